@@ -1,0 +1,107 @@
+package function
+
+import (
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Names of aggregates that the planner calls itself.
+const (
+	Count = "count"
+	Sum   = "sum"
+	// SumCounts adds up partial counts, and gives 0 for none.
+	SumCounts = "sum counts"
+	// AnyValue picks one value that is not NULL.
+	AnyValue = "any_value"
+)
+
+// Aggregate is one overload of an aggregate function. Every aggregate ignores NULLs.
+type Aggregate struct {
+	Signature
+	// Merge names the aggregate that combines partial results, which have the final result's type.
+	Merge string
+	// OrderSensitive marks an aggregate whose result may change with the order of its rows.
+	OrderSensitive bool
+	// New returns an accumulator with no groups.
+	New func(result types.Type) Accumulator
+}
+
+// Accumulator keeps one aggregate's state for groups numbered from 0. It belongs to one goroutine.
+type Accumulator interface {
+	// Add folds in arg, which is nil for count(*).
+	Add(arg *vector.Vector, groups Groups) error
+	// Result resets out to the results of the first n groups, and forgets all groups. A group that
+	// Add never saw had no rows. out is good until the next Add.
+	Result(out *vector.Vector, n int) error
+	// Footprint returns the bytes held.
+	Footprint() int64
+}
+
+// Groups assigns the rows of a batch to groups.
+type Groups struct {
+	// Of gives each row's group. Every group appears first in the batch that raises Count past it.
+	Of []int32
+	// Count is the number of groups so far.
+	Count int
+}
+
+var aggregates = map[string][]*Aggregate{}
+
+func defineAggregate(name string, params []types.Kind, returns types.Kind, merge string, create func(types.Type) Accumulator) *Aggregate {
+	f := &Aggregate{Signature: Signature{Name: name, Params: params, Returns: returns}, Merge: merge, New: create}
+	aggregates[name] = append(aggregates[name], f)
+	return f
+}
+
+// grow returns states with length at least n, the new ones set to fill.
+func grow[T comparable](states []T, n int, fill T) []T {
+	old := len(states)
+	if n <= old {
+		return states
+	}
+	states = vector.Resize(states, n)
+	for i := old; i < n; i++ {
+		states[i] = fill
+	}
+	return states
+}
+
+// presence tracks which groups have had a value. Until it meets a NULL they all have, and it keeps nothing.
+type presence struct {
+	groups int
+	seen   []bool
+	values vector.Vector
+	of     []int32
+	rows   []int32
+}
+
+// dropNulls notes the groups that get a value, and returns the batch without its NULLs.
+func (p *presence) dropNulls(arg *vector.Vector, groups Groups) (*vector.Vector, []int32) {
+	before := p.groups
+	p.groups = groups.Count
+	if arg.Valid == nil && len(p.seen) == 0 {
+		return arg, groups.Of
+	}
+	p.seen = grow(grow(p.seen, before, true), groups.Count, false)
+	p.rows, p.of = p.rows[:0], p.of[:0]
+	for i, g := range groups.Of {
+		if !arg.IsNull(i) {
+			p.rows, p.of, p.seen[g] = append(p.rows, int32(i)), append(p.of, g), true
+		}
+	}
+	p.values.Pick(arg, p.rows)
+	return &p.values, p.of
+}
+
+// finish makes NULL the results of groups that had no value, and forgets all groups.
+func (p *presence) finish(out *vector.Vector) {
+	for g, seen := range p.seen {
+		if !seen {
+			out.SetNull(g)
+		}
+	}
+	for g := p.groups; g < out.Len; g++ {
+		out.SetNull(g)
+	}
+	p.groups, p.seen = 0, p.seen[:0]
+}

@@ -1,0 +1,137 @@
+package function
+
+import (
+	"math"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// sumBigints adds up partial sums of small integers, which unlike sum(bigint) stay bigint.
+const sumBigints = "sum bigints"
+
+func init() {
+	exact := func(result types.Type) Accumulator { return &exactSum{result: result} }
+	defineAggregate(Sum, of(types.Int2), types.Int8, sumBigints, exact)
+	defineAggregate(Sum, of(types.Int4), types.Int8, sumBigints, exact)
+	defineAggregate(sumBigints, of(types.Int8), types.Int8, sumBigints, exact)
+	for _, k := range of(types.Int8, types.Numeric) {
+		defineAggregate(Sum, of(k), types.Numeric, Sum, exact).result = func(args []Arg) (types.Type, error) {
+			t := args[0].Type.AsDecimal()
+			t.Precision = types.MaxPrecision
+			return t, nil
+		}
+	}
+	for _, k := range of(types.Float4, types.Float8) {
+		defineAggregate(Sum, of(k), k, Sum, func(result types.Type) Accumulator { return &floatSum{result: result} }).OrderSensitive = true
+	}
+}
+
+// exactSum keeps each total as low + high×2⁶⁴. Most never leave 64 bits, and then high stays empty.
+type exactSum struct {
+	presence
+	result    types.Type
+	low, high []int64
+	overflow  bool
+	wide      vector.Vector
+}
+
+func (s *exactSum) Add(arg *vector.Vector, groups Groups) error {
+	s.low = grow(s.low, groups.Count, 0)
+	arg, of := s.dropNulls(arg, groups)
+	switch arg.Layout {
+	case types.I32:
+		sumWords(s, vector.Values[int32](arg), of)
+	case types.I64:
+		sumWords(s, vector.Values[int64](arg), of)
+	default:
+		for i, x := range vector.Values[types.Int128](arg) {
+			sumWords(s, []int64{int64(x.Lo)}, of[i:i+1])
+			s.carry(of[i], x.Hi-int64(x.Lo)>>63)
+		}
+	}
+	return nil
+}
+
+func sumWords[T vector.Word](s *exactSum, values []T, of []int32) {
+	low := s.low
+	for i, g := range of[:len(values)] {
+		old, x := low[g], int64(values[i])
+		sum := old + x
+		low[g] = sum
+		if (old^sum)&(x^sum) < 0 {
+			s.carry(g, x>>63|1)
+		}
+	}
+}
+
+func (s *exactSum) carry(g int32, n int64) {
+	s.high = grow(s.high, len(s.low), 0)
+	old := s.high[g]
+	s.high[g] += n
+	s.overflow = s.overflow || (old^s.high[g])&(n^s.high[g]) < 0
+}
+
+func (s *exactSum) Result(out *vector.Vector, n int) error {
+	low := grow(s.low, n, 0)
+	if len(s.high) == 0 {
+		out.Wrap(s.result, types.I64, vector.Raw(low))
+	} else if err := s.wideResult(out, low); err != nil {
+		return err
+	}
+	s.finish(out)
+	s.low, s.high = s.low[:0], s.high[:0]
+	return nil
+}
+
+func (s *exactSum) wideResult(out *vector.Vector, low []int64) error {
+	s.wide.Reset(s.result)
+	for g, high := range grow(s.high, len(low), 0) {
+		total := types.Widen(low[g]).Add(types.Int128{Hi: high})
+		if s.result.Kind == types.Int8 && !total.IsNarrow() {
+			return outOfRange(types.Int8)
+		}
+		if s.overflow || !total.Fits(types.MaxPrecision) {
+			return types.ErrNumericOverflow
+		}
+		s.wide.AppendWide(total)
+	}
+	out.Slice(&s.wide, 0, len(low))
+	return nil
+}
+
+func (s *exactSum) Footprint() int64 { return int64(8*cap(s.low) + 8*cap(s.high) + cap(s.seen)) }
+
+type floatSum struct {
+	presence
+	result types.Type
+	sums   []float64
+}
+
+func (s *floatSum) Add(arg *vector.Vector, groups Groups) error {
+	s.sums = grow(s.sums, groups.Count, math.Copysign(0, -1))
+	arg, of := s.dropNulls(arg, groups)
+	for i, x := range vector.Values[float64](arg) {
+		old := s.sums[of[i]]
+		sum := old + x
+		if s.result.Kind == types.Float4 {
+			sum = float64(float32(sum))
+		}
+		if sum-sum != 0 {
+			if err := checkArithmetic('+', sum, old, x); err != nil {
+				return err
+			}
+		}
+		s.sums[of[i]] = sum
+	}
+	return nil
+}
+
+func (s *floatSum) Result(out *vector.Vector, n int) error {
+	out.Wrap(s.result, types.F64, vector.Raw(grow(s.sums, n, 0)))
+	s.finish(out)
+	s.sums = s.sums[:0]
+	return nil
+}
+
+func (s *floatSum) Footprint() int64 { return int64(8*cap(s.sums) + cap(s.seen)) }

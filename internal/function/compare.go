@@ -1,0 +1,98 @@
+package function
+
+import (
+	"bytes"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Names of the functions behind syntax, and of those that only the planner calls. Their spaces keep SQL from naming them.
+const (
+	Not         = "not"
+	IsNull      = "is null"
+	NotDistinct = "is not distinct from"
+	// OnlyRow(value, rows) is value, or an error if a scalar subquery gave more than one row.
+	OnlyRow = "only row"
+)
+
+// Outcome is the set of orders in which a comparison holds.
+type Outcome uint8
+
+// The orders of a comparison's left side to its right.
+const (
+	Less Outcome = 1 << iota
+	Equal
+	Greater
+)
+
+// Comparisons gives the meaning of each comparison operator.
+var Comparisons = map[string]Outcome{
+	"=": Equal, "<>": Less | Greater, "<": Less, "<=": Less | Equal, ">": Greater, ">=": Greater | Equal,
+}
+
+// Holds reports whether the comparison is true of two values whose order is sign: -1, 0 or 1.
+func (o Outcome) Holds(sign int) bool { return o>>uint(sign+1)&1 != 0 }
+
+// Mirror returns the comparison with its sides swapped.
+func (o Outcome) Mirror() Outcome { return o&Equal | o&Less<<2 | o&Greater>>2 }
+
+// Negate returns the opposite comparison.
+func (o Outcome) Negate() Outcome { return o ^ (Less | Equal | Greater) }
+
+// Operator returns the comparison's name.
+func (o Outcome) Operator() string { return [...]string{1: "<", "=", "<=", ">", "<>", ">="}[o] }
+
+func init() {
+	const boolean, traits = types.Bool, Total | Aligned | AnyWidth
+	for _, k := range types.Kinds() {
+		for name, outcome := range Comparisons {
+			define(name, of(k, k), boolean, traits, outcome.bind)
+		}
+		define(NotDistinct, of(k, k), boolean, traits|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
+			return truth(vector.Same(args[0], i, args[1], i)), nil
+		}))
+		define(IsNull, of(k), boolean, Total|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
+			return truth(args[0].IsNull(i)), nil
+		}))
+		define(OnlyRow, of(k, types.Int8), k, SeesNulls, bindOnlyRow).result = sameType
+	}
+	define(Not, of(boolean), boolean, Total, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
+}
+
+func (o Outcome) bind(_ []Arg, result types.Type) Kernel {
+	var scratchA, scratchB []int64
+	isWord := func(v *vector.Vector) bool { return v.Layout == types.I32 || v.Layout == types.I64 }
+	return func(out *vector.Vector, args []*vector.Vector, n int) error {
+		dst, a, b := vector.Make[uint8](out, result, n), args[0], args[1]
+		switch {
+		case isWord(a) && isWord(b):
+			x, y := a.Int64s(&scratchA), b.Int64s(&scratchB)
+			for i := range dst {
+				dst[i] = truth(o.Holds(vector.Bit(x[i] > y[i]) - vector.Bit(x[i] < y[i])))
+			}
+		case a.Layout == types.Bytes && o.Mirror() == o:
+			for i := range dst {
+				dst[i] = truth(bytes.Equal(a.Bytes(i), b.Bytes(i)) == (o == Equal))
+			}
+		default:
+			for i := range dst {
+				dst[i] = truth(o.Holds(vector.Compare(a, i, b, i)))
+			}
+		}
+		return nil
+	}
+}
+
+func bindOnlyRow([]Arg, types.Type) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector, n int) error {
+		for i, rows := range vector.Values[int64](args[1]) {
+			if rows > 1 && !args[1].IsNull(i) {
+				return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+			}
+		}
+		out.Slice(args[0], 0, n)
+		return nil
+	}
+}

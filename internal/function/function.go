@@ -1,0 +1,149 @@
+// Package function is the table of SQL functions, operators, casts and aggregates.
+// Each entry keeps its signature, which the planner reads, beside its kernel, which workers run.
+package function
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Arg is what is known of an argument before any row is read.
+type Arg struct {
+	Type  types.Type
+	Const *types.Value // set if the argument is a constant
+}
+
+// Kernel resets out to the function's results for n rows. It belongs to one goroutine.
+//
+// Unless its function SeesNulls, a kernel ignores NULLs: it computes on whatever lies under them, and Call mends the rest.
+type Kernel func(out *vector.Vector, args []*vector.Vector, n int) error
+
+// binder makes a kernel for the given arguments and result type.
+type binder func(args []Arg, result types.Type) Kernel
+
+// Trait is a set of facts about a function.
+type Trait uint8
+
+// The traits.
+const (
+	Total     Trait = 1 << iota // never fails, so it may be run early and on any rows
+	Volatile                    // may give another result each time
+	SeesNulls                   // does not simply give NULL when an argument is NULL
+	Aligned                     // wants its numeric arguments at one scale
+	Variadic                    // repeats its last parameter
+	AnyWidth                    // takes any integer where it names bigint, with no cast
+	preferred                   // wins over an overload that is as near
+)
+
+// Signature is a name, and the kinds that go in and come out.
+type Signature struct {
+	Name    string
+	Params  []types.Kind
+	Returns types.Kind
+	Traits  Trait
+	// result refines Returns for numerics, whose precision follows their arguments'.
+	result func(args []Arg) (types.Type, error)
+}
+
+// Has reports whether the function has a trait.
+func (s *Signature) Has(t Trait) bool { return s.Traits&t != 0 }
+
+// Param returns the kind of argument i.
+func (s *Signature) Param(i int) types.Kind { return s.Params[min(i, len(s.Params)-1)] }
+
+// Result returns the type of a call whose arguments have been cast to the parameters.
+func (s *Signature) Result(args []Arg) (types.Type, error) {
+	if s.result != nil {
+		return s.result(args)
+	}
+	return types.Of(s.Returns), nil
+}
+
+func (s *Signature) signature() *Signature { return s }
+
+// Scalar is one overload of a function or operator.
+type Scalar struct {
+	Signature
+	bind binder
+}
+
+var scalars = map[string][]*Scalar{}
+
+func define(name string, params []types.Kind, returns types.Kind, traits Trait, bind binder) *Scalar {
+	f := &Scalar{Signature: Signature{Name: name, Params: params, Returns: returns, Traits: traits}, bind: bind}
+	scalars[name] = append(scalars[name], f)
+	return f
+}
+
+// alias gives the overloads defined so far more names.
+func alias(name string, others ...string) {
+	for _, other := range others {
+		scalars[other] = slices.Clone(scalars[name])
+	}
+}
+
+func of(kinds ...types.Kind) []types.Kind { return kinds }
+
+// Call is a kernel with the rules for NULL around it. It belongs to one goroutine.
+type Call struct {
+	kernel    Kernel
+	seesNulls bool
+}
+
+// Bind prepares a call.
+func (f *Scalar) Bind(args []Arg, result types.Type) Call {
+	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls)}
+}
+
+// Run resets out to the results for n rows.
+func (c Call) Run(out *vector.Vector, args []*vector.Vector, n int) error {
+	err := c.kernel(out, args, n)
+	if c.seesNulls || !slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.Valid != nil }) {
+		return err
+	}
+	if err != nil { // perhaps caused by what lay under a NULL
+		return c.runOnValues(out, args, n)
+	}
+	for _, arg := range args {
+		out.AddNulls(arg)
+	}
+	return nil
+}
+
+// runOnValues runs the kernel only on the rows in which no argument is NULL.
+func (c Call) runOnValues(out *vector.Vector, args []*vector.Vector, n int) error {
+	var rows []int32
+	for i := range n {
+		if !slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.IsNull(i) }) {
+			rows = append(rows, int32(i))
+		}
+	}
+	values, results := vector.Blank(len(args)), new(vector.Vector)
+	values.Pick(&vector.Batch{Cols: args}, rows)
+	if err := c.kernel(results, values.Cols, len(rows)); err != nil {
+		return err
+	}
+	results.AppendValue(types.Null)
+	places := slices.Repeat([]int32{int32(len(rows))}, n)
+	for i, row := range rows {
+		places[row] = int32(i)
+	}
+	out.Pick(results, places)
+	return nil
+}
+
+// Fold computes a call whose arguments are all constants.
+func (c Call) Fold(args []Arg) (types.Value, error) {
+	vectors := make([]*vector.Vector, len(args))
+	for i, arg := range args {
+		vectors[i] = vector.New(arg.Type)
+		vectors[i].AppendValue(*arg.Const)
+	}
+	var out vector.Vector
+	if err := c.Run(&out, vectors, 1); err != nil {
+		return types.Null, err
+	}
+	return out.Value(0), nil
+}

@@ -1,0 +1,158 @@
+package function
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// The operators behind LIKE and ILIKE.
+const (
+	Like  = "~~"
+	ILike = "~~*"
+)
+
+func init() {
+	const text = types.Text
+	define(Like, of(text, text), types.Bool, 0, bindLike(false))
+	define(ILike, of(text, text), types.Bool, 0, bindLike(true))
+	define("like_escape", of(text, text), text, 0, appending(likeEscape))
+}
+
+func bindLike(anyCase bool) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		var (
+			compiled     pattern
+			source, fold []byte
+		)
+		return func(out *vector.Vector, args vectors, n int) (err error) {
+			dst := vector.Make[uint8](out, result, n)
+			for i := range dst {
+				if text := args[1].Bytes(i); compiled == nil || !bytes.Equal(text, source) {
+					source = append(source[:0], text...)
+					if compiled, err = compilePattern(text, anyCase); err != nil {
+						return err
+					}
+				}
+				s := args[0].Bytes(i)
+				if anyCase {
+					fold = appendMapped(fold[:0], s, unicode.ToLower)
+					s = fold
+				}
+				dst[i] = truth(compiled.matches(s))
+			}
+			return nil
+		}
+	}
+}
+
+// pattern is a LIKE pattern split at each %.
+type pattern []segment
+
+// segment is a part of a pattern, split at each _.
+type segment [][]byte
+
+func compilePattern(text []byte, anyCase bool) (pattern, error) {
+	if anyCase {
+		text = appendMapped(nil, text, unicode.ToLower)
+	}
+	var p pattern
+	current := segment{nil}
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '%':
+			p, current = append(p, current), segment{nil}
+		case '_':
+			current = append(current, nil)
+		case '\\':
+			if i++; i == len(text) {
+				return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+			}
+			fallthrough
+		default:
+			current[len(current)-1] = append(current[len(current)-1], text[i])
+		}
+	}
+	return append(p, current), nil
+}
+
+// matches takes the first place that each segment fits, which is never worse than a later one, so it does not backtrack.
+func (p pattern) matches(s []byte) bool {
+	s, ok := p[0].cutPrefix(s)
+	if !ok || len(p) == 1 {
+		return ok && len(s) == 0
+	}
+	for _, middle := range p[1 : len(p)-1] {
+		if s, ok = middle.cutThrough(s); !ok {
+			return false
+		}
+	}
+	return p[len(p)-1].isSuffix(s)
+}
+
+func (g segment) cutPrefix(s []byte) (rest []byte, ok bool) {
+	for i, literal := range g {
+		if i > 0 {
+			if len(s) == 0 {
+				return nil, false
+			}
+			s = s[skip(s, 1):]
+		}
+		if s, ok = bytes.CutPrefix(s, literal); !ok {
+			return nil, false
+		}
+	}
+	return s, true
+}
+
+func (g segment) cutThrough(s []byte) (rest []byte, ok bool) {
+	for {
+		at := bytes.Index(s, g[0])
+		if at < 0 {
+			return nil, false
+		}
+		if rest, ok = g.cutPrefix(s[at:]); ok || at == len(s) {
+			return rest, ok
+		}
+		s = s[at+skip(s[at:], 1):]
+	}
+}
+
+func (g segment) isSuffix(s []byte) (ok bool) {
+	for i := len(g) - 1; ; i-- {
+		if s, ok = bytes.CutSuffix(s, g[i]); !ok || i == 0 {
+			return ok
+		}
+		_, size := utf8.DecodeLastRune(s)
+		if size == 0 {
+			return false
+		}
+		s = s[:len(s)-size]
+	}
+}
+
+// likeEscape rewrites a pattern that has its own escape character to use the backslash.
+func likeEscape(dst []byte, args vectors, i int) ([]byte, error) {
+	escape := args[1].Bytes(i)
+	if utf8.RuneCount(escape) > 1 {
+		return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
+	}
+	escaped := false
+	for _, r := range string(args[0].Bytes(i)) {
+		switch {
+		case escaped:
+			dst, escaped = utf8.AppendRune(dst, r), false
+		case string(r) == string(escape):
+			dst, escaped = append(dst, '\\'), true
+		case r == '\\':
+			dst = append(dst, `\\`...)
+		default:
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst, nil
+}

@@ -1,0 +1,107 @@
+package function
+
+import (
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// These adapters make kernels of functions on single values. They cost a call for each row,
+// so the operators that dominate queries have loops of their own.
+
+func unary[A, R vector.Fixed](f func(A) (R, error)) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
+			dst := vector.Make[R](out, result, n)
+			for i, a := range vector.Values[A](args[0]) {
+				if dst[i], err = f(a); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+}
+
+func binary[A, B, R vector.Fixed](f func(A, B) (R, error)) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
+			dst, b := vector.Make[R](out, result, n), vector.Values[B](args[1])
+			for i, a := range vector.Values[A](args[0]) {
+				if dst[i], err = f(a, b[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+}
+
+// rowwise is for any arguments and a fixed-width result.
+func rowwise[R vector.Fixed](f func(args []*vector.Vector, i int) (R, error)) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
+			dst := vector.Make[R](out, result, n)
+			for i := range dst {
+				if dst[i], err = f(args, i); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+}
+
+// appending is for a string result, which f appends to dst.
+func appending(f func(dst []byte, args []*vector.Vector, i int) ([]byte, error)) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args []*vector.Vector, n int) error {
+			out.Reset(result)
+			for i := range n {
+				data, err := f(out.Data, args, i)
+				if err != nil {
+					return err
+				}
+				if len(data) > maxBatchText {
+					return errTextTooLong
+				}
+				out.Data = data
+				out.EndString()
+			}
+			return nil
+		}
+	}
+}
+
+// decimalwise is for a numeric result. f reports whether the value fits.
+func decimalwise(f func(args []*vector.Vector, i int, result types.Type) (types.Int128, bool, error)) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args []*vector.Vector, n int) error {
+			out.Reset(result)
+			for i := range n {
+				x, ok, err := f(args, i, result)
+				if err != nil {
+					return err
+				}
+				if !ok || !x.Fits(result.Precision) {
+					return types.ErrNumericOverflow
+				}
+				out.AppendWide(x)
+			}
+			return nil
+		}
+	}
+}
+
+// swapped takes a binary function's arguments in the other order.
+func swapped(bind binder) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		kernel := bind([]Arg{args[1], args[0]}, result)
+		return func(out *vector.Vector, args []*vector.Vector, n int) error {
+			return kernel(out, []*vector.Vector{args[1], args[0]}, n)
+		}
+	}
+}
+
+func int4At(v *vector.Vector, i int) int { return int(vector.Values[int32](v)[i]) }
+
+func truth(b bool) uint8 { return uint8(vector.Bit(b)) }

@@ -1,0 +1,151 @@
+package function
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// maxBatchText bounds what one call may build for one batch, since that memory is not reserved.
+const maxBatchText = 1 << 30
+
+var errTextTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text results exceed 1GB for one batch of rows")
+
+type vectors = []*vector.Vector
+
+func init() {
+	const text, int4 = types.Text, types.Int4
+	define("||", of(text, text), text, 0, appending(concat))
+	define("concat", of(text), text, Variadic|SeesNulls, appending(concat))
+	define("length", of(text), int4, Total, measure(utf8.RuneCount))
+	alias("length", "char_length", "character_length")
+	for _, k := range of(text, types.Bytea) {
+		define("octet_length", of(k), int4, Total, measure(func(s []byte) int { return len(s) }))
+	}
+	define("lower", of(text), text, Total, mapRunes(unicode.ToLower))
+	define("upper", of(text), text, Total, mapRunes(unicode.ToUpper))
+	define("substring", of(text, int4), text, Total, appending(substring))
+	define("substring", of(text, int4, int4), text, 0, appending(substring))
+	alias("substring", "substr")
+	define("left", of(text, int4), text, Total, appending(left))
+	define("right", of(text, int4), text, Total, appending(right))
+	define("strpos", of(text, text), int4, Total, rowwise(position))
+	alias("strpos", "position")
+	define("starts_with", of(text, text), types.Bool, Total, rowwise(func(args vectors, i int) (uint8, error) {
+		return truth(bytes.HasPrefix(args[0].Bytes(i), args[1].Bytes(i))), nil
+	}))
+	define("replace", of(text, text, text), text, 0, appending(replace))
+	define("repeat", of(text, int4), text, 0, appending(repeat))
+	for name, trim := range map[string]func([]byte, string) []byte{"btrim": bytes.Trim, "ltrim": bytes.TrimLeft, "rtrim": bytes.TrimRight} {
+		define(name, of(text), text, Total, trimming(trim))
+		define(name, of(text, text), text, Total, trimming(trim))
+	}
+}
+
+func concat(dst []byte, args vectors, i int) ([]byte, error) {
+	for _, arg := range args {
+		if !arg.IsNull(i) {
+			dst = append(dst, arg.Bytes(i)...)
+		}
+	}
+	return dst, nil
+}
+
+func measure(f func([]byte) int) binder {
+	return rowwise(func(args vectors, i int) (int32, error) { return int32(f(args[0].Bytes(i))), nil })
+}
+
+func mapRunes(f func(rune) rune) binder {
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) { return appendMapped(dst, args[0].Bytes(i), f), nil })
+}
+
+func appendMapped(dst, s []byte, f func(rune) rune) []byte {
+	for _, r := range string(s) {
+		dst = utf8.AppendRune(dst, f(r))
+	}
+	return dst
+}
+
+// skip returns the byte offset of character n of s, counted from 0, kept within s.
+func skip(s []byte, n int) int {
+	offset := 0
+	for ; n > 0 && offset < len(s); n-- {
+		_, size := utf8.DecodeRune(s[offset:])
+		offset += size
+	}
+	return offset
+}
+
+func substring(dst []byte, args vectors, i int) ([]byte, error) {
+	s, start := args[0].Bytes(i), int4At(args[1], i)-1
+	s = s[skip(s, start):]
+	if len(args) == 3 {
+		length := int4At(args[2], i)
+		if length < 0 {
+			return nil, sqlerr.New(sqlerr.SubstringError, "negative substring length not allowed")
+		}
+		s = s[:skip(s, length+min(start, 0))]
+	}
+	return append(dst, s...), nil
+}
+
+func left(dst []byte, args vectors, i int) ([]byte, error) {
+	s, n := args[0].Bytes(i), int4At(args[1], i)
+	if n < 0 {
+		n += utf8.RuneCount(s)
+	}
+	return append(dst, s[:skip(s, n)]...), nil
+}
+
+func right(dst []byte, args vectors, i int) ([]byte, error) {
+	s, drop := args[0].Bytes(i), -int4At(args[1], i)
+	if drop <= 0 {
+		drop += utf8.RuneCount(s)
+	}
+	return append(dst, s[skip(s, drop):]...), nil
+}
+
+func position(args vectors, i int) (int32, error) {
+	s := args[0].Bytes(i)
+	at := bytes.Index(s, args[1].Bytes(i))
+	if at < 0 {
+		return 0, nil
+	}
+	return int32(utf8.RuneCount(s[:at]) + 1), nil
+}
+
+func replace(dst []byte, args vectors, i int) ([]byte, error) {
+	s, old, substitute := args[0].Bytes(i), args[1].Bytes(i), args[2].Bytes(i)
+	for len(old) > 0 {
+		before, after, found := bytes.Cut(s, old)
+		if !found {
+			break
+		}
+		if dst, s = append(append(dst, before...), substitute...), after; len(dst) > maxBatchText {
+			return nil, errTextTooLong
+		}
+	}
+	return append(dst, s...), nil
+}
+
+func repeat(dst []byte, args vectors, i int) ([]byte, error) {
+	s, n := args[0].Bytes(i), max(int4At(args[1], i), 0)
+	if len(dst)+len(s)*n > maxBatchText {
+		return nil, errTextTooLong
+	}
+	return append(dst, bytes.Repeat(s, n)...), nil
+}
+
+func trimming(trim func([]byte, string) []byte) binder {
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		characters := " "
+		if len(args) == 2 {
+			characters = string(args[1].Bytes(i))
+		}
+		return append(dst, trim(args[0].Bytes(i), characters)...), nil
+	})
+}

@@ -1,0 +1,196 @@
+// Package plan is the form of a query that the planner writes and workers run:
+// expressions, operators, and the stages that they are cut into.
+//
+// A plan is never changed once built. Rewrites make new nodes, so subtrees may be shared.
+package plan
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// ColID names a column throughout a query, wherever it stands in a row.
+type ColID int32
+
+// Op is a kind of expression.
+type Op uint8
+
+// The kinds of expression.
+const (
+	OpColumn Op = iota
+	OpConst
+	OpCall     // Func(Args...)
+	OpCast     // Args[0] as Type
+	OpAnd      // all Args, in order, with SQL's three values
+	OpOr       // any of Args, likewise
+	OpCase     // Args are condition, result, …, and last the result otherwise
+	OpCoalesce // the first of Args that is not NULL
+	OpIn       // Args[0] is among the rest, which are constants and not NULL
+)
+
+// Expr is a typed scalar expression.
+type Expr struct {
+	Op    Op
+	Type  types.Type
+	Col   ColID
+	Value types.Value
+	Func  string
+	Args  []*Expr
+}
+
+// Column refers to a column.
+func Column(id ColID, t types.Type) *Expr { return &Expr{Op: OpColumn, Type: t, Col: id} }
+
+// Const is a constant.
+func Const(t types.Type, v types.Value) *Expr { return &Expr{Op: OpConst, Type: t, Value: v} }
+
+// Boolean is the type of a condition.
+var Boolean = types.Of(types.Bool)
+
+// The constant conditions.
+var (
+	True  = Const(Boolean, types.BoolValue(true))
+	False = Const(Boolean, types.BoolValue(false))
+)
+
+// Predicate calls a boolean function with arguments that already have its parameters' types.
+func Predicate(name string, args ...*Expr) *Expr {
+	return &Expr{Op: OpCall, Type: Boolean, Func: name, Args: args}
+}
+
+// And joins conditions.
+func And(conditions ...*Expr) *Expr { return connect(OpAnd, True, conditions) }
+
+// Or joins alternatives.
+func Or(conditions ...*Expr) *Expr { return connect(OpOr, False, conditions) }
+
+func connect(op Op, empty *Expr, conditions []*Expr) *Expr {
+	var flat []*Expr
+	for _, c := range conditions {
+		flat = append(flat, c.Split(op)...)
+	}
+	switch len(flat) {
+	case 0:
+		return empty
+	case 1:
+		return flat[0]
+	default:
+		return &Expr{Op: op, Type: Boolean, Args: flat}
+	}
+}
+
+// Split returns e's arguments if it is an op, which is OpAnd or OpOr, and otherwise e alone.
+func (e *Expr) Split(op Op) []*Expr {
+	if e.Op == op {
+		return slices.Clip(e.Args)
+	}
+	return []*Expr{e}
+}
+
+// IsCall reports whether e calls the named function.
+func (e *Expr) IsCall(name string) bool { return e.Op == OpCall && e.Func == name }
+
+// Equal reports whether two expressions are written alike.
+func (e *Expr) Equal(o *Expr) bool {
+	return e == o || (e.Op == o.Op && e.Type == o.Type && e.Col == o.Col && e.Value == o.Value && e.Func == o.Func &&
+		slices.EqualFunc(e.Args, o.Args, (*Expr).Equal))
+}
+
+// Any reports whether test holds for e or anything within it.
+func (e *Expr) Any(test func(*Expr) bool) bool {
+	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
+}
+
+// MapArgs returns e with f applied to each argument.
+func (e *Expr) MapArgs(f func(*Expr) *Expr) *Expr {
+	mapped := e
+	for i, arg := range e.Args {
+		if changed := f(arg); changed != arg {
+			if mapped == e {
+				mapped = new(*e)
+				mapped.Args = slices.Clone(e.Args)
+			}
+			mapped.Args[i] = changed
+		}
+	}
+	return mapped
+}
+
+// Substitute returns e with columns replaced by expressions.
+func (e *Expr) Substitute(with map[ColID]*Expr) *Expr {
+	if e.Op == OpColumn && with[e.Col] != nil {
+		return with[e.Col]
+	}
+	return e.MapArgs(func(arg *Expr) *Expr { return arg.Substitute(with) })
+}
+
+// Uses returns the columns that the expressions read.
+func Uses(exprs ...*Expr) ColSet {
+	var used ColSet
+	for _, e := range exprs {
+		e.addUses(&used)
+	}
+	return used
+}
+
+func (e *Expr) addUses(used *ColSet) {
+	if e.Op == OpColumn {
+		used.add(e.Col)
+	}
+	for _, arg := range e.Args {
+		arg.addUses(used)
+	}
+}
+
+// Describe returns what a function may know of these arguments in advance.
+func Describe(exprs []*Expr) []function.Arg {
+	args := make([]function.Arg, len(exprs))
+	for i, e := range exprs {
+		args[i].Type = e.Type
+		if e.Op == OpConst {
+			args[i].Const = &e.Value
+		}
+	}
+	return args
+}
+
+// Scalar returns the overload that a call means.
+func (e *Expr) Scalar() *function.Scalar { return function.FindScalar(e.Func, Describe(e.Args)) }
+
+// Bind prepares a call or a cast.
+func (e *Expr) Bind() function.Call {
+	if e.Op == OpCast {
+		call, _ := function.Cast(e.Args[0].Type, e.Type)
+		return call
+	}
+	return e.Scalar().Bind(Describe(e.Args), e.Type)
+}
+
+// IsVolatile reports whether e may give another result each time.
+func (e *Expr) IsVolatile() bool {
+	return e.Any(func(e *Expr) bool { return e.Op == OpCall && e.Scalar().Has(function.Volatile) })
+}
+
+// MayFail reports whether e can raise an error on some row.
+func (e *Expr) MayFail() bool {
+	return e.Any(func(e *Expr) bool {
+		return (e.Op == OpCall && !e.Scalar().Has(function.Total)) || (e.Op == OpCast && !function.CastIsTotal(e.Args[0].Type, e.Type))
+	})
+}
+
+// Comparison reads e as a comparison of a column with a constant that is not NULL.
+func (e *Expr) Comparison() (column *Expr, outcome function.Outcome, value types.Value, ok bool) {
+	if e.Op != OpCall {
+		return nil, 0, types.Null, false
+	}
+	if outcome, ok = function.Comparisons[e.Func]; !ok {
+		return nil, 0, types.Null, false
+	}
+	column, constant := e.Args[0], e.Args[1]
+	if column.Op == OpConst {
+		column, constant, outcome = constant, column, outcome.Mirror()
+	}
+	return column, outcome, constant.Value, column.Op == OpColumn && constant.Op == OpConst && !constant.Value.Null
+}

@@ -1,0 +1,112 @@
+package plan
+
+import "github.com/zarrowdb/zarrow/internal/function"
+
+// JoinKind says which rows a join gives.
+type JoinKind uint8
+
+// The kinds of join. The planner reasons with those up to Mark; the rest arise when it swaps a join's sides.
+const (
+	Inner JoinKind = iota
+	Left
+	Full
+	Semi // each left row that has a match
+	Anti // each left row that has none
+	Mark // each left row, with a column that says whether it has a match
+	Right
+	RightSemi
+	RightAnti
+)
+
+func (k JoinKind) String() string {
+	return [...]string{"inner", "left", "full", "semi", "anti", "mark", "right", "right semi", "right anti"}[k]
+}
+
+// Swapped returns the kind that gives the same rows with the sides swapped, if there is one.
+func (k JoinKind) Swapped() (JoinKind, bool) {
+	return [...]JoinKind{Inner, Right, Full, RightSemi, RightAnti, Mark, Left, Semi, Anti}[k], k != Mark
+}
+
+// KeepsUnmatchedLeft reports whether a left row with no match affects the result.
+func (k JoinKind) KeepsUnmatchedLeft() bool { return k == Left || k == Full || k == Anti || k == Mark }
+
+// KeepsUnmatchedRight reports whether a right row with no match affects the result.
+func (k JoinKind) KeepsUnmatchedRight() bool { return k == Right || k == Full || k == RightAnti }
+
+// TracksRight reports whether the join must know which right rows matched, so that one task must see all their partners.
+func (k JoinKind) TracksRight() bool { return k.KeepsUnmatchedRight() || k == RightSemi }
+
+// ShowsLeft reports whether the left side's columns are in the result.
+func (k JoinKind) ShowsLeft() bool { return k != RightSemi && k != RightAnti }
+
+// ShowsRight reports whether the right side's columns are in the result.
+func (k JoinKind) ShowsRight() bool { return k != Semi && k != Anti && k != Mark }
+
+// Join pairs the rows for which all Keys agree and all Conds are true. Workers build a table of the right side.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	Keys        []JoinKey
+	Conds       []*Expr
+	// Mark is a mark join's column. With a Test, it is the OR of Test over the matches, and so may be NULL.
+	Mark ColID
+	Test *Expr
+	// Lateral lets Right read Left's columns. The planner rewrites all such joins away.
+	Lateral bool
+}
+
+// JoinKey is an equality between the sides of a join.
+type JoinKey struct {
+	Left, Right *Expr
+	NullsMatch  bool
+}
+
+// Cond returns the key as a condition.
+func (k JoinKey) Cond() *Expr {
+	if k.NullsMatch {
+		return Predicate(function.NotDistinct, k.Left, k.Right)
+	}
+	return Predicate("=", k.Left, k.Right)
+}
+
+// AllConds returns the keys, as conditions, and then Conds.
+func (n *Join) AllConds() []*Expr {
+	var conds []*Expr
+	for _, key := range n.Keys {
+		conds = append(conds, key.Cond())
+	}
+	return append(conds, n.Conds...)
+}
+
+// KeyExprs returns the keys' left and right sides.
+func (n *Join) KeyExprs() (left, right []*Expr) {
+	for _, key := range n.Keys {
+		left, right = append(left, key.Left), append(right, key.Right)
+	}
+	return left, right
+}
+
+// SplitKeys sorts conditions into the equalities between two sets of columns and the rest.
+func SplitKeys(conds []*Expr, left, right ColSet) (keys []JoinKey, rest []*Expr) {
+	for _, cond := range conds {
+		if key, ok := asKey(cond, left, right); ok {
+			keys = append(keys, key)
+		} else {
+			rest = append(rest, cond)
+		}
+	}
+	return keys, rest
+}
+
+func asKey(cond *Expr, left, right ColSet) (JoinKey, bool) {
+	if (!cond.IsCall("=") && !cond.IsCall(function.NotDistinct)) || cond.IsVolatile() {
+		return JoinKey{}, false
+	}
+	for i := range 2 {
+		a, b := cond.Args[i], cond.Args[1-i]
+		if x, y := Uses(a), Uses(b); !x.IsEmpty() && !y.IsEmpty() && x.Within(left) && y.Within(right) {
+			return JoinKey{Left: a, Right: b, NullsMatch: cond.Func != "="}, true
+		}
+	}
+	return JoinKey{}, false
+}

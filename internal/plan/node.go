@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// Node is a relational operator.
+type Node interface {
+	// Inputs returns the operators that this one reads.
+	Inputs() []Node
+	// WithInputs returns a copy that reads others.
+	WithInputs(inputs ...Node) Node
+	// Output returns the columns that the operator offers.
+	Output() ColSet
+	// Uses returns the columns that the operator itself reads.
+	Uses() ColSet
+}
+
+// MapInputs returns n with f applied to each input.
+func MapInputs(n Node, f func(Node) Node) Node {
+	inputs := n.Inputs()
+	if len(inputs) == 0 {
+		return n
+	}
+	for i, input := range inputs {
+		inputs[i] = f(input)
+	}
+	return n.WithInputs(inputs...)
+}
+
+// Walk visits n and then everything below it.
+func Walk(n Node, visit func(Node)) {
+	visit(n)
+	for _, input := range n.Inputs() {
+		Walk(input, visit)
+	}
+}
+
+// Def gives an expression a column.
+type Def struct {
+	ID   ColID
+	Expr *Expr
+}
+
+// Ref refers to the defined column.
+func (d Def) Ref() *Expr { return Column(d.ID, d.Expr.Type) }
+
+// Defined returns the columns that defs define.
+func Defined(defs []Def) ColSet {
+	var ids ColSet
+	for _, d := range defs {
+		ids.add(d.ID)
+	}
+	return ids
+}
+
+// Exprs returns the expressions of defs.
+func Exprs(defs []Def) []*Expr {
+	exprs := make([]*Expr, len(defs))
+	for i, d := range defs {
+		exprs[i] = d.Expr
+	}
+	return exprs
+}
+
+// Scan reads a table's files.
+type Scan struct {
+	Name    string
+	Cols    []ColID
+	Fields  []Field // one for each of Cols
+	Filters []*Expr
+	Sieves  []Sieve
+	table   *Table // stays with the planner
+}
+
+// NewScan reads all of a table's fields as cols.
+func NewScan(table *Table, cols []ColID) *Scan {
+	return &Scan{Name: table.Name, Cols: cols, Fields: table.Fields, table: table}
+}
+
+// Table returns the scanned table. Workers do not have it.
+func (n *Scan) Table() *Table { return n.table }
+
+// Field returns the field behind a column.
+func (n *Scan) Field(id ColID) Field { return n.Fields[slices.Index(n.Cols, id)] }
+
+// Sieve lets a scan drop the rows that a later join would: those whose Col is not among the
+// values that another stage has written in its column Key.
+type Sieve struct {
+	Col   ColID
+	Input Input
+	Key   int
+}
+
+// Values is constant rows.
+type Values struct {
+	Cols []ColID
+	Rows [][]types.Value
+}
+
+// Series counts from Start in Count steps.
+type Series struct {
+	Col                ColID
+	Start, Step, Count int64
+}
+
+// Filter keeps the rows for which all its conditions are true.
+type Filter struct {
+	Input Node
+	Conds []*Expr
+}
+
+// Project adds computed columns to its input's.
+type Project struct {
+	Input Node
+	Defs  []Def
+}
+
+// Order is one key of an ordering.
+type Order struct {
+	Col        ColID
+	Desc       bool
+	NullsFirst bool
+}
+
+// Sort orders its input. If Keep is positive, only that many leading rows are wanted.
+type Sort struct {
+	Input Node
+	Order []Order
+	Keep  int64
+}
+
+// Unlimited is the Count of a Limit that only skips.
+const Unlimited = -1
+
+// Limit skips Offset rows and keeps Count. With Per it does so in each run of rows that agree in those columns.
+type Limit struct {
+	Input         Node
+	Offset, Count int64
+	Per           []ColID
+}
+
+// Aggregate gives a row for each distinct value of Keys, or one row if there are none. It hides its input's columns.
+type Aggregate struct {
+	Input Node
+	Keys  []Def
+	Calls []AggCall
+	// Partial lets the operator give a group any number of times, since a later one merges them.
+	Partial bool
+}
+
+// AggCall is one aggregate function of an Aggregate.
+type AggCall struct {
+	ID       ColID
+	Type     types.Type
+	Func     string
+	Args     []*Expr
+	Distinct bool
+}
+
+// Ref refers to the call's result.
+func (c AggCall) Ref() *Expr { return Column(c.ID, c.Type) }
+
+// Aggregate returns the overload that the call means.
+func (c AggCall) Aggregate() *function.Aggregate { return function.FindAggregate(c.Func, Describe(c.Args)) }
+

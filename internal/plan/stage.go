@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Query is a DAG of stages.
+type Query struct {
+	// Stages are numbered by their place here. Each reads only earlier ones, and the last writes the result.
+	Stages []*Stage
+	// Fields describes the result.
+	Fields []Field
+	// The client gets Count rows of the result after Offset, as from a Limit.
+	Offset, Count int64
+	// Light marks a query that reads no file and little else, which the coordinator runs without workers.
+	Light bool
+}
+
+// ColumnInfo describes a column.
+type ColumnInfo struct {
+	Name string
+	Type types.Type
+}
+
+// Columns describes all the columns of a query, by id.
+type Columns []ColumnInfo
+
+// Types returns the types of the given columns.
+func (c Columns) Types(ids []ColID) []types.Type {
+	all := make([]types.Type, len(ids))
+	for i, id := range ids {
+		all[i] = c[id].Type
+	}
+	return all
+}
+
+// Ref refers to a column.
+func (c Columns) Ref(id ColID) *Expr { return Column(id, c[id].Type) }
+
+// Add makes a new column.
+func (c *Columns) Add(name string, t types.Type) ColID {
+	*c = append(*c, ColumnInfo{Name: name, Type: t})
+	return ColID(len(*c) - 1)
+}
+
+// Define makes a new column for an expression.
+func (c *Columns) Define(name string, e *Expr) Def { return Def{ID: c.Add(name, e.Type), Expr: e} }
+
+// Stage is the operators between exchanges, which each of its tasks runs on a part of the rows.
+type Stage struct {
+	ID      int
+	Root    Node
+	Columns Columns
+	// Output lists the columns that tasks write, and Partitioning says where each row goes.
+	Output       []ColID
+	Partitioning Partitioning
+	// Inputs lists the other stages' output that this one reads.
+	Inputs []Input
+	// Sources holds a part of the stage's scan or series for each task, if it has either.
+	Sources []Source
+	// Repeatable promises that a task run again on the same rows, in any order, gives each partition the same rows.
+	Repeatable bool
+	// Rows is the planner's estimate of the output.
+	Rows float64
+}
+
+// Source is one task's part of a scan, or its rows From up to To of a series.
+type Source struct {
+	Splits   []Split
+	From, To int64
+}
+
+// Scheme is a way of dealing rows to partitions.
+type Scheme uint8
+
+// The schemes.
+const (
+	Single    Scheme = iota // one partition, for one task
+	Broadcast               // one partition, for every task
+	Hash                    // by a hash of Keys
+	ByRange                 // by Order, with bounds drawn from a sample
+	Kept                    // one partition, of which each map's share goes to a task of its own
+	Sampled                 // as Kept, with a second partition that holds a sample of the first
+)
+
+// SamplePartition is where the Sampled scheme puts its sample.
+const SamplePartition = 1
+
+// Partitioning says how a stage's output is divided. Columns are places in the output.
+type Partitioning struct {
+	Scheme Scheme
+	Count  int
+	Keys   []int
+	// Order is the order in which readers want their rows, if any.
+	Order []vector.SortKey
+	// Sample is the stage whose sample gives ByRange its bounds.
+	Sample Input
+	// Stride is how many rows Sampled sees for each one that it takes.
+	Stride uint64
+	// Fixed forbids giving one task several partitions.
+	Fixed bool
+}
+
+// Access is the part of another stage's output that each task reads.
+type Access uint8
+
+// The kinds of access.
+const (
+	OwnPartitions Access = iota // the task's partitions, from every map
+	OwnMap                      // partition 0 of the map with the task's number
+	Everything                  // all partitions of every map, once for each worker
+	TheSample                   // SamplePartition of every map, once for each worker
+)
+
+// Input is a dependency on another stage.
+type Input struct {
+	Stage  int
+	Access Access
+}
+
+// Read is where a stage takes in another's output.
+type Read struct {
+	Input Input
+	// Cols names the columns that the other stage writes.
+	Cols []ColID
+	// Order is the order in which the rows must come, if any.
+	Order []vector.SortKey
+}

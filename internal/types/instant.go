@@ -1,0 +1,124 @@
+package types
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// A date counts days and a timestamp microseconds, both from 1970-01-01 UTC.
+const (
+	MicrosPerSecond = 1_000_000
+	MicrosPerMinute = 60 * MicrosPerSecond
+	MicrosPerHour   = 60 * MicrosPerMinute
+	MicrosPerDay    = 24 * MicrosPerHour
+
+	// MinDate and MaxDate bound dates and timestamps: 4714-11-24 BC to the last whole year that microseconds can count.
+	MinDate = -2_440_588
+	MaxDate = 106_751_981
+)
+
+// FloorDiv divides, rounding towards minus infinity. b is positive.
+func FloorDiv(a, b int64) int64 {
+	q := a / b
+	if a%b < 0 {
+		q--
+	}
+	return q
+}
+
+// DateTime returns midnight UTC of a date.
+func DateTime(days int64) time.Time { return time.Unix(days*(MicrosPerDay/MicrosPerSecond), 0).UTC() }
+
+// DateOf returns the UTC date of t.
+func DateOf(t time.Time) int64 { return FloorDiv(t.Unix(), MicrosPerDay/MicrosPerSecond) }
+
+var instantSyntax = regexp.MustCompile(`(?i)^(\d{4,6})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))` +
+	`(?:[ T]+(\d\d?):(\d\d?)(?::(\d\d?(?:\.\d*)?))?)? *(?:Z|UTC|GMT|([+-])(\d\d?)(?::?(\d\d))?(?::(\d\d))?)?( BC)?$`)
+
+func parseInstant(k Kind, text string) (Value, error) {
+	parts := instantSyntax.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return Null, sqlerr.From(invalidText(k, text)).WithHint("Write it as in ISO 8601: 2024-12-31 23:59:59+00.")
+	}
+	year, month, day := atoi(parts[1]), atoi(parts[2]+parts[4]), atoi(parts[3]+parts[5])
+	if year != 0 && parts[13] != "" {
+		year = 1 - year
+	}
+	midnight := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
+	days := DateOf(midnight)
+	clock := clockMicros(parts[6], parts[7], parts[8])
+	validDay := atoi(parts[1]) != 0 && int64(midnight.Month()) == month && int64(midnight.Day()) == day
+	validClock := clock <= MicrosPerDay && atoi(parts[7]) < 60 && clockMicros("", "", parts[8]) <= MicrosPerMinute
+	if !validDay || !validClock || days < MinDate || days > MaxDate {
+		return Null, sqlerr.New(sqlerr.DatetimeOverflow, `date/time field value out of range: "%s"`, text)
+	}
+	if k == Date {
+		return IntValue(days), nil
+	}
+	if k == Timestamptz {
+		offset := clockMicros(parts[10], parts[11], parts[12])
+		if parts[9] == "-" {
+			offset = -offset
+		}
+		clock -= offset
+	}
+	return IntValue(days*MicrosPerDay + clock), nil
+}
+
+// atoi reads digits that a pattern has matched. An absent field is 0.
+func atoi(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}
+
+func clockMicros(hours, minutes, seconds string) int64 {
+	s, _ := strconv.ParseFloat(seconds, 64)
+	return atoi(hours)*MicrosPerHour + atoi(minutes)*MicrosPerMinute + int64(math.RoundToEven(s*MicrosPerSecond))
+}
+
+func appendInstant(dst []byte, k Kind, n int64) []byte {
+	days := n
+	if k != Date {
+		days = FloorDiv(n, MicrosPerDay)
+	}
+	year, month, day := DateTime(days).Date()
+	dst = appendPadded(dst, int64(max(year, 1-year)), 4)
+	dst = appendPadded(append(dst, '-'), int64(month), 2)
+	dst = appendPadded(append(dst, '-'), int64(day), 2)
+	if k != Date {
+		dst = appendClock(append(dst, ' '), n-days*MicrosPerDay)
+	}
+	if k == Timestamptz {
+		dst = append(dst, "+00"...)
+	}
+	if year < 1 {
+		dst = append(dst, " BC"...)
+	}
+	return dst
+}
+
+func appendClock(dst []byte, micros int64) []byte {
+	dst = appendPadded(dst, micros/MicrosPerHour, 2)
+	dst = appendPadded(append(dst, ':'), micros/MicrosPerMinute%60, 2)
+	dst = appendPadded(append(dst, ':'), micros/MicrosPerSecond%60, 2)
+	fraction, width := micros%MicrosPerSecond, 6
+	if fraction == 0 {
+		return dst
+	}
+	for fraction%10 == 0 {
+		fraction, width = fraction/10, width-1
+	}
+	return appendPadded(append(dst, '.'), fraction, width)
+}
+
+func appendPadded(dst []byte, n int64, width int) []byte {
+	for ; width > 1 && n < int64(Pow10[width-1].Lo); width-- {
+		dst = append(dst, '0')
+	}
+	return strconv.AppendInt(dst, n, 10)
+}

@@ -1,0 +1,200 @@
+package vector
+
+import "github.com/zarrowdb/zarrow/internal/types"
+
+// AppendBytes adds one string.
+func (v *Vector) AppendBytes(s []byte) {
+	v.Data = append(v.Data, s...)
+	v.EndString()
+}
+
+// EndString adds, as one string, the bytes appended to Data since the last one.
+func (v *Vector) EndString() {
+	v.Offsets = append(v.Offsets, int64(len(v.Data)))
+	v.addRows(1)
+}
+
+// AppendWide adds one numeric, and widens v if it must.
+func (v *Vector) AppendWide(x types.Int128) {
+	if v.Layout == types.I64 && x.IsNarrow() {
+		Extend[int64](v, 1)[0] = int64(x.Lo)
+		return
+	}
+	v.widen()
+	Extend[types.Int128](v, 1)[0] = x
+}
+
+// AppendValue adds one value. It is for constants and results, not for inner loops.
+func (v *Vector) AppendValue(x types.Value) {
+	switch v.Layout {
+	case types.U8:
+		Extend[uint8](v, 1)[0] = uint8(x.Int())
+	case types.I32:
+		Extend[int32](v, 1)[0] = int32(x.Int())
+	case types.F64:
+		Extend[float64](v, 1)[0] = x.Float()
+	case types.Bytes:
+		v.Data = append(v.Data, x.Str...)
+		v.EndString()
+	default:
+		v.AppendWide(x.Bits)
+	}
+	if x.Null {
+		v.SetNull(v.Len - 1)
+	}
+}
+
+// Repeat resets v to n copies of x. Copies of a string share its bytes.
+func (v *Vector) Repeat(t types.Type, x types.Value, n int) {
+	one := New(t)
+	one.AppendValue(x)
+	one.Seal()
+	v.Pick(one, make([]int32, n))
+}
+
+func (v *Vector) widen() {
+	if v.Layout == types.I128 {
+		return
+	}
+	v.Data, v.Layout = Resize(v.Data, 16*v.Len), types.I128
+	narrow, wide := View[int64](v.Data), View[types.Int128](v.Data)
+	for i := v.Len - 1; i >= 0; i-- {
+		wide[i] = types.Widen(narrow[i])
+	}
+}
+
+// Append copies all of src to the end of v.
+func (v *Vector) Append(src *Vector) {
+	if src.Layout != v.Layout || src.Dict != nil {
+		v.AppendRows(src, Identity(src.Len))
+		return
+	}
+	start := v.Len
+	if v.Layout == types.Bytes {
+		shift := int64(len(v.Data)) - src.Offsets[0]
+		v.Data = appendDoubling(v.Data, src.Data[src.Offsets[0]:src.Offsets[src.Len]])
+		v.Offsets = Resize(v.Offsets, start+src.Len+1)
+		for i, end := range src.Offsets[1:] {
+			v.Offsets[start+1+i] = end + shift
+		}
+	} else {
+		v.Data = appendDoubling(v.Data, src.Data)
+	}
+	v.addRows(src.Len)
+	v.copyNulls(start, src, 0, src.Len)
+}
+
+// appendDoubling is append with faster growth: append adds only a quarter to a large slice.
+func appendDoubling(dst, src []byte) []byte {
+	end := len(dst)
+	dst = Resize(dst, end+len(src))
+	copy(dst[end:], src)
+	return dst
+}
+
+// AppendRows copies the given rows of src to the end of v.
+func (v *Vector) AppendRows(src *Vector, rows []int32) {
+	start := v.Len
+	switch {
+	case src.Layout == types.Bytes:
+		v.appendStrings(src, rows)
+	case src.Layout == types.U8:
+		Gather(Extend[uint8](v, len(rows)), src.Data, rows)
+	case src.Layout == types.I32:
+		Gather(Extend[int32](v, len(rows)), Values[int32](src), rows)
+	case src.Layout == types.I128:
+		v.widen()
+		Gather(Extend[types.Int128](v, len(rows)), Values[types.Int128](src), rows)
+	case v.Layout == types.I128:
+		for _, row := range rows {
+			v.AppendWide(src.Wide(int(row)))
+		}
+	default:
+		Gather(Extend[int64](v, len(rows)), Values[int64](src), rows)
+	}
+	v.pickNulls(start, src, rows)
+}
+
+// Gather sets dst[i] to src[rows[i]].
+func Gather[T Fixed](dst, src []T, rows []int32) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row]
+	}
+}
+
+func (v *Vector) appendStrings(src *Vector, rows []int32) {
+	v.Offsets = Resize(v.Offsets, v.Len+len(rows)+1)
+	offsets := v.Offsets[v.Len:]
+	end := offsets[0]
+	for i, row := range rows {
+		end += int64(len(src.Bytes(int(row))))
+		offsets[i+1] = end
+	}
+	v.Data = Resize(v.Data, int(end))
+	for i, row := range rows {
+		copy(v.Data[offsets[i]:], src.Bytes(int(row)))
+	}
+	v.addRows(len(rows))
+}
+
+// Pick resets v to the given rows of src. Strings are not copied, so v is good only as long as src is.
+func (v *Vector) Pick(src *Vector, rows []int32) {
+	switch {
+	case src.Dict != nil:
+		Gather(v.MakeCodes(src.Dict, len(rows)), src.Codes, rows)
+		v.pickNulls(0, src, rows)
+	case src.Layout == types.Bytes:
+		copy(v.MakeCodes(src, len(rows)), rows)
+		v.pickNulls(0, src, rows)
+	default:
+		v.Reset(src.Type)
+		v.AppendRows(src, rows)
+	}
+}
+
+// Slice makes v a view of the rows of src from from up to to.
+func (v *Vector) Slice(src *Vector, from, to int) {
+	*v = Vector{Type: src.Type, Layout: src.Layout, Len: to - from, Dict: src.Dict, borrowed: true, validBuffer: v.validBuffer}
+	switch width := src.Layout.Width(); {
+	case src.Dict != nil:
+		v.Codes = src.Codes[from:to]
+	case width == 0:
+		v.Data, v.Offsets = src.Data, src.Offsets[from:to+1]
+	default:
+		v.Data = src.Data[from*width : to*width]
+	}
+	v.copyNulls(0, src, from, to)
+}
+
+func (v *Vector) pickNulls(start int, src *Vector, rows []int32) {
+	if src.Valid == nil {
+		return
+	}
+	for i, row := range rows {
+		if !src.Valid.Has(int(row)) {
+			v.SetNull(start + i)
+		}
+	}
+}
+
+func (v *Vector) copyNulls(start int, src *Vector, from, to int) {
+	if src.Valid == nil {
+		return
+	}
+	for i := from; i < to; i++ {
+		if !src.Valid.Has(i) {
+			v.SetNull(start + i - from)
+		}
+	}
+}
+
+// Reserve makes room for rows more values, of which strings have the given bytes in all.
+func (v *Vector) Reserve(rows, stringBytes int) {
+	if v.Layout == types.Bytes {
+		v.Offsets = Resize(v.Offsets, len(v.Offsets)+rows)[:len(v.Offsets)]
+	} else {
+		stringBytes = rows * v.Layout.Width()
+	}
+	v.Data = Resize(v.Data, len(v.Data)+stringBytes)[:len(v.Data)]
+}

@@ -1,0 +1,38 @@
+package vector
+
+import "math/bits"
+
+// Bitmap is a set of row numbers, laid out as Arrow's validity buffer.
+type Bitmap []uint64
+
+// Words returns the length of a bitmap of n bits.
+func Words(n int) int { return (n + 63) / 64 }
+
+// Has reports whether bit i is set.
+func (b Bitmap) Has(i int) bool { return b[uint(i)/64]>>(uint(i)%64)&1 != 0 }
+
+// Set sets bit i.
+func (b Bitmap) Set(i int) { b[uint(i)/64] |= 1 << (uint(i) % 64) }
+
+// Clear clears bit i.
+func (b Bitmap) Clear(i int) { b[uint(i)/64] &^= 1 << (uint(i) % 64) }
+
+// Count returns how many of the first n bits are set.
+func (b Bitmap) Count(n int) int {
+	count := 0
+	for _, word := range b[:n/64] {
+		count += bits.OnesCount64(word)
+	}
+	if n%64 != 0 {
+		count += bits.OnesCount64(b[n/64] << (64 - n%64))
+	}
+	return count
+}
+
+// Bit returns 1 for true and 0 for false, without a branch.
+func Bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,68 @@
+package vector
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// SortKey is one column of an ordering.
+type SortKey struct {
+	Col        int
+	Desc       bool
+	NullsFirst bool
+}
+
+// Rank returns an integer that orders row i among the values of its type.
+// It decides for all but strings, which have none, and wide numerics, of which it is the high word.
+func (v *Vector) Rank(i int) int64 {
+	switch v.Layout {
+	case types.U8:
+		return int64(v.Data[i])
+	case types.I32:
+		return int64(Values[int32](v)[i])
+	case types.F64:
+		return types.FloatRank(Values[float64](v)[i])
+	case types.I128:
+		return Values[types.Int128](v)[i].Hi
+	default:
+		return Values[int64](v)[i]
+	}
+}
+
+// Compare orders row i of a and row j of b, which are not NULL.
+func Compare(a *Vector, i int, b *Vector, j int) int {
+	switch {
+	case a.Layout == types.Bytes:
+		return bytes.Compare(a.Bytes(i), b.Bytes(j))
+	case a.Type.Kind == types.Numeric && (a.Layout == types.I128 || b.Layout == types.I128):
+		return a.Wide(i).Cmp(b.Wide(j))
+	default:
+		return cmp.Compare(a.Rank(i), b.Rank(j))
+	}
+}
+
+// Same reports whether row i of a is not distinct from row j of b.
+func Same(a *Vector, i int, b *Vector, j int) bool {
+	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
+		return aNull && bNull
+	}
+	return Compare(a, i, b, j) == 0
+}
+
+// CompareRows orders row i of a and row j of b, which have the same columns.
+func CompareRows(order []SortKey, a *Batch, i int, b *Batch, j int) int {
+	for _, key := range order {
+		x, y := a.Cols[key.Col], b.Cols[key.Col]
+		xNull, yNull := x.IsNull(i), y.IsNull(j)
+		sign, reverse := Bit(xNull)-Bit(yNull), key.NullsFirst
+		if !xNull && !yNull {
+			sign, reverse = Compare(x, i, y, j), key.Desc
+		}
+		if sign != 0 {
+			return sign * (1 - 2*Bit(reverse))
+		}
+	}
+	return 0
+}

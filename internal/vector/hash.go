@@ -1,0 +1,71 @@
+package vector
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+const (
+	hashSeed   = 0x243f6a8885a308d3
+	hashFactor = 0x9e3779b97f4a7c15
+	hashOfNull = 0x13198a2e03707344
+)
+
+func mix(h, x uint64) uint64 {
+	hi, lo := bits.Mul64(h^x, hashFactor)
+	return hi ^ lo
+}
+
+// Hash returns a hash of each of the n rows of keys, reusing dst. Equal keys hash alike in every process,
+// width and encoding. Partitioning uses the high 32 bits and hash tables the low, so that they stay independent.
+func Hash(dst []uint64, keys []*Vector, n int) []uint64 {
+	dst = Resize(dst, n)
+	for i := range dst {
+		dst[i] = hashSeed
+	}
+	for _, key := range keys {
+		switch {
+		case key.Valid == nil && key.Layout == types.I32:
+			hashWords(dst, Values[int32](key))
+		case key.Valid == nil && key.Layout == types.I64:
+			hashWords(dst, Values[int64](key))
+		case key.Valid == nil && key.Layout == types.Bytes:
+			for i := range dst {
+				dst[i] = mix(dst[i], xxh3.Hash(key.Bytes(i)))
+			}
+		default:
+			for i := range dst {
+				dst[i] = mix(dst[i], key.digest(i))
+			}
+		}
+	}
+	return dst
+}
+
+func hashWords[T Word](dst []uint64, values []T) {
+	dst = dst[:len(values)]
+	for i, x := range values {
+		dst[i] = mix(dst[i], uint64(x))
+	}
+}
+
+// digest reduces row i to the word that Hash mixes in.
+func (v *Vector) digest(i int) uint64 {
+	switch {
+	case v.IsNull(i):
+		return hashOfNull
+	case v.Layout == types.Bytes:
+		return xxh3.Hash(v.Bytes(i))
+	case v.Layout == types.I128 && v.Type.Kind == types.Numeric:
+		x := v.Wide(i)
+		if x.IsNarrow() {
+			return x.Lo
+		}
+		return mix(x.Lo, uint64(x.Hi))
+	default:
+		return uint64(v.Rank(i))
+	}
+}

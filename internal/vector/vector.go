@@ -1,0 +1,212 @@
+// Package vector holds columns of values in Arrow's memory layout, and batches of them.
+package vector
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// Vector is a column of Len values. The zero Vector is ready for Reset.
+//
+// Two encodings spare work. A numeric whose type needs 128 bits has Layout I64 while its values allow it.
+// Strings may be Codes into Dict. Under a NULL lies some harmless value, so kernels need not look at Valid.
+type Vector struct {
+	Type   types.Type
+	Layout types.Layout
+	Len    int
+	// Valid has a bit set for each row that is not NULL. It is nil when no row is.
+	Valid Bitmap
+	// Data holds fixed-width values, or the bytes of strings, of which number i runs from Offsets[i] to Offsets[i+1].
+	Data    []byte
+	Offsets []int64
+	// Dict, if set, holds the strings, and Codes picks one for each row. Dict has no Dict of its own.
+	Dict  *Vector
+	Codes []int32
+	// Stamp, if not zero, names contents that no longer change, so that results on a dictionary can be kept.
+	Stamp uint64
+
+	validBuffer Bitmap
+	borrowed    bool // the buffers are another's, and must not be written
+}
+
+// New returns an empty vector.
+func New(t types.Type) *Vector {
+	v := new(Vector)
+	v.Reset(t)
+	return v
+}
+
+// Reset empties v for appending values of type t, and keeps its buffers.
+func (v *Vector) Reset(t types.Type) {
+	if v.borrowed {
+		v.Data, v.Offsets, v.Codes, v.borrowed = nil, nil, nil, false
+	}
+	v.Type, v.Layout, v.Len, v.Valid, v.Dict, v.Stamp = t, t.Layout(), 0, nil, nil, 0
+	v.Data, v.Offsets, v.Codes = v.Data[:0], v.Offsets[:0], v.Codes[:0]
+	if t.Kind == types.Numeric {
+		v.Layout = types.I64
+	}
+	if v.Layout == types.Bytes {
+		v.Offsets = append(v.Offsets, 0)
+	}
+}
+
+// Make resets v to n values of a fixed-width type, for the caller to fill. T must have the width of its layout;
+// for a numeric, T chooses the layout.
+func Make[T Fixed](v *Vector, t types.Type, n int) []T {
+	v.Reset(t)
+	if _, wide := any((*T)(nil)).(*types.Int128); wide {
+		v.Layout = types.I128
+	}
+	return Extend[T](v, n)
+}
+
+// Extend adds n rows to a fixed-width vector and returns them, for the caller to fill.
+func Extend[T Fixed](v *Vector, n int) []T {
+	start := len(v.Data)
+	v.Data = Resize(v.Data, start+n*v.Layout.Width())
+	v.addRows(n)
+	return View[T](v.Data[start:])
+}
+
+// MakeCodes resets v to n rows of the strings in dict, and returns their codes for the caller to fill.
+func (v *Vector) MakeCodes(dict *Vector, n int) []int32 {
+	v.Reset(dict.Type)
+	v.Dict, v.Len, v.Codes = dict, n, Resize(v.Codes, n)
+	return v.Codes
+}
+
+// Wrap makes v a view of fixed-width values that lie elsewhere.
+func (v *Vector) Wrap(t types.Type, layout types.Layout, data []byte) {
+	*v = Vector{Type: t, Layout: layout, Len: len(data) / layout.Width(), Data: data, borrowed: true, validBuffer: v.validBuffer}
+}
+
+// Resize returns s with length n and its contents kept. New elements hold anything.
+func Resize[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	grown := make([]T, n, max(n, 2*cap(s)))
+	copy(grown, s)
+	return grown
+}
+
+// addRows counts n more rows, none of them NULL. Bits past Len are always set, so only new words need filling.
+func (v *Vector) addRows(n int) {
+	v.Len += n
+	if v.Valid != nil {
+		v.growValid()
+	}
+}
+
+func (v *Vector) growValid() {
+	filled := len(v.Valid)
+	v.validBuffer = Resize(v.validBuffer[:filled], Words(v.Len))
+	v.Valid = v.validBuffer
+	for i := filled; i < len(v.Valid); i++ {
+		v.Valid[i] = math.MaxUint64
+	}
+}
+
+// IsNull reports whether row i is NULL.
+func (v *Vector) IsNull(i int) bool { return v.Valid != nil && !v.Valid.Has(i) }
+
+// SetNull makes row i NULL.
+func (v *Vector) SetNull(i int) {
+	if v.Valid == nil {
+		v.growValid()
+	}
+	v.Valid.Clear(i)
+}
+
+// AddNulls makes NULL every row that is NULL in src, which has v's length.
+func (v *Vector) AddNulls(src *Vector) {
+	if src.Valid == nil {
+		return
+	}
+	v.growValid()
+	for i := range v.Valid {
+		v.Valid[i] &= src.Valid[i]
+	}
+	if tail := v.Len % 64; tail != 0 {
+		v.Valid[len(v.Valid)-1] |= math.MaxUint64 << tail
+	}
+}
+
+// Bytes returns string i, which stays v's.
+func (v *Vector) Bytes(i int) []byte {
+	if v.Dict != nil {
+		v, i = v.Dict, int(v.Codes[i])
+	}
+	return v.Data[v.Offsets[i]:v.Offsets[i+1]]
+}
+
+// Wide returns row i of a numeric in either layout.
+func (v *Vector) Wide(i int) types.Int128 {
+	if v.Layout == types.I64 {
+		return types.Widen(Values[int64](v)[i])
+	}
+	return Values[types.Int128](v)[i]
+}
+
+// Value returns row i. It is for constants and results, not for inner loops.
+func (v *Vector) Value(i int) types.Value {
+	if v.IsNull(i) {
+		return types.Null
+	}
+	switch v.Layout {
+	case types.U8:
+		return types.IntValue(int64(v.Data[i]))
+	case types.I32:
+		return types.IntValue(int64(Values[int32](v)[i]))
+	case types.F64:
+		return types.FloatValue(Values[float64](v)[i])
+	case types.Bytes:
+		return types.TextValue(string(v.Bytes(i)))
+	default:
+		return types.Value{Bits: v.Wide(i)}
+	}
+}
+
+// AppendText appends the text form of row i, which is not NULL.
+func (v *Vector) AppendText(dst []byte, i int) []byte {
+	if v.Type.Kind == types.Text {
+		return append(dst, v.Bytes(i)...)
+	}
+	return types.AppendText(dst, v.Type, v.Value(i))
+}
+
+var stamps atomic.Uint64
+
+// Seal declares that v will not change until its next Reset.
+func (v *Vector) Seal() { v.Stamp = stamps.Add(1) }
+
+// Size returns the bytes of v's values as Arrow holds them, not counting a dictionary.
+func (v *Vector) Size() int64 {
+	size := 8*len(v.Valid) + 4*len(v.Codes) + 8*len(v.Offsets)
+	if len(v.Offsets) > 0 {
+		return int64(size) + v.Offsets[len(v.Offsets)-1] - v.Offsets[0]
+	}
+	return int64(size + len(v.Data))
+}
+
+// Footprint returns the bytes that v's buffers occupy.
+func (v *Vector) Footprint() int64 {
+	return int64(8*cap(v.validBuffer) + 4*cap(v.Codes) + 8*cap(v.Offsets) + cap(v.Data))
+}
+
+// Int64s returns the values of a vector whose layout is I32 or I64, widening them into *scratch if it must.
+func (v *Vector) Int64s(scratch *[]int64) []int64 {
+	if v.Layout == types.I64 {
+		return Values[int64](v)
+	}
+	values := Values[int32](v)
+	*scratch = Resize(*scratch, len(values))
+	wide := (*scratch)[:len(values)]
+	for i, x := range values {
+		wide[i] = int64(x)
+	}
+	return wide
+}

@@ -1,0 +1,146 @@
+package ast
+
+import "github.com/zarrowdb/zarrow/internal/sqlerr"
+
+// Expr is an expression: one of the types in this file.
+type Expr interface{ Pos() sqlerr.Pos }
+
+// At is where an expression stands in the text.
+type At sqlerr.Pos
+
+// Pos implements Expr.
+func (a At) Pos() sqlerr.Pos { return sqlerr.Pos(a) }
+
+// Column names a column, or with Star all columns.
+type Column struct {
+	At
+	Table, Name string
+	Star        bool
+	// AnyCase matches names in any letter case, as MySQL does.
+	AnyCase bool
+}
+
+// LiteralKind is how a literal is written.
+type LiteralKind uint8
+
+// The kinds of literal.
+const (
+	Null LiteralKind = iota
+	Boolean
+	Number
+	String
+)
+
+// Literal is a constant, still as text.
+type Literal struct {
+	At
+	Kind LiteralKind
+	Text string
+}
+
+// Param is $1, $2 and so on.
+type Param struct {
+	At
+	Number int
+}
+
+// Operators that are words in SQL, or that PostgreSQL does not have.
+const (
+	And         = "and" // of any number of arguments, as is Or
+	Or          = "or"
+	Not         = "not"
+	IsNull      = "is null"
+	NotDistinct = "is not distinct from"
+	// ExactDivide is MySQL's /, which keeps the fraction of a quotient of integers.
+	ExactDivide = "exact /"
+)
+
+// Operator applies an operator, named as in PostgreSQL or by a constant above.
+type Operator struct {
+	At
+	Name string
+	Args []Expr
+}
+
+// Apply makes an Operator.
+func Apply(at At, name string, args ...Expr) Expr { return &Operator{At: at, Name: name, Args: args} }
+
+// NegateIf wraps e in NOT if negated.
+func NegateIf(negated bool, e Expr) Expr {
+	if negated {
+		return Apply(At(e.Pos()), Not, e)
+	}
+	return e
+}
+
+// Between spells out e BETWEEN low AND high.
+func Between(at At, e, low, high Expr) Expr {
+	return Apply(at, And, Apply(at, ">=", e, low), Apply(at, "<=", e, high))
+}
+
+// IsTruth spells out e IS TRUE, or e IS FALSE.
+func IsTruth(at At, e Expr, truth bool) Expr {
+	return &Case{At: at, Whens: []When{{NegateIf(!truth, e), &Literal{at, Boolean, "true"}}}, Else: &Literal{at, Boolean, "false"}}
+}
+
+// Call is a function or aggregate.
+type Call struct {
+	At
+	Name     string
+	Args     []Expr
+	Star     bool
+	Distinct bool
+	Filter   Expr
+}
+
+// Cast converts to a type, named as in PostgreSQL's catalog.
+type Cast struct {
+	At
+	Expr      Expr
+	Type      string
+	Modifiers []int
+}
+
+// Case is CASE, with or without an operand.
+type Case struct {
+	At
+	Operand Expr
+	Whens   []When
+	Else    Expr
+}
+
+// When is a branch of a Case.
+type When struct{ Cond, Result Expr }
+
+// In tests against a list.
+type In struct {
+	At
+	Expr Expr
+	List []Expr
+}
+
+// Row is a row constructor.
+type Row struct {
+	At
+	Fields []Expr
+}
+
+// SubqueryKind is what an expression asks of its subquery.
+type SubqueryKind uint8
+
+// The kinds of subquery.
+const (
+	Scalar SubqueryKind = iota
+	Exists
+	Any // IN is = ANY
+	All
+)
+
+// Subquery is a query within an expression. Any and All compare Left with its rows by Operator.
+type Subquery struct {
+	At
+	Kind     SubqueryKind
+	Left     Expr
+	Operator string
+	Query    *Select
+}

@@ -1,0 +1,92 @@
+// Package ast is the syntax tree that both grammars are lowered to. Names in it are already folded to their case.
+package ast
+
+import "github.com/zarrowdb/zarrow/internal/sqlerr"
+
+// MaxDepth is how deeply expressions, joins and subqueries may nest. Flat lists do not count.
+const MaxDepth = 1000
+
+// ErrTooDeep refuses a statement past MaxDepth.
+var ErrTooDeep = sqlerr.New(sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", MaxDepth).
+	WithHint("Each operator in a chain such as a + b + c is a level.")
+
+// Source is a statement and its text.
+type Source struct {
+	Statement Statement
+	SQL       string
+}
+
+// Statement is one of the types in this file.
+type Statement interface{ statement() }
+
+// Select is a query. Either Values or Targets gives its columns.
+type Select struct {
+	With          []CTE
+	Distinct      bool
+	DistinctOn    []Expr
+	Targets       []Target
+	Values        [][]Expr
+	From          []Table
+	Where         Expr
+	GroupBy       []Expr
+	Having        Expr
+	OrderBy       []Order
+	Limit, Offset Expr
+}
+
+// CTE is an entry of a WITH clause.
+type CTE struct {
+	Alias
+	Query *Select
+	// Inline is set by NOT MATERIALIZED.
+	Inline bool
+	Pos    sqlerr.Pos
+}
+
+// Target is an entry of a select list.
+type Target struct {
+	Expr  Expr
+	Alias string
+}
+
+// Order is an entry of an ORDER BY clause.
+type Order struct {
+	Expr       Expr
+	Desc       bool
+	NullsFirst bool
+}
+
+// Explain shows a query's plan, and with Analyze runs it too.
+type Explain struct {
+	Query   *Select
+	Analyze bool
+}
+
+// Set changes a setting, or with Reset restores it. Resetting the empty name restores all.
+type Set struct {
+	Name, Value  string
+	Reset, Local bool
+}
+
+// Show reads a setting, or all of them.
+type Show struct{ Name string }
+
+// Transaction is a statement that starts or ends one, named by its command tag.
+type Transaction string
+
+// The transaction statements.
+const (
+	Begin    Transaction = "BEGIN"
+	Commit   Transaction = "COMMIT"
+	Rollback Transaction = "ROLLBACK"
+)
+
+// Deallocate drops a prepared statement, or with no name all of them.
+type Deallocate struct{ Name string }
+
+func (*Select) statement()     {}
+func (*Explain) statement()    {}
+func (*Set) statement()        {}
+func (*Show) statement()       {}
+func (Transaction) statement() {}
+func (*Deallocate) statement() {}

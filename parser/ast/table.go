@@ -1,0 +1,58 @@
+package ast
+
+import "github.com/zarrowdb/zarrow/internal/sqlerr"
+
+// Table is an entry of a FROM clause: one of the types in this file.
+type Table interface{ table() }
+
+// Alias renames a table and its leading columns.
+type Alias struct {
+	Name    string
+	Columns []string
+}
+
+// Named is a table or CTE.
+type Named struct {
+	Schema, Name string
+	Alias        Alias
+	Pos          sqlerr.Pos
+}
+
+// Derived is a subquery in FROM.
+type Derived struct {
+	Query   *Select
+	Lateral bool
+	Alias   Alias
+}
+
+// TableFunction is a function in FROM.
+type TableFunction struct {
+	Call  *Call
+	Alias Alias
+}
+
+// JoinKind is a kind of JOIN. A cross join is an inner one with no condition.
+type JoinKind uint8
+
+// The kinds of JOIN.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	RightJoin
+	FullJoin
+)
+
+// Join is an explicit join.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Table
+	On          Expr
+	Using       []string
+	Natural     bool
+	Alias       Alias
+}
+
+func (*Named) table()         {}
+func (*Derived) table()       {}
+func (*TableFunction) table() {}
+func (*Join) table()          {}

@@ -1,0 +1,174 @@
+package postgres
+
+import (
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/zarrowdb/zarrow/parser/ast"
+)
+
+var connectives = map[pg.BoolExprType]string{
+	pg.BoolExprType_AND_EXPR: ast.And, pg.BoolExprType_OR_EXPR: ast.Or, pg.BoolExprType_NOT_EXPR: ast.Not,
+}
+
+func list(n *pg.Node) []ast.Expr { return each(n.GetList().GetItems(), expr) }
+
+// expr lowers an expression, or gives nil for an absent one.
+func expr(n *pg.Node) ast.Expr {
+	switch e := n.GetNode().(type) {
+	case nil:
+		return nil
+	case *pg.Node_ColumnRef:
+		return column(e.ColumnRef)
+	case *pg.Node_AConst:
+		return literal(e.AConst)
+	case *pg.Node_ParamRef:
+		return &ast.Param{At: at(e.ParamRef.Location), Number: int(e.ParamRef.Number)}
+	case *pg.Node_AExpr:
+		return operator(e.AExpr)
+	case *pg.Node_BoolExpr:
+		return ast.Apply(at(e.BoolExpr.Location), connectives[e.BoolExpr.Boolop], each(e.BoolExpr.Args, expr)...)
+	case *pg.Node_NullTest:
+		t := e.NullTest
+		return ast.NegateIf(t.Nulltesttype == pg.NullTestType_IS_NOT_NULL, ast.Apply(at(t.Location), ast.IsNull, expr(t.Arg)))
+	case *pg.Node_BooleanTest:
+		return booleanTest(e.BooleanTest)
+	case *pg.Node_FuncCall:
+		return call(e.FuncCall)
+	case *pg.Node_TypeCast:
+		return cast(e.TypeCast)
+	case *pg.Node_CaseExpr:
+		c := e.CaseExpr
+		return &ast.Case{At: at(c.Location), Operand: expr(c.Arg), Whens: each(c.Args, when), Else: expr(c.Defresult)}
+	case *pg.Node_CoalesceExpr:
+		return &ast.Call{At: at(e.CoalesceExpr.Location), Name: "coalesce", Args: each(e.CoalesceExpr.Args, expr)}
+	case *pg.Node_MinMaxExpr:
+		m := e.MinMaxExpr
+		return &ast.Call{At: at(m.Location), Name: keyword(m.Op.String(), "IS_"), Args: each(m.Args, expr)}
+	case *pg.Node_SqlvalueFunction:
+		return &ast.Call{At: at(e.SqlvalueFunction.Location), Name: keyword(e.SqlvalueFunction.Op.String(), "SVFOP_")}
+	case *pg.Node_RowExpr:
+		return &ast.Row{At: at(e.RowExpr.Location), Fields: each(e.RowExpr.Args, expr)}
+	case *pg.Node_SubLink:
+		return subquery(e.SubLink)
+	default:
+		panic(unsupported(n))
+	}
+}
+
+func keyword(enum, prefix string) string { return strings.ToLower(strings.TrimPrefix(enum, prefix)) }
+
+func when(n *pg.Node) ast.When {
+	return ast.When{Cond: expr(n.GetCaseWhen().Expr), Result: expr(n.GetCaseWhen().Result)}
+}
+
+func column(c *pg.ColumnRef) ast.Expr {
+	last := len(c.Fields) - 1
+	return &ast.Column{
+		At: at(c.Location), Table: strings.Join(each(c.Fields[:last], word), "."),
+		Name: word(c.Fields[last]), Star: c.Fields[last].GetAStar() != nil,
+	}
+}
+
+func literal(c *pg.A_Const) *ast.Literal {
+	l := &ast.Literal{At: at(c.Location)}
+	switch v := c.Val.(type) {
+	case *pg.A_Const_Ival:
+		l.Kind, l.Text = ast.Number, strconv.Itoa(int(v.Ival.Ival))
+	case *pg.A_Const_Fval:
+		l.Kind, l.Text = ast.Number, v.Fval.Fval
+	case *pg.A_Const_Boolval:
+		l.Kind, l.Text = ast.Boolean, strconv.FormatBool(v.Boolval.Boolval)
+	case *pg.A_Const_Sval:
+		l.Kind, l.Text = ast.String, v.Sval.Sval
+	default:
+		refuseIf(!c.Isnull, "a bit string", l.At)
+	}
+	return l
+}
+
+func operator(e *pg.A_Expr) ast.Expr {
+	place, name, left := at(e.Location), catalogName(e.Name), expr(e.Lexpr)
+	switch e.Kind {
+	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE:
+		if left == nil {
+			return ast.Apply(place, name, expr(e.Rexpr))
+		}
+		negated := strings.HasPrefix(name, "!~~")
+		if negated {
+			name = name[1:]
+		}
+		return ast.NegateIf(negated, ast.Apply(place, name, left, expr(e.Rexpr)))
+	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
+		return ast.NegateIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, ast.Apply(place, ast.NotDistinct, left, expr(e.Rexpr)))
+	case pg.A_Expr_Kind_AEXPR_NULLIF:
+		return &ast.Call{At: place, Name: "nullif", Args: []ast.Expr{left, expr(e.Rexpr)}}
+	case pg.A_Expr_Kind_AEXPR_IN:
+		return ast.NegateIf(name == "<>", &ast.In{At: place, Expr: left, List: list(e.Rexpr)})
+	default:
+		refuseIf(e.Kind == pg.A_Expr_Kind_AEXPR_SIMILAR, "SIMILAR TO", place)
+		refuseIf(!strings.Contains(name, "BETWEEN"), "ANY or ALL of an array", place)
+		bounds := list(e.Rexpr)
+		between := ast.Between(place, left, bounds[0], bounds[1])
+		if strings.HasSuffix(name, "SYMMETRIC") {
+			between = ast.Apply(place, ast.Or, between, ast.Between(place, left, bounds[1], bounds[0]))
+		}
+		return ast.NegateIf(strings.HasPrefix(name, "NOT"), between)
+	}
+}
+
+func booleanTest(t *pg.BooleanTest) ast.Expr {
+	place, test := at(t.Location), t.Booltesttype.String()
+	result := ast.IsTruth(place, expr(t.Arg), strings.HasSuffix(test, "TRUE"))
+	if strings.HasSuffix(test, "UNKNOWN") {
+		result = ast.Apply(place, ast.IsNull, ast.Apply(place, ast.Not, expr(t.Arg)))
+	}
+	return ast.NegateIf(strings.HasPrefix(test, "IS_NOT"), result)
+}
+
+func call(c *pg.FuncCall) ast.Expr {
+	place := at(c.Location)
+	refuseIf(c.Over != nil, "a window function", place)
+	refuseIf(c.AggOrder != nil, "ORDER BY within an aggregate", place)
+	refuseIf(c.FuncVariadic, "VARIADIC", place)
+	return &ast.Call{
+		At: place, Name: catalogName(c.Funcname), Args: each(c.Args, expr),
+		Star: c.AggStar, Distinct: c.AggDistinct, Filter: expr(c.AggFilter),
+	}
+}
+
+// intervalFields names the masks that stand for the field in INTERVAL '3' MONTH.
+var intervalFields = map[int]string{1 << 1: "month", 1 << 2: "year", 1 << 3: "day", 1 << 10: "hour", 1 << 11: "minute", 1 << 12: "second"}
+
+func cast(c *pg.TypeCast) ast.Expr {
+	place := at(c.TypeName.Location)
+	refuseIf(c.TypeName.ArrayBounds != nil, "an array type", place)
+	lowered := &ast.Cast{At: place, Expr: expr(c.Arg), Type: catalogName(c.TypeName.Names)}
+	lowered.Modifiers = each(c.TypeName.Typmods, func(n *pg.Node) int {
+		refuseIf(n.GetAConst().GetIval() == nil, "a type modifier that is not an integer", place)
+		return int(n.GetAConst().GetIval().Ival)
+	})
+	if count, ok := lowered.Expr.(*ast.Literal); ok && lowered.Type == "interval" && len(lowered.Modifiers) == 1 {
+		if _, err := strconv.Atoi(count.Text); err == nil && intervalFields[lowered.Modifiers[0]] != "" {
+			count.Text, lowered.Modifiers = count.Text+" "+intervalFields[lowered.Modifiers[0]], nil
+		}
+	}
+	return lowered
+}
+
+var subqueryKinds = map[pg.SubLinkType]ast.SubqueryKind{
+	pg.SubLinkType_EXPR_SUBLINK: ast.Scalar, pg.SubLinkType_EXISTS_SUBLINK: ast.Exists,
+	pg.SubLinkType_ANY_SUBLINK: ast.Any, pg.SubLinkType_ALL_SUBLINK: ast.All,
+}
+
+func subquery(s *pg.SubLink) ast.Expr {
+	kind, known := subqueryKinds[s.SubLinkType]
+	refuseIf(!known, "ARRAY of a subquery", at(s.Location))
+	operator := "="
+	if s.OperName != nil {
+		operator = catalogName(s.OperName)
+	}
+	return &ast.Subquery{At: at(s.Location), Kind: kind, Left: expr(s.Testexpr), Operator: operator, Query: query(s.Subselect)}
+}

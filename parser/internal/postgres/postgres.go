@@ -1,0 +1,103 @@
+// Package postgres lowers the trees of PostgreSQL's own parser.
+//
+// Lowering reports what it cannot express by panicking with a *sqlerr.Error, which Parse recovers.
+package postgres
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	pgparser "github.com/pganalyze/pg_query_go/v6/parser"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser/ast"
+)
+
+const maxLength = 16 << 20
+
+// Parse reads any number of statements.
+func Parse(sql string) (statements []ast.Source, err error) {
+	defer sqlerr.Recover(&err)
+	if len(sql) > maxLength {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "statement is longer than 16MB")
+	}
+	if err := checkDepth(sql); err != nil {
+		return nil, err
+	}
+	tree, err := pg.Parse(sql)
+	if err != nil {
+		return nil, syntaxError(sql, err)
+	}
+	for _, raw := range tree.Stmts {
+		text := sql[raw.StmtLocation:]
+		if raw.StmtLen > 0 {
+			text = text[:raw.StmtLen]
+		}
+		statements = append(statements, ast.Source{Statement: statement(raw.Stmt), SQL: strings.TrimSpace(text)})
+	}
+	return statements, nil
+}
+
+func syntaxError(sql string, err error) error {
+	failure, ok := errors.AsType[*pgparser.Error](err)
+	if !ok {
+		return err
+	}
+	pos, characters := len(sql)+1, 0
+	for offset := range sql {
+		if characters++; characters == failure.Cursorpos {
+			pos = offset + 1
+		}
+	}
+	if failure.Cursorpos == 0 {
+		pos = 0
+	}
+	return sqlerr.New(sqlerr.SyntaxError, "%s", failure.Message).At(sqlerr.Pos(pos))
+}
+
+func at(location int32) ast.At { return ast.At(location + 1) }
+
+// refuseIf stops at a feature that the tree cannot express.
+func refuseIf(used bool, feature string, place ast.At) {
+	if used {
+		panic(sqlerr.Unsupported("%s", feature).At(place.Pos()))
+	}
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// unsupported names a node after its type: Node_CreateStmt is "the CREATE statement".
+func unsupported(n *pg.Node) *sqlerr.Error {
+	_, name, _ := strings.Cut(fmt.Sprintf("%T", n.Node), "Node_")
+	name, isStatement := strings.CutSuffix(name, "Stmt")
+	name = strings.ToUpper(wordStart.ReplaceAllString(name, "$1 $2"))
+	if isStatement {
+		return sqlerr.Unsupported("the %s statement", name)
+	}
+	return sqlerr.Unsupported("%s", cmp.Or(features[name], name))
+}
+
+var features = map[string]string{
+	"AARRAY EXPR": "ARRAY", "AINDIRECTION": "a subscript or field selection", "COLLATE CLAUSE": "COLLATE",
+	"GROUPING SET": "GROUPING SETS, ROLLUP or CUBE", "GROUPING FUNC": "GROUPING", "NAMED ARG EXPR": "a named argument",
+	"RANGE TABLE SAMPLE": "TABLESAMPLE",
+}
+
+func each[T any](nodes []*pg.Node, lower func(*pg.Node) T) []T {
+	var lowered []T
+	for _, n := range nodes {
+		lowered = append(lowered, lower(n))
+	}
+	return lowered
+}
+
+func word(n *pg.Node) string { return n.GetString_().GetSval() }
+
+// catalogName reads the name of a function, operator or type, all of which live in pg_catalog.
+func catalogName(parts []*pg.Node) string {
+	return strings.TrimPrefix(strings.Join(each(parts, word), "."), "pg_catalog.")
+}

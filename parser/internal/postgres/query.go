@@ -1,0 +1,102 @@
+package postgres
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/zarrowdb/zarrow/parser/ast"
+)
+
+func query(n *pg.Node) *ast.Select {
+	s := n.GetSelectStmt()
+	if s == nil {
+		panic(unsupported(n))
+	}
+	refuseIf(s.Op != pg.SetOperation_SETOP_NONE, strings.TrimPrefix(s.Op.String(), "SETOP_"), 0)
+	refuseIf(s.IntoClause != nil, "SELECT INTO", 0)
+	refuseIf(s.WindowClause != nil, "WINDOW", 0)
+	refuseIf(s.LockingClause != nil, "FOR UPDATE or FOR SHARE", 0)
+	refuseIf(s.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES, "WITH TIES", 0)
+	refuseIf(s.WithClause.GetRecursive(), "WITH RECURSIVE", at(s.WithClause.GetLocation()))
+	q := &ast.Select{
+		With:    each(s.WithClause.GetCtes(), cte),
+		Targets: each(s.TargetList, target),
+		Values:  each(s.ValuesLists, list),
+		From:    each(s.FromClause, table),
+		Where:   expr(s.WhereClause),
+		GroupBy: each(s.GroupClause, expr),
+		Having:  expr(s.HavingClause),
+		OrderBy: each(s.SortClause, order),
+		Limit:   expr(s.LimitCount),
+		Offset:  expr(s.LimitOffset),
+	}
+	if q.Distinct = len(s.DistinctClause) > 0 && s.DistinctClause[0].Node == nil; !q.Distinct {
+		q.DistinctOn = each(s.DistinctClause, expr)
+	}
+	return q
+}
+
+func cte(n *pg.Node) ast.CTE {
+	c := n.GetCommonTableExpr()
+	refuseIf(c.SearchClause != nil || c.CycleClause != nil, "SEARCH or CYCLE", at(c.Location))
+	return ast.CTE{
+		Alias:  ast.Alias{Name: c.Ctename, Columns: each(c.Aliascolnames, word)},
+		Query:  query(c.Ctequery),
+		Inline: c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever,
+		Pos:    at(c.Location).Pos(),
+	}
+}
+
+func target(n *pg.Node) ast.Target {
+	return ast.Target{Expr: expr(n.GetResTarget().Val), Alias: n.GetResTarget().Name}
+}
+
+func order(n *pg.Node) ast.Order {
+	s := n.GetSortBy()
+	refuseIf(s.SortbyDir == pg.SortByDir_SORTBY_USING, "ORDER BY … USING", at(s.Location))
+	desc := s.SortbyDir == pg.SortByDir_SORTBY_DESC
+	nullsFirst := s.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST || (desc && s.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST)
+	return ast.Order{Expr: expr(s.Node), Desc: desc, NullsFirst: nullsFirst}
+}
+
+func alias(a *pg.Alias) ast.Alias {
+	return ast.Alias{Name: a.GetAliasname(), Columns: each(a.GetColnames(), word)}
+}
+
+var joinKinds = map[pg.JoinType]ast.JoinKind{
+	pg.JoinType_JOIN_INNER: ast.InnerJoin, pg.JoinType_JOIN_LEFT: ast.LeftJoin,
+	pg.JoinType_JOIN_RIGHT: ast.RightJoin, pg.JoinType_JOIN_FULL: ast.FullJoin,
+}
+
+func table(n *pg.Node) ast.Table {
+	switch t := n.Node.(type) {
+	case *pg.Node_RangeVar:
+		r := t.RangeVar
+		refuseIf(r.Catalogname != "" && r.Catalogname != "zarrow", "a reference to another database", at(r.Location))
+		return &ast.Named{Schema: r.Schemaname, Name: r.Relname, Alias: alias(r.Alias), Pos: at(r.Location).Pos()}
+	case *pg.Node_RangeSubselect:
+		s := t.RangeSubselect
+		return &ast.Derived{Query: query(s.Subquery), Lateral: s.Lateral, Alias: alias(s.Alias)}
+	case *pg.Node_RangeFunction:
+		return tableFunction(t.RangeFunction)
+	case *pg.Node_JoinExpr:
+		j := t.JoinExpr
+		refuseIf(j.JoinUsingAlias != nil, "an alias after USING", 0)
+		return &ast.Join{
+			Kind: joinKinds[j.Jointype], Left: table(j.Larg), Right: table(j.Rarg),
+			On: expr(j.Quals), Using: each(j.UsingClause, word), Natural: j.IsNatural, Alias: alias(j.Alias),
+		}
+	default:
+		panic(unsupported(n))
+	}
+}
+
+func tableFunction(f *pg.RangeFunction) ast.Table {
+	refuseIf(f.IsRowsfrom, "ROWS FROM", 0)
+	refuseIf(f.Ordinality, "WITH ORDINALITY", 0)
+	refuseIf(f.Coldeflist != nil, "a column definition list", 0)
+	call, ok := list(f.Functions[0])[0].(*ast.Call)
+	refuseIf(!ok, "an expression in FROM", 0)
+	return &ast.TableFunction{Call: call, Alias: alias(f.Alias)}
+}

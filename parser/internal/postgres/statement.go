@@ -1,0 +1,83 @@
+package postgres
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+)
+
+func statement(n *pg.Node) ast.Statement {
+	switch s := n.Node.(type) {
+	case *pg.Node_SelectStmt:
+		return query(n)
+	case *pg.Node_ExplainStmt:
+		return explain(s.ExplainStmt)
+	case *pg.Node_VariableSetStmt:
+		return set(s.VariableSetStmt)
+	case *pg.Node_VariableShowStmt:
+		return &ast.Show{Name: s.VariableShowStmt.Name}
+	case *pg.Node_TransactionStmt:
+		return transaction(s.TransactionStmt)
+	case *pg.Node_DeallocateStmt:
+		return &ast.Deallocate{Name: s.DeallocateStmt.Name}
+	default:
+		panic(unsupported(n))
+	}
+}
+
+func explain(s *pg.ExplainStmt) ast.Statement {
+	lowered := &ast.Explain{Query: query(s.Query)}
+	for _, n := range s.Options {
+		option := n.GetDefElem()
+		if option.Defname == "format" && word(option.Arg) == "text" {
+			continue
+		}
+		refuseIf(option.Defname != "analyze", "the EXPLAIN option "+strings.ToUpper(option.Defname), at(option.Location))
+		lowered.Analyze = isOn(option)
+	}
+	return lowered
+}
+
+func isOn(option *pg.DefElem) bool {
+	if number := option.Arg.GetInteger(); number != nil || option.Arg == nil {
+		return option.Arg == nil || number.Ival != 0
+	}
+	on, err := types.Parse(types.Of(types.Bool), word(option.Arg))
+	if err != nil {
+		panic(sqlerr.New(sqlerr.SyntaxError, "%s requires a Boolean value", option.Defname))
+	}
+	return on.IsTrue()
+}
+
+func set(s *pg.VariableSetStmt) ast.Statement {
+	refuseIf(s.Kind == pg.VariableSetKind_VAR_SET_MULTI, "SET "+s.Name, 0)
+	refuseIf(s.Kind == pg.VariableSetKind_VAR_SET_CURRENT, "SET FROM CURRENT", 0)
+	values := each(s.Args, func(n *pg.Node) string {
+		refuseIf(n.GetAConst() == nil, "a setting's value that is not a constant", 0)
+		return literal(n.GetAConst()).Text
+	})
+	return &ast.Set{Name: s.Name, Value: strings.Join(values, ", "), Reset: s.Kind != pg.VariableSetKind_VAR_SET_VALUE, Local: s.IsLocal}
+}
+
+func transaction(s *pg.TransactionStmt) ast.Statement {
+	refuseIf(s.Chain, "AND CHAIN", 0)
+	for _, n := range s.Options {
+		// Each statement sees the files as they are when it starts, and none writes.
+		level := n.GetDefElem().Arg.GetAConst().GetSval().GetSval()
+		refuseIf(level == "repeatable read" || level == "serializable", "the isolation level "+strings.ToUpper(level), 0)
+	}
+	switch s.Kind {
+	case pg.TransactionStmtKind_TRANS_STMT_BEGIN, pg.TransactionStmtKind_TRANS_STMT_START:
+		return ast.Begin
+	case pg.TransactionStmtKind_TRANS_STMT_COMMIT:
+		return ast.Commit
+	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
+		return ast.Rollback
+	default:
+		panic(sqlerr.Unsupported("%s", strings.ReplaceAll(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_", " ")))
+	}
+}

@@ -1,0 +1,53 @@
+// Package parser turns SQL text, in either of two grammars, into one syntax tree.
+package parser
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/parser/internal/mysql"
+	"github.com/zarrowdb/zarrow/parser/internal/postgres"
+)
+
+// Dialect is a grammar.
+type Dialect string
+
+// The dialects.
+const (
+	Postgres Dialect = "postgres"
+	MySQL    Dialect = "mysql"
+)
+
+// Source is a statement and the text that it was read from.
+type Source = ast.Source
+
+// Parse reads any number of statements. Positions, in the tree and in errors, count from the start of sql.
+func Parse(dialect Dialect, sql string) ([]Source, error) {
+	if !utf8.ValidString(sql) || strings.ContainsRune(sql, 0) {
+		return nil, sqlerr.New(sqlerr.InvalidByteSequence, `invalid byte sequence for encoding "UTF8"`)
+	}
+	if dialect == Postgres {
+		return postgres.Parse(sql)
+	}
+	statements, err := mysql.Parse(sql)
+	if err == nil {
+		return statements, nil
+	}
+	// MySQL has no RESET, no SET … TO and no SHOW of a setting, and a session must always be able to reach its settings.
+	if statements, pgErr := postgres.Parse(sql); pgErr == nil && !slices.ContainsFunc(statements, isNotAboutSettings) {
+		return statements, nil
+	}
+	return nil, err
+}
+
+func isNotAboutSettings(s Source) bool {
+	switch s.Statement.(type) {
+	case *ast.Set, *ast.Show:
+		return false
+	default:
+		return true
+	}
+}
