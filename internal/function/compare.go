@@ -57,6 +57,8 @@ func init() {
 			return truth(args[0].IsNull(i)), nil
 		}))
 		define(OnlyRow, of(k, types.Int8), k, SeesNulls, bindOnlyRow).result = sameType
+		define("least", of(k), k, Total|SeesNulls|Variadic, Less.bindBest).result = sameType
+		define("greatest", of(k), k, Total|SeesNulls|Variadic, Greater.bindBest).result = sameType
 	}
 	define(Not, of(boolean), boolean, Total, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
 }
@@ -93,6 +95,23 @@ func bindOnlyRow([]Arg, types.Type) Kernel {
 			}
 		}
 		out.Slice(args[0], 0, n)
+		return nil
+	}
+}
+
+// bindBest picks the argument that compares with the others as o says. It ignores NULLs.
+func (o Outcome) bindBest(_ []Arg, result types.Type) Kernel {
+	return func(out *vector.Vector, args []*vector.Vector, n int) error {
+		out.Reset(result)
+		for i := range n {
+			best := args[0]
+			for _, arg := range args[1:] {
+				if best.IsNull(i) || (!arg.IsNull(i) && o.Holds(vector.Compare(arg, i, best, i))) {
+					best = arg
+				}
+			}
+			out.AppendRows(best, []int32{int32(i)})
+		}
 		return nil
 	}
 }

@@ -10,7 +10,9 @@ import (
 
 var errDivisionByZero = sqlerr.New(sqlerr.DivisionByZero, "division by zero")
 
-func outOfRange(k types.Kind) error { return sqlerr.New(sqlerr.NumericOutOfRange, "%s out of range", k) }
+func outOfRange(k types.Kind) error {
+	return sqlerr.New(sqlerr.NumericOutOfRange, "%s out of range", k)
+}
 
 func init() {
 	defineIntegers[int32](types.Int2)

@@ -60,7 +60,9 @@ func measure(f func([]byte) int) binder {
 }
 
 func mapRunes(f func(rune) rune) binder {
-	return appending(func(dst []byte, args vectors, i int) ([]byte, error) { return appendMapped(dst, args[0].Bytes(i), f), nil })
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		return appendMapped(dst, args[0].Bytes(i), f), nil
+	})
 }
 
 func appendMapped(dst, s []byte, f func(rune) rune) []byte {

@@ -43,13 +43,19 @@ func (s ColSet) combine(o ColSet, f func(a, b uint64) uint64) ColSet {
 func (s ColSet) Has(id ColID) bool { return s.word(int(id/64))>>(id%64)&1 != 0 }
 
 // Union returns the columns in either set.
-func (s ColSet) Union(o ColSet) ColSet { return s.combine(o, func(a, b uint64) uint64 { return a | b }) }
+func (s ColSet) Union(o ColSet) ColSet {
+	return s.combine(o, func(a, b uint64) uint64 { return a | b })
+}
 
 // Intersect returns the columns in both sets.
-func (s ColSet) Intersect(o ColSet) ColSet { return s.combine(o, func(a, b uint64) uint64 { return a & b }) }
+func (s ColSet) Intersect(o ColSet) ColSet {
+	return s.combine(o, func(a, b uint64) uint64 { return a & b })
+}
 
 // Minus returns the columns of s that are not in o.
-func (s ColSet) Minus(o ColSet) ColSet { return s.combine(o, func(a, b uint64) uint64 { return a &^ b }) }
+func (s ColSet) Minus(o ColSet) ColSet {
+	return s.combine(o, func(a, b uint64) uint64 { return a &^ b })
+}
 
 // IsEmpty reports whether the set has no column.
 func (s ColSet) IsEmpty() bool { return !slices.ContainsFunc(s, func(w uint64) bool { return w != 0 }) }

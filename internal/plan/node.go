@@ -165,5 +165,6 @@ type AggCall struct {
 func (c AggCall) Ref() *Expr { return Column(c.ID, c.Type) }
 
 // Aggregate returns the overload that the call means.
-func (c AggCall) Aggregate() *function.Aggregate { return function.FindAggregate(c.Func, Describe(c.Args)) }
-
+func (c AggCall) Aggregate() *function.Aggregate {
+	return function.FindAggregate(c.Func, Describe(c.Args))
+}

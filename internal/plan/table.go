@@ -10,7 +10,7 @@ import (
 type Table struct {
 	Name   string
 	Fields []Field
-	Stats  []FieldStats // one for each field, or none
+	Stats  map[string]FieldStats // by field
 	Rows   int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
 	Splits func(bounds []Bound) []Split

@@ -35,7 +35,9 @@ func UnpackSpan(packed Int128) Span {
 }
 
 // Plus adds part by part.
-func (s Span) Plus(o Span) Span { return Span{s.Months + o.Months, s.Days + o.Days, s.Micros + o.Micros} }
+func (s Span) Plus(o Span) Span {
+	return Span{s.Months + o.Months, s.Days + o.Days, s.Micros + o.Micros}
+}
 
 // Neg returns the opposite interval.
 func (s Span) Neg() Span { return Span{-s.Months, -s.Days, -s.Micros} }

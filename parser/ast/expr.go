@@ -80,7 +80,8 @@ func Between(at At, e, low, high Expr) Expr {
 
 // IsTruth spells out e IS TRUE, or e IS FALSE.
 func IsTruth(at At, e Expr, truth bool) Expr {
-	return &Case{At: at, Whens: []When{{NegateIf(!truth, e), &Literal{at, Boolean, "true"}}}, Else: &Literal{at, Boolean, "false"}}
+	yes, no := &Literal{at, Boolean, "true"}, &Literal{at, Boolean, "false"}
+	return &Case{At: at, Whens: []When{{NegateIf(!truth, e), yes}}, Else: no, Implied: true}
 }
 
 // Call is a function or aggregate.
@@ -107,6 +108,8 @@ type Case struct {
 	Operand Expr
 	Whens   []When
 	Else    Expr
+	// Implied marks one that stands for other syntax, and so lends a result column no name.
+	Implied bool
 }
 
 // When is a branch of a Case.

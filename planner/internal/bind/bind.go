@@ -1,0 +1,121 @@
+// Package bind resolves a syntax tree's names and types, and gives a tree of operators.
+//
+// It reports bad SQL by panicking with a *sqlerr.Error, which the planner recovers.
+package bind
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// Session is what a query can see of the session that sent it.
+type Session interface {
+	// Table returns a table, or nil if there is none of that name. schema may be empty.
+	Table(schema, name string) (*plan.Table, error)
+	// Setting returns a setting as SHOW does.
+	Setting(name string) (string, error)
+	// Now returns when the transaction began.
+	Now() time.Time
+}
+
+// Limits on one statement. The first also stops the few rewrites that repeat an operand from growing exponentially.
+const (
+	maxExpressions = 2_000_000
+	maxRelations   = 2000
+	maxColumns     = 1664
+	maxParams      = 65535
+)
+
+type binder struct {
+	session Session
+	columns *plan.Columns
+	tables  map[[2]string]*plan.Table // so that a query sees one version of each
+
+	// params holds the parameters' values. While describing, they are NULLs of the kinds known so far.
+	params     []*plan.Expr
+	describing bool
+	untyped    map[*plan.Expr]int // uses of a parameter whose kind is still open
+
+	// places holds where column references and literals stand, for errors found later.
+	places                 map[*plan.Expr]sqlerr.Pos
+	expressions, relations int
+}
+
+func newBinder(session Session, params []*plan.Expr) *binder {
+	return &binder{
+		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
+		tables: map[[2]string]*plan.Table{}, untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
+	}
+}
+
+// Bind binds a query for the given parameter values.
+func Bind(query *ast.Select, session Session, params []*plan.Expr) *logical.Query {
+	return newBinder(session, params).statement(query)
+}
+
+// Describe binds a query without values, and infers the kinds of the parameters not declared.
+func Describe(query *ast.Select, session Session, declared []types.Kind) (*logical.Query, []types.Kind) {
+	b := newBinder(session, logical.Map(declared, func(k types.Kind) *plan.Expr { return null(types.Of(k)) }))
+	b.describing = true
+	bound := b.statement(query)
+	kinds := logical.Map(b.params, func(p *plan.Expr) types.Kind { return p.Type.Kind })
+	if i := slices.Index(kinds, types.Unknown); i >= 0 {
+		fail(0, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+	}
+	return bound, kinds
+}
+
+func (b *binder) statement(query *ast.Select) *logical.Query {
+	r := b.query(query, nil)
+	q := &logical.Query{Root: r.node, Columns: b.columns}
+	for _, c := range r.columns {
+		q.Output = append(q.Output, c.expr.Col)
+		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: c.expr.Type})
+	}
+	return q
+}
+
+func (b *binder) param(p *ast.Param) *plan.Expr {
+	for b.describing && len(b.params) < p.Number && p.Number <= maxParams {
+		b.params = append(b.params, null(types.Type{}))
+	}
+	if p.Number < 1 || p.Number > len(b.params) {
+		fail(p.Pos(), sqlerr.UndefinedParameter, "there is no parameter $%d", p.Number)
+	}
+	e := new(*b.params[p.Number-1])
+	if e.Type.Kind == types.Unknown {
+		b.untyped[e] = p.Number - 1
+	}
+	return e
+}
+
+// spend counts one more of something that a statement may have only so many of.
+func spend(count *int, limit int, things string) {
+	if *count++; *count > limit {
+		fail(0, sqlerr.StatementTooComplex, "statement has more than %d %s", limit, things)
+	}
+}
+
+func null(t types.Type) *plan.Expr { return plan.Const(t, types.Null) }
+
+func bigint(n int64) *plan.Expr { return plan.Const(types.Of(types.Int8), types.IntValue(n)) }
+
+func fail(pos sqlerr.Pos, code sqlerr.Code, format string, args ...any) {
+	panic(sqlerr.New(code, format, args...).At(pos))
+}
+
+func refuse(pos sqlerr.Pos, format string, args ...any) {
+	panic(sqlerr.Unsupported(format, args...).At(pos))
+}
+
+func check(pos sqlerr.Pos, err error) {
+	if err != nil {
+		panic(sqlerr.From(err).At(pos))
+	}
+}

@@ -1,0 +1,209 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// clause binds the expressions of one part of a query.
+type clause struct {
+	*binder
+	name  string
+	scope *scope
+	// grouping is nil where aggregates are not allowed.
+	grouping *grouping
+	// subqueries holds the joins that the expressions bound so far need, each still without its left side.
+	subqueries []*plan.Join
+	// filter is the expression, if any, for which NULL is as good as false.
+	filter ast.Expr
+}
+
+func (b *binder) clause(name string, s *scope) *clause {
+	return &clause{binder: b, name: name, scope: s}
+}
+
+func (c *clause) expr(e ast.Expr) *plan.Expr {
+	spend(&c.expressions, maxExpressions, "expressions")
+	switch e := e.(type) {
+	case *ast.Column:
+		if e.Star {
+			refuse(e.Pos(), "* within an expression")
+		}
+		return c.read(c.scope.resolve(e), e.Pos())
+	case *ast.Literal:
+		return c.literal(e)
+	case *ast.Param:
+		return c.param(e)
+	case *ast.Operator:
+		return c.operatorExpr(e)
+	case *ast.Call:
+		return c.call(e)
+	case *ast.Cast:
+		return c.cast(e)
+	case *ast.Case:
+		return c.caseExpr(e)
+	case *ast.In:
+		return c.in(e)
+	case *ast.Subquery:
+		return c.subquery(e)
+	default:
+		panic(sqlerr.Unsupported("a row as a value").At(e.Pos()))
+	}
+}
+
+func (c *clause) condition(e ast.Expr, context string) *plan.Expr {
+	bound := c.expr(e)
+	if !function.Implicit(bound.Type.Kind, types.Bool) {
+		fail(e.Pos(), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", context, bound.Type.Kind)
+	}
+	return c.coerce(bound, plan.Boolean, e.Pos())
+}
+
+func (c *clause) literal(l *ast.Literal) *plan.Expr {
+	switch l.Kind {
+	case ast.Null:
+		return null(types.Type{})
+	case ast.Boolean:
+		return plan.Const(plan.Boolean, types.BoolValue(l.Text == "true"))
+	case ast.String:
+		e := plan.Const(types.Type{}, types.TextValue(l.Text))
+		c.places[e] = l.Pos()
+		return e
+	default:
+		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
+			if n == int64(int32(n)) {
+				return plan.Const(types.Of(types.Int4), types.IntValue(n))
+			}
+			return bigint(n)
+		}
+		value, t, err := types.ParseDecimalLiteral(l.Text)
+		check(l.Pos(), err)
+		return plan.Const(t, value)
+	}
+}
+
+func (c *clause) operatorExpr(e *ast.Operator) *plan.Expr {
+	condition := func(arg ast.Expr) *plan.Expr { return c.condition(arg, strings.ToUpper(e.Name)) }
+	switch e.Name {
+	case ast.And:
+		return logical.Simplify(plan.And(logical.Map(e.Args, condition)...))
+	case ast.Or:
+		return logical.Simplify(plan.Or(logical.Map(e.Args, condition)...))
+	case ast.Not:
+		return logical.Not(condition(e.Args[0]))
+	case ast.IsNull:
+		return logical.IsNull(c.typed(c.expr(e.Args[0])))
+	}
+	if _, isRow := e.Args[0].(*ast.Row); isRow && len(e.Args) == 2 {
+		return c.compareRows(e.Name, e.Pos(), c.fields(e.Args[0]), c.fields(e.Args[1]))
+	}
+	return c.operator(e.Name, e.Pos(), logical.Map(e.Args, c.expr)...)
+}
+
+// fields binds a row's fields, or any other expression as a row of one.
+func (c *clause) fields(e ast.Expr) []*plan.Expr {
+	if row, ok := e.(*ast.Row); ok {
+		return logical.Map(row.Fields, c.expr)
+	}
+	return []*plan.Expr{c.expr(e)}
+}
+
+func (b *binder) compareRows(op string, pos sqlerr.Pos, left, right []*plan.Expr) *plan.Expr {
+	if len(left) != len(right) || len(left) == 0 {
+		fail(pos, sqlerr.SyntaxError, "unequal number of entries in row expressions")
+	}
+	pairs := make([]*plan.Expr, len(left))
+	for i := range pairs {
+		pairs[i] = b.operator(op, pos, left[i], right[i])
+	}
+	switch {
+	case pairs[0].Type.Kind != types.Bool:
+		fail(pos, sqlerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", pairs[0].Type.Kind)
+	case op == "<>":
+		return plan.Or(pairs...)
+	case len(pairs) > 1 && op != "=" && op != ast.NotDistinct:
+		refuse(pos, "the operator %s on rows", op)
+	}
+	return plan.And(pairs...)
+}
+
+func choose(cond, then, otherwise *plan.Expr) *plan.Expr {
+	return logical.Simplify(&plan.Expr{Op: plan.OpCase, Type: then.Type, Args: []*plan.Expr{cond, then, otherwise}})
+}
+
+func coalesce(args ...*plan.Expr) *plan.Expr {
+	return logical.Simplify(&plan.Expr{Op: plan.OpCoalesce, Type: args[0].Type, Args: args})
+}
+
+// repeated binds an operand that the plan will hold n times over.
+func (c *clause) repeated(e ast.Expr, n int) *plan.Expr {
+	before := c.expressions
+	bound := c.expr(e)
+	if c.expressions += (c.expressions - before) * (n - 1); n > 1 && bound.IsVolatile() {
+		refuse(e.Pos(), "a volatile function in an operand that is compared several times")
+	}
+	return bound
+}
+
+func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
+	var operand *plan.Expr
+	if e.Operand != nil {
+		operand = c.typed(c.repeated(e.Operand, len(e.Whens)))
+	}
+	var conds, results []*plan.Expr
+	for _, when := range e.Whens {
+		if operand != nil {
+			conds = append(conds, c.operator("=", when.Cond.Pos(), operand, c.expr(when.Cond)))
+		} else {
+			conds = append(conds, c.condition(when.Cond, "CASE/WHEN"))
+		}
+		results = append(results, c.expr(when.Result))
+	}
+	otherwise := null(types.Type{})
+	if e.Else != nil {
+		otherwise = c.expr(e.Else)
+	}
+	results = c.unify("CASE", e.Pos(), append(results, otherwise))
+	bound := &plan.Expr{Op: plan.OpCase, Type: results[0].Type}
+	for i, cond := range conds {
+		bound.Args = append(bound.Args, cond, results[i])
+	}
+	bound.Args = append(bound.Args, results[len(conds)])
+	return logical.Simplify(bound)
+}
+
+func (c *clause) in(e *ast.In) *plan.Expr {
+	if _, isRow := e.Expr.(*ast.Row); isRow {
+		return plan.Or(logical.Map(e.List, func(row ast.Expr) *plan.Expr { return c.compareRows("=", e.Pos(), c.fields(e.Expr), c.fields(row)) })...)
+	}
+	variables, constants := logical.Partition(logical.Map(e.List, c.expr), isVariable)
+	if len(constants) == 1 {
+		variables, constants = append(variables, constants...), nil
+	}
+	left := c.repeated(e.Expr, len(variables)+min(len(constants), 1))
+	tests := logical.Map(variables, func(item *plan.Expr) *plan.Expr { return c.operator("=", e.Pos(), left, item) })
+	if constants == nil {
+		return plan.Or(tests...)
+	}
+	c.operator("=", e.Pos(), left, constants[0]) // for its error, if the types cannot be compared
+	args := c.unify("IN", e.Pos(), append([]*plan.Expr{left}, constants...))
+	in := &plan.Expr{Op: plan.OpIn, Type: plan.Boolean, Args: args[:1:1]}
+	for _, item := range args[1:] {
+		if isVariable(item) || item.Value.Null {
+			tests = append(tests, c.operator("=", e.Pos(), args[0], item))
+		} else {
+			in.Args = append(in.Args, item)
+		}
+	}
+	if len(in.Args) > 1 {
+		tests = append([]*plan.Expr{in}, tests...)
+	}
+	return plan.Or(tests...)
+}

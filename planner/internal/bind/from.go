@@ -1,0 +1,176 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+func oneRow() plan.Node { return &plan.Values{Rows: make([][]types.Value, 1)} }
+
+func (b *binder) from(tables []ast.Table, outer *scope) relation {
+	if len(tables) == 0 {
+		return relation{node: oneRow()}
+	}
+	joined := tables[0]
+	for _, t := range tables[1:] {
+		joined = &ast.Join{Left: joined, Right: t}
+	}
+	return b.table(joined, outer, nil)
+}
+
+// table binds an entry of FROM. Only a lateral one sees the columns to its left.
+func (b *binder) table(t ast.Table, outer *scope, left []column) relation {
+	spend(&b.relations, maxRelations, "tables and joins")
+	switch t := t.(type) {
+	case *ast.Named:
+		return b.named(t, outer).renamed(t.Alias)
+	case *ast.Derived:
+		if t.Lateral {
+			outer = outer.with(left)
+		}
+		return b.query(t.Query, outer).renamed(t.Alias)
+	case *ast.TableFunction:
+		return b.tableFunction(t, outer.with(left))
+	case *ast.Join:
+		return b.join(t, outer, left).renamed(t.Alias)
+	default:
+		panic(sqlerr.Unsupported("%T in FROM", t))
+	}
+}
+
+func (b *binder) named(t *ast.Named, outer *scope) relation {
+	for s := outer; s != nil && t.Schema == ""; s = s.parent {
+		if c := s.ctes[t.Name]; c != nil {
+			return b.readCTE(c)
+		}
+	}
+	key := [2]string{t.Schema, t.Name}
+	if b.tables[key] == nil {
+		table, err := b.session.Table(t.Schema, t.Name)
+		check(t.Pos, err)
+		if table == nil {
+			fail(t.Pos, sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, "."))
+		}
+		b.tables[key] = table
+	}
+	return b.scan(b.tables[key], t)
+}
+
+func (b *binder) scan(table *plan.Table, t *ast.Named) relation {
+	var r relation
+	var ids []plan.ColID
+	for _, f := range table.Fields {
+		label := f.Name
+		if t.Alias.Name != "" {
+			label = t.Alias.Name + "." + f.Name
+		}
+		id := b.columns.Add(label, f.Type)
+		ids = append(ids, id)
+		r.columns = append(r.columns, column{
+			schema: cmp.Or(t.Schema, "public"), table: t.Name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable,
+		})
+	}
+	if table.Data == nil {
+		r.node = plan.NewScan(table, ids)
+		return r
+	}
+	values := &plan.Values{Cols: ids, Rows: make([][]types.Value, table.Data.Len)}
+	for _, v := range table.Data.Cols {
+		for i := range values.Rows {
+			values.Rows[i] = append(values.Rows[i], v.Value(i))
+		}
+	}
+	r.node = values
+	return r
+}
+
+func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {
+	left := b.table(j.Left, outer, earlier)
+	right := b.table(j.Right, outer, slices.Concat(earlier, left.columns))
+	checkDistinctTables(left.columns, right.columns)
+	node := &plan.Join{Left: left.node, Right: right.node, Lateral: logical.Free(right.node).Meets(left.node.Output())}
+	if node.Lateral && (j.Kind == ast.RightJoin || j.Kind == ast.FullJoin) {
+		fail(0, sqlerr.InvalidColumnReference, "the combining JOIN type must be INNER or LEFT for a LATERAL reference")
+	}
+	columns := slices.Concat(left.columns, right.columns)
+	c := b.clause("JOIN conditions", outer.with(columns))
+	if j.On != nil {
+		node.Conds = c.condition(j.On, "JOIN/ON").Split(plan.OpAnd)
+	} else {
+		columns, node.Conds = b.using(j, columns, len(left.columns))
+	}
+	switch j.Kind {
+	case ast.InnerJoin:
+		if conds := node.Conds; c.subqueries != nil {
+			node.Conds = nil
+			return relation{node: logical.Filter(c.attach(node), conds), columns: columns}
+		}
+	case ast.LeftJoin:
+		node.Kind = plan.Left
+	case ast.RightJoin:
+		node.Kind, node.Left, node.Right = plan.Left, node.Right, node.Left
+	case ast.FullJoin:
+		node.Kind = plan.Full
+	}
+	c.attachToSides(node)
+	return relation{node: node, columns: columns}
+}
+
+func checkDistinctTables(left, right []column) {
+	for i, r := range right {
+		if r.table == "" || (i > 0 && right[i-1].table == r.table) {
+			continue
+		}
+		if slices.ContainsFunc(left, func(l column) bool {
+			return l.table == r.table && (l.schema == r.schema || l.schema == "" || r.schema == "")
+		}) {
+			fail(0, sqlerr.DuplicateAlias, `table name "%s" specified more than once`, r.table)
+		}
+	}
+}
+
+// using merges the columns that USING or NATURAL names. The left side's columns are the first split.
+func (b *binder) using(j *ast.Join, columns []column, split int) ([]column, []*plan.Expr) {
+	left, right, names := columns[:split], columns[split:], j.Using
+	for _, c := range left {
+		if j.Natural && !c.merged && matching(right, &ast.Column{Name: c.name}) != nil {
+			names = append(names, c.name)
+		}
+	}
+	var merged []column
+	var conds []*plan.Expr
+	for _, name := range names {
+		sides := []*plan.Expr{b.takeUsing(left, name, "left"), b.takeUsing(right, name, "right")}
+		conds = append(conds, b.operator("=", 0, sides...))
+		sides = b.unify("JOIN/USING", 0, sides)
+		value := sides[0]
+		switch j.Kind {
+		case ast.RightJoin:
+			value = sides[1]
+		case ast.FullJoin:
+			value = coalesce(sides...)
+		default:
+		}
+		merged = append(merged, column{name: name, expr: value})
+	}
+	return append(merged, columns...), conds
+}
+
+func (b *binder) takeUsing(columns []column, name, side string) *plan.Expr {
+	found := matching(columns, &ast.Column{Name: name})
+	if len(found) == 0 {
+		fail(0, sqlerr.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side)
+	}
+	if len(found) > 1 {
+		fail(0, sqlerr.AmbiguousColumn, `common column name "%s" appears more than once in %s table`, name, side)
+	}
+	columns[slices.Index(columns, found[0])].merged = true
+	return b.read(found[0], 0)
+}

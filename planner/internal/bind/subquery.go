@@ -1,0 +1,125 @@
+package bind
+
+import (
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// A subquery becomes a lateral join that adds a column to each row, and an expression over that column.
+
+// attach joins the clause's subqueries to the rows that it is computed for.
+func (c *clause) attach(input plan.Node) plan.Node {
+	for _, j := range c.subqueries {
+		j.Left, j.Lateral = input, true
+		input = j
+	}
+	c.subqueries = nil
+	return input
+}
+
+// attachToSides attaches each subquery in an outer join's condition to the side that it reads.
+func (c *clause) attachToSides(join *plan.Join) {
+	for _, j := range c.subqueries {
+		reads := logical.Free(j.Right).Union(j.Uses())
+		side := &join.Left
+		if reads.Meets(join.Right.Output()) {
+			if side = &join.Right; reads.Meets(join.Left.Output()) {
+				refuse(0, "a subquery that reads both sides of an outer join, in its condition,")
+			}
+		}
+		j.Left, j.Lateral = *side, true
+		*side = j
+	}
+}
+
+func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
+	if e.Kind == ast.Any || e.Kind == ast.All {
+		return c.quantified(e)
+	}
+	r := c.query(e.Query, c.scope)
+	if e.Kind == ast.Exists {
+		if logical.Free(r.node).IsEmpty() {
+			r.node = &plan.Limit{Input: r.node, Count: 1}
+		}
+		return c.mark(&plan.Join{Right: r.node})
+	}
+	if len(r.columns) != 1 {
+		fail(e.Pos(), sqlerr.SyntaxError, "subquery must return only one column")
+	}
+	return c.scalar(r.node, r.columns[0].expr)
+}
+
+func (c *clause) mark(j *plan.Join) *plan.Expr {
+	j.Kind, j.Mark = plan.Mark, c.columns.Add("matched", plan.Boolean)
+	c.subqueries = append(c.subqueries, j)
+	return c.columns.Ref(j.Mark)
+}
+
+// scalar joins an aggregate without keys, which has exactly one row. If the subquery is not one, it is wrapped in one.
+func (c *clause) scalar(node plan.Node, value *plan.Expr) *plan.Expr {
+	if project, ok := node.(*plan.Project); ok && isGlobalAggregate(project.Input) {
+		// Computing the value after the join keeps it from failing for rows that do not need it.
+		if inlined := value.Substitute(logical.Replacements(project.Defs)); plan.Uses(inlined).Within(project.Input.Output()) && !inlined.IsVolatile() {
+			node, value = project.Input, inlined
+		}
+	}
+	if !isGlobalAggregate(node) {
+		one, rows := c.newCall(function.AnyValue, value.Type, value), c.newCall(function.Count, types.Of(types.Int8))
+		node = &plan.Aggregate{Input: node, Calls: []plan.AggCall{one, rows}}
+		value = &plan.Expr{Op: plan.OpCall, Type: one.Type, Func: function.OnlyRow, Args: []*plan.Expr{one.Ref(), rows.Ref()}}
+	}
+	c.subqueries = append(c.subqueries, &plan.Join{Right: node})
+	return value
+}
+
+func isGlobalAggregate(n plan.Node) bool {
+	aggregate, ok := n.(*plan.Aggregate)
+	return ok && aggregate.Keys == nil
+}
+
+func (b *binder) newCall(name string, result types.Type, args ...*plan.Expr) plan.AggCall {
+	call := plan.AggCall{Type: result, Func: name, Args: args}
+	call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), result)
+	return call
+}
+
+// quantified binds ANY, and ALL as the absence of a row for which the comparison fails.
+func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
+	left, r := c.fields(e.Left), c.query(e.Query, c.scope)
+	if len(left) != len(r.columns) {
+		fail(e.Pos(), sqlerr.SyntaxError, "subquery has %s, and is compared with %d", plan.Plural(len(r.columns), "column"), len(left))
+	}
+	test := c.compareRows(e.Operator, e.Pos(), left, logical.Map(r.columns, func(col column) *plan.Expr { return col.expr }))
+	if test.IsVolatile() {
+		refuse(e.Pos(), "a volatile function compared with a subquery's rows")
+	}
+	if e.Kind == ast.All {
+		return logical.Not(c.anyRow(r, logical.Not(test)))
+	}
+	if c.filter == ast.Expr(e) {
+		return c.mark(&plan.Join{Right: r.node, Conds: test.Split(plan.OpAnd)})
+	}
+	return c.anyRow(r, test)
+}
+
+// anyRow is the OR of test over the rows of r, with SQL's three values.
+func (c *clause) anyRow(r relation, test *plan.Expr) *plan.Expr {
+	own := r.node.Output()
+	keys, rest := plan.SplitKeys([]*plan.Expr{test}, plan.Uses(test).Minus(own), own)
+	if rest != nil || keys[0].NullsMatch || len(r.columns) > 1 || !logical.Free(r.node).IsEmpty() {
+		return c.mark(&plan.Join{Right: r.node, Test: test})
+	}
+	// An equality can be a hash join, shuffled or not, once all the rows have been searched for a NULL.
+	shared, ids := &logical.Shared{Root: r.node}, r.ids()
+	again := logical.NewRef(shared, ids, c.columns)
+	rows := c.newCall(function.Count, types.Of(types.Int8))
+	values := c.newCall(function.Count, rows.Type, c.columns.Ref(again.Cols[0]))
+	matched := c.mark(&plan.Join{Right: &logical.Ref{Source: shared, Cols: ids, From: ids}, Conds: []*plan.Expr{test}})
+	c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: again, Calls: []plan.AggCall{rows, values}}})
+	hasRows, hasNull := plan.Predicate(">", rows.Ref(), bigint(0)), plan.Predicate(">", rows.Ref(), values.Ref())
+	return plan.Or(matched, plan.And(hasRows, plan.Or(logical.IsNull(keys[0].Left), hasNull), null(plan.Boolean)))
+}

@@ -1,0 +1,197 @@
+// Package estimate guesses how many rows each operator gives, from what file footers say of their columns.
+package estimate
+
+import (
+	"cmp"
+	"maps"
+	"math"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// Column is what is guessed of one column.
+type Column struct {
+	// Distinct counts its values here, and Domain in the table that it came from.
+	Distinct, Domain float64
+	// Min and Max enclose the domain, if Min < Max.
+	Min, Max float64
+	Nulls    float64
+	Width    float64
+	// Origin is the scan that it came from, if any.
+	Origin *plan.Scan
+}
+
+// Relation is what is guessed of an operator's output.
+type Relation struct {
+	Rows float64
+	Cols map[plan.ColID]Column
+}
+
+// Estimator remembers its guesses for one query.
+type Estimator struct {
+	columns *plan.Columns
+	known   map[plan.Node]Relation
+}
+
+// New returns an estimator for the query with these columns.
+func New(columns *plan.Columns) *Estimator {
+	return &Estimator{columns: columns, known: map[plan.Node]Relation{}}
+}
+
+// Of estimates an operator's output.
+func (e *Estimator) Of(n plan.Node) Relation {
+	r, ok := e.known[n]
+	if !ok {
+		r = e.derive(n)
+		r.Rows = min(max(r.Rows, 1), 1e30)
+		e.known[n] = r
+	}
+	return r
+}
+
+// Bytes estimates the size of the relation's wanted columns.
+func (r Relation) Bytes(want plan.ColSet) float64 {
+	width := 1.0
+	for _, id := range want.IDs() {
+		width += r.Cols[id].Width
+	}
+	return r.Rows * width
+}
+
+func (e *Estimator) derive(n plan.Node) Relation {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return scanned(n).filtered(n.Filters)
+	case *plan.Values:
+		return e.opaque(float64(len(n.Rows)), n.Cols...)
+	case *plan.Series:
+		return e.opaque(float64(n.Count), n.Col)
+	case *logical.Ref:
+		source := e.Of(n.Source.Root)
+		r := Relation{Rows: source.Rows, Cols: map[plan.ColID]Column{}}
+		for i, id := range n.Cols {
+			r.Cols[id] = source.Cols[n.From[i]]
+		}
+		return r
+	case *plan.Filter:
+		return e.Of(n.Input).filtered(n.Conds)
+	case *plan.Project:
+		input := e.Of(n.Input)
+		r := Relation{Rows: input.Rows, Cols: maps.Clone(input.Cols)}
+		for _, d := range n.Defs {
+			r.Cols[d.ID] = input.Expr(d.Expr)
+		}
+		return r
+	case *plan.Aggregate:
+		return e.grouped(n)
+	case *plan.Join:
+		return e.joined(n)
+	case *plan.Limit:
+		r := e.Of(n.Input)
+		if n.Count != plan.Unlimited {
+			r.Rows = min(r.Rows, float64(n.Count)*r.combinations(logical.Map(n.Per, e.columns.Ref)))
+		}
+		return r
+	default:
+		r := e.Of(n.Inputs()[0])
+		if sort, ok := n.(*plan.Sort); ok && sort.Keep > 0 {
+			r.Rows = min(r.Rows, float64(sort.Keep))
+		}
+		return r
+	}
+}
+
+func width(t types.Type) float64 {
+	const text = 32
+	return float64(cmp.Or(min(t.Layout().Width(), 8), text))
+}
+
+// opaque describes rows of which only the number is known.
+func (e *Estimator) opaque(rows float64, cols ...plan.ColID) Relation {
+	r := Relation{Rows: rows, Cols: map[plan.ColID]Column{}}
+	for _, id := range cols {
+		r.Cols[id] = Column{Distinct: max(rows, 1), Domain: max(rows, 1), Width: width((*e.columns)[id].Type)}
+	}
+	return r
+}
+
+func scanned(n *plan.Scan) Relation {
+	table := n.Table()
+	r := Relation{Rows: max(float64(table.Rows), 1), Cols: map[plan.ColID]Column{}}
+	for i, id := range n.Cols {
+		field, stats := n.Fields[i], table.Stats[n.Fields[i].Name]
+		c := Column{Domain: cmp.Or(stats.Distinct, r.Rows), Nulls: stats.Nulls, Width: cmp.Or(stats.Width, width(field.Type)), Origin: n}
+		if stats.Range.Known && field.Type.Layout() != types.Bytes {
+			c.Min, c.Max = position(field.Type, stats.Range.Min), position(field.Type, stats.Range.Max)
+			if field.Type.IsWord() {
+				c.Domain = min(c.Domain, c.Max-c.Min+1)
+			}
+		}
+		c.Domain = max(c.Domain, 1)
+		c.Distinct = c.Domain
+		r.Cols[id] = c
+	}
+	return r
+}
+
+// position places a fixed-width value on a line.
+func position(t types.Type, v types.Value) float64 {
+	if t.Layout() == types.F64 {
+		if f := v.Float(); !math.IsNaN(f) {
+			return min(max(f, -1e300), 1e300)
+		}
+		return 1e300
+	}
+	return float64(v.Bits.Hi-v.Int()>>63)*0x1p64 + float64(v.Int())
+}
+
+// Expr estimates a computed column.
+func (r Relation) Expr(e *plan.Expr) Column {
+	if c, ok := r.Cols[e.Col]; ok && e.Op == plan.OpColumn {
+		c.Distinct = min(c.Distinct, r.Rows)
+		return c
+	}
+	distinct := r.combinations(e.Args)
+	if e.Op == plan.OpCall && (e.Func == "extract" || e.Func == "date_part" || e.Func == "date_trunc") {
+		distinct = math.Sqrt(distinct)
+	}
+	if e.Type.Kind == types.Bool {
+		distinct = 2
+	}
+	if e.IsCall("%") && e.Args[1].Op == plan.OpConst {
+		distinct = min(distinct, max(math.Abs(position(e.Args[1].Type, e.Args[1].Value)), 1))
+	}
+	return Column{Distinct: distinct, Domain: distinct, Width: width(e.Type)}
+}
+
+// combinations estimates how many distinct rows the expressions have together.
+func (r Relation) combinations(exprs []*plan.Expr) float64 {
+	byOrigin := map[*plan.Scan]float64{}
+	total := 1.0
+	for _, e := range exprs {
+		c := r.Expr(e)
+		before := cmp.Or(byOrigin[c.Origin], 1)
+		byOrigin[c.Origin] = min(before*c.Distinct, c.originRows())
+		total = min(total/before*byOrigin[c.Origin], r.Rows)
+	}
+	return max(total, 1)
+}
+
+// originRows bounds the combinations of any columns from c's table.
+func (c Column) originRows() float64 {
+	if c.Origin == nil {
+		return math.MaxFloat64
+	}
+	return max(float64(c.Origin.Table().Rows), 1)
+}
+
+func (e *Estimator) grouped(n *plan.Aggregate) Relation {
+	input := e.Of(n.Input)
+	r := e.opaque(input.combinations(plan.Exprs(n.Keys)), n.Output().IDs()...)
+	for _, key := range n.Keys {
+		r.Cols[key.ID] = input.Expr(key.Expr)
+	}
+	return r
+}

@@ -1,0 +1,182 @@
+// Package logical is a query while it is being planned, and the means to build and take apart its trees.
+package logical
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+)
+
+// Query is a tree of operators, and the shared trees that it refers to.
+type Query struct {
+	Root    plan.Node
+	Output  []plan.ColID
+	Fields  []plan.Field
+	Columns *plan.Columns
+}
+
+// Shared is a tree that is computed once and read in several places. It reads no outer column.
+type Shared struct{ Root plan.Node }
+
+// Ref reads a Shared.
+type Ref struct {
+	Source *Shared
+	// Cols are the names here of the source's columns From.
+	Cols, From []plan.ColID
+}
+
+// NewRef reads the columns from of source under new ids.
+func NewRef(source *Shared, from []plan.ColID, columns *plan.Columns) *Ref {
+	ref := &Ref{Source: source, From: from}
+	for _, id := range from {
+		ref.Cols = append(ref.Cols, columns.Add((*columns)[id].Name, (*columns)[id].Type))
+	}
+	return ref
+}
+
+// Local returns the name here of one of the source's columns.
+func (r *Ref) Local(from plan.ColID) plan.ColID { return r.Cols[slices.Index(r.From, from)] }
+
+func (*Ref) Inputs() []plan.Node                 { return nil }
+func (r *Ref) WithInputs(...plan.Node) plan.Node { return r }
+func (r *Ref) Output() plan.ColSet               { return plan.SetOf(r.Cols...) }
+func (*Ref) Uses() plan.ColSet                   { return nil }
+
+// Shared lists the shared trees, each after those that it reads, and counts the references to each.
+func (q *Query) Shared() (all []*Shared, refs map[*Shared]int) {
+	refs = map[*Shared]int{}
+	var visit func(plan.Node)
+	visit = func(n plan.Node) {
+		if ref, ok := n.(*Ref); ok {
+			if refs[ref.Source]++; refs[ref.Source] == 1 {
+				plan.Walk(ref.Source.Root, visit)
+				all = append(all, ref.Source)
+			}
+		}
+	}
+	plan.Walk(q.Root, visit)
+	return all, refs
+}
+
+// Rewrite replaces each of the query's trees, the shared ones before their readers.
+func (q *Query) Rewrite(f func(plan.Node) plan.Node) {
+	all, _ := q.Shared()
+	for _, s := range all {
+		s.Root = f(s.Root)
+	}
+	q.Root = f(q.Root)
+}
+
+// Free returns the columns that a tree reads from outside itself.
+func Free(n plan.Node) plan.ColSet {
+	free, _ := freeAndOutput(n)
+	return free
+}
+
+func freeAndOutput(n plan.Node) (free, output plan.ColSet) {
+	inputs := n.Inputs()
+	if len(inputs) == 0 {
+		return nil, n.Output()
+	}
+	var offered plan.ColSet
+	for i, input := range inputs {
+		below, columns := freeAndOutput(input)
+		free, offered = free.Union(below.Minus(offered)), offered.Union(columns)
+		inputs[i] = &plan.Values{Cols: columns.IDs()} // so that Output below does not walk the input again
+	}
+	return free.Union(n.Uses().Minus(offered)), n.WithInputs(inputs...).Output()
+}
+
+// Filter adds conditions, if there are any.
+func Filter(input plan.Node, conds []*plan.Expr) plan.Node {
+	if len(conds) == 0 {
+		return input
+	}
+	return &plan.Filter{Input: input, Conds: conds}
+}
+
+// Project adds columns, if there are any.
+func Project(input plan.Node, defs []plan.Def) plan.Node {
+	if len(defs) == 0 {
+		return input
+	}
+	return &plan.Project{Input: input, Defs: defs}
+}
+
+// Projection collects the expressions that an operator needs as columns.
+type Projection struct {
+	Columns *plan.Columns
+	Defs    []plan.Def
+}
+
+// Column returns a column that holds e, and defines one if it must. An empty name stands for e's own text.
+func (p *Projection) Column(name string, e *plan.Expr) plan.ColID {
+	if e.Op == plan.OpColumn {
+		return e.Col
+	}
+	if i := slices.IndexFunc(p.Defs, func(d plan.Def) bool { return d.Expr.Equal(e) }); i >= 0 && !e.IsVolatile() {
+		return p.Defs[i].ID
+	}
+	if name == "" {
+		name = Label(p.Columns.Format(e))
+	}
+	p.Defs = append(p.Defs, p.Columns.Define(name, e))
+	return p.Defs[len(p.Defs)-1].ID
+}
+
+// Label shortens an expression's text to serve as a column's name in plans.
+func Label(text string) string {
+	const longest = 60
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest-1]) + "…"
+	}
+	return text
+}
+
+// Replacements maps each defined column to its expression.
+func Replacements(defs []plan.Def) map[plan.ColID]*plan.Expr {
+	with := make(map[plan.ColID]*plan.Expr, len(defs))
+	for _, d := range defs {
+		with[d.ID] = d.Expr
+	}
+	return with
+}
+
+// Map applies f to each item.
+func Map[T, U any](items []T, f func(T) U) []U {
+	var mapped []U
+	for _, item := range items {
+		mapped = append(mapped, f(item))
+	}
+	return mapped
+}
+
+// Partition separates the items that pass a test from the rest.
+func Partition[T any](items []T, test func(T) bool) (passed, rest []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return passed, rest
+}
+
+// OrderOf returns the order in which a tree is known to give its rows.
+func OrderOf(n plan.Node) []plan.Order {
+	switch n := n.(type) {
+	case *plan.Sort:
+		return n.Order
+	case *plan.Project, *plan.Filter, *plan.Limit:
+		return OrderOf(n.Inputs()[0])
+	default:
+		return nil
+	}
+}
+
+// LimitPer limits each group of rows that agree in the columns per, taking them in the given order.
+func LimitPer(input plan.Node, per []plan.ColID, order []plan.Order, offset, count int64) plan.Node {
+	grouped := Map(per, func(id plan.ColID) plan.Order { return plan.Order{Col: id} })
+	return &plan.Limit{Input: &plan.Sort{Input: input, Order: append(grouped, order...)}, Offset: offset, Count: count, Per: per}
+}

@@ -1,0 +1,242 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// decorrelate turns each lateral join into an ordinary one, after Neumann and Kemper's "Unnesting Arbitrary Queries":
+// the right side is computed once for every distinct value of the outer columns, and joined back on them.
+func decorrelate(root plan.Node, columns *plan.Columns) plan.Node {
+	return bottomUp(root, func(n plan.Node) plan.Node {
+		lateral, ok := n.(*plan.Join)
+		if !ok || !lateral.Lateral {
+			return n
+		}
+		j := *lateral
+		j.Lateral = false
+		u := &unnesting{columns: columns, join: &j, outer: logical.Free(j.Right).Intersect(j.Left.Output())}
+		return u.run()
+	})
+}
+
+// unnesting is the state of one join's.
+type unnesting struct {
+	columns *plan.Columns
+	join    *plan.Join
+	outer   plan.ColSet
+	// hasDomain is set once the left side is read a second time.
+	hasDomain bool
+}
+
+// standIns maps each outer column to the column that carries its value inside the right side.
+type standIns = map[plan.ColID]*plan.Expr
+
+func (u *unnesting) correlated(n plan.Node) bool { return logical.Free(n).Meets(u.outer) }
+
+func (u *unnesting) run() plan.Node {
+	j := u.join
+	if right, conds, ok := u.hoist(j.Right); ok {
+		j.Right, j.Conds = right, slices.Concat(j.Conds, conds)
+		return j
+	}
+	var in standIns
+	var counts []plan.Def
+	if a, ok := j.Right.(*plan.Aggregate); ok && a.Keys == nil && j.Kind == plan.Inner && j.Conds == nil {
+		// The left side itself can supply the groups that have no rows, so no domain is needed for them.
+		j.Kind = plan.Left
+		j.Right, in, counts = u.groupPerValue(a)
+	} else {
+		j.Right, in = u.push(j.Right)
+	}
+	for _, id := range u.outer.IDs() {
+		// Without a domain every stand-in comes from an equality, which no NULL satisfies.
+		j.Conds = append(slices.Clip(j.Conds), plan.JoinKey{Left: u.columns.Ref(id), Right: in[id], NullsMatch: u.hasDomain}.Cond())
+	}
+	return logical.Project(j, counts)
+}
+
+// hoist takes the correlated conditions out of n, if they are its only correlation and commute with all above them.
+func (u *unnesting) hoist(n plan.Node) (rest plan.Node, conds conditions, ok bool) {
+	if !u.correlated(n) {
+		return n, nil, true
+	}
+	isCorrelated := func(c *plan.Expr) bool { return plan.Uses(c).Meets(u.outer) }
+	inputs, own := n.Inputs(), conditions(nil)
+	switch node := n.(type) {
+	case *plan.Filter:
+		filter := *node
+		own, filter.Conds = logical.Partition(node.Conds, isCorrelated)
+		n = &filter
+	case *plan.Join:
+		if node.Kind == plan.Inner {
+			join := *node
+			own, join.Conds = logical.Partition(node.Conds, isCorrelated)
+			n = &join
+		} else if node.Kind == plan.Full || u.correlated(node.Right) {
+			return nil, nil, false
+		}
+	case *plan.Project, *plan.Sort:
+	default:
+		return nil, nil, false
+	}
+	for i, input := range inputs {
+		var below conditions
+		if inputs[i], below, ok = u.hoist(input); !ok {
+			return nil, nil, false
+		}
+		conds = append(conds, below...)
+	}
+	return n.WithInputs(inputs...), append(conds, own...), !n.Uses().Meets(u.outer)
+}
+
+// push returns n computed for every value of the outer columns, and the columns that now hold those values.
+func (u *unnesting) push(n plan.Node) (plan.Node, standIns) {
+	if !u.correlated(n) {
+		domain, in := u.domain()
+		return &plan.Join{Left: n, Right: domain}, in
+	}
+	switch n := n.(type) {
+	case *plan.Filter:
+		input, conds, in := u.equate(n)
+		if in == nil {
+			input, in = u.push(n.Input)
+		}
+		return logical.Filter(input, substitute(conds, in)), in
+	case *plan.Project:
+		input, in := u.push(n.Input)
+		return logical.Project(input, substituteDefs(n.Defs, in)), in
+	case *plan.Sort:
+		input, in := u.push(n.Input)
+		return n.WithInputs(input), in
+	case *plan.Limit:
+		input, in := u.push(n.Input)
+		return logical.LimitPer(input, slices.Concat(u.ids(in), n.Per), logical.OrderOf(n.Input), n.Offset, n.Count), in
+	case *plan.Aggregate:
+		return u.pushIntoAggregate(n)
+	case *plan.Join:
+		return u.pushIntoJoin(n)
+	default:
+		panic(sqlerr.Unsupported("a correlated %T", n))
+	}
+}
+
+// equate finds, for every outer column, an expression of the filter's input that it must equal.
+// Those can stand in for it without a domain. If there is none for some column, in is nil.
+func (u *unnesting) equate(f *plan.Filter) (input plan.Node, conds conditions, in standIns) {
+	if u.correlated(f.Input) {
+		return nil, f.Conds, nil
+	}
+	keys, conds := plan.SplitKeys(f.Conds, u.outer, f.Input.Output())
+	p, in := logical.Projection{Columns: u.columns}, standIns{}
+	for _, key := range keys {
+		outer, inner := key.Left, key.Right
+		// Equal floats and intervals can still print differently.
+		exact := inner.Type == outer.Type || (outer.Type.Kind.IsInteger() && inner.Type.Kind < outer.Type.Kind)
+		if key.NullsMatch || outer.Op != plan.OpColumn || in[outer.Col] != nil || !exact || inner.MayFail() ||
+			outer.Type.Kind.IsFloat() || outer.Type.Kind == types.Interval {
+			conds = append(conds, key.Cond())
+			continue
+		}
+		in[outer.Col] = u.columns.Ref(p.Column("", logical.Cast(inner, outer.Type)))
+		conds = append(conditions{logical.Not(logical.IsNull(in[outer.Col]))}, conds...)
+	}
+	if len(in) < len(u.outer.IDs()) {
+		return nil, f.Conds, nil
+	}
+	return logical.Project(f.Input, p.Defs), conds, in
+}
+
+// domain returns the distinct values of the outer columns.
+func (u *unnesting) domain() (plan.Node, standIns) {
+	// The left side is computed once, unless it reads outer columns itself. The aggregate hides its repeated ids.
+	if left := u.join.Left; !u.hasDomain && logical.Free(left).IsEmpty() {
+		ids := left.Output().IDs()
+		u.join.Left = &logical.Ref{Source: &logical.Shared{Root: left}, Cols: ids, From: ids}
+	}
+	u.hasDomain = true
+	distinct, in := &plan.Aggregate{Input: u.join.Left}, standIns{}
+	for _, id := range u.outer.IDs() {
+		key := u.columns.Define((*u.columns)[id].Name, u.columns.Ref(id))
+		distinct.Keys, in[id] = append(distinct.Keys, key), key.Ref()
+	}
+	return distinct, in
+}
+
+func (u *unnesting) ids(in standIns) []plan.ColID {
+	return plan.Uses(logical.Map(u.outer.IDs(), func(id plan.ColID) *plan.Expr { return in[id] })...).IDs()
+}
+
+// groupPerValue adds the outer values to an aggregate's keys. If it had none, counts restores,
+// after an outer join, the zeros of the values that have no rows.
+func (u *unnesting) groupPerValue(a *plan.Aggregate) (grouped plan.Node, in standIns, counts []plan.Def) {
+	input, in := u.push(a.Input)
+	result := &plan.Aggregate{Input: input, Keys: substituteDefs(a.Keys, in)}
+	for _, id := range u.ids(in) {
+		if !plan.Defined(a.Keys).Has(id) {
+			result.Keys = append(result.Keys, plan.Def{ID: id, Expr: u.columns.Ref(id)})
+		}
+	}
+	for _, call := range a.Calls {
+		if call.Args = substitute(call.Args, in); a.Keys == nil && call.Func == function.Count {
+			original := call.ID
+			call.ID = u.columns.Add((*u.columns)[original].Name, call.Type)
+			zero := plan.Const(call.Type, types.IntValue(0))
+			counts = append(counts, plan.Def{ID: original, Expr: &plan.Expr{Op: plan.OpCoalesce, Type: call.Type, Args: conditions{call.Ref(), zero}}})
+		}
+		result.Calls = append(result.Calls, call)
+	}
+	return result, in, counts
+}
+
+func (u *unnesting) pushIntoAggregate(a *plan.Aggregate) (plan.Node, standIns) {
+	grouped, in, counts := u.groupPerValue(a)
+	if a.Keys != nil {
+		return grouped, in
+	}
+	domain, all := u.domain()
+	return logical.Project(&plan.Join{Kind: plan.Left, Left: domain, Right: grouped, Conds: u.agree(all, in)}, counts), all
+}
+
+func (u *unnesting) pushIntoJoin(original *plan.Join) (plan.Node, standIns) {
+	j := *original
+	var in, right standIns
+	switch {
+	case j.Kind != plan.Full && !u.correlated(j.Right):
+		j.Left, in = u.push(j.Left)
+	case j.Kind == plan.Inner && !u.correlated(j.Left):
+		j.Right, in = u.push(j.Right)
+	default:
+		j.Left, in = u.push(j.Left)
+		j.Right, right = u.push(j.Right)
+		j.Conds = slices.Concat(j.Conds, u.agree(in, right))
+	}
+	if j.Conds = substitute(j.Conds, in); j.Test != nil {
+		j.Test = j.Test.Substitute(in)
+	}
+	if j.Kind != plan.Full {
+		return &j, in
+	}
+	p, either := logical.Projection{Columns: u.columns}, standIns{}
+	for _, id := range u.outer.IDs() {
+		either[id] = u.columns.Ref(p.Column("", &plan.Expr{Op: plan.OpCoalesce, Type: in[id].Type, Args: conditions{in[id], right[id]}}))
+	}
+	return logical.Project(&j, p.Defs), either
+}
+
+func (u *unnesting) agree(a, b standIns) conditions {
+	return logical.Map(u.outer.IDs(), func(id plan.ColID) *plan.Expr { return plan.Predicate(function.NotDistinct, a[id], b[id]) })
+}
+
+func substitute(exprs []*plan.Expr, in standIns) []*plan.Expr {
+	return logical.Map(exprs, func(e *plan.Expr) *plan.Expr { return e.Substitute(in) })
+}
+
+func substituteDefs(defs []plan.Def, in standIns) []plan.Def {
+	return logical.Map(defs, func(d plan.Def) plan.Def { return plan.Def{ID: d.ID, Expr: d.Expr.Substitute(in)} })
+}

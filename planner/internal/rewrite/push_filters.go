@@ -1,0 +1,89 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+type conditions = []*plan.Expr
+
+// pushFilters moves each condition as near to the scans as it can go.
+func pushFilters(root plan.Node, _ *plan.Columns) plan.Node { return push(root, nil) }
+
+// push returns n filtered by conds, none of which is volatile.
+func push(n plan.Node, conds conditions) plan.Node {
+	switch n := n.(type) {
+	case *plan.Filter:
+		volatile, stable := logical.Partition(normalize(n.Conds), (*plan.Expr).IsVolatile)
+		return logical.Filter(push(n.Input, append(stable, conds...)), volatile)
+	case *plan.Scan:
+		scan := *n
+		scan.Filters = slices.Concat(n.Filters, conds)
+		return &scan
+	case *plan.Project:
+		below, above := throughDefs(conds, n.Defs, n.Output())
+		return logical.Filter(n.WithInputs(push(n.Input, below)), above)
+	case *plan.Aggregate:
+		below, above := conditions(nil), conds
+		if n.Keys != nil { // one without keys has a row even when its input has none
+			below, above = throughDefs(conds, n.Keys, plan.Defined(n.Keys))
+		}
+		return logical.Filter(n.WithInputs(push(n.Input, below)), above)
+	case *plan.Sort:
+		return n.WithInputs(push(n.Input, conds))
+	case *plan.Join:
+		return pushIntoJoin(n, conds)
+	default:
+		return logical.Filter(plan.MapInputs(n, func(input plan.Node) plan.Node { return push(input, nil) }), conds)
+	}
+}
+
+// throughDefs restates, in terms of an operator's input, the conditions that read only the columns passable.
+func throughDefs(conds conditions, defs []plan.Def, passable plan.ColSet) (below, above conditions) {
+	const growth = 64 // how many nodes a condition may gain, so that nested subqueries cannot double it again and again
+	with := logical.Replacements(defs)
+	for _, cond := range conds {
+		restated := cond.Substitute(with)
+		if plan.Uses(cond).Within(passable) && !restated.IsVolatile() && (restated == cond || size(restated) <= growth+len(cond.Args)) {
+			below = append(below, restated.Split(plan.OpAnd)...)
+		} else {
+			above = append(above, cond)
+		}
+	}
+	return below, above
+}
+
+func size(e *plan.Expr) (nodes int) {
+	e.Any(func(*plan.Expr) bool { nodes++; return false })
+	return nodes
+}
+
+// normalize flattens conditions, and takes out of each OR what all its branches demand.
+func normalize(conds conditions) (flat conditions) {
+	for _, cond := range plan.And(conds...).Split(plan.OpAnd) {
+		if cond.Op == plan.OpOr && !cond.IsVolatile() {
+			flat = append(flat, factor(cond)...)
+		} else {
+			flat = append(flat, cond)
+		}
+	}
+	return slices.DeleteFunc(flat, plan.True.Equal)
+}
+
+func factor(or *plan.Expr) conditions {
+	common, _ := logical.Partition(or.Args[0].Split(plan.OpAnd), func(c *plan.Expr) bool {
+		return !c.MayFail() && !slices.ContainsFunc(or.Args[1:], func(branch *plan.Expr) bool {
+			return !slices.ContainsFunc(branch.Split(plan.OpAnd), c.Equal)
+		})
+	})
+	if common == nil {
+		return conditions{or}
+	}
+	rest := logical.Map(or.Args, func(branch *plan.Expr) *plan.Expr {
+		_, own := logical.Partition(branch.Split(plan.OpAnd), func(c *plan.Expr) bool { return slices.ContainsFunc(common, c.Equal) })
+		return plan.And(own...)
+	})
+	return append(common, logical.Simplify(plan.Or(rest...)))
+}

@@ -1,0 +1,32 @@
+// Package rewrite holds the rules that improve a query whatever its data. Each is in a file of its own.
+package rewrite
+
+import (
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// rule rewrites one of a query's trees.
+type rule func(root plan.Node, columns *plan.Columns) plan.Node
+
+var rules = []rule{
+	decorrelate,
+	pushFilters,
+	splitDistinct,
+	dropUnseenSorts,
+	limitSorts,
+}
+
+// Apply runs every rule, in order, and drops the columns that are not read.
+func Apply(q *logical.Query) {
+	inlineSingleUse(q)
+	for _, r := range rules {
+		q.Rewrite(func(root plan.Node) plan.Node { return r(root, q.Columns) })
+	}
+	q.Prune()
+}
+
+// bottomUp applies f to every operator, after its inputs.
+func bottomUp(n plan.Node, f func(plan.Node) plan.Node) plan.Node {
+	return f(plan.MapInputs(n, func(input plan.Node) plan.Node { return bottomUp(input, f) }))
+}

@@ -1,0 +1,117 @@
+package stages
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// cutter makes a stage of what lies below each exchange.
+type cutter struct {
+	Options
+	query     *plan.Query
+	columns   plan.Columns
+	estimator *estimate.Estimator
+	sieves    map[*plan.Scan][]sieve
+	shared    map[*logical.Shared]*exchange
+	stages    map[*exchange]*plan.Stage
+}
+
+// stage returns the stage that writes x, and adds it and all that it reads to the query.
+func (c *cutter) stage(x *exchange) *plan.Stage {
+	if s := c.stages[x]; s != nil {
+		return s
+	}
+	s := &plan.Stage{Columns: c.columns, Output: x.cols, Repeatable: true, Rows: c.estimator.Of(x.input).Rows}
+	s.Partitioning = plan.Partitioning{
+		Scheme: x.scheme, Count: max(x.count, 1), Order: plan.SortKeys(x.order, x.cols), Fixed: c.Partitions > 0,
+		Keys: logical.Map(x.keys, func(id plan.ColID) int { return slices.Index(x.cols, id) }),
+	}
+	if x.scheme == plan.ByRange {
+		c.readSampled(s, x)
+	} else {
+		s.Root = c.cut(x.input, s)
+	}
+	s.ID = len(c.query.Stages)
+	c.query.Stages, c.stages[x] = append(c.query.Stages, s), s
+	return s
+}
+
+// readSampled makes s read x's rows from a stage of their own, since no bound can be drawn until all have been sampled.
+func (c *cutter) readSampled(s *plan.Stage, x *exchange) {
+	const samplesPerPartition = 100
+	sampled := c.stage(&exchange{input: x.input, scheme: plan.Sampled, count: plan.SamplePartition + 1, cols: x.cols})
+	sampled.Partitioning.Stride = uint64(min(max(s.Rows/float64(samplesPerPartition*x.count), 4), 1<<20))
+	s.Root = &plan.Read{Input: depend(s, sampled, plan.OwnMap), Cols: x.cols}
+	s.Partitioning.Sample = depend(s, sampled, plan.TheSample)
+}
+
+func depend(s, on *plan.Stage, access plan.Access) plan.Input {
+	input := plan.Input{Stage: on.ID, Access: access}
+	if !slices.Contains(s.Inputs, input) {
+		s.Inputs = append(s.Inputs, input)
+	}
+	return input
+}
+
+// cut returns the part of n that runs in stage s.
+func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
+	s.Repeatable = s.Repeatable && isRepeatable(n)
+	switch n := n.(type) {
+	case *exchange:
+		access, source := plan.OwnPartitions, c.stage(n)
+		if n.scheme == plan.Broadcast {
+			access = plan.Everything
+		}
+		return &plan.Read{Input: depend(s, source, access), Cols: n.cols, Order: source.Partitioning.Order}
+	case *logical.Ref:
+		source := c.stage(c.shared[n.Source])
+		cols := make([]plan.ColID, len(source.Output)) // those that only other readers want stay column 0
+		for i, from := range n.From {
+			cols[slices.Index(source.Output, from)] = n.Cols[i]
+		}
+		return &plan.Read{Input: depend(s, source, plan.OwnMap), Cols: cols}
+	case *plan.Scan:
+		scan := *n
+		for _, sv := range c.sieves[n] {
+			input := depend(s, c.stage(sv.source), plan.Everything)
+			scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Key: slices.Index(sv.source.cols, sv.key)})
+		}
+		s.Sources = shareSplits(n.Table().Splits(bounds(n)), c.Slots)
+		return &scan
+	case *plan.Series:
+		s.Sources = shareSeries(n.Count, c.Slots)
+		return n
+	default:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return c.cut(input, s) })
+	}
+}
+
+// isRepeatable reports whether an operator gives the same rows whenever it gets the same rows, in any order.
+func isRepeatable(n plan.Node) bool {
+	var exprs []*plan.Expr
+	switch n := n.(type) {
+	case *plan.Limit:
+		return false
+	case *plan.Sort:
+		return n.Keep == 0 // ties at the cut may fall either way
+	case *plan.Filter:
+		exprs = n.Conds
+	case *plan.Project:
+		exprs = plan.Exprs(n.Defs)
+	case *plan.Join:
+		exprs = n.Conds
+	case *plan.Aggregate:
+		exprs = plan.Exprs(n.Keys)
+		for _, call := range n.Calls {
+			// A partial result goes to its key's partition whatever its value, and only one reader sees it.
+			if call.Aggregate().OrderSensitive && !n.Partial {
+				return false
+			}
+			exprs = append(exprs, call.Args...)
+		}
+	}
+	return !slices.ContainsFunc(exprs, (*plan.Expr).IsVolatile)
+}

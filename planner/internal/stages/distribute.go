@@ -1,0 +1,189 @@
+package stages
+
+import (
+	"math"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// spread is how an operator's rows are shared among the tasks of its stage.
+type spread struct {
+	// single is set if there is one task.
+	single bool
+	// keys, if any, are what the rows are hashed on, in count partitions. Each is a set of columns known to be equal.
+	keys  []plan.ColSet
+	count int
+	// order, if any, holds within each task and from one task to the next.
+	order []plan.Order
+}
+
+// groups reports whether rows that agree in the given columns are in the same task.
+func (s spread) groups(columns plan.ColSet) bool {
+	return s.single || (s.keys != nil && !slices.ContainsFunc(s.keys, func(key plan.ColSet) bool { return !key.Meets(columns) }))
+}
+
+// equating notes that column b equals column a.
+func (s spread) equating(a, b *plan.Expr) spread {
+	s.keys = logical.Map(s.keys, func(key plan.ColSet) plan.ColSet {
+		if a.Op == plan.OpColumn && key.Has(a.Col) {
+			return key.Union(plan.SetOf(b.Col))
+		}
+		return key
+	})
+	return s
+}
+
+// distributor adds exchanges to a tree.
+type distributor struct {
+	Options
+	columns   *plan.Columns
+	estimator *estimate.Estimator
+}
+
+const (
+	rowsPerPartition = 64 << 10 // so that a partition's hash table stays in cache
+	maxPartitions    = 4096
+	singleSortRows   = 100_000
+)
+
+func (d *distributor) partitions(rows float64) int {
+	if d.Partitions > 0 {
+		return d.Partitions
+	}
+	return int(min(max(math.Ceil(rows/rowsPerPartition), float64(2*d.Slots)), maxPartitions))
+}
+
+func hashed(input plan.Node, keys []plan.ColID, count int) (*exchange, spread) {
+	sets := logical.Map(keys, func(id plan.ColID) plan.ColSet { return plan.SetOf(id) })
+	return &exchange{input: input, scheme: plan.Hash, keys: keys, count: count}, spread{keys: sets, count: count}
+}
+
+func gathered(input plan.Node, s spread) (plan.Node, spread) {
+	if s.single {
+		return input, s
+	}
+	return &exchange{input: input, scheme: plan.Single, count: 1, order: s.order}, spread{single: true, order: s.order}
+}
+
+// distributeResult leaves a query's last limit to the driver, which reads the result's tasks in order and can stop early.
+func (d *distributor) distributeResult(root plan.Node, want plan.ColSet, result *plan.Query) plan.Node {
+	limit, ok := root.(*plan.Limit)
+	if !ok || limit.Per != nil {
+		root, _ = d.distribute(root, want)
+		return root
+	}
+	result.Offset, result.Count = limit.Offset, limit.Count
+	input, _ := d.distribute(limit.Input, want)
+	return perTask(limit, input)
+}
+
+// perTask is the part of a limit that each task can apply to its own rows.
+func perTask(limit *plan.Limit, input plan.Node) plan.Node {
+	if limit.Count == plan.Unlimited {
+		return input
+	}
+	return &plan.Limit{Input: input, Count: limit.Offset + limit.Count}
+}
+
+// distribute returns n with exchanges. want is the columns read above it, and serves only to estimate sizes.
+func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spread) {
+	want = want.Union(n.Uses())
+	switch n := n.(type) {
+	case *plan.Values:
+		return n, spread{single: true}
+	case *plan.Filter:
+		input, s := d.distribute(n.Input, want)
+		return n.WithInputs(input), s
+	case *plan.Project:
+		input, s := d.distribute(n.Input, want)
+		for _, def := range n.Defs {
+			s = s.equating(def.Expr, def.Ref())
+		}
+		return n.WithInputs(input), s
+	case *plan.Sort:
+		return d.sort(n, want)
+	case *plan.Limit:
+		return d.limit(n, want)
+	case *plan.Aggregate:
+		return d.aggregate(n)
+	case *plan.Join:
+		return d.join(n, want)
+	default:
+		return n, spread{}
+	}
+}
+
+func (d *distributor) sort(n *plan.Sort, want plan.ColSet) (plan.Node, spread) {
+	input, s := d.distribute(n.Input, want)
+	rows := d.estimator.Of(n.Input).Rows
+	switch {
+	case s.single:
+		return n.WithInputs(input), spread{single: true, order: n.Order}
+	case n.Keep > 0 && n.Keep <= singleSortRows:
+		return gathered(n.WithInputs(input), spread{order: n.Order})
+	case d.Partitions == 1 || (d.Partitions == 0 && rows <= singleSortRows):
+		return gathered(input, spread{order: n.Order})
+	default:
+		return &exchange{input: input, scheme: plan.ByRange, count: d.partitions(rows), order: n.Order}, spread{order: n.Order}
+	}
+}
+
+func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, spread) {
+	if n.Per == nil {
+		input, s := d.distribute(n.Input, want)
+		if !s.single {
+			input, s = gathered(perTask(n, input), s)
+		}
+		return n.WithInputs(input), s
+	}
+	sort, _ := n.Input.(*plan.Sort) // as logical.LimitPer builds it
+	input, s := d.distribute(sort.Input, want.Union(sort.Uses()))
+	if s.order = nil; s.groups(n.Uses()) {
+		return n.WithInputs(sort.WithInputs(input)), s
+	}
+	x, s := hashed(input, n.Per, d.partitions(d.estimator.Of(sort).Rows))
+	x.order = sort.Order
+	return n.WithInputs(x), s
+}
+
+func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
+	input, s := d.distribute(n.Input, n.Uses())
+	for _, key := range n.Keys {
+		s = s.equating(key.Expr, key.Ref())
+	}
+	if s.order = nil; s.groups(plan.Defined(n.Keys)) {
+		return n.WithInputs(input), s
+	}
+	before, final := d.splitAggregate(n, input)
+	if n.Keys == nil {
+		final.Input, s = gathered(before, spread{})
+		return final, s
+	}
+	keys := logical.Map(final.Keys, func(key plan.Def) plan.ColID { return key.Expr.Col })
+	final.Input, s = hashed(before, keys, d.partitions(d.estimator.Of(n).Rows))
+	for _, key := range final.Keys {
+		s = s.equating(key.Expr, key.Ref())
+	}
+	return final, s
+}
+
+// splitAggregate returns the work before an aggregate's exchange and the aggregate after it, still without its input.
+func (d *distributor) splitAggregate(n *plan.Aggregate, input plan.Node) (before plan.Node, final *plan.Aggregate) {
+	final = new(plan.Aggregate)
+	if slices.ContainsFunc(n.Calls, func(c plan.AggCall) bool { return c.Distinct }) { // needs all of a group's rows in one place
+		p := logical.Projection{Columns: d.columns}
+		final.Calls = n.Calls
+		final.Keys = logical.Map(n.Keys, func(key plan.Def) plan.Def {
+			return plan.Def{ID: key.ID, Expr: d.columns.Ref(p.Column((*d.columns)[key.ID].Name, key.Expr))}
+		})
+		return logical.Project(input, p.Defs), final
+	}
+	final.Keys = logical.Map(n.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })
+	final.Calls = logical.Map(n.Calls, func(c plan.AggCall) plan.AggCall {
+		return plan.AggCall{ID: c.ID, Type: c.Type, Func: c.Aggregate().Merge, Args: []*plan.Expr{c.Ref()}}
+	})
+	return &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}, final
+}

@@ -1,0 +1,123 @@
+package stages
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// side is one input of a join.
+type side struct {
+	node        plan.Node
+	spread      spread
+	keys        []plan.ColID
+	rows, bytes float64
+}
+
+// hashedOn returns the join keys that the side is already partitioned on, by number, or nil.
+func (s side) hashedOn() []int {
+	on := logical.Map(s.spread.keys, func(key plan.ColSet) int { return slices.IndexFunc(s.keys, key.Has) })
+	if slices.Contains(on, -1) {
+		return nil
+	}
+	return on
+}
+
+func (s side) isHashed(on []int, count int) bool {
+	return s.spread.count == count && slices.Equal(s.hashedOn(), on)
+}
+
+func (s *side) hash(on []int, count int) {
+	if !s.isHashed(on, count) {
+		s.node, s.spread = hashed(s.node, logical.Map(on, func(i int) plan.ColID { return s.keys[i] }), count)
+	}
+}
+
+func (d *distributor) side(n plan.Node, keys []*plan.Expr, want plan.ColSet) side {
+	p := logical.Projection{Columns: d.columns}
+	s := side{keys: logical.Map(keys, func(e *plan.Expr) plan.ColID { return p.Column("", e) })}
+	estimated := d.estimator.Of(n)
+	s.rows, s.bytes = estimated.Rows, estimated.Bytes(want.Intersect(n.Output()))
+	s.node, s.spread = d.distribute(logical.Project(n, p.Defs), want)
+	return s
+}
+
+func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, spread) {
+	j := *n
+	leftKeys, rightKeys := n.KeyExprs()
+	left, right := d.side(n.Left, leftKeys, want), d.side(n.Right, rightKeys, want)
+	if swapped, ok := n.Kind.Swapped(); ok && shouldSwap(swapped, left, right) {
+		j.Kind, left, right = swapped, right, left
+	}
+	d.bringTogether(j.Kind, &left, &right)
+	j.Left, j.Right, j.Keys = left.node, right.node, slices.Clone(n.Keys)
+	for i := range j.Keys {
+		j.Keys[i].Left, j.Keys[i].Right = d.columns.Ref(left.keys[i]), d.columns.Ref(right.keys[i])
+	}
+	return &j, joinSpread(&j, left.spread, right.spread)
+}
+
+// shouldSwap builds the table of the smaller side. A swap that rules out a broadcast must gain more.
+func shouldSwap(swapped plan.JoinKind, left, right side) bool {
+	if swapped.TracksRight() {
+		return len(left.keys) > 0 && 2*left.rows < right.rows
+	}
+	const bytesPerEntry = 32 // what a row costs in a table besides its columns
+	return left.bytes+bytesPerEntry*left.rows < right.bytes+bytesPerEntry*right.rows
+}
+
+// bringTogether adds the exchanges that put rows that may match in the same task.
+func (d *distributor) bringTogether(kind plan.JoinKind, left, right *side) {
+	on, count := d.joinPartitioning(*left, *right)
+	var shuffled float64
+	for _, s := range []*side{left, right} {
+		if !s.isHashed(on, count) {
+			shuffled += s.bytes
+		}
+	}
+	keyless := len(on) == 0
+	cheapToBroadcast := right.bytes <= float64(d.BroadcastThreshold) && right.bytes*float64(d.Workers) < shuffled
+	switch {
+	case left.spread.single && right.spread.single && (keyless || d.BroadcastThreshold > 0):
+	case !kind.TracksRight() && (keyless || cheapToBroadcast):
+		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1}
+	case keyless:
+		left.node, left.spread = gathered(left.node, left.spread)
+		right.node, right.spread = gathered(right.node, right.spread)
+	default:
+		left.hash(on, count)
+		right.hash(on, count)
+	}
+}
+
+// joinPartitioning keeps the partitioning that a side already has, if it serves, and best the left side's.
+func (d *distributor) joinPartitioning(left, right side) (on []int, count int) {
+	for _, s := range []side{left, right} {
+		if on := s.hashedOn(); on != nil {
+			return on, s.spread.count
+		}
+	}
+	const probeRowsPerBuildRow = 4 // probe rows pass through, so they weigh less
+	on = logical.Map(vector.Identity(len(left.keys)), func(i int32) int { return int(i) })
+	return on, d.partitions(max(right.rows, left.rows/probeRowsPerBuildRow))
+}
+
+// joinSpread keeps the partitioning of a side whose columns the join never pads with NULL.
+func joinSpread(j *plan.Join, left, right spread) spread {
+	s := left
+	switch j.Kind {
+	case plan.Inner:
+		for _, key := range j.Keys {
+			s = s.equating(key.Left, key.Right)
+		}
+	case plan.Full:
+		s = spread{single: left.single}
+	case plan.Right, plan.RightSemi, plan.RightAnti:
+		s = right
+	default:
+	}
+	s.order = nil
+	return s
+}

@@ -1,0 +1,158 @@
+package stages
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+)
+
+// A join drops the rows of one side whose key the other side lacks. If the other side's keys pass through an
+// exchange, the scans under the first side can wait for that stage and drop those rows before doing any work on them.
+
+// sieve filters a scan's column by the values of key in an exchange.
+type sieve struct {
+	col    plan.ColID
+	source *exchange
+	key    plan.ColID
+}
+
+// origin is a place under a join that a key's values come through: a scan or an exchange, in the stage that ends at stage.
+type origin struct {
+	node  plan.Node
+	col   plan.ColID
+	stage *exchange
+}
+
+type candidate struct {
+	sieve
+	target origin
+	// rows and overlap estimate the source's size and the share of the target's rows that pass.
+	rows, overlap float64
+}
+
+const maxSieveOverlap = 0.5
+
+type sievePlanner struct {
+	estimator  *estimate.Estimator
+	reads      map[*exchange][]*exchange
+	candidates []candidate
+}
+
+// planSieves adds the sieves within one tree to sieves. Smaller sources come first, and none may close a cycle of stages.
+func planSieves(root *exchange, estimator *estimate.Estimator, sieves map[*plan.Scan][]sieve) {
+	p := &sievePlanner{estimator: estimator, reads: map[*exchange][]*exchange{}}
+	p.visit(root.input, root)
+	slices.SortStableFunc(p.candidates, func(a, b candidate) int { return cmp.Compare(a.rows, b.rows) })
+	best := map[origin]float64{}
+	for _, c := range p.candidates {
+		scan, _ := c.target.node.(*plan.Scan)
+		if known, ok := best[c.target]; (ok && c.overlap > known*maxSieveOverlap) || p.dependsOn(c.source, c.target.stage, map[*exchange]bool{}) {
+			continue
+		}
+		best[c.target] = c.overlap
+		p.reads[c.target.stage] = append(p.reads[c.target.stage], c.source)
+		sieves[scan] = append(sieves[scan], c.sieve)
+	}
+}
+
+func (p *sievePlanner) dependsOn(a, b *exchange, seen map[*exchange]bool) bool {
+	if a == b || seen[a] {
+		return a == b
+	}
+	seen[a] = true
+	return slices.ContainsFunc(p.reads[a], func(read *exchange) bool { return p.dependsOn(read, b, seen) })
+}
+
+func (p *sievePlanner) visit(n plan.Node, stage *exchange) {
+	switch n := n.(type) {
+	case *exchange:
+		p.reads[stage], stage = append(p.reads[stage], n), n
+	case *plan.Join:
+		for _, key := range n.Keys {
+			if key.NullsMatch {
+				continue
+			}
+			if !n.Kind.KeepsUnmatchedLeft() {
+				p.propose(trace(n.Right, key.Right.Col, stage, false), trace(n.Left, key.Left.Col, stage, true))
+			}
+			if !n.Kind.KeepsUnmatchedRight() {
+				p.propose(trace(n.Left, key.Left.Col, stage, false), trace(n.Right, key.Right.Col, stage, true))
+			}
+		}
+	}
+	for _, input := range n.Inputs() {
+		p.visit(input, stage)
+	}
+}
+
+func (p *sievePlanner) propose(sources, targets []origin) {
+	for _, source := range sources {
+		x, _ := source.node.(*exchange)
+		keys := p.estimator.Of(x)
+		for _, target := range targets {
+			scanned := p.estimator.Of(target.node)
+			key := estimate.Key{Left: scanned.Cols[target.col], Right: keys.Cols[source.col]}
+			key.Right.Distinct = min(key.Right.Distinct, keys.Rows)
+			if overlap := key.Overlap(); overlap < maxSieveOverlap && keys.Rows < scanned.Rows {
+				p.candidates = append(p.candidates, candidate{sieve{target.col, x, source.col}, target, keys.Rows, overlap})
+			}
+		}
+	}
+}
+
+// trace follows a column down a tree. For targets it returns the scans whose rows matter only if the column's value does.
+// Otherwise it returns the exchanges that carry every value that the column takes.
+func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool) []origin {
+	through := func(input plan.Node, defs []plan.Def) []origin {
+		i := slices.IndexFunc(defs, func(d plan.Def) bool { return d.ID == col })
+		if i < 0 || defs[i].Expr.Op != plan.OpColumn {
+			return nil
+		}
+		return trace(input, defs[i].Expr.Col, stage, targets)
+	}
+	switch n := n.(type) {
+	case *plan.Scan:
+		if targets {
+			return []origin{{n, col, stage}}
+		}
+	case *exchange:
+		below := trace(n.input, col, n, targets)
+		if !targets && slices.Contains(n.cols, col) {
+			return append(below, origin{n, col, stage})
+		}
+		return below
+	case *plan.Filter:
+		return trace(n.Input, col, stage, targets)
+	case *plan.Project:
+		if !plan.Defined(n.Defs).Has(col) {
+			return trace(n.Input, col, stage, targets)
+		}
+		return through(n.Input, n.Defs)
+	case *plan.Aggregate:
+		return through(n.Input, n.Keys)
+	case *plan.Join:
+		return traceJoin(n, col, stage, targets)
+	}
+	return nil
+}
+
+func traceJoin(j *plan.Join, col plan.ColID, stage *exchange, targets bool) []origin {
+	own, other := j.Left, j.Right
+	ownKeys, otherKeys := j.KeyExprs()
+	keepsOwn, padsOwn := j.Kind.KeepsUnmatchedLeft(), j.Kind.KeepsUnmatchedRight()
+	if !own.Output().Has(col) {
+		own, other, ownKeys, otherKeys, keepsOwn, padsOwn = other, own, otherKeys, ownKeys, padsOwn, keepsOwn
+	}
+	if !own.Output().Has(col) || (targets && padsOwn) {
+		return nil
+	}
+	found := trace(own, col, stage, targets)
+	for i, key := range ownKeys {
+		if key.Col == col && (targets || !keepsOwn) {
+			return append(found, trace(other, otherKeys[i].Col, stage, targets)...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,86 @@
+// Package stages decides where rows must move between tasks, and cuts a query into stages at those exchanges.
+package stages
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// Options describes the cluster and the settings that shape stages.
+type Options struct {
+	Workers, Slots int
+	// Partitions is the number for every hash and range exchange, or 0 to choose by size.
+	Partitions int
+	// BroadcastThreshold is the most bytes that a join with keys may broadcast.
+	BroadcastThreshold int64
+}
+
+// Cut turns an optimised query into stages.
+func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan.Query {
+	options.Workers, options.Slots = max(options.Workers, 1), max(options.Slots, 1)
+	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited}
+	d := &distributor{Options: options, columns: q.Columns, estimator: estimator}
+	shared, _ := q.Shared()
+	for _, s := range shared {
+		s.Root, _ = d.distribute(s.Root, s.Root.Output())
+	}
+	q.Root = d.distributeResult(q.Root, plan.SetOf(q.Output...), result)
+	wanted := q.Prune()
+
+	c := &cutter{
+		Options: options, query: result, columns: *q.Columns, estimator: estimator,
+		sieves: map[*plan.Scan][]sieve{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{},
+	}
+	root := &exchange{input: q.Root, scheme: plan.Kept, cols: q.Output}
+	planSieves(root, estimator, c.sieves)
+	for _, s := range shared {
+		c.shared[s] = &exchange{input: s.Root, scheme: plan.Kept, cols: wanted[s].IDs()}
+		planSieves(c.shared[s], estimator, c.sieves)
+	}
+	c.stage(root)
+	result.Light = !slices.ContainsFunc(result.Stages, isHeavy)
+	return result
+}
+
+func isHeavy(s *plan.Stage) (heavy bool) {
+	const lightRows = 100
+	plan.Walk(s.Root, func(n plan.Node) {
+		_, isScan := n.(*plan.Scan)
+		series, isSeries := n.(*plan.Series)
+		heavy = heavy || isScan || (isSeries && series.Count > lightRows)
+	})
+	return heavy
+}
+
+// exchange marks, in a tree not yet cut, a place where rows move between tasks.
+type exchange struct {
+	input  plan.Node
+	scheme plan.Scheme
+	count  int
+	keys   []plan.ColID
+	order  []plan.Order
+	// cols is what travels. Pruning fills it in.
+	cols []plan.ColID
+}
+
+func (x *exchange) Inputs() []plan.Node { return []plan.Node{x.input} }
+func (x *exchange) Output() plan.ColSet { return x.input.Output() }
+
+func (x *exchange) WithInputs(inputs ...plan.Node) plan.Node {
+	moved := *x
+	moved.input = inputs[0]
+	return &moved
+}
+
+func (x *exchange) Uses() plan.ColSet {
+	return plan.SetOf(x.keys...).Union((&plan.Sort{Order: x.order}).Uses())
+}
+
+func (x *exchange) Narrow(want plan.ColSet) plan.Node {
+	narrow := *x
+	narrow.cols = want.Intersect(x.Output()).Union(x.Uses()).IDs()
+	return &narrow
+}

@@ -1,0 +1,39 @@
+// Package planner turns a syntax tree into a DAG of stages: it binds names and types,
+// rewrites the query, orders its joins, and cuts it at each exchange.
+package planner
+
+import (
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/bind"
+	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+	"github.com/zarrowdb/zarrow/planner/internal/joinorder"
+	"github.com/zarrowdb/zarrow/planner/internal/rewrite"
+	"github.com/zarrowdb/zarrow/planner/internal/stages"
+)
+
+// Session is what a query can see of the session that sent it.
+type Session = bind.Session
+
+// Options describes the cluster and the settings that shape stages.
+type Options = stages.Options
+
+// Describe gives a query's result columns and the kinds of its parameters, without planning it.
+// declared holds the kinds that the client has stated, and Unknown for those it has left open.
+func Describe(query *ast.Select, session Session, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
+	defer sqlerr.Recover(&err)
+	bound, params := bind.Describe(query, session, declared)
+	return bound.Fields, params, nil
+}
+
+// Plan plans a query for the given values of its parameters, which are constants.
+func Plan(query *ast.Select, session Session, params []*plan.Expr, options Options) (planned *plan.Query, err error) {
+	defer sqlerr.Recover(&err)
+	q := bind.Bind(query, session, params)
+	rewrite.Apply(q)
+	estimator := estimate.New(q.Columns)
+	q.Rewrite(func(root plan.Node) plan.Node { return joinorder.Reorder(root, estimator) })
+	return stages.Cut(q, estimator, options), nil
+}
