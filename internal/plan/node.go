@@ -88,10 +88,11 @@ func (n *Scan) Table() *Table { return n.table }
 func (n *Scan) Field(id ColID) Field { return n.Fields[slices.Index(n.Cols, id)] }
 
 // Sieve lets a scan drop the rows that a later join would: those whose Col is not among the
-// values that another stage has written in its column Key.
+// values that another stage has written at place Key.
 type Sieve struct {
 	Col   ColID
 	Input Input
+	Cols  []ColID // all that the stage writes
 	Key   int
 }
 
@@ -141,6 +142,19 @@ type Limit struct {
 	Input         Node
 	Offset, Count int64
 	Per           []ColID
+}
+
+// Window is what remains of a limit as rows pass through it.
+type Window struct{ Offset, Count int64 }
+
+// Take moves past n rows, and returns the part of them that is within the window.
+func (w *Window) Take(n int) (from, to int) {
+	from, to = int(min(w.Offset, int64(n))), n
+	if w.Offset -= int64(from); w.Count != Unlimited {
+		to = from + int(min(w.Count, int64(n-from)))
+		w.Count -= int64(to - from)
+	}
+	return from, to
 }
 
 // Aggregate gives a row for each distinct value of Keys, or one row if there are none. It hides its input's columns.

@@ -84,3 +84,28 @@ func (b Bound) Admits(t types.Type, r Range) bool {
 	}
 	return false
 }
+
+// Merge returns the statistics of two sets of rows together.
+func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int64) FieldStats {
+	if rows == 0 {
+		return o
+	}
+	if otherRows == 0 {
+		return s
+	}
+	share := float64(otherRows) / float64(rows+otherRows)
+	merged := FieldStats{
+		Range: s.Range.Union(t, o.Range), Nulls: s.Nulls + share*(o.Nulls-s.Nulls), Width: s.Width + share*(o.Width-s.Width),
+	}
+	// Values that repeat a lot, over ranges that overlap, are taken to be the same values.
+	const repeats = 4
+	apart := s.Range.Known && o.Range.Known && (types.Compare(t, s.Range.Max, o.Range.Min) < 0 || types.Compare(t, o.Range.Max, s.Range.Min) < 0)
+	switch {
+	case s.Distinct == 0 || o.Distinct == 0:
+	case apart || (s.Distinct*repeats > float64(rows) && o.Distinct*repeats > float64(otherRows)):
+		merged.Distinct = s.Distinct + o.Distinct
+	default:
+		merged.Distinct = max(s.Distinct, o.Distinct)
+	}
+	return merged
+}

@@ -61,6 +61,10 @@ func (b *Batch) Append(src *Batch) {
 
 // AppendRows copies the given rows of src to the end of b.
 func (b *Batch) AppendRows(src *Batch, rows []int32) {
+	if IsIdentity(rows, src.Len) {
+		b.Append(src)
+		return
+	}
 	b.Len += len(rows)
 	for i, col := range b.Cols {
 		col.AppendRows(src.Cols[i], rows)
@@ -149,4 +153,16 @@ func Identity(n int) []int32 {
 		return identity[:n:n]
 	}
 	return count(n)
+}
+
+// IsIdentity reports whether rows came from Identity(n), and so selects n rows in their order. It may miss one that does.
+func IsIdentity(rows []int32, n int) bool { return len(rows) == n && n > 0 && &rows[0] == &identity[0] }
+
+// Like returns an empty batch with room for as much as b holds.
+func (b *Batch) Like() *Batch {
+	like := NewBatch(b.Types())
+	for i, col := range like.Cols {
+		col.Reserve(b.Len, len(b.Cols[i].Data))
+	}
+	return like
 }

@@ -12,7 +12,7 @@ import (
 type cutter struct {
 	Options
 	query     *plan.Query
-	columns   plan.Columns
+	columns   *plan.Columns
 	estimator *estimate.Estimator
 	sieves    map[*plan.Scan][]sieve
 	shared    map[*logical.Shared]*exchange
@@ -24,7 +24,7 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 	if s := c.stages[x]; s != nil {
 		return s
 	}
-	s := &plan.Stage{Columns: c.columns, Output: x.cols, Repeatable: true, Rows: c.estimator.Of(x.input).Rows}
+	s := &plan.Stage{Output: x.cols, Repeatable: true, Rows: c.estimator.Of(x.input).Rows}
 	s.Partitioning = plan.Partitioning{
 		Scheme: x.scheme, Count: max(x.count, 1), Order: plan.SortKeys(x.order, x.cols), Fixed: c.Partitions > 0,
 		Keys: logical.Map(x.keys, func(id plan.ColID) int { return slices.Index(x.cols, id) }),
@@ -68,7 +68,7 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 		return &plan.Read{Input: depend(s, source, access), Cols: n.cols, Order: source.Partitioning.Order}
 	case *logical.Ref:
 		source := c.stage(c.shared[n.Source])
-		cols := make([]plan.ColID, len(source.Output)) // those that only other readers want stay column 0
+		cols := logical.NewRef(n.Source, source.Output, c.columns).Cols // new ids for those that only other readers want
 		for i, from := range n.From {
 			cols[slices.Index(source.Output, from)] = n.Cols[i]
 		}
@@ -77,7 +77,7 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 		scan := *n
 		for _, sv := range c.sieves[n] {
 			input := depend(s, c.stage(sv.source), plan.Everything)
-			scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Key: slices.Index(sv.source.cols, sv.key)})
+			scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
 		}
 		s.Sources = shareSplits(n.Table().Splits(bounds(n)), c.Slots)
 		return &scan

@@ -31,7 +31,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 	wanted := q.Prune()
 
 	c := &cutter{
-		Options: options, query: result, columns: *q.Columns, estimator: estimator,
+		Options: options, query: result, columns: q.Columns, estimator: estimator,
 		sieves: map[*plan.Scan][]sieve{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{},
 	}
 	root := &exchange{input: q.Root, scheme: plan.Kept, cols: q.Output}
@@ -41,6 +41,9 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 		planSieves(c.shared[s], estimator, c.sieves)
 	}
 	c.stage(root)
+	for _, s := range result.Stages {
+		s.Columns = *q.Columns
+	}
 	result.Light = !slices.ContainsFunc(result.Stages, isHeavy)
 	return result
 }

@@ -1,0 +1,87 @@
+// Package block stores the output of map tasks and serves it to other workers.
+//
+// One attempt at a task makes one output. The output's rows for one partition are a block,
+// and a block is held and moved in pieces of bounded size, each an Arrow record.
+package block
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// QueryID names a query among all applications.
+type QueryID struct {
+	App   uint64
+	Query int64
+}
+
+// OutputID names what one attempt at a task writes.
+type OutputID struct {
+	QueryID
+	Stage, Task, Attempt int32
+}
+
+func (id OutputID) String() string { return fmt.Sprintf("stage %d task %d", id.Stage, id.Task) }
+
+// PieceID names a piece by its place in its output.
+type PieceID struct {
+	Output OutputID
+	Index  int32
+}
+
+// Status describes a committed output. It has an entry for each piece, by rising partition, and so none for an empty block.
+type Status struct {
+	ID         OutputID
+	Address    string
+	Partitions []int32
+	Sizes      []uint32
+	Rows       int64
+}
+
+// Block is where to find one output's rows for one partition.
+type Block struct {
+	Address string
+	// First is the first piece. The others follow it, one for each of Sizes.
+	First PieceID
+	Sizes []uint32
+}
+
+// Piece returns the id of the block's piece i.
+func (b Block) Piece(i int) PieceID { return PieceID{b.First.Output, b.First.Index + int32(i)} }
+
+// Bytes returns the size of the block's Arrow buffers.
+func (b Block) Bytes() (total int64) {
+	for _, size := range b.Sizes {
+		total += int64(size)
+	}
+	return total
+}
+
+// AppendBlocks appends the blocks of the partitions from from up to to.
+func (s *Status) AppendBlocks(blocks []Block, from, to int32) []Block {
+	i, _ := slices.BinarySearchFunc(s.Partitions, from, cmp.Compare)
+	for i < len(s.Partitions) && s.Partitions[i] < to {
+		first := i
+		for i < len(s.Partitions) && s.Partitions[i] == s.Partitions[first] {
+			i++
+		}
+		blocks = append(blocks, Block{Address: s.Address, First: PieceID{s.ID, int32(first)}, Sizes: s.Sizes[first:i]})
+	}
+	return blocks
+}
+
+// FetchError reports output that could not be had from where it should be. The cure is to compute it again.
+type FetchError struct {
+	Output  OutputID
+	Address string
+	// Unreachable is set if the worker gave no answer at all, so that its other outputs are no better off.
+	Unreachable bool
+	Cause   error
+}
+
+func (e *FetchError) Error() string {
+	return fmt.Sprintf("cannot fetch the output of %s from %s: %v", e.Output, e.Address, e.Cause)
+}
+
+func (e *FetchError) Unwrap() error { return e.Cause }

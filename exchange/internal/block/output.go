@@ -1,0 +1,162 @@
+package block
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Output is a list of pieces. They stay in memory while the budget allows, and the rest share one file.
+// One goroutine writes it; once that is done, any may read.
+type Output struct {
+	store       *Store
+	reservation *memory.Reservation
+	pieces      []piece
+	rows        int64
+	file        *os.File // open only while writing
+	path        string
+	spilled     int64
+}
+
+// piece is an entry of an output's index. Without a batch, it lies in the file.
+type piece struct {
+	partition      int32
+	size           uint32
+	batch          *vector.Batch
+	offset, length int64
+	crc            uint32
+}
+
+// NewOutput starts an output, which its owner must Commit or Discard.
+func (s *Store) NewOutput() *Output {
+	return &Output{store: s, reservation: s.memory.Reserve("shuffle blocks")}
+}
+
+// Len returns the number of pieces.
+func (o *Output) Len() int { return len(o.pieces) }
+
+// Spilled returns the bytes written to disk.
+func (o *Output) Spilled() int64 { return o.spilled }
+
+// Add takes a batch that was built by appending, and that nobody will change, as the next piece of a partition.
+func (o *Output) Add(partition int, b *vector.Batch) error {
+	if !o.reservation.TryGrow(max(b.Footprint(), b.Size())) {
+		return o.Spill(partition, b)
+	}
+	o.pieces, o.rows = append(o.pieces, piece{partition: int32(partition), size: SizeOf(b), batch: b}), o.rows+int64(b.Len)
+	return nil
+}
+
+// SizeOf returns what a piece counts for: the bytes of its Arrow buffers, and at least one.
+func SizeOf(b *vector.Batch) uint32 { return uint32(max(b.Size(), 1)) }
+
+// Spill is Add for a piece that must go to disk. The batch stays the caller's.
+func (o *Output) Spill(partition int, b *vector.Batch) error {
+	encoded, err := Encode(b)
+	if err != nil {
+		return err
+	}
+	o.rows += int64(b.Len)
+	return o.AddEncoded(partition, SizeOf(b), encoded)
+}
+
+// AddEncoded writes a piece to disk.
+func (o *Output) AddEncoded(partition int, size uint32, e Encoded) (err error) {
+	if o.file == nil {
+		if o.file, err = os.CreateTemp(o.store.folder, "*.arrows"); err != nil {
+			return diskError(err)
+		}
+		o.path = o.file.Name()
+	}
+	if _, err := o.file.Write(e.Data); err != nil {
+		return diskError(err)
+	}
+	o.pieces = append(o.pieces, piece{partition: int32(partition), size: size, offset: o.spilled, length: int64(len(e.Data)), crc: e.CRC})
+	o.spilled += int64(len(e.Data))
+	return nil
+}
+
+// DiskError is a fault of one worker's scratch disk, which another worker need not have.
+type DiskError struct{ Cause *sqlerr.Error }
+
+func (e DiskError) Error() string { return e.Cause.Error() }
+func (e DiskError) Unwrap() error { return e.Cause }
+
+func diskError(err error) error {
+	code := sqlerr.IOError
+	if errors.Is(err, syscall.ENOSPC) {
+		code = sqlerr.DiskFull
+	}
+	return DiskError{sqlerr.New(code, "cannot use the scratch folder: %v", err)}
+}
+
+// Load returns piece i, which the caller must not change.
+func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
+	if b := o.pieces[i].batch; b != nil {
+		return b, nil
+	}
+	encoded, err := o.encoded(i)
+	if err != nil {
+		return nil, err
+	}
+	b, err := encoded.Decode(columns)
+	if err != nil {
+		return nil, diskError(err)
+	}
+	return b, nil
+}
+
+// encoded opens the file for each piece, so that a worker with many outputs holds no descriptor for them.
+func (o *Output) encoded(i int) (Encoded, error) {
+	p := o.pieces[i]
+	if p.batch != nil {
+		return Encode(p.batch)
+	}
+	file, err := os.Open(o.path)
+	if err != nil {
+		return Encoded{}, diskError(err)
+	}
+	data := make([]byte, p.length)
+	_, err = file.ReadAt(data, p.offset)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return Encoded{}, diskError(err)
+	}
+	return Encoded{Data: data, CRC: p.crc}, nil
+}
+
+// Commit hands the output to the store, under id. If it fails, the output is discarded.
+func (o *Output) Commit(id OutputID) (*Status, error) {
+	if o.file != nil {
+		if err := o.file.Close(); err != nil {
+			o.Discard()
+			return nil, diskError(err)
+		}
+	}
+	slices.SortStableFunc(o.pieces, func(a, b piece) int { return cmp.Compare(a.partition, b.partition) })
+	status := &Status{ID: id, Address: o.store.address, Rows: o.rows, Partitions: make([]int32, len(o.pieces)), Sizes: make([]uint32, len(o.pieces))}
+	for i, p := range o.pieces {
+		status.Partitions[i], status.Sizes[i] = p.partition, p.size
+	}
+	o.store.add(id, o)
+	return status, nil
+}
+
+// Discard frees the output's memory and file.
+func (o *Output) Discard() {
+	o.reservation.Release()
+	if o.file != nil {
+		_ = o.file.Close() // it may be closed already
+		if err := os.Remove(o.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			slog.Warn("cannot remove a scratch file", "error", err)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package block
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Store holds one worker's committed outputs. It is safe for concurrent use.
+type Store struct {
+	address string
+	folder  string
+	memory  *memory.Pool
+
+	mu      sync.RWMutex
+	outputs map[QueryID]map[OutputID]*Output
+}
+
+// NewStore returns the store that others know by address. It keeps pieces within a budget, and beyond it in folder.
+func NewStore(address, folder string, budget *memory.Pool) *Store {
+	return &Store{address: address, folder: folder, memory: budget, outputs: map[QueryID]map[OutputID]*Output{}}
+}
+
+// Address returns the name by which others know the store.
+func (s *Store) Address() string { return s.address }
+
+func (s *Store) add(id OutputID, o *Output) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outputs[id.QueryID] == nil {
+		s.outputs[id.QueryID] = map[OutputID]*Output{}
+	}
+	if old := s.outputs[id.QueryID][id]; old != nil {
+		old.Discard()
+	}
+	s.outputs[id.QueryID][id] = o
+}
+
+// Remove discards all of a query's outputs.
+func (s *Store) Remove(query QueryID) {
+	s.mu.Lock()
+	outputs := s.outputs[query]
+	delete(s.outputs, query)
+	s.mu.Unlock()
+	for _, o := range outputs {
+		o.Discard()
+	}
+}
+
+// RemoveOutput discards one output, if the store has it.
+func (s *Store) RemoveOutput(id OutputID) {
+	s.mu.Lock()
+	o := s.outputs[id.QueryID][id]
+	delete(s.outputs[id.QueryID], id)
+	s.mu.Unlock()
+	if o != nil {
+		o.Discard()
+	}
+}
+
+var errMissing = errors.New("the worker does not have it")
+
+func (s *Store) find(id PieceID) (*Output, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	o := s.outputs[id.Output.QueryID][id.Output]
+	if o == nil || id.Index < 0 || int(id.Index) >= len(o.pieces) {
+		return nil, errMissing
+	}
+	return o, nil
+}
+
+// Load returns a piece, which the caller must not change. One in memory is not copied.
+func (s *Store) Load(id PieceID, columns []types.Type) (b *vector.Batch, err error) {
+	o, err := s.find(id)
+	if err == nil {
+		b, err = o.Load(int(id.Index), columns)
+	}
+	if err != nil {
+		return nil, &FetchError{Output: id.Output, Address: s.address, Cause: err}
+	}
+	return b, nil
+}

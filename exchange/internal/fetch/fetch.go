@@ -1,0 +1,197 @@
+// Package fetch brings a reducer its blocks: local ones straight from the store,
+// and remote ones in concurrent requests whose bytes in flight are capped.
+package fetch
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/zarrowdb/zarrow/exchange/internal/block"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Transport fetches from another worker. It passes each of the pieces to receive, in order, until one fails.
+type Transport interface {
+	Fetch(ctx context.Context, address string, pieces []block.PieceID, receive func(block.Encoded) error) error
+}
+
+// Metrics counts what was read.
+type Metrics struct {
+	LocalBlocks, RemoteBlocks int64
+	LocalBytes, RemoteBytes   int64
+	// Wait is the time spent with nothing to work on.
+	Wait         time.Duration
+	PeakInFlight int64
+}
+
+// Add folds in another reader's metrics. The peak stays that of one reader.
+func (m *Metrics) Add(o Metrics) {
+	m.LocalBlocks, m.RemoteBlocks = m.LocalBlocks+o.LocalBlocks, m.RemoteBlocks+o.RemoteBlocks
+	m.LocalBytes, m.RemoteBytes = m.LocalBytes+o.LocalBytes, m.RemoteBytes+o.RemoteBytes
+	m.Wait, m.PeakInFlight = m.Wait+o.Wait, max(m.PeakInFlight, o.PeakInFlight)
+}
+
+// RequestsInFlight is how many full requests fit in the cap, so that several workers send at once.
+const RequestsInFlight = 5
+
+// maxRequests bounds the requests under way when they are all small.
+const maxRequests = 64
+
+// Fetcher serves one task, one Fetch at a time.
+type Fetcher struct {
+	// Local returns the store at an address if it is in this worker, and otherwise nil.
+	Local       func(address string) *block.Store
+	Transport   Transport
+	MaxInFlight int64
+	Metrics     Metrics
+}
+
+// Piece is a piece that has arrived: number Index of block number Block.
+type Piece struct {
+	Block, Index int
+	// Remote holds a remote piece's rows. For a local one it is nil, and Load reads the store.
+	Remote *vector.Batch
+
+	id      block.PieceID
+	size    int64
+	store   *block.Store
+	columns []types.Type
+}
+
+// Load returns the piece's rows, which the caller may keep and must not change.
+func (p Piece) Load() (*vector.Batch, error) {
+	if p.Remote != nil {
+		return p.Remote, nil
+	}
+	return p.store.Load(p.id, p.columns)
+}
+
+// request is pieces from one worker.
+type request struct {
+	address string
+	pieces  []Piece
+	bytes   int64
+}
+
+// arrival is a piece of a request, or its failure.
+type arrival struct {
+	piece Piece
+	last  bool
+	err   error
+}
+
+// Fetch passes each piece of the blocks to consume, once, in any order. A remote piece counts against the cap until consume returns.
+func (f *Fetcher) Fetch(ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Piece) error) error {
+	local, requests, remotePieces := f.split(blocks, columns)
+	// In a fixed order, every reducer would ask the same worker first.
+	rand.Shuffle(len(requests), func(i, j int) { requests[i], requests[j] = requests[j], requests[i] })
+
+	ctx, cancel := context.WithCancel(ctx)
+	r := &run{Fetcher: f, budget: budget{limit: f.MaxInFlight}, unsent: requests, arrivals: make(chan arrival, remotePieces)}
+	defer func() {
+		cancel()
+		r.senders.Wait()
+		f.Metrics.PeakInFlight = max(f.Metrics.PeakInFlight, r.budget.peak)
+	}()
+	for r.send(ctx); r.underWay > 0 || len(local) > 0; r.send(ctx) {
+		err := ctx.Err()
+		switch {
+		case err != nil:
+		case len(local) > 0 && len(r.arrivals) == 0: // what has arrived comes first, since consuming it lets more be sent
+			err, local = consume(local[0]), local[1:]
+		default:
+			err = r.receive(ctx, consume)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// split separates local pieces from remote ones, which it groups by worker into requests.
+func (f *Fetcher) split(blocks []block.Block, columns []types.Type) (local []Piece, requests []*request, remotePieces int) {
+	open := map[string]*request{}
+	for i, b := range blocks {
+		store := f.Local(b.Address)
+		if store != nil {
+			f.Metrics.LocalBlocks, f.Metrics.LocalBytes = f.Metrics.LocalBlocks+1, f.Metrics.LocalBytes+b.Bytes()
+		} else {
+			f.Metrics.RemoteBlocks, f.Metrics.RemoteBytes = f.Metrics.RemoteBlocks+1, f.Metrics.RemoteBytes+b.Bytes()
+		}
+		for j, size := range b.Sizes {
+			p := Piece{Block: i, Index: j, id: b.Piece(j), size: int64(size), store: store, columns: columns}
+			if store != nil {
+				local = append(local, p)
+				continue
+			}
+			r := open[b.Address]
+			if r == nil || r.bytes+p.size > f.MaxInFlight/RequestsInFlight {
+				r = &request{address: b.Address}
+				requests, open[b.Address] = append(requests, r), r
+			}
+			r.pieces, r.bytes, remotePieces = append(r.pieces, p), r.bytes+p.size, remotePieces+1
+		}
+	}
+	return local, requests, remotePieces
+}
+
+// run is the remote side of one Fetch.
+type run struct {
+	*Fetcher
+	budget   budget
+	unsent   []*request
+	underWay int
+	// arrivals has room for every piece, so senders never wait: the budget has already admitted their bytes.
+	arrivals chan arrival
+	senders  sync.WaitGroup
+}
+
+func (r *run) send(ctx context.Context) {
+	for len(r.unsent) > 0 && r.underWay < maxRequests && r.budget.admit(r.unsent[0].bytes) {
+		next := r.unsent[0]
+		r.unsent, r.underWay = r.unsent[1:], r.underWay+1
+		r.senders.Go(func() { r.perform(ctx, next) })
+	}
+}
+
+func (r *run) perform(ctx context.Context, req *request) {
+	ids := make([]block.PieceID, len(req.pieces))
+	for i, p := range req.pieces {
+		ids[i] = p.id
+	}
+	done := 0
+	err := r.Transport.Fetch(ctx, req.address, ids, func(encoded block.Encoded) (err error) {
+		defer sqlerr.Recover(&err)
+		p := req.pieces[done]
+		if p.Remote, err = encoded.Decode(p.columns); err == nil {
+			done++
+			r.arrivals <- arrival{piece: p, last: done == len(ids)}
+		}
+		return err
+	})
+	if done < len(ids) {
+		unreachable := errors.Is(err, block.ErrUnreachable)
+		r.arrivals <- arrival{err: &block.FetchError{Output: ids[done].Output, Address: req.address, Unreachable: unreachable, Cause: err}}
+	}
+}
+
+func (r *run) receive(ctx context.Context, consume func(Piece) error) error {
+	start := time.Now()
+	a := <-r.arrivals // cancellation ends every request, and so this wait
+	r.Metrics.Wait += time.Since(start)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if a.err != nil {
+		return a.err
+	}
+	defer r.budget.release(a.piece.size)
+	r.underWay -= vector.Bit(a.last)
+	return consume(a.piece)
+}

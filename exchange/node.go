@@ -1,0 +1,101 @@
+package exchange
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+
+	"github.com/zarrowdb/zarrow/exchange/internal/block"
+	"github.com/zarrowdb/zarrow/exchange/internal/fetch"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Node is one worker's end of all exchanges: its block store and its way to the others. It is safe for concurrent use.
+type Node struct {
+	store     *block.Store
+	memory    *memory.Pool
+	transport fetch.Transport
+	local     map[string]*block.Store
+}
+
+// Dialer returns a shared connection to another node.
+type Dialer func(address string) (grpc.ClientConnInterface, error)
+
+// NewNode returns the node that others know by address. Finished blocks may take half of the budget, and go to scratch beyond it.
+func NewNode(address, scratch string, budget *memory.Pool, dial Dialer) *Node {
+	store := block.NewStore(address, scratch, budget.Share(2))
+	return &Node{store: store, memory: budget, transport: block.Client{Dial: dial}, local: map[string]*block.Store{address: store}}
+}
+
+// Address returns the name by which others know the node.
+func (n *Node) Address() string { return n.store.Address() }
+
+// Serve offers the node's blocks on a gRPC server.
+func (n *Node) Serve(server grpc.ServiceRegistrar) { n.store.Serve(server) }
+
+// ReadDirectly makes the blocks of another node in this process local to n. Call it before n is used.
+func (n *Node) ReadDirectly(other *Node) { n.local[other.Address()] = other.store }
+
+// Remove discards all of a query's outputs.
+func (n *Node) Remove(query QueryID) { n.store.Remove(query) }
+
+// RemoveOutput discards one output.
+func (n *Node) RemoveOutput(id OutputID) { n.store.RemoveOutput(id) }
+
+// Task is one task's use of a node. It belongs to one goroutine.
+type Task struct {
+	node    *Node
+	fetcher fetch.Fetcher
+	spilled int64
+}
+
+// NewTask starts a task that may have maxInFlight bytes requested and not yet consumed.
+func (n *Node) NewTask(maxInFlight int64) *Task {
+	local := func(address string) *block.Store { return n.local[address] }
+	return &Task{node: n, fetcher: fetch.Fetcher{Local: local, Transport: n.transport, MaxInFlight: maxInFlight}}
+}
+
+// Metrics returns what the task has read, and the bytes that it has written to disk.
+func (t *Task) Metrics() (read ReadMetrics, spilled int64) { return t.fetcher.Metrics, t.spilled }
+
+// Reserve opens a reservation in the node's budget.
+func (t *Task) Reserve(holder string) *memory.Reservation { return t.node.memory.Reserve(holder) }
+
+// Fetch emits the blocks' pieces as they arrive. Unlike most, these batches may be kept, though not changed.
+func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
+	return t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error {
+		b, err := p.Load()
+		if err != nil {
+			return err
+		}
+		return emit(b)
+	})
+}
+
+// discard frees an output that served the task as scratch space.
+func (t *Task) discard(o *block.Output) {
+	t.spilled += o.Spilled()
+	o.Discard()
+}
+
+// Adopt copies another node's output into this one's scratch folder, and commits it under id.
+func (n *Node) Adopt(ctx context.Context, id OutputID, from *Status) (*Status, error) {
+	pieces := make([]PieceID, len(from.Sizes))
+	for i := range pieces {
+		pieces[i] = PieceID{Output: from.ID, Index: int32(i)}
+	}
+	copied := n.store.NewOutput()
+	err := n.transport.Fetch(ctx, from.Address, pieces, func(e block.Encoded) error {
+		if err := e.Verify(); err != nil {
+			return err
+		}
+		return copied.AddEncoded(int(from.Partitions[copied.Len()]), from.Sizes[copied.Len()], e)
+	})
+	if err != nil {
+		copied.Discard()
+		return nil, &FetchError{Output: from.ID, Address: from.Address, Cause: err}
+	}
+	return copied.Commit(id)
+}

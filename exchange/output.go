@@ -1,0 +1,100 @@
+package exchange
+
+import (
+	"github.com/zarrowdb/zarrow/exchange/internal/block"
+	"github.com/zarrowdb/zarrow/exchange/internal/fetch"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Limits on a piece. The one on bytes is lowered where the cap on bytes in flight is small.
+const (
+	maxPieceBytes = 1 << 20
+	maxPieceRows  = 1 << 20
+)
+
+// Output cuts a map task's rows into pieces, and keeps each partition's rows in the order in which they come.
+type Output struct {
+	pieces     *block.Output
+	columns    []types.Type
+	pieceBytes int64
+	open       []*vector.Batch // by partition
+	held       *memory.Reservation
+}
+
+// Append adds the given rows of b to a partition.
+func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
+	if o.open[partition] == nil {
+		o.open[partition] = vector.NewBatch(o.columns)
+	}
+	open := o.open[partition]
+	before := open.Footprint()
+	open.AppendRows(b, rows)
+	if grown := open.Footprint() - before; grown > 0 && !o.held.TryGrow(grown) {
+		return o.closeAll()
+	}
+	if open.Size() < o.pieceBytes/2 && open.Len < maxPieceRows {
+		return nil
+	}
+	o.open[partition] = open.Like()
+	return o.add(partition, open)
+}
+
+// add stores a batch, in parts if it is too large.
+func (o *Output) add(partition int, b *vector.Batch) error {
+	parts := min(int((b.Size()-1)/o.pieceBytes)+1, b.Len)
+	if parts <= 1 {
+		return o.pieces.Add(partition, b)
+	}
+	view := vector.Blank(len(b.Cols))
+	for i := range parts {
+		view.Slice(b, i*b.Len/parts, (i+1)*b.Len/parts)
+		part := vector.NewBatch(o.columns)
+		part.Append(view)
+		if err := o.add(partition, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Output) closeAll() error {
+	o.held.Release()
+	for partition, open := range o.open {
+		if o.open[partition] = nil; open != nil && open.Len > 0 {
+			if err := o.add(partition, open); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Write runs a map task's side of a shuffle: it partitions what produce emits, and commits it under id.
+func (t *Task) Write(id OutputID, m Manager, schema Schema, p Partitioner, produce func(vector.Emit) error) (*Status, error) {
+	out := &Output{
+		pieces: t.node.store.NewOutput(), columns: schema.Columns, open: make([]*vector.Batch, p.Count()), held: t.Reserve("a shuffle write"),
+		pieceBytes: min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxPieceBytes),
+	}
+	w, written := m.NewWriter(t, schema, out), false
+	defer func() {
+		w.Close()
+		out.held.Release()
+		if t.spilled += out.pieces.Spilled(); !written {
+			out.pieces.Discard()
+		}
+	}()
+	err := produce(func(b *vector.Batch) error { return p.Deal(b, w) })
+	if err == nil {
+		err = w.Flush()
+	}
+	if err == nil {
+		err = out.closeAll()
+	}
+	if err != nil {
+		return nil, err
+	}
+	written = true
+	return out.pieces.Commit(id)
+}

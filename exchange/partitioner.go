@@ -1,0 +1,141 @@
+package exchange
+
+import (
+	"sort"
+
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Partitioner deals one task's rows to partitions. A row's partition depends on the row alone.
+type Partitioner interface {
+	// Count returns the number of partitions.
+	Count() int
+	// Deal passes all of b's rows to w.
+	Deal(b *vector.Batch, w Writer) error
+}
+
+// Single puts every row in one partition. It is a broadcast if every reducer reads that.
+type Single struct{}
+
+// Count implements Partitioner.
+func (Single) Count() int { return 1 }
+
+// Deal implements Partitioner.
+func (Single) Deal(b *vector.Batch, w Writer) error { return w.Write(0, b, vector.Identity(b.Len)) }
+
+// dealer groups a batch's rows by the partition assigned to each.
+type dealer struct {
+	assigned []int32
+	ends     []int32 // by partition
+	rows     []int32
+}
+
+func newDealer(count int) dealer { return dealer{ends: make([]int32, count)} }
+
+func (d *dealer) Count() int { return len(d.ends) }
+
+func (d *dealer) deal(b *vector.Batch, w Writer) error {
+	ends := d.ends
+	clear(ends)
+	for _, p := range d.assigned {
+		ends[p]++
+	}
+	var start int32
+	for p, n := range ends {
+		ends[p], start = start, start+n
+	}
+	d.rows = vector.Resize(d.rows, b.Len)
+	rows := d.rows
+	for row, p := range d.assigned {
+		rows[ends[p]] = int32(row)
+		ends[p]++
+	}
+	start = 0
+	for p, end := range ends {
+		if end > start {
+			if err := w.Write(p, b, rows[start:end]); err != nil {
+				return err
+			}
+		}
+		start = end
+	}
+	return nil
+}
+
+type byHash struct {
+	dealer
+	columns []int
+	keys    vector.Batch
+	hashes  []uint64
+}
+
+// ByHash puts rows that agree in the given columns in the same one of count partitions.
+func ByHash(columns []int, count int) Partitioner {
+	return &byHash{dealer: newDealer(count), columns: columns}
+}
+
+func (p *byHash) Deal(b *vector.Batch, w Writer) error {
+	p.hashes = vector.Hash(p.hashes, p.keys.Project(b, p.columns).Cols, b.Len)
+	p.assigned = vector.Resize(p.assigned, b.Len)
+	assigned, count := p.assigned[:len(p.hashes)], uint64(p.Count())
+	for i, h := range p.hashes {
+		assigned[i] = int32(h >> 32 * count >> 32)
+	}
+	return p.deal(b, w)
+}
+
+type byRange struct {
+	dealer
+	order  []vector.SortKey
+	bounds *vector.Batch
+}
+
+// Bounds picks the rows of a sample that cut it into count equal ranges. They depend only on the sample's keys, not its order.
+func Bounds(sample *vector.Batch, order []vector.SortKey, count int) *vector.Batch {
+	sorted := vector.Sort(sample, order)
+	var rows []int32
+	for i := 1; i < count && sample.Len > 0; i++ {
+		rows = append(rows, sorted[i*sample.Len/count])
+	}
+	bounds := vector.NewBatch(sample.Types())
+	bounds.AppendRows(sample, rows)
+	return bounds
+}
+
+// ByRange puts each row in the partition of the first bound that is not before it, so that partitions follow one another in order.
+func ByRange(order []vector.SortKey, bounds *vector.Batch) Partitioner {
+	return &byRange{dealer: newDealer(bounds.Len + 1), order: order, bounds: bounds}
+}
+
+func (p *byRange) Deal(b *vector.Batch, w Writer) error {
+	p.assigned = vector.Resize(p.assigned, b.Len)
+	for i := range p.assigned {
+		p.assigned[i] = int32(sort.Search(p.bounds.Len, func(j int) bool { return vector.CompareRows(p.order, b, i, p.bounds, j) <= 0 }))
+	}
+	return p.deal(b, w)
+}
+
+type sampling struct {
+	stride uint64
+	hashes []uint64
+	rows   []int32
+}
+
+// Sampling puts every row in partition 0, and about one in stride in partition 1 as well.
+// It samples by hash, not by position, so that a task run again draws the same sample.
+func Sampling(stride uint64) Partitioner { return &sampling{stride: stride} }
+
+func (*sampling) Count() int { return 2 }
+
+func (p *sampling) Deal(b *vector.Batch, w Writer) error {
+	p.hashes, p.rows = vector.Hash(p.hashes, b.Cols, b.Len), p.rows[:0]
+	for i, h := range p.hashes {
+		if h&(1<<32-1)*p.stride>>32 == 0 {
+			p.rows = append(p.rows, int32(i))
+		}
+	}
+	if err := (Single{}).Deal(b, w); err != nil || len(p.rows) == 0 {
+		return err
+	}
+	return w.Write(1, b, p.rows)
+}

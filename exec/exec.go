@@ -1,0 +1,110 @@
+// Package exec runs one task of a stage: a pipeline that pushes batches from a scan or a shuffle read to a shuffle write.
+package exec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// Task is one attempt at one part of a stage.
+type Task struct {
+	ID     exchange.OutputID
+	Stage  *plan.Stage
+	Source plan.Source
+	// Inputs holds the task's blocks for each of the stage's inputs.
+	Inputs [][]exchange.Block
+	// Manager and MaxInFlight are the session's settings.
+	Manager     string
+	MaxInFlight int64
+}
+
+// Env is what a worker lends a task.
+type Env struct {
+	Node  *exchange.Node
+	Files *storage.Files
+	// Shared is common to the worker's tasks of this stage.
+	Shared *Shared
+}
+
+// Metrics counts a task's work.
+type Metrics struct {
+	Read    exchange.ReadMetrics
+	Spilled int64
+}
+
+// Run runs a task and commits its output. A panic within it becomes its error.
+func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, metrics Metrics, err error) {
+	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, shuffle: env.Node.NewTask(task.MaxInFlight)}
+	defer func() { metrics.Read, metrics.Spilled = p.shuffle.Metrics() }()
+	defer sqlerr.Recover(&err)
+	if p.manager, err = exchange.Lookup(task.Manager); err == nil {
+		status, err = p.write()
+	}
+	return status, metrics, err
+}
+
+// pipeline is a running task.
+type pipeline struct {
+	Env
+	*Task
+	ctx     context.Context //nolint:containedctx // a pipeline lives for one call of Run
+	columns plan.Columns
+	shuffle *exchange.Task
+	manager exchange.Manager
+}
+
+// run emits n's rows with the columns want, in that order. No batch is empty, and none is longer than vector.BatchSize.
+//
+// Each operator runs its inputs with an emit function of its own. One that must see all its input does its work when that returns.
+func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return p.scan(n, want, emit)
+	case *plan.Values:
+		return p.values(n, want, emit)
+	case *plan.Series:
+		return p.series(n, want, emit)
+	case *plan.Read:
+		return p.read(n, want, emit)
+	case *plan.Filter:
+		return p.filter(n, want, emit)
+	case *plan.Project:
+		return p.project(n, want, emit)
+	case *plan.Aggregate:
+		return p.aggregate(n, want, emit)
+	case *plan.Join:
+		return p.join(n, want, emit)
+	case *plan.Sort:
+		return p.sort(n, want, emit)
+	case *plan.Limit:
+		return p.limit(n, want, emit)
+	default:
+		return fmt.Errorf("cannot run a %T", n)
+	}
+}
+
+// layoutFor returns the columns that an operator needs of its input: those wanted of it and those that it reads itself.
+func layoutFor(n plan.Node, want []plan.ColID) []plan.ColID {
+	return plan.SetOf(want...).Union(n.Uses()).IDs()
+}
+
+// checked makes emit stop once the task is cancelled. Sources use it, and operators that can give many rows for one.
+func (p *pipeline) checked(emit vector.Emit) vector.Emit {
+	return func(b *vector.Batch) error {
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
+		return emit(b)
+	}
+}
+
+func (p *pipeline) blocks(input plan.Input) []exchange.Block {
+	return p.Inputs[slices.Index(p.Stage.Inputs, input)]
+}

@@ -1,0 +1,202 @@
+package eval
+
+import (
+	"math"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// selector returns those of rows for which a condition is true. rows rise and are not empty.
+// The result may be rows itself, and is otherwise good until the next call.
+type selector func(b *vector.Batch, rows []int32) ([]int32, error)
+
+// Filter returns the rows of a batch that pass, rising, and good until the next call. It belongs to one goroutine.
+type Filter func(b *vector.Batch) ([]int32, error)
+
+// NewFilter tests conditions in order, each only on the rows that passed those before.
+func NewFilter(conds []*plan.Expr, layout []plan.ColID) Filter {
+	s := newSelector(plan.And(conds...), layout, false)
+	return func(b *vector.Batch) ([]int32, error) { return s(b, vector.Identity(b.Len)) }
+}
+
+func newSelector(e *plan.Expr, layout []plan.ColID, plain bool) selector {
+	switch {
+	case e.Equal(plan.True):
+		return func(_ *vector.Batch, rows []int32) ([]int32, error) { return rows, nil }
+	case e.Op == plan.OpAnd:
+		return allOf(e.Args, layout, plain)
+	case e.Op == plan.OpOr && (plain || onlyStringColumn(e) == nil):
+		return anyOf(e.Args, layout, plain)
+	}
+	if w, ok := windowOf(e); ok {
+		return w.selector(layout)
+	}
+	if outcome, ok := function.Comparisons[e.Func]; ok && isWordColumn(e.Args[0]) && isWordColumn(e.Args[1]) {
+		return compareColumns(outcome, slices.Index(layout, e.Args[0].Col), slices.Index(layout, e.Args[1].Col))
+	}
+	return whereTrue(newPartial(e, layout, plain))
+}
+
+func isWordColumn(e *plan.Expr) bool { return e.Op == plan.OpColumn && e.Type.IsWord() }
+
+func whereTrue(p *partial) selector {
+	var out []int32
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		v, err := p.run(b, rows)
+		if err != nil {
+			return nil, err
+		}
+		out = vector.Resize(out, len(rows))
+		kept, n := out, 0
+		if v.Valid == nil {
+			for i, passed := range v.Data[:len(rows)] {
+				kept[n] = rows[i]
+				n += int(passed)
+			}
+			return kept[:n], nil
+		}
+		for i, row := range rows {
+			kept[n] = row
+			n += int(v.Data[i]) & vector.Bit(v.Valid.Has(i))
+		}
+		return kept[:n], nil
+	}
+}
+
+func allOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
+	var selectors []selector
+	for len(conds) > 0 {
+		w, ok := windowOf(conds[0])
+		if !ok {
+			selectors, conds = append(selectors, newSelector(conds[0], layout, plain)), conds[1:]
+			continue
+		}
+		for conds = conds[1:]; len(conds) > 0; conds = conds[1:] {
+			next, ok := windowOf(conds[0])
+			if !ok || next.column != w.column {
+				break
+			}
+			w.lo, w.hi = max(w.lo, next.lo), min(w.hi, next.hi)
+		}
+		selectors = append(selectors, w.selector(layout))
+	}
+	return func(b *vector.Batch, rows []int32) (_ []int32, err error) {
+		for i := 0; i < len(selectors) && len(rows) > 0 && err == nil; i++ {
+			rows, err = selectors[i](b, rows)
+		}
+		return rows, err
+	}
+}
+
+func anyOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
+	selectors := make([]selector, len(conds))
+	for i, cond := range conds {
+		selectors[i] = newSelector(cond, layout, plain)
+	}
+	var open, out []int32
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		open = append(open[:0], rows...)
+		for i := 0; i < len(selectors) && len(open) > 0; i++ {
+			passed, err := selectors[i](b, open)
+			if err != nil {
+				return nil, err
+			}
+			open = Without(open[:0], open, passed)
+		}
+		out = Without(out[:0], rows, open)
+		return out, nil
+	}
+}
+
+// window is the condition that an integer column lies from lo to hi.
+type window struct {
+	column plan.ColID
+	lo, hi int64
+}
+
+func windowOf(e *plan.Expr) (window, bool) {
+	column, outcome, value, ok := e.Comparison()
+	if !ok || !column.Type.IsWord() || !value.Bits.IsNarrow() || outcome == function.Less|function.Greater {
+		return window{}, false
+	}
+	w, x := window{column: column.Col, lo: math.MinInt64, hi: math.MaxInt64}, value.Int()
+	strict := int64(vector.Bit(outcome&function.Equal == 0))
+	if outcome&function.Less == 0 {
+		w.lo = x + strict
+	}
+	if outcome&function.Greater == 0 {
+		w.hi = x - strict
+	}
+	return w, x != math.MinInt64 && x != math.MaxInt64
+}
+
+func (w window) selector(layout []plan.ColID) selector {
+	place := slices.Index(layout, w.column)
+	var out []int32
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		v := b.Cols[place]
+		switch out = vector.Resize(out, len(rows)); {
+		case w.lo > w.hi:
+			return nil, nil
+		case v.Layout == types.I32:
+			return dropNulls(v, selectWindow(out, vector.Values[int32](v), rows, w.lo, uint64(w.hi-w.lo))), nil
+		default:
+			return dropNulls(v, selectWindow(out, vector.Values[int64](v), rows, w.lo, uint64(w.hi-w.lo))), nil
+		}
+	}
+}
+
+func selectWindow[T vector.Word](out []int32, values []T, rows []int32, lo int64, span uint64) []int32 {
+	n := 0
+	for _, row := range rows {
+		out[n] = row
+		n += vector.Bit(uint64(int64(values[row])-lo) <= span)
+	}
+	return out[:n]
+}
+
+// dropNulls works in place.
+func dropNulls(v *vector.Vector, rows []int32) []int32 {
+	if v.Valid == nil {
+		return rows
+	}
+	n := 0
+	for _, row := range rows {
+		rows[n] = row
+		n += vector.Bit(v.Valid.Has(int(row)))
+	}
+	return rows[:n]
+}
+
+func compareColumns(outcome function.Outcome, left, right int) selector {
+	var out []int32
+	var scratchA, scratchB []int64
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		x, y := b.Cols[left], b.Cols[right]
+		out = vector.Resize(out, len(rows))
+		var kept []int32
+		if x.Layout == types.I32 && y.Layout == types.I32 {
+			kept = selectCompared(out, vector.Values[int32](x), vector.Values[int32](y), rows, outcome)
+		} else {
+			kept = selectCompared(out, x.Int64s(&scratchA), y.Int64s(&scratchB), rows, outcome)
+		}
+		return dropNulls(y, dropNulls(x, kept)), nil
+	}
+}
+
+func selectCompared[T vector.Word](out []int32, x, y []T, rows []int32, outcome function.Outcome) []int32 {
+	var passes [4]int
+	for sign := -1; sign <= 1; sign++ {
+		passes[sign+1] = vector.Bit(outcome.Holds(sign))
+	}
+	n := 0
+	for _, row := range rows {
+		out[n] = row
+		n += passes[(vector.Bit(x[row] >= y[row])+vector.Bit(x[row] > y[row]))&3]
+	}
+	return out[:n]
+}

@@ -1,0 +1,180 @@
+package hashtable
+
+import (
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Grouper numbers groups as a Table does, with two short cuts that need no hashing:
+// an array for one integer key whose range is small, and a cache by dictionary codes.
+type Grouper struct {
+	table   *Table
+	scratch Scratch
+	ids     []int32
+
+	// While mapped, the table's slots are unused, and direct[key-base] is a group's number plus one.
+	mapped bool
+	direct []int32
+	base   int64
+
+	// byCodes holds a group's number plus one for each combination of codes in the dictionaries with these stamps.
+	byCodes []int32
+	stamps  []uint64
+	missing *vector.Batch
+	rows    []int32
+}
+
+// NewGrouper returns a grouper with no groups.
+func NewGrouper(keys []types.Type) *Grouper {
+	g := &Grouper{table: NewTable(keys), stamps: make([]uint64, len(keys)), missing: vector.Blank(len(keys))}
+	g.Reset()
+	return g
+}
+
+// Reset forgets all groups.
+func (g *Grouper) Reset() {
+	g.table.Reset()
+	clear(g.stamps)
+	keys := g.table.Keys.Cols
+	g.mapped, g.direct = len(keys) == 1 && keys[0].Type.IsWord(), g.direct[:0]
+}
+
+// Keys returns each group's key, at its number.
+func (g *Grouper) Keys() *vector.Batch { return g.table.Keys }
+
+// Footprint returns the bytes held.
+func (g *Grouper) Footprint() int64 {
+	return g.table.Footprint() + int64(4*(cap(g.direct)+cap(g.byCodes)))
+}
+
+// Assign returns each row's group, good until the next call.
+func (g *Grouper) Assign(keys *vector.Batch) []int32 {
+	g.ids = vector.Resize(g.ids, keys.Len)
+	if g.mapped {
+		if key := keys.Cols[0]; key.Valid == nil && g.cover(key.Int64s(&g.scratch.words)) {
+			return g.assignDirect(keys)
+		}
+		g.unmap()
+	}
+	if g.cacheCodes(keys) {
+		return g.assignByCodes(keys)
+	}
+	return g.table.Insert(&g.scratch, keys)
+}
+
+// cover widens the array to hold the keys, and reports false if that would leave it too sparse.
+func (g *Grouper) cover(keys []int64) bool {
+	const always, slotsPerKey = 1 << 17, 16
+	lo, hi := extent(keys)
+	if size := uint64(len(g.direct)); uint64(lo-g.base) < size && uint64(hi-g.base) < size {
+		return true
+	}
+	var scratch []int64
+	known := g.table.Keys.Cols[0].Int64s(&scratch)
+	if len(known) > 0 {
+		least, greatest := extent(known)
+		lo, hi = min(lo, least), max(hi, greatest)
+	}
+	span := uint64(hi - lo)
+	if span >= uint64(max(always, slotsPerKey*(len(known)+len(keys)))) {
+		return false
+	}
+	// There is room to spare, most of it above, since keys tend to rise. Differences wrap around consistently.
+	g.base, g.direct = lo-int64(span/4), vector.Resize(g.direct[:0], max(int(2*span+1), cap(g.direct)))
+	clear(g.direct)
+	for id, key := range known {
+		g.direct[key-g.base] = int32(id + 1)
+	}
+	return true
+}
+
+func extent(keys []int64) (lo, hi int64) {
+	lo, hi = keys[0], keys[0]
+	for _, key := range keys {
+		lo, hi = min(lo, key), max(hi, key)
+	}
+	return lo, hi
+}
+
+func (g *Grouper) assignDirect(keys *vector.Batch) []int32 {
+	values := keys.Cols[0].Int64s(&g.scratch.words)
+	g.rows = vector.Resize(g.rows, keys.Len)
+	direct, base, ids, fresh := g.direct, g.base, g.ids[:len(values)], g.rows
+	first := int32(g.table.Keys.Len)
+	count := first
+	for i, key := range values { // without a branch, which new keys would make unpredictable
+		slot := &direct[key-base]
+		isNew := int32(vector.Bit(*slot == 0))
+		fresh[count-first] = int32(i)
+		count += isNew
+		*slot |= count & -isNew
+		ids[i] = *slot - 1
+	}
+	g.table.Keys.AppendRows(keys, fresh[:count-first])
+	return ids
+}
+
+// unmap moves the groups into the hash table, under the same numbers.
+func (g *Grouper) unmap() {
+	known := g.table.Keys
+	g.mapped, g.table.Keys = false, vector.NewBatch(known.Types())
+	g.table.Reserve(known.Len)
+	_ = known.Chunks(func(b *vector.Batch) error {
+		g.table.Insert(&g.scratch, b)
+		return nil
+	})
+}
+
+// cacheCodes reports whether all the keys have lasting dictionaries with few combinations, and readies the cache for those.
+func (g *Grouper) cacheCodes(keys *vector.Batch) bool {
+	const maxCombinations = 1 << 16
+	size, same := 1, true
+	for i, key := range keys.Cols {
+		if key.Dict == nil || key.Dict.Stamp == 0 {
+			return false
+		}
+		if size *= key.Dict.Len + 1; size > maxCombinations { // one more code stands for NULL
+			return false
+		}
+		same = same && g.stamps[i] == key.Dict.Stamp
+	}
+	if !same {
+		g.byCodes = vector.Resize(g.byCodes[:0], size)
+		clear(g.byCodes)
+		for i, key := range keys.Cols {
+			g.stamps[i] = key.Dict.Stamp
+		}
+	}
+	return true
+}
+
+func (g *Grouper) assignByCodes(keys *vector.Batch) []int32 {
+	ids := g.ids
+	clear(ids)
+	for _, key := range keys.Cols {
+		base := int32(key.Dict.Len + 1)
+		for i, code := range key.Codes[:len(ids)] {
+			ids[i] = ids[i]*base + code
+		}
+		for i := 0; key.Valid != nil && i < len(ids); i++ {
+			if key.IsNull(i) {
+				ids[i] += base - 1 - key.Codes[i]
+			}
+		}
+	}
+	byCodes, unknown := g.byCodes, g.rows[:0]
+	for i, combination := range ids {
+		if id := byCodes[combination]; id != 0 {
+			ids[i] = id - 1
+		} else {
+			unknown = append(unknown, int32(i))
+		}
+	}
+	if g.rows = unknown; len(unknown) > 0 {
+		g.missing.Pick(keys, unknown)
+		for i, id := range g.table.Insert(&g.scratch, g.missing) {
+			byCodes[ids[unknown[i]]], ids[unknown[i]] = id+1, id
+		}
+	}
+	return ids
+}

@@ -1,0 +1,121 @@
+package hashtable
+
+import (
+	"math/bits"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// intSet is a set of integers as one bit for each value in their range. Keys are usually dense enough
+// for it to stay in cache where a hash table would not, and a run of rising probes reads it in order.
+type intSet struct {
+	base int64
+	// size is the number of values in the range. The bit at size is clear, and stands for all outside it.
+	size uint64
+	bits vector.Bitmap
+}
+
+// newIntSet holds the values of keys, but for NULL. It returns nil if they are not integers or too sparse.
+func newIntSet(keys []*vector.Vector) *intSet {
+	const always, bitsPerKey, most = 1 << 23, 256, 1 << 31
+	lo, hi, n, ok := wordExtent(keys)
+	if !ok || uint64(hi-lo) >= uint64(min(max(always, bitsPerKey*n), most)) {
+		return nil
+	}
+	s := &intSet{base: lo, size: uint64(hi-lo) + 1}
+	s.bits = make(vector.Bitmap, vector.Words(int(s.size)+1))
+	var scratch []int64
+	for _, key := range keys {
+		for i, x := range key.Int64s(&scratch) {
+			if !key.IsNull(i) {
+				s.bits.Set(int(x - lo))
+			}
+		}
+	}
+	return s
+}
+
+// wordExtent returns the least, greatest and number of the values that are not NULL. ok is false if they are not integers.
+func wordExtent(keys []*vector.Vector) (lo, hi int64, n int, ok bool) {
+	var scratch []int64
+	lo, hi = 1<<63-1, -1<<63
+	for _, key := range keys {
+		if !key.Type.IsWord() {
+			return 0, 0, 0, false
+		}
+		for i, x := range key.Int64s(&scratch) {
+			if !key.IsNull(i) {
+				lo, hi, n = min(lo, x), max(hi, x), n+1
+			}
+		}
+	}
+	if n == 0 {
+		return 0, 0, 0, true
+	}
+	return lo, hi, n, true
+}
+
+// filter fills out with the rows of key that are in the set, whatever lies under a NULL, and returns them.
+func (s *intSet) filter(out []int32, key *vector.Vector) []int32 {
+	out = vector.Resize(out, key.Len)
+	switch key.Layout {
+	case types.I32:
+		return filterWords(s, out, vector.Values[int32](key))
+	case types.I64:
+		return filterWords(s, out, vector.Values[int64](key))
+	default:
+		out = out[:0]
+		for i, x := range vector.Values[types.Int128](key) {
+			if x.IsNarrow() && s.bits.Has(int(min(x.Lo-uint64(s.base), s.size))) {
+				out = append(out, int32(i))
+			}
+		}
+		return out
+	}
+}
+
+func filterWords[T vector.Word](s *intSet, out []int32, keys []T) []int32 {
+	set, base, size, n := s.bits, s.base, s.size, 0
+	for i, key := range keys {
+		at := min(uint64(int64(key)-base), size)
+		out[n] = int32(i)
+		n += int(set[at/64] >> (at % 64) & 1)
+	}
+	return out[:n]
+}
+
+// rankedSet numbers an intSet's members from 0, in rising order.
+type rankedSet struct {
+	*intSet
+	before []int32 // how many members precede each word
+}
+
+func (s *intSet) ranked() (r *rankedSet, members int) {
+	r = &rankedSet{intSet: s, before: make([]int32, len(s.bits))}
+	for i, word := range s.bits {
+		r.before[i] = int32(members)
+		members += bits.OnesCount64(word)
+	}
+	return r, members
+}
+
+// ranks fills ids with the numbers of the given rows of key, which are members.
+func (r *rankedSet) ranks(ids []int32, key *vector.Vector, rows []int32) []int32 {
+	ids = vector.Resize(ids, len(rows))
+	switch key.Layout {
+	case types.I32:
+		rankWords(r, ids, vector.Values[int32](key), rows, 1)
+	default: // a wide member's value is its low word
+		rankWords(r, ids, vector.Values[int64](key), rows, key.Layout.Width()/8)
+	}
+	return ids
+}
+
+func rankWords[T vector.Word](r *rankedSet, ids []int32, keys []T, rows []int32, stride int) {
+	set, before, base := r.bits, r.before, r.base
+	for i, row := range rows {
+		at := uint64(int64(keys[int(row)*stride]) - base)
+		ids[i] = before[at/64] + int32(bits.OnesCount64(set[at/64]&(1<<(at%64)-1)))
+	}
+}

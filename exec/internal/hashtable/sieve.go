@@ -1,0 +1,63 @@
+package hashtable
+
+import (
+	"math/bits"
+
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Sieve passes every key of a set, and few others. It is exact for dense integers, and otherwise a Bloom filter.
+// It does not change, so goroutines may share it.
+type Sieve struct {
+	exact *intSet
+	// bloom keeps all of a key's bits in one word, so that a test is one load. Its length is a power of two.
+	bloom []uint64
+}
+
+// NewSieve makes a sieve for the values in some vectors.
+func NewSieve(keys []*vector.Vector) *Sieve {
+	if set := newIntSet(keys); set != nil {
+		return &Sieve{exact: set}
+	}
+	const keysPerWord = 4
+	n := 0
+	for _, key := range keys {
+		n += key.Len
+	}
+	s := &Sieve{bloom: make([]uint64, 1<<bits.Len(uint(n/keysPerWord)))}
+	var hashes []uint64
+	for _, key := range keys {
+		hashes = vector.Hash(hashes, []*vector.Vector{key}, key.Len)
+		for _, h := range hashes {
+			s.bloom[h&uint64(len(s.bloom)-1)] |= bloomBits(h)
+		}
+	}
+	return s
+}
+
+func bloomBits(h uint64) uint64 { return 1<<(h>>32&63) | 1<<(h>>38&63) | 1<<(h>>44&63) | 1<<(h>>50&63) }
+
+// Footprint returns the bytes held.
+func (s *Sieve) Footprint() int64 {
+	if s.exact != nil {
+		return int64(8 * len(s.exact.bits))
+	}
+	return int64(8 * len(s.bloom))
+}
+
+// Pass returns the rows of key that may be in the set. The result is good until scratch is next used.
+func (s *Sieve) Pass(scratch *Scratch, key *vector.Vector) []int32 {
+	if s.exact != nil {
+		scratch.found = s.exact.filter(scratch.found, key)
+		return scratch.found
+	}
+	scratch.hashes = vector.Hash(scratch.hashes, []*vector.Vector{key}, key.Len)
+	scratch.found = vector.Resize(scratch.found, key.Len)
+	out, n := scratch.found, 0
+	for i, h := range scratch.hashes {
+		wanted := bloomBits(h)
+		out[n] = int32(i)
+		n += vector.Bit(s.bloom[h&uint64(len(s.bloom)-1)]&wanted == wanted)
+	}
+	return out[:n]
+}

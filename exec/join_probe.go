@@ -1,0 +1,235 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// What is known of a row's matches. They combine by max, as SQL's OR does.
+const (
+	unmatched uint8 = iota
+	perhapsMatched
+	matched
+)
+
+// joiner streams a join's left side past its build side.
+type joiner struct {
+	kind      plan.JoinKind
+	build     *buildSide
+	finder    hashtable.Probe
+	keyPlaces []int
+	keys      vector.Batch
+	leftTypes []types.Type
+	cancelled func() error
+	emit      vector.Emit
+
+	// passing tests pairs on the join's other conditions, and test computes a mark join's. Either may be nil.
+	passing       eval.Filter
+	test          *eval.Program
+	tested, shown *pairing
+	// mark is the column that a mark join adds. It stands in for the right side when rows are shown.
+	mark vector.Vector
+
+	// leftState covers the current batch, and rightState the build side. Each is nil if the kind has no use for it.
+	leftState, rightState []uint8
+	keySeen               []bool
+	lefts, rights, rows   []int32
+}
+
+func newJoiner(n *plan.Join, build *buildSide, left, right, want []plan.ColID, columns plan.Columns, emit vector.Emit) *joiner {
+	leftKeys, _ := n.KeyExprs()
+	j := &joiner{
+		kind: n.Kind, build: build, finder: hashtable.Probe{Index: build.index},
+		keyPlaces: keyPlaces(leftKeys, left), leftTypes: columns.Types(left), emit: emit,
+	}
+	tested := plan.Uses(n.Conds...).IDs()
+	if n.Test != nil {
+		tested = plan.Uses(append(slices.Clip(n.Conds), n.Test)...).IDs()
+		j.test = eval.Compile([]*plan.Expr{n.Test}, tested)
+	}
+	if len(n.Conds) > 0 {
+		j.passing = eval.NewFilter(n.Conds, tested)
+	}
+	j.tested = newPairing(tested, left, right)
+	if n.Kind == plan.Mark {
+		right = []plan.ColID{n.Mark}
+	}
+	j.shown = newPairing(want, left, right)
+	if n.Kind.KeepsUnmatchedLeft() || n.Kind == plan.Semi {
+		j.leftState = make([]uint8, vector.BatchSize)
+	}
+	if n.Kind.TracksRight() {
+		j.rightState, j.keySeen = make([]uint8, build.count), make([]bool, build.index.Keys())
+	}
+	return j
+}
+
+func (j *joiner) showsPairs() bool { return j.kind.ShowsLeft() && j.kind.ShowsRight() }
+
+func (j *joiner) probe(b *vector.Batch) error {
+	rows, ids := j.finder.Find(j.keys.Project(b, j.keyPlaces))
+	clear(j.leftState)
+	if j.showsPairs() || j.passing != nil || j.test != nil {
+		if err := j.expand(b, rows, ids); err != nil {
+			return err
+		}
+	} else {
+		j.noteKeys(rows, ids)
+	}
+	return j.finishBatch(b)
+}
+
+// noteKeys records matches without listing pairs, when equal keys are all that matters.
+func (j *joiner) noteKeys(rows, ids []int32) {
+	if j.leftState != nil {
+		setState(j.leftState, rows)
+		return
+	}
+	for _, id := range ids {
+		if !j.keySeen[id] {
+			j.keySeen[id] = true
+			setState(j.rightState, j.finder.Of(id))
+		}
+	}
+}
+
+func setState(state []uint8, rows []int32) {
+	for i := 0; state != nil && i < len(rows); i++ {
+		state[rows[i]] = matched
+	}
+}
+
+// expand lists the pairs with equal keys, a batch of them at a time.
+func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
+	if j.finder.Starts == nil {
+		if len(rows) == b.Len {
+			rows = vector.Identity(b.Len) // lets the left columns pass uncopied
+		}
+		j.rights = vector.Resize(j.rights, len(ids))
+		vector.Gather(j.rights, j.finder.Rows, ids)
+		return j.pairs(b, rows, j.rights)
+	}
+	j.lefts, j.rights = vector.Resize(j.lefts, vector.BatchSize), vector.Resize(j.rights, vector.BatchSize)
+	lefts, rights, n := j.lefts, j.rights, 0
+	for i, row := range rows {
+		for _, partner := range j.finder.Of(ids[i]) {
+			lefts[n], rights[n] = row, partner
+			if n++; n < len(lefts) {
+				continue
+			}
+			if err := j.pairs(b, lefts, rights); err != nil {
+				return err
+			}
+			if n = 0; !j.kind.ShowsRight() && j.leftState[row] == matched {
+				break // one match settles the row
+			}
+		}
+	}
+	return j.pairs(b, lefts[:n], rights[:n])
+}
+
+// pairs tests, records and shows pairs of rows. It may overwrite j.lefts and rights.
+func (j *joiner) pairs(b *vector.Batch, lefts, rights []int32) error {
+	if err := j.cancelled(); err != nil || len(lefts) == 0 {
+		return err
+	}
+	if j.passing != nil {
+		passed, err := j.passing(j.tested.pair(b, lefts, j.build.rows, rights))
+		if err != nil || len(passed) == 0 {
+			return err
+		}
+		j.rows = vector.Resize(j.rows, len(passed))
+		vector.Gather(j.rows, lefts, passed)
+		vector.Gather(rights, rights, passed)
+		lefts, rights = j.rows, rights[:len(passed)]
+	}
+	if j.test != nil {
+		return j.testPairs(b, lefts, rights)
+	}
+	setState(j.leftState, lefts)
+	setState(j.rightState, rights)
+	if !j.showsPairs() {
+		return nil
+	}
+	return j.emit(j.shown.pair(b, lefts, j.build.rows, rights))
+}
+
+func (j *joiner) testPairs(b *vector.Batch, lefts, rights []int32) error {
+	results, err := j.test.Run(j.tested.pair(b, lefts, j.build.rows, rights))
+	if err != nil {
+		return err
+	}
+	for i, row := range lefts {
+		state := matched * results.Cols[0].Data[i]
+		if results.Cols[0].IsNull(i) {
+			state = perhapsMatched
+		}
+		j.leftState[row] = max(j.leftState[row], state)
+	}
+	return nil
+}
+
+// withState returns the rows, from first on, whose entry in states is state.
+func (j *joiner) withState(states []uint8, first int, state uint8) []int32 {
+	j.rows = vector.Resize(j.rows, len(states))
+	rows, n := j.rows, 0
+	for i, s := range states {
+		rows[n] = int32(first + i)
+		n += vector.Bit(s == state)
+	}
+	return rows[:n]
+}
+
+func repeat(buffer *[]int32, row, n int) []int32 {
+	*buffer = vector.Resize(*buffer, n)
+	for i := range *buffer {
+		(*buffer)[i] = int32(row)
+	}
+	return *buffer
+}
+
+// finishBatch shows the left rows that depend on whether they matched.
+func (j *joiner) finishBatch(b *vector.Batch) error {
+	switch {
+	case j.leftState == nil:
+		return nil
+	case j.kind == plan.Mark:
+		return j.emitMarks(b)
+	}
+	rows := j.withState(j.leftState[:b.Len], 0, matched*uint8(vector.Bit(j.kind == plan.Semi)))
+	if len(rows) == 0 {
+		return nil
+	}
+	return j.emit(j.shown.pair(b, rows, j.build.rows, repeat(&j.rights, j.build.count, len(rows))))
+}
+
+func (j *joiner) emitMarks(b *vector.Batch) error {
+	marks := vector.Make[uint8](&j.mark, plan.Boolean, b.Len)
+	for i, state := range j.leftState[:b.Len] {
+		if marks[i] = state / matched; state == perhapsMatched {
+			j.mark.SetNull(i)
+		}
+	}
+	all := vector.Identity(b.Len)
+	return j.emit(j.shown.pair(b, all, &vector.Batch{Cols: []*vector.Vector{&j.mark}, Len: b.Len}, all))
+}
+
+// finish shows the right rows that depend on whether they matched.
+func (j *joiner) finish() error {
+	nulls := vector.NewBatch(j.leftTypes)
+	nulls.AppendValues(slices.Repeat([]types.Value{types.Null}, len(j.leftTypes))...)
+	for first := 0; first < len(j.rightState); first += vector.BatchSize {
+		states := j.rightState[first:min(first+vector.BatchSize, len(j.rightState))]
+		if rows := j.withState(states, first, matched*uint8(vector.Bit(j.kind == plan.RightSemi))); len(rows) > 0 {
+			if err := j.emit(j.shown.pair(nulls, repeat(&j.lefts, 0, len(rows)), j.build.rows, rows)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

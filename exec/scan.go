@@ -1,0 +1,191 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// scanner reads splits. Each test decodes only its own columns, and only for the rows that passed the tests before.
+type scanner struct {
+	tests  []*scanTest
+	output []int
+	reader *storage.Reader
+	// rows is what is left of the batch. decoded holds each column that has been read for exactly those rows.
+	rows, narrowed []int32
+	decoded        []*vector.Vector
+	view           vector.Batch
+	batches        int
+}
+
+// scanTest is some conditions on the same columns, or a sieve.
+type scanTest struct {
+	columns []int
+	passing eval.Filter
+	// A test that may fail keeps its place after the others. An optional one is dropped if it stops little.
+	mayFail, optional bool
+	seen, passed      int
+}
+
+func (t *scanTest) passRate() float64 { return float64(t.passed) / float64(max(t.seen, 1)) }
+
+func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error {
+	if len(p.Source.Splits) == 0 {
+		return nil
+	}
+	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n)}
+	for i := range n.Sieves {
+		test, err := p.sieveTest(n, &n.Sieves[i])
+		if err != nil {
+			return err
+		}
+		s.tests = append(s.tests, test...)
+	}
+	s.reorder()
+	buffers := p.shuffle.Reserve("a scan of " + n.Name)
+	defer buffers.Release()
+	for _, split := range p.Source.Splits {
+		if err := p.scanSplit(s, n, split, buffers, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split plan.Split, buffers *memory.Reservation, emit vector.Emit) (err error) {
+	if s.reader, err = p.Files.Open(split, n.Fields); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error
+	// A scan cannot make do with less, so it goes on when refused, and what can spill does.
+	buffers.TryResize(s.reader.Footprint())
+	for rows := s.reader.Next(); rows > 0 && err == nil; rows = s.reader.Next() {
+		if err = p.ctx.Err(); err == nil {
+			err = s.batch(rows, emit)
+		}
+	}
+	return err
+}
+
+// conditionTests makes one test of the conditions that read the same columns and cannot fail.
+func conditionTests(n *plan.Scan) []*scanTest {
+	var groups [][]*plan.Expr
+	for _, cond := range n.Filters {
+		i := slices.IndexFunc(groups, func(group []*plan.Expr) bool {
+			return slices.Equal(plan.Uses(group[0]).IDs(), plan.Uses(cond).IDs()) && !group[0].MayFail()
+		})
+		if i >= 0 && !cond.MayFail() {
+			groups[i] = append(groups[i], cond)
+		} else {
+			groups = append(groups, []*plan.Expr{cond})
+		}
+	}
+	tests := make([]*scanTest, len(groups))
+	for i, group := range groups {
+		ids := plan.Uses(group[0]).IDs()
+		tests[i] = &scanTest{columns: eval.Places(ids, n.Cols), passing: eval.NewFilter(group, ids), mayFail: group[0].MayFail()}
+	}
+	return tests
+}
+
+// sieveTest returns no test if the other stage has turned out too large.
+func (p *pipeline) sieveTest(n *plan.Scan, sv *plan.Sieve) ([]*scanTest, error) {
+	sieve, err := once(p, sv, "a sieve", func(r *memory.Reservation) (*hashtable.Sieve, error) { return p.buildSieve(sv, r) })
+	if err != nil || sieve == nil {
+		return nil, err
+	}
+	var scratch hashtable.Scratch
+	passing := func(b *vector.Batch) ([]int32, error) { return sieve.Pass(&scratch, b.Cols[0]), nil }
+	return []*scanTest{{columns: []int{slices.Index(n.Cols, sv.Col)}, passing: passing, optional: true}}, nil
+}
+
+func (p *pipeline) buildSieve(sv *plan.Sieve, r *memory.Reservation) (*hashtable.Sieve, error) {
+	const maxBytes = 256 << 20 // every worker reads all of the stage's output
+	var bytes int64
+	for _, b := range p.blocks(sv.Input) {
+		bytes += b.Bytes()
+	}
+	if bytes > maxBytes || !r.TryResize(bytes) {
+		return nil, nil
+	}
+	var keys []*vector.Vector
+	err := p.shuffle.Fetch(p.ctx, p.blocks(sv.Input), p.columns.Types(sv.Cols), func(b *vector.Batch) error {
+		keys = append(keys, b.Cols[sv.Key])
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	sieve := hashtable.NewSieve(keys)
+	r.TryResize(sieve.Footprint())
+	return sieve, nil
+}
+
+// reorder puts first the tests that have stopped the most rows.
+func (s *scanner) reorder() {
+	const useless = 0.9
+	s.tests = slices.DeleteFunc(s.tests, func(t *scanTest) bool { return t.optional && t.seen > 16*vector.BatchSize && t.passRate() > useless })
+	slices.SortStableFunc(s.tests, func(a, b *scanTest) int {
+		if a.mayFail || b.mayFail {
+			return vector.Bit(a.mayFail) - vector.Bit(b.mayFail)
+		}
+		return cmp.Compare(a.passRate(), b.passRate())
+	})
+}
+
+func (s *scanner) batch(n int, emit vector.Emit) error {
+	const reorderEvery = 32
+	if s.batches++; s.batches%reorderEvery == 2 {
+		s.reorder()
+	}
+	s.rows = vector.Identity(n)
+	clear(s.decoded)
+	for _, t := range s.tests {
+		b, err := s.decode(t.columns)
+		if err != nil {
+			return err
+		}
+		passed, err := t.passing(b)
+		if t.seen, t.passed = t.seen+b.Len, t.passed+len(passed); err != nil || len(passed) == 0 {
+			return err
+		}
+		s.narrow(passed, n)
+	}
+	b, err := s.decode(s.output)
+	if err != nil {
+		return err
+	}
+	return emit(b)
+}
+
+// narrow keeps the rows at the given places among those left.
+func (s *scanner) narrow(passed []int32, n int) {
+	if len(passed) == len(s.rows) {
+		return
+	}
+	clear(s.decoded)
+	if len(s.rows) == n {
+		s.rows = passed
+		return
+	}
+	s.narrowed = vector.Resize(s.narrowed, len(s.rows))[:len(passed)]
+	vector.Gather(s.narrowed, s.rows, passed) // may be in place: no row moves to a later place
+	s.rows = s.narrowed
+}
+
+func (s *scanner) decode(columns []int) (_ *vector.Batch, err error) {
+	for _, c := range columns {
+		if s.decoded[c] == nil {
+			if s.decoded[c], err = s.reader.Column(c, s.rows); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s.view.Project(&vector.Batch{Cols: s.decoded, Len: len(s.rows)}, columns), nil
+}

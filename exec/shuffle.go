@@ -1,0 +1,63 @@
+package exec
+
+import (
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// write runs the stage's operators into its shuffle.
+func (p *pipeline) write() (*exchange.Status, error) {
+	s := p.Stage
+	schema := exchange.Schema{Columns: p.columns.Types(s.Output), Order: s.Partitioning.Order}
+	partitioner, err := p.partitioner(schema)
+	if err != nil {
+		return nil, err
+	}
+	manager := p.managerFor(s.Partitioning.Scheme == plan.Kept || s.Partitioning.Scheme == plan.Sampled)
+	return p.shuffle.Write(p.ID, manager, schema, partitioner, func(emit vector.Emit) error { return p.run(s.Root, s.Output, emit) })
+}
+
+// managerFor returns the session's manager, except for rows that stay with their task, such as results, which must keep their order.
+func (p *pipeline) managerFor(unshuffled bool) exchange.Manager {
+	if unshuffled {
+		return exchange.InOrder
+	}
+	return p.manager
+}
+
+func (p *pipeline) partitioner(schema exchange.Schema) (exchange.Partitioner, error) {
+	switch how := &p.Stage.Partitioning; how.Scheme {
+	case plan.Hash:
+		return exchange.ByHash(how.Keys, how.Count), nil
+	case plan.Sampled:
+		return exchange.Sampling(how.Stride), nil
+	case plan.ByRange:
+		bounds, err := once(p, how, "a sample for range bounds", func(r *memory.Reservation) (*vector.Batch, error) {
+			sample := vector.NewBatch(schema.Columns)
+			defer r.Release()
+			err := p.shuffle.Fetch(p.ctx, p.blocks(how.Sample), schema.Columns, func(b *vector.Batch) error {
+				sample.Append(b)
+				return r.Resize(sample.Footprint())
+			})
+			return exchange.Bounds(sample, how.Order, how.Count), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return exchange.ByRange(how.Order, bounds), nil
+	default:
+		return exchange.Single{}, nil
+	}
+}
+
+func (p *pipeline) read(n *plan.Read, want []plan.ColID, emit vector.Emit) error {
+	var out vector.Batch
+	places, emit := eval.Places(want, n.Cols), p.checked(emit)
+	schema := exchange.Schema{Columns: p.columns.Types(n.Cols), Order: n.Order}
+	return p.managerFor(n.Input.Access == plan.OwnMap).Read(p.ctx, p.shuffle, schema, p.blocks(n.Input), func(b *vector.Batch) error {
+		return out.Project(b, places).Chunks(emit)
+	})
+}

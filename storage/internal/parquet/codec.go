@@ -1,0 +1,97 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/apache/arrow/go/v17/parquet/compress"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+const codecLZ4Raw compress.Compression = 7 // Arrow v17 has no name for it
+
+var errPageSize = errors.New("it is not of the size that its header states")
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0))
+})
+
+// decompress fills dst exactly.
+func decompress(codec compress.Compression, dst, src []byte) error {
+	var n int
+	var err error
+	switch codec {
+	case compress.Codecs.Snappy:
+		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
+			_, err = s2.Decode(dst, src)
+		}
+	case compress.Codecs.Zstd:
+		n, err = decodeZstd(dst, src)
+	case compress.Codecs.Gzip:
+		var r *gzip.Reader
+		if r, err = gzip.NewReader(bytes.NewReader(src)); err == nil {
+			n, err = readAll(dst, r)
+		}
+	case compress.Codecs.Brotli:
+		n, err = readAll(dst, brotli.NewReader(bytes.NewReader(src)))
+	case compress.Codecs.Lz4:
+		if n = decodeHadoopLZ4(dst, src); n != len(dst) { // some writers use this number for the raw format
+			n, err = lz4.UncompressBlock(src, dst)
+		}
+	case codecLZ4Raw:
+		n, err = lz4.UncompressBlock(src, dst)
+	default:
+		return sqlerr.Unsupported("the compression codec %s", codec)
+	}
+	if err == nil && n != len(dst) {
+		err = errPageSize
+	}
+	if err != nil {
+		return fmt.Errorf("damaged page: %w", err)
+	}
+	return nil
+}
+
+func decodeZstd(dst, src []byte) (int, error) {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return 0, err
+	}
+	decoded, err := decoder.DecodeAll(src, dst[:0])
+	return len(decoded), err
+}
+
+// readAll reads to the end of the stream, which is where its checksum is verified.
+func readAll(dst []byte, r io.Reader) (int, error) {
+	n, err := io.ReadFull(r, dst)
+	if err != nil {
+		return n, err
+	}
+	extra, err := io.Copy(io.Discard, io.LimitReader(r, 1))
+	return n + int(extra), err
+}
+
+// decodeHadoopLZ4 reads blocks that each start with their two sizes, and returns the bytes decoded.
+func decodeHadoopLZ4(dst, src []byte) (done int) {
+	for len(src) >= 8 {
+		plain, size := int(binary.BigEndian.Uint32(src)), int(binary.BigEndian.Uint32(src[4:]))
+		if size > len(src)-8 {
+			break
+		}
+		if n, err := lz4.UncompressBlock(src[8:8+size], dst[done:]); err != nil || n != plain {
+			break
+		}
+		done, src = done+plain, src[8+size:]
+	}
+	return done
+}

@@ -1,0 +1,214 @@
+package parquet
+
+import (
+	"errors"
+	"hash/crc32"
+	"io"
+
+	"github.com/apache/arrow/go/v17/parquet/compress"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Limits on one page, far above what writers produce, so that a damaged header cannot claim all memory.
+const (
+	maxPageBytes = 1 << 30
+	maxPageRows  = 1 << 25
+)
+
+// pages walks the pages of one chunk. Its buffers serve one chunk after another.
+type pages struct {
+	leaf  *leaf
+	chunk chunk
+	file  io.ReaderAt
+	// unread is the rest of the chunk, once it has been loaded.
+	unread []byte
+	loaded bool
+
+	// The current page holds the rows from start up to end. They are in values, or if coded are codes into dictionary.
+	start, end int64
+	values     *vector.Vector
+	coded      bool
+	codes      runs
+	codesAt    int64 // the row that codes has reached
+	dictionary vector.Vector
+
+	// buffers
+	raw, plain, dictionaryPlain, rewritten []byte
+	decoded, spaced                        vector.Vector
+	valid                                  vector.Bitmap
+	places, denseCodes                     []int32
+}
+
+func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
+	p.leaf, p.chunk, p.file, p.loaded, p.start, p.end = l, c, file, false, 0, 0
+	p.dictionary.Reset(l.typ)
+}
+
+// seek makes the page that holds row the current one. Pages before it are not decompressed.
+func (p *pages) seek(row int64) error {
+	if !p.loaded {
+		p.raw = vector.Resize(p.raw[:0], int(p.chunk.size))
+		if _, err := p.file.ReadAt(p.raw, p.chunk.offset); err != nil {
+			return err
+		}
+		p.unread, p.loaded = p.raw, true
+	}
+	for row >= p.end {
+		h, body, err := p.next()
+		switch {
+		case err != nil:
+		case h.kind == dictionaryPage:
+			err = p.loadDictionary(h, body)
+		case h.kind == dataPage || h.kind == dataPageV2:
+			if p.start, p.end = p.end, p.end+int64(h.values); row < p.end {
+				err = p.loadData(h, body)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pages) next() (header, []byte, error) {
+	h, rest, err := readHeader(p.unread)
+	switch {
+	case err != nil:
+		return h, nil, err
+	case h.size > len(rest) || h.levelBytes > min(h.size, h.plainSize):
+		return h, nil, errHeader
+	case h.plainSize > maxPageBytes || h.values > maxPageRows:
+		return h, nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a page claims more than 1GB or %d values", maxPageRows)
+	case h.hasCRC && crc32.ChecksumIEEE(rest[:h.size]) != h.crc:
+		return h, nil, errors.New("damaged page: it fails its checksum")
+	}
+	p.unread = rest[h.size:]
+	return h, rest[:h.size], nil
+}
+
+func (p *pages) inflate(buffer *[]byte, body []byte, size int) ([]byte, error) {
+	if p.chunk.codec == compress.Codecs.Uncompressed || size == 0 {
+		return body, nil
+	}
+	*buffer = vector.Resize((*buffer)[:0], size)
+	return *buffer, decompress(p.chunk.codec, *buffer, body)
+}
+
+func (p *pages) loadDictionary(h header, body []byte) error {
+	data, err := p.inflate(&p.dictionaryPlain, body, h.plainSize)
+	if err == nil {
+		err = p.leaf.decodePlain(&p.dictionary, data, h.values)
+	}
+	p.dictionary.Seal()
+	return err
+}
+
+// split returns a data page's definition levels and its values.
+func (p *pages) split(h header, body []byte) (levels, data []byte, err error) {
+	if h.kind == dataPageV2 {
+		if levels, data = body[:h.levelBytes], body[h.levelBytes:]; !h.stored {
+			data, err = p.inflate(&p.plain, data, h.plainSize-h.levelBytes)
+		}
+		return levels, data, err
+	}
+	if data, err = p.inflate(&p.plain, body, h.plainSize); err != nil || !p.leaf.optional {
+		return nil, data, err
+	}
+	if h.levelEncoding != encodingRLE {
+		return nil, nil, sqlerr.Unsupported("the obsolete bit-packed encoding of levels")
+	}
+	return cutSized(data)
+}
+
+func (p *pages) loadData(h header, body []byte) error {
+	levels, data, err := p.split(h, body)
+	if err != nil {
+		return err
+	}
+	present, err := p.loadLevels(levels, h.values)
+	if err != nil {
+		return err
+	}
+	p.values, p.coded = &p.decoded, false
+	switch {
+	case present == 0:
+		p.spaced.Repeat(p.leaf.typ, types.Null, h.values)
+		p.values = &p.spaced
+		return nil
+	case h.encoding == encodingDictionary || h.encoding == encodingPlainDictionary:
+		return p.loadCodes(data, present, h.values)
+	case h.encoding != encodingPlain:
+		if p.rewritten, err = p.leaf.toPlain(p.rewritten, data, h.encoding, present); err != nil {
+			return err
+		}
+		data = p.rewritten
+	}
+	if err := p.leaf.decodePlain(&p.decoded, data, present); err != nil {
+		return err
+	}
+	if present < h.values {
+		p.space(&p.decoded, vector.Identity(present), h.values)
+	}
+	return nil
+}
+
+// loadLevels returns how many of the page's rows are not NULL. If some are, it fills in p.valid.
+func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
+	r := runs{data: levels, width: 1}
+	if !p.leaf.optional || (r.ready() && r.packed == nil && r.value == 1 && r.left >= rows) {
+		return rows, nil
+	}
+	if p.valid, err = decodeBits(p.valid, levels, rows); err != nil {
+		return 0, err
+	}
+	return p.valid.Count(rows), nil
+}
+
+// loadCodes leaves a page without NULLs packed, to be decoded a batch at a time.
+func (p *pages) loadCodes(data []byte, present, rows int) error {
+	if len(data) == 0 || data[0] > 32 {
+		return errRuns
+	}
+	p.codes, p.codesAt = runs{data: data[1:], width: int(data[0])}, p.start
+	if p.coded = present == rows; p.coded {
+		return nil
+	}
+	p.denseCodes = vector.Resize(p.denseCodes[:0], present)
+	if err := p.codes.read(p.denseCodes); err != nil {
+		return err
+	}
+	if err := p.checkCodes(p.denseCodes); err != nil {
+		return err
+	}
+	p.space(&p.dictionary, p.denseCodes, rows)
+	return nil
+}
+
+var errCode = errors.New("damaged page: it refers to a value that its dictionary does not have")
+
+func (p *pages) checkCodes(codes []int32) error {
+	limit := uint32(p.dictionary.Len)
+	for _, code := range codes {
+		if uint32(code) >= limit {
+			return errCode
+		}
+	}
+	return nil
+}
+
+// space makes the page's values from those of src that are not NULL, leaving gaps for the rest.
+func (p *pages) space(src *vector.Vector, present []int32, rows int) {
+	p.places = vector.Resize(p.places[:0], rows)
+	next := 0
+	for i := range p.places {
+		p.places[i] = present[min(next, len(present)-1)]
+		next += vector.Bit(p.valid.Has(i))
+	}
+	p.spaced.Pick(src, p.places)
+	p.spaced.AddNulls(&vector.Vector{Valid: p.valid})
+	p.values = &p.spaced
+}

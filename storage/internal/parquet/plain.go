@@ -1,0 +1,196 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/schema"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+var (
+	errShortPage = errors.New("damaged page: it ends before its last value")
+	errTimeRange = sqlerr.New(sqlerr.DatetimeOverflow, "a date or timestamp is out of range")
+)
+
+// decodePlain resets out to n plainly encoded values. out may be a view of data.
+func (l *leaf) decodePlain(out *vector.Vector, data []byte, n int) error {
+	switch {
+	case l.physical == parquet.Types.ByteArray:
+		return l.decodeByteArrays(out, data, n)
+	case l.physical == parquet.Types.Boolean:
+		if len(data) < (n+7)/8 {
+			return errShortPage
+		}
+		values := vector.Make[uint8](out, l.typ, n)
+		for i := range values {
+			values[i] = data[i/8] >> (i % 8) & 1
+		}
+		return nil
+	case len(data) < n*l.size:
+		return errShortPage
+	}
+	data = data[:n*l.size]
+	switch l.physical {
+	case parquet.Types.Int32:
+		return l.decodeInt32s(out, data)
+	case parquet.Types.Int64:
+		return l.decodeInt64s(out, data)
+	case parquet.Types.Int96:
+		return l.decodeInt96s(out, data)
+	case parquet.Types.Double:
+		out.Wrap(l.typ, types.F64, data)
+	case parquet.Types.Float:
+		values := vector.Make[float64](out, l.typ, n)
+		for i, bits := range vector.View[int32](data) {
+			values[i] = float64(math.Float32frombits(uint32(bits)))
+		}
+	default:
+		out.Reset(l.typ)
+		for i := range n {
+			if err := l.appendBytes(out, data[i*l.size:][:l.size]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *leaf) decodeInt32s(out *vector.Vector, data []byte) error {
+	stored := vector.View[int32](data)
+	if l.typ.Layout() == types.I32 {
+		out.Wrap(l.typ, types.I32, data)
+		if l.typ.Kind == types.Date {
+			return checkRange(stored, types.MinDate, types.MaxDate)
+		}
+		return nil
+	}
+	values := vector.Make[int64](out, l.typ, len(stored))
+	for i, x := range stored {
+		if values[i] = int64(x); l.unsigned {
+			values[i] = int64(uint32(x))
+		}
+	}
+	return nil
+}
+
+func checkRange[T vector.Word](values []T, lo, hi int64) error {
+	for _, x := range values {
+		if int64(x) < lo || int64(x) > hi {
+			return errTimeRange
+		}
+	}
+	return nil
+}
+
+// decodeInt64s may convert data in place.
+func (l *leaf) decodeInt64s(out *vector.Vector, data []byte) error {
+	const first, last = types.MinDate * types.MicrosPerDay, (types.MaxDate+1)*types.MicrosPerDay - 1
+	stored := vector.View[int64](data)
+	if l.unsigned {
+		out.Reset(l.typ)
+		for _, x := range stored {
+			out.AppendWide(types.Int128{Lo: uint64(x)})
+		}
+		return nil
+	}
+	out.Wrap(l.typ, types.I64, data)
+	switch {
+	case !l.typ.Kind.IsInstant():
+		return nil
+	case l.unit == schema.TimeUnitMillis:
+		err := checkRange(stored, first/1000, last/1000)
+		for i := range stored {
+			stored[i] *= 1000
+		}
+		return err
+	case l.unit == schema.TimeUnitNanos:
+		for i, x := range stored {
+			stored[i] = types.FloorDiv(x, 1000)
+		}
+	}
+	return checkRange(stored, first, last)
+}
+
+// decodeInt96s reads nanoseconds of the day followed by a Julian day number.
+func (l *leaf) decodeInt96s(out *vector.Vector, data []byte) error {
+	values := vector.Make[int64](out, l.typ, len(data)/l.size)
+	for i := range values {
+		raw := data[i*l.size:]
+		nanos, days := int64(binary.LittleEndian.Uint64(raw)), int64(binary.LittleEndian.Uint32(raw[8:]))+types.MinDate
+		if days > types.MaxDate {
+			return errTimeRange
+		}
+		values[i] = days*types.MicrosPerDay + types.FloorDiv(nanos, 1000)
+	}
+	return nil
+}
+
+func (l *leaf) decodeByteArrays(out *vector.Vector, data []byte, n int) error {
+	if len(data) < 4*n {
+		return errShortPage
+	}
+	out.Reset(l.typ)
+	if l.typ.Kind != types.Numeric {
+		return decodeStrings(out, data, n)
+	}
+	strings := vector.New(types.Of(types.Bytea))
+	err := decodeStrings(strings, data, n)
+	for i := 0; err == nil && i < n; i++ {
+		err = l.appendBytes(out, strings.Bytes(i))
+	}
+	return err
+}
+
+// decodeStrings fills an empty vector with strings that each follow their length.
+func decodeStrings(out *vector.Vector, data []byte, n int) error {
+	const stride = 16
+	text, offsets := vector.Resize(out.Data, len(data)+stride), vector.Resize(out.Offsets, n+1)
+	end := 0
+	for i := range n {
+		if len(data) < 4 {
+			return errShortPage
+		}
+		length := int(binary.LittleEndian.Uint32(data))
+		if data = data[4:]; length > len(data) {
+			return errShortPage
+		}
+		if length <= stride && len(data) >= stride { // one move of a fixed size beats a call to copy
+			*(*[stride]byte)(text[end:]) = [stride]byte(data)
+		} else {
+			copy(text[end:], data[:length])
+		}
+		data, end = data[length:], end+length
+		offsets[i+1] = int64(end)
+	}
+	out.Data, out.Offsets, out.Len = text[:end], offsets, n
+	return nil
+}
+
+// appendBytes adds a string, or a decimal in big-endian two's complement.
+func (l *leaf) appendBytes(out *vector.Vector, raw []byte) error {
+	if l.typ.Kind != types.Numeric {
+		out.AppendBytes(raw)
+		return nil
+	}
+	var x types.Int128
+	if len(raw) > 0 {
+		x = types.Widen(int64(int8(raw[0])) >> 7)
+	}
+	for _, b := range raw {
+		if x.Hi<<8>>8 != x.Hi {
+			return types.ErrNumericOverflow
+		}
+		x = types.Int128{Hi: x.Hi<<8 | int64(x.Lo>>56), Lo: x.Lo<<8 | uint64(b)}
+	}
+	if !x.IsNarrow() && !x.Fits(l.typ.Precision) {
+		return types.ErrNumericOverflow
+	}
+	out.AppendWide(x)
+	return nil
+}

@@ -1,0 +1,117 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+var errRuns = errors.New("damaged page: bad run-length encoding")
+
+// runs reads Parquet's hybrid of repeated and bit-packed runs. A copy of it is a bookmark.
+type runs struct {
+	data  []byte // what follows the current run
+	width int
+	// left values remain of the current run. They are value repeated, or else come from packed, after used others.
+	left, used int
+	value      int32
+	packed     []byte
+}
+
+// ready makes the current run hold at least one value, and reports whether it could.
+func (r *runs) ready() bool {
+	for r.left == 0 {
+		head, n := binary.Uvarint(r.data)
+		if n <= 0 || head > math.MaxUint32 {
+			return false
+		}
+		r.data, r.left, r.used, r.packed, r.value = r.data[n:], int(head>>1), 0, nil, 0
+		size := (r.width + 7) / 8
+		switch {
+		case head&1 == 0 && size > len(r.data):
+			return false
+		case head&1 == 0:
+			r.value = int32(bitsAt(r.data, 0, 8*size))
+		case r.width == 0:
+			r.left *= 8
+		default: // the last run may be cut short of its padding
+			size = min(r.left*r.width, len(r.data))
+			r.packed, r.left = r.data, size*8/r.width
+		}
+		r.data = r.data[size:]
+	}
+	return true
+}
+
+// take moves past up to n values of the current run, and returns how many.
+func (r *runs) take(n int) int {
+	n = min(n, r.left)
+	r.left, r.used = r.left-n, r.used+n
+	return n
+}
+
+func (r *runs) skip(n int) error {
+	for n > 0 {
+		if !r.ready() {
+			return errRuns
+		}
+		n -= r.take(n)
+	}
+	return nil
+}
+
+func (r *runs) read(dst []int32) error {
+	for len(dst) > 0 {
+		if !r.ready() {
+			return errRuns
+		}
+		first := r.used
+		part := dst[:r.take(len(dst))]
+		if dst = dst[len(part):]; r.packed != nil {
+			unpack(part, r.packed, first, r.width)
+			continue
+		}
+		for i := range part {
+			part[i] = r.value
+		}
+	}
+	return nil
+}
+
+// pick sets dst to the values at the given distances ahead, which rise, without decoding those between.
+func (r runs) pick(dst, rows []int32) error {
+	for i, start := 0, 0; i < len(rows); start += r.take(r.left) {
+		if !r.ready() {
+			return errRuns
+		}
+		for ; i < len(rows) && int(rows[i]) < start+r.left; i++ {
+			if dst[i] = r.value; r.packed != nil {
+				dst[i] = int32(bitsAt(r.packed, (r.used+int(rows[i])-start)*r.width, r.width))
+			}
+		}
+	}
+	return nil
+}
+
+// decodeBits reads n values of one bit, reusing dst.
+func decodeBits(dst vector.Bitmap, data []byte, n int) (vector.Bitmap, error) {
+	dst = vector.Resize(dst, vector.Words(n)+1)
+	clear(dst)
+	r := runs{data: data, width: 1}
+	for at := 0; at < n; {
+		if !r.ready() {
+			return nil, errRuns
+		}
+		first, count := r.used, r.take(min(n-at, 56))
+		word := uint64(-(r.value & 1)) & (1<<count - 1)
+		if r.packed != nil {
+			word = bitsAt(r.packed, first, count)
+		}
+		dst[at/64] |= word << (at % 64)
+		dst[at/64+1] |= word >> (64 - at%64)
+		at += count
+	}
+	return dst[:vector.Words(n)], nil
+}
