@@ -32,6 +32,7 @@ const (
 	InFailedTransaction    Code = "25P02"
 	InvalidStatementName   Code = "26000"
 	InvalidAuthorization   Code = "28000"
+	InvalidPassword        Code = "28P01"
 	InvalidCursorName      Code = "34000"
 	InvalidCatalogName     Code = "3D000"
 	SerializationFailure   Code = "40001"

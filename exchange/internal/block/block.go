@@ -77,7 +77,7 @@ type FetchError struct {
 	Address string
 	// Unreachable is set if the worker gave no answer at all, so that its other outputs are no better off.
 	Unreachable bool
-	Cause   error
+	Cause       error
 }
 
 func (e *FetchError) Error() string {

@@ -1,0 +1,117 @@
+// Package cluster assembles the processes of a cluster: coordinators, which take clients and drive
+// their queries, and workers, which run tasks. One process may be both.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/console"
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
+	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// Security is how the processes of a cluster know one another.
+type Security = rpc.Security
+
+// Resources is what a process may use for tasks.
+type Resources struct {
+	Cores   int
+	Memory  int64
+	Scratch string
+}
+
+// process is what coordinators and workers have in common: parts that are closed in the reverse of their order.
+type process struct {
+	// HTTP is where its routes are served, if anywhere.
+	HTTP string
+
+	network *rpc.Network
+	files   *storage.Files
+	workers []*worker.Worker
+	closers []func()
+}
+
+func (p *process) init(security Security) (err error) {
+	if p.network, err = rpc.NewNetwork(security); err != nil {
+		return err
+	}
+	p.files = storage.NewFiles()
+	p.onClose(p.network.Close)
+	return nil
+}
+
+func (p *process) onClose(closer func()) { p.closers = append(p.closers, closer) }
+
+// Close stops everything that the process has started.
+func (p *process) Close() {
+	for _, closer := range slices.Backward(p.closers) {
+		closer()
+	}
+	p.closers = nil
+}
+
+// background runs a loop until the process closes.
+func (p *process) background(loop func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { loop(ctx) })
+	p.onClose(func() {
+		stop()
+		running.Wait()
+	})
+}
+
+// addWorker starts a worker. With an address, other processes can reach it there.
+func (p *process) addWorker(r Resources, address string) (*worker.Worker, error) {
+	if r.Cores < 1 || r.Memory < 1 {
+		return nil, errors.New("--cores and --memory must be positive")
+	}
+	config := worker.Config{Cores: r.Cores, Memory: r.Memory, Scratch: r.Scratch, Files: p.files, Dial: p.network.Dial}
+	var server *rpc.Server
+	if address != "" {
+		var err error
+		if server, err = p.network.Listen(address); err != nil {
+			return nil, err
+		}
+		config.Address = server.Address
+		defer p.onClose(server.Close) // registered last, so that it closes before the worker
+	}
+	w, err := worker.New(config)
+	if err != nil {
+		return nil, err
+	}
+	p.workers = append(p.workers, w)
+	p.onClose(func() {
+		if err := w.Close(); err != nil {
+			slog.Warn("cannot remove the scratch folder", "cause", err)
+		}
+	})
+	if server != nil {
+		w.Serve(server)
+		server.Start()
+	}
+	return w, nil
+}
+
+func (p *process) serveHTTP(address string, ready func() error) error {
+	if address == "" {
+		return nil
+	}
+	server, err := console.Listen(address, console.Process{Ready: ready, Reserved: func() (bytes int64) {
+		for _, w := range p.workers {
+			bytes += w.Reserved()
+		}
+		return bytes
+	}})
+	if err != nil {
+		return err
+	}
+	p.HTTP = server.Address
+	p.onClose(server.Close)
+	return nil
+}

@@ -1,0 +1,164 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/election"
+	"github.com/zarrowdb/zarrow/cluster/internal/gateway"
+	"github.com/zarrowdb/zarrow/cluster/internal/master"
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
+	"github.com/zarrowdb/zarrow/cluster/internal/session"
+	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// CoordinatorConfig describes a coordinator. An empty address is not listened on.
+type CoordinatorConfig struct {
+	Data []string
+	// Settings are defaults, each as NAME=VALUE.
+	Settings          []string
+	Listen, HTTP, RPC string
+	Password          string
+
+	Security  Security
+	ZooKeeper []string
+	MaxCores  int
+
+	// Workers is how many to run in this process. They share Resources equally.
+	Workers int
+	Resources
+}
+
+// Coordinator is a coordinator process, perhaps with workers of its own.
+type Coordinator struct {
+	process
+	// Listen and RPC are the addresses that it has bound.
+	Listen, RPC string
+	engine      *session.Engine
+}
+
+// StartCoordinator starts a coordinator.
+func StartCoordinator(config CoordinatorConfig) (*Coordinator, error) {
+	c := &Coordinator{engine: new(session.Engine), RPC: "in-process"}
+	if err := c.start(config); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Coordinator) start(config CoordinatorConfig) (err error) {
+	if err := c.init(config.Security); err != nil {
+		return err
+	}
+	if c.engine.Defaults, err = defaults(config.Settings); err != nil {
+		return err
+	}
+	if c.engine.Catalog, err = storage.NewCatalog(config.Data, c.files); err != nil {
+		return err
+	}
+	m, err := c.startMaster(config)
+	if err != nil {
+		return err
+	}
+	if err := c.startDriver(config, m); err != nil {
+		return err
+	}
+	if config.Listen != "" {
+		server, err := gateway.Listen(config.Listen, config.Password, c.engine)
+		if err != nil {
+			return err
+		}
+		c.Listen = server.Address()
+		c.onClose(server.Close)
+	}
+	return c.serveHTTP(config.HTTP, func() error { return nil }) // it answers clients even with no master or worker
+}
+
+func defaults(assignments []string) (settings session.Settings, err error) {
+	settings = session.Defaults()
+	for _, assignment := range assignments {
+		name, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return nil, fmt.Errorf("--set %s: write it as NAME=VALUE", assignment)
+		}
+		if settings, err = settings.With(strings.TrimSpace(name), strings.Trim(value, "' ")); err != nil {
+			return nil, fmt.Errorf("--set: %w", err)
+		}
+	}
+	return settings, nil
+}
+
+func (c *Coordinator) startMaster(config CoordinatorConfig) (*master.Master, error) {
+	m := master.New()
+	if config.RPC != "" {
+		server, err := c.network.Listen(config.RPC)
+		if err != nil {
+			return nil, err
+		}
+		c.RPC = server.Address
+		m.Serve(server)
+		server.Start()
+		c.onClose(server.Close)
+	}
+	if len(config.ZooKeeper) == 0 {
+		m.SetLeader(&pb.Leadership{Address: c.RPC}, true)
+	} else {
+		c.background(func(ctx context.Context) { election.Campaign(ctx, config.ZooKeeper, c.RPC, m.SetLeader) })
+	}
+	return m, nil
+}
+
+func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) error {
+	if config.MaxCores < 0 {
+		return errors.New("--max-cores must not be negative")
+	}
+	own, err := c.addWorker(config.Resources, "")
+	if err != nil {
+		return err
+	}
+	connect := worker.Over(c.network)
+	if config.Workers > 0 {
+		if connect, err = c.startWorkers(config, m, own); err != nil {
+			return err
+		}
+	}
+	d := driver.New(driver.Config{Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect})
+	c.engine.Driver = d
+	c.onClose(d.Close)
+	if len(config.ZooKeeper) == 0 { // at once, so that the first query is planned for the workers in this process
+		_, err := m.AddApplication(d.Application, 0, d.Update)
+		return err
+	}
+	c.background(func(ctx context.Context) { m.KeepApplication(ctx, c.network, d.Application, d.Update) })
+	return nil
+}
+
+// startWorkers runs workers in this process. Several fetch from one another over loopback, as separate ones would.
+func (c *Coordinator) startWorkers(config CoordinatorConfig, m *master.Master, own *worker.Worker) (worker.Connector, error) {
+	address := ""
+	if config.Workers > 1 {
+		address = "127.0.0.1:0"
+	}
+	byID := map[string]*worker.Worker{}
+	for i := range config.Workers {
+		share := config.Resources
+		share.Cores, share.Memory = max((share.Cores+i)/config.Workers, 1), share.Memory/int64(config.Workers)
+		w, err := c.addWorker(share, address)
+		if err != nil {
+			return nil, err
+		}
+		own.Node.ReadDirectly(w.Node)
+		byID[w.State().Id] = w
+		if _, err := m.AddWorker(w.State(), 0); err != nil {
+			return nil, err
+		}
+	}
+	return func(ctx context.Context, info *pb.Worker, events worker.Events) error {
+		return byID[info.Id].Connect(ctx, info, events)
+	}, nil
+}

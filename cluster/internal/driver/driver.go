@@ -1,0 +1,151 @@
+// Package driver runs an application's queries. It feeds the scheduler events, and carries out its commands on executors.
+package driver
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
+	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
+	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec"
+)
+
+// Config describes a driver.
+type Config struct {
+	// Address is the coordinator's, and MaxCores caps its grants if positive.
+	Address  string
+	MaxCores int
+	// Own is the coordinator's own worker. It runs light queries, and holds results on their way to the client.
+	Own     *worker.Worker
+	Connect worker.Connector
+}
+
+// Driver is safe for concurrent use.
+type Driver struct {
+	// Application is what the master is told.
+	Application *pb.Application
+
+	config  Config
+	started time.Time
+	ctx     context.Context //nolint:containedctx // the lifetime of the driver's goroutines
+	stop    context.CancelFunc
+	group   sync.WaitGroup
+
+	mu         sync.Mutex
+	scheduler  *scheduler.Scheduler
+	links      map[scheduler.ExecutorID]*link
+	lastLink   scheduler.ExecutorID
+	peers      []*peer
+	membership *pb.Membership
+	active     map[exchange.QueryID]*Result
+	history    []*Record
+	lastQuery  int64
+	patrol     *time.Timer // set while a query runs
+}
+
+// New returns a driver that has only its own worker, until Update tells it of others.
+func New(config Config) *Driver {
+	d := &Driver{
+		Application: &pb.Application{Id: rand.Uint64(), Address: config.Address, MaxCores: int32(config.MaxCores)},
+		config:      config, started: time.Now(), scheduler: scheduler.New(),
+		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{},
+	}
+	d.ctx, d.stop = context.WithCancel(context.Background())
+	own := &peer{info: config.Own.State(), light: true}
+	own.slots = int(own.info.Cores)
+	d.step(func() { d.keepAttached(own, config.Own.Connect) })
+	return d
+}
+
+// Close detaches from every worker, which then frees what it holds for this application.
+func (d *Driver) Close() {
+	d.stop()
+	d.group.Wait()
+}
+
+// step reports an event to the scheduler, and carries out what follows from it.
+func (d *Driver) step(event func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.scheduler.Tick(time.Since(d.started))
+	event()
+	for _, command := range d.scheduler.Commands() {
+		d.carryOut(command)
+	}
+	const patrolEvery = 200 * time.Millisecond
+	if d.patrol == nil && len(d.active) > 0 {
+		d.patrol = time.AfterFunc(patrolEvery, func() {
+			d.step(func() {
+				d.patrol = nil
+				d.scheduler.Patrol()
+			})
+		})
+	}
+}
+
+func (d *Driver) carryOut(command scheduler.Command) {
+	switch c := command.(type) {
+	case scheduler.Launch:
+		d.launch(c)
+	case scheduler.Kill:
+		d.links[c.Executor].Kill(c.ID)
+	case scheduler.Discard:
+		if l := d.links[c.Executor]; l != nil {
+			l.Discard(c.ID)
+		}
+	case scheduler.Release:
+		d.links[c.Executor].Release(c.Query)
+	case scheduler.Dismiss:
+		d.links[c.Executor].hangUp()
+	case scheduler.Wake:
+		if r := d.active[c.Query]; r != nil {
+			select {
+			case r.news <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+func (d *Driver) launch(c scheduler.Launch) {
+	r := d.active[c.ID.QueryID]
+	r.record.Stages[c.ID.Stage].launched(c)
+	d.links[c.Executor].Launch(worker.Order{Stage: r.encoded[c.ID.Stage], Task: func() *worker.Task {
+		task := &worker.Task{Epoch: c.Epoch, Adopt: c.Adopt, Task: exec.Task{
+			ID: c.ID, Stage: c.Stage, Source: c.Source, Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight,
+		}}
+		for _, input := range c.Inputs {
+			task.Inputs = append(task.Inputs, input.Blocks())
+		}
+		return task
+	}})
+}
+
+func (d *Driver) ended(o worker.Outcome) {
+	r := d.active[o.ID.QueryID]
+	if o.Err != nil {
+		if r != nil {
+			slog.Debug("task failed", "query", o.ID.Query, "task", o.ID, "cause", o.Err)
+		}
+		d.scheduler.Failed(o.ID, o.Err)
+	} else if d.scheduler.Succeeded(o.Output) {
+		r.record.Stages[o.ID.Stage].succeeded(o)
+	}
+}
+
+// Capacity returns how many workers and slots the application has been granted.
+func (d *Driver) Capacity() (workers, slots int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, p := range d.peers {
+		if p.info.State == pb.Worker_ALIVE && p.slots > 0 {
+			workers, slots = workers+1, slots+p.slots
+		}
+	}
+	return workers, slots
+}

@@ -1,0 +1,170 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"github.com/jackc/pgproto3/v2"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/session"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// conn is one client. One goroutine serves it; others may only interrupt it.
+type conn struct {
+	*wire
+	server  *Server
+	key     pgproto3.BackendKeyData
+	session *session.Session
+	formats *pgtype.Map
+	running atomic.Pointer[context.CancelCauseFunc]
+
+	statements map[string]*statement
+	portals    map[string]*portal
+	reported   map[string]string
+	// sql is the text that the position of an error refers to.
+	sql string
+	// skipping is set from an error in the extended protocol until the next Sync.
+	skipping bool
+}
+
+func newConn(server *Server, socket net.Conn) *conn {
+	return &conn{wire: newWire(socket), server: server, formats: pgtype.NewMap(), statements: map[string]*statement{}, portals: map[string]*portal{}}
+}
+
+func (c *conn) serve(ctx context.Context) {
+	const lastWords = time.Second
+	defer c.server.register(c)()
+	defer func() { _ = c.socket.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = c.socket.SetDeadline(time.Now()) })()
+	err := c.converse(ctx)
+	c.closePortals(context.Canceled)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if errors.As(err, new(*sqlerr.Error)) {
+		_ = c.socket.SetWriteDeadline(time.Now().Add(lastWords))
+		c.sendError("FATAL", err)
+		c.flush()
+	}
+}
+
+// converse returns what ended the connection.
+func (c *conn) converse(ctx context.Context) (err error) {
+	defer sqlerr.Recover(&err)
+	if err := c.start(); err != nil {
+		return err
+	}
+	for c.ready(); c.err == nil && ctx.Err() == nil; {
+		m, err := c.receive()
+		if err == nil {
+			err = c.handle(ctx, m)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.err
+}
+
+// handle returns only an error that ends the connection.
+func (c *conn) handle(ctx context.Context, m pgproto3.FrontendMessage) error {
+	switch m := m.(type) {
+	case *pgproto3.Terminate:
+		return io.EOF
+	case *pgproto3.Sync:
+		c.ready()
+	case *pgproto3.Flush:
+		c.flush()
+	case *pgproto3.Query:
+		if !c.skipping {
+			c.report(ctx, c.simpleQuery(ctx, m.String))
+			c.ready()
+		}
+	case *pgproto3.Parse, *pgproto3.Bind, *pgproto3.Describe, *pgproto3.Execute, *pgproto3.Close:
+		if !c.skipping {
+			c.skipping = c.report(ctx, c.extended(ctx, m))
+		}
+	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail: // the protocol has these ignored outside COPY
+	default:
+		return sqlerr.New(sqlerr.ProtocolViolation, "unexpected message %T", m)
+	}
+	return nil
+}
+
+// report sends an error, if there is one, and fails the transaction.
+func (c *conn) report(ctx context.Context, err error) (failed bool) {
+	if err != nil && ctx.Err() == nil {
+		c.session.Fail()
+		c.sendError("ERROR", err)
+		c.flush()
+	}
+	return err != nil
+}
+
+func (c *conn) sendError(severity string, err error) {
+	e := sqlerr.From(err)
+	// A message may quote data, and a zero byte in it would end its field.
+	message := strings.ReplaceAll(strings.ToValidUTF8(e.Message, "\uFFFD"), "\x00", `\0`)
+	m := &pgproto3.ErrorResponse{Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Message: message, Hint: e.Hint}
+	if e.Pos > 0 {
+		m.Position = int32(utf8.RuneCountInString(c.sql[:min(int(e.Pos)-1, len(c.sql))]) + 1)
+	}
+	c.send(m)
+}
+
+// ready ends an implicit transaction, and tells the client that it may go on.
+func (c *conn) ready() {
+	c.skipping = false
+	if c.session.Sync(); c.session.Status() != session.InTransaction {
+		c.closePortals(nil)
+	}
+	now := c.session.Settings().Reported()
+	for name, value := range now {
+		if old, known := c.reported[name]; !known || old != value {
+			c.send(&pgproto3.ParameterStatus{Name: name, Value: value})
+		}
+	}
+	c.reported = now
+	c.send(&pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})
+	c.flush()
+}
+
+// interruptible runs work that a cancel request, the statement timeout or the client's going away may stop.
+func (c *conn) interruptible(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c.running.Store(&cancel)
+	defer c.watch(func() { cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")) })()
+	ctx, stop := c.session.WithTimeout(ctx)
+	defer stop()
+	return work(ctx)
+}
+
+func (c *conn) interrupt(cause error) {
+	if cancel := c.running.Load(); cancel != nil {
+		(*cancel)(cause)
+	}
+}
+
+func (c *conn) simpleQuery(ctx context.Context, sql string) error {
+	c.sql = sql
+	c.closePortal("", nil)
+	delete(c.statements, "")
+	sources, err := c.session.Parse(sql)
+	if err == nil && len(sources) == 0 {
+		c.send(&pgproto3.EmptyQueryResponse{})
+	}
+	for i := 0; err == nil && i < len(sources); i++ {
+		p := &portal{statement: &statement{source: sources[i], sql: sql}, simple: true}
+		err = c.interruptible(ctx, func(ctx context.Context) error { return c.execute(ctx, p, 0) })
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+package scheduler
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// A task fails its query when this many of its attempts have failed, or this many of its outputs have been lost.
+const (
+	maxFailures = 4
+	maxLosses   = 8
+)
+
+// end frees an attempt's slot, and returns it if its outcome still matters.
+func (s *Scheduler) end(id exchange.OutputID) *attempt {
+	a := s.attempts[id]
+	if a == nil {
+		return nil
+	}
+	delete(s.attempts, id)
+	a.executor.busy--
+	if s.offer(a.executor); a.abandoned {
+		return nil
+	}
+	return a
+}
+
+// Succeeded reports a committed output. The first attempt to commit wins, and this reports whether it did.
+func (s *Scheduler) Succeeded(output *exchange.Status) bool {
+	a := s.end(output.ID)
+	if a == nil {
+		return false
+	}
+	st, t := a.stage, a.task()
+	if !a.adopts {
+		st.missing, st.durations = st.missing-1, append(st.durations, s.now-a.started)
+	}
+	if !a.adopts || t.holder != nil {
+		t.output, t.holder, st.outputs = output, a.executor, nil
+	}
+	a.abandon()
+	s.killRunning(t)
+	if st == st.query.result() {
+		s.emit(Wake{st.query.id})
+	} else if st.missing == 0 {
+		s.refresh(st.query)
+	}
+	return !a.adopts
+}
+
+func (s *Scheduler) kill(a *attempt) {
+	if s.byID[a.executor.id] != nil {
+		s.emit(Kill{a.executor.id, a.id})
+	}
+}
+
+func (s *Scheduler) killRunning(t *task) {
+	for _, a := range slices.Clone(t.running) {
+		a.abandon()
+		s.kill(a)
+	}
+}
+
+// Failed reports an attempt's error. Lost input is computed again, and a fault of the worker is retried on another.
+// Anything else would only happen again, and fails the query.
+func (s *Scheduler) Failed(id exchange.OutputID, err error) {
+	a := s.end(id)
+	if a == nil {
+		return
+	}
+	q := a.stage.query
+	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
+		a.abandon()
+		if lost.Unreachable { // the fault may be at either end
+			s.strike(a.executor)
+		}
+		s.FetchFailed(lost)
+		return
+	}
+	if !errors.As(err, new(exchange.DiskError)) {
+		s.fail(q, err)
+		return
+	}
+	s.strike(a.executor)
+	s.retry(a, err)
+	s.refresh(q)
+}
+
+func (s *Scheduler) retry(a *attempt, cause error) {
+	t := a.task()
+	a.abandon()
+	if t.failedOn, t.failures = a.executor, t.failures+1; t.failures >= maxFailures {
+		s.giveUp(a.stage.query, a.id, "has failed", t.failures, cause)
+	}
+}
+
+func (s *Scheduler) giveUp(q *query, id exchange.OutputID, what string, times int, cause error) {
+	code := sqlerr.SystemError
+	if known, ok := errors.AsType[*sqlerr.Error](cause); ok {
+		code = known.Code
+	}
+	s.fail(q, sqlerr.New(code, "%s %s %d times, last because: %v", id, what, times, cause))
+}
+
+// FetchFailed reports that a task or the driver could not read an output.
+func (s *Scheduler) FetchFailed(err *exchange.FetchError) {
+	q := s.query(err.Output.QueryID)
+	if t := q.current(err.Output); t != nil && t.holder != nil {
+		holder := t.holder
+		s.strike(holder)
+		if s.lose(q.stages[err.Output.Stage], err.Output.Task, err); err.Unreachable {
+			s.loseAll(q, holder, err)
+		}
+	}
+	s.refresh(q)
+}
+
+func (s *Scheduler) loseAll(q *query, e *executor, cause error) {
+	for _, st := range q.stages {
+		for i := 0; i < len(st.tasks); i++ { // giving up empties st.tasks
+			if st.tasks[i].holder == e {
+				s.lose(st, int32(i), cause)
+			}
+		}
+	}
+}
+
+// lose forgets an output. It is computed again only if refresh finds that something still needs it.
+func (s *Scheduler) lose(st *stage, number int32, cause error) {
+	t := &st.tasks[number]
+	id := t.output.ID
+	s.killRunning(t) // a copy under way
+	t.output, t.failedOn, t.holder, t.losses = nil, t.holder, nil, t.losses+1
+	st.outputs, st.missing = nil, st.missing+1
+	st.requeue(number)
+	seen := slices.ContainsFunc(st.children, func(child *stage) bool { return child.tasks != nil })
+	if st.unsettled = st.unsettled || (seen && !st.plan.Repeatable); t.losses >= maxLosses {
+		s.giveUp(st.query, id, "has lost its output", t.losses, cause)
+	}
+}
+
+// rollBack starts a stage afresh, with everything downstream, since its old and new output cannot be mixed.
+func (s *Scheduler) rollBack(from *stage) {
+	q := from.query
+	switch {
+	case q.accepted > 0:
+		s.fail(q, sqlerr.New(sqlerr.SerializationFailure, "output of stage %d was lost and may not come out the same again, "+
+			"and rows that depend on it have already been sent", from.plan.ID).WithHint("Run the query again."))
+		return
+	case from.epoch >= maxLosses:
+		s.fail(q, sqlerr.New(sqlerr.SystemError, "stage %d has been rolled back %d times", from.plan.ID, from.epoch))
+		return
+	}
+	affected := []*stage{from}
+	for _, st := range q.stages[from.plan.ID:] {
+		if st == from || slices.ContainsFunc(st.parents, func(parent *stage) bool { return slices.Contains(affected, parent) }) {
+			affected = append(affected, st)
+			if st.tasks != nil {
+				st.reset(s.kill)
+			}
+		}
+	}
+}

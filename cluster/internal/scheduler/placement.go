@@ -1,0 +1,108 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exchange"
+)
+
+// fillSlots offers idle slots one to each executor in turn, first only to tasks whose input is there, and then to any.
+func (s *Scheduler) fillSlots() {
+	for _, onlyLocal := range []bool{true, false} {
+		for launched := true; launched && slices.ContainsFunc(s.queries, (*query).hasWaiting); {
+			launched = false
+			s.free = slices.DeleteFunc(s.free, func(e *executor) bool {
+				e.isFree = e.busy < e.slots && !e.draining
+				return !e.isFree
+			})
+			for _, e := range s.free {
+				launched = (!s.isExcluded(e) && s.fillSlot(e, onlyLocal)) || launched
+			}
+		}
+	}
+}
+
+// fillSlot serves the query that has the fewest tasks running, and within it the stage that has.
+func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
+	var best *stage
+	var number int32
+	for _, q := range s.queries {
+		for _, st := range q.stages {
+			fairer := best == nil || q.busy < best.query.busy || (q == best.query && st.busy < best.busy)
+			if !fairer || !st.hasWork() || q.plan.Light != e.light {
+				continue
+			}
+			if i, ok := s.choose(st, e, onlyLocal); ok {
+				best, number = st, i
+			}
+		}
+	}
+	if best != nil {
+		s.launch(best, number, e, nil)
+	}
+	return best != nil
+}
+
+// choose returns the task that e should run of a stage.
+func (s *Scheduler) choose(st *stage, e *executor, onlyLocal bool) (int32, bool) {
+	if len(st.preferred[e]) > 0 {
+		if st.preferred[e] = st.trim(st.preferred[e]); len(st.preferred[e]) > 0 && s.isWanted(st, st.preferred[e][0]) {
+			return st.preferred[e][0], true
+		}
+	}
+	if onlyLocal {
+		return 0, false
+	}
+	st.again = slices.DeleteFunc(st.again, func(i int32) bool { return !st.tasks[i].isWaiting() })
+	for _, i := range st.again {
+		if st.tasks[i].failedOn != e || !s.hasBetter(e) {
+			return i, true
+		}
+	}
+	if st.queue = st.trim(st.queue); len(st.queue) > 0 {
+		return st.queue[0], s.isWanted(st, st.queue[0])
+	}
+	st.stragglers = slices.DeleteFunc(st.stragglers, func(i int32) bool { return st.tasks[i].output != nil || len(st.tasks[i].running) != 1 })
+	for _, i := range st.stragglers {
+		if st.tasks[i].running[0].executor != e && st.tasks[i].failedOn != e {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// trim drops the tasks at the front of a queue that have had their first attempt.
+func (st *stage) trim(queue []int32) []int32 {
+	for len(queue) > 0 && st.tasks[queue[0]].launched {
+		queue = queue[1:]
+	}
+	return queue
+}
+
+// isWanted keeps the result from running far ahead of a slow client.
+func (s *Scheduler) isWanted(st *stage, i int32) bool {
+	return st != st.query.result() || int(i) < st.query.accepted+2*s.slots
+}
+
+func (s *Scheduler) launch(st *stage, number int32, e *executor, adopt *exchange.Status) {
+	q, t := st.query, &st.tasks[number]
+	q.attempts++
+	id := exchange.OutputID{QueryID: q.id, Stage: int32(st.plan.ID), Task: number, Attempt: q.attempts}
+	a := &attempt{id: id, stage: st, executor: e, started: s.now, adopts: adopt != nil}
+	command := Launch{Executor: e.id, ID: id, Stage: st.plan, Epoch: st.epoch, Tasks: len(st.tasks), Adopt: adopt}
+	if adopt == nil {
+		command.Inputs, command.Retry = st.inputs(number), t.launched || st.epoch > 0
+		if len(st.plan.Sources) > 0 {
+			command.Source = st.plan.Sources[number]
+		}
+	}
+	if t.isWaiting() {
+		st.waiting--
+	}
+	t.running, t.launched, s.attempts[id] = append(t.running, a), true, a
+	e.busy, st.busy, q.busy = e.busy+1, st.busy+1, q.busy+1
+	if !q.hasVisited[e] {
+		q.visited, q.hasVisited[e] = append(q.visited, e), true
+	}
+	s.emit(command)
+}

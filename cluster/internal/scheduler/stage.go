@@ -1,0 +1,161 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/plan"
+)
+
+type query struct {
+	id     exchange.QueryID
+	plan   *plan.Query
+	stages []*stage
+	err    error
+	// accepted counts the result's tasks whose rows have gone to the client. read frees the last of them.
+	accepted   int
+	read       *Discard
+	visited    []*executor
+	hasVisited map[*executor]bool
+	attempts   int32 // numbers them all, so that no id comes twice even after a rollback
+	// busy counts running attempts.
+	busy                 int
+	patience, lastServed time.Duration
+}
+
+type stage struct {
+	query             *query
+	plan              *plan.Stage
+	parents, children []*stage
+	epoch             int
+	// needed is set while the result depends on some task here that has not started. With its parents complete, it is runnable.
+	needed, runnable bool
+	// unsettled is set once an output is lost that may not come out the same again, after a reader may have seen it.
+	unsettled bool
+	taskSet
+}
+
+// taskSet is a stage's tasks. They are fixed when the stage first becomes runnable, and only a rollback draws them anew.
+type taskSet struct {
+	tasks []task
+	// missing counts the tasks with no output, and waiting those of them that are not running.
+	missing, waiting, busy int
+	// The queues may hold tasks that no longer wait. Each task is in queue, and in preferred under the executor with most of its input.
+	queue     []int32
+	preferred map[*executor][]int32
+	// again holds the tasks to be retried, and stragglers those that deserve a second attempt beside the first.
+	again, stragglers []int32
+	durations         []time.Duration
+	// outputs is a copy of every task's output for launches to share, or nil after a change.
+	outputs []*exchange.Status
+}
+
+type task struct {
+	from, to int32 // partitions
+	output   *exchange.Status
+	holder   *executor // nil once the client has the output
+	running  []*attempt
+	launched bool
+	// failures counts failed attempts, the last of them on failedOn, and losses counts outputs lost.
+	failures, losses int
+	failedOn         *executor
+}
+
+type attempt struct {
+	id       exchange.OutputID
+	stage    *stage
+	executor *executor
+	started  time.Duration
+	adopts   bool
+	// An abandoned attempt no longer belongs to its task, but holds its slot until it ends.
+	abandoned bool
+}
+
+func newQuery(id exchange.QueryID, p *plan.Query) *query {
+	q := &query{id: id, plan: p, hasVisited: map[*executor]bool{}}
+	for _, planned := range p.Stages {
+		st := &stage{query: q, plan: planned}
+		for _, input := range planned.Inputs {
+			parent := q.stages[input.Stage]
+			st.parents, parent.children = append(st.parents, parent), append(parent.children, st)
+		}
+		q.stages = append(q.stages, st)
+	}
+	return q
+}
+
+func (q *query) result() *stage { return q.stages[len(q.stages)-1] }
+
+// current returns the task whose output has that id, or nil if it has since been lost or replaced.
+func (q *query) current(id exchange.OutputID) *task {
+	if tasks := q.stages[id.Stage].tasks; int(id.Task) < len(tasks) && tasks[id.Task].output != nil && tasks[id.Task].output.ID == id {
+		return &tasks[id.Task]
+	}
+	return nil
+}
+
+func (q *query) running() (all []*attempt) {
+	for _, st := range q.stages {
+		for i := 0; st.busy > 0 && i < len(st.tasks); i++ {
+			all = append(all, st.tasks[i].running...)
+		}
+	}
+	return all
+}
+
+func (q *query) hasWaiting() bool { return slices.ContainsFunc(q.stages, (*stage).hasWork) }
+
+func (st *stage) hasWork() bool { return st.runnable && st.waiting+len(st.stragglers) > 0 }
+
+func (st *stage) isComplete() bool { return st.tasks != nil && st.missing == 0 }
+
+func (t *task) isWaiting() bool { return t.output == nil && len(t.running) == 0 }
+
+func (a *attempt) task() *task { return &a.stage.tasks[a.id.Task] }
+
+// abandon takes an attempt from its task, which waits again if that leaves it with nothing.
+func (a *attempt) abandon() {
+	st, t := a.stage, a.task()
+	a.abandoned, t.running = true, slices.DeleteFunc(t.running, func(other *attempt) bool { return other == a })
+	st.busy--
+	st.query.busy--
+	st.requeue(a.id.Task)
+}
+
+func (st *stage) requeue(i int32) {
+	if st.tasks[i].isWaiting() {
+		st.waiting, st.again = st.waiting+1, append(st.again, i)
+	}
+}
+
+// reset forgets the stage's tasks and outputs, and passes each running attempt to stop.
+func (st *stage) reset(stop func(*attempt)) {
+	for i := 0; st.busy > 0 && i < len(st.tasks); i++ {
+		for _, a := range slices.Clone(st.tasks[i].running) {
+			a.abandon()
+			stop(a)
+		}
+	}
+	st.taskSet, st.epoch, st.unsettled, st.runnable = taskSet{}, st.epoch+1, false, false
+}
+
+// refresh works back from the result to find the stages that must run, and submits the tasks of those that can.
+func (s *Scheduler) refresh(q *query) {
+	for _, st := range slices.Backward(q.stages) {
+		st.needed = st == q.result() || slices.ContainsFunc(st.children, func(child *stage) bool {
+			return child.needed && (child.tasks == nil || child.waiting > 0)
+		})
+		if st.needed && st.unsettled && q.err == nil {
+			s.rollBack(st)
+			s.refresh(q)
+			return
+		}
+	}
+	for _, st := range q.stages {
+		st.runnable = q.err == nil && st.needed && !slices.ContainsFunc(st.parents, func(parent *stage) bool { return !parent.isComplete() })
+		if st.runnable && st.tasks == nil {
+			s.drawTasks(st)
+		}
+	}
+}

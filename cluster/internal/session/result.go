@@ -1,0 +1,69 @@
+package session
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Result is a statement's rows, if it has any. Its owner must Close it.
+type Result struct {
+	// Fields is nil if the statement returns no rows.
+	Fields []plan.Field
+
+	tag string
+	// The rows come from a running query, or are all at hand.
+	running *driver.Result
+	rows    *vector.Batch
+}
+
+// Done is the result of a statement that returns no rows.
+func Done(tag string) *Result { return &Result{tag: tag} }
+
+func textFields(names ...string) []plan.Field {
+	fields := make([]plan.Field, len(names))
+	for i, name := range names {
+		fields[i] = plan.Field{Name: name, Type: types.Of(types.Text)}
+	}
+	return fields
+}
+
+func textResult(tag string, fields []plan.Field, rows [][]string) *Result {
+	b := &vector.Batch{Len: len(rows)}
+	for i, field := range fields {
+		b.Cols = append(b.Cols, vector.New(field.Type))
+		for _, row := range rows {
+			b.Cols[i].AppendValue(types.TextValue(row[i]))
+		}
+	}
+	return &Result{Fields: fields, tag: tag, rows: b}
+}
+
+// Next returns more rows, good until the next call, or nil at the end.
+func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
+	if r.running != nil {
+		return r.running.Next(ctx)
+	}
+	rows := r.rows
+	r.rows = nil
+	return rows, nil
+}
+
+// Tag returns the command tag of a statement that has sent that many rows.
+func (r *Result) Tag(rows int64) string {
+	if r.running != nil {
+		return "SELECT " + strconv.FormatInt(rows, 10)
+	}
+	return r.tag
+}
+
+// Close stops the statement if it is still running. cause says why, if it is an error.
+func (r *Result) Close(cause error) {
+	if r.running != nil {
+		r.running.Close(cause)
+	}
+}

@@ -1,0 +1,218 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser"
+)
+
+// setting is one entry of SET and SHOW.
+type setting struct {
+	name, initial, description string
+	// canonical checks a value and returns it as SHOW gives it. It is nil if the setting cannot be changed.
+	canonical func(string) (string, error)
+	// reported settings are sent to the client whenever they change.
+	reported bool
+}
+
+// User is the name of the only user, and of the only database.
+const User = "zarrow"
+
+const maxPartitions = 10_000
+
+var settings = []setting{
+	{name: "broadcast_threshold", initial: "64MB", canonical: size(0), description: "The most that a join with keys may broadcast; 0 shuffles them all."},
+	{name: "max_bytes_in_flight", initial: "48MB", canonical: size(1), description: "The most that one task may have requested and not yet consumed."},
+	{name: "shuffle_manager", initial: "hash", canonical: manager, description: "How map tasks write and reducers read."},
+	{name: "shuffle_partitions", initial: "0", canonical: integer(0, maxPartitions), description: "Partitions in each exchange; 0 lets the planner choose."},
+	{name: "sql_dialect", initial: "postgres", canonical: oneOf(string(parser.Postgres), string(parser.MySQL)), description: "The grammar."},
+	{name: "stage_reuse", initial: "on", canonical: onOff, description: "Permits sharing stages between queries, which the engine does not yet do."},
+	{name: "statement_timeout", initial: "0", canonical: duration, description: "Cancels a statement that takes longer; 0 never does."},
+	{name: "worker_wait", initial: "30s", canonical: duration, description: "How long a query waits when there is no worker."},
+
+	{name: "application_name", canonical: anything, reported: true, description: "The client's name for itself."},
+	{name: "client_encoding", initial: "UTF8", canonical: encoding, reported: true, description: "The client's character set."},
+	{name: "client_min_messages", initial: "notice", canonical: oneOf("log", "notice", "warning", "error"), description: "The least level of notice to send."},
+	{name: "DateStyle", initial: "ISO, MDY", canonical: only("ISO, MDY", "ISO", "ISO,MDY"), reported: true, description: "How dates are written."},
+	{name: "extra_float_digits", initial: "1", canonical: integer(1, 3), description: "Floats are written with the fewest digits that are exact."},
+	{name: "integer_datetimes", initial: "on", reported: true, description: "Timestamps are integers."},
+	{name: "IntervalStyle", initial: "postgres", canonical: only("postgres"), reported: true, description: "How intervals are written."},
+	{name: "search_path", initial: "public", canonical: only("public", "$user, public"), description: "Where tables are looked for."},
+	{name: "server_encoding", initial: "UTF8", reported: true, description: "The server's character set."},
+	{name: "server_version", initial: "15.0 (Zarrow)", reported: true, description: "The PostgreSQL whose answers the server gives."},
+	{name: "server_version_num", initial: "150000", description: "The same, as a number."},
+	{name: "session_authorization", initial: User, reported: true, description: "The user."},
+	{name: "standard_conforming_strings", initial: "on", canonical: only("on"), reported: true, description: "A backslash in a string is itself."},
+	{name: "TimeZone", initial: "UTC", canonical: only("UTC", "Etc/UTC", "GMT"), reported: true, description: "The zone of timestamps."},
+	{name: "transaction_isolation", initial: "read committed", description: "Each statement sees the files as they are when it starts."},
+}
+
+func anything(value string) (string, error) { return value, nil }
+
+func size(least memory.Size) func(string) (string, error) {
+	return func(value string) (string, error) {
+		s, err := memory.ParseSize(value)
+		if err == nil && s < least {
+			err = fmt.Errorf("it must be at least %s", least)
+		}
+		return s.Exact(), err
+	}
+}
+
+func integer(lo, hi int) func(string) (string, error) {
+	return func(value string) (string, error) {
+		n, err := strconv.Atoi(value)
+		if err != nil || n < lo || n > hi {
+			return "", fmt.Errorf("it must be an integer from %d to %d", lo, hi)
+		}
+		return strconv.Itoa(n), nil
+	}
+}
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(value string) (string, error) {
+		if value = strings.ToLower(value); !slices.Contains(choices, value) {
+			return "", fmt.Errorf("it must be one of %s", strings.Join(choices, ", "))
+		}
+		return value, nil
+	}
+}
+
+// only is for a setting of which one value is supported, under any of these spellings.
+func only(spellings ...string) func(string) (string, error) {
+	return func(value string) (string, error) {
+		if !slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, value) }) {
+			return "", sqlerr.New(sqlerr.FeatureNotSupported, "only %s is supported", spellings[0])
+		}
+		return spellings[0], nil
+	}
+}
+
+func encoding(value string) (string, error) {
+	if strings.EqualFold(value, "SQL_ASCII") { // which asks for no conversion
+		return "SQL_ASCII", nil
+	}
+	return only("UTF8", "UTF-8", "unicode")(strings.Trim(value, "'"))
+}
+
+func manager(value string) (string, error) {
+	_, err := exchange.Lookup(value)
+	return strings.ToLower(value), err
+}
+
+func onOff(value string) (string, error) {
+	on, err := types.Parse(types.Of(types.Bool), value)
+	switch {
+	case err != nil:
+		return "", errors.New("it must be on or off")
+	case on.IsTrue():
+		return "on", nil
+	default:
+		return "off", nil
+	}
+}
+
+// parseDuration takes PostgreSQL's units. A bare number is milliseconds.
+func parseDuration(value string) (time.Duration, error) {
+	if _, err := strconv.Atoi(value); err == nil {
+		value += "ms"
+	}
+	d, err := time.ParseDuration(strings.NewReplacer("min", "m", " ", "").Replace(value))
+	if err != nil || d < 0 {
+		return 0, errors.New("it must be a time such as 500ms, 30s or 5min")
+	}
+	return d, nil
+}
+
+func duration(value string) (string, error) {
+	d, err := parseDuration(value)
+	switch {
+	case d == 0:
+		return "0", err
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dmin", d/time.Minute), nil
+	case d%time.Second == 0:
+		return fmt.Sprintf("%ds", d/time.Second), nil
+	default:
+		return fmt.Sprintf("%dms", max(d.Milliseconds(), 1)), nil
+	}
+}
+
+func findSetting(name string) (*setting, error) {
+	i := slices.IndexFunc(settings, func(s setting) bool { return strings.EqualFold(s.name, name) })
+	if i < 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+	}
+	return &settings[i], nil
+}
+
+// Settings is a value for every setting. It is never changed, so a transaction undoes its SETs by keeping the old one.
+type Settings map[string]string
+
+// Defaults returns the initial values.
+func Defaults() Settings {
+	all := Settings{}
+	for _, s := range settings {
+		all[s.name] = s.initial
+	}
+	return all
+}
+
+// With returns a copy with one setting changed.
+func (s Settings) With(name, value string) (Settings, error) {
+	entry, err := findSetting(name)
+	if err != nil {
+		return nil, err
+	}
+	if entry.canonical == nil {
+		return nil, sqlerr.New(sqlerr.CannotChangeParameter, `parameter "%s" cannot be changed`, entry.name)
+	}
+	canonical, err := entry.canonical(value)
+	if err != nil {
+		known, _ := errors.AsType[*sqlerr.Error](err)
+		known = cmp.Or(known, &sqlerr.Error{Code: sqlerr.InvalidParameterValue})
+		return nil, sqlerr.New(known.Code, `invalid value for parameter "%s": "%s": %v`, entry.name, value, err).WithHint("%s", known.Hint)
+	}
+	changed := maps.Clone(s)
+	changed[entry.name] = canonical
+	return changed, nil
+}
+
+// Reported returns the settings that a client must be told of.
+func (s Settings) Reported() map[string]string {
+	reported := map[string]string{}
+	for _, entry := range settings {
+		if entry.reported {
+			reported[entry.name] = s[entry.name]
+		}
+	}
+	return reported
+}
+
+// These read values that With has already checked.
+
+func (s Settings) size(name string) int64 {
+	bytes, _ := memory.ParseSize(s[name])
+	return int64(bytes)
+}
+
+func (s Settings) integer(name string) int {
+	n, _ := strconv.Atoi(s[name])
+	return n
+}
+
+func (s Settings) duration(name string) time.Duration {
+	d, _ := parseDuration(s[name])
+	return d
+}

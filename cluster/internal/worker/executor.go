@@ -1,0 +1,141 @@
+package worker
+
+import (
+	"context"
+	"sync"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec"
+)
+
+// Task is an attempt that a driver has launched.
+type Task struct {
+	exec.Task
+	// Epoch tells the stage's tasks from those before a rollback, with which they share nothing.
+	Epoch int
+	// Adopt, if set, is an output to copy here in place of running anything.
+	Adopt *exchange.Status
+}
+
+// Outcome is how an attempt ended: with Output or with Err.
+type Outcome struct {
+	ID      exchange.OutputID
+	Output  *exchange.Status
+	Err     error
+	Metrics exec.Metrics
+}
+
+// Executor is what a worker does and holds for one application. None of its methods but Close waits.
+type Executor struct {
+	worker *Worker
+	report func(Outcome)
+
+	mu       sync.Mutex
+	queries  map[exchange.QueryID]*query
+	cleaning sync.WaitGroup
+}
+
+type query struct {
+	kills   map[exchange.OutputID]context.CancelFunc
+	shared  map[stageEpoch]*exec.Shared
+	running sync.WaitGroup
+}
+
+type stageEpoch struct {
+	stage int32
+	epoch int
+}
+
+// Attach starts an executor. report is called once for each task, on that task's goroutine.
+func (w *Worker) Attach(report func(Outcome)) *Executor {
+	w.countExecutors(1)
+	return &Executor{worker: w, report: report, queries: map[exchange.QueryID]*query{}}
+}
+
+// Launch runs a task as soon as there is a core for it.
+func (e *Executor) Launch(task *Task) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	q := e.queries[task.ID.QueryID]
+	if q == nil {
+		q = &query{kills: map[exchange.OutputID]context.CancelFunc{}, shared: map[stageEpoch]*exec.Shared{}}
+		e.queries[task.ID.QueryID] = q
+	}
+	key := stageEpoch{task.ID.Stage, task.Epoch}
+	if q.shared[key] == nil {
+		q.shared[key] = new(exec.Shared)
+	}
+	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: q.shared[key]}
+	ctx, kill := context.WithCancel(context.Background())
+	q.kills[task.ID] = kill
+	q.running.Go(func() {
+		defer kill()
+		outcome := e.run(ctx, env, task)
+		e.mu.Lock()
+		delete(q.kills, task.ID)
+		e.mu.Unlock()
+		e.report(outcome)
+	})
+}
+
+func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
+	o := Outcome{ID: task.ID}
+	if o.Err = e.worker.cores.acquire(ctx, task.ID.App); o.Err != nil {
+		return o
+	}
+	defer e.worker.cores.release(task.ID.App)
+	if task.Adopt != nil {
+		o.Output, o.Err = env.Node.Adopt(ctx, task.ID, task.Adopt)
+	} else {
+		o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
+	}
+	return o
+}
+
+// Kill stops a task, if it is still running.
+func (e *Executor) Kill(id exchange.OutputID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if q := e.queries[id.QueryID]; q != nil && q.kills[id] != nil {
+		q.kills[id]()
+	}
+}
+
+// Discard frees one output.
+func (e *Executor) Discard(id exchange.OutputID) { e.worker.Node.RemoveOutput(id) }
+
+// Release stops a query's tasks and then frees all that it has here.
+func (e *Executor) Release(id exchange.QueryID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.release(id)
+}
+
+func (e *Executor) release(id exchange.QueryID) {
+	q := e.queries[id]
+	if q == nil {
+		return
+	}
+	delete(e.queries, id)
+	for _, kill := range q.kills {
+		kill()
+	}
+	e.cleaning.Go(func() {
+		q.running.Wait() // a task may yet commit
+		for _, shared := range q.shared {
+			shared.Release()
+		}
+		e.worker.Node.Remove(id)
+	})
+}
+
+// Close releases every query, and waits until that is done. Nothing may be launched after it.
+func (e *Executor) Close() {
+	e.mu.Lock()
+	for id := range e.queries {
+		e.release(id)
+	}
+	e.mu.Unlock()
+	e.cleaning.Wait()
+	e.worker.countExecutors(-1)
+}

@@ -1,0 +1,135 @@
+package worker
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// This file converts tasks and outcomes to and from their messages.
+
+func encodeID(id exchange.OutputID) *pb.OutputID {
+	return &pb.OutputID{App: id.App, Query: id.Query, Stage: id.Stage, Task: id.Task, Attempt: id.Attempt}
+}
+
+func decodeID(m *pb.OutputID) exchange.OutputID {
+	return exchange.OutputID{QueryID: exchange.QueryID{App: m.GetApp(), Query: m.GetQuery()}, Stage: m.GetStage(), Task: m.GetTask(), Attempt: m.GetAttempt()}
+}
+
+func encodeOutput(s *exchange.Status) *pb.Output {
+	if s == nil {
+		return nil
+	}
+	return &pb.Output{Id: encodeID(s.ID), Address: s.Address, Partitions: s.Partitions, Sizes: s.Sizes, Rows: s.Rows}
+}
+
+func decodeOutput(m *pb.Output) *exchange.Status {
+	if m == nil {
+		return nil
+	}
+	return &exchange.Status{ID: decodeID(m.Id), Address: m.Address, Partitions: m.Partitions, Sizes: m.Sizes, Rows: m.Rows}
+}
+
+func encodeTask(t *Task) *pb.Task {
+	m := &pb.Task{
+		Id: encodeID(t.ID), Epoch: int32(t.Epoch), SeriesFrom: t.Source.From, SeriesTo: t.Source.To,
+		Manager: t.Manager, MaxBytesInFlight: t.MaxInFlight, Adopt: encodeOutput(t.Adopt),
+	}
+	for _, s := range t.Source.Splits {
+		m.Splits = append(m.Splits, &pb.Split{Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows})
+	}
+	for _, blocks := range t.Inputs {
+		m.Inputs = append(m.Inputs, encodeInput(blocks))
+	}
+	return m
+}
+
+func decodeTask(m *pb.Task) *Task {
+	t := &Task{Epoch: int(m.Epoch), Adopt: decodeOutput(m.Adopt), Task: exec.Task{
+		ID: decodeID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
+	}}
+	for _, s := range m.Splits {
+		t.Source.Splits = append(t.Source.Splits, plan.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows})
+	}
+	for _, input := range m.Inputs {
+		t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input))
+	}
+	return t
+}
+
+const numbersPerBlock = 5
+
+func encodeInput(blocks []exchange.Block) *pb.Input {
+	m := &pb.Input{Blocks: make([]int32, 0, numbersPerBlock*len(blocks))}
+	places := map[string]int32{}
+	for _, b := range blocks {
+		place, known := places[b.Address]
+		if !known {
+			place = int32(len(m.Addresses))
+			places[b.Address], m.Addresses = place, append(m.Addresses, b.Address)
+		}
+		output := b.First.Output
+		m.Stage, m.Sizes = output.Stage, append(m.Sizes, b.Sizes...)
+		m.Blocks = append(m.Blocks, place, output.Task, output.Attempt, b.First.Index, int32(len(b.Sizes)))
+	}
+	return m
+}
+
+func decodeInput(query exchange.QueryID, m *pb.Input) (blocks []exchange.Block) {
+	sizes := m.Sizes
+	for n := range slices.Chunk(m.Blocks, numbersPerBlock) {
+		first := exchange.PieceID{Output: exchange.OutputID{QueryID: query, Stage: m.Stage, Task: n[1], Attempt: n[2]}, Index: n[3]}
+		blocks, sizes = append(blocks, exchange.Block{Address: m.Addresses[n[0]], First: first, Sizes: sizes[:n[4]]}), sizes[n[4]:]
+	}
+	return blocks
+}
+
+func encodeOutcome(o Outcome) *pb.Outcome {
+	read := o.Metrics.Read
+	m := &pb.Outcome{
+		Id: encodeID(o.ID), Result: &pb.Outcome_Output{Output: encodeOutput(o.Output)},
+		LocalBlocks: read.LocalBlocks, RemoteBlocks: read.RemoteBlocks, LocalBytes: read.LocalBytes, RemoteBytes: read.RemoteBytes,
+		FetchWaitNanos: int64(read.Wait), PeakBytesInFlight: read.PeakInFlight, SpilledBytes: o.Metrics.Spilled,
+	}
+	if o.Err != nil {
+		m.Result = &pb.Outcome_Failure{Failure: encodeFailure(o.Err)}
+	}
+	return m
+}
+
+func decodeOutcome(m *pb.Outcome) Outcome {
+	o := Outcome{ID: decodeID(m.Id), Output: decodeOutput(m.GetOutput()), Metrics: exec.Metrics{Spilled: m.SpilledBytes, Read: exchange.ReadMetrics{
+		LocalBlocks: m.LocalBlocks, RemoteBlocks: m.RemoteBlocks, LocalBytes: m.LocalBytes, RemoteBytes: m.RemoteBytes,
+		Wait: time.Duration(m.FetchWaitNanos), PeakInFlight: m.PeakBytesInFlight,
+	}}}
+	if o.Output == nil {
+		o.Err = decodeFailure(m.GetFailure())
+	}
+	return o
+}
+
+func encodeFailure(err error) *pb.Failure {
+	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
+		return &pb.Failure{Message: []byte(lost.Cause.Error()), Lost: encodeID(lost.Output), LostAt: lost.Address, Unreachable: lost.Unreachable}
+	}
+	known := sqlerr.From(err)
+	return &pb.Failure{Code: string(known.Code), Message: []byte(known.Message), Hint: known.Hint, Disk: errors.As(err, new(exchange.DiskError))}
+}
+
+func decodeFailure(m *pb.Failure) error {
+	known := &sqlerr.Error{Code: sqlerr.Code(m.GetCode()), Message: string(m.GetMessage()), Hint: m.GetHint()}
+	switch {
+	case m.GetLost() != nil:
+		return &exchange.FetchError{Output: decodeID(m.Lost), Address: m.LostAt, Unreachable: m.Unreachable, Cause: errors.New(known.Message)}
+	case m.GetDisk():
+		return exchange.DiskError{Cause: known}
+	default:
+		return known
+	}
+}

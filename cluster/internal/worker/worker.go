@@ -1,0 +1,104 @@
+// Package worker runs tasks for applications, on a fixed number of cores and within a memory budget.
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// Config describes a worker.
+type Config struct {
+	// Address is where its blocks are served. It may be empty if nobody fetches them from outside the process.
+	Address string
+	Cores   int
+	Memory  int64
+	Scratch string
+	Files   *storage.Files
+	Dial    exchange.Dialer
+}
+
+// Worker is safe for concurrent use.
+type Worker struct {
+	// Node holds its blocks.
+	Node *exchange.Node
+	// Draining is done once Drain has been called.
+	Draining context.Context //nolint:containedctx // a signal that many wait for, not a call's scope
+
+	id      string
+	config  Config
+	memory  *memory.Pool
+	cores   *cores
+	scratch *scratch
+	drain   context.CancelFunc
+
+	mu        sync.Mutex
+	executors int
+	vacated   chan struct{} // closed and replaced when the last executor leaves
+}
+
+// New makes a worker's scratch folder, and clears what dead workers left beside it.
+func New(config Config) (*Worker, error) {
+	const idLength = 8
+	scratch, err := newScratch(config.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worker{
+		id: strings.ToLower(rand.Text()[:idLength]), config: config, memory: memory.NewPool(config.Memory),
+		cores: newCores(config.Cores), scratch: scratch, vacated: make(chan struct{}),
+	}
+	if w.config.Address == "" {
+		w.config.Address = "in-process/" + w.id
+	}
+	w.Node = exchange.NewNode(w.config.Address, scratch.path, w.memory, config.Dial)
+	w.Draining, w.drain = context.WithCancel(context.Background())
+	return w, nil
+}
+
+// State describes the worker to the master.
+func (w *Worker) State() *pb.Worker {
+	state := &pb.Worker{Id: w.id, Address: w.config.Address, Cores: int32(w.config.Cores), Memory: w.config.Memory}
+	if w.Draining.Err() != nil {
+		state.State = pb.Worker_DRAINING
+	}
+	return state
+}
+
+// Reserved returns the bytes that tasks and blocks now hold.
+func (w *Worker) Reserved() int64 { return w.memory.Used() }
+
+// Drain tells every application to take its work elsewhere, and waits until all have let go or ctx ends.
+func (w *Worker) Drain(ctx context.Context) error {
+	w.drain()
+	w.mu.Lock()
+	occupied, vacated := w.executors > 0, w.vacated
+	w.mu.Unlock()
+	if !occupied {
+		return nil
+	}
+	select {
+	case <-vacated:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (w *Worker) countExecutors(change int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.executors += change; w.executors == 0 {
+		close(w.vacated)
+		w.vacated = make(chan struct{})
+	}
+}
+
+// Close removes the scratch folder. Every executor must be closed first.
+func (w *Worker) Close() error { return w.scratch.remove() }

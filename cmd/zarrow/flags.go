@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+	"runtime"
+
+	system "github.com/pbnjay/memory"
+	"github.com/spf13/pflag"
+
+	"github.com/zarrowdb/zarrow/cluster"
+	"github.com/zarrowdb/zarrow/internal/memory"
+)
+
+// sizeFlag is a flag such as 512MB.
+type sizeFlag int64
+
+func (s *sizeFlag) String() string { return memory.Size(*s).String() }
+func (*sizeFlag) Type() string     { return "size" }
+
+func (s *sizeFlag) Set(text string) error {
+	size, err := memory.ParseSize(text)
+	*s = sizeFlag(size)
+	return err
+}
+
+func defaultResources() cluster.Resources {
+	return cluster.Resources{Cores: runtime.GOMAXPROCS(0), Memory: int64(system.TotalMemory() / 2), Scratch: os.TempDir()}
+}
+
+func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
+	*r = defaultResources()
+	flags.IntVar(&r.Cores, "cores", r.Cores, "tasks to run at once")
+	flags.Var((*sizeFlag)(&r.Memory), "memory", "memory budget, such as 512MB")
+	flags.StringVar(&r.Scratch, "scratch", r.Scratch, "`folder` for shuffle and spill files")
+}
+
+func engineFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
+	resourceFlags(flags, &c.Resources)
+	flags.StringArrayVar(&c.Data, "data", nil, "`folder` whose Parquet files and subfolders are tables; repeatable")
+	flags.StringArrayVar(&c.Settings, "set", nil, "a setting's default, as `NAME=VALUE`; repeatable")
+}
+
+func serverFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
+	engineFlags(flags, c)
+	flags.StringVar(&c.Listen, "listen", "127.0.0.1:5433", "`HOST:PORT` for PostgreSQL clients")
+	flags.StringVar(&c.HTTP, "http", "127.0.0.1:4040", "`HOST:PORT` for /healthz, /readyz and /metrics; empty for none")
+	flags.StringVar(&c.Password, "password", "", "password of the user zarrow; required off loopback")
+}
+
+func rpcFlags(flags *pflag.FlagSet, address *string, s *cluster.Security) {
+	flags.StringVar(address, "rpc", "", "`HOST:PORT` at which the cluster's other processes reach this one")
+	flags.StringVar(&s.Secret, "rpc-secret", "", "secret that all the cluster's processes share; it or certificates are required off loopback")
+	flags.StringVar(&s.Cert, "rpc-cert", "", "PEM `file` with this process's certificate")
+	flags.StringVar(&s.Key, "rpc-key", "", "PEM `file` with its key")
+	flags.StringVar(&s.CA, "rpc-ca", "", "PEM `file` with the authority that signs the cluster's certificates")
+}
