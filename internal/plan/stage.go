@@ -36,7 +36,7 @@ func (c Columns) Types(ids []ColID) []types.Type {
 }
 
 // Ref refers to a column.
-func (c Columns) Ref(id ColID) *Expr { return Column(id, c[id].Type) }
+func (c *Columns) Ref(id ColID) *Expr { return Column(id, (*c)[id].Type) }
 
 // Add makes a new column.
 func (c *Columns) Add(name string, t types.Type) ColID {

@@ -25,11 +25,11 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// Version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a function.
-const Version = "1"
+// version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a function.
+const version = "1"
 
-// VersionKey is the metadata key under which every call states its Version.
-const VersionKey = "zarrow-protocol"
+// versionKey is the metadata key under which every call states its version.
+const versionKey = "zarrow-protocol"
 
 const (
 	// Plans, map statuses and single rows can all be far larger than gRPC's default of 4MB.
@@ -122,15 +122,15 @@ func (s *Server) Close() {
 }
 
 func requireVersion(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-	if theirs := append(metadata.ValueFromIncomingContext(stream.Context(), VersionKey), "none")[0]; theirs != Version {
+	if theirs := append(metadata.ValueFromIncomingContext(stream.Context(), versionKey), "none")[0]; theirs != version {
 		return status.Errorf(codes.FailedPrecondition,
-			"cluster protocol versions differ: the caller has %s and the server %s; run one release on all machines", theirs, Version)
+			"cluster protocol versions differ: the caller has %s and the server %s; run one release on all machines", theirs, version)
 	}
 	return handle(server, stream)
 }
 
 func stateVersion(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
-	return open(metadata.AppendToOutgoingContext(ctx, VersionKey, Version), desc, conn, method, options...)
+	return open(metadata.AppendToOutgoingContext(ctx, versionKey, version), desc, conn, method, options...)
 }
 
 // Dial returns the shared connection to an address.

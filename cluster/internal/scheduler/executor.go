@@ -32,7 +32,10 @@ func (s *Scheduler) AddExecutor(id ExecutorID, slots int, light bool) {
 // Resize changes an executor's grant. Running tasks finish.
 func (s *Scheduler) Resize(id ExecutorID, slots int) {
 	if e := s.byID[id]; e != nil {
-		s.slots, e.slots = s.slots+slots-e.slots, slots
+		if !e.light {
+			s.slots += slots - e.slots
+		}
+		e.slots = slots
 		s.offer(e)
 	}
 }

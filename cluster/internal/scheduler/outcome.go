@@ -74,7 +74,8 @@ func (s *Scheduler) Failed(id exchange.OutputID, err error) {
 	q := a.stage.query
 	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
 		a.abandon()
-		if lost.Unreachable { // the fault may be at either end
+		// The holder is blamed first. If the output is out of reach again once recomputed, the fault may be at this end.
+		if t := q.current(lost.Output); lost.Unreachable && t != nil && t.losses > 0 {
 			s.strike(a.executor)
 		}
 		s.FetchFailed(lost)

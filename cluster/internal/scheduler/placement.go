@@ -81,12 +81,12 @@ func (st *stage) trim(queue []int32) []int32 {
 
 // isWanted keeps the result from running far ahead of a slow client.
 func (s *Scheduler) isWanted(st *stage, i int32) bool {
-	return st != st.query.result() || int(i) < st.query.accepted+2*s.slots
+	return st != st.query.result() || int(i) < st.query.accepted+2*max(s.slots, 1)
 }
 
 func (s *Scheduler) launch(st *stage, number int32, e *executor, adopt *exchange.Status) {
 	q, t := st.query, &st.tasks[number]
-	q.attempts++
+	q.attempts, q.lastServed = q.attempts+1, s.now
 	id := exchange.OutputID{QueryID: q.id, Stage: int32(st.plan.ID), Task: number, Attempt: q.attempts}
 	a := &attempt{id: id, stage: st, executor: e, started: s.now, adopts: adopt != nil}
 	command := Launch{Executor: e.id, ID: id, Stage: st.plan, Epoch: st.epoch, Tasks: len(st.tasks), Adopt: adopt}

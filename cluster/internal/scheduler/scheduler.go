@@ -86,7 +86,7 @@ type Scheduler struct {
 	// free holds the executors that may have an idle slot.
 	free     []*executor
 	draining []*executor
-	slots    int // of all executors
+	slots    int // on workers
 	queries  []*query
 	attempts map[exchange.OutputID]*attempt
 	commands []Command

@@ -12,7 +12,7 @@ func (l *lowering) query(n my.Node) *ast.Select {
 	if !ok {
 		panic(unsupported(n))
 	}
-	refuseIf(s.WindowSpecs != nil, "WINDOW")
+	refuseIf(len(s.WindowSpecs) > 0, "WINDOW")
 	refuseIf(s.SelectIntoOpt != nil, "SELECT INTO")
 	refuseIf(s.LockInfo != nil && s.LockInfo.LockType != my.SelectLockNone, "FOR UPDATE or FOR SHARE")
 	q := &ast.Select{Distinct: s.Distinct, Where: l.expr(s.Where)}
@@ -89,7 +89,7 @@ func (l *lowering) table(n my.ResultSetNode) ast.Table {
 	case *my.TableSource:
 		alias := ast.Alias{Name: t.AsName.L}
 		if name, ok := t.Source.(*my.TableName); ok {
-			refuseIf(name.TableSample != nil || name.AsOf != nil || name.PartitionNames != nil, "TABLESAMPLE, AS OF or PARTITION")
+			refuseIf(name.TableSample != nil || name.AsOf != nil || len(name.PartitionNames) > 0, "TABLESAMPLE, AS OF or PARTITION")
 			return &ast.Named{Schema: name.Schema.L, Name: name.Name.L, Alias: alias}
 		}
 		return &ast.Derived{Query: l.query(t.Source), Alias: alias}

@@ -92,7 +92,11 @@ func (b *binder) commonType(construct string, pos sqlerr.Pos, exprs []*plan.Expr
 }
 
 func (c *clause) cast(e *ast.Cast) *plan.Expr {
-	value, name := c.expr(e.Expr), e.Type
+	operand, name := e.Expr, e.Type
+	if number, ok := operand.(*ast.Literal); ok && number.Kind == ast.Number && (name == "float4" || name == "float8") {
+		operand = &ast.Literal{At: number.At, Kind: ast.String, Text: number.Text} // it may be beyond any numeric
+	}
+	value := c.expr(operand)
 	if name == "varchar" || name == "name" {
 		name = "text"
 	}

@@ -27,11 +27,11 @@ type header struct {
 	kind, plainSize, size int
 	values, encoding      int
 	levelEncoding         int
-	// levelBytes and stored belong to version 2, whose levels come first and are never compressed.
-	levelBytes int
-	stored     bool
-	crc        uint32
-	hasCRC     bool
+	// These belong to version 2, whose repetition and then definition levels come first and are never compressed.
+	repetitionBytes, levelBytes int
+	stored                      bool
+	crc                         uint32
+	hasCRC                      bool
 }
 
 var errHeader = errors.New("damaged page header")
@@ -52,7 +52,7 @@ func readHeader(raw []byte) (h header, rest []byte, err error) {
 		case (id == 5 || id == 7) && kind == thriftStruct:
 			t.counts(map[int]*int{1: &h.values, 2: &h.encoding, 3: &h.levelEncoding}, nil)
 		case id == 8 && kind == thriftStruct:
-			t.counts(map[int]*int{1: &h.values, 4: &h.encoding, 5: &h.levelBytes}, &h.stored)
+			t.counts(map[int]*int{1: &h.values, 4: &h.encoding, 5: &h.levelBytes, 6: &h.repetitionBytes}, &h.stored)
 		default:
 			return false
 		}

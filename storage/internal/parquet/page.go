@@ -79,7 +79,7 @@ func (p *pages) next() (header, []byte, error) {
 	switch {
 	case err != nil:
 		return h, nil, err
-	case h.size > len(rest) || h.levelBytes > min(h.size, h.plainSize):
+	case h.size > len(rest) || h.repetitionBytes+h.levelBytes > min(h.size, h.plainSize):
 		return h, nil, errHeader
 	case h.plainSize > maxPageBytes || h.values > maxPageRows:
 		return h, nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a page claims more than 1GB or %d values", maxPageRows)
@@ -110,8 +110,9 @@ func (p *pages) loadDictionary(h header, body []byte) error {
 // split returns a data page's definition levels and its values.
 func (p *pages) split(h header, body []byte) (levels, data []byte, err error) {
 	if h.kind == dataPageV2 {
-		if levels, data = body[:h.levelBytes], body[h.levelBytes:]; !h.stored {
-			data, err = p.inflate(&p.plain, data, h.plainSize-h.levelBytes)
+		end := h.repetitionBytes + h.levelBytes
+		if levels, data = body[h.repetitionBytes:end], body[end:]; !h.stored {
+			data, err = p.inflate(&p.plain, data, h.plainSize-end)
 		}
 		return levels, data, err
 	}

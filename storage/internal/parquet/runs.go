@@ -104,7 +104,8 @@ func decodeBits(dst vector.Bitmap, data []byte, n int) (vector.Bitmap, error) {
 		if !r.ready() {
 			return nil, errRuns
 		}
-		first, count := r.used, r.take(min(n-at, 56))
+		first := r.used
+		count := r.take(min(n-at, 56))
 		word := uint64(-(r.value & 1)) & (1<<count - 1)
 		if r.packed != nil {
 			word = bitsAt(r.packed, first, count)

@@ -1,0 +1,130 @@
+package exchange
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+var schema = Schema{Columns: []types.Type{types.Of(types.Int8), types.Of(types.Text)}, Order: []vector.SortKey{{Col: 0, Desc: true}}}
+
+func write(t *testing.T, n *Node, m Manager, task int, p Partitioner) *Status {
+	t.Helper()
+	r := rand.New(rand.NewPCG(uint64(task), 0))
+	status, err := n.NewTask(40_000).Write(OutputID{Task: int32(task)}, m, schema, p, func(emit vector.Emit) error {
+		b := vector.NewBatch(schema.Columns)
+		for range 10_000 {
+			key := r.Int64N(5000)
+			b.AppendValues(types.IntValue(key), types.Value{Str: fmt.Sprint(key), Null: key%7 == 0})
+		}
+		return b.Chunks(emit)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return status
+}
+
+// keys emits into a list of keys, and checks that each row is whole.
+func keys(t *testing.T, list *[]int64) vector.Emit {
+	return func(b *vector.Batch) error {
+		for i, key := range vector.Values[int64](b.Cols[0]) {
+			if text := b.Cols[1].Value(i); text.Null != (key%7 == 0) || (!text.Null && text.Str != fmt.Sprint(key)) {
+				t.Fatalf("key %d has %+v", key, text)
+			}
+			*list = append(*list, key)
+		}
+		return nil
+	}
+}
+
+func isDescending(list []int64) bool {
+	return slices.IsSortedFunc(list, func(a, b int64) int { return int(b - a) })
+}
+
+func TestManagersKeepRowsAndOrderInMemoryAndOnDisk(t *testing.T) {
+	for _, name := range []string{"hash", "sort"} {
+		for _, budget := range []int64{1 << 30, 1 << 10} {
+			pool, scratch := memory.NewPool(budget), t.TempDir()
+			n := NewNode("here", scratch, pool, nil)
+			m, _ := Lookup(name)
+			outputs := []*Status{write(t, n, m, 0, ByHash([]int{0}, 3)), write(t, n, m, 1, ByHash([]int{0}, 3))}
+			if files, _ := os.ReadDir(scratch); len(files) != 2*vector.Bit(budget < 1<<30) || slices.Max(outputs[0].Sizes) > 40_000/5 {
+				t.Errorf("%s, budget %d: %d files, pieces up to %d bytes", name, budget, len(files), slices.Max(outputs[0].Sizes))
+			}
+			home, rows := map[int64]int32{}, 0
+			for p := range int32(3) {
+				var got []int64
+				blocks := outputs[1].AppendBlocks(outputs[0].AppendBlocks(nil, p, p+1), p, p+1)
+				if err := m.Read(t.Context(), n.NewTask(1<<20), schema, blocks, keys(t, &got)); err != nil || !isDescending(got) {
+					t.Errorf("%s, budget %d: partition %d is not in order, %v", name, budget, p, err)
+				}
+				for _, key := range got {
+					if other, seen := home[key]; seen && other != p {
+						t.Fatalf("key %d is in two partitions", key)
+					}
+					home[key], rows = p, rows+1
+				}
+			}
+			n.Remove(QueryID{})
+			if files, _ := os.ReadDir(scratch); rows != 20_000 || len(files) > 0 || pool.Used() != 0 {
+				t.Errorf("%s, budget %d: %d rows, leaving %d files and %d bytes", name, budget, rows, len(files), pool.Used())
+			}
+		}
+	}
+}
+
+func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
+	for name, sorted := range map[string]bool{"HASH": false, "Sort": true} {
+		n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), nil)
+		m, _ := Lookup(name)
+		var got []int64
+		if err := n.NewTask(1<<20).Fetch(t.Context(), write(t, n, m, 0, Single{}).AppendBlocks(nil, 0, 1), schema.Columns, keys(t, &got)); err != nil || isDescending(got) != sorted {
+			t.Errorf("%s: sorted is %v, %v", name, !sorted, err)
+		}
+	}
+}
+
+func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
+	n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), nil)
+	sample := vector.NewBatch(schema.Columns)
+	err := n.NewTask(1<<20).Fetch(t.Context(), write(t, n, InOrder, 0, Sampling(10)).AppendBlocks(nil, 1, 2), schema.Columns, func(b *vector.Batch) error {
+		sample.Append(b)
+		return nil
+	})
+	output := write(t, n, InOrder, 1, ByRange(schema.Order, Bounds(sample, schema.Order, 4)))
+	var all []int64
+	for p := range int32(4) {
+		before := len(all)
+		err = errors.Join(err, InOrder.Read(t.Context(), n.NewTask(1<<20), schema, output.AppendBlocks(nil, p, p+1), keys(t, &all)))
+		if size := len(all) - before; size < 2000 || size > 3000 {
+			t.Errorf("range %d has %d of 10000 rows", p, size)
+		}
+	}
+	if err != nil || !isDescending(all) {
+		t.Errorf("the ranges overlap, %v", err)
+	}
+}
+
+func TestABlockDamagedOnDiskIsLostNotRead(t *testing.T) {
+	scratch := t.TempDir()
+	n := NewNode("here", scratch, memory.NewPool(1), nil)
+	blocks := write(t, n, InOrder, 0, Single{}).AppendBlocks(nil, 0, 1)
+	paths, _ := filepath.Glob(scratch + "/*")
+	data, _ := os.ReadFile(paths[0])
+	data[len(data)/2] ^= 1
+	if err := os.WriteFile(paths[0], data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := n.NewTask(1<<20).Fetch(t.Context(), blocks, schema.Columns, keys(t, new([]int64))); !errors.As(err, new(*FetchError)) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,77 @@
+package hashtable
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+var bigint = []types.Type{types.Of(types.Int8)}
+
+// Key sequences that take each short cut, and that make one give up midway.
+var sequences = map[string]func(r *rand.Rand, i int) types.Value{
+	"dense":      func(r *rand.Rand, _ int) types.Value { return types.IntValue(r.Int64N(3000) - 1500) },
+	"falling":    func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(-i / 3)) },
+	"at the top": func(r *rand.Rand, _ int) types.Value { return types.IntValue(math.MaxInt64 - r.Int64N(500)) },
+	"at the ends": func(r *rand.Rand, i int) types.Value {
+		return types.IntValue(math.MaxInt64 - 5 + r.Int64N(int64(5+i/5000)))
+	},
+	"late NULLs": func(r *rand.Rand, i int) types.Value {
+		return types.Value{Bits: types.Widen(r.Int64N(900)), Null: i > 9000 && i%5 == 0}
+	},
+	"scattered": func(r *rand.Rand, _ int) types.Value { return types.IntValue(r.Int64N(1<<20) * 0x1234567) },
+}
+
+func batchOf(next func(*rand.Rand, int) types.Value, seed uint64, n int) *vector.Batch {
+	r, b := rand.New(rand.NewPCG(seed, 0)), vector.NewBatch(bigint)
+	for i := range n {
+		b.AppendValues(next(r, i))
+	}
+	return b
+}
+
+func TestGrouperAgreesWithAMap(t *testing.T) {
+	for name, next := range sequences {
+		g, want := NewGrouper(bigint), map[types.Value]bool{}
+		_ = batchOf(next, 1, 300_000).Chunks(func(b *vector.Batch) error { // enough for hashes to collide
+			for i, id := range g.Assign(b) {
+				if want[b.Cols[0].Value(i)] = true; !vector.Same(b.Cols[0], i, g.Keys().Cols[0], int(id)) {
+					t.Fatalf("%s: a row is in the wrong group", name)
+				}
+			}
+			return nil
+		})
+		if g.Keys().Len != len(want) {
+			t.Errorf("%s: %d groups, want %d", name, g.Keys().Len, len(want))
+		}
+	}
+}
+
+func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
+	for name, next := range sequences {
+		build, probe, want := batchOf(next, 1, 12_000), batchOf(next, 2, 20_000), map[types.Value][]int32{}
+		for i := range build.Len {
+			want[build.Cols[0].Value(i)] = append(want[build.Cols[0].Value(i)], int32(i))
+		}
+		delete(want, types.Null)
+		finder := Probe{Index: NewIndex(build, []bool{false})}
+		rows, ids := finder.Find(probe)
+		passed := NewSieve(build.Cols).Pass(new(Scratch), probe.Cols[0])
+		for row := range int32(probe.Len) {
+			var got []int32
+			if i, found := slices.BinarySearch(rows, row); found {
+				got = finder.Of(ids[i])
+			}
+			if _, passes := slices.BinarySearch(passed, row); !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
+				t.Fatalf("%s: row %d matches %v, and passes the sieve: %v", name, row, got, passes)
+			}
+		}
+		if name == "scattered" && len(passed) > len(rows)+probe.Len/20 {
+			t.Errorf("the Bloom filter passes %d rows for %d matches", len(passed), len(rows))
+		}
+	}
+}

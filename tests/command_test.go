@@ -1,0 +1,85 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func run(stdin string, args ...string) (output string, code int) {
+	cmd := exec.Command(zarrow, args...)
+	cmd.Stdin = strings.NewReader(stdin)
+	out, _ := cmd.CombinedOutput() // the exit code tells
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+func TestSQLCommand(t *testing.T) {
+	t.Setenv("ZARROW_DATA", data)
+	const sql = "select id, name, active from people where id > 2"
+	script := filepath.Join(t.TempDir(), "script.sql")
+	must(t, os.WriteFile(script, []byte("select ';' as a; -- ;\nset sql_dialect = mysql;\nselect \"x\" as `b;`"), 0o600))
+	for _, c := range []struct {
+		stdin string
+		args  []string
+		want  string
+	}{
+		{"", []string{"-c", sql}, " id | name  | active\n----+-------+--------\n  3 |       |\n  4 | ōkami | t\n  5 |       | t\n(3 rows)\n\n"},
+		{sql, []string{"--format", "csv"}, "id,name,active\n3,,\n4,ōkami,t\n5,\"\",t\n"},
+		{sql + " limit 2", []string{"--format", "json"}, "[\n{\"id\":3,\"name\":null,\"active\":null},\n{\"id\":4,\"name\":\"ōkami\",\"active\":true}\n]\n"},
+		{"", []string{"-f", script, "--format", "csv"}, "a\n;\nb;\nx\n"},
+	} {
+		if got, code := run(c.stdin, append([]string{"sql"}, c.args...)...); got != c.want || code != 0 {
+			t.Errorf("%v: exit %d with\n%s\nwant\n%s", c.args, code, got, c.want)
+		}
+	}
+}
+
+func TestDemoShufflesAndShowsItsStages(t *testing.T) {
+	out, code := run("", "demo")
+	if code != 0 || !strings.Contains(out, "(6 rows)") || !strings.Contains(out, "hash exchange") || !strings.Contains(out, "remote block") {
+		t.Errorf("exit %d with\n%s", code, out)
+	}
+}
+
+func TestFailuresExitWithOneMessage(t *testing.T) {
+	taken := serve(t).Ready["listen"]
+	t.Setenv("ZARROW_LISTEN", anyPort)
+	t.Setenv("ZARROW_HTTP", anyPort)
+	for command, mentions := range map[string]string{
+		"serve --listen " + taken:                        "--listen: listen tcp " + taken + ": bind: address already in use",
+		"serve --http " + taken:                          "--http: listen tcp " + taken,
+		"coordinator --rpc " + taken:                     "--rpc: listen tcp " + taken,
+		"serve --data /no/such/folder":                   "/no/such/folder: no such file",
+		"serve --set nope=1":                             `unrecognized configuration parameter "nope"`,
+		"serve --memory plenty":                          `"plenty" is not a size`,
+		"serve --listen 0.0.0.0:0":                       "give --password",
+		"coordinator --rpc 0.0.0.0:0":                    "give --rpc-secret",
+		"coordinator --rpc 127.0.0.1:0 --rpc-secret abc": "at least 16 characters",
+		"worker --rpc 127.0.0.1:0":                       "needs --join",
+		"sql -c select\tnope":                            `line 1, column 8: column "nope" does not exist (SQLSTATE 42703)`,
+	} {
+		if out, code := run("", strings.Split(command, " ")...); code != 1 || !strings.Contains(out, mentions) || strings.Count(out, "\n") != 1 {
+			t.Errorf("%s: exit %d with %q, want one line with %q", command, code, out, mentions)
+		}
+	}
+}
+
+func TestServeStopsCleanly(t *testing.T) {
+	scratch := t.TempDir()
+	p := serve(t, "--scratch", scratch)
+	ended := make(chan error)
+	go func(dsn string) {
+		_, err := query(t.Context(), connect(t, dsn), endless)
+		ended <- err
+	}(p.DSN())
+	awaitAnswer(t, connect(t, p.DSN()), "select count(*) from zarrow.queries where state = 'running'", "1")
+	p.Signal(syscall.SIGTERM)
+	expectCode(t, <-ended, "57P01")
+	code := p.Wait()
+	if left, _ := os.ReadDir(scratch); code != 0 || len(left) > 0 {
+		t.Errorf("exit %d, leaving %v", code, left)
+	}
+}

@@ -1,0 +1,86 @@
+package tests
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/zarrowdb/zarrow/tests/internal/sample"
+)
+
+func TestBadSQLNamesItsCause(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	for _, c := range []struct {
+		sql, code, mentions string
+		position            int32
+	}{
+		{"select 'ü' frm people", "42601", "people", 16},
+		{"select id from peple", "42P01", "peple", 16},
+		{"select 1; select id, nme from people", "42703", "nme", 22},
+		{"select id from people where born > 'soon'", "22007", "soon", 36},
+		{"select rank() over () from people", "0A000", "window", 8},
+		{"create table t (a int)", "0A000", "CREATE", 0},
+		{"set shuffle_partition = 3", "42704", "shuffle_partition", 0},
+		{"set shuffle_manager = tungsten", "22023", "hash, sort", 0},
+		{"set max_bytes_in_flight = 'lots'", "22023", "not a size", 0},
+		{`select * from "../data/people"`, "42P01", "../data/people", 15},
+	} {
+		if failure := expectError(t, conn, c.sql, c.code, c.mentions); failure.Position != c.position {
+			t.Errorf("%s: position %d, want %d", c.sql, failure.Position, c.position)
+		}
+	}
+}
+
+func TestDeepStatementsAreRefusedAndLongOnesAreNot(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	const n = 100_000
+	for _, dialect := range []string{"postgres", "mysql"} {
+		ask(t, conn, "set sql_dialect = "+dialect)
+		expectError(t, conn, "select 1"+strings.Repeat("+1", n), "54001")
+		expectError(t, conn, "select "+strings.Repeat("(", n)+"1"+strings.Repeat(")", n), "54001")
+		expect(t, conn, "select 1"+strings.Repeat("+1", 900), "901")
+		expect(t, conn, "select count(*) from people where id in (2"+strings.Repeat(", 77", n)+")", "1")
+		expect(t, conn, "select count(*) from people where id = 2"+strings.Repeat(" or id = 77", 5000), "1")
+	}
+	ask(t, conn, "set sql_dialect = postgres")
+	expect(t, conn, "select count(*) from (values (1)"+strings.Repeat(", (2)", n)+") v", "100001")
+	expectError(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between true and true)", 40), "54001")
+}
+
+func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
+	folder := t.TempDir()
+	good, err := os.ReadFile(filepath.Join(data, "mid.parquet"))
+	must(t, err)
+	scrambled := bytes.Clone(good)
+	copy(scrambled[4:], bytes.Repeat([]byte{0xff}, 200))
+	for name, contents := range map[string][]byte{
+		"good.parquet": good, "truncated.parquet": good[:len(good)/2], "blank.parquet": nil, "scrambled.parquet": scrambled, "sheet.csv": []byte("a\n1\n"),
+	} {
+		must(t, os.WriteFile(filepath.Join(folder, name), contents, 0o600))
+	}
+	must(t, os.Symlink(filepath.Join(folder, "nowhere"), filepath.Join(folder, "missing.parquet")))
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	expectError(t, conn, "select * from truncated", "XX001", "truncated.parquet", "is truncated")
+	expectError(t, conn, "select * from blank", "XX001", "blank.parquet")
+	expectError(t, conn, "select * from scrambled", "XX001", "scrambled.parquet", `column "id" of row group 0`)
+	expectError(t, conn, "select * from missing", "58P01", "missing.parquet")
+	expectError(t, conn, "select * from sheet", "0A000", "sheet.csv")
+	expect(t, conn, "select count(id) from good", "700")
+}
+
+func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {
+	folder := t.TempDir()
+	write := func(name string, columns []string, rows ...[]string) {
+		must(t, sample.Table{Columns: columns, Rows: rows, GroupRows: 1}.Write(filepath.Join(folder, "log", name)))
+	}
+	write("a.parquet", []string{"id int", "Note text"}, []string{"1", "x"}, []string{"2", "y"})
+	write("b/c.parquet", []string{"extra date", "id int"}, []string{"2024-01-01", "3"})
+	must(t, os.WriteFile(filepath.Join(folder, "log", "_SUCCESS"), nil, 0o600))
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	expect(t, conn, "select id, note, extra from log", "1 | x | NULL\n2 | y | NULL\n3 | NULL | 2024-01-01")
+	write("a.parquet", []string{"id int", "extra text"}, []string{"7", "z"})
+	expect(t, conn, "select id from log", "7\n3")
+	expectError(t, conn, "select extra from log", "0A000", "c.parquet", "date", "text")
+}
