@@ -2,7 +2,10 @@ package exchange
 
 import (
 	"context"
+	"maps"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
@@ -16,7 +19,7 @@ import (
 type Node struct {
 	store     *block.Store
 	memory    *memory.Pool
-	transport fetch.Transport
+	transport block.Client
 	local     map[string]*block.Store
 }
 
@@ -78,6 +81,27 @@ func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, 
 func (t *Task) discard(o *block.Output) {
 	t.spilled += o.Spilled()
 	o.Discard()
+}
+
+// Locate asks the holders of some outputs, listed by address, for their blocks of the partitions from from up to to.
+func (n *Node) Locate(ctx context.Context, outputs map[string][]OutputID, from, to int32) ([]Block, error) {
+	const callsAtOnce = 32
+	addresses := slices.Collect(maps.Keys(outputs)) // in a random order, so that reducers do not all start with the same worker
+	found := make([][]Block, len(addresses))
+	calls, ctx := errgroup.WithContext(ctx)
+	calls.SetLimit(callsAtOnce)
+	for i, address := range addresses {
+		calls.Go(func() (err error) {
+			if store := n.local[address]; store != nil {
+				found[i], err = store.Locate(outputs[address], from, to)
+			} else {
+				found[i], err = n.transport.Locate(ctx, address, outputs[address], from, to)
+			}
+			return err
+		})
+	}
+	err := calls.Wait()
+	return slices.Concat(found...), err
 }
 
 // Adopt copies another node's output into this one's scratch folder, and commits it under id.

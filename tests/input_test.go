@@ -27,8 +27,8 @@ func TestBadSQLNamesItsCause(t *testing.T) {
 		{"set max_bytes_in_flight = 'lots'", "22023", "not a size", 0},
 		{`select * from "../data/people"`, "42P01", "../data/people", 15},
 	} {
-		if failure := expectError(t, conn, c.sql, c.code, c.mentions); failure.Position != c.position {
-			t.Errorf("%s: position %d, want %d", c.sql, failure.Position, c.position)
+		if position := expectError(t, conn, c.sql, c.code, c.mentions); position != c.position {
+			t.Errorf("%s: position %d, want %d", c.sql, position, c.position)
 		}
 	}
 }

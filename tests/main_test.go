@@ -216,7 +216,8 @@ func expect(t testing.TB, conn *pgx.Conn, sql, want string) {
 	}
 }
 
-func expectCode(t testing.TB, err error, code string, mentions ...string) *pgconn.PgError {
+// expectCode returns the position that the error points at.
+func expectCode(t testing.TB, err error, code string, mentions ...string) int32 {
 	t.Helper()
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || failure.Code != code {
@@ -227,10 +228,10 @@ func expectCode(t testing.TB, err error, code string, mentions ...string) *pgcon
 			t.Errorf("%q does not mention %q", failure.Message, word)
 		}
 	}
-	return failure
+	return failure.Position
 }
 
-func expectError(t testing.TB, conn *pgx.Conn, sql, code string, mentions ...string) *pgconn.PgError {
+func expectError(t testing.TB, conn *pgx.Conn, sql, code string, mentions ...string) int32 {
 	t.Helper()
 	_, err := query(t.Context(), conn, sql)
 	return expectCode(t, err, code, mentions...)

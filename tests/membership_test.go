@@ -121,7 +121,9 @@ func TestHighAvailability(t *testing.T) {
 		ended <- err
 	}()
 	during(t, second.DSN(), first.Kill)
-	<-ended
+	if <-ended == nil {
+		t.Error("a query outlived its coordinator")
+	}
 	awaitIdle(t, scratch, workers...)
 	awaitAnswer(t, conn, master, second.Ready["rpc"])
 	either := fmt.Sprintf("postgres://zarrow@%s,%s/zarrow", first.Ready["listen"], second.Ready["listen"])

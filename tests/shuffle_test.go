@@ -36,6 +36,14 @@ func TestBlocksAreFetchedLocallyAndRemotelyWithinTheCap(t *testing.T) {
 	}
 }
 
+// With this many maps, reducers ask the workers where their blocks are.
+func TestWideShuffle(t *testing.T) {
+	conn, _ := cluster(t, 2)
+	expect(t, conn, "set shuffle_partitions = 300; select count(*), sum(n), max(n) from "+
+		"(select id % 1000, count(*) n from (select distinct id from big) d group by 1) g", "1000 | 120000 | 120")
+	expect(t, conn, "select max(tasks), max(remote_blocks) > 10000"+ofLatestQuery, "300 | t")
+}
+
 func TestRowsComeInFileOrderWithoutAShuffle(t *testing.T) {
 	conn, _ := cluster(t, 2)
 	ask(t, conn, "set shuffle_manager = sort; set max_bytes_in_flight = '16kB'")

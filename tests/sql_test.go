@@ -98,8 +98,8 @@ func TestMySQLDialect(t *testing.T) {
 	if name != "Søren" {
 		t.Errorf("with parameters: got %q", name)
 	}
-	if failure := expectError(t, conn, "select 1 frm people p", "42601"); failure.Position != 14 {
-		t.Errorf("position %d, want 14", failure.Position)
+	if position := expectError(t, conn, "select 1 frm people p", "42601"); position != 14 {
+		t.Errorf("position %d, want 14", position)
 	}
 	ask(t, conn, "set sql_dialect = postgres")
 	expect(t, conn, "select 7 / 2", "3")

@@ -19,11 +19,11 @@ func Cast(from, to types.Type) (Call, bool) {
 
 // CastIsTotal reports whether every value of one type converts to the other.
 func CastIsTotal(from, to types.Type) bool {
-	switch {
-	case to.Kind == types.Numeric:
+	switch to.Kind {
+	case types.Numeric:
 		source := from.AsDecimal()
 		return from.Kind.IsNumber() && !from.Kind.IsFloat() && source.Scale <= to.Scale && source.WholeDigits() <= to.WholeDigits()
-	case to.Kind == types.Text:
+	case types.Text:
 		return true
 	default:
 		return from.Kind != types.Unknown && Implicit(from.Kind, to.Kind)

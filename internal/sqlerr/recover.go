@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-// Recover, when deferred, turns a panic into *err so that a bug fails one query and not the process.
+// Recover is deferred to turn a panic into *err, so that a bug fails one query and not the process.
 // A panic with an *Error is how deep tree walks report bad SQL, and is passed on as it is.
 func Recover(err *error) {
 	switch cause := recover().(type) {

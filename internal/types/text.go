@@ -75,14 +75,14 @@ func numberError(k Kind, text string, err error) error {
 }
 
 func parseBool(text string) (Value, error) {
-	switch word := strings.ToLower(strings.TrimSpace(text)); {
-	case word == "":
-	case word == "1", word == "on", strings.HasPrefix("true", word), strings.HasPrefix("yes", word):
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "1", "on", "t", "tr", "tru", "true", "y", "ye", "yes":
 		return BoolValue(true), nil
-	case word == "0", word == "of", word == "off", strings.HasPrefix("false", word), strings.HasPrefix("no", word):
+	case "0", "of", "off", "f", "fa", "fal", "fals", "false", "n", "no":
 		return BoolValue(false), nil
+	default:
+		return Null, invalidText(Bool, text)
 	}
-	return Null, invalidText(Bool, text)
 }
 
 func parseFloat(k Kind, text string) (Value, error) {

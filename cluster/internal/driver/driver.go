@@ -115,15 +115,35 @@ func (d *Driver) carryOut(command scheduler.Command) {
 func (d *Driver) launch(c scheduler.Launch) {
 	r := d.active[c.ID.QueryID]
 	r.record.Stages[c.ID.Stage].launched(c)
+	wide := r.wideInputs(c.Inputs)
 	d.links[c.Executor].Launch(worker.Order{Stage: r.encoded[c.ID.Stage], Task: func() *worker.Task {
-		task := &worker.Task{Epoch: c.Epoch, Adopt: c.Adopt, Task: exec.Task{
-			ID: c.ID, Stage: c.Stage, Source: c.Source, Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight,
+		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Task: exec.Task{
+			ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
+			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight,
 		}}
-		for _, input := range c.Inputs {
-			task.Inputs = append(task.Inputs, input.Blocks())
+		for i, input := range c.Inputs {
+			if _, isWide := wide[i]; !isWide {
+				task.Inputs[i] = input.Blocks()
+			}
 		}
 		return task
 	}})
+}
+
+// wideInputs makes one directory for each of the scheduler's lists of outputs, which never change.
+func (r *Result) wideInputs(inputs []scheduler.Input) map[int]worker.WideInput {
+	wide := map[int]worker.WideInput{}
+	for i, input := range inputs {
+		if len(input.Outputs) < worker.WideFrom || !input.Partitioned {
+			continue
+		}
+		list := &input.Outputs[0]
+		if r.directories[list] == nil {
+			r.directories[list] = worker.Directory(input.Outputs)
+		}
+		wide[i] = worker.WideInput{Directory: r.directories[list], From: input.From, To: input.To}
+	}
+	return wide
 }
 
 func (d *Driver) ended(o worker.Outcome) {

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -32,7 +31,7 @@ func (simulated) Kill(exchange.OutputID)    {}
 func (simulated) Discard(exchange.OutputID) {}
 func (simulated) Release(exchange.QueryID)  {}
 
-func simulate(attached *sync.WaitGroup, blocks *atomic.Int64) worker.Connector {
+func simulate(attached *sync.WaitGroup, partitions *atomic.Int64) worker.Connector {
 	sizes := slices.Repeat([]uint32{1000}, reducers)
 	return func(ctx context.Context, info *pb.Worker, events worker.Events) error {
 		s := simulated{make(chan worker.Order, simulatedSlots)}
@@ -46,8 +45,8 @@ func simulate(attached *sync.WaitGroup, blocks *atomic.Int64) worker.Connector {
 				output := &exchange.Status{ID: task.ID, Address: info.Address}
 				if task.ID.Stage == 0 {
 					output.Partitions, output.Sizes = slices.Clone(vector.Identity(reducers)), slices.Clone(sizes)
-				} else {
-					blocks.Add(int64(len(task.Inputs[0])))
+				} else if wide := task.Wide[0]; len(wide.Directory) > maps {
+					partitions.Add(int64(wide.To - wide.From))
 				}
 				events.Ended(worker.Outcome{ID: task.ID, Output: output})
 			}
@@ -55,16 +54,16 @@ func simulate(attached *sync.WaitGroup, blocks *atomic.Int64) worker.Connector {
 	}
 }
 
-// BenchmarkLargeShuffle times the real driver from submission to result, listing every reducer's blocks but sending nothing.
+// BenchmarkLargeShuffle times the real driver from submission to result. Tasks are built in full, but cross no network.
 func BenchmarkLargeShuffle(b *testing.B) {
 	own, err := worker.New(worker.Config{Cores: 1, Memory: 1 << 20, Scratch: b.TempDir()})
 	if err != nil {
 		b.Fatal(err)
 	}
 	var attached sync.WaitGroup
-	var blocks atomic.Int64
+	var partitions atomic.Int64
 	attached.Add(simulatedWorkers)
-	d := New(Config{Own: own, Connect: simulate(&attached, &blocks)})
+	d := New(Config{Own: own, Connect: simulate(&attached, &partitions)})
 	defer d.Close()
 	membership := &pb.Membership{Grants: map[string]int32{}}
 	for i := range simulatedWorkers {
@@ -78,8 +77,8 @@ func BenchmarkLargeShuffle(b *testing.B) {
 		{ID: 1, Inputs: []plan.Input{{Stage: 0}}},
 	}}
 	for b.Loop() {
-		if _, err := d.Run("", time.Now(), query, Options{}).Next(b.Context()); err != nil || blocks.Swap(0) != maps*reducers {
-			b.Fatal(fmt.Errorf("not every block was read: %w", err))
+		if _, err := d.Run("", time.Now(), query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
+			b.Fatalf("not every partition was read: %v", err)
 		}
 	}
 	var usage syscall.Rusage

@@ -22,12 +22,13 @@ type Options struct {
 
 // Result is a running query. It belongs to one goroutine, which must Close it.
 type Result struct {
-	driver  *Driver
-	id      exchange.QueryID
-	options Options
-	record  *Record
-	encoded []func() []byte // by stage
-	news    chan struct{}
+	driver      *Driver
+	id          exchange.QueryID
+	options     Options
+	record      *Record
+	encoded     []func() []byte // by stage
+	directories map[**exchange.Status][]byte
+	news        chan struct{}
 
 	columns []types.Type
 	window  plan.Window
@@ -42,7 +43,7 @@ type Result struct {
 func (d *Driver) Run(sql string, received time.Time, q *plan.Query, options Options) *Result {
 	last := q.Stages[len(q.Stages)-1]
 	r := &Result{
-		driver: d, options: options, news: make(chan struct{}, 1), release: func() {},
+		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
 		columns: last.Columns.Types(last.Output), window: plan.Window{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
 	}
 	for _, stage := range q.Stages {

@@ -39,6 +39,8 @@ type Launch struct {
 type Input struct {
 	Outputs  []*exchange.Status
 	From, To int32
+	// Partitioned is set if the stage's other tasks read other partitions of the same outputs.
+	Partitioned bool
 }
 
 // Blocks lists the input's blocks.

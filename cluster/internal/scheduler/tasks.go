@@ -118,13 +118,13 @@ func (st *stage) inputs(number int32) []Input {
 		all := parent.snapshot()
 		switch st.plan.Inputs[i].Access {
 		case plan.OwnPartitions:
-			inputs[i] = Input{all, st.tasks[number].from, st.tasks[number].to}
+			inputs[i] = Input{Outputs: all, From: st.tasks[number].from, To: st.tasks[number].to, Partitioned: true}
 		case plan.OwnMap:
-			inputs[i] = Input{all[number : number+1], 0, 1}
+			inputs[i] = Input{Outputs: all[number : number+1], To: 1}
 		case plan.Everything:
-			inputs[i] = Input{all, 0, int32(parent.plan.Partitioning.Count)}
+			inputs[i] = Input{Outputs: all, To: int32(parent.plan.Partitioning.Count)}
 		case plan.TheSample:
-			inputs[i] = Input{all, plan.SamplePartition, plan.SamplePartition + 1}
+			inputs[i] = Input{Outputs: all, From: plan.SamplePartition, To: plan.SamplePartition + 1}
 		}
 	}
 	return inputs

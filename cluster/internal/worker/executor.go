@@ -13,6 +13,8 @@ type Task struct {
 	exec.Task
 	// Epoch tells the stage's tasks from those before a rollback, with which they share nothing.
 	Epoch int
+	// Wide holds, by place, the inputs whose blocks are not yet listed.
+	Wide map[int]WideInput
 	// Adopt, if set, is an output to copy here in place of running anything.
 	Adopt *exchange.Status
 }
@@ -86,7 +88,7 @@ func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
 	defer e.worker.cores.release(task.ID.App)
 	if task.Adopt != nil {
 		o.Output, o.Err = env.Node.Adopt(ctx, task.ID, task.Adopt)
-	} else {
+	} else if o.Err = task.locate(ctx, env.Node); o.Err == nil {
 		o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
 	}
 	return o

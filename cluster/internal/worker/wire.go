@@ -47,18 +47,23 @@ func encodeTask(t *Task) *pb.Task {
 	for _, blocks := range t.Inputs {
 		m.Inputs = append(m.Inputs, encodeInput(blocks))
 	}
+	for i, wide := range t.Wide {
+		m.Inputs[i] = &pb.Input{Directory: wide.Directory, From: wide.From, To: wide.To}
+	}
 	return m
 }
 
 func decodeTask(m *pb.Task) *Task {
-	t := &Task{Epoch: int(m.Epoch), Adopt: decodeOutput(m.Adopt), Task: exec.Task{
+	t := &Task{Epoch: int(m.Epoch), Wide: map[int]WideInput{}, Adopt: decodeOutput(m.Adopt), Task: exec.Task{
 		ID: decodeID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
 	}}
 	for _, s := range m.Splits {
 		t.Source.Splits = append(t.Source.Splits, plan.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows})
 	}
-	for _, input := range m.Inputs {
-		t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input))
+	for i, input := range m.Inputs {
+		if t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input)); input.Directory != nil {
+			t.Wide[i] = WideInput{Directory: input.Directory, From: input.From, To: input.To}
+		}
 	}
 	return t
 }

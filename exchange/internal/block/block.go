@@ -5,7 +5,7 @@
 package block
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -60,7 +60,7 @@ func (b Block) Bytes() (total int64) {
 
 // AppendBlocks appends the blocks of the partitions from from up to to.
 func (s *Status) AppendBlocks(blocks []Block, from, to int32) []Block {
-	i, _ := slices.BinarySearchFunc(s.Partitions, from, cmp.Compare)
+	i, _ := slices.BinarySearch(s.Partitions, from)
 	for i < len(s.Partitions) && s.Partitions[i] < to {
 		first := i
 		for i < len(s.Partitions) && s.Partitions[i] == s.Partitions[first] {
@@ -78,6 +78,11 @@ type FetchError struct {
 	// Unreachable is set if the worker gave no answer at all, so that its other outputs are no better off.
 	Unreachable bool
 	Cause       error
+}
+
+// Lost returns the FetchError for a cause.
+func Lost(output OutputID, address string, cause error) error {
+	return &FetchError{Output: output, Address: address, Unreachable: errors.Is(cause, errUnreachable), Cause: cause}
 }
 
 func (e *FetchError) Error() string {

@@ -25,6 +25,7 @@ type Output struct {
 	file        *os.File // open only while writing
 	path        string
 	spilled     int64
+	status      *Status // once committed
 }
 
 // piece is an entry of an output's index. Without a batch, it lies in the file.
@@ -146,6 +147,7 @@ func (o *Output) Commit(id OutputID) (*Status, error) {
 	for i, p := range o.pieces {
 		status.Partitions[i], status.Sizes[i] = p.partition, p.size
 	}
+	o.status = status
 	o.store.add(id, o)
 	return status, nil
 }

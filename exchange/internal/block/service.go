@@ -1,10 +1,7 @@
 package block
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"time"
+	"slices"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -23,9 +20,17 @@ type service struct {
 	store *Store
 }
 
+func encodeID(o OutputID, index int32) *blockpb.PieceID {
+	return &blockpb.PieceID{App: o.App, Query: o.Query, Stage: o.Stage, Task: o.Task, Attempt: o.Attempt, Index: index}
+}
+
+func decodeID(m *blockpb.PieceID) PieceID {
+	return PieceID{OutputID{QueryID{m.App, m.Query}, m.Stage, m.Task, m.Attempt}, m.Index}
+}
+
 func (s service) Fetch(request *blockpb.FetchRequest, stream grpc.ServerStreamingServer[blockpb.Piece]) error {
 	for _, p := range request.Pieces {
-		o, err := s.store.find(PieceID{OutputID{QueryID{p.App, p.Query}, p.Stage, p.Task, p.Attempt}, p.Index})
+		o, err := s.store.find(decodeID(p))
 		if err != nil {
 			return status.Error(codes.NotFound, err.Error())
 		}
@@ -40,53 +45,17 @@ func (s service) Fetch(request *blockpb.FetchRequest, stream grpc.ServerStreamin
 	return nil
 }
 
-// Client fetches pieces from other workers.
-type Client struct {
-	// Dial returns a connection to an address. It may be shared, and is not closed.
-	Dial func(address string) (grpc.ClientConnInterface, error)
-}
-
-// patience is how long a worker may send nothing before it counts as frozen.
-const patience = 8 * time.Second
-
-// ErrUnreachable is wrapped by a failure to get any answer.
-var ErrUnreachable = errors.New("the worker cannot be reached")
-
-var errSilent = fmt.Errorf("%w: it has stopped answering", ErrUnreachable)
-
-// Fetch passes each of the pieces to receive, in order, until one fails.
-func (c Client) Fetch(ctx context.Context, address string, pieces []PieceID, receive func(Encoded) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(patience, func() { cancel(errSilent) })
-	defer watchdog.Stop()
-
-	conn, err := c.Dial(address)
-	if err != nil {
-		return err
-	}
-	request := &blockpb.FetchRequest{}
-	for _, p := range pieces {
-		o := p.Output
-		request.Pieces = append(request.Pieces, &blockpb.PieceID{App: o.App, Query: o.Query, Stage: o.Stage, Task: o.Task, Attempt: o.Attempt, Index: p.Index})
-	}
-	stream, err := blockpb.NewBlocksClient(conn).Fetch(ctx, request)
-	for i := 0; err == nil && i < len(pieces); i++ {
-		var piece *blockpb.Piece
-		if piece, err = stream.Recv(); err == nil {
-			watchdog.Reset(patience)
-			err = receive(Encoded{Data: piece.Data, CRC: piece.Crc32C})
+func (s service) Locate(request *blockpb.LocateRequest, stream grpc.ServerStreamingServer[blockpb.Location]) error {
+	for _, id := range request.Outputs {
+		o, err := s.store.output(decodeID(id).Output)
+		if err != nil {
+			return status.Error(codes.NotFound, err.Error())
+		}
+		first, _ := slices.BinarySearch(o.status.Partitions, request.From)
+		end, _ := slices.BinarySearch(o.status.Partitions, max(request.From, request.To))
+		if err := stream.Send(&blockpb.Location{First: int32(first), Partitions: o.status.Partitions[first:end], Sizes: o.status.Sizes[first:end]}); err != nil {
+			return err
 		}
 	}
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	switch failure, isStatus := status.FromError(err); {
-	case err == nil || !isStatus:
-		return err
-	case failure.Code() == codes.NotFound || failure.Code() == codes.DataLoss:
-		return errors.New(failure.Message())
-	default:
-		return fmt.Errorf("%w: %s", ErrUnreachable, failure.Message())
-	}
+	return nil
 }

@@ -63,14 +63,33 @@ func (s *Store) RemoveOutput(id OutputID) {
 
 var errMissing = errors.New("the worker does not have it")
 
-func (s *Store) find(id PieceID) (*Output, error) {
+func (s *Store) output(id OutputID) (*Output, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	o := s.outputs[id.Output.QueryID][id.Output]
-	if o == nil || id.Index < 0 || int(id.Index) >= len(o.pieces) {
+	if o := s.outputs[id.QueryID][id]; o != nil {
+		return o, nil
+	}
+	return nil, errMissing
+}
+
+func (s *Store) find(id PieceID) (*Output, error) {
+	o, err := s.output(id.Output)
+	if err == nil && (id.Index < 0 || int(id.Index) >= len(o.pieces)) {
 		return nil, errMissing
 	}
-	return o, nil
+	return o, err
+}
+
+// Locate returns the blocks that some of the store's outputs have for the partitions from from up to to.
+func (s *Store) Locate(outputs []OutputID, from, to int32) (blocks []Block, err error) {
+	for _, id := range outputs {
+		o, err := s.output(id)
+		if err != nil {
+			return nil, Lost(id, s.address, err)
+		}
+		blocks = o.status.AppendBlocks(blocks, from, to)
+	}
+	return blocks, nil
 }
 
 // Load returns a piece, which the caller must not change. One in memory is not copied.
@@ -80,7 +99,7 @@ func (s *Store) Load(id PieceID, columns []types.Type) (b *vector.Batch, err err
 		b, err = o.Load(int(id.Index), columns)
 	}
 	if err != nil {
-		return nil, &FetchError{Output: id.Output, Address: s.address, Cause: err}
+		return nil, Lost(id.Output, s.address, err)
 	}
 	return b, nil
 }

@@ -150,6 +150,128 @@ func (x *FetchRequest) GetPieces() []*PieceID {
 	return nil
 }
 
+type LocateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Their index is not used.
+	Outputs       []*PieceID `protobuf:"bytes,1,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	From          int32      `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
+	To            int32      `protobuf:"varint,3,opt,name=to,proto3" json:"to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LocateRequest) Reset() {
+	*x = LocateRequest{}
+	mi := &file_block_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LocateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LocateRequest) ProtoMessage() {}
+
+func (x *LocateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_block_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LocateRequest.ProtoReflect.Descriptor instead.
+func (*LocateRequest) Descriptor() ([]byte, []int) {
+	return file_block_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *LocateRequest) GetOutputs() []*PieceID {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+func (x *LocateRequest) GetFrom() int32 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+func (x *LocateRequest) GetTo() int32 {
+	if x != nil {
+		return x.To
+	}
+	return 0
+}
+
+// Location is a run of an output's pieces, with an entry for each.
+type Location struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	First         int32                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	Partitions    []int32                `protobuf:"varint,2,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	Sizes         []uint32               `protobuf:"varint,3,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Location) Reset() {
+	*x = Location{}
+	mi := &file_block_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Location) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Location) ProtoMessage() {}
+
+func (x *Location) ProtoReflect() protoreflect.Message {
+	mi := &file_block_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Location.ProtoReflect.Descriptor instead.
+func (*Location) Descriptor() ([]byte, []int) {
+	return file_block_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Location) GetFirst() int32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Location) GetPartitions() []int32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
+func (x *Location) GetSizes() []uint32 {
+	if x != nil {
+		return x.Sizes
+	}
+	return nil
+}
+
 type Piece struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An Arrow IPC stream of one record.
@@ -161,7 +283,7 @@ type Piece struct {
 
 func (x *Piece) Reset() {
 	*x = Piece{}
-	mi := &file_block_proto_msgTypes[2]
+	mi := &file_block_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -173,7 +295,7 @@ func (x *Piece) String() string {
 func (*Piece) ProtoMessage() {}
 
 func (x *Piece) ProtoReflect() protoreflect.Message {
-	mi := &file_block_proto_msgTypes[2]
+	mi := &file_block_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -186,7 +308,7 @@ func (x *Piece) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Piece.ProtoReflect.Descriptor instead.
 func (*Piece) Descriptor() ([]byte, []int) {
-	return file_block_proto_rawDescGZIP(), []int{2}
+	return file_block_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Piece) GetData() []byte {
@@ -216,12 +338,23 @@ const file_block_proto_rawDesc = "" +
 	"\aattempt\x18\x05 \x01(\x05R\aattempt\x12\x14\n" +
 	"\x05index\x18\x06 \x01(\x05R\x05index\"=\n" +
 	"\fFetchRequest\x12-\n" +
-	"\x06pieces\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\x06pieces\"3\n" +
+	"\x06pieces\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\x06pieces\"d\n" +
+	"\rLocateRequest\x12/\n" +
+	"\aoutputs\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\aoutputs\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\x05R\x04from\x12\x0e\n" +
+	"\x02to\x18\x03 \x01(\x05R\x02to\"V\n" +
+	"\bLocation\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x05R\x05first\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x02 \x03(\x05R\n" +
+	"partitions\x12\x14\n" +
+	"\x05sizes\x18\x03 \x03(\rR\x05sizes\"3\n" +
 	"\x05Piece\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
-	"\x06crc32c\x18\x02 \x01(\aR\x06crc32c2D\n" +
+	"\x06crc32c\x18\x02 \x01(\aR\x06crc32c2\x85\x01\n" +
 	"\x06Blocks\x12:\n" +
-	"\x05Fetch\x12\x1a.zarrow.block.FetchRequest\x1a\x13.zarrow.block.Piece0\x01B6Z4github.com/zarrowdb/zarrow/exchange/internal/blockpbb\x06proto3"
+	"\x05Fetch\x12\x1a.zarrow.block.FetchRequest\x1a\x13.zarrow.block.Piece0\x01\x12?\n" +
+	"\x06Locate\x12\x1b.zarrow.block.LocateRequest\x1a\x16.zarrow.block.Location0\x01B6Z4github.com/zarrowdb/zarrow/exchange/internal/blockpbb\x06proto3"
 
 var (
 	file_block_proto_rawDescOnce sync.Once
@@ -235,21 +368,26 @@ func file_block_proto_rawDescGZIP() []byte {
 	return file_block_proto_rawDescData
 }
 
-var file_block_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_block_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_block_proto_goTypes = []any{
-	(*PieceID)(nil),      // 0: zarrow.block.PieceID
-	(*FetchRequest)(nil), // 1: zarrow.block.FetchRequest
-	(*Piece)(nil),        // 2: zarrow.block.Piece
+	(*PieceID)(nil),       // 0: zarrow.block.PieceID
+	(*FetchRequest)(nil),  // 1: zarrow.block.FetchRequest
+	(*LocateRequest)(nil), // 2: zarrow.block.LocateRequest
+	(*Location)(nil),      // 3: zarrow.block.Location
+	(*Piece)(nil),         // 4: zarrow.block.Piece
 }
 var file_block_proto_depIdxs = []int32{
 	0, // 0: zarrow.block.FetchRequest.pieces:type_name -> zarrow.block.PieceID
-	1, // 1: zarrow.block.Blocks.Fetch:input_type -> zarrow.block.FetchRequest
-	2, // 2: zarrow.block.Blocks.Fetch:output_type -> zarrow.block.Piece
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	0, // 1: zarrow.block.LocateRequest.outputs:type_name -> zarrow.block.PieceID
+	1, // 2: zarrow.block.Blocks.Fetch:input_type -> zarrow.block.FetchRequest
+	2, // 3: zarrow.block.Blocks.Locate:input_type -> zarrow.block.LocateRequest
+	4, // 4: zarrow.block.Blocks.Fetch:output_type -> zarrow.block.Piece
+	3, // 5: zarrow.block.Blocks.Locate:output_type -> zarrow.block.Location
+	4, // [4:6] is the sub-list for method output_type
+	2, // [2:4] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_block_proto_init() }
@@ -263,7 +401,7 @@ func file_block_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_block_proto_rawDesc), len(file_block_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,7 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Blocks_Fetch_FullMethodName = "/zarrow.block.Blocks/Fetch"
+	Blocks_Fetch_FullMethodName  = "/zarrow.block.Blocks/Fetch"
+	Blocks_Locate_FullMethodName = "/zarrow.block.Blocks/Locate"
 )
 
 // BlocksClient is the client API for Blocks service.
@@ -30,6 +31,8 @@ const (
 type BlocksClient interface {
 	// Fetch streams the pieces that the request names, in its order.
 	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Piece], error)
+	// Locate streams, for each output that the request names, where it has some partitions.
+	Locate(ctx context.Context, in *LocateRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Location], error)
 }
 
 type blocksClient struct {
@@ -59,6 +62,25 @@ func (c *blocksClient) Fetch(ctx context.Context, in *FetchRequest, opts ...grpc
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Blocks_FetchClient = grpc.ServerStreamingClient[Piece]
 
+func (c *blocksClient) Locate(ctx context.Context, in *LocateRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Location], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Blocks_ServiceDesc.Streams[1], Blocks_Locate_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[LocateRequest, Location]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Blocks_LocateClient = grpc.ServerStreamingClient[Location]
+
 // BlocksServer is the server API for Blocks service.
 // All implementations must embed UnimplementedBlocksServer
 // for forward compatibility.
@@ -67,6 +89,8 @@ type Blocks_FetchClient = grpc.ServerStreamingClient[Piece]
 type BlocksServer interface {
 	// Fetch streams the pieces that the request names, in its order.
 	Fetch(*FetchRequest, grpc.ServerStreamingServer[Piece]) error
+	// Locate streams, for each output that the request names, where it has some partitions.
+	Locate(*LocateRequest, grpc.ServerStreamingServer[Location]) error
 	mustEmbedUnimplementedBlocksServer()
 }
 
@@ -79,6 +103,9 @@ type UnimplementedBlocksServer struct{}
 
 func (UnimplementedBlocksServer) Fetch(*FetchRequest, grpc.ServerStreamingServer[Piece]) error {
 	return status.Error(codes.Unimplemented, "method Fetch not implemented")
+}
+func (UnimplementedBlocksServer) Locate(*LocateRequest, grpc.ServerStreamingServer[Location]) error {
+	return status.Error(codes.Unimplemented, "method Locate not implemented")
 }
 func (UnimplementedBlocksServer) mustEmbedUnimplementedBlocksServer() {}
 func (UnimplementedBlocksServer) testEmbeddedByValue()                {}
@@ -112,6 +139,17 @@ func _Blocks_Fetch_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Blocks_FetchServer = grpc.ServerStreamingServer[Piece]
 
+func _Blocks_Locate_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(LocateRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(BlocksServer).Locate(m, &grpc.GenericServerStream[LocateRequest, Location]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Blocks_LocateServer = grpc.ServerStreamingServer[Location]
+
 // Blocks_ServiceDesc is the grpc.ServiceDesc for Blocks service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -123,6 +161,11 @@ var Blocks_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Fetch",
 			Handler:       _Blocks_Fetch_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Locate",
+			Handler:       _Blocks_Locate_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -4,7 +4,6 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -176,8 +175,7 @@ func (r *run) perform(ctx context.Context, req *request) {
 		return err
 	})
 	if done < len(ids) {
-		unreachable := errors.Is(err, block.ErrUnreachable)
-		r.arrivals <- arrival{err: &block.FetchError{Output: ids[done].Output, Address: req.address, Unreachable: unreachable, Cause: err}}
+		r.arrivals <- arrival{err: block.Lost(ids[done].Output, req.address, err)}
 	}
 }
 

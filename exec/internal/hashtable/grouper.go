@@ -66,7 +66,7 @@ func (g *Grouper) Assign(keys *vector.Batch) []int32 {
 func (g *Grouper) cover(keys []int64) bool {
 	const always, slotsPerKey = 1 << 17, 16
 	lo, hi := extent(keys)
-	if size := uint64(len(g.direct)); uint64(lo-g.base) < size && uint64(hi-g.base) < size {
+	if size := uint64(len(g.direct)); uint64(lo-g.base) < size && uint64(hi-lo) < size-uint64(lo-g.base) {
 		return true
 	}
 	var scratch []int64

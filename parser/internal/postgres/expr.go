@@ -166,9 +166,9 @@ var subqueryKinds = map[pg.SubLinkType]ast.SubqueryKind{
 func subquery(s *pg.SubLink) ast.Expr {
 	kind, known := subqueryKinds[s.SubLinkType]
 	refuseIf(!known, "ARRAY of a subquery", at(s.Location))
-	operator := "="
-	if s.OperName != nil {
-		operator = catalogName(s.OperName)
+	operator := catalogName(s.OperName)
+	if kind == ast.Any && operator == "" { // written with IN
+		operator = "="
 	}
 	return &ast.Subquery{At: at(s.Location), Kind: kind, Left: expr(s.Testexpr), Operator: operator, Query: query(s.Subselect)}
 }

@@ -833,8 +833,12 @@ type Input struct {
 	Stage     int32                  `protobuf:"varint,1,opt,name=stage,proto3" json:"stage,omitempty"`
 	Addresses []string               `protobuf:"bytes,2,rep,name=addresses,proto3" json:"addresses,omitempty"`
 	// Five for each block: its address's place in addresses, task, attempt, first piece and number of pieces.
-	Blocks        []int32  `protobuf:"varint,3,rep,packed,name=blocks,proto3" json:"blocks,omitempty"`
-	Sizes         []uint32 `protobuf:"varint,4,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	Blocks []int32  `protobuf:"varint,3,rep,packed,name=blocks,proto3" json:"blocks,omitempty"`
+	Sizes  []uint32 `protobuf:"varint,4,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	// For a wide shuffle these stand in for the rest: an encoded Input that lists the outputs, and the partitions to ask them for.
+	Directory     []byte `protobuf:"bytes,5,opt,name=directory,proto3" json:"directory,omitempty"`
+	From          int32  `protobuf:"varint,6,opt,name=from,proto3" json:"from,omitempty"`
+	To            int32  `protobuf:"varint,7,opt,name=to,proto3" json:"to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -895,6 +899,27 @@ func (x *Input) GetSizes() []uint32 {
 		return x.Sizes
 	}
 	return nil
+}
+
+func (x *Input) GetDirectory() []byte {
+	if x != nil {
+		return x.Directory
+	}
+	return nil
+}
+
+func (x *Input) GetFrom() int32 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+func (x *Input) GetTo() int32 {
+	if x != nil {
+		return x.To
+	}
+	return 0
 }
 
 type Output struct {
@@ -1379,12 +1404,15 @@ const file_cluster_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
 	"\x05group\x18\x03 \x01(\x05R\x05group\x12\x12\n" +
-	"\x04rows\x18\x04 \x01(\x03R\x04rows\"i\n" +
+	"\x04rows\x18\x04 \x01(\x03R\x04rows\"\xab\x01\n" +
 	"\x05Input\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\x05R\x05stage\x12\x1c\n" +
 	"\taddresses\x18\x02 \x03(\tR\taddresses\x12\x16\n" +
 	"\x06blocks\x18\x03 \x03(\x05R\x06blocks\x12\x14\n" +
-	"\x05sizes\x18\x04 \x03(\rR\x05sizes\"\x96\x01\n" +
+	"\x05sizes\x18\x04 \x03(\rR\x05sizes\x12\x1c\n" +
+	"\tdirectory\x18\x05 \x01(\fR\tdirectory\x12\x12\n" +
+	"\x04from\x18\x06 \x01(\x05R\x04from\x12\x0e\n" +
+	"\x02to\x18\a \x01(\x05R\x02to\"\x96\x01\n" +
 	"\x06Output\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x1e\n" +
