@@ -100,7 +100,9 @@ func (d *Driver) attach(ctx context.Context, p *peer, info *pb.Worker, connect w
 			d.step(func() {
 				d.lastLink++
 				p.executor, p.cut, d.links[d.lastLink] = d.lastLink, false, &link{l, hangUp}
-				d.scheduler.AddExecutor(p.executor, p.slots, p.light)
+				if d.scheduler.AddExecutor(p.executor, p.slots, p.light); p.draining { // that news can come first
+					d.scheduler.Drain(p.executor)
+				}
 			})
 		},
 		Draining: func() {

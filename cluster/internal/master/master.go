@@ -8,15 +8,18 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 )
 
 // Master is one coordinator's candidate. It is safe for concurrent use.
 type Master struct {
-	mu     sync.Mutex
-	leader *pb.Leadership // nil if none is known
-	term   *term          // nil unless this one leads
+	mu          sync.Mutex
+	leader      *pb.Leadership // nil if none is known
+	self        bool
+	term        *term // nil unless this one leads and has had a member
+	fencedUntil time.Time
 }
 
 // term is one spell of leadership.
@@ -44,23 +47,22 @@ var ErrNotLeading = errors.New("that coordinator is not the master")
 // New returns a master that does not lead.
 func New() *Master { return new(Master) }
 
-// SetLeader tells the master who leads, or with nil that nobody is known to.
+// SetLeader tells the master who has been elected, or with nil that nobody is known to be.
 func (m *Master) SetLeader(leader *pb.Leadership, self bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.leader = leader; self && m.term != nil && m.term.leader.Epoch == leader.Epoch {
-		return
+	if !self || m.leader == nil || m.leader.Epoch != leader.Epoch {
+		m.stepDown()
+		m.fencedUntil = time.Time{}
 	}
-	if m.stepDown(); self {
-		m.term = &term{leader: leader, over: make(chan struct{}), workers: map[string]*Member{}, watchers: map[uint64]*Member{}}
-	}
+	m.leader, m.self = leader, self
 }
 
-// Leader returns who is known to lead, or nil, and whether it is this master.
+// Leader returns who has been elected, or nil, and whether it is this master.
 func (m *Master) Leader() (leader *pb.Leadership, self bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.leader, m.term != nil
+	return m.leader, m.self
 }
 
 func (m *Master) stepDown() {
@@ -71,14 +73,20 @@ func (m *Master) stepDown() {
 }
 
 // admit returns the current term, unless the caller has seen a later one: a master that was only paused learns so here.
+// If the election still names it once members have forgotten that epoch, ZooKeeper has lost its data, and it leads again.
 func (m *Master) admit(epoch int64) (*term, error) {
-	if m.term != nil && epoch > m.term.leader.Epoch {
-		slog.Warn("stepping down: there has been a later master", "epoch", m.term.leader.Epoch, "later", epoch)
-		m.stepDown()
-		m.leader = nil
-	}
-	if m.term == nil {
+	switch {
+	case !m.self || time.Now().Before(m.fencedUntil):
 		return nil, ErrNotLeading
+	case epoch > m.leader.Epoch:
+		if m.leader.Epoch > 0 { // a master that needed no election has no successor
+			slog.Warn("stepping down: there has been a later master", "epoch", m.leader.Epoch, "later", epoch)
+			m.stepDown()
+			m.fencedUntil = time.Now().Add(fenceMemory)
+		}
+		return nil, ErrNotLeading
+	case m.term == nil:
+		m.term = &term{leader: m.leader, over: make(chan struct{}), workers: map[string]*Member{}, watchers: map[uint64]*Member{}}
 	}
 	return m.term, nil
 }

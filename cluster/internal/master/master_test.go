@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 )
@@ -41,7 +43,9 @@ func TestTheEndOfAnOldRegistrationDoesNotRemoveANewOne(t *testing.T) {
 }
 
 // A master that was paused still believes that it leads. Both ends must put that right.
-func TestEpochFencesADeposedMaster(t *testing.T) {
+func TestEpochFencesADeposedMaster(t *testing.T) { synctest.Test(t, testEpochFencesADeposedMaster) }
+
+func testEpochFencesADeposedMaster(t *testing.T) {
 	m, old := New(), &pb.Leadership{Address: "old", Epoch: 1}
 	m.SetLeader(old, true)
 	member, err := m.AddWorker(&pb.Worker{Id: "a"}, 1)
@@ -54,5 +58,12 @@ func TestEpochFencesADeposedMaster(t *testing.T) {
 	}
 	if _, err := m.AddWorker(&pb.Worker{Id: "b"}, f.current()); !errors.Is(err, ErrNotLeading) || member.check() == nil {
 		t.Errorf("the old master goes on, %v", err)
+	}
+	if _, err := m.AddWorker(&pb.Worker{Id: "a"}, 1); err == nil {
+		t.Error("the old master takes a member that has not heard")
+	}
+	time.Sleep(fenceMemory + time.Second)
+	if _, err := m.AddWorker(&pb.Worker{Id: "b"}, f.current()); err != nil {
+		t.Errorf("a master that is still elected never recovers from a lost epoch: %v", err)
 	}
 }

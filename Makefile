@@ -1,0 +1,22 @@
+GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: test race lint bench generate
+
+test:
+	go test ./...
+
+# The servers that the tests start are built with the race detector too.
+race:
+	go test -race -timeout 20m ./...
+
+lint:
+	go vet ./...
+	$(GOLANGCI_LINT) run
+
+# FOLDER holds data/*.parquet and queries/*.sql.
+bench:
+	go run ./tests/bench $(FOLDER)
+
+# Needs protoc, protoc-gen-go and protoc-gen-go-grpc.
+generate:
+	go generate ./...
