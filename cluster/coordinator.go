@@ -58,7 +58,8 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 	if c.engine.Defaults, err = defaults(config.Settings); err != nil {
 		return err
 	}
-	if c.engine.Catalog, err = storage.NewCatalog(config.Data, c.files); err != nil {
+	isServer := config.Listen != "" // whose clients may read less than its user can
+	if c.engine.Catalog, err = storage.NewCatalog(config.Data, c.files, isServer); err != nil {
 		return err
 	}
 	m, err := c.startMaster(config)
@@ -68,7 +69,7 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 	if err := c.startDriver(config, m); err != nil {
 		return err
 	}
-	if config.Listen != "" {
+	if isServer {
 		server, err := gateway.Listen(config.Listen, config.Password, c.engine)
 		if err != nil {
 			return err

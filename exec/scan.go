@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
-	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -15,6 +14,7 @@ import (
 // scanner reads splits. Each test decodes only its own columns, and only for the rows that passed the tests before.
 type scanner struct {
 	tests  []*scanTest
+	bounds []plan.Bound // those that the planner could not know
 	output []int
 	reader *storage.Reader
 	// rows is what is left of the batch. decoded holds each column that has been read for exactly those rows.
@@ -41,11 +41,9 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 	}
 	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n)}
 	for i := range n.Sieves {
-		test, err := p.sieveTest(n, &n.Sieves[i])
-		if err != nil {
+		if err := p.addSieve(s, n, &n.Sieves[i]); err != nil {
 			return err
 		}
-		s.tests = append(s.tests, test...)
 	}
 	s.reorder()
 	buffers := p.shuffle.Reserve("a scan of " + n.Name)
@@ -63,6 +61,9 @@ func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split plan.Split, buffers
 		return err
 	}
 	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error
+	if !s.reader.Admits(s.bounds) {
+		return nil
+	}
 	// A scan cannot make do with less, so it goes on when refused, and what can spill does.
 	buffers.TryResize(s.reader.Footprint())
 	for rows := s.reader.Next(); rows > 0 && err == nil; rows = s.reader.Next() {
@@ -92,39 +93,6 @@ func conditionTests(n *plan.Scan) []*scanTest {
 		tests[i] = &scanTest{columns: eval.Places(ids, n.Cols), passing: eval.NewFilter(group, ids), mayFail: group[0].MayFail()}
 	}
 	return tests
-}
-
-// sieveTest returns no test if the other stage has turned out too large.
-func (p *pipeline) sieveTest(n *plan.Scan, sv *plan.Sieve) ([]*scanTest, error) {
-	sieve, err := once(p, sv, "a sieve", func(r *memory.Reservation) (*hashtable.Sieve, error) { return p.buildSieve(sv, r) })
-	if err != nil || sieve == nil {
-		return nil, err
-	}
-	var scratch hashtable.Scratch
-	passing := func(b *vector.Batch) ([]int32, error) { return sieve.Pass(&scratch, b.Cols[0]), nil }
-	return []*scanTest{{columns: []int{slices.Index(n.Cols, sv.Col)}, passing: passing, optional: true}}, nil
-}
-
-func (p *pipeline) buildSieve(sv *plan.Sieve, r *memory.Reservation) (*hashtable.Sieve, error) {
-	const maxBytes = 256 << 20 // every worker reads all of the stage's output
-	var bytes int64
-	for _, b := range p.blocks(sv.Input) {
-		bytes += b.Bytes()
-	}
-	if bytes > maxBytes || !r.TryResize(bytes) {
-		return nil, nil
-	}
-	var keys []*vector.Vector
-	err := p.shuffle.Fetch(p.ctx, p.blocks(sv.Input), p.columns.Types(sv.Cols), func(b *vector.Batch) error {
-		keys = append(keys, b.Cols[sv.Key])
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	sieve := hashtable.NewSieve(keys)
-	r.TryResize(sieve.Footprint())
-	return sieve, nil
 }
 
 // reorder puts first the tests that have stopped the most rows.

@@ -14,13 +14,14 @@ import (
 
 // Catalog is the tables in some data folders. It looks at the folders anew for each query.
 type Catalog struct {
-	folders []string
-	files   *Files
+	folders  []string
+	files    *Files
+	confined bool
 }
 
-// NewCatalog checks that the folders can be listed.
-func NewCatalog(folders []string, files *Files) (*Catalog, error) {
-	c := &Catalog{files: files}
+// NewCatalog checks that the folders can be listed. A confined catalog follows no link that leads out of them.
+func NewCatalog(folders []string, files *Files, confined bool) (*Catalog, error) {
+	c := &Catalog{files: files, confined: confined}
 	for _, folder := range folders {
 		if strings.Contains(folder, "://") {
 			return nil, sqlerr.Unsupported("a data folder that is a URL, such as %s,", folder)
@@ -55,7 +56,7 @@ func (c *Catalog) Table(name string) (*plan.Table, error) {
 	case len(sources) > 1:
 		return nil, sqlerr.New(sqlerr.AmbiguousAlias, `table "%s" is ambiguous: it could be %s`, name, strings.Join(sources, " or "))
 	}
-	paths, err := dataFiles(sources[0])
+	paths, err := c.dataFiles(sources[0])
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +94,10 @@ func (c *Catalog) find(name string) (exact []string, err error) {
 }
 
 // dataFiles lists a table's files in name order: the source itself, or all that a folder holds.
-func dataFiles(source string) (paths []string, err error) {
+func (c *Catalog) dataFiles(source string) (paths []string, err error) {
+	if err := c.checkLink(source); err != nil {
+		return nil, err
+	}
 	root := source
 	if info, err := os.Stat(source); err == nil && info.IsDir() {
 		root += string(filepath.Separator) // so that a link to a folder is followed
@@ -110,7 +114,9 @@ func dataFiles(source string) (paths []string, err error) {
 		case slices.Contains(otherFormats, strings.ToLower(filepath.Ext(path))):
 			return sqlerr.Unsupported(`reading a file that is not Parquet, such as "%s",`, path)
 		default:
-			paths = append(paths, path)
+			if paths = append(paths, path); entry.Type()&fs.ModeSymlink != 0 {
+				return c.checkLink(path)
+			}
 		}
 		return nil
 	})
@@ -118,4 +124,22 @@ func dataFiles(source string) (paths []string, err error) {
 		err = sqlerr.New(sqlerr.UndefinedFile, `folder "%s" holds no data files`, source)
 	}
 	return paths, err
+}
+
+// checkLink refuses a path that leads out of the data folders, if the catalog is confined.
+func (c *Catalog) checkLink(path string) error {
+	if !c.confined {
+		return nil
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return fileError(path, err)
+	}
+	for _, folder := range c.folders {
+		root, _ := filepath.EvalSymlinks(folder) // one that has gone holds nothing
+		if inner, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(inner) {
+			return nil
+		}
+	}
+	return sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" is a link that leads out of the data folders`, path)
 }

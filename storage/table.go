@@ -62,11 +62,15 @@ func addFile(table *plan.Table, file dataFile) {
 	table.Rows += file.Rows
 }
 
+func (f footer) admitsAll(group int, bounds []plan.Bound) bool {
+	return !slices.ContainsFunc(bounds, func(b plan.Bound) bool { return !f.Admits(group, b) })
+}
+
 func splits(files []dataFile, bounds []plan.Bound) []plan.Split {
 	var all []plan.Split
 	for _, file := range files {
 		for i, group := range file.Groups {
-			if group.Rows > 0 && !slices.ContainsFunc(bounds, func(b plan.Bound) bool { return !file.Admits(i, b) }) {
+			if group.Rows > 0 && file.admitsAll(i, bounds) {
 				all = append(all, plan.Split{Path: file.path, Version: file.version, Group: i, Rows: group.Rows})
 			}
 		}

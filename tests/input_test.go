@@ -47,6 +47,7 @@ func TestDeepStatementsAreRefusedAndLongOnesAreNot(t *testing.T) {
 	ask(t, conn, "set sql_dialect = postgres")
 	expect(t, conn, "select count(*) from (values (1)"+strings.Repeat(", (2)", n)+") v", "100001")
 	expectError(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between true and true)", 40), "54001")
+	expectError(t, conn, "select (select 0"+strings.Repeat(" + (select count(*) from few where k < m.k)", 40)+" from mid m where m.id = p.id) from people p", "54001")
 }
 
 func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
@@ -61,13 +62,29 @@ func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(folder, name), contents, 0o600))
 	}
 	must(t, os.Symlink(filepath.Join(folder, "nowhere"), filepath.Join(folder, "missing.parquet")))
+	must(t, os.Symlink(data, filepath.Join(folder, "outside")))
+	must(t, os.Symlink("good.parquet", filepath.Join(folder, "inside.parquet")))
 	conn := connect(t, serve(t, "--data", folder).DSN())
+	expectError(t, conn, "select * from outside", "42501", "leads out")
+	expect(t, conn, "select count(id) from inside", "700")
 	expectError(t, conn, "select * from truncated", "XX001", "truncated.parquet", "is truncated")
 	expectError(t, conn, "select * from blank", "XX001", "blank.parquet")
 	expectError(t, conn, "select * from scrambled", "XX001", "scrambled.parquet", `column "id" of row group 0`)
 	expectError(t, conn, "select * from missing", "58P01", "missing.parquet")
 	expectError(t, conn, "select * from sheet", "0A000", "sheet.csv")
 	expect(t, conn, "select count(id) from good", "700")
+}
+
+// The join's other side has no key in the damaged row group's range, so that group is never read.
+func TestAJoinSkipsRowGroupsOutsideItsKeys(t *testing.T) {
+	folder := t.TempDir()
+	file, err := os.ReadFile(filepath.Join(data, "big.parquet"))
+	must(t, err)
+	copy(file[4:], bytes.Repeat([]byte{0xff}, 200))
+	must(t, os.WriteFile(filepath.Join(folder, "big.parquet"), file, 0o600))
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	expect(t, conn, "select count(*) from big join generate_series(9000, 18000) i on id = i", "9001")
+	expectError(t, conn, "select count(*) from big join generate_series(8999, 18000) i on id = i", "XX001")
 }
 
 func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {

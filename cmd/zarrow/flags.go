@@ -37,6 +37,7 @@ func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
 func engineFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
 	resourceFlags(flags, &c.Resources)
 	flags.StringArrayVar(&c.Data, "data", nil, "`folder` whose Parquet files and subfolders are tables; repeatable")
+	flags.String("warehouse", "", "`folder` for created tables, made on the first write; no statement writes yet")
 	flags.StringArrayVar(&c.Settings, "set", nil, "a setting's default, as `NAME=VALUE`; repeatable")
 }
 

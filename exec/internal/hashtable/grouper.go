@@ -65,14 +65,14 @@ func (g *Grouper) Assign(keys *vector.Batch) []int32 {
 // cover widens the array to hold the keys, and reports false if that would leave it too sparse.
 func (g *Grouper) cover(keys []int64) bool {
 	const always, slotsPerKey = 1 << 17, 16
-	lo, hi := extent(keys)
+	lo, hi := minMax(keys)
 	if size := uint64(len(g.direct)); uint64(lo-g.base) < size && uint64(hi-lo) < size-uint64(lo-g.base) {
 		return true
 	}
 	var scratch []int64
 	known := g.table.Keys.Cols[0].Int64s(&scratch)
 	if len(known) > 0 {
-		least, greatest := extent(known)
+		least, greatest := minMax(known)
 		lo, hi = min(lo, least), max(hi, greatest)
 	}
 	span := uint64(hi - lo)
@@ -88,7 +88,7 @@ func (g *Grouper) cover(keys []int64) bool {
 	return true
 }
 
-func extent(keys []int64) (lo, hi int64) {
+func minMax(keys []int64) (lo, hi int64) {
 	lo, hi = keys[0], keys[0]
 	for _, key := range keys {
 		lo, hi = min(lo, key), max(hi, key)

@@ -28,8 +28,8 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
 		x.Rows, x.Starts = vector.Identity(keys.Len), []int32{0, int32(keys.Len)}
 		return x
 	}
-	if len(keys.Cols) == 1 && !nullsMatch[0] {
-		if set := newIntSet(keys.Cols); set != nil {
+	if e, ok := extentOf(keys.Cols[:1]); ok && len(keys.Cols) == 1 && !nullsMatch[0] {
+		if set := newIntSet(keys.Cols, e); set != nil {
 			var distinct int
 			x.dense, distinct = set.ranked()
 			rows := x.withoutNulls(keys, vector.Identity(keys.Len))

@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -16,44 +17,49 @@ type intSet struct {
 	bits vector.Bitmap
 }
 
-// newIntSet holds the values of keys, but for NULL. It returns nil if they are not integers or too sparse.
-func newIntSet(keys []*vector.Vector) *intSet {
+// newIntSet holds the values of keys, but for NULL. It returns nil if they are too sparse.
+func newIntSet(keys []*vector.Vector, e extent) *intSet {
 	const always, bitsPerKey, most = 1 << 23, 256, 1 << 31
-	lo, hi, n, ok := wordExtent(keys)
-	if !ok || uint64(hi-lo) >= uint64(min(max(always, bitsPerKey*n), most)) {
+	if uint64(e.hi-e.lo) >= uint64(min(max(always, bitsPerKey*e.count), most)) {
 		return nil
 	}
-	s := &intSet{base: lo, size: uint64(hi-lo) + 1}
+	s := &intSet{base: e.lo, size: uint64(e.hi-e.lo) + 1}
 	s.bits = make(vector.Bitmap, vector.Words(int(s.size)+1))
 	var scratch []int64
 	for _, key := range keys {
 		for i, x := range key.Int64s(&scratch) {
 			if !key.IsNull(i) {
-				s.bits.Set(int(x - lo))
+				s.bits.Set(int(x - e.lo))
 			}
 		}
 	}
 	return s
 }
 
-// wordExtent returns the least, greatest and number of the values that are not NULL. ok is false if they are not integers.
-func wordExtent(keys []*vector.Vector) (lo, hi int64, n int, ok bool) {
+// extent is the least, greatest and number of some integers.
+type extent struct {
+	lo, hi int64
+	count  int
+}
+
+// extentOf measures the values that are not NULL. ok is false if they are not integers.
+func extentOf(keys []*vector.Vector) (e extent, ok bool) {
 	var scratch []int64
-	lo, hi = 1<<63-1, -1<<63
+	lo, hi, count := int64(math.MaxInt64), int64(math.MinInt64), 0
 	for _, key := range keys {
 		if !key.Type.IsWord() {
-			return 0, 0, 0, false
+			return extent{}, false
 		}
 		for i, x := range key.Int64s(&scratch) {
 			if !key.IsNull(i) {
-				lo, hi, n = min(lo, x), max(hi, x), n+1
+				lo, hi, count = min(lo, x), max(hi, x), count+1
 			}
 		}
 	}
-	if n == 0 {
-		return 0, 0, 0, true
+	if count == 0 {
+		return extent{}, true
 	}
-	return lo, hi, n, true
+	return extent{lo, hi, count}, true
 }
 
 // filter fills out with the rows of key that are in the set, whatever lies under a NULL, and returns them.

@@ -9,6 +9,10 @@ import (
 // Sieve passes every key of a set, and few others. It is exact for dense integers, and otherwise a Bloom filter.
 // It does not change, so goroutines may share it.
 type Sieve struct {
+	// If Bounded, the keys are integers from Min to Max.
+	Bounded  bool
+	Min, Max int64
+
 	exact *intSet
 	// bloom keeps all of a key's bits in one word, so that a test is one load. Its length is a power of two.
 	bloom []uint64
@@ -16,15 +20,18 @@ type Sieve struct {
 
 // NewSieve makes a sieve for the values in some vectors.
 func NewSieve(keys []*vector.Vector) *Sieve {
-	if set := newIntSet(keys); set != nil {
-		return &Sieve{exact: set}
+	s := new(Sieve)
+	if e, ok := extentOf(keys); ok {
+		if s.Bounded, s.Min, s.Max, s.exact = true, e.lo, e.hi, newIntSet(keys, e); s.exact != nil {
+			return s
+		}
 	}
 	const keysPerWord = 4
 	n := 0
 	for _, key := range keys {
 		n += key.Len
 	}
-	s := &Sieve{bloom: make([]uint64, 1<<bits.Len(uint(n/keysPerWord)))}
+	s.bloom = make([]uint64, 1<<bits.Len(uint(n/keysPerWord)))
 	var hashes []uint64
 	for _, key := range keys {
 		hashes = vector.Hash(hashes, []*vector.Vector{key}, key.Len)

@@ -22,13 +22,7 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	case call.Name == seriesFunction:
 		refuse(pos, "generate_series outside FROM, unless it is all that is selected,")
 	case call.Name == "nullif":
-		value := c.repeated(call.Args[0], 2)
-		equal := c.operator("=", pos, value, c.expr(call.Args[1]))
-		if value.Type.Kind == types.Unknown && equal.Op == plan.OpCall {
-			value = equal.Args[0]
-		}
-		value = c.typed(value)
-		return choose(equal, null(value.Type), value)
+		return c.nullIf(call)
 	}
 	args := logical.Map(call.Args, c.expr)
 	if e := c.sessionFunction(call, args); e != nil {
@@ -48,6 +42,16 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 		failNoFunction(pos, call.Name, args)
 	}
 	return c.apply(call.Name, f, pos, args)
+}
+
+// nullIf gives its first argument in the type in which the two are compared.
+func (c *clause) nullIf(call *ast.Call) *plan.Expr {
+	value, other := c.repeated(call.Args[0], 2), c.expr(call.Args[1])
+	equal := c.operator("=", call.Pos(), value, other)
+	if !value.Type.Kind.IsInstant() && (!value.Type.Kind.IsInteger() || !other.Type.Kind.IsInteger()) {
+		value = c.coerceKind(value, c.commonType("NULLIF", call.Pos(), []*plan.Expr{value, other}).Kind, call.Pos())
+	}
+	return choose(equal, null(value.Type), value)
 }
 
 // printed converts to text as a value is shown, which for booleans is not what a cast gives.

@@ -34,6 +34,9 @@ type unnesting struct {
 	hasDomain bool
 }
 
+// maxRepeatedOperators stops a left side that cannot be shared from doubling with each subquery joined to it.
+const maxRepeatedOperators = 1000
+
 // standIns maps each outer column to the column that carries its value inside the right side.
 type standIns = map[plan.ColID]*plan.Expr
 
@@ -160,6 +163,10 @@ func (u *unnesting) domain() (plan.Node, standIns) {
 		u.join.Left = &logical.Ref{Source: &logical.Shared{Root: left}, Cols: ids, From: ids}
 	}
 	u.hasDomain = true
+	operators := 0
+	if plan.Walk(u.join.Left, func(plan.Node) { operators++ }); operators > maxRepeatedOperators {
+		panic(sqlerr.New(sqlerr.StatementTooComplex, "a subquery has too many subqueries that are correlated with several levels"))
+	}
 	distinct, in := &plan.Aggregate{Input: u.join.Left}, standIns{}
 	for _, id := range u.outer.IDs() {
 		key := u.columns.Define((*u.columns)[id].Name, u.columns.Ref(id))

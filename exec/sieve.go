@@ -1,0 +1,52 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// addSieve makes a scan skip the row groups and rows whose key another stage does not have.
+func (p *pipeline) addSieve(s *scanner, n *plan.Scan, sv *plan.Sieve) error {
+	sieve, err := once(p, sv, "a sieve", func(r *memory.Reservation) (*hashtable.Sieve, error) { return p.buildSieve(sv, r) })
+	if err != nil || sieve == nil {
+		return err
+	}
+	var scratch hashtable.Scratch
+	passing := func(b *vector.Batch) ([]int32, error) { return sieve.Pass(&scratch, b.Cols[0]), nil }
+	s.tests = append(s.tests, &scanTest{columns: []int{slices.Index(n.Cols, sv.Col)}, passing: passing, optional: true})
+	if field := n.Field(sv.Col); sieve.Bounded && field.Type.IsWord() {
+		s.bounds = append(s.bounds,
+			plan.Bound{Field: field.Name, Outcome: function.Greater | function.Equal, Values: []types.Value{types.IntValue(sieve.Min)}},
+			plan.Bound{Field: field.Name, Outcome: function.Less | function.Equal, Values: []types.Value{types.IntValue(sieve.Max)}})
+	}
+	return nil
+}
+
+// buildSieve returns nil if the other stage has turned out too large.
+func (p *pipeline) buildSieve(sv *plan.Sieve, r *memory.Reservation) (*hashtable.Sieve, error) {
+	const maxBytes = 256 << 20 // every worker reads all of the stage's output
+	var bytes int64
+	for _, b := range p.blocks(sv.Input) {
+		bytes += b.Bytes()
+	}
+	if bytes > maxBytes || !r.TryResize(bytes) {
+		return nil, nil
+	}
+	var keys []*vector.Vector
+	err := p.shuffle.Fetch(p.ctx, p.blocks(sv.Input), p.columns.Types(sv.Cols), func(b *vector.Batch) error {
+		keys = append(keys, b.Cols[sv.Key])
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	sieve := hashtable.NewSieve(keys)
+	r.TryResize(sieve.Footprint())
+	return sieve, nil
+}

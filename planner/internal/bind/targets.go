@@ -1,0 +1,138 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+func (s *selection) expandTargets() {
+	targets := s.syntax.Targets
+	if s.syntax.Values != nil {
+		targets = []ast.Target{{Expr: &ast.Column{Star: true}}}
+	}
+	for _, t := range targets {
+		if star, ok := t.Expr.(*ast.Column); ok && star.Star {
+			if star.Table == "" && s.syntax.From == nil && s.syntax.Values == nil {
+				fail(star.Pos(), sqlerr.SyntaxError, "SELECT * with no tables specified is not valid")
+			}
+			for _, c := range s.scope.inTable(star.Table, star.Pos()) {
+				s.targets = append(s.targets, target{name: c.name, expr: s.read(c, star.Pos())})
+			}
+			continue
+		}
+		name := cmp.Or(t.Alias, columnName(t.Expr), "?column?")
+		if call, ok := t.Expr.(*ast.Call); ok && call.Name == seriesFunction && len(targets) == 1 && s.syntax.From == nil && s.syntax.GroupBy == nil {
+			series, value := s.series(call, s.scope, name)
+			s.node, s.targets = &plan.Join{Left: series, Right: s.node}, []target{{name: name, expr: value}}
+			continue
+		}
+		s.targets = append(s.targets, target{name: name, source: t.Expr})
+	}
+	if s.visible = len(s.targets); s.visible > maxColumns {
+		fail(0, sqlerr.ProgramLimitExceeded, "target lists can have at most %d entries", maxColumns)
+	}
+}
+
+// columnName is the name that PostgreSQL gives an unnamed result column, or "".
+func columnName(e ast.Expr) string {
+	name, _ := nameAndStrength(e)
+	return name
+}
+
+func nameAndStrength(e ast.Expr) (name string, strong bool) {
+	orElse := func(inner ast.Expr, weak string) (string, bool) {
+		if name, strong := nameAndStrength(inner); strong {
+			return name, true
+		}
+		return weak, false
+	}
+	switch e := e.(type) {
+	case *ast.Column:
+		return e.Name, true
+	case *ast.Call:
+		return e.Name, true
+	case *ast.Cast:
+		return orElse(e.Expr, e.Type)
+	case *ast.Case:
+		if !e.Implied {
+			return orElse(e.Else, "case")
+		}
+	case *ast.Subquery:
+		if e.Kind == ast.Exists {
+			return "exists", true
+		}
+		if e.Kind == ast.Scalar && len(e.Query.Targets) > 0 {
+			return cmp.Or(e.Query.Targets[0].Alias, columnName(e.Query.Targets[0].Expr)), true
+		}
+	}
+	return "", false
+}
+
+// namedTarget finds the target that e means by its position or name, or gives -1.
+func (s *selection) namedTarget(e ast.Expr, clause string) int {
+	switch e := e.(type) {
+	case *ast.Literal:
+		position, err := strconv.Atoi(e.Text)
+		if err != nil || e.Kind != ast.Number {
+			fail(e.Pos(), sqlerr.SyntaxError, "non-integer constant in %s", clause)
+		}
+		if position < 1 || position > s.visible {
+			fail(e.Pos(), sqlerr.InvalidColumnReference, "%s position %d is not in select list", clause, position)
+		}
+		return position - 1
+	case *ast.Column:
+		found := -1
+		for i, t := range s.targets[:s.visible] {
+			if e.Table != "" || matching([]column{{name: t.name}}, e) == nil {
+				continue
+			}
+			if found >= 0 && (t.expr == nil || !t.expr.Equal(s.targets[found].expr)) {
+				fail(e.Pos(), sqlerr.AmbiguousColumn, `%s "%s" is ambiguous`, clause, e.Name)
+			}
+			found = i
+		}
+		return found
+	default:
+		return -1
+	}
+}
+
+// targetFor returns the target that holds e, and adds a hidden one if none does.
+func (s *selection) targetFor(e ast.Expr, clause string) int {
+	if i := s.namedTarget(e, clause); i >= 0 {
+		return i
+	}
+	bound := s.output.expr(e)
+	if i := slices.IndexFunc(s.targets, func(t target) bool { return t.expr.Equal(bound) }); i >= 0 {
+		return i
+	}
+	if s.syntax.Distinct {
+		fail(e.Pos(), sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+	}
+	s.targets = append(s.targets, target{name: "?column?", expr: bound})
+	return len(s.targets) - 1
+}
+
+// project computes the targets, and returns their columns.
+func (s *selection) project() []plan.ColID {
+	s.node = s.output.attach(s.node)
+	p, own := logical.Projection{Columns: s.columns}, s.node.Output()
+	ids := logical.Map(s.targets, func(t target) plan.ColID {
+		if t.expr.Op == plan.OpColumn && !own.Has(t.expr.Col) { // an outer query's column needs a copy in this one
+			p.Defs = append(p.Defs, s.columns.Define(t.name, t.expr))
+			return p.Defs[len(p.Defs)-1].ID
+		}
+		if t.name == "?column?" {
+			t.name = ""
+		}
+		return p.Column(t.name, s.typed(t.expr))
+	})
+	s.node = logical.Project(s.node, p.Defs)
+	return ids
+}
