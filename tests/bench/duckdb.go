@@ -21,11 +21,11 @@ type duckDB struct {
 
 var errNoDuckDB = exec.ErrNotFound
 
-// In its ascii mode, the command line ends each row with this byte.
+// rowEnd is a separator that data is unlikely to hold, unlike a line break.
 const rowEnd = "\x1e"
 
 func startDuckDB(ctx context.Context, program, data string) (*duckDB, error) {
-	cmd := exec.CommandContext(ctx, program, "-batch", "-bail", "-ascii", "-noheader")
+	cmd := exec.CommandContext(ctx, program, "-batch", "-bail", "-list", "-noheader", "-newline", rowEnd)
 	cmd.Stderr = os.Stderr
 	in, errIn := cmd.StdinPipe()
 	out, errOut := cmd.StdoutPipe()
