@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/storage"
 	"github.com/zarrowdb/zarrow/tests/internal/sample"
 )
 
@@ -100,4 +102,25 @@ func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {
 	write("a.parquet", []string{"id int", "extra text"}, []string{"7", "z"})
 	expect(t, conn, "select id from log", "7\n3")
 	expectError(t, conn, "select extra from log", "0A000", "c.parquet", "date", "text")
+}
+
+func TestAFileThatChangesUnderAQueryIsNotMisread(t *testing.T) {
+	folder, files := t.TempDir(), storage.NewFiles()
+	write := func(rows ...[]string) {
+		must(t, sample.Table{Columns: []string{"id int"}, Rows: rows}.Write(filepath.Join(folder, "t.parquet")))
+	}
+	write([]string{"1"})
+	catalog, err := storage.NewCatalog([]string{folder}, files, true)
+	must(t, err)
+	table, err := catalog.Table("t")
+	must(t, err)
+	reading, err := files.Open(table.Splits(nil)[0], table.Fields)
+	must(t, err)
+	write([]string{"2"}, []string{"3"})
+	_, late := files.Open(table.Splits(nil)[0], table.Fields)
+	for _, err := range []error{reading.Close(), late} {
+		if err == nil || sqlerr.From(err).Code != sqlerr.SerializationFailure {
+			t.Errorf("got %v", err)
+		}
+	}
 }

@@ -43,7 +43,10 @@ func (c *conn) serve(ctx context.Context) {
 	const lastWords = time.Second
 	defer c.server.register(c)()
 	defer func() { _ = c.socket.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = c.socket.SetDeadline(time.Now()) })()
+	defer context.AfterFunc(ctx, func() {
+		_ = c.socket.SetReadDeadline(time.Now())
+		_ = c.socket.SetWriteDeadline(time.Now().Add(lastWords))
+	})()
 	err := c.converse(ctx)
 	c.closePortals(context.Canceled)
 	if ctx.Err() != nil {
@@ -85,8 +88,9 @@ func (c *conn) handle(ctx context.Context, m pgproto3.FrontendMessage) error {
 		c.flush()
 	case *pgproto3.Query:
 		if !c.skipping {
-			c.report(ctx, c.simpleQuery(ctx, m.String))
-			c.ready()
+			if c.report(ctx, c.simpleQuery(ctx, m.String)); ctx.Err() == nil { // else a cut-off result would pass for whole
+				c.ready()
+			}
 		}
 	case *pgproto3.Parse, *pgproto3.Bind, *pgproto3.Describe, *pgproto3.Execute, *pgproto3.Close:
 		if !c.skipping {
@@ -99,7 +103,7 @@ func (c *conn) handle(ctx context.Context, m pgproto3.FrontendMessage) error {
 	return nil
 }
 
-// report sends an error, if there is one, and fails the transaction.
+// report sends an error, if there is one, and fails the transaction. During shutdown that is left to serve.
 func (c *conn) report(ctx context.Context, err error) (failed bool) {
 	if err != nil && ctx.Err() == nil {
 		c.session.Fail()

@@ -110,7 +110,9 @@ func (m *Master) AddApplication(a *pb.Application, epoch int64, update func(*pb.
 		func(t *term) { t.putApplication(a) }, func(t *term) { t.removeApplication(a.Id) })
 }
 
-func register[K comparable](m *Master, epoch int64, key K, members func(*term) map[K]*Member, update func(*pb.Membership), add, remove func(*term)) (*Member, error) {
+func register[K comparable](
+	m *Master, epoch int64, key K, members func(*term) map[K]*Member, update func(*pb.Membership), add, remove func(*term),
+) (*Member, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t, err := m.admit(epoch)

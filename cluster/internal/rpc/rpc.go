@@ -129,7 +129,9 @@ func requireVersion(server any, stream grpc.ServerStream, _ *grpc.StreamServerIn
 	return handle(server, stream)
 }
 
-func stateVersion(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+func stateVersion(
+	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return open(metadata.AppendToOutgoingContext(ctx, versionKey, version), desc, conn, method, options...)
 }
 

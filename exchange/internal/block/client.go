@@ -62,7 +62,9 @@ func (c Client) Locate(ctx context.Context, address string, outputs []OutputID, 
 type method[Request, Reply any] func(blockpb.BlocksClient, context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Reply], error)
 
 // call sends a request, and passes on the n replies that it must get.
-func call[Request, Reply any](ctx context.Context, c Client, address string, open method[Request, Reply], request *Request, n int, receive func(*Reply) error) error {
+func call[Request, Reply any](
+	ctx context.Context, c Client, address string, open method[Request, Reply], request *Request, n int, receive func(*Reply) error,
+) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(patience, func() { cancel(errSilent) })

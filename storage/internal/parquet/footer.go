@@ -64,6 +64,10 @@ func ReadFooter(file io.ReaderAt, size int64) (footer *Footer, err error) {
 	if f.Fields, f.leaves, err = readSchema(meta.Schema); err != nil {
 		return nil, err
 	}
+	for _, l := range f.leaves { // some old writers compared strings and decimals wrongly
+		column := meta.Schema.Column(l.number)
+		l.rangesHold = meta.WriterVersion().HasCorrectStatistics(l.physical, column.LogicalType(), metadata.EncodedStatistics{}, column.SortOrder())
+	}
 	for i := range meta.RowGroups {
 		if err := f.addGroup(file, meta, i, size); err != nil {
 			return nil, fmt.Errorf("row group %d: %w", i, err)

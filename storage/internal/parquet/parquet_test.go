@@ -158,6 +158,16 @@ func TestStatisticsAdmitEveryValue(t *testing.T) {
 	}
 }
 
+func TestStatisticsOfAWriterKnownToErrAreNotUsed(t *testing.T) {
+	impossible := plan.Bound{Field: "decimal", Outcome: function.Greater, Values: []types.Value{{Bits: types.Pow10[29]}}}
+	for writer, admitted := range map[string]bool{"parquet-cpp version 1.5.1": true, "parquet-cpp-arrow version 14.0.0": false, "DuckDB version v1.5.1 (build 7dbb2e6)": false} {
+		file, _ := write(t, 30, 0, parquet.WithCreatedBy(writer))
+		if footer, err := ReadFooter(bytes.NewReader(file), int64(len(file))); err != nil || footer.Admits(0, impossible) != admitted {
+			t.Errorf("%s: admitted is not %v, %v", writer, admitted, err)
+		}
+	}
+}
+
 func TestUnpackEveryWidth(t *testing.T) {
 	packed := make([]byte, 1000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(packed)

@@ -22,6 +22,8 @@ type leaf struct {
 	signed   bool
 	unsigned bool
 	unit     schema.TimeUnitType
+	// rangesHold is set if the file's writer can be trusted with the least and greatest values.
+	rangesHold bool
 }
 
 func readSchema(s *schema.Schema) ([]plan.Field, map[string]*leaf, error) {

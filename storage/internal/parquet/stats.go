@@ -39,7 +39,7 @@ func (l *leaf) decodeRange(low, high []byte) plan.Range {
 
 func (l *leaf) decodeStatistic(raw []byte) (types.Value, bool) {
 	switch {
-	case raw == nil || l.physical == parquet.Types.Int96:
+	case raw == nil || !l.rangesHold || l.physical == parquet.Types.Int96:
 		return types.Null, false
 	case l.physical == parquet.Types.ByteArray:
 		raw = append(binary.LittleEndian.AppendUint32(nil, uint32(len(raw))), raw...)
