@@ -5,9 +5,10 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 test:
 	go test ./...
 
-# The servers that the tests start are built with the race detector too.
+# The servers that the tests start are built with the race detector too, and are ten times slower.
 race:
-	go test -race -timeout 20m ./...
+	go test -race $$(go list ./... | grep -v '/tests$$')
+	go test -race -timeout 20m ./tests -queries 15
 
 lint:
 	go vet ./...

@@ -81,7 +81,7 @@ func start(t testing.TB, command ...string) *rig.Process {
 	must(t, err)
 	t.Cleanup(func() {
 		if p.Kill(); strings.Contains(p.Log(), "DATA RACE") || strings.Contains(p.Log(), "panic") {
-			t.Error("a process met a race or a panic")
+			t.Errorf("a process met a race or a panic:\n%.6000s", p.Log())
 		}
 		if log := p.Log(); t.Failed() {
 			t.Logf("%v:\n%s", command[1:], log[max(len(log)-4000, 0):])

@@ -92,7 +92,9 @@ func (t *Table) lookUp(s *Scratch, keys *vector.Batch, insert bool) []int32 {
 	}
 	for rows := vector.Identity(n); len(rows) > 0; {
 		fresh, found := t.probe(s, rows, insert)
-		t.Keys.AppendRows(keys, fresh)
+		if insert { // a table that is only searched may be shared, and must not be written at all
+			t.Keys.AppendRows(keys, fresh)
+		}
 		rows = t.verify(s, keys, found)
 	}
 	return s.ids
