@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +17,13 @@ import (
 	"github.com/zarrowdb/zarrow/storage"
 )
 
+// DefaultWarehouse is the warehouse of a coordinator that names none, in its working directory.
+const DefaultWarehouse = "zarrow-warehouse"
+
 // CoordinatorConfig describes a coordinator. An empty address is not listened on.
 type CoordinatorConfig struct {
-	Data []string
+	Data      []string
+	Warehouse string
 	// Settings are defaults, each as NAME=VALUE.
 	Settings          []string
 	Listen, HTTP, RPC string
@@ -59,9 +64,11 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 		return err
 	}
 	isServer := config.Listen != "" // whose clients may read less than its user can
-	if c.engine.Catalog, err = storage.NewCatalog(config.Data, c.files, isServer); err != nil {
+	places := storage.Places{Data: config.Data, Warehouse: cmp.Or(config.Warehouse, DefaultWarehouse), Confined: isServer}
+	if c.engine.Catalog, err = storage.NewCatalog(context.Background(), places, c.files); err != nil {
 		return err
 	}
+	c.onClose(c.engine.Catalog.Close)
 	m, err := c.startMaster(config)
 	if err != nil {
 		return err

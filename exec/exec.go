@@ -85,6 +85,8 @@ func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
 		return p.sort(n, want, emit)
 	case *plan.Limit:
 		return p.limit(n, want, emit)
+	case *plan.Write:
+		return p.store(n, want, emit)
 	default:
 		return fmt.Errorf("cannot run a %T", n)
 	}

@@ -47,7 +47,7 @@ func (p *pipeline) limitEach(n *plan.Limit, want []plan.ColID, emit vector.Emit)
 		keys.Project(b, per)
 		rows = rows[:0]
 		for i := range b.Len {
-			if run.Len == 0 || !sameKey(&keys, i, run) {
+			if run.Len == 0 || !vector.SameRow(&keys, i, run, 0) {
 				run.Reset()
 				run.AppendRows(&keys, []int32{int32(i)})
 				window = plan.Window{Offset: n.Offset, Count: n.Count}
@@ -58,13 +58,4 @@ func (p *pipeline) limitEach(n *plan.Limit, want []plan.ColID, emit vector.Emit)
 		}
 		return out.emit(b, rows, emit)
 	})
-}
-
-func sameKey(keys *vector.Batch, row int, key *vector.Batch) bool {
-	for c, col := range keys.Cols {
-		if !vector.Same(col, row, key.Cols[c], 0) {
-			return false
-		}
-	}
-	return true
 }

@@ -14,7 +14,7 @@ import (
 // scanner reads splits. Each test decodes only its own columns, and only for the rows that passed the tests before.
 type scanner struct {
 	tests  []*scanTest
-	bounds []plan.Bound // those that the planner could not know
+	bounds []plan.Bound
 	output []int
 	reader *storage.Reader
 	// rows is what is left of the batch. decoded holds each column that has been read for exactly those rows.
@@ -39,7 +39,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 	if len(p.Source.Splits) == 0 {
 		return nil
 	}
-	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n)}
+	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n), bounds: n.Bounds()}
 	for i := range n.Sieves {
 		if err := p.addSieve(s, n, &n.Sieves[i]); err != nil {
 			return err
@@ -57,21 +57,21 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 }
 
 func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split plan.Split, buffers *memory.Reservation, emit vector.Emit) (err error) {
-	if s.reader, err = p.Files.Open(split, n.Fields); err != nil {
+	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, s.bounds); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error
-	if !s.reader.Admits(s.bounds) {
-		return nil
-	}
 	// A scan cannot make do with less, so it goes on when refused, and what can spill does.
 	buffers.TryResize(s.reader.Footprint())
-	for rows := s.reader.Next(); rows > 0 && err == nil; rows = s.reader.Next() {
-		if err = p.ctx.Err(); err == nil {
-			err = s.batch(rows, emit)
+	for {
+		rows, err := s.reader.Next()
+		if err = cmp.Or(p.ctx.Err(), err); rows == 0 || err != nil {
+			return err
+		}
+		if err := s.batch(rows, emit); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // conditionTests makes one test of the conditions that read the same columns and cannot fail.

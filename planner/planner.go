@@ -6,7 +6,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/planner/internal/bind"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/joinorder"
@@ -20,18 +19,27 @@ type Session = bind.Session
 // Options describes the cluster and the settings that shape stages.
 type Options = stages.Options
 
+// Statement is a query, or a statement that writes rows.
+type Statement = bind.Statement
+
+// Fields gives a statement's result columns for the given values of its parameters, without planning it.
+func Fields(s Statement, session Session, params []*plan.Expr) (fields []plan.Field, err error) {
+	defer sqlerr.Recover(&err)
+	return bind.Bind(s, session, params).Fields, nil
+}
+
 // Describe gives a query's result columns and the kinds of its parameters, without planning it.
 // declared holds the kinds that the client has stated, and Unknown for those it has left open.
-func Describe(query *ast.Select, session Session, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
+func Describe(s Statement, session Session, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
 	defer sqlerr.Recover(&err)
-	bound, params := bind.Describe(query, session, declared)
+	bound, params := bind.Describe(s, session, declared)
 	return bound.Fields, params, nil
 }
 
 // Plan plans a query for the given values of its parameters, which are constants.
-func Plan(query *ast.Select, session Session, params []*plan.Expr, options Options) (planned *plan.Query, err error) {
+func Plan(s Statement, session Session, params []*plan.Expr, options Options) (planned *plan.Query, err error) {
 	defer sqlerr.Recover(&err)
-	q := bind.Bind(query, session, params)
+	q := bind.Bind(s, session, params)
 	rewrite.Apply(q)
 	estimator := estimate.New(q.Columns)
 	q.Rewrite(func(root plan.Node) plan.Node { return joinorder.Reorder(root, estimator) })

@@ -11,7 +11,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 // catalog has tables of bigint columns, each given as the number of values that it ranges over. The first is the number of rows.
@@ -33,12 +32,14 @@ func (catalog) Table(_, name string) (*plan.Table, error) {
 		t.Fields = append(t.Fields, plan.Field{Name: column.name, Type: types.Of(types.Int8)})
 		t.Stats[column.name] = plan.FieldStats{Range: plan.Range{Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values)}}
 	}
-	t.Splits = func([]plan.Bound) []plan.Split { return []plan.Split{{Rows: t.Rows}} }
+	t.Splits = func([]plan.Bound) ([]plan.Split, error) { return []plan.Split{{Rows: t.Rows}}, nil }
 	return t, nil
 }
 
-func (catalog) Setting(string) (string, error) { return "", nil }
-func (catalog) Now() time.Time                 { return time.Time{} }
+func (catalog) Files(string, []string, map[string]string) (*plan.Table, error) { return nil, nil }
+func (catalog) Schemas() ([]string, error)                                     { return nil, nil }
+func (catalog) Setting(string) (string, error)                                 { return "", nil }
+func (catalog) Now() time.Time                                                 { return time.Time{} }
 
 func planned(t testing.TB, sql string, options Options) *plan.Query {
 	t.Helper()
@@ -46,8 +47,7 @@ func planned(t testing.TB, sql string, options Options) *plan.Query {
 	if err != nil {
 		t.Fatal(err)
 	}
-	query, _ := sources[0].Statement.(*ast.Select)
-	q, err := Plan(query, catalog{}, nil, options)
+	q, err := Plan(Statement{Syntax: sources[0].Statement}, catalog{}, nil, options)
 	if err != nil {
 		t.Fatal(err)
 	}

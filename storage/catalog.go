@@ -1,145 +1,103 @@
 package storage
 
 import (
+	"context"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"log/slog"
 	"slices"
-	"strings"
+	"sync"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
+	"github.com/zarrowdb/zarrow/storage/internal/delta"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
-// Catalog is the tables in some data folders. It looks at the folders anew for each query.
-type Catalog struct {
-	folders  []string
-	files    *Files
-	confined bool
+// Places is where tables are.
+type Places struct {
+	Data      []string
+	Warehouse string
+	// Confined forbids reading or writing anywhere else.
+	Confined bool
 }
 
-// NewCatalog checks that the folders can be listed. A confined catalog follows no link that leads out of them.
-func NewCatalog(folders []string, files *Files, confined bool) (*Catalog, error) {
-	c := &Catalog{files: files, confined: confined}
-	for _, folder := range folders {
-		if strings.Contains(folder, "://") {
-			return nil, sqlerr.Unsupported("a data folder that is a URL, such as %s,", folder)
-		}
-		path, err := filepath.Abs(folder) // workers have other working directories
+// Catalog is the tables in some data folders and a warehouse. It is safe for concurrent use.
+type Catalog struct {
+	Places
+	files *Files
+	log   *catalog.Log
+
+	mu          sync.Mutex
+	tableLogs   map[string]*delta.Log // by folder
+	checkpoints sync.WaitGroup
+}
+
+// NewCatalog checks that the data folders can be listed, and that the warehouse, if it exists, can be read.
+func NewCatalog(ctx context.Context, places Places, files *Files) (c *Catalog, err error) {
+	c = &Catalog{Places: Places{Confined: places.Confined}, files: files, tableLogs: map[string]*delta.Log{}}
+	for _, folder := range places.Data {
+		path, err := object.Abs(folder) // workers have other working directories
 		if err == nil {
-			_, err = os.ReadDir(path)
+			_, err = object.At(path).List(ctx, path)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("data folder: %w", err)
 		}
-		if !slices.Contains(c.folders, path) {
-			c.folders = append(c.folders, path)
+		if !slices.Contains(c.Data, path) {
+			c.Data = append(c.Data, path)
 		}
+	}
+	if c.Warehouse, err = object.Abs(places.Warehouse); err == nil {
+		c.log = catalog.NewLog(c.Warehouse)
+		_, err = c.log.Latest(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("warehouse: %w", err)
 	}
 	return c, nil
 }
 
-const parquetSuffix = ".parquet"
+// Close waits for the checkpoints that are being written.
+func (c *Catalog) Close() { c.checkpoints.Wait() }
 
-var otherFormats = []string{".csv", ".tsv", ".json", ".jsonl"}
+func (c *Catalog) roots() []string { return append(slices.Clip(c.Data), c.Warehouse) }
 
-// isHidden picks out what writers leave beside data: _SUCCESS, _temporary, .crc files.
-func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }
-
-// Table returns the table of that name, or nil. A name that matches none exactly may match in another letter case.
-func (c *Catalog) Table(name string) (*plan.Table, error) {
-	sources, err := c.find(name)
-	switch {
-	case err != nil || sources == nil:
-		return nil, err
-	case len(sources) > 1:
-		return nil, sqlerr.New(sqlerr.AmbiguousAlias, `table "%s" is ambiguous: it could be %s`, name, strings.Join(sources, " or "))
-	}
-	paths, err := c.dataFiles(sources[0])
-	if err != nil {
-		return nil, err
-	}
-	return c.files.table(name, paths)
+// resolvesInto reports whether a path lies in a folder once the links in both are followed.
+func resolvesInto(folder, path string) bool {
+	realFolder, folderErr := object.At(folder).Resolve(folder)
+	realPath, pathErr := object.At(path).Resolve(path)
+	_, inside := object.Inside(realFolder, realPath)
+	return inside && folderErr == nil && pathErr == nil
 }
 
-// find compares names with what the folders list, so a name is never used as a path.
-func (c *Catalog) find(name string) (exact []string, err error) {
-	var folded []string
-	for _, folder := range c.folders {
-		entries, err := os.ReadDir(folder)
-		if err != nil {
-			return nil, fileError(folder, err)
-		}
-		for _, entry := range entries {
-			stem := entry.Name()
-			if suffix := strings.ToLower(filepath.Ext(stem)); suffix == parquetSuffix || slices.Contains(otherFormats, suffix) {
-				stem = stem[:len(stem)-len(suffix)]
-			} else if entry.Type().IsRegular() {
-				continue
-			}
-			switch path := filepath.Join(folder, entry.Name()); {
-			case isHidden(entry.Name()):
-			case stem == name:
-				exact = append(exact, path)
-			case strings.EqualFold(stem, name):
-				folded = append(folded, path)
-			}
-		}
-	}
-	if exact == nil {
-		return folded, nil
-	}
-	return exact, nil
-}
-
-// dataFiles lists a table's files in name order: the source itself, or all that a folder holds.
-func (c *Catalog) dataFiles(source string) (paths []string, err error) {
-	if err := c.checkLink(source); err != nil {
-		return nil, err
-	}
-	root := source
-	if info, err := os.Stat(source); err == nil && info.IsDir() {
-		root += string(filepath.Separator) // so that a link to a folder is followed
-	}
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fileError(path, err)
-		case entry.Name() == "_delta_log":
-			return sqlerr.Unsupported(`reading a Delta table, such as "%s",`, source)
-		case isHidden(entry.Name()) && entry.IsDir():
-			return filepath.SkipDir
-		case isHidden(entry.Name()) || entry.IsDir():
-		case slices.Contains(otherFormats, strings.ToLower(filepath.Ext(path))):
-			return sqlerr.Unsupported(`reading a file that is not Parquet, such as "%s",`, path)
-		default:
-			if paths = append(paths, path); entry.Type()&fs.ModeSymlink != 0 {
-				return c.checkLink(path)
-			}
-		}
+// guard refuses a path that leads out of the data folders and the warehouse, if the catalog is confined.
+func (c *Catalog) guard(path string) error {
+	if !c.Confined || slices.ContainsFunc(c.roots(), func(root string) bool { return resolvesInto(root, path) }) {
 		return nil
+	}
+	return sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" leads out of the data folders and the warehouse`, path)
+}
+
+func (c *Catalog) tableLog(folder string) *delta.Log {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tableLogs[folder] == nil {
+		c.tableLogs[folder] = delta.NewLog(folder, c.guard)
+	}
+	return c.tableLogs[folder]
+}
+
+func (c *Catalog) forgetLog(folder string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.tableLogs, folder)
+}
+
+// checkpoint does not keep the commit that asks for it waiting.
+func (c *Catalog) checkpoint(ctx context.Context, folder string) {
+	c.checkpoints.Go(func() {
+		if err := c.tableLog(folder).Checkpoint(ctx); err != nil {
+			slog.Warn("cannot write a checkpoint", "table", folder, "cause", err)
+		}
 	})
-	if err == nil && paths == nil {
-		err = sqlerr.New(sqlerr.UndefinedFile, `folder "%s" holds no data files`, source)
-	}
-	return paths, err
-}
-
-// checkLink refuses a path that leads out of the data folders, if the catalog is confined.
-func (c *Catalog) checkLink(path string) error {
-	if !c.confined {
-		return nil
-	}
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return fileError(path, err)
-	}
-	for _, folder := range c.folders {
-		root, _ := filepath.EvalSymlinks(folder) // one that has gone holds nothing
-		if inner, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(inner) {
-			return nil
-		}
-	}
-	return sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" is a link that leads out of the data folders`, path)
 }

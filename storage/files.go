@@ -1,85 +1,112 @@
-// Package storage finds tables in data folders and reads their files.
+// Package storage finds tables, reads and writes their files, and commits changes to them.
 package storage
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
 	"sync"
 
+	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
-// Files opens data files. It keeps their footers, and nothing else, between queries. It is safe for concurrent use.
+// Files opens data files. It keeps their descriptions, and no rows, between queries. It is safe for concurrent use.
 type Files struct {
-	mu      sync.Mutex
-	footers map[string]footer
+	mu    sync.Mutex
+	known map[descriptionKey]*description
 }
 
-type footer struct {
-	*parquet.Footer
+type descriptionKey struct {
+	path    string
+	format  Format
+	options string
+}
+
+// description is a Parquet file's footer, or the survey of any other.
+type description struct {
 	version string
+	footer  *parquet.Footer
+	survey  *cell.Survey
+
+	fields []plan.Field
+	stats  map[string]plan.FieldStats
+	rows   int64
 }
 
-const maxFooters = 10_000
+const maxDescriptions = 20_000
 
 // NewFiles returns a Files that has read nothing.
-func NewFiles() *Files { return &Files{footers: map[string]footer{}} }
+func NewFiles() *Files { return &Files{known: map[descriptionKey]*description{}} }
 
-func version(info fs.FileInfo) string { return fmt.Sprint(info.Size(), "@", info.ModTime().UnixNano()) }
-
-// open returns a file and the footer of its present contents.
-func (f *Files) open(path string) (*os.File, footer, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, footer{}, fileError(path, err)
-	}
-	found, err := f.footer(file)
-	if err != nil {
-		_ = file.Close()
-		return nil, footer{}, fileError(path, err)
-	}
-	return file, found, nil
-}
-
-func (f *Files) footer(file *os.File) (footer, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return footer{}, err
+// describe reads a file only if it has changed, and then only if guard allows it.
+func (f *Files) describe(ctx context.Context, file object.Info, format Format, options cell.Options, guard func(string) error) (*description, error) {
+	key := descriptionKey{path: file.Path, format: format}
+	if format != Parquet {
+		text, _ := json.Marshal(options) // every part of it has a form
+		key.options = string(text)
 	}
 	f.mu.Lock()
-	known := f.footers[file.Name()]
+	known := f.known[key]
 	f.mu.Unlock()
-	if known.version == version(info) {
+	if known != nil && known.version == file.Version {
 		return known, nil
 	}
-	parsed, err := parquet.ReadFooter(file, info.Size())
+	if err := guard(file.Path); err != nil {
+		return nil, err
+	}
+	d, err := readDescription(ctx, file, format, options)
 	if err != nil {
-		return footer{}, err
+		return nil, object.Failure("read", file.Path, err)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for path := range f.footers { // evicts at random
-		if len(f.footers) < maxFooters {
+	for other := range f.known { // evicts at random
+		if len(f.known) < maxDescriptions {
 			break
 		}
-		delete(f.footers, path)
+		delete(f.known, other)
 	}
-	f.footers[file.Name()] = footer{parsed, version(info)}
-	return f.footers[file.Name()], nil
+	f.known[key] = d
+	return d, nil
 }
 
-// fileError names the file in an error from reading it.
-func fileError(path string, err error) error {
-	code := sqlerr.DataCorrupted
-	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		code = known.Code
-	} else if system, ok := errors.AsType[*fs.PathError](err); ok {
-		if code, err = sqlerr.IOError, system.Err; errors.Is(err, fs.ErrNotExist) {
-			code = sqlerr.UndefinedFile
-		}
+func readDescription(ctx context.Context, info object.Info, format Format, options cell.Options) (d *description, err error) {
+	defer sqlerr.Recover(&err)
+	file, err := object.At(info.Path).Open(ctx, info)
+	if err != nil {
+		return nil, err
 	}
-	return sqlerr.New(code, `cannot read "%s": %v`, path, err)
+	defer func() { err = cmp.Or(file.Close(), err) }() // a file that changed explains any other error
+	if d = (&description{version: info.Version}); format == Parquet {
+		if d.footer, err = parquet.ReadFooter(file, info.Size); err == nil {
+			d.fields, d.stats, d.rows = d.footer.Fields, d.footer.Stats, d.footer.Rows
+		}
+	} else if d.survey, err = textFormats[format].survey(ctx, file, info.Size, options); err == nil {
+		d.fields, d.stats, d.rows = d.survey.Fields, d.survey.Stats, d.survey.Rows
+	}
+	return d, err
+}
+
+// field returns the file's column of that name, or nil.
+func (d *description) field(name string) *plan.Field {
+	if i := slices.IndexFunc(d.fields, func(f plan.Field) bool { return f.Name == name }); i >= 0 {
+		return &d.fields[i]
+	}
+	return nil
+}
+
+// restate returns a bound in the terms of the file's statistics, if they can judge it. t is the type of its values.
+func (d *description) restate(bound plan.Bound, t types.Type, renamed map[string]string) (plan.Bound, bool) {
+	bound.Field = cmp.Or(renamed[bound.Field], bound.Field)
+	own := d.field(bound.Field)
+	if own == nil {
+		return bound, false
+	}
+	return bound, (own.Type.Kind == t.Kind && own.Type.Scale == t.Scale) || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
 }

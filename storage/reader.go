@@ -1,67 +1,201 @@
 package storage
 
 import (
-	"errors"
-	"os"
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/storage/internal/parquet"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
+
+// detail is a split's Detail, in JSON. It is empty for a plain Parquet file.
+type detail struct {
+	Format Format `json:",omitempty"`
+	// Partition holds the values, as text, of the columns that are the same in all the file's rows. nil is NULL.
+	Partition map[string]*string `json:",omitempty"`
+	// Renamed gives the file's name for each column that it spells otherwise.
+	Renamed map[string]string `json:",omitempty"`
+	Layout  *cell.Layout      `json:",omitempty"`
+	Part    *cell.Part        `json:",omitempty"`
+}
+
+func (d detail) encode() string {
+	if d.Format == Parquet && len(d.Partition)+len(d.Renamed) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(d) // every part of it has a form
+	return string(text)
+}
 
 // Reader reads one split a batch at a time, and decodes only the columns and rows that are asked for.
 type Reader struct {
-	split  plan.Split
-	file   *os.File
-	footer footer
-	group  *parquet.Reader
+	path    string
+	file    object.File
+	part    partReader
+	columns []readColumn
 }
 
-// Open starts reading the given fields of a split. A field that the file lacks is NULL.
-func (f *Files) Open(split plan.Split, fields []plan.Field) (*Reader, error) {
-	file, found, err := f.open(split.Path)
+// readColumn is either constant, or the column at place among those read from the file.
+type readColumn struct {
+	constant *vector.Vector
+	place    int
+	conversion
+}
+
+// conversion casts vectors, or with no call passes them on.
+type conversion struct {
+	call *function.Call
+	out  vector.Vector
+}
+
+func newConversion(from, to types.Type) (c conversion, ok bool) {
+	if from == to {
+		return c, true
+	}
+	if from.Kind == to.Kind || from.Kind == types.Text {
+		to.Length = 0 // it was checked when the value was stored
+	}
+	call, ok := function.Cast(from, to, types.UTC)
+	return conversion{call: &call}, ok
+}
+
+func (c *conversion) apply(v *vector.Vector) (*vector.Vector, error) {
+	if c.call == nil {
+		return v, nil
+	}
+	return &c.out, c.call.Run(&c.out, []*vector.Vector{v}, v.Len)
+}
+
+// Open starts reading the given fields of a split. A field that the file lacks is NULL. Rows outside the bounds may be left out.
+func (f *Files) Open(ctx context.Context, split plan.Split, fields []plan.Field, bounds []plan.Bound) (r *Reader, err error) {
+	d := detail{Format: Parquet}
+	if split.Detail != "" {
+		if err := json.Unmarshal([]byte(split.Detail), &d); err != nil {
+			return nil, err
+		}
+	}
+	info := object.Info{Path: split.Path, Size: split.Size, Version: split.Version}
+	r = &Reader{path: split.Path, columns: make([]readColumn, len(fields))}
+	if r.file, err = object.At(split.Path).Open(ctx, info); err != nil {
+		return nil, object.Failure("read", split.Path, err)
+	}
+	if d.Format != Parquet {
+		err = r.openText(info, d, fields)
+	} else if described, failure := f.describe(ctx, info, Parquet, cell.Options{}, allow); failure != nil {
+		return nil, cmp.Or(object.Failure("read", split.Path, r.file.Close()), failure)
+	} else {
+		err = r.openParquet(described, split.Group, d, fields, bounds)
+	}
 	if err != nil {
-		return nil, err
+		return nil, object.Failure("read", split.Path, cmp.Or(r.file.Close(), err))
 	}
-	if found.version != split.Version {
-		_ = file.Close()
-		return nil, changed(split.Path)
-	}
-	return &Reader{split: split, file: file, footer: found, group: found.Open(file, split.Group, fields)}, nil
+	return r, nil
 }
 
-func changed(path string) error {
-	return sqlerr.New(sqlerr.SerializationFailure, `"%s" changed while the query was reading it`, path).WithHint("Run the query again.")
+// allow is the guard of workers, who open only the versions of files that a coordinator has checked.
+func allow(string) error { return nil }
+
+// choose fills in the constant columns, and returns the others under the file's names.
+func (r *Reader) choose(d detail, fields []plan.Field, has func(name string) bool) (read []plan.Field, err error) {
+	for i, f := range fields {
+		name, value := cmp.Or(d.Renamed[f.Stored()], f.Stored()), types.Null
+		switch text, isPartition := d.Partition[f.Stored()]; {
+		case f.Source == plan.FileField.Source:
+			value = types.TextValue(r.path)
+		case isPartition:
+			if value, err = partitionValue(f.Type, text); err != nil {
+				return nil, err
+			}
+		case has(name):
+			r.columns[i].place, read = len(read), append(read, plan.Field{Name: name, Type: f.Type})
+			continue
+		}
+		r.columns[i].constant = new(vector.Vector)
+		r.columns[i].constant.Repeat(f.Type, value, vector.BatchSize)
+	}
+	return read, nil
 }
 
-// Admits reports whether, by its statistics, the split may hold a row within all the bounds.
-func (r *Reader) Admits(bounds []plan.Bound) bool { return r.footer.admitsAll(r.split.Group, bounds) }
+func partitionValue(t types.Type, text *string) (types.Value, error) {
+	if text == nil || *text == "" {
+		return types.Null, nil
+	}
+	return types.Parse(t, *text)
+}
+
+func (r *Reader) openText(info object.Info, d detail, fields []plan.Field) error {
+	read, err := r.choose(d, fields, func(name string) bool { return slices.Contains(d.Layout.Names, name) })
+	if err == nil {
+		r.part, err = textFormats[d.Format].open(r.file, info.Size, *d.Layout, *d.Part, read)
+	}
+	return err
+}
+
+func (r *Reader) openParquet(file *description, group int, d detail, fields []plan.Field, bounds []plan.Bound) error {
+	read, err := r.choose(d, fields, func(name string) bool { return file.field(name) != nil })
+	if err != nil {
+		return err
+	}
+	var names []string
+	var usable []plan.Bound
+	for i, f := range fields {
+		c := &r.columns[i]
+		if c.constant != nil {
+			continue
+		}
+		own, ok := file.field(read[c.place].Name), false
+		if c.conversion, ok = newConversion(own.Type, f.Type); !ok || own.Unreadable != "" {
+			return sqlerr.New(sqlerr.DatatypeMismatch, `its column "%s" cannot be read as %s`, own.Name, f.Type)
+		}
+		names = append(names, own.Name)
+		for _, bound := range bounds {
+			if restated, ok := file.restate(bound, f.Type, d.Renamed); ok && bound.Field == f.Stored() {
+				usable = append(usable, restated)
+			}
+		}
+	}
+	r.part, err = file.footer.Open(r.file, group, names, usable)
+	return err
+}
 
 // Next moves to the next batch and returns its length, which is 0 at the end.
-func (r *Reader) Next() int { return r.group.Next() }
+func (r *Reader) Next() (int, error) {
+	n, err := r.part.Next()
+	if err != nil {
+		return 0, object.Failure("read", r.path, err)
+	}
+	return n, nil
+}
 
 // Column returns the given rows of the batch, in rising order, for field i. The vector is good until the next call for that field.
 func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
-	v, err := r.group.Column(i, rows)
+	c := &r.columns[i]
+	if c.constant != nil {
+		c.out.Slice(c.constant, 0, len(rows))
+		return &c.out, nil
+	}
+	v, err := r.part.Column(c.place, rows)
+	if err == nil {
+		v, err = c.apply(v)
+	}
 	if err != nil {
-		return nil, fileError(r.split.Path, err)
+		return nil, object.Failure("read", r.path, err)
 	}
 	return v, nil
 }
 
 // Footprint returns about how many bytes the reader needs.
-func (r *Reader) Footprint() int64 { return r.group.Footprint() }
+func (r *Reader) Footprint() int64 { return r.part.Footprint() }
 
 // Close reports an error if the file was written to meanwhile, for then nothing that was read can be trusted.
 func (r *Reader) Close() error {
-	r.group.Close()
-	info, err := r.file.Stat()
-	if err = errors.Join(err, r.file.Close()); err != nil {
-		return fileError(r.split.Path, err)
-	}
-	if version(info) != r.split.Version {
-		return changed(r.split.Path)
-	}
-	return nil
+	r.part.Close()
+	return object.Failure("read", r.path, r.file.Close())
 }

@@ -23,7 +23,7 @@ func TestBadSQLNamesItsCause(t *testing.T) {
 		{"select 1; select id, nme from people", "42703", "nme", 22},
 		{"select id from people where born > 'soon'", "22007", "soon", 36},
 		{"select rank() over () from people", "0A000", "window", 8},
-		{"create table t (a int)", "0A000", "CREATE", 0},
+		{"create table t (a int primary key)", "0A000", "PRIMARY KEY", 23},
 		{"set shuffle_partition = 3", "42704", "shuffle_partition", 0},
 		{"set shuffle_manager = tungsten", "22023", "hash, sort", 0},
 		{"set max_bytes_in_flight = 'lots'", "22023", "not a size", 0},
@@ -59,7 +59,7 @@ func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
 	scrambled := bytes.Clone(good)
 	copy(scrambled[4:], bytes.Repeat([]byte{0xff}, 200))
 	for name, contents := range map[string][]byte{
-		"good.parquet": good, "truncated.parquet": good[:len(good)/2], "blank.parquet": nil, "scrambled.parquet": scrambled, "sheet.csv": []byte("a\n1\n"),
+		"good.parquet": good, "truncated.parquet": good[:len(good)/2], "blank.parquet": nil, "scrambled.parquet": scrambled, "sheet.csv": []byte("a,b\n1,2\n3,4\n5,6,7\n"),
 	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), contents, 0o600))
 	}
@@ -73,7 +73,7 @@ func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
 	expectError(t, conn, "select * from blank", "XX001", "blank.parquet")
 	expectError(t, conn, "select * from scrambled", "XX001", "scrambled.parquet", `column "id" of row group 0`)
 	expectError(t, conn, "select * from missing", "58P01", "missing.parquet")
-	expectError(t, conn, "select * from sheet", "0A000", "sheet.csv")
+	expectError(t, conn, "select * from sheet", "22P04", "sheet.csv", "line 4, column 3")
 	expect(t, conn, "select count(id) from good", "700")
 }
 
@@ -110,14 +110,16 @@ func TestAFileThatChangesUnderAQueryIsNotMisread(t *testing.T) {
 		must(t, sample.Table{Columns: []string{"id int"}, Rows: rows}.Write(filepath.Join(folder, "t.parquet")))
 	}
 	write([]string{"1"})
-	catalog, err := storage.NewCatalog([]string{folder}, files, true)
+	catalog, err := storage.NewCatalog(t.Context(), storage.Places{Data: []string{folder}, Warehouse: folder}, files)
 	must(t, err)
-	table, err := catalog.Table("t")
+	table, err := catalog.NewTransaction(nil).ReadFiles(t.Context(), storage.Parquet, []string{"t.parquet"}, nil)
 	must(t, err)
-	reading, err := files.Open(table.Splits(nil)[0], table.Fields)
+	splits, err := table.Splits(nil)
+	must(t, err)
+	reading, err := files.Open(t.Context(), splits[0], table.Fields, nil)
 	must(t, err)
 	write([]string{"2"}, []string{"3"})
-	_, late := files.Open(table.Splits(nil)[0], table.Fields)
+	_, late := files.Open(t.Context(), splits[0], table.Fields, nil)
 	for _, err := range []error{reading.Close(), late} {
 		if err == nil || sqlerr.From(err).Code != sqlerr.SerializationFailure {
 			t.Errorf("got %v", err)

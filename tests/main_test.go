@@ -97,7 +97,7 @@ func server(t testing.TB, role string, flags ...string) *rig.Process {
 	if !slices.Contains(flags, "--data") {
 		flags = append(flags, "--data", data)
 	}
-	return start(t, append([]string{zarrow, role, "--listen", anyPort, "--http", anyPort, "--scratch", t.TempDir()}, flags...)...)
+	return start(t, append([]string{zarrow, role, "--listen", anyPort, "--http", anyPort, "--scratch", t.TempDir(), "--warehouse", t.TempDir()}, flags...)...)
 }
 
 func serve(t testing.TB, flags ...string) *rig.Process { return server(t, "serve", flags...) }
@@ -166,8 +166,8 @@ func postgres(t *testing.T) *pgx.Conn {
 
 // answer is a result as the server sends it in text, with a line for each row.
 type answer struct {
-	heading string
-	rows    []string
+	heading, tag string
+	rows         []string
 }
 
 // query returns the result of the last statement in sql.
@@ -183,7 +183,7 @@ func read(conn *pgx.Conn, result *pgconn.ResultReader) (a answer) {
 	var names []string
 	for _, f := range result.FieldDescriptions() {
 		kind, _ := conn.TypeMap().TypeForOID(f.DataTypeOID)
-		names = append(names, f.Name+":"+strings.Replace(kind.Name, "varchar", "text", 1))
+		names = append(names, f.Name+":"+kind.Name)
 	}
 	for result.NextRow() {
 		cells := make([]string, len(names))
@@ -194,8 +194,8 @@ func read(conn *pgx.Conn, result *pgconn.ResultReader) (a answer) {
 		}
 		a.rows = append(a.rows, strings.Join(cells, " | "))
 	}
-	_, _ = result.Close() // the error is the whole query's too
-	a.heading = strings.Join(names, " | ")
+	tag, _ := result.Close() // the error is the whole query's too
+	a.heading, a.tag = strings.Join(names, " | "), tag.String()
 	return a
 }
 

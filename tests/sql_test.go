@@ -29,6 +29,9 @@ func replay(t *testing.T, conn *pgx.Conn, text string) string {
 		return strings.Join(append(lines[:start:start], "statement error "+failure.Code, sql), "\n")
 	}
 	must(t, err)
+	if a.heading == "" {
+		return strings.Join(append(lines[:start:start], "statement ok "+a.tag, sql), "\n")
+	}
 	kind := "query rows"
 	if !strings.Contains(sql[strings.LastIndex(sql, ")")+1:], "order by") && len(a.rows) > 1 {
 		kind += " rowsort"

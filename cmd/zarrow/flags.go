@@ -36,8 +36,8 @@ func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
 
 func engineFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
 	resourceFlags(flags, &c.Resources)
-	flags.StringArrayVar(&c.Data, "data", nil, "`folder` whose Parquet files and subfolders are tables; repeatable")
-	flags.String("warehouse", "", "`folder` for created tables, made on the first write; no statement writes yet")
+	flags.StringArrayVar(&c.Data, "data", nil, "`folder` or s3:// URL whose Parquet, CSV and JSON files and subfolders are tables; repeatable")
+	flags.StringVar(&c.Warehouse, "warehouse", cluster.DefaultWarehouse, "`folder` or s3:// URL for created tables, made on the first write")
 	flags.StringArrayVar(&c.Settings, "set", nil, "a setting's default, as `NAME=VALUE`; repeatable")
 }
 

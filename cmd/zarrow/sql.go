@@ -37,7 +37,7 @@ func sqlCommand() *cobra.Command {
 				return err
 			}
 			defer c.Close()
-			return locate(c.RunScript(cmd.Context(), script, printer), script)
+			return locate(c.RunScript(cmd.Context(), script, cluster.Terminal{Printer: printer, In: copyInput(cmd, command, file), Out: cmd.OutOrStdout()}), script)
 		},
 	}
 	engineFlags(cmd.Flags(), &config)
@@ -58,6 +58,16 @@ func readScript(cmd *cobra.Command, command, file string) (string, error) {
 	}
 	script, err := read()
 	return strings.TrimPrefix(string(script), "\uFEFF"), err
+}
+
+// copyInput is what COPY FROM STDIN reads.
+func copyInput(cmd *cobra.Command, command, file string) io.Reader {
+	if command == "" && (file == "" || file == "-") {
+		taken, writer := io.Pipe()
+		writer.CloseWithError(sqlerr.Unsupported("COPY FROM STDIN in a script that comes from standard input").WithHint("Give the script with -c or -f."))
+		return taken
+	}
+	return cmd.InOrStdin()
 }
 
 // locate adds the line and column of an error in a script.

@@ -8,9 +8,7 @@ import (
 func init() {
 	newCounter := func(types.Type) Accumulator { return new(counter) }
 	defineAggregate(Count, nil, types.Int8, SumCounts, newCounter)
-	for _, k := range types.Kinds() {
-		defineAggregate(Count, of(k), types.Int8, SumCounts, newCounter)
-	}
+	defineAggregate(Count, of(Any), types.Int8, SumCounts, newCounter)
 	defineAggregate(SumCounts, of(types.Int8), types.Int8, SumCounts, func(types.Type) Accumulator { return new(countMerger) })
 }
 

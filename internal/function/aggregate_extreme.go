@@ -11,9 +11,9 @@ func init() {
 		f.result = sameType
 		return f
 	}
-	for _, k := range types.Kinds() {
-		choose(AnyValue, k, 0).OrderSensitive = true
-		if k != types.Bool && k != types.Bytea {
+	choose(AnyValue, Element, 0).OrderSensitive = true
+	for _, k := range append(types.Kinds(), Array) {
+		if k != types.Bool && k != types.Bytea && (k <= types.Char || k == Array) {
 			choose("min", k, Less)
 			choose("max", k, Greater)
 		}

@@ -58,6 +58,11 @@ func splitDay(micros int64) (days, clock int64) {
 	return days, micros - days*types.MicrosPerDay
 }
 
+func clockOf(micros int64) int64 {
+	_, clock := splitDay(micros)
+	return clock
+}
+
 func addSpan(micros int64, s types.Span) (int64, error) {
 	days, clock := splitDay(micros)
 	if s.Months != 0 {

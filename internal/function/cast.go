@@ -1,59 +1,147 @@
 package function
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 
+	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
+// FitLength applies its result's Length as storing a value does: what is too long is an error, where a cast would cut it.
+const FitLength = "fit length"
+
+func init() {
+	define(FitLength, of(Any), Any, 0, strict(func(r *row) (types.Value, error) { return types.Fit(r.result, r.values[0], false) }))
+}
+
 // Cast returns the conversion from one type to another, and whether there is one.
-func Cast(from, to types.Type) (Call, bool) {
-	bind := castBinder(from, to)
+func Cast(from, to types.Type, zone types.Zone) (Call, bool) {
+	bind := castBinder(from, to, zone)
 	if bind == nil {
 		return Call{}, false
 	}
-	return Call{kernel: bind([]Arg{{Type: from}}, to)}, true
+	return Call{kernel: bind([]Arg{{Type: from, Zone: zone}}, to)}, true
 }
 
 // CastIsTotal reports whether every value of one type converts to the other.
 func CastIsTotal(from, to types.Type) bool {
-	switch to.Kind {
-	case types.Numeric:
+	switch {
+	case from.Kind.IsArray() && to.Kind.IsArray():
+		return CastIsTotal(from.Element(), to.Element())
+	case to.Kind == types.Numeric:
 		source := from.AsDecimal()
 		return from.Kind.IsNumber() && !from.Kind.IsFloat() && source.Scale <= to.Scale && source.WholeDigits() <= to.WholeDigits()
-	case types.Text:
-		return true
 	default:
-		return from.Kind != types.Unknown && Implicit(from.Kind, to.Kind)
+		return to.Kind.IsString() || (from.Kind != types.Unknown && types.Implicit(from.Kind, to.Kind))
 	}
 }
 
-func castBinder(from, to types.Type) binder {
-	f, t := from.Kind, to.Kind
-	switch {
-	case f == t && t != types.Numeric, f == types.Unknown && t == types.Text:
+// Assignable reports whether a value of kind from may be stored, uncast, in a column of kind to.
+func Assignable(from, to types.Kind) bool {
+	if from.IsArray() && to.IsArray() {
+		from, to = from.Element(), to.Element()
+	}
+	return types.Implicit(from, to) || to.IsString() || (from.IsNumber() && to.IsNumber()) || (from.IsInstant() && to.IsInstant()) ||
+		(from.IsJSON() && to.IsJSON()) || (to == types.Time && (from == types.Timestamp || from == types.Timestamptz || from == types.Interval))
+}
+
+func castBinder(from, to types.Type, zone types.Zone) binder {
+	switch f, t := from.Kind, to.Kind; {
+	case f.IsArray() && t.IsArray():
+		return arrayCast(from.Element(), to.Element(), zone)
+	case to.Length > 0:
+		return fitted(castBinder(from, types.Of(t), zone))
+	case f == t && t != types.Numeric, (f == types.Unknown || f == types.Text) && t.IsString(), f == types.JSONB && t == types.JSON:
 		return relabel
-	case f == types.Bool && t == types.Text:
-		return appending(func(dst []byte, args []*vector.Vector, i int) ([]byte, error) {
-			return strconv.AppendBool(dst, args[0].Data[i] != 0), nil
+	case t.IsString():
+		return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+			return appendCastText(dst, args[0], i, zone), nil
 		})
-	case t == types.Text:
-		return appending(func(dst []byte, args []*vector.Vector, i int) ([]byte, error) { return args[0].AppendText(dst, i), nil })
-	case f == types.Text, f == types.Unknown:
-		return valuewise(func(v types.Value) (types.Value, error) { return types.Parse(to, v.Str) })
+	case f.IsString(), f == types.Unknown, f == types.JSON && t == types.JSONB:
+		return strict(func(r *row) (types.Value, error) { return zone.Parse(to, r.str(0)) })
 	case f.IsNumber() && t.IsNumber():
 		return numberCast(from, to)
-	case f.IsInstant() && t.IsInstant():
-		return instantCast(f, t)
+	case f == types.JSONB && (t.IsNumber() || t == types.Bool):
+		return strict(jsonToScalar)
 	case f == types.Bool && t == types.Int4:
 		return unary(func(b uint8) (int32, error) { return int32(b), nil })
 	case f == types.Int4 && t == types.Bool:
 		return unary(func(n int32) (uint8, error) { return truth(n != 0), nil })
 	default:
+		return timeCast(f, t, zone)
+	}
+}
+
+func appendCastText(dst []byte, v *vector.Vector, i int, zone types.Zone) []byte {
+	switch v.Type.Kind {
+	case types.Bool:
+		return strconv.AppendBool(dst, v.Data[i] != 0)
+	case types.Char:
+		return append(dst, bytes.TrimRight(v.Bytes(i), " ")...)
+	default:
+		return v.AppendText(dst, i, zone)
+	}
+}
+
+// fitted follows a conversion by applying the result's Length.
+func fitted(convert binder) binder {
+	if convert == nil {
 		return nil
 	}
+	return func(bound []Arg, result types.Type) Kernel {
+		var whole vector.Vector
+		first := convert(bound, types.Of(result.Kind))
+		second := strict(func(r *row) (types.Value, error) { return types.Fit(result, r.values[0], true) })(bound, result)
+		return func(out *vector.Vector, args vectors, n int) error {
+			if err := first(&whole, args, n); err != nil {
+				return err
+			}
+			return second(out, vectors{&whole}, n)
+		}
+	}
+}
+
+func arrayCast(from, to types.Type, zone types.Zone) binder {
+	if castBinder(from, to, zone) == nil {
+		return nil
+	}
+	return func(bound []Arg, result types.Type) Kernel {
+		var before, after vector.Vector
+		each, _ := Cast(from, to, zone)
+		return strict(func(r *row) (types.Value, error) {
+			before.Reset(from)
+			for v := range types.Elements(from, r.values[0]) {
+				before.AppendValue(v)
+			}
+			err := each.Run(&after, vectors{&before}, before.Len)
+			var array []byte
+			for i := 0; err == nil && i < before.Len; i++ {
+				array = types.AppendElement(array, to, after.Peek(i))
+			}
+			return types.TextValue(vector.String(array)), err
+		})(bound, result)
+	}
+}
+
+func jsonToScalar(r *row) (types.Value, error) {
+	want := jsonb.Number
+	if r.result.Kind == types.Bool {
+		want = jsonb.Boolean
+	}
+	if kind := jsonb.KindOf(r.str(0)); kind != want {
+		return invalid("cannot cast jsonb %s to type %s", kind, r.result.Kind)
+	}
+	if !r.result.Kind.IsInteger() {
+		return types.Parse(r.result, r.str(0))
+	}
+	v, err := types.Parse(types.Decimal(types.MaxPrecision, 0), r.str(0))
+	if lo, hi := types.IntRange(r.result.Kind); err != nil || !v.Bits.IsNarrow() || v.Int() < lo || v.Int() > hi {
+		return types.Null, outOfRange(r.result.Kind)
+	}
+	return v, nil
 }
 
 // relabel passes its argument on under the result's type.
@@ -65,34 +153,30 @@ func relabel(_ []Arg, result types.Type) Kernel {
 	}
 }
 
-// valuewise is the slow way to write a cast, for those that parse or print anyway.
-func valuewise(f func(types.Value) (types.Value, error)) binder {
-	return func(_ []Arg, result types.Type) Kernel {
-		return func(out *vector.Vector, args []*vector.Vector, n int) error {
-			out.Reset(result)
-			for i := range n {
-				v := args[0].Value(i)
-				if !v.Null {
-					var err error
-					if v, err = f(v); err != nil {
-						return err
-					}
-				}
-				out.AppendValue(v)
-			}
-			return nil
-		}
+func timeCast(from, to types.Kind, zone types.Zone) binder {
+	local, instant := types.UTC.Local, types.UTC.Local
+	if from == types.Timestamptz {
+		local = zone.Local
+	} else if to == types.Timestamptz {
+		instant = zone.Instant
 	}
-}
-
-func instantCast(from, to types.Kind) binder {
 	switch {
+	case from == types.Time && to == types.Interval:
+		return unary(func(clock int64) (packedSpan, error) { return types.Span{Micros: clock}.Pack() })
+	case from == types.Interval && to == types.Time:
+		return unary(func(s packedSpan) (int64, error) { return clockOf(s.Hi), nil })
+	case from.IsInstant() && from != types.Date && to == types.Time:
+		return unary(func(micros int64) (int64, error) { return clockOf(local(micros)), nil })
+	case !from.IsInstant() || !to.IsInstant():
+		return nil
 	case from == types.Date:
-		return unary(func(days int32) (int64, error) { return int64(days) * types.MicrosPerDay, nil })
+		return unary(func(days int32) (int64, error) { return instant(int64(days) * types.MicrosPerDay), nil })
 	case to == types.Date:
-		return unary(func(micros int64) (int32, error) { return int32(types.FloorDiv(micros, types.MicrosPerDay)), nil })
+		return unary(func(micros int64) (int32, error) {
+			return int32(types.FloorDiv(local(micros), types.MicrosPerDay)), nil
+		})
 	default:
-		return relabel // sessions are in UTC
+		return unary(func(micros int64) (int64, error) { return instant(local(micros)), nil })
 	}
 }
 
@@ -102,8 +186,8 @@ func numberCast(from, to types.Type) binder {
 		return rowwise(func(args []*vector.Vector, i int) (float64, error) { return toFloat(args[0], i, to.Kind) })
 	case from.Kind.IsFloat() && to.Kind == types.Numeric:
 		digits := map[types.Kind]int{types.Float4: 6, types.Float8: 15}[from.Kind]
-		return valuewise(func(v types.Value) (types.Value, error) {
-			return types.Parse(to, strconv.FormatFloat(v.Float(), 'e', digits-1, 64))
+		return strict(func(r *row) (types.Value, error) {
+			return types.Parse(to, strconv.FormatFloat(r.float(0), 'e', digits-1, 64))
 		})
 	case to.Kind == types.Numeric:
 		return bindRescale

@@ -46,20 +46,23 @@ func (o Outcome) Operator() string { return [...]string{1: "<", "=", "<=", ">", 
 
 func init() {
 	const boolean, traits = types.Bool, Total | Aligned | AnyWidth
-	for _, k := range types.Kinds() {
+	for _, k := range append(types.Kinds(), Array) {
+		if k == types.JSON { // which PostgreSQL cannot compare
+			continue
+		}
 		for name, outcome := range Comparisons {
 			define(name, of(k, k), boolean, traits, outcome.bind)
 		}
 		define(NotDistinct, of(k, k), boolean, traits|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
 			return truth(vector.Same(args[0], i, args[1], i)), nil
 		}))
-		define(IsNull, of(k), boolean, Total|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
-			return truth(args[0].IsNull(i)), nil
-		}))
-		define(OnlyRow, of(k, types.Int8), k, SeesNulls, bindOnlyRow).result = sameType
-		define("least", of(k), k, Total|SeesNulls|Variadic, Less.bindBest).result = sameType
-		define("greatest", of(k), k, Total|SeesNulls|Variadic, Greater.bindBest).result = sameType
 	}
+	define(IsNull, of(Any), boolean, Total|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
+		return truth(args[0].IsNull(i)), nil
+	}))
+	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, bindOnlyRow)
+	define("least", of(Element), Element, Total|SeesNulls|Variadic, Less.bindBest)
+	define("greatest", of(Element), Element, Total|SeesNulls|Variadic, Greater.bindBest)
 	define(Not, of(boolean), boolean, Total, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
 }
 
@@ -74,7 +77,7 @@ func (o Outcome) bind(_ []Arg, result types.Type) Kernel {
 			for i := range dst {
 				dst[i] = truth(o.Holds(vector.Bit(x[i] > y[i]) - vector.Bit(x[i] < y[i])))
 			}
-		case a.Layout == types.Bytes && o.Mirror() == o:
+		case a.IsPlain() && o.Mirror() == o:
 			for i := range dst {
 				dst[i] = truth(bytes.Equal(a.Bytes(i), b.Bytes(i)) == (o == Equal))
 			}

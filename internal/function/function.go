@@ -13,6 +13,7 @@ import (
 type Arg struct {
 	Type  types.Type
 	Const *types.Value // set if the argument is a constant
+	Zone  types.Zone   // the session's
 }
 
 // Kernel resets out to the function's results for n rows. It belongs to one goroutine.
@@ -55,10 +56,16 @@ func (s *Signature) Param(i int) types.Kind { return s.Params[min(i, len(s.Param
 
 // Result returns the type of a call whose arguments have been cast to the parameters.
 func (s *Signature) Result(args []Arg) (types.Type, error) {
-	if s.result != nil {
+	switch element, _ := s.ElementType(args); {
+	case s.result != nil:
 		return s.result(args)
+	case s.Returns == Element:
+		return element, nil
+	case s.Returns == Array:
+		return element.Array(), nil
+	default:
+		return types.Of(s.Returns), nil
 	}
-	return types.Of(s.Returns), nil
 }
 
 func (s *Signature) signature() *Signature { return s }

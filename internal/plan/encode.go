@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	for _, n := range []Node{&Scan{}, &Values{}, &Series{}, &Read{}, &Filter{}, &Project{}, &Sort{}, &Limit{}, &Aggregate{}, &Join{}} {
+	for _, n := range []Node{&Scan{}, &Values{}, &Series{}, &Read{}, &Filter{}, &Project{}, &Sort{}, &Limit{}, &Aggregate{}, &Join{}, &Write{}} {
 		gob.Register(n)
 	}
 }

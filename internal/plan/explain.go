@@ -106,6 +106,8 @@ func (s *Stage) describe(n Node) (head string, details []string) {
 		return head + labelled(" by ", list(n.Keys, ", ", c.formatDef)) + labelled(": ", list(n.Calls, ", ", c.FormatCall)), nil
 	case *Join:
 		return c.describeJoin(n), nil
+	case *Write:
+		return "Write to " + n.Sink.Name, nil
 	default:
 		return fmt.Sprintf("%T", n), nil
 	}

@@ -38,6 +38,8 @@ type Expr struct {
 	Value types.Value
 	Func  string
 	Args  []*Expr
+	// Zone names the session's time zone, in a call or cast that may depend on it. It is empty for UTC.
+	Zone string
 }
 
 // Column refers to a column.
@@ -161,11 +163,16 @@ func (e *Expr) Scalar() *function.Scalar { return function.FindScalar(e.Func, De
 
 // Bind prepares a call or a cast.
 func (e *Expr) Bind() function.Call {
+	zone, _ := types.LoadZone(e.Zone) // the session has checked it
 	if e.Op == OpCast {
-		call, _ := function.Cast(e.Args[0].Type, e.Type)
+		call, _ := function.Cast(e.Args[0].Type, e.Type, zone)
 		return call
 	}
-	return e.Scalar().Bind(Describe(e.Args), e.Type)
+	args := Describe(e.Args)
+	for i := range args {
+		args[i].Zone = zone
+	}
+	return e.Scalar().Bind(args, e.Type)
 }
 
 // IsVolatile reports whether e may give another result each time.

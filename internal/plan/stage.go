@@ -61,6 +61,8 @@ type Stage struct {
 	Sources []Source
 	// Repeatable promises that a task run again on the same rows, in any order, gives each partition the same rows.
 	Repeatable bool
+	// Writes marks a stage whose every task makes files, so that few large tasks serve better than many small.
+	Writes bool
 	// Rows is the planner's estimate of the output.
 	Rows float64
 }

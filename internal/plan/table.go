@@ -1,21 +1,35 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // Table is a relation as one query sees it.
 type Table struct {
-	Name   string
-	Fields []Field
-	Stats  map[string]FieldStats // by field
-	Rows   int64
+	Schema, Name string
+	Fields       []Field
+	Stats        map[string]FieldStats // by the fields' stored names
+	Rows         int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
-	Splits func(bounds []Bound) []Split
-	// Data holds the rows of a system table, which has no files.
+	Splits func(bounds []Bound) ([]Split, error)
+	// Data holds the rows of a system table, which has no files. Neither has a view.
 	Data *vector.Batch
+	View *View
+}
+
+// View is a query that stands for a table. The table's fields are the query's columns named Origins.
+type View struct {
+	SQL, Dialect string
+	Origins      []string
+	// Table finds what the query's names meant when the view was made.
+	Table func(schema, name string) (*Table, error)
 }
 
 // Field is a column of a table.
@@ -24,7 +38,34 @@ type Field struct {
 	Type types.Type
 	// Unreadable, if set, says why a query cannot use this column.
 	Unreadable string
+	// Source is the name under which storage knows the column, if that is not Name.
+	Source string
+	// Partition marks a column whose values divide the table's files.
+	Partition bool
+	NotNull   bool
+	// Computed marks a result column whose precision and scale were worked out, and never stated.
+	Computed bool
+	// Default is an expression in PostgreSQL's dialect, or empty.
+	Default string
 }
+
+// Stored returns the name under which storage knows the column.
+func (f Field) Stored() string { return cmp.Or(f.Source, f.Name) }
+
+// FindField returns the place of a table's column: the one of that name, or else one that differs only in case.
+func FindField(fields []Field, table, name string) (int, error) {
+	place := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
+	if place < 0 {
+		place = slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+	}
+	if place < 0 {
+		return 0, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table)
+	}
+	return place, nil
+}
+
+// FileField can be scanned in any table. It holds the path of each row's file, and no column has its name.
+var FileField = Field{Name: "file", Source: "\x00file", Type: types.Of(types.Text)}
 
 // FieldStats guides estimates. Nothing depends on it for its answer.
 type FieldStats struct {
@@ -39,8 +80,12 @@ type Split struct {
 	Path string
 	// Version tells the file that was planned from one that has replaced it.
 	Version string
-	Group   int
-	Rows    int64
+	Size    int64
+	// Group numbers the part within the file.
+	Group int
+	Rows  int64
+	// Detail is all else that storage needs to read the part.
+	Detail string
 }
 
 // Range encloses the values of a column, NULLs aside.
@@ -65,7 +110,7 @@ func (r Range) Union(t types.Type, o Range) Range {
 
 // Bound says that a scan wants only rows whose field compares as Outcome says with one of Values.
 type Bound struct {
-	Field   string
+	Field   string // as it is stored
 	Outcome function.Outcome
 	Values  []types.Value
 }

@@ -1,8 +1,9 @@
 package types
 
 import (
+	"bytes"
+	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -37,37 +38,30 @@ func DateTime(days int64) time.Time { return time.Unix(days*(MicrosPerDay/Micros
 // DateOf returns the UTC date of t.
 func DateOf(t time.Time) int64 { return FloorDiv(t.Unix(), MicrosPerDay/MicrosPerSecond) }
 
-var instantSyntax = regexp.MustCompile(`(?i)^(\d{4,6})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))` +
-	`(?:[ T]+(\d\d?):(\d\d?)(?::(\d\d?(?:\.\d*)?))?)? *(?:Z|UTC|GMT|([+-])(\d\d?)(?::?(\d\d))?(?::(\d\d))?)?( BC)?$`)
-
-func parseInstant(k Kind, text string) (Value, error) {
-	parts := instantSyntax.FindStringSubmatch(strings.TrimSpace(text))
-	if parts == nil {
-		return Null, sqlerr.From(invalidText(k, text)).WithHint("Write it as in ISO 8601: 2024-12-31 23:59:59+00.")
-	}
-	year, month, day := atoi(parts[1]), atoi(parts[2]+parts[4]), atoi(parts[3]+parts[5])
-	if year != 0 && parts[13] != "" {
-		year = 1 - year
-	}
-	midnight := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	days := DateOf(midnight)
-	clock := clockMicros(parts[6], parts[7], parts[8])
-	validDay := atoi(parts[1]) != 0 && int64(midnight.Month()) == month && int64(midnight.Day()) == day
-	validClock := clock <= MicrosPerDay && atoi(parts[7]) < 60 && clockMicros("", "", parts[8]) <= MicrosPerMinute
-	if !validDay || !validClock || days < MinDate || days > MaxDate {
-		return Null, sqlerr.New(sqlerr.DatetimeOverflow, `date/time field value out of range: "%s"`, text)
-	}
-	if k == Date {
-		return IntValue(days), nil
-	}
-	if k == Timestamptz {
-		offset := clockMicros(parts[10], parts[11], parts[12])
-		if parts[9] == "-" {
-			offset = -offset
+func (z Zone) parseMoment(k Kind, text string) (Value, error) {
+	m, err := ReadMoment(text, false)
+	if err != nil {
+		switch strings.ToLower(strings.TrimSpace(text)) {
+		case "epoch", "allballs":
+			return IntValue(0), nil
+		case "infinity", "-infinity":
+			return Null, sqlerr.Unsupported("an infinite date or timestamp")
 		}
-		clock -= offset
 	}
-	return IntValue(days*MicrosPerDay + clock), nil
+	switch {
+	case errors.Is(err, errMomentRange):
+		return Null, sqlerr.New(sqlerr.DatetimeOverflow, `date/time field value out of range: "%s"`, text)
+	case k == Time && m.HasClock:
+		return IntValue(m.Clock), nil
+	case k == Time || !m.HasDate:
+		return Null, sqlerr.From(invalidText(k, text)).WithHint("Write it as in ISO 8601: 2024-12-31 23:59:59+00.")
+	case k == Date:
+		return IntValue(m.Days), nil
+	case k == Timestamp:
+		return IntValue(m.Local()), nil
+	default:
+		return IntValue(m.Instant(z)), nil
+	}
 }
 
 // atoi reads digits that a pattern has matched. An absent field is 0.
@@ -81,7 +75,12 @@ func clockMicros(hours, minutes, seconds string) int64 {
 	return atoi(hours)*MicrosPerHour + atoi(minutes)*MicrosPerMinute + int64(math.RoundToEven(s*MicrosPerSecond))
 }
 
-func appendInstant(dst []byte, k Kind, n int64) []byte {
+func (z Zone) appendInstant(dst []byte, k Kind, n int64) []byte {
+	var offset int64
+	if k == Timestamptz {
+		_, offset = z.At(n)
+		n += offset
+	}
 	days := n
 	if k != Date {
 		days = FloorDiv(n, MicrosPerDay)
@@ -94,10 +93,23 @@ func appendInstant(dst []byte, k Kind, n int64) []byte {
 		dst = appendClock(append(dst, ' '), n-days*MicrosPerDay)
 	}
 	if k == Timestamptz {
-		dst = append(dst, "+00"...)
+		dst = AppendOffset(dst, offset)
 	}
 	if year < 1 {
 		dst = append(dst, " BC"...)
+	}
+	return dst
+}
+
+// AppendOffset appends a zone's offset, with its minutes and seconds only if it has any.
+func AppendOffset(dst []byte, offset int64) []byte {
+	sign := byte('+')
+	if offset < 0 {
+		sign, offset = '-', -offset
+	}
+	dst = appendClock(append(dst, sign), offset)
+	for range 2 {
+		dst = bytes.TrimSuffix(dst, []byte(":00"))
 	}
 	return dst
 }

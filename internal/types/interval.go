@@ -81,8 +81,36 @@ var spanUnits = func() map[string]Span {
 
 var spanPart = regexp.MustCompile(`^(?:([+-]?)(\d{1,8}):(\d\d?)(?::(\d\d?(?:\.\d*)?))?|([+-]?(?:\d+\.?\d*|\.\d+))(?: *([a-z]+)| *$)) *`)
 
+const isoCount = `(-?[\d.]+)`
+
+// Other spellings of an interval, and how each is written with units.
+var spanSpellings = []struct {
+	syntax *regexp.Regexp
+	units  string
+}{
+	{
+		regexp.MustCompile(strings.ReplaceAll(`^p(?:#y)?(?:#m)?(?:#w)?(?:#d)?(?:t(?:#h)?(?:#m)?(?:#s)?)?$`, "#", isoCount)),
+		"$1 y $2 mon $3 w $4 d $5 h $6 min $7 s",
+	},
+	{regexp.MustCompile(`^([+-]?)(\d+)-(\d\d?)( |$)`), "$1$2 y $1$3 mon$4"},
+}
+
+var (
+	daysBeforeClock = regexp.MustCompile(`(^| )([+-]?\d+) ([+-]?\d+:)`)
+	absentCount     = regexp.MustCompile(`(^| ) [a-z]+`)
+)
+
+func withUnits(text string) string {
+	for _, spelling := range spanSpellings {
+		if spelling.syntax.MatchString(text) {
+			text = strings.TrimSpace(absentCount.ReplaceAllString(spelling.syntax.ReplaceAllString(text, spelling.units), ""))
+		}
+	}
+	return daysBeforeClock.ReplaceAllString(strings.ReplaceAll(text, ",", " "), "$1$2 d $3")
+}
+
 func parseInterval(text string) (Value, error) {
-	rest, ago := strings.CutSuffix(strings.TrimLeft(strings.ToLower(strings.TrimSpace(text)), "@ "), " ago")
+	rest, ago := strings.CutSuffix(withUnits(strings.TrimLeft(strings.ToLower(strings.TrimSpace(text)), "@ ")), " ago")
 	var total Span
 	for first := true; first || rest != ""; first = false {
 		parts := spanPart.FindStringSubmatch(rest)

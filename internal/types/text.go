@@ -7,11 +7,23 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
+	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-// Parse reads a value of type t from PostgreSQL's text form.
-func Parse(t Type, text string) (Value, error) {
+// Parse reads a value of type t from PostgreSQL's text form, in UTC.
+func Parse(t Type, text string) (Value, error) { return UTC.Parse(t, text) }
+
+// AppendText appends PostgreSQL's text form of v, which is not NULL, in UTC.
+func AppendText(dst []byte, t Type, v Value) []byte { return UTC.AppendText(dst, t, v) }
+
+// Parse reads a value of type t from PostgreSQL's text form. It leaves the type's Length to Fit.
+func (z Zone) Parse(t Type, text string) (Value, error) {
+	if t.Kind.IsArray() {
+		return z.parseArray(t.Element(), text)
+	}
 	switch t.Kind {
 	case Bool:
 		return parseBool(text)
@@ -24,8 +36,21 @@ func Parse(t Type, text string) (Value, error) {
 		return parseDecimal(text, t)
 	case Bytea:
 		return parseBytea(text)
-	case Date, Timestamp, Timestamptz:
-		return parseInstant(t.Kind, text)
+	case Date, Timestamp, Timestamptz, Time:
+		return z.parseMoment(t.Kind, text)
+	case UUID:
+		id, err := uuid.Parse(strings.ReplaceAll(strings.Trim(text, "{}"), "-", ""))
+		if err != nil {
+			return Null, invalidText(UUID, text)
+		}
+		return TextValue(id.String()), nil
+	case JSON:
+		return TextValue(text), jsonb.Check(text)
+	case JSONB:
+		canonical, err := jsonb.Parse(text)
+		return TextValue(canonical), err
+	case Record:
+		return Null, sqlerr.Unsupported("input of anonymous composite types")
 	case Interval:
 		return parseInterval(text)
 	default:
@@ -33,8 +58,19 @@ func Parse(t Type, text string) (Value, error) {
 	}
 }
 
-// AppendText appends PostgreSQL's text form of v, which is not NULL.
-func AppendText(dst []byte, t Type, v Value) []byte {
+// Text returns PostgreSQL's text form of v, which is not NULL.
+func (z Zone) Text(t Type, v Value) string {
+	if t.Kind == Text {
+		return v.Str
+	}
+	return string(z.AppendText(nil, t, v))
+}
+
+// AppendText is Text for a buffer.
+func (z Zone) AppendText(dst []byte, t Type, v Value) []byte {
+	if t.Kind.IsArray() {
+		return z.appendArray(dst, t.Element(), v)
+	}
 	switch t.Kind {
 	case Bool:
 		return append(dst, "ft"[v.Int()])
@@ -47,7 +83,11 @@ func AppendText(dst []byte, t Type, v Value) []byte {
 	case Bytea:
 		return hex.AppendEncode(append(dst, `\x`...), []byte(v.Str))
 	case Date, Timestamp, Timestamptz:
-		return appendInstant(dst, t.Kind, v.Int())
+		return z.appendInstant(dst, t.Kind, v.Int())
+	case Time:
+		return appendClock(dst, v.Int())
+	case Record:
+		return z.appendRecord(dst, v)
 	case Interval:
 		return appendInterval(dst, UnpackSpan(v.Bits))
 	default:
@@ -57,7 +97,7 @@ func AppendText(dst []byte, t Type, v Value) []byte {
 
 func invalidText(k Kind, text string) error {
 	code := sqlerr.InvalidText
-	if k.IsInstant() || k == Interval {
+	if k.IsInstant() || k == Interval || k == Time {
 		code = sqlerr.InvalidDatetimeFormat
 	}
 	return sqlerr.New(code, `invalid input syntax for type %s: "%s"`, k, text)
@@ -96,14 +136,29 @@ func parseFloat(k Kind, text string) (Value, error) {
 func parseBytea(text string) (Value, error) {
 	digits, isHex := strings.CutPrefix(text, `\x`)
 	if !isHex {
-		if strings.Contains(text, `\`) {
-			return Null, sqlerr.Unsupported("the escape format of bytea").WithHint(`Use the hex format, as in '\xff00'.`)
-		}
-		return TextValue(text), nil
+		return unescapeBytea(text)
 	}
-	raw, err := hex.DecodeString(digits)
+	raw, err := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
 	if err != nil {
 		return Null, sqlerr.New(sqlerr.InvalidParameterValue, "invalid hexadecimal data: %v", err)
+	}
+	return TextValue(string(raw)), nil
+}
+
+func unescapeBytea(text string) (Value, error) {
+	var raw []byte
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if strings.HasPrefix(text[i:], `\\`) {
+			i++
+		} else if c == '\\' {
+			n, err := strconv.ParseUint(text[i+1:min(i+4, len(text))], 8, 8)
+			if err != nil || i+4 > len(text) {
+				return Null, invalidText(Bytea, text)
+			}
+			c, i = byte(n), i+3
+		}
+		raw = append(raw, c)
 	}
 	return TextValue(string(raw)), nil
 }

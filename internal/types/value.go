@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"strings"
@@ -22,7 +23,7 @@ func IntValue(n int64) Value { return Value{Bits: Widen(n)} }
 // FloatValue makes a real or double precision.
 func FloatValue(f float64) Value { return Value{Bits: Int128{Lo: math.Float64bits(f)}} }
 
-// TextValue makes a text or bytea.
+// TextValue makes a value of any type whose layout is bytes.
 func TextValue(s string) Value { return Value{Str: s} }
 
 // BoolValue makes a boolean.
@@ -45,6 +46,8 @@ func (v Value) IsTrue() bool { return !v.Null && v.Bits.Lo != 0 }
 // Compare orders two values of type t, neither of them NULL.
 func Compare(t Type, a, b Value) int {
 	switch {
+	case t.Kind.IsKeyed():
+		return bytes.Compare(Key(t, a), Key(t, b))
 	case t.Layout() == Bytes:
 		return strings.Compare(a.Str, b.Str)
 	case t.Layout() == F64:

@@ -34,8 +34,10 @@ func (v *Vector) Rank(i int) int64 {
 // Compare orders row i of a and row j of b, which are not NULL.
 func Compare(a *Vector, i int, b *Vector, j int) int {
 	switch {
-	case a.Layout == types.Bytes:
+	case a.IsPlain():
 		return bytes.Compare(a.Bytes(i), b.Bytes(j))
+	case a.Layout == types.Bytes:
+		return bytes.Compare(a.Key(i), b.Key(j))
 	case a.Type.Kind == types.Numeric && (a.Layout == types.I128 || b.Layout == types.I128):
 		return a.Wide(i).Cmp(b.Wide(j))
 	default:
@@ -49,6 +51,16 @@ func Same(a *Vector, i int, b *Vector, j int) bool {
 		return aNull && bNull
 	}
 	return Compare(a, i, b, j) == 0
+}
+
+// SameRow reports whether row i of a is not distinct from row j of b, which have the same columns.
+func SameRow(a *Batch, i int, b *Batch, j int) bool {
+	for c, col := range a.Cols {
+		if !Same(col, i, b.Cols[c], j) {
+			return false
+		}
+	}
+	return true
 }
 
 // CompareRows orders row i of a and row j of b, which have the same columns.

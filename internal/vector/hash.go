@@ -32,7 +32,7 @@ func Hash(dst []uint64, keys []*Vector, n int) []uint64 {
 			hashWords(dst, Values[int32](key))
 		case key.Valid == nil && key.Layout == types.I64:
 			hashWords(dst, Values[int64](key))
-		case key.Valid == nil && key.Layout == types.Bytes:
+		case key.Valid == nil && key.IsPlain():
 			for i := range dst {
 				dst[i] = mix(dst[i], xxh3.Hash(key.Bytes(i)))
 			}
@@ -58,7 +58,7 @@ func (v *Vector) digest(i int) uint64 {
 	case v.IsNull(i):
 		return hashOfNull
 	case v.Layout == types.Bytes:
-		return xxh3.Hash(v.Bytes(i))
+		return xxh3.Hash(v.Key(i))
 	case v.Layout == types.I128 && v.Type.Kind == types.Numeric:
 		x := v.Wide(i)
 		if x.IsNarrow() {

@@ -95,7 +95,7 @@ const digitBytes = 7
 func (v *Vector) digit(i, depth int) uint64 {
 	switch {
 	case v.Layout == types.Bytes:
-		rest := v.Bytes(i)[depth*digitBytes:]
+		rest := v.Key(i)[depth*digitBytes:]
 		var word [8]byte
 		copy(word[:], rest)
 		word[digitBytes] = byte(min(len(rest), digitBytes+1))

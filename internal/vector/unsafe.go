@@ -31,3 +31,6 @@ func Raw[T Fixed](values []T) []byte {
 
 // Values returns the values of a fixed-width vector. T must have the width of its layout.
 func Values[T Fixed](v *Vector) []T { return View[T](v.Data) }
+
+// String reads bytes as a string, without a copy. It is good only while they stay as they are.
+func String(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }

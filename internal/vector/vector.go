@@ -170,12 +170,31 @@ func (v *Vector) Value(i int) types.Value {
 	}
 }
 
+// Peek is Value without a copy: a string stays v's.
+func (v *Vector) Peek(i int) types.Value {
+	if v.Layout == types.Bytes && !v.IsNull(i) {
+		return types.TextValue(String(v.Bytes(i)))
+	}
+	return v.Value(i)
+}
+
+// Key returns the bytes by which string i is compared and hashed.
+func (v *Vector) Key(i int) []byte {
+	if v.Type.Kind.IsKeyed() {
+		return types.Key(v.Type, v.Peek(i))
+	}
+	return v.Bytes(i)
+}
+
+// IsPlain reports whether v holds strings that are their own keys.
+func (v *Vector) IsPlain() bool { return v.Layout == types.Bytes && !v.Type.Kind.IsKeyed() }
+
 // AppendText appends the text form of row i, which is not NULL.
-func (v *Vector) AppendText(dst []byte, i int) []byte {
+func (v *Vector) AppendText(dst []byte, i int, zone types.Zone) []byte {
 	if v.Type.Kind == types.Text {
 		return append(dst, v.Bytes(i)...)
 	}
-	return types.AppendText(dst, v.Type, v.Value(i))
+	return zone.AppendText(dst, v.Type, v.Peek(i))
 }
 
 var stamps atomic.Uint64

@@ -147,3 +147,10 @@ type Subquery struct {
 	Operator string
 	Query    *Select
 }
+
+// NamedArg is an argument written as name => value.
+type NamedArg struct {
+	At
+	Name  string
+	Value Expr
+}

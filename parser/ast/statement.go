@@ -81,12 +81,19 @@ const (
 	Rollback Transaction = "ROLLBACK"
 )
 
+// SetModes sets a transaction's modes, which are settings. With Begin it starts one first.
+type SetModes struct {
+	Begin bool
+	Modes []*Set
+}
+
 // Deallocate drops a prepared statement, or with no name all of them.
 type Deallocate struct{ Name string }
 
 func (*Select) statement()     {}
 func (*Explain) statement()    {}
 func (*Set) statement()        {}
+func (*SetModes) statement()   {}
 func (*Show) statement()       {}
 func (Transaction) statement() {}
 func (*Deallocate) statement() {}

@@ -73,6 +73,20 @@ func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
 	return b, err
 }
 
+// Each emits all the rows, and closes the result.
+func (r *Result) Each(ctx context.Context, emit vector.Emit) error {
+	for {
+		b, err := r.Next(ctx)
+		if b == nil {
+			return err
+		}
+		if err := emit(b); err != nil {
+			r.Close(err)
+			return err
+		}
+	}
+}
+
 func (r *Result) next(ctx context.Context) (*vector.Batch, error) {
 	for r.window.Count != 0 && !r.closed {
 		if ctx.Err() != nil {

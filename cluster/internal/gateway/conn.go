@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/jackc/pgproto3/v2"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -23,7 +23,6 @@ type conn struct {
 	server  *Server
 	key     pgproto3.BackendKeyData
 	session *session.Session
-	formats *pgtype.Map
 	running atomic.Pointer[context.CancelCauseFunc]
 
 	statements map[string]*statement
@@ -33,10 +32,13 @@ type conn struct {
 	sql string
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
+	// unwatch lets the running statement read from the client. lost is set if that has ended the connection.
+	unwatch func()
+	lost    error
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
-	return &conn{wire: newWire(socket), server: server, formats: pgtype.NewMap(), statements: map[string]*statement{}, portals: map[string]*portal{}}
+	return &conn{wire: newWire(socket), server: server, statements: map[string]*statement{}, portals: map[string]*portal{}}
 }
 
 func (c *conn) serve(ctx context.Context) {
@@ -48,7 +50,9 @@ func (c *conn) serve(ctx context.Context) {
 		_ = c.socket.SetWriteDeadline(time.Now().Add(lastWords))
 	})()
 	err := c.converse(ctx)
-	c.closePortals(context.Canceled)
+	if c.closePortals(context.Canceled); c.session != nil {
+		c.session.Close(ctx)
+	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -65,10 +69,10 @@ func (c *conn) converse(ctx context.Context) (err error) {
 	if err := c.start(); err != nil {
 		return err
 	}
-	for c.ready(); c.err == nil && ctx.Err() == nil; {
+	for c.ready(ctx); c.err == nil && ctx.Err() == nil; {
 		m, err := c.receive()
 		if err == nil {
-			err = c.handle(ctx, m)
+			err = cmp.Or(c.handle(ctx, m), c.lost)
 		}
 		if err != nil {
 			return err
@@ -83,13 +87,13 @@ func (c *conn) handle(ctx context.Context, m pgproto3.FrontendMessage) error {
 	case *pgproto3.Terminate:
 		return io.EOF
 	case *pgproto3.Sync:
-		c.ready()
+		c.ready(ctx)
 	case *pgproto3.Flush:
 		c.flush()
 	case *pgproto3.Query:
 		if !c.skipping {
 			if c.report(ctx, c.simpleQuery(ctx, m.String)); ctx.Err() == nil { // else a cut-off result would pass for whole
-				c.ready()
+				c.ready(ctx)
 			}
 		}
 	case *pgproto3.Parse, *pgproto3.Bind, *pgproto3.Describe, *pgproto3.Execute, *pgproto3.Close:
@@ -106,28 +110,36 @@ func (c *conn) handle(ctx context.Context, m pgproto3.FrontendMessage) error {
 // report sends an error, if there is one, and fails the transaction. During shutdown that is left to serve.
 func (c *conn) report(ctx context.Context, err error) (failed bool) {
 	if err != nil && ctx.Err() == nil {
-		c.session.Fail()
+		c.session.Fail(ctx)
 		c.sendError("ERROR", err)
 		c.flush()
 	}
 	return err != nil
 }
 
-func (c *conn) sendError(severity string, err error) {
-	e := sqlerr.From(err)
+func (c *conn) sendError(severity string, err error) { c.send(c.response(severity, sqlerr.From(err))) }
+
+// Notice implements session.Client.
+func (c *conn) Notice(e *sqlerr.Error) {
+	if level := c.session.Settings()["client_min_messages"]; level != "warning" && level != "error" {
+		c.send((*pgproto3.NoticeResponse)(c.response("NOTICE", e)))
+	}
+}
+
+func (c *conn) response(severity string, e *sqlerr.Error) *pgproto3.ErrorResponse {
 	// A message may quote data, and a zero byte in it would end its field.
 	message := strings.ReplaceAll(strings.ToValidUTF8(e.Message, "\uFFFD"), "\x00", `\0`)
 	m := &pgproto3.ErrorResponse{Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Message: message, Hint: e.Hint}
 	if e.Pos > 0 {
 		m.Position = int32(utf8.RuneCountInString(c.sql[:min(int(e.Pos)-1, len(c.sql))]) + 1)
 	}
-	c.send(m)
+	return m
 }
 
 // ready ends an implicit transaction, and tells the client that it may go on.
-func (c *conn) ready() {
+func (c *conn) ready(ctx context.Context) {
 	c.skipping = false
-	if c.session.Sync(); c.session.Status() != session.InTransaction {
+	if c.report(ctx, c.session.Sync(ctx)); c.session.Status() != session.InTransaction {
 		c.closePortals(nil)
 	}
 	now := c.session.Settings().Reported()
@@ -146,7 +158,8 @@ func (c *conn) interruptible(ctx context.Context, work func(context.Context) err
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	c.running.Store(&cancel)
-	defer c.watch(func() { cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")) })()
+	c.unwatch = c.watch(func() { cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")) })
+	defer c.unwatch()
 	ctx, stop := c.session.WithTimeout(ctx)
 	defer stop()
 	return work(ctx)
@@ -167,7 +180,7 @@ func (c *conn) simpleQuery(ctx context.Context, sql string) error {
 		c.send(&pgproto3.EmptyQueryResponse{})
 	}
 	for i := 0; err == nil && i < len(sources); i++ {
-		p := &portal{statement: &statement{source: sources[i], sql: sql}, simple: true}
+		p := &portal{statement: &statement{source: sources[i], sql: sql}, simple: true, last: i == len(sources)-1}
 		err = c.interruptible(ctx, func(ctx context.Context) error { return c.execute(ctx, p, 0) })
 	}
 	return err

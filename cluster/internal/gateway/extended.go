@@ -24,7 +24,7 @@ type statement struct {
 func (c *conn) extended(ctx context.Context, m pgproto3.FrontendMessage) error {
 	switch m := m.(type) {
 	case *pgproto3.Parse:
-		return c.prepare(m)
+		return c.interruptible(ctx, func(ctx context.Context) error { return c.prepare(ctx, m) })
 	case *pgproto3.Bind:
 		return c.bind(m)
 	case *pgproto3.Describe:
@@ -64,7 +64,7 @@ func (c *conn) portal(name string) (*portal, error) {
 	return p, nil
 }
 
-func (c *conn) prepare(m *pgproto3.Parse) error {
+func (c *conn) prepare(ctx context.Context, m *pgproto3.Parse) error {
 	if m.Name != "" && c.statements[m.Name] != nil {
 		return sqlerr.New(sqlerr.DuplicateStatement, `prepared statement "%s" already exists`, m.Name)
 	}
@@ -80,7 +80,7 @@ func (c *conn) prepare(m *pgproto3.Parse) error {
 	s := &statement{sql: m.Query}
 	if s.params, err = kindsOf(m.ParameterOIDs); err == nil && len(sources) == 1 {
 		s.source = sources[0]
-		s.fields, s.params, err = c.session.Describe(s.source.Statement, s.params)
+		s.fields, s.params, err = c.session.Describe(ctx, s.source.Statement, s.params)
 	}
 	if err != nil {
 		return err

@@ -19,7 +19,8 @@ type portal struct {
 	values  []*plan.Expr
 	formats []int16 // nil means text
 	// simple marks one of the simple protocol, whose rows have not been described.
-	simple bool
+	// The last of a message commits before it is reported complete.
+	simple, last bool
 
 	result *session.Result
 	batch  *vector.Batch
@@ -64,8 +65,7 @@ func (c *conn) execute(ctx context.Context, p *portal, limit int64) (err error) 
 				return err
 			}
 			if p.next = 0; p.batch == nil {
-				c.send(&pgproto3.CommandComplete{CommandTag: []byte(p.result.Tag(sent))})
-				return nil
+				return c.complete(ctx, p, sent)
 			}
 		}
 		if err := rows.write(p.batch, p.next); err != nil {
@@ -73,6 +73,16 @@ func (c *conn) execute(ctx context.Context, p *portal, limit int64) (err error) 
 		}
 	}
 	c.send(&pgproto3.PortalSuspended{})
+	return nil
+}
+
+func (c *conn) complete(ctx context.Context, p *portal, rows int64) error {
+	if p.last {
+		if err := c.session.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	c.send(&pgproto3.CommandComplete{CommandTag: []byte(p.result.Tag(rows))})
 	return nil
 }
 

@@ -83,7 +83,7 @@ func (c *conn) logIn(parameters map[string]string, newer bool) (err error) {
 			defaults[name] = value
 		}
 	}
-	if c.session, err = c.server.engine.NewSession(defaults); err != nil {
+	if c.session, err = c.server.engine.NewSession(c, defaults); err != nil {
 		return err
 	}
 	c.limit = maxMessage

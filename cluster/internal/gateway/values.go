@@ -1,13 +1,10 @@
 package gateway
 
 import (
-	"bytes"
-	"time"
-	"unicode/utf8"
-
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/zarrowdb/zarrow/internal/pgbinary"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -15,9 +12,12 @@ import (
 )
 
 var kindByOID = func() map[uint32]types.Kind {
-	kinds := map[uint32]types.Kind{0: types.Unknown, pgtype.UnknownOID: types.Unknown, pgtype.VarcharOID: types.Text, pgtype.NameOID: types.Text}
+	kinds := map[uint32]types.Kind{
+		0: types.Unknown, pgtype.UnknownOID: types.Unknown, pgtype.VarcharOID: types.Text, pgtype.NameOID: types.Text,
+		pgtype.VarcharArrayOID: types.Text.Array(), pgtype.NameArrayOID: types.Text.Array(),
+	}
 	for _, k := range types.Kinds() {
-		kinds[k.OID()] = k
+		kinds[k.OID()], kinds[k.Array().OID()] = k, k.Array()
 	}
 	return kinds
 }()
@@ -48,35 +48,27 @@ func spreadFormats(codes []int16, n int) ([]int16, error) {
 }
 
 func (c *conn) decodeParam(kind types.Kind, format int16, raw []byte) (_ *plan.Expr, err error) {
-	t := types.Of(kind)
+	t, value, text := types.Of(kind), types.Null, string(raw)
 	switch {
 	case raw == nil:
-		return plan.Const(t, types.Null), nil
-	case format == pgtype.BinaryFormatCode && kind != types.Text:
-		if raw, err = c.binaryToText(kind.OID(), raw); err != nil {
-			return nil, sqlerr.New(sqlerr.InvalidBinary, "incorrect binary data format in a parameter of type %s: %v", kind, err)
-		}
-	case !utf8.Valid(raw) || bytes.IndexByte(raw, 0) >= 0:
-		return nil, sqlerr.New(sqlerr.InvalidByteSequence, `invalid byte sequence for encoding "UTF8"`)
+		return plan.Const(t, value), nil
+	case format == pgtype.TextFormatCode:
+		err = pgbinary.CheckText(raw)
+	case kind == types.Numeric:
+		text, err = pgbinary.NumericText(raw)
+	default:
+		value, err = pgbinary.Parse(t, raw)
+		return plan.Const(t, value), err
 	}
-	var value types.Value
-	if kind == types.Numeric {
-		value, t, err = types.ParseDecimalLiteral(string(raw))
-	} else {
-		value, err = types.Parse(t, string(raw))
-	}
-	return plan.Const(t, value), err
-}
-
-// binaryToText lets parameters in both formats take one way in, with one set of checks.
-func (c *conn) binaryToText(oid uint32, raw []byte) (text []byte, err error) {
-	defer sqlerr.Recover(&err)
-	t, _ := c.formats.TypeForOID(oid)
-	value, err := t.Codec.DecodeValue(c.formats, oid, pgtype.BinaryFormatCode, raw)
 	if err != nil {
 		return nil, err
 	}
-	return c.formats.Encode(oid, pgtype.TextFormatCode, value, []byte{})
+	if kind == types.Numeric {
+		value, t, err = types.ParseDecimalLiteral(text)
+	} else {
+		value, err = c.session.Zone().Parse(t, text)
+	}
+	return plan.Const(t, value), err
 }
 
 func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessage {
@@ -85,7 +77,10 @@ func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessag
 	}
 	m := &pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
 	for i, f := range fields {
-		m.Fields[i] = pgproto3.FieldDescription{Name: []byte(f.Name), DataTypeOID: f.Type.Kind.OID(), DataTypeSize: f.Type.Kind.WireSize(), TypeModifier: -1}
+		m.Fields[i] = pgproto3.FieldDescription{Name: []byte(f.Name), DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.Kind.WireSize(), TypeModifier: f.Type.Modifier()}
+		if f.Computed {
+			m.Fields[i].TypeModifier = -1
+		}
 		if formats != nil {
 			m.Fields[i].Format = formats[i]
 		}
@@ -97,15 +92,16 @@ func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessag
 type rowWriter struct {
 	conn    *conn
 	formats []int16
+	zone    types.Zone
 	row     pgproto3.DataRow
 	buffer  []byte
 }
 
 func newRowWriter(c *conn, formats []int16) *rowWriter {
-	return &rowWriter{conn: c, formats: formats, buffer: []byte{}} // not nil, which would make an empty value NULL
+	return &rowWriter{conn: c, formats: formats, zone: c.session.Zone(), buffer: []byte{}} // not nil, which would make an empty value NULL
 }
 
-func (w *rowWriter) write(b *vector.Batch, row int) (err error) {
+func (w *rowWriter) write(b *vector.Batch, row int) error {
 	w.buffer, w.row.Values = w.buffer[:0], w.row.Values[:0]
 	for i, v := range b.Cols {
 		start := len(w.buffer)
@@ -114,42 +110,12 @@ func (w *rowWriter) write(b *vector.Batch, row int) (err error) {
 			w.row.Values = append(w.row.Values, nil)
 			continue
 		case w.formats == nil || w.formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
-			w.buffer = v.AppendText(w.buffer, row)
+			w.buffer = v.AppendText(w.buffer, row, w.zone)
 		default:
-			if w.buffer, err = w.conn.formats.Encode(v.Type.Kind.OID(), pgtype.BinaryFormatCode, native(v.Type, v.Value(row)), w.buffer); err != nil {
-				return err
-			}
+			w.buffer = pgbinary.Append(w.buffer, v.Type, v.Peek(row))
 		}
 		w.row.Values = append(w.row.Values, w.buffer[start:])
 	}
-	if w.conn.send(&w.row); w.conn.err != nil {
-		return sqlerr.New(sqlerr.QueryCanceled, "cannot send to the client: %v", w.conn.err)
-	}
-	return nil
-}
-
-// native returns a value as pgtype takes it.
-func native(t types.Type, v types.Value) any {
-	switch t.Kind {
-	case types.Bool:
-		return v.IsTrue()
-	case types.Float4:
-		return float32(v.Float())
-	case types.Float8:
-		return v.Float()
-	case types.Numeric:
-		v, t, _ = types.ParseDecimalLiteral(string(types.AppendText(nil, t, v))) // with the digits that text would have
-		return pgtype.Numeric{Int: v.Bits.Big(), Exp: -int32(t.Scale), Valid: true}
-	case types.Bytea:
-		return append([]byte{}, v.Str...)
-	case types.Date:
-		return types.DateTime(v.Int())
-	case types.Timestamp, types.Timestamptz:
-		return time.UnixMicro(v.Int()).UTC()
-	case types.Interval:
-		span := types.UnpackSpan(v.Bits)
-		return pgtype.Interval{Months: int32(span.Months), Days: int32(span.Days), Microseconds: span.Micros, Valid: true}
-	default:
-		return v.Int()
-	}
+	w.conn.send(&w.row)
+	return w.conn.failure()
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
@@ -84,6 +85,14 @@ func (w *wire) send(m pgproto3.BackendMessage) {
 	}
 }
 
+// failure is the error that ends a statement whose rows cannot be sent.
+func (w *wire) failure() error {
+	if w.err != nil {
+		return sqlerr.New(sqlerr.QueryCanceled, "cannot send to the client: %v", w.err)
+	}
+	return nil
+}
+
 func (w *wire) flush() {
 	if w.err == nil && len(w.out) > 0 {
 		_, w.err = w.socket.Write(w.out)
@@ -106,11 +115,11 @@ func (w *wire) watch(gone func()) (stop func()) {
 			gone()
 		}
 	})
-	return func() {
+	return sync.OnceFunc(func() {
 		if !timer.Stop() {
 			_ = w.socket.SetReadDeadline(time.Now())
 			<-done
 			_ = w.socket.SetReadDeadline(time.Time{})
 		}
-	}
+	})
 }

@@ -34,7 +34,7 @@ func (s *Scheduler) drawTasks(st *stage) {
 		}
 	case byPartition != nil:
 		_, slots := s.Capacity()
-		st.tasks = coalesce(byPartition, max(slots, 1))
+		st.tasks = coalesce(byPartition, max(slots, 1), st.plan.Writes)
 		homes = mostInput(st.tasks, byPartition)
 	}
 	st.missing, st.waiting, st.preferred = len(st.tasks), len(st.tasks), map[*executor][]int32{}
@@ -44,7 +44,7 @@ func (s *Scheduler) drawTasks(st *stage) {
 }
 
 // coalesce makes a task of each range of partitions.
-func coalesce(parents []*stage, slots int) []task {
+func coalesce(parents []*stage, slots int, writes bool) []task {
 	how := parents[0].plan.Partitioning
 	sizes := make([]int64, how.Count)
 	var total int64
@@ -57,6 +57,9 @@ func coalesce(parents []*stage, slots int) []task {
 		}
 	}
 	target := min(max(total/int64(2*slots), minTaskBytes), maxTaskBytes)
+	if writes { // each task makes a file
+		target = min(max(total/int64(slots), 16*maxTaskBytes), 256*maxTaskBytes)
+	}
 	var tasks []task
 	var bytes int64
 	for p, size := range sizes {

@@ -8,43 +8,20 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/planner"
 )
 
-// view is the session as the planner sees it.
-type view struct{ *Session }
-
-func (v view) Table(schema, name string) (*plan.Table, error) {
-	switch schema {
-	case "", "public":
-		return v.engine.Catalog.Table(name)
-	case "zarrow":
-		return v.engine.Driver.SystemTable(name), nil
-	default:
-		return nil, nil
-	}
-}
-
-func (v view) Setting(name string) (string, error) {
-	entry, err := findSetting(name)
-	if err != nil {
-		return "", err
-	}
-	return v.current[entry.name], nil
-}
-
-func (v view) Now() time.Time { return v.began }
-
-func (s *Session) plan(query *ast.Select, params []*plan.Expr) (*plan.Query, error) {
+func (s *Session) plan(ctx context.Context, statement planner.Statement, params []*plan.Expr) (*plan.Query, error) {
 	options := planner.Options{Partitions: s.current.integer("shuffle_partitions"), BroadcastThreshold: s.current.size("broadcast_threshold")}
 	options.Workers, options.Slots = s.engine.Driver.Capacity()
-	return planner.Plan(query, view{s}, params, options)
+	return planner.Plan(statement, s.view(ctx), params, options)
 }
 
-func (s *Session) start(sql string, query *ast.Select, params []*plan.Expr) (*plan.Query, *driver.Result, error) {
+func (s *Session) start(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr) (*plan.Query, *driver.Result, error) {
 	received := time.Now()
-	planned, err := s.plan(query, params)
+	planned, err := s.plan(ctx, statement, params)
 	if err != nil {
 		s.engine.Driver.Reject(sql, received, err)
 		return nil, nil, err
@@ -54,8 +31,8 @@ func (s *Session) start(sql string, query *ast.Select, params []*plan.Expr) (*pl
 	}), nil
 }
 
-func (s *Session) query(sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
-	planned, running, err := s.start(sql, query, params)
+func (s *Session) query(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
+	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: query}, params)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +45,7 @@ func (s *Session) explain(ctx context.Context, sql string, statement *ast.Explai
 	if statement.Analyze {
 		return s.analyze(ctx, sql, statement.Query, params)
 	}
-	planned, err := s.plan(statement.Query, params)
+	planned, err := s.plan(ctx, planner.Statement{Syntax: statement.Query}, params)
 	if err != nil {
 		return nil, err
 	}
@@ -84,20 +61,13 @@ func explanation(lines []string) *Result {
 }
 
 func (s *Session) analyze(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
-	planned, running, err := s.start(sql, query, params)
+	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: query}, params)
 	if err != nil {
 		return nil, err
 	}
 	var rows int64
-	for {
-		b, err := running.Next(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if b == nil {
-			break
-		}
-		rows += int64(b.Len)
+	if err := running.Each(ctx, func(b *vector.Batch) error { rows += int64(b.Len); return nil }); err != nil {
+		return nil, err
 	}
 	record := running.Record()
 	lines := planned.Explain(func(stage *plan.Stage) []string { return describeStage(&record.Stages[stage.ID]) })

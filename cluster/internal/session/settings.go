@@ -15,6 +15,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/storage"
 )
 
 // setting is one entry of SET and SHOW.
@@ -39,6 +40,7 @@ var settings = []setting{
 	{name: "sql_dialect", initial: "postgres", canonical: oneOf(string(parser.Postgres), string(parser.MySQL)), description: "The grammar."},
 	{name: "stage_reuse", initial: "on", canonical: onOff, description: "Permits sharing stages between queries, which the engine does not yet do."},
 	{name: "statement_timeout", initial: "0", canonical: duration, description: "Cancels a statement that takes longer; 0 never does."},
+	{name: "vacuum_retention", initial: "7d", canonical: retention, description: "How long VACUUM keeps the files that no table needs."},
 	{name: "worker_wait", initial: "30s", canonical: duration, description: "How long a query waits when there is no worker."},
 
 	{name: "application_name", canonical: anything, reported: true, description: "The client's name for itself."},
@@ -48,14 +50,45 @@ var settings = []setting{
 	{name: "extra_float_digits", initial: "1", canonical: integer(1, 3), description: "Floats are written with the fewest digits that are exact."},
 	{name: "integer_datetimes", initial: "on", reported: true, description: "Timestamps are integers."},
 	{name: "IntervalStyle", initial: "postgres", canonical: only("postgres"), reported: true, description: "How intervals are written."},
-	{name: "search_path", initial: "public", canonical: only("public", "$user, public"), description: "Where tables are looked for."},
+	{name: "search_path", initial: "public", canonical: anything, description: "Where tables are looked for."},
 	{name: "server_encoding", initial: "UTF8", reported: true, description: "The server's character set."},
 	{name: "server_version", initial: "15.0 (Zarrow)", reported: true, description: "The PostgreSQL whose answers the server gives."},
 	{name: "server_version_num", initial: "150000", description: "The same, as a number."},
 	{name: "session_authorization", initial: User, reported: true, description: "The user."},
 	{name: "standard_conforming_strings", initial: "on", canonical: only("on"), reported: true, description: "A backslash in a string is itself."},
 	{name: "TimeZone", initial: "UTC", canonical: only("UTC", "Etc/UTC", "GMT"), reported: true, description: "The zone of timestamps."},
-	{name: "transaction_isolation", initial: "read committed", description: "Each statement sees the files as they are when it starts."},
+	{name: "transaction_deferrable", initial: "off", canonical: onOff, description: "No transaction ever waits for its snapshot."},
+	{name: "transaction_isolation", initial: "repeatable read", canonical: isolation, description: "The least isolation; a transaction always reads one snapshot."},
+	{name: "transaction_read_only", initial: "off", canonical: onOff, description: "Forbids the transaction to write."},
+	{name: "default_transaction_deferrable", initial: "off", canonical: onOff, description: "The same, for each new transaction."},
+	{name: "default_transaction_isolation", initial: "repeatable read", canonical: isolation, description: "The same, for each new transaction."},
+	{name: "default_transaction_read_only", initial: "off", canonical: onOff, reported: true, description: "The same, for each new transaction."},
+}
+
+// modes are the settings that last for one transaction, and start as another setting says.
+var modes = []string{"transaction_deferrable", "transaction_isolation", "transaction_read_only"}
+
+func (s Settings) withDefaultModes() Settings {
+	for _, name := range modes {
+		if s[name] != s["default_"+name] {
+			s, _ = s.With(name, s["default_"+name]) // it has been checked
+		}
+	}
+	return s
+}
+
+func isolation(value string) (string, error) {
+	if strings.EqualFold(value, "serializable") {
+		return "", sqlerr.Unsupported("the isolation level SERIALIZABLE")
+	}
+	return oneOf("read uncommitted", "read committed", "repeatable read")(value)
+}
+
+func retention(value string) (string, error) {
+	if d, _ := parseDuration(value); d > storage.MaxRetention {
+		return "", errors.New("it must be at most 30d")
+	}
+	return duration(value)
 }
 
 func anything(value string) (string, error) { return value, nil }
@@ -123,10 +156,14 @@ func onOff(value string) (string, error) {
 	}
 }
 
+const day = 24 * time.Hour
+
 // parseDuration takes PostgreSQL's units. A bare number is milliseconds.
 func parseDuration(value string) (time.Duration, error) {
 	if _, err := strconv.Atoi(value); err == nil {
 		value += "ms"
+	} else if days, err := strconv.ParseUint(strings.TrimRight(value, " d"), 10, 16); err == nil {
+		return time.Duration(days) * day, nil
 	}
 	d, err := time.ParseDuration(strings.NewReplacer("min", "m", " ", "").Replace(value))
 	if err != nil || d < 0 {
@@ -140,6 +177,8 @@ func duration(value string) (string, error) {
 	switch {
 	case d == 0:
 		return "0", err
+	case d%day == 0:
+		return fmt.Sprintf("%dd", d/day), nil
 	case d%time.Minute == 0:
 		return fmt.Sprintf("%dmin", d/time.Minute), nil
 	case d%time.Second == 0:

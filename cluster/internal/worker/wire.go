@@ -42,7 +42,7 @@ func encodeTask(t *Task) *pb.Task {
 		Manager: t.Manager, MaxBytesInFlight: t.MaxInFlight, Adopt: encodeOutput(t.Adopt),
 	}
 	for _, s := range t.Source.Splits {
-		m.Splits = append(m.Splits, &pb.Split{Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows})
+		m.Splits = append(m.Splits, &pb.Split{Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows, Size: s.Size, Detail: []byte(s.Detail)})
 	}
 	for _, blocks := range t.Inputs {
 		m.Inputs = append(m.Inputs, encodeInput(blocks))
@@ -58,7 +58,7 @@ func decodeTask(m *pb.Task) *Task {
 		ID: decodeID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
 	}}
 	for _, s := range m.Splits {
-		t.Source.Splits = append(t.Source.Splits, plan.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows})
+		t.Source.Splits = append(t.Source.Splits, plan.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows, Size: s.Size, Detail: string(s.Detail)})
 	}
 	for i, input := range m.Inputs {
 		if t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input)); input.Directory != nil {

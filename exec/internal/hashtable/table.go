@@ -138,7 +138,7 @@ func (t *Table) verify(s *Scratch, keys *vector.Batch, rows []int32) []int32 {
 			compareWords(differs, vector.Values[int32](key), vector.Values[int32](stored), rows, s.ids)
 		case alike && key.Layout == types.I64:
 			compareWords(differs, vector.Values[int64](key), vector.Values[int64](stored), rows, s.ids)
-		case alike && key.Layout == types.Bytes:
+		case alike && key.IsPlain():
 			for i, row := range rows {
 				differs[i] = differs[i] || !bytes.Equal(key.Bytes(int(row)), stored.Bytes(int(s.ids[row])))
 			}

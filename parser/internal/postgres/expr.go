@@ -53,6 +53,10 @@ func expr(n *pg.Node) ast.Expr {
 		return &ast.Row{At: at(e.RowExpr.Location), Fields: each(e.RowExpr.Args, expr)}
 	case *pg.Node_SubLink:
 		return subquery(e.SubLink)
+	case *pg.Node_SetToDefault:
+		return &ast.Default{At: at(e.SetToDefault.Location)}
+	case *pg.Node_NamedArgExpr:
+		return &ast.NamedArg{At: at(e.NamedArgExpr.Location), Name: e.NamedArgExpr.Name, Value: expr(e.NamedArgExpr.Arg)}
 	default:
 		panic(unsupported(n))
 	}
@@ -142,14 +146,21 @@ func call(c *pg.FuncCall) ast.Expr {
 // intervalFields names the masks that stand for the field in INTERVAL '3' MONTH.
 var intervalFields = map[int]string{1 << 1: "month", 1 << 2: "year", 1 << 3: "day", 1 << 10: "hour", 1 << 11: "minute", 1 << 12: "second"}
 
-func cast(c *pg.TypeCast) ast.Expr {
-	place := at(c.TypeName.Location)
-	refuseIf(c.TypeName.ArrayBounds != nil, "an array type", place)
-	lowered := &ast.Cast{At: place, Expr: expr(c.Arg), Type: catalogName(c.TypeName.Names)}
-	lowered.Modifiers = each(c.TypeName.Typmods, func(n *pg.Node) int {
-		refuseIf(n.GetAConst().GetIval() == nil, "a type modifier that is not an integer", place)
+func typeName(t *pg.TypeName) ast.TypeName {
+	lowered := ast.TypeName{Name: catalogName(t.Names)}
+	if t.ArrayBounds != nil {
+		lowered.Name += "[]"
+	}
+	lowered.Modifiers = each(t.Typmods, func(n *pg.Node) int {
+		refuseIf(n.GetAConst().GetIval() == nil, "a type modifier that is not an integer", at(t.Location))
 		return int(n.GetAConst().GetIval().Ival)
 	})
+	return lowered
+}
+
+func cast(c *pg.TypeCast) ast.Expr {
+	t := typeName(c.TypeName)
+	lowered := &ast.Cast{At: at(c.TypeName.Location), Expr: expr(c.Arg), Type: t.Name, Modifiers: t.Modifiers}
 	if count, ok := lowered.Expr.(*ast.Literal); ok && lowered.Type == "interval" && len(lowered.Modifiers) == 1 {
 		if _, err := strconv.Atoi(count.Text); err == nil && intervalFields[lowered.Modifiers[0]] != "" {
 			count.Text, lowered.Modifiers = count.Text+" "+intervalFields[lowered.Modifiers[0]], nil

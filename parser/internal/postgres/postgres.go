@@ -70,12 +70,13 @@ func refuseIf(used bool, feature string, place ast.At) {
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
+func spaced(name string) string { return strings.ToUpper(wordStart.ReplaceAllString(name, "$1 $2")) }
+
 // unsupported names a node after its type: Node_CreateStmt is "the CREATE statement".
 func unsupported(n *pg.Node) *sqlerr.Error {
 	_, name, _ := strings.Cut(fmt.Sprintf("%T", n.Node), "Node_")
 	name, isStatement := strings.CutSuffix(name, "Stmt")
-	name = strings.ToUpper(wordStart.ReplaceAllString(name, "$1 $2"))
-	if isStatement {
+	if name = spaced(name); isStatement {
 		return sqlerr.Unsupported("the %s statement", name)
 	}
 	return sqlerr.Unsupported("%s", cmp.Or(features[name], name))
@@ -83,7 +84,7 @@ func unsupported(n *pg.Node) *sqlerr.Error {
 
 var features = map[string]string{
 	"AARRAY EXPR": "ARRAY", "AINDIRECTION": "a subscript or field selection", "COLLATE CLAUSE": "COLLATE",
-	"GROUPING SET": "GROUPING SETS, ROLLUP or CUBE", "GROUPING FUNC": "GROUPING", "NAMED ARG EXPR": "a named argument",
+	"GROUPING SET": "GROUPING SETS, ROLLUP or CUBE", "GROUPING FUNC": "GROUPING",
 	"RANGE TABLE SAMPLE": "TABLESAMPLE",
 }
 

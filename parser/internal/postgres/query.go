@@ -18,9 +18,8 @@ func query(n *pg.Node) *ast.Select {
 	refuseIf(s.WindowClause != nil, "WINDOW", 0)
 	refuseIf(s.LockingClause != nil, "FOR UPDATE or FOR SHARE", 0)
 	refuseIf(s.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES, "WITH TIES", 0)
-	refuseIf(s.WithClause.GetRecursive(), "WITH RECURSIVE", at(s.WithClause.GetLocation()))
 	q := &ast.Select{
-		With:    each(s.WithClause.GetCtes(), cte),
+		With:    with(s.WithClause),
 		Targets: each(s.TargetList, target),
 		Values:  each(s.ValuesLists, list),
 		From:    each(s.FromClause, table),
@@ -35,6 +34,11 @@ func query(n *pg.Node) *ast.Select {
 		q.DistinctOn = each(s.DistinctClause, expr)
 	}
 	return q
+}
+
+func with(w *pg.WithClause) []ast.CTE {
+	refuseIf(w.GetRecursive(), "WITH RECURSIVE", at(w.GetLocation()))
+	return each(w.GetCtes(), cte)
 }
 
 func cte(n *pg.Node) ast.CTE {
@@ -69,12 +73,15 @@ var joinKinds = map[pg.JoinType]ast.JoinKind{
 	pg.JoinType_JOIN_RIGHT: ast.RightJoin, pg.JoinType_JOIN_FULL: ast.FullJoin,
 }
 
+func named(r *pg.RangeVar) *ast.Named {
+	n := name(r)
+	return &ast.Named{Schema: n.Schema, Name: n.Name, Alias: alias(r.Alias), Pos: at(r.Location).Pos()}
+}
+
 func table(n *pg.Node) ast.Table {
 	switch t := n.Node.(type) {
 	case *pg.Node_RangeVar:
-		r := t.RangeVar
-		refuseIf(r.Catalogname != "" && r.Catalogname != "zarrow", "a reference to another database", at(r.Location))
-		return &ast.Named{Schema: r.Schemaname, Name: r.Relname, Alias: alias(r.Alias), Pos: at(r.Location).Pos()}
+		return named(t.RangeVar)
 	case *pg.Node_RangeSubselect:
 		s := t.RangeSubselect
 		return &ast.Derived{Query: query(s.Subquery), Lateral: s.Lateral, Alias: alias(s.Alias)}

@@ -13,6 +13,10 @@ import (
 func statement(n *pg.Node) ast.Statement {
 	switch s := n.Node.(type) {
 	case *pg.Node_SelectStmt:
+		if into := s.SelectStmt.IntoClause; into != nil {
+			s.SelectStmt.IntoClause = nil
+			return createTableAs(into, n, false)
+		}
 		return query(n)
 	case *pg.Node_ExplainStmt:
 		return explain(s.ExplainStmt)
@@ -25,7 +29,7 @@ func statement(n *pg.Node) ast.Statement {
 	case *pg.Node_DeallocateStmt:
 		return &ast.Deallocate{Name: s.DeallocateStmt.Name}
 	default:
-		panic(unsupported(n))
+		return modification(n)
 	}
 }
 
@@ -54,24 +58,32 @@ func isOn(option *pg.DefElem) bool {
 }
 
 func set(s *pg.VariableSetStmt) ast.Statement {
+	switch s.Name {
+	case "TRANSACTION":
+		return &ast.SetModes{Modes: modes(s.Args, "")}
+	case "SESSION CHARACTERISTICS":
+		return &ast.SetModes{Modes: modes(s.Args, "default_")}
+	}
 	refuseIf(s.Kind == pg.VariableSetKind_VAR_SET_MULTI, "SET "+s.Name, 0)
 	refuseIf(s.Kind == pg.VariableSetKind_VAR_SET_CURRENT, "SET FROM CURRENT", 0)
 	values := each(s.Args, func(n *pg.Node) string {
 		refuseIf(n.GetAConst() == nil, "a setting's value that is not a constant", 0)
-		return literal(n.GetAConst()).Text
+		text := literal(n.GetAConst()).Text
+		if s.Name == "search_path" {
+			return types.QuoteName(text)
+		}
+		return text
 	})
 	return &ast.Set{Name: s.Name, Value: strings.Join(values, ", "), Reset: s.Kind != pg.VariableSetKind_VAR_SET_VALUE, Local: s.IsLocal}
 }
 
 func transaction(s *pg.TransactionStmt) ast.Statement {
 	refuseIf(s.Chain, "AND CHAIN", 0)
-	for _, n := range s.Options {
-		// Each statement sees the files as they are when it starts, and none writes.
-		level := n.GetDefElem().Arg.GetAConst().GetSval().GetSval()
-		refuseIf(level == "repeatable read" || level == "serializable", "the isolation level "+strings.ToUpper(level), 0)
-	}
 	switch s.Kind {
 	case pg.TransactionStmtKind_TRANS_STMT_BEGIN, pg.TransactionStmtKind_TRANS_STMT_START:
+		if s.Options != nil {
+			return &ast.SetModes{Begin: true, Modes: modes(s.Options, "")}
+		}
 		return ast.Begin
 	case pg.TransactionStmtKind_TRANS_STMT_COMMIT:
 		return ast.Commit
@@ -80,4 +92,11 @@ func transaction(s *pg.TransactionStmt) ast.Statement {
 	default:
 		panic(sqlerr.Unsupported("%s", strings.ReplaceAll(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_", " ")))
 	}
+}
+
+// modes gives the settings that a transaction's options stand for. Those with a prefix outlast it.
+func modes(options []*pg.Node, prefix string) []*ast.Set {
+	return each(options, func(n *pg.Node) *ast.Set {
+		return &ast.Set{Name: prefix + n.GetDefElem().Defname, Value: literal(n.GetDefElem().Arg.GetAConst()).Text, Local: prefix == ""}
+	})
 }

@@ -18,6 +18,10 @@ import (
 type Session interface {
 	// Table returns a table, or nil if there is none of that name. schema may be empty.
 	Table(schema, name string) (*plan.Table, error)
+	// Files returns the table that a function such as read_csv makes.
+	Files(format string, patterns []string, options map[string]string) (*plan.Table, error)
+	// Schemas lists those on the search path that exist.
+	Schemas() ([]string, error)
 	// Setting returns a setting as SHOW does.
 	Setting(name string) (string, error)
 	// Now returns when the transaction began.
@@ -32,10 +36,23 @@ const (
 	maxParams      = 65535
 )
 
+// names is how the text being bound finds its tables.
+type names struct {
+	find   func(schema, name string) (*plan.Table, error)
+	tables map[[2]string]*plan.Table // so that a query sees one version of each
+}
+
 type binder struct {
+	names
 	session Session
 	columns *plan.Columns
-	tables  map[[2]string]*plan.Table // so that a query sees one version of each
+	zone    types.Zone
+	// given is the statement's Rows.
+	given *plan.Table
+	// stated holds the columns whose types a table or a cast spells out.
+	stated map[plan.ColID]bool
+	// volatile is set once a volatile function has been bound.
+	volatile bool
 
 	// params holds the parameters' values. While describing, they are NULLs of the kinds known so far.
 	params     []*plan.Expr
@@ -48,22 +65,25 @@ type binder struct {
 }
 
 func newBinder(session Session, params []*plan.Expr) *binder {
+	name, _ := session.Setting("TimeZone") // the session has checked it
+	zone, _ := types.LoadZone(name)
 	return &binder{
+		names: names{session.Table, map[[2]string]*plan.Table{}}, zone: zone, stated: map[plan.ColID]bool{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
-		tables: map[[2]string]*plan.Table{}, untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
+		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
 	}
 }
 
 // Bind binds a query for the given parameter values.
-func Bind(query *ast.Select, session Session, params []*plan.Expr) *logical.Query {
-	return newBinder(session, params).statement(query)
+func Bind(s Statement, session Session, params []*plan.Expr) *logical.Query {
+	return newBinder(session, params).bind(s)
 }
 
 // Describe binds a query without values, and infers the kinds of the parameters not declared.
-func Describe(query *ast.Select, session Session, declared []types.Kind) (*logical.Query, []types.Kind) {
+func Describe(s Statement, session Session, declared []types.Kind) (*logical.Query, []types.Kind) {
 	b := newBinder(session, logical.Map(declared, func(k types.Kind) *plan.Expr { return null(types.Of(k)) }))
 	b.describing = true
-	bound := b.statement(query)
+	bound := b.bind(s)
 	kinds := logical.Map(b.params, func(p *plan.Expr) types.Kind { return p.Type.Kind })
 	if i := slices.Index(kinds, types.Unknown); i >= 0 {
 		fail(0, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
@@ -71,12 +91,12 @@ func Describe(query *ast.Select, session Session, declared []types.Kind) (*logic
 	return bound, kinds
 }
 
-func (b *binder) statement(query *ast.Select) *logical.Query {
-	r := b.query(query, nil)
+func (b *binder) bind(s Statement) *logical.Query {
+	r := b.statement(s)
 	q := &logical.Query{Root: r.node, Columns: b.columns}
 	for _, c := range r.columns {
 		q.Output = append(q.Output, c.expr.Col)
-		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: c.expr.Type})
+		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: c.expr.Type, Computed: !b.stated[c.expr.Col]})
 	}
 	return q
 }

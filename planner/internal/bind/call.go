@@ -96,15 +96,19 @@ func (c *clause) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
 	case "now", "current_timestamp", "transaction_timestamp":
 		return now
 	case "localtimestamp":
-		return logical.Cast(now, types.Of(types.Timestamp))
+		return c.coerce(now, types.Of(types.Timestamp), 0)
 	case "current_date":
-		return logical.Cast(now, types.Of(types.Date))
+		return c.coerce(now, types.Of(types.Date), 0)
 	case "current_user", "session_user", "current_role", "user":
 		return text(setting("session_authorization"))
 	case "current_database", "current_catalog":
 		return text("zarrow")
 	case "current_schema":
-		return text("public")
+		schemas, err := c.session.Schemas()
+		if check(call.Pos(), err); len(schemas) == 0 {
+			return null(textType)
+		}
+		return text(schemas[0])
 	case "version":
 		return text("PostgreSQL " + setting("server_version"))
 	default:
@@ -113,7 +117,7 @@ func (c *clause) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
 }
 
 func (b *binder) operator(name string, pos sqlerr.Pos, args ...*plan.Expr) *plan.Expr {
-	isText := func(e *plan.Expr) bool { return function.Implicit(e.Type.Kind, types.Text) }
+	isText := func(e *plan.Expr) bool { return types.Implicit(e.Type.Kind, types.Text) }
 	switch {
 	case name == ast.ExactDivide:
 		if name = "/"; args[0].Type.Kind.IsInteger() {
@@ -142,21 +146,30 @@ func failNoFunction(pos sqlerr.Pos, name string, args []*plan.Expr) {
 
 func (b *binder) apply(name string, f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 	args, result := b.fit(&f.Signature, pos, args)
-	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: result, Func: name, Args: args})
+	b.volatile = b.volatile || f.Has(function.Volatile)
+	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: result, Func: name, Args: args, Zone: b.zoneName()})
 }
 
 // fit casts arguments to a function's parameters, and returns them with the type of its result.
 func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) ([]*plan.Expr, types.Type) {
 	fitted := slices.Clone(args)
 	var scale uint8
+	element, _ := f.ElementType(plan.Describe(args))
 	for i, arg := range args {
-		if !f.Has(function.AnyWidth) || !arg.Type.Kind.IsInteger() || !f.Param(i).IsInteger() {
-			fitted[i] = b.coerceKind(arg, f.Param(i), pos)
+		switch param := f.Param(i); {
+		case param == function.Any:
+			fitted[i] = b.typed(arg)
+		case param == function.Element:
+			fitted[i] = b.coerce(arg, element, pos)
+		case param == function.Array:
+			fitted[i] = b.coerce(arg, element.Array(), pos)
+		case !f.Has(function.AnyWidth) || !arg.Type.Kind.IsInteger() || !param.IsInteger():
+			fitted[i] = b.coerceKind(arg, param, pos)
 		}
 		scale = max(scale, fitted[i].Type.Scale)
 	}
 	for i, arg := range fitted {
-		if f.Has(function.Aligned) && arg.Type.Scale != scale {
+		if f.Has(function.Aligned) && arg.Type.Kind == types.Numeric && arg.Type.Scale != scale {
 			fitted[i] = logical.Cast(arg, types.CommonDecimal(arg.Type, types.Decimal(0, int(scale))))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -15,10 +16,10 @@ import (
 // coerce converts e to a type. A literal or parameter that has none yet takes it.
 func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr {
 	if e.Type.Kind != types.Unknown {
-		if _, ok := function.Cast(e.Type, to); !ok {
+		if _, ok := function.Cast(e.Type, to, b.zone); !ok {
 			fail(pos, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Kind, to.Kind)
 		}
-		return logical.Cast(e, to)
+		return logical.CastIn(b.zoneName(), e, to)
 	}
 	if i, ok := b.untyped[e]; ok && b.params[i].Type.Kind == types.Unknown {
 		b.params[i] = null(types.Of(to.Kind))
@@ -26,14 +27,27 @@ func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr 
 	if e.Value.Null {
 		return null(to)
 	}
-	value, err := types.Parse(to, e.Value.Str)
+	value, err := b.zone.Parse(to, e.Value.Str)
+	if err == nil {
+		value, err = types.Fit(to, value, true)
+	}
 	check(cmp.Or(b.places[e], pos), err)
 	return plan.Const(to, value)
 }
 
+// zoneName is the session's zone as a plan holds it.
+func (b *binder) zoneName() string {
+	if b.zone == types.UTC {
+		return ""
+	}
+	return b.zone.String()
+}
+
 // coerceKind converts e to a kind. For numeric it picks the precision and scale that lose nothing.
 func (b *binder) coerceKind(e *plan.Expr, to types.Kind, pos sqlerr.Pos) *plan.Expr {
-	if to != types.Numeric {
+	if to == e.Type.Kind && to != types.Numeric {
+		return e
+	} else if to != types.Numeric {
 		return b.coerce(e, types.Of(to), pos)
 	}
 	switch {
@@ -73,56 +87,36 @@ func (b *binder) unify(construct string, pos sqlerr.Pos, exprs []*plan.Expr) []*
 }
 
 func (b *binder) commonType(construct string, pos sqlerr.Pos, exprs []*plan.Expr) types.Type {
-	kind := types.Unknown
+	var common types.Type
 	for _, e := range exprs {
-		if function.Implicit(kind, e.Type.Kind) {
-			kind = e.Type.Kind
-		} else if !function.Implicit(e.Type.Kind, kind) {
-			fail(pos, sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, kind, e.Type.Kind)
+		both, ok := types.Common(common, e.Type)
+		if !ok {
+			fail(pos, sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common.Kind, e.Type.Kind)
 		}
+		common = both
 	}
-	if kind != types.Numeric {
-		return types.Of(cmp.Or(kind, types.Text))
+	if common.Kind != types.Numeric {
+		if common.Length > 0 && slices.ContainsFunc(exprs, func(e *plan.Expr) bool { return e.Type != common && !e.Value.Null }) {
+			common.Length = int32(types.AnyLength * vector.Bit(common.Kind.Element() == types.Text)) // a literal may be longer
+		}
+		return cmp.Or(common, textType)
 	}
-	common := types.Decimal(1, 0)
+	common = types.Decimal(1, 0)
 	for _, e := range exprs {
-		common = types.CommonDecimal(common, b.coerceKind(e, kind, pos).Type)
+		common = types.CommonDecimal(common, b.coerceKind(e, types.Numeric, pos).Type)
 	}
 	return common
 }
 
 func (c *clause) cast(e *ast.Cast) *plan.Expr {
-	operand, name := e.Expr, e.Type
-	if number, ok := operand.(*ast.Literal); ok && number.Kind == ast.Number && (name == "float4" || name == "float8") {
+	to, err := types.Named(e.Type, e.Modifiers...)
+	check(e.Pos(), err)
+	operand := e.Expr
+	if number, ok := operand.(*ast.Literal); ok && number.Kind == ast.Number && to.Kind.IsFloat() {
 		operand = &ast.Literal{At: number.At, Kind: ast.String, Text: number.Text} // it may be beyond any numeric
 	}
-	value := c.expr(operand)
-	if name == "varchar" || name == "name" {
-		name = "text"
+	if to.Kind == types.Numeric && to.Free {
+		return c.coerceKind(c.expr(operand), to.Kind, e.Pos())
 	}
-	kinds := types.Kinds()
-	i := slices.IndexFunc(kinds, func(k types.Kind) bool { return k.Short() == name })
-	switch {
-	case i < 0 && slices.Contains(absentTypes, name):
-		refuse(e.Pos(), "the type %s", name)
-	case i < 0:
-		fail(e.Pos(), sqlerr.UndefinedObject, `type "%s" does not exist`, name)
-	case e.Modifiers == nil:
-		return c.coerceKind(value, kinds[i], e.Pos())
-	case e.Type == "varchar" && len(e.Modifiers) == 1 && e.Modifiers[0] > 0:
-		return c.left(c.coerce(value, textType, e.Pos()), e.Modifiers[0])
-	case name != "numeric" || len(e.Modifiers) > 2:
-		refuse(e.Pos(), "this modifier of the type %s", e.Type)
-	}
-	precision, scale := e.Modifiers[0], append(e.Modifiers[1:], 0)[0]
-	if precision < 1 || precision > types.MaxPrecision || scale < 0 || scale > precision {
-		panic(sqlerr.Unsupported("numeric(%d,%d)", precision, scale).At(e.Pos()).
-			WithHint("The precision must be from 1 to %d, and the scale from 0 to the precision.", types.MaxPrecision))
-	}
-	return c.coerce(value, types.Decimal(precision, scale), e.Pos())
-}
-
-// absentTypes are PostgreSQL's, and so get another error than a misspelling.
-var absentTypes = []string{
-	"bpchar", "char", "time", "timetz", "uuid", "json", "jsonb", "xml", "bit", "varbit", "money", "inet", "cidr", "oid", "regclass", "regtype", "regproc",
+	return c.coerce(c.expr(operand), to, e.Pos())
 }

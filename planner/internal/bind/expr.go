@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -53,6 +52,10 @@ func (c *clause) expr(e ast.Expr) *plan.Expr {
 		return c.in(e)
 	case *ast.Subquery:
 		return c.subquery(e)
+	case *ast.Default:
+		panic(sqlerr.New(sqlerr.SyntaxError, "DEFAULT is not allowed in this context").At(e.Pos()))
+	case *ast.NamedArg:
+		panic(sqlerr.Unsupported("a named argument of this function").At(e.Pos()))
 	default:
 		panic(sqlerr.Unsupported("a row as a value").At(e.Pos()))
 	}
@@ -60,7 +63,7 @@ func (c *clause) expr(e ast.Expr) *plan.Expr {
 
 func (c *clause) condition(e ast.Expr, context string) *plan.Expr {
 	bound := c.expr(e)
-	if !function.Implicit(bound.Type.Kind, types.Bool) {
+	if !types.Implicit(bound.Type.Kind, types.Bool) {
 		fail(e.Pos(), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", context, bound.Type.Kind)
 	}
 	return c.coerce(bound, plan.Boolean, e.Pos())

@@ -1,9 +1,7 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -43,52 +41,6 @@ func (b *binder) table(t ast.Table, outer *scope, left []column) relation {
 	default:
 		panic(sqlerr.Unsupported("%T in FROM", t))
 	}
-}
-
-func (b *binder) named(t *ast.Named, outer *scope) relation {
-	for s := outer; s != nil && t.Schema == ""; s = s.parent {
-		if c := s.ctes[t.Name]; c != nil {
-			return b.readCTE(c)
-		}
-	}
-	key := [2]string{t.Schema, t.Name}
-	if b.tables[key] == nil {
-		table, err := b.session.Table(t.Schema, t.Name)
-		check(t.Pos, err)
-		if table == nil {
-			fail(t.Pos, sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, "."))
-		}
-		b.tables[key] = table
-	}
-	return b.scan(b.tables[key], t)
-}
-
-func (b *binder) scan(table *plan.Table, t *ast.Named) relation {
-	var r relation
-	var ids []plan.ColID
-	for _, f := range table.Fields {
-		label := f.Name
-		if t.Alias.Name != "" {
-			label = t.Alias.Name + "." + f.Name
-		}
-		id := b.columns.Add(label, f.Type)
-		ids = append(ids, id)
-		r.columns = append(r.columns, column{
-			schema: cmp.Or(t.Schema, "public"), table: t.Name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable,
-		})
-	}
-	if table.Data == nil {
-		r.node = plan.NewScan(table, ids)
-		return r
-	}
-	values := &plan.Values{Cols: ids, Rows: make([][]types.Value, table.Data.Len)}
-	for _, v := range table.Data.Cols {
-		for i := range values.Rows {
-			values.Rows[i] = append(values.Rows[i], v.Value(i))
-		}
-	}
-	r.node = values
-	return r
 }
 
 func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {

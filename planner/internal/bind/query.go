@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -28,6 +29,16 @@ type selection struct {
 }
 
 func (b *binder) query(q *ast.Select, outer *scope) relation {
+	r := b.openQuery(q, outer)
+	for i, c := range r.columns {
+		b.typed(c.value())
+		r.columns[i].untyped = nil
+	}
+	return r
+}
+
+// openQuery does not settle the types of the literals and parameters that the query selects.
+func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 	outer = b.with(q.With, outer)
 	s := &selection{binder: b, syntax: q}
 	s.source(outer)
@@ -50,7 +61,12 @@ func (b *binder) query(q *ast.Select, outer *scope) relation {
 
 	r := relation{node: s.node}
 	for i, t := range s.targets[:s.visible] {
-		r.columns = append(r.columns, column{name: t.name, expr: b.columns.Ref(ids[i])})
+		if r.columns = append(r.columns, column{name: t.name, expr: b.columns.Ref(ids[i])}); t.expr.Type.Kind == types.Unknown {
+			r.columns[i].untyped = t.expr
+		}
+		if cast, ok := t.source.(*ast.Cast); ok && cast.Modifiers != nil {
+			b.stated[ids[i]] = true
+		}
 	}
 	return r
 }
@@ -58,7 +74,7 @@ func (b *binder) query(q *ast.Select, outer *scope) relation {
 func (s *selection) source(outer *scope) {
 	var r relation
 	if s.syntax.Values != nil {
-		r = s.values(s.syntax.Values, outer)
+		r = s.values(s.syntax.Values, outer, func(c *clause, _ int, e ast.Expr) *plan.Expr { return c.expr(e) })
 	} else {
 		r = s.from(s.syntax.From, outer)
 	}

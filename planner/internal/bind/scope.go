@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,12 @@ type column struct {
 	// anyCase lets a file's column answer to any letter case, where no name matches exactly.
 	anyCase    bool
 	unreadable string
+	// untyped is the literal or parameter that the column holds as text, while its query is open.
+	untyped *plan.Expr
 }
+
+// value leaves the type of a literal to its reader.
+func (c column) value() *plan.Expr { return cmp.Or(c.untyped, c.expr) }
 
 // relation is a tree of operators and the names of its columns.
 type relation struct {

@@ -13,6 +13,9 @@ import (
 )
 
 func (b *binder) tableFunction(t *ast.TableFunction, s *scope) relation {
+	if fileFunctions[t.Call.Name] != "" {
+		return b.readFiles(t.Call, s, t.Alias.Name).renamed(t.Alias)
+	}
 	if t.Call.Name != seriesFunction {
 		refuse(t.Call.Pos(), "the function %s in FROM", t.Call.Name)
 	}

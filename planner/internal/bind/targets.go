@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -58,7 +60,7 @@ func nameAndStrength(e ast.Expr) (name string, strong bool) {
 	case *ast.Call:
 		return e.Name, true
 	case *ast.Cast:
-		return orElse(e.Expr, e.Type)
+		return orElse(e.Expr, strings.TrimSuffix(e.Type, "[]"))
 	case *ast.Case:
 		if !e.Implied {
 			return orElse(e.Else, "case")
@@ -131,7 +133,10 @@ func (s *selection) project() []plan.ColID {
 		if t.name == "?column?" {
 			t.name = ""
 		}
-		return p.Column(t.name, s.typed(t.expr))
+		if t.expr.Type.Kind == types.Unknown {
+			t.expr = plan.Const(textType, t.expr.Value)
+		}
+		return p.Column(t.name, t.expr)
 	})
 	s.node = logical.Project(s.node, p.Defs)
 	return ids

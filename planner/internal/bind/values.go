@@ -13,7 +13,7 @@ import (
 
 func isVariable(e *plan.Expr) bool { return e.Op != plan.OpConst }
 
-func (b *binder) values(rows [][]ast.Expr, outer *scope) relation {
+func (b *binder) values(rows [][]ast.Expr, outer *scope, cell func(c *clause, column int, e ast.Expr) *plan.Expr) relation {
 	c := b.clause("VALUES", outer)
 	cells := make([][]*plan.Expr, len(rows[0])) // by column
 	for _, row := range rows {
@@ -21,7 +21,7 @@ func (b *binder) values(rows [][]ast.Expr, outer *scope) relation {
 			fail(0, sqlerr.SyntaxError, "VALUES lists must all be the same length")
 		}
 		for i, e := range row {
-			cells[i] = append(cells[i], c.expr(e))
+			cells[i] = append(cells[i], cell(c, i, e))
 		}
 	}
 	var r relation

@@ -121,7 +121,7 @@ func scanned(n *plan.Scan) Relation {
 	table := n.Table()
 	r := Relation{Rows: max(float64(table.Rows), 1), Cols: map[plan.ColID]Column{}}
 	for i, id := range n.Cols {
-		field, stats := n.Fields[i], table.Stats[n.Fields[i].Name]
+		field, stats := n.Fields[i], table.Stats[n.Fields[i].Stored()]
 		c := Column{Domain: cmp.Or(stats.Distinct, r.Rows), Nulls: stats.Nulls, Width: cmp.Or(stats.Width, width(field.Type)), Origin: n}
 		if stats.Range.Known && field.Type.Layout() != types.Bytes {
 			c.Min, c.Max = position(field.Type, stats.Range.Min), position(field.Type, stats.Range.Max)

@@ -175,8 +175,12 @@ func OrderOf(n plan.Node) []plan.Order {
 	}
 }
 
+// Ascending orders by some columns.
+func Ascending(ids []plan.ColID) []plan.Order {
+	return Map(ids, func(id plan.ColID) plan.Order { return plan.Order{Col: id} })
+}
+
 // LimitPer limits each group of rows that agree in the columns per, taking them in the given order.
 func LimitPer(input plan.Node, per []plan.ColID, order []plan.Order, offset, count int64) plan.Node {
-	grouped := Map(per, func(id plan.ColID) plan.Order { return plan.Order{Col: id} })
-	return &plan.Limit{Input: &plan.Sort{Input: input, Order: append(grouped, order...)}, Offset: offset, Count: count, Per: per}
+	return &plan.Limit{Input: &plan.Sort{Input: input, Order: append(Ascending(per), order...)}, Offset: offset, Count: count, Per: per}
 }

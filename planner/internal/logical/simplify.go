@@ -48,11 +48,14 @@ func Not(e *plan.Expr) *plan.Expr { return Simplify(plan.Predicate(function.Not,
 func IsNull(e *plan.Expr) *plan.Expr { return Simplify(plan.Predicate(function.IsNull, e)) }
 
 // Cast converts e, which must be possible.
-func Cast(e *plan.Expr, to types.Type) *plan.Expr {
+func Cast(e *plan.Expr, to types.Type) *plan.Expr { return CastIn("", e, to) }
+
+// CastIn is Cast in a time zone.
+func CastIn(zone string, e *plan.Expr, to types.Type) *plan.Expr {
 	if e.Type == to {
 		return e
 	}
-	return Simplify(&plan.Expr{Op: plan.OpCast, Type: to, Args: []*plan.Expr{e}})
+	return Simplify(&plan.Expr{Op: plan.OpCast, Type: to, Args: []*plan.Expr{e}, Zone: zone})
 }
 
 func simplifyCall(e *plan.Expr) *plan.Expr {
@@ -86,7 +89,7 @@ func negate(not *plan.Expr) *plan.Expr {
 func unwrapCast(e *plan.Expr) *plan.Expr {
 	for i, cast := range e.Args {
 		constant := e.Args[1-i]
-		exact := cast.Type.Kind == types.Numeric || cast.Type.Kind.IsInstant()
+		exact := cast.Type.Kind == types.Numeric || (cast.Type.Kind.IsInstant() && cast.Type.Length == 0 && cast.Zone == "")
 		if cast.Op != plan.OpCast || constant.Op != plan.OpConst || !exact || !function.CastIsTotal(cast.Args[0].Type, cast.Type) {
 			continue
 		}

@@ -2,7 +2,7 @@ package rewrite
 
 import "github.com/zarrowdb/zarrow/internal/plan"
 
-// dropUnseenSorts removes each sort whose order reaches neither the result nor a limit.
+// dropUnseenSorts removes each sort whose order reaches no result, file or limit.
 func dropUnseenSorts(root plan.Node, _ *plan.Columns) plan.Node { return dropSorts(root, true) }
 
 func dropSorts(n plan.Node, seen bool) plan.Node {
@@ -12,7 +12,7 @@ func dropSorts(n plan.Node, seen bool) plan.Node {
 			return dropSorts(n.Input, false)
 		}
 		seen = false
-	case *plan.Limit:
+	case *plan.Limit, *plan.Write:
 		seen = true
 	case *plan.Project, *plan.Filter:
 	default:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -29,7 +30,7 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 		Scheme: x.scheme, Count: max(x.count, 1), Order: plan.SortKeys(x.order, x.cols), Fixed: c.Partitions > 0,
 		Keys: logical.Map(x.keys, func(id plan.ColID) int { return slices.Index(x.cols, id) }),
 	}
-	if x.scheme == plan.ByRange {
+	if _, s.Writes = x.input.(*plan.Write); x.scheme == plan.ByRange {
 		c.readSampled(s, x)
 	} else {
 		s.Root = c.cut(x.input, s)
@@ -79,10 +80,14 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 			input := depend(s, c.stage(sv.source), plan.Everything)
 			scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
 		}
-		s.Sources = shareSplits(n.Table().Splits(bounds(n)), c.Slots)
+		splits, err := n.Table().Splits(n.Bounds())
+		if err != nil {
+			panic(sqlerr.From(err))
+		}
+		s.Sources = shareSplits(splits, c.Slots, s.Writes)
 		return &scan
 	case *plan.Series:
-		s.Sources = shareSeries(n.Count, c.Slots)
+		s.Sources = shareSeries(n.Count, c.Slots, s.Writes)
 		return n
 	default:
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return c.cut(input, s) })

@@ -111,6 +111,8 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 		return d.aggregate(n)
 	case *plan.Join:
 		return d.join(n, want)
+	case *plan.Write:
+		return d.write(n), spread{}
 	default:
 		return n, spread{}
 	}
@@ -140,13 +142,8 @@ func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, spread)
 		return n.WithInputs(input), s
 	}
 	sort, _ := n.Input.(*plan.Sort) // as logical.LimitPer builds it
-	input, s := d.distribute(sort.Input, want.Union(sort.Uses()))
-	if s.order = nil; s.groups(n.Uses()) {
-		return n.WithInputs(sort.WithInputs(input)), s
-	}
-	x, s := hashed(input, n.Per, d.partitions(d.estimator.Of(sort).Rows))
-	x.order = sort.Order
-	return n.WithInputs(x), s
+	input, s := d.sortedGroups(sort.Input, n.Per, sort.Order, want)
+	return n.WithInputs(input), s
 }
 
 func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
@@ -186,4 +183,32 @@ func (d *distributor) splitAggregate(n *plan.Aggregate, input plan.Node) (before
 		return plan.AggCall{ID: c.ID, Type: c.Type, Func: c.Aggregate().Merge, Args: []*plan.Expr{c.Ref()}}
 	})
 	return &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}, final
+}
+
+// write brings the rows of each of a table's partitions together, so that they make few files.
+func (d *distributor) write(n *plan.Write) plan.Node {
+	var keys []plan.ColID
+	for i, f := range n.Sink.Fields {
+		if f.Partition {
+			keys = append(keys, n.Cols[i])
+		}
+	}
+	if keys == nil {
+		input, _ := d.distribute(n.Input, n.Uses())
+		return n.WithInputs(input)
+	}
+	input, _ := d.sortedGroups(n.Input, keys, append(logical.Ascending(keys), logical.OrderOf(n.Input)...), n.Uses())
+	return n.WithInputs(input)
+}
+
+// sortedGroups puts the rows that agree in keys in one task, and sorts each task's.
+func (d *distributor) sortedGroups(n plan.Node, keys []plan.ColID, order []plan.Order, want plan.ColSet) (plan.Node, spread) {
+	sort := &plan.Sort{Order: order}
+	input, s := d.distribute(n, want.Union(sort.Uses()))
+	if s.order = nil; s.groups(plan.SetOf(keys...)) {
+		return sort.WithInputs(input), s
+	}
+	x, s := hashed(input, keys, d.partitions(d.estimator.Of(n).Rows))
+	x.order = order
+	return x, s
 }

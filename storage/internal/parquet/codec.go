@@ -20,6 +20,11 @@ import (
 
 const codecLZ4Raw compress.Compression = 7 // Arrow v17 has no name for it
 
+// maxExpansion is more than each format can achieve, so that a few damaged bytes cannot claim much memory.
+var maxExpansion = map[compress.Compression]int{
+	compress.Codecs.Snappy: 32, compress.Codecs.Lz4: 256, codecLZ4Raw: 256, compress.Codecs.Gzip: 1100, compress.Codecs.Zstd: 1 << 16,
+}
+
 var errPageSize = errors.New("it is not of the size that its header states")
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {

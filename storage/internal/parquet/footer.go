@@ -1,5 +1,4 @@
-// Package parquet reads the flat columns of Parquet files. Arrow's library parses footers; pages are decoded here,
-// into reused buffers and only for the rows that are wanted.
+// Package parquet reads and writes Parquet files. Pages are decoded into reused buffers, and only for the rows that are wanted.
 package parquet
 
 import (
@@ -7,13 +6,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
+	"math"
 
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/metadata"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Footer is what a file says of itself. It does not change, and is safe for concurrent use.
@@ -22,7 +22,9 @@ type Footer struct {
 	Stats  map[string]plan.FieldStats
 	Rows   int64
 	Groups []Group
-	leaves map[string]*leaf // the readable fields
+
+	size   int64
+	shapes map[string]*shape // the readable fields
 }
 
 // Group is a row group.
@@ -37,6 +39,24 @@ type chunk struct {
 	codec                   compress.Compression
 	values                  plan.Range
 	allNull                 bool
+	// These are zero where the file lacks them.
+	pageRanges, pagePlaces section
+	bloom                  int64
+}
+
+type section struct{ offset, size int64 }
+
+// chunkMetadata is a chunk as the footer has it.
+type chunkMetadata struct {
+	chunk
+	entries, dictionary, nulls, distinct int64
+	min, max, signedMin, signedMax, file []byte
+	described                            bool
+}
+
+type groupMetadata struct {
+	rows   int64
+	chunks []chunkMetadata
 }
 
 const (
@@ -45,42 +65,48 @@ const (
 	trailerSize    = 8
 )
 
+var errFooter = errors.New("damaged footer")
+
 // ReadFooter reads the footer of a file of the given size.
-func ReadFooter(file io.ReaderAt, size int64) (footer *Footer, err error) {
-	defer func() { // the library panics on some damaged footers
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("damaged footer: %v", cause)
-		}
-	}()
+func ReadFooter(file object.File, size int64) (*Footer, error) {
 	raw, err := footerBytes(file, size)
 	if err != nil {
 		return nil, err
 	}
-	meta, err := metadata.NewFileMetaData(raw, nil)
-	if err != nil {
-		return nil, fmt.Errorf("damaged footer: %w", err)
+	var elements []*element
+	var groups []groupMetadata
+	var writer []byte
+	t := &thrift{data: raw}
+	t.read(places{
+		2: func() { elements = append(elements, readElement(t)) },
+		4: func() { groups = append(groups, readGroup(t)) },
+		6: &writer,
+	})
+	if t.failed {
+		return nil, errFooter
 	}
-	f := &Footer{Stats: map[string]plan.FieldStats{}}
-	if f.Fields, f.leaves, err = readSchema(meta.Schema); err != nil {
-		return nil, err
+	f := &Footer{Stats: map[string]plan.FieldStats{}, size: size}
+	leaves, err := f.readSchema(elements, metadata.NewAppVersion(string(writer)))
+	if err == nil && len(groups) > 0 {
+		err = countDistinct(file, &groups[0])
 	}
-	for _, l := range f.leaves { // some old writers compared strings and decimals wrongly
-		column := meta.Schema.Column(l.number)
-		l.rangesHold = meta.WriterVersion().HasCorrectStatistics(l.physical, column.LogicalType(), metadata.EncodedStatistics{}, column.SortOrder())
-	}
-	for i := range meta.RowGroups {
-		if err := f.addGroup(file, meta, i, size); err != nil {
-			return nil, fmt.Errorf("row group %d: %w", i, err)
+	for i := 0; err == nil && i < len(groups); i++ {
+		if err = f.addGroup(groups[i], leaves); err != nil {
+			err = fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
-	return f, nil
+	return f, err
 }
 
-func footerBytes(file io.ReaderAt, size int64) ([]byte, error) {
+func footerBytes(file object.File, size int64) ([]byte, error) {
+	const usualFooter = 64 << 10
 	errNoMarker := errors.New("it is truncated or not Parquet: it does not end with the marker PAR1")
 	var trailer [trailerSize]byte
 	if size < trailerSize+int64(len(magic)) {
 		return nil, errNoMarker
+	}
+	if err := file.Prefetch([]object.Span{{From: max(size-usualFooter, 0), To: size}}); err != nil {
+		return nil, err
 	}
 	if _, err := file.ReadAt(trailer[:], size-trailerSize); err != nil {
 		return nil, err
@@ -99,38 +125,53 @@ func footerBytes(file io.ReaderAt, size int64) ([]byte, error) {
 	return raw, err
 }
 
-func (f *Footer) addGroup(file io.ReaderAt, meta *metadata.FileMetaData, number int, fileSize int64) error {
-	raw := meta.RowGroups[number]
-	group := Group{Rows: raw.NumRows, chunks: make([]chunk, len(raw.Columns))}
-	for name, l := range f.leaves {
-		column := raw.Columns[l.number]
-		if column.MetaData == nil || column.GetFilePath() != "" {
-			return sqlerr.Unsupported(`a column that is encrypted or in another file, such as "%s",`, name)
+func readGroup(t *thrift) (g groupMetadata) {
+	var c chunkMetadata
+	var codec int
+	statistics := places{1: &c.signedMax, 2: &c.signedMin, 3: &c.nulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
+	column := places{4: &codec, 5: &c.entries, 6: &c.plainSize, 7: &c.size, 9: &c.offset, 11: &c.dictionary, 12: func() { t.read(statistics) }, 14: &c.bloom}
+	outer := places{
+		1: &c.file, 3: func() { c.described = true; t.read(column) },
+		4: &c.pagePlaces.offset, 5: &c.pagePlaces.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
+	}
+	t.read(places{3: &g.rows, 1: func() {
+		c = chunkMetadata{}
+		if t.read(outer); c.dictionary > 0 && (c.dictionary < c.offset || c.offset == 0) {
+			c.offset = c.dictionary
 		}
-		m := column.MetaData
-		c := chunk{offset: m.DataPageOffset, size: m.TotalCompressedSize, plainSize: m.TotalUncompressedSize, codec: compress.Compression(m.Codec)}
-		if at := m.GetDictionaryPageOffset(); at > 0 && (at < c.offset || c.offset == 0) {
-			c.offset = at
+		c.codec = compress.Compression(codec)
+		g.chunks = append(g.chunks, c)
+	}})
+	return g
+}
+
+func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
+	if len(raw.chunks) != len(leaves) || raw.rows < 0 || raw.rows > math.MaxInt64-f.Rows {
+		return errFooter
+	}
+	group := Group{Rows: raw.rows}
+	for i, l := range leaves {
+		c := &raw.chunks[i]
+		if !c.described || len(c.file) > 0 {
+			return sqlerr.Unsupported(`a column that is encrypted or in another file, such as "%s",`, l.name)
 		}
-		if c.offset < 0 || c.size < 0 || c.offset > fileSize-c.size || group.Rows < 0 || m.NumValues != group.Rows {
-			return fmt.Errorf(`column "%s" lies outside the file or has the wrong number of values`, name)
+		if c.offset < 0 || c.size < 0 || c.offset > f.size-c.size || (l.repeated == 0 && c.entries != raw.rows) {
+			return fmt.Errorf(`column "%s" lies outside the file or has the wrong number of values`, l.name)
 		}
-		var stats plan.FieldStats
-		if s := m.Statistics; s != nil {
-			// The older pair of fields was compared as signed bytes, which is right only for signed numbers.
-			if c.values = l.decodeRange(s.MinValue, s.MaxValue); !c.values.Known && l.signed {
-				c.values = l.decodeRange(s.Min, s.Max)
-			}
-			c.allNull = s.GetNullCount() == group.Rows
-			stats = plan.FieldStats{Range: c.values, Distinct: float64(s.GetDistinctCount()), Nulls: float64(s.GetNullCount()) / float64(max(group.Rows, 1))}
+		// The older pair of fields was compared as signed bytes, which is right only for signed numbers.
+		if c.values = l.decodeRange(c.min, c.max); !c.values.Known && l.signed {
+			c.values = l.decodeRange(c.signedMin, c.signedMax)
 		}
-		if number < sampledGroups {
-			stats.Distinct = cmp.Or(stats.Distinct, c.dictionaryLength(file))
-		} else {
-			stats.Distinct = cmp.Or(stats.Distinct, min(f.Stats[name].Distinct, float64(group.Rows)))
+		c.allNull = c.nulls == raw.rows
+		group.chunks = append(group.chunks, c.chunk)
+	}
+	for name, s := range f.shapes {
+		if l := s.flat(); l != nil {
+			c := &raw.chunks[l.number]
+			stats := plan.FieldStats{Range: c.values, Nulls: float64(c.nulls) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
+			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))
+			f.Stats[name] = f.Stats[name].Merge(l.typ, f.Rows, stats, raw.rows)
 		}
-		stats.Width = l.width(c, group.Rows)
-		group.chunks[l.number], f.Stats[name] = c, f.Stats[name].Merge(l.typ, f.Rows, stats, group.Rows)
 	}
 	f.Groups, f.Rows = append(f.Groups, group), f.Rows+group.Rows
 	return nil

@@ -47,14 +47,20 @@ func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
 	p.dictionary.Reset(l.typ)
 }
 
+func (p *pages) load() error {
+	if p.loaded {
+		return nil
+	}
+	p.raw = vector.Resize(p.raw[:0], int(p.chunk.size))
+	p.unread, p.loaded = p.raw, true
+	_, err := p.file.ReadAt(p.raw, p.chunk.offset)
+	return err
+}
+
 // seek makes the page that holds row the current one. Pages before it are not decompressed.
 func (p *pages) seek(row int64) error {
-	if !p.loaded {
-		p.raw = vector.Resize(p.raw[:0], int(p.chunk.size))
-		if _, err := p.file.ReadAt(p.raw, p.chunk.offset); err != nil {
-			return err
-		}
-		p.unread, p.loaded = p.raw, true
+	if err := p.load(); err != nil {
+		return err
 	}
 	for row >= p.end {
 		h, body, err := p.next()
@@ -94,6 +100,9 @@ func (p *pages) inflate(buffer *[]byte, body []byte, size int) ([]byte, error) {
 	if p.chunk.codec == compress.Codecs.Uncompressed || size == 0 {
 		return body, nil
 	}
+	if limit := maxExpansion[p.chunk.codec]; limit > 0 && size/limit > len(body) {
+		return nil, errHeader
+	}
 	*buffer = vector.Resize((*buffer)[:0], size)
 	return *buffer, decompress(p.chunk.codec, *buffer, body)
 }
@@ -107,30 +116,38 @@ func (p *pages) loadDictionary(h header, body []byte) error {
 	return err
 }
 
-// split returns a data page's definition levels and its values.
-func (p *pages) split(h header, body []byte) (levels, data []byte, err error) {
+// parts is a data page taken apart.
+type parts struct{ repetitions, definitions, values []byte }
+
+func (p *pages) split(h header, body []byte) (page parts, err error) {
 	if h.kind == dataPageV2 {
 		end := h.repetitionBytes + h.levelBytes
-		if levels, data = body[h.repetitionBytes:end], body[end:]; !h.stored {
-			data, err = p.inflate(&p.plain, data, h.plainSize-end)
+		if page = (parts{body[:h.repetitionBytes], body[h.repetitionBytes:end], body[end:]}); h.compressed {
+			page.values, err = p.inflate(&p.plain, page.values, h.plainSize-end)
 		}
-		return levels, data, err
+		return page, err
 	}
-	if data, err = p.inflate(&p.plain, body, h.plainSize); err != nil || !p.leaf.optional {
-		return nil, data, err
+	if page.values, err = p.inflate(&p.plain, body, h.plainSize); err != nil || p.leaf.defined == 0 {
+		return page, err
 	}
 	if h.levelEncoding != encodingRLE {
-		return nil, nil, sqlerr.Unsupported("the obsolete bit-packed encoding of levels")
+		return page, sqlerr.Unsupported("the obsolete bit-packed encoding of levels")
 	}
-	return cutSized(data)
+	if p.leaf.repeated > 0 {
+		if page.repetitions, page.values, err = cutSized(page.values); err != nil {
+			return page, err
+		}
+	}
+	page.definitions, page.values, err = cutSized(page.values)
+	return page, err
 }
 
 func (p *pages) loadData(h header, body []byte) error {
-	levels, data, err := p.split(h, body)
+	page, err := p.split(h, body)
 	if err != nil {
 		return err
 	}
-	present, err := p.loadLevels(levels, h.values)
+	present, err := p.loadLevels(page.definitions, h.values)
 	if err != nil {
 		return err
 	}
@@ -140,27 +157,30 @@ func (p *pages) loadData(h header, body []byte) error {
 		p.spaced.Repeat(p.leaf.typ, types.Null, h.values)
 		p.values = &p.spaced
 		return nil
-	case h.encoding == encodingDictionary || h.encoding == encodingPlainDictionary:
-		return p.loadCodes(data, present, h.values)
-	case h.encoding != encodingPlain:
+	case h.isCoded():
+		return p.loadCodes(page.values, present, h.values)
+	}
+	if err = p.loadPlain(h, page.values, present); err == nil && present < h.values {
+		p.space(&p.decoded, vector.Identity(present), h.values)
+	}
+	return err
+}
+
+// loadPlain fills p.decoded from values that are not codes.
+func (p *pages) loadPlain(h header, data []byte, present int) (err error) {
+	if h.encoding != encodingPlain {
 		if p.rewritten, err = p.leaf.toPlain(p.rewritten, data, h.encoding, present); err != nil {
 			return err
 		}
 		data = p.rewritten
 	}
-	if err := p.leaf.decodePlain(&p.decoded, data, present); err != nil {
-		return err
-	}
-	if present < h.values {
-		p.space(&p.decoded, vector.Identity(present), h.values)
-	}
-	return nil
+	return p.leaf.decodePlain(&p.decoded, data, present)
 }
 
 // loadLevels returns how many of the page's rows are not NULL. If some are, it fills in p.valid.
 func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 	r := runs{data: levels, width: 1}
-	if !p.leaf.optional || (r.ready() && r.packed == nil && r.value == 1 && r.left >= rows) {
+	if p.leaf.defined == 0 || (r.ready() && r.packed == nil && r.value == 1 && r.left >= rows) {
 		return rows, nil
 	}
 	if p.valid, err = decodeBits(p.valid, levels, rows); err != nil {
@@ -171,22 +191,30 @@ func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 
 // loadCodes leaves a page without NULLs packed, to be decoded a batch at a time.
 func (p *pages) loadCodes(data []byte, present, rows int) error {
+	err := p.startCodes(data)
+	if p.coded = present == rows; p.coded || err != nil {
+		return err
+	}
+	if err = p.unpackCodes(present); err == nil {
+		p.space(&p.dictionary, p.denseCodes, rows)
+	}
+	return err
+}
+
+func (p *pages) startCodes(data []byte) error {
 	if len(data) == 0 || data[0] > 32 {
 		return errRuns
 	}
 	p.codes, p.codesAt = runs{data: data[1:], width: int(data[0])}, p.start
-	if p.coded = present == rows; p.coded {
-		return nil
-	}
-	p.denseCodes = vector.Resize(p.denseCodes[:0], present)
+	return nil
+}
+
+func (p *pages) unpackCodes(n int) error {
+	p.denseCodes = vector.Resize(p.denseCodes[:0], n)
 	if err := p.codes.read(p.denseCodes); err != nil {
 		return err
 	}
-	if err := p.checkCodes(p.denseCodes); err != nil {
-		return err
-	}
-	p.space(&p.dictionary, p.denseCodes, rows)
-	return nil
+	return p.checkCodes(p.denseCodes)
 }
 
 var errCode = errors.New("damaged page: it refers to a value that its dictionary does not have")

@@ -19,6 +19,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Each column gives, for a random number, a value's text, which Arrow reads and we print alike.
@@ -74,12 +75,21 @@ func write(t testing.TB, rows int, nullShare float64, options ...parquet.WriterP
 
 // read asks each batch for each column twice, for random rows that are all, some or few, or skips it. It passes on what it gets.
 func read(file []byte, got func(column, row int, text string)) error {
-	footer, err := ReadFooter(bytes.NewReader(file), int64(len(file)))
+	footer, err := ReadFooter(object.InMemory(file), int64(len(file)))
 	r, first := rand.New(rand.NewPCG(2, 2)), 0
 	for g := 0; err == nil && g < len(footer.Groups); g++ {
-		reader := footer.Open(bytes.NewReader(file), g, footer.Fields)
-		for n := reader.Next(); n > 0 && first < 1<<16; first, n = first+n, reader.Next() {
-			for ask := range 2 * len(footer.Fields) {
+		var names []string
+		for _, f := range footer.Fields {
+			if f.Unreadable == "" {
+				names = append(names, f.Name)
+			}
+		}
+		reader, err := footer.Open(object.InMemory(file), g, names, nil)
+		if err != nil {
+			return err
+		}
+		for n, _ := reader.Next(); n > 0 && first < 1<<16; n, _ = reader.Next() {
+			for ask := range 2 * len(names) {
 				share, rows := []float64{1, 0.5, 0.02, 0, 0}[r.IntN(5)], []int32(nil)
 				for row := range int32(n) {
 					if r.Float64() < share {
@@ -97,10 +107,11 @@ func read(file []byte, got func(column, row int, text string)) error {
 					if v.IsNull(i) {
 						got(ask/2, first+int(row), testNull)
 					} else {
-						got(ask/2, first+int(row), string(v.AppendText(nil, i)))
+						got(ask/2, first+int(row), string(v.AppendText(nil, i, types.UTC)))
 					}
 				}
 			}
+			first += n
 		}
 		reader.Close()
 	}
@@ -141,7 +152,7 @@ func TestReadsWhatArrowWrites(t *testing.T) {
 
 func TestStatisticsAdmitEveryValue(t *testing.T) {
 	file, want := write(t, 900, 0.1)
-	footer, err := ReadFooter(bytes.NewReader(file), int64(len(file)))
+	footer, err := ReadFooter(object.InMemory(file), int64(len(file)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -162,7 +173,7 @@ func TestStatisticsOfAWriterKnownToErrAreNotUsed(t *testing.T) {
 	impossible := plan.Bound{Field: "decimal", Outcome: function.Greater, Values: []types.Value{{Bits: types.Pow10[29]}}}
 	for writer, admitted := range map[string]bool{"parquet-cpp version 1.5.1": true, "parquet-cpp-arrow version 14.0.0": false, "DuckDB version v1.5.1 (build 7dbb2e6)": false} {
 		file, _ := write(t, 30, 0, parquet.WithCreatedBy(writer))
-		if footer, err := ReadFooter(bytes.NewReader(file), int64(len(file))); err != nil || footer.Admits(0, impossible) != admitted {
+		if footer, err := ReadFooter(object.InMemory(file), int64(len(file))); err != nil || footer.Admits(0, impossible) != admitted {
 			t.Errorf("%s: admitted is not %v, %v", writer, admitted, err)
 		}
 	}

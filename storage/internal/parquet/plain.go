@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/schema"
+	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -74,7 +74,12 @@ func (l *leaf) decodeInt32s(out *vector.Vector, data []byte) error {
 	for i, x := range stored {
 		if values[i] = int64(x); l.unsigned {
 			values[i] = int64(uint32(x))
+		} else if l.typ.Kind == types.Time {
+			values[i] *= 1000
 		}
+	}
+	if l.typ.Kind == types.Time {
+		return checkRange(values, 0, types.MicrosPerDay)
 	}
 	return nil
 }
@@ -101,18 +106,21 @@ func (l *leaf) decodeInt64s(out *vector.Vector, data []byte) error {
 	}
 	out.Wrap(l.typ, types.I64, data)
 	switch {
-	case !l.typ.Kind.IsInstant():
+	case !l.typ.Kind.IsInstant() && l.typ.Kind != types.Time:
 		return nil
-	case l.unit == schema.TimeUnitMillis:
+	case l.unit == unitMillis:
 		err := checkRange(stored, first/1000, last/1000)
 		for i := range stored {
 			stored[i] *= 1000
 		}
 		return err
-	case l.unit == schema.TimeUnitNanos:
+	case l.unit == unitNanos:
 		for i, x := range stored {
 			stored[i] = types.FloorDiv(x, 1000)
 		}
+	}
+	if l.typ.Kind == types.Time {
+		return checkRange(stored, 0, types.MicrosPerDay)
 	}
 	return checkRange(stored, first, last)
 }
@@ -172,12 +180,42 @@ func decodeStrings(out *vector.Vector, data []byte, n int) error {
 	return nil
 }
 
-// appendBytes adds a string, or a decimal in big-endian two's complement.
+// appendBytes adds a value that is stored as bytes.
 func (l *leaf) appendBytes(out *vector.Vector, raw []byte) error {
-	if l.typ.Kind != types.Numeric {
+	word := func(i int) int64 { return int64(binary.LittleEndian.Uint32(raw[4*i:])) }
+	switch l.typ.Kind {
+	case types.Numeric:
+		return l.appendDecimal(out, raw)
+	case types.UUID:
+		out.AppendValue(types.TextValue(uuid.UUID(raw).String()))
+	case types.Float4:
+		out.AppendValue(types.FloatValue(halfFloat(binary.LittleEndian.Uint16(raw))))
+	case types.Interval:
+		span, err := types.Span{Months: word(0), Days: word(1), Micros: 1000 * word(2)}.Pack()
+		out.AppendValue(types.Value{Bits: span})
+		return err
+	default:
 		out.AppendBytes(raw)
-		return nil
 	}
+	return nil
+}
+
+func halfFloat(half uint16) float64 {
+	sign, exponent, fraction := 1-2*float64(half>>15), int(half>>10&0x1f), float64(half&0x3ff)
+	switch {
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	case exponent < 0x1f:
+		return sign * math.Ldexp(0x400+fraction, exponent-25)
+	case fraction == 0:
+		return math.Inf(int(sign))
+	default:
+		return math.NaN()
+	}
+}
+
+// appendDecimal reads big-endian two's complement.
+func (l *leaf) appendDecimal(out *vector.Vector, raw []byte) error {
 	var x types.Int128
 	if len(raw) > 0 {
 		x = types.Widen(int64(int8(raw[0])) >> 7)

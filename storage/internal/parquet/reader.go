@@ -2,28 +2,31 @@ package parquet
 
 import (
 	"fmt"
-	"io"
+	"slices"
 	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Reader reads one row group a batch at a time. It belongs to one goroutine.
 type Reader struct {
-	fields  []plan.Field
-	columns []*column
-	group   int
-	// The batch is the rows from start up to end, of total.
+	names []string
+	// A field has either a column or an assembler.
+	columns    []*column
+	assemblers []*assembler
+	group      int
+	footprint  int64
+	// The batch is the rows from start up to end, of total. Those in gaps are not wanted.
 	start, end, total int64
+	gaps              []stretch
 }
 
 // column reads batches from a chunk's pages.
 type column struct {
 	pages
-	present bool // false if the file has no such column
-
 	// batch holds the codes of the rows from batchAt, if they have been unpacked.
 	batch   []int32
 	batchAt int64
@@ -34,61 +37,80 @@ type column struct {
 
 var columnPool = sync.Pool{New: func() any { return new(column) }}
 
-// Open starts reading a row group. Nothing is read until a column is asked for.
-func (f *Footer) Open(file io.ReaderAt, group int, fields []plan.Field) *Reader {
-	r := &Reader{fields: fields, group: group, total: f.Groups[group].Rows}
-	for _, field := range fields {
-		c, _ := columnPool.Get().(*column)
-		l := f.leaves[field.Name]
-		if c.present, c.batchAt = l != nil, -1; c.present {
-			c.reset(file, l, f.Groups[group].chunks[l.number])
-		}
-		r.columns = append(r.columns, c)
+// Open starts reading some of the file's readable fields in a row group. It may leave out rows that are outside the bounds.
+func (f *Footer) Open(file object.File, group int, names []string, bounds []plan.Bound) (*Reader, error) {
+	const usualPages = 8 << 20
+	g := f.Groups[group]
+	r := &Reader{
+		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, bounds),
+		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
 	}
-	return r
+	if r.skipGaps(); r.end == r.total {
+		return r, nil
+	}
+	var spans []object.Span
+	for i, name := range names {
+		s := f.shapes[name]
+		if l := s.flat(); l != nil {
+			r.columns[i], _ = columnPool.Get().(*column)
+			r.columns[i].batchAt = -1
+			r.columns[i].reset(file, l, g.chunks[l.number])
+		} else {
+			r.assemblers[i] = newAssembler(file, s, g.chunks)
+		}
+		for _, l := range s.leaves {
+			c := g.chunks[l.number]
+			spans = append(spans, object.Span{From: c.offset, To: c.offset + c.size})
+			r.footprint += c.size + 2*min(max(c.plainSize, 0), usualPages/2)
+		}
+	}
+	return r, file.Prefetch(spans)
 }
 
 // Close gives the reader's buffers to later ones, so its vectors are no longer good.
 func (r *Reader) Close() {
-	for i := range r.columns { // in reverse, so that the next reader's columns get the buffers that fit them
-		columnPool.Put(r.columns[len(r.columns)-1-i])
+	for _, c := range slices.Backward(r.columns) { // so that the next reader's columns get the buffers that fit them
+		if c != nil {
+			c.file = nil
+			columnPool.Put(c)
+		}
 	}
 	r.columns = nil
 }
 
 // Footprint returns about how many bytes reading needs.
-func (r *Reader) Footprint() (bytes int64) {
-	const usualPages = 8 << 20
-	for _, c := range r.columns {
-		if c.present {
-			bytes += c.chunk.size + min(2*max(c.chunk.plainSize, 0), usualPages)
-		}
+func (r *Reader) Footprint() int64 { return r.footprint }
+
+func (r *Reader) skipGaps() {
+	for ; len(r.gaps) > 0 && r.gaps[0].start <= r.end; r.gaps = r.gaps[1:] {
+		r.end = max(r.end, r.gaps[0].end)
 	}
-	return bytes
 }
 
 // Next moves to the next batch and returns its length, which is 0 at the end.
-func (r *Reader) Next() int {
-	r.start, r.end = r.end, min(r.end+vector.BatchSize, r.total)
+func (r *Reader) Next() (int, error) {
+	r.skipGaps()
+	if r.start, r.end = r.end, r.end+min(vector.BatchSize, r.total-r.end); len(r.gaps) > 0 {
+		r.end = min(r.end, r.gaps[0].start)
+	}
 	for _, c := range r.columns { // strings keep their dictionary only in a batch that lies within one page
-		if c.present && c.leaf.typ.Layout() == types.Bytes && c.end > r.start {
+		if c != nil && c.leaf.typ.Layout() == types.Bytes && c.end > r.start {
 			r.end = min(r.end, c.end)
 		}
 	}
-	return int(r.end - r.start)
+	return int(r.end - r.start), nil
 }
 
 // Column returns the given rows of the batch, which rise.
 // The vector is good until the next call for that column.
-func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
-	c := r.columns[i]
-	if !c.present {
-		c.out.Repeat(r.fields[i].Type, types.Null, len(rows))
-		return &c.out, nil
+func (r *Reader) Column(i int, rows []int32) (v *vector.Vector, err error) {
+	if c := r.columns[i]; c != nil {
+		v, err = c.read(r.start, r.end, rows)
+	} else {
+		v, err = r.assemblers[i].read(r.start, r.end, rows)
 	}
-	v, err := c.read(r.start, r.end, rows)
 	if err != nil {
-		return nil, fmt.Errorf(`column "%s" of row group %d: %w`, r.fields[i].Name, r.group, err)
+		return nil, fmt.Errorf(`column "%s" of row group %d: %w`, r.names[i], r.group, err)
 	}
 	return v, nil
 }

@@ -2,26 +2,30 @@ package parquet
 
 import (
 	"encoding/binary"
-	"io"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/parquet"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
-// sampledGroups is how many row groups of a file have their dictionaries measured, where the footer counts no distinct values.
-const sampledGroups = 1
+// Admits reports whether a row group may hold a row within all the bounds.
+func (f *Footer) Admits(group int, bounds ...plan.Bound) bool {
+	return f.admits(f.Groups[group], bounds)
+}
 
-// Admits reports whether a row group may hold a row within the bound.
-func (f *Footer) Admits(group int, bound plan.Bound) bool {
-	l := f.leaves[bound.Field]
-	if l == nil || f.Groups[group].chunks[l.number].allNull {
-		return false
-	}
-	values := f.Groups[group].chunks[l.number].values
+func (f *Footer) admits(group Group, bounds []plan.Bound) bool {
+	return !slices.ContainsFunc(bounds, func(bound plan.Bound) bool {
+		l := f.shapes[bound.Field].flat()
+		return l != nil && (group.chunks[l.number].allNull || !l.admits(bound, group.chunks[l.number].values))
+	})
+}
+
+func (l *leaf) admits(bound plan.Bound, values plan.Range) bool {
 	if l.typ.Kind.IsFloat() { // statistics leave NaN out, and it is the greatest value
 		values.Max = types.FloatValue(math.NaN())
 	}
@@ -39,7 +43,7 @@ func (l *leaf) decodeRange(low, high []byte) plan.Range {
 
 func (l *leaf) decodeStatistic(raw []byte) (types.Value, bool) {
 	switch {
-	case raw == nil || !l.rangesHold || l.physical == parquet.Types.Int96:
+	case raw == nil || !l.rangesHold || l.typ.Kind == types.Unknown || l.physical == parquet.Types.Int96:
 		return types.Null, false
 	case l.physical == parquet.Types.ByteArray:
 		raw = append(binary.LittleEndian.AppendUint32(nil, uint32(len(raw))), raw...)
@@ -53,18 +57,27 @@ func (l *leaf) decodeStatistic(raw []byte) (types.Value, bool) {
 	return v.Value(0), true
 }
 
-// dictionaryLength returns how many values the chunk's dictionary has, or 0 if it has none or outgrew it.
-func (c chunk) dictionaryLength(file io.ReaderAt) float64 {
-	const longestHeader, usualLimit = 64, 1 << 20
-	raw := make([]byte, min(c.size, longestHeader))
-	if _, err := file.ReadAt(raw, c.offset); err != nil {
-		return 0
+// countDistinct takes the length of each dictionary that is not outgrown, where the footer counts no distinct values.
+func countDistinct(file object.File, group *groupMetadata) error {
+	const longestHeader, usualLimit, worthwhileRows = 64, 1 << 20, 100
+	var spans []object.Span
+	var chunks []*chunkMetadata
+	for i := range group.chunks {
+		if c := &group.chunks[i]; c.distinct == 0 && c.size > 0 && c.offset > 0 && group.rows >= worthwhileRows {
+			spans, chunks = append(spans, object.Span{From: c.offset, To: c.offset + min(c.size, longestHeader)}), append(chunks, c)
+		}
 	}
-	h, _, err := readHeader(raw)
-	if err != nil || h.kind != dictionaryPage || h.plainSize > usualLimit*9/10 {
-		return 0
+	if err := file.Prefetch(spans); err != nil {
+		return err
 	}
-	return float64(h.values)
+	for _, c := range chunks {
+		raw := make([]byte, min(c.size, longestHeader))
+		_, _ = file.ReadAt(raw, c.offset) // then it is no header
+		if h, _, err := readHeader(raw); err == nil && h.kind == dictionaryPage && h.plainSize <= usualLimit*9/10 {
+			c.distinct = int64(h.values)
+		}
+	}
+	return nil
 }
 
 // width guesses the bytes of a decoded value.

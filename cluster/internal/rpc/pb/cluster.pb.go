@@ -765,6 +765,8 @@ type Split struct {
 	Version       string                 `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
 	Group         int32                  `protobuf:"varint,3,opt,name=group,proto3" json:"group,omitempty"`
 	Rows          int64                  `protobuf:"varint,4,opt,name=rows,proto3" json:"rows,omitempty"`
+	Size          int64                  `protobuf:"varint,5,opt,name=size,proto3" json:"size,omitempty"`
+	Detail        []byte                 `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -825,6 +827,20 @@ func (x *Split) GetRows() int64 {
 		return x.Rows
 	}
 	return 0
+}
+
+func (x *Split) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Split) GetDetail() []byte {
+	if x != nil {
+		return x.Detail
+	}
+	return nil
 }
 
 // Input is a list of blocks of one stage, held by column since there may be very many.
@@ -1399,12 +1415,14 @@ const file_cluster_proto_rawDesc = "" +
 	"\amanager\x18\b \x01(\tR\amanager\x12-\n" +
 	"\x13max_bytes_in_flight\x18\t \x01(\x03R\x10maxBytesInFlight\x12,\n" +
 	"\x05adopt\x18\n" +
-	" \x01(\v2\x16.zarrow.cluster.OutputR\x05adopt\"_\n" +
+	" \x01(\v2\x16.zarrow.cluster.OutputR\x05adopt\"\x8b\x01\n" +
 	"\x05Split\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
 	"\x05group\x18\x03 \x01(\x05R\x05group\x12\x12\n" +
-	"\x04rows\x18\x04 \x01(\x03R\x04rows\"\xab\x01\n" +
+	"\x04rows\x18\x04 \x01(\x03R\x04rows\x12\x12\n" +
+	"\x04size\x18\x05 \x01(\x03R\x04size\x12\x16\n" +
+	"\x06detail\x18\x06 \x01(\fR\x06detail\"\xab\x01\n" +
 	"\x05Input\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\x05R\x05stage\x12\x1c\n" +
 	"\taddresses\x18\x02 \x03(\tR\taddresses\x12\x16\n" +

@@ -12,6 +12,14 @@ import (
 	"github.com/zarrowdb/zarrow/cmd/zarrow/internal/render"
 )
 
+const tables = `
+create table customers as
+select id, case id % (id / 10 % 6 + 1) when 0 then 'India' when 1 then 'Brazil' when 2 then 'Japan' when 3 then 'Germany' when 4 then 'Kenya' else 'Canada' end as country
+from generate_series(0, 99999) id;
+create table orders as
+select id, (id * 7919::bigint % 100000)::int as customer, date '2024-01-01' + id / 2733 as placed, (1 + id % 20011 * 0.01)::numeric(9,2) as amount
+from generate_series(0, 999999) id`
+
 const query = `select c.country, count(*) as orders, sum(o.amount) as revenue
 from orders o join customers c on c.id = o.customer
 where o.placed >= date '2024-07-01'
@@ -25,11 +33,8 @@ func Run(ctx context.Context, out io.Writer, resources cluster.Resources) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	if err := writeTables(folder); err != nil {
-		return err
-	}
 	c, err := cluster.StartCoordinator(cluster.CoordinatorConfig{
-		Data: []string{folder}, Workers: 2, Resources: resources, Settings: []string{"broadcast_threshold=0"},
+		Warehouse: folder, Workers: 2, Resources: resources, Settings: []string{"broadcast_threshold=0"},
 	})
 	if err != nil {
 		return err
@@ -39,14 +44,17 @@ func Run(ctx context.Context, out io.Writer, resources cluster.Resources) (err e
 	if err != nil {
 		return err
 	}
+	if err := c.RunScript(ctx, tables, cluster.Terminal{Printer: printer}); err != nil {
+		return err
+	}
 	for _, step := range []struct{ title, sql string }{
-		{fmt.Sprintf("%d orders and %d customers in Parquet, on two workers:\n\n%s", orders, customers, query), query},
+		{"1,000,000 orders and 100,000 customers in Parquet, on two workers:\n\n" + query, query},
 		{"Its stages, and the blocks that each fetched:", "explain analyze " + query},
 	} {
 		if _, err := fmt.Fprintf(out, "%s\n\n", step.title); err != nil {
 			return err
 		}
-		if err := c.RunScript(ctx, step.sql, printer); err != nil {
+		if err := c.RunScript(ctx, step.sql, cluster.Terminal{Printer: printer}); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package render
 import (
 	"bufio"
 	"encoding/json"
-	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -13,6 +12,7 @@ import (
 // jsonArray writes an array of objects, one to a line. Numbers keep all their digits.
 type jsonArray struct {
 	out    *bufio.Writer
+	zone   types.Zone
 	keys   [][]byte
 	before string // what precedes the next object
 }
@@ -22,8 +22,8 @@ func quote(s string) []byte {
 	return quoted
 }
 
-func (j *jsonArray) Begin(fields []plan.Field) error {
-	j.keys, j.before = nil, "\n"
+func (j *jsonArray) Begin(fields []plan.Field, zone types.Zone) error {
+	j.keys, j.before, j.zone = nil, "\n", zone
 	for _, f := range fields {
 		j.keys = append(j.keys, append(quote(f.Name), ':'))
 	}
@@ -38,7 +38,7 @@ func (j *jsonArray) Rows(b *vector.Batch) error {
 			if i > 0 {
 				line = append(line, ',')
 			}
-			line = appendJSON(append(line, j.keys[i]...), v, row)
+			line = appendJSON(append(line, j.keys[i]...), v, row, j.zone)
 		}
 		if _, err := j.out.Write(append(line, '}')); err != nil {
 			return err
@@ -47,18 +47,11 @@ func (j *jsonArray) Rows(b *vector.Batch) error {
 	return nil
 }
 
-func appendJSON(dst []byte, v *vector.Vector, row int) []byte {
-	if v.IsNull(row) {
-		return append(dst, "null"...)
+func appendJSON(dst []byte, v *vector.Vector, row int, zone types.Zone) []byte {
+	if k := v.Type.Kind; v.IsNull(row) || k == types.Bool || k.IsNumber() || k >= types.JSON {
+		return zone.AppendJSON(dst, v.Type, v.Peek(row))
 	}
-	if v.Type.Kind == types.Bool {
-		return strconv.AppendBool(dst, v.Value(row).IsTrue())
-	}
-	text := v.AppendText(nil, row)
-	if v.Type.Kind.IsNumber() && json.Valid(text) { // NaN and Infinity are not
-		return append(dst, text...)
-	}
-	return append(dst, quote(string(text))...)
+	return append(dst, quote(zone.Text(v.Type, v.Peek(row)))...)
 }
 
 func (j *jsonArray) End() error {

@@ -15,7 +15,7 @@ func New(format string, out io.Writer) (cluster.Printer, error) {
 	case "table":
 		return &table{out: buffered}, nil
 	case "csv":
-		return &csv{out: buffered}, nil
+		return &csvLines{out: buffered}, nil
 	case "json":
 		return &jsonArray{out: buffered}, nil
 	default:

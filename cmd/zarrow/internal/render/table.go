@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -16,6 +17,7 @@ import (
 type table struct {
 	out    *bufio.Writer
 	fields []plan.Field
+	zone   types.Zone
 	widths []int // nil until the heading has been printed
 	held   [][]string
 	rows   int
@@ -23,8 +25,8 @@ type table struct {
 
 const measuredRows = 10_000
 
-func (t *table) Begin(fields []plan.Field) error {
-	*t = table{out: t.out, fields: fields}
+func (t *table) Begin(fields []plan.Field, zone types.Zone) error {
+	*t = table{out: t.out, fields: fields, zone: zone}
 	return nil
 }
 
@@ -42,7 +44,7 @@ func (t *table) Rows(b *vector.Batch) error {
 		row := make([]string, len(b.Cols))
 		for c, v := range b.Cols {
 			if !v.IsNull(i) {
-				row[c] = printable(string(v.AppendText(nil, i)))
+				row[c] = printable(string(v.AppendText(nil, i, t.zone)))
 			}
 		}
 		t.held = append(t.held, row)

@@ -1,0 +1,234 @@
+package copyformat
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/csv"
+	"github.com/zarrowdb/zarrow/internal/pgbinary"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+const endMarker = `\.`
+
+// decoder gathers rows into batches.
+type decoder struct {
+	*Format
+	batch *vector.Batch
+	emit  vector.Emit
+	line  int64
+}
+
+// Decode emits all the rows of in. An error in them names the line, and the column if it can.
+func (f *Format) Decode(in io.Reader, emit vector.Emit) (err error) {
+	d := &decoder{Format: f, batch: vector.Blank(len(f.fields)), emit: emit}
+	for i, field := range f.fields {
+		d.batch.Cols[i].Reset(field.Type)
+	}
+	if f.Name == Binary {
+		err = d.readBinary(bufio.NewReader(in))
+	} else {
+		err = d.readLines(in)
+	}
+	if err == nil && d.batch.Len > 0 {
+		err = emit(d.batch)
+	}
+	return err
+}
+
+func (d *decoder) fault(format string, args ...any) error {
+	return sqlerr.In(sqlerr.New(sqlerr.BadCopyFormat, format, args...), "line %d", d.line)
+}
+
+// add stores a value, unless reading it has failed.
+func (d *decoder) add(column int, v types.Value, err error) error {
+	f := &d.fields[column]
+	if err == nil {
+		v, err = types.Fit(f.Type, v, false)
+	}
+	if err == nil && v.Null && f.NotNull {
+		err = sqlerr.New(sqlerr.NotNullViolation, "null value violates not-null constraint")
+	}
+	if err != nil {
+		return sqlerr.In(err, "line %d, column %s", d.line, f.Name)
+	}
+	d.batch.Cols[column].AppendValue(v)
+	return nil
+}
+
+func (d *decoder) endRow() error {
+	const maxBytes = 16 << 20
+	if d.batch.Len++; d.batch.Len < vector.BatchSize && d.batch.Size() < maxBytes {
+		return nil
+	}
+	defer d.batch.Reset()
+	return d.emit(d.batch)
+}
+
+func (d *decoder) readLines(in io.Reader) (err error) {
+	chunker, s := csv.Chunker{Dialect: d.dialect, Source: in, Line: 1}, csv.Scanner{Dialect: d.dialect}
+	var fields []csv.Field
+	for atHeader := d.header; ; atHeader = false {
+		if !s.More() {
+			if s.Data, err = chunker.Next(s.Data); len(s.Data) == 0 {
+				return err
+			}
+			s.At = 0
+		}
+		start := s.At
+		d.line++
+		if fields, err = s.Record(fields[:0]); err != nil {
+			return d.fault("%v", err)
+		}
+		if d.Name == Text {
+			fields = rejoin(s.Data, fields)
+		}
+		switch invalid := pgbinary.CheckText(s.Data[start:s.At]); {
+		case invalid != nil:
+			return sqlerr.In(invalid, "line %d", d.line)
+		case len(fields) == 1 && !fields[0].Quoted && s.Text(fields[0]) == endMarker:
+			_, err = io.Copy(io.Discard, in)
+			return err
+		case atHeader && !d.match:
+		case len(fields) > len(d.fields):
+			return d.fault("extra data after last expected column")
+		case len(fields) < len(d.fields):
+			return d.fault(`missing data for column "%s"`, d.fields[len(fields)].Name)
+		case atHeader && !slices.EqualFunc(fields, d.fields, func(a csv.Field, b plan.Field) bool { return s.Text(a) == b.Name }):
+			return d.fault("column name mismatch in header line")
+		case !atHeader:
+			if err := d.addRow(&s, fields); err != nil {
+				return err
+			}
+		}
+		d.line += max(csv.Lines(s.Data[start:s.At])-1, 0)
+	}
+}
+
+// rejoin undoes the splits at delimiters that a backslash protects.
+func rejoin(data []byte, fields []csv.Field) []csv.Field {
+	joined := fields[:1]
+	for _, f := range fields[1:] {
+		last := &joined[len(joined)-1]
+		if text := data[last.From:last.To]; (len(text)-len(bytes.TrimRight(text, `\`)))%2 == 1 {
+			last.To = f.To
+		} else {
+			joined = append(joined, f)
+		}
+	}
+	return joined
+}
+
+func (d *decoder) addRow(s *csv.Scanner, fields []csv.Field) error {
+	for i, field := range fields {
+		text, v, err := s.Text(field), types.Null, error(nil)
+		if text != d.null || (field.Quoted && !d.isForced("force_null", i)) || (!field.Quoted && d.isForced("force_not_null", i)) {
+			if d.Name == Text && strings.Contains(text, `\`) {
+				text, err = unescape(text)
+			}
+			if err == nil {
+				v, err = d.zone.Parse(d.fields[i].Type, text)
+			}
+		}
+		if err := d.add(i, v, err); err != nil {
+			return err
+		}
+	}
+	return d.endRow()
+}
+
+var escape = regexp.MustCompile(`(?s)\\(?:[0-7]{1,3}|x[[:xdigit:]]{1,2}|.)`)
+
+func unescape(text string) (string, error) {
+	text = escape.ReplaceAllStringFunc(text, func(match string) string {
+		digits, base := match[1:], 8
+		if letter := strings.IndexByte(letters, match[1]); letter >= 0 {
+			return controls[letter : letter+1]
+		} else if match[1] == 'x' {
+			digits, base = match[2:], 16
+		}
+		if n, err := strconv.ParseUint(digits, base, 16); err == nil {
+			return string([]byte{byte(n)})
+		}
+		return match[1:]
+	})
+	return text, pgbinary.CheckText([]byte(text))
+}
+
+// binaryInput keeps its first error, and gives zeros from then on.
+type binaryInput struct {
+	*bufio.Reader
+	buffer []byte
+	err    error
+}
+
+func (in *binaryInput) take(n int) []byte {
+	if in.buffer = vector.Resize(in.buffer[:0], n); in.err == nil {
+		_, in.err = io.ReadFull(in, in.buffer)
+	}
+	if in.err != nil {
+		clear(in.buffer)
+	}
+	return in.buffer
+}
+
+func (in *binaryInput) int32() int { return int(int32(binary.BigEndian.Uint32(in.take(4)))) }
+
+func (d *decoder) readBinary(source *bufio.Reader) error {
+	in := &binaryInput{Reader: source}
+	if string(in.take(len(binarySignature))) != binarySignature || in.int32()>>16 != 0 {
+		return sqlerr.New(sqlerr.BadCopyFormat, "COPY file signature not recognized")
+	}
+	_, in.err = in.Discard(in.int32())
+	for d.line++; in.err == nil; d.line++ {
+		count := int(int16(binary.BigEndian.Uint16(in.take(2))))
+		if count == -1 {
+			in.take(1)
+		}
+		switch {
+		case in.err == io.EOF: //nolint:errorlint // a reader gives it unwrapped
+			return nil
+		case in.err == nil && count != len(d.fields):
+			return d.fault("row field count is %d, expected %d", count, len(d.fields))
+		}
+		if err := d.addBinaryRow(in); err != nil {
+			return err
+		}
+	}
+	if errors.Is(in.err, io.EOF) || errors.Is(in.err, io.ErrUnexpectedEOF) {
+		return d.fault("unexpected end of the data")
+	}
+	return in.err
+}
+
+// addBinaryRow leaves an error of the input in it.
+func (d *decoder) addBinaryRow(in *binaryInput) error {
+	for i := range d.fields {
+		v, err := types.Null, error(nil)
+		if size := in.int32(); size < -1 || size > csv.MaxRecord {
+			return d.fault("a field of %d bytes is beyond the limit of 64MB", size)
+		} else if size >= 0 {
+			v, err = pgbinary.Parse(d.fields[i].Type, in.take(size))
+		}
+		if in.err != nil {
+			break
+		}
+		if err := d.add(i, v, err); err != nil {
+			return err
+		}
+	}
+	if in.err == nil {
+		return d.endRow()
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package copyformat
+
+import (
+	"encoding/binary"
+	"io"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/pgbinary"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Encoder writes each row with one call of its writer.
+type Encoder struct {
+	*Format
+	out        io.Writer
+	line, cell []byte
+}
+
+// NewEncoder writes the header, if there is one.
+func (f *Format) NewEncoder(out io.Writer) (*Encoder, error) {
+	e := &Encoder{Format: f, out: out}
+	switch {
+	case f.Name == Binary:
+		e.line = append([]byte(binarySignature), make([]byte, 8)...) // no flags and no extension; it goes with the first row
+	case f.header:
+		for i, field := range f.fields {
+			e.addText(i, []byte(field.Name), false)
+		}
+		return e, e.send(append(e.line, '\n'))
+	}
+	return e, nil
+}
+
+func (e *Encoder) send(line []byte) error {
+	_, err := e.out.Write(line)
+	e.line = line[:0]
+	return err
+}
+
+func (e *Encoder) separate(column int) {
+	if column > 0 {
+		e.line = append(e.line, e.dialect.Delimiter)
+	}
+}
+
+// The text format writes each of controls as a backslash and the letter at its place in letters.
+const controls, letters = "\b\f\n\r\t\v", "bfnrtv"
+
+func (e *Encoder) addText(column int, text []byte, force bool) {
+	if e.separate(column); e.Name == CSV {
+		e.line = e.dialect.AppendField(e.line, text, force || string(text) == e.null || string(text) == endMarker)
+		return
+	}
+	for _, c := range text {
+		if c == '\\' || c == e.dialect.Delimiter || ('\b' <= c && c <= '\r') {
+			if e.line = append(e.line, '\\'); '\b' <= c && c <= '\r' {
+				c = letters[strings.IndexByte(controls, c)]
+			}
+		}
+		e.line = append(e.line, c)
+	}
+}
+
+// Write adds rows.
+func (e *Encoder) Write(b *vector.Batch) error {
+	for row := range b.Len {
+		if e.Name == Binary {
+			e.line = binary.BigEndian.AppendUint16(e.line, uint16(len(b.Cols)))
+		}
+		for i, v := range b.Cols {
+			switch {
+			case e.Name == Binary:
+				e.line = pgbinary.AppendSized(e.line, e.fields[i].Type, v.Peek(row))
+			case v.IsNull(row):
+				e.separate(i)
+				e.line = append(e.line, e.null...)
+			default:
+				e.cell = v.AppendText(e.cell[:0], row, e.zone)
+				e.addText(i, e.cell, e.isForced("force_quote", i))
+			}
+		}
+		if e.Name != Binary {
+			e.line = append(e.line, '\n')
+		}
+		if err := e.send(e.line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close writes the trailer, if there is one.
+func (e *Encoder) Close() error {
+	if e.Name != Binary {
+		return nil
+	}
+	return e.send(append(e.line, 0xff, 0xff))
+}

@@ -1,0 +1,120 @@
+// Package copyformat reads and writes rows as COPY has them: in text, CSV or binary.
+package copyformat
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/csv"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// The names of the formats.
+const (
+	Text    = "text"
+	CSV     = "csv"
+	Binary  = "binary"
+	Parquet = "parquet"
+)
+
+// Format is a COPY statement's options, for its columns.
+type Format struct {
+	Name string
+
+	fields  []plan.Field
+	zone    types.Zone
+	dialect csv.Dialect
+	null    string
+	// With match, the header that is read must name the columns.
+	header, match bool
+	// forced holds the columns that each of the FORCE options names.
+	forced map[string][]bool
+}
+
+const binarySignature = "PGCOPY\n\377\r\n\000"
+
+// New checks a statement's options. implied is the format if they name none.
+func New(options map[string][]string, implied string, fields []plan.Field, zone types.Zone) (*Format, error) {
+	f := &Format{Name: implied, fields: fields, zone: zone, dialect: csv.Standard, header: implied == CSV, forced: map[string][]bool{}}
+	if stated := options["format"]; stated != nil {
+		f.Name, f.header = strings.ToLower(stated[0]), false
+	}
+	if !slices.Contains([]string{Text, CSV, Binary, Parquet}, f.Name) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `COPY format "%s" not recognized`, f.Name)
+	}
+	if f.Name == Text {
+		f.dialect, f.null = csv.Dialect{Delimiter: '\t'}, `\N`
+	}
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(options))) { // so that escape follows quote
+		if err := f.set(name, options[name]); err != nil {
+			return nil, err
+		}
+	}
+	d := f.dialect
+	if strings.ContainsAny(f.null, "\r\n"+string(d.Delimiter)) || d.Delimiter == d.Quote ||
+		(f.Name == Text && strings.IndexByte(`\.abcdefghijklmnopqrstuvwxyz0123456789`, d.Delimiter) >= 0) {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "COPY delimiter, quote and null could be mistaken for one another or for data")
+	}
+	return f, nil
+}
+
+func (f *Format) set(name string, values []string) (err error) {
+	value := values[0]
+	onlyCSV := name == "quote" || name == "escape" || strings.HasPrefix(name, "force_")
+	if (onlyCSV && f.Name != CSV) || (f.Name != CSV && f.Name != Text && (name == "delimiter" || name == "null" || name == "header")) {
+		return sqlerr.Unsupported("the COPY option %s with the format %s", strings.ToUpper(name), f.Name)
+	}
+	switch name {
+	case "format", "freeze": // rows are never anything but frozen
+	case "delimiter":
+		f.dialect.Delimiter, err = character(name, value)
+	case "quote":
+		f.dialect.Quote, err = character(name, value)
+		f.dialect.Escape = f.dialect.Quote
+	case "escape":
+		f.dialect.Escape, err = character(name, value)
+	case "null":
+		f.null = value
+	case "header":
+		on, err := types.Parse(plan.Boolean, value)
+		if f.match, f.header = value == "match", on.IsTrue() || value == "match"; !f.match {
+			return err
+		}
+	case "encoding":
+		if !slices.Contains([]string{"utf8", "utf-8", "unicode"}, strings.ToLower(value)) {
+			return sqlerr.Unsupported("COPY in the encoding %s", value).WithHint("read_csv takes any encoding.")
+		}
+	case "force_quote", "force_not_null", "force_null":
+		return f.force(name, values)
+	default:
+		return sqlerr.New(sqlerr.SyntaxError, `option "%s" not recognized`, name)
+	}
+	return err
+}
+
+func character(option, value string) (byte, error) {
+	if len(value) != 1 || value == "\n" || value == "\r" {
+		return 0, sqlerr.New(sqlerr.FeatureNotSupported, "COPY %s must be a single one-byte character", option)
+	}
+	return value[0], nil
+}
+
+func (f *Format) force(option string, columns []string) error {
+	f.forced[option] = slices.Repeat([]bool{columns[0] == "*"}, len(f.fields))
+	for _, column := range columns[vector.Bit(columns[0] == "*"):] {
+		place, err := plan.FindField(f.fields, "COPY", column)
+		if err != nil {
+			return err
+		}
+		f.forced[option][place] = true
+	}
+	return nil
+}
+
+func (f *Format) isForced(option string, column int) bool {
+	return len(f.forced) > 0 && f.forced[option] != nil && f.forced[option][column]
+}

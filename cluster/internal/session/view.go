@@ -1,0 +1,73 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/systable"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// view is the session as the planner sees it, for one statement.
+type view struct {
+	*Session
+	ctx context.Context //nolint:containedctx // the statement's
+	// reads notes what each name was found to mean.
+	reads map[storage.Name]*storage.Relation
+}
+
+func (s *Session) view(ctx context.Context) view {
+	return view{s, ctx, map[storage.Name]*storage.Relation{}}
+}
+
+func (v view) Table(schema, name string) (*plan.Table, error) {
+	written := storage.Name{Schema: schema, Name: name}
+	r, err := v.store.Find(v.ctx, written)
+	if r == nil || err != nil {
+		return nil, err
+	}
+	v.reads[written] = r
+	return v.store.Open(v.ctx, r)
+}
+
+func (v view) Files(format string, patterns []string, options map[string]string) (*plan.Table, error) {
+	return v.store.ReadFiles(v.ctx, storage.Format(format), patterns, options)
+}
+
+func (v view) Schemas() ([]string, error) { return v.store.Schemas(v.ctx) }
+
+func (v view) Setting(name string) (string, error) {
+	entry, err := findSetting(name)
+	if err != nil {
+		return "", err
+	}
+	return v.current[entry.name], nil
+}
+
+func (v view) Now() time.Time { return v.began }
+
+// SearchPath implements storage.Session.
+func (s *Session) SearchPath() []string {
+	return slices.DeleteFunc(types.SplitNames(s.current["search_path"]), func(name string) bool { return name == "$user" })
+}
+
+// SystemTable implements storage.Session.
+func (s *Session) SystemTable(ctx context.Context, schema, name string) (*plan.Table, error) {
+	if schema != "zarrow" {
+		return nil, nil
+	}
+	if name != "tables" {
+		return s.engine.Driver.SystemTable(name), nil
+	}
+	all, err := s.store.List(ctx)
+	type relation = *storage.Relation
+	return systable.New(name, slices.DeleteFunc(all, func(r relation) bool { return r.Kind == storage.Schema }),
+		systable.Text("schema", func(r relation) string { return r.Schema }),
+		systable.Text("name", func(r relation) string { return r.Name.Name }),
+		systable.Text("kind", func(r relation) string { return string(r.Kind) }),
+		systable.Text("location", func(r relation) string { return r.Location }),
+		systable.Text("comment", func(r relation) string { return r.Comment("") })), err
+}

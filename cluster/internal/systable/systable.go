@@ -1,0 +1,62 @@
+// Package systable makes system tables out of Go values.
+package systable
+
+import (
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Column is one column of a system table whose rows are made from Rs.
+type Column[R any] struct {
+	Name  string
+	Kind  types.Kind
+	Value func(R) types.Value
+}
+
+// Text is a column in which the empty string is NULL.
+func Text[R any](name string, f func(R) string) Column[R] {
+	return Column[R]{name, types.Text, func(r R) types.Value {
+		return types.Value{Str: f(r), Null: f(r) == ""}
+	}}
+}
+
+// Number is a bigint column.
+func Number[R any, N int | int32 | int64](name string, f func(R) N) Column[R] {
+	return Column[R]{name, types.Int8, func(r R) types.Value { return types.IntValue(int64(f(r))) }}
+}
+
+// Flag is a boolean column.
+func Flag[R any](name string, f func(R) bool) Column[R] {
+	return Column[R]{name, types.Bool, func(r R) types.Value { return types.BoolValue(f(r)) }}
+}
+
+// Millis is a column of milliseconds.
+func Millis[R any](name string, f func(R) time.Duration) Column[R] {
+	return Column[R]{name, types.Float8, func(r R) types.Value { return types.FloatValue(float64(f(r).Microseconds()) / 1000) }}
+}
+
+// New makes a table with a row for each R.
+func New[R any](name string, rows []R, columns ...Column[R]) *plan.Table {
+	t := &plan.Table{Name: name, Rows: int64(len(rows)), Data: &vector.Batch{Len: len(rows)}}
+	for _, c := range columns {
+		v := vector.New(types.Of(c.Kind))
+		for _, row := range rows {
+			v.AppendValue(c.Value(row))
+		}
+		t.Fields, t.Data.Cols = append(t.Fields, plan.Field{Name: c.Name, Type: v.Type}), append(t.Data.Cols, v)
+	}
+	return t
+}
+
+// Instant is a column in which the zero time is NULL.
+func Instant[R any](name string, f func(R) time.Time) Column[R] {
+	return Column[R]{name, types.Timestamptz, func(r R) types.Value {
+		if f(r).IsZero() {
+			return types.Null
+		}
+		return types.IntValue(f(r).UnixMicro())
+	}}
+}

@@ -1,0 +1,45 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// store runs a Write. It emits nothing until all its files are whole, and removes them if it fails.
+func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) error {
+	writer, reservation := storage.NewTableWriter(n.Sink), p.shuffle.Reserve("a write to "+n.Sink.Name)
+	defer writer.Abort(p.ctx)
+	defer reservation.Release()
+	layout := n.Uses().IDs()
+	stored, changed := newPicker(n.Cols, layout), slices.Index(layout, n.Changed)
+	var count int64
+	var kept []int32
+	err := p.run(n.Input, layout, func(b *vector.Batch) error {
+		rows, counted := vector.Identity(b.Len), b.Len
+		if changed >= 0 {
+			kept = slices.DeleteFunc(append(kept[:0], rows...), func(row int32) bool { return b.Cols[changed].Data[row] != 0 })
+			if counted -= len(kept); n.Drop {
+				rows = kept
+			}
+		}
+		count += int64(counted)
+		reservation.TryResize(writer.Footprint()) // a row group cannot be much smaller, so what can spill does
+		return stored.emit(b, rows, func(b *vector.Batch) error { return writer.Write(p.ctx, b) })
+	})
+	var files []string
+	if err == nil {
+		files, err = writer.Close()
+	}
+	if err != nil {
+		return err
+	}
+	results := &plan.Values{Cols: []plan.ColID{n.File, n.Count}, Rows: [][]types.Value{{types.Null, types.IntValue(count)}}}
+	for _, file := range files {
+		results.Rows = append(results.Rows, []types.Value{types.TextValue(file), types.IntValue(0)})
+	}
+	return p.values(results, want, emit)
+}

@@ -1,0 +1,49 @@
+package types
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/jsonb"
+)
+
+// AppendJSON appends any value as to_json writes it.
+func (z Zone) AppendJSON(dst []byte, t Type, v Value) []byte {
+	switch {
+	case v.Null:
+		return append(dst, "null"...)
+	case t.Kind.IsArray():
+		dst = append(dst, '[')
+		for element := range Elements(t.Element(), v) {
+			dst = append(z.AppendJSON(dst, t.Element(), element), ',')
+		}
+		return closeList(dst, ']')
+	case t.Kind == Record:
+		dst = append(dst, '{')
+		for a := range Attributes(v) {
+			dst = append(z.AppendJSON(append(jsonb.AppendString(dst, a.Name), ':'), a.Type, a.Value), ',')
+		}
+		return closeList(dst, '}')
+	case t.Kind == Bool:
+		return strconv.AppendBool(dst, v.IsTrue())
+	case t.Kind.IsFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
+	case t.Kind.IsNumber(), t.Kind.IsJSON():
+		return z.AppendText(dst, t, v)
+	case t.Kind == Timestamp, t.Kind == Timestamptz:
+		text := strings.Replace(z.Text(t, v), " ", "T", 1)
+		if sign := text[len(text)-3]; sign == '+' || sign == '-' {
+			text += ":00"
+		}
+		return jsonb.AppendString(dst, text)
+	}
+	return jsonb.AppendString(dst, z.Text(t, v))
+}
+
+// closeList ends a list in which a comma follows each item.
+func closeList(dst []byte, bracket byte) []byte {
+	if last := len(dst) - 1; dst[last] == ',' {
+		dst = dst[:last]
+	}
+	return append(dst, bracket)
+}

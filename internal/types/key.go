@@ -1,0 +1,96 @@
+package types
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/jsonb"
+)
+
+// Key returns bytes that compare as a value of a keyed kind does. Equal values have one key, however they are spelt.
+func Key(t Type, v Value) []byte {
+	if t.Kind == JSONB && v.Str == "[]" { // PostgreSQL puts it before everything
+		return nil
+	}
+	return AppendKey(nil, t, v)
+}
+
+// AppendKey appends a key for any value. No key starts with another, and NULL's is the greatest.
+func AppendKey(dst []byte, t Type, v Value) []byte {
+	const end, value, null = 0, 1, 2
+	if v.Null {
+		return append(dst, null)
+	}
+	switch dst = append(dst, value); {
+	case t.Kind.IsArray():
+		for element := range Elements(t.Element(), v) {
+			dst = AppendKey(dst, t.Element(), element)
+		}
+		return append(dst, end)
+	case t.Kind == Record:
+		for a := range Attributes(v) {
+			dst = AppendKey(dst, a.Type, a.Value)
+		}
+		return append(dst, end)
+	case t.Kind == JSONB:
+		return appendJSONKey(dst, v.Str)
+	case t.Kind == Char:
+		return appendStringKey(dst, strings.TrimRight(v.Str, " "))
+	case t.Layout() == Bytes:
+		return appendStringKey(dst, v.Str)
+	case t.Kind == Numeric:
+		return appendNumberKey(dst, string(appendDecimal(nil, v.Bits, t)))
+	case t.Kind.IsFloat():
+		return appendWordKey(dst, FloatRank(v.Float()))
+	case t.Kind == Interval:
+		return appendWordKey(dst, v.Bits.Hi)
+	default:
+		return appendWordKey(dst, v.Int())
+	}
+}
+
+func appendWordKey(dst []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(dst, uint64(n)^1<<63)
+}
+
+func appendStringKey(dst []byte, s string) []byte {
+	return append(append(dst, strings.ReplaceAll(s, "\x00", "\x00\xff")...), 0, 0)
+}
+
+// appendNumberKey takes a decimal with no exponent.
+func appendNumberKey(dst []byte, number string) []byte {
+	number, negative := strings.CutPrefix(number, "-")
+	whole, fraction, _ := strings.Cut(number, ".")
+	start := len(dst)
+	dst = binary.BigEndian.AppendUint32(append(dst, 0x80), uint32(len(whole)))
+	dst = append(append(append(dst, whole...), strings.TrimRight(fraction, "0")...), 0)
+	for i := start; negative && i < len(dst); i++ {
+		dst[i] = ^dst[i]
+	}
+	return dst
+}
+
+func appendJSONKey(dst []byte, value string) []byte {
+	kind := jsonb.KindOf(value)
+	switch dst = append(dst, byte(kind)); kind {
+	case jsonb.Number:
+		return appendNumberKey(dst, value)
+	case jsonb.Array:
+		elements := slices.Collect(jsonb.Elements(value))
+		dst = appendWordKey(dst, int64(len(elements)))
+		for _, element := range elements {
+			dst = appendJSONKey(dst, element)
+		}
+		return dst
+	case jsonb.Object:
+		pairs := jsonb.Pairs(value)
+		dst = appendWordKey(dst, int64(len(pairs)))
+		for _, p := range pairs {
+			dst = appendJSONKey(appendStringKey(dst, p.Key), p.Value)
+		}
+		return dst
+	default:
+		return appendStringKey(dst, jsonb.Text(value))
+	}
+}

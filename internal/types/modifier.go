@@ -1,0 +1,35 @@
+package types
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+const clockDigits = 6
+
+// Fit applies the Length of t to a value of its kind. A string that is too long is cut if cut is set, and is otherwise an error.
+func Fit(t Type, v Value, cut bool) (Value, error) {
+	switch {
+	case t.Length <= 0 || v.Null:
+		return v, nil
+	case t.Kind.IsArray():
+		return MapArray(t.Element(), t.Element(), v, func(v Value) (Value, error) { return Fit(t.Element(), v, cut) })
+	case !t.Kind.IsString():
+		unit := int64(Pow10[clockDigits+1-t.Length].Lo)
+		return IntValue(FloorDiv(v.Int()+unit/2, unit) * unit), nil
+	}
+	end, room := 0, int(t.Length)
+	for ; room > 0 && end < len(v.Str); room-- {
+		_, size := utf8.DecodeRuneInString(v.Str[end:])
+		end += size
+	}
+	if !cut && strings.Trim(v.Str[end:], " ") != "" {
+		return Null, sqlerr.New(sqlerr.StringTooLong, "value too long for type %s", t)
+	}
+	if t.Kind == Char {
+		return TextValue(v.Str[:end] + strings.Repeat(" ", room)), nil
+	}
+	return TextValue(v.Str[:end]), nil
+}

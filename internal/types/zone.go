@@ -1,0 +1,96 @@
+package types
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // for machines that have none
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// Zone is a time zone. The zero Zone is UTC.
+type Zone struct{ location *time.Location }
+
+// UTC is the zone of files, and of sessions that have set no other.
+var UTC Zone
+
+// abbreviations gives offsets in minutes.
+var abbreviations = map[string]int{
+	"EST": -300, "EDT": -240, "CST": -360, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "AKST": -540, "AKDT": -480,
+	"HST": -600, "AST": -240, "ADT": -180, "BRT": -180, "WET": 0, "BST": 60, "CET": 60, "CEST": 120, "EET": 120, "EEST": 180, "MSK": 180,
+	"SAST": 120, "HKT": 480, "JST": 540, "KST": 540, "AWST": 480, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "GMT": 0, "Z": 0, "ZULU": 0,
+}
+
+var (
+	namedZones sync.Map
+	posixZone  = regexp.MustCompile(`^(?:[A-Za-z]{3,}|<[^>]*>)?([+-]?)(\d\d?)(?::(\d\d))?$`)
+	zoneWord   = regexp.MustCompile(`[A-Za-z]+`)
+)
+
+// LoadZone finds a zone by its name, its abbreviation or its offset as POSIX writes it, with west positive.
+func LoadZone(name string) (Zone, error) {
+	if known, ok := namedZones.Load(name); ok {
+		zone, _ := known.(Zone)
+		return zone, nil
+	}
+	upper := strings.ToUpper(name)
+	if name == "" || upper == "UTC" {
+		return UTC, nil
+	}
+	if minutes, ok := abbreviations[upper]; ok {
+		return Zone{time.FixedZone(upper, 60*minutes)}, nil
+	}
+	if parts := posixZone.FindStringSubmatch(name); parts != nil {
+		seconds := int(atoi(parts[2])*3600 + atoi(parts[3])*60)
+		if parts[1] != "-" {
+			seconds = -seconds
+		}
+		return Zone{time.FixedZone(name, seconds)}, nil
+	}
+	for _, spelling := range []string{zoneWord.ReplaceAllStringFunc(name, capitalize), name, upper} {
+		if location, err := time.LoadLocation(spelling); err == nil && location != time.Local {
+			zone := Zone{location}
+			if spelling == name {
+				namedZones.Store(strings.Clone(name), zone)
+			}
+			return zone, nil
+		}
+	}
+	return UTC, sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, name)
+}
+
+func capitalize(word string) string {
+	if upper := strings.ToUpper(word); upper == "US" || upper == "UTC" || upper == "GMT" {
+		return upper
+	}
+	return strings.ToUpper(word[:1]) + strings.ToLower(word[1:])
+}
+
+func (z Zone) String() string { return z.location.String() }
+
+// At returns the zone's abbreviation, and its offset in microseconds, at an instant.
+func (z Zone) At(instant int64) (abbreviation string, offset int64) {
+	if z.location == nil {
+		return "UTC", 0
+	}
+	abbreviation, seconds := time.UnixMicro(instant).In(z.location).Zone()
+	return abbreviation, int64(seconds) * MicrosPerSecond
+}
+
+// Local returns what clocks in the zone show at an instant.
+func (z Zone) Local(instant int64) int64 {
+	_, offset := z.At(instant)
+	return instant + offset
+}
+
+// Instant undoes Local. As in PostgreSQL, a time that comes twice is the later, and one that is skipped has the earlier offset.
+func (z Zone) Instant(local int64) int64 {
+	_, after := z.At(local + MicrosPerDay)
+	if z.Local(local-after) == local {
+		return local - after
+	}
+	_, before := z.At(local - MicrosPerDay)
+	return local - before
+}

@@ -1,0 +1,176 @@
+package ast
+
+import "strings"
+
+// This file holds the statements that change a table, the catalog or a file.
+
+// Write is such a statement.
+type Write interface {
+	Statement
+	// Command returns its name, as in its command tag.
+	Command() string
+}
+
+// Name names a relation, or with only Schema a schema. A temporary one is created in the schema pg_temp.
+type Name struct{ Schema, Name string }
+
+// TypeName is a type, named as in PostgreSQL's catalog, and with [] after it for an array.
+type TypeName struct {
+	Name      string
+	Modifiers []int
+}
+
+// ColumnDef defines a column. Default is an expression in PostgreSQL's dialect, or empty.
+type ColumnDef struct {
+	Name    string
+	Type    TypeName
+	NotNull bool
+	Default string
+}
+
+// CreateSchema is CREATE SCHEMA.
+type CreateSchema struct {
+	Name        string
+	IfNotExists bool
+}
+
+// CreateTable has either Columns, or a Query whose leading columns Names renames.
+type CreateTable struct {
+	Name                Name
+	Columns             []ColumnDef
+	Query               *Select
+	Names, Partitions   []string
+	IfNotExists, NoData bool
+}
+
+// CreateView has its query both as a tree and as text.
+type CreateView struct {
+	Name    Name
+	Names   []string
+	Query   *Select
+	SQL     string
+	Replace bool
+}
+
+// Drop removes objects of a kind: "schema", "table" or "view".
+type Drop struct {
+	Kind              string
+	Names             []Name
+	IfExists, Cascade bool
+}
+
+// Rename gives a table or view the parts of To that are not empty.
+type Rename struct {
+	Kind     string
+	Name, To Name
+	IfExists bool
+}
+
+// AlterTable changes a table's columns.
+type AlterTable struct {
+	Name     Name
+	Changes  []ColumnChange
+	IfExists bool
+}
+
+// ColumnOp is a way to change a column.
+type ColumnOp uint8
+
+// The ways. Each takes what it needs from its ColumnDef.
+const (
+	AddColumn ColumnOp = iota
+	DropColumn
+	RenameColumn
+	SetDefault
+	SetNotNull
+	SetType
+)
+
+// ColumnChange is one part of an AlterTable. Optional stands for IF EXISTS or IF NOT EXISTS.
+type ColumnChange struct {
+	Op ColumnOp
+	ColumnDef
+	NewName  string
+	Using    Expr
+	Optional bool
+}
+
+// Comment is COMMENT ON. Kind is empty for a column.
+type Comment struct {
+	Kind         string
+	Name         Name
+	Column, Text string
+}
+
+// Insert adds the rows of Query, or with none a row of defaults.
+type Insert struct {
+	With    []CTE
+	Table   Name
+	Columns []string
+	Query   *Select
+}
+
+// Update is UPDATE, or with no assignments DELETE.
+type Update struct {
+	With  []CTE
+	Table *Named
+	Set   []Target
+	From  []Table
+	Where Expr
+}
+
+// Default is the word DEFAULT as a value.
+type Default struct{ At }
+
+// Truncate empties tables.
+type Truncate struct{ Names []Name }
+
+// Vacuum tidies tables, or with none the whole warehouse. With AnalyzeOnly it is ANALYZE.
+type Vacuum struct {
+	Names       []Name
+	AnalyzeOnly bool
+}
+
+// Copy moves rows between a table, or out of a query, and a file or the client.
+type Copy struct {
+	Table   Name
+	Columns []string
+	Query   *Select
+	In      bool
+	// Path is empty for the client.
+	Path string
+	// Each option has at least one value.
+	Options map[string][]string
+}
+
+func (*CreateSchema) Command() string { return "CREATE SCHEMA" }
+func (*CreateTable) Command() string  { return "CREATE TABLE" }
+func (*CreateView) Command() string   { return "CREATE VIEW" }
+func (s *Drop) Command() string       { return "DROP " + strings.ToUpper(s.Kind) }
+func (s *Rename) Command() string     { return "ALTER " + strings.ToUpper(s.Kind) }
+func (*AlterTable) Command() string   { return "ALTER TABLE" }
+func (*Comment) Command() string      { return "COMMENT" }
+func (*Insert) Command() string       { return "INSERT" }
+func (*Truncate) Command() string     { return "TRUNCATE TABLE" }
+func (*Vacuum) Command() string       { return "VACUUM" }
+func (*Copy) Command() string         { return "COPY" }
+
+func (s *Update) Command() string {
+	if s.Set == nil {
+		return "DELETE"
+	}
+	return "UPDATE"
+}
+
+func (*CreateSchema) statement() {}
+func (*CreateTable) statement()  {}
+func (*CreateView) statement()   {}
+func (*Drop) statement()         {}
+func (*Rename) statement()       {}
+func (*AlterTable) statement()   {}
+func (*Comment) statement()      {}
+func (*Insert) statement()       {}
+func (*Update) statement()       {}
+func (*Truncate) statement()     {}
+func (*Vacuum) statement()       {}
+func (*Copy) statement()         {}

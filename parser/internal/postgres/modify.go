@@ -1,0 +1,92 @@
+package postgres
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser/ast"
+)
+
+// This file lowers the statements that change a table's rows.
+
+func modification(n *pg.Node) ast.Statement {
+	switch s := n.Node.(type) {
+	case *pg.Node_InsertStmt:
+		return insert(s.InsertStmt)
+	case *pg.Node_UpdateStmt:
+		u := s.UpdateStmt
+		refuseIf(u.ReturningList != nil, "RETURNING", 0)
+		return &ast.Update{With: with(u.WithClause), Table: named(u.Relation), Set: each(u.TargetList, assignment), From: each(u.FromClause, table), Where: expr(u.WhereClause)}
+	case *pg.Node_DeleteStmt:
+		d := s.DeleteStmt
+		refuseIf(d.ReturningList != nil, "RETURNING", 0)
+		return &ast.Update{With: with(d.WithClause), Table: named(d.Relation), From: each(d.UsingClause, table), Where: expr(d.WhereClause)}
+	case *pg.Node_TruncateStmt:
+		return &ast.Truncate{Names: each(s.TruncateStmt.Relations, func(n *pg.Node) ast.Name { return name(n.GetRangeVar()) })}
+	case *pg.Node_VacuumStmt:
+		return vacuum(s.VacuumStmt)
+	case *pg.Node_CopyStmt:
+		return copyStatement(s.CopyStmt)
+	default:
+		return definition(n)
+	}
+}
+
+func columnName(n *pg.Node) string {
+	t := n.GetResTarget()
+	refuseIf(t.Indirection != nil, "assigning to a part of a column", at(t.Location))
+	return t.Name
+}
+
+func insert(s *pg.InsertStmt) ast.Statement {
+	refuseIf(s.ReturningList != nil, "RETURNING", 0)
+	refuseIf(s.OnConflictClause != nil, "ON CONFLICT", 0)
+	lowered := &ast.Insert{With: with(s.WithClause), Table: name(s.Relation), Columns: each(s.Cols, columnName)}
+	if s.SelectStmt != nil {
+		lowered.Query = query(s.SelectStmt)
+	}
+	return lowered
+}
+
+func assignment(n *pg.Node) ast.Target {
+	value := n.GetResTarget().Val
+	if several := value.GetMultiAssignRef(); several != nil {
+		row := several.Source.GetRowExpr().GetArgs()
+		refuseIf(row == nil, "assigning a subquery to several columns", at(n.GetResTarget().Location))
+		if len(row) != int(several.Ncolumns) {
+			panic(sqlerr.New(sqlerr.SyntaxError, "number of columns does not match number of values"))
+		}
+		value = row[several.Colno-1]
+	}
+	return ast.Target{Alias: columnName(n), Expr: expr(value)}
+}
+
+// vacuum takes FULL and ANALYZE too: every VACUUM compacts, and statistics are always current.
+func vacuum(s *pg.VacuumStmt) ast.Statement {
+	for _, n := range s.Options {
+		option := n.GetDefElem()
+		refuseIf(option.Defname != "full" && option.Defname != "analyze", "the option "+strings.ToUpper(option.Defname), at(option.Location))
+	}
+	return &ast.Vacuum{AnalyzeOnly: !s.IsVacuumcmd, Names: each(s.Rels, func(n *pg.Node) ast.Name { return name(n.GetVacuumRelation().Relation) })}
+}
+
+func copyStatement(s *pg.CopyStmt) ast.Statement {
+	refuseIf(s.IsProgram, "COPY with a PROGRAM", 0)
+	refuseIf(s.WhereClause != nil, "COPY with WHERE", 0)
+	lowered := &ast.Copy{Columns: each(s.Attlist, word), In: s.IsFrom, Path: s.Filename, Options: map[string][]string{}}
+	if s.Query != nil {
+		lowered.Query = query(s.Query)
+	} else {
+		lowered.Table = name(s.Relation)
+	}
+	for _, n := range s.Options {
+		option := n.GetDefElem()
+		if lowered.Options[option.Defname] != nil {
+			panic(sqlerr.New(sqlerr.SyntaxError, "conflicting or redundant options").At(at(option.Location).Pos()))
+		}
+		lowered.Options[option.Defname] = optionValues(option.Arg)
+	}
+	return lowered
+}

@@ -1,0 +1,134 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/parser/ast"
+)
+
+func (b *binder) named(t *ast.Named, outer *scope) relation {
+	if t.Name == "" {
+		return b.scan(b.given, b.given.Name, t.Alias.Name)
+	}
+	for s := outer; s != nil && t.Schema == ""; s = s.parent {
+		if c := s.ctes[t.Name]; c != nil {
+			return b.readCTE(c)
+		}
+	}
+	key := [2]string{t.Schema, t.Name}
+	if b.tables[key] == nil {
+		table, err := b.find(t.Schema, t.Name)
+		check(t.Pos, err)
+		if table == nil {
+			fail(t.Pos, sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, "."))
+		}
+		b.tables[key] = table
+	}
+	return b.scan(b.tables[key], t.Name, t.Alias.Name)
+}
+
+func (b *binder) scan(table *plan.Table, name, alias string) relation {
+	if table.View != nil {
+		return b.view(table, name)
+	}
+	var r relation
+	var ids []plan.ColID
+	for _, f := range table.Fields {
+		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
+		ids, b.stated[id] = append(ids, id), true
+		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable})
+	}
+	if table.Data == nil {
+		r.node = plan.NewScan(table, ids)
+		return r
+	}
+	values := &plan.Values{Cols: ids, Rows: make([][]types.Value, table.Data.Len)}
+	for _, v := range table.Data.Cols {
+		for i := range values.Rows {
+			values.Rows[i] = append(values.Rows[i], v.Value(i))
+		}
+	}
+	r.node = values
+	return r
+}
+
+// elsewhere binds text that is not the statement's, so that an error's position would mislead.
+func elsewhere(bind func()) {
+	err := func() (err error) {
+		defer sqlerr.Recover(&err)
+		bind()
+		return nil
+	}()
+	if err != nil {
+		unplaced := *sqlerr.From(err)
+		unplaced.Pos = 0
+		panic(&unplaced)
+	}
+}
+
+func storedQuery(dialect parser.Dialect, sql string) *ast.Select {
+	sources, err := parser.Parse(dialect, sql)
+	if check(0, err); len(sources) == 1 {
+		if query, ok := sources[0].Statement.(*ast.Select); ok {
+			return query
+		}
+	}
+	panic(sqlerr.New(sqlerr.DataCorrupted, "a stored definition is not a query: %s", sql))
+}
+
+func (b *binder) view(table *plan.Table, name string) (r relation) {
+	defer func(outer names) { b.names = outer }(b.names)
+	b.names = names{find: table.View.Table, tables: map[[2]string]*plan.Table{}}
+	elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
+	all := r.columns
+	r.columns = nil
+	for i, f := range table.Fields {
+		// The columns of files may have moved since the view was made, so what * gave is found by its name.
+		if origin := table.View.Origins[i]; i >= len(all) || all[i].name != origin {
+			if i = slices.IndexFunc(all, func(c column) bool { return strings.EqualFold(c.name, origin) }); i < 0 {
+				fail(0, sqlerr.UndefinedColumn, `view "%s" reads a column "%s" that no longer exists`, table.Name, origin)
+			}
+		}
+		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: all[i].expr, anyCase: true})
+	}
+	return r
+}
+
+var fileFunctions = map[string]string{"read_parquet": "parquet", "read_csv": "csv", "read_json": "json", "read_delta": "delta"}
+
+// readFiles takes a path or an array of them, and then options by name.
+func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
+	var patterns []string
+	options := map[string]string{}
+	for i, arg := range call.Args {
+		option, isNamed := arg.(*ast.NamedArg)
+		if isNamed == (i == 0) {
+			fail(arg.Pos(), sqlerr.SyntaxError, "%s takes a path, and then options written as name => value", call.Name)
+		} else if isNamed {
+			arg = option.Value
+		}
+		switch e := b.typed(b.clause("functions in FROM", s).expr(arg)); {
+		case isVariable(e) || e.Value.Null:
+			refuse(arg.Pos(), "an argument of %s that is NULL or not a constant", call.Name)
+		case isNamed:
+			options[option.Name] = types.UTC.Text(e.Type, e.Value)
+		case e.Type.Kind == types.Text.Array():
+			for path := range types.Elements(textType, e.Value) {
+				patterns = append(patterns, path.Str)
+			}
+		default:
+			patterns = []string{e.Value.Str}
+		}
+	}
+	if patterns == nil || slices.Contains(patterns, "") {
+		fail(call.Pos(), sqlerr.InvalidParameterValue, "%s needs a path", call.Name)
+	}
+	table, err := b.session.Files(fileFunctions[call.Name], patterns, options)
+	check(call.Pos(), err)
+	return b.scan(table, call.Name, alias)
+}

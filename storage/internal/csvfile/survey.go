@@ -1,0 +1,155 @@
+// Package csvfile reads CSV and TSV files as people save them.
+package csvfile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/csv"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
+)
+
+// Survey reads a whole file, on all cores, to find its layout, its columns' types and where it can be split.
+func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (*cell.Survey, error) {
+	stream, err := cell.Open(file, size, o.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	source := bufio.NewReaderSize(stream, sampleBytes)
+	start, err := source.Peek(sampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	h, err := sniff(start, o)
+	checked := start[:cmp.Or(max(h.start, bytes.LastIndexByte(start, '\n')), min(len(start), bytes.LastIndexByte(start, 0)+1))]
+	if err = cmp.Or(cell.CheckText(checked, 1), err); err != nil { // a wrong encoding explains any other fault
+		return nil, err
+	}
+	s := &surveyor{fill: o.Fill, guesses: newGuesses(len(h.names))}
+	s.Layout = cell.Layout{Names: h.names, Whole: stream.Whole, Encoding: o.Encoding, Dialect: h.dialect, Null: o.Null}
+	chunker := &csv.Chunker{Dialect: h.dialect, Source: source, Line: 1 + csv.Lines(start[:h.start])}
+	_, _ = source.Discard(h.start) // it has been peeked at
+	if err := s.run(ctx, chunker, stream.Start+int64(h.start)); err != nil {
+		return nil, err
+	}
+	return s.finish(o), nil
+}
+
+type surveyor struct {
+	cell.Survey
+	fill    bool
+	guesses []cell.Guess
+	// bare is set once a field with no quotes has been seen, and quotedEmpty once "" has.
+	bare        bool
+	quotedEmpty []bool
+}
+
+func newGuesses(n int) []cell.Guess { return slices.Repeat([]cell.Guess{cell.NewGuess()}, n) }
+
+// finding is what one chunk holds. Its buffers serve one chunk after another.
+type finding struct {
+	cell.Part
+	batch
+	data        []byte
+	guesses     []cell.Guess
+	bare        bool
+	quotedEmpty []bool
+	done        chan error
+}
+
+// run examines several chunks at once, and takes their findings in order so that the first fault is the one reported.
+func (s *surveyor) run(ctx context.Context, chunker *csv.Chunker, offset int64) (err error) {
+	var pending []*finding
+	defer func() {
+		for _, f := range pending {
+			err = cmp.Or(err, s.absorb(f))
+		}
+	}()
+	s.quotedEmpty = make([]bool, len(s.Names))
+	for first := true; ctx.Err() == nil; first = false {
+		f := &finding{done: make(chan error, 1)}
+		if len(pending) >= 2*runtime.GOMAXPROCS(0) {
+			f, pending = pending[0], pending[1:]
+			if err := s.absorb(f); err != nil {
+				return err
+			}
+		}
+		f.Part = cell.Part{From: offset, Line: chunker.Line}
+		if f.data, err = chunker.Next(f.data); err != nil || len(f.data) == 0 {
+			return err
+		}
+		offset += int64(len(f.data))
+		f.To, pending = offset, append(pending, f)
+		go func() { f.done <- s.examine(f, first) }()
+	}
+	return ctx.Err()
+}
+
+func (s *surveyor) examine(f *finding, first bool) (err error) {
+	defer sqlerr.Recover(&err)
+	width, scanner := len(s.Names), &csv.Scanner{Dialect: s.Dialect, Data: f.data}
+	f.guesses, f.quotedEmpty = newGuesses(width), make([]bool, width)
+	for err = cell.CheckText(f.data, f.Line); err == nil && scanner.More(); f.Rows += int64(f.rows) {
+		if err = f.fill(scanner, &s.Layout, s.fill, f.Line); err != nil {
+			break
+		}
+		for column := range width {
+			guess := &f.guesses[column]
+			for at := column; at < len(f.fields); at += width {
+				field := f.fields[at]
+				text := scanner.Text(field)
+				if f.bare = f.bare || !field.Quoted; text == "" || (s.Null != nil && text == *s.Null) {
+					f.quotedEmpty[column] = f.quotedEmpty[column] || field.Quoted
+				} else if guess.Add(text); first {
+					guess.Sample(text)
+				}
+			}
+		}
+	}
+	return err
+}
+
+func (s *surveyor) absorb(f *finding) error {
+	if err := <-f.done; err != nil {
+		return err
+	}
+	s.AddRows(f.Part)
+	s.bare = s.bare || f.bare
+	for i := range s.guesses {
+		s.guesses[i].Merge(&f.guesses[i])
+		s.quotedEmpty[i] = s.quotedEmpty[i] || f.quotedEmpty[i]
+	}
+	return nil
+}
+
+func (s *surveyor) finish(o cell.Options) *cell.Survey {
+	usual := "."
+	if s.Dialect.Delimiter == ';' { // chosen where the comma is the decimal mark, but not only there
+		usual = ""
+	}
+	mark, names := cmp.Or(cell.DecimalMark(s.guesses, usual), usual), s.Names
+	// A delimiter at the end of every line makes no column.
+	for last := len(names) - 1; last > 0 && s.guesses[last].IsEmpty() && names[last] == fmt.Sprint("column", last+1); last-- {
+		names = names[:last]
+	}
+	s.Names, s.AllQuoted = nil, !s.bare
+	for i, name := range names {
+		t, style := s.guesses[i].Settle(mark, o)
+		if t.Kind == types.Unknown && s.quotedEmpty[i] && s.bare {
+			t = types.Of(types.Text)
+		}
+		s.AddColumn(name, t, style, &s.guesses[i], o)
+	}
+	return &s.Survey
+}

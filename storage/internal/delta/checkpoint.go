@@ -1,0 +1,184 @@
+package delta
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	arrowmemory "github.com/apache/arrow/go/v17/arrow/memory"
+	arrowparquet "github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
+	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+
+	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
+)
+
+// CheckpointInterval is how many versions lie between checkpoints.
+const CheckpointInterval = 100
+
+// MaxRetention is how long a checkpoint remembers that a file was removed.
+const MaxRetention = 30 * 24 * time.Hour
+
+var checkpointSchema = func() *arrow.Schema {
+	text, long, integer, flag := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int32, arrow.FixedWidthTypes.Boolean
+	texts, lookup := arrow.ListOf(text), arrow.MapOf(text, text)
+	field := func(name string, t arrow.DataType) arrow.Field {
+		return arrow.Field{Name: name, Type: t, Nullable: true}
+	}
+	group := func(name string, fields ...arrow.Field) arrow.Field { return field(name, arrow.StructOf(fields...)) }
+	return arrow.NewSchema([]arrow.Field{
+		group("protocol", field("minReaderVersion", integer), field("minWriterVersion", integer), field("readerFeatures", texts), field("writerFeatures", texts)),
+		group("metaData", field("id", text), field("name", text), field("description", text), group("format", field("provider", text), field("options", lookup)),
+			field("schemaString", text), field("partitionColumns", texts), field("configuration", lookup), field("createdTime", long)),
+		group("add", field("path", text), field("partitionValues", lookup), field("size", long), field("modificationTime", long),
+			field("dataChange", flag), field("stats", text)),
+		group("remove", field("path", text), field("deletionTimestamp", long), field("dataChange", flag)),
+		group("txn", field("appId", text), field("version", long)),
+	}, nil)
+}()
+
+func (l *Log) loadCheckpoint(ctx context.Context, path string, r *replay) error {
+	info, err := l.store.Stat(ctx, path)
+	if err = cmp.Or(l.guard(path), err); err != nil {
+		return err
+	}
+	file, err := l.store.Open(ctx, info)
+	if err != nil {
+		return err
+	}
+	return errors.Join(readCheckpoint(file, info.Size, r), file.Close())
+}
+
+func readCheckpoint(file object.File, size int64, r *replay) error {
+	footer, err := parquet.ReadFooter(file, size)
+	if err != nil {
+		return err
+	}
+	for _, f := range slices.Backward(footer.Fields) { // in any order, since a file is only added or only removed
+		if !checkpointSchema.HasField(f.Name) {
+			continue
+		}
+		if f.Type.Kind != types.JSONB {
+			return fmt.Errorf(`damaged checkpoint: its column "%s" is no struct`, f.Name)
+		}
+		for group := 0; err == nil && group < len(footer.Groups); group++ {
+			err = readActions(file, footer, group, f.Name, r)
+		}
+	}
+	return err
+}
+
+// readActions applies the actions of one kind. The Parquet reader gives structs as JSON, and so as a commit has them.
+func readActions(file object.File, footer *parquet.Footer, group int, kind string, r *replay) error {
+	reader, err := footer.Open(file, group, []string{kind}, nil)
+	defer reader.Close()
+	for n, _ := reader.Next(); n > 0 && err == nil; n, _ = reader.Next() {
+		var v *vector.Vector
+		v, err = reader.Column(0, vector.Identity(n))
+		for row := 0; err == nil && row < n; row++ {
+			var a action
+			if !v.IsNull(row) {
+				err = json.Unmarshal(fmt.Appendf(nil, `{"%s":%s}`, kind, v.Bytes(row)), &a)
+			}
+			if a.Remove != nil {
+				r.tombstones = append(r.tombstones, a.Remove)
+			} else {
+				r.apply(a)
+			}
+		}
+	}
+	return err
+}
+
+// actions lists what a checkpoint must hold.
+func (s *Snapshot) actions() []action {
+	all, seen := []action{{Protocol: s.protocol}, {Metadata: s.metadata}}, map[string]bool{}
+	for _, f := range s.Files {
+		kept := *f
+		kept.DataChange = false
+		all, seen[identity(f.Path)] = append(all, action{Add: &kept}), true
+	}
+	for _, t := range slices.Backward(s.tombstones) {
+		if !seen[identity(t.Path)] && time.Since(time.UnixMilli(t.Removed)) < MaxRetention {
+			all, seen[identity(t.Path)] = append(all, action{Remove: &tombstone{Path: t.Path, Removed: t.Removed}}), true
+		}
+	}
+	clear(seen)
+	for _, p := range slices.Backward(s.progress) {
+		if !seen[p.App] {
+			all, seen[p.App] = append(all, action{Progress: p}), true
+		}
+	}
+	return all
+}
+
+// Checkpoint writes the newest version as one file, from which readers can start.
+func (l *Log) Checkpoint(ctx context.Context) error {
+	s, err := l.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	actions, builder := s.actions(), array.NewRecordBuilder(arrowmemory.DefaultAllocator, checkpointSchema)
+	for _, a := range actions {
+		text, _ := json.Marshal(a) // every part of it has a form
+		for i, f := range checkpointSchema.Fields() {
+			value, _ := jsonb.Member(string(text), f.Name)
+			if err := appendJSON(builder.Field(i), value); err != nil {
+				return err
+			}
+		}
+	}
+	var data bytes.Buffer
+	table := array.NewTableFromRecords(checkpointSchema, []arrow.Record{builder.NewRecord()})
+	properties := arrowparquet.NewWriterProperties(arrowparquet.WithCompression(compress.Codecs.Snappy), arrowparquet.WithStats(false))
+	if err := pqarrow.WriteTable(table, &data, 1<<17, properties, pqarrow.DefaultWriterProps()); err != nil {
+		return err
+	}
+	if err := object.Put(ctx, l.path(fmt.Sprintf("%020d.checkpoint.parquet", s.Version)), data.Bytes()); err != nil {
+		return err
+	}
+	return object.Put(ctx, l.path("_last_checkpoint"), fmt.Appendf(nil, `{"version":%d,"size":%d}`, s.Version, len(actions)))
+}
+
+// appendJSON differs from Arrow's own in taking a map as an object.
+func appendJSON(builder array.Builder, value string) (err error) {
+	if jsonb.KindOf(value) == jsonb.Null {
+		builder.AppendNull()
+		return nil
+	}
+	switch b := builder.(type) {
+	case *array.StructBuilder:
+		b.Append(true)
+		fields, _ := b.Type().(*arrow.StructType)
+		for i, f := range fields.Fields() {
+			member, _ := jsonb.Member(value, f.Name)
+			err = errors.Join(err, appendJSON(b.FieldBuilder(i), member))
+		}
+	case *array.MapBuilder:
+		b.Append(true)
+		for key, member := range jsonb.Members(value) {
+			err = errors.Join(err, appendJSON(b.KeyBuilder(), jsonb.Quote(key)), appendJSON(b.ItemBuilder(), member))
+		}
+	case *array.ListBuilder:
+		b.Append(true)
+		for element := range jsonb.Elements(value) {
+			err = errors.Join(err, appendJSON(b.ValueBuilder(), element))
+		}
+	case *array.StringBuilder:
+		b.Append(jsonb.Text(value))
+	default:
+		err = b.AppendValueFromString(value)
+	}
+	return err
+}

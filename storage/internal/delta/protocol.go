@@ -1,0 +1,76 @@
+package delta
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+type protocol struct {
+	Reader         int      `json:"minReaderVersion"`
+	Writer         int      `json:"minWriterVersion"`
+	ReaderFeatures []string `json:"readerFeatures,omitzero"`
+	WriterFeatures []string `json:"writerFeatures,omitzero"`
+}
+
+const timestampNtz = "timestampNtz"
+
+// The versions from which features are listed by name.
+const (
+	listingReader = 3
+	listingWriter = 7
+)
+
+var (
+	readable = []string{timestampNtz, "columnMapping", "vacuumProtocolCheck"}
+	writable = []string{timestampNtz, "appendOnly", "invariants"}
+)
+
+// protocolFor returns the lowest protocol that allows the fields.
+func protocolFor(fields []plan.Field) *protocol {
+	if slices.ContainsFunc(fields, func(f plan.Field) bool { return f.Type.Kind.Element() == types.Timestamp }) {
+		return &protocol{Reader: listingReader, Writer: listingWriter, ReaderFeatures: []string{timestampNtz}, WriterFeatures: writable}
+	}
+	return &protocol{Reader: 1, Writer: 2}
+}
+
+func lacks(feature string) error { return sqlerr.Unsupported(`the Delta table feature "%s"`, feature) }
+
+func checkFeatures(wanted, known []string) error {
+	for _, feature := range wanted {
+		if !slices.Contains(known, feature) {
+			return lacks(feature)
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) checkReadable() error {
+	switch mapping := s.metadata.property("delta.columnMapping.mode"); {
+	case s.protocol.Reader > listingReader:
+		return sqlerr.Unsupported("Delta's reader version %d", s.protocol.Reader)
+	case mapping != "" && mapping != "none":
+		return lacks("columnMapping")
+	case s.metadata.Format.Provider != "parquet":
+		return sqlerr.Unsupported(`a Delta table of "%s" files`, s.metadata.Format.Provider)
+	default:
+		return checkFeatures(s.protocol.ReaderFeatures, readable)
+	}
+}
+
+// CheckWritable refuses a table to which another engine has added something that a writer must respect.
+func (s *Snapshot) CheckWritable() error {
+	switch {
+	case s.protocol.Writer > 2 && s.protocol.Writer != listingWriter:
+		return sqlerr.Unsupported("writing to a table of Delta's writer version %d", s.protocol.Writer)
+	case strings.Contains(s.metadata.Schema, `"delta.invariants"`):
+		return lacks("invariants")
+	case s.foreignColumn != "":
+		return sqlerr.Unsupported(`writing to a table with the type that another engine gave its column "%s"`, s.foreignColumn)
+	default:
+		return checkFeatures(s.protocol.WriterFeatures, writable)
+	}
+}

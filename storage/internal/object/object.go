@@ -1,0 +1,177 @@
+// Package object reads and writes files, on disk or in S3. A path is absolute, or starts with s3://.
+package object
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// Info describes a file or folder.
+type Info struct {
+	Path string
+	Size int64
+	// Version changes with the contents. It is empty for a file that is known never to change.
+	Version  string
+	Modified time.Time
+	IsFolder bool
+	IsLink   bool
+}
+
+// Name returns the last part of the path.
+func (i Info) Name() string { return path.Base(i.Path) }
+
+// File is one version of a file, open for reading. Its ReadAt is safe for concurrent use.
+type File interface {
+	io.ReaderAt
+	// Prefetch announces reads, so that a store with a long round trip can make them at once.
+	Prefetch(spans []Span) error
+	// Close returns ErrChanged if what was read cannot be trusted.
+	Close() error
+}
+
+// Span is the bytes of a file from From up to To.
+type Span struct{ From, To int64 }
+
+// Writer makes a file, which appears whole and durable or not at all.
+type Writer interface {
+	io.Writer
+	// Commit replaces any file at the path.
+	Commit() error
+	// Abort does nothing after Commit.
+	Abort()
+}
+
+// ErrChanged reports a file that is no longer the version that was asked for.
+var ErrChanged = errors.New("it changed while the query was reading it")
+
+// Store is a place for files. What is absent is reported as fs.ErrNotExist.
+type Store interface {
+	Stat(ctx context.Context, path string) (Info, error)
+	// List returns what a folder holds, in name order.
+	List(ctx context.Context, folder string) ([]Info, error)
+	// Walk returns the files at any depth in a folder. Links are not followed into folders.
+	Walk(ctx context.Context, folder string) ([]Info, error)
+	Read(ctx context.Context, path string) ([]byte, error)
+	Open(ctx context.Context, file Info) (File, error)
+	Create(ctx context.Context, path string) (Writer, error)
+	// Claim makes a file, or returns fs.ErrExist if there is one. data must differ from every rival's.
+	Claim(ctx context.Context, path string, data []byte) error
+	// Remove removes a file, or a folder that is empty. One that is absent is no error.
+	Remove(ctx context.Context, path string) error
+	// Resolve returns the path with the links followed, as far as it exists.
+	Resolve(path string) (string, error)
+}
+
+const s3Scheme = "s3://"
+
+// At returns the store that holds a path.
+func At(path string) Store {
+	if strings.HasPrefix(path, s3Scheme) {
+		return bucket{}
+	}
+	return disk{}
+}
+
+// IsAbs reports whether a path means the same from any working directory.
+func IsAbs(path string) bool { return strings.Contains(path, "://") || filepath.IsAbs(path) }
+
+// Abs returns a path in the form that stores take.
+func Abs(name string) (string, error) {
+	name = strings.TrimPrefix(name, "file://")
+	switch scheme, rest, isURL := strings.Cut(name, "://"); {
+	case strings.Contains(name, "\x00"):
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "a path cannot hold a zero byte")
+	case !isURL:
+		return filepath.Abs(name)
+	case scheme == "s3" || scheme == "s3a":
+		return s3Scheme + path.Clean("/" + rest)[1:], nil
+	default:
+		return "", sqlerr.Unsupported("the URL scheme %s://", scheme)
+	}
+}
+
+// Join returns the path of something in a folder.
+func Join(folder, name string) string { return strings.TrimSuffix(folder, "/") + "/" + name }
+
+// Inside returns a path relative to a folder, and whether it is that folder or lies within it.
+func Inside(folder, path string) (string, bool) {
+	if path == folder {
+		return "", true
+	}
+	return strings.CutPrefix(path, Join(folder, ""))
+}
+
+// Put makes or replaces a small file.
+func Put(ctx context.Context, path string, data []byte) error {
+	w, err := At(path).Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Commit()
+}
+
+// Failure names the file in an error from reading or writing it, as verb says.
+func Failure(verb, path string, err error) error {
+	known, isKnown := errors.AsType[*sqlerr.Error](err)
+	failure := sqlerr.New(sqlerr.DataCorrupted, "%v", err)
+	switch system, isSystem := errors.AsType[*fs.PathError](err); {
+	case err == nil, errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
+	case isKnown:
+		failure = known
+	case errors.Is(err, ErrChanged):
+		failure = sqlerr.New(sqlerr.SerializationFailure, "%v", ErrChanged).WithHint("Run the query again.")
+	case errors.Is(err, fs.ErrNotExist):
+		failure = sqlerr.New(sqlerr.UndefinedFile, "no such file or folder")
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		failure = sqlerr.New(sqlerr.DiskFull, "the disk is full")
+	case isSystem:
+		failure = sqlerr.New(sqlerr.IOError, "%v", system.Err)
+	case verb != "read":
+		failure.Code = sqlerr.IOError
+	}
+	return sqlerr.In(failure, `cannot %s "%s"`, verb, path)
+}
+
+// RemoveAll removes files, and then the folders within root that this has left empty.
+func RemoveAll(ctx context.Context, root string, files []Info) error {
+	store := At(root)
+	for _, f := range files {
+		if err := store.Remove(ctx, f.Path); err != nil {
+			return Failure("remove", f.Path, err)
+		}
+		for folder := path.Dir(f.Path); store == (disk{}) && len(folder) > len(root) && os.Remove(folder) == nil; {
+			folder = path.Dir(folder)
+		}
+	}
+	return nil
+}
+
+// MaySweep reports whether removing the files from before cutoff may have taken one written since started.
+func MaySweep(cutoff, started time.Time) bool {
+	const skew = time.Minute // between the clocks of machines and stores
+	return cutoff.After(started.Add(-skew))
+}
+
+// InMemory makes a File of bytes at hand.
+func InMemory(data []byte) File { return memoryFile{bytes.NewReader(data)} }
+
+type memoryFile struct{ *bytes.Reader }
+
+func (memoryFile) Prefetch([]Span) error { return nil }
+func (memoryFile) Close() error          { return nil }

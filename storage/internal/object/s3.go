@@ -1,0 +1,190 @@
+package object
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+type bucket struct{}
+
+const (
+	s3Attempts    = 5
+	s3Concurrency = 8
+)
+
+func variable(names ...string) string {
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+var s3Client = sync.OnceValues(func() (*minio.Client, error) {
+	endpoint, err := url.Parse(cmp.Or(variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Host == "" {
+		return nil, errors.New("AWS_ENDPOINT_URL must be a URL such as http://127.0.0.1:8333")
+	}
+	secure := endpoint.Scheme == "https"
+	transport, err := minio.DefaultTransport(secure)
+	if err != nil {
+		return nil, err
+	}
+	transport.MaxIdleConnsPerHost = 8 * s3Concurrency
+	providers := []credentials.Provider{new(credentials.EnvAWS), new(credentials.FileAWSCredentials)}
+	if !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
+		providers = append(providers, &credentials.IAM{Client: &http.Client{Timeout: 2 * time.Second}})
+	}
+	return minio.New(endpoint.Host, &minio.Options{
+		Creds: credentials.NewChainCredentials(providers), Secure: secure, Transport: transport,
+		Region: variable("AWS_REGION", "AWS_DEFAULT_REGION"), MaxRetries: s3Attempts,
+	})
+})
+
+// key is an object's place.
+type key struct {
+	*minio.Client
+	bucket, name string
+}
+
+// s3 runs a request for a path, and gives its error the meaning that a disk's would have.
+func s3(path string, request func(key) error) error {
+	client, err := s3Client()
+	if err == nil {
+		bucket, name, _ := strings.Cut(strings.TrimPrefix(path, s3Scheme), "/")
+		err = request(key{client, bucket, name})
+	}
+	switch response := minio.ToErrorResponse(err); {
+	case err == nil:
+		return nil
+	case response.StatusCode == http.StatusNotFound && response.Code != minio.NoSuchBucket:
+		return fs.ErrNotExist
+	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict:
+		return ErrChanged
+	default:
+		return &fs.PathError{Op: "request", Path: path, Err: err}
+	}
+}
+
+func (k key) describe(o minio.ObjectInfo) Info {
+	name, isFolder := strings.CutSuffix(o.Key, "/")
+	return Info{Path: s3Scheme + k.bucket + "/" + name, Size: o.Size, Version: o.ETag, Modified: o.LastModified, IsFolder: isFolder}
+}
+
+// Stat takes any prefix of objects for a folder.
+func (bucket) Stat(ctx context.Context, path string) (info Info, err error) {
+	err = s3(path, func(k key) error {
+		if k.name == "" {
+			return minio.ErrorResponse{StatusCode: http.StatusNotFound}
+		}
+		o, err := k.StatObject(ctx, k.bucket, k.name, minio.StatObjectOptions{})
+		info = k.describe(o)
+		return err
+	})
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size > 0) { // some servers show a folder as an empty object
+		return info, err
+	}
+	switch inner, listErr := list(ctx, path, false, 1); {
+	case listErr != nil:
+		return Info{}, listErr
+	case len(inner) > 0:
+		return Info{Path: path, IsFolder: true}, nil
+	default:
+		return info, err
+	}
+}
+
+func list(ctx context.Context, folder string, deep bool, most int) (infos []Info, err error) {
+	prefix := Join(folder, "")
+	err = s3(prefix, func(k key) error {
+		for o := range k.ListObjectsIter(ctx, k.bucket, minio.ListObjectsOptions{Prefix: k.name, Recursive: deep, MaxKeys: most}) {
+			if o.Err != nil {
+				return o.Err
+			}
+			if info := k.describe(o); o.Key != k.name && (!deep || !info.IsFolder) {
+				if infos = append(infos, info); len(infos) == most {
+					break
+				}
+			}
+		}
+		return ctx.Err() // the listing just stops when cancelled
+	})
+	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.Path, b.Path) })
+	return infos, err
+}
+
+func (bucket) List(ctx context.Context, folder string) ([]Info, error) {
+	return list(ctx, folder, false, 0)
+}
+func (bucket) Walk(ctx context.Context, folder string) ([]Info, error) {
+	return list(ctx, folder, true, 0)
+}
+
+// get fetches an object or a range of it. The library retries a request that fails, and this a body that breaks off.
+func get(ctx context.Context, path string, options minio.GetObjectOptions, consume func(io.Reader) error) error {
+	const patience = 2 * time.Minute
+	return s3(path, func(k key) (err error) {
+		for range s3Attempts {
+			attempt, stop := context.WithTimeoutCause(ctx, patience, errors.New("the server has stalled"))
+			var body io.ReadCloser
+			if body, _, _, err = (minio.Core{Client: k.Client}).GetObject(attempt, k.bucket, k.name, options); err != nil {
+				stop()
+				return err
+			}
+			err = errors.Join(consume(body), body.Close())
+			if stop(); err == nil {
+				break
+			}
+		}
+		return err
+	})
+}
+
+func (bucket) Read(ctx context.Context, path string) (data []byte, err error) {
+	err = get(ctx, path, minio.GetObjectOptions{}, func(body io.Reader) (err error) {
+		data, err = io.ReadAll(body)
+		return err
+	})
+	return data, err
+}
+
+// Claim may have succeeded although it was told otherwise, when an answer is lost. The contents tell.
+func (b bucket) Claim(ctx context.Context, path string, data []byte) error {
+	err := s3(path, func(k key) error {
+		var options minio.PutObjectOptions
+		options.SetMatchETagExcept("*")
+		_, err := minio.Core{Client: k.Client}.PutObject(ctx, k.bucket, k.name, bytes.NewReader(data), int64(len(data)), "", "", options)
+		return err
+	})
+	if err == nil {
+		return nil
+	}
+	if stored, _ := b.Read(ctx, path); bytes.Equal(stored, data) {
+		return nil
+	}
+	if errors.Is(err, ErrChanged) {
+		return fs.ErrExist
+	}
+	return err
+}
+
+func (bucket) Remove(ctx context.Context, path string) error {
+	return s3(path, func(k key) error { return k.RemoveObject(ctx, k.bucket, k.name, minio.RemoveObjectOptions{}) })
+}
+
+func (bucket) Resolve(path string) (string, error) { return path, nil }

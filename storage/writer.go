@@ -1,0 +1,260 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/delta"
+	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
+)
+
+// ParquetWriter writes rows of any types as one Parquet file. It belongs to one goroutine.
+type ParquetWriter struct {
+	file        *parquet.Writer
+	fields      []plan.Field
+	conversions []conversion
+	converted   vector.Batch
+}
+
+// NewParquetWriter encodes on all cores.
+func NewParquetWriter(out io.Writer, fields []plan.Field) (*ParquetWriter, error) {
+	return newParquetWriter(out, fields, parquet.StoredType, runtime.GOMAXPROCS(0)), checkNames(fields)
+}
+
+func newParquetWriter(out io.Writer, fields []plan.Field, stored func(types.Type) types.Type, parallel int) *ParquetWriter {
+	w := new(ParquetWriter)
+	for _, f := range fields {
+		from, to := f.Type, stored(f.Type)
+		if from.Kind.Element() == to.Kind.Element() || from.Kind.Element() == types.Char { // a cast would strip its padding
+			from = to
+		}
+		c, _ := newConversion(from, to) // anything can become text
+		w.fields, w.conversions = append(w.fields, plan.Field{Name: f.Name, Type: to}), append(w.conversions, c)
+	}
+	w.file = parquet.NewWriter(out, w.fields, parallel)
+	return w
+}
+
+// Write adds rows.
+func (w *ParquetWriter) Write(b *vector.Batch) error {
+	w.converted.Len, w.converted.Cols = b.Len, w.converted.Cols[:0]
+	for i, v := range b.Cols {
+		v, err := w.conversions[i].apply(v)
+		if err != nil {
+			return err
+		}
+		w.converted.Cols = append(w.converted.Cols, v)
+	}
+	return w.file.Write(&w.converted)
+}
+
+// Close ends the file.
+func (w *ParquetWriter) Close() error { return w.file.Close() }
+
+// TableWriter writes new files for a table. Rows of one partition should come together. It belongs to one goroutine.
+type TableWriter struct {
+	sink plan.Sink
+	// keys and data are the places of the partition columns and of the rest.
+	keys, data []int
+	stored     []plan.Field
+	done       []string
+
+	// These belong to the file being written, if there is one.
+	file    *delta.File
+	key     *vector.Batch
+	out     *Export
+	parquet *ParquetWriter
+
+	keyView, dataView vector.Batch
+}
+
+// NewTableWriter makes no file until it has a row.
+func NewTableWriter(sink plan.Sink) *TableWriter {
+	w := &TableWriter{sink: sink}
+	for i, f := range sink.Fields {
+		if f.Partition {
+			w.keys = append(w.keys, i)
+		} else {
+			w.data, w.stored = append(w.data, i), append(w.stored, f)
+		}
+	}
+	return w
+}
+
+// NotNullError refuses a NULL.
+func NotNullError(table, column string) error {
+	return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, table)
+}
+
+// Write adds rows, which have the sink's fields.
+func (w *TableWriter) Write(ctx context.Context, b *vector.Batch) error {
+	for i, f := range w.sink.Fields {
+		if v := b.Cols[i]; f.NotNull && v.Valid != nil && v.Valid.Count(v.Len) < v.Len {
+			return NotNullError(w.sink.Name, f.Name)
+		}
+	}
+	const maxFileBytes = 256 << 20
+	keys, data, run := w.keyView.Project(b, w.keys), w.dataView.Project(b, w.data), vector.Blank(len(w.data))
+	for from, to := 0, 0; from < b.Len; from = to {
+		if w.file == nil || !vector.SameRow(keys, from, w.key, 0) || w.parquet.file.Size > maxFileBytes {
+			if err := w.startFile(ctx, keys, from); err != nil {
+				return err
+			}
+		}
+		for to = from + 1; to < b.Len && vector.SameRow(keys, to, w.key, 0); {
+			to++
+		}
+		run.Slice(data, from, to)
+		if err := w.parquet.Write(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *TableWriter) startFile(ctx context.Context, keys *vector.Batch, row int) (err error) {
+	if err := w.endFile(); err != nil {
+		return err
+	}
+	file, name := &delta.File{Partition: map[string]*string{}}, ""
+	for i, place := range w.keys {
+		f := w.sink.Fields[place]
+		if file.Partition[f.Name], err = partitionText(f, keys.Cols[i].Value(row)); err != nil {
+			return err
+		}
+		name += folderName(f.Name) + "=" + folderName(*cmp.Or(file.Partition[f.Name], new(hiveNull))) + "/"
+	}
+	name += "part-" + w.sink.Batch + "-" + uuid.NewString() + ".parquet"
+	out := &Export{path: object.Join(w.sink.Folder, name)}
+	if !resolvesInto(w.sink.Folder, out.path) {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" leads out of its table's folder`, out.path)
+	}
+	if out.out, err = object.At(out.path).Create(ctx, out.path); err != nil {
+		return object.Failure("write", out.path, err)
+	}
+	file.Path, w.key = strings.ReplaceAll(name, "%", "%25"), vector.NewBatch(keys.Types())
+	w.key.AppendRows(keys, []int32{int32(row)})
+	w.file, w.out, w.parquet = file, out, newParquetWriter(out, w.stored, delta.StoredType, 1)
+	return nil
+}
+
+const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+
+func partitionText(f plan.Field, v types.Value) (*string, error) {
+	switch {
+	case v.Null:
+		return nil, nil
+	case f.Type.Kind == types.Bool:
+		return new(strconv.FormatBool(v.IsTrue())), nil
+	case f.Type.Kind == types.Timestamptz:
+		return new(strings.Replace(strings.Replace(types.UTC.Text(f.Type, v), " ", "T", 1), "+00", "Z", 1)), nil
+	case f.Type.Layout() == types.Bytes && v.Str == "":
+		return nil, sqlerr.Unsupported(`an empty string in the partition column "%s"`, f.Name).WithHint("Delta Lake would read it back as NULL.")
+	default:
+		f.Type.Free = false // other engines want all of a decimal's digits
+		return new(types.UTC.Text(f.Type, v)), nil
+	}
+}
+
+// folderName is safe in any path. It may be cut short, since readers take a file's partition from the log.
+func folderName(text string) string {
+	const longest = 40
+	return strings.ReplaceAll(url.QueryEscape(text[:min(len(text), longest)]), "+", "%20")
+}
+
+func (w *TableWriter) endFile() error {
+	if w.file == nil {
+		return nil
+	}
+	if err := w.parquet.Close(); err != nil {
+		return err
+	}
+	if err := w.out.Commit(); err != nil {
+		return err
+	}
+	w.file.Size, w.file.Modified, w.file.Stats = w.parquet.file.Size, time.Now().UnixMilli(), w.parquet.statistics()
+	text, err := json.Marshal(w.file)
+	w.done, w.file = append(w.done, string(text)), nil
+	return err
+}
+
+// statistics lets other engines skip the file. It gives ranges only for the types that they all read back exactly.
+func (w *ParquetWriter) statistics() string {
+	const exactDigits = 15
+	var lows, highs, nulls []jsonb.Pair
+	for i, f := range w.fields {
+		t, summary := f.Type, w.file.Summaries[i]
+		if !t.Kind.IsArray() {
+			nulls = append(nulls, jsonb.Pair{Key: f.Name, Value: strconv.FormatInt(summary.Nulls, 10)})
+		}
+		low, high := string(types.UTC.AppendJSON(nil, t, summary.Range.Min)), string(types.UTC.AppendJSON(nil, t, summary.Range.Max))
+		plainDates := t.Kind == types.Date && len(low)+len(high) == 2*len(`"`+time.DateOnly+`"`)
+		if summary.Range.Known && (t.Kind.IsInteger() || t.Kind == types.Text || plainDates || (t.Kind == types.Numeric && t.Precision <= exactDigits)) {
+			lows, highs = append(lows, jsonb.Pair{Key: f.Name, Value: low}), append(highs, jsonb.Pair{Key: f.Name, Value: high})
+		}
+	}
+	return fmt.Sprintf(`{"numRecords": %d, "minValues": %s, "maxValues": %s, "nullCount": %s}`,
+		w.file.Rows, jsonb.NewObject(lows), jsonb.NewObject(highs), jsonb.NewObject(nulls))
+}
+
+// Footprint returns the bytes held.
+func (w *TableWriter) Footprint() int64 {
+	if w.file == nil {
+		return 0
+	}
+	return w.parquet.file.Footprint()
+}
+
+// Close returns a description of each file, for Transaction.Replace.
+func (w *TableWriter) Close() ([]string, error) {
+	if err := w.endFile(); err != nil {
+		return nil, err
+	}
+	done := w.done
+	w.done = nil
+	return done, nil
+}
+
+// Abort removes the files, unless Close has handed them over.
+func (w *TableWriter) Abort(ctx context.Context) {
+	if w.file != nil {
+		w.out.Abort()
+	}
+	files, _ := decodeFiles(w.done) // they were encoded here
+	discard(ctx, w.sink.Folder, files)
+}
+
+func decodeFiles(descriptions []string) (files []*delta.File, err error) {
+	files = make([]*delta.File, len(descriptions))
+	for i := 0; err == nil && i < len(files); i++ {
+		err = json.Unmarshal([]byte(descriptions[i]), &files[i])
+	}
+	return files, err
+}
+
+// discard removes files that were never committed. What it cannot remove is left to VACUUM.
+func discard(ctx context.Context, folder string, files []*delta.File) {
+	var infos []object.Info
+	for _, f := range files {
+		if path, err := delta.Location(folder, f.Path); err == nil {
+			infos = append(infos, object.Info{Path: path})
+		}
+	}
+	_ = object.RemoveAll(context.WithoutCancel(ctx), folder, infos)
+}
