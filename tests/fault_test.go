@@ -88,8 +88,7 @@ var faultQueries = []sample.Query{
 }
 
 func TestFaultsLeaveAnswersRight(t *testing.T) {
-	if os.Getenv(fixtureVariable) == "" {
-		runIsolated(t)
+	if !isolated(t) {
 		return
 	}
 	s := newSite(t)
@@ -124,9 +123,13 @@ func TestFaultsLeaveAnswersRight(t *testing.T) {
 	}
 }
 
-// runIsolated runs the test again in network and mount namespaces of its own, where it may cut links and fill disks.
-func runIsolated(t *testing.T) {
+// isolated reports whether the test has network and mount namespaces of its own, where it may cut links and fill disks.
+// If not, it runs the test again in some.
+func isolated(t *testing.T) bool {
 	t.Helper()
+	if os.Getenv(fixtureVariable) != "" {
+		return true
+	}
 	isolate := []string{"unshare", "--user", "--map-root-user", "--net", "--mount"}
 	if out, err := exec.Command(isolate[0], append(isolate[1:], "ip", "link", "add", "type", "veth")...).CombinedOutput(); err != nil {
 		need(t, fmt.Errorf("user namespaces with iproute2 are %w: %w %s", rig.ErrNotInstalled, err, out))
@@ -138,6 +141,7 @@ func runIsolated(t *testing.T) {
 		t.SkipNow()
 	}
 	must(t, err)
+	return false
 }
 
 // site is a whole cluster: ZooKeeper, two coordinators and three workers, of which the last is across a link that can be cut.

@@ -224,5 +224,8 @@ func FuzzRead(f *testing.F) {
 		file, _ := write(f, 12, 0.2, options...)
 		f.Add(file)
 	}
+	for _, name := range []string{"page_index", "bloom", "nested"} {
+		f.Add(fixture(f, name))
+	}
 	f.Fuzz(func(_ *testing.T, file []byte) { _ = read(file, ignore) }) // any outcome but a panic will do
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
 // ErrNotInstalled is wrapped when a service cannot start because this machine lacks it.
@@ -115,4 +117,46 @@ func zooKeeperServes(address string) error {
 		return fmt.Errorf("ZooKeeper says %q", reply)
 	}
 	return nil
+}
+
+// Bucket is the one that StartS3 makes.
+const Bucket = "lake"
+
+// StartS3 starts SeaweedFS on loopback, with its files in folder, and returns the environment in which a client reaches it.
+func StartS3(folder string) (p *Process, environment map[string]string, err error) {
+	if _, err := exec.LookPath("weed"); err != nil {
+		return nil, nil, fmt.Errorf("SeaweedFS is %w", ErrNotInstalled)
+	}
+	const key, secret = "tester", "a-secret-for-tests"
+	keys := filepath.Join(folder, "keys.json")
+	err = os.WriteFile(keys, fmt.Appendf(nil, `{"identities": [{"name": "tester", "actions": ["Admin", "Read", "Write", "List"],
+		"credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, key, secret), 0o600)
+	args := []string{
+		"server", "-dir=" + folder, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.config=" + keys, "-s3.port.iceberg=0",
+		"-master.volumeSizeLimitMB=256", "-volume.max=50", "-master.telemetry=false",
+	}
+	var endpoint string
+	for _, part := range []string{"master.port", "volume.port", "filer.port", "s3.port"} {
+		for _, option := range []string{part + ".grpc", part} {
+			address, failure := FreeAddress()
+			_, port, _ := net.SplitHostPort(address)
+			args, endpoint, err = append(args, "-"+option+"="+port), address, errors.Join(err, failure)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := exec.Command("weed", args...)
+	cmd.Dir = folder
+	if p, err = Spawn(cmd); err != nil {
+		return nil, nil, err
+	}
+	environment = map[string]string{
+		"AWS_ENDPOINT_URL": "http://" + endpoint, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+	}
+	client, err := minio.New(endpoint, &minio.Options{Creds: credentials.NewStaticV4(key, secret, ""), Region: "us-east-1", MaxRetries: 1})
+	if err != nil {
+		return p, nil, err
+	}
+	return p, environment, Await(func() error { return client.MakeBucket(context.Background(), Bucket, minio.MakeBucketOptions{}) })
 }
