@@ -36,15 +36,15 @@ func (c *Catalog) Import(ctx context.Context, name string, raw bool) (r io.Reade
 	if err != nil {
 		return nil, nil, object.Failure("read", info.Path, err)
 	}
-	done = func() error { return object.Failure("read", info.Path, file.Close()) }
+	closeFile := func() error { return object.Failure("read", info.Path, file.Close()) }
 	if raw {
-		return bufio.NewReaderSize(io.NewSectionReader(file, 0, info.Size), 8<<20), done, nil
+		return bufio.NewReaderSize(io.NewSectionReader(file, 0, info.Size), 8<<20), closeFile, nil
 	}
 	stream, err := cell.Open(file, info.Size, "")
 	if err != nil {
-		return nil, nil, cmp.Or(done(), object.Failure("read", info.Path, err))
+		return nil, nil, cmp.Or(closeFile(), object.Failure("read", info.Path, err))
 	}
-	return stream, func() error { stream.Close(); return done() }, nil
+	return stream, func() error { stream.Close(); return closeFile() }, nil
 }
 
 // Export is a file that a statement is writing. It appears only when committed, and then replaces any other.

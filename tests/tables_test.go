@@ -102,6 +102,8 @@ func TestCopy(t *testing.T) {
 	for _, file := range []string{"a", "b"} {
 		expect(t, conn, "select id, k, n, w, f::float8, s, u, d, t from "+file, ask(t, oracle, rows))
 	}
+	ask(t, conn, "copy landed to 'c.bin' (format binary); copy landed from 'b.csv'; copy landed from 'c.bin' (format binary)")
+	expect(t, conn, "select min(n), count(*) from (select count(*) as n from landed group by id, k, n, w, f, s, u, d, t) g", "3 | 700")
 	ask(t, conn, "create table few_columns (a int, b text default 'x', c int) partition by list (c)")
 	_, err := conn.CopyFrom(t.Context(), pgx.Identifier{"few_columns"}, []string{"c", "a"}, pgx.CopyFromRows([][]any{{1, 2}, {3, nil}}))
 	must(t, err)

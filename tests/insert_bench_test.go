@@ -1,0 +1,29 @@
+package tests
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+)
+
+// BenchmarkOneRowInserts compares the median of a table's last hundred inserts with that of its first.
+func BenchmarkOneRowInserts(b *testing.B) {
+	const inserts, sampled = 2000, 100
+	median := func(times []time.Duration) float64 {
+		return float64(slices.Sorted(slices.Values(times))[len(times)/2].Microseconds())
+	}
+	for b.Loop() {
+		conn := connect(b, serve(b).DSN())
+		ask(b, conn, "create table log (n int, note text)")
+		times := make([]time.Duration, inserts)
+		for n := range times {
+			began := time.Now()
+			ask(b, conn, fmt.Sprintf("insert into log values (%d, 'a note')", n))
+			times[n] = time.Since(began)
+		}
+		expect(b, conn, "select count(distinct n) from log", fmt.Sprint(inserts))
+		b.ReportMetric(median(times[:sampled]), "first-µs")
+		b.ReportMetric(median(times[inserts-sampled:]), "last-µs")
+	}
+}
