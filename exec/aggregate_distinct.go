@@ -24,14 +24,7 @@ func newDistinct(inner function.Accumulator, t types.Type) *distinct {
 
 func (d *distinct) Add(arg *vector.Vector, groups function.Groups) error {
 	d.groups.Wrap(groupType, types.I32, vector.Raw(groups.Of))
-	known := int32(d.seen.Keys.Len)
-	ids := d.seen.Insert(&d.scratch, &vector.Batch{Cols: []*vector.Vector{&d.groups, arg}, Len: arg.Len})
-	d.rows = vector.Resize(d.rows, d.seen.Keys.Len-int(known))
-	for i, id := range ids {
-		if id >= known {
-			d.rows[id-known] = int32(i)
-		}
-	}
+	d.rows = d.seen.InsertNew(&d.scratch, &vector.Batch{Cols: []*vector.Vector{&d.groups, arg}, Len: arg.Len}, d.rows)
 	d.of = vector.Resize(d.of, len(d.rows))
 	vector.Gather(d.of, groups.Of, d.rows)
 	d.values.Pick(arg, d.rows)

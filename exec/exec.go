@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -41,7 +42,7 @@ type Metrics struct {
 
 // Run runs a task and commits its output. A panic within it becomes its error.
 func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, metrics Metrics, err error) {
-	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, shuffle: env.Node.NewTask(task.MaxInFlight)}
+	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, shuffle: env.Node.NewTask(task.MaxInFlight), rounds: map[plan.ColID]*vector.Batch{}}
 	defer func() { metrics.Read, metrics.Spilled = p.shuffle.Metrics() }()
 	defer sqlerr.Recover(&err)
 	if p.manager, err = exchange.Lookup(task.Manager); err == nil {
@@ -58,6 +59,8 @@ type pipeline struct {
 	columns plan.Columns
 	shuffle *exchange.Task
 	manager exchange.Manager
+	// rounds holds the previous round of each running recursion.
+	rounds map[plan.ColID]*vector.Batch
 }
 
 // run emits n's rows with the columns want, in that order. No batch is empty, and none is longer than vector.BatchSize.
@@ -87,6 +90,16 @@ func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
 		return p.limit(n, want, emit)
 	case *plan.Write:
 		return p.store(n, want, emit)
+	case *plan.Union:
+		return p.union(n, want, emit)
+	case *plan.Recursion:
+		return p.recursion(n, want, emit)
+	case *plan.Previous:
+		return new(vector.Batch).Project(p.rounds[n.Of], eval.Places(want, n.Cols)).Chunks(p.checked(emit))
+	case *plan.Unnest:
+		return p.unnest(n, want, emit)
+	case *plan.Window:
+		return p.window(n, want, emit)
 	default:
 		return fmt.Errorf("cannot run a %T", n)
 	}

@@ -27,7 +27,7 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 	build := func(r *memory.Reservation) (*buildSide, error) { return p.build(n, right, r) }
 	var side *buildSide
 	var err error
-	if read, ok := n.Right.(*plan.Read); ok && read.Input.Access == plan.Everything {
+	if isBroadcast(n.Right) {
 		side, err = once(p, n, "a join's broadcast side", build)
 	} else {
 		reservation := p.shuffle.Reserve("a join's build side")
@@ -43,6 +43,14 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 		return err
 	}
 	return j.finish()
+}
+
+func isBroadcast(n plan.Node) bool {
+	if union, ok := n.(*plan.Union); ok {
+		return !slices.ContainsFunc(union.Branches, func(branch plan.Node) bool { return !isBroadcast(branch) })
+	}
+	read, ok := n.(*plan.Read)
+	return ok && read.Input.Access == plan.Everything
 }
 
 func keyPlaces(keys []*plan.Expr, layout []plan.ColID) []int {

@@ -16,7 +16,7 @@ func (p *pipeline) limit(n *plan.Limit, want []plan.ColID, emit vector.Emit) err
 		return p.limitEach(n, want, emit)
 	}
 	enough := errors.New("the limit has been reached") // a value of its own, so that a limit below does not catch it
-	window, view := plan.Window{Offset: n.Offset, Count: n.Count}, vector.Blank(len(want))
+	window, view := plan.Quota{Offset: n.Offset, Count: n.Count}, vector.Blank(len(want))
 	err := p.run(n.Input, want, func(b *vector.Batch) error {
 		if from, to := window.Take(b.Len); from < to {
 			view.Slice(b, from, to)
@@ -41,7 +41,7 @@ func (p *pipeline) limitEach(n *plan.Limit, want []plan.ColID, emit vector.Emit)
 	per, out := eval.Places(n.Per, layout), newPicker(want, layout)
 	run := vector.NewBatch(p.columns.Types(n.Per)) // the key of the current run
 	var keys vector.Batch
-	var window plan.Window
+	var window plan.Quota
 	var rows []int32
 	return p.run(n.Input, layout, func(b *vector.Batch) error {
 		keys.Project(b, per)
@@ -50,7 +50,7 @@ func (p *pipeline) limitEach(n *plan.Limit, want []plan.ColID, emit vector.Emit)
 			if run.Len == 0 || !vector.SameRow(&keys, i, run, 0) {
 				run.Reset()
 				run.AppendRows(&keys, []int32{int32(i)})
-				window = plan.Window{Offset: n.Offset, Count: n.Count}
+				window = plan.Quota{Offset: n.Offset, Count: n.Count}
 			}
 			if from, to := window.Take(1); from < to {
 				rows = append(rows, int32(i))

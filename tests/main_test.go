@@ -182,8 +182,11 @@ func query(ctx context.Context, conn *pgx.Conn, sql string) (a answer, err error
 func read(conn *pgx.Conn, result *pgconn.ResultReader) (a answer) {
 	var names []string
 	for _, f := range result.FieldDescriptions() {
-		kind, _ := conn.TypeMap().TypeForOID(f.DataTypeOID)
-		names = append(names, f.Name+":"+kind.Name)
+		name := fmt.Sprint(f.DataTypeOID)
+		if kind, known := conn.TypeMap().TypeForOID(f.DataTypeOID); known {
+			name = kind.Name
+		}
+		names = append(names, f.Name+":"+name)
 	}
 	for result.NextRow() {
 		cells := make([]string, len(names))

@@ -15,13 +15,31 @@ const (
 	AnyValue = "any_value"
 )
 
-// Aggregate is one overload of an aggregate function. Every aggregate ignores NULLs.
+// Recipe is an aggregate as three steps, so that only the second needs a state, and that state is an ordinary column.
+type Recipe struct {
+	// Pack, if set, is the scalar function that makes one value of a row's arguments.
+	Pack string
+	// Inner aggregates those values.
+	Inner string
+	// Finish, if set, is the scalar function of Inner's result. Where Inner is Collect, it gets the values in order, as an array.
+	Finish string
+	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by, and the others go to Finish.
+	WithinGroup bool
+}
+
+func defineRecipe(name string, params []types.Kind, returns types.Kind, r Recipe) {
+	defineAggregate(name, params, returns, "", nil).Recipe = &r
+}
+
+// Aggregate is one overload of an aggregate function. One with an accumulator takes at most one argument, and ignores NULLs.
 type Aggregate struct {
 	Signature
 	// Merge names the aggregate that combines partial results, which have the final result's type.
 	Merge string
 	// OrderSensitive marks an aggregate whose result may change with the order of its rows.
 	OrderSensitive bool
+	// Recipe is set, in place of Merge and New, for an aggregate that the planner makes out of another.
+	Recipe *Recipe
 	// New returns an accumulator with no groups.
 	New func(result types.Type) Accumulator
 }

@@ -45,13 +45,12 @@ func (o Outcome) Negate() Outcome { return o ^ (Less | Equal | Greater) }
 func (o Outcome) Operator() string { return [...]string{1: "<", "=", "<=", ">", "<>", ">="}[o] }
 
 func init() {
-	const boolean, traits = types.Bool, Total | Aligned | AnyWidth
+	const traits = Total | Aligned | AnyWidth
 	for _, k := range append(types.Kinds(), Array) {
-		if k == types.JSON { // which PostgreSQL cannot compare
-			continue
-		}
 		for name, outcome := range Comparisons {
-			define(name, of(k, k), boolean, traits, outcome.bind)
+			if k != types.JSON { // which PostgreSQL cannot compare
+				define(name, of(k, k), boolean, traits, outcome.bind)
+			}
 		}
 		define(NotDistinct, of(k, k), boolean, traits|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
 			return truth(vector.Same(args[0], i, args[1], i)), nil

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"cmp"
+	"math"
 	"strings"
 	"time"
 
@@ -9,128 +11,219 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// field is a part of a date or timestamp.
-type field struct {
-	scale   int  // fractional digits of its value
-	ofClock bool // a date does not have it
-	read    func(day time.Time, clock int64) int64
-	// truncate returns the start of the period, in microseconds. It is nil where date_trunc does not take the field.
-	truncate func(day time.Time, clock int64) int64
+// parts is a date, a time, a timestamp or an interval, taken apart.
+type parts struct {
+	kind types.Kind
+	day  time.Time // not of an interval
+	span types.Span
+	// clock is the time of day, or an interval's microseconds.
+	clock, offset int64
+	zone          string
 }
+
+func partsOf(k types.Kind, zone types.Zone, v types.Value) parts {
+	p, days := parts{kind: k}, v.Int()
+	switch k {
+	case interval:
+		p.span = types.UnpackSpan(v.Bits)
+		p.clock = p.span.Micros
+		return p
+	case types.Time:
+		p.clock, days = v.Int(), 0
+	case types.Timestamptz:
+		p.zone, p.offset = zone.At(v.Int())
+		fallthrough
+	case types.Timestamp:
+		days, p.clock = splitDay(v.Int() + p.offset)
+	}
+	p.day = types.DateTime(days)
+	return p
+}
+
+// field is a part of a date, a time or an interval.
+type field struct {
+	scale int // fractional digits of its value
+	// kinds has a letter for each kind that has it: date, time, timestamp, the same with a zone, and interval.
+	kinds string
+	read  func(p parts) int64
+	// A field that date_trunc takes has a length in one of these.
+	months, days, micros int64
+}
+
+var kindLetters = map[types.Kind]string{date: "d", types.Time: "t", types.Timestamp: "s", types.Timestamptz: "z", interval: "i"}
 
 func clockField(unit, wrap int64, scale int) field {
 	step := unit / int64(types.Pow10[scale].Lo)
-	return field{
-		scale: scale, ofClock: true,
-		read:     func(_ time.Time, clock int64) int64 { return clock % wrap / step },
-		truncate: func(day time.Time, clock int64) int64 { return day.UnixMicro() + clock - clock%unit },
-	}
+	return field{scale: scale, kinds: "tszi", micros: unit, read: func(p parts) int64 { return p.clock % wrap / step }}
 }
 
-// dayField's daysIn says how far into its period a day is.
-func dayField(read, daysIn func(day time.Time) int) field {
-	f := field{read: func(day time.Time, _ int64) int64 { return int64(read(day)) }}
-	if daysIn != nil {
-		f.truncate = func(day time.Time, _ int64) int64 { return day.AddDate(0, 0, -daysIn(day)).UnixMicro() }
-	}
-	return f
+// monthField reads a date with read, and an interval by the field's length, up to that of the next larger field.
+func monthField(months, wrap int64, read func(day time.Time) int) field {
+	return field{kinds: "dszi", months: months, read: func(p parts) int64 {
+		if p.kind == interval {
+			return p.span.Months%wrap/months + int64(vector.Bit(months == 3))
+		}
+		return int64(read(p.day))
+	}}
 }
 
-// noYearZero numbers a year as SQL does, with 1 BC as -1.
+func dayField(days int64, read func(day time.Time) int) field {
+	return field{kinds: "dsz", days: days, read: func(p parts) int64 { return int64(read(p.day)) }}
+}
+
+func zoneField(unit, wrap int64) field {
+	return field{kinds: "z", read: func(p parts) int64 { return p.offset % wrap / unit }}
+}
+
+// noYearZero numbers a year, or a longer period, as SQL does, with the last before Christ as -1.
 func noYearZero(year int) int { return year - vector.Bit(year < 1) }
+
+func era(day time.Time, years int64) int {
+	return noYearZero(int(types.FloorDiv(int64(day.Year())-1, years)) + 1)
+}
 
 func sinceMonday(day time.Time) int { return (int(day.Weekday()) + 6) % 7 }
 
-func daysIntoQuarter(day time.Time) int {
-	return day.YearDay() - time.Date(day.Year(), (day.Month()-1)/3*3+1, 1, 0, 0, 0, 0, time.UTC).YearDay()
+func isoWeek(day time.Time) int {
+	_, week := day.ISOWeek()
+	return week
 }
 
+func isoYear(day time.Time) int {
+	year, _ := day.ISOWeek()
+	return noYearZero(year)
+}
+
+const endless = math.MaxInt64
+
 var fields = map[string]field{
-	"year":        dayField(func(d time.Time) int { return noYearZero(d.Year()) }, func(d time.Time) int { return d.YearDay() - 1 }),
-	"quarter":     dayField(func(d time.Time) int { return (int(d.Month()) + 2) / 3 }, daysIntoQuarter),
-	"month":       dayField(func(d time.Time) int { return int(d.Month()) }, func(d time.Time) int { return d.Day() - 1 }),
-	"week":        dayField(func(d time.Time) int { _, week := d.ISOWeek(); return week }, sinceMonday),
-	"day":         dayField(time.Time.Day, func(time.Time) int { return 0 }),
-	"isoyear":     dayField(func(d time.Time) int { year, _ := d.ISOWeek(); return noYearZero(year) }, nil),
-	"doy":         dayField(time.Time.YearDay, nil),
-	"dow":         dayField(func(d time.Time) int { return int(d.Weekday()) }, nil),
-	"isodow":      dayField(func(d time.Time) int { return sinceMonday(d) + 1 }, nil),
-	"hour":        clockField(types.MicrosPerHour, types.MicrosPerDay, 0),
-	"minute":      clockField(types.MicrosPerMinute, types.MicrosPerHour, 0),
-	"second":      clockField(types.MicrosPerSecond, types.MicrosPerMinute, 6),
-	"millisecond": clockField(1000, types.MicrosPerMinute, 3),
-	"microsecond": clockField(1, types.MicrosPerMinute, 0),
-	"epoch":       {scale: 6, read: func(day time.Time, clock int64) int64 { return day.UnixMicro() + clock }},
+	"millennium": monthField(12000, endless, func(d time.Time) int { return era(d, 1000) }),
+	"century":    monthField(1200, endless, func(d time.Time) int { return era(d, 100) }),
+	"decade":     monthField(120, endless, func(d time.Time) int { return int(types.FloorDiv(int64(d.Year()), 10)) }),
+	"year":       monthField(12, endless, func(d time.Time) int { return noYearZero(d.Year()) }),
+	"quarter":    monthField(3, 12, func(d time.Time) int { return (int(d.Month()) + 2) / 3 }),
+	"month":      monthField(1, 12, func(d time.Time) int { return int(d.Month()) }),
+	"week":       dayField(7, isoWeek),
+	"day": {kinds: "dszi", days: 1, read: func(p parts) int64 {
+		if p.kind == interval {
+			return p.span.Days
+		}
+		return int64(p.day.Day())
+	}},
+	"isoyear":         dayField(0, isoYear),
+	"doy":             dayField(0, time.Time.YearDay),
+	"dow":             dayField(0, func(d time.Time) int { return int(d.Weekday()) }),
+	"isodow":          dayField(0, func(d time.Time) int { return sinceMonday(d) + 1 }),
+	"julian":          {kinds: "d", read: func(p parts) int64 { return types.DateOf(p.day) - types.MinDate }},
+	"hour":            clockField(types.MicrosPerHour, endless, 0),
+	"minute":          clockField(types.MicrosPerMinute, types.MicrosPerHour, 0),
+	"second":          clockField(types.MicrosPerSecond, types.MicrosPerMinute, 6),
+	"millisecond":     clockField(1000, types.MicrosPerMinute, 3),
+	"microsecond":     clockField(1, types.MicrosPerMinute, 0),
+	"timezone":        zoneField(types.MicrosPerSecond, endless),
+	"timezone_hour":   zoneField(types.MicrosPerHour, endless),
+	"timezone_minute": zoneField(types.MicrosPerMinute, types.MicrosPerHour),
+	"epoch": {scale: 6, kinds: "dtszi", read: func(p parts) int64 {
+		if p.kind == interval { // a year has 365¼ days
+			return p.span.Months/12*(1461*types.MicrosPerDay/4) + (p.span.Months%12*30+p.span.Days)*types.MicrosPerDay + p.clock
+		}
+		return p.day.UnixMicro() + p.clock - p.offset
+	}},
+}
+
+var fieldSpellings = map[string]string{
+	"millennia": "millennium", "centurie": "century", "y": "year", "yr": "year", "qtr": "quarter", "mon": "month", "w": "week", "d": "day",
+	"h": "hour", "hr": "hour", "min": "minute", "sec": "second", "": "second", "m": "millisecond", "msec": "millisecond", "u": "microsecond", "usec": "microsecond",
 }
 
 func init() {
-	const text = types.Text
-	for _, k := range of(types.Date, types.Timestamp, types.Timestamptz) {
-		define("extract", of(text, k), types.Numeric, Total, bindExtract).result = extractType
-		if k != types.Date {
-			define("date_part", of(text, k), types.Float8, Total, bindDatePart).result = datePartType
-			define("date_trunc", of(text, k), k, Total, bindDateTrunc).result = dateTruncType
+	for _, k := range of(types.Timestamptz, types.Timestamp, date, types.Time, interval) {
+		define("extract", of(text, k), num, totalIfConstant, withField(extract)).result = func(args []Arg) (types.Type, error) {
+			if args[0].Const == nil || args[0].Const.Null {
+				return types.Of(num), nil
+			}
+			f, err := findField(args[0].Const.Str, k)
+			return types.Decimal(types.NarrowPrecision+vector.Bit(f.scale > 0), f.scale), err
+		}
+		if k != date {
+			define("date_part", of(text, k), f8, totalIfConstant, withField(func(f field, p parts, _ *row) (types.Value, error) {
+				return floatOf(float64(f.read(p)) / float64(types.Pow10[f.scale].Lo))
+			}))
+		}
+		if k != date && k != types.Time {
+			define("date_trunc", of(text, k), k, totalIfConstant, withField(truncate))
 		}
 	}
+	define("date_trunc", of(text, types.Timestamptz, text), types.Timestamptz, 0, withField(func(f field, _ parts, r *row) (_ types.Value, err error) {
+		if r.zone, err = types.LoadZone(r.str(2)); err != nil {
+			return types.Null, err
+		}
+		return truncate(f, partsOf(types.Timestamptz, r.zone, r.values[1]), r)
+	}))
 }
 
-// findField returns the field that a call's first argument names.
-func findField(args []Arg) (field, error) {
-	if args[0].Const == nil || args[0].Const.Null {
-		return field{}, sqlerr.Unsupported("a date field that is not a constant name")
+func findField(name string, k types.Kind) (field, error) {
+	singular := strings.TrimSuffix(strings.ToLower(name), "s")
+	if strings.EqualFold(name, "m") {
+		singular = "minute"
 	}
-	name, kind := strings.ToLower(args[0].Const.Str), args[1].Type.Kind
-	f, ok := fields[strings.TrimSuffix(name, "s")]
+	f, ok := fields[cmp.Or(fieldSpellings[singular], singular)]
 	switch {
-	case !ok || (f.ofClock && kind == types.Date):
-		return f, sqlerr.Unsupported(`unit "%s" for type %s`, name, kind)
-	case name == "epoch" && kind == types.Date:
-		return field{read: func(day time.Time, _ int64) int64 { return day.Unix() }}, nil
+	case !ok || name == "":
+		return f, sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, name, k)
+	case !strings.Contains(f.kinds, kindLetters[k]):
+		return f, sqlerr.Unsupported(`unit "%s" for type %s`, name, k)
+	case singular == "epoch" && k == date:
+		return field{read: func(p parts) int64 { return p.day.Unix() }}, nil
 	}
 	return f, nil
 }
 
-func extractType(args []Arg) (types.Type, error) {
-	f, err := findField(args)
-	return types.Decimal(types.NarrowPrecision+vector.Bit(f.scale > 0), f.scale), err
-}
-
-func datePartType(args []Arg) (types.Type, error) {
-	_, err := findField(args)
-	return types.Of(types.Float8), err
-}
-
-func dateTruncType(args []Arg) (types.Type, error) {
-	f, err := findField(args)
-	if err == nil && f.truncate == nil {
-		err = sqlerr.Unsupported(`unit "%s" in date_trunc`, args[0].Const.Str)
+// withField calls use with the field that the first argument names, and the parts of the second.
+func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		var name string
+		var f field
+		return strict(func(r *row) (_ types.Value, err error) {
+			if f.read == nil || r.str(0) != name {
+				if f, err = findField(r.str(0), r.typ(1).Kind); err != nil {
+					f.read = nil
+					return types.Null, err
+				}
+				name = strings.Clone(r.str(0))
+			}
+			return use(f, partsOf(r.typ(1).Kind, r.zone, r.values[1]), r)
+		})(args, result)
 	}
-	return args[1].Type, err
 }
 
-// onInstants makes a kernel of a function of the second argument's date and time of day.
-func onInstants[R vector.Fixed](f func(day time.Time, clock int64) R) binder {
-	return rowwise(func(args vectors, i int) (R, error) {
-		days, clock := args[1].Rank(i), int64(0)
-		if args[1].Type.Kind != types.Date {
-			days, clock = splitDay(days)
-		}
-		return f(types.DateTime(days), clock), nil
-	})
+func extract(f field, p parts, r *row) (types.Value, error) {
+	x := types.Widen(f.read(p))
+	if shift := int(r.result.Scale) - f.scale; shift != 0 {
+		x, _ = types.Shift(x, shift)
+	}
+	return types.Value{Bits: x}, nil
 }
 
-func bindExtract(args []Arg, result types.Type) Kernel {
-	f, _ := findField(args) // checked with the result type
-	return onInstants(f.read)(args, result)
-}
-
-func bindDatePart(args []Arg, result types.Type) Kernel {
-	f, _ := findField(args)
-	unit := float64(types.Pow10[f.scale].Lo)
-	return onInstants(func(day time.Time, clock int64) float64 { return float64(f.read(day, clock)) / unit })(args, result)
-}
-
-func bindDateTrunc(args []Arg, result types.Type) Kernel {
-	f, _ := findField(args)
-	return onInstants(f.truncate)(args, result)
+func truncate(f field, p parts, r *row) (types.Value, error) {
+	switch {
+	case f.months+f.days+f.micros == 0:
+		return types.Null, sqlerr.Unsupported(`unit "%s" in date_trunc`, r.str(0))
+	case p.kind == interval && f.months > 0:
+		return spanOf(types.Span{Months: p.span.Months - p.span.Months%f.months})
+	case p.kind == interval:
+		return spanOf(types.Span{Months: p.span.Months, Days: p.span.Days, Micros: p.clock - p.clock%cmp.Or(f.micros, endless)})
+	case f.micros > 0:
+		return intOf(r.int(1) - p.clock%f.micros)
+	case f.days == 7:
+		p.day = p.day.AddDate(0, 0, -sinceMonday(p.day))
+	case f.months > 0:
+		first := int64(12 * vector.Bit(f.months >= 1200)) // centuries start with a year 1
+		months := types.FloorDiv(int64(12*p.day.Year()+int(p.day.Month())-1)-first, f.months)*f.months + first
+		p.day = time.Date(0, time.Month(months+1), 1, 0, 0, 0, 0, time.UTC)
+	}
+	if p.kind == types.Timestamptz {
+		return intOf(r.zone.Instant(p.day.UnixMicro()))
+	}
+	return intOf(p.day.UnixMicro())
 }

@@ -24,7 +24,6 @@ func init() {
 		define("+", of(k), k, Total, relabel)
 		define("abs", of(k), k, Total, mapFloats(math.Abs))
 	}
-	const f8 = types.Float8
 	for name, f := range map[string]func(float64) float64{
 		"round": math.RoundToEven, "trunc": math.Trunc, "floor": math.Floor, "ceil": math.Ceil, "ceiling": math.Ceil,
 	} {
@@ -33,8 +32,9 @@ func init() {
 	define("sqrt", of(f8), f8, 0, unary(squareRoot))
 	define("ln", of(f8), f8, 0, unary(logarithm))
 	define("exp", of(f8), f8, 0, unary(func(x float64) (float64, error) { return checkFloat(math.Exp(x), x, x) }))
-	define("power", of(f8, f8), f8, 0, binary(power))
-	alias("power", "pow", "^")
+	for _, name := range []string{"power", "pow", "^"} {
+		define(name, of(f8, f8), f8, 0, binary(power))
+	}
 	define("random", nil, f8, Volatile|Total, rowwise(func([]*vector.Vector, int) (float64, error) { return rand.Float64(), nil }))
 }
 

@@ -25,17 +25,19 @@ type Kernel func(out *vector.Vector, args []*vector.Vector, n int) error
 type binder func(args []Arg, result types.Type) Kernel
 
 // Trait is a set of facts about a function.
-type Trait uint8
+type Trait uint16
 
 // The traits.
 const (
-	Total     Trait = 1 << iota // never fails, so it may be run early and on any rows
-	Volatile                    // may give another result each time
-	SeesNulls                   // does not simply give NULL when an argument is NULL
-	Aligned                     // wants its numeric arguments at one scale
-	Variadic                    // repeats its last parameter
-	AnyWidth                    // takes any integer where it names bigint, with no cast
-	preferred                   // wins over an overload that is as near
+	Total           Trait = 1 << iota // never fails, so it may be run early and on any rows
+	Volatile                          // may give another result each time
+	SeesNulls                         // does not simply give NULL when an argument is NULL
+	Aligned                           // wants its numeric arguments at one scale
+	Variadic                          // repeats its last parameter
+	AnyWidth                          // takes any integer where it names bigint, with no cast
+	Set                               // gives rows. Its kernel returns each call's as an array, of the type that Result gives
+	totalIfConstant                   // fails only for some constant argument, such as a pattern, and then for any row
+	preferred                         // wins over an overload that is as near
 )
 
 // Signature is a name, and the kinds that go in and come out.
@@ -70,6 +72,12 @@ func (s *Signature) Result(args []Arg) (types.Type, error) {
 
 func (s *Signature) signature() *Signature { return s }
 
+// IsTotal reports whether no row can make a call fail that another would let succeed.
+func (s *Signature) IsTotal(args []Arg) bool {
+	return s.Has(Total) || (s.Has(totalIfConstant) && slices.ContainsFunc(args, func(a Arg) bool { return a.Const != nil && a.Type.Kind == text }) &&
+		(args[0].Const == nil || args[1].Type.Kind != text))
+}
+
 // Scalar is one overload of a function or operator.
 type Scalar struct {
 	Signature
@@ -91,7 +99,31 @@ func alias(name string, others ...string) {
 	}
 }
 
+// optional lets a call leave out the last n arguments.
+func (f *Scalar) optional(n int) {
+	for ; n > 0; n-- {
+		shorter := *f
+		shorter.Params, shorter.Traits = f.Params[:len(f.Params)-n], f.Traits&^Variadic
+		scalars[f.Name] = append(scalars[f.Name], &shorter)
+	}
+}
+
 func of(kinds ...types.Kind) []types.Kind { return kinds }
+
+// Short names for the kinds that most signatures have.
+const (
+	boolean  = types.Bool
+	int4     = types.Int4
+	bigint   = types.Int8
+	num      = types.Numeric
+	f8       = types.Float8
+	text     = types.Text
+	bytea    = types.Bytea
+	date     = types.Date
+	interval = types.Interval
+)
+
+var texts = text.Array()
 
 // Call is a kernel with the rules for NULL around it. It belongs to one goroutine.
 type Call struct {

@@ -17,9 +17,8 @@ const (
 )
 
 func init() {
-	const text = types.Text
-	define(Like, of(text, text), types.Bool, 0, bindLike(false))
-	define(ILike, of(text, text), types.Bool, 0, bindLike(true))
+	define(Like, of(text, text), types.Bool, totalIfConstant, bindLike(false))
+	define(ILike, of(text, text), types.Bool, totalIfConstant, bindLike(true))
 	define("like_escape", of(text, text), text, 0, appending(likeEscape))
 }
 

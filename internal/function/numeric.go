@@ -7,7 +7,6 @@ import (
 )
 
 func init() {
-	const num = types.Numeric
 	define("+", of(num, num), num, Aligned, narrowFirst(addWords, addDecimals)).result = sumType
 	define("-", of(num, num), num, Aligned, narrowFirst(subtractWords, subtractDecimals)).result = sumType
 	define("*", of(num, num), num, 0, bindMultiply).result = productType

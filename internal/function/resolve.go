@@ -28,6 +28,9 @@ func FindAggregate(name string, args []Arg) *Aggregate { return nearest(aggregat
 // IsAggregate reports whether name is an aggregate's.
 func IsAggregate(name string) bool { return aggregates[name] != nil }
 
+// IsScalar reports whether name is a scalar function's.
+func IsScalar(name string) bool { return scalars[name] != nil }
+
 func nearest[F interface{ signature() *Signature }](overloads []F, args []Arg) F {
 	var best F
 	least := math.MaxInt

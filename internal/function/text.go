@@ -18,26 +18,29 @@ var errTextTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text 
 type vectors = []*vector.Vector
 
 func init() {
-	const text, int4 = types.Text, types.Int4
 	define("||", of(text, text), text, 0, appending(concat))
-	define("concat", of(text), text, Variadic|SeesNulls, appending(concat))
-	define("length", of(text), int4, Total, measure(utf8.RuneCount))
-	alias("length", "char_length", "character_length")
+	for _, name := range []string{"length", "char_length", "character_length"} {
+		define(name, of(text), int4, Total, measure(utf8.RuneCount))
+	}
+	define("octet_length", of(types.Char), int4, Total, measure(func(s []byte) int { return len(s) }))
 	for _, k := range of(text, types.Bytea) {
+		define("bit_length", of(k), int4, Total, measure(func(s []byte) int { return 8 * len(s) }))
 		define("octet_length", of(k), int4, Total, measure(func(s []byte) int { return len(s) }))
 	}
 	define("lower", of(text), text, Total, mapRunes(unicode.ToLower))
 	define("upper", of(text), text, Total, mapRunes(unicode.ToUpper))
-	define("substring", of(text, int4), text, Total, appending(substring))
-	define("substring", of(text, int4, int4), text, 0, appending(substring))
-	alias("substring", "substr")
+	for _, name := range []string{"substring", "substr"} {
+		define(name, of(text, int4), text, Total, appending(substring))
+		define(name, of(text, int4, int4), text, 0, appending(substring))
+	}
 	define("left", of(text, int4), text, Total, appending(left))
 	define("right", of(text, int4), text, Total, appending(right))
 	define("strpos", of(text, text), int4, Total, rowwise(position))
-	alias("strpos", "position")
+	define("position", of(text, text), int4, Total, rowwise(position))
 	define("starts_with", of(text, text), types.Bool, Total, rowwise(func(args vectors, i int) (uint8, error) {
 		return truth(bytes.HasPrefix(args[0].Bytes(i), args[1].Bytes(i))), nil
 	}))
+	alias("starts_with", "^@")
 	define("replace", of(text, text, text), text, 0, appending(replace))
 	define("repeat", of(text, int4), text, 0, appending(repeat))
 	for name, trim := range map[string]func([]byte, string) []byte{"btrim": bytes.Trim, "ltrim": bytes.TrimLeft, "rtrim": bytes.TrimRight} {

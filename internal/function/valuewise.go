@@ -2,6 +2,7 @@ package function
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -15,8 +16,8 @@ type row struct {
 	args   []Arg
 	result types.Type
 	zone   types.Zone
-	// memo is the kernel's own, to keep what it has compiled from one row to the next.
-	memo map[string]*regexp.Regexp
+	// regexps keeps what the kernel has compiled from one row to the next.
+	regexps map[[2]string]*regexp.Regexp
 }
 
 type rowFunc = func(r *row) (types.Value, error)
@@ -78,4 +79,46 @@ func intOf[N int | int64](n N) (types.Value, error) { return types.IntValue(int6
 
 func invalid(format string, args ...any) (types.Value, error) {
 	return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
+}
+
+func failure(code sqlerr.Code, format string, args ...any) (types.Value, error) {
+	return types.Null, sqlerr.New(code, format, args...)
+}
+
+func arrayOf(t types.Type, elements []types.Value) (types.Value, error) {
+	return types.ArrayValue(t, elements), nil
+}
+
+var textType = types.Of(text)
+
+func textsOf(all []string) (types.Value, error) {
+	var array []byte
+	for _, s := range all {
+		array = types.AppendElement(array, textType, types.TextValue(s))
+	}
+	return textOf(vector.String(array))
+}
+
+// elements returns those of an argument that is an array.
+func (r *row) elements(i int) []types.Value {
+	return slices.Collect(types.Elements(r.typ(i).Element(), r.values[i]))
+}
+
+// strOr and intOr return an optional argument.
+func (r *row) strOr(i int, absent string) string {
+	if r.has(i) {
+		return r.str(i)
+	}
+	return absent
+}
+
+func (r *row) intOr(i int, absent int64) int64 {
+	if r.has(i) {
+		return r.int(i)
+	}
+	return absent
+}
+
+func mapText(f func(string) string) binder {
+	return strict(func(r *row) (types.Value, error) { return textOf(f(r.str(0))) })
 }

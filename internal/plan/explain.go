@@ -109,7 +109,25 @@ func (s *Stage) describe(n Node) (head string, details []string) {
 	case *Write:
 		return "Write to " + n.Sink.Name, nil
 	default:
-		return fmt.Sprintf("%T", n), nil
+		return c.describeRest(n), nil
+	}
+}
+
+func (c Columns) describeRest(n Node) string {
+	switch n := n.(type) {
+	case *Union:
+		return "Union"
+	case *Recursion:
+		return "Recursion"
+	case *Previous:
+		return "Previous round"
+	case *Unnest:
+		return "Expand: " + list(n.Sets, ", ", c.Format)
+	case *Window:
+		return "Window" + labelled(" for each ", list(n.Partition, ", ", c.name)) + labelled(" by ", list(n.Order, ", ", c.formatOrder)) +
+			": " + list(n.Calls, ", ", func(call WindowCall) string { return c.name(call.ID) })
+	default:
+		return fmt.Sprintf("%T", n)
 	}
 }
 

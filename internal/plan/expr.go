@@ -28,6 +28,7 @@ const (
 	OpCase     // Args are condition, result, …, and last the result otherwise
 	OpCoalesce // the first of Args that is not NULL
 	OpIn       // Args[0] is among the rest, which are constants and not NULL
+	OpTry      // Args[0], or true for all of a batch in which that fails
 )
 
 // Expr is a typed scalar expression.
@@ -182,9 +183,14 @@ func (e *Expr) IsVolatile() bool {
 
 // MayFail reports whether e can raise an error on some row.
 func (e *Expr) MayFail() bool {
-	return e.Any(func(e *Expr) bool {
-		return (e.Op == OpCall && !e.Scalar().Has(function.Total)) || (e.Op == OpCast && !function.CastIsTotal(e.Args[0].Type, e.Type))
-	})
+	switch {
+	case e.Op == OpTry:
+		return false
+	case e.Op == OpCall && !e.Scalar().IsTotal(Describe(e.Args)), e.Op == OpCast && !function.CastIsTotal(e.Args[0].Type, e.Type):
+		return true
+	default:
+		return slices.ContainsFunc(e.Args, (*Expr).MayFail)
+	}
 }
 
 // Comparison reads e as a comparison of a column with a constant that is not NULL.

@@ -144,6 +144,14 @@ type Order struct {
 	NullsFirst bool
 }
 
+// Ascending orders by some columns.
+func Ascending(ids []ColID) (order []Order) {
+	for _, id := range ids {
+		order = append(order, Order{Col: id})
+	}
+	return order
+}
+
 // Sort orders its input. If Keep is positive, only that many leading rows are wanted.
 type Sort struct {
 	Input Node
@@ -161,11 +169,11 @@ type Limit struct {
 	Per           []ColID
 }
 
-// Window is what remains of a limit as rows pass through it.
-type Window struct{ Offset, Count int64 }
+// Quota is what remains of a limit as rows pass through it.
+type Quota struct{ Offset, Count int64 }
 
-// Take moves past n rows, and returns the part of them that is within the window.
-func (w *Window) Take(n int) (from, to int) {
+// Take moves past n rows, and returns the part of them that is within the quota.
+func (w *Quota) Take(n int) (from, to int) {
 	from, to = int(min(w.Offset, int64(n))), n
 	if w.Offset -= int64(from); w.Count != Unlimited {
 		to = from + int(min(w.Count, int64(n-from)))
@@ -198,4 +206,9 @@ func (c AggCall) Ref() *Expr { return Column(c.ID, c.Type) }
 // Aggregate returns the overload that the call means.
 func (c AggCall) Aggregate() *function.Aggregate {
 	return function.FindAggregate(c.Func, Describe(c.Args))
+}
+
+// Merged returns the call that combines results of c, which are in c's own column.
+func (c AggCall) Merged() AggCall {
+	return AggCall{ID: c.ID, Type: c.Type, Func: c.Aggregate().Merge, Args: []*Expr{c.Ref()}}
 }

@@ -26,7 +26,8 @@ func AppendElement(array []byte, t Type, v Value) []byte {
 	}
 }
 
-func cutElement(t Type, array string) (v Value, rest string) {
+// CutElement takes the first element off an array that is not empty.
+func CutElement(t Type, array string) (v Value, rest string) {
 	size, n := binary.Uvarint([]byte(array[:min(len(array), binary.MaxVarintLen32)]))
 	if size == 0 {
 		return Null, array[n:]
@@ -45,7 +46,7 @@ func Elements(t Type, array Value) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		for rest := array.Str; rest != ""; {
 			var v Value
-			if v, rest = cutElement(t, rest); !yield(v) {
+			if v, rest = CutElement(t, rest); !yield(v) {
 				return
 			}
 		}

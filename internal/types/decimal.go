@@ -62,7 +62,7 @@ func ShiftDiv(a Int128, shift int, c Int128) (Int128, bool) {
 	if 0 <= shift && shift <= MaxPrecision {
 		return MulDiv(a, Pow10[shift], c)
 	}
-	return shiftBig(a.Big(), shift, c.Big())
+	return Quotient(a.Big(), shift, c.Big())
 }
 
 // Shift returns a×10^shift, rounded half away from zero, and whether that has at most MaxPrecision digits.
@@ -80,7 +80,8 @@ func Shift(a Int128, shift int) (Int128, bool) {
 	}
 }
 
-func shiftBig(n *big.Int, shift int, d *big.Int) (Int128, bool) {
+// Quotient returns n×10^shift/d as MulDiv does. It may change n and d.
+func Quotient(n *big.Int, shift int, d *big.Int) (Int128, bool) {
 	power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(shift, -shift))), nil)
 	if shift < 0 {
 		return divideBig(n, d.Mul(d, power))
@@ -133,7 +134,7 @@ func parseDecimal(text string, t Type) (Value, error) {
 	if err != nil {
 		return Null, err
 	}
-	n, ok := shiftBig(digits, int(t.Scale)-scale, big.NewInt(1))
+	n, ok := Quotient(digits, int(t.Scale)-scale, big.NewInt(1))
 	if !ok || !n.Fits(t.Precision) {
 		return Null, ErrNumericOverflow
 	}
@@ -146,7 +147,7 @@ func ParseDecimalLiteral(text string) (Value, Type, error) {
 	if err != nil {
 		return Null, Type{}, err
 	}
-	n, ok := shiftBig(digits, max(-scale, 0), big.NewInt(1))
+	n, ok := Quotient(digits, max(-scale, 0), big.NewInt(1))
 	if !ok || scale > MaxPrecision {
 		return Null, Type{}, sqlerr.New(sqlerr.NumericOutOfRange, "number %s has more than %d digits", text, MaxPrecision)
 	}

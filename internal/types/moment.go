@@ -168,7 +168,8 @@ func abbreviates(word, name string) bool {
 }
 
 func (r *momentReader) word() bool {
-	start, word := r.rest, r.take(isLetter)
+	start := r.rest
+	word := r.take(isLetter)
 	is := func(other string) bool { return strings.EqualFold(word, other) }
 	switch {
 	case is("t"), is("ad"):

@@ -26,10 +26,10 @@ func AppendAttribute(record []byte, a Attribute) []byte {
 func Attributes(record Value) iter.Seq[Attribute] {
 	return func(yield func(Attribute) bool) {
 		for rest := record.Str; rest != ""; {
-			head, after := cutElement(Of(Text), rest)
+			head, after := CutElement(Of(Text), rest)
 			h := head.Str
 			a := Attribute{Name: h[4:], Type: Type{Kind: Kind(h[0]), Precision: h[1], Scale: h[2], Free: h[3] != 0}}
-			if a.Value, rest = cutElement(a.Type, after); !yield(a) {
+			if a.Value, rest = CutElement(a.Type, after); !yield(a) {
 				return
 			}
 		}

@@ -76,6 +76,15 @@ func (t Type) Layout() Layout {
 // IsWord reports whether every value is one integer of at most 64 bits that compares as the value does.
 func (t Type) IsWord() bool { return t.Layout() == I32 || t.Layout() == I64 }
 
+// Unmodified returns the type without its length, precision or scale.
+func (t Type) Unmodified() Type {
+	plain := Of(t.Kind)
+	if t.Length != 0 && t.Kind.Element() == Text {
+		plain.Length = AnyLength
+	}
+	return plain
+}
+
 // Array returns the type of an array of t.
 func (t Type) Array() Type {
 	t.Kind = t.Kind.Array()

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -59,6 +60,12 @@ func LoadZone(name string) (Zone, error) {
 		}
 	}
 	return UTC, sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, name)
+}
+
+// FixedZone returns the zone that is always some microseconds east of UTC, under a name that LoadZone takes.
+func FixedZone(offset int64) Zone {
+	name := fmt.Sprintf("<%s>%s", AppendOffset(nil, offset), AppendOffset(nil, -offset))
+	return Zone{time.FixedZone(name, int(offset/MicrosPerSecond))}
 }
 
 func capitalize(word string) string {

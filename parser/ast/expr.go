@@ -50,6 +50,7 @@ const (
 	Or          = "or"
 	Not         = "not"
 	IsNull      = "is null"
+	NotNull     = "is not null" // which for a row is not the opposite
 	NotDistinct = "is not distinct from"
 	// ExactDivide is MySQL's /, which keeps the fraction of a quotient of integers.
 	ExactDivide = "exact /"
@@ -92,6 +93,72 @@ type Call struct {
 	Star     bool
 	Distinct bool
 	Filter   Expr
+	// OrderBy orders an aggregate's rows. With WithinGroup it stands after the call.
+	OrderBy     []Order
+	WithinGroup bool
+	Over        *Window
+	// Spread is set if the last argument is an array marked VARIADIC.
+	Spread bool
+}
+
+// Window is a window's definition. Base names one that it adds to.
+type Window struct {
+	At
+	Name, Base string
+	Partition  []Expr
+	Order      []Order
+	// Frame is nil for the default one.
+	Frame *Frame
+}
+
+// Frame is a window's frame. Unit is "rows", "range" or "groups", and Exclude is empty, "current row", "group" or "ties".
+type Frame struct {
+	Unit, Exclude string
+	Start, End    Edge
+}
+
+// Edge is an end of a frame. With no Offset it is the current row, unless it is Unbounded.
+type Edge struct {
+	Offset               Expr
+	Preceding, Unbounded bool
+}
+
+// Function makes a Call.
+func Function(at At, name string, args ...Expr) *Call { return &Call{At: at, Name: name, Args: args} }
+
+// Array is an array constructor.
+type Array struct {
+	At
+	Elements []Expr
+}
+
+// Subscript takes element From of an array or a member of a jsonb, or with Slice a part of an array, whose bounds may be nil.
+type Subscript struct {
+	At
+	Expr, From, To Expr
+	Slice          bool
+}
+
+// FieldOf selects a field of a row, or with no name all of them.
+type FieldOf struct {
+	At
+	Row  Expr
+	Name string
+}
+
+// Quantified compares Left with any, or all, of an array's elements.
+type Quantified struct {
+	At
+	Operator    string
+	Left, Array Expr
+	All         bool
+}
+
+// GroupingSets is an entry of GROUP BY. Each of its items is an expression, a Row of them, or another GroupingSets.
+type GroupingSets struct {
+	At
+	Rollup, Cube bool
+	Items        []Expr
 }
 
 // Cast converts to a type, named as in PostgreSQL's catalog.
@@ -137,6 +204,7 @@ const (
 	Exists
 	Any // IN is = ANY
 	All
+	ArrayOf
 )
 
 // Subquery is a query within an expression. Any and All compare Left with its rows by Operator.

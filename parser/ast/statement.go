@@ -19,7 +19,7 @@ type Source struct {
 // Statement is one of the types in this file.
 type Statement interface{ statement() }
 
-// Select is a query. Either Values or Targets gives its columns.
+// Select is a query. One of Set, Values and Targets gives its columns.
 type Select struct {
 	With          []CTE
 	Distinct      bool
@@ -32,6 +32,18 @@ type Select struct {
 	Having        Expr
 	OrderBy       []Order
 	Limit, Offset Expr
+	WithTies      bool
+	Set           *SetOperation
+	Windows       []*Window
+	// DistinctSets drops repeated grouping sets.
+	DistinctSets bool
+}
+
+// SetOperation is "UNION", "INTERSECT" or "EXCEPT".
+type SetOperation struct {
+	Name        string
+	All         bool
+	Left, Right *Select
 }
 
 // CTE is an entry of a WITH clause.
@@ -40,7 +52,9 @@ type CTE struct {
 	Query *Select
 	// Inline is set by NOT MATERIALIZED.
 	Inline bool
-	Pos    sqlerr.Pos
+	// Recursive lets it read itself and the others of its clause.
+	Recursive bool
+	Pos       sqlerr.Pos
 }
 
 // Target is an entry of a select list.

@@ -25,10 +25,19 @@ type Derived struct {
 	Alias   Alias
 }
 
-// TableFunction is a function in FROM.
+// TableFunction is functions in FROM, whose rows are taken side by side.
 type TableFunction struct {
-	Call  *Call
-	Alias Alias
+	Calls      []Expr
+	Ordinality bool
+	// Columns defines those of a function that gives records.
+	Columns []ColumnDef
+	Alias   Alias
+}
+
+// Sample keeps about a percentage of a table's rows.
+type Sample struct {
+	Table   Table
+	Percent Expr
 }
 
 // JoinKind is a kind of JOIN. A cross join is an inner one with no condition.
@@ -49,10 +58,13 @@ type Join struct {
 	On          Expr
 	Using       []string
 	Natural     bool
-	Alias       Alias
+	// UsingAlias is a name for the merged columns.
+	UsingAlias string
+	Alias      Alias
 }
 
 func (*Named) table()         {}
 func (*Derived) table()       {}
 func (*TableFunction) table() {}
 func (*Join) table()          {}
+func (*Sample) table()        {}

@@ -31,7 +31,7 @@ type Result struct {
 	news        chan struct{}
 
 	columns []types.Type
-	window  plan.Window
+	window  plan.Quota
 	// pieces is the rest of the part that is being read, and release frees that part.
 	pieces  exchange.Run
 	release func()
@@ -44,7 +44,7 @@ func (d *Driver) Run(sql string, received time.Time, q *plan.Query, options Opti
 	last := q.Stages[len(q.Stages)-1]
 	r := &Result{
 		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
-		columns: last.Columns.Types(last.Output), window: plan.Window{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
+		columns: last.Columns.Types(last.Output), window: plan.Quota{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
 	}
 	for _, stage := range q.Stages {
 		r.encoded = append(r.encoded, sync.OnceValue(func() []byte {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ var settings = []setting{
 	{name: "server_version_num", initial: "150000", description: "The same, as a number."},
 	{name: "session_authorization", initial: User, reported: true, description: "The user."},
 	{name: "standard_conforming_strings", initial: "on", canonical: only("on"), reported: true, description: "A backslash in a string is itself."},
-	{name: "TimeZone", initial: "UTC", canonical: only("UTC", "Etc/UTC", "GMT"), reported: true, description: "The zone of timestamps."},
+	{name: "TimeZone", initial: "UTC", canonical: timeZone, reported: true, description: "The zone of timestamps."},
 	{name: "transaction_deferrable", initial: "off", canonical: onOff, description: "No transaction ever waits for its snapshot."},
 	{name: "transaction_isolation", initial: "repeatable read", canonical: isolation, description: "The least isolation; a transaction always reads one snapshot."},
 	{name: "transaction_read_only", initial: "off", canonical: onOff, description: "Forbids the transaction to write."},
@@ -82,6 +83,15 @@ func isolation(value string) (string, error) {
 		return "", sqlerr.Unsupported("the isolation level SERIALIZABLE")
 	}
 	return oneOf("read uncommitted", "read committed", "repeatable read")(value)
+}
+
+// timeZone takes a bare number as hours east of UTC.
+func timeZone(value string) (string, error) {
+	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours) < 24 {
+		return types.FixedZone(int64(math.Round(hours*60)) * types.MicrosPerMinute).String(), nil
+	}
+	zone, err := types.LoadZone(value)
+	return zone.String(), err
 }
 
 func retention(value string) (string, error) {

@@ -71,3 +71,13 @@ func (s *Session) SystemTable(ctx context.Context, schema, name string) (*plan.T
 		systable.Text("location", func(r relation) string { return r.Location }),
 		systable.Text("comment", func(r relation) string { return r.Comment("") })), err
 }
+
+func (v view) TableNames(schema string) (names []string) {
+	all, _ := v.store.List(v.ctx) // they serve only for a hint
+	for _, r := range all {
+		if r.Schema == schema || (schema == "" && slices.Contains(v.SearchPath(), r.Schema)) {
+			names = append(names, r.Name.Name)
+		}
+	}
+	return names
+}

@@ -51,6 +51,16 @@ func (p *Program) connective(e *plan.Expr) step {
 	}
 }
 
+func (p *Program) try(e *plan.Expr) step {
+	cond, otherwise := newPartial(e.Args[0], p.layout, p.plain), constant(plan.True)
+	return func(b *vector.Batch) (*vector.Vector, error) {
+		if v, err := cond.run(b, vector.Identity(b.Len)); err == nil {
+			return v, nil
+		}
+		return otherwise(b)
+	}
+}
+
 // mosaic assembles a vector from parts that each cover some of its rows.
 type mosaic struct {
 	parts, out vector.Vector

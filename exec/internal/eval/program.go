@@ -79,6 +79,8 @@ func (p *Program) place(e *plan.Expr) int {
 		return p.add(p.choice(e))
 	case plan.OpCoalesce:
 		return p.add(p.coalesce(e))
+	case plan.OpTry:
+		return p.add(p.try(e))
 	case plan.OpIn:
 		return p.add(p.in(p.place(e.Args[0]), e.Args[1:]))
 	default:

@@ -3,6 +3,7 @@ package hashtable
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -69,6 +70,19 @@ func (t *Table) Reserve(n int) {
 func (t *Table) Insert(s *Scratch, keys *vector.Batch) []int32 {
 	t.Reserve(t.Keys.Len + keys.Len)
 	return t.lookUp(s, keys, true)
+}
+
+// InsertNew is Insert for a caller that wants one row with each new key. It reuses rows.
+func (t *Table) InsertNew(s *Scratch, keys *vector.Batch, rows []int32) []int32 {
+	known := int32(t.Keys.Len)
+	ids := t.Insert(s, keys)
+	rows = vector.Resize(rows, t.Keys.Len-int(known))
+	for i, id := range slices.Backward(ids) {
+		if id >= known {
+			rows[id-known] = int32(i)
+		}
+	}
+	return rows
 }
 
 // Find returns the number of each row's key, or None. The result is good until s is next used.

@@ -2,19 +2,21 @@ package mysql
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	my "github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/mysql"
 
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 // renamed holds the functions that PostgreSQL has under another name.
 var renamed = map[string]string{
 	"ifnull": "coalesce", "length": "octet_length", "lcase": "lower", "ucase": "upper", "rand": "random",
-	"trim": "btrim", "truncate": "trunc", "curdate": "current_date",
+	"trim": "btrim", "truncate": "trunc", "curdate": "current_date", "curtime": "localtime", "sysdate": "now", "database": "current_schema", "mid": "substr",
+	"instr": "strpos", "json_array": "jsonb_build_array", "json_object": "jsonb_build_object", "json_arrayagg": "jsonb_agg", "json_objectagg": "jsonb_object_agg",
+	"std": "stddev_pop", "stddev": "stddev_pop", "variance": "var_pop", "uuid": "gen_random_uuid", "from_unixtime": "to_timestamp",
 }
 
 var typedLiterals = map[string]string{my.DateLiteral: "date", my.TimestampLiteral: "timestamp"}
@@ -23,12 +25,12 @@ func (l *lowering) call(at ast.At, c *my.FuncCallExpr) ast.Expr {
 	name := c.FnName.L
 	refuseIf(c.Schema.L != "", "a function in a schema")
 	refuseIf(name == "trim" && len(c.Args) > 1, "TRIM of anything but spaces")
-	if name == "date_add" || name == "date_sub" || name == "adddate" || name == "subdate" {
+	if len(c.Args) == 3 && slices.Contains([]string{"date_add", "date_sub", "adddate", "subdate"}, name) {
 		return l.dateArithmetic(at, c)
 	}
 	args := each(c.Args, func(n my.ExprNode) ast.Expr {
 		if unit, ok := n.(*my.TimeUnitExpr); ok {
-			return &ast.Literal{At: at, Kind: ast.String, Text: unit.Unit.String()}
+			return text(unit.Unit.String())
 		}
 		return l.expr(n)
 	})
@@ -37,60 +39,52 @@ func (l *lowering) call(at ast.At, c *my.FuncCallExpr) ast.Expr {
 		return &ast.Cast{At: at, Expr: args[0], Type: typedLiterals[name]}
 	case name == "if" && len(args) == 3:
 		return &ast.Case{At: at, Whens: []ast.When{{Cond: args[0], Result: args[1]}}, Else: args[2]}
-	case (name == "year" || name == "quarter" || name == "month" || name == "day") && len(args) == 1:
-		return &ast.Call{At: at, Name: "extract", Args: []ast.Expr{&ast.Literal{At: at, Kind: ast.String, Text: name}, args[0]}}
-	case name == "position" && len(args) == 2:
-		args[0], args[1] = args[1], args[0]
-	case name == "concat" && len(args) > 0: // unlike PostgreSQL's, it is NULL if any argument is
-		var joined ast.Expr = &ast.Literal{At: at, Kind: ast.String}
-		refuseIf(len(args) > ast.MaxDepth, "CONCAT of so many arguments")
-		for _, arg := range args {
-			joined = ast.Apply(at, "||", joined, arg)
-		}
-		return joined
+	case name == "isnull" && len(args) == 1:
+		return ast.Apply(at, ast.IsNull, args[0])
+	case name == "log" && len(args) == 1:
+		name = "ln"
+	case (name == "position" || name == "locate") && len(args) == 2:
+		name, args[0], args[1] = "strpos", args[1], args[0]
+	case name == "concat" && len(args) > 0:
+		return concatenation(at, args)
+	}
+	if e := timeFunction(at, name, args); e != nil {
+		return e
 	}
 	return &ast.Call{At: at, Name: cmp.Or(renamed[name], name), Args: args}
 }
 
-func (l *lowering) dateArithmetic(at ast.At, c *my.FuncCallExpr) ast.Expr {
-	unit, ok := c.Args[len(c.Args)-1].(*my.TimeUnitExpr)
-	refuseIf(!ok || len(c.Args) != 3, c.FnName.O+" without an INTERVAL")
-	one := &ast.Cast{At: at, Expr: &ast.Literal{At: at, Kind: ast.String, Text: "1 " + unit.Unit.String()}, Type: "interval"}
-	sign := "+"
-	if strings.Contains(c.FnName.L, "sub") {
-		sign = "-"
+func text(s string) ast.Expr { return &ast.Literal{Kind: ast.String, Text: s} }
+
+// concatenation, unlike PostgreSQL's concat, is NULL if any argument is.
+func concatenation(at ast.At, args []ast.Expr) ast.Expr {
+	refuseIf(len(args) > ast.MaxDepth, "CONCAT of so many arguments")
+	joined := text("")
+	for _, arg := range args {
+		joined = ast.Apply(at, "||", joined, arg)
 	}
-	start := l.expr(c.Args[0])
-	if _, isLiteral := start.(*ast.Literal); isLiteral {
-		start = &ast.Cast{At: at, Expr: start, Type: "timestamp"}
-	}
-	return ast.Apply(at, sign, start, ast.Apply(at, "*", one, l.expr(c.Args[1])))
+	return joined
 }
 
-func (l *lowering) aggregate(at ast.At, a *my.AggregateFuncExpr) ast.Expr {
-	refuseIf(a.Order != nil, "ORDER BY within an aggregate")
-	call := &ast.Call{At: at, Name: strings.ToLower(a.F), Args: each(a.Args, l.expr), Distinct: a.Distinct}
-	// The grammar writes count(*) as count(1).
-	if one, ok := call.Args[0].(*ast.Literal); ok && call.Name == "count" && len(call.Args) == 1 && one.Kind == ast.Number && !a.Distinct {
-		call.Args, call.Star = nil, true
+func aggregate(at ast.At, name string, args []ast.Expr, distinct bool) *ast.Call {
+	name = strings.ToLower(name)
+	call := &ast.Call{At: at, Name: cmp.Or(renamed[name], name), Args: args, Distinct: distinct}
+	if last := len(args) - 1; name == "group_concat" { // the grammar always adds the separator
+		call.Name, call.Args = "string_agg", []ast.Expr{concatenation(at, args[:last]), args[last]}
+	} else if name == "count" && last > 0 { // of the rows in which none is NULL
+		row := &ast.Row{At: at, Fields: args}
+		call.Args, call.Filter = []ast.Expr{row}, ast.Apply(at, ast.NotNull, row)
+	} else if name == "count" && !distinct { // the grammar writes count(*) as count(1)
+		if one, ok := args[0].(*ast.Literal); ok && one.Kind == ast.Number {
+			call.Args, call.Star = nil, true
+		}
 	}
 	return call
 }
 
-var castTypes = map[byte]string{
-	mysql.TypeLonglong: "int8", mysql.TypeNewDecimal: "numeric", mysql.TypeFloat: "float4", mysql.TypeDouble: "float8",
-	mysql.TypeVarString: "varchar", mysql.TypeDate: "date", mysql.TypeDatetime: "timestamp",
-}
-
 func (l *lowering) cast(at ast.At, c *my.FuncCastExpr) ast.Expr {
-	lowered := &ast.Cast{At: at, Expr: l.expr(c.Expr), Type: castTypes[c.Tp.GetType()]}
-	switch flags := c.Tp.GetFlag(); {
-	case lowered.Type == "", mysql.HasUnsignedFlag(flags), lowered.Type == "varchar" && mysql.HasBinaryFlag(flags), c.Tp.IsArray():
-		panic(sqlerr.Unsupported("a cast to MySQL's %s", c.Tp).At(at.Pos()))
-	case lowered.Type == "numeric":
-		lowered.Modifiers = []int{c.Tp.GetFlen(), max(c.Tp.GetDecimal(), 0)}
-	case lowered.Type == "varchar" && c.Tp.GetFlen() >= 0:
-		lowered.Modifiers = []int{c.Tp.GetFlen()}
-	}
+	t := typeName(c.Tp)
+	refuseIf(mysql.HasUnsignedFlag(c.Tp.GetFlag()), "a cast to UNSIGNED")
+	lowered := &ast.Cast{At: at, Expr: l.expr(c.Expr), Type: t.Name, Modifiers: t.Modifiers}
 	return lowered
 }

@@ -18,6 +18,7 @@ var operators = map[opcode.Op]string{
 	opcode.LogicAnd: ast.And, opcode.LogicOr: ast.Or, opcode.Not: ast.Not, opcode.Not2: ast.Not,
 	opcode.EQ: "=", opcode.NE: "<>", opcode.LT: "<", opcode.LE: "<=", opcode.GT: ">", opcode.GE: ">=", opcode.NullEQ: ast.NotDistinct,
 	opcode.Plus: "+", opcode.Minus: "-", opcode.Mul: "*", opcode.Div: ast.ExactDivide, opcode.Mod: "%",
+	opcode.And: "&", opcode.Or: "|", opcode.Xor: "#", opcode.LeftShift: "<<", opcode.RightShift: ">>", opcode.LogicXor: "<>",
 }
 
 func operator(op opcode.Op) string {
@@ -56,7 +57,17 @@ func (l *lowering) expr(n my.ExprNode) ast.Expr {
 	case *my.FuncCallExpr:
 		return l.call(at, e)
 	case *my.AggregateFuncExpr:
-		return l.aggregate(at, e)
+		call := aggregate(at, e.F, each(e.Args, l.expr), e.Distinct)
+		call.OrderBy = l.order(e.Order)
+		return call
+	case *my.WindowFuncExpr:
+		refuseIf(e.IgnoreNull || e.FromLast, "IGNORE NULLS or FROM LAST")
+		call := aggregate(at, e.Name, each(e.Args, l.expr), e.Distinct)
+		call.Over = l.window(e.Spec)
+		return call
+	case *my.DefaultExpr:
+		refuseIf(e.Name != nil, "DEFAULT of a column")
+		return &ast.Default{At: at}
 	case *my.FuncCastExpr:
 		return l.cast(at, e)
 	case *my.SubqueryExpr:
@@ -76,6 +87,8 @@ func (l *lowering) predicate(at ast.At, n my.ExprNode) ast.Expr {
 		return ast.NegateIf(e.Not, ast.Between(at, l.expr(e.Expr), l.expr(e.Left), l.expr(e.Right)))
 	case *my.PatternLikeOrIlikeExpr:
 		return ast.NegateIf(e.Not, l.like(at, e))
+	case *my.PatternRegexpExpr:
+		return ast.NegateIf(e.Not, ast.Apply(at, "~", l.expr(e.Expr), l.expr(e.Pattern)))
 	case *my.PatternInExpr:
 		if e.Sel != nil {
 			return ast.NegateIf(e.Not, l.subquery(at, ast.Any, e.Expr, "=", e.Sel))

@@ -99,9 +99,6 @@ func refuseIf(used bool, feature string) {
 }
 
 func unsupported(n my.Node) *sqlerr.Error {
-	if _, ok := n.(*my.SetOprStmt); ok {
-		return sqlerr.Unsupported("UNION, INTERSECT or EXCEPT")
-	}
 	return sqlerr.Unsupported("MySQL's %s", strings.TrimPrefix(fmt.Sprintf("%T", n), "*ast."))
 }
 
@@ -115,9 +112,12 @@ func each[N, T any](nodes []N, lower func(N) T) []T {
 
 func (l *lowering) statement(n my.StmtNode) ast.Statement {
 	switch s := n.(type) {
-	case *my.SelectStmt:
+	case *my.SelectStmt, *my.SetOprStmt:
 		return l.query(s)
 	case *my.ExplainStmt:
+		if describe, ok := s.Stmt.(*my.ShowStmt); ok {
+			return l.show(describe)
+		}
 		refuseIf(s.Format != "row", "EXPLAIN FORMAT")
 		return &ast.Explain{Query: l.query(s.Stmt), Analyze: s.Analyze}
 	case *my.SetStmt:
@@ -131,8 +131,10 @@ func (l *lowering) statement(n my.StmtNode) ast.Statement {
 	case *my.RollbackStmt:
 		refuseIf(s.CompletionType != my.CompletionTypeDefault || s.SavepointName != "", "CHAIN, RELEASE or a savepoint")
 		return ast.Rollback
+	case *my.ShowStmt:
+		return l.show(s)
 	default:
-		panic(unsupported(n))
+		return l.write(n)
 	}
 }
 

@@ -1,6 +1,9 @@
 package postgres
 
 import (
+	"cmp"
+	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +35,10 @@ func expr(n *pg.Node) ast.Expr {
 		return ast.Apply(at(e.BoolExpr.Location), connectives[e.BoolExpr.Boolop], each(e.BoolExpr.Args, expr)...)
 	case *pg.Node_NullTest:
 		t := e.NullTest
-		return ast.NegateIf(t.Nulltesttype == pg.NullTestType_IS_NOT_NULL, ast.Apply(at(t.Location), ast.IsNull, expr(t.Arg)))
+		if t.Nulltesttype == pg.NullTestType_IS_NOT_NULL {
+			return ast.Apply(at(t.Location), ast.NotNull, expr(t.Arg))
+		}
+		return ast.Apply(at(t.Location), ast.IsNull, expr(t.Arg))
 	case *pg.Node_BooleanTest:
 		return booleanTest(e.BooleanTest)
 	case *pg.Node_FuncCall:
@@ -48,7 +54,7 @@ func expr(n *pg.Node) ast.Expr {
 		m := e.MinMaxExpr
 		return &ast.Call{At: at(m.Location), Name: keyword(m.Op.String(), "IS_"), Args: each(m.Args, expr)}
 	case *pg.Node_SqlvalueFunction:
-		return &ast.Call{At: at(e.SqlvalueFunction.Location), Name: keyword(e.SqlvalueFunction.Op.String(), "SVFOP_")}
+		return valueFunction(e.SqlvalueFunction)
 	case *pg.Node_RowExpr:
 		return &ast.Row{At: at(e.RowExpr.Location), Fields: each(e.RowExpr.Args, expr)}
 	case *pg.Node_SubLink:
@@ -58,8 +64,61 @@ func expr(n *pg.Node) ast.Expr {
 	case *pg.Node_NamedArgExpr:
 		return &ast.NamedArg{At: at(e.NamedArgExpr.Location), Name: e.NamedArgExpr.Name, Value: expr(e.NamedArgExpr.Arg)}
 	default:
+		return compound(n)
+	}
+}
+
+// compound lowers the expressions that are about arrays, rows and groups.
+func compound(n *pg.Node) ast.Expr {
+	switch e := n.Node.(type) {
+	case *pg.Node_AArrayExpr:
+		return &ast.Array{At: at(e.AArrayExpr.Location), Elements: each(e.AArrayExpr.Elements, expr)}
+	case *pg.Node_AIndirection:
+		return indirection(e.AIndirection)
+	case *pg.Node_GroupingFunc:
+		return ast.Function(at(e.GroupingFunc.Location), "grouping", each(e.GroupingFunc.Args, expr)...)
+	case *pg.Node_GroupingSet:
+		g := e.GroupingSet
+		if g.Kind == pg.GroupingSetKind_GROUPING_SET_EMPTY {
+			return &ast.Row{At: at(g.Location)}
+		}
+		return &ast.GroupingSets{
+			At: at(g.Location), Items: each(g.Content, expr),
+			Rollup: g.Kind == pg.GroupingSetKind_GROUPING_SET_ROLLUP, Cube: g.Kind == pg.GroupingSetKind_GROUPING_SET_CUBE,
+		}
+	case *pg.Node_CollateClause:
+		name := catalogName(e.CollateClause.Collname)
+		refuseIf(!slices.Contains(byCodePoint, name), `the collation "`+name+`"`, at(e.CollateClause.Location))
+		return expr(e.CollateClause.Arg)
+	default:
 		panic(unsupported(n))
 	}
+}
+
+// byCodePoint holds the collations that order text as it always is here.
+var byCodePoint = []string{"default", "C", "POSIX", "ucs_basic", "C.utf8", "C.UTF-8"}
+
+func indirection(i *pg.A_Indirection) ast.Expr {
+	e := expr(i.Arg)
+	for _, step := range i.Indirection {
+		if index := step.GetAIndices(); index == nil {
+			e = &ast.FieldOf{At: ast.At(e.Pos()), Row: e, Name: word(step)}
+		} else if index.IsSlice {
+			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Lidx), To: expr(index.Uidx), Slice: true}
+		} else {
+			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Uidx)}
+		}
+	}
+	return e
+}
+
+func valueFunction(f *pg.SQLValueFunction) ast.Expr {
+	name, rounded := strings.CutSuffix(keyword(f.Op.String(), "SVFOP_"), "_n")
+	if call := ast.Function(at(f.Location), name); rounded {
+		kind := map[string]string{"current_timestamp": "timestamptz", "localtimestamp": "timestamp"}[name]
+		return &ast.Cast{At: call.At, Expr: call, Type: cmp.Or(kind, "time"), Modifiers: []int{int(f.Typmod)}}
+	}
+	return ast.Function(at(f.Location), name)
 }
 
 func keyword(enum, prefix string) string { return strings.ToLower(strings.TrimPrefix(enum, prefix)) }
@@ -96,15 +155,13 @@ func literal(c *pg.A_Const) *ast.Literal {
 func operator(e *pg.A_Expr) ast.Expr {
 	place, name, left := at(e.Location), catalogName(e.Name), expr(e.Lexpr)
 	switch e.Kind {
-	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE:
+	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE, pg.A_Expr_Kind_AEXPR_SIMILAR:
 		if left == nil {
 			return ast.Apply(place, name, expr(e.Rexpr))
 		}
-		negated := strings.HasPrefix(name, "!~~")
-		if negated {
-			name = name[1:]
-		}
-		return ast.NegateIf(negated, ast.Apply(place, name, left, expr(e.Rexpr)))
+		return ast.Apply(place, name, left, expr(e.Rexpr))
+	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
+		return &ast.Quantified{At: place, Operator: name, Left: left, Array: expr(e.Rexpr), All: e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL}
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		return ast.NegateIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, ast.Apply(place, ast.NotDistinct, left, expr(e.Rexpr)))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
@@ -112,8 +169,6 @@ func operator(e *pg.A_Expr) ast.Expr {
 	case pg.A_Expr_Kind_AEXPR_IN:
 		return ast.NegateIf(name == "<>", &ast.In{At: place, Expr: left, List: list(e.Rexpr)})
 	default:
-		refuseIf(e.Kind == pg.A_Expr_Kind_AEXPR_SIMILAR, "SIMILAR TO", place)
-		refuseIf(!strings.Contains(name, "BETWEEN"), "ANY or ALL of an array", place)
 		bounds := list(e.Rexpr)
 		between := ast.Between(place, left, bounds[0], bounds[1])
 		if strings.HasSuffix(name, "SYMMETRIC") {
@@ -133,14 +188,14 @@ func booleanTest(t *pg.BooleanTest) ast.Expr {
 }
 
 func call(c *pg.FuncCall) ast.Expr {
-	place := at(c.Location)
-	refuseIf(c.Over != nil, "a window function", place)
-	refuseIf(c.AggOrder != nil, "ORDER BY within an aggregate", place)
-	refuseIf(c.FuncVariadic, "VARIADIC", place)
-	return &ast.Call{
-		At: place, Name: catalogName(c.Funcname), Args: each(c.Args, expr),
-		Star: c.AggStar, Distinct: c.AggDistinct, Filter: expr(c.AggFilter),
+	lowered := &ast.Call{
+		At: at(c.Location), Name: catalogName(c.Funcname), Args: each(c.Args, expr), Spread: c.FuncVariadic,
+		Star: c.AggStar, Distinct: c.AggDistinct, Filter: expr(c.AggFilter), OrderBy: each(c.AggOrder, order), WithinGroup: c.AggWithinGroup,
 	}
+	if c.Over != nil {
+		lowered.Over = window(c.Over)
+	}
+	return lowered
 }
 
 // intervalFields names the masks that stand for the field in INTERVAL '3' MONTH.
@@ -166,17 +221,27 @@ func cast(c *pg.TypeCast) ast.Expr {
 			count.Text, lowered.Modifiers = count.Text+" "+intervalFields[lowered.Modifiers[0]], nil
 		}
 	}
+	if lowered.Type == "interval" && len(lowered.Modifiers) == 1 { // what is finer than the last field is dropped
+		last := intervalFields[1<<(bits.Len(uint(lowered.Modifiers[0]))-1)]
+		if lowered.Modifiers[0] == 1<<1|1<<2 {
+			last = "month"
+		}
+		if lowered.Modifiers = nil; last != "second" {
+			cut := ast.Function(lowered.At, "date_trunc", &ast.Literal{At: lowered.At, Kind: ast.String, Text: last}, lowered)
+			return &ast.Cast{At: lowered.At, Expr: &ast.Case{At: lowered.At, Else: cut, Implied: true}, Type: "interval"}
+		}
+	}
 	return lowered
 }
 
 var subqueryKinds = map[pg.SubLinkType]ast.SubqueryKind{
 	pg.SubLinkType_EXPR_SUBLINK: ast.Scalar, pg.SubLinkType_EXISTS_SUBLINK: ast.Exists,
-	pg.SubLinkType_ANY_SUBLINK: ast.Any, pg.SubLinkType_ALL_SUBLINK: ast.All,
+	pg.SubLinkType_ANY_SUBLINK: ast.Any, pg.SubLinkType_ALL_SUBLINK: ast.All, pg.SubLinkType_ARRAY_SUBLINK: ast.ArrayOf,
 }
 
 func subquery(s *pg.SubLink) ast.Expr {
 	kind, known := subqueryKinds[s.SubLinkType]
-	refuseIf(!known, "ARRAY of a subquery", at(s.Location))
+	refuseIf(!known, "this kind of subquery", at(s.Location))
 	operator := catalogName(s.OperName)
 	if kind == ast.Any && operator == "" { // written with IN
 		operator = "="

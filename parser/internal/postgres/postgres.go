@@ -83,9 +83,7 @@ func unsupported(n *pg.Node) *sqlerr.Error {
 }
 
 var features = map[string]string{
-	"AARRAY EXPR": "ARRAY", "AINDIRECTION": "a subscript or field selection", "COLLATE CLAUSE": "COLLATE",
-	"GROUPING SET": "GROUPING SETS, ROLLUP or CUBE", "GROUPING FUNC": "GROUPING",
-	"RANGE TABLE SAMPLE": "TABLESAMPLE",
+	"RANGE TABLE FUNC": "XMLTABLE", "XML EXPR": "XML", "CURRENT OF EXPR": "CURRENT OF",
 }
 
 func each[T any](nodes []*pg.Node, lower func(*pg.Node) T) []T {

@@ -13,22 +13,29 @@ func query(n *pg.Node) *ast.Select {
 	if s == nil {
 		panic(unsupported(n))
 	}
-	refuseIf(s.Op != pg.SetOperation_SETOP_NONE, strings.TrimPrefix(s.Op.String(), "SETOP_"), 0)
+	return selection(s)
+}
+
+func selection(s *pg.SelectStmt) *ast.Select {
 	refuseIf(s.IntoClause != nil, "SELECT INTO", 0)
-	refuseIf(s.WindowClause != nil, "WINDOW", 0)
 	refuseIf(s.LockingClause != nil, "FOR UPDATE or FOR SHARE", 0)
-	refuseIf(s.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES, "WITH TIES", 0)
 	q := &ast.Select{
-		With:    with(s.WithClause),
-		Targets: each(s.TargetList, target),
-		Values:  each(s.ValuesLists, list),
-		From:    each(s.FromClause, table),
-		Where:   expr(s.WhereClause),
-		GroupBy: each(s.GroupClause, expr),
-		Having:  expr(s.HavingClause),
-		OrderBy: each(s.SortClause, order),
-		Limit:   expr(s.LimitCount),
-		Offset:  expr(s.LimitOffset),
+		With:         with(s.WithClause),
+		Targets:      each(s.TargetList, target),
+		Values:       each(s.ValuesLists, list),
+		From:         each(s.FromClause, table),
+		Where:        expr(s.WhereClause),
+		GroupBy:      each(s.GroupClause, expr),
+		Having:       expr(s.HavingClause),
+		OrderBy:      each(s.SortClause, order),
+		Limit:        expr(s.LimitCount),
+		Offset:       expr(s.LimitOffset),
+		WithTies:     s.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES,
+		DistinctSets: s.GroupDistinct,
+		Windows:      each(s.WindowClause, func(n *pg.Node) *ast.Window { return window(n.GetWindowDef()) }),
+	}
+	if s.Larg != nil {
+		q.Set = &ast.SetOperation{Name: strings.TrimPrefix(s.Op.String(), "SETOP_"), All: s.All, Left: selection(s.Larg), Right: selection(s.Rarg)}
 	}
 	if q.Distinct = len(s.DistinctClause) > 0 && s.DistinctClause[0].Node == nil; !q.Distinct {
 		q.DistinctOn = each(s.DistinctClause, expr)
@@ -37,8 +44,11 @@ func query(n *pg.Node) *ast.Select {
 }
 
 func with(w *pg.WithClause) []ast.CTE {
-	refuseIf(w.GetRecursive(), "WITH RECURSIVE", at(w.GetLocation()))
-	return each(w.GetCtes(), cte)
+	all := each(w.GetCtes(), cte)
+	for i := range all {
+		all[i].Recursive = w.Recursive
+	}
+	return all
 }
 
 func cte(n *pg.Node) ast.CTE {
@@ -58,8 +68,9 @@ func target(n *pg.Node) ast.Target {
 
 func order(n *pg.Node) ast.Order {
 	s := n.GetSortBy()
-	refuseIf(s.SortbyDir == pg.SortByDir_SORTBY_USING, "ORDER BY … USING", at(s.Location))
-	desc := s.SortbyDir == pg.SortByDir_SORTBY_DESC
+	using := catalogName(s.UseOp)
+	refuseIf(using != "" && using != "<" && using != ">", "ORDER BY … USING "+using, at(s.Location))
+	desc := s.SortbyDir == pg.SortByDir_SORTBY_DESC || using == ">"
 	nullsFirst := s.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST || (desc && s.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST)
 	return ast.Order{Expr: expr(s.Node), Desc: desc, NullsFirst: nullsFirst}
 }
@@ -87,12 +98,17 @@ func table(n *pg.Node) ast.Table {
 		return &ast.Derived{Query: query(s.Subquery), Lateral: s.Lateral, Alias: alias(s.Alias)}
 	case *pg.Node_RangeFunction:
 		return tableFunction(t.RangeFunction)
+	case *pg.Node_RangeTableSample:
+		s := t.RangeTableSample
+		method := catalogName(s.Method)
+		refuseIf((method != "bernoulli" && method != "system") || len(s.Args) != 1, "this method of TABLESAMPLE", at(s.Location))
+		refuseIf(s.Repeatable != nil, "REPEATABLE", at(s.Location))
+		return &ast.Sample{Table: table(s.Relation), Percent: expr(s.Args[0])}
 	case *pg.Node_JoinExpr:
 		j := t.JoinExpr
-		refuseIf(j.JoinUsingAlias != nil, "an alias after USING", 0)
 		return &ast.Join{
 			Kind: joinKinds[j.Jointype], Left: table(j.Larg), Right: table(j.Rarg),
-			On: expr(j.Quals), Using: each(j.UsingClause, word), Natural: j.IsNatural, Alias: alias(j.Alias),
+			On: expr(j.Quals), Using: each(j.UsingClause, word), Natural: j.IsNatural, Alias: alias(j.Alias), UsingAlias: alias(j.JoinUsingAlias).Name,
 		}
 	default:
 		panic(unsupported(n))
@@ -100,10 +116,9 @@ func table(n *pg.Node) ast.Table {
 }
 
 func tableFunction(f *pg.RangeFunction) ast.Table {
-	refuseIf(f.IsRowsfrom, "ROWS FROM", 0)
-	refuseIf(f.Ordinality, "WITH ORDINALITY", 0)
-	refuseIf(f.Coldeflist != nil, "a column definition list", 0)
-	call, ok := list(f.Functions[0])[0].(*ast.Call)
-	refuseIf(!ok, "an expression in FROM", 0)
-	return &ast.TableFunction{Call: call, Alias: alias(f.Alias)}
+	return &ast.TableFunction{Ordinality: f.Ordinality, Columns: each(f.Coldeflist, columnDef), Alias: alias(f.Alias), Calls: each(f.Functions, func(n *pg.Node) ast.Expr {
+		parts := n.GetList().Items
+		refuseIf(parts[1].GetNode() != nil, "a column definition list within ROWS FROM", 0)
+		return expr(parts[0])
+	})}
 }

@@ -67,6 +67,12 @@ func set(s *pg.VariableSetStmt) ast.Statement {
 	refuseIf(s.Kind == pg.VariableSetKind_VAR_SET_MULTI, "SET "+s.Name, 0)
 	refuseIf(s.Kind == pg.VariableSetKind_VAR_SET_CURRENT, "SET FROM CURRENT", 0)
 	values := each(s.Args, func(n *pg.Node) string {
+		if span := n.GetTypeCast(); span != nil && s.Name == "timezone" { // SET TIME ZONE INTERVAL
+			text := literal(span.Arg.GetAConst()).Text
+			length, err := types.Parse(types.Of(types.Interval), text)
+			refuseIf(err != nil, "this offset", 0)
+			return types.FixedZone(length.Bits.Hi).String()
+		}
 		refuseIf(n.GetAConst() == nil, "a setting's value that is not a constant", 0)
 		text := literal(n.GetAConst()).Text
 		if s.Name == "search_path" {

@@ -20,6 +20,8 @@ type Session interface {
 	Table(schema, name string) (*plan.Table, error)
 	// Files returns the table that a function such as read_csv makes.
 	Files(format string, patterns []string, options map[string]string) (*plan.Table, error)
+	// TableNames lists those that a name in a schema, which may be empty, could have meant.
+	TableNames(schema string) []string
 	// Schemas lists those on the search path that exist.
 	Schemas() ([]string, error)
 	// Setting returns a setting as SHOW does.
@@ -47,10 +49,13 @@ type binder struct {
 	session Session
 	columns *plan.Columns
 	zone    types.Zone
+	began   time.Time
 	// given is the statement's Rows.
 	given *plan.Table
 	// stated holds the columns whose types a table or a cast spells out.
 	stated map[plan.ColID]bool
+	// shapes holds the fields of the columns that are records, where those are known.
+	shapes map[plan.ColID][]plan.ColumnInfo
 	// volatile is set once a volatile function has been bound.
 	volatile bool
 
@@ -68,7 +73,7 @@ func newBinder(session Session, params []*plan.Expr) *binder {
 	name, _ := session.Setting("TimeZone") // the session has checked it
 	zone, _ := types.LoadZone(name)
 	return &binder{
-		names: names{session.Table, map[[2]string]*plan.Table{}}, zone: zone, stated: map[plan.ColID]bool{},
+		names: names{session.Table, map[[2]string]*plan.Table{}}, zone: zone, began: time.Now(), stated: map[plan.ColID]bool{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
 		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
 	}
@@ -125,6 +130,10 @@ func spend(count *int, limit int, things string) {
 func null(t types.Type) *plan.Expr { return plan.Const(t, types.Null) }
 
 func bigint(n int64) *plan.Expr { return plan.Const(types.Of(types.Int8), types.IntValue(n)) }
+
+func integer(n int32) *plan.Expr { return plan.Const(types.Of(types.Int4), types.IntValue(int64(n))) }
+
+func boolean(b bool) *plan.Expr { return plan.Const(plan.Boolean, types.BoolValue(b)) }
 
 func fail(pos sqlerr.Pos, code sqlerr.Code, format string, args ...any) {
 	panic(sqlerr.New(code, format, args...).At(pos))

@@ -15,33 +15,99 @@ import (
 func (c *clause) call(call *ast.Call) *plan.Expr {
 	pos := call.Pos()
 	switch {
-	case isAggregate(call.Name):
+	case call.Over != nil:
+		return c.windowCall(call)
+	case function.IsAggregate(call.Name), call.WithinGroup && function.IsWindow(call.Name):
 		return c.aggregateCall(call)
-	case call.Star || call.Distinct || call.Filter != nil:
-		fail(pos, sqlerr.WrongObjectType, "*, DISTINCT or FILTER specified, but %s is not an aggregate function", call.Name)
-	case call.Name == seriesFunction:
-		refuse(pos, "generate_series outside FROM, unless it is all that is selected,")
-	case call.Name == "nullif":
+	case function.IsWindow(call.Name):
+		fail(pos, sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name)
+	case (call.Star || call.Distinct || call.Filter != nil || call.OrderBy != nil) && function.IsScalar(call.Name):
+		fail(pos, sqlerr.WrongObjectType, "*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function", call.Name)
+	case call.Name == "nullif" && len(call.Args) == 2:
 		return c.nullIf(call)
+	case call.Name == "grouping":
+		return c.groupingCall(call)
+	case call.Name == "coalesce":
+		defer c.forbidSets("COALESCE")()
 	}
-	args := logical.Map(call.Args, c.expr)
+	args := c.arguments(call)
 	if e := c.sessionFunction(call, args); e != nil {
 		return e
 	}
-	switch {
-	case len(args) == 0:
-	case call.Name == "coalesce":
-		return coalesce(c.unify("COALESCE", pos, args)...)
-	case call.Name == "greatest" || call.Name == "least":
-		args = c.unify(strings.ToUpper(call.Name), pos, args)
-	case call.Name == "concat":
-		args = logical.Map(args, c.printed)
+	if e := c.special(call.Name, pos, args); e != nil {
+		return e
 	}
 	f := function.FindScalar(call.Name, plan.Describe(args))
 	if f == nil {
 		failNoFunction(pos, call.Name, args)
+	} else if f.Has(function.Set) {
+		return c.set(f, pos, args)
 	}
 	return c.apply(call.Name, f, pos, args)
+}
+
+// arguments binds a call's, and puts in place those that are named or are spread from an array.
+func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
+	for i, arg := range call.Args {
+		named, isNamed := arg.(*ast.NamedArg)
+		array, isArray := arg.(*ast.Array)
+		switch spread := call.Spread && i == len(call.Args)-1; {
+		case spread && !isArray:
+			refuse(arg.Pos(), "VARIADIC of anything but an ARRAY constructor")
+		case spread:
+			args = append(args, logical.Map(array.Elements, c.expr)...)
+		case isNamed && slices.Contains(function.ArgumentNames[call.Name], named.Name):
+			place := slices.Index(function.ArgumentNames[call.Name], named.Name)
+			for len(args) <= place {
+				args = append(args, integer(0))
+			}
+			args[place] = c.expr(named.Value)
+		default:
+			args = append(args, c.expr(arg))
+		}
+	}
+	return args
+}
+
+// special binds the functions that are made out of others, or returns nil. It may change args.
+func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
+	switch {
+	case len(args) == 0:
+	case name == "coalesce":
+		return coalesce(b.unify("COALESCE", pos, args)...)
+	case name == "greatest" || name == "least":
+		copy(args, b.unify(strings.ToUpper(name), pos, args))
+	case name == "concat":
+		copy(args, logical.Map(args, b.printed))
+	case name == "overlaps" && len(args) == 4:
+		return b.overlaps(pos, args)
+	case len(args) > 1:
+	case name == "pg_typeof":
+		return text(args[0].Type.Unmodified().String())
+	case name == "age":
+		return b.operator(name, pos, b.coerce(b.today(), types.Of(max(min(args[0].Type.Kind, types.Timestamptz), types.Timestamp)), pos), args[0])
+	case !function.IsScalar(name):
+		if t, err := types.Named(name); err == nil { // a type's name is a cast
+			return b.convert(args[0], t, pos)
+		}
+	}
+	return nil
+}
+
+// overlaps takes two periods, each a start and an end or a length, in either order.
+func (b *binder) overlaps(pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
+	var starts, ends []*plan.Expr
+	for period := range slices.Chunk(args, 2) {
+		if period[1].Type.Kind == types.Interval {
+			period[1] = b.operator("+", pos, period...)
+		}
+		period = b.unify("OVERLAPS", pos, period)
+		starts = append(starts, b.operator("least", pos, period...))
+		ends = append(ends, choose(b.operator(">", pos, period...), period[0], choose(logical.IsNull(period[0]), period[0], period[1])))
+	}
+	before := func(x, y *plan.Expr) *plan.Expr { return b.operator("<", pos, x, y) }
+	together := plan.Or(plan.And(b.operator("=", pos, ends[0], ends[0]), b.operator("=", pos, ends[1], ends[1])), null(plan.Boolean))
+	return choose(before(starts[0], starts[1]), before(starts[1], ends[0]), choose(before(starts[1], starts[0]), before(starts[0], ends[1]), together))
 }
 
 // nullIf gives its first argument in the type in which the two are compared.
@@ -54,85 +120,50 @@ func (c *clause) nullIf(call *ast.Call) *plan.Expr {
 	return choose(equal, null(value.Type), value)
 }
 
-// printed converts to text as a value is shown, which for booleans is not what a cast gives.
+// printed converts to text as a value is shown, which for booleans and padded strings is not what a cast gives.
 func (b *binder) printed(e *plan.Expr) *plan.Expr {
-	if e.Type.Kind != types.Bool {
-		return b.coerce(e, textType, 0)
+	if e.Type.Kind == types.Bool || e.Type.Kind == types.Char {
+		return b.operator("format", 0, text("%s"), e)
 	}
-	return b.left(logical.Cast(e, textType), 1)
-}
-
-// left keeps the first n characters.
-func (b *binder) left(e *plan.Expr, n int) *plan.Expr {
-	return b.operator("left", 0, e, plan.Const(types.Of(types.Int4), types.IntValue(int64(n))))
+	return b.coerce(e, textType, 0)
 }
 
 var textType = types.Of(types.Text)
 
 func text(s string) *plan.Expr { return plan.Const(textType, types.TextValue(s)) }
 
-// sessionFunction binds the functions that are constant for a statement, so that every task sees one value.
-func (c *clause) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
-	setting := func(name string) string {
-		value, err := c.session.Setting(name)
-		check(call.Pos(), err)
-		return value
-	}
-	if call.Name == "current_setting" && len(args) == 1 {
-		name := c.typed(args[0])
-		if isVariable(name) {
-			refuse(call.Pos(), "current_setting of a name that is not a constant")
-		}
-		if name.Value.Null {
-			return null(textType)
-		}
-		return text(setting(name.Value.Str))
-	}
-	if len(args) > 0 {
-		return nil
-	}
-	now := plan.Const(types.Of(types.Timestamptz), types.IntValue(c.session.Now().UnixMicro()))
-	switch call.Name {
-	case "now", "current_timestamp", "transaction_timestamp":
-		return now
-	case "localtimestamp":
-		return c.coerce(now, types.Of(types.Timestamp), 0)
-	case "current_date":
-		return c.coerce(now, types.Of(types.Date), 0)
-	case "current_user", "session_user", "current_role", "user":
-		return text(setting("session_authorization"))
-	case "current_database", "current_catalog":
-		return text("zarrow")
-	case "current_schema":
-		schemas, err := c.session.Schemas()
-		if check(call.Pos(), err); len(schemas) == 0 {
-			return null(textType)
-		}
-		return text(schemas[0])
-	case "version":
-		return text("PostgreSQL " + setting("server_version"))
-	default:
-		return nil
-	}
-}
-
 func (b *binder) operator(name string, pos sqlerr.Pos, args ...*plan.Expr) *plan.Expr {
-	isText := func(e *plan.Expr) bool { return types.Implicit(e.Type.Kind, types.Text) }
 	switch {
+	case strings.HasPrefix(name, "!~"):
+		return logical.Not(b.operator(name[1:], pos, args...))
+	case name == "@" && len(args) == 1:
+		name = "abs"
 	case name == ast.ExactDivide:
 		if name = "/"; args[0].Type.Kind.IsInteger() {
 			args[0] = logical.Cast(args[0], decimalType(args[0]))
 		}
-	case name == "||" && slices.ContainsFunc(args, isText) && !slices.ContainsFunc(args, func(e *plan.Expr) bool { return e.Type.Kind == types.Bytea }):
+	case name == "||" && len(args) == 2 && joinsText(args[0].Type.Kind, args[1].Type.Kind):
 		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerce(e, textType, pos) })
 	}
+	return b.apply(name, b.findOperator(name, pos, args), pos, args)
+}
+
+// joinsText reports whether || takes both its sides as text.
+func joinsText(a, b types.Kind) bool {
+	own := func(k types.Kind) bool {
+		return k.IsArray() || k == types.Bytea || (k == types.JSONB && !a.IsString() && !b.IsString())
+	}
+	return (types.Implicit(a, types.Text) || types.Implicit(b, types.Text)) && !own(a) && !own(b)
+}
+
+func (b *binder) findOperator(name string, pos sqlerr.Pos, args []*plan.Expr) *function.Scalar {
 	f := function.FindScalar(name, plan.Describe(args))
 	if f == nil {
 		kinds := kindNames(args)
 		panic(sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", strings.Join(slices.Insert(kinds, len(kinds)-1, name), " ")).
 			WithHint("No operator matches the given name and argument types. You might need to add explicit type casts.").At(pos))
 	}
-	return b.apply(name, f, pos, args)
+	return f
 }
 
 func kindNames(args []*plan.Expr) []string {
@@ -140,8 +171,15 @@ func kindNames(args []*plan.Expr) []string {
 }
 
 func failNoFunction(pos sqlerr.Pos, name string, args []*plan.Expr) {
-	panic(sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(kindNames(args), ", ")).
-		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(pos))
+	if function.IsAbsent(name) {
+		refuse(pos, "the function %s", name)
+	}
+	err := sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(kindNames(args), ", ")).
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(pos)
+	if !slices.Contains(function.Names(), name) {
+		err = suggesting(err, name, function.Names())
+	}
+	panic(err)
 }
 
 func (b *binder) apply(name string, f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
@@ -155,6 +193,9 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 	fitted := slices.Clone(args)
 	var scale uint8
 	element, _ := f.ElementType(plan.Describe(args))
+	if element.Length > 0 && len(args) > 1 { // a literal may be longer
+		element = element.Unmodified()
+	}
 	for i, arg := range args {
 		switch param := f.Param(i); {
 		case param == function.Any:

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -26,6 +27,9 @@ func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr 
 	}
 	if e.Value.Null {
 		return null(to)
+	}
+	if value, ok := b.relativeMoment(e.Value.Str, to); ok {
+		return value
 	}
 	value, err := b.zone.Parse(to, e.Value.Str)
 	if err == nil {
@@ -115,8 +119,32 @@ func (c *clause) cast(e *ast.Cast) *plan.Expr {
 	if number, ok := operand.(*ast.Literal); ok && number.Kind == ast.Number && to.Kind.IsFloat() {
 		operand = &ast.Literal{At: number.At, Kind: ast.String, Text: number.Text} // it may be beyond any numeric
 	}
-	if to.Kind == types.Numeric && to.Free {
-		return c.coerceKind(c.expr(operand), to.Kind, e.Pos())
+	if array, ok := operand.(*ast.Array); ok && to.Kind.IsArray() {
+		return c.convert(c.array(array, to.Element()), to, e.Pos())
 	}
-	return c.coerce(c.expr(operand), to, e.Pos())
+	return c.convert(c.expr(operand), to, e.Pos())
+}
+
+// convert is a cast as SQL writes it, in which a numeric with no modifiers keeps the scale that it has.
+func (b *binder) convert(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr {
+	switch {
+	case to.Kind == types.Numeric && to.Free:
+		return b.coerceKind(e, to.Kind, pos)
+	case to.Free && e.Type.Kind == to.Kind:
+		return e
+	default:
+		return b.coerce(e, to, pos)
+	}
+}
+
+// relativeMoment reads the words that name a time by the transaction's own.
+func (b *binder) relativeMoment(word string, to types.Type) (*plan.Expr, bool) {
+	if !to.Kind.IsInstant() {
+		return nil, false
+	}
+	word = strings.ToLower(strings.TrimSpace(word))
+	if days, ok := map[string]int32{"yesterday": -1, "today": 0, "tomorrow": 1}[word]; ok {
+		return b.coerce(b.operator("+", 0, b.today(), integer(days)), to, 0), true
+	}
+	return b.coerce(b.now(), to, 0), word == "now"
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,11 @@ type clause struct {
 	grouping *grouping
 	// subqueries holds the joins that the expressions bound so far need, each still without its left side.
 	subqueries []*plan.Join
+	// windows is nil where window functions are not allowed.
+	windows *windowing
+	// sets holds the calls that give rows, where those are allowed. Each level's arguments are of the levels before it.
+	sets       []*plan.Unnest
+	allowsSets bool
 	// filter is the expression, if any, for which NULL is as good as false.
 	filter ast.Expr
 }
@@ -32,10 +38,7 @@ func (c *clause) expr(e ast.Expr) *plan.Expr {
 	spend(&c.expressions, maxExpressions, "expressions")
 	switch e := e.(type) {
 	case *ast.Column:
-		if e.Star {
-			refuse(e.Pos(), "* within an expression")
-		}
-		return c.read(c.scope.resolve(e), e.Pos())
+		return c.column(e)
 	case *ast.Literal:
 		return c.literal(e)
 	case *ast.Param:
@@ -56,8 +59,18 @@ func (c *clause) expr(e ast.Expr) *plan.Expr {
 		panic(sqlerr.New(sqlerr.SyntaxError, "DEFAULT is not allowed in this context").At(e.Pos()))
 	case *ast.NamedArg:
 		panic(sqlerr.Unsupported("a named argument of this function").At(e.Pos()))
+	case *ast.Row:
+		return c.row(nil, c.fields(e))
+	case *ast.FieldOf:
+		return c.fieldOf(e)
+	case *ast.Array:
+		return c.array(e, types.Type{})
+	case *ast.Subscript:
+		return c.subscript(e)
+	case *ast.Quantified:
+		return c.anyElement(e)
 	default:
-		panic(sqlerr.Unsupported("a row as a value").At(e.Pos()))
+		panic(sqlerr.New(sqlerr.SyntaxError, "grouping sets are allowed only in GROUP BY").At(e.Pos()))
 	}
 }
 
@@ -101,40 +114,30 @@ func (c *clause) operatorExpr(e *ast.Operator) *plan.Expr {
 		return logical.Simplify(plan.Or(logical.Map(e.Args, condition)...))
 	case ast.Not:
 		return logical.Not(condition(e.Args[0]))
-	case ast.IsNull:
-		return logical.IsNull(c.typed(c.expr(e.Args[0])))
+	case ast.IsNull, ast.NotNull:
+		return c.nullTest(c.typed(c.expr(e.Args[0])), e.Name == ast.NotNull)
 	}
-	if _, isRow := e.Args[0].(*ast.Row); isRow && len(e.Args) == 2 {
+	if len(e.Args) == 2 && isRow(e.Args[0]) && isRow(e.Args[1]) {
 		return c.compareRows(e.Name, e.Pos(), c.fields(e.Args[0]), c.fields(e.Args[1]))
 	}
-	return c.operator(e.Name, e.Pos(), logical.Map(e.Args, c.expr)...)
+	return c.operator(e.Name, e.Pos(), c.operands(e.Args)...)
 }
 
-// fields binds a row's fields, or any other expression as a row of one.
-func (c *clause) fields(e ast.Expr) []*plan.Expr {
-	if row, ok := e.(*ast.Row); ok {
-		return logical.Map(row.Fields, c.expr)
+// operands lets a number beyond any numeric stand beside a float, which it would be converted to anyway.
+func (c *clause) operands(syntax []ast.Expr) []*plan.Expr {
+	for i, arg := range syntax {
+		if number, ok := arg.(*ast.Literal); ok && number.Kind == ast.Number && len(syntax) == 2 && len(number.Text) > 3 {
+			if _, _, err := types.ParseDecimalLiteral(number.Text); err != nil {
+				both := slices.Repeat([]*plan.Expr{c.expr(syntax[1-i])}, 2)
+				if !both[0].Type.Kind.IsFloat() {
+					check(number.Pos(), err)
+				}
+				both[i] = c.cast(&ast.Cast{At: number.At, Expr: number, Type: "float8"})
+				return both
+			}
+		}
 	}
-	return []*plan.Expr{c.expr(e)}
-}
-
-func (b *binder) compareRows(op string, pos sqlerr.Pos, left, right []*plan.Expr) *plan.Expr {
-	if len(left) != len(right) || len(left) == 0 {
-		fail(pos, sqlerr.SyntaxError, "unequal number of entries in row expressions")
-	}
-	pairs := make([]*plan.Expr, len(left))
-	for i := range pairs {
-		pairs[i] = b.operator(op, pos, left[i], right[i])
-	}
-	switch {
-	case pairs[0].Type.Kind != types.Bool:
-		fail(pos, sqlerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", pairs[0].Type.Kind)
-	case op == "<>":
-		return plan.Or(pairs...)
-	case len(pairs) > 1 && op != "=" && op != ast.NotDistinct:
-		refuse(pos, "the operator %s on rows", op)
-	}
-	return plan.And(pairs...)
+	return logical.Map(syntax, c.expr)
 }
 
 func choose(cond, then, otherwise *plan.Expr) *plan.Expr {
@@ -156,6 +159,7 @@ func (c *clause) repeated(e ast.Expr, n int) *plan.Expr {
 }
 
 func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
+	defer c.forbidSets("CASE")()
 	var operand *plan.Expr
 	if e.Operand != nil {
 		operand = c.typed(c.repeated(e.Operand, len(e.Whens)))
@@ -183,7 +187,7 @@ func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
 }
 
 func (c *clause) in(e *ast.In) *plan.Expr {
-	if _, isRow := e.Expr.(*ast.Row); isRow {
+	if isRow(e.Expr) {
 		return plan.Or(logical.Map(e.List, func(row ast.Expr) *plan.Expr { return c.compareRows("=", e.Pos(), c.fields(e.Expr), c.fields(row)) })...)
 	}
 	variables, constants := logical.Partition(logical.Map(e.List, c.expr), isVariable)
@@ -195,12 +199,17 @@ func (c *clause) in(e *ast.In) *plan.Expr {
 	if constants == nil {
 		return plan.Or(tests...)
 	}
-	c.operator("=", e.Pos(), left, constants[0]) // for its error, if the types cannot be compared
-	args := c.unify("IN", e.Pos(), append([]*plan.Expr{left}, constants...))
+	return plan.Or(append(c.inConstants(e.Pos(), left, constants), tests...)...)
+}
+
+// inConstants returns the tests of which one holds if left is among some constants.
+func (b *binder) inConstants(pos sqlerr.Pos, left *plan.Expr, constants []*plan.Expr) (tests []*plan.Expr) {
+	b.operator("=", pos, left, constants[0]) // for its error, if the types cannot be compared
+	args := b.unify("IN", pos, append([]*plan.Expr{left}, constants...))
 	in := &plan.Expr{Op: plan.OpIn, Type: plan.Boolean, Args: args[:1:1]}
 	for _, item := range args[1:] {
 		if isVariable(item) || item.Value.Null {
-			tests = append(tests, c.operator("=", e.Pos(), args[0], item))
+			tests = append(tests, b.operator("=", pos, args[0], item))
 		} else {
 			in.Args = append(in.Args, item)
 		}
@@ -208,5 +217,5 @@ func (c *clause) in(e *ast.In) *plan.Expr {
 	if len(in.Args) > 1 {
 		tests = append([]*plan.Expr{in}, tests...)
 	}
-	return plan.Or(tests...)
+	return tests
 }

@@ -36,11 +36,23 @@ func (b *binder) table(t ast.Table, outer *scope, left []column) relation {
 		return b.query(t.Query, outer).renamed(t.Alias)
 	case *ast.TableFunction:
 		return b.tableFunction(t, outer.with(left))
+	case *ast.Sample:
+		return b.sample(t, outer)
 	case *ast.Join:
 		return b.join(t, outer, left).renamed(t.Alias)
 	default:
 		panic(sqlerr.Unsupported("%T in FROM", t))
 	}
+}
+
+// sample decides for each row on its own, whatever the method.
+func (b *binder) sample(t *ast.Sample, outer *scope) relation {
+	r, percent := b.table(t.Table, outer, nil), b.coerce(b.clause("TABLESAMPLE", outer).expr(t.Percent), types.Of(types.Float8), t.Percent.Pos())
+	if x := percent.Value.Float(); !(0 <= x && x <= 100) {
+		fail(t.Percent.Pos(), sqlerr.InvalidTablesample, "sample percentage must be between 0 and 100")
+	}
+	r.node = logical.Filter(r.node, []*plan.Expr{b.operator("<", 0, b.operator("*", 0, b.operator("random", 0), integer(100)), percent)})
+	return r
 }
 
 func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {
@@ -71,7 +83,9 @@ func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {
 	case ast.FullJoin:
 		node.Kind = plan.Full
 	}
-	c.attachToSides(node)
+	if !c.attachToSides(node) {
+		return relation{node: c.joinByRow(node), columns: columns}
+	}
 	return relation{node: node, columns: columns}
 }
 
@@ -110,7 +124,7 @@ func (b *binder) using(j *ast.Join, columns []column, split int) ([]column, []*p
 			value = coalesce(sides...)
 		default:
 		}
-		merged = append(merged, column{name: name, expr: value})
+		merged = append(merged, column{table: j.UsingAlias, name: name, expr: value})
 	}
 	return append(merged, columns...), conds
 }

@@ -44,7 +44,8 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 	s.source(outer)
 	s.where()
 	s.output = b.clause("", s.scope)
-	s.output.grouping = &grouping{input: b.clause("aggregate function calls", s.scope), own: s.node.Output()}
+	s.output.grouping = &grouping{input: b.clause(aggregateInput, s.scope), own: s.node.Output(), order: b.inherited(s.node)}
+	s.output.windows, s.output.allowsSets = s.newWindowing(), true
 	s.expandTargets()
 	s.groupBy()
 	for i, t := range s.targets {
@@ -55,6 +56,7 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 	order := logical.Map(q.OrderBy, func(o ast.Order) int { return s.targetFor(o.Expr, "ORDER BY") })
 	distinctOn := logical.Map(q.DistinctOn, func(e ast.Expr) int { return s.targetFor(e, "DISTINCT ON") })
 	s.aggregate()
+	s.node = s.output.windows.attach(s.node)
 	ids := s.project()
 	s.arrange(ids, order, distinctOn)
 	s.limit(outer)
@@ -73,7 +75,9 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 
 func (s *selection) source(outer *scope) {
 	var r relation
-	if s.syntax.Values != nil {
+	if s.syntax.Set != nil {
+		r = s.setOperation(s.syntax.Set, outer)
+	} else if s.syntax.Values != nil {
 		r = s.values(s.syntax.Values, outer, func(c *clause, _ int, e ast.Expr) *plan.Expr { return c.expr(e) })
 	} else {
 		r = s.from(s.syntax.From, outer)

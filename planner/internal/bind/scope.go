@@ -20,6 +20,8 @@ type column struct {
 	// anyCase lets a file's column answer to any letter case, where no name matches exactly.
 	anyCase    bool
 	unreadable string
+	// scalar marks the one column of a function, for which the table's name stands too.
+	scalar bool
 	// untyped is the literal or parameter that the column holds as text, while its query is open.
 	untyped *plan.Expr
 }
@@ -51,12 +53,28 @@ func (c column) isIn(table string) bool {
 
 // inTable returns the columns that table.* means, at the innermost level that has such a table.
 func (s *scope) inTable(table string, pos sqlerr.Pos) []column {
+	found := s.findTable(table)
+	if found == nil && table != "" {
+		err := sqlerr.New(sqlerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, table).At(pos)
+		panic(suggesting(err, table, s.names(func(c column) string { return c.table })))
+	}
+	return found
+}
+
+func (s *scope) findTable(table string) []column {
 	for ; s != nil; s = s.parent {
 		if found, _ := logical.Partition(s.columns, func(c column) bool { return c.isIn(table) }); found != nil || table == "" {
 			return found
 		}
 	}
-	panic(sqlerr.New(sqlerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, table).At(pos))
+	return nil
+}
+
+func (s *scope) names(of func(column) string) (all []string) {
+	for ; s != nil; s = s.parent {
+		all = append(all, logical.Map(s.columns, of)...)
+	}
+	return all
 }
 
 func matching(columns []column, ref *ast.Column) (exact []column) {
@@ -76,24 +94,27 @@ func matching(columns []column, ref *ast.Column) (exact []column) {
 	return exact
 }
 
-func (s *scope) resolve(ref *ast.Column) column {
-	if ref.Table != "" {
-		s = &scope{columns: s.inTable(ref.Table, ref.Pos())}
+// column binds a column, or a table's name as its whole row.
+func (c *clause) column(ref *ast.Column) *plan.Expr {
+	if ref.Star {
+		return c.wholeRow(c.scope.inTable(ref.Table, ref.Pos()), ref.Pos())
 	}
-	for ; s != nil; s = s.parent {
-		found := matching(s.columns, ref)
-		if len(found) > 1 {
+	visible, name := c.scope, `"`+ref.Name+`"`
+	if ref.Table != "" {
+		visible, name = &scope{columns: c.scope.inTable(ref.Table, ref.Pos())}, ref.Table+"."+ref.Name
+	}
+	for s := visible; s != nil; s = s.parent {
+		if found := matching(s.columns, ref); len(found) > 1 {
 			fail(ref.Pos(), sqlerr.AmbiguousColumn, `column reference "%s" is ambiguous`, ref.Name)
-		}
-		if found != nil {
-			return found[0]
+		} else if found != nil {
+			return c.read(found[0], ref.Pos())
 		}
 	}
-	name := `"` + ref.Name + `"`
-	if ref.Table != "" {
-		name = ref.Table + "." + ref.Name
+	if row := c.scope.findTable(ref.Name); row != nil && ref.Table == "" {
+		return c.wholeRow(row, ref.Pos())
 	}
-	panic(sqlerr.New(sqlerr.UndefinedColumn, "column %s does not exist", name).At(ref.Pos()))
+	err := sqlerr.New(sqlerr.UndefinedColumn, "column %s does not exist", name).At(ref.Pos())
+	panic(suggesting(err, ref.Name, visible.names(func(c column) string { return c.name })))
 }
 
 // read refers to a column from a place in the text.

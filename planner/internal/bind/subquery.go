@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -11,29 +13,44 @@ import (
 
 // A subquery becomes a lateral join that adds a column to each row, and an expression over that column.
 
-// attach joins the clause's subqueries to the rows that it is computed for.
+// attach joins the clause's subqueries to the rows that it is computed for, and then expands its sets.
 func (c *clause) attach(input plan.Node) plan.Node {
 	for _, j := range c.subqueries {
 		j.Left, j.Lateral = input, true
 		input = j
 	}
-	c.subqueries = nil
+	for _, level := range c.sets {
+		input = level.WithInputs(input)
+	}
+	c.subqueries, c.sets = nil, nil
 	return input
 }
 
-// attachToSides attaches each subquery in an outer join's condition to the side that it reads.
-func (c *clause) attachToSides(join *plan.Join) {
+// attachToSides attaches each subquery in an outer join's condition to the side that it reads, unless one reads both.
+func (c *clause) attachToSides(join *plan.Join) bool {
+	reads := func(j *plan.Join, side plan.Node) bool {
+		return logical.Free(j.Right).Union(j.Uses()).Meets(side.Output())
+	}
+	if slices.ContainsFunc(c.subqueries, func(j *plan.Join) bool { return reads(j, join.Left) && reads(j, join.Right) }) {
+		return false
+	}
 	for _, j := range c.subqueries {
-		reads := logical.Free(j.Right).Union(j.Uses())
 		side := &join.Left
-		if reads.Meets(join.Right.Output()) {
-			if side = &join.Right; reads.Meets(join.Left.Output()) {
-				refuse(0, "a subquery that reads both sides of an outer join, in its condition,")
-			}
+		if reads(j, join.Right) {
+			side = &join.Right
 		}
 		j.Left, j.Lateral = *side, true
 		*side = j
 	}
+	return true
+}
+
+// joinByRow makes a left join's condition a filter of its right side, which is then lateral.
+func (c *clause) joinByRow(join *plan.Join) plan.Node {
+	if join.Kind == plan.Full {
+		refuse(0, "a subquery that reads both sides of a full join, in its condition,")
+	}
+	return &plan.Join{Kind: plan.Left, Left: join.Left, Right: logical.Filter(c.attach(join.Right), join.Conds), Lateral: true}
 }
 
 func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
@@ -49,6 +66,12 @@ func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
 	}
 	if len(r.columns) != 1 {
 		fail(e.Pos(), sqlerr.SyntaxError, "subquery must return only one column")
+	}
+	if e.Kind == ast.ArrayOf {
+		g := &grouping{}
+		array := c.aggregateOf(g.add(c.binder), aggregation{name: "array_agg", pos: e.Pos(), args: []*plan.Expr{r.columns[0].expr}, order: c.inherited(r.node)})
+		c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: r.node, Calls: g.calls}})
+		return coalesce(array, plan.Const(array.Type, types.TextValue("")))
 	}
 	return c.scalar(r.node, r.columns[0].expr)
 }
@@ -90,6 +113,9 @@ func (b *binder) newCall(name string, result types.Type, args ...*plan.Expr) pla
 // quantified binds ANY, and ALL as the absence of a row for which the comparison fails.
 func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
 	left, r := c.fields(e.Left), c.query(e.Query, c.scope)
+	if _, isRow := e.Left.(*ast.Row); isRow && len(r.columns) == 1 && r.columns[0].expr.Type.Kind == types.Record {
+		left = []*plan.Expr{c.row(nil, left)}
+	}
 	if len(left) != len(r.columns) {
 		fail(e.Pos(), sqlerr.SyntaxError, "subquery has %s, and is compared with %d", plan.Plural(len(r.columns), "column"), len(left))
 	}
@@ -110,7 +136,7 @@ func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
 func (c *clause) anyRow(r relation, test *plan.Expr) *plan.Expr {
 	own := r.node.Output()
 	keys, rest := plan.SplitKeys([]*plan.Expr{test}, plan.Uses(test).Minus(own), own)
-	if rest != nil || keys[0].NullsMatch || len(r.columns) > 1 || !logical.Free(r.node).IsEmpty() {
+	if rest != nil || keys[0].NullsMatch || len(r.columns) > 1 || !logical.IsClosed(r.node) {
 		return c.mark(&plan.Join{Right: r.node, Test: test})
 	}
 	// An equality can be a hash join, shuffled or not, once all the rows have been searched for a NULL.

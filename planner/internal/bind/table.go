@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 	}
 	for s := outer; s != nil && t.Schema == ""; s = s.parent {
 		if c := s.ctes[t.Name]; c != nil {
-			return b.readCTE(c)
+			return b.readCTE(c, t.Pos)
 		}
 	}
 	key := [2]string{t.Schema, t.Name}
@@ -25,7 +26,12 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 		table, err := b.find(t.Schema, t.Name)
 		check(t.Pos, err)
 		if table == nil {
-			fail(t.Pos, sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, "."))
+			err := sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, ".")).At(t.Pos)
+			known := b.session.TableNames(t.Schema)
+			for s := outer; s != nil; s = s.parent {
+				known = slices.AppendSeq(known, maps.Keys(s.ctes))
+			}
+			panic(suggesting(err, t.Name, known))
 		}
 		b.tables[key] = table
 	}

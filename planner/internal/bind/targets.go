@@ -15,12 +15,12 @@ import (
 
 func (s *selection) expandTargets() {
 	targets := s.syntax.Targets
-	if s.syntax.Values != nil {
+	if s.syntax.Values != nil || s.syntax.Set != nil {
 		targets = []ast.Target{{Expr: &ast.Column{Star: true}}}
 	}
 	for _, t := range targets {
 		if star, ok := t.Expr.(*ast.Column); ok && star.Star {
-			if star.Table == "" && s.syntax.From == nil && s.syntax.Values == nil {
+			if star.Table == "" && s.syntax.From == nil && s.syntax.Targets != nil {
 				fail(star.Pos(), sqlerr.SyntaxError, "SELECT * with no tables specified is not valid")
 			}
 			for _, c := range s.scope.inTable(star.Table, star.Pos()) {
@@ -28,11 +28,18 @@ func (s *selection) expandTargets() {
 			}
 			continue
 		}
-		name := cmp.Or(t.Alias, columnName(t.Expr), "?column?")
-		if call, ok := t.Expr.(*ast.Call); ok && call.Name == seriesFunction && len(targets) == 1 && s.syntax.From == nil && s.syntax.GroupBy == nil {
-			series, value := s.series(call, s.scope, name)
-			s.node, s.targets = &plan.Join{Left: series, Right: s.node}, []target{{name: name, expr: value}}
+		if all, ok := t.Expr.(*ast.FieldOf); ok && all.Name == "" {
+			for _, c := range s.output.fieldsOf(all) {
+				s.targets = append(s.targets, target{name: c.name, expr: c.expr})
+			}
 			continue
+		}
+		name := cmp.Or(t.Alias, columnName(t.Expr), "?column?")
+		if call, ok := t.Expr.(*ast.Call); ok && len(targets) == 1 && s.syntax.From == nil && s.syntax.GroupBy == nil {
+			if series, value := s.series(call, s.scope, name); series != nil {
+				s.node, s.targets = &plan.Join{Left: series, Right: s.node}, []target{{name: name, expr: value}}
+				continue
+			}
 		}
 		s.targets = append(s.targets, target{name: name, source: t.Expr})
 	}
@@ -56,7 +63,15 @@ func nameAndStrength(e ast.Expr) (name string, strong bool) {
 	}
 	switch e := e.(type) {
 	case *ast.Column:
+		return cmp.Or(e.Name, e.Table), true
+	case *ast.FieldOf:
 		return e.Name, true
+	case *ast.Subscript:
+		return nameAndStrength(e.Expr)
+	case *ast.Array:
+		return "array", true
+	case *ast.Row:
+		return "row", true
 	case *ast.Call:
 		return e.Name, true
 	case *ast.Cast:
@@ -66,12 +81,15 @@ func nameAndStrength(e ast.Expr) (name string, strong bool) {
 			return orElse(e.Else, "case")
 		}
 	case *ast.Subquery:
-		if e.Kind == ast.Exists {
-			return "exists", true
+		q := e.Query
+		for q.Set != nil {
+			q = q.Set.Left
 		}
-		if e.Kind == ast.Scalar && len(e.Query.Targets) > 0 {
-			return cmp.Or(e.Query.Targets[0].Alias, columnName(e.Query.Targets[0].Expr)), true
+		if e.Kind == ast.Scalar && len(q.Targets) > 0 {
+			return cmp.Or(q.Targets[0].Alias, columnName(q.Targets[0].Expr)), true
 		}
+		name := map[ast.SubqueryKind]string{ast.Exists: "exists", ast.ArrayOf: "array"}[e.Kind]
+		return name, name != ""
 	}
 	return "", false
 }
@@ -110,6 +128,9 @@ func (s *selection) targetFor(e ast.Expr, clause string) int {
 	if i := s.namedTarget(e, clause); i >= 0 {
 		return i
 	}
+	if _, isColumn := e.(*ast.Column); !isColumn && s.syntax.Set != nil {
+		fail(e.Pos(), sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause: only result column names can be used")
+	}
 	bound := s.output.expr(e)
 	if i := slices.IndexFunc(s.targets, func(t target) bool { return t.expr.Equal(bound) }); i >= 0 {
 		return i
@@ -124,20 +145,28 @@ func (s *selection) targetFor(e ast.Expr, clause string) int {
 // project computes the targets, and returns their columns.
 func (s *selection) project() []plan.ColID {
 	s.node = s.output.attach(s.node)
-	p, own := logical.Projection{Columns: s.columns}, s.node.Output()
+	p := logical.Projection{Columns: s.columns}
 	ids := logical.Map(s.targets, func(t target) plan.ColID {
-		if t.expr.Op == plan.OpColumn && !own.Has(t.expr.Col) { // an outer query's column needs a copy in this one
-			p.Defs = append(p.Defs, s.columns.Define(t.name, t.expr))
-			return p.Defs[len(p.Defs)-1].ID
-		}
 		if t.name == "?column?" {
 			t.name = ""
 		}
 		if t.expr.Type.Kind == types.Unknown {
 			t.expr = plan.Const(textType, t.expr.Value)
 		}
-		return p.Column(t.name, t.expr)
+		return s.own(&p, s.node, t.name, t.expr)
 	})
 	s.node = logical.Project(s.node, p.Defs)
 	return ids
+}
+
+// own returns a column of input, or of p, that holds e. An outer query's column needs a copy in this one.
+func (b *binder) own(p *logical.Projection, input plan.Node, name string, e *plan.Expr) (id plan.ColID) {
+	if e.Op == plan.OpColumn && !input.Output().Has(e.Col) {
+		p.Defs = append(p.Defs, b.columns.Define(cmp.Or(name, b.columns.Format(e)), e))
+		id = p.Defs[len(p.Defs)-1].ID
+	} else {
+		id = p.Column(name, e)
+	}
+	b.noteShape(id, e)
+	return id
 }

@@ -88,6 +88,16 @@ func (e *Estimator) derive(n plan.Node) Relation {
 		return e.grouped(n)
 	case *plan.Join:
 		return e.joined(n)
+	case *plan.Union:
+		return e.united(n)
+	case *plan.Recursion:
+		return e.opaque(fanOut*e.Of(n.Base).Rows, n.Cols...)
+	case *plan.Previous:
+		return e.opaque(fanOut, n.Cols...)
+	case *plan.Unnest:
+		return e.extended(n, fanOut)
+	case *plan.Window:
+		return e.extended(n, 1)
 	case *plan.Limit:
 		r := e.Of(n.Input)
 		if n.Count != plan.Unlimited {
@@ -192,6 +202,33 @@ func (e *Estimator) grouped(n *plan.Aggregate) Relation {
 	r := e.opaque(input.combinations(plan.Exprs(n.Keys)), n.Output().IDs()...)
 	for _, key := range n.Keys {
 		r.Cols[key.ID] = input.Expr(key.Expr)
+	}
+	return r
+}
+
+// fanOut is how many rows a function that gives rows, or a recursion, is guessed to make of one.
+const fanOut = 10
+
+// extended describes an operator that adds columns, and gives some rows for each of its input's.
+func (e *Estimator) extended(n plan.Node, rows float64) Relation {
+	input := e.Of(n.Inputs()[0])
+	r := e.opaque(rows*input.Rows, n.Output().IDs()...)
+	maps.Copy(r.Cols, input.Cols)
+	return r
+}
+
+// united describes each column as the branch with most values does.
+func (e *Estimator) united(n *plan.Union) Relation {
+	r := Relation{Cols: map[plan.ColID]Column{}}
+	for _, branch := range n.Branches {
+		own := e.Of(branch)
+		r.Rows += own.Rows
+		for _, id := range n.Cols {
+			if c := own.Expr(e.columns.Ref(id)); c.Distinct > r.Cols[id].Distinct {
+				c.Origin = nil
+				r.Cols[id] = c
+			}
+		}
 	}
 	return r
 }

@@ -72,7 +72,7 @@ func (r Relation) share(cond *plan.Expr) float64 {
 	switch {
 	case cond.Op == plan.OpConst:
 		return float64(cond.Value.Int())
-	case cond.Op == plan.OpAnd:
+	case cond.Op == plan.OpAnd, cond.Op == plan.OpTry:
 		return r.Selectivity(cond.Args...)
 	case cond.Op == plan.OpOr:
 		none := 1.0

@@ -168,19 +168,46 @@ func OrderOf(n plan.Node) []plan.Order {
 	switch n := n.(type) {
 	case *plan.Sort:
 		return n.Order
-	case *plan.Project, *plan.Filter, *plan.Limit:
+	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Unnest:
 		return OrderOf(n.Inputs()[0])
 	default:
 		return nil
 	}
 }
 
-// Ascending orders by some columns.
-func Ascending(ids []plan.ColID) []plan.Order {
-	return Map(ids, func(id plan.ColID) plan.Order { return plan.Order{Col: id} })
-}
-
 // LimitPer limits each group of rows that agree in the columns per, taking them in the given order.
 func LimitPer(input plan.Node, per []plan.ColID, order []plan.Order, offset, count int64) plan.Node {
-	return &plan.Limit{Input: &plan.Sort{Input: input, Order: append(Ascending(per), order...)}, Offset: offset, Count: count, Per: per}
+	return &plan.Limit{Input: &plan.Sort{Input: input, Order: append(plan.Ascending(per), order...)}, Offset: offset, Count: count, Per: per}
+}
+
+// IsClosed reports whether a tree can be computed on its own, and so shared.
+func IsClosed(n plan.Node) bool { return Free(n).IsEmpty() && Rounds(n).IsEmpty() }
+
+// Rounds returns the recursions outside a tree whose previous round it reads, each by its first column.
+func Rounds(n plan.Node) (read plan.ColSet) {
+	for _, input := range n.Inputs() {
+		read = read.Union(Rounds(input))
+	}
+	switch n := n.(type) {
+	case *plan.Previous:
+		return plan.SetOf(n.Of)
+	case *plan.Recursion:
+		return read.Minus(plan.SetOf(n.Cols[0]))
+	default:
+		return read
+	}
+}
+
+// Reusable returns a tree that may stand in several places, each of which hides its columns. It is computed once if it can be.
+func Reusable(n plan.Node) plan.Node {
+	if !IsClosed(n) {
+		return n
+	}
+	ids := n.Output().IDs()
+	return &Ref{Source: &Shared{Root: n}, Cols: ids, From: ids}
+}
+
+// Keys groups by some columns under their own ids.
+func Keys(ids []plan.ColID, columns *plan.Columns) []plan.Def {
+	return Map(ids, func(id plan.ColID) plan.Def { return plan.Def{ID: id, Expr: columns.Ref(id)} })
 }

@@ -47,6 +47,17 @@ func (p pruner) prune(n plan.Node, want plan.ColSet) plan.Node {
 		if node.Kind == plan.Mark && !want.Has(node.Mark) {
 			return p.prune(node.Left, want)
 		}
+	case *plan.Union:
+		n = &plan.Union{Branches: node.Branches, Cols: keep(node.Cols, node.Cols, want), Apart: node.Apart}
+		want = n.Output()
+	case *plan.Recursion:
+		want = nil
+	case *plan.Window:
+		window := *node
+		if window.Calls, _ = Partition(node.Calls, func(c plan.WindowCall) bool { return want.Has(c.ID) }); window.Calls == nil {
+			return p.prune(node.Input, want)
+		}
+		n = &window
 	case Narrowable:
 		n = node.Narrow(want)
 	}

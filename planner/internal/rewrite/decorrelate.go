@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -20,7 +21,7 @@ func decorrelate(root plan.Node, columns *plan.Columns) plan.Node {
 		}
 		j := *lateral
 		j.Lateral = false
-		u := &unnesting{columns: columns, join: &j, outer: logical.Free(j.Right).Intersect(j.Left.Output())}
+		u := &unnesting{columns: columns, join: &j, outer: logical.Free(j.Right).Intersect(j.Left.Output()), carried: map[plan.ColID]bool{}}
 		return u.run()
 	})
 }
@@ -32,6 +33,8 @@ type unnesting struct {
 	outer   plan.ColSet
 	// hasDomain is set once the left side is read a second time.
 	hasDomain bool
+	// carried holds the recursions, by their first columns, that now pass stand-ins from round to round.
+	carried map[plan.ColID]bool
 }
 
 // maxRepeatedOperators stops a left side that cannot be shared from doubling with each subquery joined to it.
@@ -40,10 +43,30 @@ const maxRepeatedOperators = 1000
 // standIns maps each outer column to the column that carries its value inside the right side.
 type standIns = map[plan.ColID]*plan.Expr
 
-func (u *unnesting) correlated(n plan.Node) bool { return logical.Free(n).Meets(u.outer) }
+func (u *unnesting) correlated(n plan.Node) bool {
+	return logical.Free(n).Meets(u.outer) || (len(u.carried) > 0 && logical.Rounds(n).Meets(plan.SetOf(slices.Collect(maps.Keys(u.carried))...)))
+}
+
+// graft returns n with rows in place of the one empty row that it starts from, or nil if it does more than work row by row.
+func graft(n, rows plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.Values:
+		if len(n.Rows) == 1 && n.Cols == nil {
+			return rows
+		}
+	case *plan.Project, *plan.Filter, *plan.Unnest:
+		if input := graft(n.Inputs()[0], rows); input != nil {
+			return n.WithInputs(input)
+		}
+	}
+	return nil
+}
 
 func (u *unnesting) run() plan.Node {
 	j := u.join
+	if grafted := graft(j.Right, j.Left); grafted != nil && j.Kind == plan.Inner {
+		return logical.Filter(grafted, j.Conds)
+	}
 	if right, conds, ok := u.hoist(j.Right); ok {
 		j.Right, j.Conds = right, slices.Concat(j.Conds, conds)
 		return j
@@ -84,7 +107,7 @@ func (u *unnesting) hoist(n plan.Node) (rest plan.Node, conds conditions, ok boo
 		} else if node.Kind == plan.Full || u.correlated(node.Right) {
 			return nil, nil, false
 		}
-	case *plan.Project, *plan.Sort:
+	case *plan.Project, *plan.Sort, *plan.Unnest:
 	default:
 		return nil, nil, false
 	}
@@ -124,8 +147,13 @@ func (u *unnesting) push(n plan.Node) (plan.Node, standIns) {
 		return u.pushIntoAggregate(n)
 	case *plan.Join:
 		return u.pushIntoJoin(n)
+	case *plan.Unnest:
+		input, in := u.push(n.Input)
+		return &plan.Unnest{Input: input, Sets: substitute(n.Sets, in), Cols: n.Cols, Ordinal: n.Ordinal}, in
+	case *plan.Window:
+		return u.pushIntoWindow(n)
 	default:
-		panic(sqlerr.Unsupported("a correlated %T", n))
+		return u.pushIntoUnion(n)
 	}
 }
 
@@ -158,9 +186,8 @@ func (u *unnesting) equate(f *plan.Filter) (input plan.Node, conds conditions, i
 // domain returns the distinct values of the outer columns.
 func (u *unnesting) domain() (plan.Node, standIns) {
 	// The left side is computed once, unless it reads outer columns itself. The aggregate hides its repeated ids.
-	if left := u.join.Left; !u.hasDomain && logical.Free(left).IsEmpty() {
-		ids := left.Output().IDs()
-		u.join.Left = &logical.Ref{Source: &logical.Shared{Root: left}, Cols: ids, From: ids}
+	if !u.hasDomain {
+		u.join.Left = logical.Reusable(u.join.Left)
 	}
 	u.hasDomain = true
 	operators := 0

@@ -2,7 +2,7 @@ package rewrite
 
 import "github.com/zarrowdb/zarrow/internal/plan"
 
-// dropUnseenSorts removes each sort whose order reaches no result, file or limit.
+// dropUnseenSorts removes each sort whose order reaches no result, file, limit or window.
 func dropUnseenSorts(root plan.Node, _ *plan.Columns) plan.Node { return dropSorts(root, true) }
 
 func dropSorts(n plan.Node, seen bool) plan.Node {
@@ -14,7 +14,9 @@ func dropSorts(n plan.Node, seen bool) plan.Node {
 		seen = false
 	case *plan.Limit, *plan.Write:
 		seen = true
-	case *plan.Project, *plan.Filter:
+	case *plan.Window:
+		seen = n.Partition == nil && n.Order == nil // it then takes the rows as they come
+	case *plan.Project, *plan.Filter, *plan.Unnest:
 	default:
 		seen = false
 	}

@@ -14,6 +14,10 @@ func pushFilters(root plan.Node, _ *plan.Columns) plan.Node { return push(root, 
 
 // push returns n filtered by conds, none of which is volatile.
 func push(n plan.Node, conds conditions) plan.Node {
+	if slices.ContainsFunc(conds, plan.False.Equal) {
+		return &plan.Values{Cols: n.Output().IDs()}
+	}
+	conds = slices.DeleteFunc(slices.Clone(conds), plan.True.Equal)
 	switch n := n.(type) {
 	case *plan.Filter:
 		volatile, stable := logical.Partition(normalize(n.Conds), (*plan.Expr).IsVolatile)
@@ -33,11 +37,24 @@ func push(n plan.Node, conds conditions) plan.Node {
 		return logical.Filter(n.WithInputs(push(n.Input, below)), above)
 	case *plan.Sort:
 		return n.WithInputs(push(n.Input, conds))
+	case *plan.Union:
+		return plan.MapInputs(n, func(branch plan.Node) plan.Node { return push(branch, conds) })
+	case *plan.Unnest:
+		return pushOnly(n, conds, n.Input.Output())
+	case *plan.Window:
+		return pushOnly(n, conds, plan.SetOf(n.Partition...))
 	case *plan.Join:
-		return pushIntoJoin(n, conds)
+		early, late := holdBack(conds)
+		return logical.Filter(pushIntoJoin(n, early), late)
 	default:
 		return logical.Filter(plan.MapInputs(n, func(input plan.Node) plan.Node { return push(input, nil) }), conds)
 	}
+}
+
+// pushOnly passes an operator those conditions that read only some columns.
+func pushOnly(n plan.Node, conds conditions, passable plan.ColSet) plan.Node {
+	below, above := logical.Partition(conds, func(c *plan.Expr) bool { return plan.Uses(c).Within(passable) && !c.MayFail() })
+	return logical.Filter(n.WithInputs(push(n.Inputs()[0], below)), above)
 }
 
 // throughDefs restates, in terms of an operator's input, the conditions that read only the columns passable.
@@ -47,7 +64,7 @@ func throughDefs(conds conditions, defs []plan.Def, passable plan.ColSet) (below
 	for _, cond := range conds {
 		restated := cond.Substitute(with)
 		if plan.Uses(cond).Within(passable) && !restated.IsVolatile() && (restated == cond || size(restated) <= growth+len(cond.Args)) {
-			below = append(below, restated.Split(plan.OpAnd)...)
+			below = append(below, logical.Simplify(restated).Split(plan.OpAnd)...)
 		} else {
 			above = append(above, cond)
 		}

@@ -40,6 +40,20 @@ func pushIntoJoin(original *plan.Join, above conditions) plan.Node {
 	return logical.Filter(&j, above)
 }
 
+// holdBack keeps above a join the conditions that could fail on a row which the join drops. A copy that cannot fail
+// goes ahead. An equality between columns' values goes itself, since it may be the join's key.
+func holdBack(conds conditions) (early, late conditions) {
+	for _, cond := range conds {
+		isKey := cond.IsCall("=") && !plan.Uses(cond.Args[0]).IsEmpty() && !plan.Uses(cond.Args[1]).IsEmpty()
+		if isKey || !cond.MayFail() {
+			early = append(early, cond)
+			continue
+		}
+		early, late = append(early, &plan.Expr{Op: plan.OpTry, Type: cond.Type, Args: conditions{cond}}), append(late, cond)
+	}
+	return early, late
+}
+
 // takeWithin separates the conditions that read only the given columns. It adds what the others imply about those columns.
 func takeWithin(conds conditions, columns plan.ColSet) (taken, rest conditions) {
 	taken, rest = logical.Partition(conds, func(c *plan.Expr) bool { return plan.Uses(c).Within(columns) })
@@ -104,7 +118,7 @@ func dropRejectedNulls(j *plan.Join, above conditions) {
 // rejectsNulls reports whether cond cannot be true when all the given columns are NULL.
 func rejectsNulls(cond *plan.Expr, columns plan.ColSet) bool {
 	switch {
-	case cond.Op == plan.OpAnd:
+	case cond.Op == plan.OpAnd, cond.Op == plan.OpTry: // what is tried is applied again
 		return slices.ContainsFunc(cond.Args, func(c *plan.Expr) bool { return rejectsNulls(c, columns) })
 	case cond.Op == plan.OpOr:
 		return !slices.ContainsFunc(cond.Args, func(c *plan.Expr) bool { return !rejectsNulls(c, columns) })

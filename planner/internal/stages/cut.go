@@ -18,6 +18,8 @@ type cutter struct {
 	sieves    map[*plan.Scan][]sieve
 	shared    map[*logical.Shared]*exchange
 	stages    map[*exchange]*plan.Stage
+	// parts holds the exchanges that stand for one, which are several if it follows a union.
+	parts map[*exchange][]*exchange
 }
 
 // stage returns the stage that writes x, and adds it and all that it reads to the query.
@@ -62,11 +64,11 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 	s.Repeatable = s.Repeatable && isRepeatable(n)
 	switch n := n.(type) {
 	case *exchange:
-		access, source := plan.OwnPartitions, c.stage(n)
-		if n.scheme == plan.Broadcast {
-			access = plan.Everything
+		return c.read(n, s)
+	case *plan.Union:
+		if n.Apart {
+			return c.read(c.mingled(n), s)
 		}
-		return &plan.Read{Input: depend(s, source, access), Cols: n.cols, Order: source.Partitioning.Order}
 	case *logical.Ref:
 		source := c.stage(c.shared[n.Source])
 		cols := logical.NewRef(n.Source, source.Output, c.columns).Cols // new ids for those that only other readers want
@@ -89,17 +91,18 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 	case *plan.Series:
 		s.Sources = shareSeries(n.Count, c.Slots, s.Writes)
 		return n
-	default:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return c.cut(input, s) })
 	}
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return c.cut(input, s) })
 }
 
 // isRepeatable reports whether an operator gives the same rows whenever it gets the same rows, in any order.
 func isRepeatable(n plan.Node) bool {
 	var exprs []*plan.Expr
 	switch n := n.(type) {
-	case *plan.Limit:
+	case *plan.Limit, *plan.Window: // ties may fall either way
 		return false
+	case *plan.Unnest:
+		exprs = n.Sets
 	case *plan.Sort:
 		return n.Keep == 0 // ties at the cut may fall either way
 	case *plan.Filter:

@@ -49,11 +49,11 @@ const (
 	singleSortRows   = 100_000
 )
 
-func (d *distributor) partitions(rows float64) int {
-	if d.Partitions > 0 {
-		return d.Partitions
+func (o Options) partitions(rows float64) int {
+	if o.Partitions > 0 {
+		return o.Partitions
 	}
-	return int(min(max(math.Ceil(rows/rowsPerPartition), float64(2*d.Slots)), maxPartitions))
+	return int(min(max(math.Ceil(rows/rowsPerPartition), float64(2*o.Slots)), maxPartitions))
 }
 
 func hashed(input plan.Node, keys []plan.ColID, count int) (*exchange, spread) {
@@ -92,10 +92,16 @@ func perTask(limit *plan.Limit, input plan.Node) plan.Node {
 func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spread) {
 	want = want.Union(n.Uses())
 	switch n := n.(type) {
-	case *plan.Values:
+	case *plan.Values, *plan.Previous:
 		return n, spread{single: true}
-	case *plan.Filter:
-		input, s := d.distribute(n.Input, want)
+	case *plan.Union:
+		return d.union(n, want)
+	case *plan.Recursion:
+		return d.recursion(n)
+	case *plan.Window:
+		return d.window(n, want)
+	case *plan.Filter, *plan.Unnest:
+		input, s := d.distribute(n.Inputs()[0], want)
 		return n.WithInputs(input), s
 	case *plan.Project:
 		input, s := d.distribute(n.Input, want)
@@ -179,11 +185,26 @@ func (d *distributor) splitAggregate(n *plan.Aggregate, input plan.Node) (before
 		return logical.Project(input, p.Defs), final
 	}
 	final.Keys = logical.Map(n.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })
-	final.Calls = logical.Map(n.Calls, func(c plan.AggCall) plan.AggCall {
-		return plan.AggCall{ID: c.ID, Type: c.Type, Func: c.Aggregate().Merge, Args: []*plan.Expr{c.Ref()}}
-	})
+	final.Calls = logical.Map(n.Calls, plan.AggCall.Merged)
 	return &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}, final
 }
+
+func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, spread) {
+	if n.Partition != nil {
+		input, s := d.sortedGroups(n.Input, n.Partition, windowOrder(n), want)
+		return n.WithInputs(input), s
+	}
+	input, s := d.distribute(n.Input, want)
+	if n.Order != nil {
+		if s.order = n.Order; s.single {
+			input = &plan.Sort{Input: input, Order: n.Order}
+		}
+	}
+	input, s = gathered(input, s)
+	return n.WithInputs(input), s
+}
+
+func windowOrder(n *plan.Window) []plan.Order { return append(plan.Ascending(n.Partition), n.Order...) }
 
 // write brings the rows of each of a table's partitions together, so that they make few files.
 func (d *distributor) write(n *plan.Write) plan.Node {
@@ -197,7 +218,7 @@ func (d *distributor) write(n *plan.Write) plan.Node {
 		input, _ := d.distribute(n.Input, n.Uses())
 		return n.WithInputs(input)
 	}
-	input, _ := d.sortedGroups(n.Input, keys, append(logical.Ascending(keys), logical.OrderOf(n.Input)...), n.Uses())
+	input, _ := d.sortedGroups(n.Input, keys, append(plan.Ascending(keys), logical.OrderOf(n.Input)...), n.Uses())
 	return n.WithInputs(input)
 }
 

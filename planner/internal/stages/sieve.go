@@ -6,6 +6,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
 // A join drops the rows of one side whose key the other side lacks. If the other side's keys pass through an
@@ -90,6 +91,9 @@ func (p *sievePlanner) visit(n plan.Node, stage *exchange) {
 func (p *sievePlanner) propose(sources, targets []origin) {
 	for _, source := range sources {
 		x, _ := source.node.(*exchange)
+		if len(variants(x.input)) > 1 {
+			continue
+		}
 		keys := p.estimator.Of(x)
 		for _, target := range targets {
 			scanned := p.estimator.Of(target.node)
@@ -130,6 +134,10 @@ func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool) []origin 
 			return trace(n.Input, col, stage, targets)
 		}
 		return through(n.Input, n.Defs)
+	case *plan.Union:
+		if targets {
+			return slices.Concat(logical.Map(n.Branches, func(branch plan.Node) []origin { return trace(branch, col, stage, true) })...)
+		}
 	case *plan.Aggregate:
 		return through(n.Input, n.Keys)
 	case *plan.Join:

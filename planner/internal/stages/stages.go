@@ -32,7 +32,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 
 	c := &cutter{
 		Options: options, query: result, columns: q.Columns, estimator: estimator,
-		sieves: map[*plan.Scan][]sieve{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{},
+		sieves: map[*plan.Scan][]sieve{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{}, parts: map[*exchange][]*exchange{},
 	}
 	root := &exchange{input: q.Root, scheme: plan.Kept, cols: q.Output}
 	planSieves(root, estimator, c.sieves)

@@ -50,7 +50,7 @@ func StartPostgres(folder string) (p *Process, dsn string, err error) {
 		cmd.SysProcAttr, cmd.Dir = &syscall.SysProcAttr{Credential: owner}, folder
 		return cmd
 	}
-	if out, err := command("initdb", "--locale=C", "--encoding=UTF8", "--auth=trust", "--username=zarrow", "--no-sync").CombinedOutput(); err != nil {
+	if out, err := command("initdb", "--locale=C.UTF-8", "--encoding=UTF8", "--auth=trust", "--username=zarrow", "--no-sync").CombinedOutput(); err != nil {
 		return nil, "", fmt.Errorf("initdb: %w\n%s", err, out)
 	}
 	address, err := FreeAddress()

@@ -1,0 +1,117 @@
+package window
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// aggregate computes each different frame once. If they overlap little it adds up their rows,
+// and otherwise the few nodes of a segment tree that cover each.
+func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vector, error) {
+	var frames []frame
+	frameOf, covered := make([]int32, arg.Len), 0
+	for i := range frameOf {
+		if next := f.at(int32(i)); i == 0 || next != frames[len(frames)-1] {
+			frames, covered = append(frames, next), covered+next.size()
+		}
+		frameOf[i] = int32(len(frames) - 1)
+	}
+	nodes := vector.New(arg.Type)
+	nodes.Append(arg)
+	t := &tree{nodes: nodes, starts: []int32{0}, cancelled: f.cancelled}
+	const littleOverlap = 12
+	if covered > littleOverlap*arg.Len {
+		var err error
+		if call, err = t.grow(call, slices.MaxFunc(frames, func(a, b frame) int { return a.size() - b.size() }).size()); err != nil {
+			return nil, err
+		}
+	}
+	results, err := t.combine(call, len(frames), func(rows []int32, i int) []int32 {
+		for _, part := range frames[i] {
+			rows = t.cover(rows, part, 0)
+		}
+		return rows
+	})
+	if err != nil {
+		return nil, err
+	}
+	out := new(vector.Vector)
+	out.Pick(results, frameOf)
+	return out, nil
+}
+
+// tree has levels of nodes, laid end to end from starts. Each node of a level sums up two of the level below.
+type tree struct {
+	nodes     *vector.Vector
+	starts    []int32
+	cancelled func() error
+}
+
+// grow turns the rows into partial results, and adds levels for frames of up to some size. It returns the call that merges nodes.
+func (t *tree) grow(call plan.AggCall, largest int) (merge plan.AggCall, err error) {
+	merge = call.Merged()
+	if t.nodes, err = t.combine(call, t.nodes.Len, func(rows []int32, i int) []int32 { return append(rows, int32(i)) }); err != nil {
+		return merge, err
+	}
+	for width := t.nodes.Len / 2; largest > 1; width, largest = width/2, largest/2 {
+		below := t.starts[len(t.starts)-1]
+		level, err := t.combine(merge, width, func(rows []int32, i int) []int32 { return append(rows, below+int32(2*i), below+int32(2*i+1)) })
+		if err != nil {
+			return merge, err
+		}
+		t.starts = append(t.starts, int32(t.nodes.Len))
+		t.nodes.Append(level)
+	}
+	return merge, nil
+}
+
+// cover appends, in order, the fewest nodes that make up a span of a level.
+func (t *tree) cover(rows []int32, s span, level int) []int32 {
+	start := t.starts[level]
+	if level == len(t.starts)-1 || s.to-s.from <= 2 {
+		for i := s.from; i < s.to; i++ {
+			rows = append(rows, start+i)
+		}
+		return rows
+	}
+	if s.from%2 == 1 {
+		rows = append(rows, start+s.from)
+	}
+	if rows = t.cover(rows, span{(s.from + 1) / 2, s.to / 2}, level+1); s.to%2 == 1 {
+		rows = append(rows, start+s.to-1)
+	}
+	return rows
+}
+
+// combine aggregates n groups of nodes, which members appends.
+func (t *tree) combine(call plan.AggCall, n int, members func(rows []int32, group int) []int32) (*vector.Vector, error) {
+	null := int32(t.nodes.Len) // which stands in an empty group
+	t.nodes.AppendValue(types.Null)
+	accumulator, results := call.Aggregate().New(call.Type), vector.New(call.Type)
+	var rows, groups []int32
+	var values, some vector.Vector
+	for first, next := 0, 0; first < n; first = next {
+		for rows, groups = rows[:0], groups[:0]; next < n && len(rows) < 4*vector.BatchSize; next++ {
+			if rows = members(rows, next); len(rows) == len(groups) {
+				rows = append(rows, null)
+			}
+			for len(groups) < len(rows) {
+				groups = append(groups, int32(next-first))
+			}
+		}
+		values.Pick(t.nodes, rows)
+		if err := cmp.Or(t.cancelled(), accumulator.Add(&values, function.Groups{Of: groups, Count: next - first}), accumulator.Result(&some, next-first)); err != nil {
+			return nil, err
+		}
+		if results.Append(&some); results.Size() > 1<<31 {
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate's results exceed 2GB in one partition of a window")
+		}
+	}
+	return results, nil
+}

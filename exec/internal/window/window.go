@@ -1,0 +1,173 @@
+// Package window computes window functions over rows that are in order and make up whole partitions.
+package window
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// BytesPerRow is about what computing one call needs.
+const BytesPerRow = 64
+
+// Functions is an operator's calls. It belongs to one goroutine.
+type Functions struct {
+	*plan.Window
+	partitionKeys, orderKeys []int
+	programs                 []*eval.Program
+	cancelled                func() error
+
+	// Runs of rows are given by their starts and then the end. partitionOf and peersOf number each row's.
+	partitions, peers    []int32
+	partitionOf, peersOf []int32
+}
+
+// New prepares the calls for batches whose columns are layout.
+func New(n *plan.Window, layout []plan.ColID, cancelled func() error) *Functions {
+	f := &Functions{Window: n, partitionKeys: eval.Places(n.Partition, layout), cancelled: cancelled}
+	for _, key := range plan.SortKeys(n.Order, layout) {
+		f.orderKeys = append(f.orderKeys, key.Col)
+	}
+	for _, call := range n.Calls {
+		f.programs = append(f.programs, eval.Compile(call.Exprs(), layout))
+	}
+	return f
+}
+
+// Run returns each call's results, good until the next Run and only as long as b is.
+func (f *Functions) Run(b *vector.Batch) ([]*vector.Vector, error) {
+	starts := make([]bool, b.Len)
+	f.partitions, f.partitionOf = runs(b, f.partitionKeys, starts, f.partitions, f.partitionOf)
+	f.peers, f.peersOf = runs(b, f.orderKeys, starts, f.peers, f.peersOf)
+	results := make([]*vector.Vector, len(f.Calls))
+	for i, call := range f.Calls {
+		values, err := f.programs[i].Run(b)
+		if err == nil {
+			results[i], err = f.compute(call, values.Cols)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// runs marks in starts each row that differs in some key from the one before, and returns the runs between all the marks.
+func runs(b *vector.Batch, keys []int, starts []bool, edges, of []int32) ([]int32, []int32) {
+	for _, key := range keys {
+		v := b.Cols[key]
+		for i := 1; i < b.Len; i++ {
+			starts[i] = starts[i] || !vector.Same(v, i-1, v, i)
+		}
+	}
+	edges, of = edges[:0], vector.Resize(of, b.Len)
+	for i, start := range starts {
+		if start || i == 0 {
+			edges = append(edges, int32(i))
+		}
+		of[i] = int32(len(edges) - 1)
+	}
+	return append(edges, int32(b.Len)), of
+}
+
+// span is the rows from one up to another.
+type span struct{ from, to int32 }
+
+func (f *Functions) partitionAt(i int32) span {
+	return span{f.partitions[f.partitionOf[i]], f.partitions[f.partitionOf[i]+1]}
+}
+func (f *Functions) peersAt(i int32) span {
+	return span{f.peers[f.peersOf[i]], f.peers[f.peersOf[i]+1]}
+}
+
+// compute takes the values of the call's Exprs.
+func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector) (*vector.Vector, error) {
+	args, frames := values[:len(call.Args)], framer{Functions: f, Frame: call.Frame, values: values[len(call.Args):]}
+	switch call.Func {
+	case "row_number":
+		return fill(f, call, func(i int32, all span) int64 { return int64(i-all.from) + 1 }), nil
+	case "rank":
+		return fill(f, call, func(i int32, all span) int64 { return int64(f.peersAt(i).from-all.from) + 1 }), nil
+	case "dense_rank":
+		return fill(f, call, func(i int32, all span) int64 { return int64(f.peersOf[i]-f.peersOf[all.from]) + 1 }), nil
+	case "percent_rank":
+		return fill(f, call, func(i int32, all span) float64 {
+			return float64(f.peersAt(i).from-all.from) / float64(max(all.to-all.from-1, 1))
+		}), nil
+	case "cume_dist":
+		return fill(f, call, func(i int32, all span) float64 { return float64(f.peersAt(i).to-all.from) / float64(all.to-all.from) }), nil
+	case "ntile":
+		return f.ntile(call, args[0])
+	case "lag", "lead":
+		return f.neighbour(args, int64(1-2*vector.Bit(call.Func == "lag"))), nil
+	case "first_value", "last_value", "nth_value":
+		return frames.nth(args, call.Func == "last_value")
+	default:
+		return frames.aggregate(call.AggCall, args[0])
+	}
+}
+
+func fill[T vector.Fixed](f *Functions, call plan.WindowCall, value func(i int32, partition span) T) *vector.Vector {
+	out := new(vector.Vector)
+	dst := vector.Make[T](out, call.Type, len(f.partitionOf))
+	for i := range int32(len(dst)) {
+		dst[i] = value(i, f.partitionAt(i))
+	}
+	return out
+}
+
+// ntile gives the first tiles one more row each, where they cannot all have as many.
+func (f *Functions) ntile(call plan.WindowCall, counts *vector.Vector) (_ *vector.Vector, err error) {
+	out := fill(f, call, func(i int32, all span) int32 {
+		tiles, rows, place := vector.Values[int32](counts)[all.from], all.to-all.from, i-all.from
+		if tiles <= 0 {
+			if !counts.IsNull(int(all.from)) {
+				err = sqlerr.New(sqlerr.InvalidNtile, "argument of ntile must be greater than zero")
+			}
+			return 0
+		}
+		size, larger := rows/tiles, rows%tiles
+		if place < larger*(size+1) {
+			return place/(size+1) + 1
+		}
+		return (place-larger)/size + 1
+	})
+	out.AddNulls(counts)
+	return out, err
+}
+
+// picked returns the given rows of some vectors laid end to end, with a NULL after them.
+func picked(rows []int32, sources ...*vector.Vector) *vector.Vector {
+	all, out := vector.New(sources[0].Type), new(vector.Vector)
+	for _, source := range sources {
+		all.Append(source)
+	}
+	all.AppendValue(types.Null)
+	out.Pick(all, rows)
+	return out
+}
+
+func (f *Functions) neighbour(args []*vector.Vector, direction int64) *vector.Vector {
+	sources := slices.Concat(args[:1], args[min(2, len(args)):]) // the values, and any defaults
+	n := int32(args[0].Len)
+	rows, null := make([]int32, n), n*int32(len(sources))
+	for i := range n {
+		offset := types.IntValue(1)
+		if len(args) > 1 {
+			offset = args[1].Value(int(i))
+		}
+		switch all, at := f.partitionAt(i), int64(i)+direction*offset.Int(); {
+		case offset.Null:
+			rows[i] = null
+		case int64(all.from) <= at && at < int64(all.to):
+			rows[i] = int32(at)
+		default:
+			rows[i] = min(n+i, null)
+		}
+	}
+	return picked(rows, sources...)
+}

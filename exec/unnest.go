@@ -1,0 +1,85 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// unnester holds the rows that are waiting to be emitted.
+type unnester struct {
+	sets *eval.Program
+	// added has a column for each set, and then the ordinal. Row i repeats row sources[i] of the input.
+	added   *vector.Batch
+	sources []int32
+	shown   *pairing
+	emit    vector.Emit
+	rests   []string
+}
+
+func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) error {
+	layout := plan.SetOf(layoutFor(n, want)...).Minus(n.Added()).IDs()
+	u := &unnester{
+		sets: eval.Compile(n.Sets, layout), added: vector.NewBatch(append(p.columns.Types(n.Cols), types.Of(types.Int8))),
+		shown: newPairing(want, layout, append(slices.Clip(n.Cols), n.Ordinal)), emit: p.checked(emit),
+	}
+	// One row's sets may be large, so rows are taken a few at a time until they have proved small.
+	const smallSets = 1 << 20
+	part, stride := vector.Blank(len(layout)), 1
+	return p.run(n.Input, layout, func(b *vector.Batch) error {
+		for from := 0; from < b.Len; from += part.Len {
+			part.Slice(b, from, min(from+stride, b.Len))
+			sets, err := u.sets.Run(part)
+			if err == nil {
+				err = cmp.Or(p.ctx.Err(), u.expand(part, sets))
+			}
+			if err != nil {
+				return err
+			}
+			if stride = min(2*stride, vector.BatchSize); sets.Size() > smallSets {
+				stride = max(stride/4, 1)
+			}
+		}
+		return nil
+	})
+}
+
+func (u *unnester) expand(b, sets *vector.Batch) error {
+	for row := range b.Len {
+		u.rests = u.rests[:0]
+		for _, set := range sets.Cols {
+			u.rests = append(u.rests, set.Peek(row).Str)
+		}
+		for ordinal := int64(1); slices.ContainsFunc(u.rests, func(rest string) bool { return rest != "" }); ordinal++ {
+			for i, rest := range u.rests {
+				element := types.Null
+				if rest != "" {
+					element, u.rests[i] = types.CutElement(u.added.Cols[i].Type, rest)
+				}
+				u.added.Cols[i].AppendValue(element)
+			}
+			vector.Extend[int64](u.added.Cols[len(u.rests)], 1)[0] = ordinal
+			if u.sources = append(u.sources, int32(row)); len(u.sources) < vector.BatchSize {
+				continue
+			}
+			if err := u.flush(b); err != nil {
+				return err
+			}
+		}
+	}
+	return u.flush(b)
+}
+
+func (u *unnester) flush(b *vector.Batch) error {
+	if u.added.Len = len(u.sources); u.added.Len == 0 {
+		return nil
+	}
+	defer u.added.Reset()
+	sources := u.sources
+	u.sources = u.sources[:0]
+	return u.emit(u.shown.pair(b, sources, u.added, vector.Identity(len(sources))))
+}

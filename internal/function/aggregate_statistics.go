@@ -1,0 +1,178 @@
+package function
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+func init() {
+	define("pair of floats", of(f8, f8), bytea, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		return append(append(dst, args[0].Data[8*i:][:8]...), args[1].Data[8*i:][:8]...), nil
+	}))
+	defineStates("float moments", f8, func(state []byte, arg *vector.Vector, i int) []byte {
+		x := vector.Values[float64](arg)[i]
+		return addMoments(state, single(x, x))
+	}, mergeMoments)
+	defineStates("paired moments", bytea, func(state []byte, arg *vector.Vector, i int) []byte {
+		pair := floatsIn(arg.Bytes(i))
+		return addMoments(state, single(pair[1], pair[0]))
+	}, mergeMoments)
+	defineStates("exact moments", num, addExactly, mergeExactly)
+	for _, name := range strings.Fields("variance var_samp var_pop stddev stddev_samp stddev_pop") {
+		spent, root := int64(vector.Bit(!strings.HasSuffix(name, "pop"))), strings.HasPrefix(name, "stddev")
+		defineRecipe(name, of(f8), f8, Recipe{Inner: "float moments", Finish: "float " + name})
+		define("float "+name, of(bytea), f8, Total, ofMoments(func(m moments) (float64, bool) {
+			variance := m.xx / (m.n - float64(spent))
+			if root {
+				variance = math.Sqrt(variance)
+			}
+			return variance, m.n > float64(spent)
+		}))
+		for _, k := range of(num, types.Int2, int4, bigint) {
+			defineRecipe(name, of(k), num, Recipe{Inner: "exact moments", Finish: "exact " + name})
+		}
+		define("exact "+name, of(bytea), num, 0, strict(func(r *row) (types.Value, error) { return exactVariance(r, spent, root) }))
+	}
+	for name, f := range map[string]func(m moments) (float64, bool){
+		"covar_pop":      func(m moments) (float64, bool) { return m.xy / m.n, true },
+		"covar_samp":     func(m moments) (float64, bool) { return m.xy / (m.n - 1), m.n > 1 },
+		"corr":           func(m moments) (float64, bool) { return m.xy / math.Sqrt(m.xx*m.yy), m.xx != 0 && m.yy != 0 },
+		"regr_avgx":      func(m moments) (float64, bool) { return m.x / m.n, true },
+		"regr_avgy":      func(m moments) (float64, bool) { return m.y / m.n, true },
+		"regr_sxx":       func(m moments) (float64, bool) { return m.xx, true },
+		"regr_syy":       func(m moments) (float64, bool) { return m.yy, true },
+		"regr_sxy":       func(m moments) (float64, bool) { return m.xy, true },
+		"regr_slope":     func(m moments) (float64, bool) { return m.xy / m.xx, m.xx != 0 },
+		"regr_intercept": func(m moments) (float64, bool) { return (m.y - m.x*m.xy/m.xx) / m.n, m.xx != 0 },
+		"regr_r2": func(m moments) (float64, bool) {
+			if m.yy == 0 {
+				return 1, m.xx != 0
+			}
+			return m.xy * m.xy / (m.xx * m.yy), m.xx != 0
+		},
+	} {
+		defineRecipe(name, of(f8, f8), f8, Recipe{Pack: "pair of floats", Inner: "paired moments", Finish: "finish " + name})
+		define("finish "+name, of(bytea), f8, Total, ofMoments(f))
+	}
+	defineRecipe("regr_count", of(f8, f8), bigint, Recipe{Pack: "pair of floats", Inner: Count})
+}
+
+// moments is a count, two sums, and the sums of products of deviations from the means, which lose fewer digits than sums of squares.
+type moments struct{ n, x, y, xx, yy, xy float64 }
+
+// single has NaN for deviations if a value is not finite.
+func single(x, y float64) moments { return moments{1, x, y, x - x, y - y, (x - x) * (y - y)} }
+
+// floatsIn copies, since the bytes may lie at any address.
+func floatsIn(raw []byte) (floats [6]float64) {
+	copy(vector.Raw(floats[:]), raw)
+	return floats
+}
+
+func momentsIn(state []byte) moments {
+	f := floatsIn(state)
+	return moments{f[0], f[1], f[2], f[3], f[4], f[5]}
+}
+
+func addMoments(state []byte, b moments) []byte {
+	if a := momentsIn(state); a.n > 0 {
+		n := a.n + b.n
+		dx, dy, weight := b.x*a.n-a.x*b.n, b.y*a.n-a.y*b.n, 1/(n*a.n*b.n)
+		b = moments{n, a.x + b.x, a.y + b.y, a.xx + b.xx + dx*dx*weight, a.yy + b.yy + dy*dy*weight, a.xy + b.xy + dx*dy*weight}
+	}
+	return append(state[:0], vector.Raw([]float64{b.n, b.x, b.y, b.xx, b.yy, b.xy})...)
+}
+
+func mergeMoments(state, other []byte) []byte { return addMoments(state, momentsIn(other)) }
+
+func ofMoments(f func(m moments) (float64, bool)) binder {
+	return strict(func(r *row) (types.Value, error) {
+		if x, defined := f(momentsIn([]byte(r.str(0)))); defined {
+			return floatOf(x)
+		}
+		return types.Null, nil
+	})
+}
+
+// The exact state is words: the scale, the count, the sum in two's complement, and the sum of squares. No sum can overflow.
+const countAt, sumAt, squaresAt, exactWords = 1, 2, 5, 10
+
+func addWide(sum, x []uint64) {
+	var carry uint64
+	for i := range sum {
+		sum[i], carry = bits.Add64(sum[i], x[i], carry)
+	}
+}
+
+func addExactWords(state []byte, x *[exactWords]uint64) []byte {
+	if state == nil {
+		state = make([]byte, 8*exactWords)
+	}
+	words := vector.View[uint64](state)
+	words[0], words[countAt] = x[0], words[countAt]+x[countAt]
+	addWide(words[sumAt:squaresAt], x[sumAt:])
+	addWide(words[squaresAt:], x[squaresAt:])
+	return state
+}
+
+func addExactly(state []byte, arg *vector.Vector, i int) []byte {
+	x := arg.Wide(i)
+	words, abs := [exactWords]uint64{uint64(arg.Type.Scale), 1, x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)}, x.Abs()
+	if words[squaresAt+1], words[squaresAt] = bits.Mul64(abs.Lo, abs.Lo); abs.Hi != 0 {
+		wide := abs.Big()
+		for i, word := range wide.Mul(wide, wide).Bits() {
+			words[squaresAt+i] = uint64(word)
+		}
+	}
+	return addExactWords(state, &words)
+}
+
+func exactWordsIn(raw []byte) *[exactWords]uint64 {
+	var words [exactWords]uint64
+	copy(vector.Raw(words[:]), raw)
+	return &words
+}
+
+func mergeExactly(state, other []byte) []byte { return addExactWords(state, exactWordsIn(other)) }
+
+// magnitude reads words in two's complement, and drops the sign.
+func magnitude(words []uint64) *big.Int {
+	flip := uint64(int64(words[len(words)-1]) >> 63)
+	digits := make([]big.Word, len(words))
+	for i, word := range words {
+		digits[i] = big.Word(word ^ flip)
+	}
+	n := new(big.Int).SetBits(digits)
+	return n.Add(n, big.NewInt(int64(flip&1)))
+}
+
+func exactVariance(r *row, spent int64, root bool) (types.Value, error) {
+	words := exactWordsIn([]byte(r.str(0)))
+	n, scale := int64(words[countAt]), int(words[0])
+	if n <= spent {
+		return types.Null, nil
+	}
+	sum, spread, pairs := magnitude(words[sumAt:squaresAt]), magnitude(words[squaresAt:]), big.NewInt(n)
+	spread.Sub(spread.Mul(spread, pairs), sum.Mul(sum, sum))
+	pairs.Mul(pairs, big.NewInt(n-spent))
+	if x, narrow := types.FromBig(spread); root && narrow && x.Fits(20) { // the root's digits are then within those of precise
+		divisor, _ := types.FromBig(pairs)
+		return types.Value{Bits: preciseOf(x).over(preciseOf(divisor)).sqrt().times(preciseOf(types.Pow10[r.result.Scale])).over(preciseOf(types.Pow10[scale])).rounded()}, nil
+	}
+	shift := int(r.result.Scale) - 2*scale
+	if root {
+		guard := types.Pow10[r.result.Scale+2].Big()
+		spread.Sqrt(spread.Quo(spread.Mul(spread, guard.Mul(guard, guard)), pairs))
+		shift, pairs = -scale-2, big.NewInt(1)
+	}
+	x, ok := types.Quotient(spread, shift, pairs)
+	if !ok {
+		return types.Null, types.ErrNumericOverflow
+	}
+	return types.Value{Bits: x}, nil
+}

@@ -1,0 +1,211 @@
+package function
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Names of the functions behind the syntax of arrays.
+const (
+	MakeArray = "make array"
+	Subscript = "array element"
+	Slice     = "array slice"
+	// AnyElement(operator, wanted, value, array) is whether the operator gives wanted for value and some element.
+	AnyElement = "any element"
+)
+
+func init() {
+	define(MakeArray, of(Element), Array, Total|Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) { return arrayOf(r.typ(0), r.values) }))
+	define(Subscript, of(Array, int4), Element, Total, strict(func(r *row) (types.Value, error) {
+		n := r.int(1)
+		for v := range types.Elements(r.result, r.values[0]) {
+			if n--; n == 0 {
+				return v, nil
+			}
+		}
+		return types.Null, nil
+	}))
+	define(Slice, of(Array, int4, int4), Array, Total, strict(func(r *row) (types.Value, error) {
+		all := r.elements(0)
+		end := min(max(r.int(2), 0), int64(len(all)))
+		return arrayOf(r.result.Element(), all[min(max(r.int(1)-1, 0), end):end])
+	}))
+	define(AnyElement, of(text, boolean, Any, Any), boolean, SeesNulls, bindAnyElement)
+	define("unnest", of(Array), Element, Total|Set, relabel)
+	defineArrayShape()
+	defineArrayEdits()
+	define("@>", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(!r.finds(1, 0, false)) }))
+	define("<@", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(!r.finds(0, 1, false)) }))
+	define("&&", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(r.finds(0, 1, true)) }))
+	define("array_to_string", of(Array, text, text), text, SeesNulls, lenient(joinElements)).optional(1)
+	define("array_positions", of(Array, Element), int4.Array(), Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
+		return arrayOf(types.Of(int4), r.positions(all, 1))
+	}))
+	define("array_position", of(Array, Element, int4), int4, SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
+		if r.has(2) && r.values[2].Null && all != nil {
+			return failure(sqlerr.NullNotAllowed, "initial position must not be null")
+		}
+		return append(r.positions(all, r.intOr(2, 1)), types.Null)[0], nil
+	})).optional(1)
+	define("width_bucket", of(Element, Array), int4, 0, strict(func(r *row) (types.Value, error) {
+		bounds := r.elements(1)
+		if slices.Contains(bounds, types.Null) {
+			return failure(sqlerr.NullNotAllowed, "thresholds array must not contain NULLs")
+		}
+		return intOf(sort.Search(len(bounds), func(i int) bool { return types.Compare(r.typ(0), bounds[i], r.values[0]) > 0 }))
+	}))
+}
+
+// onArray is for a function that is NULL if its first argument is.
+func onArray(f func(r *row, elements []types.Value) (types.Value, error)) binder {
+	return lenient(func(r *row) (types.Value, error) {
+		if r.values[0].Null {
+			return types.Null, nil
+		}
+		return f(r, r.elements(0))
+	})
+}
+
+func defineArrayShape() {
+	// Only the first dimension of an array with elements has a length.
+	measured := func(f func(n int) (types.Value, error)) binder {
+		return strict(func(r *row) (types.Value, error) {
+			if r.str(0) == "" || r.intOr(1, 1) != 1 {
+				return types.Null, nil
+			}
+			return f(len(r.elements(0)))
+		})
+	}
+	one := func(int) (types.Value, error) { return intOf(1) }
+	define("cardinality", of(Array), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(len(r.elements(0))) }))
+	define("array_length", of(Array, int4), int4, Total, measured(intOf[int]))
+	alias("array_length", "array_upper")
+	define("array_lower", of(Array, int4), int4, Total, measured(one))
+	define("array_ndims", of(Array), int4, Total, measured(one))
+	define("array_dims", of(Array), text, Total, measured(func(n int) (types.Value, error) { return textOf(fmt.Sprintf("[1:%d]", n)) }))
+	define("generate_subscripts", of(Array, int4, boolean), int4, Total|Set, strict(func(r *row) (types.Value, error) {
+		places := make([]types.Value, len(r.elements(0))*vector.Bit(r.int(1) == 1))
+		for i := range places {
+			places[i] = types.IntValue(int64(i + 1))
+		}
+		if r.intOr(2, 0) != 0 {
+			slices.Reverse(places)
+		}
+		return arrayOf(types.Of(int4), places)
+	})).optional(1)
+}
+
+func defineArrayEdits() {
+	joined := lenient(func(r *row) (types.Value, error) {
+		var array []byte
+		for i, v := range r.values {
+			if r.typ(i).Kind.IsArray() {
+				array = append(array, v.Str...)
+			} else {
+				array = types.AppendElement(array, r.typ(i), v)
+			}
+		}
+		return types.Value{Str: string(array), Null: array == nil && r.values[0].Null && r.values[1].Null}, nil
+	})
+	for i, params := range [][]types.Kind{of(Array, Array), of(Array, Element), of(Element, Array)} {
+		define([]string{"array_cat", "array_append", "array_prepend"}[i], params, Array, Total|SeesNulls, joined)
+		define("||", params, Array, Total|SeesNulls, joined)
+	}
+	define("array_remove", of(Array, Element), Array, Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
+		return arrayOf(r.typ(1), slices.DeleteFunc(all, r.isSought))
+	}))
+	define("array_replace", of(Array, Element, Element), Array, Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
+		for _, place := range r.positions(all, 1) {
+			all[place.Int()-1] = r.values[2]
+		}
+		return arrayOf(r.typ(1), all)
+	}))
+	define("trim_array", of(Array, int4), Array, 0, strict(func(r *row) (types.Value, error) {
+		all := r.elements(0)
+		if uint64(r.int(1)) > uint64(len(all)) {
+			return failure(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", len(all))
+		}
+		return arrayOf(r.result.Element(), all[:len(all)-int(r.int(1))])
+	}))
+	define("array_fill", of(Element, int4.Array()), Array, SeesNulls, lenient(func(r *row) (types.Value, error) {
+		lengths, one := r.elements(1), types.AppendElement(nil, r.typ(0), r.values[0])
+		if len(lengths) != 1 || lengths[0].Null {
+			return types.Null, types.ErrDimensions
+		} else if uint64(lengths[0].Int()) > maxBatchText/uint64(len(one)) {
+			return types.Null, errTextTooLong
+		}
+		return textOf(strings.Repeat(string(one), int(lengths[0].Int())))
+	}))
+}
+
+// isSought reports whether v is not distinct from the second argument.
+func (r *row) isSought(v types.Value) bool {
+	if v.Null || r.values[1].Null {
+		return v.Null == r.values[1].Null
+	}
+	return types.Compare(r.typ(1), v, r.values[1]) == 0
+}
+
+func (r *row) positions(all []types.Value, from int64) (places []types.Value) {
+	for i, v := range all {
+		if int64(i+1) >= from && r.isSought(v) {
+			places = append(places, types.IntValue(int64(i+1)))
+		}
+	}
+	return places
+}
+
+// finds reports whether array a has an element that is, or else one that is not, in array b.
+func (r *row) finds(a, b int, present bool) bool {
+	t := r.typ(a).Element()
+	order := func(x, y types.Value) int { return types.Compare(t, x, y) }
+	among := slices.DeleteFunc(r.elements(b), func(v types.Value) bool { return v.Null })
+	slices.SortFunc(among, order)
+	return slices.ContainsFunc(r.elements(a), func(v types.Value) bool {
+		if v.Null {
+			return !present
+		}
+		_, found := slices.BinarySearchFunc(among, v, order)
+		return found == present
+	})
+}
+
+func joinElements(r *row) (types.Value, error) {
+	var parts []string
+	for _, v := range r.elements(0) {
+		if !v.Null {
+			parts = append(parts, r.zone.Text(r.typ(0).Element(), v))
+		} else if r.has(2) && !r.values[2].Null {
+			parts = append(parts, r.str(2))
+		}
+	}
+	return types.Value{Str: strings.Join(parts, r.str(1)), Null: r.values[0].Null || r.values[1].Null}, nil
+}
+
+func bindAnyElement(bound []Arg, result types.Type) Kernel {
+	pair := []Arg{bound[2], {Type: bound[3].Type.Element()}}
+	test := FindScalar(bound[0].Const.Str, pair).Bind(pair, result)
+	var values, elements, outcomes vector.Vector
+	return lenient(func(r *row) (types.Value, error) {
+		values.Reset(pair[0].Type)
+		elements.Reset(pair[1].Type)
+		for v := range types.Elements(pair[1].Type, r.values[3]) {
+			values.AppendValue(r.values[2])
+			elements.AppendValue(v)
+		}
+		err := test.Run(&outcomes, vectors{&values, &elements}, values.Len)
+		unknown := r.values[3].Null
+		for i := 0; err == nil && i < values.Len; i++ {
+			if unknown = unknown || outcomes.IsNull(i); outcomes.Value(i) == r.values[1] {
+				return boolOf(true)
+			}
+		}
+		return types.Value{Null: unknown}, err
+	})(bound, result)
+}

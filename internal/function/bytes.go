@@ -1,0 +1,111 @@
+package function
+
+import (
+	"bytes"
+	"crypto/md5"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/zarrowdb/zarrow/internal/pgbinary"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+func init() {
+	define("||", of(bytea, bytea), bytea, 0, appending(concat))
+	define("length", of(bytea), int4, Total, measure(func(s []byte) int { return len(s) }))
+	define("position", of(bytea, bytea), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(strings.Index(r.str(0), r.str(1)) + 1) }))
+	for _, name := range []string{"substring", "substr"} {
+		define(name, of(bytea, int4, int4), bytea, 0, strict(func(r *row) (types.Value, error) {
+			start, length, size := r.int(1)-1, r.intOr(2, math.MaxUint32), int64(len(r.str(0)))
+			if length < 0 {
+				return failure(sqlerr.SubstringError, "negative substring length not allowed")
+			}
+			return textOf(r.str(0)[min(max(start, 0), size):min(max(start+length, 0), size)])
+		})).optional(1)
+	}
+	define("get_byte", of(bytea, int4), int4, 0, strict(func(r *row) (types.Value, error) {
+		if uint64(r.int(1)) >= uint64(len(r.str(0))) {
+			return failure(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", r.int(1), len(r.str(0))-1)
+		}
+		return intOf(int(r.str(0)[r.int(1)]))
+	}))
+	for _, k := range of(text, bytea) {
+		define("md5", of(k), text, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+			sum := md5.Sum(args[0].Bytes(i))
+			return hex.AppendEncode(dst, sum[:]), nil
+		}))
+	}
+	for name, create := range map[string]func() hash.Hash{"sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New} {
+		define(name, of(bytea), bytea, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+			h := create()
+			h.Write(args[0].Bytes(i))
+			return h.Sum(dst), nil
+		}))
+	}
+	define("encode", of(bytea, text), text, 0, strict(encodeBytes))
+	define("decode", of(text, text), bytea, 0, strict(decodeBytes))
+	define("convert_to", of(text, text), bytea, 0, strict(convertText))
+	define("convert_from", of(bytea, text), text, 0, strict(convertText))
+	define("gen_random_uuid", nil, types.UUID, Total|Volatile, strict(func(*row) (types.Value, error) { return textOf(uuid.NewString()) }))
+}
+
+func encodeBytes(r *row) (types.Value, error) {
+	var out []byte
+	switch raw := []byte(r.str(0)); strings.ToLower(r.str(1)) {
+	case "hex":
+		out = hex.AppendEncode(out, raw)
+	case "base64":
+		const bytesPerLine = 57
+		for line := range slices.Chunk(raw, bytesPerLine) {
+			if out = base64.StdEncoding.AppendEncode(out, line); len(line) == bytesPerLine {
+				out = append(out, '\n')
+			}
+		}
+	case "escape":
+		for _, c := range bytes.ReplaceAll(raw, []byte(`\`), []byte(`\\`)) {
+			if c == 0 || c >= utf8.RuneSelf {
+				out = fmt.Appendf(out, `\%03o`, c)
+			} else {
+				out = append(out, c)
+			}
+		}
+	default:
+		return invalid(`unrecognized encoding: "%s"`, r.str(1))
+	}
+	return textOf(string(out))
+}
+
+func decodeBytes(r *row) (types.Value, error) {
+	switch strings.ToLower(r.str(1)) {
+	case "hex":
+		return types.Parse(r.result, `\x`+r.str(0))
+	case "escape":
+		return types.Parse(r.result, r.str(0))
+	case "base64":
+		raw, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(r.str(0)), ""))
+		if err != nil {
+			return invalid("%v", err)
+		}
+		return textOf(string(raw))
+	default:
+		return invalid(`unrecognized encoding: "%s"`, r.str(1))
+	}
+}
+
+func convertText(r *row) (types.Value, error) {
+	if !strings.EqualFold(strings.ReplaceAll(r.str(1), "-", ""), "utf8") {
+		return types.Null, sqlerr.Unsupported(`the encoding "%s"`, r.str(1))
+	}
+	return r.values[0], pgbinary.CheckText([]byte(r.str(0)))
+}

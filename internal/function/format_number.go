@@ -1,0 +1,278 @@
+package function
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+func init() {
+	for _, k := range of(num, f8, types.Float4, int4, bigint) {
+		define("to_char", of(k, text), text, 0, withNumberFormat(formatNumber))
+	}
+	define("to_number", of(text, text), num, 0, withNumberFormat(scanNumber))
+}
+
+// numberFormat is a template for numbers.
+type numberFormat struct {
+	// tokens holds patterns in capitals, and other text after a quote.
+	tokens []string
+	source string
+	// The digits before the point, after it, and after V.
+	whole, fraction, shifted int
+	// firstZero and lastZero are the places, among the digits, of the patterns 0. They are -1 if there is none.
+	firstZero, lastZero int
+	fill                bool
+}
+
+var numberSyntax = regexp.MustCompile(`(?s)"((?:[^"\\]|\\.)*)"?|((?i:EEEE|FM|MI|PL|PR|SG|RN|TH|[BCDGLSV])|[09.,])|.`)
+
+func (f *numberFormat) has(token string) bool { return slices.Contains(f.tokens, token) }
+
+func parseNumberFormat(source string) (*numberFormat, error) {
+	f := &numberFormat{source: source, firstZero: -1, lastZero: -1}
+	count := &f.whole
+	for _, m := range numberSyntax.FindAllStringSubmatch(source, -1) {
+		token := strings.NewReplacer("D", ".", "SG", "SG", "G", ",").Replace(strings.ToUpper(m[2]))
+		switch token {
+		case "":
+			token = `"` + cmp.Or(unescaped.Replace(m[1]), strings.Trim(m[0], `"`))
+		case "FM":
+			f.fill = true
+		case ".", "V":
+			if count != &f.whole {
+				return nil, sqlerr.New(sqlerr.SyntaxError, "multiple decimal points")
+			}
+			count = map[string]*int{".": &f.fraction, "V": &f.shifted}[token]
+		case "0":
+			if f.lastZero = f.whole + f.fraction + f.shifted; f.firstZero < 0 {
+				f.firstZero = f.lastZero
+			}
+			fallthrough
+		case "9":
+			*count++
+		}
+		f.tokens = append(f.tokens, token)
+	}
+	return f, nil
+}
+
+func withNumberFormat(use func(r *row, f *numberFormat) (types.Value, error)) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		var f *numberFormat
+		return strict(func(r *row) (_ types.Value, err error) {
+			if f == nil || f.source != r.str(1) {
+				if f, err = parseNumberFormat(strings.Clone(r.str(1))); err != nil {
+					return types.Null, err
+				}
+			}
+			return use(r, f)
+		})(args, result)
+	}
+}
+
+// rounded writes the first argument with the format's fractional digits, or with fewer if it is a float that lacks them.
+func (f *numberFormat) rounded(r *row) string {
+	if k := r.typ(0).Kind; k.IsFloat() {
+		x := r.float(0) * math.Pow10(f.shifted)
+		room := map[types.Kind]int{types.Float4: 6, f8: 15}[k] - len(strconv.FormatFloat(math.Abs(x), 'f', 0, 64))
+		return strconv.FormatFloat(x, 'f', max(min(f.fraction, room), 0), 64)
+	}
+	x := r.exact(0)
+	digits := x.Mul(x, new(big.Rat).SetInt(types.Pow10[min(f.shifted, types.MaxPrecision)].Big())).FloatString(f.fraction)
+	if strings.Trim(digits, "-0.") == "" {
+		return strings.TrimPrefix(digits, "-")
+	}
+	return digits
+}
+
+func formatNumber(r *row, f *numberFormat) (types.Value, error) {
+	digits, negative := strings.CutPrefix(f.rounded(r), "-")
+	whole, fraction, _ := strings.Cut(digits, ".")
+	switch {
+	case f.has("EEEE"):
+		x := r.float(0)
+		if !r.typ(0).Kind.IsFloat() {
+			x, _ = r.exact(0).Float64()
+		}
+		return textOf(fmt.Sprintf("% .*e", f.fraction, x))
+	case f.has("RN"):
+		numeral := strings.Repeat("#", 15)
+		if n, _ := strconv.Atoi(whole); !negative && 0 < n && n < 4000 {
+			numeral = inCaseOf(f.source[strings.IndexAny(f.source, "Nn"):][:1], roman(n))
+		}
+		return textOf(fmt.Sprintf("%*s", 15*vector.Bit(!f.fill), numeral))
+	case len(whole) > f.whole+f.shifted && (whole != "0" || f.whole > 0 || f.fraction > 0):
+		whole, fraction = strings.Repeat("#", f.whole+f.shifted), strings.Repeat("#", f.fraction)
+	}
+	w := numberWriter{numberFormat: f, negative: negative, digits: whole}
+	w.pad(whole, fraction)
+	for _, token := range f.tokens {
+		w.write(token)
+	}
+	return textOf(w.out.String())
+}
+
+// numberWriter fills in a format.
+type numberWriter struct {
+	*numberFormat
+	negative bool
+	digits   string
+	// cells has a character for each pattern of a digit and for the point. A space stands for none.
+	cells           string
+	out             strings.Builder
+	started, signed bool
+}
+
+func (w *numberWriter) pad(whole, fraction string) {
+	if w.fill {
+		kept := min(max(w.lastZero+1-w.whole, 0), len(fraction))
+		fraction = fraction[:kept] + strings.TrimRight(fraction[kept:], "0")
+	}
+	if whole == "0" && w.firstZero < 0 && fraction != "" {
+		whole = ""
+	}
+	width := w.whole + w.shifted
+	if w.firstZero >= 0 {
+		whole = strings.Repeat("0", max(width-w.firstZero-len(whole), 0)) + whole
+	}
+	if w.cells = fmt.Sprintf("%*s", width, whole); w.has(".") {
+		w.cells += "." + fraction
+	}
+}
+
+// sign writes the minus of a negative number, and otherwise the plus. A space is left out when filling.
+func (w *numberWriter) sign(minus, plus string) {
+	if !w.negative {
+		minus = plus
+	}
+	if minus != " " || !w.fill {
+		w.out.WriteString(minus)
+	}
+}
+
+// signTrails reports whether the pattern S follows the digits.
+func (w *numberWriter) signTrails() bool {
+	at := slices.Index(w.tokens, "S")
+	return at >= 0 && !slices.ContainsFunc(w.tokens[at:], func(token string) bool { return token == "9" || token == "0" })
+}
+
+func (w *numberWriter) cell() {
+	if w.cells == "" {
+		return
+	}
+	c := w.cells[:1]
+	if c != " " && !w.signed {
+		switch w.signed = true; {
+		case w.has("PR"):
+			w.sign("<", " ")
+		case w.has("S") && !w.signTrails():
+			w.sign("-", "+")
+		case !w.has("S") && !w.has("MI") && !w.has("SG"):
+			w.sign("-", " ")
+		}
+	}
+	w.sign(c, c)
+	if w.cells, w.started = w.cells[1:], w.started || c != " "; w.cells == "" && w.has("PR") {
+		w.sign(">", " ")
+	} else if w.cells == "" && w.signTrails() {
+		w.sign("-", "+")
+	}
+}
+
+func (w *numberWriter) write(token string) {
+	switch token {
+	case "9", "0", ".":
+		w.cell()
+	case ",":
+		if w.started {
+			w.out.WriteString(",")
+		} else {
+			w.sign(" ", " ")
+		}
+	case "MI":
+		w.sign("-", " ")
+	case "PL":
+		w.sign(" ", "+")
+	case "SG":
+		w.sign("-", "+")
+	case "L":
+		w.out.WriteString(" ")
+	case "TH":
+		if !w.negative && !w.has(".") && w.digits != "" && w.digits[0] != '#' {
+			w.out.WriteString(ordinalSuffix(w.digits, map[bool]string{true: "TH", false: "th"}[strings.Contains(w.source, "TH")]))
+		}
+	default:
+		if text, isText := strings.CutPrefix(token, `"`); isText {
+			w.out.WriteString(text)
+		}
+	}
+}
+
+// numberReader takes a character for each pattern.
+type numberReader struct {
+	rest              string
+	digits            []byte
+	negative, pointed bool
+}
+
+func (n *numberReader) take(among string) bool {
+	found := n.rest != "" && strings.Contains(among, n.rest[:1])
+	if found {
+		n.negative, n.rest = n.negative || n.rest[0] == '-' || n.rest[0] == '<', n.rest[1:]
+	}
+	return found
+}
+
+func (n *numberReader) digit(f *numberFormat) {
+	if n.take(" "); n.digits == nil {
+		n.take("+-<")
+	}
+	switch c := firstRunes(n.rest, 1); {
+	case c == "." && f.has(".") && !n.pointed:
+		n.digits, n.pointed = append(n.digits, '.'), true
+	case "0" <= c && c <= "9" && (!n.pointed || len(n.digits)-bytes.IndexByte(n.digits, '.') <= f.fraction):
+		n.digits = append(n.digits, c...)
+	case n.digits != nil && n.take("+-"):
+		return
+	}
+	n.rest = n.rest[len(firstRunes(n.rest, 1)):]
+}
+
+func scanNumber(r *row, f *numberFormat) (types.Value, error) {
+	n := numberReader{rest: r.str(0)}
+	for _, token := range f.tokens {
+		switch token {
+		case "9", "0", ".":
+			n.digit(f)
+		case ",":
+			n.take(",")
+		case "S", "MI", "PL", "SG":
+			n.take("+-")
+		case "RN", "EEEE", "V":
+			return types.Null, sqlerr.Unsupported(`"%s" for input`, token)
+		case "FM", "PR":
+		default: // text, which takes nothing that could be part of the number
+			for range utf8.RuneCountInString(strings.TrimPrefix(token, `"`)) {
+				if c := firstRunes(n.rest, 1); !strings.Contains("0123456789.,+-", c) {
+					n.rest = n.rest[len(c):]
+				}
+			}
+		}
+	}
+	if n.take("-"); r.str(1) == "" {
+		return types.Null, nil
+	}
+	return types.Parse(r.result, "-"[:vector.Bit(n.negative)]+string(n.digits))
+}

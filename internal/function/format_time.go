@@ -1,0 +1,211 @@
+package function
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+func init() {
+	for _, k := range of(types.Timestamptz, types.Timestamp, interval) {
+		define("to_char", of(k, text), text, 0, withTemplate(formatTime))
+	}
+	define("to_timestamp", of(text, text), types.Timestamptz, 0, withTemplate(scanTime))
+	define("to_date", of(text, text), date, 0, withTemplate(scanTime))
+}
+
+// timeToken is a pattern of a template with its modifiers, or with no pattern some text.
+type timeToken struct {
+	pattern, text string
+	fill          bool
+	ordinal       string
+}
+
+// timeNumber is a pattern that stands for a number.
+type timeNumber struct {
+	width int
+	read  func(p parts) int64
+	// slot names the part that reading it sets, if any, and factor is how many of that part's units it counts.
+	slot   string
+	factor int64
+}
+
+func ofField(name string, width int, slot string) timeNumber {
+	return timeNumber{width, func(p parts) int64 { return fields[name].read(p) }, slot, 1}
+}
+
+func yearDigits(name string, width int) timeNumber {
+	return timeNumber{width, func(p parts) int64 {
+		year := fields[name].read(p)
+		if p.kind != interval {
+			year = max(year, -year)
+		}
+		if width < 4 {
+			year %= int64(types.Pow10[width].Lo)
+		}
+		return year
+	}, name, 1}
+}
+
+func fractionDigits(width int) timeNumber {
+	unit := int64(types.Pow10[6-width].Lo)
+	return timeNumber{width, func(p parts) int64 { return p.clock % types.MicrosPerSecond / unit }, "fraction", unit}
+}
+
+var halfDayHour = timeNumber{2, func(p parts) int64 { return cmp.Or(p.clock/types.MicrosPerHour%12, 12) }, "hour12", 1}
+
+var timeNumbers = map[string]timeNumber{
+	"HH24": ofField("hour", 2, "hour"), "HH12": halfDayHour, "HH": halfDayHour, "MI": ofField("minute", 2, "minute"),
+	"SS":   {2, func(p parts) int64 { return p.clock % types.MicrosPerMinute / types.MicrosPerSecond }, "second", 1},
+	"SSSS": {0, func(p parts) int64 { return p.clock / types.MicrosPerSecond }, "seconds", 1},
+	"MS":   fractionDigits(3), "US": fractionDigits(6), "FF1": fractionDigits(1), "FF2": fractionDigits(2), "FF3": fractionDigits(3),
+	"FF4": fractionDigits(4), "FF5": fractionDigits(5), "FF6": fractionDigits(6),
+	"YYYY": yearDigits("year", 4), "YYY": yearDigits("year", 3), "YY": yearDigits("year", 2), "Y": yearDigits("year", 1),
+	"IYYY": yearDigits("isoyear", 4), "IYY": yearDigits("isoyear", 3), "IY": yearDigits("isoyear", 2), "I": yearDigits("isoyear", 1),
+	"CC": ofField("century", 2, ""), "Q": ofField("quarter", 1, ""), "MM": ofField("month", 2, "month"), "IW": ofField("week", 2, "isoweek"),
+	"DDD": ofField("doy", 3, "doy"), "DD": ofField("day", 2, "day"), "ID": ofField("isodow", 1, "isodow"), "J": ofField("julian", 0, "julian"),
+	"D":    {1, func(p parts) int64 { return int64(p.day.Weekday()) + 1 }, "", 1},
+	"IDDD": {3, func(p parts) int64 { return int64(7*(isoWeek(p.day)-1) + sinceMonday(p.day) + 1) }, "isodoy", 1},
+	"WW":   {2, func(p parts) int64 { return int64(p.day.YearDay()+6) / 7 }, "week", 1},
+	"W":    {1, func(p parts) int64 { return int64(p.day.Day()+6) / 7 }, "monthweek", 1},
+	"TZM":  {2, func(p parts) int64 { return max(p.offset, -p.offset) / types.MicrosPerMinute % 60 }, "tzm", 1},
+}
+
+// timePatterns has each before those that it starts with.
+const timePatterns = `HH24|HH12|HH|MI|SSSSS|SSSS|SS|MS|US|FF[1-6]|[AP]\.M\.|[AP]M|Y,YYY|Y{1,4}|IDDD|ID|IW|IY{0,3}|BC|AD|B\.C\.|A\.D\.|` +
+	`MONTH|MON|MM|DAY|DY|D{1,3}|WW|W|CC|J|Q|RM|TZH|TZM|TZ|OF`
+
+// The parts are quoted text, or else the modifiers, the pattern and its suffix.
+var timeSyntax = regexp.MustCompile(`(?s)"((?:[^"\\]|\\.)*)"?|((?:FM|fm|TM|tm)*)(Month|Mon|Day|Dy|` +
+	timePatterns + "|" + strings.ToLower(timePatterns) + `)(TH|th)?|FX|fx|\\"|.`)
+
+func withTemplate(use func(r *row, template []timeToken) (types.Value, error)) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		var source string
+		var template []timeToken
+		return strict(func(r *row) (types.Value, error) {
+			if r.str(1) != source {
+				source = strings.Clone(r.str(1))
+				template = timeTemplate(source)
+			}
+			return use(r, template)
+		})(args, result)
+	}
+}
+
+var unescaped = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+func timeTemplate(source string) (template []timeToken) {
+	for _, m := range timeSyntax.FindAllStringSubmatch(source, -1) {
+		switch modifiers := strings.ToUpper(m[2]); {
+		case m[3] != "":
+			template = append(template, timeToken{pattern: strings.Replace(strings.ToUpper(m[3]), "SSSSS", "SSSS", 1), text: m[3], fill: strings.Contains(modifiers, "M"), ordinal: m[4]})
+		case m[0] == `""`:
+		case m[0][0] == '"':
+			template = append(template, timeToken{text: unescaped.Replace(m[1])})
+		case !strings.EqualFold(m[0], "FX"):
+			template = append(template, timeToken{text: unescaped.Replace(m[0])})
+		}
+	}
+	return template
+}
+
+func ordinalSuffix(digits, like string) string {
+	suffix, last := "th", digits[len(digits)-1]
+	if '1' <= last && last <= '3' && !strings.HasSuffix(digits[:len(digits)-1], "1") {
+		suffix = [...]string{"st", "nd", "rd"}[last-'1']
+	}
+	return inCaseOf(like, suffix)[:len(like)]
+}
+
+// inCaseOf gives a word the letter case of a pattern.
+func inCaseOf(pattern, word string) string {
+	switch pattern {
+	case strings.ToUpper(pattern):
+		return strings.ToUpper(word)
+	case strings.ToLower(pattern):
+		return strings.ToLower(word)
+	default:
+		return word
+	}
+}
+
+func roman(n int) (numeral string) {
+	symbols := strings.Fields("M CM D CD C XC L XL X IX V IV I")
+	for i, value := range [...]int{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1} {
+		numeral, n = numeral+strings.Repeat(symbols[i], n/value), n%value
+	}
+	return numeral
+}
+
+// intervalPatterns are those that mean something for an interval.
+var intervalPatterns = strings.Fields("HH24 HH12 HH MI SS SSSS MS US FF1 FF2 FF3 FF4 FF5 FF6 YYYY YYY YY Y MM DD AM PM A.M. P.M.")
+
+func formatTime(r *row, template []timeToken) (types.Value, error) {
+	p := partsOf(r.typ(0).Kind, r.zone, r.values[0])
+	var out []byte
+	for _, t := range template {
+		number, isNumber := timeNumbers[t.pattern]
+		switch {
+		case t.pattern == "":
+			out = append(out, t.text...)
+		case p.kind == interval && !slices.Contains(intervalPatterns, t.pattern):
+			return failure(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value")
+		case isNumber:
+			n := number.read(p)
+			digits := strconv.FormatInt(max(n, -n), 10)
+			if n < 0 {
+				out = append(out, '-')
+			}
+			for width := len(digits); width < number.width && (!t.fill || number.slot == "fraction"); width++ {
+				out = append(out, '0')
+			}
+			out = append(append(out, digits...), ordinalSuffix(digits, t.ordinal)...)
+		default:
+			word, width := timeWord(t.pattern, p)
+			out = fmt.Appendf(out, "%-*s", width*vector.Bit(!t.fill), inCaseOf(t.text, word))
+		}
+	}
+	return types.Value{Str: vector.String(out), Null: r.str(1) == ""}, nil
+}
+
+func timeWord(pattern string, p parts) (word string, width int) {
+	dotted := func(word string) (string, int) {
+		if len(pattern) > 2 {
+			return word[:1] + "." + word[1:] + ".", 0
+		}
+		return word, 0
+	}
+	switch pattern {
+	case "MONTH":
+		return p.day.Month().String(), 9
+	case "MON":
+		return p.day.Month().String()[:3], 0
+	case "DAY":
+		return p.day.Weekday().String(), 9
+	case "DY":
+		return p.day.Weekday().String()[:3], 0
+	case "RM":
+		return roman(int(p.day.Month())), 4
+	case "Y,YYY":
+		year := timeNumbers["YYYY"].read(p)
+		return fmt.Sprintf("%d,%03d", year/1000, year%1000), 0
+	case "TZ":
+		return p.zone, 0
+	case "OF":
+		return string(types.AppendOffset(nil, p.offset)), 0
+	case "TZH":
+		return string(types.AppendOffset(nil, p.offset)[:3]), 0
+	case "AD", "BC", "A.D.", "B.C.":
+		return dotted([]string{"AD", "BC"}[vector.Bit(p.day.Year() < 1)])
+	default:
+		return dotted([]string{"AM", "PM"}[vector.Bit(p.clock%types.MicrosPerDay >= 12*types.MicrosPerHour)])
+	}
+}

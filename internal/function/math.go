@@ -1,0 +1,193 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+const radiansPerDegree = math.Pi / 180
+
+func init() {
+	for name, f := range map[string]func(float64) float64{
+		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
+		"cot": func(x float64) float64 { return 1 / math.Tan(x) },
+	} {
+		define(name, of(f8), f8, 0, withinDomain(f))
+		define(name+"d", of(f8), f8, 0, withinDomain(inDegrees(f, name[0] == 'a')))
+	}
+	for name, f := range map[string]func(float64) float64{
+		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh, "cbrt": math.Cbrt,
+		"degrees": func(x float64) float64 { return x / radiansPerDegree }, "radians": func(x float64) float64 { return x * radiansPerDegree },
+		"sign": func(x float64) float64 { return float64(vector.Bit(x > 0) - vector.Bit(x < 0)) },
+	} {
+		define(name, of(f8), f8, 0, withinDomain(f))
+	}
+	alias("cbrt", "||/")
+	define("|/", of(f8), f8, 0, unary(squareRoot))
+	define("atan2", of(f8, f8), f8, Total, binary(func(y, x float64) (float64, error) { return math.Atan2(y, x), nil }))
+	define("atan2d", of(f8, f8), f8, Total, binary(func(y, x float64) (float64, error) { return math.Atan2(y, x) / radiansPerDegree, nil }))
+	define("pi", nil, f8, Total, strict(func(*row) (types.Value, error) { return floatOf(math.Pi) }))
+	for _, name := range []string{"log", "log10"} {
+		define(name, of(f8), f8, 0, unary(commonLogarithm))
+	}
+	define("width_bucket", of(f8, f8, f8, int4), int4, 0, strict(widthBucket))
+	define("width_bucket", of(num, num, num, int4), int4, 0, strict(widthBucket))
+	defineBitwise[int32](types.Int2)
+	defineBitwise[int32](int4)
+	defineBitwise[int64](bigint)
+	for _, k := range of(int4, bigint) {
+		define("to_hex", of(k), text, Total, strict(func(r *row) (types.Value, error) {
+			return textOf(strconv.FormatUint(uint64(r.int(0))&(math.MaxUint64>>(64-8*k.WireSize())), 16))
+		}))
+	}
+	for _, k := range of(int4, bigint, num) {
+		define("gcd", of(k, k), k, Aligned, divisors(false)).result = widestType
+		define("lcm", of(k, k), k, Aligned, divisors(true)).result = widestType
+	}
+	define("factorial", of(bigint), num, 0, strict(func(r *row) (types.Value, error) {
+		if r.int(0) < 0 {
+			return failure(sqlerr.NumericOutOfRange, "factorial of a negative number is undefined")
+		}
+		return decimalOf(new(big.Rat).SetInt(new(big.Int).MulRange(1, min(r.int(0), 100))), r.result)
+	})).result = fixed(types.Decimal(types.MaxPrecision, 0))
+	for _, k := range of(bigint, num) {
+		define("pg_size_pretty", of(k), text, Total, strict(prettySize))
+	}
+}
+
+func withinDomain(f func(float64) float64) binder {
+	return unary(func(x float64) (float64, error) {
+		if y := f(x); !math.IsNaN(y) || math.IsNaN(x) {
+			return y, nil
+		}
+		return 0, sqlerr.New(sqlerr.NumericOutOfRange, "input is out of range")
+	})
+}
+
+// inDegrees is exact at the angles whose functions are round numbers.
+func inDegrees(f func(float64) float64, inverse bool) func(float64) float64 {
+	return func(x float64) float64 {
+		y := f(x) / radiansPerDegree
+		if !inverse {
+			y = f(math.Mod(x, 360) * radiansPerDegree)
+		}
+		switch round := math.Round(2*y) / 2; {
+		case math.Mod(x, 0.5) != 0:
+		case math.Abs(y) > 1e15:
+			return math.Inf(int(math.Copysign(1, y)))
+		case math.Abs(y-round) < 1e-13:
+			return round + 0
+		}
+		return y
+	}
+}
+
+func commonLogarithm(x float64) (float64, error) {
+	if _, err := logarithm(x); err != nil || x-x != 0 {
+		return x, err
+	}
+	return precise{x, 0}.ln().over(lnTen).hi, nil
+}
+
+// exact returns an argument that is an integer or a numeric.
+func (r *row) exact(i int) *big.Rat {
+	return new(big.Rat).SetFrac(r.values[i].Bits.Big(), types.Pow10[r.typ(i).Scale].Big())
+}
+
+// decimalOf rounds x to a numeric.
+func decimalOf(x *big.Rat, t types.Type) (types.Value, error) {
+	n, ok := types.Quotient(new(big.Int).Set(x.Num()), int(t.Scale), new(big.Int).Set(x.Denom()))
+	if !ok {
+		return types.Null, types.ErrNumericOverflow
+	}
+	return types.Value{Bits: n}, nil
+}
+
+func widthBucket(r *row) (types.Value, error) {
+	var at [3]*big.Rat
+	for i := range at {
+		if r.typ(i).Kind == num {
+			at[i] = r.exact(i)
+		} else if x := r.float(i); i == 0 {
+			at[i] = new(big.Rat).SetFloat64(min(max(x, -math.MaxFloat64), math.MaxFloat64))
+		} else {
+			at[i] = new(big.Rat).SetFloat64(x)
+		}
+	}
+	count := r.int(3)
+	if count <= 0 || slices.Contains(at[:], nil) || at[1].Cmp(at[2]) == 0 {
+		return failure(sqlerr.InvalidWidthBucket, "the count must be positive, and the bounds finite and different")
+	}
+	share := at[0].Quo(at[0].Sub(at[0], at[1]), at[2].Sub(at[2], at[1]))
+	switch {
+	case share.Sign() < 0:
+		return intOf(0)
+	case share.Num().Cmp(share.Denom()) >= 0:
+		return checkedInt(count+1, int4)
+	case r.typ(0).Kind == f8: // rounded as PostgreSQL rounds it
+		return intOf(int64(float64(count)*(r.float(0)-r.float(1))/(r.float(2)-r.float(1))) + 1)
+	default:
+		n := big.NewInt(count)
+		return intOf(n.Quo(n.Mul(n, share.Num()), share.Denom()).Int64() + 1)
+	}
+}
+
+func checkedInt(n int64, k types.Kind) (types.Value, error) {
+	if lo, hi := types.IntRange(k); n < lo || n > hi {
+		return types.Null, outOfRange(k)
+	}
+	return intOf(n)
+}
+
+func defineBitwise[T vector.Word](k types.Kind) {
+	spare, shifts := 64-8*k.WireSize(), int32(max(8*k.WireSize(), 32)-1)
+	define("&", of(k, k), k, Total, binary(func(a, b T) (T, error) { return a & b, nil }))
+	define("|", of(k, k), k, Total, binary(func(a, b T) (T, error) { return a | b, nil }))
+	define("#", of(k, k), k, Total, binary(func(a, b T) (T, error) { return a ^ b, nil }))
+	define("~", of(k), k, Total, unary(func(a T) (T, error) { return ^a, nil }))
+	define("<<", of(k, int4), k, Total, binary(func(a T, n int32) (T, error) { return T(int64(a) << (n & shifts) << spare >> spare), nil }))
+	define(">>", of(k, int4), k, Total, binary(func(a T, n int32) (T, error) { return a >> (n & shifts), nil }))
+}
+
+func widestType(args []Arg) (types.Type, error) {
+	t := args[0].Type
+	if t.Kind == num {
+		t.Precision = types.MaxPrecision
+	}
+	return t, nil
+}
+
+func divisors(multiple bool) binder {
+	return strict(func(r *row) (types.Value, error) {
+		a, b := r.values[0].Bits.Big(), r.values[1].Bits.Big()
+		n := new(big.Int).GCD(nil, nil, a, b)
+		if multiple && n.Sign() != 0 {
+			n.Abs(n.Quo(a.Mul(a, b), n))
+		}
+		if r.result.Kind == num {
+			return decimalOf(new(big.Rat).SetInt(n), types.Type{})
+		} else if !n.IsInt64() {
+			return types.Null, outOfRange(r.result.Kind)
+		}
+		return checkedInt(n.Int64(), r.result.Kind)
+	})
+}
+
+func prettySize(r *row) (types.Value, error) {
+	size, _ := r.exact(0).Float64()
+	if math.Abs(size) < 10<<10 {
+		return textOf(r.text(0) + " bytes")
+	}
+	units := []string{"kB", "MB", "GB", "TB", "PB"}
+	for size /= 1024; math.Abs(math.Round(size)) >= 10<<10 && len(units) > 1; size /= 1024 {
+		units = units[1:]
+	}
+	return textOf(fmt.Sprintf("%.0f %s", math.Round(size), units[0]))
+}

@@ -1,0 +1,238 @@
+package function
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+func init() {
+	for name, flags := range map[string]string{"~": "", "~*": "i"} {
+		define(name, of(text, text), boolean, totalIfConstant, matching(-1, flags, matches))
+	}
+	define("regexp_like", of(text, text, text), boolean, 0, matching(2, "", matches)).optional(1)
+	define("substring", of(text, text), text, 0, matching(-1, "", firstGroup))
+	define("regexp_match", of(text, text, text), texts, 0, matching(2, "", func(r *row, re *regexp.Regexp) (types.Value, error) {
+		return groupsOf(r.str(0), re.FindStringSubmatchIndex(r.str(0))), nil
+	})).optional(1)
+	define("regexp_matches", of(text, text, text), texts, Set, matching(2, "g", allGroups)).optional(1)
+	define("regexp_split_to_array", of(text, text, text), texts, 0, matching(2, "", splitAtMatches)).optional(1)
+	define("regexp_split_to_table", of(text, text, text), text, Set, matching(2, "", splitAtMatches)).optional(1)
+	define("regexp_replace", of(text, text, text, text), text, 0, matching(3, "g", replaceMatches)).optional(1)
+	define("regexp_replace", of(text, text, text, int4, int4, text), text, 0, matching(5, "g", replaceMatches)).optional(2)
+	define("regexp_count", of(text, text, int4, text), int4, 0, matching(3, "", func(r *row, re *regexp.Regexp) (types.Value, error) {
+		found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
+		return types.IntValue(int64(len(found))), err
+	})).optional(2)
+	define("regexp_substr", of(text, text, int4, int4, text, int4), text, 0, matching(4, "", func(r *row, re *regexp.Regexp) (types.Value, error) {
+		place, err := nthMatch(r, re, r.intOr(5, 0))
+		return groupAt(r.str(0), place), err
+	})).optional(4)
+	define("regexp_instr", of(text, text, int4, int4, int4, text, int4), int4, 0, matching(5, "", matchPosition)).optional(5)
+	define("similar_to_escape", of(text, text), text, 0, strict(func(r *row) (types.Value, error) { return similar(r.str(0), r.strOr(1, `\`)) })).optional(1)
+	define("substring", of(text, text, text), text, 0, strict(func(r *row) (v types.Value, err error) {
+		if r.values[1], err = similar(r.str(1), r.str(2)); err != nil {
+			return types.Null, err
+		}
+		re, err := r.regexp("")
+		if err != nil {
+			return types.Null, err
+		}
+		return firstGroup(r, re)
+	}))
+}
+
+// matching calls f with its second argument compiled. The flags are at a place among the arguments, or else are own.
+// Where own is g, that flag is allowed.
+func matching(place int, own string, f func(*row, *regexp.Regexp) (types.Value, error)) binder {
+	return strict(func(r *row) (types.Value, error) {
+		flags := own
+		if place >= 0 {
+			if flags = r.strOr(place, ""); own != "g" && strings.Contains(flags, "g") {
+				return invalid(`this function does not support the "global" option`)
+			}
+		}
+		re, err := r.regexp(flags)
+		if err != nil {
+			return types.Null, err
+		}
+		return f(r, re)
+	})
+}
+
+func (r *row) regexp(flags string) (*regexp.Regexp, error) {
+	const kept = 100
+	if re := r.regexps[[2]string{r.str(1), flags}]; re != nil {
+		return re, nil
+	}
+	if r.regexps == nil || len(r.regexps) == kept {
+		r.regexps = map[[2]string]*regexp.Regexp{}
+	}
+	source := strings.Clone(r.str(1))
+	re, err := compileRegexp(source, flags)
+	r.regexps[[2]string{source, strings.Clone(flags)}] = re
+	return re, err
+}
+
+func matches(r *row, re *regexp.Regexp) (types.Value, error) { return boolOf(re.MatchString(r.str(0))) }
+
+func groupAt(s string, place []int) types.Value {
+	if place == nil || place[0] < 0 {
+		return types.Null
+	}
+	return types.TextValue(s[place[0]:place[1]])
+}
+
+// captured returns the places of a match's groups, or its own if it has none.
+func captured(match []int) []int {
+	if len(match) > 2 {
+		return match[2:]
+	}
+	return match
+}
+
+func firstGroup(r *row, re *regexp.Regexp) (types.Value, error) {
+	return groupAt(r.str(0), captured(re.FindStringSubmatchIndex(r.str(0)))), nil
+}
+
+func groupsOf(s string, match []int) types.Value {
+	var array []byte
+	for place := range slices.Chunk(captured(match), 2) {
+		array = types.AppendElement(array, textType, groupAt(s, place))
+	}
+	return types.Value{Str: string(array), Null: match == nil}
+}
+
+// findAll differs from the library's in that an empty match may follow another match at once.
+func findAll(re *regexp.Regexp, s string, limit int) (all [][]int) {
+	found := re.FindAllStringSubmatchIndex(s, limit)
+	if limit == 1 || !re.MatchString("") {
+		return found
+	}
+	for i, match := range found {
+		if all = append(all, match); match[0] == match[1] || (i+1 < len(found) && found[i+1][0] == match[1]) {
+			continue
+		}
+		if empty := re.FindStringSubmatchIndex(s[match[1]:]); empty != nil && empty[1] == 0 && !startsAnchored(re) {
+			all = append(all, shifted(empty, match[1]))
+		}
+	}
+	return all
+}
+
+func shifted(match []int, by int) []int {
+	for i, at := range match {
+		if at >= 0 {
+			match[i] += by
+		}
+	}
+	return match
+}
+
+func allGroups(r *row, re *regexp.Regexp) (types.Value, error) {
+	var rows []types.Value
+	for _, match := range findAll(re, r.str(0), 1-2*vector.Bit(strings.Contains(r.strOr(2, ""), "g"))) {
+		rows = append(rows, groupsOf(r.str(0), match))
+	}
+	return arrayOf(textType, rows)
+}
+
+func splitAtMatches(r *row, re *regexp.Regexp) (types.Value, error) {
+	var parts []string
+	s, start := r.str(0), 0
+	for _, match := range re.FindAllStringIndex(s, -1) {
+		if match[1] > start && match[0] < len(s) {
+			parts, start = append(parts, s[start:match[0]]), match[1]
+		}
+	}
+	return textsOf(append(parts, s[start:]))
+}
+
+// matchesFrom finds those that begin at character start or later.
+func matchesFrom(re *regexp.Regexp, s string, start int64) ([][]int, error) {
+	if start < 1 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "start": %d`, start)
+	} else if start > int64(utf8.RuneCountInString(s))+1 {
+		return nil, nil
+	}
+	skipped := len(firstRunes(s, start-1))
+	if skipped > 0 && startsAnchored(re) { // the anchor must not match where the search starts
+		return slices.DeleteFunc(findAll(re, s, -1), func(match []int) bool { return match[0] < skipped }), nil
+	}
+	found := findAll(re, s[skipped:], -1)
+	for _, match := range found {
+		shifted(match, skipped)
+	}
+	return found, nil
+}
+
+func nthMatch(r *row, re *regexp.Regexp, group int64) ([]int, error) {
+	found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
+	n := r.intOr(3, 1)
+	if n < 1 || group < 0 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the number of a match must be positive, and of a group not negative")
+	}
+	if group == 1 && re.NumSubexp() == 0 {
+		group = 0
+	}
+	if n > int64(len(found)) || group > int64(re.NumSubexp()) {
+		return nil, err
+	}
+	return found[n-1][2*group:], nil
+}
+
+func matchPosition(r *row, re *regexp.Regexp) (types.Value, error) {
+	place, err := nthMatch(r, re, r.intOr(6, 0))
+	end := r.intOr(4, 0)
+	if end != 0 && end != 1 {
+		return invalid(`invalid value for parameter "endoption": %d`, end)
+	} else if place == nil || place[0] < 0 {
+		return types.IntValue(0), err
+	}
+	return intOf(utf8.RuneCountInString(r.str(0)[:place[end]]) + 1)
+}
+
+func matchesToReplace(r *row, re *regexp.Regexp) ([][]int, error) {
+	if !r.has(3) || r.typ(3).Kind == text {
+		return findAll(re, r.str(0), 1-2*vector.Bit(strings.Contains(r.strOr(3, ""), "g"))), nil
+	}
+	found, err := matchesFrom(re, r.str(0), r.int(3))
+	switch n := int(r.intOr(4, 1)); {
+	case n < 0:
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "n": %d`, n)
+	case n == 0:
+		return found, err
+	default:
+		return found[min(n-1, len(found)):min(n, len(found))], err
+	}
+}
+
+func replaceMatches(r *row, re *regexp.Regexp) (types.Value, error) {
+	var out []byte
+	s, with, start := r.str(0), r.str(2), 0
+	found, err := matchesToReplace(r, re)
+	for _, match := range found {
+		out, start = append(out, s[start:match[0]]...), match[1]
+		for i := 0; i < len(with); i++ {
+			group := -1
+			if with[i] == '\\' && i+1 < len(with) {
+				group = strings.IndexByte("&123456789", with[i+1])
+				i += vector.Bit(group >= 0 || with[i+1] == '\\')
+			}
+			if group < 0 {
+				out = append(out, with[i])
+			} else if 2*group < len(match) {
+				out = append(out, groupAt(s, match[2*group:]).Str...)
+			}
+		}
+		if len(out) > maxBatchText {
+			return types.Null, errTextTooLong
+		}
+	}
+	return types.TextValue(string(append(out, s[start:]...))), err
+}

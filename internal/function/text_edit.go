@@ -1,0 +1,230 @@
+package function
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+func init() {
+	define("reverse", of(text), text, Total, mapText(func(s string) string {
+		runes := []rune(s)
+		slices.Reverse(runes)
+		return string(runes)
+	}))
+	define("initcap", of(text), text, Total, mapText(capitalizeWords))
+	define("translate", of(text, text, text), text, Total, strict(translate))
+	define("lpad", of(text, int4, text), text, 0, padding(true)).optional(1)
+	define("rpad", of(text, int4, text), text, 0, padding(false)).optional(1)
+	define("overlay", of(text, text, int4, int4), text, 0, strict(overlay)).optional(1)
+	define("split_part", of(text, text, int4), text, 0, strict(splitPart))
+	define("string_to_array", of(text, text, text), texts, SeesNulls, lenient(splitText)).optional(1)
+	define("string_to_table", of(text, text, text), text, SeesNulls|Set, lenient(splitText)).optional(1)
+	define("concat", of(Any), text, Variadic|SeesNulls, appending(concat)) // the planner prints the arguments
+	define("concat_ws", of(text, Any), text, Variadic|SeesNulls, lenient(concatSeparated))
+	define("format", of(text, Any), text, Variadic|SeesNulls, lenient(format))
+	define("format", of(text), text, 0, strict(format))
+	define("quote_ident", of(text), text, Total, mapText(types.QuoteName))
+	define("quote_literal", of(Any), text, Total, strict(func(r *row) (types.Value, error) { return textOf(r.literal(0)) }))
+	define("quote_nullable", of(Any), text, Total|SeesNulls, lenient(func(r *row) (types.Value, error) { return textOf(r.literal(0)) }))
+	define("ascii", of(text), int4, Total, measure(func(s []byte) int {
+		r, size := utf8.DecodeRune(s)
+		return int(r) * min(size, 1)
+	}))
+	define("chr", of(int4), text, 0, strict(func(r *row) (types.Value, error) {
+		if c := rune(r.int(0)); c > 0 && utf8.ValidRune(c) {
+			return textOf(string(c))
+		} else if c < 0 {
+			return invalid("character number must be positive")
+		}
+		return failure(sqlerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", r.int(0))
+	}))
+	define("normalize", of(text, text), text, 0, strict(func(r *row) (types.Value, error) {
+		form, ok := map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}[r.strOr(1, "NFC")]
+		if !ok {
+			return invalid("invalid normalization form: %s", r.str(1))
+		}
+		return textOf(form.String(r.str(0)))
+	})).optional(1)
+}
+
+func capitalizeWords(s string) string {
+	inWord := false
+	return strings.Map(func(c rune) rune {
+		mapped := unicode.ToUpper(c)
+		if inWord {
+			mapped = unicode.ToLower(c)
+		}
+		inWord = unicode.IsLetter(c) || unicode.IsDigit(c)
+		return mapped
+	}, s)
+}
+
+func translate(r *row) (types.Value, error) {
+	from, to := []rune(r.str(1)), []rune(r.str(2))
+	return textOf(strings.Map(func(c rune) rune {
+		switch i := slices.Index(from, c); {
+		case i < 0:
+			return c
+		case i < len(to):
+			return to[i]
+		default:
+			return -1
+		}
+	}, r.str(0)))
+}
+
+func firstRunes(s string, n int64) string {
+	for offset := range s {
+		if n--; n < 0 {
+			return s[:offset]
+		}
+	}
+	return s
+}
+
+func padding(before bool) binder {
+	return strict(func(r *row) (types.Value, error) {
+		s, fill := firstRunes(r.str(0), r.int(1)), r.strOr(2, " ")
+		room := r.int(1) - int64(utf8.RuneCountInString(s))
+		if room <= 0 || fill == "" {
+			return textOf(s)
+		} else if room > maxBatchText/utf8.UTFMax {
+			return types.Null, errTextTooLong
+		}
+		if fill = firstRunes(strings.Repeat(fill, int(room)/utf8.RuneCountInString(fill)+1), room); before {
+			return textOf(fill + s)
+		}
+		return textOf(s + fill)
+	})
+}
+
+func overlay(r *row) (types.Value, error) {
+	s, start := r.str(0), r.int(2)-1
+	if start < 0 {
+		return failure(sqlerr.SubstringError, "negative substring length not allowed")
+	}
+	end := start + r.intOr(3, int64(utf8.RuneCountInString(r.str(1))))
+	return textOf(firstRunes(s, start) + r.str(1) + s[len(firstRunes(s, end)):])
+}
+
+func split(s, separator string) []string {
+	if separator == "" {
+		return []string{s}
+	}
+	return strings.Split(s, separator)
+}
+
+func splitPart(r *row) (types.Value, error) {
+	parts, n := split(r.str(0), r.str(1)), int(r.int(2))
+	if n == 0 {
+		return invalid("field position must not be zero")
+	} else if n < 0 {
+		n += len(parts) + 1
+	}
+	if n < 1 || n > len(parts) {
+		return textOf("")
+	}
+	return textOf(parts[n-1])
+}
+
+func splitText(r *row) (types.Value, error) {
+	parts := split(r.str(0), r.str(1))
+	if r.str(0) == "" {
+		return r.values[0], nil
+	} else if r.values[1].Null {
+		parts = strings.Split(r.str(0), "")
+	}
+	elements := make([]types.Value, len(parts))
+	for i, part := range parts {
+		elements[i] = types.Value{Str: part, Null: r.has(2) && r.values[2] == types.TextValue(part)}
+	}
+	return arrayOf(textType, elements)
+}
+
+func concatSeparated(r *row) (types.Value, error) {
+	var parts []string
+	for i := 1; r.has(i); i++ {
+		if !r.values[i].Null {
+			parts = append(parts, r.text(i))
+		}
+	}
+	return types.Value{Str: strings.Join(parts, r.str(0)), Null: r.values[0].Null}, nil
+}
+
+// literal returns an argument as SQL must write it.
+func (r *row) literal(i int) string {
+	if r.values[i].Null {
+		return "NULL"
+	}
+	quoted := "'" + strings.ReplaceAll(r.text(i), "'", "''") + "'"
+	if strings.Contains(quoted, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+// The parts are the argument's number, the flags, the width and the type.
+var formatSpecifier = regexp.MustCompile(`^(?:(\d{1,4})\$)?(-*)(\d{0,6}|\*)([sIL])`)
+
+func format(r *row) (types.Value, error) {
+	var out strings.Builder
+	for rest, next := r.str(0), 1; ; next++ {
+		before, after, found := strings.Cut(rest, "%")
+		if out.WriteString(before); !found {
+			return types.Value{Str: out.String(), Null: r.values[0].Null}, nil
+		} else if strings.HasPrefix(after, "%") {
+			out.WriteByte('%')
+			rest, next = after[1:], next-1
+			continue
+		}
+		parts := formatSpecifier.FindStringSubmatch(after)
+		if parts == nil {
+			return invalid(`unrecognized format() specifier "%%%s"`, firstRunes(after, 1))
+		}
+		width, _ := strconv.Atoi(parts[3])
+		if parts[3] == "*" && r.has(next) {
+			width, next = int(r.int(next)), next+1
+		}
+		if parts[1] != "" {
+			next, _ = strconv.Atoi(parts[1])
+		}
+		if next == 0 || !r.has(next) {
+			return invalid("too few arguments for format()")
+		}
+		item, err := r.formatted(next, parts[4])
+		if err != nil || max(width, -width, out.Len()/1000) > 1e6 {
+			return types.Null, cmp.Or(err, error(errTextTooLong))
+		}
+		if parts[2] != "" {
+			width = min(width, -width)
+		}
+		fmt.Fprintf(&out, "%*s", width, item)
+		rest = after[len(parts[0]):]
+	}
+}
+
+func (r *row) formatted(i int, as string) (string, error) {
+	switch null := r.values[i].Null; {
+	case as == "L":
+		return r.literal(i), nil
+	case as == "I" && null:
+		return "", sqlerr.New(sqlerr.NullNotAllowed, "null values cannot be formatted as an SQL identifier")
+	case as == "I":
+		return types.QuoteName(r.text(i)), nil
+	case null:
+		return "", nil
+	default:
+		return r.text(i), nil
+	}
+}

@@ -1,0 +1,73 @@
+package plan
+
+import "slices"
+
+// Window adds to each row the results of functions over the rows that agree with it in Partition.
+// Workers need its input sorted by Partition and then Order.
+type Window struct {
+	Input     Node
+	Partition []ColID
+	Order     []Order
+	Calls     []WindowCall
+}
+
+// WindowCall is a window function, or an aggregate over a frame.
+type WindowCall struct {
+	AggCall
+	Frame Frame
+}
+
+// FrameUnit is what a frame's offsets count.
+type FrameUnit uint8
+
+// The units. The zero Frame has none, and is the whole partition.
+const (
+	ByRow FrameUnit = iota + 1
+	ByGroup
+	ByValue
+)
+
+// Frame is the rows around each row that a call sees.
+type Frame struct {
+	Unit       FrameUnit
+	Start, End FrameEdge
+	// Key is the one key of the order, in the type of the edges' values.
+	Key *Expr
+	// The row's peers, and the row itself, may be left out.
+	WithoutPeers, WithoutRow bool
+}
+
+// FrameEdge is the partition's own edge, unless it is Bounded.
+type FrameEdge struct {
+	Bounded bool
+	// Offset is negative before the row. In a frame ByValue, Value is the furthest key in place of that.
+	Offset int64
+	Value  *Expr
+}
+
+// Exprs returns all that the call computes from a row: its arguments, and then those that its frame has.
+func (c WindowCall) Exprs() []*Expr {
+	f := c.Frame
+	return slices.DeleteFunc(append(slices.Clone(c.Args), f.Key, f.Start.Value, f.End.Value), func(e *Expr) bool { return e == nil })
+}
+
+func (n *Window) Inputs() []Node { return []Node{n.Input} }
+func (n *Window) WithInputs(in ...Node) Node {
+	return &Window{Input: in[0], Partition: n.Partition, Order: n.Order, Calls: n.Calls}
+}
+
+func (n *Window) Output() ColSet {
+	var added ColSet
+	for _, call := range n.Calls {
+		added.add(call.ID)
+	}
+	return n.Input.Output().Union(added)
+}
+
+func (n *Window) Uses() ColSet {
+	used := SetOf(n.Partition...).Union((&Sort{Order: n.Order}).Uses())
+	for _, call := range n.Calls {
+		used = used.Union(Uses(call.Exprs()...))
+	}
+	return used
+}

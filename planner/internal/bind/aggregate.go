@@ -1,0 +1,187 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+const aggregateInput = "aggregate function calls"
+
+// sortKey is an entry of an ORDER BY within a call or a window.
+type sortKey struct {
+	expr             *plan.Expr
+	desc, nullsFirst bool
+}
+
+func (c *clause) sortKeys(order []ast.Order) []sortKey {
+	return logical.Map(order, func(o ast.Order) sortKey { return sortKey{c.typed(c.expr(o.Expr)), o.Desc, o.NullsFirst} })
+}
+
+// inherited returns the order that a subquery has given some rows, which an aggregate that collects them keeps.
+func (b *binder) inherited(n plan.Node) []sortKey {
+	return logical.Map(logical.OrderOf(n), func(o plan.Order) sortKey { return sortKey{b.columns.Ref(o.Col), o.Desc, o.NullsFirst} })
+}
+
+// aggregation is a call of an aggregate, with its parts bound.
+type aggregation struct {
+	name                  string
+	pos                   sqlerr.Pos
+	args                  []*plan.Expr
+	filter                *plan.Expr
+	order                 []sortKey
+	distinct, withinGroup bool
+}
+
+// adder puts a call that has an accumulator into a grouping or a window, and returns its column.
+type adder func(plan.AggCall) *plan.Expr
+
+func sameCall(a, b plan.AggCall) bool {
+	return a.Func == b.Func && a.Distinct == b.Distinct && slices.EqualFunc(a.Args, b.Args, (*plan.Expr).Equal) && !slices.ContainsFunc(a.Args, (*plan.Expr).IsVolatile)
+}
+
+func (g *grouping) add(b *binder) adder {
+	return func(call plan.AggCall) *plan.Expr {
+		if i := slices.IndexFunc(g.calls, func(known plan.AggCall) bool { return sameCall(known, call) }); i >= 0 {
+			return g.calls[i].Ref()
+		}
+		call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), call.Type)
+		g.calls = append(g.calls, call)
+		return call.Ref()
+	}
+}
+
+// aggregation binds a call's parts in the clause that its rows come from.
+func (c *clause) aggregation(call *ast.Call) aggregation {
+	if len(call.Args) == 0 && !call.Star && call.Name == function.Count {
+		fail(call.Pos(), sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
+	}
+	a := aggregation{name: call.Name, pos: call.Pos(), args: logical.Map(call.Args, c.expr), order: c.sortKeys(call.OrderBy), distinct: call.Distinct, withinGroup: call.WithinGroup}
+	if call.Filter != nil {
+		a.filter = c.condition(call.Filter, "FILTER")
+	}
+	for _, key := range a.order {
+		if a.distinct && !slices.ContainsFunc(a.args, func(arg *plan.Expr) bool { return isSpelling(arg, key.expr) }) {
+			fail(a.pos, sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		}
+	}
+	return a
+}
+
+func (c *clause) aggregateCall(call *ast.Call) *plan.Expr {
+	g := c.grouping
+	if g == nil {
+		fail(call.Pos(), sqlerr.GroupingError, "aggregate functions are not allowed in %s", c.name)
+	}
+	subqueries := len(g.input.subqueries)
+	a := g.input.aggregation(call)
+	if uses := plan.Uses(a.args...); !uses.IsEmpty() && !uses.Meets(g.own) && len(g.input.subqueries) == subqueries && a.order == nil {
+		refuse(call.Pos(), "an aggregate of only an outer query's columns")
+	}
+	if a.order == nil && !a.distinct {
+		a.order = g.order
+	}
+	if function.IsWindow(a.name) {
+		return c.hypothetical(g.add(c.binder), a)
+	}
+	return c.aggregateOf(g.add(c.binder), a)
+}
+
+func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
+	if a.withinGroup {
+		a.args = append(a.args, logical.Map(a.order, func(k sortKey) *plan.Expr { return k.expr })...)
+	}
+	f := function.FindAggregate(a.name, plan.Describe(a.args))
+	switch {
+	case f == nil && a.name == "array_agg" && len(a.args) == 1:
+		panic(types.ErrDimensions.At(a.pos))
+	case f == nil:
+		failNoFunction(a.pos, a.name, a.args)
+	case a.withinGroup != (f.Recipe != nil && f.Recipe.WithinGroup):
+		fail(a.pos, sqlerr.WrongObjectType, "WITHIN GROUP is for ordered-set aggregates, which require it")
+	}
+	args, result := b.fit(&f.Signature, a.pos, a.args)
+	switch {
+	case a.name == function.Average:
+		return b.operator(ast.ExactDivide, a.pos, b.aggregateOf(add, a.of(function.Sum, args...)), b.aggregateOf(add, a.of(function.Count, args...)))
+	case f.Recipe != nil:
+		return b.followRecipe(add, a, f.Recipe, args)
+	case a.filter != nil: // accumulators ignore NULLs, so a filter need only make them
+		value := append(args, plan.True)[0]
+		args = []*plan.Expr{choose(a.filter, value, null(value.Type))}
+	}
+	return add(plan.AggCall{Func: a.name, Type: result, Args: args, Distinct: a.distinct})
+}
+
+// of returns another aggregate over the same rows.
+func (a aggregation) of(name string, args ...*plan.Expr) aggregation {
+	a.name, a.args, a.withinGroup = name, args, false
+	return a
+}
+
+func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args []*plan.Expr) *plan.Expr {
+	value, direct := args[len(args)-1], args[:len(args)-1]
+	if r.Pack != "" {
+		value, direct = b.operator(r.Pack, a.pos, args...), nil
+	}
+	var state *plan.Expr
+	if r.Inner == function.Collect {
+		item := []*plan.Expr{value}
+		if a.distinct {
+			a.order = append(a.order, sortKey{expr: args[0]})
+		}
+		for _, key := range a.order {
+			item = append(item, key.expr, boolean(key.desc), boolean(key.nullsFirst))
+		}
+		items := b.aggregateOf(add, a.of(r.Inner, b.operator(function.Item, a.pos, item...)))
+		state = &plan.Expr{Op: plan.OpCall, Type: value.Type.Array(), Func: function.InOrder, Args: []*plan.Expr{items}}
+	} else {
+		state = b.aggregateOf(add, a.of(r.Inner, value))
+	}
+	if r.Finish == "" {
+		return state
+	}
+	return b.operator(r.Finish, a.pos, append([]*plan.Expr{state}, direct...)...)
+}
+
+// hypothetical gives the rank that a row of the arguments would have, by counting the rows that come before it.
+func (b *binder) hypothetical(add adder, a aggregation) *plan.Expr {
+	if len(a.args) != len(a.order) || function.FindWindow(a.name, nil) == nil || a.name == "row_number" {
+		failNoFunction(a.pos, a.name, a.args)
+	}
+	before := boolean(a.name == "cume_dist") // which counts its peers too
+	for i, key := range slices.Backward(a.order) {
+		own := a.args[i]
+		earlier := choose(logical.IsNull(key.expr), boolean(key.nullsFirst), choose(logical.IsNull(b.typed(own)), boolean(!key.nullsFirst),
+			b.operator(map[bool]string{false: "<", true: ">"}[key.desc], a.pos, key.expr, own)))
+		before = choose(b.operator(ast.NotDistinct, a.pos, key.expr, own), before, earlier)
+	}
+	all, some := a.of(function.Count), a.of(function.Count)
+	if some.filter = plan.And(cmp.Or(a.filter, plan.True), before); a.name == "dense_rank" {
+		some.distinct, some.args = true, []*plan.Expr{b.row(nil, logical.Map(a.order, func(k sortKey) *plan.Expr { return k.expr }))}
+	}
+	count, rows := b.aggregateOf(add, some), b.coerce(b.aggregateOf(add, all), types.Of(types.Float8), 0)
+	switch next := b.operator("+", 0, count, bigint(1)); a.name {
+	case "percent_rank":
+		return b.operator("/", 0, count, b.operator("greatest", 0, rows, bigint(1)))
+	case "cume_dist":
+		return b.operator("/", 0, next, b.operator("+", 0, rows, bigint(1)))
+	default:
+		return next
+	}
+}
+
+// isSpelling reports whether e is value, or its text after a constant, so that the two are distinct together.
+func isSpelling(e, value *plan.Expr) bool {
+	if e.IsCall("||") && !isVariable(e.Args[0]) {
+		e = e.Args[1]
+		return e.Equal(value) || (e.Op == plan.OpCast && e.Args[0].Equal(value))
+	}
+	return e.Equal(value)
+}
