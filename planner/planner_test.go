@@ -37,6 +37,7 @@ func (catalog) Table(_, name string) (*plan.Table, error) {
 }
 
 func (catalog) Files(string, []string, map[string]string) (*plan.Table, error) { return nil, nil }
+func (catalog) TableNames(string) []string                                     { return nil }
 func (catalog) Schemas() ([]string, error)                                     { return nil, nil }
 func (catalog) Setting(string) (string, error)                                 { return "", nil }
 func (catalog) Now() time.Time                                                 { return time.Time{} }

@@ -72,7 +72,13 @@ func TestSQL(t *testing.T) {
 	}
 }
 
-// These differ from PostgreSQL, as docs/sql.md says.
+func TestApproximateCountIsClose(t *testing.T) {
+	conn := connect(t, serve(t, "--workers", "2").DSN())
+	expect(t, conn, "select abs(approx_count_distinct(u)::float8 / count(distinct u) - 1) < 0.03, approx_count_distinct(t) from big", "t | 2")
+	expect(t, conn, "select approx_count_distinct(u) from empty", "0")
+}
+
+// These differ from PostgreSQL, as docs/differences.md says.
 func TestANumericColumnHasOneScale(t *testing.T) {
 	conn := connect(t, serve(t).DSN())
 	expect(t, conn, "select 2 / 3.0, 10 / 4.0, avg(amount), 1e30 / 3 from sales",
@@ -86,13 +92,18 @@ func TestMySQLDialect(t *testing.T) {
 	ask(t, conn, "set sql_dialect = MySQL")
 	expect(t, conn, "show sql_dialect", "mysql")
 	for sql, want := range map[string]string{
-		"select `ID`, ifnull(`name`, \"none\") from `people` order by id limit 1, 2":                      "2 | Søren\n3 | none",
-		"select team from people order by team limit 1":                                                   "NULL",
-		"select 7 / 2, 7 div 2, null <=> null, concat('a', null), if(1 > 2, 'x', 'y')":                    "3.5 | 3 | t | NULL | y",
-		"select 0.12345678901234567890123456789012345678, date_add('2024-01-31', interval 1 month)":       "0.12345678901234567890123456789012345678 | 2024-02-29 00:00:00",
-		"select p.id, sum(amount) s from people p join sales on person = p.id group by 1 order by s desc": "1 | 110.49\n2 | 7.25",
-		"with c as (select person from sales) select count(*) from people where id in (select * from c)":  "2",
-		"select count(*) from people p where not exists (select 1 from sales where person = p.id)":        "3",
+		"select `ID`, ifnull(`name`, \"none\") from `people` order by id limit 1, 2":                                                                         "2 | Søren\n3 | none",
+		"select team from people order by team limit 1":                                                                                                      "NULL",
+		"select 7 / 2, 7 div 2, null <=> null, concat('a', null), if(1 > 2, 'x', 'y')":                                                                       "3.5 | 3 | t | NULL | y",
+		"select 0.12345678901234567890123456789012345678, date_add('2024-01-31', interval 1 month)":                                                          "0.12345678901234567890123456789012345678 | 2024-02-29 00:00:00",
+		"select p.id, sum(amount) s from people p join sales on person = p.id group by 1 order by s desc":                                                    "1 | 110.49\n2 | 7.25",
+		"with c as (select person from sales) select count(*) from people where id in (select * from c)":                                                     "2",
+		"select count(*) from people p where not exists (select 1 from sales where person = p.id)":                                                           "3",
+		"select team, count(*) from people where team > 0 group by team with rollup order by 1":                                                              "NULL | 4\n10 | 2\n20 | 1\n30 | 1",
+		"select group_concat(id order by id desc separator '-'), group_concat(distinct team order by team) from people":                                      "5-4-3-2-1 | 10,20,30",
+		"select date_format(sold, '%Y-%m-%d %H:%i %b %e%%'), datediff(sold, '2024-01-01'), year(sold) from sales where id = 5":                               "2024-06-15 12:30 Jun 15% | 166 | 2024",
+		"select id, rank() over (order by team) from people where id > 3 union all select 0, 0 order by 1":                                                   "0 | 0\n4 | 1\n5 | 2",
+		"create table `t` (`a` int not null, b varchar(5) default \"x\"); insert into t (a) values (1); create view v as select `b` from t; select * from v": "x",
 	} {
 		expect(t, conn, sql, want)
 	}

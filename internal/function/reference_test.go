@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -31,7 +32,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 		last = e
 	}
 	const path = "../../docs/functions.md"
-	want := heading + page.String()[1:] + "\n"
+	want := heading + regexp.MustCompile("(?m)^\\| `.*$").ReplaceAllString(page.String()[1:], "$0 |") + "\n"
 	if *rewrite {
 		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
 			t.Fatal(err)

@@ -49,7 +49,7 @@ func (l *lowering) changed(refs *my.TableRefsClause) *ast.Named {
 }
 
 func (l *lowering) insert(s *my.InsertStmt) ast.Statement {
-	refuseIf(s.IsReplace || s.IgnoreErr || s.OnDuplicate != nil || s.PartitionNames != nil, "REPLACE, IGNORE, ON DUPLICATE KEY or PARTITION")
+	refuseIf(s.IsReplace || s.IgnoreErr || len(s.OnDuplicate)+len(s.PartitionNames) > 0, "REPLACE, IGNORE, ON DUPLICATE KEY or PARTITION")
 	table := l.changed(s.Table)
 	lowered := &ast.Insert{Table: ast.Name{Schema: table.Schema, Name: table.Name}, Columns: each(s.Columns, func(c *my.ColumnName) string { return c.Name.O })}
 	if s.Select != nil {
@@ -61,9 +61,9 @@ func (l *lowering) insert(s *my.InsertStmt) ast.Statement {
 }
 
 func (l *lowering) createTable(s *my.CreateTableStmt) ast.Statement {
-	refuseIf(s.Constraints != nil, "a key, an index or a check, which would not be enforced,")
+	refuseIf(len(s.Constraints) > 0, "a key, an index or a check, which would not be enforced,")
 	refuseIf(s.ReferTable != nil || s.Partition != nil || s.OnCommitDelete, "LIKE, PARTITION BY or ON COMMIT")
-	refuseIf(s.Select != nil && s.Cols != nil, "a table with both columns and a query")
+	refuseIf(s.Select != nil && len(s.Cols) > 0, "a table with both columns and a query")
 	for _, option := range s.Options { // text is always UTF-8, and there is one engine
 		refuseIf(option.Tp != my.TableOptionEngine && (option.Tp != my.TableOptionCharset || !strings.HasPrefix(option.StrValue, "utf8")), "this table option")
 	}
@@ -108,7 +108,7 @@ func defaultText(e ast.Expr) string {
 			return quoted("-" + number.Text)
 		}
 	case *ast.Call:
-		if e.Args == nil && (e.Name == "current_timestamp" || e.Name == "current_date") {
+		if len(e.Args) == 0 && (e.Name == "current_timestamp" || e.Name == "current_date") {
 			return e.Name
 		}
 	}

@@ -127,6 +127,7 @@ func FuzzRead(f *testing.F) {
 	for _, file := range sameAsClean {
 		f.Add(file)
 	}
+	f.Add("0 0AR/aRA") // which looks like a time with a zone
 	f.Fuzz(func(t *testing.T, file string) {
 		if _, _, err := read(t.Context(), file, cell.Options{}); errors.Is(err, errLate) || (err != nil && strings.Contains(err.Error(), "internal error")) {
 			t.Error(err)

@@ -28,7 +28,7 @@ func Generate(seed uint64) Query {
 	if g.IntN(4) == 0 {
 		with = fmt.Sprintf("with c as (select * from mid m where %s) ", g.within([]string{"m"}, func() string { return g.condition(0) }))
 	}
-	large := g.IntN(3) == 0
+	large := g.IntN(12) == 0
 	from := g.from(large, with != "")
 	depth := 2
 	if large { // PostgreSQL runs a correlated subquery once for each row
@@ -39,7 +39,11 @@ func Generate(seed uint64) Query {
 		where = " where " + g.condition(depth)
 	}
 	targets, rest := g.output(depth)
-	q := Query{SQL: fmt.Sprintf("%sselect %s%s from %s%s%s", with, g.pick("", "", "", "distinct "), strings.Join(targets, ", "), from, where, rest)}
+	selection := fmt.Sprintf("select %s%s from %s", g.pick("", "", "", "distinct "), strings.Join(targets, ", "), from)
+	q := Query{SQL: with + selection + where + rest}
+	if g.IntN(6) == 0 {
+		q.SQL += g.pick(" union ", " intersect ", " except ") + g.pick("", "all ") + selection + " where " + g.condition(0) + rest
+	}
 	if q.Ordered = g.IntN(2) == 0; q.Ordered {
 		var keys []string
 		for _, i := range g.Perm(len(targets)) {
@@ -103,17 +107,22 @@ func (g *generator) output(depth int) (targets []string, rest string) {
 		for range 1 + g.IntN(3) {
 			targets = append(targets, g.value(depth))
 		}
+		for range max(g.IntN(5)-2, 0) * min(depth, 1) { // PostgreSQL computes some frames anew for each row
+			targets = append(targets, g.window())
+		}
 		return targets, ""
 	}
 	var keys []string
-	for i := range g.IntN(3) {
-		targets, keys = append(targets, g.value(0)), append(keys, fmt.Sprint(i+1))
+	for range g.IntN(3) {
+		if key := g.value(0); !slices.Contains(targets, key) { // a repeated key is a documented difference
+			targets, keys = append(targets, key), append(keys, fmt.Sprint(len(keys)+1))
+		}
 	}
 	for range 1 + g.IntN(3) {
 		targets = append(targets, g.aggregate())
 	}
 	if keys != nil {
-		rest = " group by " + strings.Join(keys, ", ")
+		rest = " group by " + fmt.Sprintf(g.pick("%s", "%s", "%s", "rollup (%s)", "cube (%s)", "grouping sets (%s, ())"), strings.Join(keys, ", "))
 	}
 	return targets, rest + g.pick("", "", " having count(*) > 1")
 }
@@ -126,6 +135,25 @@ func (g *generator) aggregate() string {
 		call += " filter (where " + g.condition(0) + ")"
 	}
 	return call
+}
+
+// window writes a call whose result does not depend on the order of ties.
+func (g *generator) window() string {
+	partition := g.pick("", "partition by "+g.column("k", "s", "t"), "partition by "+g.integer(0))
+	order := " order by " + g.column("k", "n", "f") + g.pick("", " desc", " nulls first")
+	frame := fmt.Sprintf(" between %s and %s%s", g.pick("unbounded preceding", "2 preceding", "current row"), g.pick("current row", "3 following", "unbounded following"),
+		g.pick("", "", " exclude current row", " exclude group", " exclude ties"))
+	call := g.pick("count(*)", "sum("+g.column("k", "n", "w")+")", g.pick("min(", "max(")+g.column("k", "s", "d", "f")+")")
+	switch g.IntN(4) {
+	case 0:
+		call, frame = g.pick("rank()", "dense_rank()", "cume_dist()"), ""
+	case 1: // only rows that are alike tie in all their tables' ids, and so the set of results is the same
+		order += ", " + strings.Join(g.scope, ".id, ") + ".id"
+		call, frame = g.pick(call, "row_number()", "ntile(4)", g.pick("lag(", "lead(", "first_value(", "last_value(")+g.column("k", "s")+")"), " rows"+frame
+	default:
+		frame = g.pick("", " range"+frame, " groups"+frame)
+	}
+	return fmt.Sprintf("%s over (%s%s%s)", call, partition, order, frame)
 }
 
 func (g *generator) value(depth int) string {
