@@ -3,14 +3,17 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/election"
 	"github.com/zarrowdb/zarrow/cluster/internal/gateway"
 	"github.com/zarrowdb/zarrow/cluster/internal/master"
+	"github.com/zarrowdb/zarrow/cluster/internal/password"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
@@ -27,7 +30,9 @@ type CoordinatorConfig struct {
 	// Settings are defaults, each as NAME=VALUE.
 	Settings          []string
 	Listen, HTTP, RPC string
-	Password          string
+	// Password is the administrator's. Cert and Key are PEM files for clients' TLS.
+	Password, Cert, Key string
+	MaxConnections      int
 
 	Security  Security
 	ZooKeeper []string
@@ -44,6 +49,7 @@ type Coordinator struct {
 	// Listen and RPC are the addresses that it has bound.
 	Listen, RPC string
 	engine      *session.Engine
+	tls         *tls.Config
 }
 
 // StartCoordinator starts a coordinator.
@@ -77,14 +83,35 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 		return err
 	}
 	if isServer {
-		server, err := gateway.Listen(config.Listen, config.Password, c.engine)
-		if err != nil {
+		if err := c.startGateway(config); err != nil {
 			return err
 		}
-		c.Listen = server.Address()
-		c.onClose(server.Close)
 	}
 	return c.serveHTTP(config.HTTP, func() error { return nil }) // it answers clients even with no master or worker
+}
+
+func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
+	if config.MaxConnections < 1 {
+		return errors.New("--max-connections must be positive")
+	}
+	c.engine.Defaults["max_connections"] = strconv.Itoa(config.MaxConnections)
+	if c.engine.Verifier, err = password.Verifier(config.Password); err != nil {
+		return fmt.Errorf("--password: %w", err)
+	}
+	if config.Cert != "" || config.Key != "" {
+		pair, err := tls.LoadX509KeyPair(config.Cert, config.Key)
+		if err != nil {
+			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		c.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	}
+	server, err := gateway.Listen(gateway.Config{Address: config.Listen, MaxConnections: config.MaxConnections, TLS: c.tls}, c.engine)
+	if err != nil {
+		return err
+	}
+	c.Listen = server.Address()
+	c.onClose(server.Close)
+	return nil
 }
 
 func defaults(assignments []string) (settings session.Settings, err error) {
@@ -93,6 +120,9 @@ func defaults(assignments []string) (settings session.Settings, err error) {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok {
 			return nil, fmt.Errorf("--set %s: write it as NAME=VALUE", assignment)
+		}
+		if strings.EqualFold(strings.TrimSpace(name), "role") {
+			return nil, errors.New("--set: role has no default")
 		}
 		if settings, err = settings.With(strings.TrimSpace(name), strings.Trim(value, "' ")); err != nil {
 			return nil, fmt.Errorf("--set: %w", err)

@@ -12,6 +12,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/storage"
 )
 
 // Printer shows the result of each statement that returns rows.
@@ -32,7 +33,10 @@ type Terminal struct {
 type scriptClient struct {
 	in io.Reader
 	*bufio.Writer
+	end context.CancelCauseFunc
 }
+
+func (c scriptClient) Terminate(cause error) { c.end(cause) }
 
 func (c scriptClient) CopyIn(context.Context, bool, int) io.Reader { return c.in }
 func (c scriptClient) CopyOut(bool, int) io.WriteCloser            { return c }
@@ -42,7 +46,9 @@ func (scriptClient) Notice(e *sqlerr.Error)                        { slog.Info(e
 // RunScript runs statements in one session, without the wire protocol, and stops at the first error.
 // Each is read in the dialect that those before it have left. An error's position counts from the start of the script.
 func (c *Coordinator) RunScript(ctx context.Context, script string, terminal Terminal) error {
-	s, err := c.engine.NewSession(scriptClient{terminal.In, bufio.NewWriter(terminal.Out)}, nil)
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	s, err := c.engine.NewSession(ctx, scriptClient{terminal.In, bufio.NewWriter(terminal.Out), end}, session.Login{User: storage.Administrator})
 	if err != nil {
 		return err
 	}
@@ -77,7 +83,7 @@ func shifted(err error, offset int) error {
 }
 
 func runStatement(ctx context.Context, s *session.Session, source parser.Source, printer Printer) (err error) {
-	ctx, stop := s.WithTimeout(ctx)
+	ctx, stop := s.Interruptible(ctx)
 	defer stop()
 	result, err := s.Execute(ctx, source, nil)
 	if err != nil || result.Fields == nil {

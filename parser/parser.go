@@ -51,3 +51,6 @@ func isNotAboutSettings(s Source) bool {
 		return true
 	}
 }
+
+// Keywords returns those of PostgreSQL's grammar, each with the letter of its category in pg_get_keywords.
+func Keywords() map[string]string { return postgres.Keywords() }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
@@ -38,6 +39,8 @@ func (catalog) Table(_, name string) (*plan.Table, error) {
 
 func (catalog) Files(string, []string, map[string]string) (*plan.Table, error) { return nil, nil }
 func (catalog) TableNames(string) []string                                     { return nil }
+func (catalog) CheckFiles() error                                              { return nil }
+func (catalog) Functions(string) ([]*function.Scalar, error)                   { return nil, nil }
 func (catalog) Schemas() ([]string, error)                                     { return nil, nil }
 func (catalog) Setting(string) (string, error)                                 { return "", nil }
 func (catalog) Now() time.Time                                                 { return time.Time{} }

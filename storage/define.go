@@ -42,9 +42,12 @@ func (t *Transaction) CreateSchema(ctx context.Context, name string) error {
 		return sqlerr.New(sqlerr.ReservedName, `unacceptable schema name "%s"`, name).WithHint(`The prefix "pg_" is reserved for system schemas.`)
 	case isSystemSchema(name) || t.durable.Find(name, "") != nil:
 		return sqlerr.New(sqlerr.DuplicateSchema, `schema "%s" already exists`, name)
-	default:
-		return t.put(&catalog.Entry{ID: uuid.NewString(), Kind: Schema, Schema: name})
 	}
+	e := &catalog.Entry{ID: uuid.NewString(), Kind: Schema, Schema: name}
+	if err := cmp.Or(t.require(t.session.Role(), Database, Create), t.adopt(e)); err != nil {
+		return err
+	}
+	return t.put(e)
 }
 
 // Schemas returns those on the search path that exist.
@@ -68,6 +71,14 @@ func (t *Transaction) Place(ctx context.Context, name Name) (Name, error) {
 		return name, sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to create "%s"`, name)
 	case (*t.state(name.Schema)).Find(name.Schema, "") == nil:
 		return name, errNoSchema(name.Schema)
+	}
+	if name.Schema == Temporary {
+		err = t.require(t.session.Role(), Database, CreateTemporary)
+	} else {
+		err = t.require(t.session.Role(), t.schema(name.Schema), Create)
+	}
+	if err != nil {
+		return name, err
 	}
 	if taken, err := t.findIn(ctx, name); taken == nil {
 		return name, err
@@ -93,6 +104,8 @@ func checkNames(fields []plan.Field) error {
 func checkFields(fields []plan.Field) error {
 	for _, f := range fields {
 		switch k := f.Type.Kind; {
+		case f.Type.Alias != 0:
+			return sqlerr.Unsupported("a column of type %s", f.Type)
 		case k.Element() == types.Record:
 			return sqlerr.New(sqlerr.InvalidTableDefinition, `column "%s" has pseudo-type record`, f.Name)
 		case f.Partition && (k.IsFloat() || k == types.Bytea || k == types.Interval || k >= types.JSON):
@@ -118,7 +131,7 @@ func (t *Transaction) CreateTable(name Name, fields []plan.Field) (*Relation, er
 	}
 	e.Folder = parent + "/" + strings.TrimLeft(unsafeInPath.ReplaceAllString(name.Name, "_")+"-", "_-") + e.ID
 	t.setDraft(e.ID, draft{Change: delta.Change{Operation: "CREATE TABLE", Fields: fields}})
-	return t.relation(e), checkFields(fields)
+	return t.relation(e), cmp.Or(checkFields(fields), t.adopt(e))
 }
 
 // Register gives a new table its name.
@@ -156,6 +169,8 @@ func (t *Transaction) CreateView(ctx context.Context, name Name, v ViewDefinitio
 	name, err := t.Place(ctx, name)
 	if e.Schema, e.Name = name.Schema, name.Name; err != nil && replace && sqlerr.From(err).Code == sqlerr.DuplicateTable {
 		err = t.succeed(e, (*t.state(name.Schema)).Find(name.Schema, name.Name))
+	} else if err == nil {
+		err = t.adopt(e)
 	}
 	if err != nil {
 		return err
@@ -182,6 +197,9 @@ func (t *Transaction) succeed(e, old *catalog.Entry) error {
 	if old == nil || old.Kind != View {
 		return sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a view`, e.Name)
 	}
+	if err := t.require(t.session.Role(), t.relation(old), Ownership); err != nil {
+		return err
+	}
 	if len(e.Columns) < len(old.Columns) {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop columns from view")
 	}
@@ -191,7 +209,7 @@ func (t *Transaction) succeed(e, old *catalog.Entry) error {
 			return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change name or data type of view column "%s"`, c.Name)
 		}
 	}
-	if e.ID, e.Comments = old.ID, old.Comments; slices.ContainsFunc(t.withDependents([]*catalog.Entry{old}), e.DependsOn) {
+	if e.ID, e.Comments, e.Owner, e.Grants = old.ID, old.Comments, old.Owner, old.Grants; slices.ContainsFunc(t.withDependents([]*catalog.Entry{old}), e.DependsOn) {
 		return sqlerr.New(sqlerr.InvalidObjectDefinition, `view "%s" would depend on itself`, e.Name)
 	}
 	return nil
@@ -214,15 +232,17 @@ func (t *Transaction) withDependents(entries []*catalog.Entry) []*catalog.Entry 
 
 // owned returns the entry of an object that a statement may change, if it is of the wanted kind. The name of a schema is in Schema.
 func (t *Transaction) owned(ctx context.Context, kind Kind, name Name) (*catalog.Entry, error) {
-	if err := t.begin(ctx); err != nil {
+	if kind != Schema {
+		return t.changeable(ctx, kind, name, Ownership)
+	}
+	r, err := t.GetSchema(ctx, name.Schema)
+	if err != nil {
 		return nil, err
 	}
-	if kind == Schema {
-		if e := t.durable.Find(name.Schema, ""); e != nil {
-			return e, nil
-		}
-		return nil, errNoSchema(name.Schema)
-	}
+	return r.entry, t.require(t.session.Role(), r, Ownership)
+}
+
+func (t *Transaction) changeable(ctx context.Context, kind Kind, name Name, needed Privileges) (*catalog.Entry, error) {
 	r, err := t.Get(ctx, name)
 	switch {
 	case err != nil:
@@ -235,7 +255,7 @@ func (t *Transaction) owned(ctx context.Context, kind Kind, name Name) (*catalog
 	case kind != "" && r.Kind != kind:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a %s`, name, kind)
 	default:
-		return r.entry, nil
+		return r.entry, t.requireWithin(r, needed)
 	}
 }
 
@@ -250,6 +270,7 @@ func (t *Transaction) Drop(ctx context.Context, kind Kind, names []Name, ifExist
 	for _, name := range names {
 		switch e, err := t.owned(ctx, kind, name); {
 		case ifExists && IsAbsence(err):
+			t.session.Notice(sqlerr.New(sqlerr.From(err).Code, "%v, skipping", err))
 		case err != nil:
 			return err
 		case e.ID == catalog.Public:
@@ -279,6 +300,13 @@ func (t *Transaction) Drop(ctx context.Context, kind Kind, names []Name, ifExist
 		return nil
 	}
 	return t.change(catalog.Public, durable)
+}
+
+// DropTemporary removes all of the session's own tables and views.
+func (t *Transaction) DropTemporary(ctx context.Context) error {
+	err := t.begin(ctx)
+	t.temporary = catalog.NewState(Temporary)
+	return err
 }
 
 // Rename gives a table or view another name, or moves it to another schema. What is empty in to stays. kind may be empty.

@@ -28,8 +28,8 @@ type Target struct {
 }
 
 // Target finds a table that the transaction may write to.
-func (t *Transaction) Target(ctx context.Context, name Name) (*Target, error) {
-	e, err := t.owned(ctx, Table, name)
+func (t *Transaction) Target(ctx context.Context, name Name, needed Privileges) (*Target, error) {
+	e, err := t.changeable(ctx, Table, name, needed)
 	if err != nil {
 		return nil, err
 	}

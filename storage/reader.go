@@ -150,7 +150,8 @@ func (r *Reader) openParquet(file *description, group int, d detail, fields []pl
 		if c.constant != nil {
 			continue
 		}
-		own, ok := file.field(read[c.place].Name), false
+		own := file.field(read[c.place].Name)
+		var ok bool
 		if c.conversion, ok = newConversion(own.Type, f.Type); !ok || own.Unreadable != "" {
 			return sqlerr.New(sqlerr.DatatypeMismatch, `its column "%s" cannot be read as %s`, own.Name, f.Type)
 		}

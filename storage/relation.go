@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
 	"github.com/zarrowdb/zarrow/storage/internal/object"
@@ -51,12 +52,51 @@ func (r *Relation) Comment(column string) string {
 	return r.entry.Comments[column]
 }
 
+// HasColumnComments reports whether any column has a comment.
+func (r *Relation) HasColumnComments() bool {
+	return r.entry != nil && len(r.entry.Comments) > vector.Bit(r.Comment("") != "")
+}
+
 // Definition returns a view's query.
 func (r *Relation) Definition() string {
 	if r.entry == nil {
 		return ""
 	}
 	return r.entry.SQL
+}
+
+// ID tells the relation from all others, and stays when it is renamed.
+func (r *Relation) ID() string {
+	if r.entry == nil {
+		return r.String()
+	}
+	return r.entry.ID
+}
+
+// Reads returns the IDs of the relations that a view reads.
+func (r *Relation) Reads() (ids []string) {
+	for _, read := range cmp.Or(r.entry, new(catalog.Entry)).Reads {
+		ids = append(ids, cmp.Or(read.ID, Name{read.In, read.Name}.String()))
+	}
+	return ids
+}
+
+// Size returns the rows and bytes of a relation's files. The rows of some formats are estimated.
+func (t *Transaction) Size(ctx context.Context, r *Relation) (rows, bytes int64, err error) {
+	if r.Location == "" {
+		return 0, 0, nil
+	}
+	table, err := t.open(ctx, r)
+	if err != nil {
+		return 0, 0, err
+	}
+	splits, err := table.Splits(nil)
+	for i, split := range splits {
+		if i == 0 || split.Path != splits[i-1].Path {
+			bytes += split.Size
+		}
+	}
+	return table.Rows, bytes, err
 }
 
 func (t *Transaction) relation(e *catalog.Entry) *Relation {
@@ -117,7 +157,7 @@ func (t *Transaction) List(ctx context.Context) (all []*Relation, err error) {
 		return nil, err
 	}
 	for _, e := range slices.Concat(t.durable.All(), t.temporary.All()) {
-		if e.Kind != catalog.Dropped {
+		if e.Kind != catalog.Dropped && e.Kind != catalog.Role {
 			all = append(all, t.relation(e))
 		}
 	}
@@ -131,8 +171,15 @@ func (t *Transaction) List(ctx context.Context) (all []*Relation, err error) {
 	return all, err
 }
 
-// Open returns a relation as a query reads it.
-func (t *Transaction) Open(ctx context.Context, r *Relation) (table *plan.Table, err error) {
+// Open returns a relation as a query reads it, if the session's role may.
+func (t *Transaction) Open(ctx context.Context, r *Relation) (*plan.Table, error) {
+	if err := t.requireWithin(r, Select); err != nil {
+		return nil, err
+	}
+	return t.open(ctx, r)
+}
+
+func (t *Transaction) open(ctx context.Context, r *Relation) (table *plan.Table, err error) {
 	switch r.Kind {
 	case System:
 		table = r.system
@@ -162,7 +209,7 @@ func (t *Transaction) Fields(ctx context.Context, r *Relation) ([]plan.Field, er
 		}
 		return d.fields(), nil
 	}
-	table, err := t.Open(ctx, r)
+	table, err := t.open(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -175,28 +222,33 @@ func (t *Transaction) view(ctx context.Context, e *catalog.Entry) *plan.Table {
 		typ, _ := types.ParseType(c.Type) // a query takes the types that it finds
 		table.Fields, table.View.Origins = append(table.Fields, plan.Field{Name: c.Name, Type: typ}), append(table.View.Origins, cmp.Or(c.Origin, c.Name))
 	}
+	owner := Access{t.durable}.Owner(t.relation(e))
+	table.View.CheckFiles = func() error { return t.RequireMember(ctx, owner, ReadFiles) }
 	table.View.Table = func(schema, name string) (*plan.Table, error) {
 		i := slices.IndexFunc(e.Reads, func(r catalog.Read) bool { return r.Schema == schema && r.Name == name })
 		if i < 0 {
 			return nil, nil
 		}
-		return t.follow(ctx, e.Reads[i])
+		return t.follow(ctx, e.Reads[i], owner)
 	}
 	return table
 }
 
-// follow opens what a view reads, with the columns that it had then.
-func (t *Transaction) follow(ctx context.Context, read catalog.Read) (*plan.Table, error) {
+// follow opens what a view reads, with the columns that it had then, if the view's owner may.
+func (t *Transaction) follow(ctx context.Context, read catalog.Read, owner string) (*plan.Table, error) {
 	e := t.entry(read.ID)
 	if e == nil || e.Kind == catalog.Dropped {
 		r, err := t.Get(ctx, Name{read.In, read.Name})
+		if err == nil && r.Kind != System {
+			err = t.require(owner, r, Select)
+		}
 		if err != nil {
 			return nil, err
 		}
-		return t.Open(ctx, r)
+		return t.open(ctx, r)
 	}
-	table, err := t.Open(ctx, t.relation(e))
-	if err != nil {
+	table, err := t.open(ctx, t.relation(e))
+	if err = cmp.Or(t.require(owner, t.relation(e), Select), err); err != nil {
 		return nil, err
 	}
 	table.Fields = slices.Clone(table.Fields[:min(len(read.Columns), len(table.Fields))])

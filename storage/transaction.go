@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -49,6 +50,9 @@ type Transaction struct {
 type Session interface {
 	// SearchPath lists the schemas in which a bare name is looked for.
 	SearchPath() []string
+	// Role is the one whose privileges count.
+	Role() string
+	Notice(*sqlerr.Error)
 	// SystemTable returns nil if there is none of that name.
 	SystemTable(ctx context.Context, schema, name string) (*plan.Table, error)
 }
@@ -184,6 +188,20 @@ func (t *Transaction) change(schema string, c catalog.Change) error {
 // HasChanges reports whether a commit would store anything.
 func (t *Transaction) HasChanges() bool {
 	return !t.began.IsZero() && (t.durable != t.base || t.rewritten() != nil)
+}
+
+// Savepoint returns a function that undoes all that the transaction does from now on. The files of that work go when it ends.
+func (t *Transaction) Savepoint(ctx context.Context) (undo func(), err error) {
+	err = t.begin(ctx)
+	saved := t.work
+	return func() { t.work = saved }, err
+}
+
+// Fork returns a copy of a transaction that has begun, for another goroutine. It serves only for Fields and Size, and needs no Close.
+func (t *Transaction) Fork() *Transaction {
+	fork := *t
+	fork.pinned = maps.Clone(t.pinned)
+	return &fork
 }
 
 // Commit ends the transaction, whether it succeeds or not.

@@ -111,7 +111,8 @@ func (w *TableWriter) Write(ctx context.Context, b *vector.Batch) error {
 	}
 	const maxFileBytes = 256 << 20
 	keys, data, run := w.keyView.Project(b, w.keys), w.dataView.Project(b, w.data), vector.Blank(len(w.data))
-	for from, to := 0, 0; from < b.Len; from = to {
+	var to int
+	for from := 0; from < b.Len; from = to {
 		if w.file == nil || !vector.SameRow(keys, from, w.key, 0) || w.parquet.file.Size > maxFileBytes {
 			if err := w.startFile(ctx, keys, from); err != nil {
 				return err

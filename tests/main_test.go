@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -145,8 +146,18 @@ func connect(t testing.TB, dsn string) *pgx.Conn {
 	return conn
 }
 
+// needProgram returns the path of a program that the test cannot do without.
+func needProgram(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		need(t, fmt.Errorf("%s is %w", name, rig.ErrNotInstalled))
+	}
+	return path
+}
+
 // postgres starts a real PostgreSQL with the sample tables.
-func postgres(t *testing.T) *pgx.Conn {
+func postgres(t testing.TB) *pgx.Conn {
 	t.Helper()
 	folder, err := os.MkdirTemp("", "zarrow-postgres-") // another user cannot enter t.TempDir
 	must(t, err)

@@ -92,7 +92,11 @@ func TestStoppingAQueryFreesEveryWorker(t *testing.T) {
 	scratch := t.TempDir()
 	watcher, all := cluster(t, 2, "--scratch", scratch, "--memory", "24MB")
 	for name, stop := range map[string]func(*pgx.Conn) error{
-		"cancel":  func(c *pgx.Conn) error { return c.PgConn().CancelRequest(t.Context()) },
+		"cancel": func(c *pgx.Conn) error { return c.PgConn().CancelRequest(t.Context()) },
+		"by SQL": func(*pgx.Conn) error {
+			expect(t, watcher, "select pg_cancel_backend(pid) from pg_stat_activity where state = 'active' and pid <> pg_backend_pid()", "t")
+			return nil
+		},
 		"hang up": func(c *pgx.Conn) error { return c.PgConn().Conn().Close() },
 	} {
 		conn, ended := connect(t, all[0].DSN()), make(chan error)
@@ -107,14 +111,14 @@ func TestStoppingAQueryFreesEveryWorker(t *testing.T) {
 			return nil
 		}))
 		must(t, stop(conn))
-		if err := <-ended; name == "cancel" {
+		if err := <-ended; name != "hang up" {
 			expectCode(t, err, "57014")
 			expect(t, conn, "select 1", "1")
 		}
 		awaitIdle(t, scratch, all...)
 	}
 	expectError(t, watcher, "set statement_timeout = 100; "+endless, "57014", "timeout")
-	expect(t, watcher, "select count(*) from zarrow.queries where state = 'cancelled'", "3")
+	expect(t, watcher, "select count(*) from zarrow.queries where state = 'cancelled'", "4")
 	awaitIdle(t, scratch, all...)
 }
 
@@ -220,9 +224,7 @@ func TestPassword(t *testing.T) {
 }
 
 func TestPsql(t *testing.T) {
-	if _, err := exec.LookPath("psql"); err != nil {
-		need(t, fmt.Errorf("psql is %w", rig.ErrNotInstalled))
-	}
+	needProgram(t, "psql")
 	_, all := cluster(t, 2)
 	psql := exec.Command("psql", "-X", "-At", all[0].DSN())
 	psql.Stdin = strings.NewReader("set broadcast_threshold = 0;\n" +

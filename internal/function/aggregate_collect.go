@@ -67,7 +67,7 @@ func defineOrderedSets() {
 	for _, k := range of(Element, f8, interval) {
 		name, pick := "percentile_cont", interpolate
 		if k == Element {
-			name, pick = "percentile_disc", func(_ types.Kind, sorted []types.Value, share float64) (types.Value, error) {
+			name, pick = "percentile_disc", func(_ types.Kind, sorted []types.Value, share float64) (types.Value, error) { //nolint:unparam // it stands in for one that can fail
 				return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)], nil
 			}
 		}

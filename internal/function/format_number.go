@@ -265,7 +265,7 @@ func scanNumber(r *row, f *numberFormat) (types.Value, error) {
 		case "FM", "PR":
 		default: // text, which takes nothing that could be part of the number
 			for range utf8.RuneCountInString(strings.TrimPrefix(token, `"`)) {
-				if c := firstRunes(n.rest, 1); !strings.Contains("0123456789.,+-", c) {
+				if c := firstRunes(n.rest, 1); c != "" && !strings.ContainsAny(c, "0123456789.,+-") {
 					n.rest = n.rest[len(c):]
 				}
 			}

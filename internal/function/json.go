@@ -49,7 +49,7 @@ func init() {
 			define(prefix+"_array_elements"+suffix, of(k), result, Set, strict(jsonRows(jsonb.Array, func(_, value string) types.Value { return jsonAs(result, value) })))
 			SetColumns[prefix+"_array_elements"+suffix] = []ColumnOfSet{{"value", result}}
 			define(prefix+"_each"+suffix, of(k), types.Record, Set, strict(jsonRows(jsonb.Object, func(key, value string) types.Value {
-				return recordOf(SetColumns[prefix+"_each"+suffix], types.TextValue(key), jsonAs(result, value))
+				return RecordOf(SetColumns[prefix+"_each"+suffix], types.TextValue(key), jsonAs(result, value))
 			})))
 			SetColumns[prefix+"_each"+suffix] = []ColumnOfSet{{"key", text}, {"value", result}}
 		}
@@ -77,7 +77,7 @@ func init() {
 	}
 }
 
-func recordOf(columns []ColumnOfSet, values ...types.Value) types.Value {
+func RecordOf(columns []ColumnOfSet, values ...types.Value) types.Value {
 	var record []byte
 	for i, c := range columns {
 		record = types.AppendAttribute(record, types.Attribute{Name: c.Name, Type: types.Of(c.Kind), Value: values[i]})

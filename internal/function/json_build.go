@@ -206,11 +206,12 @@ func (e jsonEdit) inObject(pairs []jsonb.Pair, path []types.Value) (_ string, er
 
 func (e jsonEdit) inArray(all []string, path []types.Value) (string, error) {
 	i, err := strconv.Atoi(path[0].Str)
-	if all == nil && !e.create {
+	switch {
+	case all == nil && !e.create:
 		return "[]", nil
-	} else if err != nil {
+	case err != nil:
 		return "", sqlerr.New(sqlerr.InvalidText, `path element is not an integer: "%s"`, path[0].Str)
-	} else if i < 0 {
+	case i < 0:
 		i += len(all)
 	}
 	switch {

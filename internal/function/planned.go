@@ -43,7 +43,7 @@ func init() {
 	declare(Special, "localtimestamp", nil, types.Timestamp, 0)
 	declare(Special, "localtime", nil, types.Time, 0)
 	declare(Special, "current_user session_user current_database current_schema version", nil, text, 0)
-	declare(Special, "current_setting", of(text), text, 0)
+
 	declare(Special, "pg_typeof", of(Any), text, 0)
 
 	for k, returns := range map[types.Kind]types.Kind{types.Int2: num, int4: num, bigint: num, num: num, f8: f8, interval: interval} {
@@ -63,7 +63,7 @@ func IsWindow(name string) bool { return planned[Window][name] != nil }
 // absent matches PostgreSQL's functions that are not here, which get another error than a misspelling.
 var absent = regexp.MustCompile(`^(jsonb_path_.*|jsonb?_populate_.*|jsonb_set_lax|(plain|phrase|websearch_)?to_ts(query|vector)|ts_.*|setweight|xml.*|xpath.*|` +
 	`(int[48]|num|date|ts|tstz)(multi)?range|range_.*|isempty|(lower|upper)_in[cf]|nextval|currval|setval|lastval|setseed|timeofday|current_time|` +
-	`[gs]et_bit|set_byte|bit_count|convert|to_ascii|unistr|parse_ident|inet_.*|host|masklen|network|point|box|circle|polygon|enum_.*|lo_.*|txid_.*|pg_.*)$`)
+	`[gs]et_bit|set_byte|bit_count|convert|to_ascii|unistr|inet_.*|host|masklen|network|point|box|circle|polygon|enum_.*|lo_.*|txid_.*|pg_.*)$`)
 
 // IsAbsent reports whether PostgreSQL has a function of this name and Zarrow has none.
 func IsAbsent(name string) bool { return absent.MatchString(name) && !slices.Contains(Names(), name) }

@@ -116,7 +116,7 @@ func similar(pattern, escape string) (types.Value, error) {
 			c, escaped = `\`+c, false
 		case c == escape:
 			c, escaped = "", true
-		case c == `\`, !bracketed && strings.Contains(".^$", c):
+		case c == `\`, !bracketed && strings.ContainsAny(c, ".^$"):
 			c = `\` + c
 		case bracketed || c == "[":
 			bracketed = c != "]"

@@ -228,3 +228,15 @@ func (r *row) formatted(i int, as string) (string, error) {
 		return r.text(i), nil
 	}
 }
+
+func init() {
+	define("parse_ident", of(text), texts, 0, strict(func(r *row) (types.Value, error) {
+		if !qualifiedName.MatchString(r.str(0)) {
+			return invalid(`string is not a valid identifier: "%s"`, r.str(0))
+		}
+		return textsOf(types.SplitNames(r.str(0)))
+	}))
+
+}
+
+var qualifiedName = regexp.MustCompile(strings.ReplaceAll(`^N(\.N)*$`, "N", `\s*("([^"]|"")+"|[\pL_][\pL\d_$]*)\s*`))

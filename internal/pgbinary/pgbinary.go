@@ -38,6 +38,9 @@ func AppendSized(dst []byte, t types.Type, v types.Value) []byte {
 
 // Append appends a value that is not NULL.
 func Append(dst []byte, t types.Type, v types.Value) []byte {
+	if isOID(t) {
+		return order.AppendUint32(dst, uint32(v.Int()))
+	}
 	switch t.Kind {
 	case types.Bool:
 		return append(dst, byte(v.Int()))
@@ -106,6 +109,8 @@ func CheckText(raw []byte) error {
 // Parse undoes Append.
 func Parse(t types.Type, raw []byte) (types.Value, error) {
 	switch size := int(t.Kind.WireSize()); {
+	case isOID(t) && len(raw) == 4:
+		return types.IntValue(int64(order.Uint32(raw))), nil
 	case size > 0 && len(raw) == size:
 		return parseFixed(t.Kind, raw)
 	case size > 0, t.Kind == types.JSONB && !bytes.HasPrefix(raw, []byte{jsonbVersion}):
@@ -188,3 +193,5 @@ func parseArray(t types.Type, raw []byte) (_ types.Value, err error) {
 	}
 	return types.TextValue(string(array)), err
 }
+
+func isOID(t types.Type) bool { return t.Kind == types.Int8 && t.Alias != 0 }

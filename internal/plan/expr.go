@@ -41,6 +41,15 @@ type Expr struct {
 	Args  []*Expr
 	// Zone names the session's time zone, in a call or cast that may depend on it. It is empty for UTC.
 	Zone string
+	// hosted is the overload of a call that only the coordinator can run.
+	hosted *function.Scalar
+}
+
+// Hosted returns a copy of a call that means f, which is not in the function table.
+func (e *Expr) Hosted(f *function.Scalar) *Expr {
+	call := *e
+	call.hosted = f
+	return &call
 }
 
 // Column refers to a column.
@@ -160,7 +169,12 @@ func Describe(exprs []*Expr) []function.Arg {
 }
 
 // Scalar returns the overload that a call means.
-func (e *Expr) Scalar() *function.Scalar { return function.FindScalar(e.Func, Describe(e.Args)) }
+func (e *Expr) Scalar() *function.Scalar {
+	if e.hosted != nil {
+		return e.hosted
+	}
+	return function.FindScalar(e.Func, Describe(e.Args))
+}
 
 // Bind prepares a call or a cast.
 func (e *Expr) Bind() function.Call {

@@ -13,7 +13,7 @@ type Query struct {
 	Fields []Field
 	// The client gets Count rows of the result after Offset, as from a Limit.
 	Offset, Count int64
-	// Light marks a query that reads no file and little else, which the coordinator runs without workers.
+	// Light marks a query that the coordinator runs without workers: it reads no file and little else, or calls hosted functions.
 	Light bool
 }
 

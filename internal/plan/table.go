@@ -8,28 +8,30 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // Table is a relation as one query sees it.
 type Table struct {
 	Schema, Name string
+	OID          uint32
 	Fields       []Field
 	Stats        map[string]FieldStats // by the fields' stored names
 	Rows         int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
 	Splits func(bounds []Bound) ([]Split, error)
-	// Data holds the rows of a system table, which has no files. Neither has a view.
-	Data *vector.Batch
+	// Load gives some fields of a system table, which has no files. It may leave out the rows that are not within the bounds.
+	Load func(fields []Field, bounds []Bound) ([][]types.Value, error)
 	View *View
 }
 
-// View is a query that stands for a table. The table's fields are the query's columns named Origins.
+// View is a query that stands for a table. The table's fields are the query's columns named Origins, or with none all of them.
 type View struct {
 	SQL, Dialect string
 	Origins      []string
 	// Table finds what the query's names meant when the view was made.
 	Table func(schema, name string) (*Table, error)
+	// CheckFiles refuses the file functions if the view's owner may not use them.
+	CheckFiles func() error
 }
 
 // Field is a column of a table.
@@ -47,6 +49,14 @@ type Field struct {
 	Computed bool
 	// Default is an expression in PostgreSQL's dialect, or empty.
 	Default string
+	// From is the table's column that a result column shows as it is, if there is one.
+	From Origin
+}
+
+// Origin is a column of a table, counted from 1.
+type Origin struct {
+	Table  uint32 // its OID
+	Number int
 }
 
 // Stored returns the name under which storage knows the column.

@@ -12,11 +12,11 @@ import (
 )
 
 var synonyms = map[string]string{
-	"int": "int4", "decimal": "numeric", "float": "float8", "double": "float8", "character varying": "varchar", "name": "text",
+	"int": "int4", "decimal": "numeric", "float": "float8", "double": "float8", "character varying": "varchar",
 }
 
 // absentTypes are PostgreSQL's, and so get another error than a misspelling.
-var absentTypes = strings.Fields(`char timetz xml bit varbit money inet cidr macaddr oid regclass regtype regproc jsonpath tsvector tsquery
+var absentTypes = strings.Fields(`timetz xml bit varbit money inet cidr macaddr regoper regoperator regconfig regcollation jsonpath tsvector tsquery
 	point line lseg box path polygon circle int4range int8range numrange daterange tsrange tstzrange serial smallserial bigserial serial4 serial8`)
 
 const maxLength = 10 << 20
@@ -37,6 +37,11 @@ func Named(name string, modifiers ...int) (Type, error) {
 	}
 	if slices.Contains(absentTypes, name) {
 		return Type{}, sqlerr.Unsupported("the type %s", name)
+	}
+	for _, a := range Aliases() {
+		if name == a.String() {
+			return a.Type().withModifiers(modifiers)
+		}
 	}
 	return Type{}, sqlerr.New(sqlerr.UndefinedObject, `type "%s" does not exist`, name)
 }
@@ -84,8 +89,10 @@ func ParseType(text string) (Type, error) {
 
 func (t Type) String() string {
 	switch name := t.Kind.String(); {
-	case t.Kind.IsArray():
+	case t.Kind.IsArray() && !t.Alias.IsVector():
 		return t.Element().String() + "[]"
+	case t.Alias != 0:
+		return QuoteName(t.Alias.String())
 	case t.Kind == Numeric && !t.Free:
 		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
 	case t.Length == 0:
@@ -105,6 +112,10 @@ func (t Type) String() string {
 func (t Type) OID() uint32 {
 	const varchar, varcharArray = 1043, 1015
 	switch {
+	case t.Alias != 0 && t.Kind.IsArray():
+		return aliases[t.Alias].arrayOID
+	case t.Alias != 0:
+		return aliases[t.Alias].oid
 	case t.Length != 0 && t.Kind == Text:
 		return varchar
 	case t.Length != 0 && t.Kind == Text.Array():

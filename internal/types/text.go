@@ -21,6 +21,9 @@ func AppendText(dst []byte, t Type, v Value) []byte { return UTC.AppendText(dst,
 
 // Parse reads a value of type t from PostgreSQL's text form. It leaves the type's Length to Fit.
 func (z Zone) Parse(t Type, text string) (Value, error) {
+	if t.Alias.IsVector() {
+		text = "{" + strings.Join(strings.Fields(text), ",") + "}"
+	}
 	if t.Kind.IsArray() {
 		return z.parseArray(t.Element(), text)
 	}
@@ -68,6 +71,9 @@ func (z Zone) Text(t Type, v Value) string {
 
 // AppendText is Text for a buffer.
 func (z Zone) AppendText(dst []byte, t Type, v Value) []byte {
+	if t.Alias.IsVector() {
+		return append(dst, strings.ReplaceAll(strings.Trim(z.Text(t.Element().Array(), v), "{}"), ",", " ")...)
+	}
 	if t.Kind.IsArray() {
 		return z.appendArray(dst, t.Element(), v)
 	}

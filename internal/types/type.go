@@ -14,7 +14,8 @@ type Type struct {
 	Precision uint8
 	Scale     uint8
 	// Free marks a numeric with no stated scale, which prints without trailing zeros.
-	Free bool
+	Free  bool
+	Alias Alias
 	// Length is the most characters of a varchar or char, or one more than the fractional digits of a time. 0 states none.
 	Length int32
 }
@@ -79,6 +80,7 @@ func (t Type) IsWord() bool { return t.Layout() == I32 || t.Layout() == I64 }
 // Unmodified returns the type without its length, precision or scale.
 func (t Type) Unmodified() Type {
 	plain := Of(t.Kind)
+	plain.Alias = t.Alias
 	if t.Length != 0 && t.Kind.Element() == Text {
 		plain.Length = AnyLength
 	}
@@ -93,6 +95,9 @@ func (t Type) Array() Type {
 
 // Element returns the type of an array's elements, and any other type as it is.
 func (t Type) Element() Type {
+	if t.Alias.IsVector() {
+		t.Alias = map[Alias]Alias{OIDVector: OID}[t.Alias]
+	}
 	t.Kind = t.Kind.Element()
 	return t
 }
@@ -110,6 +115,10 @@ func Common(a, b Type) (Type, bool) {
 	case b.Kind.IsArray():
 		element, _ := Common(a.Element(), b.Element())
 		return element.Array(), true
+	case b.Kind == Int8 && max(a.Alias, b.Alias) >= OID:
+		return OID.Type(), true
+	case a.Alias == Name || b.Alias == Name:
+		return Name.Type(), true
 	case b.Kind == Numeric:
 		return CommonDecimal(a.AsDecimal(), b), true
 	case b.Kind == Text && a.Length != 0 && b.Length != 0:

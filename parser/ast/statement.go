@@ -10,7 +10,7 @@ const MaxDepth = 1000
 var ErrTooDeep = sqlerr.New(sqlerr.StatementTooComplex, "statement is nested more than %d levels deep", MaxDepth).
 	WithHint("Each operator in a chain such as a + b + c is a level.")
 
-// Source is a statement and its text.
+// Source is a statement and its text, which holds no password.
 type Source struct {
 	Statement Statement
 	SQL       string
@@ -101,13 +101,9 @@ type SetModes struct {
 	Modes []*Set
 }
 
-// Deallocate drops a prepared statement, or with no name all of them.
-type Deallocate struct{ Name string }
-
 func (*Select) statement()     {}
 func (*Explain) statement()    {}
 func (*Set) statement()        {}
 func (*SetModes) statement()   {}
 func (*Show) statement()       {}
 func (Transaction) statement() {}
-func (*Deallocate) statement() {}

@@ -16,14 +16,28 @@ const (
 	maxSQL     = 32 << 10
 )
 
+// Request is a query's text, who sent it, and when.
+type Request struct {
+	SQL, Role string
+	Started   time.Time
+}
+
+// Viewer is who asks about queries. A role sees its own.
+type Viewer struct {
+	Role    string
+	SeesAll bool
+}
+
+func (v Viewer) sees(r *Record) bool { return v.SeesAll || r.Role == v.Role }
+
 // Record is what is kept of a query. The driver's lock guards it until the query ends.
 type Record struct {
-	ID             int64
-	SQL            string
-	State          string
-	Error          string
-	Started, Ended time.Time
-	Stages         []StageRecord
+	ID int64
+	Request
+	State  string
+	Error  string
+	Ended  time.Time
+	Stages []StageRecord
 }
 
 // StageRecord sums a stage's winning attempts.
@@ -34,19 +48,19 @@ type StageRecord struct {
 	Started, Ended       time.Time
 }
 
-func (d *Driver) newRecord(sql string, started time.Time, stages int) *Record {
+func (d *Driver) newRecord(request Request, stages int) *Record {
 	d.lastQuery++
-	sql = strings.Clone(strings.ToValidUTF8(sql[:min(len(sql), maxSQL)], ""))
-	r := &Record{ID: d.lastQuery, SQL: sql, State: "running", Started: started, Stages: make([]StageRecord, stages)}
+	request.SQL = strings.Clone(strings.ToValidUTF8(request.SQL[:min(len(request.SQL), maxSQL)], ""))
+	r := &Record{ID: d.lastQuery, Request: request, State: "running", Stages: make([]StageRecord, stages)}
 	d.history = append(d.history[max(len(d.history)+1-maxRecords, 0):], r)
 	return r
 }
 
-// Reject records a query that failed before it could run.
-func (d *Driver) Reject(sql string, received time.Time, cause error) {
+// Note records a query that has ended without running a stage.
+func (d *Driver) Note(request Request, cause error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.newRecord(sql, received, 0).end(cause)
+	d.newRecord(request, 0).end(cause)
 }
 
 func (r *Record) end(cause error) {

@@ -39,8 +39,8 @@ type Result struct {
 	closed  bool
 }
 
-// Run starts a query. It was received at the given time.
-func (d *Driver) Run(sql string, received time.Time, q *plan.Query, options Options) *Result {
+// Run starts a query.
+func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 	last := q.Stages[len(q.Stages)-1]
 	r := &Result{
 		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
@@ -56,7 +56,7 @@ func (d *Driver) Run(sql string, received time.Time, q *plan.Query, options Opti
 		}))
 	}
 	d.step(func() {
-		r.record = d.newRecord(sql, received, len(q.Stages))
+		r.record = d.newRecord(request, len(q.Stages))
 		r.id = exchange.QueryID{App: d.Application.Id, Query: r.record.ID}
 		d.active[r.id] = r
 		d.scheduler.Submit(r.id, q, options.WorkerWait)

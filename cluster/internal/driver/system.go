@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // SystemTable returns the present rows of a table in the schema zarrow, or nil if there is none of that name.
-func (d *Driver) SystemTable(name string) *plan.Table {
+func (d *Driver) SystemTable(name string, viewer Viewer) *plan.Table {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch name {
@@ -26,15 +27,16 @@ func (d *Driver) SystemTable(name string) *plan.Table {
 	case "coordinators":
 		return d.coordinators()
 	case "queries":
-		return systable.New(name, d.history,
+		return systable.New(name, d.seenBy(viewer),
 			systable.Number("id", func(r *Record) int64 { return r.ID }),
 			systable.Text("sql", func(r *Record) string { return r.SQL }),
 			systable.Text("state", func(r *Record) string { return r.State }),
 			systable.Text("error", func(r *Record) string { return r.Error }),
 			systable.Instant("started", func(r *Record) time.Time { return r.Started }),
-			systable.Millis("elapsed", (*Record).Elapsed))
+			systable.Millis("elapsed", (*Record).Elapsed),
+			systable.Text("role", func(r *Record) string { return r.Role }))
 	case "stages":
-		return d.stages()
+		return d.stages(viewer)
 	default:
 		return nil
 	}
@@ -51,14 +53,18 @@ func (d *Driver) coordinators() *plan.Table {
 		systable.Flag("is_master", func(a *pb.Application) bool { return d.membership != nil && a.Address == d.membership.Leader.Address }))
 }
 
-func (d *Driver) stages() *plan.Table {
+func (d *Driver) seenBy(viewer Viewer) []*Record {
+	return slices.DeleteFunc(slices.Clone(d.history), func(r *Record) bool { return !viewer.sees(r) })
+}
+
+func (d *Driver) stages(viewer Viewer) *plan.Table {
 	type row struct {
 		query int64
 		id    int
 		*StageRecord
 	}
 	var rows []row
-	for _, r := range d.history {
+	for _, r := range d.seenBy(viewer) {
 		for i := range r.Stages {
 			rows = append(rows, row{r.ID, i, &r.Stages[i]})
 		}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"strings"
-	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -21,56 +21,68 @@ import (
 type conn struct {
 	*wire
 	server  *Server
-	key     pgproto3.BackendKeyData
+	secret  uint32 // with which its statements can be cancelled
 	session *session.Session
-	running atomic.Pointer[context.CancelCauseFunc]
+	end     context.CancelCauseFunc
+	// reported holds what the client was last told of each of session.Reported.
+	reported []string
 
-	statements map[string]*statement
-	portals    map[string]*portal
-	reported   map[string]string
 	// sql is the text that the position of an error refers to.
 	sql string
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
+	// idle is the error for a client that misses its read deadline, if one is set.
+	idle error
 	// unwatch lets the running statement read from the client. lost is set if that has ended the connection.
 	unwatch func()
 	lost    error
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
-	return &conn{wire: newWire(socket), server: server, statements: map[string]*statement{}, portals: map[string]*portal{}}
+	return &conn{wire: newWire(socket), server: server}
 }
 
 func (c *conn) serve(ctx context.Context) {
 	const lastWords = time.Second
-	defer c.server.register(c)()
+	ctx, c.end = context.WithCancelCause(ctx)
+	defer c.end(nil)
+	raw := c.socket // which TLS will wrap
 	defer func() { _ = c.socket.Close() }()
 	defer context.AfterFunc(ctx, func() {
-		_ = c.socket.SetReadDeadline(time.Now())
-		_ = c.socket.SetWriteDeadline(time.Now().Add(lastWords))
+		_ = raw.SetReadDeadline(time.Now())
+		_ = raw.SetWriteDeadline(time.Now().Add(lastWords))
 	})()
 	err := c.converse(ctx)
-	if c.closePortals(context.Canceled); c.session != nil {
+	if c.session != nil {
+		c.server.leave(c)
 		c.session.Close(ctx)
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if c.idle != nil && errors.Is(err, os.ErrDeadlineExceeded) {
+		err = c.idle
 	}
 	if errors.As(err, new(*sqlerr.Error)) {
-		_ = c.socket.SetWriteDeadline(time.Now().Add(lastWords))
+		_ = raw.SetWriteDeadline(time.Now().Add(lastWords))
 		c.sendError("FATAL", err)
 		c.flush()
 	}
 }
 
+// Terminate implements session.Client.
+func (c *conn) Terminate(cause error) { c.end(cause) }
+
 // converse returns what ended the connection.
 func (c *conn) converse(ctx context.Context) (err error) {
 	defer sqlerr.Recover(&err)
-	if err := c.start(); err != nil {
+	if err := c.start(ctx); err != nil {
 		return err
 	}
 	for c.ready(ctx); c.err == nil && ctx.Err() == nil; {
 		m, err := c.receive()
+		if err == nil && c.idle != nil {
+			c.idle, err = nil, c.socket.SetReadDeadline(time.Time{})
+		}
 		if err == nil {
 			err = cmp.Or(c.handle(ctx, m), c.lost)
 		}
@@ -119,10 +131,14 @@ func (c *conn) report(ctx context.Context, err error) (failed bool) {
 
 func (c *conn) sendError(severity string, err error) { c.send(c.response(severity, sqlerr.From(err))) }
 
-// Notice implements session.Client.
+// Notice implements session.Client. One about the state of the transaction is a warning.
 func (c *conn) Notice(e *sqlerr.Error) {
-	if level := c.session.Settings()["client_min_messages"]; level != "warning" && level != "error" {
-		c.send((*pgproto3.NoticeResponse)(c.response("NOTICE", e)))
+	severity, level := "NOTICE", c.session.Settings()["client_min_messages"]
+	if strings.HasPrefix(string(e.Code), "25") {
+		severity = "WARNING"
+	}
+	if level != "error" && (level != "warning" || severity == "WARNING") {
+		c.send((*pgproto3.NoticeResponse)(c.response(severity, e)))
 	}
 }
 
@@ -139,49 +155,49 @@ func (c *conn) response(severity string, e *sqlerr.Error) *pgproto3.ErrorRespons
 // ready ends an implicit transaction, and tells the client that it may go on.
 func (c *conn) ready(ctx context.Context) {
 	c.skipping = false
-	if c.report(ctx, c.session.Sync(ctx)); c.session.Status() != session.InTransaction {
-		c.closePortals(nil)
-	}
-	now := c.session.Settings().Reported()
-	for name, value := range now {
-		if old, known := c.reported[name]; !known || old != value {
-			c.send(&pgproto3.ParameterStatus{Name: name, Value: value})
+	c.report(ctx, c.session.Sync(ctx))
+	for i, name := range session.Reported {
+		value := c.session.Settings()[name]
+		if i == len(c.reported) {
+			c.reported = append(c.reported, value)
+		} else if c.reported[i] == value {
+			continue
 		}
+		c.reported[i] = value
+		c.send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
-	c.reported = now
+	patience, late := c.session.Rest()
 	c.send(&pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})
-	c.flush()
+	if c.flush(); patience > 0 {
+		c.idle = late
+		_ = c.socket.SetReadDeadline(time.Now().Add(patience))
+	}
 }
 
 // interruptible runs work that a cancel request, the statement timeout or the client's going away may stop.
 func (c *conn) interruptible(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	c.running.Store(&cancel)
-	c.unwatch = c.watch(func() { cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")) })
-	defer c.unwatch()
-	ctx, stop := c.session.WithTimeout(ctx)
+	ctx, stop := c.session.Interruptible(ctx)
 	defer stop()
+	c.unwatch = c.watch(func() { c.session.Interrupt(errGone) })
+	defer c.unwatch()
 	return work(ctx)
 }
 
-func (c *conn) interrupt(cause error) {
-	if cancel := c.running.Load(); cancel != nil {
-		(*cancel)(cause)
-	}
-}
+var errGone = sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")
 
 func (c *conn) simpleQuery(ctx context.Context, sql string) error {
 	c.sql = sql
-	c.closePortal("", nil)
-	delete(c.statements, "")
+	c.session.ClosePortal("", nil)
+	c.session.Forget("")
 	sources, err := c.session.Parse(sql)
 	if err == nil && len(sources) == 0 {
 		c.send(&pgproto3.EmptyQueryResponse{})
 	}
 	for i := 0; err == nil && i < len(sources); i++ {
-		p := &portal{statement: &statement{source: sources[i], sql: sql}, simple: true, last: i == len(sources)-1}
-		err = c.interruptible(ctx, func(ctx context.Context) error { return c.execute(ctx, p, 0) })
+		p := &session.Portal{Prepared: &session.Prepared{Source: sources[i], Text: sql}}
+		err = c.interruptible(ctx, func(ctx context.Context) error {
+			return c.execute(ctx, p, execution{simple: true, last: i == len(sources)-1})
+		})
 	}
 	return err
 }

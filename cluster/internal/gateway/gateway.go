@@ -5,46 +5,51 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
-	"github.com/xdg-go/scram"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
+// Config describes a server.
+type Config struct {
+	Address        string
+	MaxConnections int
+	// With TLS, only a client on loopback may do without it.
+	TLS *tls.Config
+}
+
 // Server takes client connections.
 type Server struct {
+	config   Config
 	engine   *session.Engine
 	listener net.Listener
-	verifier *scram.Server // nil if there is no password
 	stop     context.CancelCauseFunc
 	group    sync.WaitGroup
+	sockets  atomic.Int64
 
-	mu     sync.Mutex
-	conns  map[uint32]*conn
-	lastID uint32
+	mu    sync.Mutex
+	conns map[uint32]*conn // those that have logged in, by their sessions' numbers
 }
 
 // Listen starts serving. Off loopback it needs a password.
-func Listen(address, password string, engine *session.Engine) (s *Server, err error) {
-	s = &Server{engine: engine, conns: map[uint32]*conn{}}
+func Listen(config Config, engine *session.Engine) (s *Server, err error) {
+	s, address := &Server{config: config, engine: engine, conns: map[uint32]*conn{}}, config.Address
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return nil, fmt.Errorf("--listen must be HOST:PORT: %w", err)
 	}
-	if password != "" {
-		if s.verifier, err = newVerifier(password); err != nil {
-			return nil, err
-		}
-	} else if !rpc.IsLoopback(address) {
+	if engine.Verifier == "" && !rpc.IsLoopback(address) {
 		return nil, fmt.Errorf("--listen %s is not on loopback: give --password", address)
 	}
 	if s.listener, err = net.Listen("tcp", address); err != nil {
@@ -66,6 +71,9 @@ func (s *Server) Close() {
 	s.group.Wait()
 }
 
+// spareSockets leaves room, when all sessions are taken, to cancel statements and to be told why a login fails.
+const spareSockets = 256
+
 func (s *Server) accept(ctx context.Context) {
 	for {
 		socket, err := s.listener.Accept()
@@ -75,32 +83,42 @@ func (s *Server) accept(ctx context.Context) {
 		case err != nil: // most likely out of file descriptors, which passes
 			slog.Warn("cannot accept a client", "cause", err)
 			time.Sleep(100 * time.Millisecond)
+		case s.sockets.Load() >= int64(s.config.MaxConnections+spareSockets):
+			_ = socket.Close()
 		default:
-			s.group.Go(func() { newConn(s, socket).serve(ctx) })
+			s.sockets.Add(1)
+			s.group.Go(func() {
+				defer s.sockets.Add(-1)
+				newConn(s, socket).serve(ctx)
+			})
 		}
 	}
 }
 
-// register gives a connection the key with which its queries can be cancelled.
-func (s *Server) register(c *conn) (unregister func()) {
+// enter counts a connection that has logged in, and returns the key with which its statements can be cancelled.
+func (s *Server) enter(c *conn) (*pgproto3.BackendKeyData, error) {
 	var secret [4]byte
 	_, _ = rand.Read(secret[:]) // it never fails
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lastID++
-	c.key, s.conns[s.lastID] = pgproto3.BackendKeyData{ProcessID: s.lastID, SecretKey: binary.BigEndian.Uint32(secret[:])}, c
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.conns, c.key.ProcessID)
+	if len(s.conns) >= s.config.MaxConnections {
+		return nil, sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already").WithHint("The limit is %d; --max-connections sets it.", s.config.MaxConnections)
 	}
+	c.secret, s.conns[uint32(c.session.PID())] = binary.BigEndian.Uint32(secret[:]), c
+	return &pgproto3.BackendKeyData{ProcessID: uint32(c.session.PID()), SecretKey: c.secret}, nil
+}
+
+func (s *Server) leave(c *conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.conns, uint32(c.session.PID()))
 }
 
 func (s *Server) cancel(request *pgproto3.CancelRequest) {
 	s.mu.Lock()
 	c := s.conns[request.ProcessID]
 	s.mu.Unlock()
-	if c != nil && subtle.ConstantTimeEq(int32(c.key.SecretKey), int32(request.SecretKey)) == 1 {
-		c.interrupt(sqlerr.From(context.Canceled))
+	if c != nil && subtle.ConstantTimeEq(int32(c.secret), int32(request.SecretKey)) == 1 {
+		c.session.Interrupt(sqlerr.From(context.Canceled))
 	}
 }

@@ -1,38 +1,35 @@
 package gateway
 
 import (
-	"crypto/rand"
-	"errors"
+	"context"
+	"log/slog"
 
 	"github.com/jackc/pgproto3/v2"
 	"github.com/xdg-go/scram"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/session"
+	"github.com/zarrowdb/zarrow/cluster/internal/password"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-func newVerifier(password string) (*scram.Server, error) {
-	const iterations = 4096 // as in PostgreSQL
-	client, err := scram.SHA256.NewClient(session.User, password, "")
-	if err != nil {
-		return nil, errors.New("--password has a character that SCRAM forbids") // the library's message quotes it
+// authenticate asks for the user's password, if there has to be one.
+func (c *conn) authenticate(ctx context.Context, user string) error {
+	verifier, err := c.server.engine.Challenge(ctx, user)
+	if verifier == "" {
+		return err
 	}
-	stored, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: iterations})
+	stored, _ := password.Credentials(verifier) // a damaged one matches nothing
+	server, err := scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return stored, nil })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return scram.SHA256.NewServer(func(string) (scram.StoredCredentials, error) { return stored, nil })
-}
-
-func (c *conn) authenticate() error {
-	conversation := c.server.verifier.NewConversation()
+	conversation := server.NewConversation()
 	c.send(&pgproto3.AuthenticationSASL{AuthMechanisms: []string{"SCRAM-SHA-256"}})
-	challenge, err := c.scramStep(conversation, pgproto3.AuthTypeSASL)
+	challenge, err := c.scramStep(conversation, user, pgproto3.AuthTypeSASL)
 	if err != nil {
 		return err
 	}
 	c.send(&pgproto3.AuthenticationSASLContinue{Data: challenge})
-	proof, err := c.scramStep(conversation, pgproto3.AuthTypeSASLContinue)
+	proof, err := c.scramStep(conversation, user, pgproto3.AuthTypeSASLContinue)
 	if err != nil {
 		return err
 	}
@@ -40,7 +37,7 @@ func (c *conn) authenticate() error {
 	return nil
 }
 
-func (c *conn) scramStep(conversation *scram.ServerConversation, step uint32) ([]byte, error) {
+func (c *conn) scramStep(conversation *scram.ServerConversation, user string, step uint32) ([]byte, error) {
 	c.flush()
 	if err := c.backend.SetAuthType(step); err != nil {
 		return nil, err
@@ -58,7 +55,8 @@ func (c *conn) scramStep(conversation *scram.ServerConversation, step uint32) ([
 	}
 	reply, err := conversation.Step(string(data))
 	if err != nil || (conversation.Done() && !conversation.Valid()) {
-		return nil, sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, session.User)
+		slog.Warn("password authentication failed", "user", user, "client", c.socket.RemoteAddr())
+		return nil, sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}
 	return []byte(reply), nil
 }

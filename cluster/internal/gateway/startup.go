@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"context"
+	"crypto/tls"
 	"encoding/binary"
 	"io"
 	"maps"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
@@ -17,7 +20,7 @@ import (
 const loginTimeout = time.Minute
 
 // start reads the opening messages and logs the client in. A request to cancel ends with io.EOF.
-func (c *conn) start() error {
+func (c *conn) start(ctx context.Context) error {
 	_ = c.socket.SetDeadline(time.Now().Add(loginTimeout))
 	for refusals := 0; refusals <= 2; refusals++ {
 		newer := c.downgrade()
@@ -29,13 +32,34 @@ func (c *conn) start() error {
 			c.server.cancel(m)
 			return io.EOF
 		case *pgproto3.StartupMessage:
-			return c.logIn(m.Parameters, newer)
-		default: // a request for TLS or GSSAPI
-			c.out = append(c.out, 'N')
-			c.flush()
+			return c.logIn(ctx, m.Parameters, newer)
+		default:
+			if _, isTLS := m.(*pgproto3.SSLRequest); !isTLS || c.server.config.TLS == nil || c.isEncrypted() {
+				c.out = append(c.out, 'N')
+				c.flush()
+			} else if err := c.encrypt(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return sqlerr.New(sqlerr.ProtocolViolation, "too many requests for encryption")
+}
+
+func (c *conn) isEncrypted() bool {
+	_, ok := c.socket.(*tls.Conn)
+	return ok
+}
+
+func (c *conn) encrypt(ctx context.Context) error {
+	if c.in.Buffered() > 0 { // someone in between may have put it there
+		return sqlerr.New(sqlerr.ProtocolViolation, "received unencrypted data after SSL request")
+	}
+	c.out = append(c.out, 'S')
+	c.flush()
+	secured := tls.Server(c.socket, c.server.config.TLS)
+	c.socket = secured
+	c.in.Reset(secured)
+	return secured.HandshakeContext(ctx)
 }
 
 // downgrade rewrites a request for protocol 3.x as one for 3.0, the only one that the library reads, and reports whether it did.
@@ -57,22 +81,23 @@ func (c *conn) negotiate(options []string) {
 	c.out = append(binary.BigEndian.AppendUint32(append(c.out, 'v'), uint32(4+len(body))), body...)
 }
 
-func (c *conn) logIn(parameters map[string]string, newer bool) (err error) {
+func (c *conn) logIn(ctx context.Context, parameters map[string]string, newer bool) (err error) {
 	options := slices.DeleteFunc(slices.Sorted(maps.Keys(parameters)), func(name string) bool { return !strings.HasPrefix(name, "_pq_.") })
 	if newer || len(options) > 0 {
 		c.negotiate(options)
 	}
 	user, database := parameters["user"], parameters["database"]
-	if user != session.User {
-		return sqlerr.New(sqlerr.InvalidAuthorization, `role "%s" does not exist`, user).WithHint("Connect as the user %s.", session.User)
+	switch {
+	case user == "":
+		return sqlerr.New(sqlerr.InvalidAuthorization, "no user name specified in startup packet")
+	case c.server.config.TLS != nil && !c.isEncrypted() && !rpc.IsLoopback(c.socket.RemoteAddr().String()):
+		return sqlerr.New(sqlerr.InvalidAuthorization, "this server requires TLS").WithHint("Connect with sslmode=require.")
 	}
-	if c.server.verifier != nil {
-		if err := c.authenticate(); err != nil {
-			return err
-		}
+	if err := c.authenticate(ctx, user); err != nil {
+		return err
 	}
-	if database != "" && database != session.User {
-		return sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, database).WithHint("Connect to the database %s.", session.User)
+	if database != "" && database != session.Database {
+		return sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, database).WithHint("Connect to the database %s.", session.Database)
 	}
 	defaults, err := commandLine(parameters["options"])
 	if err != nil {
@@ -83,12 +108,16 @@ func (c *conn) logIn(parameters map[string]string, newer bool) (err error) {
 			defaults[name] = value
 		}
 	}
-	if c.session, err = c.server.engine.NewSession(c, defaults); err != nil {
+	if c.session, err = c.server.engine.NewSession(ctx, c, session.Login{User: user, Address: c.socket.RemoteAddr().String(), Settings: defaults}); err != nil {
+		return err
+	}
+	key, err := c.server.enter(c)
+	if err != nil {
 		return err
 	}
 	c.limit = maxMessage
 	c.send(&pgproto3.AuthenticationOk{})
-	c.send(&c.key)
+	c.send(key)
 	return c.socket.SetDeadline(time.Time{})
 }
 

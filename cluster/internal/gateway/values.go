@@ -1,6 +1,9 @@
 package gateway
 
 import (
+	"encoding/binary"
+	"math"
+
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -11,26 +14,25 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-var kindByOID = func() map[uint32]types.Kind {
-	kinds := map[uint32]types.Kind{
-		0: types.Unknown, pgtype.UnknownOID: types.Unknown, pgtype.VarcharOID: types.Text, pgtype.NameOID: types.Text,
-		pgtype.VarcharArrayOID: types.Text.Array(), pgtype.NameArrayOID: types.Text.Array(),
-	}
-	for _, k := range types.Kinds() {
-		kinds[k.OID()], kinds[k.Array().OID()] = k, k.Array()
-	}
-	return kinds
-}()
-
-func kindsOf(oids []uint32) (kinds []types.Kind, err error) {
-	for _, oid := range oids {
-		kind, ok := kindByOID[oid]
-		if !ok {
+func typesOf(oids []uint32) ([]types.Type, error) {
+	all := make([]types.Type, len(oids))
+	for i, oid := range oids {
+		var known bool
+		if all[i], known = types.ByOID(oid); !known && oid != 0 {
 			return nil, sqlerr.Unsupported("a parameter of the type with OID %d", oid)
 		}
-		kinds = append(kinds, kind)
 	}
-	return kinds, nil
+	return all, nil
+}
+
+func resultFormats(codes []int16, fields []plan.Field) ([]int16, error) {
+	formats, err := spreadFormats(codes, len(fields))
+	for i, format := range formats {
+		if t := fields[i].Type; format == pgtype.BinaryFormatCode && (t.Alias.IsNamed() || t.Alias == types.ACLItem || t.Alias == types.Inet) {
+			return nil, sqlerr.Unsupported("the binary format of the type %s", t).WithHint("Cast it to text.")
+		}
+	}
+	return formats, err
 }
 
 // spreadFormats gives a format for each of n values, from a list of none, one or n.
@@ -47,8 +49,11 @@ func spreadFormats(codes []int16, n int) ([]int16, error) {
 	return formats, nil
 }
 
-func (c *conn) decodeParam(kind types.Kind, format int16, raw []byte) (_ *plan.Expr, err error) {
-	t, value, text := types.Of(kind), types.Null, string(raw)
+func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr, err error) {
+	kind, value, text := t.Kind, types.Null, string(raw)
+	if kind.Element() == types.Text {
+		t = types.Of(kind)
+	} // as the statement was described
 	switch {
 	case raw == nil:
 		return plan.Const(t, value), nil
@@ -77,7 +82,10 @@ func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessag
 	}
 	m := &pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
 	for i, f := range fields {
-		m.Fields[i] = pgproto3.FieldDescription{Name: []byte(f.Name), DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.Kind.WireSize(), TypeModifier: f.Type.Modifier()}
+		m.Fields[i] = pgproto3.FieldDescription{Name: []byte(f.Name), DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.WireSize(), TypeModifier: f.Type.Modifier()}
+		if f.From.Table != 0 {
+			m.Fields[i].TableOID, m.Fields[i].TableAttributeNumber = f.From.Table, uint16(f.From.Number)
+		}
 		if f.Computed {
 			m.Fields[i].TypeModifier = -1
 		}
@@ -88,34 +96,32 @@ func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessag
 	return m
 }
 
-// rowWriter sends rows, reusing its buffers.
-type rowWriter struct {
-	conn    *conn
-	formats []int16
-	zone    types.Zone
-	row     pgproto3.DataRow
-	buffer  []byte
-}
-
-func newRowWriter(c *conn, formats []int16) *rowWriter {
-	return &rowWriter{conn: c, formats: formats, zone: c.session.Zone(), buffer: []byte{}} // not nil, which would make an empty value NULL
-}
-
-func (w *rowWriter) write(b *vector.Batch, row int) error {
-	w.buffer, w.row.Values = w.buffer[:0], w.row.Values[:0]
-	for i, v := range b.Cols {
-		start := len(w.buffer)
-		switch {
-		case v.IsNull(row):
-			w.row.Values = append(w.row.Values, nil)
-			continue
-		case w.formats == nil || w.formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
-			w.buffer = v.AppendText(w.buffer, row, w.zone)
-		default:
-			w.buffer = pgbinary.Append(w.buffer, v.Type, v.Peek(row))
+// sendRows writes its messages straight into the buffer, since a large result spends its time here.
+func (c *conn) sendRows(b *vector.Batch, fields []plan.Field, formats []int16) error {
+	order, zone := binary.BigEndian, c.session.Zone()
+	for row := 0; row < b.Len && c.err == nil; row++ {
+		head := len(c.out)
+		out := order.AppendUint16(append(c.out, 'D', 0, 0, 0, 0), uint16(len(b.Cols)))
+		for i, v := range b.Cols {
+			out = order.AppendUint32(out, math.MaxUint32)
+			start := len(out)
+			switch {
+			case v.IsNull(row):
+				continue
+			case formats == nil || formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
+				out = v.AppendText(out, row, zone)
+			default:
+				out = pgbinary.Append(out, fields[i].Type, v.Peek(row))
+			}
+			order.PutUint32(out[start-4:], uint32(len(out)-start))
 		}
-		w.row.Values = append(w.row.Values, w.buffer[start:])
+		if len(out)-head > math.MaxInt32/2 {
+			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row is larger than 1GB")
+		}
+		order.PutUint32(out[head+1:], uint32(len(out)-head-1))
+		if c.out = out; len(out) >= flushAt {
+			c.flush()
+		}
 	}
-	w.conn.send(&w.row)
-	return w.conn.failure()
+	return c.failure()
 }

@@ -22,6 +22,8 @@ const (
 	maxMessage      = 64 << 20
 )
 
+const flushAt = 64 << 10
+
 // wire reads and writes a connection's messages. Writes are buffered, and the first that fails stops all later ones.
 type wire struct {
 	socket  net.Conn
@@ -76,7 +78,7 @@ func protocolError(err error) error {
 }
 
 func (w *wire) send(m pgproto3.BackendMessage) {
-	const flushAt = 64 << 10
+
 	if w.err == nil {
 		w.out, w.err = m.Encode(w.out)
 	}
@@ -97,7 +99,9 @@ func (w *wire) flush() {
 	if w.err == nil && len(w.out) > 0 {
 		_, w.err = w.socket.Write(w.out)
 	}
-	w.out = w.out[:0]
+	if w.out = w.out[:0]; cap(w.out) > 4*flushAt {
+		w.out = nil
+	}
 }
 
 // watch calls gone if the client hangs up before stop is called. Nothing else may read meanwhile.

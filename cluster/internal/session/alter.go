@@ -14,7 +14,7 @@ import (
 
 func (w writing) alterTable(ctx context.Context, s *ast.AlterTable) error {
 	for _, change := range s.Changes {
-		target, err := w.store.Target(ctx, storage.Name(s.Name))
+		target, err := w.store.Target(ctx, storage.Name(s.Name), storage.Ownership)
 		if err != nil {
 			return err
 		}

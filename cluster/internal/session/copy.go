@@ -20,6 +20,11 @@ import (
 )
 
 func (w writing) copy(ctx context.Context, s *ast.Copy) (int64, error) {
+	if s.Path != "" {
+		if err := w.store.RequireMember(ctx, w.Role(), map[bool]string{true: storage.ReadFiles, false: storage.WriteFiles}[s.In]); err != nil {
+			return 0, err
+		}
+	}
 	if s.In {
 		return w.copyIn(ctx, s)
 	}
@@ -100,7 +105,7 @@ func encode(ctx context.Context, running *driver.Result, format *copyformat.Form
 
 // copyIn writes the rows to files as they come. Where defaults or partitions make those unfit for the table, an INSERT reads them back.
 func (w writing) copyIn(ctx context.Context, s *ast.Copy) (int64, error) {
-	target, err := w.store.Target(ctx, storage.Name(s.Table))
+	target, err := w.store.Target(ctx, storage.Name(s.Table), storage.Insert)
 	if err != nil {
 		return 0, err
 	}

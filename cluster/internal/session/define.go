@@ -37,7 +37,7 @@ func (w writing) define(ctx context.Context, statement ast.Write) error {
 	case *ast.Truncate:
 		return w.truncate(ctx, s)
 	default:
-		return sqlerr.Unsupported("%s", s.Command())
+		return w.access(ctx, s)
 	}
 }
 
@@ -52,6 +52,9 @@ func (s *Session) excuse(optional bool, err error, code sqlerr.Code) error {
 
 func field(def ast.ColumnDef) (plan.Field, error) {
 	t, err := types.Named(def.Type.Name, def.Type.Modifiers...)
+	if t.Alias == types.Name {
+		t.Alias = 0
+	}
 	return plan.Field{Name: def.Name, Type: t, NotNull: def.NotNull, Default: def.Default}, err
 }
 
@@ -67,12 +70,14 @@ func renamed(fields []plan.Field, names []string) ([]plan.Field, error) {
 }
 
 // storable gives a computed numeric room for later rows, since PostgreSQL's column would have no limit.
+// A type of the catalog becomes the text or number that it holds.
 func storable(f plan.Field) plan.Field {
 	if t := f.Type; f.Computed && t.Kind.Element() == types.Numeric {
 		if f.Type.Precision = types.MaxPrecision; t.Scale == 0 && t.Precision <= types.Of(types.Numeric).Precision-types.FreeScale {
 			f.Type = types.Of(t.Kind)
 		}
 	}
+	f.Type.Alias = 0
 	return plan.Field{Name: f.Name, Type: f.Type}
 }
 

@@ -23,12 +23,16 @@ func (s *Session) start(ctx context.Context, sql string, statement planner.State
 	received := time.Now()
 	planned, err := s.plan(ctx, statement, params)
 	if err != nil {
-		s.engine.Driver.Reject(sql, received, err)
+		s.engine.Driver.Note(s.request(sql, received), err)
 		return nil, nil, err
 	}
-	return planned, s.engine.Driver.Run(sql, received, planned, driver.Options{
+	return planned, s.engine.Driver.Run(s.request(sql, received), planned, driver.Options{
 		Manager: s.current["shuffle_manager"], MaxInFlight: s.current.size("max_bytes_in_flight"), WorkerWait: s.current.duration("worker_wait"),
 	}), nil
+}
+
+func (s *Session) request(sql string, received time.Time) driver.Request {
+	return driver.Request{SQL: sql, Role: s.Role(), Started: received}
 }
 
 func (s *Session) query(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
@@ -36,7 +40,15 @@ func (s *Session) query(ctx context.Context, sql string, query *ast.Select, para
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Fields: append([]plan.Field{}, planned.Fields...), running: running}, nil
+	scope := s.scope
+	next := func(ctx context.Context) (*vector.Batch, error) {
+		b, err := running.Next(ctx)
+		if err == nil {
+			err = scope.settle(ctx)
+		}
+		return b, err
+	}
+	return &Result{Fields: append([]plan.Field{}, planned.Fields...), tag: "SELECT", counted: true, next: next, close: running.Close}, nil
 }
 
 var explainFields = textFields("QUERY PLAN")

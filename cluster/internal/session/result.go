@@ -4,7 +4,6 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -14,15 +13,24 @@ import (
 type Result struct {
 	// Fields is nil if the statement returns no rows.
 	Fields []plan.Field
-
-	tag string
-	// The rows come from a running query, or are all at hand.
-	running *driver.Result
-	rows    *vector.Batch
+	// tag is the command tag, which if counted is followed by the number of rows.
+	tag     string
+	counted bool
+	// Either may be nil.
+	next  func(context.Context) (*vector.Batch, error)
+	close func(cause error)
 }
 
-// Done is the result of a statement that returns no rows.
-func Done(tag string) *Result { return &Result{tag: tag} }
+// done is the result of a statement that returns no rows.
+func done(tag string) *Result { return &Result{tag: tag} }
+
+// once gives rows that are all at hand.
+func once(b *vector.Batch) func(context.Context) (*vector.Batch, error) {
+	return func(context.Context) (rows *vector.Batch, _ error) {
+		rows, b = b, nil
+		return rows, nil
+	}
+}
 
 func textFields(names ...string) []plan.Field {
 	fields := make([]plan.Field, len(names))
@@ -40,30 +48,28 @@ func textResult(tag string, fields []plan.Field, rows [][]string) *Result {
 			b.Cols[i].AppendValue(types.TextValue(row[i]))
 		}
 	}
-	return &Result{Fields: fields, tag: tag, rows: b}
+	return &Result{Fields: fields, tag: tag, next: once(b)}
 }
 
 // Next returns more rows, good until the next call, or nil at the end.
 func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
-	if r.running != nil {
-		return r.running.Next(ctx)
+	if r.next == nil {
+		return nil, nil
 	}
-	rows := r.rows
-	r.rows = nil
-	return rows, nil
+	return r.next(ctx)
 }
 
 // Tag returns the command tag of a statement that has sent that many rows.
 func (r *Result) Tag(rows int64) string {
-	if r.running != nil {
-		return "SELECT " + strconv.FormatInt(rows, 10)
+	if r.counted {
+		return r.tag + " " + strconv.FormatInt(rows, 10)
 	}
 	return r.tag
 }
 
 // Close stops the statement if it is still running. cause says why, if it is an error.
 func (r *Result) Close(cause error) {
-	if r.running != nil {
-		r.running.Close(cause)
+	if r.close != nil {
+		r.close(cause)
 	}
 }

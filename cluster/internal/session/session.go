@@ -2,12 +2,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"io"
-	"slices"
+	"sync"
 	"time"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -17,13 +18,6 @@ import (
 	"github.com/zarrowdb/zarrow/storage"
 )
 
-// Engine is what all of a coordinator's sessions share.
-type Engine struct {
-	Driver   *driver.Driver
-	Catalog  *storage.Catalog
-	Defaults Settings
-}
-
 // Client is whoever sends a session its statements.
 type Client interface {
 	// CopyIn returns the data of COPY FROM STDIN.
@@ -32,6 +26,8 @@ type Client interface {
 	CopyOut(binary bool, columns int) io.WriteCloser
 	// Notice passes on something that is no error.
 	Notice(*sqlerr.Error)
+	// Terminate ends the connection. Any goroutine may call it.
+	Terminate(cause error)
 }
 
 // Status is a session's transaction state, as the protocol spells it.
@@ -56,23 +52,30 @@ type Session struct {
 
 	// Settings as RESET restores them, as a rollback does, as a commit leaves them, and as they are.
 	defaults, before, lasting, current Settings
-}
 
-// NewSession starts a session with some defaults of its own.
-func (e *Engine) NewSession(client Client, defaults map[string]string) (s *Session, err error) {
-	all := e.Defaults
-	for name, value := range defaults {
-		if all, err = all.With(name, value); err != nil {
-			return nil, err
-		}
-	}
-	s = &Session{engine: e, client: client, status: Idle, defaults: all, before: all, lasting: all, current: all}
-	s.store = e.Catalog.NewTransaction(s)
-	return s, nil
+	savepoints []savepoint
+	prepared   map[string]*Prepared
+	portals    map[string]*Portal
+	// scope is the latest statement's, once it has needed one.
+	scope *scope
+
+	mu       sync.Mutex
+	activity pgcatalog.Backend
+	cancel   context.CancelCauseFunc
 }
 
 // Close rolls back, and drops the temporary tables.
-func (s *Session) Close(ctx context.Context) { s.store.Close(ctx) }
+func (s *Session) Close(ctx context.Context) {
+	s.closePortals(context.Canceled, func(*Portal) bool { return true })
+	s.store.Close(ctx)
+	s.engine.forget(s)
+}
+
+// Role returns the one whose privileges count.
+func (s *Session) Role() string { return s.current.role() }
+
+// Notice implements storage.Session.
+func (s *Session) Notice(e *sqlerr.Error) { s.client.Notice(e) }
 
 // Zone returns the session's time zone.
 func (s *Session) Zone() types.Zone {
@@ -91,89 +94,22 @@ func (s *Session) HasChanges() bool { return s.store.HasChanges() }
 // Settings returns the present values.
 func (s *Session) Settings() Settings { return s.current }
 
-// Fail must be called after any error. It undoes the transaction.
-func (s *Session) Fail(ctx context.Context) {
-	s.store.Rollback(ctx)
-	if s.status != Idle {
-		s.status = Failed
-	}
-	s.lasting, s.current = s.before, s.before
-}
-
-// Sync commits, unless an explicit transaction is open. The transaction ends even if that fails.
-func (s *Session) Sync(ctx context.Context) error {
-	if s.status != Idle {
-		return nil
-	}
-	err := s.store.Commit(ctx)
-	if err != nil {
-		s.lasting = s.before
-	}
-	s.before, s.current, s.began = s.lasting, s.lasting, time.Time{}
-	return err
-}
-
-// WithTimeout applies statement_timeout.
-func (s *Session) WithTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if timeout := s.current.duration("statement_timeout"); timeout > 0 {
-		return context.WithTimeoutCause(ctx, timeout, sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout"))
-	}
-	return ctx, func() {}
-}
-
 // Dialect returns the grammar that the session reads.
 func (s *Session) Dialect() parser.Dialect { return parser.Dialect(s.current["sql_dialect"]) }
 
 // Parse reads statements in the session's dialect.
 func (s *Session) Parse(sql string) ([]parser.Source, error) { return parser.Parse(s.Dialect(), sql) }
 
-// Admit refuses a statement in a failed transaction, unless it ends it.
-func (s *Session) Admit(statement ast.Statement) error {
-	if s.status == Failed && statement != ast.Statement(ast.Commit) && statement != ast.Statement(ast.Rollback) {
-		return sqlerr.New(sqlerr.InFailedTransaction, "current transaction is aborted, commands ignored until end of transaction block")
-	}
-	if s.began.IsZero() {
-		s.began, s.current = time.Now(), s.current.withDefaultModes()
-	}
-	return nil
-}
-
-// Describe gives a statement's columns, nil if it returns no rows, and the kinds of its parameters, without running it.
-func (s *Session) Describe(ctx context.Context, statement ast.Statement, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
-	if err := s.Admit(statement); err != nil {
-		return nil, nil, err
-	}
-	switch statement := statement.(type) {
-	case *ast.Select:
-		fields, params, err = planner.Describe(planner.Statement{Syntax: statement}, s.view(ctx), declared)
-		return append([]plan.Field{}, fields...), params, err
-	case *ast.Explain:
-		_, params, err = planner.Describe(planner.Statement{Syntax: statement.Query}, s.view(ctx), declared)
-		return explainFields, params, err
-	case *ast.Show:
-		result, err := s.show(statement.Name)
-		if err != nil {
-			return nil, nil, err
-		}
-		return result.Fields, declared, nil
-	default:
-		writes, err := s.planOf(ctx, statement)
-		if err != nil || writes.Syntax == nil {
-			return nil, declared, err
-		}
-		_, params, err = planner.Describe(writes, s.view(ctx), declared)
-		return nil, params, err
-	}
-}
-
 // planOf returns the part of a statement that can have parameters, if there is one.
 func (s *Session) planOf(ctx context.Context, statement ast.Statement) (p planner.Statement, err error) {
 	var target *storage.Target
 	switch syntax := statement.(type) {
 	case *ast.Insert:
-		target, err = s.store.Target(ctx, storage.Name(syntax.Table))
+		target, err = s.store.Target(ctx, storage.Name(syntax.Table), storage.Insert)
 	case *ast.Update:
 		target, p.Rows, err = s.allRows(ctx, syntax)
+	case *ast.Declare:
+		p.Syntax = syntax.Query
 	case *ast.CreateTable:
 		if syntax.Query != nil {
 			p.Syntax = syntax.Query
@@ -185,13 +121,46 @@ func (s *Session) planOf(ctx context.Context, statement ast.Statement) (p planne
 	return p, err
 }
 
-// Execute starts a statement. params are constants of the kinds that Describe gave.
+// describe gives a statement's columns, nil if it returns no rows, and the kinds of its parameters, without running it.
+func (s *Session) describe(ctx context.Context, statement ast.Statement, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
+	if err := s.admit(statement); err != nil {
+		return nil, nil, err
+	}
+	switch statement := statement.(type) {
+	case *ast.Select:
+		fields, params, err = planner.Describe(planner.Statement{Syntax: statement}, s.view(ctx), declared)
+		return append([]plan.Field{}, fields...), params, err
+	case *ast.Explain:
+		_, params, err = planner.Describe(planner.Statement{Syntax: statement.Query}, s.view(ctx), declared)
+		return explainFields, params, err
+	case *ast.Show:
+		result, err := s.show(statement.Name)
+		return cmp.Or(result, new(Result)).Fields, declared, err
+	case *ast.Execute:
+		return cmp.Or(s.prepared[statement.Name], new(Prepared)).Fields, declared, nil
+	case *ast.Fetch:
+		if p := s.portals[statement.Name]; p != nil && !statement.Move {
+			fields = p.Fields
+		}
+		return fields, declared, nil
+	default:
+		writes, err := s.planOf(ctx, statement)
+		if err != nil || writes.Syntax == nil {
+			return nil, declared, err
+		}
+		_, params, err = planner.Describe(writes, s.view(ctx), declared)
+		return nil, params, err
+	}
+}
+
+// Execute starts a statement. params are constants of the kinds that it was prepared with.
 func (s *Session) Execute(ctx context.Context, source parser.Source, params []*plan.Expr) (result *Result, err error) {
 	defer sqlerr.Recover(&err)
-	if err := s.Admit(source.Statement); err != nil {
+	if err := s.admit(source.Statement); err != nil {
 		return nil, err
 	}
 	defer s.store.NextStatement()
+	s.noteStatement(source.SQL)
 	switch statement := source.Statement.(type) {
 	case *ast.Select:
 		return s.query(ctx, source.SQL, statement, params)
@@ -200,79 +169,46 @@ func (s *Session) Execute(ctx context.Context, source parser.Source, params []*p
 	case *ast.Show:
 		return s.show(statement.Name)
 	case *ast.Set:
-		return s.set(statement)
+		return s.set(ctx, statement)
 	case ast.Transaction:
 		return s.transaction(ctx, statement)
 	case *ast.SetModes:
-		return s.setModes(statement)
+		return s.setModes(ctx, statement)
+	case *ast.Savepoint:
+		return done(statement.Command), s.savepoint(ctx, statement)
+	case *ast.Prepare:
+		return done("PREPARE"), s.prepareBySQL(ctx, source.SQL, statement)
+	case *ast.Execute:
+		return s.executePrepared(ctx, source.SQL, statement, params)
+	case *ast.Deallocate:
+		return s.deallocate(statement.Name)
+	case *ast.Declare:
+		return done("DECLARE CURSOR"), s.declare(ctx, source.SQL, statement, params)
+	case *ast.Fetch:
+		return s.fetch(ctx, statement)
+	case *ast.Close:
+		return s.closeCursor(statement.Name)
+	case *ast.Discard:
+		return done("DISCARD " + statement.What), s.discard(ctx, statement.What)
 	case ast.Write:
 		tag, err := writing{s, source.SQL, params}.run(ctx, statement)
-		return Done(tag), err
+		return done(tag), cmp.Or(err, s.scope.settle(ctx))
 	default:
-		return nil, sqlerr.Unsupported("DEALLOCATE outside a client connection")
+		return nil, sqlerr.Unsupported("%T", statement)
 	}
 }
 
-func (s *Session) transaction(ctx context.Context, statement ast.Transaction) (*Result, error) {
-	if statement == ast.Begin {
-		s.status = InTransaction
-		return Done(string(statement)), nil
-	}
-	if statement == ast.Rollback || s.status == Failed {
-		statement = ast.Rollback
-		s.Fail(ctx)
-	}
-	s.status = Idle
-	return Done(string(statement)), s.Sync(ctx)
-}
-
-func (s *Session) setModes(statement *ast.SetModes) (*Result, error) {
-	for _, mode := range statement.Modes {
-		if _, err := s.set(mode); err != nil {
-			return nil, err
+func (s *Session) discard(ctx context.Context, what string) error {
+	if what == "ALL" {
+		if s.status != Idle {
+			return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
-	}
-	if !statement.Begin {
-		return Done("SET"), nil
-	}
-	s.status = InTransaction
-	return Done(string(ast.Begin)), nil
-}
-
-func (s *Session) set(statement *ast.Set) (*Result, error) {
-	if statement.Name == "" {
+		s.closePortals(nil, func(p *Portal) bool { return p.result != nil })
+		clear(s.prepared)
 		s.lasting, s.current = s.defaults, s.defaults
-		return Done("RESET"), nil
 	}
-	entry, err := findSetting(statement.Name)
-	if err != nil {
-		return nil, err
+	if what == "ALL" || what == "TEMP" {
+		return s.store.DropTemporary(ctx)
 	}
-	tag, value := "SET", statement.Value
-	if statement.Reset {
-		tag, value = "RESET", s.defaults[entry.name]
-	}
-	current, err := s.current.With(entry.name, value)
-	if err != nil {
-		return nil, err
-	}
-	if s.current = current; !statement.Local && !slices.Contains(modes, entry.name) {
-		s.lasting, err = s.lasting.With(entry.name, value)
-	}
-	return Done(tag), err
-}
-
-func (s *Session) show(name string) (*Result, error) {
-	if name == "all" {
-		var rows [][]string
-		for _, entry := range settings {
-			rows = append(rows, []string{entry.name, s.current[entry.name], entry.description})
-		}
-		return textResult("SHOW", textFields("name", "setting", "description"), rows), nil
-	}
-	entry, err := findSetting(name)
-	if err != nil {
-		return nil, err
-	}
-	return textResult("SHOW", textFields(entry.name), [][]string{{s.current[entry.name]}}), nil
+	return nil // no plan or sequence is kept
 }

@@ -28,10 +28,16 @@ type setting struct {
 	reported bool
 }
 
-// User is the name of the only user, and of the only database.
-const User = "zarrow"
+// Database is the name of the only one.
+const Database = "zarrow"
 
-const maxPartitions = 10_000
+// noRole is the setting role while the session's user is its own.
+const noRole = "none"
+
+const (
+	maxPartitions  = 10_000
+	maxOwnSettings = 1000
+)
 
 var settings = []setting{
 	{name: "broadcast_threshold", initial: "64MB", canonical: size(0), description: "The most that a join with keys may broadcast; 0 shuffles them all."},
@@ -41,12 +47,30 @@ var settings = []setting{
 	{name: "sql_dialect", initial: "postgres", canonical: oneOf(string(parser.Postgres), string(parser.MySQL)), description: "The grammar."},
 	{name: "stage_reuse", initial: "on", canonical: onOff, description: "Permits sharing stages between queries, which the engine does not yet do."},
 	{name: "statement_timeout", initial: "0", canonical: duration, description: "Cancels a statement that takes longer; 0 never does."},
+	{name: "idle_in_transaction_session_timeout", initial: "0", canonical: duration, description: "Ends a session that waits longer for its client within a transaction."},
+	{name: "idle_session_timeout", initial: "0", canonical: duration, description: "Ends a session that waits longer for its client between transactions."},
+	{name: "role", initial: noRole, canonical: anything, description: "The role whose privileges count."},
 	{name: "vacuum_retention", initial: "7d", canonical: retention, description: "How long VACUUM keeps the files that no table needs."},
 	{name: "worker_wait", initial: "30s", canonical: duration, description: "How long a query waits when there is no worker."},
 
 	{name: "application_name", canonical: anything, reported: true, description: "The client's name for itself."},
+	{name: "bytea_output", initial: "hex", canonical: only("hex"), description: "How bytea is written."},
+	{name: "check_function_bodies", initial: "on", canonical: onOff, description: "No function has a body to check."},
+	{name: "default_table_access_method", initial: "delta", canonical: only("delta"), description: "How tables are stored."},
+	{name: "default_tablespace", canonical: only(""), description: "All tables are in the warehouse."},
+	{name: "in_hot_standby", initial: "off", reported: true, description: "Every coordinator takes writes."},
+	{name: "is_superuser", initial: "on", reported: true, description: "Whether the user was a superuser at login."},
+	{name: "jit", initial: "off", canonical: onOff, description: "Permits compiling queries, which never happens."},
+	{name: "lc_collate", initial: "C.UTF-8", description: "Text compares by code point."},
+	{name: "lc_ctype", initial: "C.UTF-8", description: "Letter case is Unicode's."},
+	{name: "lock_timeout", initial: "0", canonical: duration, description: "No statement ever waits for a lock."},
+	{name: "max_connections", initial: "1000", description: "The most sessions that the coordinator takes."},
+	{name: "max_identifier_length", initial: "63", description: "The most bytes in a name."},
+	{name: "max_index_keys", initial: "32", description: "Drivers read it, though there are no indexes."},
+	{name: "password_encryption", initial: "scram-sha-256", canonical: only("scram-sha-256"), description: "How passwords are stored."},
+	{name: "row_security", initial: "on", canonical: onOff, description: "No table has a policy."},
 	{name: "client_encoding", initial: "UTF8", canonical: encoding, reported: true, description: "The client's character set."},
-	{name: "client_min_messages", initial: "notice", canonical: oneOf("log", "notice", "warning", "error"), description: "The least level of notice to send."},
+	{name: "client_min_messages", initial: "notice", canonical: oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error"), description: "The least level of notice to send."},
 	{name: "DateStyle", initial: "ISO, MDY", canonical: only("ISO, MDY", "ISO", "ISO,MDY"), reported: true, description: "How dates are written."},
 	{name: "extra_float_digits", initial: "1", canonical: integer(1, 3), description: "Floats are written with the fewest digits that are exact."},
 	{name: "integer_datetimes", initial: "on", reported: true, description: "Timestamps are integers."},
@@ -55,7 +79,7 @@ var settings = []setting{
 	{name: "server_encoding", initial: "UTF8", reported: true, description: "The server's character set."},
 	{name: "server_version", initial: "15.0 (Zarrow)", reported: true, description: "The PostgreSQL whose answers the server gives."},
 	{name: "server_version_num", initial: "150000", description: "The same, as a number."},
-	{name: "session_authorization", initial: User, reported: true, description: "The user."},
+	{name: "session_authorization", initial: storage.Administrator, reported: true, description: "The user."},
 	{name: "standard_conforming_strings", initial: "on", canonical: only("on"), reported: true, description: "A backslash in a string is itself."},
 	{name: "TimeZone", initial: "UTC", canonical: timeZone, reported: true, description: "The zone of timestamps."},
 	{name: "transaction_deferrable", initial: "off", canonical: onOff, description: "No transaction ever waits for its snapshot."},
@@ -170,6 +194,10 @@ const day = 24 * time.Hour
 
 // parseDuration takes PostgreSQL's units. A bare number is milliseconds.
 func parseDuration(value string) (time.Duration, error) {
+	if value == "0" {
+		return 0, nil
+	} // as most are, and they are read for each statement
+
 	if _, err := strconv.Atoi(value); err == nil {
 		value += "ms"
 	} else if days, err := strconv.ParseUint(strings.TrimRight(value, " d"), 10, 16); err == nil {
@@ -198,12 +226,19 @@ func duration(value string) (string, error) {
 	}
 }
 
+// findSetting takes any name with a dot in it for a setting of the user's own.
 func findSetting(name string) (*setting, error) {
-	i := slices.IndexFunc(settings, func(s setting) bool { return strings.EqualFold(s.name, name) })
-	if i < 0 {
-		return nil, sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+	if i := slices.IndexFunc(settings, func(s setting) bool { return strings.EqualFold(s.name, name) }); i >= 0 {
+		return &settings[i], nil
 	}
-	return &settings[i], nil
+	if strings.Contains(name, ".") {
+		return &setting{name: strings.ToLower(name), canonical: anything}, nil
+	}
+	return nil, errNoSetting(name)
+}
+
+func errNoSetting(name string) error {
+	return sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
 }
 
 // Settings is a value for every setting. It is never changed, so a transaction undoes its SETs by keeping the old one.
@@ -233,20 +268,42 @@ func (s Settings) With(name, value string) (Settings, error) {
 		known = cmp.Or(known, &sqlerr.Error{Code: sqlerr.InvalidParameterValue})
 		return nil, sqlerr.New(known.Code, `invalid value for parameter "%s": "%s": %v`, entry.name, value, err).WithHint("%s", known.Hint)
 	}
+	if _, known := s[entry.name]; !known && len(s) >= len(settings)+maxOwnSettings {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d settings of its own", maxOwnSettings)
+	}
 	changed := maps.Clone(s)
 	changed[entry.name] = canonical
 	return changed, nil
 }
 
-// Reported returns the settings that a client must be told of.
-func (s Settings) Reported() map[string]string {
-	reported := map[string]string{}
+// Reported lists the settings that a client must be told of.
+var Reported = func() (names []string) {
 	for _, entry := range settings {
 		if entry.reported {
-			reported[entry.name] = s[entry.name]
+			names = append(names, entry.name)
 		}
 	}
-	return reported
+	return names
+}()
+
+// get takes a name in any letter case.
+func (s Settings) get(name string) (string, error) {
+	if value, ok := s[name]; ok {
+		return value, nil
+	}
+	if entry, err := findSetting(name); err == nil {
+		if value, ok := s[entry.name]; ok {
+			return value, nil
+		}
+	}
+	return "", errNoSetting(name)
+}
+
+func (s Settings) role() string {
+	if role := s["role"]; role != noRole {
+		return role
+	}
+	return s["session_authorization"]
 }
 
 // These read values that With has already checked.

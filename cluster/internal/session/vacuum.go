@@ -14,6 +14,11 @@ func (w writing) vacuum(ctx context.Context, s *ast.Vacuum) (tag string, err err
 	if !s.AnalyzeOnly && (w.status != Idle || w.store.HasChanges()) {
 		return "", sqlerr.New(sqlerr.ActiveTransaction, "VACUUM cannot run inside a transaction block")
 	}
+	if s.Names == nil && !s.AnalyzeOnly {
+		if err := w.store.RequireMember(ctx, w.Role(), storage.Administrator); err != nil {
+			return "", err
+		}
+	}
 	relations, err := w.relations(ctx, s.Names)
 	if err != nil || s.AnalyzeOnly {
 		return "ANALYZE", err
@@ -48,7 +53,7 @@ func (s *Session) relations(ctx context.Context, names []ast.Name) (found []*sto
 }
 
 func (w writing) vacuumTable(ctx context.Context, name storage.Name) error {
-	target, err := w.store.Target(ctx, name)
+	target, err := w.store.Target(ctx, name, storage.Ownership)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/cluster/internal/systable"
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage"
@@ -30,7 +33,11 @@ func (v view) Table(schema, name string) (*plan.Table, error) {
 		return nil, err
 	}
 	v.reads[written] = r
-	return v.store.Open(v.ctx, r)
+	table, err := v.store.Open(v.ctx, r)
+	if err == nil {
+		table.OID = pgcatalog.OID(r)
+	}
+	return table, err
 }
 
 func (v view) Files(format string, patterns []string, options map[string]string) (*plan.Table, error) {
@@ -39,32 +46,40 @@ func (v view) Files(format string, patterns []string, options map[string]string)
 
 func (v view) Schemas() ([]string, error) { return v.store.Schemas(v.ctx) }
 
-func (v view) Setting(name string) (string, error) {
-	entry, err := findSetting(name)
-	if err != nil {
-		return "", err
-	}
-	return v.current[entry.name], nil
+func (v view) Setting(name string) (string, error) { return v.current.get(name) }
+
+func (v view) CheckFiles() error { return v.store.RequireMember(v.ctx, v.Role(), storage.ReadFiles) }
+
+func (v view) Functions(name string) ([]*function.Scalar, error) {
+	return v.pgCatalog(v.ctx).Functions(v.ctx, name)
 }
 
 func (v view) Now() time.Time { return v.began }
 
 // SearchPath implements storage.Session.
 func (s *Session) SearchPath() []string {
-	return slices.DeleteFunc(types.SplitNames(s.current["search_path"]), func(name string) bool { return name == "$user" })
+	path := types.SplitNames(s.current["search_path"])
+	if i := slices.Index(path, "$user"); i >= 0 && s.Role() != storage.Administrator {
+		path[i] = s.Role()
+	} // whose name is a system schema's
+	return path
 }
 
 // SystemTable implements storage.Session.
 func (s *Session) SystemTable(ctx context.Context, schema, name string) (*plan.Table, error) {
-	if schema != "zarrow" {
+	switch {
+	case pgcatalog.Has(schema, name):
+		return s.pgCatalog(ctx).Table(ctx, schema, name), nil
+	case schema != "zarrow":
 		return nil, nil
-	}
-	if name != "tables" {
-		return s.engine.Driver.SystemTable(name), nil
+	case name != "tables":
+		seesAll := s.store.RequireMember(ctx, s.Role(), storage.Administrator) == nil
+		return s.engine.Driver.SystemTable(name, driver.Viewer{Role: s.Role(), SeesAll: seesAll}), nil
 	}
 	all, err := s.store.List(ctx)
+	access, _ := s.store.Access(ctx) // it fails only if List has
 	type relation = *storage.Relation
-	return systable.New(name, slices.DeleteFunc(all, func(r relation) bool { return r.Kind == storage.Schema }),
+	return systable.New(name, slices.DeleteFunc(all, func(r relation) bool { return r.Kind == storage.Schema || !access.Allows(s.Role(), r, storage.Select) }),
 		systable.Text("schema", func(r relation) string { return r.Schema }),
 		systable.Text("name", func(r relation) string { return r.Name.Name }),
 		systable.Text("kind", func(r relation) string { return string(r.Kind) }),

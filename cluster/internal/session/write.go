@@ -66,7 +66,7 @@ func (w writing) rewrite(ctx context.Context, target *storage.Target, operation 
 }
 
 func (w writing) insert(ctx context.Context, s *ast.Insert) (int64, error) {
-	target, err := w.store.Target(ctx, storage.Name(s.Table))
+	target, err := w.store.Target(ctx, storage.Name(s.Table), storage.Insert)
 	if err != nil {
 		return 0, err
 	}
@@ -75,7 +75,11 @@ func (w writing) insert(ctx context.Context, s *ast.Insert) (int64, error) {
 
 // allRows returns an UPDATE's or DELETE's table, with all its files chosen.
 func (s *Session) allRows(ctx context.Context, u *ast.Update) (*storage.Target, *plan.Table, error) {
-	target, err := s.store.Target(ctx, storage.Name{Schema: u.Table.Schema, Name: u.Table.Name})
+	needed := storage.Update + storage.Select
+	if u.Set == nil {
+		needed = storage.Delete + storage.Select[:vector.Bit(u.Where != nil || u.From != nil)]
+	}
+	target, err := s.store.Target(ctx, storage.Name{Schema: u.Table.Schema, Name: u.Table.Name}, needed)
 	if err != nil {
 		return nil, nil, sqlerr.From(err).At(u.Table.Pos)
 	}
@@ -116,7 +120,7 @@ func (w writing) narrow(ctx context.Context, s *ast.Update, target *storage.Targ
 
 func (w writing) truncate(ctx context.Context, s *ast.Truncate) error {
 	for _, name := range s.Names {
-		target, err := w.store.Target(ctx, storage.Name(name))
+		target, err := w.store.Target(ctx, storage.Name(name), storage.Truncate)
 		if err != nil {
 			return err
 		}

@@ -2,11 +2,11 @@
 package systable
 
 import (
+	"slices"
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // Column is one column of a system table whose rows are made from Rs.
@@ -40,13 +40,24 @@ func Millis[R any](name string, f func(R) time.Duration) Column[R] {
 
 // New makes a table with a row for each R.
 func New[R any](name string, rows []R, columns ...Column[R]) *plan.Table {
-	t := &plan.Table{Name: name, Rows: int64(len(rows)), Data: &vector.Batch{Len: len(rows)}}
+	t := &plan.Table{Name: name, Rows: int64(len(rows))}
+	values := make([][]types.Value, len(rows))
 	for _, c := range columns {
-		v := vector.New(types.Of(c.Kind))
-		for _, row := range rows {
-			v.AppendValue(c.Value(row))
+		t.Fields = append(t.Fields, plan.Field{Name: c.Name, Type: types.Of(c.Kind)})
+		for i, row := range rows {
+			values[i] = append(values[i], c.Value(row))
 		}
-		t.Fields, t.Data.Cols = append(t.Fields, plan.Field{Name: c.Name, Type: v.Type}), append(t.Data.Cols, v)
+	}
+	all := t.Fields
+	t.Load = func(fields []plan.Field, _ []plan.Bound) ([][]types.Value, error) {
+		picked := make([][]types.Value, len(values))
+		for _, f := range fields {
+			place := slices.Index(all, f)
+			for i := range picked {
+				picked[i] = append(picked[i], values[i][place])
+			}
+		}
+		return picked, nil
 	}
 	return t
 }

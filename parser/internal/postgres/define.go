@@ -39,6 +39,9 @@ func definition(n *pg.Node) ast.Statement {
 		return &ast.Rename{Kind: objectKind("ALTER", a.ObjectType), Name: name(a.Relation), To: ast.Name{Schema: a.Newschema}, IfExists: a.MissingOk}
 	case *pg.Node_AlterTableStmt:
 		a := s.AlterTableStmt
+		if owner := a.Cmds[0].GetAlterTableCmd().Newowner; owner != nil && len(a.Cmds) == 1 {
+			return &ast.SetOwner{Kind: objectKind("ALTER", a.Objtype), Name: name(a.Relation), Owner: roleName(owner)}
+		}
 		refuseIf(objectKind("ALTER", a.Objtype) != "table", "this form of ALTER VIEW", 0)
 		return &ast.AlterTable{Name: name(a.Relation), Changes: each(a.Cmds, columnChange), IfExists: a.MissingOk}
 	case *pg.Node_CommentStmt:

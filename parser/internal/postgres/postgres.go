@@ -14,6 +14,7 @@ import (
 	pgparser "github.com/pganalyze/pg_query_go/v6/parser"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
@@ -37,7 +38,11 @@ func Parse(sql string) (statements []ast.Source, err error) {
 		if raw.StmtLen > 0 {
 			text = text[:raw.StmtLen]
 		}
-		statements = append(statements, ast.Source{Statement: statement(raw.Stmt), SQL: strings.TrimSpace(text)})
+		lowered := statement(raw.Stmt)
+		if r, ok := lowered.(*ast.DefineRole); ok && r.Password != nil {
+			text = r.Command() + " " + types.QuoteName(r.Name) + " …"
+		}
+		statements = append(statements, ast.Source{Statement: lowered, SQL: strings.TrimSpace(text)})
 	}
 	return statements, nil
 }
@@ -56,7 +61,7 @@ func syntaxError(sql string, err error) error {
 	if failure.Cursorpos == 0 {
 		pos = 0
 	}
-	return sqlerr.New(sqlerr.SyntaxError, "%s", failure.Message).At(sqlerr.Pos(pos))
+	return sqlerr.New(sqlerr.SyntaxError, "%s", withoutSecrets(sql, failure.Message)).At(sqlerr.Pos(pos))
 }
 
 func at(location int32) ast.At { return ast.At(location + 1) }

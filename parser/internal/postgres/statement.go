@@ -26,10 +26,8 @@ func statement(n *pg.Node) ast.Statement {
 		return &ast.Show{Name: s.VariableShowStmt.Name}
 	case *pg.Node_TransactionStmt:
 		return transaction(s.TransactionStmt)
-	case *pg.Node_DeallocateStmt:
-		return &ast.Deallocate{Name: s.DeallocateStmt.Name}
 	default:
-		return modification(n)
+		return sessionStatement(n)
 	}
 }
 
@@ -38,6 +36,9 @@ func explain(s *pg.ExplainStmt) ast.Statement {
 	for _, n := range s.Options {
 		option := n.GetDefElem()
 		if option.Defname == "format" && word(option.Arg) == "text" {
+			continue
+		}
+		if option.Defname != "analyze" && option.Defname != "format" && !isOn(option) {
 			continue
 		}
 		refuseIf(option.Defname != "analyze", "the EXPLAIN option "+strings.ToUpper(option.Defname), at(option.Location))
@@ -95,6 +96,8 @@ func transaction(s *pg.TransactionStmt) ast.Statement {
 		return ast.Commit
 	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		return ast.Rollback
+	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT, pg.TransactionStmtKind_TRANS_STMT_RELEASE, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		return &ast.Savepoint{Command: strings.TrimSuffix(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_TO"), Name: s.SavepointName}
 	default:
 		panic(sqlerr.Unsupported("%s", strings.ReplaceAll(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_", " ")))
 	}

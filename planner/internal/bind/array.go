@@ -48,6 +48,8 @@ func (c *clause) subscript(e *ast.Subscript) *plan.Expr {
 		panic(sqlerr.New(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", value.Type.Kind).At(e.Pos()))
 	case e.Slice:
 		return c.operator(function.Slice, e.Pos(), value, index(e.From, 1), index(e.To, math.MaxInt32))
+	case value.Type.Alias.IsVector():
+		return c.operator(function.Subscript, e.Pos(), value, c.operator("+", 0, index(e.From, 0), integer(1)))
 	default:
 		return c.operator(function.Subscript, e.Pos(), value, index(e.From, 0))
 	}

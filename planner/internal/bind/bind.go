@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -26,6 +27,10 @@ type Session interface {
 	Schemas() ([]string, error)
 	// Setting returns a setting as SHOW does.
 	Setting(name string) (string, error)
+	// Functions returns the hosted overloads of a name, if there are any.
+	Functions(name string) ([]*function.Scalar, error)
+	// CheckFiles refuses the file functions if the session's role may not use them.
+	CheckFiles() error
 	// Now returns when the transaction began.
 	Now() time.Time
 }
@@ -40,8 +45,9 @@ const (
 
 // names is how the text being bound finds its tables.
 type names struct {
-	find   func(schema, name string) (*plan.Table, error)
-	tables map[[2]string]*plan.Table // so that a query sees one version of each
+	find       func(schema, name string) (*plan.Table, error)
+	checkFiles func() error
+	tables     map[[2]string]*plan.Table // so that a query sees one version of each
 }
 
 type binder struct {
@@ -53,11 +59,12 @@ type binder struct {
 	// given is the statement's Rows.
 	given *plan.Table
 	// stated holds the columns whose types a table or a cast spells out.
-	stated map[plan.ColID]bool
+	stated  map[plan.ColID]bool
+	origins map[plan.ColID]plan.Origin
 	// shapes holds the fields of the columns that are records, where those are known.
 	shapes map[plan.ColID][]plan.ColumnInfo
-	// volatile is set once a volatile function has been bound.
-	volatile bool
+	// These are set once a volatile function has been bound, and a hosted one that is not folded.
+	volatile, hosted bool
 
 	// params holds the parameters' values. While describing, they are NULLs of the kinds known so far.
 	params     []*plan.Expr
@@ -73,7 +80,7 @@ func newBinder(session Session, params []*plan.Expr) *binder {
 	name, _ := session.Setting("TimeZone") // the session has checked it
 	zone, _ := types.LoadZone(name)
 	return &binder{
-		names: names{session.Table, map[[2]string]*plan.Table{}}, zone: zone, began: time.Now(), stated: map[plan.ColID]bool{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
+		names: names{session.Table, session.CheckFiles, map[[2]string]*plan.Table{}}, zone: zone, began: time.Now(), stated: map[plan.ColID]bool{}, origins: map[plan.ColID]plan.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
 		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
 	}
@@ -97,12 +104,14 @@ func Describe(s Statement, session Session, declared []types.Kind) (*logical.Que
 }
 
 func (b *binder) bind(s Statement) *logical.Query {
-	r := b.statement(s)
-	q := &logical.Query{Root: r.node, Columns: b.columns}
+	r, shown := b.statement(s), logical.Projection{Columns: b.columns}
+	q := &logical.Query{Columns: b.columns}
 	for _, c := range r.columns {
-		q.Output = append(q.Output, c.expr.Col)
-		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: c.expr.Type, Computed: !b.stated[c.expr.Col]})
+		e := b.shown(c.expr)
+		q.Output = append(q.Output, shown.Column(c.name, e))
+		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
 	}
+	q.Root, q.Hosted = logical.Project(r.node, shown.Defs), b.hosted
 	return q
 }
 

@@ -39,6 +39,9 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	}
 	f := function.FindScalar(call.Name, plan.Describe(args))
 	if f == nil {
+		if e := c.hostedCall(call.Name, pos, args); e != nil {
+			return e
+		}
 		failNoFunction(pos, call.Name, args)
 	} else if f.Has(function.Set) {
 		return c.set(f, pos, args)
@@ -73,6 +76,8 @@ func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
 func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 	switch {
 	case len(args) == 0:
+	case name == "array_to_string":
+		args[0] = b.shown(args[0])
 	case name == "coalesce":
 		return coalesce(b.unify("COALESCE", pos, args)...)
 	case name == "greatest" || name == "least":
@@ -83,7 +88,7 @@ func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.E
 		return b.overlaps(pos, args)
 	case len(args) > 1:
 	case name == "pg_typeof":
-		return text(args[0].Type.Unmodified().String())
+		return plan.Const(types.RegType.Type(), types.IntValue(int64(args[0].Type.OID())))
 	case name == "age":
 		return b.operator(name, pos, b.coerce(b.today(), types.Of(max(min(args[0].Type.Kind, types.Timestamptz), types.Timestamp)), pos), args[0])
 	case !function.IsScalar(name):
@@ -199,7 +204,7 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 	for i, arg := range args {
 		switch param := f.Param(i); {
 		case param == function.Any:
-			fitted[i] = b.typed(arg)
+			fitted[i] = b.shown(b.typed(arg))
 		case param == function.Element:
 			fitted[i] = b.coerce(arg, element, pos)
 		case param == function.Array:

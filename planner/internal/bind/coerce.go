@@ -16,7 +16,7 @@ import (
 
 // coerce converts e to a type. A literal or parameter that has none yet takes it.
 func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr {
-	if e.Type.Kind != types.Unknown {
+	if e = b.throughNames(e, to, pos); e.Type.Kind != types.Unknown {
 		if _, ok := function.Cast(e.Type, to, b.zone); !ok {
 			fail(pos, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Kind, to.Kind)
 		}

@@ -75,11 +75,13 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 
 func (s *selection) source(outer *scope) {
 	var r relation
-	if s.syntax.Set != nil {
+	switch {
+	case s.syntax.Set != nil:
 		r = s.setOperation(s.syntax.Set, outer)
-	} else if s.syntax.Values != nil {
+	case s.syntax.Values != nil:
+
 		r = s.values(s.syntax.Values, outer, func(c *clause, _ int, e ast.Expr) *plan.Expr { return c.expr(e) })
-	} else {
+	default:
 		r = s.from(s.syntax.From, outer)
 	}
 	s.node, s.scope = r.node, outer.with(r.columns)

@@ -19,15 +19,6 @@ func (b *binder) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
 		check(call.Pos(), err)
 		return value
 	}
-	if call.Name == "current_setting" && len(args) == 1 {
-		name := b.typed(args[0])
-		if isVariable(name) {
-			refuse(call.Pos(), "current_setting of a name that is not a constant")
-		} else if name.Value.Null {
-			return null(textType)
-		}
-		return text(setting(name.Value.Str))
-	}
 	if len(args) > 0 {
 		return nil
 	}
@@ -42,19 +33,26 @@ func (b *binder) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
 		return b.coerce(b.now(), types.Of(types.Time), 0)
 	case "current_date":
 		return b.today()
-	case "current_user", "session_user", "current_role", "user":
-		return text(setting("session_authorization"))
+	case "current_user", "current_role", "user":
+		if role := setting("role"); role != "none" {
+			return objectName(role)
+		}
+		return objectName(setting("session_authorization"))
+	case "session_user":
+		return objectName(setting("session_authorization"))
 	case "current_database", "current_catalog":
-		return text("zarrow")
+		return objectName("zarrow")
 	case "current_schema":
 		schemas, err := b.session.Schemas()
 		if check(call.Pos(), err); len(schemas) == 0 {
-			return null(textType)
+			return null(types.Name.Type())
 		}
-		return text(schemas[0])
+		return objectName(schemas[0])
 	case "version":
 		return text("PostgreSQL " + setting("server_version"))
 	default:
 		return nil
 	}
 }
+
+func objectName(name string) *plan.Expr { return plan.Const(types.Name.Type(), types.TextValue(name)) }

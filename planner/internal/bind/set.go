@@ -31,6 +31,9 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 	}
 	args, t := c.fit(&f.Signature, pos, args)
 	call := &plan.Expr{Op: plan.OpCall, Type: types.Of(types.Bytea), Func: f.Name, Args: args, Zone: c.zoneName()}
+	if !function.IsScalar(f.Name) {
+		call = call.Hosted(f)
+	}
 	level, known := 0, c.sets
 	if c.grouping != nil {
 		known = slices.Concat(known, c.grouping.sets)
@@ -48,6 +51,9 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 	id, n := c.columns.Add(f.Name, t), c.sets[level]
 	if n.Sets, n.Cols = append(n.Sets, call), append(n.Cols, id); t.Kind == types.Record {
 		c.shapes[id] = logical.Map(function.SetColumns[f.Name], func(c function.ColumnOfSet) plan.ColumnInfo {
+			if c.Kind == function.Element {
+				return plan.ColumnInfo{Name: c.Name, Type: args[0].Type.Element()}
+			}
 			return plan.ColumnInfo{Name: c.Name, Type: types.Of(c.Kind)}
 		})
 	}

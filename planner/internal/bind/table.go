@@ -44,22 +44,12 @@ func (b *binder) scan(table *plan.Table, name, alias string) relation {
 	}
 	var r relation
 	var ids []plan.ColID
-	for _, f := range table.Fields {
+	for i, f := range table.Fields {
 		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
-		ids, b.stated[id] = append(ids, id), true
+		ids, b.stated[id], b.origins[id] = append(ids, id), true, plan.Origin{Table: table.OID, Number: i + 1}
 		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable})
 	}
-	if table.Data == nil {
-		r.node = plan.NewScan(table, ids)
-		return r
-	}
-	values := &plan.Values{Cols: ids, Rows: make([][]types.Value, table.Data.Len)}
-	for _, v := range table.Data.Cols {
-		for i := range values.Rows {
-			values.Rows[i] = append(values.Rows[i], v.Value(i))
-		}
-	}
-	r.node = values
+	r.node = plan.NewScan(table, ids)
 	return r
 }
 
@@ -89,17 +79,25 @@ func storedQuery(dialect parser.Dialect, sql string) *ast.Select {
 
 func (b *binder) view(table *plan.Table, name string) (r relation) {
 	defer func(outer names) { b.names = outer }(b.names)
-	b.names = names{find: table.View.Table, tables: map[[2]string]*plan.Table{}}
+	b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*plan.Table{}}
 	elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
+	if table.Fields == nil {
+		for i, c := range r.columns {
+			r.columns[i] = column{schema: table.Schema, table: name, name: c.name, expr: c.expr}
+		}
+		return r
+	}
 	all := r.columns
 	r.columns = nil
 	for i, f := range table.Fields {
+		own := plan.Origin{Table: table.OID, Number: i + 1}
 		// The columns of files may have moved since the view was made, so what * gave is found by its name.
 		if origin := table.View.Origins[i]; i >= len(all) || all[i].name != origin {
 			if i = slices.IndexFunc(all, func(c column) bool { return strings.EqualFold(c.name, origin) }); i < 0 {
 				fail(0, sqlerr.UndefinedColumn, `view "%s" reads a column "%s" that no longer exists`, table.Name, origin)
 			}
 		}
+		b.origins[all[i].expr.Col] = own
 		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: all[i].expr, anyCase: true})
 	}
 	return r
@@ -134,6 +132,7 @@ func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
 	if patterns == nil || slices.Contains(patterns, "") {
 		fail(call.Pos(), sqlerr.InvalidParameterValue, "%s needs a path", call.Name)
 	}
+	check(call.Pos(), b.checkFiles())
 	table, err := b.session.Files(fileFunctions[call.Name], patterns, options)
 	check(call.Pos(), err)
 	return b.scan(table, call.Name, alias)

@@ -73,7 +73,7 @@ func nameAndStrength(e ast.Expr) (name string, strong bool) {
 	case *ast.Row:
 		return "row", true
 	case *ast.Call:
-		return e.Name, true
+		return e.Name[strings.LastIndexByte(e.Name, '.')+1:], true
 	case *ast.Cast:
 		return orElse(e.Expr, strings.TrimSuffix(e.Type, "[]"))
 	case *ast.Case:

@@ -13,6 +13,8 @@ type Query struct {
 	Output  []plan.ColID
 	Fields  []plan.Field
 	Columns *plan.Columns
+	// Hosted is set if it calls a function that only the coordinator can run.
+	Hosted bool
 }
 
 // Shared is a tree that is computed once and read in several places. It reads no outer column.

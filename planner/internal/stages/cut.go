@@ -77,6 +77,13 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 		}
 		return &plan.Read{Input: depend(s, source, plan.OwnMap), Cols: cols}
 	case *plan.Scan:
+		if load := n.Table().Load; load != nil {
+			rows, err := load(n.Fields, n.Bounds())
+			if err != nil {
+				panic(sqlerr.From(err))
+			}
+			return logical.Filter(&plan.Values{Cols: n.Cols, Rows: rows}, n.Filters)
+		}
 		scan := *n
 		for _, sv := range c.sieves[n] {
 			input := depend(s, c.stage(sv.source), plan.Everything)

@@ -94,6 +94,8 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 	switch n := n.(type) {
 	case *plan.Values, *plan.Previous:
 		return n, spread{single: true}
+	case *plan.Scan:
+		return n, spread{single: n.Table().Load != nil}
 	case *plan.Union:
 		return d.union(n, want)
 	case *plan.Recursion:

@@ -118,7 +118,7 @@ func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool) []origin 
 	}
 	switch n := n.(type) {
 	case *plan.Scan:
-		if targets {
+		if targets && n.Table().Load == nil {
 			return []origin{{n, col, stage}}
 		}
 	case *exchange:

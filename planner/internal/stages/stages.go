@@ -44,7 +44,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 	for _, s := range result.Stages {
 		s.Columns = *q.Columns
 	}
-	result.Light = !slices.ContainsFunc(result.Stages, isHeavy)
+	result.Light = q.Hosted || !slices.ContainsFunc(result.Stages, isHeavy)
 	return result
 }
 

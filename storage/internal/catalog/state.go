@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -18,6 +19,7 @@ const (
 	Table   Kind = "table"
 	View    Kind = "view"
 	Dropped Kind = "dropped"
+	Role    Kind = "role"
 )
 
 // Public is the schema that always exists.
@@ -27,7 +29,7 @@ const Public = "public"
 type Entry struct {
 	ID   string `json:"id"`
 	Kind Kind   `json:"kind"`
-	// A schema has only Schema.
+	// A schema has only Schema, and a role only Name.
 	Schema string `json:"schema"`
 	Name   string `json:"name,omitempty"`
 
@@ -43,6 +45,27 @@ type Entry struct {
 
 	// Comments are by column, with the object's own under the empty name.
 	Comments map[string]string `json:"comments,omitempty"`
+	// Owner is a role's ID, or empty for the administrator.
+	Owner string `json:"owner,omitempty"`
+	// Grants is nil until the first GRANT or REVOKE.
+	Grants Grants `json:"grants,omitzero"`
+	// Others holds a schema's grants on what has no entry: its future tables, and for public the database and the files.
+	Others  map[string]Grants `json:"others,omitempty"`
+	Account `json:"account,omitzero"`
+}
+
+// Grants gives the letters of each role's privileges, by its ID.
+type Grants map[string]string
+
+// Account is what a role has.
+type Account struct {
+	Login     bool `json:"login,omitempty"`
+	Superuser bool `json:"superuser,omitempty"`
+	// Verifier checks the password, and is in the form in which PostgreSQL keeps it.
+	Verifier string `json:"verifier,omitempty"`
+	// MemberOf holds IDs.
+	MemberOf []string          `json:"memberOf,omitempty"`
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 // Column is a column of a view.
@@ -77,6 +100,7 @@ type State struct {
 	version int64
 	byID    map[string]*Entry
 	byName  map[[2]string]*Entry
+	sorted  func() []*Entry
 }
 
 // Change is what one commit does.
@@ -109,6 +133,7 @@ func (s *State) With(changes ...Change) *State {
 			next.byName[[2]string{e.Schema, e.Name}] = e
 		}
 	}
+	next.sorted = sync.OnceValue(next.sort)
 	return next
 }
 
@@ -136,8 +161,10 @@ func (s *State) Get(id string) *Entry { return s.byID[id] }
 // Find returns a table or view, or with an empty name a schema, or nil.
 func (s *State) Find(schema, name string) *Entry { return s.byName[[2]string{schema, name}] }
 
-// All lists the entries by name.
-func (s *State) All() []*Entry {
+// All lists the entries by name. The list must not be changed.
+func (s *State) All() []*Entry { return s.sorted() }
+
+func (s *State) sort() []*Entry {
 	return slices.SortedFunc(maps.Values(s.byID), func(a, b *Entry) int {
 		return cmp.Or(strings.Compare(a.Schema, b.Schema), strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID))
 	})
@@ -147,7 +174,7 @@ func (s *State) All() []*Entry {
 func (s *State) isSound() bool {
 	gone := func(r Read) bool { return r.ID != "" && (s.byID[r.ID] == nil || s.byID[r.ID].Kind == Dropped) }
 	for _, e := range s.byID {
-		if e.Kind != Dropped && (s.Find(e.Schema, e.Name) != e || s.Find(e.Schema, "") == nil || slices.ContainsFunc(e.Reads, gone)) {
+		if e.Kind != Dropped && (s.Find(e.Schema, e.Name) != e || (e.Kind != Role && s.Find(e.Schema, "") == nil) || slices.ContainsFunc(e.Reads, gone)) {
 			return false
 		}
 	}

@@ -85,7 +85,8 @@ func sniff(data []byte, o cell.Options) (head, error) {
 	if declared := separatorLine.FindSubmatch(data[from:]); declared != nil {
 		from, delimiters = from+len(declared[0]), cmp.Or(o.Delimiter, string(declared[1]))
 	}
-	h, rows := head{start: from}, []sampleRow(nil)
+	h := head{start: from}
+	var rows []sampleRow
 	if h.dialect, rows = chooseDialect(data, from, delimiters, o); rows == nil {
 		s := csv.Scanner{Dialect: h.dialect, Data: data, At: from}
 		if err := new(batch).fill(&s, &cell.Layout{}, false, 1+csv.Lines(data[:from])); err != nil {

@@ -82,6 +82,9 @@ func readCheckpoint(file object.File, size int64, r *replay) error {
 // readActions applies the actions of one kind. The Parquet reader gives structs as JSON, and so as a commit has them.
 func readActions(file object.File, footer *parquet.Footer, group int, kind string, r *replay) error {
 	reader, err := footer.Open(file, group, []string{kind}, nil)
+	if err != nil {
+		return err
+	}
 	defer reader.Close()
 	for n, _ := reader.Next(); n > 0 && err == nil; n, _ = reader.Next() {
 		var v *vector.Vector

@@ -116,10 +116,10 @@ func (s *shape) flat() *leaf {
 
 // typ is an array for a list, and jsonb for a struct, a map and whatever is nested within a list.
 func (s *shape) typ() types.Type {
-	switch {
-	case s.form == formValue:
+	switch s.form {
+	case formValue:
 		return s.leaves[0].typ
-	case s.form == formList:
+	case formList:
 		if l := s.children[0].flat(); l != nil {
 			return l.typ.Array()
 		}

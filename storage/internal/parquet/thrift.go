@@ -137,9 +137,10 @@ func (t *thrift) read(into places) {
 			}
 			return kind == thriftBinary
 		case func():
-			if kind == thriftList {
+			switch kind {
+			case thriftList:
 				t.list(func(int) { place() })
-			} else if kind == thriftStruct {
+			case thriftStruct:
 				place()
 			}
 			return kind == thriftList || kind == thriftStruct

@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/session"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// execution says how a portal is to be run.
+type execution struct {
+	// limit is the most rows to send, if it is positive.
+	limit int64
+	// simple marks the simple protocol, whose rows have not been described. The last statement of its message commits before it is reported complete.
+	simple, last bool
+}
+
+// execute sends a portal's next rows.
+func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err error) {
+	if p.Source.Statement == nil {
+		c.send(&pgproto3.EmptyQueryResponse{})
+		return nil
+	}
+	defer func() {
+		if err != nil {
+			p.Close(err)
+		}
+	}()
+	defer sqlerr.Recover(&err)
+	result, err := c.session.Start(ctx, p)
+	switch {
+	case err != nil:
+		return err
+	case e.simple && result.Fields != nil:
+		c.send(rowDescription(result.Fields, nil))
+	case !slices.EqualFunc(result.Fields, p.Fields, func(a, b plan.Field) bool { return a.Name == b.Name && a.Type.Kind == b.Type.Kind }):
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
+	}
+	for sent, limit := int64(0), cmp.Or(e.limit, math.MaxInt64); sent < limit; {
+		b, err := p.Take(ctx, limit-sent)
+		if b != nil {
+			sent, err = sent+int64(b.Len), c.sendRows(b, result.Fields, p.Formats)
+		} else if err == nil {
+			return c.complete(ctx, result.Tag(sent), e.last)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	c.send(&pgproto3.PortalSuspended{})
+	return nil
+}
+
+func (c *conn) complete(ctx context.Context, tag string, commit bool) error {
+	if commit {
+		if err := c.session.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	c.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
+	return nil
+}

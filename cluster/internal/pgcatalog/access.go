@@ -1,0 +1,177 @@
+package pgcatalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// This file describes roles and privileges.
+
+func init() {
+	fill("pg_roles", "oid rolname rolsuper rolcreaterole rolcreatedb rolcanlogin rolconfig", func(_ context.Context, c *Catalog, r *rows) {
+		for _, role := range c.access.Roles() {
+			r.add(number(oidOf(role.ID)), text(role.Name), truth(role.Superuser), truth(role.Superuser), truth(false), truth(role.Login), settingsOf(role))
+		}
+	})
+	fill("pg_db_role_setting", "setrole setconfig", func(_ context.Context, c *Catalog, r *rows) {
+		for _, role := range c.access.Roles() {
+			if len(role.Settings) > 0 {
+				r.add(number(oidOf(role.ID)), settingsOf(role))
+			}
+		}
+	})
+	fill("pg_auth_members", "roleid member", func(_ context.Context, c *Catalog, r *rows) {
+		for _, role := range c.access.Roles() {
+			for _, id := range role.MemberOf {
+				if c.access.NameOf(id) != "" {
+					r.add(number(oidOf(id)), number(oidOf(role.ID)))
+				}
+			}
+		}
+	})
+	fill("pg_default_acl", "oid defaclrole defaclnamespace defaclacl", func(_ context.Context, c *Catalog, r *rows) {
+		for _, o := range c.schemas {
+			if items := accessItems(c.access.FutureGrants(o.Relation), c.access.Owner(o.Relation)); items != nil {
+				r.add(number(oidOf("future "+o.ID())), c.ownerOf(o), number(o.oid), list(items))
+			}
+		}
+	})
+
+	define("pg_get_userbyid(oid) name", func(c call) (types.Value, error) {
+		return text(cmp.Or(c.roleName(c.values[0].Int()), fmt.Sprintf("unknown (OID=%d)", c.values[0].Int()))), nil
+	})
+	for _, user := range []string{"", "oid|text, "} {
+		define("has_table_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
+		define("has_any_column_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
+		define("has_column_privilege("+user+"oid|text, int4|text, text) bool", allowed(3, relationArgument))
+		define("has_schema_privilege("+user+"oid|text, text) bool", allowed(2, schemaArgument))
+		define("has_database_privilege("+user+"oid|text, text) bool", allowed(2, func(call, int) (*storage.Relation, error) { return storage.Database, nil }))
+		define("has_function_privilege("+user+"oid|text, text) bool", constant(truth(true))) // every role may call every function
+		define("pg_has_role("+user+"oid|text, text) bool", hasRole)
+	}
+	define("acldefault(text, oid) aclitem[]", func(c call) (types.Value, error) {
+		owner, of := c.roleName(c.values[1].Int()), &storage.Relation{Kind: map[string]storage.Kind{"n": storage.Schema, "d": storage.Database.Kind}[c.values[0].Str]}
+		return list(accessItems(map[string]storage.Privileges{owner: of.AllPrivileges()}, owner)), nil
+	})
+	function.SetColumns["aclexplode"] = []function.ColumnOfSet{
+		{Name: "grantor", Kind: types.Int8}, {Name: "grantee", Kind: types.Int8}, {Name: "privilege_type", Kind: types.Text}, {Name: "is_grantable", Kind: types.Bool},
+	}
+	define("aclexplode(aclitem[]) setof record", explode)
+}
+
+func settingsOf(role *storage.Role) types.Value {
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(role.Settings)) {
+		items = append(items, name+"="+role.Settings[name])
+	}
+	return list(items)
+}
+
+func accessItems(grants map[string]storage.Privileges, grantor string) (items []string) {
+	for _, role := range slices.Sorted(maps.Keys(grants)) {
+		grantee := ""
+		if role != storage.Everyone {
+			grantee = types.QuoteName(role)
+		}
+		items = append(items, fmt.Sprintf("%s=%s/%s", grantee, grants[role], types.QuoteName(grantor)))
+	}
+	return items
+}
+
+// accessList is NULL where nothing is granted.
+func (c *Catalog) accessList(r *storage.Relation) types.Value {
+	owner, grants := c.access.Owner(r), c.access.Grants(r)
+	if delete(grants, owner); len(grants) == 0 {
+		return types.Null
+	}
+	return list(append(accessItems(map[string]storage.Privileges{owner: r.AllPrivileges()}, owner), accessItems(grants, owner)...))
+}
+
+var accessItem = regexp.MustCompile(`^("(?:[^"]|"")*"|[^=]*)=(\w*)/(.+)$`)
+
+func explode(c call) (types.Value, error) {
+	role := func(written string) types.Value {
+		return number(c.roleOID(strings.Join(types.SplitNames(written), "")))
+	}
+	var all [][]types.Value
+	for item := range types.Elements(types.ACLItem.Type(), c.values[0]) {
+		parts := accessItem.FindStringSubmatch(item.Str)
+		if parts == nil {
+			return types.Null, sqlerr.New(sqlerr.InvalidText, `invalid input syntax for type aclitem: "%s"`, item.Str)
+		}
+		for _, name := range slices.Sorted(maps.Keys(storage.PrivilegeNames)) {
+			if name != "temp" && strings.Contains(parts[2], string(storage.PrivilegeNames[name])) {
+				all = append(all, []types.Value{role(parts[3]), role(parts[1]), text(strings.ToUpper(name)), truth(false)})
+			}
+		}
+	}
+	return records("aclexplode", all), nil
+}
+
+// role takes an OID or a name. Before the first argument stands the session's.
+func (c call) role(i int) (string, error) {
+	switch {
+	case i < 0:
+		return c.session.Role(), nil
+	case c.args[i].Type.Kind.IsInteger():
+		return c.roleName(c.values[i].Int()), nil
+	case c.access.Role(c.values[i].Str) == nil:
+		return "", sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, c.values[i].Str)
+	default:
+		return c.values[i].Str, nil
+	}
+}
+
+func hasRole(c call) (types.Value, error) {
+	member, err := c.role(len(c.values) - 3)
+	of, otherErr := c.role(len(c.values) - 2)
+	return truth(c.access.IsMember(member, of)), cmp.Or(err, otherErr)
+}
+
+func relationArgument(c call, i int) (*storage.Relation, error) {
+	o, err := c.relation(i)
+	return cmp.Or(o, new(object)).Relation, err
+}
+
+func schemaArgument(c call, i int) (_ *storage.Relation, err error) {
+	oid := c.values[i].Int()
+	if !c.args[i].Type.Kind.IsInteger() {
+		oid, err = c.oidNamed(types.RegNamespace, types.QuoteName(c.values[i].Str))
+	}
+	return cmp.Or(c.byOID[oid], new(object)).Relation, err
+}
+
+// allowed is for a function whose last n arguments start with an object and end with privileges, of which the role needs one.
+func allowed(n int, find func(call, int) (*storage.Relation, error)) body {
+	return func(c call) (types.Value, error) {
+		role, roleErr := c.role(len(c.values) - n - 1)
+		r, err := find(c, len(c.values)-n)
+		if err = cmp.Or(roleErr, err); r == nil || err != nil {
+			return types.Null, err
+		}
+		for written := range strings.SplitSeq(strings.ToLower(c.values[len(c.values)-1].Str), ",") {
+			name, toGrant := strings.CutSuffix(strings.TrimSpace(written), " with grant option")
+			privilege, known := storage.PrivilegeNames[name]
+			if !known {
+				return types.Null, sqlerr.New(sqlerr.InvalidParameterValue, `unrecognized privilege type: "%s"`, name)
+			}
+			if toGrant {
+				privilege = storage.Ownership
+			}
+			if c.access.Allows(role, r, privilege) {
+				return truth(true), nil
+			}
+		}
+		return truth(false), nil
+	}
+}

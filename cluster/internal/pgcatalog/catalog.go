@@ -1,0 +1,227 @@
+// Package pgcatalog shows the catalog as PostgreSQL does: as the tables and views of pg_catalog and
+// information_schema, and through functions. Rows are made when a query is planned, and only those of the tables that it reads.
+package pgcatalog
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// Session is what the catalog shows of the session that reads it. Functions call its methods from any goroutine.
+type Session interface {
+	Role() string
+	PID() int32
+	Setting(name string) (string, error)
+	Settings() []Setting
+	Backends() []Backend
+	// These take effect before the client gets the row that asked for them.
+	SetLater(name, value string, local bool) (string, error)
+	SleepLater(time.Duration)
+
+	// These are called only while a query is being planned.
+	Statements() []Statement
+	Cursors() []Statement
+	Columns(ctx context.Context, name storage.Name) ([]plan.Field, error)
+}
+
+// Setting is a row of pg_settings.
+type Setting struct {
+	Name, Value, Initial, Default, Description string
+	Fixed                                      bool
+}
+
+// Backend is a row of pg_stat_activity.
+type Backend struct {
+	PID                                                int32
+	User, Application, Address, State, Query           string
+	Started, TransactionStarted, QueryStarted, Changed time.Time
+	// Stop cancels its statement, and may end its connection too.
+	Stop func(terminate bool)
+}
+
+// Statement is a prepared statement or a cursor.
+type Statement struct {
+	Name, SQL     string
+	Created       time.Time
+	Params        []types.Type
+	FromSQL, Hold bool
+}
+
+// Catalog is what one statement sees. Once loaded it does not change, but for what its lock guards.
+type Catalog struct {
+	session Session
+	store   *storage.Transaction
+	ctx     context.Context //nolint:containedctx // the statement's, without its end, since a cursor's rows come later
+
+	access    storage.Access
+	path      []string
+	schemas   []*object
+	relations []*object
+	byOID     map[int64]*object
+	byName    map[storage.Name]*object
+
+	// files serves for what only a table's files tell.
+	mu    sync.Mutex
+	files *storage.Transaction
+}
+
+// object is a schema, table or view.
+type object struct {
+	*storage.Relation
+	oid    int64
+	fields []plan.Field // nil until needed
+}
+
+// New reads nothing yet.
+func New(ctx context.Context, session Session, store *storage.Transaction) *Catalog {
+	return &Catalog{session: session, store: store, ctx: context.WithoutCancel(ctx)}
+}
+
+// OIDs that are the same in every PostgreSQL.
+const (
+	administratorOID = 10
+	catalogOID       = 11
+	classOID         = 1259
+	namespaceOID     = 2615
+	firstUserOID     = 16384
+)
+
+var fixedOIDs = map[string]int64{storage.Administrator: administratorOID, "pg_catalog.": catalogOID, "public": 2200}
+
+// oidOf derives a number from an ID, so that it is the same on every coordinator and never changes. It fits an int4.
+func oidOf(id string) int64 {
+	if schema, name, _ := strings.Cut(id, "."); Has(schema, name) && definitions()[id].oid != 0 {
+		return definitions()[id].oid
+	}
+	return cmp.Or(fixedOIDs[id], firstUserOID+int64(xxh3.HashString(id)%(math.MaxInt32-2*firstUserOID)))
+}
+
+// OID returns a relation's.
+func OID(r *storage.Relation) uint32 { return uint32(oidOf(r.ID())) }
+
+func (c *Catalog) load(ctx context.Context) (err error) {
+	if c.byOID != nil {
+		return nil
+	}
+	all, err := c.store.List(ctx)
+	if err != nil {
+		return err
+	}
+	c.access, _ = c.store.Access(ctx) // the transaction has begun, so these cannot fail
+	c.path, _ = c.store.Schemas(ctx)
+	c.files, c.byOID, c.byName = c.store.Fork(), map[int64]*object{}, map[storage.Name]*object{}
+	for _, r := range slices.Concat(systemRelations(), all) {
+		o := &object{Relation: r, oid: oidOf(r.ID())}
+		for c.byOID[o.oid] != nil {
+			o.oid++
+		}
+		if c.byOID[o.oid], c.byName[r.Name] = o, o; r.Kind == storage.Schema {
+			c.schemas = append(c.schemas, o)
+		} else {
+			c.relations = append(c.relations, o)
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) schema(name string) *object { return c.byName[storage.Name{Schema: name}] }
+
+// find returns nil if there is no such relation.
+func (c *Catalog) find(name storage.Name) *object {
+	if name.Schema != "" {
+		return c.byName[name]
+	}
+	for _, name.Schema = range slices.Concat([]string{storage.Temporary, "pg_catalog"}, c.path) {
+		if o := c.byName[name]; o != nil {
+			return o
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) isVisible(o *object) bool { return c.find(storage.Name{Name: o.Name.Name}) == o }
+
+// systemFields holds the columns of the system's relations, which are the same for every session.
+var systemFields sync.Map
+
+// fieldsOf gives none for files that cannot be read, which must fail only the queries that use them.
+func (c *Catalog) fieldsOf(ctx context.Context, o *object) []plan.Field {
+	if o.Kind == storage.System {
+		known, _ := systemFields.Load(o.Name)
+		fields, ok := known.([]plan.Field)
+		if !ok {
+			var err error
+			if fields, err = c.session.Columns(ctx, o.Name); err == nil {
+				systemFields.Store(o.Name, fields)
+			}
+		}
+		return fields
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if o.fields == nil {
+		o.fields, _ = c.files.Fields(ctx, o.Relation)
+	}
+	return o.fields
+}
+
+func (c *Catalog) roleOID(name string) int64 {
+	if role := c.access.Role(name); role != nil && name != storage.Everyone {
+		return oidOf(role.ID)
+	}
+	return 0
+}
+
+// roleName gives "" for an OID that is no role's.
+func (c *Catalog) roleName(oid int64) string {
+	if oid == administratorOID {
+		return storage.Administrator
+	}
+	for _, role := range c.access.Roles() {
+		if oidOf(role.ID) == oid {
+			return role.Name
+		}
+	}
+	return ""
+}
+
+func (c *Catalog) ownerOf(o *object) types.Value {
+	return number(c.roleOID(c.access.Owner(o.Relation)))
+}
+
+func number[N int | int16 | int32 | int64 | uint32](n N) types.Value { return types.IntValue(int64(n)) }
+
+// optional is NULL for the empty string.
+func optional(s string) types.Value { return types.Value{Str: s, Null: s == ""} }
+
+// list is an array of text, or NULL for none.
+func list(items []string) types.Value {
+	var array []byte
+	for _, item := range items {
+		array = types.AppendElement(array, types.Of(types.Text), text(item))
+	}
+	return optional(string(array))
+}
+
+func instant(t time.Time) types.Value {
+	if t.IsZero() {
+		return types.Null
+	}
+	return number(t.UnixMicro())
+}
+
+var (
+	text  = types.TextValue
+	truth = types.BoolValue
+)

@@ -1,0 +1,245 @@
+package pgcatalog
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// This file fills the tables that describe schemas, tables and views.
+
+const (
+	deltaMethodOID      = 2
+	defaultCollationOID = 100
+)
+
+func init() {
+	fill("pg_namespace", "oid nspname nspowner nspacl", func(_ context.Context, c *Catalog, r *rows) {
+		for _, o := range c.schemas {
+			r.add(number(o.oid), text(o.Schema), c.ownerOf(o), c.accessList(o.Relation))
+		}
+	})
+	fill("pg_class", "oid relname relnamespace relowner relkind relam relpersistence relnatts relacl", fillClasses)
+	fill("pg_attribute", "attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull atthasdef",
+		eachColumn("attrelid", true, func(r *rows, o *object, n int, f plan.Field) {
+			t, modifier := f.Type, f.Type.Modifier()
+			r.add(number(o.oid), text(f.Name), number(n), number(t.OID()), number(modifier), number(t.WireSize()), truth(isByValue(t)),
+				number(vector.Bit(t.Kind.IsArray())), storageOf(t), collationOf(t), truth(f.NotNull), truth(f.Default != ""))
+		}))
+	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false, func(r *rows, o *object, n int, f plan.Field) {
+		if f.Default != "" {
+			r.add(number(oidOf(o.ID()+"."+f.Name)), number(o.oid), number(n), text(f.Default))
+		}
+	}))
+	fill("pg_description", "objoid classoid objsubid description", fillDescriptions)
+	fill("pg_rewrite", "oid ev_class ev_action", func(_ context.Context, c *Catalog, r *rows) {
+		for _, o := range c.relations {
+			if o.Kind == storage.View {
+				r.add(ruleOf(o), number(o.oid), text(o.Definition()))
+			}
+		}
+	})
+	fill("pg_depend", "objid refobjid", fillDependencies)
+	fill("pg_database", "datacl", func(_ context.Context, c *Catalog, r *rows) { r.add(c.accessList(storage.Database)) })
+	fill("pg_collation", "oid collname", func(_ context.Context, _ *Catalog, r *rows) {
+		r.add(number(defaultCollationOID), text("default"))
+		r.add(number(950), text("C"))
+		r.add(number(951), text("POSIX"))
+	})
+	for _, table := range []string{"pg_am", "pg_tablespace", "pg_language"} {
+		fill(table, "", func(_ context.Context, _ *Catalog, r *rows) { r.add() })
+	}
+}
+
+// definition returns a view's query, and "" for a table.
+func (o *object) definition() string {
+	if o.Kind == storage.System {
+		return definitions()[o.String()].sql
+	}
+	return o.Definition()
+}
+
+func fillClasses(ctx context.Context, c *Catalog, r *rows) {
+	counted, listed := r.reads("relnatts"), r.reads("relacl")
+	for _, o := range c.relations {
+		if !r.admits("oid", o.oid) {
+			continue
+		}
+		kind, persistence, columns, acl := "rv"[vector.Bit(o.definition() != ""):][:1], "pt"[vector.Bit(o.Schema == storage.Temporary):][:1], 0, types.Null
+		if counted {
+			columns = len(c.fieldsOf(ctx, o))
+		}
+		if listed {
+			acl = c.accessList(o.Relation)
+		}
+		r.add(number(o.oid), text(o.Name.Name), number(c.schema(o.Schema).oid), c.ownerOf(o), text(kind),
+			number(deltaMethodOID*vector.Bit(o.Kind == storage.Table)), text(persistence), number(columns), acl)
+	}
+}
+
+// eachColumn opens only the relations that the query's conditions on a column leave. Without all, it takes only created tables.
+func eachColumn(owner string, all bool, add func(r *rows, o *object, number int, f plan.Field)) func(context.Context, *Catalog, *rows) {
+	return func(ctx context.Context, c *Catalog, r *rows) {
+		for _, o := range c.relations {
+			if (all || o.Kind == storage.Table) && r.admits(owner, o.oid) && ctx.Err() == nil {
+				for i, f := range c.fieldsOf(ctx, o) {
+					add(r, o, i+1, f)
+				}
+			}
+		}
+	}
+}
+
+func fillDescriptions(ctx context.Context, c *Catalog, r *rows) {
+	for _, o := range slices.Concat(c.schemas, c.relations) {
+		class, comment := map[bool]int{true: namespaceOID, false: classOID}[o.Kind == storage.Schema], o.Comment("")
+		if comment != "" {
+			r.add(number(o.oid), number(class), number(0), text(comment))
+		}
+		if !o.HasColumnComments() {
+			continue
+		}
+		for i, f := range c.fieldsOf(ctx, o) {
+			if comment := o.Comment(f.Name); comment != "" {
+				r.add(number(o.oid), number(class), number(i+1), text(comment))
+			}
+		}
+	}
+}
+
+func ruleOf(view *object) types.Value { return number(oidOf("rule " + view.ID())) }
+
+func fillDependencies(_ context.Context, c *Catalog, r *rows) {
+	byID := map[string]*object{}
+	for _, o := range c.relations {
+		byID[o.ID()] = o
+	}
+	for _, o := range c.relations {
+		for _, id := range o.Reads() {
+			if read := byID[id]; read != nil {
+				r.add(ruleOf(o), number(read.oid))
+			}
+		}
+	}
+}
+
+// relationNamed reads a name as regclass does.
+func (c *Catalog) relationNamed(written string) (*object, error) {
+	parts := append([]string{"", ""}, types.SplitNames(written)...)
+	name := storage.Name{Schema: parts[len(parts)-2], Name: parts[len(parts)-1]}
+	if o := c.find(name); o != nil && name.Name != "" {
+		return o, nil
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, name)
+}
+
+// relation takes an OID or a name. It gives nil for an OID that is no relation's.
+func (c call) relation(i int) (*object, error) {
+	if !c.args[i].Type.Kind.IsInteger() {
+		return c.relationNamed(c.values[i].Str)
+	}
+	if o := c.byOID[c.values[i].Int()]; o != nil && o.Kind != storage.Schema {
+		return o, nil
+	}
+	return nil, nil
+}
+
+// onRelation is for a function that is NULL if its first argument is no relation.
+func onRelation(f func(c call, o *object) types.Value) body {
+	return func(c call) (types.Value, error) {
+		o, err := c.relation(0)
+		if o == nil {
+			return types.Null, err
+		}
+		return f(c, o), nil
+	}
+}
+
+// measured is NULL for files that cannot be read. It tells nothing of a table that the role cannot read either.
+func measured(pick func(rows, bytes int64) int64) body {
+	return onRelation(func(c call, o *object) types.Value {
+		if !c.access.Allows(c.session.Role(), o.Relation, storage.Select) {
+			return types.Null
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		rows, bytes, err := c.files.Size(c.ctx, o.Relation)
+		if err != nil {
+			return types.Null
+		}
+		return number(pick(rows, bytes))
+	})
+}
+
+func init() {
+	define("pg_table_is_visible(oid) bool", onRelation(func(c call, o *object) types.Value { return truth(c.isVisible(o)) }))
+	define("pg_get_viewdef(oid|text, bool?) text", onRelation(func(_ call, o *object) types.Value {
+		if o.definition() == "" {
+			return types.Null
+		}
+		return text(" " + o.definition() + ";")
+	}))
+	define("pg_get_expr(text, oid, bool?) text", func(c call) (types.Value, error) { return c.values[0], nil })
+	define("obj_description(oid, text?) text", func(c call) (types.Value, error) {
+		o := c.byOID[c.values[0].Int()]
+		if o == nil || (len(c.values) > 1 && c.values[1].Str != map[bool]string{true: "pg_namespace", false: "pg_class"}[o.Kind == storage.Schema]) {
+			return types.Null, nil
+		}
+		return optional(o.Comment("")), nil
+	})
+	define("col_description(oid, int4) text", onRelation(func(c call, o *object) types.Value {
+		if !o.HasColumnComments() {
+			return types.Null
+		}
+		fields, place := c.fieldsOf(c.ctx, o), c.values[1].Int()-1
+		if place < 0 || place >= int64(len(fields)) {
+			return types.Null
+		}
+		return optional(o.Comment(fields[place].Name))
+	}))
+	bytes := measured(func(_, bytes int64) int64 { return bytes })
+	define("pg_relation_size(oid|text) int8", bytes)
+	define("pg_table_size(oid|text) int8", bytes)
+	define("pg_total_relation_size(oid|text) int8", bytes)
+	define("pg_indexes_size(oid|text) int8", onRelation(func(call, *object) types.Value { return number(0) }))
+	define("pg_stat_get_live_tuples(oid) int8", measured(func(rows, _ int64) int64 { return rows }))
+	define("pg_database_size(oid|text) int8", func(c call) (types.Value, error) {
+		var total int64
+		for _, o := range c.relations {
+			size, _ := bytes(call{c.Catalog, []types.Value{number(o.oid)}, []function.Arg{{Type: types.OID.Type()}}})
+			total += size.Int()
+		}
+		return number(total), nil
+	})
+	define("pg_relation_is_publishable(oid) bool", onRelation(func(call, *object) types.Value { return truth(false) }))
+	define("pg_my_temp_schema() oid", func(c call) (types.Value, error) { return number(c.schema(storage.Temporary).oid), nil })
+	define("pg_is_other_temp_schema(oid) bool", constant(truth(false))) // no session sees another's
+	define("current_schemas(bool) name[]", func(c call) (types.Value, error) {
+		return text(list(append([]string{"pg_catalog"}[:c.values[0].Int()], c.path...)).Str), nil
+	})
+	define("pg_encoding_to_char(int4) name", func(c call) (types.Value, error) {
+		return text(map[int64]string{0: "SQL_ASCII", 6: "UTF8"}[c.values[0].Int()]), nil
+	})
+	define("pg_char_to_encoding(text) int4", func(c call) (types.Value, error) {
+		return number(map[bool]int{true: 6, false: -1}[strings.EqualFold(c.values[0].Str, "UTF8")]), nil
+	})
+	define("getdatabaseencoding() name", constant(text("UTF8")))
+	define("pg_tablespace_location(oid) text", constant(text("")))
+
+	// These describe objects of kinds that Zarrow lacks, and PostgreSQL gives NULL for an object that does not exist.
+	for _, signature := range []string{
+		"pg_get_constraintdef(oid, bool?)", "pg_get_indexdef(oid, int4?, bool?)", "pg_get_triggerdef(oid, bool?)", "pg_get_ruledef(oid, bool?)",
+		"pg_get_partkeydef(oid)", "pg_get_partition_constraintdef(oid)", "pg_get_statisticsobjdef(oid)", "pg_get_statisticsobjdef_columns(oid)",
+		"pg_get_serial_sequence(text, text)", "pg_get_function_sqlbody(oid)", "shobj_description(oid, text)",
+	} {
+		define(signature+" text", constant(types.Null))
+	}
+	define("pg_partition_ancestors(oid) setof regclass", constant(text("")))
+}

@@ -1,0 +1,82 @@
+package session
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// This file holds what other goroutines may see of a session, and do to it.
+
+// PID returns the number by which other sessions know this one.
+func (s *Session) PID() int32 { return s.activity.PID }
+
+// Interruptible returns the context for one statement, which statement_timeout and Interrupt end.
+func (s *Session) Interruptible(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	s.mu.Lock()
+	s.cancel = cancel
+	s.mu.Unlock()
+	timeout := s.current.duration("statement_timeout")
+	if timeout == 0 {
+		return ctx, func() { cancel(nil) }
+	}
+	timer := time.AfterFunc(timeout, func() { cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout")) })
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+// Interrupt ends the running statement, if there is one. Any goroutine may call it.
+func (s *Session) Interrupt(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cancel != nil {
+		s.cancel(cause)
+	}
+}
+
+func (s *Session) stop(terminate bool) {
+	if terminate {
+		s.client.Terminate(sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command"))
+	} else {
+		s.Interrupt(sqlerr.From(context.Canceled))
+	}
+}
+
+func (s *Session) noteStatement(sql string) {
+	const longest = 32 << 10
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := &s.activity
+	if len(sql) > longest {
+		sql = strings.ToValidUTF8(sql[:longest], "")
+	}
+	a.Query, a.State, a.TransactionStarted, a.Changed = sql, "active", s.began, time.Now()
+	a.QueryStarted = a.Changed
+}
+
+// Rest notes that the session waits for its client, and returns how long it may, or 0, and the error that ends it after that.
+func (s *Session) Rest() (time.Duration, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := &s.activity
+	a.State, a.Application, a.TransactionStarted, a.Changed = "idle", s.current["application_name"], s.began, time.Now()
+	switch s.status {
+	case Idle:
+		return s.current.duration("idle_session_timeout"), errIdle
+	case Failed:
+		a.State = "idle in transaction (aborted)"
+	default:
+		a.State = "idle in transaction"
+	}
+	return s.current.duration("idle_in_transaction_session_timeout"), errIdleInTransaction
+}
+
+var (
+	errIdle              = sqlerr.New(sqlerr.IdleSession, "terminating connection due to idle-session timeout")
+	errIdleInTransaction = sqlerr.New(sqlerr.IdleInTransaction, "terminating connection due to idle-in-transaction timeout")
+)

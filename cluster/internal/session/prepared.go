@@ -1,0 +1,138 @@
+package session
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/planner"
+)
+
+const maxPrepared = 10_000
+
+// Prepared is a prepared statement, of the protocol's or of SQL's. It is planned anew for each execution, with its parameters as constants.
+type Prepared struct {
+	// Source has no Statement if the text was empty. Positions count from the start of Text.
+	Source parser.Source
+	Text   string
+	Fields []plan.Field
+	Params []types.Type
+
+	created time.Time
+	fromSQL bool
+}
+
+// Prepare describes a statement and keeps it under a name. declared holds the types that the client has stated for parameters, or Unknown.
+func (s *Session) Prepare(ctx context.Context, name string, p *Prepared, declared []types.Type) (err error) {
+	if name != "" && s.prepared[name] != nil {
+		return sqlerr.New(sqlerr.DuplicateStatement, `prepared statement "%s" already exists`, name)
+	}
+	if delete(s.prepared, name); len(s.prepared) >= maxPrepared {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxPrepared)
+	}
+	var kinds []types.Kind
+	for _, t := range declared {
+		kinds = append(kinds, t.Kind)
+	}
+	if p.Source.Statement != nil {
+		if p.Fields, kinds, err = s.describe(ctx, p.Source.Statement, kinds); err != nil {
+			return err
+		}
+	}
+	for i, kind := range kinds {
+		if p.Params = append(p.Params, types.Of(kind)); i < len(declared) && declared[i].Kind != types.Unknown {
+			p.Params[i] = declared[i]
+		}
+	}
+	s.prepared[name], p.created = p, time.Now()
+	return nil
+}
+
+// Prepared returns a statement by its name.
+func (s *Session) Prepared(name string) (*Prepared, error) {
+	if p := s.prepared[name]; p != nil {
+		return p, nil
+	}
+	return nil, sqlerr.New(sqlerr.InvalidStatementName, `prepared statement "%s" does not exist`, name)
+}
+
+// Forget drops a prepared statement, if there is one.
+func (s *Session) Forget(name string) { delete(s.prepared, name) }
+
+func (s *Session) deallocate(name string) (*Result, error) {
+	if name == "" {
+		clear(s.prepared)
+		return done("DEALLOCATE ALL"), nil
+	}
+	_, err := s.Prepared(name)
+	s.Forget(name)
+	return done("DEALLOCATE"), err
+}
+
+func (s *Session) prepareBySQL(ctx context.Context, sql string, statement *ast.Prepare) (err error) {
+	declared := make([]types.Type, len(statement.Types))
+	for i, name := range statement.Types {
+		if declared[i], err = types.Named(name.Name); err != nil {
+			return err
+		}
+	}
+	return s.Prepare(ctx, statement.Name, &Prepared{Source: parser.Source{Statement: statement.Statement, SQL: sql}, Text: sql, fromSQL: true}, declared)
+}
+
+func (s *Session) executePrepared(ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr) (*Result, error) {
+	p, err := s.Prepared(statement.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(statement.Args) != len(p.Params):
+		return nil, sqlerr.New(sqlerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, statement.Name)
+	}
+	if _, again := p.Source.Statement.(*ast.Execute); again || p.Source.Statement == nil {
+		return nil, sqlerr.Unsupported("EXECUTE of this statement")
+	}
+	if params, err = s.evaluate(ctx, sql, statement.Args, p.Params, params); err != nil {
+		return nil, err
+	}
+	result, err := s.Execute(ctx, p.Source, params)
+	if err != nil {
+		unplaced := *sqlerr.From(err) // its position is in another text
+		unplaced.Pos = 0
+		return nil, &unplaced
+	}
+	return result, nil
+}
+
+// evaluate computes expressions as constants of some types.
+func (s *Session) evaluate(ctx context.Context, sql string, exprs []ast.Expr, as []types.Type, params []*plan.Expr) (values []*plan.Expr, err error) {
+	if exprs == nil {
+		return nil, nil
+	}
+	q := new(ast.Select)
+	for i, e := range exprs {
+		name := as[i].Element().Short() + strings.Repeat("[]", vector.Bit(as[i].Kind.IsArray()))
+		if as[i].Alias.IsNamed() {
+			e, name = &ast.Cast{At: ast.At(e.Pos()), Expr: e, Type: name}, "oid"
+		}
+		q.Targets = append(q.Targets, ast.Target{Expr: &ast.Cast{At: ast.At(e.Pos()), Expr: e, Type: name}})
+	}
+	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: q}, params)
+	if err != nil {
+		return nil, err
+	}
+	err = running.Each(ctx, func(b *vector.Batch) error {
+		if values != nil || b.Len > 1 {
+			return sqlerr.Unsupported("a function that gives rows, as a parameter,")
+		}
+		for i, f := range planned.Fields {
+			values = append(values, plan.Const(f.Type, b.Cols[i].Value(0)))
+		}
+		return nil
+	})
+	return values, err
+}
