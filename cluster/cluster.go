@@ -12,6 +12,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
@@ -23,6 +24,8 @@ type Resources struct {
 	Cores   int
 	Memory  int64
 	Scratch string
+	// Disk limits the files in Scratch. With 0 they may take most of what is free there.
+	Disk int64
 }
 
 // process is what coordinators and workers have in common: parts that are closed in the reverse of their order.
@@ -32,11 +35,13 @@ type process struct {
 
 	network *rpc.Network
 	files   *storage.Files
+	memory  *memory.Pool // which all its workers count against
 	workers []*worker.Worker
 	closers []func()
 }
 
-func (p *process) init(security Security) (err error) {
+func (p *process) init(security Security, r Resources) (err error) {
+	p.memory = memory.NewPool(r.Memory)
 	if p.network, err = rpc.NewNetwork(security); err != nil {
 		return err
 	}
@@ -71,7 +76,7 @@ func (p *process) addWorker(r Resources, address string) (*worker.Worker, error)
 	if r.Cores < 1 || r.Memory < 1 {
 		return nil, errors.New("--cores and --memory must be positive")
 	}
-	config := worker.Config{Cores: r.Cores, Memory: r.Memory, Scratch: r.Scratch, Files: p.files, Dial: p.network.Dial}
+	config := worker.Config{Cores: r.Cores, Memory: r.Memory, Disk: r.Disk, Process: p.memory, Scratch: r.Scratch, Files: p.files, Dial: p.network.Dial}
 	var server *rpc.Server
 	if address != "" {
 		var err error

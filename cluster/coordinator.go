@@ -23,6 +23,9 @@ import (
 // DefaultWarehouse is the warehouse of a coordinator that names none, in its working directory.
 const DefaultWarehouse = "zarrow-warehouse"
 
+// DefaultMaxConnections is the limit of a coordinator that states none.
+const DefaultMaxConnections = 1000
+
 // CoordinatorConfig describes a coordinator. An empty address is not listened on.
 type CoordinatorConfig struct {
 	Data      []string
@@ -63,7 +66,7 @@ func StartCoordinator(config CoordinatorConfig) (*Coordinator, error) {
 }
 
 func (c *Coordinator) start(config CoordinatorConfig) (err error) {
-	if err := c.init(config.Security); err != nil {
+	if err := c.init(config.Security, config.Resources); err != nil {
 		return err
 	}
 	if c.engine.Defaults, err = defaults(config.Settings); err != nil {
@@ -91,7 +94,7 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 }
 
 func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
-	if config.MaxConnections < 1 {
+	if config.MaxConnections = cmp.Or(config.MaxConnections, DefaultMaxConnections); config.MaxConnections < 0 {
 		return errors.New("--max-connections must be positive")
 	}
 	c.engine.Defaults["max_connections"] = strconv.Itoa(config.MaxConnections)
@@ -186,6 +189,7 @@ func (c *Coordinator) startWorkers(config CoordinatorConfig, m *master.Master, o
 	for i := range config.Workers {
 		share := config.Resources
 		share.Cores, share.Memory = max((share.Cores+i)/config.Workers, 1), share.Memory/int64(config.Workers)
+		share.Disk = (share.Disk + int64(i)) / int64(config.Workers)
 		w, err := c.addWorker(share, address)
 		if err != nil {
 			return nil, err

@@ -37,7 +37,7 @@ func (w *Worker) start(config WorkerConfig) (err error) {
 	if len(config.Join) == 0 || config.RPC == "" {
 		return errors.New("a worker needs --join and --rpc")
 	}
-	if err := w.init(config.Security); err != nil {
+	if err := w.init(config.Security, config.Resources); err != nil {
 		return err
 	}
 	for _, address := range config.Join {

@@ -32,6 +32,8 @@ type (
 	FetchError = block.FetchError
 	// DiskError reports a fault of this worker's scratch disk.
 	DiskError = block.DiskError
+	// Label names an output by what it holds.
+	Label = block.Label
 	// ReadMetrics counts what a task fetched.
 	ReadMetrics = fetch.Metrics
 )

@@ -26,9 +26,10 @@ type Node struct {
 // Dialer returns a shared connection to another node.
 type Dialer func(address string) (grpc.ClientConnInterface, error)
 
-// NewNode returns the node that others know by address. Finished blocks may take half of the budget, and go to scratch beyond it.
-func NewNode(address, scratch string, budget *memory.Pool, dial Dialer) *Node {
-	store := block.NewStore(address, scratch, budget.Share(2))
+// NewNode returns the node that others know by address. Finished blocks may take half of the budget, and go to scratch beyond it, within disk.
+func NewNode(address, scratch string, budget, disk *memory.Pool, dial Dialer) *Node {
+	store := block.NewStore(address, scratch, budget.Share(2), disk)
+	budget.OnPressure(store.Evict)
 	return &Node{store: store, memory: budget, transport: block.Client{Dial: dial}, local: map[string]*block.Store{address: store}}
 }
 
@@ -46,6 +47,18 @@ func (n *Node) Remove(query QueryID) { n.store.Remove(query) }
 
 // RemoveOutput discards one output.
 func (n *Node) RemoveOutput(id OutputID) { n.store.RemoveOutput(id) }
+
+// Shelve lets other queries claim a committed output, for as long as there is room for it.
+func (n *Node) Shelve(id OutputID, label Label) { n.store.Shelve(id, label) }
+
+// Claim makes a shelved output a query's own, under id.
+func (n *Node) Claim(label Label, id OutputID) (*Status, error) { return n.store.Claim(label, id) }
+
+// Labels lists the shelved outputs.
+func (n *Node) Labels() []Label { return n.store.Labels() }
+
+// IdleBytes returns the memory of the shelved outputs that no query uses.
+func (n *Node) IdleBytes() int64 { return n.store.IdleBytes() }
 
 // Task is one task's use of a node. It belongs to one goroutine.
 type Task struct {

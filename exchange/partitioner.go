@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"math/bits"
 	"sort"
 
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -67,6 +68,7 @@ type byHash struct {
 	columns []int
 	keys    vector.Batch
 	hashes  []uint64
+	salt    uint64
 }
 
 // ByHash puts rows that agree in the given columns in the same one of count partitions.
@@ -74,8 +76,16 @@ func ByHash(columns []int, count int) Partitioner {
 	return &byHash{dealer: newDealer(count), columns: columns}
 }
 
+// ByHashAgain is ByHash for rows that it has already put together. Each round, from 1, divides them in another way.
+func ByHashAgain(columns []int, count, round int) Partitioner {
+	return &byHash{dealer: newDealer(count), columns: columns, salt: uint64(round)}
+}
+
 func (p *byHash) Deal(b *vector.Batch, w Writer) error {
 	p.hashes = vector.Hash(p.hashes, p.keys.Project(b, p.columns).Cols, b.Len)
+	for i := 0; p.salt != 0 && i < b.Len; i++ {
+		p.hashes[i] = vector.Rehash(p.hashes[i], p.salt)
+	}
 	p.assigned = vector.Resize(p.assigned, b.Len)
 	assigned, count := p.assigned[:len(p.hashes)], uint64(p.Count())
 	for i, h := range p.hashes {
@@ -100,6 +110,36 @@ func Bounds(sample *vector.Batch, order []vector.SortKey, count int) *vector.Bat
 	bounds := vector.NewBatch(sample.Types())
 	bounds.AppendRows(sample, rows)
 	return bounds
+}
+
+// Sample gathers the rows from which Bounds are drawn. Whatever their order, it keeps the same ones, and a bounded number.
+type Sample struct {
+	Rows *vector.Batch
+	// Only rows with this many leading zeros in a hash are kept.
+	zeros  int
+	hashes []uint64
+}
+
+// Add copies in those of b's rows that are kept.
+func (s *Sample) Add(b *vector.Batch) error {
+	const most = 100_000
+	for s.take(b); s.Rows.Len > most; {
+		all := s.Rows
+		s.Rows, s.zeros = vector.NewBatch(all.Types()), s.zeros+1
+		s.take(all)
+	}
+	return nil
+}
+
+func (s *Sample) take(b *vector.Batch) {
+	var rows []int32
+	s.hashes = vector.Hash(s.hashes, b.Cols, b.Len)
+	for i, h := range s.hashes {
+		if bits.LeadingZeros64(vector.Rehash(h, 1)) >= s.zeros {
+			rows = append(rows, int32(i))
+		}
+	}
+	s.Rows.AppendRows(b, rows)
 }
 
 // ByRange puts each row in the partition of the first bound that is not before it, so that partitions follow one another in order.

@@ -28,7 +28,7 @@ func (t *Task) NewSorter(schema Schema) *Sorter {
 func (s *Sorter) Add(b *vector.Batch) error {
 	s.rows.Append(b)
 	// A run of at least a batch, whatever the budget says, keeps the merge from having a run for every few rows.
-	fits := s.reservation.TryResize(s.rows.Footprint() + vector.SortBytesPerRow*int64(s.rows.Len))
+	fits := s.reservation.Fits(s.rows.Footprint() + vector.SortBytesPerRow*int64(s.rows.Len))
 	if s.rows.Len < vector.BatchSize || (fits && s.rows.Len < maxRunRows) {
 		return nil
 	}

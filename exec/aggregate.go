@@ -1,11 +1,14 @@
 package exec
 
 import (
+	"cmp"
+
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -19,6 +22,9 @@ const (
 // aggregator takes batches of keys followed by the calls' arguments.
 type aggregator struct {
 	*plan.Aggregate
+	pipeline *pipeline
+	// output is the types of the keys and the results.
+	output       []types.Type
 	grouper      *hashtable.Grouper // nil without keys
 	accumulators []function.Accumulator
 	results      []vector.Vector
@@ -28,33 +34,89 @@ type aggregator struct {
 	zeros       []int32
 	rows        int // since the groups were last emitted
 	passThrough bool
+
+	// spill holds the results so far of groups that did not fit, and round counts how often these rows have been there.
+	spill *divided
+	round int
 }
 
 func (p *pipeline) aggregate(n *plan.Aggregate, want []plan.ColID, emit vector.Emit) error {
-	a := &aggregator{Aggregate: n, results: make([]vector.Vector, len(n.Calls)), reservation: p.shuffle.Reserve("an aggregation")}
-	defer a.reservation.Release()
 	var output []plan.ColID
 	for _, key := range n.Keys {
 		output = append(output, key.ID)
 	}
-	if output != nil {
-		a.grouper = hashtable.NewGrouper(p.columns.Types(output))
-	}
 	inputs := plan.Exprs(n.Keys)
 	for _, call := range n.Calls {
-		accumulator := call.Aggregate().New(call.Type)
-		if call.Distinct {
-			accumulator = newDistinct(accumulator, call.Args[0].Type)
-		}
-		a.accumulators, output, inputs = append(a.accumulators, accumulator), append(output, call.ID), append(inputs, call.Args...)
+		output, inputs = append(output, call.ID), append(inputs, call.Args...)
 	}
 	var out vector.Batch
 	places, emit := eval.Places(want, output), p.checked(emit)
-	a.emit = func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }
-	if err := p.compute(n.Input, inputs, a.add); err != nil {
+	a := &aggregator{Aggregate: n, pipeline: p, output: p.columns.Types(output), emit: func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }}
+	return a.run(func(add vector.Emit) error { return p.compute(n.Input, inputs, add) })
+}
+
+func (a *aggregator) run(input feed) error {
+	a.reservation = a.pipeline.shuffle.Reserve("an aggregation")
+	defer a.reservation.Release()
+	defer func() { a.spill.close() }()
+	a.startAfresh()
+	if err := input(a.add); err != nil {
 		return err
 	}
-	return a.flush()
+	if a.spill == nil {
+		return a.flush(a.emit)
+	}
+	if err := cmp.Or(a.spillGroups(), a.spill.Flush()); err != nil {
+		return err
+	}
+	merging := &plan.Aggregate{Keys: a.Keys}
+	for _, call := range a.Calls {
+		merging.Calls = append(merging.Calls, call.Merged())
+	}
+	for part := range spillParts {
+		merger := &aggregator{Aggregate: merging, pipeline: a.pipeline, output: a.output, emit: a.emit, round: a.round + 1}
+		if err := merger.run(a.pipeline.replay(a.spill.Part(part))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startAfresh lets go of all memory.
+func (a *aggregator) startAfresh() {
+	if len(a.Keys) > 0 {
+		a.grouper = hashtable.NewGrouper(a.output[:len(a.Keys)])
+	}
+	a.accumulators, a.results = nil, make([]vector.Vector, len(a.Calls))
+	for _, call := range a.Calls {
+		a.accumulators = append(a.accumulators, call.Aggregate().New(call.Type))
+	}
+	a.reservation.Release()
+}
+
+// makeRoom spills the groups if they do not fit, unless they are too few for that to help.
+func (a *aggregator) makeRoom(groups int) error {
+	const largeStates = 4 << 20
+	switch bytes := a.footprint(); {
+	case a.reservation.Fits(bytes):
+		return nil
+	case groups == 1 || a.round == maxRounds || (groups <= vector.BatchSize && bytes < largeStates):
+		return a.reservation.Resize(bytes)
+	default:
+		return a.spillGroups()
+	}
+}
+
+func (a *aggregator) spillGroups() error {
+	if a.spill == nil {
+		keys := make([]int, len(a.Keys))
+		for i := range keys {
+			keys[i] = i
+		}
+		a.spill = a.pipeline.divide(a.output, keys, a.round+1)
+	}
+	defer a.startAfresh()
+	return a.flush(a.spill.add)
 }
 
 func (a *aggregator) add(b *vector.Batch) error {
@@ -72,14 +134,14 @@ func (a *aggregator) add(b *vector.Batch) error {
 	a.rows += b.Len
 	switch {
 	case a.passThrough:
-		return a.emitGroups(keys)
+		return a.emitGroups(keys, a.emit)
 	case !a.Partial:
-		return a.reservation.Resize(a.footprint())
-	case groups.Count < maxPartialGroups && a.reservation.TryResize(a.footprint()), a.grouper == nil:
+		return a.makeRoom(groups.Count)
+	case groups.Count < maxPartialGroups && a.reservation.Fits(a.footprint()), a.grouper == nil:
 		return nil
 	}
 	a.passThrough = float64(a.rows) < minReduction*float64(groups.Count)
-	return a.flush()
+	return a.flush(a.emit)
 }
 
 func (a *aggregator) assign(keys *vector.Batch) function.Groups {
@@ -108,16 +170,16 @@ func (a *aggregator) footprint() (bytes int64) {
 }
 
 // flush emits all groups and forgets them.
-func (a *aggregator) flush() error {
+func (a *aggregator) flush(emit vector.Emit) error {
 	if a.grouper == nil {
-		return a.emitGroups(&vector.Batch{Len: 1})
+		return a.emitGroups(&vector.Batch{Len: 1}, emit)
 	}
 	defer a.grouper.Reset()
 	a.rows = 0
-	return a.emitGroups(a.grouper.Keys())
+	return a.emitGroups(a.grouper.Keys(), emit)
 }
 
-func (a *aggregator) emitGroups(keys *vector.Batch) error {
+func (a *aggregator) emitGroups(keys *vector.Batch, emit vector.Emit) error {
 	out := &vector.Batch{Cols: append([]*vector.Vector(nil), keys.Cols...), Len: keys.Len}
 	for i, accumulator := range a.accumulators {
 		if err := accumulator.Result(&a.results[i], keys.Len); err != nil {
@@ -125,5 +187,5 @@ func (a *aggregator) emitGroups(keys *vector.Batch) error {
 		}
 		out.Cols = append(out.Cols, &a.results[i])
 	}
-	return a.emit(out)
+	return emit(out)
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -21,28 +21,67 @@ type buildSide struct {
 	index *hashtable.Index
 }
 
+// join is what all parts of one join's work have in common.
+type join struct {
+	*plan.Join
+	*pipeline
+	// left and right are the columns of each side's batches.
+	left, right, want []plan.ColID
+	emit              vector.Emit
+}
+
 func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error {
 	needed := plan.SetOf(want...).Union(n.Uses())
-	left, right := needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
-	build := func(r *memory.Reservation) (*buildSide, error) { return p.build(n, right, r) }
-	var side *buildSide
-	var err error
+	j := &join{Join: n, pipeline: p, left: needed.Intersect(n.Left.Output()).IDs(), right: needed.Intersect(n.Right.Output()).IDs(), want: want, emit: emit}
+	left := func(emit vector.Emit) error { return p.run(n.Left, j.left, emit) }
+	right := func(emit vector.Emit) error { return p.run(n.Right, j.right, emit) }
 	if isBroadcast(n.Right) {
-		side, err = once(p, n, "a join's broadcast side", build)
-	} else {
-		reservation := p.shuffle.Reserve("a join's build side")
-		defer reservation.Release()
-		side, err = build(reservation)
+		side, err := once(p, n, "a join's broadcast side", func(r *memory.Reservation) (*buildSide, error) { return j.buildShared(right, r) })
+		if err != nil {
+			return err
+		} else if side != nil {
+			return j.stream(side, left, nil)
+		}
 	}
-	if err != nil || (side.count == 0 && !n.Kind.KeepsUnmatchedLeft()) {
+	return j.joinOrDivide(left, right, 1)
+}
+
+var errTooLarge = errors.New("the build side does not fit")
+
+// buildShared gives nil if the rows do not fit, and each task must then join them in parts.
+func (j *join) buildShared(right feed, r *memory.Reservation) (*buildSide, error) {
+	rows := vector.NewBatch(j.columns.Types(j.right))
+	err := right(func(b *vector.Batch) error {
+		if rows.Append(b); !fits(rows, r) {
+			return errTooLarge
+		}
+		return nil
+	})
+	if err == nil {
+		return j.index(rows), nil
+	}
+	if r.Release(); errors.Is(err, errTooLarge) {
+		err = nil
+	}
+	return nil, err
+}
+
+// fits reserves for a build side. Its first batch always fits.
+func fits(rows *vector.Batch, r *memory.Reservation) bool {
+	return (r.Fits(rows.Footprint()+hashtable.IndexBytesPerRow*int64(rows.Len)) && rows.Len < math.MaxInt32/2) || rows.Len <= vector.BatchSize
+}
+
+// stream passes the left side by a build side. pass is nil unless that is only some of the rows that the left ones may match.
+func (j *join) stream(side *buildSide, left feed, pass *pass) error {
+	if side.count == 0 && !j.Kind.KeepsUnmatchedLeft() && pass == nil {
+		return nil
+	}
+	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.emit)
+	joiner.cancelled, joiner.pass = j.ctx.Err, pass
+	if err := left(joiner.probe); err != nil {
 		return err
 	}
-	j := newJoiner(n, side, left, right, want, p.columns, emit)
-	j.cancelled = p.ctx.Err
-	if err := p.run(n.Left, left, j.probe); err != nil {
-		return err
-	}
-	return j.finish()
+	return joiner.finish()
 }
 
 func isBroadcast(n plan.Node) bool {
@@ -61,17 +100,8 @@ func keyPlaces(keys []*plan.Expr, layout []plan.ColID) []int {
 	return places
 }
 
-func (p *pipeline) build(n *plan.Join, layout []plan.ColID, r *memory.Reservation) (*buildSide, error) {
-	rows := vector.NewBatch(p.columns.Types(layout))
-	err := p.run(n.Right, layout, func(b *vector.Batch) error {
-		if rows.Append(b); rows.Len > math.MaxInt32/2 {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a join's build side has more than a billion rows in one partition")
-		}
-		return r.Resize(rows.Footprint() + hashtable.IndexBytesPerRow*int64(rows.Len))
-	})
-	if err != nil {
-		return nil, err
-	}
+func (j *join) index(rows *vector.Batch) *buildSide {
+	n, layout := j.Join, j.right
 	_, keys := n.KeyExprs()
 	nullsMatch := make([]bool, len(keys))
 	for i, key := range n.Keys {
@@ -84,7 +114,7 @@ func (p *pipeline) build(n *plan.Join, layout []plan.ColID, r *memory.Reservatio
 	for _, col := range rows.Cols {
 		col.Seal() // strings leave the join as codes into these
 	}
-	return side, nil
+	return side
 }
 
 // pairing makes batches of some columns from pairs of a left and a right row.

@@ -26,6 +26,7 @@ type joiner struct {
 	keys      vector.Batch
 	leftTypes []types.Type
 	cancelled func() error
+	pass      *pass // nil if the build side is whole
 	emit      vector.Emit
 
 	// passing tests pairs on the join's other conditions, and test computes a mark join's. Either may be nil.
@@ -195,8 +196,11 @@ func repeat(buffer *[]int32, row, n int) []int32 {
 
 // finishBatch shows the left rows that depend on whether they matched.
 func (j *joiner) finishBatch(b *vector.Batch) error {
+	if j.leftState != nil && j.pass != nil {
+		j.pass.remember(j.leftState[:b.Len])
+	}
 	switch {
-	case j.leftState == nil:
+	case j.leftState == nil, j.pass != nil && !j.pass.last:
 		return nil
 	case j.kind == plan.Mark:
 		return j.emitMarks(b)

@@ -35,14 +35,10 @@ func (p *pipeline) partitioner(schema exchange.Schema) (exchange.Partitioner, er
 	case plan.Sampled:
 		return exchange.Sampling(how.Stride), nil
 	case plan.ByRange:
-		bounds, err := once(p, how, "a sample for range bounds", func(r *memory.Reservation) (*vector.Batch, error) {
-			sample := vector.NewBatch(schema.Columns)
-			defer r.Release()
-			err := p.shuffle.Fetch(p.ctx, p.blocks(how.Sample), schema.Columns, func(b *vector.Batch) error {
-				sample.Append(b)
-				return r.Resize(sample.Footprint())
-			})
-			return exchange.Bounds(sample, how.Order, how.Count), err
+		bounds, err := once(p, how, "a sample for range bounds", func(*memory.Reservation) (*vector.Batch, error) {
+			sample := exchange.Sample{Rows: vector.NewBatch(schema.Columns)}
+			err := p.shuffle.Fetch(p.ctx, p.blocks(how.Sample), schema.Columns, sample.Add)
+			return exchange.Bounds(sample.Rows, how.Order, how.Count), err
 		})
 		if err != nil {
 			return nil, err

@@ -40,7 +40,12 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 		best, spare, barred = spare, best, true
 	}
 	var better []int32
+	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
+	defer sorter.Close()
 	err := p.run(n.Input, layout, func(b *vector.Batch) error {
+		if best == nil {
+			return sorter.Add(b)
+		}
 		better = better[:0]
 		for i := range b.Len {
 			if !barred || vector.CompareRows(schema.Order, b, i, best, keep-1) < 0 {
@@ -50,10 +55,17 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 		if best.AppendRows(b, better); best.Len >= 2*keep {
 			cut()
 		}
-		return reservation.Resize(best.Footprint() + spare.Footprint())
+		if reservation.Fits(best.Footprint()+spare.Footprint()) || best.Len <= vector.BatchSize {
+			return nil
+		}
+		reservation.Release()
+		b, best, spare = best, nil, nil
+		return b.Chunks(sorter.Add)
 	})
 	if err != nil {
 		return err
+	} else if best == nil {
+		return sorter.Drain(emit)
 	}
 	cut()
 	return emit(best)

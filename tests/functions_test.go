@@ -57,7 +57,7 @@ var (
 )
 
 // unlike matches the functions whose results depend on the moment or the server, and the forms that are not calls.
-var unlike = regexp.MustCompile(`^(random|gen_random_uuid|now|(clock|statement|transaction)_timestamp|current_.*|session_user|version|local.*|grouping|any_value|approx_count_distinct)$`)
+var unlike = regexp.MustCompile(`^(information_schema.*|random|gen_random_uuid|now|(clock|statement|transaction)_timestamp|current_.*|session_user|version|local.*|grouping|any_value|approx_count_distinct)$`)
 
 // callOf writes a query that calls a function on samples.
 func callOf(e function.Entry, r *rand.Rand) string {

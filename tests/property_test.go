@@ -49,15 +49,15 @@ func randomSettings(r *rand.Rand) string {
 }
 
 func TestSameRowsUnderAnyConfiguration(t *testing.T) {
-	plain := connect(t, serve(t, "--cores", "1").DSN())
+	plain := connect(t, serve(t, "--cores", "1", "--set", "stage_reuse=off").DSN())
 	two, _ := cluster(t, 2)
-	others := map[string]*pgx.Conn{"two processes": two, "three workers": connect(t, serve(t, "--workers", "3").DSN())}
+	others := map[string]*pgx.Conn{"two processes": two, "three workers": connect(t, serve(t, "--workers", "3").DSN()), "no memory": connect(t, serve(t, "--memory", "64kB").DSN())}
 	rows := 0
 	for s := *seed; s < *seed+*queries; s++ {
 		q, r := sample.Generate(s), rand.New(rand.NewPCG(s, 2))
 		want := rowsOf(t, plain, q)
 		rows += len(want)
-		for _, name := range []string{"two processes", "three workers"} {
+		for _, name := range []string{"two processes", "three workers", "no memory"} {
 			settings := randomSettings(r)
 			ask(t, others[name], settings)
 			if diff := difference(rowsOf(t, others[name], q), want); diff != "" {

@@ -233,7 +233,7 @@ func TestPsql(t *testing.T) {
 	out, err := psql.CombinedOutput()
 	must(t, err)
 	want := "SET\nSøren|7.25\nInes|110.49\n" +
-		"ERROR:  column \"nope\" does not exist\nLINE 1: select 'é', nope from people;\n                    ^\n"
+		"ERROR:  column \"nope\" does not exist\nLINE 1: select 'é', nope from people;\n                    ^\nHINT:  Did you mean \"name\"?\n"
 	if string(out) != want {
 		t.Errorf("got\n%s\nwant\n%s", out, want)
 	}

@@ -65,6 +65,7 @@ func TestRecordedResultsArePostgres(t *testing.T) { checkRecords(t, postgres(t),
 
 func TestSQL(t *testing.T) {
 	checkRecords(t, connect(t, serve(t).DSN()), false)
+	checkRecords(t, connect(t, serve(t, "--memory", "64kB").DSN()), false) // so that everything spills
 	conn, _ := cluster(t, 2)
 	for _, manager := range []string{"hash", "sort"} {
 		ask(t, conn, "set broadcast_threshold = 0; set shuffle_partitions = 3; set shuffle_manager = "+manager)

@@ -4,6 +4,8 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	system "github.com/pbnjay/memory"
 	"github.com/spf13/pflag"
 
@@ -24,7 +26,11 @@ func (s *sizeFlag) Set(text string) error {
 }
 
 func defaultResources() cluster.Resources {
-	return cluster.Resources{Cores: runtime.GOMAXPROCS(0), Memory: int64(system.TotalMemory() / 2), Scratch: os.TempDir()}
+	available := system.TotalMemory()
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		available = min(available, limit)
+	}
+	return cluster.Resources{Cores: runtime.GOMAXPROCS(0), Memory: int64(available / 2), Scratch: os.TempDir()}
 }
 
 func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
@@ -32,6 +38,7 @@ func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
 	flags.IntVar(&r.Cores, "cores", r.Cores, "tasks to run at once")
 	flags.Var((*sizeFlag)(&r.Memory), "memory", "memory budget, such as 512MB")
 	flags.StringVar(&r.Scratch, "scratch", r.Scratch, "`folder` for shuffle and spill files")
+	flags.Var((*sizeFlag)(&r.Disk), "scratch-limit", "the most that those files may take; 0 for nine tenths of the free space")
 }
 
 func engineFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
@@ -48,7 +55,7 @@ func serverFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
 	flags.StringVar(&c.Password, "password", "", "password of the user zarrow; required off loopback")
 	flags.StringVar(&c.Cert, "tls-cert", "", "PEM `file` with the certificate for clients; those off loopback must then use TLS")
 	flags.StringVar(&c.Key, "tls-key", "", "PEM `file` with its key")
-	flags.IntVar(&c.MaxConnections, "max-connections", 1000, "the most client sessions at once")
+	flags.IntVar(&c.MaxConnections, "max-connections", cluster.DefaultMaxConnections, "the most client sessions at once")
 }
 
 func rpcFlags(flags *pflag.FlagSet, address *string, s *cluster.Security) {

@@ -48,7 +48,7 @@ func coordinatorCommand() *cobra.Command {
 }
 
 func coordinate(ctx context.Context, config cluster.CoordinatorConfig) error {
-	paceCollector(config.Memory)
+	tuneRuntime(config.Resources)
 	c, err := cluster.StartCoordinator(config)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func workerCommand() *cobra.Command {
 }
 
 func work(ctx context.Context, config cluster.WorkerConfig, drainTimeout time.Duration) error {
-	paceCollector(config.Memory)
+	tuneRuntime(config.Resources)
 	w, err := cluster.StartWorker(config)
 	if err != nil {
 		return err

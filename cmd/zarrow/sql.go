@@ -31,7 +31,7 @@ func sqlCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			paceCollector(config.Memory)
+			tuneRuntime(config.Resources)
 			c, err := cluster.StartCoordinator(config)
 			if err != nil {
 				return err

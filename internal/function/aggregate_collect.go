@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -104,25 +105,28 @@ func bindItem(args []Arg, result types.Type) Kernel {
 	})(args, result)
 }
 
+// inOrder moves each element as its bytes, whatever its type.
 func inOrder(dst []byte, args vectors, i int) ([]byte, error) {
-	var keys vector.Vector
-	var values []types.Value
-	keys.Reset(types.Of(bytea))
-	for v := range types.Elements(textType, args[0].Peek(i)) { // any element can be moved as its bytes
-		if keys.Len == len(values) {
-			keys.AppendValue(v)
-		} else {
-			values = append(values, v)
+	items := args[0].Peek(i).Str
+	if first, _ := types.CutElement(textType, cmp.Or(items, "\x00")); first.Str == "" { // then none has a key
+		for items != "" {
+			var value types.Value
+			value, items = types.CutElement(textType, items[1:])
+			dst = types.AppendElement(dst, textType, value)
 		}
+		return dst, nil
 	}
-	order := vector.Identity(keys.Len)
-	if len(keys.Data) > 0 {
-		var arrival vector.Vector // which settles ties
-		arrival.Wrap(types.Of(int4), types.I32, vector.Raw(order))
-		order = vector.Sort(&vector.Batch{Cols: vectors{&keys, &arrival}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}})
+	keys, places := vector.New(types.Of(bytea)), vector.New(types.Of(bigint)) // the places settle ties
+	for rest := items; rest != ""; {
+		var key types.Value
+		key, rest = types.CutElement(textType, rest)
+		keys.AppendValue(key)
+		places.AppendValue(types.IntValue(int64(len(items) - len(rest))))
+		_, rest = types.CutElement(textType, rest)
 	}
-	for _, place := range order {
-		dst = types.AppendElement(dst, textType, values[place])
+	for _, row := range vector.Sort(&vector.Batch{Cols: vectors{keys, places}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}}) {
+		value, _ := types.CutElement(textType, items[places.Rank(int(row)):])
+		dst = types.AppendElement(dst, textType, value)
 	}
 	return dst, nil
 }
@@ -130,12 +134,15 @@ func inOrder(dst []byte, args vectors, i int) ([]byte, error) {
 func joinDelimited(r *row) (types.Value, error) {
 	var out []byte
 	none := true
-	for _, item := range r.elements(0) {
-		if pair := slices.Collect(types.Elements(textType, item)); none && pair != nil {
-			out, none = append(out, pair[0].Str...), false
-		} else if pair != nil {
-			out = append(append(out, pair[1].Str...), pair[0].Str...)
+	for item := range types.Elements(textType, r.values[0]) {
+		if item.Null {
+			continue
 		}
+		value, rest := types.CutElement(textType, item.Str)
+		if delimiter, _ := types.CutElement(textType, rest); !none {
+			out = append(out, delimiter.Str...)
+		}
+		out, none = append(out, value.Str...), false
 	}
 	return types.Value{Str: vector.String(out), Null: none}, nil
 }

@@ -9,9 +9,10 @@ import (
 
 // Pool is one budget. It is safe for concurrent use.
 type Pool struct {
-	limit  int64
-	used   atomic.Int64
-	parent *Pool
+	limit   int64
+	used    atomic.Int64
+	parent  *Pool
+	relieve func() bool
 }
 
 // NewPool returns a budget of limit bytes.
@@ -20,17 +21,28 @@ func NewPool(limit int64) *Pool { return &Pool{limit: limit} }
 // Share returns a budget of 1/n of p, whose use also counts against p.
 func (p *Pool) Share(n int) *Pool { return &Pool{limit: p.limit / int64(n), parent: p} }
 
+// Part returns a budget of limit bytes whose use also counts against p, which may be nil.
+func (p *Pool) Part(limit int64) *Pool { return &Pool{limit: limit, parent: p} }
+
+// OnPressure names what frees some of the pool's memory before a holder is refused, and reports whether it could. Call it before p is used.
+func (p *Pool) OnPressure(relieve func() bool) { p.relieve = relieve }
+
+func (p *Pool) isRelieved() bool {
+	return p != nil && ((p.relieve != nil && p.relieve()) || p.parent.isRelieved())
+}
+
 // Limit returns the size of the budget.
 func (p *Pool) Limit() int64 { return p.limit }
 
 // Used returns the bytes now reserved.
 func (p *Pool) Used() int64 { return p.used.Load() }
 
-func (p *Pool) add(bytes int64) bool {
+// add lets the use pass the limit by overdraft.
+func (p *Pool) add(bytes, overdraft int64) bool {
 	if p == nil {
 		return true
 	}
-	if (p.used.Add(bytes) > p.limit && bytes > 0) || !p.parent.add(bytes) {
+	if (p.used.Add(bytes)-overdraft > p.limit && bytes > 0) || !p.parent.add(bytes, overdraft) {
 		p.used.Add(-bytes)
 		return false
 	}
@@ -48,25 +60,41 @@ type Reservation struct {
 }
 
 // TryResize sets the reservation to bytes. When it reports false nothing has changed, and the holder should spill.
-func (r *Reservation) TryResize(bytes int64) bool {
-	if !r.pool.add(bytes - r.bytes) {
-		return false
+func (r *Reservation) TryResize(bytes int64) bool { return r.set(bytes, 0) }
+
+func (r *Reservation) set(bytes, overdraft int64) bool {
+	for !r.pool.add(bytes-r.bytes, overdraft) {
+		if !r.pool.isRelieved() {
+			return false
+		}
 	}
 	r.bytes = bytes
 	return true
 }
 
+// overdraft is how far all holders together may pass the limit, with what they cannot do without.
+func (p *Pool) overdraft() int64 { return max(p.limit/8, int64(64*MB)) }
+
+// Fits is TryResize for an operator that would spill. It grants a small share even when others hold the rest, since spilling in crumbs is slow.
+func (r *Reservation) Fits(bytes int64) bool {
+	const smallShare = 32
+	return r.TryResize(bytes) || (bytes <= r.pool.limit/smallShare && r.set(bytes, r.pool.overdraft()))
+}
+
 // TryGrow is TryResize by a difference.
 func (r *Reservation) TryGrow(bytes int64) bool { return r.TryResize(r.bytes + bytes) }
 
-// Resize is TryResize for a holder that cannot spill: a refusal fails its query.
+// Resize is TryResize for a holder that cannot spill. It may overdraw the budget a little, and a refusal fails its query.
 func (r *Reservation) Resize(bytes int64) error {
-	if r.TryResize(bytes) {
+	if r.TryResize(bytes) || r.set(bytes, r.pool.overdraft()) {
 		return nil
 	}
 	return sqlerr.New(sqlerr.OutOfMemory, "out of memory: %s needs %s, and the worker's budget is %s",
-		r.holder, Size(bytes), Size(r.pool.limit)).WithHint("Raise --memory or shuffle_partitions, or add workers.")
+		r.holder, Size(bytes), Size(r.pool.limit)).WithHint("That much must be in memory at once. Raise --memory.")
 }
+
+// Bytes returns how many are reserved.
+func (r *Reservation) Bytes() int64 { return r.bytes }
 
 // Release returns everything to the pool.
 func (r *Reservation) Release() { r.TryResize(0) }

@@ -193,10 +193,11 @@ type Aggregate struct {
 
 // AggCall is one aggregate function of an Aggregate.
 type AggCall struct {
-	ID       ColID
-	Type     types.Type
-	Func     string
-	Args     []*Expr
+	ID   ColID
+	Type types.Type
+	Func string
+	Args []*Expr
+	// Distinct is rewritten away before a query runs.
 	Distinct bool
 }
 

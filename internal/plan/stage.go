@@ -15,6 +15,10 @@ type Query struct {
 	Offset, Count int64
 	// Light marks a query that the coordinator runs without workers: it reads no file and little else, or calls hosted functions.
 	Light bool
+	// BroadcastThreshold is the most bytes that a join with keys may broadcast.
+	BroadcastThreshold int64
+	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join shuffled.
+	Shuffled map[int]func() (*Query, error)
 }
 
 // ColumnInfo describes a column.
@@ -63,6 +67,10 @@ type Stage struct {
 	Repeatable bool
 	// Writes marks a stage whose every task makes files, so that few large tasks serve better than many small.
 	Writes bool
+	// Enough, if positive, is how many rows its reader needs, any that its leading tasks give.
+	Enough int64
+	// Fingerprint, if set, is the same for all stages that write the same rows to each partition.
+	Fingerprint string
 	// Rows is the planner's estimate of the output.
 	Rows float64
 }
@@ -113,6 +121,7 @@ const (
 	OwnMap                      // partition 0 of the map with the task's number
 	Everything                  // all partitions of every map, once for each worker
 	TheSample                   // SamplePartition of every map, once for each worker
+	WholeMap                    // all partitions of the map with the task's number
 )
 
 // Input is a dependency on another stage.

@@ -69,3 +69,6 @@ func (v *Vector) digest(i int) uint64 {
 		return uint64(v.Rank(i))
 	}
 }
+
+// Rehash gives a hash that is independent of h, and of what other salts give.
+func Rehash(h, salt uint64) uint64 { return mix(mix(h, salt*hashSeed), hashOfNull) }

@@ -4,6 +4,7 @@ package driver
 import (
 	"context"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -44,8 +45,9 @@ type Driver struct {
 	membership *pb.Membership
 	active     map[exchange.QueryID]*Result
 	history    []*Record
-	lastQuery  int64
-	patrol     *time.Timer // set while a query runs
+	// lastQuery numbers the records, and lastRun the plans that have been submitted.
+	lastQuery, lastRun int64
+	patrol             *time.Timer // set while a query runs
 }
 
 // New returns a driver that has only its own worker, until Update tells it of others.
@@ -104,20 +106,17 @@ func (d *Driver) carryOut(command scheduler.Command) {
 		d.links[c.Executor].hangUp()
 	case scheduler.Wake:
 		if r := d.active[c.Query]; r != nil {
-			select {
-			case r.news <- struct{}{}:
-			default:
-			}
+			r.wake()
 		}
 	}
 }
 
 func (d *Driver) launch(c scheduler.Launch) {
 	r := d.active[c.ID.QueryID]
-	r.record.Stages[c.ID.Stage].launched(c)
+	r.record.launched(c, d.links[c.Executor].worker)
 	wide := r.wideInputs(c.Inputs)
-	d.links[c.Executor].Launch(worker.Order{Stage: r.encoded[c.ID.Stage], Task: func() *worker.Task {
-		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Task: exec.Task{
+	d.links[c.Executor].Launch(worker.Order{Stage: r.encoder(c.Stage), Task: func() *worker.Task {
+		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, Claim: c.Claim, Express: c.Express, Task: exec.Task{
 			ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
 			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight,
 		}}
@@ -147,25 +146,46 @@ func (r *Result) wideInputs(inputs []scheduler.Input) map[int]worker.WideInput {
 }
 
 func (d *Driver) ended(o worker.Outcome) {
-	r := d.active[o.ID.QueryID]
+	r, won := d.active[o.ID.QueryID], false
 	if o.Err != nil {
 		if r != nil {
-			slog.Debug("task failed", "query", o.ID.Query, "task", o.ID, "cause", o.Err)
+			slog.Debug("task failed", "query", r.record.ID, "task", o.ID, "cause", o.Err)
 		}
 		d.scheduler.Failed(o.ID, o.Err)
-	} else if d.scheduler.Succeeded(o.Output) {
-		r.record.Stages[o.ID.Stage].succeeded(o)
+	} else {
+		won = d.scheduler.Succeeded(o.Output)
+	}
+	if r != nil {
+		r.record.ended(o, won)
+	}
+	if won {
+		r.checkBroadcast(int(o.ID.Stage))
+		for _, e := range d.scheduler.Finished(o.ID) {
+			d.links[e].Retire(o.ID)
+		}
 	}
 }
 
-// Capacity returns how many workers and slots the application has been granted.
-func (d *Driver) Capacity() (workers, slots int) {
+// Capacity is what the application has been granted.
+type Capacity struct {
+	Workers, Slots int
+	// Memory is the workers' in all, and LeastMemory the smallest one's.
+	Memory, LeastMemory int64
+}
+
+// Capacity returns the present one.
+func (d *Driver) Capacity() Capacity {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	return d.capacity()
+}
+
+func (d *Driver) capacity() Capacity {
+	c := Capacity{LeastMemory: math.MaxInt64}
 	for _, p := range d.peers {
 		if p.info.State == pb.Worker_ALIVE && p.slots > 0 {
-			workers, slots = workers+1, slots+p.slots
+			c = Capacity{c.Workers + 1, c.Slots + p.slots, c.Memory + p.info.Memory, min(c.LeastMemory, p.info.Memory)}
 		}
 	}
-	return workers, slots
+	return c
 }

@@ -87,3 +87,5 @@ func BenchmarkLargeShuffle(b *testing.B) {
 	b.ReportMetric(float64(b.N*(maps+reducers))/b.Elapsed().Seconds(), "tasks/s")
 	b.ReportMetric(float64(usage.Maxrss)/1024, "peak-MB")
 }
+
+func (simulated) Retire(exchange.OutputID) {}

@@ -9,6 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/exchange"
 )
 
 // peer is a worker that a master has spoken of.
@@ -30,6 +31,7 @@ type peer struct {
 type link struct {
 	worker.Link
 	hangUp context.CancelFunc
+	worker string // its address
 }
 
 // Update takes the master's news, or nil when there is no master. It does not block.
@@ -57,6 +59,8 @@ func (d *Driver) Update(m *pb.Membership) {
 				d.keepAttached(p, d.config.Connect)
 			}
 		}
+		const memoryPerQuery, leastSeats = 128 << 20, 4
+		d.scheduler.Seats = int(max(d.capacity().Memory/memoryPerQuery, leastSeats))
 	})
 }
 
@@ -99,7 +103,7 @@ func (d *Driver) attach(ctx context.Context, p *peer, info *pb.Worker, connect w
 		Attached: func(l worker.Link) {
 			d.step(func() {
 				d.lastLink++
-				p.executor, p.cut, d.links[d.lastLink] = d.lastLink, false, &link{l, hangUp}
+				p.executor, p.cut, d.links[d.lastLink] = d.lastLink, false, &link{l, hangUp, info.Address}
 				if d.scheduler.AddExecutor(p.executor, p.slots, p.light); p.draining { // that news can come first
 					d.scheduler.Drain(p.executor)
 				}
@@ -112,6 +116,9 @@ func (d *Driver) attach(ctx context.Context, p *peer, info *pb.Worker, connect w
 			})
 		},
 		Ended: func(o worker.Outcome) { d.step(func() { d.ended(o) }) },
+		Shelved: func(labels []exchange.Label, maker uint64) {
+			d.step(func() { d.scheduler.Shelved(p.executor, labels, maker) })
+		},
 	})
 	d.step(func() {
 		d.scheduler.RemoveExecutor(p.executor, fmt.Errorf("worker %s was lost: %w", info.Address, rpc.Plain(err)))

@@ -1,19 +1,24 @@
 package driver
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Limits on the history.
+// Limits on the history. Only the latest queries keep their plans and tasks.
 const (
-	maxRecords = 1000
-	maxSQL     = 32 << 10
+	maxRecords  = 1000
+	maxDetailed = 100
+	maxTasks    = 5000
+	maxSQL      = 32 << 10
 )
 
 // Request is a query's text, who sent it, and when.
@@ -30,41 +35,89 @@ type Viewer struct {
 
 func (v Viewer) sees(r *Record) bool { return v.SeesAll || r.Role == v.Role }
 
-// Record is what is kept of a query. The driver's lock guards it until the query ends.
+// Record is what is kept of a query. The driver's lock guards it.
 type Record struct {
 	ID int64
 	Request
-	State  string
-	Error  string
-	Ended  time.Time
-	Stages []StageRecord
+	State string
+	Error string
+	Ended time.Time
+	// Changes says why it was planned again, if it was.
+	Changes []string
+	Stages  []StageRecord
+
+	// These are dropped from an old record. Plan's stages are as they ran.
+	Plan  *plan.Query
+	Tasks []TaskRecord
+	// attempts holds each running attempt's place in Tasks.
+	attempts map[exchange.OutputID]int
 }
 
 // StageRecord sums a stage's winning attempts.
 type StageRecord struct {
-	Tasks, Retried       int
+	Tasks, Done, Retried int
+	// Computed counts the attempts that ran, and did not claim a kept output.
+	Computed int
+	// Reused is set if none did, because its output or that of its readers was kept.
+	Reused               bool
 	Rows, Bytes, Spilled int64
 	Read                 exchange.ReadMetrics
 	Started, Ended       time.Time
+	// Changes says how it differs from what was planned, and why.
+	Changes []string
+	// Partitions holds the bytes of each. It is dropped from an old record.
+	Partitions []int64
 }
 
-func (d *Driver) newRecord(request Request, stages int) *Record {
+// TaskRecord is one attempt.
+type TaskRecord struct {
+	Stage, Task       int32
+	Worker            string
+	Started, Ended    time.Time
+	Retry, Claim, Won bool
+}
+
+func (d *Driver) newRecord(request Request) *Record {
 	d.lastQuery++
 	request.SQL = strings.Clone(strings.ToValidUTF8(request.SQL[:min(len(request.SQL), maxSQL)], ""))
-	r := &Record{ID: d.lastQuery, Request: request, State: "running", Stages: make([]StageRecord, stages)}
-	d.history = append(d.history[max(len(d.history)+1-maxRecords, 0):], r)
+	r := &Record{ID: d.lastQuery, Request: request, State: "running"}
+	if d.history = append(d.history[max(len(d.history)+1-maxRecords, 0):], r); len(d.history) > maxDetailed {
+		d.history[len(d.history)-maxDetailed-1].dropDetails()
+	}
 	return r
+}
+
+func (r *Record) dropDetails() {
+	if r.Ended.IsZero() {
+		return
+	}
+	r.Plan, r.Tasks = nil, nil
+	for i := range r.Stages {
+		r.Stages[i].Partitions = nil
+	}
 }
 
 // Note records a query that has ended without running a stage.
 func (d *Driver) Note(request Request, cause error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.newRecord(request, 0).end(cause)
+	d.newRecord(request).end(cause)
+}
+
+func (r *Record) plan(q *plan.Query) {
+	r.Plan = &plan.Query{Stages: slices.Clone(q.Stages), Offset: q.Offset, Count: q.Count}
+	r.Stages, r.Tasks, r.attempts = make([]StageRecord, len(q.Stages)), nil, map[exchange.OutputID]int{}
 }
 
 func (r *Record) end(cause error) {
-	if r.State, r.Ended = "finished", time.Now(); cause == nil {
+	r.State, r.Ended, r.attempts = "finished", time.Now(), nil
+	for i, s := range slices.Backward(r.Stages) {
+		for _, input := range r.Plan.Stages[i].Inputs {
+			parent := &r.Stages[input.Stage]
+			parent.Reused = parent.Reused || (s.Reused && parent.Tasks == 0)
+		}
+	}
+	if cause == nil {
 		return
 	}
 	if r.State, r.Error = "failed", cause.Error(); sqlerr.From(cause).Code == sqlerr.QueryCanceled {
@@ -72,19 +125,51 @@ func (r *Record) end(cause error) {
 	}
 }
 
-func (s *StageRecord) launched(c scheduler.Launch) {
-	if s.Tasks = c.Tasks; s.Started.IsZero() {
-		s.Started = time.Now()
+func (r *Record) launched(c scheduler.Launch, worker string) {
+	if c.Adopt != nil {
+		return
 	}
-	if c.Retry {
-		s.Retried++
+	s, now := &r.Stages[c.ID.Stage], time.Now()
+	if s.Tasks, s.Changes, r.Plan.Stages[c.ID.Stage] = c.Tasks, c.Changes, c.Stage; s.Started.IsZero() {
+		s.Started = now
+	}
+	s.Retried, s.Computed = s.Retried+vector.Bit(c.Retry), s.Computed+vector.Bit(!c.Claim)
+	if s.Reused = s.Computed == 0; len(r.Tasks) < maxTasks {
+		r.attempts[c.ID] = len(r.Tasks)
+		r.Tasks = append(r.Tasks, TaskRecord{Stage: c.ID.Stage, Task: c.ID.Task, Worker: worker, Started: now, Retry: c.Retry, Claim: c.Claim})
 	}
 }
 
-func (s *StageRecord) succeeded(o worker.Outcome) {
-	s.Rows, s.Spilled, s.Ended = s.Rows+o.Output.Rows, s.Spilled+o.Metrics.Spilled, time.Now()
-	s.Bytes += exchange.Block{Sizes: o.Output.Sizes}.Bytes()
-	s.Read.Add(o.Metrics.Read)
+func (r *Record) ended(o worker.Outcome, won bool) {
+	s, now := &r.Stages[o.ID.Stage], time.Now()
+	if i, ok := r.attempts[o.ID]; ok {
+		r.Tasks[i].Ended, r.Tasks[i].Won = now, won
+		delete(r.attempts, o.ID)
+	}
+	if !won {
+		return
+	}
+	s.Done, s.Rows, s.Spilled, s.Ended = min(s.Done+1, s.Tasks), s.Rows+o.Output.Rows, s.Spilled+o.Metrics.Spilled, now
+	if s.Read.Add(o.Metrics.Read); s.Partitions == nil {
+		s.Partitions = make([]int64, max(r.Plan.Stages[o.ID.Stage].Partitioning.Count, 1))
+	}
+	for i, size := range o.Output.Sizes {
+		s.Partitions[o.Output.Partitions[i]] += int64(size)
+		s.Bytes += int64(size)
+	}
+}
+
+// clone returns a copy that needs no lock.
+func (r *Record) clone() *Record {
+	c := *r
+	c.Stages, c.Tasks, c.attempts = slices.Clone(r.Stages), slices.Clone(r.Tasks), nil
+	for i := range c.Stages {
+		c.Stages[i].Partitions = slices.Clone(c.Stages[i].Partitions)
+	}
+	if r.Plan != nil {
+		c.Plan = &plan.Query{Stages: slices.Clone(r.Plan.Stages), Offset: r.Plan.Offset, Count: r.Plan.Count}
+	}
+	return &c
 }
 
 // Elapsed returns the time from the stage's first launch to its last commit.

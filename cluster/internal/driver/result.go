@@ -3,12 +3,15 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -18,15 +21,23 @@ type Options struct {
 	Manager     string
 	MaxInFlight int64
 	WorkerWait  time.Duration
+	Reuse       bool
 }
 
 // Result is a running query. It belongs to one goroutine, which must Close it.
 type Result struct {
-	driver      *Driver
-	id          exchange.QueryID
-	options     Options
-	record      *Record
-	encoded     []func() []byte // by stage
+	driver  *Driver
+	id      exchange.QueryID
+	options Options
+	record  *Record
+	plan    *plan.Query
+	// outgrown, once set, plans the query again. delivered is set once it is too late for that.
+	outgrown  func() (*plan.Query, error)
+	delivered bool
+	// cancelled is the cause, if another goroutine has ended the query.
+	cancelled error
+
+	encoded     map[*plan.Stage]func() []byte
 	directories map[**exchange.Status][]byte
 	news        chan struct{}
 
@@ -46,22 +57,79 @@ func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
 		columns: last.Columns.Types(last.Output), window: plan.Quota{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
 	}
-	for _, stage := range q.Stages {
-		r.encoded = append(r.encoded, sync.OnceValue(func() []byte {
-			data, err := stage.Encode()
-			if err != nil { // the worker will refuse it
-				slog.Error("cannot encode a stage", "cause", err)
-			}
-			return data
-		}))
-	}
+	r.fingerprint(q)
 	d.step(func() {
-		r.record = d.newRecord(request, len(q.Stages))
-		r.id = exchange.QueryID{App: d.Application.Id, Query: r.record.ID}
-		d.active[r.id] = r
-		d.scheduler.Submit(r.id, q, options.WorkerWait)
+		r.record = d.newRecord(request)
+		r.submit(q)
 	})
 	return r
+}
+
+func (r *Result) fingerprint(q *plan.Query) {
+	if r.options.Reuse {
+		q.Fingerprint(fmt.Sprint(r.options.Manager, r.options.MaxInFlight))
+	}
+}
+
+func (r *Result) submit(q *plan.Query) {
+	d := r.driver
+	d.lastRun++
+	r.id, r.plan, r.encoded = exchange.QueryID{App: d.Application.Id, Query: d.lastRun}, q, map[*plan.Stage]func() []byte{}
+	r.record.plan(q)
+	d.active[r.id] = r
+	d.scheduler.Submit(r.id, q, r.options.WorkerWait)
+}
+
+func (r *Result) withdraw() {
+	r.driver.scheduler.Close(r.id)
+	delete(r.driver.active, r.id)
+}
+
+// encoder leaves the work to whoever first sends the stage to another process.
+func (r *Result) encoder(stage *plan.Stage) func() []byte {
+	if r.encoded[stage] == nil {
+		r.encoded[stage] = sync.OnceValue(func() []byte {
+			data, err := stage.Encode()
+			if err != nil {
+				slog.Error("cannot encode a stage", "query", r.record.ID, "cause", err)
+			} // the worker will refuse it
+			return data
+		})
+	}
+	return r.encoded[stage]
+}
+
+func (r *Result) wake() {
+	select {
+	case r.news <- struct{}{}:
+	default:
+	}
+}
+
+// checkBroadcast has the query planned again as soon as a join's broadcast side proves far larger than it may be.
+func (r *Result) checkBroadcast(stage int) {
+	const small = 1 << 20
+	bytes, again := r.record.Stages[stage].Bytes, r.plan.Shuffled[stage]
+	if again != nil && r.outgrown == nil && !r.delivered && bytes/2 > max(r.plan.BroadcastThreshold, small) {
+		r.outgrown = again
+		r.record.Changes = append(r.record.Changes, fmt.Sprintf("planned again to shuffle a join, since its broadcast side reached %s where %s is allowed", memory.Size(bytes), memory.Size(r.plan.BroadcastThreshold)))
+		r.wake()
+	}
+}
+
+// replan starts the query again. It reuses the stages that have finished, if it may.
+func (r *Result) replan() error {
+	q, err := r.outgrown()
+	if err != nil {
+		return err
+	}
+	r.fingerprint(q)
+	r.driver.step(func() {
+		r.withdraw()
+		r.outgrown = nil
+		r.submit(q)
+	})
+	return nil
 }
 
 // Next returns more rows, good until the next call, or nil at the end. The end or an error closes the result.
@@ -117,8 +185,17 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 	r.release()
 	r.release = func() {}
 	var part *exchange.Status
-	if d.step(func() { part, done, err = d.scheduler.Next(r.id) }); done || err != nil {
+	outgrown := false
+	d.step(func() {
+		if outgrown, err = r.outgrown != nil, r.cancelled; !outgrown && err == nil {
+			part, done, err = d.scheduler.Next(r.id)
+			r.delivered = r.delivered || part != nil
+		}
+	})
+	if done || err != nil {
 		return done, err
+	} else if outgrown {
+		return false, r.replan()
 	}
 	if part == nil {
 		select {
@@ -155,11 +232,17 @@ func (r *Result) Close(cause error) {
 	r.release()
 	d := r.driver
 	d.step(func() {
-		d.scheduler.Close(r.id)
-		delete(d.active, r.id)
+		r.withdraw()
 		r.record.end(cause)
+		if cause != nil {
+			slog.Info("query "+r.record.State, "query", r.record.ID, "role", r.record.Role, "sqlstate", sqlerr.From(cause).Code)
+		}
 	})
 }
 
-// Record returns what is known of the query. It must have been closed.
-func (r *Result) Record() *Record { return r.record }
+// Record returns what is known of the query.
+func (r *Result) Record() *Record {
+	r.driver.mu.Lock()
+	defer r.driver.mu.Unlock()
+	return r.record.clone()
+}

@@ -54,6 +54,9 @@ func (d *Driver) coordinators() *plan.Table {
 }
 
 func (d *Driver) seenBy(viewer Viewer) []*Record {
+	for id, r := range d.active {
+		r.record.State = map[bool]string{true: "queued", false: "running"}[d.scheduler.IsQueued(id)]
+	}
 	return slices.DeleteFunc(slices.Clone(d.history), func(r *Record) bool { return !viewer.sees(r) })
 }
 
@@ -74,7 +77,7 @@ func (d *Driver) stages(viewer Viewer) *plan.Table {
 		systable.Number("id", func(r row) int { return r.id }),
 		systable.Number("tasks", func(r row) int { return r.Tasks }),
 		systable.Number("retried_tasks", func(r row) int { return r.Retried }),
-		systable.Flag("reused", func(row) bool { return false }), // no output outlives its query
+		systable.Flag("reused", func(r row) bool { return r.Reused }),
 		systable.Number("output_rows", func(r row) int64 { return r.Rows }),
 		systable.Number("output_bytes", func(r row) int64 { return r.Bytes }),
 		systable.Number("local_blocks", func(r row) int64 { return r.Read.LocalBlocks }),

@@ -8,7 +8,7 @@ func (s *Scheduler) handOver() {
 		if s.byID[e.id] == nil {
 			return true
 		}
-		if s.moveOutputs(e) || e.busy > 0 {
+		if s.moveOutputs(e) || e.busy+e.express > 0 {
 			return false
 		}
 		s.remove(e)
@@ -28,7 +28,9 @@ func (s *Scheduler) moveOutputs(e *executor) (holds bool) {
 				}
 				holds = true
 				if heir := s.leastBusy(); heir != nil && len(t.running) == 0 {
-					s.launch(st, int32(i), heir, t.output)
+					a, command := s.begin(st, int32(i), heir)
+					a.adopts, command.Adopt = true, t.output
+					s.emit(command)
 				}
 			}
 		}

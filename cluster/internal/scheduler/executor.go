@@ -13,8 +13,9 @@ const (
 
 // executor is the slots that the application has on one worker.
 type executor struct {
-	id          ExecutorID
-	slots, busy int
+	id ExecutorID
+	// busy counts the attempts that hold slots, and express those that run beside them.
+	slots, busy, express int
 	// light marks the coordinator's own, which takes the light queries and no others.
 	light, draining bool
 	isFree          bool // whether it is in Scheduler.free

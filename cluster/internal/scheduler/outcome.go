@@ -6,6 +6,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // A task fails its query when this many of its attempts have failed, or this many of its outputs have been lost.
@@ -21,7 +22,11 @@ func (s *Scheduler) end(id exchange.OutputID) *attempt {
 		return nil
 	}
 	delete(s.attempts, id)
-	a.executor.busy--
+	if a.express {
+		a.executor.express--
+	} else {
+		a.executor.busy--
+	}
 	if s.offer(a.executor); a.abandoned {
 		return nil
 	}
@@ -35,17 +40,21 @@ func (s *Scheduler) Succeeded(output *exchange.Status) bool {
 		return false
 	}
 	st, t := a.stage, a.task()
-	if !a.adopts {
-		st.missing, st.durations = st.missing-1, append(st.durations, s.now-a.started)
+	if st.missing -= vector.Bit(!a.adopts); !a.adopts && !a.claims {
+		st.durations = append(st.durations, s.now-a.started)
 	}
 	if !a.adopts || t.holder != nil {
 		t.output, t.holder, st.outputs = output, a.executor, nil
 	}
 	a.abandon()
 	s.killRunning(t)
+	if st.plan.Enough > 0 && st.missing > 0 {
+		s.stopIfEnough(st, output)
+	}
 	if st == st.query.result() {
 		s.emit(Wake{st.query.id})
 	} else if st.missing == 0 {
+		s.stirred = true
 		s.refresh(st.query)
 	}
 	return !a.adopts
@@ -72,6 +81,10 @@ func (s *Scheduler) Failed(id exchange.OutputID, err error) {
 		return
 	}
 	q := a.stage.query
+	if a.claims {
+		s.disclaim(a)
+		return
+	}
 	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
 		a.abandon()
 		// The holder is blamed first. If the output is out of reach again once recomputed, the fault may be at this end.

@@ -29,7 +29,7 @@ func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 	for _, q := range s.queries {
 		for _, st := range q.stages {
 			fairer := best == nil || q.busy < best.query.busy || (q == best.query && st.busy < best.busy)
-			if !fairer || !st.hasWork() || q.plan.Light != e.light {
+			if !fairer || !st.hasWork() || q.plan.Light != e.light || !q.seated {
 				continue
 			}
 			if i, ok := s.choose(st, e, onlyLocal); ok {
@@ -38,7 +38,8 @@ func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 		}
 	}
 	if best != nil {
-		s.launch(best, number, e, nil)
+		_, command := s.compute(best, number, e)
+		s.emit(command)
 	}
 	return best != nil
 }
@@ -84,18 +85,23 @@ func (s *Scheduler) isWanted(st *stage, i int32) bool {
 	return st != st.query.result() || int(i) < st.query.accepted+2*max(s.slots, 1)
 }
 
-func (s *Scheduler) launch(st *stage, number int32, e *executor, adopt *exchange.Status) {
+// compute begins an attempt that runs the task.
+func (s *Scheduler) compute(st *stage, number int32, e *executor) (*attempt, Launch) {
+	retry := st.tasks[number].computed || (st.epoch > 0 && !st.spurned)
+	a, command := s.begin(st, number, e)
+	command.Inputs, command.Retry, command.Label, st.tasks[number].computed = st.inputs(number), retry, st.label(number), true
+	if len(st.plan.Sources) > 0 && !st.void {
+		command.Source = st.plan.Sources[number]
+	}
+	return a, command
+}
+
+// begin records an attempt, and returns the command for the caller to finish and emit.
+func (s *Scheduler) begin(st *stage, number int32, e *executor) (*attempt, Launch) {
 	q, t := st.query, &st.tasks[number]
 	q.attempts, q.lastServed = q.attempts+1, s.now
 	id := exchange.OutputID{QueryID: q.id, Stage: int32(st.plan.ID), Task: number, Attempt: q.attempts}
-	a := &attempt{id: id, stage: st, executor: e, started: s.now, adopts: adopt != nil}
-	command := Launch{Executor: e.id, ID: id, Stage: st.plan, Epoch: st.epoch, Tasks: len(st.tasks), Adopt: adopt}
-	if adopt == nil {
-		command.Inputs, command.Retry = st.inputs(number), t.launched || st.epoch > 0
-		if len(st.plan.Sources) > 0 {
-			command.Source = st.plan.Sources[number]
-		}
-	}
+	a := &attempt{id: id, stage: st, executor: e, started: s.now}
 	if t.isWaiting() {
 		st.waiting--
 	}
@@ -104,5 +110,5 @@ func (s *Scheduler) launch(st *stage, number int32, e *executor, adopt *exchange
 	if !q.hasVisited[e] {
 		q.visited, q.hasVisited[e] = append(q.visited, e), true
 	}
-	s.emit(command)
+	return a, Launch{Executor: e.id, ID: id, Stage: st.plan, Epoch: st.epoch, Tasks: len(st.tasks), Changes: st.changes}
 }

@@ -33,6 +33,13 @@ type Launch struct {
 	Retry bool
 	// Adopt, if set, is the task's output on a draining worker. The attempt copies that and computes nothing.
 	Adopt *exchange.Status
+	// Label, if it has a fingerprint, is what the output is to be shelved under. With Claim it is there already, and the attempt only takes it.
+	Label exchange.Label
+	Claim bool
+	// Express lets it run beside the tasks that hold the worker's cores.
+	Express bool
+	// Changes says how the stage differs from what was planned, and why.
+	Changes []string
 }
 
 // Input is the partitions from From up to To of some outputs. Outputs does not change, so it may be read on any goroutine.
@@ -92,17 +99,24 @@ type Scheduler struct {
 	queries  []*query
 	attempts map[exchange.OutputID]*attempt
 	commands []Command
+
+	// Seats, if positive, is how many queries may be at work on the workers at once. The others wait their turn.
+	Seats int
+	shelves
 }
 
 // New returns a scheduler with no executors.
 func New() *Scheduler {
-	return &Scheduler{byID: map[ExecutorID]*executor{}, attempts: map[exchange.OutputID]*attempt{}}
+	return &Scheduler{byID: map[ExecutorID]*executor{}, attempts: map[exchange.OutputID]*attempt{}, shelves: shelves{kept: map[string]map[uint64]*keptRun{}}}
 }
 
 // Commands fills idle slots, and returns all that must be done since it was last called.
 func (s *Scheduler) Commands() []Command {
 	s.handOver()
+	s.reconsider()
+	s.seat()
 	s.fillSlots()
+	s.overtake()
 	commands := s.commands
 	s.commands = nil
 	return commands
@@ -115,6 +129,7 @@ func (s *Scheduler) Tick(now time.Duration) { s.now = now }
 
 // Patrol does what depends on time alone: it finds stragglers, and gives up on queries that have no worker.
 func (s *Scheduler) Patrol() {
+	s.stirred = true
 	for _, q := range s.queries {
 		switch {
 		case q.err != nil:
@@ -131,7 +146,7 @@ func (s *Scheduler) Patrol() {
 // Submit starts a query, which waits for a worker no longer than patience. It stays until Close.
 func (s *Scheduler) Submit(id exchange.QueryID, p *plan.Query, patience time.Duration) {
 	q := newQuery(id, p)
-	q.patience, q.lastServed = patience, s.now
+	q.patience, q.lastServed, q.submitted = patience, s.now, s.now
 	s.queries = append(s.queries, q)
 	s.refresh(q)
 }
@@ -167,6 +182,18 @@ func (s *Scheduler) Accept(part exchange.OutputID) bool {
 	return true
 }
 
+// Finished returns the executors that may hold what a stage's tasks shared, if all of those have succeeded.
+func (s *Scheduler) Finished(id exchange.OutputID) (executors []ExecutorID) {
+	if q := s.query(id.QueryID); q.stages[id.Stage].isComplete() && len(q.stages[id.Stage].parents) > 0 {
+		for _, e := range q.visited {
+			if s.byID[e.id] != nil {
+				executors = append(executors, e.id)
+			}
+		}
+	}
+	return executors
+}
+
 // Close ends a query, however far it has come, and frees all that it has on every executor.
 func (s *Scheduler) Close(id exchange.QueryID) {
 	q := s.query(id)
@@ -189,6 +216,6 @@ func (s *Scheduler) release(q *query) {
 			s.emit(Release{e.id, q.id})
 		}
 	}
-	q.visited, q.read = nil, nil
+	q.visited, q.read, s.stirred = nil, nil, true
 	clear(q.hasVisited)
 }

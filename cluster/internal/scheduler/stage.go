@@ -20,8 +20,10 @@ type query struct {
 	hasVisited map[*executor]bool
 	attempts   int32 // numbers them all, so that no id comes twice even after a rollback
 	// busy counts running attempts.
-	busy                 int
-	patience, lastServed time.Duration
+	busy                            int
+	patience, lastServed, submitted time.Duration
+	// seated is set once its turn has come.
+	seated bool
 }
 
 type stage struct {
@@ -29,10 +31,16 @@ type stage struct {
 	plan              *plan.Stage
 	parents, children []*stage
 	epoch             int
-	// needed is set while the result depends on some task here that has not started. With its parents complete, it is runnable.
+	// needed is set while the result depends on this stage through tasks that have not started. With its parents complete, it is runnable.
 	needed, runnable bool
 	// unsettled is set once an output is lost that may not come out the same again, after a reader may have seen it.
 	unsettled bool
+	// following is set while it waits for another query to finish the same stage. spurned is set once reuse has failed it.
+	following, spurned bool
+	// vital holds the parents without whose rows it writes none. adapted is set once its plan is final, and changes says how it was changed.
+	vital   []*stage
+	adapted bool
+	changes []string
 	taskSet
 }
 
@@ -49,25 +57,30 @@ type taskSet struct {
 	durations         []time.Duration
 	// outputs is a copy of every task's output for launches to share, or nil after a change.
 	outputs []*exchange.Status
+	// void is set if the stage is known to write nothing, and borrowed if it has taken outputs from tasks that it could not draw again.
+	void, borrowed bool
 }
 
 type task struct {
 	from, to int32 // partitions
-	output   *exchange.Status
-	holder   *executor // nil once the client has the output
-	running  []*attempt
-	launched bool
+	// maps, unless it is empty, is the only ones of the divisible input that it reads.
+	maps    [2]int
+	output  *exchange.Status
+	holder  *executor // nil once the client has the output
+	running []*attempt
+	// launched is set by any attempt, and computed by one that does not only claim or copy an output.
+	launched, computed bool
 	// failures counts failed attempts, the last of them on failedOn, and losses counts outputs lost.
 	failures, losses int
 	failedOn         *executor
 }
 
 type attempt struct {
-	id       exchange.OutputID
-	stage    *stage
-	executor *executor
-	started  time.Duration
-	adopts   bool
+	id                      exchange.OutputID
+	stage                   *stage
+	executor                *executor
+	started                 time.Duration
+	adopts, claims, express bool
 	// An abandoned attempt no longer belongs to its task, but holds its slot until it ends.
 	abandoned bool
 }
@@ -79,6 +92,9 @@ func newQuery(id exchange.QueryID, p *plan.Query) *query {
 		for _, input := range planned.Inputs {
 			parent := q.stages[input.Stage]
 			st.parents, parent.children = append(st.parents, parent), append(parent.children, st)
+		}
+		for _, place := range planned.Vital() {
+			st.vital = append(st.vital, st.parents[place])
 		}
 		q.stages = append(q.stages, st)
 	}
@@ -104,7 +120,7 @@ func (q *query) running() (all []*attempt) {
 	return all
 }
 
-func (q *query) hasWaiting() bool { return slices.ContainsFunc(q.stages, (*stage).hasWork) }
+func (q *query) hasWaiting() bool { return q.seated && slices.ContainsFunc(q.stages, (*stage).hasWork) }
 
 func (st *stage) hasWork() bool { return st.runnable && st.waiting+len(st.stragglers) > 0 }
 
@@ -143,19 +159,28 @@ func (st *stage) reset(stop func(*attempt)) {
 // refresh works back from the result to find the stages that must run, and submits the tasks of those that can.
 func (s *Scheduler) refresh(q *query) {
 	for _, st := range slices.Backward(q.stages) {
-		st.needed = st == q.result() || slices.ContainsFunc(st.children, func(child *stage) bool {
-			return child.needed && (child.tasks == nil || child.waiting > 0)
-		})
-		if st.needed && st.unsettled && q.err == nil {
+		st.needed, st.following = q.err == nil && (st == q.result() || slices.ContainsFunc(st.children, (*stage).needsParents)), false
+		switch {
+		case !st.needed:
+		case st.unsettled:
 			s.rollBack(st)
 			s.refresh(q)
 			return
+		case st.borrowed && st.waiting > 0: // Its tasks are drawn anew. Each partition will hold the same rows, so its readers' work stands.
+			st.reset(s.kill)
+			st.spurned = true
+		case st.tasks == nil && !s.dropIfEmpty(st):
+			s.reuse(st)
 		}
 	}
 	for _, st := range q.stages {
-		st.runnable = q.err == nil && st.needed && !slices.ContainsFunc(st.parents, func(parent *stage) bool { return !parent.isComplete() })
-		if st.runnable && st.tasks == nil {
+		ready := st.void || !slices.ContainsFunc(st.parents, func(parent *stage) bool { return !parent.isComplete() })
+		if st.runnable = st.needed && ready && !st.following && !st.borrowed; st.runnable && st.tasks == nil {
 			s.drawTasks(st)
 		}
 	}
+}
+
+func (st *stage) needsParents() bool {
+	return st.needed && !st.void && !st.following && (st.tasks == nil || st.waiting > 0)
 }

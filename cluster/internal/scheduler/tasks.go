@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
@@ -13,60 +14,77 @@ const (
 
 // drawTasks fixes a stage's tasks, now that its parents' sizes are known, and queues them.
 func (s *Scheduler) drawTasks(st *stage) {
+	s.adaptJoin(st)
 	var byPartition []*stage
 	var byMap *stage
 	for i, input := range st.plan.Inputs {
 		switch input.Access {
 		case plan.OwnPartitions:
 			byPartition = append(byPartition, st.parents[i])
-		case plan.OwnMap:
+		case plan.OwnMap, plan.WholeMap:
 			byMap = st.parents[i]
 		default:
 		}
 	}
-	homes := make([]*executor, max(len(st.plan.Sources), 1))
-	st.tasks = make([]task, len(homes))
+	var homes []*executor
 	switch {
 	case byMap != nil:
-		st.tasks, homes = make([]task, len(byMap.tasks)), nil
 		for i := range byMap.tasks {
 			homes = append(homes, byMap.tasks[i].holder)
 		}
+		st.setTasks(make([]task, len(homes)), homes)
 	case byPartition != nil:
 		_, slots := s.Capacity()
-		st.tasks = coalesce(byPartition, max(slots, 1), st.plan.Writes)
-		homes = mostInput(st.tasks, byPartition)
-	}
-	st.missing, st.waiting, st.preferred = len(st.tasks), len(st.tasks), map[*executor][]int32{}
-	for i, home := range homes {
-		st.queue, st.preferred[home] = append(st.queue, int32(i)), append(st.preferred[home], int32(i))
+		tasks := st.splitSkewed(st.coalesce(byPartition, max(slots, 1)), max(slots, 1))
+		st.setTasks(tasks, mostInput(tasks, byPartition))
+	default:
+		st.setTasks(make([]task, max(len(st.plan.Sources), 1)), nil)
 	}
 }
 
-// coalesce makes a task of each range of partitions.
-func coalesce(parents []*stage, slots int, writes bool) []task {
-	how := parents[0].plan.Partitioning
-	sizes := make([]int64, how.Count)
-	var total int64
-	for _, parent := range parents {
-		for _, output := range parent.snapshot() {
+// setTasks queues tasks, each best run on its home if they have homes.
+func (st *stage) setTasks(tasks []task, homes []*executor) {
+	st.tasks, st.missing, st.waiting, st.preferred = tasks, len(tasks), len(tasks), map[*executor][]int32{}
+	for i := range int32(len(tasks)) {
+		st.queue = append(st.queue, i)
+	}
+	for i, home := range homes {
+		st.preferred[home] = append(st.preferred[home], int32(i))
+	}
+}
+
+// sizes returns the bytes in each partition of some complete stages, and in all.
+func sizes(stages ...*stage) (each []int64, total int64) {
+	each = make([]int64, stages[0].plan.Partitioning.Count)
+	for _, st := range stages {
+		for _, output := range st.snapshot() {
 			for i, size := range output.Sizes {
-				sizes[output.Partitions[i]] += int64(size)
+				each[output.Partitions[i]] += int64(size)
 				total += int64(size)
 			}
 		}
 	}
+	return each, total
+}
+
+// coalesce makes a task of each range of partitions.
+func (st *stage) coalesce(parents []*stage, slots int) []task {
+	how := parents[0].plan.Partitioning
+	each, total := sizes(parents...)
 	target := min(max(total/int64(2*slots), minTaskBytes), maxTaskBytes)
-	if writes { // each task makes a file
+	if st.plan.Writes { // each task makes a file
 		target = min(max(total/int64(slots), 16*maxTaskBytes), 256*maxTaskBytes)
 	}
 	var tasks []task
 	var bytes int64
-	for p, size := range sizes {
+	for p, size := range each {
 		if p == 0 || how.Fixed || (bytes > 0 && size > 0 && bytes+size > target) {
 			tasks, bytes = append(tasks, task{from: int32(p)}), 0
 		}
 		tasks[len(tasks)-1].to, bytes = int32(p+1), bytes+size
+	}
+	if len(tasks) < len(each) {
+		st.note("merged %d partitions into %s, since they hold only %s", len(each), plan.Plural(len(tasks), "task"), memory.Size(total))
 	}
 	return tasks
 }
@@ -118,10 +136,18 @@ func (st *stage) snapshot() []*exchange.Status {
 func (st *stage) inputs(number int32) []Input {
 	inputs := make([]Input, len(st.parents))
 	for i, parent := range st.parents {
+		if st.void {
+			break
+		}
 		all := parent.snapshot()
 		switch st.plan.Inputs[i].Access {
 		case plan.OwnPartitions:
 			inputs[i] = Input{Outputs: all, From: st.tasks[number].from, To: st.tasks[number].to, Partitioned: true}
+			if maps := st.tasks[number].maps; maps[1] > 0 && i == st.plan.Divisible() {
+				inputs[i].Outputs, inputs[i].Partitioned = all[maps[0]:maps[1]], false
+			}
+		case plan.WholeMap:
+			inputs[i] = Input{Outputs: all[number : number+1], To: int32(parent.plan.Partitioning.Count)}
 		case plan.OwnMap:
 			inputs[i] = Input{Outputs: all[number : number+1], To: 1}
 		case plan.Everything:

@@ -15,7 +15,10 @@ import (
 
 func (s *Session) plan(ctx context.Context, statement planner.Statement, params []*plan.Expr) (*plan.Query, error) {
 	options := planner.Options{Partitions: s.current.integer("shuffle_partitions"), BroadcastThreshold: s.current.size("broadcast_threshold")}
-	options.Workers, options.Slots = s.engine.Driver.Capacity()
+	const broadcastShare = 32 // of a worker's memory; the table takes several times as much
+	capacity := s.engine.Driver.Capacity()
+	options.Workers, options.Slots = capacity.Workers, capacity.Slots
+	options.BroadcastThreshold = min(options.BroadcastThreshold, capacity.LeastMemory/broadcastShare+1)
 	return planner.Plan(statement, s.view(ctx), params, options)
 }
 
@@ -28,6 +31,7 @@ func (s *Session) start(ctx context.Context, sql string, statement planner.State
 	}
 	return planned, s.engine.Driver.Run(s.request(sql, received), planned, driver.Options{
 		Manager: s.current["shuffle_manager"], MaxInFlight: s.current.size("max_bytes_in_flight"), WorkerWait: s.current.duration("worker_wait"),
+		Reuse: s.current["stage_reuse"] == "on",
 	}), nil
 }
 
@@ -73,7 +77,7 @@ func explanation(lines []string) *Result {
 }
 
 func (s *Session) analyze(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
-	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: query}, params)
+	_, running, err := s.start(ctx, sql, planner.Statement{Syntax: query}, params)
 	if err != nil {
 		return nil, err
 	}
@@ -82,14 +86,28 @@ func (s *Session) analyze(ctx context.Context, sql string, query *ast.Select, pa
 		return nil, err
 	}
 	record := running.Record()
-	lines := planned.Explain(func(stage *plan.Stage) []string { return describeStage(&record.Stages[stage.ID]) })
+	lines := record.Plan.Explain(func(stage *plan.Stage) []string { return describeStage(&record.Stages[stage.ID]) })
+	for _, change := range record.Changes {
+		lines = append(lines, "Changed: "+change)
+	}
 	return explanation(append(lines, fmt.Sprintf("Query %d: %s in %s, with the %s shuffle manager",
 		record.ID, plan.Plural(rows, "row"), milliseconds(record.Elapsed()), s.current["shuffle_manager"]))), nil
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 
-func describeStage(s *driver.StageRecord) []string {
+func describeStage(s *driver.StageRecord) (lines []string) {
+	for _, change := range s.Changes {
+		lines = append(lines, "changed: "+change)
+	}
+	switch {
+	case s.Tasks == 0:
+		return []string{map[bool]string{true: "not run, since its reader was reused", false: "not run, since nothing needed it"}[s.Reused]}
+	case s.Reused:
+		return []string{fmt.Sprintf("reused %s (%s)", plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))}
+	case s.Computed < s.Tasks:
+		lines = append(lines, fmt.Sprintf("computed only %d of its tasks, since the others were kept or not needed", s.Computed))
+	}
 	work := fmt.Sprintf("%s in %s wrote %s (%s)", plan.Plural(s.Tasks, "task"), milliseconds(s.Elapsed()), plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))
 	if s.Spilled > 0 {
 		work += fmt.Sprintf(", spilled %s", memory.Size(s.Spilled))
@@ -99,9 +117,9 @@ func describeStage(s *driver.StageRecord) []string {
 	}
 	read := s.Read
 	if read.LocalBlocks+read.RemoteBlocks == 0 {
-		return []string{work}
+		return append(lines, work)
 	}
-	return []string{work, fmt.Sprintf("read %s (%s) and %s (%s), fetch wait %s, peak in flight %s",
+	return append(lines, work, fmt.Sprintf("read %s (%s) and %s (%s), fetch wait %s, peak in flight %s",
 		plan.Plural(read.LocalBlocks, "local block"), memory.Size(read.LocalBytes), plan.Plural(read.RemoteBlocks, "remote block"),
-		memory.Size(read.RemoteBytes), milliseconds(read.Wait), memory.Size(read.PeakInFlight))}
+		memory.Size(read.RemoteBytes), milliseconds(read.Wait), memory.Size(read.PeakInFlight)))
 }

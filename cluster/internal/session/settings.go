@@ -45,7 +45,7 @@ var settings = []setting{
 	{name: "shuffle_manager", initial: "hash", canonical: manager, description: "How map tasks write and reducers read."},
 	{name: "shuffle_partitions", initial: "0", canonical: integer(0, maxPartitions), description: "Partitions in each exchange; 0 lets the planner choose."},
 	{name: "sql_dialect", initial: "postgres", canonical: oneOf(string(parser.Postgres), string(parser.MySQL)), description: "The grammar."},
-	{name: "stage_reuse", initial: "on", canonical: onOff, description: "Permits sharing stages between queries, which the engine does not yet do."},
+	{name: "stage_reuse", initial: "on", canonical: onOff, description: "Lets queries share the output of stages that they have in common."},
 	{name: "statement_timeout", initial: "0", canonical: duration, description: "Cancels a statement that takes longer; 0 never does."},
 	{name: "idle_in_transaction_session_timeout", initial: "0", canonical: duration, description: "Ends a session that waits longer for its client within a transaction."},
 	{name: "idle_session_timeout", initial: "0", canonical: duration, description: "Ends a session that waits longer for its client between transactions."},

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -17,6 +18,10 @@ type Task struct {
 	Wide map[int]WideInput
 	// Adopt, if set, is an output to copy here in place of running anything.
 	Adopt *exchange.Status
+	// Label, if it has a fingerprint, is what to shelve the output under, or with Claim what to take from the shelf in place of running anything.
+	Label exchange.Label
+	// Express lets it run without waiting for a core.
+	Claim, Express bool
 }
 
 // Outcome is how an attempt ended: with Output or with Err.
@@ -29,8 +34,9 @@ type Outcome struct {
 
 // Executor is what a worker does and holds for one application. None of its methods but Close waits.
 type Executor struct {
-	worker *Worker
-	report func(Outcome)
+	worker  *Worker
+	report  func(Outcome)
+	shelved func(labels []exchange.Label, maker uint64)
 
 	mu       sync.Mutex
 	queries  map[exchange.QueryID]*query
@@ -39,8 +45,21 @@ type Executor struct {
 
 type query struct {
 	kills   map[exchange.OutputID]context.CancelFunc
-	shared  map[stageEpoch]*exec.Shared
+	shared  map[stageEpoch]*shared
 	running sync.WaitGroup
+}
+
+// shared is what a stage's tasks have in common. It is freed once the stage is retired and no task uses it.
+type shared struct {
+	exec.Shared
+	users   int
+	retired bool
+}
+
+func (s *shared) releaseIfDone() {
+	if s.retired && s.users == 0 {
+		s.Release()
+	}
 }
 
 type stageEpoch struct {
@@ -48,10 +67,13 @@ type stageEpoch struct {
 	epoch int
 }
 
-// Attach starts an executor. report is called once for each task, on that task's goroutine.
-func (w *Worker) Attach(report func(Outcome)) *Executor {
-	w.countExecutors(1)
-	return &Executor{worker: w, report: report, queries: map[exchange.QueryID]*query{}}
+// Attach starts an executor. report is called once for each task, on that task's goroutine, and shelved for each output that any application's task leaves.
+func (w *Worker) Attach(report func(Outcome), shelved func([]exchange.Label, uint64)) *Executor {
+	e := &Executor{worker: w, report: report, shelved: shelved, queries: map[exchange.QueryID]*query{}}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.executors[e] = true
+	return e
 }
 
 // Launch runs a task as soon as there is a core for it.
@@ -60,14 +82,16 @@ func (e *Executor) Launch(task *Task) {
 	defer e.mu.Unlock()
 	q := e.queries[task.ID.QueryID]
 	if q == nil {
-		q = &query{kills: map[exchange.OutputID]context.CancelFunc{}, shared: map[stageEpoch]*exec.Shared{}}
+		q = &query{kills: map[exchange.OutputID]context.CancelFunc{}, shared: map[stageEpoch]*shared{}}
 		e.queries[task.ID.QueryID] = q
 	}
 	key := stageEpoch{task.ID.Stage, task.Epoch}
 	if q.shared[key] == nil {
-		q.shared[key] = new(exec.Shared)
+		q.shared[key] = new(shared)
 	}
-	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: q.shared[key]}
+	common := q.shared[key]
+	common.users, common.retired = common.users+1, false
+	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: &common.Shared}
 	ctx, kill := context.WithCancel(context.Background())
 	q.kills[task.ID] = kill
 	q.running.Go(func() {
@@ -75,6 +99,8 @@ func (e *Executor) Launch(task *Task) {
 		outcome := e.run(ctx, env, task)
 		e.mu.Lock()
 		delete(q.kills, task.ID)
+		common.users--
+		common.releaseIfDone()
 		e.mu.Unlock()
 		e.report(outcome)
 	})
@@ -82,14 +108,23 @@ func (e *Executor) Launch(task *Task) {
 
 func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
 	o := Outcome{ID: task.ID}
-	if o.Err = e.worker.cores.acquire(ctx, task.ID.App); o.Err != nil {
+	if task.Claim {
+		o.Output, o.Err = env.Node.Claim(task.Label, task.ID)
 		return o
 	}
-	defer e.worker.cores.release(task.ID.App)
+	if !task.Express {
+		if o.Err = e.worker.cores.acquire(ctx, task.ID.App); o.Err != nil {
+			return o
+		}
+		defer e.worker.cores.release(task.ID.App)
+	}
 	if task.Adopt != nil {
 		o.Output, o.Err = env.Node.Adopt(ctx, task.ID, task.Adopt)
 	} else if o.Err = task.locate(ctx, env.Node); o.Err == nil {
 		o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
+	}
+	if o.Err == nil && task.Label.Fingerprint != "" {
+		e.worker.shelve(task.ID, task.Label)
 	}
 	return o
 }
@@ -105,6 +140,18 @@ func (e *Executor) Kill(id exchange.OutputID) {
 
 // Discard frees one output.
 func (e *Executor) Discard(id exchange.OutputID) { e.worker.Node.RemoveOutput(id) }
+
+// Retire frees what the tasks of a finished stage shared.
+func (e *Executor) Retire(stage exchange.OutputID) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for key, common := range cmp.Or(e.queries[stage.QueryID], new(query)).shared {
+		if key.stage == stage.Stage {
+			common.retired = true
+			common.releaseIfDone()
+		}
+	}
+}
 
 // Release stops a query's tasks and then frees all that it has here.
 func (e *Executor) Release(id exchange.QueryID) {
@@ -139,5 +186,5 @@ func (e *Executor) Close() {
 	}
 	e.mu.Unlock()
 	e.cleaning.Wait()
-	e.worker.countExecutors(-1)
+	e.worker.detach(e)
 }

@@ -21,6 +21,7 @@ type Link interface {
 	Launch(Order)
 	Kill(exchange.OutputID)
 	Discard(exchange.OutputID)
+	Retire(stage exchange.OutputID)
 	Release(exchange.QueryID)
 }
 
@@ -29,6 +30,8 @@ type Events struct {
 	Attached func(Link)
 	Draining func()
 	Ended    func(Outcome)
+	// Shelved lists outputs that the worker keeps. maker is the application that has just made them, or 0.
+	Shelved func(labels []exchange.Label, maker uint64)
 }
 
 // Connector attaches to a worker, and returns the cause when that has ended or ctx has. By then no more events come.
@@ -40,8 +43,9 @@ func (d direct) Launch(o Order) { d.Executor.Launch(o.Task()) }
 
 // Connect is the Connector for this worker, from within its process.
 func (w *Worker) Connect(ctx context.Context, _ *pb.Worker, events Events) error {
-	e := w.Attach(events.Ended)
+	e := w.Attach(events.Ended, events.Shelved)
 	events.Attached(direct{e})
+	events.Shelved(w.Node.Labels(), 0)
 	<-ctx.Done()
 	events.Draining() // so that nothing is launched while it closes
 	e.Close()
@@ -73,6 +77,12 @@ func Over(network *rpc.Network) Connector {
 				events.Attached(r)
 			case *pb.Report_Draining:
 				events.Draining()
+			case *pb.Report_Shelved:
+				var labels []exchange.Label
+				for _, label := range report.Shelved.Labels {
+					labels = append(labels, decodeLabel(label))
+				}
+				events.Shelved(labels, report.Shelved.Maker)
 			case *pb.Report_Outcome:
 				events.Ended(decodeOutcome(report.Outcome))
 			}
@@ -88,7 +98,8 @@ func (r *remote) Launch(o Order) {
 		if r.sent[id.QueryID] == nil {
 			r.sent[id.QueryID] = map[int32]bool{}
 		}
-		if !r.sent[id.QueryID][id.Stage] {
+		if !r.sent[id.QueryID][id.Stage] && !task.Claim && task.Adopt == nil { // only a task that computes has the final plan
+
 			m.Stage, r.sent[id.QueryID][id.Stage] = o.Stage(), true
 		}
 		return &pb.Order{Order: &pb.Order_Launch{Launch: m}}
@@ -101,6 +112,10 @@ func (r *remote) Kill(id exchange.OutputID) {
 
 func (r *remote) Discard(id exchange.OutputID) {
 	r.outbox.Post(&pb.Order{Order: &pb.Order_Discard{Discard: encodeID(id)}})
+}
+
+func (r *remote) Retire(stage exchange.OutputID) {
+	r.outbox.Post(&pb.Order{Order: &pb.Order_Retire{Retire: encodeID(stage)}})
 }
 
 func (r *remote) Release(id exchange.QueryID) {

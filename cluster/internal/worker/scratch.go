@@ -71,3 +71,10 @@ func sweep(parent string) {
 }
 
 func (s *scratch) remove() error { return errors.Join(os.RemoveAll(s.path), s.lock.Close()) }
+
+// room returns how much of the disk's free space the folder may take.
+func (s *scratch) room() (int64, error) {
+	var disk syscall.Statfs_t
+	err := syscall.Statfs(s.path, &disk)
+	return int64(disk.Bavail) / 10 * 9 * int64(disk.Bsize), err //nolint:unconvert // its type differs between systems
+}

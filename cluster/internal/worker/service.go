@@ -32,10 +32,18 @@ type attachment struct {
 
 func (s service) Attach(stream grpc.BidiStreamingServer[pb.Order, pb.Report]) error {
 	a := &attachment{outbox: rpc.NewOutbox[pb.Report](), stages: map[exchange.QueryID]map[int32]*plan.Stage{}}
-	a.Executor = s.worker.Attach(func(o Outcome) { a.outbox.Post(&pb.Report{Report: &pb.Report_Outcome{Outcome: encodeOutcome(o)}}) })
+	a.Executor = s.worker.Attach(func(o Outcome) { a.outbox.Post(&pb.Report{Report: &pb.Report_Outcome{Outcome: encodeOutcome(o)}}) }, a.announce)
 	defer a.Close()
 	defer context.AfterFunc(s.worker.Draining, func() { a.outbox.Post(&pb.Report{Report: &pb.Report_Draining{}}) })()
 	return rpc.Converse(stream, a.outbox, a.obey)
+}
+
+func (a *attachment) announce(labels []exchange.Label, maker uint64) {
+	m := &pb.Shelved{Maker: maker}
+	for _, label := range labels {
+		m.Labels = append(m.Labels, encodeLabel(label))
+	}
+	a.outbox.Post(&pb.Report{Report: &pb.Report_Shelved{Shelved: m}})
 }
 
 func (a *attachment) obey(m *pb.Order) error {
@@ -48,12 +56,15 @@ func (a *attachment) obey(m *pb.Order) error {
 			return fmt.Errorf("worker %s is draining", a.worker.id)
 		}
 		a.outbox.Post(&pb.Report{Report: &pb.Report_Attached{}})
+		a.announce(a.worker.Node.Labels(), 0)
 	case *pb.Order_Launch:
 		return a.launch(order.Launch)
 	case *pb.Order_Kill:
 		a.Kill(decodeID(order.Kill))
 	case *pb.Order_Discard:
 		a.Discard(decodeID(order.Discard))
+	case *pb.Order_Retire:
+		a.Retire(decodeID(order.Retire))
 	case *pb.Order_Release:
 		delete(a.stages, decodeID(order.Release).QueryID)
 		a.Release(decodeID(order.Release).QueryID)

@@ -36,10 +36,19 @@ func decodeOutput(m *pb.Output) *exchange.Status {
 	return &exchange.Status{ID: decodeID(m.Id), Address: m.Address, Partitions: m.Partitions, Sizes: m.Sizes, Rows: m.Rows}
 }
 
+func encodeLabel(l exchange.Label) *pb.Label {
+	return &pb.Label{Fingerprint: []byte(l.Fingerprint), Run: l.Run, Task: l.Task, Tasks: l.Tasks}
+}
+
+func decodeLabel(m *pb.Label) exchange.Label {
+	return exchange.Label{Fingerprint: string(m.GetFingerprint()), Run: m.GetRun(), Task: m.GetTask(), Tasks: m.GetTasks()}
+}
+
 func encodeTask(t *Task) *pb.Task {
 	m := &pb.Task{
 		Id: encodeID(t.ID), Epoch: int32(t.Epoch), SeriesFrom: t.Source.From, SeriesTo: t.Source.To,
 		Manager: t.Manager, MaxBytesInFlight: t.MaxInFlight, Adopt: encodeOutput(t.Adopt),
+		Label: encodeLabel(t.Label), Claim: t.Claim, Express: t.Express,
 	}
 	for _, s := range t.Source.Splits {
 		m.Splits = append(m.Splits, &pb.Split{Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows, Size: s.Size, Detail: []byte(s.Detail)})
@@ -54,7 +63,7 @@ func encodeTask(t *Task) *pb.Task {
 }
 
 func decodeTask(m *pb.Task) *Task {
-	t := &Task{Epoch: int(m.Epoch), Wide: map[int]WideInput{}, Adopt: decodeOutput(m.Adopt), Task: exec.Task{
+	t := &Task{Epoch: int(m.Epoch), Wide: map[int]WideInput{}, Adopt: decodeOutput(m.Adopt), Label: decodeLabel(m.Label), Claim: m.Claim, Express: m.Express, Task: exec.Task{
 		ID: decodeID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
 	}}
 	for _, s := range m.Splits {

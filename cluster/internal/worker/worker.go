@@ -4,6 +4,9 @@ package worker
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,10 +21,12 @@ type Config struct {
 	// Address is where its blocks are served. It may be empty if nobody fetches them from outside the process.
 	Address string
 	Cores   int
-	Memory  int64
-	Scratch string
-	Files   *storage.Files
-	Dial    exchange.Dialer
+	// Memory is its budget, which also counts against Process, and Disk is the one for its files in Scratch.
+	Memory, Disk int64
+	Process      *memory.Pool
+	Scratch      string
+	Files        *storage.Files
+	Dial         exchange.Dialer
 }
 
 // Worker is safe for concurrent use.
@@ -39,7 +44,7 @@ type Worker struct {
 	drain   context.CancelFunc
 
 	mu        sync.Mutex
-	executors int
+	executors map[*Executor]bool
 	vacated   chan struct{} // closed and replaced when the last executor leaves
 }
 
@@ -50,14 +55,19 @@ func New(config Config) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.Disk == 0 {
+		if config.Disk, err = scratch.room(); err != nil {
+			return nil, errors.Join(err, scratch.remove())
+		}
+	}
 	w := &Worker{
-		id: strings.ToLower(rand.Text()[:idLength]), config: config, memory: memory.NewPool(config.Memory),
-		cores: newCores(config.Cores), scratch: scratch, vacated: make(chan struct{}),
+		id: strings.ToLower(rand.Text()[:idLength]), config: config, memory: config.Process.Part(config.Memory),
+		cores: newCores(config.Cores), scratch: scratch, vacated: make(chan struct{}), executors: map[*Executor]bool{},
 	}
 	if w.config.Address == "" {
 		w.config.Address = "in-process/" + w.id
 	}
-	w.Node = exchange.NewNode(w.config.Address, scratch.path, w.memory, config.Dial)
+	w.Node = exchange.NewNode(w.config.Address, scratch.path, w.memory, memory.NewPool(config.Disk), config.Dial)
 	w.Draining, w.drain = context.WithCancel(context.Background())
 	return w, nil
 }
@@ -71,14 +81,14 @@ func (w *Worker) State() *pb.Worker {
 	return state
 }
 
-// Reserved returns the bytes that tasks and blocks now hold.
-func (w *Worker) Reserved() int64 { return w.memory.Used() }
+// Reserved returns the bytes that running queries hold.
+func (w *Worker) Reserved() int64 { return max(w.memory.Used()-w.Node.IdleBytes(), 0) }
 
 // Drain tells every application to take its work elsewhere, and waits until all have let go or ctx ends.
 func (w *Worker) Drain(ctx context.Context) error {
 	w.drain()
 	w.mu.Lock()
-	occupied, vacated := w.executors > 0, w.vacated
+	occupied, vacated := len(w.executors) > 0, w.vacated
 	w.mu.Unlock()
 	if !occupied {
 		return nil
@@ -91,12 +101,23 @@ func (w *Worker) Drain(ctx context.Context) error {
 	}
 }
 
-func (w *Worker) countExecutors(change int) {
+func (w *Worker) detach(e *Executor) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.executors += change; w.executors == 0 {
+	if delete(w.executors, e); len(w.executors) == 0 {
 		close(w.vacated)
 		w.vacated = make(chan struct{})
+	}
+}
+
+// shelve keeps an output for other queries, and tells every application.
+func (w *Worker) shelve(id exchange.OutputID, label exchange.Label) {
+	w.Node.Shelve(id, label)
+	w.mu.Lock()
+	listeners := slices.Collect(maps.Keys(w.executors))
+	w.mu.Unlock()
+	for _, e := range listeners {
+		e.shelved([]exchange.Label{label}, id.App)
 	}
 }
 

@@ -2,6 +2,7 @@ package block
 
 import (
 	"cmp"
+	"container/list"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -25,7 +26,11 @@ type Output struct {
 	file        *os.File // open only while writing
 	path        string
 	spilled     int64
-	status      *Status // once committed
+	disk        *memory.Reservation
+	// users counts the names under which the store has it, and label is its place on the shelf, if it has one. The store's lock guards both.
+	users int
+	label Label
+	idle  *list.Element
 }
 
 // piece is an entry of an output's index. Without a batch, it lies in the file.
@@ -39,7 +44,7 @@ type piece struct {
 
 // NewOutput starts an output, which its owner must Commit or Discard.
 func (s *Store) NewOutput() *Output {
-	return &Output{store: s, reservation: s.memory.Reserve("shuffle blocks")}
+	return &Output{store: s, reservation: s.memory.Reserve("shuffle blocks"), disk: s.disk.Reserve("scratch files")}
 }
 
 // Len returns the number of pieces.
@@ -50,7 +55,8 @@ func (o *Output) Spilled() int64 { return o.spilled }
 
 // Add takes a batch that was built by appending, and that nobody will change, as the next piece of a partition.
 func (o *Output) Add(partition int, b *vector.Batch) error {
-	if !o.reservation.TryGrow(max(b.Footprint(), b.Size())) {
+	const perColumn = 256 // the vector itself, which counts where pieces are small
+	if !o.reservation.TryGrow(max(b.Footprint(), b.Size()) + perColumn*int64(len(b.Cols))) {
 		return o.Spill(partition, b)
 	}
 	o.pieces, o.rows = append(o.pieces, piece{partition: int32(partition), size: SizeOf(b), batch: b}), o.rows+int64(b.Len)
@@ -72,6 +78,9 @@ func (o *Output) Spill(partition int, b *vector.Batch) error {
 
 // AddEncoded writes a piece to disk.
 func (o *Output) AddEncoded(partition int, size uint32, e Encoded) (err error) {
+	if !o.disk.TryGrow(int64(len(e.Data))) {
+		return sqlerr.New(sqlerr.DiskFull, "shuffle and spill files would pass the worker's limit of %s", memory.Size(o.store.disk.Limit())).WithHint("Raise --scratch-limit or --memory, or add workers.")
+	}
 	if o.file == nil {
 		if o.file, err = os.CreateTemp(o.store.folder, "*.arrows"); err != nil {
 			return diskError(err)
@@ -143,18 +152,23 @@ func (o *Output) Commit(id OutputID) (*Status, error) {
 		}
 	}
 	slices.SortStableFunc(o.pieces, func(a, b piece) int { return cmp.Compare(a.partition, b.partition) })
+	o.store.mu.Lock()
+	defer o.store.mu.Unlock()
+	return o.store.name(o, id), nil
+}
+
+func (o *Output) describe(id OutputID) *Status {
 	status := &Status{ID: id, Address: o.store.address, Rows: o.rows, Partitions: make([]int32, len(o.pieces)), Sizes: make([]uint32, len(o.pieces))}
 	for i, p := range o.pieces {
 		status.Partitions[i], status.Sizes[i] = p.partition, p.size
 	}
-	o.status = status
-	o.store.add(id, o)
-	return status, nil
+	return status
 }
 
 // Discard frees the output's memory and file.
 func (o *Output) Discard() {
 	o.reservation.Release()
+	o.disk.Release()
 	if o.file != nil {
 		_ = o.file.Close() // it may be closed already
 		if err := os.Remove(o.path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -11,65 +11,74 @@ import (
 
 // Store holds one worker's committed outputs. It is safe for concurrent use.
 type Store struct {
-	address string
-	folder  string
-	memory  *memory.Pool
+	address      string
+	folder       string
+	memory, disk *memory.Pool
 
 	mu      sync.RWMutex
-	outputs map[QueryID]map[OutputID]*Output
+	outputs map[QueryID]map[OutputID]named
+	shelf
 }
 
-// NewStore returns the store that others know by address. It keeps pieces within a budget, and beyond it in folder.
-func NewStore(address, folder string, budget *memory.Pool) *Store {
-	return &Store{address: address, folder: folder, memory: budget, outputs: map[QueryID]map[OutputID]*Output{}}
+// named is an output as one query knows it.
+type named struct {
+	*Output
+	status *Status
+}
+
+// NewStore returns the store that others know by address. It keeps pieces within a budget, and beyond it in folder, within another.
+func NewStore(address, folder string, budget, disk *memory.Pool) *Store {
+	return &Store{address: address, folder: folder, memory: budget, disk: disk, outputs: map[QueryID]map[OutputID]named{}, shelf: shelf{labelled: map[Label]*Output{}}}
 }
 
 // Address returns the name by which others know the store.
 func (s *Store) Address() string { return s.address }
 
-func (s *Store) add(id OutputID, o *Output) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// name needs the lock, as does unname.
+func (s *Store) name(o *Output, id OutputID) *Status {
 	if s.outputs[id.QueryID] == nil {
-		s.outputs[id.QueryID] = map[OutputID]*Output{}
+		s.outputs[id.QueryID] = map[OutputID]named{}
 	}
-	if old := s.outputs[id.QueryID][id]; old != nil {
-		old.Discard()
+	s.unname(id)
+	s.use(o)
+	status := o.describe(id)
+	s.outputs[id.QueryID][id] = named{o, status}
+	return status
+}
+
+func (s *Store) unname(id OutputID) {
+	if o, ok := s.outputs[id.QueryID][id]; ok {
+		delete(s.outputs[id.QueryID], id)
+		s.leave(o.Output)
 	}
-	s.outputs[id.QueryID][id] = o
 }
 
 // Remove discards all of a query's outputs.
 func (s *Store) Remove(query QueryID) {
 	s.mu.Lock()
-	outputs := s.outputs[query]
-	delete(s.outputs, query)
-	s.mu.Unlock()
-	for _, o := range outputs {
-		o.Discard()
+	defer s.mu.Unlock()
+	for id := range s.outputs[query] {
+		s.unname(id)
 	}
+	delete(s.outputs, query)
 }
 
 // RemoveOutput discards one output, if the store has it.
 func (s *Store) RemoveOutput(id OutputID) {
 	s.mu.Lock()
-	o := s.outputs[id.QueryID][id]
-	delete(s.outputs[id.QueryID], id)
-	s.mu.Unlock()
-	if o != nil {
-		o.Discard()
-	}
+	defer s.mu.Unlock()
+	s.unname(id)
 }
 
 var errMissing = errors.New("the worker does not have it")
 
-func (s *Store) output(id OutputID) (*Output, error) {
+func (s *Store) output(id OutputID) (named, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if o := s.outputs[id.QueryID][id]; o != nil {
+	if o, ok := s.outputs[id.QueryID][id]; ok {
 		return o, nil
 	}
-	return nil, errMissing
+	return named{}, errMissing
 }
 
 func (s *Store) find(id PieceID) (*Output, error) {
@@ -77,7 +86,7 @@ func (s *Store) find(id PieceID) (*Output, error) {
 	if err == nil && (id.Index < 0 || int(id.Index) >= len(o.pieces)) {
 		return nil, errMissing
 	}
-	return o, err
+	return o.Output, err
 }
 
 // Locate returns the blocks that some of the store's outputs have for the partitions from from up to to.

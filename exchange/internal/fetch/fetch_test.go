@@ -44,7 +44,7 @@ func newNetwork(t *testing.T, others, piecesEach int) *network {
 		if w == 0 {
 			address = "here"
 		}
-		n.stores[address] = block.NewStore(address, t.TempDir(), memory.NewPool(1<<30))
+		n.stores[address] = block.NewStore(address, t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40))
 		output := n.stores[address].NewOutput()
 		for i := range piecesEach {
 			b := &vector.Batch{Cols: []*vector.Vector{new(vector.Vector)}, Len: pieceSize / 8}

@@ -11,8 +11,11 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// BytesPerRow is about what computing one call needs.
-const BytesPerRow = 64
+// Footprint returns about what computing the calls on b needs.
+func (f *Functions) Footprint(b *vector.Batch) int64 {
+	const perRowAndCall = 64
+	return b.Footprint() + int64(b.Len*perRowAndCall*len(f.Calls))
+}
 
 // Functions is an operator's calls. It belongs to one goroutine.
 type Functions struct {
@@ -24,6 +27,9 @@ type Functions struct {
 	// Runs of rows are given by their starts and then the end. partitionOf and peersOf number each row's.
 	partitions, peers    []int32
 	partitionOf, peersOf []int32
+
+	// around is zero unless the rows are only an excerpt of one partition.
+	around surroundings
 }
 
 // New prepares the calls for batches whose columns are layout.
@@ -84,22 +90,33 @@ func (f *Functions) peersAt(i int32) span {
 	return span{f.peers[f.peersOf[i]], f.peers[f.peersOf[i]+1]}
 }
 
+// place counts a row from 0 in its partition, and size counts the partition's rows.
+func (f *Functions) place(i int32, all span) int64 { return f.around.before + int64(i-all.from) }
+func (f *Functions) size(all span) int64           { return f.place(all.to, all) + f.around.after }
+
+func (f *Functions) rowsBeforePeers(i int32, all span) int64 {
+	if first := f.peersAt(i).from; first > 0 {
+		return f.place(first, all)
+	}
+	return f.around.beforePeers
+}
+
 // compute takes the values of the call's Exprs.
 func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector) (*vector.Vector, error) {
 	args, frames := values[:len(call.Args)], framer{Functions: f, Frame: call.Frame, values: values[len(call.Args):]}
 	switch call.Func {
 	case "row_number":
-		return fill(f, call, func(i int32, all span) int64 { return int64(i-all.from) + 1 }), nil
+		return fill(f, call, func(i int32, all span) int64 { return f.place(i, all) + 1 }), nil
 	case "rank":
-		return fill(f, call, func(i int32, all span) int64 { return int64(f.peersAt(i).from-all.from) + 1 }), nil
+		return fill(f, call, func(i int32, all span) int64 { return f.rowsBeforePeers(i, all) + 1 }), nil
 	case "dense_rank":
-		return fill(f, call, func(i int32, all span) int64 { return int64(f.peersOf[i]-f.peersOf[all.from]) + 1 }), nil
+		return fill(f, call, func(i int32, all span) int64 { return f.around.groups + int64(f.peersOf[i]-f.peersOf[all.from]) + 1 }), nil
 	case "percent_rank":
 		return fill(f, call, func(i int32, all span) float64 {
-			return float64(f.peersAt(i).from-all.from) / float64(max(all.to-all.from-1, 1))
+			return float64(f.rowsBeforePeers(i, all)) / float64(max(f.size(all)-1, 1))
 		}), nil
 	case "cume_dist":
-		return fill(f, call, func(i int32, all span) float64 { return float64(f.peersAt(i).to-all.from) / float64(all.to-all.from) }), nil
+		return fill(f, call, func(i int32, all span) float64 { return float64(f.place(f.peersAt(i).to, all)) / float64(f.size(all)) }), nil
 	case "ntile":
 		return f.ntile(call, args[0])
 	case "lag", "lead":
@@ -123,7 +140,7 @@ func fill[T vector.Fixed](f *Functions, call plan.WindowCall, value func(i int32
 // ntile gives the first tiles one more row each, where they cannot all have as many.
 func (f *Functions) ntile(call plan.WindowCall, counts *vector.Vector) (_ *vector.Vector, err error) {
 	out := fill(f, call, func(i int32, all span) int32 {
-		tiles, rows, place := vector.Values[int32](counts)[all.from], all.to-all.from, i-all.from
+		tiles, rows, place := counts.Rank(int(all.from)), f.size(all), f.place(i, all)
 		if tiles <= 0 {
 			if !counts.IsNull(int(all.from)) {
 				err = sqlerr.New(sqlerr.InvalidNtile, "argument of ntile must be greater than zero")
@@ -132,9 +149,9 @@ func (f *Functions) ntile(call plan.WindowCall, counts *vector.Vector) (_ *vecto
 		}
 		size, larger := rows/tiles, rows%tiles
 		if place < larger*(size+1) {
-			return place/(size+1) + 1
+			return int32(place/(size+1) + 1)
 		}
-		return (place-larger)/size + 1
+		return int32((place-larger)/size + 1)
 	})
 	out.AddNulls(counts)
 	return out, err

@@ -3,29 +3,72 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// splitDistinct turns aggregates that are all DISTINCT over one argument into two plain groupings,
-// each of which can be done in part before its exchange.
+// splitDistinct turns aggregates with DISTINCT into plain groupings, which can be done in part before their exchanges, and can spill.
+// Each distinct argument is first grouped by, with the keys; the other calls are computed in part beside the first of them.
 func splitDistinct(root plan.Node, columns *plan.Columns) plan.Node {
 	return bottomUp(root, func(n plan.Node) plan.Node {
 		a, ok := n.(*plan.Aggregate)
-		if !ok || len(a.Calls) == 0 || slices.ContainsFunc(a.Calls, func(c plan.AggCall) bool {
-			return !c.Distinct || !c.Args[0].Equal(a.Calls[0].Args[0]) || c.Args[0].IsVolatile()
-		}) {
+		if !ok || !slices.ContainsFunc(a.Calls, func(c plan.AggCall) bool { return c.Distinct }) {
 			return n
 		}
-		arg := a.Calls[0].Args[0]
-		value := columns.Define(logical.Label(columns.Format(arg)), arg)
-		return &plan.Aggregate{
-			Input: &plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), value)},
-			Keys:  logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} }),
-			Calls: logical.Map(a.Calls, func(c plan.AggCall) plan.AggCall {
-				c.Args, c.Distinct = []*plan.Expr{value.Ref()}, false
-				return c
-			}),
+		var values []plan.Def
+		var plain []plan.AggCall
+		final := &plan.Aggregate{Keys: logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })}
+		for _, call := range a.Calls {
+			if !call.Distinct {
+				plain, final.Calls = append(plain, call), append(final.Calls, call.Merged())
+				continue
+			}
+			arg := call.Args[0]
+			i := slices.IndexFunc(values, func(d plan.Def) bool { return d.Expr.Equal(arg) && !arg.IsVolatile() })
+			if i < 0 {
+				i, values = len(values), append(values, columns.Define(logical.Label(columns.Format(arg)), arg))
+			}
+			call.Args, call.Distinct = []*plan.Expr{values[i].Ref()}, false
+			final.Calls = append(final.Calls, call)
 		}
+		if final.Input = (&plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), values[0]), Calls: plain}); len(values) > 1 {
+			final.Input = groupByEach(a, values, plain, columns)
+		}
+		return final
 	})
+}
+
+// groupByEach unites a grouping for each value, in whose rows the other values are NULL.
+func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, columns *plan.Columns) plan.Node {
+	p := logical.Projection{Columns: columns}
+	keys := logical.Map(a.Keys, func(key plan.Def) plan.Def {
+		if key.Expr.IsVolatile() {
+			key.Expr = columns.Ref(p.Column("", key.Expr))
+		}
+		return key
+	})
+	input := logical.Project(a.Input, p.Defs)
+	if _, isScan := input.(*plan.Scan); !isScan {
+		input = logical.Reusable(input)
+	} // a scan is cheaper to repeat, for its own columns
+	union := new(plan.Union)
+	for i, value := range values {
+		branch := &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}
+		var absent []plan.Def
+		for _, other := range slices.Delete(slices.Clone(values), i, i+1) {
+			absent = append(absent, plan.Def{ID: other.ID, Expr: plan.Const(other.Expr.Type, types.Null)})
+		}
+		for _, call := range plain {
+			if i == 0 {
+				branch.Calls = plain
+			} else {
+				absent = append(absent, plan.Def{ID: call.ID, Expr: plan.Const(call.Type, types.Value{Null: call.Func != function.Count})})
+			}
+		}
+		union.Branches = append(union.Branches, logical.Project(branch, absent))
+	}
+	union.Cols = union.Branches[0].Output().IDs()
+	return union
 }

@@ -27,7 +27,7 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 	if s := c.stages[x]; s != nil {
 		return s
 	}
-	s := &plan.Stage{Output: x.cols, Repeatable: true, Rows: c.estimator.Of(x.input).Rows}
+	s := &plan.Stage{Output: x.cols, Repeatable: true, Enough: x.enough, Rows: c.estimator.Of(x.input).Rows}
 	s.Partitioning = plan.Partitioning{
 		Scheme: x.scheme, Count: max(x.count, 1), Order: plan.SortKeys(x.order, x.cols), Fixed: c.Partitions > 0,
 		Keys: logical.Map(x.keys, func(id plan.ColID) int { return slices.Index(x.cols, id) }),

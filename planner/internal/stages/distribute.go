@@ -41,19 +41,23 @@ type distributor struct {
 	Options
 	columns   *plan.Columns
 	estimator *estimate.Estimator
+	// shuffled holds the joins that have proved too large to broadcast.
+	shuffled []*plan.Join
 }
 
 const (
 	rowsPerPartition = 64 << 10 // so that a partition's hash table stays in cache
-	maxPartitions    = 4096
-	singleSortRows   = 100_000
+	// With many more partitions than slots, blocks only get small. A reducer whose partition is too large for it spills.
+	maxPartitions     = 4096
+	partitionsPerSlot = 128
+	singleSortRows    = 100_000
 )
 
 func (o Options) partitions(rows float64) int {
 	if o.Partitions > 0 {
 		return o.Partitions
 	}
-	return int(min(max(math.Ceil(rows/rowsPerPartition), float64(2*o.Slots)), maxPartitions))
+	return int(min(max(math.Ceil(rows/rowsPerPartition), float64(2*o.Slots)), float64(partitionsPerSlot*o.Slots), maxPartitions))
 }
 
 func hashed(input plan.Node, keys []plan.ColID, count int) (*exchange, spread) {
@@ -144,8 +148,11 @@ func (d *distributor) sort(n *plan.Sort, want plan.ColSet) (plan.Node, spread) {
 func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, spread) {
 	if n.Per == nil {
 		input, s := d.distribute(n.Input, want)
-		if !s.single {
+		if unordered := s.order == nil; !s.single {
 			input, s = gathered(perTask(n, input), s)
+			if x, _ := input.(*exchange); unordered && n.Count != plan.Unlimited {
+				x.enough = n.Offset + n.Count
+			}
 		}
 		return n.WithInputs(input), s
 	}
@@ -162,33 +169,15 @@ func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
 	if s.order = nil; s.groups(plan.Defined(n.Keys)) {
 		return n.WithInputs(input), s
 	}
-	before, final := d.splitAggregate(n, input)
+	before := &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}
+	final := &plan.Aggregate{Keys: logical.Map(n.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} }), Calls: logical.Map(n.Calls, plan.AggCall.Merged)}
 	if n.Keys == nil {
 		final.Input, s = gathered(before, spread{})
 		return final, s
 	}
 	keys := logical.Map(final.Keys, func(key plan.Def) plan.ColID { return key.Expr.Col })
 	final.Input, s = hashed(before, keys, d.partitions(d.estimator.Of(n).Rows))
-	for _, key := range final.Keys {
-		s = s.equating(key.Expr, key.Ref())
-	}
 	return final, s
-}
-
-// splitAggregate returns the work before an aggregate's exchange and the aggregate after it, still without its input.
-func (d *distributor) splitAggregate(n *plan.Aggregate, input plan.Node) (before plan.Node, final *plan.Aggregate) {
-	final = new(plan.Aggregate)
-	if slices.ContainsFunc(n.Calls, func(c plan.AggCall) bool { return c.Distinct }) { // needs all of a group's rows in one place
-		p := logical.Projection{Columns: d.columns}
-		final.Calls = n.Calls
-		final.Keys = logical.Map(n.Keys, func(key plan.Def) plan.Def {
-			return plan.Def{ID: key.ID, Expr: d.columns.Ref(p.Column((*d.columns)[key.ID].Name, key.Expr))}
-		})
-		return logical.Project(input, p.Defs), final
-	}
-	final.Keys = logical.Map(n.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })
-	final.Calls = logical.Map(n.Calls, plan.AggCall.Merged)
-	return &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}, final
 }
 
 func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, spread) {

@@ -51,7 +51,7 @@ func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, spread) {
 	if swapped, ok := n.Kind.Swapped(); ok && shouldSwap(swapped, left, right) {
 		j.Kind, left, right = swapped, right, left
 	}
-	d.bringTogether(j.Kind, &left, &right)
+	d.bringTogether(n, j.Kind, &left, &right)
 	j.Left, j.Right, j.Keys = left.node, right.node, slices.Clone(n.Keys)
 	for i := range j.Keys {
 		j.Keys[i].Left, j.Keys[i].Right = d.columns.Ref(left.keys[i]), d.columns.Ref(right.keys[i])
@@ -69,7 +69,7 @@ func shouldSwap(swapped plan.JoinKind, left, right side) bool {
 }
 
 // bringTogether adds the exchanges that put rows that may match in the same task.
-func (d *distributor) bringTogether(kind plan.JoinKind, left, right *side) {
+func (d *distributor) bringTogether(n *plan.Join, kind plan.JoinKind, left, right *side) {
 	on, count := d.joinPartitioning(*left, *right)
 	var shuffled float64
 	for _, s := range []*side{left, right} {
@@ -78,11 +78,11 @@ func (d *distributor) bringTogether(kind plan.JoinKind, left, right *side) {
 		}
 	}
 	keyless := len(on) == 0
-	cheapToBroadcast := right.bytes <= float64(d.BroadcastThreshold) && right.bytes*float64(d.Workers) < shuffled
+	cheapToBroadcast := right.bytes <= float64(d.BroadcastThreshold) && right.bytes*float64(d.Workers) < shuffled && !slices.Contains(d.shuffled, n)
 	switch {
 	case left.spread.single && right.spread.single && (keyless || d.BroadcastThreshold > 0):
 	case !kind.TracksRight() && (keyless || cheapToBroadcast):
-		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1}
+		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1, join: map[bool]*plan.Join{false: n}[keyless]}
 	case keyless:
 		left.node, left.spread = gathered(left.node, left.spread)
 		right.node, right.spread = gathered(right.node, right.spread)

@@ -49,11 +49,8 @@ func (d *distributor) stepJoin(n *plan.Join) (plan.Node, bool) {
 		return plan.JoinKey{Left: d.columns.Ref(left.Column("", k.Left)), Right: d.columns.Ref(right.Column("", k.Right)), NullsMatch: k.NullsMatch}
 	})
 	j.Left, j.Right = logical.Project(n.Left, left.Defs), logical.Project(n.Right, right.Defs)
-	if swapped, ok := n.Kind.Swapped(); ok && logical.Rounds(n.Left).IsEmpty() {
-		j.Kind, j.Left, j.Right = swapped, j.Right, j.Left
-		for i, k := range j.Keys {
-			j.Keys[i].Left, j.Keys[i].Right = k.Right, k.Left
-		}
+	if _, ok := n.Kind.Swapped(); ok && logical.Rounds(n.Left).IsEmpty() {
+		j = *j.Swap()
 	}
 	fixed := logical.Rounds(j.Right).IsEmpty()
 	var separable bool

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -21,9 +22,18 @@ type Options struct {
 // Cut turns an optimised query into stages.
 func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan.Query {
 	options.Workers, options.Slots = max(options.Workers, 1), max(options.Slots, 1)
-	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited}
-	d := &distributor{Options: options, columns: q.Columns, estimator: estimator}
+	return cutWithout(*q, estimator, options, nil)
+}
+
+// cutWithout broadcasts no side of the given joins. It leaves the query's trees as they were, so that they can be cut again.
+func cutWithout(original logical.Query, estimator *estimate.Estimator, options Options, shuffled []*plan.Join) *plan.Query {
+	q := new(original)
+	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited, BroadcastThreshold: options.BroadcastThreshold, Shuffled: map[int]func() (*plan.Query, error){}}
+	d := &distributor{Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled}
 	shared, _ := q.Shared()
+	for _, s := range shared {
+		defer func(root plan.Node) { s.Root = root }(s.Root)
+	}
 	for _, s := range shared {
 		s.Root, _ = d.distribute(s.Root, s.Root.Output())
 	}
@@ -43,6 +53,14 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 	c.stage(root)
 	for _, s := range result.Stages {
 		s.Columns = *q.Columns
+	}
+	for x, s := range c.stages {
+		if x.join != nil {
+			result.Shuffled[s.ID] = func() (again *plan.Query, err error) {
+				defer sqlerr.Recover(&err)
+				return cutWithout(original, estimator, options, append(slices.Clip(shuffled), x.join)), nil
+			}
+		}
 	}
 	result.Light = q.Hosted || !slices.ContainsFunc(result.Stages, isHeavy)
 	return result
@@ -65,6 +83,9 @@ type exchange struct {
 	count  int
 	keys   []plan.ColID
 	order  []plan.Order
+	// enough is the stage's Enough. join is set if it broadcasts a side that could be shuffled.
+	enough int64
+	join   *plan.Join
 	// cols is what travels. Pruning fills it in.
 	cols []plan.ColID
 }

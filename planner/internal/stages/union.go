@@ -46,7 +46,7 @@ func (c *cutter) read(x *exchange, s *plan.Stage) plan.Node {
 		c.parts[x] = []*exchange{x}
 		if all := variants(x.input); len(all) > 1 && x.scheme != plan.ByRange {
 			c.parts[x] = logical.Map(all, func(input plan.Node) *exchange {
-				return &exchange{input: input, scheme: x.scheme, count: x.count, keys: x.keys, cols: x.cols}
+				return &exchange{input: input, scheme: x.scheme, count: x.count, keys: x.keys, cols: x.cols, enough: x.enough, join: x.join}
 			})
 		}
 	}

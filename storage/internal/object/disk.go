@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/google/uuid"
@@ -16,7 +17,7 @@ import (
 type disk struct{}
 
 func describe(path string, info fs.FileInfo) Info {
-	version := strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(info.ModTime().UnixNano(), 10)
+	version := strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(info.ModTime().UnixNano(), 10) + "#" + changeStamp(info)
 	return Info{Path: path, Size: info.Size(), Version: version, Modified: info.ModTime(), IsFolder: info.IsDir()}
 }
 
@@ -84,7 +85,7 @@ func (disk) Open(_ context.Context, info Info) (File, error) {
 
 func (f diskFile) check() error {
 	info, err := f.Stat()
-	if err == nil && f.version != "" && describe("", info).Version != f.version {
+	if err == nil && f.version != "" && portable(describe("", info).Version) != portable(f.version) {
 		return ErrChanged
 	}
 	return err
@@ -176,4 +177,10 @@ func (d disk) Resolve(path string) (string, error) {
 	}
 	folder, err := d.Resolve(filepath.Dir(path))
 	return filepath.Join(folder, filepath.Base(path)), err
+}
+
+// portable leaves out the part of a version that tells a file from one rewritten with its old size and time, since a worker's copy of the file differs in that.
+func portable(version string) string {
+	version, _, _ = strings.Cut(version, "#")
+	return version
 }

@@ -7,11 +7,12 @@
 package pb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -519,6 +520,7 @@ type Order struct {
 	//	*Order_Kill
 	//	*Order_Discard
 	//	*Order_Release
+	//	*Order_Retire
 	Order         isOrder_Order `protobuf_oneof:"order"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -606,6 +608,15 @@ func (x *Order) GetRelease() *OutputID {
 	return nil
 }
 
+func (x *Order) GetRetire() *OutputID {
+	if x != nil {
+		if x, ok := x.Order.(*Order_Retire); ok {
+			return x.Retire
+		}
+	}
+	return nil
+}
+
 type isOrder_Order interface {
 	isOrder_Order()
 }
@@ -632,6 +643,11 @@ type Order_Release struct {
 	Release *OutputID `protobuf:"bytes,5,opt,name=release,proto3,oneof"`
 }
 
+type Order_Retire struct {
+	// Only its app, query and stage are set.
+	Retire *OutputID `protobuf:"bytes,6,opt,name=retire,proto3,oneof"`
+}
+
 func (*Order_WorkerId) isOrder_Order() {}
 
 func (*Order_Launch) isOrder_Order() {}
@@ -641,6 +657,8 @@ func (*Order_Kill) isOrder_Order() {}
 func (*Order_Discard) isOrder_Order() {}
 
 func (*Order_Release) isOrder_Order() {}
+
+func (*Order_Retire) isOrder_Order() {}
 
 type Task struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -655,6 +673,9 @@ type Task struct {
 	Manager          string   `protobuf:"bytes,8,opt,name=manager,proto3" json:"manager,omitempty"`
 	MaxBytesInFlight int64    `protobuf:"varint,9,opt,name=max_bytes_in_flight,json=maxBytesInFlight,proto3" json:"max_bytes_in_flight,omitempty"`
 	Adopt            *Output  `protobuf:"bytes,10,opt,name=adopt,proto3" json:"adopt,omitempty"`
+	Label            *Label   `protobuf:"bytes,11,opt,name=label,proto3" json:"label,omitempty"`
+	Claim            bool     `protobuf:"varint,12,opt,name=claim,proto3" json:"claim,omitempty"`
+	Express          bool     `protobuf:"varint,13,opt,name=express,proto3" json:"express,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -759,6 +780,150 @@ func (x *Task) GetAdopt() *Output {
 	return nil
 }
 
+func (x *Task) GetLabel() *Label {
+	if x != nil {
+		return x.Label
+	}
+	return nil
+}
+
+func (x *Task) GetClaim() bool {
+	if x != nil {
+		return x.Claim
+	}
+	return false
+}
+
+func (x *Task) GetExpress() bool {
+	if x != nil {
+		return x.Express
+	}
+	return false
+}
+
+// Label names a task's output by what it holds.
+type Label struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Fingerprint   []byte                 `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	Run           uint64                 `protobuf:"fixed64,2,opt,name=run,proto3" json:"run,omitempty"`
+	Task          int32                  `protobuf:"varint,3,opt,name=task,proto3" json:"task,omitempty"`
+	Tasks         int32                  `protobuf:"varint,4,opt,name=tasks,proto3" json:"tasks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Label) Reset() {
+	*x = Label{}
+	mi := &file_cluster_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Label) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Label) ProtoMessage() {}
+
+func (x *Label) ProtoReflect() protoreflect.Message {
+	mi := &file_cluster_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Label.ProtoReflect.Descriptor instead.
+func (*Label) Descriptor() ([]byte, []int) {
+	return file_cluster_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Label) GetFingerprint() []byte {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return nil
+}
+
+func (x *Label) GetRun() uint64 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *Label) GetTask() int32 {
+	if x != nil {
+		return x.Task
+	}
+	return 0
+}
+
+func (x *Label) GetTasks() int32 {
+	if x != nil {
+		return x.Tasks
+	}
+	return 0
+}
+
+// Shelved lists outputs that a worker keeps: all of them when a driver attaches, and after that each new one.
+type Shelved struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Labels []*Label               `protobuf:"bytes,1,rep,name=labels,proto3" json:"labels,omitempty"`
+	// The application that has just made the one output, or 0.
+	Maker         uint64 `protobuf:"fixed64,2,opt,name=maker,proto3" json:"maker,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Shelved) Reset() {
+	*x = Shelved{}
+	mi := &file_cluster_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Shelved) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Shelved) ProtoMessage() {}
+
+func (x *Shelved) ProtoReflect() protoreflect.Message {
+	mi := &file_cluster_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Shelved.ProtoReflect.Descriptor instead.
+func (*Shelved) Descriptor() ([]byte, []int) {
+	return file_cluster_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Shelved) GetLabels() []*Label {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Shelved) GetMaker() uint64 {
+	if x != nil {
+		return x.Maker
+	}
+	return 0
+}
+
 type Split struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          []byte                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -773,7 +938,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_cluster_proto_msgTypes[9]
+	mi := &file_cluster_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -785,7 +950,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[9]
+	mi := &file_cluster_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -798,7 +963,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{9}
+	return file_cluster_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Split) GetPath() []byte {
@@ -861,7 +1026,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_cluster_proto_msgTypes[10]
+	mi := &file_cluster_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -873,7 +1038,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[10]
+	mi := &file_cluster_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -886,7 +1051,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{10}
+	return file_cluster_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Input) GetStage() int32 {
@@ -951,7 +1116,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_cluster_proto_msgTypes[11]
+	mi := &file_cluster_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -963,7 +1128,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[11]
+	mi := &file_cluster_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -976,7 +1141,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{11}
+	return file_cluster_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Output) GetId() *OutputID {
@@ -1021,6 +1186,7 @@ type Report struct {
 	//	*Report_Attached
 	//	*Report_Draining
 	//	*Report_Outcome
+	//	*Report_Shelved
 	Report        isReport_Report `protobuf_oneof:"report"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1028,7 +1194,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_cluster_proto_msgTypes[12]
+	mi := &file_cluster_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1040,7 +1206,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[12]
+	mi := &file_cluster_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1053,7 +1219,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{12}
+	return file_cluster_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Report) GetReport() isReport_Report {
@@ -1090,6 +1256,15 @@ func (x *Report) GetOutcome() *Outcome {
 	return nil
 }
 
+func (x *Report) GetShelved() *Shelved {
+	if x != nil {
+		if x, ok := x.Report.(*Report_Shelved); ok {
+			return x.Shelved
+		}
+	}
+	return nil
+}
+
 type isReport_Report interface {
 	isReport_Report()
 }
@@ -1106,11 +1281,17 @@ type Report_Outcome struct {
 	Outcome *Outcome `protobuf:"bytes,3,opt,name=outcome,proto3,oneof"`
 }
 
+type Report_Shelved struct {
+	Shelved *Shelved `protobuf:"bytes,4,opt,name=shelved,proto3,oneof"`
+}
+
 func (*Report_Attached) isReport_Report() {}
 
 func (*Report_Draining) isReport_Report() {}
 
 func (*Report_Outcome) isReport_Report() {}
+
+func (*Report_Shelved) isReport_Report() {}
 
 type Outcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1133,7 +1314,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_cluster_proto_msgTypes[13]
+	mi := &file_cluster_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1326,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[13]
+	mi := &file_cluster_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1339,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{13}
+	return file_cluster_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Outcome) GetId() *OutputID {
@@ -1275,7 +1456,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_cluster_proto_msgTypes[14]
+	mi := &file_cluster_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1287,7 +1468,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[14]
+	mi := &file_cluster_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1300,7 +1481,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{14}
+	return file_cluster_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Failure) GetCode() string {
@@ -1395,14 +1576,15 @@ const file_cluster_proto_rawDesc = "" +
 	"\x05query\x18\x02 \x01(\x03R\x05query\x12\x14\n" +
 	"\x05stage\x18\x03 \x01(\x05R\x05stage\x12\x12\n" +
 	"\x04task\x18\x04 \x01(\x05R\x04task\x12\x18\n" +
-	"\aattempt\x18\x05 \x01(\x05R\aattempt\"\xfb\x01\n" +
+	"\aattempt\x18\x05 \x01(\x05R\aattempt\"\xaf\x02\n" +
 	"\x05Order\x12\x1d\n" +
 	"\tworker_id\x18\x01 \x01(\tH\x00R\bworkerId\x12.\n" +
 	"\x06launch\x18\x02 \x01(\v2\x14.zarrow.cluster.TaskH\x00R\x06launch\x12.\n" +
 	"\x04kill\x18\x03 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\x04kill\x124\n" +
 	"\adiscard\x18\x04 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\adiscard\x124\n" +
-	"\arelease\x18\x05 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\areleaseB\a\n" +
-	"\x05order\"\xef\x02\n" +
+	"\arelease\x18\x05 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\arelease\x122\n" +
+	"\x06retire\x18\x06 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\x06retireB\a\n" +
+	"\x05order\"\xcc\x03\n" +
 	"\x04Task\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x12\x14\n" +
 	"\x05stage\x18\x02 \x01(\fR\x05stage\x12\x14\n" +
@@ -1415,7 +1597,18 @@ const file_cluster_proto_rawDesc = "" +
 	"\amanager\x18\b \x01(\tR\amanager\x12-\n" +
 	"\x13max_bytes_in_flight\x18\t \x01(\x03R\x10maxBytesInFlight\x12,\n" +
 	"\x05adopt\x18\n" +
-	" \x01(\v2\x16.zarrow.cluster.OutputR\x05adopt\"\x8b\x01\n" +
+	" \x01(\v2\x16.zarrow.cluster.OutputR\x05adopt\x12+\n" +
+	"\x05label\x18\v \x01(\v2\x15.zarrow.cluster.LabelR\x05label\x12\x14\n" +
+	"\x05claim\x18\f \x01(\bR\x05claim\x12\x18\n" +
+	"\aexpress\x18\r \x01(\bR\aexpress\"e\n" +
+	"\x05Label\x12 \n" +
+	"\vfingerprint\x18\x01 \x01(\fR\vfingerprint\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\x06R\x03run\x12\x12\n" +
+	"\x04task\x18\x03 \x01(\x05R\x04task\x12\x14\n" +
+	"\x05tasks\x18\x04 \x01(\x05R\x05tasks\"N\n" +
+	"\aShelved\x12-\n" +
+	"\x06labels\x18\x01 \x03(\v2\x15.zarrow.cluster.LabelR\x06labels\x12\x14\n" +
+	"\x05maker\x18\x02 \x01(\x06R\x05maker\"\x8b\x01\n" +
 	"\x05Split\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\fR\x04path\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x14\n" +
@@ -1438,11 +1631,12 @@ const file_cluster_proto_rawDesc = "" +
 	"partitions\x18\x03 \x03(\x05R\n" +
 	"partitions\x12\x14\n" +
 	"\x05sizes\x18\x04 \x03(\rR\x05sizes\x12\x12\n" +
-	"\x04rows\x18\x05 \x01(\x03R\x04rows\"\x83\x01\n" +
+	"\x04rows\x18\x05 \x01(\x03R\x04rows\"\xb8\x01\n" +
 	"\x06Report\x12\x1c\n" +
 	"\battached\x18\x01 \x01(\bH\x00R\battached\x12\x1c\n" +
 	"\bdraining\x18\x02 \x01(\bH\x00R\bdraining\x123\n" +
-	"\aoutcome\x18\x03 \x01(\v2\x17.zarrow.cluster.OutcomeH\x00R\aoutcomeB\b\n" +
+	"\aoutcome\x18\x03 \x01(\v2\x17.zarrow.cluster.OutcomeH\x00R\aoutcome\x123\n" +
+	"\ashelved\x18\x04 \x01(\v2\x17.zarrow.cluster.ShelvedH\x00R\ashelvedB\b\n" +
 	"\x06report\"\xb0\x03\n" +
 	"\aOutcome\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x120\n" +
@@ -1485,7 +1679,7 @@ func file_cluster_proto_rawDescGZIP() []byte {
 }
 
 var file_cluster_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_cluster_proto_goTypes = []any{
 	(Worker_State)(0),        // 0: zarrow.cluster.Worker.State
 	(*Worker)(nil),           // 1: zarrow.cluster.Worker
@@ -1497,13 +1691,15 @@ var file_cluster_proto_goTypes = []any{
 	(*OutputID)(nil),         // 7: zarrow.cluster.OutputID
 	(*Order)(nil),            // 8: zarrow.cluster.Order
 	(*Task)(nil),             // 9: zarrow.cluster.Task
-	(*Split)(nil),            // 10: zarrow.cluster.Split
-	(*Input)(nil),            // 11: zarrow.cluster.Input
-	(*Output)(nil),           // 12: zarrow.cluster.Output
-	(*Report)(nil),           // 13: zarrow.cluster.Report
-	(*Outcome)(nil),          // 14: zarrow.cluster.Outcome
-	(*Failure)(nil),          // 15: zarrow.cluster.Failure
-	nil,                      // 16: zarrow.cluster.Membership.GrantsEntry
+	(*Label)(nil),            // 10: zarrow.cluster.Label
+	(*Shelved)(nil),          // 11: zarrow.cluster.Shelved
+	(*Split)(nil),            // 12: zarrow.cluster.Split
+	(*Input)(nil),            // 13: zarrow.cluster.Input
+	(*Output)(nil),           // 14: zarrow.cluster.Output
+	(*Report)(nil),           // 15: zarrow.cluster.Report
+	(*Outcome)(nil),          // 16: zarrow.cluster.Outcome
+	(*Failure)(nil),          // 17: zarrow.cluster.Failure
+	nil,                      // 18: zarrow.cluster.Membership.GrantsEntry
 }
 var file_cluster_proto_depIdxs = []int32{
 	0,  // 0: zarrow.cluster.Worker.state:type_name -> zarrow.cluster.Worker.State
@@ -1512,32 +1708,36 @@ var file_cluster_proto_depIdxs = []int32{
 	5,  // 3: zarrow.cluster.Membership.leader:type_name -> zarrow.cluster.Leadership
 	1,  // 4: zarrow.cluster.Membership.workers:type_name -> zarrow.cluster.Worker
 	2,  // 5: zarrow.cluster.Membership.applications:type_name -> zarrow.cluster.Application
-	16, // 6: zarrow.cluster.Membership.grants:type_name -> zarrow.cluster.Membership.GrantsEntry
+	18, // 6: zarrow.cluster.Membership.grants:type_name -> zarrow.cluster.Membership.GrantsEntry
 	9,  // 7: zarrow.cluster.Order.launch:type_name -> zarrow.cluster.Task
 	7,  // 8: zarrow.cluster.Order.kill:type_name -> zarrow.cluster.OutputID
 	7,  // 9: zarrow.cluster.Order.discard:type_name -> zarrow.cluster.OutputID
 	7,  // 10: zarrow.cluster.Order.release:type_name -> zarrow.cluster.OutputID
-	7,  // 11: zarrow.cluster.Task.id:type_name -> zarrow.cluster.OutputID
-	10, // 12: zarrow.cluster.Task.splits:type_name -> zarrow.cluster.Split
-	11, // 13: zarrow.cluster.Task.inputs:type_name -> zarrow.cluster.Input
-	12, // 14: zarrow.cluster.Task.adopt:type_name -> zarrow.cluster.Output
-	7,  // 15: zarrow.cluster.Output.id:type_name -> zarrow.cluster.OutputID
-	14, // 16: zarrow.cluster.Report.outcome:type_name -> zarrow.cluster.Outcome
-	7,  // 17: zarrow.cluster.Outcome.id:type_name -> zarrow.cluster.OutputID
-	12, // 18: zarrow.cluster.Outcome.output:type_name -> zarrow.cluster.Output
-	15, // 19: zarrow.cluster.Outcome.failure:type_name -> zarrow.cluster.Failure
-	7,  // 20: zarrow.cluster.Failure.lost:type_name -> zarrow.cluster.OutputID
-	3,  // 21: zarrow.cluster.Master.Join:input_type -> zarrow.cluster.WorkerHello
-	4,  // 22: zarrow.cluster.Master.Watch:input_type -> zarrow.cluster.ApplicationHello
-	8,  // 23: zarrow.cluster.Executor.Attach:input_type -> zarrow.cluster.Order
-	5,  // 24: zarrow.cluster.Master.Join:output_type -> zarrow.cluster.Leadership
-	6,  // 25: zarrow.cluster.Master.Watch:output_type -> zarrow.cluster.Membership
-	13, // 26: zarrow.cluster.Executor.Attach:output_type -> zarrow.cluster.Report
-	24, // [24:27] is the sub-list for method output_type
-	21, // [21:24] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	7,  // 11: zarrow.cluster.Order.retire:type_name -> zarrow.cluster.OutputID
+	7,  // 12: zarrow.cluster.Task.id:type_name -> zarrow.cluster.OutputID
+	12, // 13: zarrow.cluster.Task.splits:type_name -> zarrow.cluster.Split
+	13, // 14: zarrow.cluster.Task.inputs:type_name -> zarrow.cluster.Input
+	14, // 15: zarrow.cluster.Task.adopt:type_name -> zarrow.cluster.Output
+	10, // 16: zarrow.cluster.Task.label:type_name -> zarrow.cluster.Label
+	10, // 17: zarrow.cluster.Shelved.labels:type_name -> zarrow.cluster.Label
+	7,  // 18: zarrow.cluster.Output.id:type_name -> zarrow.cluster.OutputID
+	16, // 19: zarrow.cluster.Report.outcome:type_name -> zarrow.cluster.Outcome
+	11, // 20: zarrow.cluster.Report.shelved:type_name -> zarrow.cluster.Shelved
+	7,  // 21: zarrow.cluster.Outcome.id:type_name -> zarrow.cluster.OutputID
+	14, // 22: zarrow.cluster.Outcome.output:type_name -> zarrow.cluster.Output
+	17, // 23: zarrow.cluster.Outcome.failure:type_name -> zarrow.cluster.Failure
+	7,  // 24: zarrow.cluster.Failure.lost:type_name -> zarrow.cluster.OutputID
+	3,  // 25: zarrow.cluster.Master.Join:input_type -> zarrow.cluster.WorkerHello
+	4,  // 26: zarrow.cluster.Master.Watch:input_type -> zarrow.cluster.ApplicationHello
+	8,  // 27: zarrow.cluster.Executor.Attach:input_type -> zarrow.cluster.Order
+	5,  // 28: zarrow.cluster.Master.Join:output_type -> zarrow.cluster.Leadership
+	6,  // 29: zarrow.cluster.Master.Watch:output_type -> zarrow.cluster.Membership
+	15, // 30: zarrow.cluster.Executor.Attach:output_type -> zarrow.cluster.Report
+	28, // [28:31] is the sub-list for method output_type
+	25, // [25:28] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_cluster_proto_init() }
@@ -1551,13 +1751,15 @@ func file_cluster_proto_init() {
 		(*Order_Kill)(nil),
 		(*Order_Discard)(nil),
 		(*Order_Release)(nil),
+		(*Order_Retire)(nil),
 	}
-	file_cluster_proto_msgTypes[12].OneofWrappers = []any{
+	file_cluster_proto_msgTypes[14].OneofWrappers = []any{
 		(*Report_Attached)(nil),
 		(*Report_Draining)(nil),
 		(*Report_Outcome)(nil),
+		(*Report_Shelved)(nil),
 	}
-	file_cluster_proto_msgTypes[13].OneofWrappers = []any{
+	file_cluster_proto_msgTypes[15].OneofWrappers = []any{
 		(*Outcome_Output)(nil),
 		(*Outcome_Failure)(nil),
 	}
@@ -1567,7 +1769,7 @@ func file_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cluster_proto_rawDesc), len(file_cluster_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

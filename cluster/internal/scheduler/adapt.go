@@ -1,0 +1,118 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// This file changes a stage to suit the exact sizes of its inputs.
+
+func (st *stage) note(format string, args ...any) {
+	if change := fmt.Sprintf(format, args...); !slices.Contains(st.changes, change) {
+		st.changes = append(slices.Clip(st.changes), change)
+	}
+}
+
+func (st *stage) isEmpty() bool {
+	return st.isComplete() && !slices.ContainsFunc(st.snapshot(), func(output *exchange.Status) bool { return len(output.Sizes) > 0 })
+}
+
+// dropIfEmpty gives a stage that can write nothing one task, which reads nothing. Its other parents are then not needed.
+func (s *Scheduler) dropIfEmpty(st *stage) bool {
+	i := slices.IndexFunc(st.vital, (*stage).isEmpty)
+	if i < 0 {
+		return false
+	}
+	st.void = true
+	st.setTasks(make([]task, 1), nil)
+	st.note("dropped its inputs, since stage %d has no rows", st.vital[i].plan.ID)
+	return true
+}
+
+// adaptJoin builds a shuffled join's table on the smaller side, and broadcasts that if it then moves fewer bytes.
+// It decides once, since workers keep the plan that they were sent.
+func (s *Scheduler) adaptJoin(st *stage) {
+	const worthwhile = 256 << 10
+	if st.adapted {
+		return
+	}
+	st.adapted = true
+	join, l, r := st.plan.ShuffledJoin()
+	if join == nil {
+		return
+	}
+	_, left := sizes(st.parents[l])
+	_, right := sizes(st.parents[r])
+	if _, ok := join.Kind.Swapped(); ok && right > max(2*left, worthwhile) {
+		st.note("swapped the join's sides, to build on %s and not %s", memory.Size(left), memory.Size(right))
+		st.plan = st.plan.Replacing(join, join.Swap())
+		join, l, _ = st.plan.ShuffledJoin()
+		left, right = right, left
+	}
+	workers, slots := s.Capacity()
+	probe, others := st.parents[l], slices.DeleteFunc(slices.Clone(st.plan.Inputs), func(in plan.Input) bool { return in.Access != plan.OwnPartitions })
+	possible := st.plan.Divisible() == l && len(others) == 2 && !probe.borrowed && !probe.plan.Partitioning.Fixed && len(probe.tasks) >= slots
+	if threshold := st.query.plan.BroadcastThreshold; possible && threshold > 0 && right <= threshold && left > max(4*right*int64(workers), worthwhile) {
+		st.note("broadcast the join's build side, since it is only %s, and left the other %s where it lies", memory.Size(right), memory.Size(left))
+		st.plan = st.plan.Broadcasting(join)
+	}
+}
+
+// splitSkewed shares each partition that is far larger than the usual among several tasks, each of which takes it from some of the maps.
+func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
+
+	place := st.plan.Divisible()
+	if place < 0 {
+		return tasks
+	}
+	parent := st.parents[place]
+	if how := parent.plan.Partitioning; how.Scheme != plan.Hash || how.Fixed || parent.borrowed {
+		return tasks
+	}
+	each, total := sizes(parent)
+	target := max(slices.Sorted(slices.Values(each))[(len(each)-1)/2], total/int64(8*slots), maxTaskBytes)
+	for _, t := range tasks {
+		size := slices.Max(each[t.from:t.to])
+		if size < 2*target {
+			split = append(split, t)
+			continue
+		}
+		before := len(split)
+		var bytes int64
+		for i, output := range parent.snapshot() {
+			for _, b := range output.AppendBlocks(nil, t.from, t.to) {
+				bytes += b.Bytes()
+			}
+			if t.maps[1] = i + 1; bytes >= target || i == len(parent.tasks)-1 {
+				split, t.maps[0], bytes = append(split, t), i+1, 0
+			}
+		}
+		if len(split) > before+1 {
+			st.note("split a partition of %s among %d tasks, since all %d hold %s", memory.Size(size), len(split)-before, len(each), memory.Size(total))
+		}
+	}
+	return split
+}
+
+// stopIfEnough counts a stage's remaining tasks as done, and empty, once its leading ones have all the rows that its reader needs.
+func (s *Scheduler) stopIfEnough(st *stage, like *exchange.Status) {
+	var rows int64
+	for i := 0; i < len(st.tasks) && st.tasks[i].output != nil; i++ {
+		rows += st.tasks[i].output.Rows
+	}
+	if rows < st.plan.Enough {
+		return
+	}
+	for i := range st.tasks {
+		if t := &st.tasks[i]; t.output == nil {
+			st.waiting, st.missing = st.waiting-vector.Bit(t.isWaiting()), st.missing-1
+			t.output, t.launched = &exchange.Status{ID: exchange.OutputID{QueryID: like.ID.QueryID, Stage: like.ID.Stage, Task: int32(i)}, Address: like.Address}, true
+			s.killRunning(t)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package exchange
+
+import (
+	"github.com/zarrowdb/zarrow/exchange/internal/block"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Spill keeps rows on disk for the task that wrote them, in parts. Its owner must Close it.
+type Spill struct {
+	task    *Task
+	columns []types.Type
+	file    *block.Output
+	parts   []spillPart
+	held    *memory.Reservation
+}
+
+type spillPart struct {
+	open   *vector.Batch
+	pieces Run
+	rows   int
+}
+
+// NewSpill starts one with some parts.
+func (t *Task) NewSpill(columns []types.Type, parts int) *Spill {
+	return &Spill{task: t, columns: columns, file: t.node.store.NewOutput(), parts: make([]spillPart, parts), held: t.Reserve("a spill")}
+}
+
+// Write adds the given rows of b to a part.
+func (s *Spill) Write(part int, b *vector.Batch, rows []int32) error {
+	const pieceBytes, pieceRows = 128 << 10, 8 * vector.BatchSize
+	p := &s.parts[part]
+	if p.open == nil {
+		p.open = vector.NewBatch(s.columns)
+		s.held.TryGrow(2 * pieceBytes) // it cannot make do with less
+	}
+	p.rows += len(rows)
+	if p.open.AppendRows(b, rows); p.open.Size() < pieceBytes && p.open.Len < pieceRows {
+		return nil
+	}
+	return s.cut(p)
+}
+
+func (s *Spill) cut(p *spillPart) error {
+	defer p.open.Reset()
+	i := s.file.Len()
+	p.pieces = append(p.pieces, func() (*vector.Batch, error) { return s.file.Load(i, s.columns) })
+	return s.file.Spill(0, p.open)
+}
+
+// Flush must follow the last Write.
+func (s *Spill) Flush() error {
+	defer s.held.Release()
+	for i := range s.parts {
+		p := &s.parts[i]
+		if p.open != nil && p.open.Len > 0 {
+			if err := s.cut(p); err != nil {
+				return err
+			}
+		}
+		p.open = nil
+	}
+	return nil
+}
+
+// Close removes the file.
+func (s *Spill) Close() {
+	s.held.Release()
+	s.task.discard(s.file)
+}
+
+// Rows returns how many a part has.
+func (s *Spill) Rows(part int) int { return s.parts[part].rows }
+
+// Part returns a part's rows, in the order in which they were written.
+func (s *Spill) Part(part int) Run { return s.parts[part].pieces }
+
+// Each emits the run's rows in batches of at most vector.BatchSize.
+func (r Run) Each(emit vector.Emit) error {
+	for _, load := range r {
+		b, err := load()
+		if err == nil {
+			err = b.Chunks(emit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

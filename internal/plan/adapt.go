@@ -1,0 +1,132 @@
+package plan
+
+import "slices"
+
+// This file says how a stage may be changed once the sizes of its inputs are known, and changes it.
+
+// Vital returns the inputs without whose rows the stage writes none, by their places.
+func (s *Stage) Vital() (places []int) {
+	var visit func(Node)
+	visit = func(n Node) {
+		switch n := n.(type) {
+		case *Read:
+			places = append(places, slices.Index(s.Inputs, n.Input))
+		case *Scan:
+			for _, sieve := range n.Sieves {
+				places = append(places, slices.Index(s.Inputs, sieve.Input))
+			}
+		case *Join:
+			if !n.Kind.KeepsUnmatchedRight() {
+				visit(n.Left)
+			}
+			if !n.Kind.KeepsUnmatchedLeft() {
+				visit(n.Right)
+			}
+		case *Aggregate:
+			if len(n.Keys) > 0 || n.Partial {
+				visit(n.Input)
+			} // the final one makes the row for no input
+		case *Filter, *Project, *Sort, *Limit, *Unnest, *Window:
+			visit(n.Inputs()[0])
+		}
+	}
+	visit(s.Root)
+	return places
+}
+
+// Divisible returns the place of the input whose rows pass through the stage each on its own, so that any task may take any of them
+// if it has the matching partitions of the other inputs. It returns -1 if there is none.
+func (s *Stage) Divisible() int {
+	for n := s.Root; n != nil; n = n.Inputs()[0] {
+		switch n := n.(type) {
+		case *Read:
+			if n.Input.Access != OwnPartitions || n.Order != nil || s.readsOf(n.Input) > 1 {
+				return -1
+			}
+			return slices.Index(s.Inputs, n.Input)
+		case *Join:
+			if n.Kind.TracksRight() {
+				return -1
+			}
+		case *Aggregate:
+			if !n.Partial {
+				return -1
+			}
+		case *Limit:
+			if n.Per != nil {
+				return -1
+			}
+		case *Filter, *Project, *Unnest, *Sort:
+		default:
+			return -1
+		}
+	}
+	return -1
+}
+
+func (s *Stage) readsOf(input Input) (count int) {
+	Walk(s.Root, func(n Node) {
+		if read, ok := n.(*Read); ok && read.Input == input {
+			count++
+		}
+	})
+	return count
+}
+
+// ShuffledJoin returns a join that reads both its sides straight from hash exchanges, and their places among the inputs. The join is nil if there is none.
+func (s *Stage) ShuffledJoin() (join *Join, left, right int) {
+	place := func(n Node) int {
+		if read, ok := n.(*Read); ok && read.Input.Access == OwnPartitions && s.readsOf(read.Input) == 1 {
+			return slices.Index(s.Inputs, read.Input)
+		}
+		return -1
+	}
+	if s.Root == nil {
+		return nil, 0, 0
+	}
+	Walk(s.Root, func(n Node) {
+		if j, ok := n.(*Join); ok && len(j.Keys) > 0 && place(j.Left) >= 0 && place(j.Right) >= 0 {
+			join, left, right = j, place(j.Left), place(j.Right)
+		}
+	})
+	return join, left, right
+}
+
+// Swap returns the join with its sides exchanged, which its kind must allow.
+func (n *Join) Swap() *Join {
+	j := *n
+	j.Kind, _ = n.Kind.Swapped()
+	j.Left, j.Right, j.Keys = n.Right, n.Left, nil
+	for _, k := range n.Keys {
+		j.Keys = append(j.Keys, JoinKey{Left: k.Right, Right: k.Left, NullsMatch: k.NullsMatch})
+	}
+	return &j
+}
+
+// Replacing returns a copy of the stage with one operator in place of another.
+func (s *Stage) Replacing(old, replacement Node) *Stage {
+	var replace func(Node) Node
+	replace = func(n Node) Node {
+		if n == old {
+			return replacement
+		}
+		return MapInputs(n, replace)
+	}
+	changed := *s
+	changed.Root = replace(s.Root)
+	return &changed
+}
+
+// Broadcasting returns a copy of the stage in which each task joins all of the right side to the left rows of one map.
+func (s *Stage) Broadcasting(join *Join) *Stage {
+	inputs, sides := slices.Clone(s.Inputs), join.Inputs()
+	for i, access := range []Access{WholeMap, Everything} {
+		side, _ := sides[i].(*Read)
+		place := slices.Index(inputs, side.Input)
+		inputs[place].Access = access
+		sides[i] = &Read{Input: inputs[place], Cols: side.Cols}
+	}
+	changed := s.Replacing(join, join.WithInputs(sides...))
+	changed.Inputs = inputs
+	return changed
+}

@@ -1,0 +1,140 @@
+package tests
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/zarrowdb/zarrow/tests/internal/rig"
+)
+
+func expectReuse(t *testing.T, conn *pgx.Conn, sql string, want bool) {
+	t.Helper()
+	ask(t, conn, sql)
+	if got := ask(t, conn, "select bool_or(reused)"+lastQuery) == "t"; got != want {
+		t.Errorf("%s: reused is %v", sql, got)
+	}
+}
+
+func TestWhatPreventsReuse(t *testing.T) {
+	dsn := serve(t).DSN()
+	conn := connect(t, dsn)
+	const sums = "(select k, sum(n) as n from big where id > 5 group by k) s"
+	expectReuse(t, conn, "select max(n) from "+sums, false)
+	expectReuse(t, connect(t, dsn), "select * from "+sums+" order by n", true)
+	expectReuse(t, conn, "select max(n) from "+strings.Replace(sums, "5", "6", 1), false)
+	for _, key := range []string{"random() < 0.5", "d < now()"} {
+		for range 2 {
+			expectReuse(t, conn, "select count(*) from big group by "+key, false)
+		}
+	}
+	const local = "select count(*) from big group by d::timestamptz"
+	expectReuse(t, conn, local, false)
+	expectReuse(t, conn, "set time zone 'Asia/Tokyo'; "+local, false)
+	expectReuse(t, conn, local, true)
+	expectReuse(t, conn, "set stage_reuse = off; "+local, false)
+	ask(t, conn, "create user guest")
+	expectError(t, connect(t, as(dsn, "guest", "")), local, "42501")
+}
+
+func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
+	folder, r := t.TempDir(), rand.New(rand.NewPCG(*seed, 4))
+	must(t, os.Mkdir(filepath.Join(folder, "log"), 0o700))
+	write := func(name int) { // every version has the same size and time
+		path := filepath.Join(folder, "log", fmt.Sprint(name, ".csv"))
+		must(t, os.WriteFile(path, fmt.Appendf(nil, "k,v\n%d,%d\n%d,7\n", r.IntN(4), r.IntN(9), r.IntN(4)), 0o600))
+		must(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+	}
+	write(0)
+	dsn := serve(t, "--data", folder, "--workers", "2", "--memory", "2MB").DSN() // small enough to evict
+	on, off := connect(t, dsn), connect(t, dsn)
+	ask(t, off, "set stage_reuse = off; create table t as select i % 5 as k, i as v from generate_series(1, 20000) i")
+	questions := []string{
+		"select k, sum(v) from t where v > $1 group by 1", "select k, sum(v) from log where v > $1 group by 1", "select v from t where v % 7 = $1 order by 1",
+		"select log.k, count(distinct t.v) from t join log using (k) where log.v >= $1 group by 1",
+		"with c as (select k, max(v) m from t group by 1) select a.k, b.m from c a join c b on a.k = b.k + $1",
+	}
+	for range 5 * *queries {
+		switch r.IntN(16) {
+		case 0:
+			write(r.IntN(3))
+		case 1:
+			must(t, os.RemoveAll(filepath.Join(folder, "log", fmt.Sprint(1+r.IntN(2), ".csv"))))
+		case 2:
+			ask(t, on, fmt.Sprintf([]string{"insert into t values (%d, 3)", "update t set v = v + 1 where k = %d", "delete from t where v = %d"}[r.IntN(3)], r.IntN(5)))
+		case 3:
+			ask(t, on, "set broadcast_threshold = "+[]string{"0", "'1MB'"}[r.IntN(2)])
+		default:
+			sql, n := "select md5(string_agg(r::text, ',' order by r::text)) from ("+questions[r.IntN(len(questions))]+") r", r.IntN(2)
+			var got, want *string
+			must(t, errors.Join(on.QueryRow(t.Context(), sql, n).Scan(&got), off.QueryRow(t.Context(), sql, n).Scan(&want)))
+			if !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s with %d differs", sql, n)
+			}
+		}
+	}
+	expect(t, on, "select count(*) > 5 from zarrow.stages where reused", "t")
+}
+
+func TestQueriesShareAStageThatIsUnderWay(t *testing.T) {
+	dsn := serve(t).DSN()
+	const sql = "select i % 3, count(*) from generate_series(1, 90000000) i group by 1 order by 1"
+	var both sync.WaitGroup
+	for range 2 {
+		conn := connect(t, dsn)
+		both.Go(func() {
+			if a, err := query(t.Context(), conn, sql); err != nil || a.rows[2] != "2 | 30000000" {
+				t.Errorf("got %v, %v", a.rows, err)
+			}
+		})
+	}
+	both.Wait()
+	expect(t, connect(t, dsn), "select count(*) filter (where reused), count(*) from zarrow.stages where id = 0", "1 | 2")
+}
+
+func TestAQueryStartsFromWhatItsDeadCoordinatorFinished(t *testing.T) {
+	address, err := rig.FreeAddress()
+	must(t, err)
+	zooKeeper(t, t.TempDir(), address)
+	survivor := coordinator(t, "--zookeeper", address)
+	second := connect(t, survivor.DSN())
+	awaitAnswer(t, second, "select count(*) from zarrow.coordinators where is_master", "1")
+	victim := coordinator(t, "--zookeeper", address)
+	first, watcher := connect(t, victim.DSN()), connect(t, victim.DSN())
+	worker(t, survivor.Ready["rpc"], "--cores", "2")
+	awaitWorkers(t, first, 1)
+	awaitWorkers(t, second, 1)
+
+	const sql = "select sum(n), count(*) from (select k, count(*) n from big group by 1) g join generate_series(0, 99999999) i on k = i % 20000000 - 1"
+	var sent sync.WaitGroup
+	sent.Go(func() { _, _ = query(t.Context(), first, sql) })
+	awaitAnswer(t, watcher, "select count(*) > 0 from zarrow.stages where id = 2 and tasks > 0", "t")
+	victim.Kill()
+	sent.Wait()
+	got := ask(t, second, sql)
+	expect(t, second, "select count(*) filter (where reused) >= 2"+lastQuery, "t")
+	expect(t, second, "select 5 * count(k), 5 * count(distinct k) from big", got)
+}
+
+func TestLosingReusedOutputAfterRowsHaveBeenSent(t *testing.T) {
+	conn, all := cluster(t, 2)
+	ask(t, conn, "set shuffle_partitions = 40")
+	const sql = "select n, count(*) from (select i % 90000 as k, sum(i) as n from generate_series(1, 400000) i group by 1) g group by 1"
+	expectReuse(t, conn, sql, false)
+	ask(t, conn, "begin; declare c cursor for "+sql+"; fetch 10 from c")
+	expect(t, conn, "select bool_or(reused)"+lastQuery, "t")
+	all[1].Kill()
+	rest, err := query(t.Context(), conn, "fetch all from c")
+	must(t, err)
+
+	expect(t, conn, "select count(*) - 10 from ("+sql+") s", fmt.Sprint(len(rest.rows)))
+}
