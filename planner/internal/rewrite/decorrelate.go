@@ -211,13 +211,19 @@ func (u *unnesting) ids(in standIns) []plan.ColID {
 func (u *unnesting) groupPerValue(a *plan.Aggregate) (grouped plan.Node, in standIns, counts []plan.Def) {
 	input, in := u.push(a.Input)
 	result := &plan.Aggregate{Input: input, Keys: substituteDefs(a.Keys, in)}
-	for _, id := range u.ids(in) {
-		if !plan.Defined(a.Keys).Has(id) {
-			result.Keys = append(result.Keys, plan.Def{ID: id, Expr: u.columns.Ref(id)})
+	// The stand-ins get new ids. The aggregate may be an inner subquery's domain, which must hide those that its copy of a tree repeats.
+	below, in := in, standIns{}
+	for _, id := range u.outer.IDs() {
+		key := u.columns.Define((*u.columns)[id].Name, below[id])
+		if i := slices.IndexFunc(result.Keys, func(d plan.Def) bool { return d.Expr.Equal(key.Expr) }); i >= 0 {
+			key = result.Keys[i]
+		} else {
+			result.Keys = append(result.Keys, key)
 		}
+		in[id] = key.Ref()
 	}
 	for _, call := range a.Calls {
-		if call.Args = substitute(call.Args, in); a.Keys == nil && call.Func == function.Count {
+		if call.Args = substitute(call.Args, below); a.Keys == nil && call.Func == function.Count {
 			original := call.ID
 			call.ID = u.columns.Add((*u.columns)[original].Name, call.Type)
 			zero := plan.Const(call.Type, types.IntValue(0))
