@@ -103,16 +103,12 @@ func (p *process) addWorker(r Resources, address string) (*worker.Worker, error)
 	return w, nil
 }
 
-func (p *process) serveHTTP(address string, ready func() error) error {
+func (p *process) serveHTTP(address string, shown console.Process) error {
 	if address == "" {
 		return nil
 	}
-	server, err := console.Listen(address, console.Process{Ready: ready, Reserved: func() (bytes int64) {
-		for _, w := range p.workers {
-			bytes += w.Reserved()
-		}
-		return bytes
-	}})
+	shown.Workers = p.workers
+	server, err := console.Listen(address, shown)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/election"
 	"github.com/zarrowdb/zarrow/cluster/internal/gateway"
@@ -90,7 +91,8 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 			return err
 		}
 	}
-	return c.serveHTTP(config.HTTP, func() error { return nil }) // it answers clients even with no master or worker
+	ready := func() error { return nil } // it answers clients even with no master or worker
+	return c.serveHTTP(config.HTTP, console.Process{Ready: ready, Engine: c.engine, TLS: c.tls})
 }
 
 func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
@@ -168,7 +170,7 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 			return err
 		}
 	}
-	d := driver.New(driver.Config{Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect})
+	d := driver.New(driver.Config{Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect, Logs: config.Listen != ""})
 	c.engine.Driver = d
 	c.onClose(d.Close)
 	if len(config.ZooKeeper) == 0 { // at once, so that the first query is planned for the workers in this process

@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
+	"strings"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -27,13 +30,15 @@ type Terminal struct {
 	Printer
 	In  io.Reader
 	Out io.Writer
+	// Done, if set, is told the tag of each statement that returns no rows.
+	Done func(tag string)
 }
 
 // scriptClient is a Terminal as a session sees it.
 type scriptClient struct {
 	in io.Reader
 	*bufio.Writer
-	end context.CancelCauseFunc
+	end func(error)
 }
 
 func (c scriptClient) Terminate(cause error) { c.end(cause) }
@@ -43,34 +48,73 @@ func (c scriptClient) CopyOut(bool, int) io.WriteCloser            { return c }
 func (c scriptClient) Close() error                                { return c.Flush() }
 func (scriptClient) Notice(e *sqlerr.Error)                        { slog.Info(e.Message) }
 
-// RunScript runs statements in one session, without the wire protocol, and stops at the first error.
-// Each is read in the dialect that those before it have left. An error's position counts from the start of the script.
-func (c *Coordinator) RunScript(ctx context.Context, script string, terminal Terminal) error {
-	ctx, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	s, err := c.engine.NewSession(ctx, scriptClient{terminal.In, bufio.NewWriter(terminal.Out), end}, session.Login{User: storage.Administrator})
-	if err != nil {
-		return err
+// Shell is a session of the administrator's, without the wire protocol. Its owner must Close it.
+type Shell struct {
+	session  *session.Session
+	driver   *driver.Driver
+	terminal Terminal
+}
+
+// NewShell starts one.
+func (c *Coordinator) NewShell(ctx context.Context, terminal Terminal) (*Shell, error) {
+	s := &Shell{driver: c.engine.Driver, terminal: terminal}
+	var err error
+	client := scriptClient{terminal.In, bufio.NewWriter(terminal.Out), func(cause error) { s.session.Interrupt(cause) }}
+	s.session, err = c.engine.NewSession(ctx, client, session.Login{User: storage.Administrator})
+	return s, err
+}
+
+// Close rolls back what is not committed.
+func (s *Shell) Close(ctx context.Context) { s.session.Close(ctx) }
+
+// IsComplete reports whether a text ends with the semicolon of a statement.
+func (s *Shell) IsComplete(text string) bool {
+	text = strings.TrimSpace(text) + "\n"
+	for n := 0; n < len(text); n = parser.FirstLength(s.session.Dialect(), text) {
+		text = text[n:]
 	}
-	defer s.Close(ctx)
+	return text == "\n" || (strings.HasPrefix(strings.TrimSpace(text), "--") && strings.Count(text, "\n") == 1)
+}
+
+// Progress returns the share of the running query that is done. Any goroutine may call it.
+func (s *Shell) Progress() (share float64, running bool) {
+	for _, r := range s.driver.Queries(driver.Viewer{SeesAll: true}, 0) {
+		return r.Progress(), true
+	}
+	return 0, false
+}
+
+// Run runs statements, and stops at the first error.
+// Each is read in the dialect that those before it have left. An error's position counts from the start of the script.
+func (s *Shell) Run(ctx context.Context, script string) error {
 	for offset := 0; offset < len(script); {
-		text := script[offset:][:parser.FirstLength(s.Dialect(), script[offset:])]
-		sources, err := s.Parse(text)
+		text := script[offset:][:parser.FirstLength(s.session.Dialect(), script[offset:])]
+		sources, err := s.session.Parse(text)
 		for i := 0; err == nil && i < len(sources); i++ {
-			err = runStatement(ctx, s, sources[i], terminal)
-		}
-		if err == nil {
-			err = s.Sync(ctx)
+			err = runStatement(ctx, s.session, sources[i], s.terminal)
 		}
 		if err != nil {
+			s.session.Fail(ctx)
+		}
+		if err = cmp.Or(err, s.session.Sync(ctx)); err != nil {
 			return shifted(err, offset)
 		}
 		offset += len(text)
 	}
-	if s.Status() != session.Idle && s.HasChanges() {
+	return nil
+}
+
+// RunScript runs statements in a Shell of their own.
+func (c *Coordinator) RunScript(ctx context.Context, script string, terminal Terminal) error {
+	s, err := c.NewShell(ctx, terminal)
+	if err != nil {
+		return err
+	}
+	defer s.Close(ctx)
+	if err = s.Run(ctx, script); err == nil && s.session.Status() != session.Idle && s.session.HasChanges() {
 		return sqlerr.New(sqlerr.ActiveTransaction, "the script ends without COMMIT, so its last transaction was rolled back")
 	}
-	return nil
+	return err
 }
 
 func shifted(err error, offset int) error {
@@ -82,11 +126,14 @@ func shifted(err error, offset int) error {
 	return &placed
 }
 
-func runStatement(ctx context.Context, s *session.Session, source parser.Source, printer Printer) (err error) {
+func runStatement(ctx context.Context, s *session.Session, source parser.Source, printer Terminal) (err error) {
 	ctx, stop := s.Interruptible(ctx)
 	defer stop()
 	result, err := s.Execute(ctx, source, nil)
 	if err != nil || result.Fields == nil {
+		if err == nil && printer.Done != nil {
+			printer.Done(result.Tag(0))
+		}
 		return err
 	}
 	defer func() { result.Close(err) }()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/master"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 )
@@ -48,7 +49,7 @@ func (w *Worker) start(config WorkerConfig) (err error) {
 	if w.worker, err = w.addWorker(config.Resources, config.RPC); err != nil {
 		return err
 	}
-	if err := w.serveHTTP(config.HTTP, w.ready); err != nil {
+	if err := w.serveHTTP(config.HTTP, console.Process{Ready: w.ready}); err != nil {
 		return err
 	}
 	w.background(func(ctx context.Context) {

@@ -1,12 +1,18 @@
 package tests
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/zarrowdb/zarrow/tests/internal/rig"
 )
 
 func run(stdin string, args ...string) (output string, code int) {
@@ -81,5 +87,31 @@ func TestServeStopsCleanly(t *testing.T) {
 	code := p.Wait()
 	if left, _ := os.ReadDir(scratch); code != 0 || len(left) > 0 {
 		t.Errorf("exit %d, leaving %v", code, left)
+	}
+}
+
+func TestPromptOnATerminal(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	cmd := exec.Command(needProgram(t, "script"), "-qec", "exec "+zarrow+" sql --data "+data, os.DevNull)
+	keys, err := cmd.StdinPipe()
+	must(t, err)
+	p, err := rig.Spawn(cmd)
+	must(t, err)
+	t.Cleanup(p.Kill)
+	for _, step := range [][2]string{
+		{"", "zarrow> "}, {"select count(*) + 37\r", "-> "}, {"from people;\r", `(?s)42.*Time:.*zarrow> `}, {"\x1b[A\r", `(?s)37 from people;.*42.*zarrow> `},
+		{endless + ";\r", "░"}, {"\x03", `(?s)canceling statement.*zarrow> `}, {"half a line\x03", `(?s)line.*zarrow> `}, {"select 'on' || 'wards';\r", `(?s)onwards.*zarrow> `},
+	} {
+		from := len(p.Log()) * min(len(step[0]), 1)
+		_, err := io.WriteString(keys, step[0])
+		must(t, errors.Join(err, rig.Await(func() error {
+			if shown := p.Log()[from:]; !regexp.MustCompile(step[1]).MatchString(shown) {
+				return fmt.Errorf("after %q it shows %q", step[0], shown)
+			}
+			return nil
+		})))
+	}
+	if _, err := io.WriteString(keys, "\x04"); err != nil || p.Wait() != 0 {
+		t.Errorf("it did not leave cleanly: %v", err)
 	}
 }

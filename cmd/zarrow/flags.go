@@ -51,7 +51,7 @@ func engineFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
 func serverFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
 	engineFlags(flags, c)
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:5433", "`HOST:PORT` for PostgreSQL clients")
-	flags.StringVar(&c.HTTP, "http", "127.0.0.1:4040", "`HOST:PORT` for /healthz, /readyz and /metrics; empty for none")
+	flags.StringVar(&c.HTTP, "http", "127.0.0.1:4040", "`HOST:PORT` for the console, /healthz, /readyz and /metrics; empty for none")
 	flags.StringVar(&c.Password, "password", "", "password of the user zarrow; required off loopback")
 	flags.StringVar(&c.Cert, "tls-cert", "", "PEM `file` with the certificate for clients; those off loopback must then use TLS")
 	flags.StringVar(&c.Key, "tls-key", "", "PEM `file` with its key")

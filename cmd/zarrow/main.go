@@ -2,11 +2,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -23,11 +26,13 @@ func main() {
 		Use:               "zarrow",
 		Short:             "A distributed SQL query engine that speaks PostgreSQL's protocol",
 		Long:              "A distributed SQL query engine that speaks PostgreSQL's protocol.\nEach flag is also an environment variable: --data is ZARROW_DATA.",
+		Example:           "  zarrow demo\n  zarrow sql --data ./lake\n  zarrow serve --data ./lake",
+		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), coordinatorCommand(), workerCommand())
+	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), coordinatorCommand(), workerCommand(), versionCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "zarrow:", describe(err))
 		os.Exit(1)
@@ -65,4 +70,13 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 		}
 	})
 	return err
+}
+
+func version() string {
+	build, _ := debug.ReadBuildInfo()
+	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(build, new(debug.BuildInfo)).Main.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) { fmt.Println("zarrow", version()) }}
 }

@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,6 +58,11 @@ func coordinate(ctx context.Context, config cluster.CoordinatorConfig) error {
 	}
 	defer c.Close()
 	slog.Info("ready", "listen", c.Listen, "rpc", c.RPC, "http", c.HTTP, "user", "zarrow", "database", "zarrow")
+	host, port, _ := net.SplitHostPort(c.Listen)
+	fmt.Fprintf(os.Stderr, "Connect with: psql -h %s -p %s -U zarrow\n", host, port)
+	if c.HTTP != "" {
+		fmt.Fprintf(os.Stderr, "Console: %s://%s\n", map[bool]string{true: "http", false: "https"}[config.Cert == ""], c.HTTP)
+	}
 	<-ctx.Done()
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster"
 	"github.com/zarrowdb/zarrow/cmd/zarrow/internal/demo"
+	"github.com/zarrowdb/zarrow/cmd/zarrow/internal/prompt"
 	"github.com/zarrowdb/zarrow/cmd/zarrow/internal/render"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
@@ -20,16 +21,19 @@ func sqlCommand() *cobra.Command {
 	config := cluster.CoordinatorConfig{Workers: 1}
 	var command, file, format string
 	cmd := &cobra.Command{
-		Use: "sql", Short: "Run SQL from -c, -f or standard input, with no server", Args: cobra.NoArgs,
-		Example: "  zarrow sql --data ./lake -c 'select count(*) from orders'",
+		Use: "sql", Short: "Run SQL from -c, -f, a prompt or standard input, with no server", Args: cobra.NoArgs,
+		Example: "  zarrow sql --data ./lake\n  zarrow sql --data ./lake --format csv -f report.sql > report.csv\n  zarrow sql --data ./lake -c 'select count(*) from orders'",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			printer, err := render.New(format, cmd.OutOrStdout())
 			if err != nil {
 				return err
 			}
-			script, err := readScript(cmd, command, file)
-			if err != nil {
-				return err
+			var script string
+			interactive := !cmd.Flags().Changed("command") && command == "" && file == "" && prompt.IsTerminal()
+			if !interactive {
+				if script, err = readScript(cmd, command, file); err != nil {
+					return err
+				}
 			}
 			tuneRuntime(config.Resources)
 			c, err := cluster.StartCoordinator(config)
@@ -37,6 +41,10 @@ func sqlCommand() *cobra.Command {
 				return err
 			}
 			defer c.Close()
+			if interactive {
+				newPrinter := func(out io.Writer) (cluster.Printer, error) { return render.New(format, out) }
+				return prompt.Run(cmd.Context(), c, newPrinter, func(err error, script string) string { return describe(locate(err, script)) })
+			}
 			return locate(c.RunScript(cmd.Context(), script, cluster.Terminal{Printer: printer, In: copyInput(cmd, command, file), Out: cmd.OutOrStdout()}), script)
 		},
 	}

@@ -1,21 +1,26 @@
-// Package console serves a process's HTTP routes.
+// Package console serves a process's HTTP routes: health, metrics, and on a coordinator the pages that show its queries.
 package console
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
-	"runtime"
 	"sync"
 	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/session"
+	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 )
 
 // Process is what the routes report on.
 type Process struct {
 	// Ready returns why the process should get no new work, or nil.
-	Ready func() error
-	// Reserved returns the bytes held against its memory budget.
-	Reserved func() int64
+	Ready   func() error
+	Workers []*worker.Worker
+	// Engine is nil on a worker. TLS may be nil.
+	Engine *session.Engine
+	TLS    *tls.Config
 }
 
 // Server serves the routes until Close.
@@ -31,6 +36,9 @@ func Listen(address string, p Process) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--http: %w", err)
 	}
+	if p.TLS != nil {
+		listener = tls.NewListener(listener, p.TLS)
+	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
@@ -40,12 +48,12 @@ func Listen(address string, p Process) (*Server, error) {
 		}
 		_, _ = fmt.Fprintln(w, "ok")
 	})
-	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
-		_, _ = fmt.Fprintf(w, "# TYPE zarrow_reserved_bytes gauge\nzarrow_reserved_bytes %d\n# TYPE go_goroutines gauge\ngo_goroutines %d\n",
-			p.Reserved(), runtime.NumGoroutine())
-	})
-	s := &Server{Address: listener.Addr().String(), server: &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}}
+	routes.Handle("GET /metrics", metrics(p))
+	if p.Engine != nil {
+		newSite(p.Engine).addRoutes(routes)
+	}
+	server := &http.Server{Handler: http.NewCrossOriginProtection().Handler(routes), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	s := &Server{Address: listener.Addr().String(), server: server}
 	s.serving.Go(func() { _ = s.server.Serve(listener) }) // Serve ends only with Close
 	return s, nil
 }

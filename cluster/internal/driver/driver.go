@@ -24,6 +24,8 @@ type Config struct {
 	// Own is the coordinator's own worker. It runs light queries, and holds results on their way to the client.
 	Own     *worker.Worker
 	Connect worker.Connector
+	// Logs is set if the end of each query on workers is to be logged.
+	Logs bool
 }
 
 // Driver is safe for concurrent use.
@@ -45,6 +47,7 @@ type Driver struct {
 	membership *pb.Membership
 	active     map[exchange.QueryID]*Result
 	history    []*Record
+	totals     Totals
 	// lastQuery numbers the records, and lastRun the plans that have been submitted.
 	lastQuery, lastRun int64
 	patrol             *time.Timer // set while a query runs

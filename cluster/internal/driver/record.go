@@ -43,8 +43,9 @@ type Record struct {
 	Error string
 	Ended time.Time
 	// Changes says why it was planned again, if it was.
-	Changes []string
-	Stages  []StageRecord
+	Changes     []string
+	Stages      []StageRecord
+	MaxInFlight int64
 
 	// These are dropped from an old record. Plan's stages are as they ran.
 	Plan  *plan.Query
@@ -101,7 +102,9 @@ func (r *Record) dropDetails() {
 func (d *Driver) Note(request Request, cause error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.newRecord(request).end(cause)
+	r := d.newRecord(request)
+	r.end(cause)
+	d.count(r)
 }
 
 func (r *Record) plan(q *plan.Query) {

@@ -11,7 +11,6 @@ import (
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -34,8 +33,6 @@ type Result struct {
 	// outgrown, once set, plans the query again. delivered is set once it is too late for that.
 	outgrown  func() (*plan.Query, error)
 	delivered bool
-	// cancelled is the cause, if another goroutine has ended the query.
-	cancelled error
 
 	encoded     map[*plan.Stage]func() []byte
 	directories map[**exchange.Status][]byte
@@ -60,6 +57,7 @@ func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 	r.fingerprint(q)
 	d.step(func() {
 		r.record = d.newRecord(request)
+		r.record.MaxInFlight = options.MaxInFlight
 		r.submit(q)
 	})
 	return r
@@ -187,7 +185,7 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 	var part *exchange.Status
 	outgrown := false
 	d.step(func() {
-		if outgrown, err = r.outgrown != nil, r.cancelled; !outgrown && err == nil {
+		if outgrown = r.outgrown != nil; !outgrown {
 			part, done, err = d.scheduler.Next(r.id)
 			r.delivered = r.delivered || part != nil
 		}
@@ -234,10 +232,11 @@ func (r *Result) Close(cause error) {
 	d.step(func() {
 		r.withdraw()
 		r.record.end(cause)
-		if cause != nil {
-			slog.Info("query "+r.record.State, "query", r.record.ID, "role", r.record.Role, "sqlstate", sqlerr.From(cause).Code)
-		}
+		d.count(r.record)
 	})
+	if d.config.Logs && !r.plan.Light {
+		slog.Info("query ended", "query", r.record.ID, "role", r.record.Role, "state", r.record.State, "elapsed", r.record.Elapsed())
+	}
 }
 
 // Record returns what is known of the query.

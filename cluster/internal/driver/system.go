@@ -1,31 +1,27 @@
 package driver
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/systable"
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
 // SystemTable returns the present rows of a table in the schema zarrow, or nil if there is none of that name.
 func (d *Driver) SystemTable(name string, viewer Viewer) *plan.Table {
+	members := d.Members()
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	id, address := systable.Text("id", func(m Member) string { return m.ID }), systable.Text("address", func(m Member) string { return m.Address })
 	switch name {
 	case "workers":
-		return systable.New(name, d.peers,
-			systable.Text("id", func(p *peer) string { return p.info.Id }),
-			systable.Text("address", func(p *peer) string { return p.info.Address }),
-			systable.Text("state", func(p *peer) string { return strings.ToLower(p.state().String()) }),
-			systable.Number("cores", func(p *peer) int32 { return p.info.Cores }),
-			systable.Number("granted_cores", func(p *peer) int { return p.slots }),
-			systable.Number("memory", func(p *peer) int64 { return p.info.Memory }))
+		return systable.New(name, members.Workers, id, address,
+			systable.Text("state", func(m Member) string { return m.State }),
+			systable.Number("cores", func(m Member) int { return m.Cores }),
+			systable.Number("granted_cores", func(m Member) int { return m.Slots }),
+			systable.Number("memory", func(m Member) int64 { return m.Memory }))
 	case "coordinators":
-		return d.coordinators()
+		return systable.New(name, members.Coordinators, id, address, systable.Flag("is_master", func(m Member) bool { return m.IsMaster }))
 	case "queries":
 		return systable.New(name, d.seenBy(viewer),
 			systable.Number("id", func(r *Record) int64 { return r.ID }),
@@ -40,24 +36,6 @@ func (d *Driver) SystemTable(name string, viewer Viewer) *plan.Table {
 	default:
 		return nil
 	}
-}
-
-func (d *Driver) coordinators() *plan.Table {
-	applications := d.membership.GetApplications()
-	if applications == nil {
-		applications = []*pb.Application{d.Application}
-	}
-	return systable.New("coordinators", applications,
-		systable.Text("id", func(a *pb.Application) string { return fmt.Sprintf("%016x", a.Id) }),
-		systable.Text("address", (*pb.Application).GetAddress),
-		systable.Flag("is_master", func(a *pb.Application) bool { return d.membership != nil && a.Address == d.membership.Leader.Address }))
-}
-
-func (d *Driver) seenBy(viewer Viewer) []*Record {
-	for id, r := range d.active {
-		r.record.State = map[bool]string{true: "queued", false: "running"}[d.scheduler.IsQueued(id)]
-	}
-	return slices.DeleteFunc(slices.Clone(d.history), func(r *Record) bool { return !viewer.sees(r) })
 }
 
 func (d *Driver) stages(viewer Viewer) *plan.Table {

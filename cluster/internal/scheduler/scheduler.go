@@ -201,6 +201,9 @@ func (s *Scheduler) Close(id exchange.QueryID) {
 	s.queries = slices.DeleteFunc(s.queries, func(other *query) bool { return other == q })
 }
 
+// Cancel fails a query, which stays until Close.
+func (s *Scheduler) Cancel(id exchange.QueryID, cause error) { s.fail(s.query(id), cause) }
+
 func (s *Scheduler) fail(q *query, err error) {
 	q.err = err
 	s.release(q)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
-	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser/ast"
@@ -86,40 +85,7 @@ func (s *Session) analyze(ctx context.Context, sql string, query *ast.Select, pa
 		return nil, err
 	}
 	record := running.Record()
-	lines := record.Plan.Explain(func(stage *plan.Stage) []string { return describeStage(&record.Stages[stage.ID]) })
-	for _, change := range record.Changes {
-		lines = append(lines, "Changed: "+change)
-	}
-	return explanation(append(lines, fmt.Sprintf("Query %d: %s in %s, with the %s shuffle manager",
-		record.ID, plan.Plural(rows, "row"), milliseconds(record.Elapsed()), s.current["shuffle_manager"]))), nil
-}
 
-func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
-
-func describeStage(s *driver.StageRecord) (lines []string) {
-	for _, change := range s.Changes {
-		lines = append(lines, "changed: "+change)
-	}
-	switch {
-	case s.Tasks == 0:
-		return []string{map[bool]string{true: "not run, since its reader was reused", false: "not run, since nothing needed it"}[s.Reused]}
-	case s.Reused:
-		return []string{fmt.Sprintf("reused %s (%s)", plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))}
-	case s.Computed < s.Tasks:
-		lines = append(lines, fmt.Sprintf("computed only %d of its tasks, since the others were kept or not needed", s.Computed))
-	}
-	work := fmt.Sprintf("%s in %s wrote %s (%s)", plan.Plural(s.Tasks, "task"), milliseconds(s.Elapsed()), plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))
-	if s.Spilled > 0 {
-		work += fmt.Sprintf(", spilled %s", memory.Size(s.Spilled))
-	}
-	if s.Retried > 0 {
-		work += fmt.Sprintf(", %d retried", s.Retried)
-	}
-	read := s.Read
-	if read.LocalBlocks+read.RemoteBlocks == 0 {
-		return append(lines, work)
-	}
-	return append(lines, work, fmt.Sprintf("read %s (%s) and %s (%s), fetch wait %s, peak in flight %s",
-		plan.Plural(read.LocalBlocks, "local block"), memory.Size(read.LocalBytes), plan.Plural(read.RemoteBlocks, "remote block"),
-		memory.Size(read.RemoteBytes), milliseconds(read.Wait), memory.Size(read.PeakInFlight)))
+	return explanation(append(record.Explain(), fmt.Sprintf("Query %d: %s in %s, with the %s shuffle manager",
+		record.ID, plan.Plural(rows, "row"), driver.Milliseconds(record.Elapsed()), s.current["shuffle_manager"]))), nil
 }

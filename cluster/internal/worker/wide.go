@@ -21,9 +21,11 @@ type WideInput struct {
 
 // Directory encodes where some outputs of one stage are.
 func Directory(outputs []*exchange.Status) []byte {
-	entries := make([]exchange.Block, len(outputs))
-	for i, output := range outputs {
-		entries[i] = exchange.Block{Address: output.Address, First: exchange.PieceID{Output: output.ID}}
+	var entries []exchange.Block
+	for _, output := range outputs {
+		if len(output.Sizes) > 0 {
+			entries = append(entries, exchange.Block{Address: output.Address, First: exchange.PieceID{Output: output.ID}})
+		} // an empty one may not even exist
 	}
 	data, _ := proto.Marshal(encodeInput(entries)) // only a string that is not UTF-8 could fail, and addresses have been sent before
 	return data

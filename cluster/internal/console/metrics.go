@@ -1,0 +1,50 @@
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+func metrics(p Process) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), prometheus.CollectorFunc(p.collect))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+func (p Process) collect(out chan<- prometheus.Metric) {
+	report := func(name, help string, value float64) {
+		kind := prometheus.GaugeValue
+		if strings.HasSuffix(name, "_total") {
+			kind = prometheus.CounterValue
+		}
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("zarrow_"+name, help, nil, nil), kind, value)
+	}
+	var reserved, kept int64
+	for _, w := range p.Workers {
+		reserved, kept = reserved+w.Reserved(), kept+w.Node.IdleBytes()
+	}
+	report("reserved_bytes", "Memory that running queries hold in this process.", float64(reserved))
+	report("kept_bytes", "Memory of stage output that is kept for reuse in this process.", float64(kept))
+	if p.Engine == nil {
+		return
+	}
+	t, capacity := p.Engine.Driver.Totals(), p.Engine.Driver.Capacity()
+	report("sessions", "Open client sessions.", float64(p.Engine.Sessions()))
+	report("workers", "Workers that this coordinator can use.", float64(capacity.Workers))
+	report("slots", "Task slots granted to this coordinator.", float64(capacity.Slots))
+	report("queries_running", "Queries that are running or queued.", float64(t.Running))
+	report("queries_finished_total", "Queries that finished.", float64(t.Finished))
+	report("queries_failed_total", "Queries that failed.", float64(t.Failed))
+	report("queries_cancelled_total", "Queries that were cancelled.", float64(t.Cancelled))
+	report("query_seconds_total", "Time of the queries that have ended.", t.Time.Seconds())
+	report("tasks_total", "Their tasks' attempts.", float64(t.Tasks))
+	report("retried_tasks_total", "Their attempts after a task's first.", float64(t.Retried))
+	report("reused_stages_total", "Their stages that were reused.", float64(t.ReusedStages))
+	report("local_bytes_total", "What they read from blocks on the same worker.", float64(t.Local))
+	report("remote_bytes_total", "What they read from blocks on other workers.", float64(t.Remote))
+	report("spilled_bytes_total", "What they wrote to scratch folders.", float64(t.Spilled))
+}
