@@ -67,7 +67,10 @@ func run(ctx context.Context, shell *cluster.Shell, script string, screen *scree
 			}
 		}
 	})
-	return shell.Run(ctx, script)
+	statement, cancel := context.WithCancel(context.WithoutCancel(ctx)) // whose cause is a cancellation, and not a signal
+	defer cancel()
+	context.AfterFunc(ctx, cancel)
+	return shell.Run(statement, script)
 }
 
 // screen is the output, with a progress bar that whatever is written next replaces.
