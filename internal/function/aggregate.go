@@ -101,11 +101,11 @@ func (p *presence) dropNulls(arg *vector.Vector, groups Groups) (*vector.Vector,
 		return arg, groups.Of
 	}
 	p.seen = grow(grow(p.seen, before, true), groups.Count, false)
-	p.rows, p.of = p.rows[:0], p.of[:0]
-	for i, g := range groups.Of {
-		if !arg.IsNull(i) {
-			p.rows, p.of, p.seen[g] = append(p.rows, int32(i)), append(p.of, g), true
-		}
+	p.rows = arg.DropNulls(append(p.rows[:0], vector.Identity(len(groups.Of))...))
+	p.of = vector.Resize(p.of, len(p.rows))
+	vector.Gather(p.of, groups.Of, p.rows)
+	for _, g := range p.of {
+		p.seen[g] = true
 	}
 	p.values.Pick(arg, p.rows)
 	return &p.values, p.of

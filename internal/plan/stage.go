@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -19,6 +21,28 @@ type Query struct {
 	BroadcastThreshold int64
 	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join shuffled.
 	Shuffled map[int]func() (*Query, error)
+}
+
+// ConstantRow returns the result if it is one row that planning has already computed, and otherwise nil.
+func (q *Query) ConstantRow() *vector.Batch {
+	s := q.Stages[0]
+	project, ok := s.Root.(*Project)
+	if !ok || len(q.Stages) > 1 || q.Offset > 0 || q.Count != Unlimited {
+		return nil
+	}
+	if values, ok := project.Input.(*Values); !ok || len(values.Rows) != 1 {
+		return nil
+	}
+	row := vector.NewBatch(s.Columns.Types(s.Output))
+	for c, id := range s.Output {
+		i := slices.IndexFunc(project.Defs, func(d Def) bool { return d.ID == id && d.Expr.Op == OpConst })
+		if i < 0 {
+			return nil
+		}
+		row.Cols[c].AppendValue(project.Defs[i].Expr.Value)
+	}
+	row.Len = 1
+	return row
 }
 
 // ColumnInfo describes a column.

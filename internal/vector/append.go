@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/zarrowdb/zarrow/internal/types"
+import (
+	"cmp"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+)
 
 // AppendBytes adds one string.
 func (v *Vector) AppendBytes(s []byte) {
@@ -124,17 +128,30 @@ func Gather[T Fixed](dst, src []T, rows []int32) {
 }
 
 func (v *Vector) appendStrings(src *Vector, rows []int32) {
+	const stride = 16
+	from, codes := cmp.Or(src.Dict, src), src.Codes
 	v.Offsets = Resize(v.Offsets, v.Len+len(rows)+1)
-	offsets := v.Offsets[v.Len:]
+	offsets := v.Offsets[v.Len:][:len(rows)+1]
 	end := offsets[0]
 	for i, row := range rows {
-		end += int64(len(src.Bytes(int(row))))
+		if src.Dict != nil {
+			row = codes[row]
+		}
+		end += from.Offsets[row+1] - from.Offsets[row]
 		offsets[i+1] = end
 	}
-	v.Data = Resize(v.Data, int(end))
+	data := Resize(v.Data, int(end)+stride)
 	for i, row := range rows {
-		copy(v.Data[offsets[i]:], src.Bytes(int(row)))
+		if src.Dict != nil {
+			row = codes[row]
+		}
+		if rest, length := from.Data[from.Offsets[row]:], offsets[i+1]-offsets[i]; length <= stride && len(rest) >= stride { // one move of a fixed size beats a call to copy
+			*(*[stride]byte)(data[offsets[i]:]) = [stride]byte(rest)
+		} else {
+			copy(data[offsets[i]:], rest[:length])
+		}
 	}
+	v.Data = data[:end]
 	v.addRows(len(rows))
 }
 
@@ -168,24 +185,44 @@ func (v *Vector) Slice(src *Vector, from, to int) {
 }
 
 func (v *Vector) pickNulls(start int, src *Vector, rows []int32) {
-	if src.Valid == nil {
+	if src.Valid != nil {
+		v.PickNulls(start, src.Valid, 0, rows)
+	}
+}
+
+// PickNulls makes row start+i NULL where bit offset+rows[i] of valid is clear.
+func (v *Vector) PickNulls(start int, valid Bitmap, offset int, rows []int32) {
+	if IsIdentity(rows, len(rows)) {
+		v.copyNulls(start, &Vector{Valid: valid}, offset, offset+len(rows))
 		return
 	}
-	for i, row := range rows {
-		if !src.Valid.Has(int(row)) {
-			v.SetNull(start + i)
+	for ; len(rows) > 0; start, rows = start+64, rows[min(len(rows), 64):] {
+		var nulls uint64
+		for i, row := range rows[:min(len(rows), 64)] {
+			at := uint(offset + int(row))
+			nulls |= (^valid[at/64] >> (at % 64) & 1) << (uint(i) % 64)
 		}
+		v.setNulls(start, nulls)
+	}
+}
+
+// setNulls makes NULL the rows from start on whose bits are set.
+func (v *Vector) setNulls(start int, nulls uint64) {
+	if nulls == 0 {
+		return
+	}
+	if v.Valid == nil {
+		v.growValid()
+	}
+	word, shift := uint(start)/64, uint(start)%64
+	if v.Valid[word] &^= nulls << shift; nulls>>(64-shift) != 0 {
+		v.Valid[word+1] &^= nulls >> (64 - shift)
 	}
 }
 
 func (v *Vector) copyNulls(start int, src *Vector, from, to int) {
-	if src.Valid == nil {
-		return
-	}
-	for i := from; i < to; i++ {
-		if !src.Valid.Has(i) {
-			v.SetNull(start + i - from)
-		}
+	for at := from; at < to && src.Valid != nil; at += 64 {
+		v.setNulls(start+at-from, ^src.Valid.WordAt(at)&(1<<min(to-at, 64)-1))
 	}
 }
 

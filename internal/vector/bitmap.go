@@ -1,6 +1,9 @@
 package vector
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Bitmap is a set of row numbers, laid out as Arrow's validity buffer.
 type Bitmap []uint64
@@ -35,4 +38,26 @@ func Bit(b bool) int {
 		return 1
 	}
 	return 0
+}
+
+// WordAt returns the 64 bits from bit i on. Those past the end are set.
+func (b Bitmap) WordAt(i int) uint64 {
+	word, shift, next := uint(i)/64, uint(i)%64, ^uint64(0)
+	if int(word)+1 < len(b) {
+		next = b[word+1]
+	}
+	return b[word]>>shift | next<<(64-shift)
+}
+
+// Cleared yields the places of the clear bits from from up to to, counted from from.
+func (b Bitmap) Cleared(from, to int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := from; at < to && b != nil; at += 64 {
+			for word := ^b.WordAt(at) & (1<<min(to-at, 64) - 1); word != 0; word &= word - 1 {
+				if !yield(at - from + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
 }

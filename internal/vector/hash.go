@@ -26,13 +26,18 @@ func Hash(dst []uint64, keys []*Vector, n int) []uint64 {
 	for i := range dst {
 		dst[i] = hashSeed
 	}
+	var ofNulls []uint64 // what lies under a NULL is hashed with the rest, and put right afterwards
 	for _, key := range keys {
+		ofNulls = ofNulls[:0]
+		for i := range key.Valid.Cleared(0, n) {
+			ofNulls = append(ofNulls, mix(dst[i], hashOfNull))
+		}
 		switch {
-		case key.Valid == nil && key.Layout == types.I32:
+		case key.Layout == types.I32:
 			hashWords(dst, Values[int32](key))
-		case key.Valid == nil && key.Layout == types.I64:
+		case key.Layout == types.I64:
 			hashWords(dst, Values[int64](key))
-		case key.Valid == nil && key.IsPlain():
+		case key.IsPlain():
 			for i := range dst {
 				dst[i] = mix(dst[i], xxh3.Hash(key.Bytes(i)))
 			}
@@ -40,6 +45,10 @@ func Hash(dst []uint64, keys []*Vector, n int) []uint64 {
 			for i := range dst {
 				dst[i] = mix(dst[i], key.digest(i))
 			}
+		}
+		next := 0
+		for i := range key.Valid.Cleared(0, n) {
+			dst[i], next = ofNulls[next], next+1
 		}
 	}
 	return dst

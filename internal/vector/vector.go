@@ -113,6 +113,19 @@ func (v *Vector) growValid() {
 // IsNull reports whether row i is NULL.
 func (v *Vector) IsNull(i int) bool { return v.Valid != nil && !v.Valid.Has(i) }
 
+// DropNulls returns those of rows that are not NULL. It works in place.
+func (v *Vector) DropNulls(rows []int32) []int32 {
+	valid, n := v.Valid, 0
+	if valid == nil {
+		return rows
+	}
+	for _, row := range rows {
+		rows[n] = row
+		n += Bit(valid.Has(int(row)))
+	}
+	return rows[:n]
+}
+
 // SetNull makes row i NULL.
 func (v *Vector) SetNull(i int) {
 	if v.Valid == nil {

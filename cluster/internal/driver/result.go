@@ -21,6 +21,8 @@ type Options struct {
 	MaxInFlight int64
 	WorkerWait  time.Duration
 	Reuse       bool
+	// Analyze runs even a query whose result is known.
+	Analyze bool
 }
 
 // Result is a running query. It belongs to one goroutine, which must Close it.
@@ -45,10 +47,16 @@ type Result struct {
 	release func()
 	view    *vector.Batch
 	closed  bool
+	// constant is the one row of a query that needed no task, until it has been given.
+	constant *vector.Batch
 }
 
 // Run starts a query.
 func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
+	if row := q.ConstantRow(); row != nil && !options.Analyze { // pools and tools ask for these all the time, and a task would cost more than the rest
+		d.Note(request, nil)
+		return &Result{constant: row, closed: true}
+	}
 	last := q.Stages[len(q.Stages)-1]
 	r := &Result{
 		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
@@ -154,6 +162,10 @@ func (r *Result) Each(ctx context.Context, emit vector.Emit) error {
 }
 
 func (r *Result) next(ctx context.Context) (*vector.Batch, error) {
+	if row := r.constant; row != nil {
+		r.constant = nil
+		return row, nil
+	}
 	for r.window.Count != 0 && !r.closed {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)

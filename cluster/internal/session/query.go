@@ -22,6 +22,10 @@ func (s *Session) plan(ctx context.Context, statement planner.Statement, params 
 }
 
 func (s *Session) start(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr) (*plan.Query, *driver.Result, error) {
+	return s.run(ctx, sql, statement, params, false)
+}
+
+func (s *Session) run(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr, analyze bool) (*plan.Query, *driver.Result, error) {
 	received := time.Now()
 	planned, err := s.plan(ctx, statement, params)
 	if err != nil {
@@ -30,7 +34,8 @@ func (s *Session) start(ctx context.Context, sql string, statement planner.State
 	}
 	return planned, s.engine.Driver.Run(s.request(sql, received), planned, driver.Options{
 		Manager: s.current["shuffle_manager"], MaxInFlight: s.current.size("max_bytes_in_flight"), WorkerWait: s.current.duration("worker_wait"),
-		Reuse: s.current["stage_reuse"] == "on",
+		Reuse:   s.current["stage_reuse"] == "on",
+		Analyze: analyze,
 	}), nil
 }
 
@@ -76,7 +81,7 @@ func explanation(lines []string) *Result {
 }
 
 func (s *Session) analyze(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
-	_, running, err := s.start(ctx, sql, planner.Statement{Syntax: query}, params)
+	_, running, err := s.run(ctx, sql, planner.Statement{Syntax: query}, params, true)
 	if err != nil {
 		return nil, err
 	}

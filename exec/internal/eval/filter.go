@@ -143,9 +143,9 @@ func (w window) selector(layout []plan.ColID) selector {
 		case w.lo > w.hi:
 			return nil, nil
 		case v.Layout == types.I32:
-			return dropNulls(v, selectWindow(out, vector.Values[int32](v), rows, w.lo, uint64(w.hi-w.lo))), nil
+			return v.DropNulls(selectWindow(out, vector.Values[int32](v), rows, w.lo, uint64(w.hi-w.lo))), nil
 		default:
-			return dropNulls(v, selectWindow(out, vector.Values[int64](v), rows, w.lo, uint64(w.hi-w.lo))), nil
+			return v.DropNulls(selectWindow(out, vector.Values[int64](v), rows, w.lo, uint64(w.hi-w.lo))), nil
 		}
 	}
 }
@@ -157,19 +157,6 @@ func selectWindow[T vector.Word](out []int32, values []T, rows []int32, lo int64
 		n += vector.Bit(uint64(int64(values[row])-lo) <= span)
 	}
 	return out[:n]
-}
-
-// dropNulls works in place.
-func dropNulls(v *vector.Vector, rows []int32) []int32 {
-	if v.Valid == nil {
-		return rows
-	}
-	n := 0
-	for _, row := range rows {
-		rows[n] = row
-		n += vector.Bit(v.Valid.Has(int(row)))
-	}
-	return rows[:n]
 }
 
 func compareColumns(outcome function.Outcome, left, right int) selector {
@@ -184,7 +171,7 @@ func compareColumns(outcome function.Outcome, left, right int) selector {
 		} else {
 			kept = selectCompared(out, x.Int64s(&scratchA), y.Int64s(&scratchB), rows, outcome)
 		}
-		return dropNulls(y, dropNulls(x, kept)), nil
+		return y.DropNulls(x.DropNulls(kept)), nil
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Grouper numbers groups as a Table does, with two short cuts that need no hashing:
-// an array for one integer key whose range is small, and a cache by dictionary codes.
+// Grouper numbers groups as a Table does, with short cuts that need no hashing: an array for one integer key
+// whose range is small, a cache by dictionary codes, and one look-up for each run of equal rows.
 type Grouper struct {
 	table   *Table
 	scratch Scratch
@@ -22,6 +22,10 @@ type Grouper struct {
 	stamps  []uint64
 	missing *vector.Batch
 	rows    []int32
+
+	// changes marks the rows that differ from the one before. skipRuns counts the batches in which that will not be looked for.
+	changes  []uint8
+	skipRuns int
 }
 
 // NewGrouper returns a grouper with no groups.
@@ -59,7 +63,62 @@ func (g *Grouper) Assign(keys *vector.Batch) []int32 {
 	if g.cacheCodes(keys) {
 		return g.assignByCodes(keys)
 	}
+	if g.skipRuns--; g.skipRuns < 0 {
+		if g.findRuns(keys) {
+			return g.assignByRuns(keys)
+		}
+		g.skipRuns = 32
+	}
 	return g.table.Insert(&g.scratch, keys)
+}
+
+// findRuns sets g.rows to the first rows of the runs that are held alike, and reports whether they are few enough to pay.
+func (g *Grouper) findRuns(keys *vector.Batch) bool {
+	g.changes = vector.Resize(g.changes, keys.Len)
+	clear(g.changes)
+	g.changes[0] = 1
+	for _, key := range keys.Cols {
+		switch {
+		case key.Dict != nil:
+			markChanges(g.changes, key.Codes)
+		case key.Layout == types.I32:
+			markChanges(g.changes, vector.Values[int32](key))
+		case key.Layout == types.I64, key.Layout == types.F64:
+			markChanges(g.changes, vector.Values[int64](key))
+		default:
+			return false
+		}
+		for i := range key.Valid.Cleared(0, keys.Len) { // a NULL differs from a value, whatever lies under it
+			g.changes[i] |= uint8(vector.Bit(i > 0 && !key.IsNull(i-1)))
+			if i+1 < keys.Len && !key.IsNull(i+1) {
+				g.changes[i+1] = 1
+			}
+		}
+	}
+	g.rows = vector.Resize(g.rows, keys.Len)
+	n := 0
+	for i, change := range g.changes {
+		g.rows[n] = int32(i)
+		n += int(change)
+	}
+	g.rows = g.rows[:n]
+	return 3*n < 2*keys.Len
+}
+
+func markChanges[T vector.Word](changes []uint8, values []T) {
+	for i := 1; i < len(changes); i++ {
+		changes[i] |= uint8(vector.Bit(values[i] != values[i-1]))
+	}
+}
+
+func (g *Grouper) assignByRuns(keys *vector.Batch) []int32 {
+	g.missing.Pick(keys, g.rows)
+	ofRun, run := g.table.Insert(&g.scratch, g.missing), -1
+	for i, change := range g.changes {
+		run += int(change)
+		g.ids[i] = ofRun[run]
+	}
+	return g.ids
 }
 
 // cover widens the array to hold the keys, and reports false if that would leave it too sparse.

@@ -32,7 +32,7 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
 		if set := newIntSet(keys.Cols, e); set != nil {
 			var distinct int
 			x.dense, distinct = set.ranked()
-			rows := x.withoutNulls(keys, vector.Identity(keys.Len))
+			rows := x.withoutNulls(keys, slices.Clone(vector.Identity(keys.Len)))
 			x.arrange(rows, x.dense.ranks(nil, keys.Cols[0], rows), distinct)
 			return x
 		}
@@ -88,11 +88,13 @@ func (x *Index) Of(id int32) []int32 {
 	return x.Rows[x.Starts[id]:x.Starts[id+1]]
 }
 
+// withoutNulls works in place.
 func (x *Index) withoutNulls(keys *vector.Batch, rows []int32) []int32 {
 	for c, key := range keys.Cols {
-		if key.Valid != nil && !x.nullsMatch[c] {
-			rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return key.IsNull(int(row)) })
+		if key.Valid == nil || x.nullsMatch[c] {
+			continue
 		}
+		rows = key.DropNulls(rows)
 	}
 	return rows
 }

@@ -146,8 +146,10 @@ func (t *Table) verify(s *Scratch, keys *vector.Batch, rows []int32) []int32 {
 	clear(differs)
 	for c, key := range keys.Cols {
 		stored := t.Keys.Cols[c]
-		alike := key.Valid == nil && stored.Valid == nil && key.Layout == stored.Layout
+		alike, nullable := key.Layout == stored.Layout, key.Valid != nil || stored.Valid != nil
 		switch {
+		case nullable && alike && (key.Layout == types.I32 || key.Layout == types.I64 || key.IsPlain()):
+			compareNullable(differs, key, stored, rows, s.ids)
 		case alike && key.Layout == types.I32:
 			compareWords(differs, vector.Values[int32](key), vector.Values[int32](stored), rows, s.ids)
 		case alike && key.Layout == types.I64:
@@ -175,6 +177,22 @@ func compareWords[T vector.Word](differs []bool, keys, stored []T, rows, ids []i
 	for i, row := range rows {
 		if keys[row] != stored[ids[row]] {
 			differs[i] = true
+		}
+	}
+}
+
+func compareNullable(differs []bool, key, stored *vector.Vector, rows, ids []int32) {
+	for i, row := range rows {
+		a, b := int(row), int(ids[row])
+		switch aNull, bNull := key.IsNull(a), stored.IsNull(b); {
+		case aNull || bNull:
+			differs[i] = differs[i] || aNull != bNull
+		case key.Layout == types.I32:
+			differs[i] = differs[i] || vector.Values[int32](key)[a] != vector.Values[int32](stored)[b]
+		case key.Layout == types.I64:
+			differs[i] = differs[i] || vector.Values[int64](key)[a] != vector.Values[int64](stored)[b]
+		default:
+			differs[i] = differs[i] || !bytes.Equal(key.Bytes(a), stored.Bytes(b))
 		}
 	}
 }

@@ -9,19 +9,25 @@ import (
 // rule rewrites one of a query's trees.
 type rule func(root plan.Node, columns *plan.Columns) plan.Node
 
-var rules = []rule{
-	decorrelate,
-	pushFilters,
-	splitDistinct,
-	dropUnseenSorts,
-	limitSorts,
+// eachTree applies a rule to a whole query.
+func eachTree(r rule) func(*logical.Query) {
+	return func(q *logical.Query) { q.Rewrite(func(root plan.Node) plan.Node { return r(root, q.Columns) }) }
+}
+
+var rules = []func(*logical.Query){
+	inlineSingleUse,
+	eachTree(decorrelate),
+	eachTree(pushFilters),
+	filterShared,
+	eachTree(splitDistinct),
+	eachTree(dropUnseenSorts),
+	eachTree(limitSorts),
 }
 
 // Apply runs every rule, in order, and drops the columns that are not read.
 func Apply(q *logical.Query) {
-	inlineSingleUse(q)
-	for _, r := range rules {
-		q.Rewrite(func(root plan.Node) plan.Node { return r(root, q.Columns) })
+	for _, apply := range rules {
+		apply(q)
 	}
 	q.Prune()
 }

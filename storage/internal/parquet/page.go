@@ -31,6 +31,8 @@ type pages struct {
 	start, end int64
 	values     *vector.Vector
 	coded      bool
+	// sparse marks a coded page with NULLs, whose codes are all in places.
+	sparse     bool
 	codes      runs
 	codesAt    int64 // the row that codes has reached
 	dictionary vector.Vector
@@ -151,7 +153,7 @@ func (p *pages) loadData(h header, body []byte) error {
 	if err != nil {
 		return err
 	}
-	p.values, p.coded = &p.decoded, false
+	p.values, p.coded, p.sparse = &p.decoded, false, false
 	switch {
 	case present == 0:
 		p.spaced.Repeat(p.leaf.typ, types.Null, h.values)
@@ -161,7 +163,7 @@ func (p *pages) loadData(h header, body []byte) error {
 		return p.loadCodes(page.values, present, h.values)
 	}
 	if err = p.loadPlain(h, page.values, present); err == nil && present < h.values {
-		p.space(&p.decoded, vector.Identity(present), h.values)
+		p.space(h.values)
 	}
 	return err
 }
@@ -196,7 +198,8 @@ func (p *pages) loadCodes(data []byte, present, rows int) error {
 		return err
 	}
 	if err = p.unpackCodes(present); err == nil {
-		p.space(&p.dictionary, p.denseCodes, rows)
+		p.places, p.sparse = vector.Resize(p.places[:0], rows), true
+		spread(p.places, p.denseCodes, p.valid)
 	}
 	return err
 }
@@ -229,15 +232,29 @@ func (p *pages) checkCodes(codes []int32) error {
 	return nil
 }
 
-// space makes the page's values from those of src that are not NULL, leaving gaps for the rest.
-func (p *pages) space(src *vector.Vector, present []int32, rows int) {
-	p.places = vector.Resize(p.places[:0], rows)
-	next := 0
-	for i := range p.places {
-		p.places[i] = present[min(next, len(present)-1)]
-		next += vector.Bit(p.valid.Has(i))
+// spread fills dst with the values of src, in order, but for a zero wherever valid has a clear bit.
+func spread[T vector.Fixed](dst, src []T, valid vector.Bitmap) {
+	var zero T
+	at := 0
+	for null := range valid.Cleared(0, len(dst)) {
+		src = src[copy(dst[at:null], src):]
+		dst[null], at = zero, null+1
 	}
-	p.spaced.Pick(src, p.places)
+	copy(dst[at:], src)
+}
+
+// space makes the page's values from the decoded ones, leaving gaps for NULLs.
+func (p *pages) space(rows int) {
+	switch p.decoded.Layout {
+	case types.I32:
+		spread(vector.Make[int32](&p.spaced, p.leaf.typ, rows), vector.Values[int32](&p.decoded), p.valid)
+	case types.I64, types.F64:
+		spread(vector.Make[int64](&p.spaced, p.leaf.typ, rows), vector.Values[int64](&p.decoded), p.valid)
+	default:
+		p.places = vector.Resize(p.places[:0], rows)
+		spread(p.places, vector.Identity(p.decoded.Len), p.valid)
+		p.spaced.Pick(&p.decoded, p.places)
+	}
 	p.spaced.AddNulls(&vector.Vector{Valid: p.valid})
 	p.values = &p.spaced
 }

@@ -154,6 +154,17 @@ func (c *column) readInPage(start int64, n int, rows []int32) (*vector.Vector, e
 		c.out.Pick(&c.dictionary, codes)
 		return &c.out, nil
 	}
+	if from := int(start - c.start); c.sparse {
+		codes := c.places[from : from+n]
+		if len(rows) < n {
+			c.picked = vector.Resize(c.picked[:0], len(rows))
+			vector.Gather(c.picked, codes, rows)
+			codes = c.picked
+		}
+		c.out.Pick(&c.dictionary, codes)
+		c.out.PickNulls(0, c.valid, from, rows)
+		return &c.out, nil
+	}
 	c.view.Slice(c.values, int(start-c.start), int(start-c.start)+n)
 	if len(rows) == n {
 		return &c.view, nil
