@@ -24,11 +24,11 @@ const (
 
 var builtInRoles = []string{Administrator, ReadAllData, WriteAllData, ReadFiles, WriteFiles}
 
-// Role is a role's entry, and Account the part of it that statements change.
-type (
-	Role    = catalog.Entry
-	Account = catalog.Account
-)
+// Role is a role's entry.
+type Role = catalog.Entry
+
+// Account is the part of a role that statements change.
+type Account = catalog.Account
 
 // Privileges is a set of letters, as in PostgreSQL's access lists.
 type Privileges string

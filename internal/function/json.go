@@ -77,6 +77,7 @@ func init() {
 	}
 }
 
+// RecordOf makes a record of the values, under the names and types of the columns.
 func RecordOf(columns []ColumnOfSet, values ...types.Value) types.Value {
 	var record []byte
 	for i, c := range columns {
