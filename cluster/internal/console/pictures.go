@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -30,14 +31,14 @@ type graph struct {
 	Edges         []edge
 }
 
-// graphOf puts each stage in the row above its first reader, and as near over it as there is room.
+// graphOf puts each stage in the row above its first reader, with each row in the order of its readers.
 func graphOf(r *driver.Record) graph {
-	const boxWidth, boxHeight, column, row = 168, 54, 184, 104
+	const boxWidth, boxHeight, column, row = 230, 54, 250, 100
 	stages := r.Plan.Stages
 	depth, over := make([]int, len(stages)), make([]int, len(stages))
 	for _, s := range slices.Backward(stages) {
 		for _, input := range s.Inputs {
-			if depth[s.ID] >= depth[input.Stage] {
+			if depth[s.ID] >= depth[input.Stage] && reads(s, input) {
 				depth[input.Stage], over[input.Stage] = depth[s.ID]+1, s.ID
 			}
 		}
@@ -47,22 +48,31 @@ func graphOf(r *driver.Record) graph {
 	for level := range slices.Max(depth) + 1 {
 		inRow := slices.DeleteFunc(slices.Clone(stages), func(s *plan.Stage) bool { return depth[s.ID] != level })
 		slices.SortStableFunc(inRow, func(a, b *plan.Stage) int { return g.Boxes[over[a.ID]].X - g.Boxes[over[b.ID]].X })
-		x := 2
-		for _, s := range inRow {
-			x = max(x, g.Boxes[over[s.ID]].X)
+		for i, s := range inRow {
 			g.Boxes[s.ID] = boxOf(s, &r.Stages[s.ID], s.ID == slow)
-			g.Boxes[s.ID].X, g.Boxes[s.ID].Y, x = x, (slices.Max(depth)-level)*row+2, x+column
+			g.Boxes[s.ID].X, g.Boxes[s.ID].Y = i*column+2, (slices.Max(depth)-level)*row+2
 		}
-		g.Width = max(g.Width, x)
+		g.Width = max(g.Width, len(inRow)*column)
 	}
 	for _, s := range stages {
 		for _, input := range s.Inputs {
-			from, to := g.Boxes[input.Stage], g.Boxes[s.ID]
-			path := fmt.Sprintf("M%d %d v20 C%[1]d %[3]d %[4]d %[5]d %[4]d %[3]d", from.X+boxWidth/2, from.Y+boxHeight, to.Y, to.X+boxWidth/2, to.Y-24)
-			g.Edges = append(g.Edges, edge{path, max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
+			if from, to := g.Boxes[input.Stage], g.Boxes[s.ID]; reads(s, input) {
+				path := fmt.Sprintf("M%d %d v20 C%[1]d %[3]d %[4]d %[5]d %[4]d %[3]d", from.X+boxWidth/2, from.Y+boxHeight, to.Y, to.X+boxWidth/2, to.Y-24)
+				g.Edges = append(g.Edges, edge{path, max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
+			}
 		}
 	}
 	return g
+}
+
+// reads tells an input whose rows flow into the stage from one that only sieves a scan, which would clutter the picture.
+func reads(s *plan.Stage, input plan.Input) (found bool) {
+	plan.Walk(s.Root, func(n plan.Node) {
+		if read, ok := n.(*plan.Read); ok && read.Input == input {
+			found = true
+		}
+	})
+	return found
 }
 
 func boxOf(planned *plan.Stage, s *driver.StageRecord, isSlowest bool) box {
@@ -121,7 +131,7 @@ func timelineOf(r *driver.Record) *timeline {
 				X: place(t.Started), Y: line.Height + float64(i*lane), Width: max(place(ends[i])-place(t.Started)-1, 1), Class: fmt.Sprint("hue", t.Stage%hues),
 				Text: fmt.Sprint(t.Stage), Title: fmt.Sprintf("stage %d, task %d: %s", t.Stage, t.Task, duration(ends[i].Sub(t.Started))),
 			}
-			if !t.Won && !t.Ended.IsZero() {
+			if !t.Won && !cmp.Or(t.Ended, r.Ended).IsZero() {
 				bar.Class = "wasted"
 			}
 			line.Bars = append(line.Bars, bar)

@@ -103,9 +103,9 @@ func verdict(r *driver.Record) (sentences []string) {
 			say("Stage %d ran %s again.", id, plan.Plural(s.Retried, "task"))
 		}
 		for _, change := range s.Changes {
-			if !strings.HasPrefix(change, "merged") {
+			if !strings.HasPrefix(change, "merged") { // too usual to be news
 				say("Stage %d %s.", id, change)
-			} // merging is too usual to be news
+			}
 		}
 	}
 	return sentences
