@@ -154,10 +154,15 @@ func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int6
 	}
 	// Values that repeat a lot, over ranges that overlap, are taken to be the same values.
 	const repeats = 4
-	apart := s.Range.Known && o.Range.Known && (types.Compare(t, s.Range.Max, o.Range.Min) < 0 || types.Compare(t, o.Range.Max, s.Range.Min) < 0)
+	overlap := 1
+	if s.Range.Known && o.Range.Known {
+		overlap = min(types.Compare(t, s.Range.Max, o.Range.Min), types.Compare(t, o.Range.Max, s.Range.Min))
+	}
 	switch {
 	case s.Distinct == 0 || o.Distinct == 0:
-	case apart || (s.Distinct*repeats > float64(rows) && o.Distinct*repeats > float64(otherRows)):
+	case overlap == 0: // as where sorted rows are cut in the middle of one value
+		merged.Distinct = s.Distinct + o.Distinct - 1
+	case overlap < 0 || (s.Distinct*repeats > float64(rows) && o.Distinct*repeats > float64(otherRows)):
 		merged.Distinct = s.Distinct + o.Distinct
 	default:
 		merged.Distinct = max(s.Distinct, o.Distinct)
