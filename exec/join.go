@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -58,12 +59,25 @@ func (j *join) buildShared(right feed, r *memory.Reservation) (*buildSide, error
 		return nil
 	})
 	if err == nil {
-		return j.index(rows), nil
+		return j.encode(j.index(rows)), nil
 	}
 	if r.Release(); errors.Is(err, errTooLarge) {
 		err = nil
 	}
 	return nil, err
+}
+
+// encode gives each column that repeats a few strings a small dictionary, so that what follows the join works on each just once.
+func (j *join) encode(side *buildSide) *buildSide {
+	const mostStrings = 1024
+	_, keys := j.KeyExprs()
+	for i, col := range side.rows.Cols {
+		if col.Layout != types.Bytes || col.Len < 4*mostStrings || slices.Contains(keyPlaces(keys, j.right), i) {
+			continue
+		}
+		side.rows.Cols[i] = cmp.Or(hashtable.Encode(col, mostStrings), col)
+	}
+	return side
 }
 
 // fits reserves for a build side. Its first batch always fits.

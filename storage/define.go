@@ -259,8 +259,8 @@ func (t *Transaction) changeable(ctx context.Context, kind Kind, name Name, need
 	}
 }
 
-// IsAbsence reports whether an error says that a schema or relation does not exist.
-func IsAbsence(err error) bool {
+// isAbsence reports whether an error says that a schema or relation does not exist.
+func isAbsence(err error) bool {
 	return err != nil && (sqlerr.From(err).Code == sqlerr.UndefinedTable || sqlerr.From(err).Code == sqlerr.InvalidSchemaName)
 }
 
@@ -269,7 +269,7 @@ func (t *Transaction) Drop(ctx context.Context, kind Kind, names []Name, ifExist
 	var named []*catalog.Entry
 	for _, name := range names {
 		switch e, err := t.owned(ctx, kind, name); {
-		case ifExists && IsAbsence(err):
+		case ifExists && isAbsence(err):
 			t.session.Notice(sqlerr.New(sqlerr.From(err).Code, "%v, skipping", err))
 		case err != nil:
 			return err

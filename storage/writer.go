@@ -97,8 +97,8 @@ func NewTableWriter(sink plan.Sink) *TableWriter {
 	return w
 }
 
-// NotNullError refuses a NULL.
-func NotNullError(table, column string) error {
+// notNullError refuses a NULL.
+func notNullError(table, column string) error {
 	return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, table)
 }
 
@@ -106,7 +106,7 @@ func NotNullError(table, column string) error {
 func (w *TableWriter) Write(ctx context.Context, b *vector.Batch) error {
 	for i, f := range w.sink.Fields {
 		if v := b.Cols[i]; f.NotNull && v.Valid != nil && v.Valid.Count(v.Len) < v.Len {
-			return NotNullError(w.sink.Name, f.Name)
+			return notNullError(w.sink.Name, f.Name)
 		}
 	}
 	const maxFileBytes = 256 << 20

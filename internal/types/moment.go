@@ -153,8 +153,8 @@ func (r *momentReader) offset() bool {
 	return hours != ""
 }
 
-// MonthNamed returns the month of which word is the English name, or three or more letters of it, and otherwise 0.
-func MonthNamed(word string) int {
+// monthNamed returns the month of which word is the English name, or three or more letters of it, and otherwise 0.
+func monthNamed(word string) int {
 	for month := time.January; month <= time.December; month++ {
 		if abbreviates(word, month.String()) {
 			return int(month)
@@ -183,8 +183,8 @@ func (r *momentReader) word() bool {
 			r.Clock += 12 * MicrosPerHour
 		}
 		return r.HasClock
-	case r.month == 0 && MonthNamed(word) != 0:
-		r.month = MonthNamed(word)
+	case r.month == 0 && monthNamed(word) != 0:
+		r.month = monthNamed(word)
 		return true
 	}
 	for day := time.Sunday; day <= time.Saturday; day++ {

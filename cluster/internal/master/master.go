@@ -41,8 +41,8 @@ type Member struct {
 	update func(*pb.Membership)
 }
 
-// ErrNotLeading refuses a registration.
-var ErrNotLeading = errors.New("that coordinator is not the master")
+// errNotLeading refuses a registration.
+var errNotLeading = errors.New("that coordinator is not the master")
 
 // New returns a master that does not lead.
 func New() *Master { return new(Master) }
@@ -77,14 +77,14 @@ func (m *Master) stepDown() {
 func (m *Master) admit(epoch int64) (*term, error) {
 	switch {
 	case !m.self || time.Now().Before(m.fencedUntil):
-		return nil, ErrNotLeading
+		return nil, errNotLeading
 	case epoch > m.leader.Epoch:
 		if m.leader.Epoch > 0 { // a master that needed no election has no successor
 			slog.Warn("stepping down: there has been a later master", "epoch", m.leader.Epoch, "later", epoch)
 			m.stepDown()
 			m.fencedUntil = time.Now().Add(fenceMemory)
 		}
-		return nil, ErrNotLeading
+		return nil, errNotLeading
 	case m.term == nil:
 		m.term = &term{leader: m.leader, over: make(chan struct{}), workers: map[string]*Member{}, watchers: map[uint64]*Member{}}
 	}
@@ -146,6 +146,6 @@ func (m *Master) Follow(ctx context.Context, a *pb.Application, epoch int64, upd
 	case <-ctx.Done():
 		return nil
 	case <-member.Over:
-		return ErrNotLeading
+		return errNotLeading
 	}
 }

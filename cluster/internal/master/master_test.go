@@ -56,7 +56,7 @@ func testEpochFencesADeposedMaster(t *testing.T) {
 	if err := f.pass(&pb.Leadership{Address: "new", Epoch: 2}); err != nil || f.pass(old) == nil {
 		t.Errorf("a member that has seen epoch 2 listens to epoch 1, %v", err)
 	}
-	if _, err := m.AddWorker(&pb.Worker{Id: "b"}, f.current()); !errors.Is(err, ErrNotLeading) || member.check() == nil {
+	if _, err := m.AddWorker(&pb.Worker{Id: "b"}, f.current()); !errors.Is(err, errNotLeading) || member.check() == nil {
 		t.Errorf("the old master goes on, %v", err)
 	}
 	if _, err := m.AddWorker(&pb.Worker{Id: "a"}, 1); err == nil {

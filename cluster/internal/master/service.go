@@ -26,7 +26,7 @@ func (m *Member) check() error {
 	}
 	select {
 	case <-m.Over:
-		return ErrNotLeading
+		return errNotLeading
 	default:
 		return nil
 	}

@@ -59,12 +59,12 @@ func (o *Output) Add(partition int, b *vector.Batch) error {
 	if !o.reservation.TryGrow(max(b.Footprint(), b.Size()) + perColumn*int64(len(b.Cols))) {
 		return o.Spill(partition, b)
 	}
-	o.pieces, o.rows = append(o.pieces, piece{partition: int32(partition), size: SizeOf(b), batch: b}), o.rows+int64(b.Len)
+	o.pieces, o.rows = append(o.pieces, piece{partition: int32(partition), size: sizeOf(b), batch: b}), o.rows+int64(b.Len)
 	return nil
 }
 
-// SizeOf returns what a piece counts for: the bytes of its Arrow buffers, and at least one.
-func SizeOf(b *vector.Batch) uint32 { return uint32(max(b.Size(), 1)) }
+// sizeOf returns what a piece counts for: the bytes of its Arrow buffers, and at least one.
+func sizeOf(b *vector.Batch) uint32 { return uint32(max(b.Size(), 1)) }
 
 // Spill is Add for a piece that must go to disk. The batch stays the caller's.
 func (o *Output) Spill(partition int, b *vector.Batch) error {
@@ -73,7 +73,7 @@ func (o *Output) Spill(partition int, b *vector.Batch) error {
 		return err
 	}
 	o.rows += int64(b.Len)
-	return o.AddEncoded(partition, SizeOf(b), encoded)
+	return o.AddEncoded(partition, sizeOf(b), encoded)
 }
 
 // AddEncoded writes a piece to disk.

@@ -84,8 +84,8 @@ func (s *Store) Shelve(id OutputID, label Label) {
 	}
 }
 
-// ErrEvicted reports that no output has a label any more.
-var ErrEvicted = errors.New("the output is no longer kept")
+// errEvicted reports that no output has a label any more.
+var errEvicted = errors.New("the output is no longer kept")
 
 // Claim gives the output with a label one more name, and copies nothing.
 func (s *Store) Claim(label Label, id OutputID) (*Status, error) {
@@ -94,7 +94,7 @@ func (s *Store) Claim(label Label, id OutputID) (*Status, error) {
 	if o := s.labelled[label]; o != nil {
 		return s.name(o, id), nil
 	}
-	return nil, ErrEvicted
+	return nil, errEvicted
 }
 
 // Labels lists all that can be claimed.

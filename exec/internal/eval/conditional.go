@@ -114,7 +114,7 @@ func (p *Program) choice(e *plan.Expr) step {
 				return nil, err
 			}
 			m.add(v, taken)
-			open = Without(open[:0], open, taken)
+			open = without(open[:0], open, taken)
 		}
 		return m.finish(), nil
 	}
@@ -144,8 +144,8 @@ func (p *Program) coalesce(e *plan.Expr) step {
 	}
 }
 
-// Without appends to dst the rows that are not in taken. Both rise, and taken is a subset. dst may be rows[:0].
-func Without(dst, rows, taken []int32) []int32 {
+// without appends to dst the rows that are not in taken. Both rise, and taken is a subset. dst may be rows[:0].
+func without(dst, rows, taken []int32) []int32 {
 	if len(taken) == len(rows) {
 		return dst
 	}

@@ -105,9 +105,9 @@ func anyOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
 			if err != nil {
 				return nil, err
 			}
-			open = Without(open[:0], open, passed)
+			open = without(open[:0], open, passed)
 		}
-		out = Without(out[:0], rows, open)
+		out = without(out[:0], rows, open)
 		return out, nil
 	}
 }

@@ -86,7 +86,7 @@ func (disk) Open(_ context.Context, info Info) (File, error) {
 func (f diskFile) check() error {
 	info, err := f.Stat()
 	if err == nil && f.version != "" && portable(describe("", info).Version) != portable(f.version) {
-		return ErrChanged
+		return errChanged
 	}
 	return err
 }

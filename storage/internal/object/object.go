@@ -36,7 +36,7 @@ type File interface {
 	io.ReaderAt
 	// Prefetch announces reads, so that a store with a long round trip can make them at once.
 	Prefetch(spans []Span) error
-	// Close returns ErrChanged if what was read cannot be trusted.
+	// Close returns errChanged if what was read cannot be trusted.
 	Close() error
 }
 
@@ -52,8 +52,8 @@ type Writer interface {
 	Abort()
 }
 
-// ErrChanged reports a file that is no longer the version that was asked for.
-var ErrChanged = errors.New("it changed while the query was reading it")
+// errChanged reports a file that is no longer the version that was asked for.
+var errChanged = errors.New("it changed while the query was reading it")
 
 // Store is a place for files. What is absent is reported as fs.ErrNotExist.
 type Store interface {
@@ -134,8 +134,8 @@ func Failure(verb, path string, err error) error {
 		return err
 	case isKnown:
 		failure = known
-	case errors.Is(err, ErrChanged):
-		failure = sqlerr.New(sqlerr.SerializationFailure, "%v", ErrChanged).WithHint("Run the query again.")
+	case errors.Is(err, errChanged):
+		failure = sqlerr.New(sqlerr.SerializationFailure, "%v", errChanged).WithHint("Run the query again.")
 	case errors.Is(err, fs.ErrNotExist):
 		failure = sqlerr.New(sqlerr.UndefinedFile, "no such file or folder")
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):

@@ -75,7 +75,7 @@ func s3(path string, request func(key) error) error {
 	case response.StatusCode == http.StatusNotFound && response.Code != minio.NoSuchBucket:
 		return fs.ErrNotExist
 	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict:
-		return ErrChanged
+		return errChanged
 	default:
 		return &fs.PathError{Op: "request", Path: path, Err: err}
 	}
@@ -177,7 +177,7 @@ func (b bucket) Claim(ctx context.Context, path string, data []byte) error {
 	if stored, _ := b.Read(ctx, path); bytes.Equal(stored, data) {
 		return nil
 	}
-	if errors.Is(err, ErrChanged) {
+	if errors.Is(err, errChanged) {
 		return fs.ErrExist
 	}
 	return err
