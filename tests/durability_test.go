@@ -89,7 +89,8 @@ func TestAFullDiskFailsOnlyItsStatement(t *testing.T) {
 	warehouse := t.TempDir()
 	must(t, syscall.Mount("tmpfs", warehouse, "tmpfs", 0, "size=512k"))
 	t.Cleanup(func() { must(t, syscall.Unmount(warehouse, syscall.MNT_DETACH)) })
-	conn := connect(t, serve(t, "--warehouse", warehouse).DSN())
+	// With more cores, the other tasks of a failed statement give their space back a moment after it ends, and the disk would not stay full.
+	conn := connect(t, serve(t, "--warehouse", warehouse, "--cores", "1").DSN())
 	ask(t, conn, "create table small as select 1::float8 as n")
 	expectError(t, conn, "insert into small select random() from generate_series(1, 300000)", "53100")
 	ask(t, conn, "insert into small values (2)")

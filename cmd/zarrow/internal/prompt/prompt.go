@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/zarrowdb/zarrow/cluster"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
 // Run reads and runs statements until the input ends. report shows an error in a script.
@@ -43,7 +44,7 @@ func Run(ctx context.Context, c *cluster.Coordinator, newPrinter func(io.Writer)
 		}
 		began := time.Now()
 		if err := run(ctx, shell, script, screen); err != nil {
-			screen.say("error: " + report(err, script))
+			screen.say("error: " + report(sqlerr.From(err), script))
 		} else {
 			screen.say(fmt.Sprintf("Time: %.1f ms", time.Since(began).Seconds()*1000))
 		}
