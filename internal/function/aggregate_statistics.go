@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -157,12 +158,20 @@ func exactVariance(r *row, spent int64, root bool) (types.Value, error) {
 	if n <= spent {
 		return types.Null, nil
 	}
+	// The root's digits are within those of precise while the spread has at most 20.
+	rootOf := func(spread, pairs types.Int128) (types.Value, error) {
+		return types.Value{Bits: preciseOf(spread).over(preciseOf(pairs)).sqrt().times(preciseOf(types.Pow10[r.result.Scale])).over(preciseOf(types.Pow10[scale])).rounded()}, nil
+	}
+	if squares := words[squaresAt]; root && n < 1<<20 && squares < 1<<42 && slices.Max(words[squaresAt+1:]) == 0 {
+		sum := int64(words[sumAt]) // whose square is at most n times the squares
+		return rootOf(types.Widen(n*int64(squares)-sum*sum), types.Widen(n*(n-spent)))
+	}
 	sum, spread, pairs := magnitude(words[sumAt:squaresAt]), magnitude(words[squaresAt:]), big.NewInt(n)
 	spread.Sub(spread.Mul(spread, pairs), sum.Mul(sum, sum))
 	pairs.Mul(pairs, big.NewInt(n-spent))
-	if x, narrow := types.FromBig(spread); root && narrow && x.Fits(20) { // the root's digits are then within those of precise
+	if x, narrow := types.FromBig(spread); root && narrow && x.Fits(20) {
 		divisor, _ := types.FromBig(pairs)
-		return types.Value{Bits: preciseOf(x).over(preciseOf(divisor)).sqrt().times(preciseOf(types.Pow10[r.result.Scale])).over(preciseOf(types.Pow10[scale])).rounded()}, nil
+		return rootOf(x, divisor)
 	}
 	shift := int(r.result.Scale) - 2*scale
 	if root {

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -20,6 +21,8 @@ type cutter struct {
 	stages    map[*exchange]*plan.Stage
 	// parts holds the exchanges that stand for one, which are several if it follows a union.
 	parts map[*exchange][]*exchange
+	// last is the stage that gives the result: the first to be started, since each starts those that it reads.
+	last *plan.Stage
 }
 
 // stage returns the stage that writes x, and adds it and all that it reads to the query.
@@ -28,6 +31,7 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 		return s
 	}
 	s := &plan.Stage{Output: x.cols, Repeatable: true, Enough: x.enough, Rows: c.estimator.Of(x.input).Rows}
+	c.last = cmp.Or(c.last, s)
 	s.Partitioning = plan.Partitioning{
 		Scheme: x.scheme, Count: max(x.count, 1), Order: plan.SortKeys(x.order, x.cols), Fixed: c.Partitions > 0,
 		Keys: logical.Map(x.keys, func(id plan.ColID) int { return slices.Index(x.cols, id) }),
@@ -93,7 +97,7 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 		if err != nil {
 			panic(sqlerr.From(err))
 		}
-		s.Sources = shareSplits(splits, c.Slots, s.Writes)
+		s.Sources = shareSplits(splits, c.Slots, s.Writes, s == c.last && !s.Writes)
 		return &scan
 	case *plan.Series:
 		s.Sources = shareSeries(n.Count, c.Slots, s.Writes)

@@ -21,7 +21,8 @@ func taskRows(remaining, total int64, slots int, writes bool) int64 {
 }
 
 // shareSplits deals splits to tasks, in order. There is always at least one task.
-func shareSplits(splits []plan.Split, slots int, writes bool) []plan.Source {
+// Tasks whose rows are for the client are small, since the coordinator holds the whole of one's output.
+func shareSplits(splits []plan.Split, slots int, writes, forClient bool) []plan.Source {
 	var remaining int64
 	for _, split := range splits {
 		remaining += split.Rows
@@ -30,6 +31,9 @@ func shareSplits(splits []plan.Split, slots int, writes bool) []plan.Source {
 	total := remaining
 	for len(splits) > 0 || sources == nil {
 		n, target := 0, taskRows(remaining, total, slots, writes)
+		if forClient {
+			target = minTaskRows
+		}
 		for rows := int64(0); n < len(splits) && (n == 0 || rows+splits[n].Rows <= target || (writes && rows < target)); n++ {
 			rows, remaining = rows+splits[n].Rows, remaining-splits[n].Rows
 		}
