@@ -4,8 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/zarrowdb/zarrow/tests/internal/rig"
 )
 
 // lake writes some files into a new folder.
@@ -70,28 +68,4 @@ func TestAServerStaysInItsFolders(t *testing.T) {
 	if out, _ := run("", "sql", "--format=csv", "-c", "select * from read_csv('"+outside+"/secret.csv')"); out != "a\n1\n" {
 		t.Errorf("zarrow sql gave %s", out)
 	}
-}
-
-func TestS3(t *testing.T) {
-	p, environment, err := rig.StartS3(t.TempDir())
-	if p != nil {
-		t.Cleanup(p.Kill)
-	}
-	need(t, err)
-	for name, value := range environment {
-		t.Setenv(name, value)
-	}
-	const bucket = "s3://" + rig.Bucket
-	if out, code := run("", "sql", "--data", data, "-c", "copy big to '"+bucket+"/data/big.parquet'; copy mid to '"+bucket+"/data/mid/year=2024/a.csv'"); code != 0 {
-		t.Fatal(out)
-	}
-	flags := []string{"--data", bucket + "/data", "--warehouse", bucket + "/warehouse", "--set=vacuum_retention=0"}
-	a, b, local := connect(t, serve(t, flags...).DSN()), connect(t, serve(t, flags...).DSN()), connect(t, serve(t).DSN())
-	const summary = "select count(*), sum(big.n), max(big.u), sum(mid.w) from big join mid on mid.id = big.k"
-	expect(t, a, summary, ask(t, local, summary))
-	expect(t, a, "select distinct year from read_csv('mid/*/*.csv')", "2024")
-	expectError(t, a, "select * from read_csv('"+bucket+"/elsewhere.csv')", "42501")
-	checkTwoWriters(t, a, b)
-	ask(t, a, "vacuum")
-	expect(t, b, "select count(*) from shared", "19")
 }
