@@ -19,14 +19,18 @@ type generator struct {
 	*rand.Rand
 	aliases int
 	scope   []string
+	// The query aggregates if it is grouped, and then perhaps by several grouping sets.
+	grouped, sets bool
 }
 
 // Generate returns the query for a seed.
 func Generate(seed uint64) Query {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1))}
+	g.grouped = g.IntN(2) == 0
+	g.sets = g.grouped && g.IntN(2) == 0
 	with := ""
 	if g.IntN(4) == 0 {
-		with = fmt.Sprintf("with c as (select * from mid m where %s) ", g.within([]string{"m"}, func() string { return g.condition(0) }))
+		with = fmt.Sprintf("with c as (select * from mid m where %s) ", g.within([]string{"m"}, func() string { return g.filter(0) }))
 	}
 	large := g.IntN(12) == 0
 	from := g.from(large, with != "")
@@ -36,13 +40,13 @@ func Generate(seed uint64) Query {
 	}
 	where := ""
 	if g.IntN(4) > 0 {
-		where = " where " + g.condition(depth)
+		where = " where " + g.filter(depth)
 	}
 	targets, rest := g.output(depth)
 	selection := fmt.Sprintf("select %s%s from %s", g.pick("", "", "", "distinct "), strings.Join(targets, ", "), from)
 	q := Query{SQL: with + selection + where + rest}
 	if g.IntN(6) == 0 {
-		q.SQL += g.pick(" union ", " intersect ", " except ") + g.pick("", "all ") + selection + " where " + g.condition(0) + rest
+		q.SQL += g.pick(" union ", " intersect ", " except ") + g.pick("", "all ") + selection + " where " + g.filter(0) + rest
 	}
 	if q.Ordered = g.IntN(2) == 0; q.Ordered {
 		var keys []string
@@ -95,7 +99,7 @@ func (g *generator) from(large, hasCTE bool) string {
 		}
 		on := fmt.Sprintf("%s = %s.%s", g.column("id", "k", "b"), alias, own)
 		if g.scope = append(g.scope, alias); g.IntN(3) == 0 {
-			on += " and " + g.condition(0)
+			on += " and " + g.filter(0)
 		}
 		from += fmt.Sprintf(" %s join %s %s on %s", g.pick("inner", "inner", "left", "right", "full"), table, alias, on)
 	}
@@ -103,7 +107,7 @@ func (g *generator) from(large, hasCTE bool) string {
 }
 
 func (g *generator) output(depth int) (targets []string, rest string) {
-	if g.IntN(2) == 0 {
+	if !g.grouped {
 		for range 1 + g.IntN(3) {
 			targets = append(targets, g.value(depth))
 		}
@@ -122,7 +126,11 @@ func (g *generator) output(depth int) (targets []string, rest string) {
 		targets = append(targets, g.aggregate())
 	}
 	if keys != nil {
-		rest = " group by " + fmt.Sprintf(g.pick("%s", "%s", "%s", "rollup (%s)", "cube (%s)", "grouping sets (%s, ())"), strings.Join(keys, ", "))
+		form := "%s"
+		if g.sets {
+			form = g.pick("rollup (%s)", "cube (%s)", "grouping sets (%s, ())")
+		}
+		rest = " group by " + fmt.Sprintf(form, strings.Join(keys, ", "))
 	}
 	return targets, rest + g.pick("", "", " having count(*) > 1")
 }
@@ -209,6 +217,15 @@ func (g *generator) scalar(depth int) string {
 		return g.subquery(depth, func(alias string) string { return alias + ".k" }, " order by $.id desc limit 1")
 	}
 	return g.subquery(depth, func(alias string) string { return g.pick("count(*)", "count("+alias+".s) + 1", "max("+alias+".k)") }, g.pick("", "", " having count(*) > 1"))
+}
+
+// filter writes a condition of the main query. Under grouping sets it hides from PostgreSQL that
+// a key may have only one value, which leads to the wrong answer that docs/differences.md describes.
+func (g *generator) filter(depth int) string {
+	if g.sets {
+		return "(" + g.condition(depth) + ") is true"
+	}
+	return g.condition(depth)
 }
 
 func (g *generator) condition(depth int) string {
