@@ -74,6 +74,7 @@ func TestPsqlDescribes(t *testing.T) {
 	for command, want := range map[string]string{
 		`\d`: "public|people|table|zarrow", `\dt+ shop.*`: "|For sale", `\d shop.goods`: "price|numeric(8,2)", `\d+ sales`: "weight|double precision",
 		`\sv shop.dear`: "price > 100", `\dn`: "shop|zarrow", `\du`: "zarrow|Superuser", `\l`: "zarrow|zarrow|UTF8", `\df lower`: "lower|text|text",
+		`\do ||`: "|text|text|text", `\da sum`: "sum|bigint|integer",
 	} {
 		if out, err := exec.Command(needProgram(t, "psql"), "-XAt", dsn, "-c", command).CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("%s does not show %q: %v\n%s", command, want, err, out)

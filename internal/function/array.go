@@ -39,11 +39,11 @@ func init() {
 	define(AnyElement, of(text, boolean, Any, Any), boolean, SeesNulls, bindAnyElement)
 	define("unnest", of(Array), Element, Total|Set, relabel)
 	const expand = "information_schema._pg_expandarray"
-	SetColumns[expand] = []ColumnOfSet{{"x", Element}, {"n", int4}}
+	SetColumns[expand] = []ColumnOfSet{{"x", types.Type{Kind: Element}}, {"n", types.Of(int4)}}
 	define(expand, of(Array), types.Record, Total|Set, strict(func(r *row) (types.Value, error) {
 		rows := r.elements(0)
 		for i, v := range rows {
-			rows[i] = RecordOf([]ColumnOfSet{{"x", r.typ(0).Kind.Element()}, {"n", int4}}, v, types.IntValue(int64(i+1)))
+			rows[i] = RecordOf([]ColumnOfSet{{"x", types.Of(r.typ(0).Kind.Element())}, {"n", types.Of(int4)}}, v, types.IntValue(int64(i+1)))
 		}
 		return arrayOf(types.Of(types.Record), rows)
 	}))

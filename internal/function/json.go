@@ -23,7 +23,7 @@ var SetColumns = map[string][]ColumnOfSet{}
 // ColumnOfSet is a field of the records that a function gives.
 type ColumnOfSet struct {
 	Name string
-	Kind types.Kind
+	Type types.Type
 }
 
 func init() {
@@ -47,11 +47,11 @@ func init() {
 				return jsonAs(result, jsonAt(r.str(0), r.values[1:])), nil
 			}))
 			define(prefix+"_array_elements"+suffix, of(k), result, Set, strict(jsonRows(jsonb.Array, func(_, value string) types.Value { return jsonAs(result, value) })))
-			SetColumns[prefix+"_array_elements"+suffix] = []ColumnOfSet{{"value", result}}
+			SetColumns[prefix+"_array_elements"+suffix] = []ColumnOfSet{{"value", types.Of(result)}}
 			define(prefix+"_each"+suffix, of(k), types.Record, Set, strict(jsonRows(jsonb.Object, func(key, value string) types.Value {
 				return RecordOf(SetColumns[prefix+"_each"+suffix], types.TextValue(key), jsonAs(result, value))
 			})))
-			SetColumns[prefix+"_each"+suffix] = []ColumnOfSet{{"key", text}, {"value", result}}
+			SetColumns[prefix+"_each"+suffix] = []ColumnOfSet{{"key", textType}, {"value", types.Of(result)}}
 		}
 		define(prefix+"_object_keys", of(k), text, Set, strict(jsonRows(jsonb.Object, func(key, _ string) types.Value { return types.TextValue(key) })))
 		define(prefix+"_typeof", of(k), text, Total, mapText(func(value string) string { return jsonb.KindOf(value).String() }))
@@ -81,7 +81,7 @@ func init() {
 func RecordOf(columns []ColumnOfSet, values ...types.Value) types.Value {
 	var record []byte
 	for i, c := range columns {
-		record = types.AppendAttribute(record, types.Attribute{Name: c.Name, Type: types.Of(c.Kind), Value: values[i]})
+		record = types.AppendAttribute(record, types.Attribute{Name: c.Name, Type: c.Type, Value: values[i]})
 	}
 	return types.TextValue(vector.String(record))
 }

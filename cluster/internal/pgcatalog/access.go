@@ -64,7 +64,7 @@ func init() {
 		return list(accessItems(map[string]storage.Privileges{owner: of.AllPrivileges()}, owner)), nil
 	})
 	function.SetColumns["aclexplode"] = []function.ColumnOfSet{
-		{Name: "grantor", Kind: types.Int8}, {Name: "grantee", Kind: types.Int8}, {Name: "privilege_type", Kind: types.Text}, {Name: "is_grantable", Kind: types.Bool},
+		{Name: "grantor", Type: typeNamed("oid")}, {Name: "grantee", Type: typeNamed("oid")}, {Name: "privilege_type", Type: typeNamed("text")}, {Name: "is_grantable", Type: typeNamed("bool")},
 	}
 	define("aclexplode(aclitem[]) setof record", explode)
 }

@@ -46,7 +46,7 @@ func init() {
 			}
 		}
 	})
-	fill("pg_depend", "objid refobjid", fillDependencies)
+	fill("pg_depend", "classid objid refclassid refobjid", fillDependencies)
 	fill("pg_database", "datacl", func(_ context.Context, c *Catalog, r *rows) { r.add(c.accessList(storage.Database)) })
 	fill("pg_collation", "oid collname", func(_ context.Context, _ *Catalog, r *rows) {
 		r.add(number(defaultCollationOID), text("default"))
@@ -121,10 +121,15 @@ func fillDependencies(_ context.Context, c *Catalog, r *rows) {
 	for _, o := range c.relations {
 		byID[o.ID()] = o
 	}
+	catalog := func(name string) types.Value { return number(definitions()["pg_catalog."+name].oid) }
+	classes, schemas, rules := catalog("pg_class"), catalog("pg_namespace"), catalog("pg_rewrite")
 	for _, o := range c.relations {
+		if o.Kind != storage.System {
+			r.add(classes, number(o.oid), schemas, number(c.schema(o.Schema).oid))
+		}
 		for _, id := range o.Reads() {
 			if read := byID[id]; read != nil {
-				r.add(ruleOf(o), number(read.oid))
+				r.add(rules, ruleOf(o), classes, number(read.oid))
 			}
 		}
 	}
@@ -231,6 +236,8 @@ func init() {
 		return number(map[bool]int{true: 6, false: -1}[strings.EqualFold(c.values[0].Str, "UTF8")]), nil
 	})
 	define("getdatabaseencoding() name", constant(text("UTF8")))
+	define("pg_client_encoding() name", constant(text("UTF8")))
+	define("pg_stat_get_numscans(oid) int8", constant(types.Null)) // scans are not counted, as pg_stat_all_tables shows too
 	define("pg_tablespace_location(oid) text", constant(text("")))
 
 	// These describe objects of kinds that Zarrow lacks, and PostgreSQL gives NULL for an object that does not exist.

@@ -3,10 +3,8 @@ package pgcatalog
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -14,8 +12,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
 )
-
-// This file describes types and functions.
 
 // pseudoTypes holds, by OID, those that no value has but that clients look for.
 var pseudoTypes = map[int64]string{705: "unknown", 2275: "cstring", 2276: "any", 2277: "anyarray", 2279: "trigger", 2281: "internal", 2283: "anyelement"}
@@ -106,106 +102,8 @@ func typeName(oid int64, modifier int32) string {
 	return t.String()
 }
 
-// procedure is a row of pg_proc.
-type procedure struct {
-	oid        int64
-	name, kind string
-	params     []int64
-	result     int64
-	traits     function.Trait
-}
-
-func (p *procedure) arguments() string {
-	names := make([]string, len(p.params))
-	for i, oid := range p.params {
-		names[i] = typeName(oid, -1)
-	}
-	if p.traits&function.Variadic != 0 && len(names) > 0 {
-		names[len(names)-1] = "VARIADIC " + names[len(names)-1]
-	}
-	return strings.Join(names, ", ")
-}
-
-type procedureList struct {
-	all    []*procedure
-	byOID  map[int64]*procedure
-	byName map[string]*procedure
-}
-
-func (l *procedureList) add(p *procedure) {
-	if p.oid = oidOf(fmt.Sprint(p.name, p.params, p.kind)); l.byOID[p.oid] == nil {
-		l.all, l.byOID[p.oid], l.byName[p.name] = append(l.all, p), p, p
-	}
-}
-
-func kindOID(k types.Kind) int64 {
-	if oid, ok := map[types.Kind]int64{function.Any: 2276, function.Array: 2277, function.Element: 2283}[k]; ok {
-		return oid
-	}
-	return int64(k.OID())
-}
-
-var procedures = sync.OnceValue(func() *procedureList {
-	l := &procedureList{byOID: map[int64]*procedure{}, byName: map[string]*procedure{}}
-	for _, e := range function.Entries() {
-		p := &procedure{name: e.Name, kind: cmp.Or(map[string]string{function.Aggregates: "a", function.Windows: "w"}[e.Section], "f"), result: kindOID(e.Returns), traits: e.Traits}
-		for _, k := range e.Params {
-			p.params = append(p.params, kindOID(k))
-		}
-		if e.Section != function.Operators {
-			l.add(p)
-		}
-	}
-	for _, o := range callable() {
-		p := &procedure{name: o.name, kind: "f", result: int64(o.result.OID()), traits: o.traits}
-		for _, t := range o.params {
-			p.params = append(p.params, int64(t.OID()))
-		}
-		l.add(p)
-	}
-	const internal = 2281
-	for _, t := range allTypes() {
-		for _, conversion := range conversions {
-			l.add(&procedure{name: converter(t, conversion), kind: "f", params: []int64{internal}, result: internal})
-		}
-	}
-	return l
-})
-
-// callable lists the overloads that SQL can name, by name.
-func callable() (all []*overload) {
-	for _, name := range slices.Sorted(maps.Keys(overloads)) {
-		if !strings.Contains(name, " ") {
-			all = append(all, overloads[name]...)
-		}
-	}
-	return all
-}
-
-func fillProcedures(_ context.Context, _ *Catalog, r *rows) {
-	for _, p := range procedures().all {
-		var params []byte
-		for _, oid := range p.params {
-			params = types.AppendElement(params, types.OID.Type(), number(oid))
-		}
-		has := func(t function.Trait) bool { return p.traits&t != 0 }
-		r.add(number(p.oid), text(p.name), text(p.name), text(p.kind), number(len(p.params)), text(string(params)), number(p.result),
-			truth(has(function.Set)), truth(!has(function.SeesNulls)), text("sv"[vector.Bit(has(function.Volatile)):][:1]))
-	}
-}
-
-func onProcedure(f func(*procedure) types.Value) body {
-	return func(c call) (types.Value, error) {
-		if p := procedures().byOID[c.values[0].Int()]; p != nil {
-			return f(p), nil
-		}
-		return types.Null, nil
-	}
-}
-
 func init() {
 	fill("pg_type", "oid typname typtype typcategory typlen typbyval typstorage typcollation typelem typarray typinput typoutput typreceive typsend", fillTypes)
-	fill("pg_proc", "oid proname prosrc prokind pronargs proargtypes prorettype proretset proisstrict provolatile", fillProcedures)
 
 	with(function.SeesNulls, define("format_type(oid, int4) text", func(c call) (types.Value, error) {
 		if c.values[1].Null {
@@ -213,17 +111,10 @@ func init() {
 		}
 		return types.Value{Str: typeName(c.values[0].Int(), int32(c.values[1].Int())), Null: c.values[0].Null}, nil
 	}))
-	for _, kind := range []string{"type", "function", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
+	for _, kind := range []string{"type", "function", "operator", "ts_config", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
 		define("pg_"+kind+"_is_visible(oid) bool", constant(truth(true)))
 	}
-	arguments := onProcedure(func(p *procedure) types.Value { return text(p.arguments()) })
-	define("pg_get_function_arguments(oid) text", arguments)
-	define("pg_get_function_identity_arguments(oid) text", arguments)
-	define("pg_get_function_result(oid) text", onProcedure(func(p *procedure) types.Value {
-		return text(strings.Repeat("SETOF ", vector.Bit(p.traits&function.Set != 0)) + typeName(p.result, -1))
-	}))
-
-	function.SetColumns["pg_get_keywords"] = []function.ColumnOfSet{{Name: "word", Kind: types.Text}, {Name: "catcode", Kind: types.Text}}
+	function.SetColumns["pg_get_keywords"] = []function.ColumnOfSet{{Name: "word", Type: typeNamed("text")}, {Name: "catcode", Type: typeNamed("text")}}
 	define("pg_get_keywords() setof record", func(call) (types.Value, error) {
 		var all [][]types.Value
 		for _, word := range slices.Sorted(maps.Keys(parser.Keywords())) {

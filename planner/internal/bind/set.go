@@ -51,10 +51,10 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 	id, n := c.columns.Add(f.Name, t), c.sets[level]
 	if n.Sets, n.Cols = append(n.Sets, call), append(n.Cols, id); t.Kind == types.Record {
 		c.shapes[id] = logical.Map(function.SetColumns[f.Name], func(c function.ColumnOfSet) plan.ColumnInfo {
-			if c.Kind == function.Element {
+			if c.Type.Kind == function.Element {
 				return plan.ColumnInfo{Name: c.Name, Type: args[0].Type.Element()}
 			}
-			return plan.ColumnInfo{Name: c.Name, Type: types.Of(c.Kind)}
+			return plan.ColumnInfo{Name: c.Name, Type: c.Type}
 		})
 	}
 	return c.columns.Ref(id)
