@@ -6,6 +6,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -143,15 +144,18 @@ func (w window) selector(layout []plan.ColID) selector {
 		case w.lo > w.hi:
 			return nil, nil
 		case v.Layout == types.I32:
-			return v.DropNulls(selectWindow(out, vector.Values[int32](v), rows, w.lo, uint64(w.hi-w.lo))), nil
+			return v.DropNulls(selectWindow(out, vector.Values[int32](v), rows, w.lo, w.hi)), nil
 		default:
-			return v.DropNulls(selectWindow(out, vector.Values[int64](v), rows, w.lo, uint64(w.hi-w.lo))), nil
+			return v.DropNulls(selectWindow(out, vector.Values[int64](v), rows, w.lo, w.hi)), nil
 		}
 	}
 }
 
-func selectWindow[T vector.Word](out []int32, values []T, rows []int32, lo int64, span uint64) []int32 {
-	n := 0
+func selectWindow[T vector.Word](out []int32, values []T, rows []int32, lo, hi int64) []int32 {
+	if len(rows) == len(values) {
+		return simd.SelectRange(out, values, lo, hi)
+	}
+	n, span := 0, uint64(hi-lo)
 	for _, row := range rows {
 		out[n] = row
 		n += vector.Bit(uint64(int64(values[row])-lo) <= span)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -67,9 +68,9 @@ func (s *intSet) filter(out []int32, key *vector.Vector) []int32 {
 	out = vector.Resize(out, key.Len)
 	switch key.Layout {
 	case types.I32:
-		return filterWords(s, out, vector.Values[int32](key))
+		return simd.SelectMembers(out, vector.Values[int32](key), s.bits, s.base, s.size)
 	case types.I64:
-		return filterWords(s, out, vector.Values[int64](key))
+		return simd.SelectMembers(out, vector.Values[int64](key), s.bits, s.base, s.size)
 	default:
 		out = out[:0]
 		for i, x := range vector.Values[types.Int128](key) {
@@ -79,16 +80,6 @@ func (s *intSet) filter(out []int32, key *vector.Vector) []int32 {
 		}
 		return out
 	}
-}
-
-func filterWords[T vector.Word](s *intSet, out []int32, keys []T) []int32 {
-	set, base, size, n := s.bits, s.base, s.size, 0
-	for i, key := range keys {
-		at := min(uint64(int64(key)-base), size)
-		out[n] = int32(i)
-		n += int(set[at/64] >> (at % 64) & 1)
-	}
-	return out[:n]
 }
 
 // rankedSet numbers an intSet's members from 0, in rising order.

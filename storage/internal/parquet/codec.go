@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -38,7 +39,7 @@ func decompress(codec compress.Compression, dst, src []byte) error {
 	switch codec {
 	case compress.Codecs.Snappy:
 		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
-			_, err = s2.Decode(dst, src)
+			err = simd.DecodeSnappy(dst, src)
 		}
 	case compress.Codecs.Zstd:
 		n, err = decodeZstd(dst, src)

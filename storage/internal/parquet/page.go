@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/parquet/compress"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -223,11 +224,8 @@ func (p *pages) unpackCodes(n int) error {
 var errCode = errors.New("damaged page: it refers to a value that its dictionary does not have")
 
 func (p *pages) checkCodes(codes []int32) error {
-	limit := uint32(p.dictionary.Len)
-	for _, code := range codes {
-		if uint32(code) >= limit {
-			return errCode
-		}
+	if len(codes) > 0 && simd.Greatest(codes) >= uint32(p.dictionary.Len) {
+		return errCode
 	}
 	return nil
 }

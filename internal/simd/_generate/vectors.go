@@ -1,0 +1,177 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// eachEight runs body for i = 0, 8, … while i is below n, which is a multiple of eight.
+func eachEight(n Register, body func(i GPVirtual)) {
+	i := GP64()
+	XORL(i.As32(), i.As32())
+	JMP(LabelRef("test"))
+	Label("loop")
+	body(i)
+	ADDQ(U8(8), i)
+	Label("test")
+	CMPQ(i, n)
+	JB(LabelRef("loop"))
+	VZEROUPPER()
+}
+
+func broadcast(r Register, width int) VecVirtual {
+	v := YMM()
+	VMOVQ(r, v.AsX())
+	if width == 4 {
+		VPBROADCASTD(v.AsX(), v)
+	} else {
+		VPBROADCASTQ(v.AsX(), v)
+	}
+	return v
+}
+
+func constant(x uint32, width int) VecVirtual {
+	r := GP64()
+	MOVL(U32(x), r.As32())
+	return broadcast(r, width)
+}
+
+func unpack() {
+	TEXT("unpackAVX2", NOSPLIT, "func(dst []int32, packed []byte, width int, layout *[64]byte, mask uint64)")
+	Doc("unpackAVX2 takes eight values at a time. layout holds the bytes that each lane needs, and then its shift.")
+	Pragma("noescape")
+	dst, n := slice("dst")
+	packed, _ := slice("packed")
+	width, layout, mask := number("width"), number("layout"), broadcast(number("mask"), 4)
+	half, bytes, shifts, v := copyOf(width), YMM(), YMM(), YMM()
+	SHRQ(U8(1), half)
+	VMOVDQU(at(layout, 0), bytes)
+	VMOVDQU(at(layout, 32), shifts)
+	eachEight(n, func(i GPVirtual) {
+		VMOVDQU(at(packed, 0), v.AsX())
+		VINSERTI128(U8(1), indexed(packed, half, 1, 0), v, v)
+		VPSHUFB(bytes, v, v)
+		VPSRLVD(shifts, v, v)
+		VPAND(mask, v, v)
+		VMOVDQU(v, indexed(dst, i, 4, 0))
+		ADDQ(width, packed)
+	})
+	RET()
+}
+
+func selections() {
+	greatest()
+	for _, width := range []int{4, 8} {
+		selectRange(width)
+		selectMembers(width)
+	}
+}
+
+func greatest() {
+	TEXT("greatestAVX2", NOSPLIT, "func(values []int32, lanes *[8]uint32)")
+	Doc("greatestAVX2 leaves in each lane the greatest of every eighth value, taken as unsigned.")
+	Pragma("noescape")
+	values, n := slice("values")
+	lanes, v := number("lanes"), YMM()
+	VMOVDQU(at(lanes, 0), v)
+	eachEight(n, func(i GPVirtual) {
+		VPMAXUD(indexed(values, i, 4, 0), v, v)
+		VMOVDQU(v, at(lanes, 0))
+	})
+	RET()
+}
+
+// selecting writes to out the numbers of the values that pass. test sets a bit for each of the eight from an address, if it does.
+func selecting(width int, test func(values Mem, passed Register)) {
+	out, _ := slice("out")
+	values, n := slice("values")
+	count, places, first, eight := GP64(), addressOf("setBits"), YMM(), constant(8, 4)
+	XORL(count.As32(), count.As32())
+	VPXOR(first, first, first)
+	eachEight(n, func(i GPVirtual) {
+		passed, rows := GP64(), YMM()
+		test(indexed(values, i, uint8(width), 0), passed.As32())
+		VPMOVZXBD(indexed(places, passed, 8, 0), rows)
+		VPADDD(first, rows, rows)
+		VMOVDQU(rows, indexed(out, count, 4, 0))
+		POPCNTL(passed.As32(), passed.As32())
+		ADDQ(passed, count)
+		VPADDD(eight, first, first)
+	})
+	Store(count, ReturnIndex(0))
+	RET()
+}
+
+// inHalves joins the sign bits that test leaves in a vector for each four of eight wide values.
+func inHalves(test func(values Mem) Register) func(Mem, Register) {
+	return func(values Mem, passed Register) {
+		high := GP32()
+		VMOVMSKPD(test(values), passed)
+		VMOVMSKPD(test(values.Offset(32)), high)
+		SHLL(U8(4), high)
+		ORL(high, passed)
+	}
+}
+
+func selectRange(width int) {
+	name := fmt.Sprintf("selectRange%dAVX2", 8*width)
+	TEXT(name, NOSPLIT, fmt.Sprintf("func(out []int32, values []int%d, shift, limit int64) int", 8*width))
+	Doc(name + " selects the values that are less than limit once shift has been added, which may wrap around.")
+	Pragma("noescape")
+	shift, limit := broadcast(number("shift"), width), broadcast(number("limit"), width)
+	if width == 8 {
+		selecting(width, inHalves(func(values Mem) Register {
+			v := YMM()
+			VPADDQ(values, shift, v)
+			VPCMPGTQ(v, limit, v)
+			return v
+		}))
+		return
+	}
+	selecting(width, func(values Mem, passed Register) {
+		v := YMM()
+		VPADDD(values, shift, v)
+		VPCMPGTD(v, limit, v)
+		VMOVMSKPS(v, passed)
+	})
+}
+
+func selectMembers(width int) {
+	name := fmt.Sprintf("selectMembers%dAVX2", 8*width)
+	TEXT(name, NOSPLIT, fmt.Sprintf("func(out []int32, values []int%d, set []uint64, base int64, size uint64) int", 8*width))
+	Doc(name + " selects the values whose distance from base is a bit of set. The bit at size is clear, and stands for all beyond.")
+	Pragma("noescape")
+	set, _ := slice("set")
+	base, size, low, zero := broadcast(number("base"), width), broadcast(number("size"), 4), constant(31, 4), YMM()
+	VPXOR(zero, zero, zero)
+	selecting(width, func(values Mem, passed Register) {
+		places, words, found, all := YMM(), YMM(), YMM(), YMM()
+		VMOVDQU(values, places)
+		if width == 4 {
+			VPSUBD(base, places, places)
+		} else {
+			Comment("A distance with a high half becomes all ones.")
+			second, high := YMM(), YMM()
+			VMOVDQU(values.Offset(32), second)
+			VPSUBQ(base, places, places)
+			VPSUBQ(base, second, second)
+			VSHUFPS(U8(0xdd), second, places, high)
+			VSHUFPS(U8(0x88), second, places, places)
+			VPCMPEQD(zero, high, high)
+			VPCMPEQD(zero, high, high)
+			VPOR(high, places, places)
+			VPERMQ(U8(0xd8), places, places)
+		}
+		VPMINUD(size, places, places)
+		VPSRLD(U8(5), places, words)
+		VPCMPEQD(all, all, all)
+		VPXOR(found, found, found)
+		VPGATHERDD(all, indexed(set, words, 4, 0), found)
+		VPANDN(low, places, places)
+		VPSLLVD(places, found, found)
+		VMOVMSKPS(found, passed)
+	})
+}

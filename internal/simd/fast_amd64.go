@@ -1,0 +1,91 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"golang.org/x/sys/cpu"
+)
+
+var enabled = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+// setBits lists, for each byte, the places of its set bits.
+var setBits = func() (places [256][8]byte) {
+	for mask := range places {
+		list := places[mask][:0]
+		for bit := range byte(8) {
+			if mask>>bit&1 != 0 {
+				list = append(list, bit)
+			}
+		}
+	}
+	return places
+}()
+
+// Each function here does as many whole groups of eight as it can, and says how far it came.
+
+func greatestFast(values []int32) (greatest uint32, done int) {
+	if !enabled {
+		return 0, 0
+	}
+	var lanes [8]uint32
+	done = len(values) &^ 7
+	greatestAVX2(values[:done], &lanes)
+	return slices.Max(lanes[:]), done
+}
+
+// AVX2 compares only signed values, so distances are counted from the least one.
+func selectRangeFast[T Word](out []int32, values []T, lo, hi int64) (selected, done int) {
+	done = len(values) &^ 7
+	switch values := any(values).(type) {
+	case []int32:
+		if lo, hi = max(lo, math.MinInt32), min(hi, math.MaxInt32); enabled && lo <= hi && hi-lo < math.MaxUint32 {
+			return selectRange32AVX2(out, values[:done], math.MinInt32-lo, math.MinInt32+hi-lo+1), done
+		}
+	case []int64:
+		if enabled && uint64(hi-lo) < math.MaxUint64 {
+			return selectRange64AVX2(out, values[:done], math.MinInt64-lo, math.MinInt64+hi-lo+1), done
+		}
+	}
+	return 0, 0
+}
+
+func selectMembersFast[T Word](out []int32, values []T, set []uint64, base int64, size uint64) (selected, done int) {
+	if !enabled || size > math.MaxInt32 {
+		return 0, 0
+	}
+	done = len(values) &^ 7
+	switch values := any(values).(type) {
+	case []int32:
+		if math.MinInt32 <= base && base <= math.MaxInt32+1-int64(size) { // so that no distance wraps around into the set
+			return selectMembers32AVX2(out, values[:done], set, base, size), done
+		}
+	case []int64:
+		return selectMembers64AVX2(out, values[:done], set, base, size), done
+	}
+	return 0, 0
+}
+
+// maxFastWidth is the most bits that lie within four bytes wherever they start.
+const maxFastWidth = 25
+
+// unpackLayouts has the layout for each width. The second four values are loaded from the byte in which they start.
+var unpackLayouts = func() (layouts [maxFastWidth + 1][64]byte) {
+	for width := range layouts {
+		for lane := range 8 {
+			bit := lane*width - lane/4*(width/2*8)
+			binary.LittleEndian.PutUint32(layouts[width][4*lane:], uint32(bit/8)*0x01010101+0x03020100)
+			layouts[width][32+4*lane] = byte(bit % 8)
+		}
+	}
+	return layouts
+}()
+
+func unpackFast(dst []int32, packed []byte, width int) bool {
+	if !enabled || width > maxFastWidth {
+		return false
+	}
+	unpackAVX2(dst, packed, width, &unpackLayouts[width], 1<<width-1)
+	return true
+}

@@ -1,0 +1,17 @@
+//go:build !amd64
+
+package simd
+
+var enabled = false
+
+func greatestFast([]int32) (greatest uint32, done int) { return 0, 0 }
+
+func selectRangeFast[T Word]([]int32, []T, int64, int64) (selected, done int) { return 0, 0 }
+
+func selectMembersFast[T Word]([]int32, []T, []uint64, int64, uint64) (selected, done int) {
+	return 0, 0
+}
+
+func unpackFast([]int32, []byte, int) bool { return false }
+
+func decodeSnappyFast(_, _ []byte) bool { return false }

@@ -1,0 +1,44 @@
+// Package simd holds the inner loops that are worth writing in assembly. Each has a plain Go twin, which serves
+// for the last few values and on any processor without AVX2.
+package simd
+
+import "math/bits"
+
+//go:generate go run -C _generate . -pkg simd -out ../kernels_amd64.s -stubs ../kernels_amd64.go
+
+// Word is a signed integer that a vector may hold.
+type Word interface{ int32 | int64 }
+
+// Greatest returns the greatest of the values, taken as unsigned, or 0 for none.
+func Greatest(values []int32) uint32 {
+	greatest, done := greatestFast(values)
+	for _, x := range values[done:] {
+		greatest = max(greatest, uint32(x))
+	}
+	return greatest
+}
+
+// SelectRange fills out with the places of the values from lo to hi, which is not less, and returns them.
+func SelectRange[T Word](out []int32, values []T, lo, hi int64) []int32 {
+	out = out[:len(values)]
+	n, done := selectRangeFast(out, values, lo, hi)
+	for i := done; i < len(values); i++ {
+		out[n] = int32(i)
+		_, above := bits.Sub64(uint64(hi-lo), uint64(int64(values[i])-lo), 0)
+		n += 1 - int(above)
+	}
+	return out[:n]
+}
+
+// SelectMembers fills out with the places of the values whose distance from base is a bit of set, and returns them.
+// The bit at size must be clear, and stands for all beyond it.
+func SelectMembers[T Word](out []int32, values []T, set []uint64, base int64, size uint64) []int32 {
+	out, set = out[:len(values)], set[:size/64+1]
+	n, done := selectMembersFast(out, values, set, base, size)
+	for i := done; i < len(values); i++ {
+		at := min(uint64(int64(values[i])-base), size)
+		out[n] = int32(i)
+		n += int(set[at/64] >> (at % 64) & 1)
+	}
+	return out[:n]
+}

@@ -1,0 +1,134 @@
+package simd
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/klauspost/compress/s2"
+)
+
+// agree runs f with the assembly and with its twin.
+func agree[T any](t *testing.T, what string, f func() T) {
+	t.Helper()
+	if !enabled {
+		t.Skip("this processor runs only the plain Go")
+	}
+	fast := f()
+	enabled = false
+	defer func() { enabled = true }()
+	if plain := f(); !reflect.DeepEqual(fast, plain) {
+		t.Fatalf("%s: the assembly gives %.80v, and its twin %.80v", what, fast, plain)
+	}
+}
+
+// near returns a number close to one at which some arithmetic wraps around.
+func near(r *rand.Rand) int64 {
+	edges := []int64{0, 0, 1 << 32, math.MinInt32, math.MaxInt32, math.MinInt64, math.MaxInt64}
+	return edges[r.IntN(len(edges))] + r.Int64N(200) - 100
+}
+
+func checkSelections[T Word](t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		values, a, b, size := make([]T, r.IntN(70)), near(r), near(r), r.Uint64N(150)
+		for i := range values {
+			values[i] = T(near(r))
+		}
+		set := []uint64{r.Uint64(), r.Uint64(), r.Uint64()}
+		set[size/64] &^= 1 << (size % 64)
+		agree(t, "SelectRange", func() []int32 { return SelectRange(make([]int32, len(values)), values, min(a, b), max(a, b)) })
+		agree(t, "SelectMembers", func() []int32 { return SelectMembers(make([]int32, len(values)), values, set, a, size) })
+	}
+}
+
+func TestSelections(t *testing.T) {
+	checkSelections[int32](t)
+	checkSelections[int64](t)
+}
+
+func TestUnpackAndGreatest(t *testing.T) {
+	packed := make([]byte, 5*32+UnpackSlack)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(packed)
+	for width := 1; width <= 32; width++ {
+		unpacked := func() []int32 {
+			values := make([]int32, 40)
+			Unpack(values, packed, width)
+			return values
+		}
+		agree(t, "Unpack", unpacked)
+		values := unpacked()[:width]
+		agree(t, "Greatest", func() uint32 { return Greatest(values) })
+	}
+}
+
+// block makes up elements of every kind, with the lengths and offsets of one of several sorts of data.
+func block(r *rand.Rand) []byte {
+	longest := []int{3, 8, 20, 64}[r.IntN(4)]
+	body, size := []byte{0, 'x'}, 1
+	for range r.IntN(300) {
+		if n := 1 + r.IntN(longest); r.IntN(5) > 0 {
+			if n > longLiteral {
+				n += r.IntN(100)
+				body = append(body, longLiteral<<2, byte(n-1))
+			} else {
+				body = append(body, byte(n-1)<<2)
+			}
+			for range n {
+				body = append(body, byte(r.IntN(12)))
+			}
+			size += n
+		}
+		length, offset := 1+r.IntN([]int{longest, 64}[r.IntN(8)/7]), min([]int{8, 1 + r.IntN(70), 1 + r.IntN(size)}[r.IntN(3)], size)
+		switch size += length; {
+		case 4 <= length && length < 12 && offset < 1<<11 && r.IntN(2) == 0:
+			body = append(body, byte(offset>>8<<5|(length-4)<<2|shortCopy), byte(offset))
+		case r.IntN(30) > 0:
+			body = binary.LittleEndian.AppendUint16(append(body, byte((length-1)<<2|mediumCopy)), uint16(offset))
+		default:
+			body = binary.LittleEndian.AppendUint32(append(body, byte((length-1)<<2|longCopy)), uint32(offset))
+		}
+	}
+	return append(binary.AppendUvarint(nil, uint64(size)), body...)
+}
+
+// checkSnappy reports whether the assembly took the block. If so its twin must agree, and either way it must keep within dst.
+func checkSnappy(t *testing.T, src []byte) bool {
+	const margin = 128
+	size, err := s2.DecodedLen(src)
+	if err != nil || size > 1<<20 {
+		return false
+	}
+	space := make([]byte, margin+size+margin)
+	dst := space[margin:][:size]
+	taken := decodeSnappyFast(dst, src)
+	if want, err := s2.Decode(nil, src); taken && (err != nil || !bytes.Equal(dst, want)) {
+		t.Fatalf("%x is decoded otherwise by the twin, which says %v", src, err)
+	}
+	if clear(dst); bytes.Count(space, []byte{0}) != len(space) {
+		t.Fatalf("%x is decoded past its ends", src)
+	}
+	return taken
+}
+
+func TestSnappy(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for range 3000 {
+		src := block(r)
+		if !checkSnappy(t, src) && enabled {
+			t.Fatalf("%x is refused", src)
+		}
+		src[r.IntN(len(src))] = byte(r.Uint32())
+		checkSnappy(t, src)
+	}
+}
+
+func FuzzSnappy(f *testing.F) {
+	for seed := range uint64(8) {
+		f.Add(block(rand.New(rand.NewPCG(seed, 3))))
+	}
+	f.Fuzz(func(t *testing.T, src []byte) { checkSnappy(t, src) })
+}
