@@ -15,7 +15,7 @@ import (
 // A partial aggregate emits its groups when it has maxPartialGroups, so that its table stays in cache.
 // If by then it has had fewer than minReduction rows for each, it passes all further rows on ungrouped.
 const (
-	maxPartialGroups = 64 << 10
+	maxPartialGroups = 64<<10 - vector.BatchSize
 	minReduction     = 1.3
 )
 

@@ -71,11 +71,11 @@ func (j *join) buildShared(right feed, r *memory.Reservation) (*buildSide, error
 func (j *join) encode(side *buildSide) *buildSide {
 	const mostStrings = 1024
 	_, keys := j.KeyExprs()
+	isKey := plan.Uses(keys...).Has
 	for i, col := range side.rows.Cols {
-		if col.Layout != types.Bytes || col.Len < 4*mostStrings || slices.Contains(keyPlaces(keys, j.right), i) {
-			continue
+		if col.Layout == types.Bytes && col.Len >= 4*mostStrings && !isKey(j.right[i]) {
+			side.rows.Cols[i] = cmp.Or(hashtable.Encode(col, mostStrings), col)
 		}
-		side.rows.Cols[i] = cmp.Or(hashtable.Encode(col, mostStrings), col)
 	}
 	return side
 }

@@ -45,6 +45,9 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 			return err
 		}
 	}
+	if n.Top != nil {
+		s.tests = append(s.tests, p.Shared.bar.test(n))
+	}
 	s.reorder()
 	buffers := p.shuffle.Reserve("a scan of " + n.Name)
 	defer buffers.Release()
@@ -57,7 +60,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 }
 
 func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split plan.Split, buffers *memory.Reservation, emit vector.Emit) (err error) {
-	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, s.bounds); err != nil {
+	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, slices.Concat(s.bounds, p.Shared.bar.bounds(n))); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error

@@ -12,6 +12,7 @@ import (
 type Shared struct {
 	mu      sync.Mutex
 	entries map[any]*sharedEntry
+	bar     bar
 }
 
 type sharedEntry struct {

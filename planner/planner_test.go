@@ -33,6 +33,7 @@ func (catalog) Table(_, name string) (*plan.Table, error) {
 		t.Fields = append(t.Fields, plan.Field{Name: column.name, Type: types.Of(types.Int8)})
 		t.Stats[column.name] = plan.FieldStats{Range: plan.Range{Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values)}}
 	}
+	t.RangeOf = func(_ plan.Split, field string) plan.Range { return t.Stats[field].Range }
 	t.Splits = func([]plan.Bound) ([]plan.Split, error) { return []plan.Split{{Rows: t.Rows}}, nil }
 	return t, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -112,7 +113,28 @@ func (s *fileSet) finish(ctx context.Context) *plan.Table {
 		}
 	}
 	s.Splits = func(bounds []plan.Bound) ([]plan.Split, error) { return s.splits(ctx, bounds) }
+	s.RangeOf = s.ranges()
 	return s.Table
+}
+
+func (s *fileSet) ranges() func(plan.Split, string) plan.Range {
+	byPath := sync.OnceValue(func() map[string]*member {
+		all := map[string]*member{}
+		for _, m := range s.members {
+			all[m.Path] = m
+		}
+		return all
+	})
+	return func(split plan.Split, field string) plan.Range {
+		m := byPath()[split.Path]
+		if _, isPartition := m.partition[field]; isPartition || m.footer == nil {
+			return plan.Range{}
+		}
+		if _, ok := m.restate(plan.Bound{Field: field}, s.typeOf(field), nil); !ok {
+			return plan.Range{}
+		}
+		return m.footer.Range(split.Group, field)
+	}
 }
 
 func (s *fileSet) typeOf(name string) types.Type {

@@ -80,16 +80,30 @@ func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
 	expect(t, conn, "select count(id) from good", "700")
 }
 
-// The join's other side has no key in the damaged row group's range, so that group is never read.
-func TestAJoinSkipsRowGroupsOutsideItsKeys(t *testing.T) {
+// withFirstGroupDamaged returns a folder with the table big, in which a query succeeds only if it skips that row group.
+func withFirstGroupDamaged(t *testing.T) string {
+	t.Helper()
 	folder := t.TempDir()
 	file, err := os.ReadFile(filepath.Join(data, "big.parquet"))
 	must(t, err)
 	copy(file[4:], bytes.Repeat([]byte{0xff}, 200))
 	must(t, os.WriteFile(filepath.Join(folder, "big.parquet"), file, 0o600))
-	conn := connect(t, serve(t, "--data", folder).DSN())
+	return folder
+}
+
+func TestAJoinSkipsRowGroupsOutsideItsKeys(t *testing.T) {
+	conn := connect(t, serve(t, "--data", withFirstGroupDamaged(t)).DSN())
 	expect(t, conn, "select count(*) from big join generate_series(9000, 18000) i on id = i", "9001")
 	expectError(t, conn, "select count(*) from big join generate_series(8999, 18000) i on id = i", "XX001")
+}
+
+func TestTheFirstRowsNeedOnlyTheirRowGroups(t *testing.T) {
+	conn := connect(t, serve(t, "--data", withFirstGroupDamaged(t), "--cores", "1").DSN())
+	last := ask(t, connect(t, serve(t).DSN()), "select count(*) - 1 from big")
+	expect(t, conn, "select id from big order by id desc limit 1", last)
+	expect(t, conn, "select max(id) from big", last)
+	expectError(t, conn, "select id from big order by id limit 1", "XX001")
+	expectError(t, conn, "select min(id) from big", "XX001")
 }
 
 func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {

@@ -23,6 +23,10 @@ type Recipe struct {
 	Inner string
 	// Finish, if set, is the scalar function of Inner's result. Where Inner is Collect, it gets the values in order, as an array.
 	Finish string
+	// OfSums, in place of Pack and Inner, gives Finish the count, the sum and the sum of squares.
+	OfSums bool
+	// Faster, if set, serves where it can: one OfSums for values that are neither DISTINCT nor volatile, and an ordered-set aggregate's for an ascending order.
+	Faster *Recipe
 	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by, and the others go to Finish.
 	WithinGroup bool
 }

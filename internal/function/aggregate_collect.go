@@ -2,11 +2,8 @@ package function
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -45,43 +42,6 @@ func init() {
 		define(name+" array", of(types.JSON.Array()), k, 0, enclosing("[", "]"))
 		defineRecipe(name+"_object_agg", of(Any, Any), k, Recipe{Pack: "json member", Inner: Collect, Finish: name + " object"})
 		define(name+" object", of(texts), k, 0, enclosing("{ ", " }"))
-	}
-	defineOrderedSets()
-}
-
-func defineOrderedSets() {
-	orderedSet := func(name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted []types.Value) (types.Value, error)) {
-		defineRecipe(name, params, returns, Recipe{Inner: Collect, Finish: "finish " + name, WithinGroup: true})
-		last := len(params) - 1
-		define("finish "+name, append(of(params[last].Array()), params[:last]...), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
-			sorted := slices.DeleteFunc(r.elements(0), func(v types.Value) bool { return v.Null })
-			if r.has(1) && r.values[1].Null {
-				return types.Null, nil
-			} else if len(sorted) > 0 {
-				return finish(r, sorted)
-			}
-			_, err := finish(r, []types.Value{{}}) // which checks the arguments
-			return types.Null, err
-		}))
-	}
-	orderedSet("mode", of(Element), Element, mode)
-	for _, k := range of(Element, f8, interval) {
-		name, pick := "percentile_cont", interpolate
-		if k == Element {
-			name, pick = "percentile_disc", func(_ types.Kind, sorted []types.Value, share float64) (types.Value, error) { //nolint:unparam // it stands in for one that can fail
-				return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)], nil
-			}
-		}
-		percentile := func(sorted []types.Value, share types.Value) (types.Value, error) {
-			if x := share.Float(); !(0 <= x && x <= 1) {
-				return failure(sqlerr.NumericOutOfRange, "percentile value %g is not between 0 and 1", x)
-			}
-			return pick(k, sorted, share.Float())
-		}
-		orderedSet(name, of(f8, k), k, func(r *row, sorted []types.Value) (types.Value, error) { return percentile(sorted, r.values[1]) })
-		orderedSet(name, of(f8.Array(), k), k.Array(), func(r *row, sorted []types.Value) (types.Value, error) {
-			return types.MapArray(types.Of(f8), r.result.Element(), r.values[1], func(share types.Value) (types.Value, error) { return percentile(sorted, share) })
-		})
 	}
 }
 
@@ -155,34 +115,4 @@ func enclosing(open, end string) binder {
 		}
 		return r.jsonResult(open + strings.Join(items, ", ") + end)
 	})
-}
-
-func mode(r *row, sorted []types.Value) (types.Value, error) {
-	best, most := sorted[0], 0
-	for start, end := 0, 0; start < len(sorted); start = end {
-		for end < len(sorted) && types.Compare(r.result, sorted[start], sorted[end]) == 0 {
-			end++
-		}
-		if end-start > most {
-			best, most = sorted[start], end-start
-		}
-	}
-	return best, nil
-}
-
-func interpolate(k types.Kind, sorted []types.Value, share float64) (types.Value, error) {
-	place, beyond := math.Modf(share * float64(len(sorted)-1))
-	low := sorted[int(place)]
-	if beyond == 0 {
-		return low, nil
-	}
-	high := sorted[int(place)+1]
-	if k == f8 {
-		return floatOf(low.Float() + beyond*(high.Float()-low.Float()))
-	}
-	step, err := types.UnpackSpan(high.Bits).Plus(types.UnpackSpan(low.Bits).Neg()).Times(beyond)
-	if err != nil {
-		return types.Null, err
-	}
-	return spanOf(types.UnpackSpan(low.Bits).Plus(step))
 }

@@ -2,9 +2,6 @@ package function
 
 import (
 	"math"
-	"math/big"
-	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -23,7 +20,7 @@ func init() {
 		pair := floatsIn(arg.Bytes(i))
 		return addMoments(state, single(pair[1], pair[0]))
 	}, mergeMoments)
-	defineStates("exact moments", num, addExactly, mergeExactly)
+
 	for _, name := range strings.Fields("variance var_samp var_pop stddev stddev_samp stddev_pop") {
 		spent, root := int64(vector.Bit(!strings.HasSuffix(name, "pop"))), strings.HasPrefix(name, "stddev")
 		defineRecipe(name, of(f8), f8, Recipe{Inner: "float moments", Finish: "float " + name})
@@ -34,10 +31,7 @@ func init() {
 			}
 			return variance, m.n > float64(spent)
 		}))
-		for _, k := range of(num, types.Int2, int4, bigint) {
-			defineRecipe(name, of(k), num, Recipe{Inner: "exact moments", Finish: "exact " + name})
-		}
-		define("exact "+name, of(bytea), num, 0, strict(func(r *row) (types.Value, error) { return exactVariance(r, spent, root) }))
+		defineExactly(name, spent, root)
 	}
 	for name, f := range map[string]func(m moments) (float64, bool){
 		"covar_pop":      func(m moments) (float64, bool) { return m.xy / m.n, true },
@@ -98,90 +92,4 @@ func ofMoments(f func(m moments) (float64, bool)) binder {
 		}
 		return types.Null, nil
 	})
-}
-
-// The exact state is words: the scale, the count, the sum in two's complement, and the sum of squares. No sum can overflow.
-const countAt, sumAt, squaresAt, exactWords = 1, 2, 5, 10
-
-func addWide(sum, x []uint64) {
-	var carry uint64
-	for i := range sum {
-		sum[i], carry = bits.Add64(sum[i], x[i], carry)
-	}
-}
-
-func addExactWords(state []byte, x *[exactWords]uint64) []byte {
-	if state == nil {
-		state = make([]byte, 8*exactWords)
-	}
-	words := vector.View[uint64](state)
-	words[0], words[countAt] = x[0], words[countAt]+x[countAt]
-	addWide(words[sumAt:squaresAt], x[sumAt:])
-	addWide(words[squaresAt:], x[squaresAt:])
-	return state
-}
-
-func addExactly(state []byte, arg *vector.Vector, i int) []byte {
-	x := arg.Wide(i)
-	words, abs := [exactWords]uint64{uint64(arg.Type.Scale), 1, x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)}, x.Abs()
-	if words[squaresAt+1], words[squaresAt] = bits.Mul64(abs.Lo, abs.Lo); abs.Hi != 0 {
-		wide := abs.Big()
-		for i, word := range wide.Mul(wide, wide).Bits() {
-			words[squaresAt+i] = uint64(word)
-		}
-	}
-	return addExactWords(state, &words)
-}
-
-func exactWordsIn(raw []byte) *[exactWords]uint64 {
-	var words [exactWords]uint64
-	copy(vector.Raw(words[:]), raw)
-	return &words
-}
-
-func mergeExactly(state, other []byte) []byte { return addExactWords(state, exactWordsIn(other)) }
-
-// magnitude reads words in two's complement, and drops the sign.
-func magnitude(words []uint64) *big.Int {
-	flip := uint64(int64(words[len(words)-1]) >> 63)
-	digits := make([]big.Word, len(words))
-	for i, word := range words {
-		digits[i] = big.Word(word ^ flip)
-	}
-	n := new(big.Int).SetBits(digits)
-	return n.Add(n, big.NewInt(int64(flip&1)))
-}
-
-func exactVariance(r *row, spent int64, root bool) (types.Value, error) {
-	words := exactWordsIn([]byte(r.str(0)))
-	n, scale := int64(words[countAt]), int(words[0])
-	if n <= spent {
-		return types.Null, nil
-	}
-	// The root's digits are within those of precise while the spread has at most 20.
-	rootOf := func(spread, pairs types.Int128) (types.Value, error) {
-		return types.Value{Bits: preciseOf(spread).over(preciseOf(pairs)).sqrt().times(preciseOf(types.Pow10[r.result.Scale])).over(preciseOf(types.Pow10[scale])).rounded()}, nil
-	}
-	if squares := words[squaresAt]; root && n < 1<<20 && squares < 1<<42 && slices.Max(words[squaresAt+1:]) == 0 {
-		sum := int64(words[sumAt]) // whose square is at most n times the squares
-		return rootOf(types.Widen(n*int64(squares)-sum*sum), types.Widen(n*(n-spent)))
-	}
-	sum, spread, pairs := magnitude(words[sumAt:squaresAt]), magnitude(words[squaresAt:]), big.NewInt(n)
-	spread.Sub(spread.Mul(spread, pairs), sum.Mul(sum, sum))
-	pairs.Mul(pairs, big.NewInt(n-spent))
-	if x, narrow := types.FromBig(spread); root && narrow && x.Fits(20) {
-		divisor, _ := types.FromBig(pairs)
-		return rootOf(x, divisor)
-	}
-	shift := int(r.result.Scale) - 2*scale
-	if root {
-		guard := types.Pow10[r.result.Scale+2].Big()
-		spread.Sqrt(spread.Quo(spread.Mul(spread, guard.Mul(guard, guard)), pairs))
-		shift, pairs = -scale-2, big.NewInt(1)
-	}
-	x, ok := types.Quotient(spread, shift, pairs)
-	if !ok {
-		return types.Null, types.ErrNumericOverflow
-	}
-	return types.Value{Bits: x}, nil
 }

@@ -66,27 +66,33 @@ func init() {
 }
 
 func (o Outcome) bind(_ []Arg, result types.Type) Kernel {
-	var scratchA, scratchB []int64
+	return (&comparison{Outcome: o, result: result}).run
+}
+
+type comparison struct {
+	Outcome
+	result      types.Type
+	left, right []int64
+}
+
+func (c *comparison) run(out *vector.Vector, args vectors, n int) error {
 	isWord := func(v *vector.Vector) bool { return v.Layout == types.I32 || v.Layout == types.I64 }
-	return func(out *vector.Vector, args []*vector.Vector, n int) error {
-		dst, a, b := vector.Make[uint8](out, result, n), args[0], args[1]
-		switch {
-		case isWord(a) && isWord(b):
-			x, y := a.Int64s(&scratchA), b.Int64s(&scratchB)
-			for i := range dst {
-				dst[i] = truth(o.Holds(vector.Bit(x[i] > y[i]) - vector.Bit(x[i] < y[i])))
-			}
-		case a.IsPlain() && o.Mirror() == o:
-			for i := range dst {
-				dst[i] = truth(bytes.Equal(a.Bytes(i), b.Bytes(i)) == (o == Equal))
-			}
-		default:
-			for i := range dst {
-				dst[i] = truth(o.Holds(vector.Compare(a, i, b, i)))
-			}
+	switch o, dst, a, b := c.Outcome, vector.Make[uint8](out, c.result, n), args[0], args[1]; {
+	case isWord(a) && isWord(b):
+		x, y := a.Int64s(&c.left)[:len(dst)], b.Int64s(&c.right)[:len(dst)]
+		for i := range dst {
+			dst[i] = uint8(o) >> (uint(vector.Bit(x[i] >= y[i])+vector.Bit(x[i] > y[i])) & 3) & 1
 		}
-		return nil
+	case a.IsPlain() && o.Mirror() == o:
+		for i := range dst {
+			dst[i] = truth(bytes.Equal(a.Bytes(i), b.Bytes(i)) == (o == Equal))
+		}
+	default:
+		for i := range dst {
+			dst[i] = truth(o.Holds(vector.Compare(a, i, b, i)))
+		}
 	}
+	return nil
 }
 
 func bindOnlyRow([]Arg, types.Type) Kernel {

@@ -138,7 +138,7 @@ var fieldSpellings = map[string]string{
 
 func init() {
 	for _, k := range of(types.Timestamptz, types.Timestamp, date, types.Time, interval) {
-		define("extract", of(text, k), num, totalIfConstant, withField(extract)).result = func(args []Arg) (types.Type, error) {
+		define("extract", of(text, k), num, totalIfConstant, byPeriod(field.steadyFor, withField(extract))).result = func(args []Arg) (types.Type, error) {
 			if args[0].Const == nil || args[0].Const.Null {
 				return types.Of(num), nil
 			}
@@ -146,12 +146,12 @@ func init() {
 			return types.Decimal(types.NarrowPrecision+vector.Bit(f.scale > 0), f.scale), err
 		}
 		if k != date {
-			define("date_part", of(text, k), f8, totalIfConstant, withField(func(f field, p parts, _ *row) (types.Value, error) {
+			define("date_part", of(text, k), f8, totalIfConstant, byPeriod(field.steadyFor, withField(func(f field, p parts, _ *row) (types.Value, error) {
 				return floatOf(float64(f.read(p)) / float64(types.Pow10[f.scale].Lo))
-			}))
+			})))
 		}
 		if k != date && k != types.Time {
-			define("date_trunc", of(text, k), k, totalIfConstant, withField(truncate))
+			define("date_trunc", of(text, k), k, totalIfConstant, byPeriod(field.period, withField(truncate)))
 		}
 	}
 	define("date_trunc", of(text, types.Timestamptz, text), types.Timestamptz, 0, withField(func(f field, _ parts, r *row) (_ types.Value, err error) {

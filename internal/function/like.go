@@ -2,9 +2,9 @@ package function
 
 import (
 	"bytes"
-	"unicode"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -23,29 +23,72 @@ func init() {
 }
 
 func bindLike(anyCase bool) binder {
-	return func(_ []Arg, result types.Type) Kernel {
-		var (
-			compiled     pattern
-			source, fold []byte
-		)
-		return func(out *vector.Vector, args vectors, n int) (err error) {
-			dst := vector.Make[uint8](out, result, n)
-			for i := range dst {
-				if text := args[1].Bytes(i); compiled == nil || !bytes.Equal(text, source) {
-					source = append(source[:0], text...)
-					if compiled, err = compilePattern(text, anyCase); err != nil {
-						return err
-					}
-				}
-				s := args[0].Bytes(i)
-				if anyCase {
-					fold = appendMapped(fold[:0], s, unicode.ToLower)
-					s = fold
-				}
-				dst[i] = truth(compiled.matches(s))
+	return func(args []Arg, _ types.Type) Kernel {
+		return (&liker{anyCase: anyCase, constant: args[1].Const != nil}).run
+	}
+}
+
+type liker struct {
+	anyCase, constant bool
+	source            []byte
+	compiled          pattern
+	folded            vector.Vector
+}
+
+func (l *liker) compile(source []byte) (err error) {
+	if l.compiled == nil || !bytes.Equal(source, l.source) {
+		l.source = append(l.source[:0], source...)
+		l.compiled, err = compilePattern(source, l.anyCase)
+	}
+	return err
+}
+
+func (l *liker) run(out *vector.Vector, args vectors, n int) error {
+	dst, strings := vector.Make[uint8](out, types.Of(boolean), n), args[0]
+	if l.anyCase {
+		lowerCase.apply(&l.folded, strings.Type, strings)
+		strings = &l.folded
+	}
+	for i := range dst {
+		if i == 0 || !l.constant {
+			if err := l.compile(args[1].Bytes(i)); err != nil {
+				return err
 			}
-			return nil
+			if part := l.compiled.longestInner(); l.constant && strings.Dict == nil && len(part) > 1 {
+				l.compiled.matchHaving(dst, strings, part)
+				return nil
+			}
 		}
+		dst[i] = truth(l.compiled.matches(strings.Bytes(i)))
+	}
+	return nil
+}
+
+// longestInner returns the longest text that a match must have somewhere between two %.
+func (p pattern) longestInner() (longest []byte) {
+	for i := 1; i < len(p)-1; i++ {
+		for _, literal := range p[i] {
+			if len(literal) > len(longest) {
+				longest = literal
+			}
+		}
+	}
+	return longest
+}
+
+// matchHaving searches for a part in all the strings at once, as they lie one after another, and tries only those where it begins.
+func (p pattern) matchHaving(dst []uint8, strings *vector.Vector, part []byte) {
+	clear(dst)
+	offsets := strings.Offsets
+	for row := 0; row < len(dst); row++ {
+		at := simd.Index(strings.Data[offsets[row]:offsets[len(dst)]], part)
+		if at < 0 {
+			return
+		}
+		for found := offsets[row] + int64(at); offsets[row+1] <= found; {
+			row++
+		}
+		dst[row] = truth(p.matches(strings.Bytes(row)))
 	}
 }
 
@@ -57,7 +100,7 @@ type segment [][]byte
 
 func compilePattern(text []byte, anyCase bool) (pattern, error) {
 	if anyCase {
-		text = appendMapped(nil, text, unicode.ToLower)
+		text = lowerCase.append(nil, text)
 	}
 	var p pattern
 	current := segment{nil}
@@ -110,7 +153,7 @@ func (g segment) cutPrefix(s []byte) (rest []byte, ok bool) {
 
 func (g segment) cutThrough(s []byte) (rest []byte, ok bool) {
 	for {
-		at := bytes.Index(s, g[0])
+		at := simd.Index(s, g[0])
 		if at < 0 {
 			return nil, false
 		}

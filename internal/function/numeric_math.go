@@ -108,6 +108,10 @@ var (
 
 func preciseOf(x types.Int128) precise {
 	const part = 1 << 32
+	if x.Hi == 0 && x.Lo < 1<<62 {
+		hi := float64(int64(x.Lo))
+		return precise{hi, float64(int64(x.Lo) - int64(hi))}
+	}
 	var sum precise
 	for _, digit := range [...]int64{x.Hi >> 32, x.Hi & (part - 1), int64(x.Lo >> 32), int64(x.Lo & (part - 1))} {
 		sum = precise{sum.hi * part, sum.lo * part}.plus(precise{float64(digit), 0})

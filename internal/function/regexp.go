@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/dfa"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -13,7 +14,7 @@ import (
 
 func init() {
 	for name, flags := range map[string]string{"~": "", "~*": "i"} {
-		define(name, of(text, text), boolean, totalIfConstant, matching(-1, flags, matches))
+		define(name, of(text, text), boolean, totalIfConstant, tester(flags))
 	}
 	define("regexp_like", of(text, text, text), boolean, 0, matching(2, "", matches)).optional(1)
 	define("substring", of(text, text), text, 0, matching(-1, "", firstGroup))
@@ -45,6 +46,21 @@ func init() {
 		}
 		return firstGroup(r, re)
 	}))
+}
+
+// tester is matching for the operators, which need only tell whether there is a match.
+func tester(flags string) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		if pattern := args[1].Const; pattern != nil && !pattern.Null && args[0].Const == nil {
+			if re, err := compileRegexp(pattern.Str, flags); err == nil {
+				m := dfa.New(re)
+				return rowwise(func(args vectors, i int) (uint8, error) {
+					return truth(m.Matches(vector.String(args[0].Bytes(i)))), nil
+				})(args, result)
+			}
+		}
+		return matching(-1, flags, matches)(args, result)
+	}
 }
 
 // matching calls f with its second argument compiled. The flags are at a place among the arguments, or else are own.

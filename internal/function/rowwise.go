@@ -7,7 +7,10 @@ import (
 
 // These adapters make kernels of functions on single values. They cost a call for each row,
 // so the operators that dominate queries have loops of their own.
+//
+// Here and elsewhere a function that returns a kernel is not inlined, since the compiler would then inline nothing within the kernel.
 
+//go:noinline
 func unary[A, R vector.Fixed](f func(A) (R, error)) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
@@ -22,6 +25,7 @@ func unary[A, R vector.Fixed](f func(A) (R, error)) binder {
 	}
 }
 
+//go:noinline
 func binary[A, B, R vector.Fixed](f func(A, B) (R, error)) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
@@ -37,6 +41,8 @@ func binary[A, B, R vector.Fixed](f func(A, B) (R, error)) binder {
 }
 
 // rowwise is for any arguments and a fixed-width result.
+//
+//go:noinline
 func rowwise[R vector.Fixed](f func(args []*vector.Vector, i int) (R, error)) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
@@ -52,6 +58,8 @@ func rowwise[R vector.Fixed](f func(args []*vector.Vector, i int) (R, error)) bi
 }
 
 // appending is for a string result, which f appends to dst.
+//
+//go:noinline
 func appending(f func(dst []byte, args []*vector.Vector, i int) ([]byte, error)) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
@@ -73,6 +81,8 @@ func appending(f func(dst []byte, args []*vector.Vector, i int) ([]byte, error))
 }
 
 // decimalwise is for a numeric result. f reports whether the value fits.
+//
+//go:noinline
 func decimalwise(f func(args []*vector.Vector, i int, result types.Type) (types.Int128, bool, error)) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {

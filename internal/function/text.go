@@ -2,9 +2,11 @@ package function
 
 import (
 	"bytes"
-	"unicode"
+	encoding "encoding/binary"
+	"math/bits"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -15,20 +17,22 @@ const maxBatchText = 1 << 30
 
 var errTextTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text results exceed 1GB for one batch of rows")
 
+var littleEndian = encoding.LittleEndian
+
 type vectors = []*vector.Vector
 
 func init() {
 	define("||", of(text, text), text, 0, appending(concat))
 	for _, name := range []string{"length", "char_length", "character_length"} {
-		define(name, of(text), int4, Total, measure(utf8.RuneCount))
+		define(name, of(text), int4, Total, measure(countRunes))
 	}
 	define("octet_length", of(types.Char), int4, Total, measure(func(s []byte) int { return len(s) }))
 	for _, k := range of(text, types.Bytea) {
 		define("bit_length", of(k), int4, Total, measure(func(s []byte) int { return 8 * len(s) }))
 		define("octet_length", of(k), int4, Total, measure(func(s []byte) int { return len(s) }))
 	}
-	define("lower", of(text), text, Total, mapRunes(unicode.ToLower))
-	define("upper", of(text), text, Total, mapRunes(unicode.ToUpper))
+	define("lower", of(text), text, Total, lowerCase.bind)
+	define("upper", of(text), text, Total, upperCase.bind)
 	for _, name := range []string{"substring", "substr"} {
 		define(name, of(text, int4), text, Total, appending(substring))
 		define(name, of(text, int4, int4), text, 0, appending(substring))
@@ -58,26 +62,33 @@ func concat(dst []byte, args vectors, i int) ([]byte, error) {
 	return dst, nil
 }
 
+//go:noinline
 func measure(f func([]byte) int) binder {
 	return rowwise(func(args vectors, i int) (int32, error) { return int32(f(args[0].Bytes(i))), nil })
 }
 
-func mapRunes(f func(rune) rune) binder {
-	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-		return appendMapped(dst, args[0].Bytes(i), f), nil
-	})
-}
+// highBits are those that no ASCII byte has.
+const highBits = 0x8080808080808080
 
-func appendMapped(dst, s []byte, f func(rune) rune) []byte {
-	for _, r := range string(s) {
-		dst = utf8.AppendRune(dst, f(r))
+// countRunes counts the bytes that do not continue a character.
+func countRunes(s []byte) int {
+	n := len(s)
+	for ; len(s) >= 8; s = s[8:] {
+		word := littleEndian.Uint64(s)
+		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
 	}
-	return dst
+	for _, b := range s {
+		n -= vector.Bit(!utf8.RuneStart(b))
+	}
+	return n
 }
 
 // skip returns the byte offset of character n of s, counted from 0, kept within s.
 func skip(s []byte, n int) int {
 	offset := 0
+	for ; n >= 8 && len(s)-offset >= 8 && littleEndian.Uint64(s[offset:])&highBits == 0; n -= 8 {
+		offset += 8
+	}
 	for ; n > 0 && offset < len(s); n-- {
 		_, size := utf8.DecodeRune(s[offset:])
 		offset += size
@@ -116,11 +127,11 @@ func right(dst []byte, args vectors, i int) ([]byte, error) {
 
 func position(args vectors, i int) (int32, error) {
 	s := args[0].Bytes(i)
-	at := bytes.Index(s, args[1].Bytes(i))
+	at := simd.Index(s, args[1].Bytes(i))
 	if at < 0 {
 		return 0, nil
 	}
-	return int32(utf8.RuneCount(s[:at]) + 1), nil
+	return int32(countRunes(s[:at]) + 1), nil
 }
 
 func replace(dst []byte, args vectors, i int) ([]byte, error) {

@@ -126,16 +126,25 @@ func split(s, separator string) []string {
 }
 
 func splitPart(r *row) (types.Value, error) {
-	parts, n := split(r.str(0), r.str(1)), int(r.int(2))
-	if n == 0 {
+	s, separator, n := r.str(0), r.str(1), int(r.int(2))
+	switch {
+	case n == 0:
 		return invalid("field position must not be zero")
-	} else if n < 0 {
-		n += len(parts) + 1
+	case separator == "" && (n == 1 || n == -1):
+		return textOf(s)
+	case separator == "":
+		return textOf("")
+	case n < 0:
+		n += strings.Count(s, separator) + 2
 	}
-	if n < 1 || n > len(parts) {
+	part, found := "", true
+	for ; n > 0 && found; n-- {
+		part, s, found = strings.Cut(s, separator)
+	}
+	if n > 0 {
 		return textOf("")
 	}
-	return textOf(parts[n-1])
+	return textOf(part)
 }
 
 func splitText(r *row) (types.Value, error) {

@@ -32,6 +32,8 @@ func (r *row) has(i int) bool       { return i < len(r.values) }
 func (r *row) text(i int) string { return r.zone.Text(r.typ(i), r.values[i]) }
 
 // strict makes a kernel of a function that is not called where an argument is NULL.
+//
+//go:noinline
 func strict(f rowFunc) binder {
 	return lenient(func(r *row) (types.Value, error) {
 		for i := range r.values {
@@ -44,6 +46,8 @@ func strict(f rowFunc) binder {
 }
 
 // lenient makes a kernel of a function that SeesNulls.
+//
+//go:noinline
 func lenient(f rowFunc) binder {
 	return func(bound []Arg, result types.Type) Kernel {
 		r := &row{values: make([]types.Value, len(bound)), args: bound, result: result}

@@ -149,6 +149,9 @@ func (s *Stage) describeScan(n *Scan) (head string, details []string) {
 	for _, sieve := range n.Sieves {
 		details = append(details, fmt.Sprintf("where %s is among the keys of stage %d", c.name(sieve.Col), sieve.Input.Stage))
 	}
+	if n.Top != nil {
+		details = append(details, "skipping what is too late by "+c.formatOrder(*n.Top))
+	}
 	return fmt.Sprintf("Scan %s, %s%s", n.Name, Plural(groups, "row group"), labelled(": ", list(n.Cols, ", ", c.name))), details
 }
 

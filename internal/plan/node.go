@@ -73,7 +73,9 @@ type Scan struct {
 	Fields  []Field // one for each of Cols
 	Filters []*Expr
 	Sieves  []Sieve
-	table   *Table // stays with the planner
+	// Top, if set, is the first key of a Sort in the same stage that Bars rows.
+	Top   *Order
+	table *Table // stays with the planner
 }
 
 // NewScan reads all of a table's fields as cols.
@@ -157,6 +159,8 @@ type Sort struct {
 	Input Node
 	Order []Order
 	Keep  int64
+	// Bars is set if those are the leading rows of all the stage's tasks together, and its scan is to skip what cannot be among them.
+	Bars bool
 }
 
 // Unlimited is the Count of a Limit that only skips.

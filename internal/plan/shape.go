@@ -32,9 +32,11 @@ func (n *Project) WithInputs(in ...Node) Node { return &Project{Input: in[0], De
 func (n *Project) Output() ColSet             { return n.Input.Output().Union(Defined(n.Defs)) }
 func (n *Project) Uses() ColSet               { return Uses(Exprs(n.Defs)...) }
 
-func (n *Sort) Inputs() []Node             { return []Node{n.Input} }
-func (n *Sort) WithInputs(in ...Node) Node { return &Sort{Input: in[0], Order: n.Order, Keep: n.Keep} }
-func (n *Sort) Output() ColSet             { return n.Input.Output() }
+func (n *Sort) Inputs() []Node { return []Node{n.Input} }
+func (n *Sort) WithInputs(in ...Node) Node {
+	return &Sort{Input: in[0], Order: n.Order, Keep: n.Keep, Bars: n.Bars}
+}
+func (n *Sort) Output() ColSet { return n.Input.Output() }
 
 func (n *Sort) Uses() ColSet {
 	var used ColSet

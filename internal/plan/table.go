@@ -19,6 +19,8 @@ type Table struct {
 	Rows         int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
 	Splits func(bounds []Bound) ([]Split, error)
+	// RangeOf encloses the values that a field, by its stored name, has in one of those parts.
+	RangeOf func(split Split, field string) Range
 	// Load gives some fields of a system table, which has no files. It may leave out the rows that are not within the bounds.
 	Load func(fields []Field, bounds []Bound) ([][]types.Value, error)
 	View *View
@@ -123,6 +125,8 @@ type Bound struct {
 	Field   string // as it is stored
 	Outcome function.Outcome
 	Values  []types.Value
+	// OrNull is set if it wants the rows in which the field is NULL too.
+	OrNull bool
 }
 
 // Admits reports whether some value of type t in r may satisfy the bound.

@@ -89,3 +89,14 @@ func unpackFast(dst []int32, packed []byte, width int) bool {
 	unpackAVX2(dst, packed, width, &unpackLayouts[width], 1<<width-1)
 	return true
 }
+
+// skipToPair looks for the first place with one byte, and another some distance on. It may stop short of the end.
+func skipToPair(s []byte, first, last byte, distance int) (skipped int, found bool) {
+	const step, each, farthest = 32, 0x01010101, 64
+	n := (len(s) - distance) &^ (step - 1)
+	if !enabled || n <= 0 || distance > farthest {
+		return 0, false
+	}
+	skipped = findPairAVX2(s[:n], each*uint64(first), each*uint64(last), distance)
+	return skipped, skipped < n
+}

@@ -15,3 +15,5 @@ func selectMembersFast[T Word]([]int32, []T, []uint64, int64, uint64) (selected,
 func unpackFast([]int32, []byte, int) bool { return false }
 
 func decodeSnappyFast(_, _ []byte) bool { return false }
+
+func skipToPair([]byte, byte, byte, int) (skipped int, found bool) { return 0, false }

@@ -36,3 +36,8 @@ func selectRange64AVX2(out []int32, values []int64, shift int64, limit int64) in
 //
 //go:noescape
 func selectMembers64AVX2(out []int32, values []int64, set []uint64, base int64, size uint64) int
+
+// findPairAVX2 returns the first place that has a byte of first, and one of last at a distance, or else len(s), a multiple of 32.
+//
+//go:noescape
+func findPairAVX2(s []byte, first uint64, last uint64, distance int) int

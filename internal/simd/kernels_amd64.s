@@ -432,3 +432,36 @@ test:
 	VZEROUPPER
 	MOVQ SI, ret+88(FP)
 	RET
+
+// func findPairAVX2(s []byte, first uint64, last uint64, distance int) int
+// Requires: AVX, AVX2
+TEXT ·findPairAVX2(SB), NOSPLIT, $0-56
+	MOVQ         s_base+0(FP), AX
+	MOVQ         s_len+8(FP), CX
+	MOVQ         first+24(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         last+32(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         distance+40(FP), DX
+	ADDQ         AX, DX
+	XORL         BX, BX
+
+loop:
+	VPCMPEQB  (AX)(BX*1), Y0, Y2
+	VPCMPEQB  (DX)(BX*1), Y1, Y3
+	VPAND     Y2, Y3, Y2
+	VPMOVMSKB Y2, SI
+	BSFL      SI, SI
+	JNZ       found
+	ADDQ      $0x20, BX
+	CMPQ      BX, CX
+	JB        loop
+	XORL      SI, SI
+
+found:
+	ADDQ SI, BX
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET

@@ -2,7 +2,10 @@
 // for the last few values and on any processor without AVX2.
 package simd
 
-import "math/bits"
+import (
+	"bytes"
+	"math/bits"
+)
 
 //go:generate go run -C _generate . -pkg simd -out ../kernels_amd64.s -stubs ../kernels_amd64.go
 
@@ -41,4 +44,23 @@ func SelectMembers[T Word](out []int32, values []T, set []uint64, base int64, si
 		n += int(set[at/64] >> (at % 64) & 1)
 	}
 	return out[:n]
+}
+
+// Index is bytes.Index, but faster where the first byte of part is common.
+func Index(s, part []byte) int {
+	done := 0
+	for len(part) > 1 {
+		skipped, found := skipToPair(s[done:], part[0], part[len(part)-1], len(part)-1)
+		if done += skipped; !found {
+			break
+		} else if bytes.HasPrefix(s[done:], part) {
+			return done
+		} else if done++; skipped == 0 { // in text that repeats itself, the library's bound on time matters more
+			break
+		}
+	}
+	if at := bytes.Index(s[done:], part); at >= 0 {
+		return done + at
+	}
+	return -1
 }

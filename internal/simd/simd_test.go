@@ -65,6 +65,21 @@ func TestUnpackAndGreatest(t *testing.T) {
 	}
 }
 
+func TestIndex(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	text := func(n int) (s []byte) {
+		for range n {
+			s = append(s, "abc\xff"[r.IntN(4)])
+		}
+		return s
+	}
+	for range 5000 {
+		if s, part := text(r.IntN(200)), text(r.IntN(7)); Index(s, part) != bytes.Index(s, part) {
+			t.Fatalf("%q is at %d in %q", part, Index(s, part), s)
+		}
+	}
+}
+
 // block makes up elements of every kind, with the lengths and offsets of one of several sorts of data.
 func block(r *rand.Rand) []byte {
 	longest := []int{3, 8, 20, 64}[r.IntN(4)]

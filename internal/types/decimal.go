@@ -48,7 +48,10 @@ func MulDiv(a, b, c Int128) (Int128, bool) {
 		return divideBig(n.Mul(n, b.Big()), c.Big())
 	}
 	abs := product.Abs()
-	hi, rest := bits.Div64(0, uint64(abs.Hi), divisor.Lo)
+	hi, rest := uint64(0), uint64(abs.Hi)
+	if rest >= divisor.Lo { // which is rare, and a division is slow
+		hi, rest = rest/divisor.Lo, rest%divisor.Lo
+	}
 	lo, rest := bits.Div64(rest, abs.Lo, divisor.Lo)
 	quotient := Int128{Lo: lo, Hi: int64(hi)}
 	if rest >= divisor.Lo-rest {

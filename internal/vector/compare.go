@@ -3,7 +3,9 @@ package vector
 import (
 	"bytes"
 	"cmp"
+	"math"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -63,18 +65,41 @@ func SameRow(a *Batch, i int, b *Batch, j int) bool {
 	return true
 }
 
+func (key SortKey) compare(x *Vector, i int, y *Vector, j int) int {
+	xNull, yNull := x.IsNull(i), y.IsNull(j)
+	if xNull || yNull {
+		return (Bit(xNull) - Bit(yNull)) * (1 - 2*Bit(key.NullsFirst))
+	}
+	return Compare(x, i, y, j) * (1 - 2*Bit(key.Desc))
+}
+
 // CompareRows orders row i of a and row j of b, which have the same columns.
 func CompareRows(order []SortKey, a *Batch, i int, b *Batch, j int) int {
 	for _, key := range order {
-		x, y := a.Cols[key.Col], b.Cols[key.Col]
-		xNull, yNull := x.IsNull(i), y.IsNull(j)
-		sign, reverse := Bit(xNull)-Bit(yNull), key.NullsFirst
-		if !xNull && !yNull {
-			sign, reverse = Compare(x, i, y, j), key.Desc
-		}
-		if sign != 0 {
-			return sign * (1 - 2*Bit(reverse))
+		if sign := key.compare(a.Cols[key.Col], i, b.Cols[key.Col], j); sign != 0 {
+			return sign
 		}
 	}
 	return 0
+}
+
+// NotAfter returns the rows of v that do not come after row j of other in a key's order, reusing dst.
+func NotAfter(dst []int32, key SortKey, v, other *Vector, j int) []int32 {
+	dst = Resize(dst, v.Len)
+	if v.Type.IsWord() && v.Valid == nil && !other.IsNull(j) {
+		lo, hi := int64(math.MinInt64), other.Rank(j)
+		if key.Desc {
+			lo, hi = hi, math.MaxInt64
+		}
+		if v.Layout == types.I32 {
+			return simd.SelectRange(dst, Values[int32](v), lo, hi)
+		}
+		return simd.SelectRange(dst, Values[int64](v), lo, hi)
+	}
+	n := 0
+	for i := range dst {
+		dst[n] = int32(i)
+		n += Bit(key.compare(v, i, other, j) <= 0)
+	}
+	return dst[:n]
 }

@@ -46,22 +46,26 @@ func (t *Table) Footprint() int64 { return int64(8*len(t.slots)) + t.Keys.Footpr
 
 // Reserve makes room for n keys in all, with the slots at most half full.
 func (t *Table) Reserve(n int) {
-	size := max(len(t.slots), 16)
+	if 2*n <= len(t.slots) && t.slots != nil {
+		return
+	}
+	const cached = 1 << 17 // up to here, fewer moves matter more than fewer slots
+	size := max(min(4*len(t.slots), cached), 16)
 	for size < 2*n {
 		size *= 2
 	}
-	if size == len(t.slots) {
-		return
+	old, used := t.slots, 0
+	for _, slot := range old { // without a branch, which would be wrong half the time
+		old[used] = slot
+		used += vector.Bit(slot != 0)
 	}
-	old, slots, mask := t.slots, make([]uint64, size), uint32(size-1)
-	for _, slot := range old {
-		if slot != 0 {
-			place := uint32(slot>>32) & mask
-			for slots[place] != 0 {
-				place = (place + 1) & mask
-			}
-			slots[place] = slot
+	slots, mask := make([]uint64, size), uint32(size-1)
+	for _, slot := range old[:used] {
+		place := uint32(slot>>32) & mask
+		for slots[place] != 0 {
+			place = (place + 1) & mask
 		}
+		slots[place] = slot
 	}
 	t.slots = slots
 }

@@ -11,6 +11,7 @@ func main() {
 	snappy()
 	unpack()
 	selections()
+	findPair()
 	Generate()
 }
 

@@ -127,6 +127,15 @@ func (a aggregation) of(name string, args ...*plan.Expr) aggregation {
 
 func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args []*plan.Expr) *plan.Expr {
 	value, direct := args[len(args)-1], args[:len(args)-1]
+	switch {
+	case r.Faster == nil:
+	case r.Faster.OfSums && !a.distinct && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
+		wide := b.coerce(value, types.Of(types.Int8), a.pos)
+		squares := b.aggregateOf(add, a.of(function.Sum, b.operator("*", a.pos, wide, wide)))
+		return b.operator(r.Faster.Finish, a.pos, b.aggregateOf(add, a.of(function.Count, value)), b.aggregateOf(add, a.of(function.Sum, value)), squares)
+	case r.WithinGroup && !a.order[0].desc:
+		r = r.Faster
+	}
 	if r.Pack != "" {
 		value, direct = b.operator(r.Pack, a.pos, args...), nil
 	}

@@ -81,29 +81,55 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 		}
 		return &plan.Read{Input: depend(s, source, plan.OwnMap), Cols: cols}
 	case *plan.Scan:
-		if load := n.Table().Load; load != nil {
-			rows, err := load(n.Fields, n.Bounds())
-			if err != nil {
-				panic(sqlerr.From(err))
-			}
-			return logical.Filter(&plan.Values{Cols: n.Cols, Rows: rows}, n.Filters)
+		return c.scan(n, s, nil)
+	case *plan.Aggregate:
+		if scan, ok := n.Input.(*plan.Scan); ok {
+
+			return n.WithInputs(c.scan(scan, s, extremesOf(n)))
 		}
-		scan := *n
-		for _, sv := range c.sieves[n] {
-			input := depend(s, c.stage(sv.source), plan.Everything)
-			scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
-		}
-		splits, err := n.Table().Splits(n.Bounds())
-		if err != nil {
-			panic(sqlerr.From(err))
-		}
-		s.Sources = shareSplits(splits, c.Slots, s.Writes, s == c.last && !s.Writes)
-		return &scan
 	case *plan.Series:
-		s.Sources = shareSeries(n.Count, c.Slots, s.Writes)
+		s.Sources = shareSeries(n.Count, c.sizing(s))
 		return n
 	}
 	return plan.MapInputs(n, func(input plan.Node) plan.Node { return c.cut(input, s) })
+}
+
+// scan gives s its tasks. extremes, if any, are the orders in which only the first values matter.
+func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.Node {
+	if load := n.Table().Load; load != nil {
+		rows, err := load(n.Fields, n.Bounds())
+		if err != nil {
+			panic(sqlerr.From(err))
+		}
+		return logical.Filter(&plan.Values{Cols: n.Cols, Rows: rows}, n.Filters)
+	}
+	scan := *n
+	for _, sv := range c.sieves[n] {
+		input := depend(s, c.stage(sv.source), plan.Everything)
+		scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
+	}
+	splits, err := n.Table().Splits(n.Bounds())
+	switch {
+	case err != nil:
+		panic(sqlerr.From(err))
+	case n.Top != nil:
+		bestFirst(n, splits)
+	case extremes != nil:
+		splits = withExtremes(n, splits, extremes)
+	}
+	s.Sources = shareSplits(splits, c.sizing(s))
+	return &scan
+}
+
+func (c *cutter) sizing(s *plan.Stage) sizing {
+	switch {
+	case s.Writes:
+		return forFiles(c.Slots)
+	case s == c.last:
+		return forClient
+	default:
+		return tapering(c.Slots)
+	}
 }
 
 // isRepeatable reports whether an operator gives the same rows whenever it gets the same rows, in any order.
@@ -116,6 +142,7 @@ func isRepeatable(n plan.Node) bool {
 		exprs = n.Sets
 	case *plan.Sort:
 		return n.Keep == 0 // ties at the cut may fall either way
+
 	case *plan.Filter:
 		exprs = n.Conds
 	case *plan.Project:

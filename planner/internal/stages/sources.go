@@ -10,19 +10,28 @@ const (
 	maxTaskRows = 1 << 20
 )
 
-// taskRows shrinks tasks as the work runs out, so that all slots finish together. A stage that writes files has no small ones.
-func taskRows(remaining, total int64, slots int, writes bool) int64 {
-	if writes {
+// sizing gives the rows for the next task, from those that remain and those that there were.
+type sizing func(remaining, total int64) int64
+
+// tapering shrinks tasks as the work runs out, so that all slots finish together.
+func tapering(slots int) sizing {
+	return func(remaining, _ int64) int64 { return min(max(remaining/int64(2*slots), minTaskRows), maxTaskRows) }
+}
+
+// forFiles makes no small task, since each makes a file.
+func forFiles(slots int) sizing {
+	return func(_, total int64) int64 {
 		const minFileRows = 4 * minTaskRows
 		rounds := total/int64(slots*maxTaskRows) + 1
 		return max(total/(rounds*int64(slots))+minTaskRows, minFileRows)
 	}
-	return min(max(remaining/int64(2*slots), minTaskRows), maxTaskRows)
 }
 
+// forClient makes only small ones, since the first row waits for the whole of one's output.
+func forClient(_, _ int64) int64 { return minTaskRows }
+
 // shareSplits deals splits to tasks, in order. There is always at least one task.
-// Tasks whose rows are for the client are small, since the coordinator holds the whole of one's output.
-func shareSplits(splits []plan.Split, slots int, writes, forClient bool) []plan.Source {
+func shareSplits(splits []plan.Split, size sizing) []plan.Source {
 	var remaining int64
 	for _, split := range splits {
 		remaining += split.Rows
@@ -30,11 +39,8 @@ func shareSplits(splits []plan.Split, slots int, writes, forClient bool) []plan.
 	var sources []plan.Source
 	total := remaining
 	for len(splits) > 0 || sources == nil {
-		n, target := 0, taskRows(remaining, total, slots, writes)
-		if forClient {
-			target = minTaskRows
-		}
-		for rows := int64(0); n < len(splits) && (n == 0 || rows+splits[n].Rows <= target || (writes && rows < target)); n++ {
+		n, target := 0, size(remaining, total)
+		for rows := int64(0); n < len(splits) && (n == 0 || rows+splits[n].Rows/2 <= target); n++ {
 			rows, remaining = rows+splits[n].Rows, remaining-splits[n].Rows
 		}
 		sources, splits = append(sources, plan.Source{Splits: splits[:n]}), splits[n:]
@@ -42,11 +48,11 @@ func shareSplits(splits []plan.Split, slots int, writes, forClient bool) []plan.
 	return sources
 }
 
-func shareSeries(count int64, slots int, writes bool) []plan.Source {
+func shareSeries(count int64, size sizing) []plan.Source {
 	const maxTasks = 1 << 14
 	var sources []plan.Source
 	for from := int64(0); from < count || sources == nil; {
-		to := from + min(max(taskRows(count-from, count, slots, writes), count/maxTasks), count-from)
+		to := from + min(max(size(count-from, count), count/maxTasks), count-from)
 		sources, from = append(sources, plan.Source{From: from, To: to}), to
 	}
 	return sources

@@ -38,7 +38,7 @@ type chunk struct {
 	offset, size, plainSize int64
 	codec                   compress.Compression
 	values                  plan.Range
-	allNull                 bool
+	allNull, noNulls        bool // as far as is known
 	// These are zero where the file lacks them.
 	pageRanges, pagePlaces section
 	bloom                  int64
@@ -128,7 +128,11 @@ func footerBytes(file object.File, size int64) ([]byte, error) {
 func readGroup(t *thrift) (g groupMetadata) {
 	var c chunkMetadata
 	var codec int
-	statistics := places{1: &c.signedMax, 2: &c.signedMin, 3: &c.nulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
+	countNulls := func() {
+		c.nulls = t.signed()
+		c.noNulls = c.nulls == 0
+	}
+	statistics := places{1: &c.signedMax, 2: &c.signedMin, 3: countNulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
 	column := places{4: &codec, 5: &c.entries, 6: &c.plainSize, 7: &c.size, 9: &c.offset, 11: &c.dictionary, 12: func() { t.read(statistics) }, 14: &c.bloom}
 	outer := places{
 		1: &c.file, 3: func() { c.described = true; t.read(column) },

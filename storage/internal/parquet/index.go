@@ -27,7 +27,7 @@ func (f *Footer) excluded(file io.ReaderAt, group Group, bounds []plan.Bound) (g
 		return []stretch{{0, group.Rows}}
 	}
 	for _, bound := range bounds {
-		l := f.shapes[bound.Field].flat()
+		l := f.bounded(group, bound)
 		if l == nil {
 			continue
 		}

@@ -18,9 +18,27 @@ func (f *Footer) Admits(group int, bounds ...plan.Bound) bool {
 	return f.admits(f.Groups[group], bounds)
 }
 
+// Range encloses a field's values in a row group, which has some if it is known.
+func (f *Footer) Range(group int, field string) plan.Range {
+	l := f.shapes[field].flat()
+	if l == nil || l.typ.Kind.IsFloat() || f.Groups[group].chunks[l.number].allNull {
+		return plan.Range{}
+	}
+	return f.Groups[group].chunks[l.number].values
+}
+
+// bounded returns the leaf whose statistics can refute a bound in a row group, if there is one.
+func (f *Footer) bounded(group Group, bound plan.Bound) *leaf {
+	l := f.shapes[bound.Field].flat()
+	if l == nil || (bound.OrNull && l.defined > 0 && !group.chunks[l.number].noNulls) {
+		return nil
+	}
+	return l
+}
+
 func (f *Footer) admits(group Group, bounds []plan.Bound) bool {
 	return !slices.ContainsFunc(bounds, func(bound plan.Bound) bool {
-		l := f.shapes[bound.Field].flat()
+		l := f.bounded(group, bound)
 		return l != nil && (group.chunks[l.number].allNull || !l.admits(bound, group.chunks[l.number].values))
 	})
 }

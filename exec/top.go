@@ -1,0 +1,118 @@
+package exec
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// leaders gathers candidates for the first rows in an order, and now and then cuts them down to the best.
+type leaders struct {
+	order       []vector.SortKey
+	keep        int
+	best, spare *vector.Batch
+	// full is set once best begins with keep rows in order. The last of those bars most later rows.
+	full bool
+	rows []int32
+}
+
+// add reports whether it has made a cut.
+func (l *leaders) add(b *vector.Batch) bool {
+	rows := vector.Identity(b.Len)
+	if first := l.order[0]; l.full {
+		l.rows = vector.NotAfter(l.rows, first, b.Cols[first.Col], l.best.Cols[first.Col], l.keep-1)
+		l.rows = slices.DeleteFunc(l.rows, func(row int32) bool { return vector.CompareRows(l.order, b, int(row), l.best, l.keep-1) >= 0 })
+		rows = l.rows
+	}
+	if l.best.AppendRows(b, rows); l.best.Len < 2*l.keep {
+		return false
+	}
+	l.cut()
+	return true
+}
+
+func (l *leaders) cut() {
+	sorted := vector.Sort(l.best, l.order)
+	l.spare.Reset()
+	l.spare.AppendRows(l.best, sorted[:min(l.keep, len(sorted))])
+	l.best, l.spare, l.full = l.spare, l.best, len(sorted) >= l.keep
+}
+
+func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema, emit vector.Emit) error {
+	reservation := p.shuffle.Reserve("a top-N sort")
+	defer reservation.Release()
+	l := &leaders{order: schema.Order, keep: int(n.Keep), best: vector.NewBatch(schema.Columns), spare: vector.NewBatch(schema.Columns)}
+	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
+	defer sorter.Close()
+	err := p.run(n.Input, layout, func(b *vector.Batch) error {
+		if l == nil {
+			return sorter.Add(b)
+		}
+		if first := schema.Order[0]; l.add(b) && n.Bars {
+			p.Shared.bar.raise(first, l.best.Cols[first.Col], l.keep-1)
+		}
+		if reservation.Fits(l.best.Footprint()+l.spare.Footprint()) || l.best.Len <= vector.BatchSize {
+			return nil
+		}
+		reservation.Release()
+		b, l = l.best, nil
+		return b.Chunks(sorter.Add)
+	})
+	if err != nil {
+		return err
+	} else if l == nil {
+		return sorter.Drain(emit)
+	}
+	l.cut()
+	return emit(l.best)
+}
+
+// bar is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the stage's
+// input, so it holds whatever becomes of that task. It is a vector of one row, which is not NULL and never changes.
+type bar struct{ atomic.Pointer[vector.Vector] }
+
+// raise offers one row of a column.
+func (b *bar) raise(key vector.SortKey, column *vector.Vector, row int) {
+	if column.IsNull(row) {
+		return
+	}
+	offered := vector.New(column.Type)
+	offered.AppendRows(column, []int32{int32(row)})
+	for old := b.Load(); old == nil || len(vector.NotAfter(nil, key, old, offered, 0)) == 0; old = b.Load() {
+		if b.CompareAndSwap(old, offered) {
+			return
+		}
+	}
+}
+
+// test passes the rows that are not after the bar.
+func (b *bar) test(n *plan.Scan) *scanTest {
+	key := vector.SortKey{Desc: n.Top.Desc, NullsFirst: n.Top.NullsFirst}
+	var rows []int32
+	return &scanTest{columns: []int{slices.Index(n.Cols, n.Top.Col)}, passing: func(batch *vector.Batch) ([]int32, error) {
+		value := b.Load()
+		if value == nil {
+			return vector.Identity(batch.Len), nil
+		}
+		rows = vector.NotAfter(rows, key, batch.Cols[0], value, 0)
+		return rows, nil
+	}}
+}
+
+// bounds says the same to statistics.
+func (b *bar) bounds(n *plan.Scan) []plan.Bound {
+	value := b.Load()
+	if n.Top == nil || value == nil {
+		return nil
+	}
+	bound := plan.Bound{Field: n.Field(n.Top.Col).Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{value.Value(0)}, OrNull: n.Top.NullsFirst}
+	if n.Top.Desc {
+		bound.Outcome = bound.Outcome.Mirror()
+	}
+	return []plan.Bound{bound}
+}
