@@ -13,9 +13,9 @@ type Run []func() (*vector.Batch, error)
 
 // Collect fetches the blocks whole, and gives each as a run in the order in which it was written. Call release when done.
 //
-// Remote pieces move into the node's budget or its scratch folder as they arrive. Otherwise a reader
+// Remote pieces move into the node's budget, up to mostBytes of them, or its scratch folder as they arrive. Otherwise a reader
 // that needs a piece of every block at once could wait forever for room under the cap.
-func (t *Task) Collect(ctx context.Context, blocks []Block, columns []types.Type) (runs []Run, release func(), err error) {
+func (t *Task) Collect(ctx context.Context, blocks []Block, columns []types.Type, mostBytes int64) (runs []Run, release func(), err error) {
 	runs = make([]Run, len(blocks))
 	for i, b := range blocks {
 		runs[i] = make(Run, len(b.Sizes))
@@ -28,6 +28,9 @@ func (t *Task) Collect(ctx context.Context, blocks []Block, columns []types.Type
 		}
 		i := held.Len()
 		runs[p.Block][p.Index] = func() (*vector.Batch, error) { return held.Load(i, columns) }
+		if mostBytes -= p.Remote.Size(); mostBytes < 0 {
+			return held.Spill(0, p.Remote)
+		}
 		return held.Add(0, p.Remote)
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -60,7 +61,7 @@ func (sortManager) Read(ctx context.Context, task *Task, schema Schema, blocks [
 	if len(schema.Order) == 0 {
 		return task.Fetch(ctx, blocks, schema.Columns, emit)
 	}
-	runs, release, err := task.Collect(ctx, blocks, schema.Columns)
+	runs, release, err := task.Collect(ctx, blocks, schema.Columns, math.MaxInt64)
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func TestStagesThatMayDifferBetweenRunsAreMarked(t *testing.T) {
 func chain(n int) string {
 	sql := "select count(*) from buyers t0"
 	for i := 1; i < n; i++ {
-		sql += fmt.Sprintf(" join buyers t%d on t%[1]d.id = t%d.country", i, i-1)
+		sql += fmt.Sprintf(" join buyers t%d on t%[1]d.id = t%d.country and t%[1]d.id <> %[1]d", i, i-1) // so that no two parts are twins
 	}
 	return sql
 }

@@ -59,13 +59,28 @@ func BenchmarkShortBesideLong(b *testing.B) {
 }
 
 func BenchmarkReuse(b *testing.B) {
-	conn := connect(b, serve(b).DSN())
-	ask(b, conn, facts+"; set stage_reuse = on")
-	round := 0
-	asking := func(last string) float64 {
-		return timed(b, conn, fmt.Sprintf("select %s from (select class, sum(i) as n from facts join keys on k = even where i > %d group by 1) s", last, round))
+	dsn := serve(b).DSN()
+	conn, off := connect(b, dsn), connect(b, dsn)
+	ask(b, off, facts)
+	const joined, grouped = "select class, uneven, i from facts join keys on k = even where class < 10 and i > %d", "select class, sum(i) as n from facts join keys on k = even where i > %d group by 1"
+	round := 0 // a constant that keeps one pair from serving the next
+	for name, pair := range map[string][2]string{
+		"function": {"select class, sum(i) from facts join keys on k = even where class < 10 and i > %d group by 1", "select class, max(i) from facts join keys on k = even where class < 10 and i > %d group by 1"},
+		"key":      {"select class, sum(i) from (" + joined + ") s group by 1", "select uneven %% 7, count(*) from (" + joined + ") s group by 1"},
+		"order":    {joined + " order by i limit 10", joined + " order by uneven desc, i limit 10"},
+		"outer":    {"select max(n) from (" + grouped + ") s", "select min(n), count(*) from (" + grouped + ") s"},
+	} {
+		asking := func(b *testing.B, conn *pgx.Conn, which int) func() float64 {
+			return func() float64 {
+				round += 1 - which
+				return timed(b, conn, fmt.Sprintf(pair[which], round))
+			}
+		}
+		b.Run(name+"/second", func(b *testing.B) {
+			compare(b, "on", func() float64 { asking(b, conn, 0)(); return asking(b, conn, 1)() }, "off", asking(b, off, 1))
+		})
+		b.Run(name+"/first", func(b *testing.B) { compare(b, "on", asking(b, conn, 0), "off", asking(b, off, 0)) })
 	}
-	compare(b, "second", func() float64 { return asking("min(n), count(*)") }, "first", func() float64 { round++; return asking("max(n)") })
 }
 
 // BenchmarkTenTimesTheBudget has 2.5GB of bigints and text go through each operator.

@@ -71,8 +71,8 @@ func BenchmarkManyRows(b *testing.B) {
 	worker(b, c.Ready["rpc"], "--cores", "2")
 	beside(b, c, setup, "ms", psqlTime(b, "-c", "select * from many"))
 	b.ReportMetric(resident(b, c, "VmHWM"), "peak-MB")
-	psqlTime(b, "-c", "select * from many, generate_series(1, 3)")(c.DSN())
-	b.ReportMetric(resident(b, c, "VmHWM"), "peak-MB-for-3x")
+	psqlTime(b, "-v", "FETCH_COUNT=100000", "-c", "select * from many, generate_series(1, 10)")(c.DSN())
+	b.ReportMetric(resident(b, c, "VmHWM"), "peak-MB-for-10x")
 }
 
 func BenchmarkDescribe(b *testing.B) {

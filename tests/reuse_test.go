@@ -46,6 +46,26 @@ func TestWhatPreventsReuse(t *testing.T) {
 	expectError(t, connect(t, as(dsn, "guest", "")), local, "42501")
 }
 
+func TestQueriesShareWhatLiesUnderTheirLastStep(t *testing.T) {
+	dsn := serve(t, "--workers", "2").DSN()
+	on, off := connect(t, dsn), connect(t, dsn)
+	ask(t, off, `set stage_reuse = off; create table facts as select i, i % 700 as k, i % 9 as v from generate_series(1, 600000) i;
+create view joined as select s, d, i * 2 as twice, v, 1 / v as risky from facts join mid on id = facts.k where i % 5 = 0`)
+	check := func(stages string, first string, others ...string) {
+		t.Helper()
+		expect(t, on, first, ask(t, off, first))
+		for _, sql := range others {
+			expect(t, on, sql, ask(t, off, sql))
+			expect(t, on, "select count(*) filter (where reused)"+lastQuery, stages)
+		}
+	}
+	check("1", "select k, sum(i) from facts where v = 0 group by 1 order by 1", "select k % 2, min(i) from facts where v = 0 group by 1 order by 1")
+	for threshold, stages := range map[string]string{"0": "3", "'10MB'": "2"} { // the join's stage and those before it
+		ask(t, on, "set broadcast_threshold = "+threshold)
+		check(stages, "select s, sum(v) from joined group by 1 order by 1", "select max(twice), count(distinct d) from joined", "select twice, s from joined order by v, twice limit 3")
+	}
+}
+
 func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
 	folder, r := t.TempDir(), rand.New(rand.NewPCG(*seed, 4))
 	must(t, os.Mkdir(filepath.Join(folder, "log"), 0o700))

@@ -3,6 +3,7 @@ package simd
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"golang.org/x/sys/cpu"
@@ -99,4 +100,27 @@ func skipToPair(s []byte, first, last byte, distance int) (skipped int, found bo
 	}
 	skipped = findPairAVX2(s[:n], each*uint64(first), each*uint64(last), distance)
 	return skipped, skipped < n
+}
+
+// bitRanks has, for each bit of a byte, how many set ones are below it, or -1 if it is clear.
+var bitRanks = func() (ranks [256][8]int8) {
+	for mask := range ranks {
+		for bit := range 8 {
+			if ranks[mask][bit] = int8(bits.OnesCount(uint(mask & (1<<bit - 1)))); mask>>bit&1 == 0 {
+				ranks[mask][bit] = -1
+			}
+		}
+	}
+	return ranks
+}()
+
+func spreadFast(dst, src []int32, present []uint64) (done, taken int) {
+	for enabled {
+		n := min(len(dst)-done, len(src)-taken) &^ 63 // for which src is long enough, however many are present
+		if n == 0 {
+			break
+		}
+		done, taken = done+n, taken+spreadAVX2(dst[done:done+n], src[taken:], present[done/64:(done+n)/64])
+	}
+	return done, taken
 }

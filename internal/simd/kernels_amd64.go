@@ -17,6 +17,11 @@ func unpackAVX2(dst []int32, packed []byte, width int, layout *[64]byte, mask ui
 //go:noescape
 func greatestAVX2(values []int32, lanes *[8]uint32)
 
+// spreadAVX2 returns how many values it has taken from src, which is no shorter than dst.
+//
+//go:noescape
+func spreadAVX2(dst []int32, src []int32, present []uint64) int
+
 // selectRange32AVX2 selects the values that are less than limit once shift has been added, which may wrap around.
 //
 //go:noescape

@@ -228,6 +228,39 @@ test:
 	VZEROUPPER
 	RET
 
+// func spreadAVX2(dst []int32, src []int32, present []uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ src_len+32(FP), BX
+	MOVQ present_base+48(FP), BX
+	MOVQ present_len+56(FP), SI
+	LEAQ ·bitRanks+0(SB), DI
+	XORL SI, SI
+	XORL R8, R8
+	JMP  test
+
+loop:
+	MOVBLZX   (BX), R9
+	INCQ      BX
+	VPMOVSXBD (DI)(R9*8), Y0
+	VPERMD    (DX)(SI*4), Y0, Y1
+	VPSRAD    $0x1f, Y0, Y0
+	VPANDN    Y1, Y0, Y1
+	VMOVDQU   Y1, (AX)(R8*4)
+	POPCNTL   R9, R9
+	ADDQ      R9, SI
+	ADDQ      $0x08, R8
+
+test:
+	CMPQ R8, CX
+	JB   loop
+	VZEROUPPER
+	MOVQ SI, ret+72(FP)
+	RET
+
 // func selectRange32AVX2(out []int32, values []int32, shift int64, limit int64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·selectRange32AVX2(SB), NOSPLIT, $0-72

@@ -64,3 +64,14 @@ func Index(s, part []byte) int {
 	}
 	return -1
 }
+
+// Spread fills dst with the values of src, in order, but for a zero wherever present has a clear bit.
+func Spread(dst, src []int32, present []uint64) {
+	done, taken := spreadFast(dst, src, present)
+	for i := done; i < len(dst); i++ {
+		if dst[i] = 0; present[uint(i)/64]>>(uint(i)%64)&1 != 0 {
+			dst[i] = src[taken]
+			taken++
+		}
+	}
+}

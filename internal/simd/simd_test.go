@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/klauspost/compress/s2"
@@ -62,6 +63,28 @@ func TestUnpackAndGreatest(t *testing.T) {
 		agree(t, "Unpack", unpacked)
 		values := unpacked()[:width]
 		agree(t, "Greatest", func() uint32 { return Greatest(values) })
+	}
+}
+
+func TestSpread(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for range 500 {
+		var present []uint64
+		var src []int32
+		n := r.IntN(400)
+		for i := range n {
+			if i%64 == 0 {
+				present = append(present, r.Uint64()|r.Uint64()*r.Uint64N(2))
+			}
+			if present[i/64]>>(i%64)&1 != 0 {
+				src = append(src, r.Int32())
+			}
+		}
+		agree(t, "Spread", func() []int32 {
+			dst := slices.Repeat([]int32{-1}, n)
+			Spread(dst, src, present)
+			return dst
+		})
 	}
 }
 

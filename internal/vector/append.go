@@ -197,12 +197,7 @@ func (v *Vector) PickNulls(start int, valid Bitmap, offset int, rows []int32) {
 		return
 	}
 	for ; len(rows) > 0; start, rows = start+64, rows[min(len(rows), 64):] {
-		var nulls uint64
-		for i, row := range rows[:min(len(rows), 64)] {
-			at := uint(offset + int(row))
-			nulls |= (^valid[at/64] >> (at % 64) & 1) << (uint(i) % 64)
-		}
-		v.setNulls(start, nulls)
+		v.setNulls(start, valid.clearedAt(offset, rows[:min(len(rows), 64)]))
 	}
 }
 

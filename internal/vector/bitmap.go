@@ -61,3 +61,12 @@ func (b Bitmap) Cleared(from, to int) iter.Seq[int] {
 		}
 	}
 }
+
+// clearedAt returns a word with bit i set where bit offset+places[i] is clear.
+func (b Bitmap) clearedAt(offset int, places []int32) (word uint64) {
+	for i := len(places) - 1; i >= 0; i-- {
+		at := uint(offset + int(places[i]))
+		word = 2*word + uint64(Bit(b[at/64]&(1<<(at%64)) == 0))
+	}
+	return word
+}

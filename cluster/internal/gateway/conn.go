@@ -166,7 +166,8 @@ func (c *conn) ready(ctx context.Context) {
 		c.reported[i] = value
 		c.send(&pgproto3.ParameterStatus{Name: name, Value: value})
 	}
-	patience, late := c.session.Rest()
+	c.session.Rest()
+	patience, late := c.session.Patience()
 	c.send(&pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})
 	if c.flush(); patience > 0 {
 		c.idle = late

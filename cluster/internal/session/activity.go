@@ -59,21 +59,27 @@ func (s *Session) noteStatement(sql string) {
 	a.QueryStarted = a.Changed
 }
 
-// Rest notes that the session waits for its client, and returns how long it may, or 0, and the error that ends it after that.
-func (s *Session) Rest() (time.Duration, error) {
+// Patience returns how long the session may wait for its client, or 0, and the error that ends it after that.
+func (s *Session) Patience() (time.Duration, error) {
+	if s.status == Idle {
+		return s.current.duration("idle_session_timeout"), errIdle
+	}
+	return s.current.duration("idle_in_transaction_session_timeout"), errIdleInTransaction
+}
+
+// Rest notes that the session waits for its client.
+func (s *Session) Rest() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := &s.activity
 	a.State, a.Application, a.TransactionStarted, a.Changed = "idle", s.current["application_name"], s.began, time.Now()
 	switch s.status {
 	case Idle:
-		return s.current.duration("idle_session_timeout"), errIdle
 	case Failed:
 		a.State = "idle in transaction (aborted)"
 	default:
 		a.State = "idle in transaction"
 	}
-	return s.current.duration("idle_in_transaction_session_timeout"), errIdleInTransaction
 }
 
 var (

@@ -94,7 +94,7 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 		return nil, err
 	}
 	s.defaults, s.activity = s.current, pgcatalog.Backend{User: login.User, Address: login.Address, Started: time.Now(), Stop: s.stop}
-	_, _ = s.Rest() // the gateway asks again, and keeps the time
+	s.Rest()
 
 	e.mu.Lock()
 	defer e.mu.Unlock()

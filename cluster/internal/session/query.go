@@ -18,25 +18,28 @@ func (s *Session) plan(ctx context.Context, statement planner.Statement, params 
 	capacity := s.engine.Driver.Capacity()
 	options.Workers, options.Slots = capacity.Workers, capacity.Slots
 	options.BroadcastThreshold = min(options.BroadcastThreshold, capacity.LeastMemory/broadcastShare+1)
+	if s.runOptions().Reuse {
+		const keptShare, mostKept = 16, 256 << 20
+		options.KeepBytes = min(capacity.Memory/keptShare, mostKept)
+	}
 	return planner.Plan(statement, s.view(ctx), params, options)
 }
 
 func (s *Session) start(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr) (*plan.Query, *driver.Result, error) {
-	return s.run(ctx, sql, statement, params, false)
-}
-
-func (s *Session) run(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr, analyze bool) (*plan.Query, *driver.Result, error) {
 	received := time.Now()
 	planned, err := s.plan(ctx, statement, params)
 	if err != nil {
 		s.engine.Driver.Note(s.request(sql, received), err)
 		return nil, nil, err
 	}
-	return planned, s.engine.Driver.Run(s.request(sql, received), planned, driver.Options{
+	return planned, s.engine.Driver.Run(s.request(sql, received), planned, s.runOptions()), nil
+}
+
+func (s *Session) runOptions() driver.Options {
+	return driver.Options{
 		Manager: s.current["shuffle_manager"], MaxInFlight: s.current.size("max_bytes_in_flight"), WorkerWait: s.current.duration("worker_wait"),
-		Reuse:   s.current["stage_reuse"] == "on",
-		Analyze: analyze,
-	}), nil
+		Reuse: s.current["stage_reuse"] == "on",
+	}
 }
 
 func (s *Session) request(sql string, received time.Time) driver.Request {
@@ -62,12 +65,12 @@ func (s *Session) query(ctx context.Context, sql string, query *ast.Select, para
 var explainFields = textFields("QUERY PLAN")
 
 func (s *Session) explain(ctx context.Context, sql string, statement *ast.Explain, params []*plan.Expr) (*Result, error) {
-	if statement.Analyze {
-		return s.analyze(ctx, sql, statement.Query, params)
-	}
+	request := s.request(sql, time.Now())
 	planned, err := s.plan(ctx, planner.Statement{Syntax: statement.Query}, params)
 	if err != nil {
 		return nil, err
+	} else if statement.Analyze {
+		return s.analyze(ctx, request, planned)
 	}
 	return explanation(planned.Explain(nil)), nil
 }
@@ -80,11 +83,10 @@ func explanation(lines []string) *Result {
 	return textResult("EXPLAIN", explainFields, rows)
 }
 
-func (s *Session) analyze(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
-	_, running, err := s.run(ctx, sql, planner.Statement{Syntax: query}, params, true)
-	if err != nil {
-		return nil, err
-	}
+func (s *Session) analyze(ctx context.Context, request driver.Request, planned *plan.Query) (*Result, error) {
+	options := s.runOptions()
+	options.Analyze = true
+	running := s.engine.Driver.Run(request, planned, options)
 	var rows int64
 	if err := running.Each(ctx, func(b *vector.Batch) error { rows += int64(b.Len); return nil }); err != nil {
 		return nil, err

@@ -10,7 +10,14 @@ import (
 func main() {
 	snappy()
 	unpack()
-	selections()
+	greatest()
+
+	spread()
+	for _, width := range []int{4, 8} {
+		selectRange(width)
+		selectMembers(width)
+
+	}
 	findPair()
 	Generate()
 }

@@ -62,14 +62,6 @@ func unpack() {
 	RET()
 }
 
-func selections() {
-	greatest()
-	for _, width := range []int{4, 8} {
-		selectRange(width)
-		selectMembers(width)
-	}
-}
-
 func greatest() {
 	TEXT("greatestAVX2", NOSPLIT, "func(values []int32, lanes *[8]uint32)")
 	Doc("greatestAVX2 leaves in each lane the greatest of every eighth value, taken as unsigned.")
@@ -149,6 +141,7 @@ func selectMembers(width int) {
 	VPXOR(zero, zero, zero)
 	selecting(width, func(values Mem, passed Register) {
 		places, words, found, all := YMM(), YMM(), YMM(), YMM()
+
 		VMOVDQU(values, places)
 		if width == 4 {
 			VPSUBD(base, places, places)
@@ -200,5 +193,30 @@ func findPair() {
 	ADDQ(found, i)
 	Store(i, ReturnIndex(0))
 	VZEROUPPER()
+	RET()
+}
+
+func spread() {
+	TEXT("spreadAVX2", NOSPLIT, "func(dst, src []int32, present []uint64) int")
+	Doc("spreadAVX2 returns how many values it has taken from src, which is no shorter than dst.")
+	Pragma("noescape")
+	dst, n := slice("dst")
+	src, _ := slice("src")
+	present, _ := slice("present")
+	taken, ranks := GP64(), addressOf("bitRanks")
+	XORL(taken.As32(), taken.As32())
+	eachEight(n, func(i GPVirtual) {
+		eight, from, v := GP64(), YMM(), YMM()
+		MOVBLZX(at(present, 0), eight.As32())
+		INCQ(present)
+		VPMOVSXBD(indexed(ranks, eight, 8, 0), from)
+		VPERMD(indexed(src, taken, 4, 0), from, v)
+		VPSRAD(U8(31), from, from)
+		VPANDN(v, from, v)
+		VMOVDQU(v, indexed(dst, i, 4, 0))
+		POPCNTL(eight.As32(), eight.As32())
+		ADDQ(eight, taken)
+	})
+	Store(taken, ReturnIndex(0))
 	RET()
 }

@@ -65,6 +65,8 @@ type binder struct {
 	shapes map[plan.ColID][]plan.ColumnInfo
 	// These are set once a volatile function has been bound, and a hosted one that is not folded.
 	volatile, hosted bool
+	// offered holds the columns of the subqueries in FROM, CTEs and views.
+	offered plan.ColSet
 
 	// params holds the parameters' values. While describing, they are NULLs of the kinds known so far.
 	params     []*plan.Expr
@@ -112,7 +114,13 @@ func (b *binder) bind(s Statement) *logical.Query {
 		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
 	}
 	q.Root, q.Hosted = logical.Project(r.node, shown.Defs), b.hosted
+	q.Offer(b.offered)
 	return q
+}
+
+func (b *binder) offer(r relation) relation {
+	b.offered = b.offered.Union(plan.SetOf(r.ids()...))
+	return r
 }
 
 func (b *binder) param(p *ast.Param) *plan.Expr {

@@ -33,7 +33,7 @@ func (b *binder) table(t ast.Table, outer *scope, left []column) relation {
 		if t.Lateral {
 			outer = outer.with(left)
 		}
-		return b.query(t.Query, outer).renamed(t.Alias)
+		return b.offer(b.query(t.Query, outer)).renamed(t.Alias)
 	case *ast.TableFunction:
 		return b.tableFunction(t, outer.with(left))
 	case *ast.Sample:

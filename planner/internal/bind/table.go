@@ -18,7 +18,7 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 	}
 	for s := outer; s != nil && t.Schema == ""; s = s.parent {
 		if c := s.ctes[t.Name]; c != nil {
-			return b.readCTE(c, t.Pos)
+			return b.offer(b.readCTE(c, t.Pos))
 		}
 	}
 	key := [2]string{t.Schema, t.Name}
@@ -40,7 +40,7 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 
 func (b *binder) scan(table *plan.Table, name, alias string) relation {
 	if table.View != nil {
-		return b.view(table, name)
+		return b.offer(b.view(table, name))
 	}
 	var r relation
 	var ids []plan.ColID

@@ -13,6 +13,8 @@ type Query struct {
 	Output  []plan.ColID
 	Fields  []plan.Field
 	Columns *plan.Columns
+	// Offered holds the columns that its subqueries in FROM, CTEs and views select or compute from, whether it reads them or not. Scans keep them.
+	Offered plan.ColSet
 	// Hosted is set if it calls a function that only the coordinator can run.
 	Hosted bool
 }
@@ -58,6 +60,22 @@ func (q *Query) Shared() (all []*Shared, refs map[*Shared]int) {
 	}
 	plan.Walk(q.Root, visit)
 	return all, refs
+}
+
+// Offer sets Offered to some columns and those that they are computed from.
+func (q *Query) Offer(cols plan.ColSet) {
+	if q.Offered = cols; cols.IsEmpty() {
+		return
+	}
+	shared, _ := q.Shared()
+	for _, tree := range slices.Backward(append(shared, &Shared{Root: q.Root})) {
+		plan.Walk(tree.Root, func(n plan.Node) {
+			if project, ok := n.(*plan.Project); ok {
+				offered, _ := Partition(project.Defs, func(d plan.Def) bool { return q.Offered.Has(d.ID) })
+				q.Offered = q.Offered.Union(plan.Uses(plan.Exprs(offered)...))
+			}
+		})
+	}
 }
 
 // Rewrite replaces each of the query's trees, the shared ones before their readers.

@@ -15,7 +15,7 @@ type Narrowable interface {
 
 // Prune drops the columns, and the work, that nothing reads. It returns the columns still read of each shared tree.
 func (q *Query) Prune() map[*Shared]plan.ColSet {
-	p := pruner{wanted: map[*Shared]plan.ColSet{}}
+	p := pruner{wanted: map[*Shared]plan.ColSet{}, offered: q.Offered}
 	q.Root = p.prune(q.Root, plan.SetOf(q.Output...))
 	all, _ := q.Shared()
 	for _, s := range slices.Backward(all) {
@@ -24,13 +24,16 @@ func (q *Query) Prune() map[*Shared]plan.ColSet {
 	return p.wanted
 }
 
-type pruner struct{ wanted map[*Shared]plan.ColSet }
+type pruner struct {
+	wanted  map[*Shared]plan.ColSet
+	offered plan.ColSet
+}
 
 func (p pruner) prune(n plan.Node, want plan.ColSet) plan.Node {
 	switch node := n.(type) {
 	case *plan.Scan:
 		scan := *node
-		read := want.Union(node.Uses())
+		read := want.Union(node.Uses()).Union(p.offered)
 		scan.Cols, scan.Fields = keep(node.Cols, node.Cols, read), keep(node.Fields, node.Cols, read)
 		return &scan
 	case *Ref:

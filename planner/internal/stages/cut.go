@@ -1,8 +1,10 @@
 package stages
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -41,9 +43,28 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 	} else {
 		s.Root = c.cut(x.input, s)
 	}
+	if twin := c.twinOf(s); twin != nil {
+		c.stages[x] = twin
+		return twin
+	}
 	s.ID = len(c.query.Stages)
 	c.query.Stages, c.stages[x] = append(c.query.Stages, s), s
 	return s
+}
+
+// twinOf returns an earlier stage that writes just what s would, as where a query spells out the same subquery twice.
+func (c *cutter) twinOf(s *plan.Stage) *plan.Stage {
+	canonical := func(of *plan.Stage) []byte {
+		of.Columns = *c.columns
+		return of.Canonical("", strconv.Itoa)
+	}
+	for _, other := range c.query.Stages {
+		alike := other.Rows == s.Rows && len(other.Output) == len(s.Output) && len(other.Sources) == len(s.Sources) && slices.Equal(other.Inputs, s.Inputs)
+		if alike && s.Repeatable && s != c.last && bytes.Equal(canonical(other), canonical(s)) {
+			return other
+		}
+	}
+	return nil
 }
 
 // readSampled makes s read x's rows from a stage of their own, since no bound can be drawn until all have been sampled.

@@ -43,6 +43,9 @@ type distributor struct {
 	estimator *estimate.Estimator
 	// shuffled holds the joins that have proved too large to broadcast.
 	shuffled []*plan.Join
+	// toKeep is the operator whose rows may be kept for other queries, and offered is the query's Offered.
+	toKeep  plan.Node
+	offered plan.ColSet
 }
 
 const (
@@ -94,6 +97,10 @@ func perTask(limit *plan.Limit, input plan.Node) plan.Node {
 
 // distribute returns n with exchanges. want is the columns read above it, and serves only to estimate sizes.
 func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spread) {
+	if n == d.toKeep {
+		d.toKeep = nil
+		return d.keep(n, want)
+	}
 	want = want.Union(n.Uses())
 	switch n := n.(type) {
 	case *plan.Values, *plan.Previous:
@@ -176,8 +183,18 @@ func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
 		return final, s
 	}
 	keys := logical.Map(final.Keys, func(key plan.Def) plan.ColID { return key.Expr.Col })
-	final.Input, s = hashed(before, keys, d.partitions(d.estimator.Of(n).Rows))
+	final.Input, s = hashed(before, keys, d.partitions(d.groupsToAllowFor(n)))
 	return final, s
+}
+
+// groupsToAllowFor errs upwards. Footers count distinct values only within each row group, and where those are many, the table may have far more.
+func (d *distributor) groupsToAllowFor(n *plan.Aggregate) float64 {
+	const many = 4096
+	groups := d.estimator.Of(n).Rows
+	if groups < many {
+		return groups
+	}
+	return math.Sqrt(groups * d.estimator.Of(n.Input).Rows)
 }
 
 func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, spread) {

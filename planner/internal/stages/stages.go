@@ -17,6 +17,8 @@ type Options struct {
 	Partitions int
 	// BroadcastThreshold is the most bytes that a join with keys may broadcast.
 	BroadcastThreshold int64
+	// KeepBytes is the most that a query may write only so that others can reuse it.
+	KeepBytes int64
 }
 
 // Cut turns an optimised query into stages.
@@ -29,7 +31,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 func cutWithout(original logical.Query, estimator *estimate.Estimator, options Options, shuffled []*plan.Join) *plan.Query {
 	q := new(original)
 	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited, BroadcastThreshold: options.BroadcastThreshold, Shuffled: map[int]func() (*plan.Query, error){}}
-	d := &distributor{Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled}
+	d := &distributor{Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled, offered: q.Offered}
 	shared, _ := q.Shared()
 	for _, s := range shared {
 		defer func(root plan.Node) { s.Root = root }(s.Root)
@@ -37,6 +39,10 @@ func cutWithout(original logical.Query, estimator *estimate.Estimator, options O
 	for _, s := range shared {
 		s.Root, _ = d.distribute(s.Root, s.Root.Output())
 	}
+	if options.KeepBytes > 0 {
+		d.toKeep = underLastStep(q.Root)
+	}
+	q.Offered = nil // exchanges now say which of them they carry
 	q.Root = d.distributeResult(q.Root, plan.SetOf(q.Output...), result)
 	wanted := q.Prune()
 
@@ -86,8 +92,9 @@ type exchange struct {
 	// enough is the stage's Enough. join is set if it broadcasts a side that could be shuffled.
 	enough int64
 	join   *plan.Join
-	// cols is what travels. Pruning fills it in.
-	cols []plan.ColID
+	// cols is what travels. Pruning fills it in, with extra though nothing reads that.
+	cols  []plan.ColID
+	extra plan.ColSet
 }
 
 func (x *exchange) Inputs() []plan.Node { return []plan.Node{x.input} }
@@ -100,7 +107,7 @@ func (x *exchange) WithInputs(inputs ...plan.Node) plan.Node {
 }
 
 func (x *exchange) Uses() plan.ColSet {
-	return plan.SetOf(x.keys...).Union((&plan.Sort{Order: x.order}).Uses())
+	return plan.SetOf(x.keys...).Union(x.extra).Union((&plan.Sort{Order: x.order}).Uses())
 }
 
 func (x *exchange) Narrow(want plan.ColSet) plan.Node {

@@ -51,8 +51,12 @@ func (c *cutter) read(x *exchange, s *plan.Stage) plan.Node {
 		}
 	}
 	access := plan.OwnPartitions
-	if x.scheme == plan.Broadcast {
+	switch x.scheme {
+	case plan.Broadcast:
 		access = plan.Everything
+	case plan.Kept:
+		access = plan.OwnMap
+	default:
 	}
 	reads := logical.Map(c.parts[x], func(part *exchange) plan.Node {
 		source := c.stage(part)

@@ -128,18 +128,15 @@ func footerBytes(file object.File, size int64) ([]byte, error) {
 func readGroup(t *thrift) (g groupMetadata) {
 	var c chunkMetadata
 	var codec int
-	countNulls := func() {
-		c.nulls = t.signed()
-		c.noNulls = c.nulls == 0
-	}
-	statistics := places{1: &c.signedMax, 2: &c.signedMin, 3: countNulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
+
+	statistics := places{1: &c.signedMax, 2: &c.signedMin, 3: &c.nulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
 	column := places{4: &codec, 5: &c.entries, 6: &c.plainSize, 7: &c.size, 9: &c.offset, 11: &c.dictionary, 12: func() { t.read(statistics) }, 14: &c.bloom}
 	outer := places{
 		1: &c.file, 3: func() { c.described = true; t.read(column) },
 		4: &c.pagePlaces.offset, 5: &c.pagePlaces.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
 	}
 	t.read(places{3: &g.rows, 1: func() {
-		c = chunkMetadata{}
+		c = chunkMetadata{nulls: -1} // unless it says
 		if t.read(outer); c.dictionary > 0 && (c.dictionary < c.offset || c.offset == 0) {
 			c.offset = c.dictionary
 		}
@@ -166,13 +163,13 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 		if c.values = l.decodeRange(c.min, c.max); !c.values.Known && l.signed {
 			c.values = l.decodeRange(c.signedMin, c.signedMax)
 		}
-		c.allNull = c.nulls == raw.rows
+		c.allNull, c.noNulls = c.nulls == raw.rows, c.nulls == 0
 		group.chunks = append(group.chunks, c.chunk)
 	}
 	for name, s := range f.shapes {
 		if l := s.flat(); l != nil {
 			c := &raw.chunks[l.number]
-			stats := plan.FieldStats{Range: c.values, Nulls: float64(c.nulls) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
+			stats := plan.FieldStats{Range: c.values, Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
 			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))
 			f.Stats[name] = f.Stats[name].Merge(l.typ, f.Rows, stats, raw.rows)
 		}

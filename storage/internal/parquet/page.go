@@ -200,7 +200,7 @@ func (p *pages) loadCodes(data []byte, present, rows int) error {
 	}
 	if err = p.unpackCodes(present); err == nil {
 		p.places, p.sparse = vector.Resize(p.places[:0], rows), true
-		spread(p.places, p.denseCodes, p.valid)
+		simd.Spread(p.places, p.denseCodes, p.valid)
 	}
 	return err
 }
@@ -230,27 +230,26 @@ func (p *pages) checkCodes(codes []int32) error {
 	return nil
 }
 
-// spread fills dst with the values of src, in order, but for a zero wherever valid has a clear bit.
-func spread[T vector.Fixed](dst, src []T, valid vector.Bitmap) {
-	var zero T
-	at := 0
-	for null := range valid.Cleared(0, len(dst)) {
-		src = src[copy(dst[at:null], src):]
-		dst[null], at = zero, null+1
+// spreadWide is simd.Spread for 64 bits. It takes no branch on a bit.
+func spreadWide(dst, src []int64, valid vector.Bitmap) {
+	taken := 0
+	for i := range dst {
+		present := vector.Bit(valid.Has(i))
+		dst[i] = src[min(taken, len(src)-1)] & -int64(present)
+		taken += present
 	}
-	copy(dst[at:], src)
 }
 
 // space makes the page's values from the decoded ones, leaving gaps for NULLs.
 func (p *pages) space(rows int) {
 	switch p.decoded.Layout {
 	case types.I32:
-		spread(vector.Make[int32](&p.spaced, p.leaf.typ, rows), vector.Values[int32](&p.decoded), p.valid)
+		simd.Spread(vector.Make[int32](&p.spaced, p.leaf.typ, rows), vector.Values[int32](&p.decoded), p.valid)
 	case types.I64, types.F64:
-		spread(vector.Make[int64](&p.spaced, p.leaf.typ, rows), vector.Values[int64](&p.decoded), p.valid)
+		spreadWide(vector.Make[int64](&p.spaced, p.leaf.typ, rows), vector.Values[int64](&p.decoded), p.valid)
 	default:
 		p.places = vector.Resize(p.places[:0], rows)
-		spread(p.places, vector.Identity(p.decoded.Len), p.valid)
+		simd.Spread(p.places, vector.Identity(p.decoded.Len), p.valid)
 		p.spaced.Pick(&p.decoded, p.places)
 	}
 	p.spaced.AddNulls(&vector.Vector{Valid: p.valid})

@@ -71,17 +71,20 @@ func (l *leaf) decodeInt32s(out *vector.Vector, data []byte) error {
 		return nil
 	}
 	values := vector.Make[int64](out, l.typ, len(stored))
-	for i, x := range stored {
-		if values[i] = int64(x); l.unsigned {
-			values[i] = int64(uint32(x))
-		} else if l.typ.Kind == types.Time {
-			values[i] *= 1000
-		}
+	mask := int64(-1)
+	if l.unsigned {
+		mask = math.MaxUint32
 	}
-	if l.typ.Kind == types.Time {
-		return checkRange(values, 0, types.MicrosPerDay)
+	for i, x := range stored[:len(values)] {
+		values[i] = int64(x) & mask
 	}
-	return nil
+	if l.typ.Kind != types.Time {
+		return nil
+	}
+	for i := range values {
+		values[i] *= 1000
+	}
+	return checkRange(values, 0, types.MicrosPerDay)
 }
 
 func checkRange[T vector.Word](values []T, lo, hi int64) error {

@@ -63,7 +63,7 @@ func (r *runs) skip(n int) error {
 }
 
 func (r *runs) read(dst []int32) error {
-	for len(dst) > 0 {
+	for dst = r.readShort(dst); len(dst) > 0; dst = r.readShort(dst) {
 		if !r.ready() {
 			return errRuns
 		}
@@ -78,6 +78,24 @@ func (r *runs) read(dst []int32) error {
 		}
 	}
 	return nil
+}
+
+// readShort takes the repeats of a few values that come next, as in a column whose rows come in small groups, and returns
+// the rest of dst. It writes each as if it were of the same length, which leaves no branch to mispredict.
+func (r *runs) readShort(dst []int32) []int32 {
+	const longest, headAndValue = 16, 5
+	if r.left > 0 {
+		return dst
+	}
+	data, size, mask := r.data, (r.width+7)/8, uint32(1<<((r.width+7)&^7)-1)
+	for len(dst) >= longest && len(data) >= headAndValue && data[0]&1 == 0 && data[0] <= 2*longest {
+		value := uint64(binary.LittleEndian.Uint32(data[1:])&mask) * (1<<32 + 1)
+		pairs := (*[longest / 2]uint64)(vector.View[uint64](vector.Raw(dst[:longest])))
+		*pairs = [...]uint64{value, value, value, value, value, value, value, value}
+		dst, data = dst[data[0]/2:], data[1+size:]
+	}
+	r.data = data
+	return dst
 }
 
 // pick sets dst to the values at the given distances ahead, which rise, without decoding those between.

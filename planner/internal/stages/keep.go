@@ -1,0 +1,65 @@
+package stages
+
+import "github.com/zarrowdb/zarrow/internal/plan"
+
+// The charts of a dashboard aggregate or order the same joined and filtered rows, each in its own way. Only whole stages
+// are reused, so where those rows are few for the work that makes them, a stage ends with them.
+
+// underLastStep returns the join or scan that a query only goes on to aggregate or order, if there is one.
+func underLastStep(root plan.Node) plan.Node {
+	var aggregated, sorted bool
+	for n := root; ; n = n.Inputs()[0] {
+		switch n.(type) {
+		case *plan.Aggregate:
+			aggregated = true
+		case *plan.Sort:
+			sorted = true
+		case *plan.Project, *plan.Filter, *plan.Limit, *plan.Window:
+		default:
+			_, isJoin := n.(*plan.Join)
+			_, isScan := n.(*plan.Scan) // which under a sort has a better way: it skips most rows
+			if (isJoin && (aggregated || sorted)) || (isScan && aggregated) {
+				return n
+			}
+			return nil
+		}
+	}
+}
+
+func (d *distributor) isWorthKeeping(n plan.Node, cols plan.ColSet) bool {
+	const leastWork, filterReduction = 500_000, 4
+	var scanned float64
+	plan.Walk(n, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok {
+			scanned += float64(scan.Table().Rows)
+		}
+	})
+	kept := d.estimator.Of(n)
+	if _, isScan := n.(*plan.Scan); isScan && kept.Rows*filterReduction > scanned {
+		return false
+	}
+	return scanned >= leastWork && kept.Bytes(cols) <= float64(d.KeepBytes)
+}
+
+// keep distributes the operator under the last step. Its stage writes the offered columns too, if they are few, since another query may want those.
+func (d *distributor) keep(n plan.Node, want plan.ColSet) (plan.Node, spread) {
+	const mostUnwanted = 6
+	want = want.Intersect(n.Output())
+	extra := d.offered.Intersect(n.Output())
+	if len(extra.Minus(want).IDs()) > mostUnwanted || !d.isWorthKeeping(n, want.Union(extra)) {
+		extra = nil
+	}
+	input, s := d.distribute(n, want.Union(extra))
+	if s.single || len(variants(input)) > 1 || !d.isWorthKeeping(n, want) {
+		return input, s
+	}
+	x := &exchange{input: input, scheme: plan.Kept, extra: extra}
+	for _, equal := range s.keys { // a stage that reads partitions has other tasks in each query, so only its own partitions can be shared
+		ids := equal.Intersect(input.Output()).IDs()
+		if len(ids) == 0 {
+			return input, s
+		}
+		x.scheme, x.count, x.keys = plan.Hash, s.count, append(x.keys, ids[0])
+	}
+	return x, s
+}
