@@ -32,7 +32,7 @@ func TestSQLCommand(t *testing.T) {
 		args  []string
 		want  string
 	}{
-		{"", []string{"-c", sql}, " id | name  | active\n----+-------+--------\n  3 |       |\n  4 | ōkami | t\n  5 |       | t\n(3 rows)\n\n"},
+		{"", []string{"-c", sql}, " id | name  | active\n----+-------+--------\n  3 |       |\n  4 | ōkami | t\n  5 |       | t\n"},
 		{sql, []string{"--format", "csv"}, "id,name,active\n3,,\n4,ōkami,t\n5,\"\",t\n"},
 		{sql + " limit 2", []string{"--format", "json"}, "[\n{\"id\":3,\"name\":null,\"active\":null},\n{\"id\":4,\"name\":\"ōkami\",\"active\":true}\n]\n"},
 		{"", []string{"-f", script, "--format", "csv"}, "a\n;\nb;\nx\n"},
@@ -40,6 +40,27 @@ func TestSQLCommand(t *testing.T) {
 		if got, code := run(c.stdin, append([]string{"sql"}, c.args...)...); got != c.want || code != 0 {
 			t.Errorf("%v: exit %d with\n%s\nwant\n%s", c.args, code, got, c.want)
 		}
+	}
+}
+
+func TestTheCommandExplainsItself(t *testing.T) {
+	for command, want := range map[string]string{
+		"version": "zarrow ", "--help": "Examples:", "sql --help": "zarrow sql --data", "completion bash": "complete -o", "__complete wor": "worker",
+	} {
+		if out, code := run("", strings.Fields(command)...); code != 0 || !strings.Contains(out, want) {
+			t.Errorf("%s: exit %d with %.300q", command, code, out)
+		}
+	}
+	p := serve(t)
+	ask(t, connect(t, p.DSN()), "select count(*) from people")
+	must(t, rig.Await(func() error {
+		if !regexp.MustCompile(`(?s)Connect with: psql -h 127.0.0.1 -p \d+ .*query ended query=1 role=zarrow`).MatchString(p.Log()) {
+			return fmt.Errorf("the server has said only %q", p.Log())
+		}
+		return nil
+	}))
+	if finished := metric(t, p, "zarrow_queries_finished_total"); finished != 1 {
+		t.Errorf("%d queries are counted", finished)
 	}
 }
 
@@ -99,7 +120,7 @@ func TestPromptOnATerminal(t *testing.T) {
 	must(t, err)
 	t.Cleanup(p.Kill)
 	for _, step := range [][2]string{
-		{"", "zarrow> "}, {"select count(*) + 37\r", "-> "}, {"from people;\r", `(?s)42.*Time:.*zarrow> `}, {"\x1b[A\r", `(?s)37 from people;.*42.*zarrow> `},
+		{"", "zarrow> "}, {"select count(*) + 37\r", "-> "}, {"from people;\r", `(?s)42.*\(1 row\).*Time:.*zarrow> `}, {"\x1b[A\r", `(?s)37 from people;.*42.*zarrow> `},
 		{endless + ";\r", "░"}, {"\x03", `(?s)canceling statement.*zarrow> `}, {"half a line\x03", `(?s)line.*zarrow> `}, {"select 'on' || 'wards';\r", `(?s)onwards.*zarrow> `},
 	} {
 		from := len(p.Log()) * min(len(step[0]), 1)

@@ -67,7 +67,7 @@ func TestConsoleHasTheLoginsOfSQL(t *testing.T) {
 		{locked, "GET /", "", "", 401}, {locked, "GET /", "zarrow:wrong", "", 401}, {locked, "GET /metrics", "", "", 200},
 		{locked, "GET /queries/1", "zarrow:sesame", "", 200}, {locked, "GET /queries/1", "bi:pw", "", 404}, {locked, "GET /", "bi:pw", "", 200},
 		{locked, "GET /debug/pprof/heap", "bi:pw", "", 403}, {locked, "GET /debug/pprof/heap", "zarrow:sesame", "", 200},
-		{open, "GET /", "", "", 200}, {open, "GET /", "", "Host: rebound.example", 401},
+		{locked, "GET /healthz", "", "", 200}, {locked, "GET /readyz", "", "", 200}, {open, "GET /", "", "", 200}, {open, "GET /", "", "Host: rebound.example", 401},
 		{open, "POST /queries/1/cancel", "", "Sec-Fetch-Site: cross-site", 403}, {open, "POST /queries/1/cancel", "", "Origin: http://other.example", 403},
 	} {
 		method, path, _ := strings.Cut(c.request, " ")

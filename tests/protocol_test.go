@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os/exec"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +44,46 @@ func TestParametersInEveryQueryMode(t *testing.T) {
 		if want := "1 Ines 1990-01-31 true 1050 -2 0.5 2024-01-01 08:00:00 12388 10"; got != want {
 			t.Errorf("%v: got %s, want %s", mode, got, want)
 		}
+	}
+}
+
+func TestEveryTypeInBinaryIsAsInPostgres(t *testing.T) {
+	conn, oracle := connect(t, serve(t).DSN()).PgConn(), postgres(t).PgConn()
+	binary := []int16{pgtype.BinaryFormatCode}
+	for name, text := range map[string]string{
+		"bool": "t", "int2": "-3", "int4": "70000", "int8": "-9000000000", "float4": "0.1", "float8": "-Infinity", "numeric(30,3)": "-12345678901234567890.05",
+		"text": "é", "varchar(4)": "ab", "char(4)": "ab", "bytea": `\x00ff`, "date": "1999-12-31", "time": "23:59:59.5", "timestamp": "1969-07-20 20:17:40.25",
+		"timestamptz": "2024-06-01 12:00+02", "interval": "1 mon -2 days 00:00:03.5", "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+		"json": `{"b": 1,  "a": 2}`, "jsonb": `{"b": 1, "a": [2]}`, "oid": "4000000000", "name": "n", "int4[]": "{1,NULL}", "text[]": `{"a b"}`, "date[]": "{}",
+	} {
+		sql := "select $1::" + name
+		want := oracle.ExecParams(t.Context(), sql, [][]byte{[]byte(text)}, nil, nil, binary).Read()
+		must(t, want.Err)
+		for format, param := range [][]byte{pgtype.TextFormatCode: []byte(text), pgtype.BinaryFormatCode: want.Rows[0][0]} {
+			got := conn.ExecParams(t.Context(), sql, [][]byte{param}, []uint32{want.FieldDescriptions[0].DataTypeOID}, []int16{int16(format)}, binary).Read()
+			if got.Err != nil || !reflect.DeepEqual(got.Rows, want.Rows) || got.FieldDescriptions[0] != want.FieldDescriptions[0] {
+				t.Errorf("%s from format %d: got %v, want %v", name, format, got, want)
+			}
+		}
+	}
+}
+
+func TestFlushNoticesAndParameterStatus(t *testing.T) {
+	p := serve(t)
+	c := dialRaw(t, p)
+	c.exchange(t, startup(3<<16))
+	c.Send(&pgproto3.Parse{Query: "select 1"})
+	c.Send(&pgproto3.Flush{})
+	must(t, c.Flush())
+	if m, err := c.Receive(); !reflect.DeepEqual(m, &pgproto3.ParseComplete{}) {
+		t.Errorf("before Sync: got %v, %v", m, err)
+	}
+	if got := c.exchange(t, &pgproto3.Query{String: "drop table if exists absent"}); got != "NoticeResponse CommandComplete" {
+		t.Errorf("got %s", got)
+	}
+	conn := connect(t, p.DSN())
+	if ask(t, conn, "set time zone 'Asia/Tokyo'"); conn.PgConn().ParameterStatus("TimeZone") != "Asia/Tokyo" {
+		t.Error("the new time zone is not reported")
 	}
 }
 

@@ -56,6 +56,20 @@ func TestTheScratchLimitFailsOnlyItsQuery(t *testing.T) {
 	expect(t, conn, "select count(distinct i) from generate_series(1, 50000) i", "50000")
 }
 
+func TestACoordinatorKeepsLittleOfALargeResultInMemory(t *testing.T) {
+	scratch := t.TempDir()
+	c := coordinator(t, "--scratch", scratch)
+	worker(t, c.Ready["rpc"])
+	conn := connect(t, c.DSN())
+	expect(t, conn, "begin; declare c cursor for select i, repeat('x', 2000) || i from generate_series(1, 30000) i; move 29999 in c", "")
+	if held := metric(t, c, "zarrow_reserved_bytes"); held > 32<<20 || filesIn(scratch) == nil {
+		t.Errorf("it holds %d bytes of one task's 60MB", held)
+	}
+	expect(t, conn, "fetch all from c", "30000 | "+strings.Repeat("x", 2000)+"30000")
+	ask(t, conn, "commit")
+	awaitIdle(t, scratch, c)
+}
+
 func TestPlansAdaptToExactSizes(t *testing.T) {
 	dsn := serve(t, "--cores", "2", "--set", "stage_reuse=off").DSN()
 	conn, plain := connect(t, dsn), connect(t, dsn)

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/zarrowdb/zarrow/cluster"
 	"github.com/zarrowdb/zarrow/cmd/zarrow/internal/demo"
@@ -24,7 +25,7 @@ func sqlCommand() *cobra.Command {
 		Use: "sql", Short: "Run SQL from -c, -f, a prompt or standard input, with no server", Args: cobra.NoArgs,
 		Example: "  zarrow sql --data ./lake\n  zarrow sql --data ./lake --format csv -f report.sql > report.csv\n  zarrow sql --data ./lake -c 'select count(*) from orders'",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			printer, err := render.New(format, cmd.OutOrStdout())
+			printer, err := render.New(format, cmd.OutOrStdout(), term.IsTerminal(int(os.Stdout.Fd())))
 			if err != nil {
 				return err
 			}
@@ -42,7 +43,7 @@ func sqlCommand() *cobra.Command {
 			}
 			defer c.Close()
 			if interactive {
-				newPrinter := func(out io.Writer) (cluster.Printer, error) { return render.New(format, out) }
+				newPrinter := func(out io.Writer) (cluster.Printer, error) { return render.New(format, out, true) }
 				return prompt.Run(cmd.Context(), c, newPrinter, func(err error, script string) string { return describe(locate(err, script)) })
 			}
 			return locate(c.RunScript(cmd.Context(), script, cluster.Terminal{Printer: printer, In: copyInput(cmd, command, file), Out: cmd.OutOrStdout()}), script)

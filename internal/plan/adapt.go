@@ -23,9 +23,9 @@ func (s *Stage) Vital() (places []int) {
 				visit(n.Right)
 			}
 		case *Aggregate:
-			if len(n.Keys) > 0 || n.Partial {
+			if len(n.Keys) > 0 || n.Partial { // the final one makes the row for no input
 				visit(n.Input)
-			} // the final one makes the row for no input
+			}
 		case *Filter, *Project, *Sort, *Limit, *Unnest, *Window:
 			visit(n.Inputs()[0])
 		}

@@ -61,9 +61,9 @@ func (c *canonical) write(v reflect.Value) {
 	case t == reflect.TypeFor[*Table](): // which stays with the planner
 	case t == reflect.TypeFor[Partitioning]() && Scheme(v.FieldByName("Scheme").Uint()) != ByRange:
 		for i := range v.NumField() {
-			if t.Field(i).Name != "Sample" {
+			if t.Field(i).Name != "Sample" { // which is unset, and must not be taken for stage 0
 				c.write(v.Field(i))
-			} // which is unset, and must not be taken for stage 0
+			}
 		}
 	case t == reflect.TypeFor[Input]():
 		c.text(c.nameOf(int(v.FieldByName("Stage").Int())))

@@ -35,10 +35,11 @@ type graph struct {
 func graphOf(r *driver.Record) graph {
 	const boxWidth, boxHeight, column, row = 230, 54, 250, 100
 	stages := r.Plan.Stages
-	depth, over := make([]int, len(stages)), make([]int, len(stages))
+	depth, over, inputs := make([]int, len(stages)), make([]int, len(stages)), make([][]plan.Input, len(stages))
 	for _, s := range slices.Backward(stages) {
-		for _, input := range s.Inputs {
-			if depth[s.ID] >= depth[input.Stage] && reads(s, input) {
+		inputs[s.ID] = readBy(s)
+		for _, input := range inputs[s.ID] {
+			if depth[s.ID] >= depth[input.Stage] {
 				depth[input.Stage], over[input.Stage] = depth[s.ID]+1, s.ID
 			}
 		}
@@ -55,24 +56,23 @@ func graphOf(r *driver.Record) graph {
 		g.Width = max(g.Width, len(inRow)*column)
 	}
 	for _, s := range stages {
-		for _, input := range s.Inputs {
-			if from, to := g.Boxes[input.Stage], g.Boxes[s.ID]; reads(s, input) {
-				path := fmt.Sprintf("M%d %d v20 C%[1]d %[3]d %[4]d %[5]d %[4]d %[3]d", from.X+boxWidth/2, from.Y+boxHeight, to.Y, to.X+boxWidth/2, to.Y-24)
-				g.Edges = append(g.Edges, edge{path, max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
-			}
+		for _, input := range inputs[s.ID] {
+			from, to := g.Boxes[input.Stage], g.Boxes[s.ID]
+			path := fmt.Sprintf("M%d %d v20 C%[1]d %[3]d %[4]d %[5]d %[4]d %[3]d", from.X+boxWidth/2, from.Y+boxHeight, to.Y, to.X+boxWidth/2, to.Y-24)
+			g.Edges = append(g.Edges, edge{path, max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
 		}
 	}
 	return g
 }
 
-// reads tells an input whose rows flow into the stage from one that only sieves a scan, which would clutter the picture.
-func reads(s *plan.Stage, input plan.Input) (found bool) {
+// readBy returns the inputs whose rows flow into a stage. Those that only sieve a scan would clutter the picture.
+func readBy(s *plan.Stage) (inputs []plan.Input) {
 	plan.Walk(s.Root, func(n plan.Node) {
-		if read, ok := n.(*plan.Read); ok && read.Input == input {
-			found = true
+		if read, ok := n.(*plan.Read); ok {
+			inputs = append(inputs, read.Input)
 		}
 	})
-	return found
+	return inputs
 }
 
 func boxOf(planned *plan.Stage, s *driver.StageRecord, isSlowest bool) box {

@@ -96,9 +96,9 @@ func (r *Result) encoder(stage *plan.Stage) func() []byte {
 	if r.encoded[stage] == nil {
 		r.encoded[stage] = sync.OnceValue(func() []byte {
 			data, err := stage.Encode()
-			if err != nil {
+			if err != nil { // the worker will refuse it
 				slog.Error("cannot encode a stage", "query", r.record.ID, "cause", err)
-			} // the worker will refuse it
+			}
 			return data
 		})
 	}

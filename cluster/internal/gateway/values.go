@@ -51,9 +51,9 @@ func spreadFormats(codes []int16, n int) ([]int16, error) {
 
 func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr, err error) {
 	kind, value, text := t.Kind, types.Null, string(raw)
-	if kind.Element() == types.Text {
+	if kind.Element() == types.Text { // as the statement was described
 		t = types.Of(kind)
-	} // as the statement was described
+	}
 	switch {
 	case raw == nil:
 		return plan.Const(t, value), nil

@@ -78,7 +78,6 @@ func protocolError(err error) error {
 }
 
 func (w *wire) send(m pgproto3.BackendMessage) {
-
 	if w.err == nil {
 		w.out, w.err = m.Encode(w.out)
 	}

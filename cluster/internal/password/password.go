@@ -36,9 +36,9 @@ func Verifier(password string) (string, error) {
 
 func derive(password string, factors scram.KeyFactors) (string, error) {
 	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil {
+	if err != nil { // the library's message quotes it
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "the password has a character that SCRAM forbids")
-	} // the library's message quotes it
+	}
 	stored, err := client.GetStoredCredentialsWithError(factors)
 	encode := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", factors.Iters, encode([]byte(factors.Salt)), encode(stored.StoredKey), encode(stored.ServerKey)), err

@@ -66,9 +66,9 @@ func readTable(words []string) *definition {
 }
 
 func typeNamed(name string) types.Type {
-	if name == "inet" {
+	if name == "inet" { // which only the catalog has
 		return types.Inet.Type()
-	} // which only the catalog has
+	}
 	return must(types.Named(name))
 }
 

@@ -65,7 +65,6 @@ func (s *Scheduler) adaptJoin(st *stage) {
 
 // splitSkewed shares each partition that is far larger than the usual among several tasks, each of which takes it from some of the maps.
 func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
-
 	place := st.plan.Divisible()
 	if place < 0 {
 		return tasks

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/password"
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/storage"
 )
 

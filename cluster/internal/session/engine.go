@@ -53,9 +53,9 @@ func (e *Engine) Challenge(ctx context.Context, user string) (string, error) {
 
 // Account returns a role that may log in.
 func (e *Engine) Account(ctx context.Context, user string) (storage.Account, error) {
-	if user == storage.Administrator {
+	if user == storage.Administrator { // even when the catalog cannot be read
 		return storage.Account{Superuser: true}, nil
-	} // even when the catalog cannot be read
+	}
 	access, err := e.Catalog.Access(ctx)
 	if err != nil {
 		return storage.Account{}, err

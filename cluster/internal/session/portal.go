@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 const maxPortals = 1000
@@ -49,9 +49,9 @@ func (s *Session) Portal(name string) (*Portal, error) {
 	if p := s.portals[name]; p != nil {
 		return p, nil
 	}
-	if err := s.admit(nil); err != nil {
+	if err := s.admit(nil); err != nil { // the failure has closed it
 		return nil, err
-	} // the failure has closed it
+	}
 	return nil, sqlerr.New(sqlerr.InvalidCursorName, `cursor "%s" does not exist`, name)
 }
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
-	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )

@@ -3,18 +3,14 @@ package session
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -100,130 +96,6 @@ func (s Settings) withDefaultModes() Settings {
 		}
 	}
 	return s
-}
-
-func isolation(value string) (string, error) {
-	if strings.EqualFold(value, "serializable") {
-		return "", sqlerr.Unsupported("the isolation level SERIALIZABLE")
-	}
-	return oneOf("read uncommitted", "read committed", "repeatable read")(value)
-}
-
-// timeZone takes a bare number as hours east of UTC.
-func timeZone(value string) (string, error) {
-	if hours, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(hours) < 24 {
-		return types.FixedZone(int64(math.Round(hours*60)) * types.MicrosPerMinute).String(), nil
-	}
-	zone, err := types.LoadZone(value)
-	return zone.String(), err
-}
-
-func retention(value string) (string, error) {
-	if d, _ := parseDuration(value); d > storage.MaxRetention {
-		return "", errors.New("it must be at most 30d")
-	}
-	return duration(value)
-}
-
-func anything(value string) (string, error) { return value, nil }
-
-func size(least memory.Size) func(string) (string, error) {
-	return func(value string) (string, error) {
-		s, err := memory.ParseSize(value)
-		if err == nil && s < least {
-			err = fmt.Errorf("it must be at least %s", least)
-		}
-		return s.Exact(), err
-	}
-}
-
-func integer(lo, hi int) func(string) (string, error) {
-	return func(value string) (string, error) {
-		n, err := strconv.Atoi(value)
-		if err != nil || n < lo || n > hi {
-			return "", fmt.Errorf("it must be an integer from %d to %d", lo, hi)
-		}
-		return strconv.Itoa(n), nil
-	}
-}
-
-func oneOf(choices ...string) func(string) (string, error) {
-	return func(value string) (string, error) {
-		if value = strings.ToLower(value); !slices.Contains(choices, value) {
-			return "", fmt.Errorf("it must be one of %s", strings.Join(choices, ", "))
-		}
-		return value, nil
-	}
-}
-
-// only is for a setting of which one value is supported, under any of these spellings.
-func only(spellings ...string) func(string) (string, error) {
-	return func(value string) (string, error) {
-		if !slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, value) }) {
-			return "", sqlerr.New(sqlerr.FeatureNotSupported, "only %s is supported", spellings[0])
-		}
-		return spellings[0], nil
-	}
-}
-
-func encoding(value string) (string, error) {
-	if strings.EqualFold(value, "SQL_ASCII") { // which asks for no conversion
-		return "SQL_ASCII", nil
-	}
-	return only("UTF8", "UTF-8", "unicode")(strings.Trim(value, "'"))
-}
-
-func manager(value string) (string, error) {
-	_, err := exchange.Lookup(value)
-	return strings.ToLower(value), err
-}
-
-func onOff(value string) (string, error) {
-	on, err := types.Parse(types.Of(types.Bool), value)
-	switch {
-	case err != nil:
-		return "", errors.New("it must be on or off")
-	case on.IsTrue():
-		return "on", nil
-	default:
-		return "off", nil
-	}
-}
-
-const day = 24 * time.Hour
-
-// parseDuration takes PostgreSQL's units. A bare number is milliseconds.
-func parseDuration(value string) (time.Duration, error) {
-	if value == "0" {
-		return 0, nil
-	} // as most are, and they are read for each statement
-
-	if _, err := strconv.Atoi(value); err == nil {
-		value += "ms"
-	} else if days, err := strconv.ParseUint(strings.TrimRight(value, " d"), 10, 16); err == nil {
-		return time.Duration(days) * day, nil
-	}
-	d, err := time.ParseDuration(strings.NewReplacer("min", "m", " ", "").Replace(value))
-	if err != nil || d < 0 {
-		return 0, errors.New("it must be a time such as 500ms, 30s or 5min")
-	}
-	return d, nil
-}
-
-func duration(value string) (string, error) {
-	d, err := parseDuration(value)
-	switch {
-	case d == 0:
-		return "0", err
-	case d%day == 0:
-		return fmt.Sprintf("%dd", d/day), nil
-	case d%time.Minute == 0:
-		return fmt.Sprintf("%dmin", d/time.Minute), nil
-	case d%time.Second == 0:
-		return fmt.Sprintf("%ds", d/time.Second), nil
-	default:
-		return fmt.Sprintf("%dms", max(d.Milliseconds(), 1)), nil
-	}
 }
 
 // findSetting takes any name with a dot in it for a setting of the user's own.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 // savepoint is what ROLLBACK TO restores.

@@ -59,9 +59,9 @@ func (v view) Now() time.Time { return v.began }
 // SearchPath implements storage.Session.
 func (s *Session) SearchPath() []string {
 	path := types.SplitNames(s.current["search_path"])
-	if i := slices.Index(path, "$user"); i >= 0 && s.Role() != storage.Administrator {
+	if i := slices.Index(path, "$user"); i >= 0 && s.Role() != storage.Administrator { // whose name is a system schema's
 		path[i] = s.Role()
-	} // whose name is a system schema's
+	}
 	return path
 }
 

@@ -23,9 +23,9 @@ type WideInput struct {
 func Directory(outputs []*exchange.Status) []byte {
 	var entries []exchange.Block
 	for _, output := range outputs {
-		if len(output.Sizes) > 0 {
+		if len(output.Sizes) > 0 { // an empty one may not even exist
 			entries = append(entries, exchange.Block{Address: output.Address, First: exchange.PieceID{Output: output.ID}})
-		} // an empty one may not even exist
+		}
 	}
 	data, _ := proto.Marshal(encodeInput(entries)) // only a string that is not UTF-8 could fail, and addresses have been sent before
 	return data

@@ -8,7 +8,7 @@ import (
 	my "github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/mysql"
 
-	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/internal/ast"
 )
 
 // renamed holds the functions that PostgreSQL has under another name.

@@ -15,8 +15,8 @@ import (
 	my "github.com/pingcap/tidb/pkg/parser/ast"
 	driver "github.com/pingcap/tidb/pkg/parser/test_driver"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 // maxLength also bounds the recursion of TiDB's own walk over its tree, which has no limit.

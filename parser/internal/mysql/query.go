@@ -5,7 +5,7 @@ import (
 
 	my "github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/internal/ast"
 )
 
 func (l *lowering) query(n my.Node) *ast.Select {

@@ -7,9 +7,9 @@ import (
 
 	my "github.com/pingcap/tidb/pkg/parser/ast"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/parser/ast"
 	"github.com/zarrowdb/zarrow/parser/internal/postgres"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	my "github.com/pingcap/tidb/pkg/parser/ast"
 
-	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/internal/ast"
 )
 
 // fieldFunctions gives the field that each function extracts.

@@ -8,8 +8,8 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/mysql"
 	mytypes "github.com/pingcap/tidb/pkg/parser/types"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 // This file lowers the statements that change a table or the catalog.

@@ -3,8 +3,8 @@ package postgres
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 // level bounds the depth of the tree for what stands within one pair of brackets, or between CASE and END.

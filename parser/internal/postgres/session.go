@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/internal/ast"
 )
 
 // The bits of a cursor's options.

@@ -3,7 +3,7 @@ package postgres
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/zarrowdb/zarrow/parser/ast"
+	"github.com/zarrowdb/zarrow/internal/ast"
 )
 
 // The bits of a frame's options. Those for its end are one higher than those for its start.

@@ -1,9 +1,9 @@
 package bind
 
 import (
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 func (b *binder) now() *plan.Expr {

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
-	"github.com/zarrowdb/zarrow/parser/ast"
 )
 
 func (b *binder) named(t *ast.Named, outer *scope) relation {

@@ -50,9 +50,9 @@ func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, col
 		return key
 	})
 	input := logical.Project(a.Input, p.Defs)
-	if _, isScan := input.(*plan.Scan); !isScan {
+	if _, isScan := input.(*plan.Scan); !isScan { // a scan is cheaper to repeat, for its own columns
 		input = logical.Reusable(input)
-	} // a scan is cheaper to repeat, for its own columns
+	}
 	union := new(plan.Union)
 	for i, value := range values {
 		branch := &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}

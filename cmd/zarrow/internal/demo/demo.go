@@ -40,7 +40,7 @@ func Run(ctx context.Context, out io.Writer, resources cluster.Resources) (err e
 		return err
 	}
 	defer c.Close()
-	printer, err := render.New("table", out)
+	printer, err := render.New("table", out, true)
 	if err != nil {
 		return err
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/zarrowdb/zarrow/cluster"
 )
 
-// New returns the printer for a format: table, csv or json.
-func New(format string, out io.Writer) (cluster.Printer, error) {
+// New returns the printer for a format: table, csv or json. Only a table for a person ends with the number of its rows.
+func New(format string, out io.Writer, forPerson bool) (cluster.Printer, error) {
 	switch buffered := bufio.NewWriter(out); format {
 	case "table":
-		return &table{out: buffered}, nil
+		return &table{out: buffered, counted: forPerson}, nil
 	case "csv":
 		return &csvLines{out: buffered}, nil
 	case "json":

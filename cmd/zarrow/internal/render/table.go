@@ -15,7 +15,9 @@ import (
 
 // table aligns columns as psql does. Widths come from the first rows, so that a large result need not be held.
 type table struct {
-	out    *bufio.Writer
+	out     *bufio.Writer
+	counted bool
+
 	fields []plan.Field
 	zone   types.Zone
 	widths []int // nil until the heading has been printed
@@ -26,7 +28,10 @@ type table struct {
 const measuredRows = 10_000
 
 func (t *table) Begin(fields []plan.Field, zone types.Zone) error {
-	*t = table{out: t.out, fields: fields, zone: zone}
+	if t.fields != nil && !t.counted {
+		_, _ = fmt.Fprintln(t.out) // between results
+	}
+	*t = table{out: t.out, counted: t.counted, fields: fields, zone: zone}
 	return nil
 }
 
@@ -93,7 +98,7 @@ func (t *table) line(cells []string) {
 }
 
 func (t *table) End() error {
-	if err := t.flush(); err != nil {
+	if err := t.flush(); err != nil || !t.counted {
 		return err
 	}
 	_, _ = fmt.Fprintf(t.out, "(%s)\n\n", plan.Plural(t.rows, "row"))

@@ -1,0 +1,33 @@
+package tests
+
+import (
+	"os/exec"
+	"testing"
+	"time"
+)
+
+func BenchmarkTwoCores(b *testing.B) {
+	warehouse := b.TempDir()
+	on := func(cores string) func() float64 {
+		b.Setenv("GOMAXPROCS", cores) // so that the collector has no core of its own either
+		conn := connect(b, serve(b, "--warehouse", warehouse, "--cores", cores, "--set", "stage_reuse=off").DSN())
+		if cores == "1" {
+			ask(b, conn, facts)
+		}
+		return func() float64 {
+			return timed(b, conn, "select class, sum(i), max(uneven) from facts join keys on k = even group by 1 order by 1; select count(distinct even) from facts")
+		}
+	}
+	compare(b, "one", on("1"), "two", on("2"))
+}
+
+func BenchmarkStartUp(b *testing.B) {
+	running := func(command ...string) func() float64 {
+		return func() float64 {
+			began := time.Now()
+			must(b, exec.Command(command[0], command[1:]...).Run())
+			return time.Since(began).Seconds() * 1000
+		}
+	}
+	compare(b, "zarrow", running(zarrow, "sql", "-c", "select 1"), "duckdb", running(needProgram(b, "duckdb"), "-c", "select 1"))
+}
