@@ -26,7 +26,7 @@ func (hashWriter) Close()       {}
 
 func (hashManager) Read(ctx context.Context, task *Task, schema Schema, blocks []Block, emit vector.Emit) error {
 	if len(schema.Order) == 0 {
-		return task.Fetch(ctx, blocks, schema.Columns, emit)
+		return task.stream(ctx, blocks, schema.Columns, emit)
 	}
 	sorter := task.NewSorter(schema)
 	defer sorter.Close()

@@ -81,13 +81,23 @@ func (t *Task) Reserve(holder string) *memory.Reservation { return t.node.memory
 
 // Fetch emits the blocks' pieces as they arrive. Unlike most, these batches may be kept, though not changed.
 func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
+	return t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error { return emitPiece(p, emit) })
+}
+
+// stream is Fetch for a reader that keeps no batch.
+func (t *Task) stream(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
 	return t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error {
-		b, err := p.Load()
-		if err != nil {
-			return err
-		}
-		return emit(b)
+		defer p.Recycle()
+		return emitPiece(p, emit)
 	})
+}
+
+func emitPiece(p fetch.Piece, emit vector.Emit) error {
+	b, err := p.Load()
+	if err != nil {
+		return err
+	}
+	return emit(b)
 }
 
 // discard frees an output that served the task as scratch space.

@@ -59,7 +59,7 @@ func (w *sortWriter) Flush() error {
 
 func (sortManager) Read(ctx context.Context, task *Task, schema Schema, blocks []Block, emit vector.Emit) error {
 	if len(schema.Order) == 0 {
-		return task.Fetch(ctx, blocks, schema.Columns, emit)
+		return task.stream(ctx, blocks, schema.Columns, emit)
 	}
 	runs, release, err := task.Collect(ctx, blocks, schema.Columns, math.MaxInt64)
 	if err != nil {

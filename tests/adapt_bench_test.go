@@ -67,7 +67,7 @@ func BenchmarkReuse(b *testing.B) {
 	for name, pair := range map[string][2]string{
 		"function": {"select class, sum(i) from facts join keys on k = even where class < 10 and i > %d group by 1", "select class, max(i) from facts join keys on k = even where class < 10 and i > %d group by 1"},
 		"key":      {"select class, sum(i) from (" + joined + ") s group by 1", "select uneven %% 7, count(*) from (" + joined + ") s group by 1"},
-		"order":    {joined + " order by i limit 10", joined + " order by uneven desc, i limit 10"},
+		"order":    {joined + " order by class, i limit 10", joined + " order by uneven desc, i limit 10"},
 		"outer":    {"select max(n) from (" + grouped + ") s", "select min(n), count(*) from (" + grouped + ") s"},
 	} {
 		asking := func(b *testing.B, conn *pgx.Conn, which int) func() float64 {

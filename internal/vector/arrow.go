@@ -1,9 +1,6 @@
 package vector
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -40,33 +37,26 @@ func (b *Batch) Record() arrow.Record {
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(b.Len))
 }
 
-// FromRecord undoes Record. The batch is a view of the record's buffers.
-func FromRecord(record arrow.Record, columns []types.Type) (*Batch, error) {
-	if int(record.NumCols()) != len(columns) {
-		return nil, fmt.Errorf("record has %d columns, want %d", record.NumCols(), len(columns))
-	}
+// FromBuffers undoes Record, given the record's buffers in Arrow's order. The batch is a view of them.
+func FromBuffers(columns []types.Type, rows int, buffers [][]byte) *Batch {
 	b := Blank(len(columns))
-	b.Len = int(record.NumRows())
+	b.Len = rows
 	for i, v := range b.Cols {
-		data := record.Column(i).Data()
-		layout := slices.IndexFunc(arrowTypes, func(t arrow.DataType) bool { return t.ID() == data.DataType().ID() })
-		if layout < 0 {
-			return nil, fmt.Errorf("record has a column of type %s", data.DataType())
-		}
-		buffers := data.Buffers()
-		*v = Vector{Type: columns[i], Layout: types.Layout(layout), Len: b.Len, borrowed: true}
-		if values := buffers[len(buffers)-1]; values != nil {
-			v.Data = values.Bytes()
+		*v = Vector{Type: columns[i], Layout: columns[i].Layout(), Len: rows, borrowed: true}
+		if valid := buffers[0]; len(valid) > 0 {
+			v.growValid()
+			copy(Raw(v.Valid), valid[:(rows+7)/8])
 		}
 		if v.Layout == types.Bytes {
-			v.Offsets = View[int64](buffers[1].Bytes())[:b.Len+1]
-		} else {
-			v.Data = v.Data[:b.Len*v.Layout.Width()]
+			v.Offsets, v.Data, buffers = View[int64](buffers[1])[:rows+1], buffers[2], buffers[3:]
+			continue
 		}
-		if data.NullN() > 0 {
-			v.growValid()
-			copy(Raw(v.Valid), buffers[0].Bytes()[:(b.Len+7)/8])
+		if v.Type.Kind == types.Numeric {
+			if v.Layout = types.I64; len(buffers[1]) == rows*types.I128.Width() {
+				v.Layout = types.I128
+			}
 		}
+		v.Data, buffers = buffers[1][:rows*v.Layout.Width()], buffers[2:]
 	}
-	return b, nil
+	return b
 }

@@ -51,7 +51,7 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	})
 	check(b, err)
 	return func() {
-		check(b, reader.NewTask(inFlight).Fetch(b.Context(), status.AppendBlocks(nil, 0, 1), schema.Columns, func(*vector.Batch) error { return nil }))
+		check(b, exchange.InOrder.Read(b.Context(), reader.NewTask(inFlight), schema, status.AppendBlocks(nil, 0, 1), func(*vector.Batch) error { return nil }))
 	}
 }
 

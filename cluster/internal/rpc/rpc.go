@@ -20,13 +20,14 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 )
 
 // version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a function.
-const version = "3"
+const version = "4"
 
 // versionKey is the metadata key under which every call states its version.
 const versionKey = "zarrow-protocol"
@@ -154,7 +155,7 @@ func (n *Network) Dial(address string) (grpc.ClientConnInterface, error) {
 	const connectTimeout, pingAfter = 2 * time.Second, 10 * time.Second
 	conn, err := grpc.NewClient("passthrough:///"+address,
 		grpc.WithTransportCredentials(n.credentials()), grpc.WithStreamInterceptor(stateVersion), grpc.WithNoProxy(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)), grpc.WithReadBufferSize(bufferSize),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)), grpc.WithReadBufferSize(bufferSize), experimental.WithBufferPool(new(frames)),
 		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(4*window),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: connectTimeout}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: Silence}),

@@ -74,7 +74,8 @@ func call[Request, Reply any](
 	if err != nil {
 		return err
 	}
-	stream, err := open(blockpb.NewBlocksClient(conn), ctx, request)
+	stream, err := open(blockpb.NewBlocksClient(conn), ctx, request, grpc.CallContentSubtype(codec{}.Name()))
+
 	for i := 0; err == nil && i < n; i++ {
 		var reply *Reply
 		if reply, err = stream.Recv(); err == nil {

@@ -5,10 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"io"
 
 	"github.com/apache/arrow/go/v17/arrow/ipc"
-	"github.com/apache/arrow/go/v17/arrow/memory"
+	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -27,14 +26,34 @@ var ErrChecksum = errors.New("a block fails its checksum")
 
 // Encode writes a batch that was built by appending.
 func Encode(b *vector.Batch) (Encoded, error) {
-	const framing = 256 // a generous guess for each column
-	record := b.Record()
-	buffer := bytes.NewBuffer(make([]byte, 0, int(b.Size())+framing*(len(b.Cols)+1)))
-	w := ipc.NewWriter(buffer, ipc.WithSchema(record.Schema()))
-	if err := errors.Join(w.Write(record), w.Close()); err != nil {
-		return Encoded{}, err
+	parts, err := encodeParts(b)
+	return Encoded{Data: bytes.Join(parts, nil), CRC: parts.checksum()}, err
+}
+
+// parts is a stream that refers to the buffers that were written to it, in place of copying them.
+type parts [][]byte
+
+func (p *parts) Write(data []byte) (int, error) {
+	const small = 4 << 10 // Arrow's writer may use a buffer again for its framing
+	if len(data) < small {
+		data = bytes.Clone(data)
 	}
-	return Encoded{Data: buffer.Bytes(), CRC: crc32.Checksum(buffer.Bytes(), castagnoli)}, nil
+	*p = append(*p, data)
+	return len(data), nil
+}
+
+func (p parts) checksum() (crc uint32) {
+	for _, part := range p {
+		crc = crc32.Update(crc, castagnoli, part)
+	}
+	return crc
+}
+
+func encodeParts(b *vector.Batch) (stream parts, err error) {
+	record := b.Record()
+	w := ipc.NewWriter(&stream, ipc.WithSchema(record.Schema()))
+	err = errors.Join(w.Write(record), w.Close())
+	return stream, err
 }
 
 // Verify checks the checksum.
@@ -45,36 +64,29 @@ func (e Encoded) Verify() error {
 	return nil
 }
 
-// Decode verifies the piece and returns a view of it.
+// Decode verifies the piece and returns a view of it. Arrow's own reader would copy every buffer.
 func (e Encoded) Decode(columns []types.Type) (*vector.Batch, error) {
+	// Where fields are listed in the tables of Arrow's Message.fbs, and the size of a Buffer.
+	const messageHeader, recordLength, recordBuffers, bufferSize = 8, 4, 8, 16
 	if err := e.Verify(); err != nil {
 		return nil, err
 	}
-	r, err := ipc.NewReaderFromMessageReader(&messages{e.Data})
-	if err != nil {
-		return nil, err
+	_, afterSchema := cutMessage(e.Data)
+	message, body := cutMessage(afterSchema)
+	var record flatbuffers.Table
+	message.Union(&record, flatbuffers.UOffsetT(message.Offset(messageHeader)))
+	list := flatbuffers.UOffsetT(record.Offset(recordBuffers))
+	buffers := make([][]byte, record.VectorLen(list))
+	for i := range buffers {
+		at := record.Vector(list) + flatbuffers.UOffsetT(i*bufferSize)
+		buffers[i] = body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)]
 	}
-	record, err := r.Read()
-	if err != nil {
-		return nil, err
-	}
-	return vector.FromRecord(record, columns)
+	return vector.FromBuffers(columns, int(record.GetInt64Slot(recordLength, 0)), buffers), nil
 }
 
-// messages reads an IPC stream in place, where Arrow's own reader would copy each body.
-type messages struct{ data []byte }
-
-func (m *messages) Message() (*ipc.Message, error) {
+// cutMessage takes one message's metadata from an IPC stream. Its body, if it has one, begins the rest.
+func cutMessage(stream []byte) (message flatbuffers.Table, rest []byte) {
 	const prefix = 8 // a marker, then the length of the metadata
-	if len(m.data) <= prefix {
-		return nil, io.EOF
-	}
-	end := prefix + int(binary.LittleEndian.Uint32(m.data[4:]))
-	meta := memory.NewBufferBytes(m.data[prefix:end])
-	body := m.data[end:][:ipc.NewMessage(meta, memory.NewBufferBytes(nil)).BodyLen()]
-	m.data = m.data[end+len(body):]
-	return ipc.NewMessage(meta, memory.NewBufferBytes(body)), nil
+	end := prefix + binary.LittleEndian.Uint32(stream[4:])
+	return flatbuffers.Table{Bytes: stream[prefix:end], Pos: flatbuffers.GetUOffsetT(stream[prefix:])}, stream[end:]
 }
-
-func (*messages) Retain()  {}
-func (*messages) Release() {}

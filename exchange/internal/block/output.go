@@ -125,12 +125,19 @@ func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
 	return b, nil
 }
 
-// encoded opens the file for each piece, so that a worker with many outputs holds no descriptor for them.
+func (o *Output) outgoing(i int) (outgoing, error) {
+	if b := o.pieces[i].batch; b != nil {
+		stream, err := encodeParts(b)
+		return outgoing{stream, stream.checksum()}, err
+	}
+	e, err := o.encoded(i)
+	return outgoing{parts{e.Data}, e.CRC}, err
+}
+
+// encoded reads a piece from disk. It opens the file for each piece, so that a worker with many outputs holds no descriptor for them.
 func (o *Output) encoded(i int) (Encoded, error) {
 	p := o.pieces[i]
-	if p.batch != nil {
-		return Encode(p.batch)
-	}
+
 	file, err := os.Open(o.path)
 	if err != nil {
 		return Encoded{}, diskError(err)

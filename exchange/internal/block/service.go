@@ -34,11 +34,11 @@ func (s service) Fetch(request *blockpb.FetchRequest, stream grpc.ServerStreamin
 		if err != nil {
 			return status.Error(codes.NotFound, err.Error())
 		}
-		encoded, err := o.encoded(int(p.Index))
+		piece, err := o.outgoing(int(p.Index))
 		if err != nil {
 			return status.Error(codes.DataLoss, err.Error())
 		}
-		if err := stream.Send(&blockpb.Piece{Data: encoded.Data, Crc32C: encoded.CRC}); err != nil {
+		if err := stream.SendMsg(piece); err != nil {
 			return err
 		}
 	}

@@ -7,11 +7,12 @@
 package blockpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -272,6 +273,7 @@ func (x *Location) GetSizes() []uint32 {
 	return nil
 }
 
+// Piece travels in a form of its own, which the package block defines.
 type Piece struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An Arrow IPC stream of one record.

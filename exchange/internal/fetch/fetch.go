@@ -58,6 +58,7 @@ type Piece struct {
 
 	id      block.PieceID
 	size    int64
+	encoded block.Encoded
 	store   *block.Store
 	columns []types.Type
 }
@@ -68,6 +69,13 @@ func (p Piece) Load() (*vector.Batch, error) {
 		return p.Remote, nil
 	}
 	return p.store.Load(p.id, p.columns)
+}
+
+// Recycle declares that nothing refers to the piece's rows any more.
+func (p Piece) Recycle() {
+	if p.Remote != nil {
+		p.encoded.Recycle()
+	}
 }
 
 // request is pieces from one worker.
@@ -168,6 +176,7 @@ func (r *run) perform(ctx context.Context, req *request) {
 	err := r.Transport.Fetch(ctx, req.address, ids, func(encoded block.Encoded) (err error) {
 		defer sqlerr.Recover(&err)
 		p := req.pieces[done]
+		p.encoded = encoded
 		if p.Remote, err = encoded.Decode(p.columns); err == nil {
 			done++
 			r.arrivals <- arrival{piece: p, last: done == len(ids)}

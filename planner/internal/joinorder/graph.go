@@ -34,6 +34,8 @@ type predicate struct {
 	cond  *plan.Expr
 	needs set
 	share float64
+	// sides holds what each side of an equality needs.
+	sides []set
 }
 
 // graph is a tree of joins taken apart.
@@ -137,7 +139,11 @@ func (g *graph) connect() {
 		maps.Copy(g.all.Cols, g.estimator.Of(r.node).Cols)
 	}
 	for _, cond := range rest {
-		g.predicates = append(g.predicates, predicate{cond: cond, needs: g.owners(plan.Uses(cond)), share: g.all.Selectivity(cond)})
+		p := predicate{cond: cond, needs: g.owners(plan.Uses(cond)), share: g.all.Selectivity(cond)}
+		if cond.IsCall("=") {
+			p.sides = logical.Map(cond.Args, func(side *plan.Expr) set { return g.owners(plan.Uses(side)) })
+		}
+		g.predicates = append(g.predicates, p)
 	}
 	for i := range g.classes {
 		g.classes[i].describe(g.all)

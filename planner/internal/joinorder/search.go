@@ -99,10 +99,10 @@ func (g *graph) combine(left, right *tree) (t tree, connected bool) {
 		left, right = right, left
 	}
 	t = tree{holds: left.holds | right.holds, left: left, right: right}
-	share := 1.0
+	share, hashed := 1.0, false
 	for _, p := range g.predicates {
 		if p.meetsAt(&t) {
-			share, connected = share*p.share, true
+			share, connected, hashed = share*p.share, true, hashed || (p.isKeyAt(&t) && g.bound(right) == nil)
 		}
 	}
 	var buffer [8]estimate.Key
@@ -124,7 +124,7 @@ func (g *graph) combine(left, right *tree) (t tree, connected bool) {
 		t.rows = estimate.JoinRows(plan.Inner, left.rows, right.rows, keys, share)
 	}
 	t.cost = left.cost + right.cost + t.rows + buildCost*min(left.rows, right.rows) + probeCost*max(left.rows, right.rows)
-	if len(keys) == 0 {
+	if len(keys) == 0 && !hashed {
 		t.cost += probeCost * left.rows * right.rows
 	}
 	return t, connected
@@ -135,6 +135,12 @@ func (g *graph) combine(left, right *tree) (t tree, connected bool) {
 func (p predicate) meetsAt(t *tree) bool {
 	appliedIn := func(side *tree) bool { return p.needs.within(side.holds) && !side.holds.isSingle() }
 	return p.needs.within(t.holds) && !appliedIn(t.left) && !appliedIn(t.right)
+}
+
+// isKeyAt reports whether it equates something of one side with something of the other.
+func (p predicate) isKeyAt(t *tree) bool {
+	return slices.ContainsFunc(p.sides, func(s set) bool { return s.within(t.left.holds) }) &&
+		slices.ContainsFunc(p.sides, func(s set) bool { return s.within(t.right.holds) })
 }
 
 func (c *class) meetsAt(t *tree) bool { return c.spans&t.left.holds != 0 && c.spans&t.right.holds != 0 }

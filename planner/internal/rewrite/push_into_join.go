@@ -30,10 +30,11 @@ func pushIntoJoin(original *plan.Join, above conditions) plan.Node {
 	if !j.Kind.KeepsUnmatchedLeft() {
 		var more conditions
 		more, on = takeWithin(on, left)
-		toLeft = append(toLeft, more...)
+		toLeft, j.Left = append(toLeft, more...), withoutRejectedNulls(j.Left, on)
 	}
 	if !j.Kind.KeepsUnmatchedRight() {
 		toRight, on = takeWithin(on, right)
+		j.Right = withoutRejectedNulls(j.Right, on)
 	}
 	j.Left, j.Right = push(j.Left, toLeft), push(j.Right, toRight)
 	j.Keys, j.Conds = plan.SplitKeys(append(on, volatile...), left, right)
@@ -113,6 +114,17 @@ func dropRejectedNulls(j *plan.Join, above conditions) {
 	if j.Kind == plan.Left && rejects(j.Right) {
 		j.Kind = plan.Inner
 	}
+}
+
+// withoutRejectedNulls does that within a join's side, for the conditions that stay with the join.
+func withoutRejectedNulls(n plan.Node, conds conditions) plan.Node {
+	j, ok := n.(*plan.Join)
+	if !ok || conds == nil {
+		return n
+	}
+	narrowed := *j
+	dropRejectedNulls(&narrowed, conds)
+	return plan.MapInputs(&narrowed, func(side plan.Node) plan.Node { return withoutRejectedNulls(side, conds) })
 }
 
 // rejectsNulls reports whether cond cannot be true when all the given columns are NULL.

@@ -9,10 +9,13 @@ import "github.com/zarrowdb/zarrow/internal/plan"
 func underLastStep(root plan.Node) plan.Node {
 	var aggregated, sorted bool
 	for n := root; ; n = n.Inputs()[0] {
-		switch n.(type) {
+		switch n := n.(type) {
 		case *plan.Aggregate:
 			aggregated = true
 		case *plan.Sort:
+			if n.Keep > 0 && skipsMost(markTop(n.Input, n.Order[0])) {
+				return nil
+			}
 			sorted = true
 		case *plan.Project, *plan.Filter, *plan.Limit, *plan.Window:
 		default:
@@ -24,6 +27,20 @@ func underLastStep(root plan.Node) plan.Node {
 			return nil
 		}
 	}
+}
+
+// skipsMost reports whether a tree that markTop has given, if any, need read little of its scan.
+func skipsMost(marked plan.Node) bool {
+	if marked == nil {
+		return false
+	}
+	for len(marked.Inputs()) > 0 {
+		marked = marked.Inputs()[0]
+	}
+	scan, _ := marked.(*plan.Scan)
+	splits, _ := scan.Table().Splits(scan.Bounds()) // cutting the stage reports any error
+	all := len(splits)
+	return 2*len(withExtremes(scan, splits, []plan.Order{*scan.Top})) < all
 }
 
 func (d *distributor) isWorthKeeping(n plan.Node, cols plan.ColSet) bool {
