@@ -1,0 +1,1 @@
+select sum(bytes), avg(ms), count(*) from hits;

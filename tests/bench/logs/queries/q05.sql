@@ -1,0 +1,1 @@
+select min("at"), max("at") from hits;

@@ -1,0 +1,1 @@
+select visitor from hits where visitor = 1234567890123456789;

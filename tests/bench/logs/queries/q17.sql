@@ -1,0 +1,1 @@
+select * from hits where url like '%travel%' order by "at", id limit 10;

@@ -1,0 +1,1 @@
+select phrase from hits where phrase <> '' order by "at", id limit 10;

@@ -1,0 +1,1 @@
+select phrase from hits where phrase <> '' order by phrase limit 10;

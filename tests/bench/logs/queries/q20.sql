@@ -1,0 +1,1 @@
+select * from hits order by "at" desc, id limit 20;

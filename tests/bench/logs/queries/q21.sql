@@ -1,0 +1,1 @@
+select * from hits order by ms desc, id limit 20;

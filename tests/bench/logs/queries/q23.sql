@@ -1,0 +1,1 @@
+select regexp_replace(referer, '^[a-z]+://(?:www[.])?([^/]*).*$', '\1') k, avg(length(referer)) l, count(*) c, min(referer) from hits where referer <> '' group by 1 having count(*) > 1000 order by l desc, 1 limit 25;

@@ -1,0 +1,1 @@
+select count(*) from hits where message ilike '%timeout%';

@@ -1,0 +1,1 @@
+select lower(substr(message, 1, 12)) as h, count(*) c from hits group by 1 order by c desc, 1 limit 10;

@@ -1,0 +1,1 @@
+select id, url from hits order by url, id limit 10 offset 2000000;
