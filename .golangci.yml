@@ -18,6 +18,9 @@ linters:
     - unparam
     - usestdlibvars
     - wastedassign
+  exclusions:
+    rules:
+      - {path: internal/simd/.*_amd64\.go, linters: [unused]} # the assembly reads their tables
   settings:
     gocyclo:
       min-complexity: 25

@@ -23,7 +23,7 @@ func (f field) steadyFor() int64 {
 func byPeriod(length func(field) int64, bind binder) binder {
 	return func(args []Arg, result types.Type) Kernel {
 		kernel, k := bind(args, result), args[1].Type.Kind
-		if args[0].Const == nil || args[1].Const != nil || !(k == date || k.IsInstant()) {
+		if args[0].Const == nil || args[1].Const != nil || (k != date && !k.IsInstant()) {
 			return kernel
 		}
 		f, err := findField(args[0].Const.Str, k)

@@ -132,7 +132,8 @@ func fillOperators(_ context.Context, _ *Catalog, r *rows) {
 		if len(e.Params) > 1 {
 			kind, left = "b", kindOID(e.Params[0])
 		}
-		r.add(number(oidOf(fmt.Sprint(e.Name, e.Params))), text(e.Name), text(kind), number(left), number(kindOID(e.Params[len(e.Params)-1])), number(kindOID(e.Returns)))
+		right := kindOID(e.Params[len(e.Params)-1])
+		r.add(number(oidOf(fmt.Sprint(left, e.Name, right))), text(e.Name), text(kind), number(left), number(right), number(kindOID(e.Returns)))
 	}
 }
 
