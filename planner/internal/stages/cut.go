@@ -60,7 +60,7 @@ func (c *cutter) twinOf(s *plan.Stage) *plan.Stage {
 	}
 	for _, other := range c.query.Stages {
 		alike := other.Rows == s.Rows && len(other.Output) == len(s.Output) && len(other.Sources) == len(s.Sources) && slices.Equal(other.Inputs, s.Inputs)
-		if alike && s.Repeatable && s != c.last && bytes.Equal(canonical(other), canonical(s)) {
+		if alike && s.Repeatable && s != c.last && !c.query.Light && bytes.Equal(canonical(other), canonical(s)) {
 			return other
 		}
 	}
@@ -95,12 +95,12 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 			return c.read(c.mingled(n), s)
 		}
 	case *logical.Ref:
-		source := c.stage(c.shared[n.Source])
-		cols := logical.NewRef(n.Source, source.Output, c.columns).Cols // new ids for those that only other readers want
+		x := c.shared[n.Source]                                  // whose stage may be a twin, with other ids
+		cols := logical.NewRef(n.Source, x.cols, c.columns).Cols // new ids for those that only other readers want
 		for i, from := range n.From {
-			cols[slices.Index(source.Output, from)] = n.Cols[i]
+			cols[slices.Index(x.cols, from)] = n.Cols[i]
 		}
-		return &plan.Read{Input: depend(s, source, plan.OwnMap), Cols: cols}
+		return &plan.Read{Input: depend(s, c.stage(x), plan.OwnMap), Cols: cols}
 	case *plan.Scan:
 		return c.scan(n, s, nil)
 	case *plan.Aggregate:
@@ -109,7 +109,7 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 			return n.WithInputs(c.scan(scan, s, extremesOf(n)))
 		}
 	case *plan.Series:
-		s.Sources = shareSeries(n.Count, c.sizing(s))
+		s.Sources = shareSeries(n.Count, c.sizing(s, tapering(c.Slots)))
 		return n
 	}
 	return plan.MapInputs(n, func(input plan.Node) plan.Node { return c.cut(input, s) })
@@ -138,16 +138,17 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	case extremes != nil:
 		splits = withExtremes(n, splits, extremes)
 	}
-	s.Sources = shareSplits(splits, c.sizing(s))
+	s.Sources = shareSplits(splits, c.sizing(s, forClient))
 	return &scan
 }
 
-func (c *cutter) sizing(s *plan.Stage) sizing {
+// sizing returns the stage's, which is ofResult if it gives the client's rows.
+func (c *cutter) sizing(s *plan.Stage, ofResult sizing) sizing {
 	switch {
 	case s.Writes:
 		return forFiles(c.Slots)
 	case s == c.last:
-		return forClient
+		return ofResult
 	default:
 		return tapering(c.Slots)
 	}

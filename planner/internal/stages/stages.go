@@ -30,7 +30,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 // cutWithout broadcasts no side of the given joins. It leaves the query's trees as they were, so that they can be cut again.
 func cutWithout(original logical.Query, estimator *estimate.Estimator, options Options, shuffled []*plan.Join) *plan.Query {
 	q := new(original)
-	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited, BroadcastThreshold: options.BroadcastThreshold, Shuffled: map[int]func() (*plan.Query, error){}}
+	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited, Light: q.Hosted, BroadcastThreshold: options.BroadcastThreshold, Shuffled: map[int]func() (*plan.Query, error){}}
 	d := &distributor{Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled, offered: q.Offered}
 	shared, _ := q.Shared()
 	for _, s := range shared {
@@ -68,7 +68,7 @@ func cutWithout(original logical.Query, estimator *estimate.Estimator, options O
 			}
 		}
 	}
-	result.Light = q.Hosted || !slices.ContainsFunc(result.Stages, isHeavy)
+	result.Light = result.Light || !slices.ContainsFunc(result.Stages, isHeavy)
 	return result
 }
 
