@@ -20,7 +20,7 @@ lint:
 bench:
 	go run ./tests/bench $(FOLDER)
 
-# Needs protoc, protoc-gen-go and protoc-gen-go-grpc.
+# The .proto files need protoc, protoc-gen-go and protoc-gen-go-grpc.
 generate:
 	go generate ./...
 

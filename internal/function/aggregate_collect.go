@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -68,6 +69,7 @@ func bindItem(args []Arg, result types.Type) Kernel {
 // inOrder moves each element as its bytes, whatever its type.
 func inOrder(dst []byte, args vectors, i int) ([]byte, error) {
 	items := args[0].Peek(i).Str
+	dst = slices.Grow(dst, len(items))
 	if first, _ := types.CutElement(textType, cmp.Or(items, "\x00")); first.Str == "" { // then none has a key
 		for items != "" {
 			var value types.Value
@@ -92,8 +94,7 @@ func inOrder(dst []byte, args vectors, i int) ([]byte, error) {
 }
 
 func joinDelimited(r *row) (types.Value, error) {
-	var out []byte
-	none := true
+	out, none := make([]byte, 0, len(r.str(0))), true
 	for item := range types.Elements(textType, r.values[0]) {
 		if item.Null {
 			continue
