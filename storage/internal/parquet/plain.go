@@ -51,6 +51,9 @@ func (l *leaf) decodePlain(out *vector.Vector, data []byte, n int) error {
 			values[i] = float64(math.Float32frombits(uint32(bits)))
 		}
 	default:
+		if l.typ.Kind == types.Numeric && decodeNarrowDecimals(vector.Make[int64](out, l.typ, n), data, l.size) {
+			return nil
+		}
 		out.Reset(l.typ)
 		for i := range n {
 			if err := l.appendBytes(out, data[i*l.size:][:l.size]); err != nil {
@@ -215,6 +218,30 @@ func halfFloat(half uint16) float64 {
 	default:
 		return math.NaN()
 	}
+}
+
+// decodeNarrowDecimals reads big-endian integers of one size, and reports false if any needs more than 64 bits.
+func decodeNarrowDecimals(dst []int64, data []byte, size int) bool {
+	const word = 8
+	if size < 1 || size > 2*word || len(data) < word {
+		return false
+	}
+	if size <= word {
+		shift, whole := uint(8*(word-size))&63, min((len(data)-word)/size+1, len(dst))
+		for i := range dst[:whole] {
+			dst[i] = int64(binary.BigEndian.Uint64(data[i*size:])) >> shift
+		}
+		for i := whole; i < len(dst); i++ { // a word from these would pass the end
+			dst[i] = int64(binary.BigEndian.Uint64(data[len(data)-word:])<<(8*(i*size+word-len(data)))) >> shift
+		}
+		return true
+	}
+	var wide int64
+	for i := range dst {
+		dst[i] = int64(binary.BigEndian.Uint64(data[(i+1)*size-word:]))
+		wide |= int64(binary.BigEndian.Uint64(data[i*size:]))>>(8*(2*word-size)) ^ dst[i]>>63
+	}
+	return wide == 0
 }
 
 // appendDecimal reads big-endian two's complement.
