@@ -30,8 +30,22 @@ func (s side) isHashed(on []int, count int) bool {
 }
 
 func (s *side) hash(on []int, count int) {
-	if !s.isHashed(on, count) {
+	if !s.isHashed(on, count) || isHaving(s.node) {
 		s.node, s.spread = hashed(s.node, logical.Map(on, func(i int) plan.ColID { return s.keys[i] }), count)
+	}
+}
+
+// isHaving reports whether a side is groups that have passed a condition. They may be far fewer than any estimate can tell,
+// so they end a stage even if they lie right already: that gives their exact size, and their keys for a sieve.
+func isHaving(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Project:
+		return isHaving(n.Input)
+	case *plan.Filter:
+		_, grouped := n.Input.(*plan.Aggregate)
+		return grouped || isHaving(n.Input)
+	default:
+		return false
 	}
 }
 
