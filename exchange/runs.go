@@ -29,6 +29,7 @@ func (t *Task) Collect(ctx context.Context, blocks []Block, columns []types.Type
 		i := held.Len()
 		runs[p.Block][p.Index] = func() (*vector.Batch, error) { return held.Load(i, columns) }
 		if mostBytes -= p.Remote.Size(); mostBytes < 0 {
+			defer p.Recycle()
 			return held.Spill(0, p.Remote)
 		}
 		return held.Add(0, p.Remote)

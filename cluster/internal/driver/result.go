@@ -214,8 +214,8 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		}
 		return false, nil
 	}
-	const inMemory = 16 << 20 // however large the part, so that a result's size does not show in the coordinator's
-	runs, release, err := d.config.Own.Node.NewTask(r.options.MaxInFlight).Collect(ctx, part.AppendBlocks(nil, 0, 1), r.columns, inMemory)
+	const inMemory, inFlight = 16 << 20, 8 << 20 // however large the part, so that a result's size does not show in the coordinator's
+	runs, release, err := d.config.Own.Node.NewTask(min(r.options.MaxInFlight, inFlight)).Collect(ctx, part.AppendBlocks(nil, 0, 1), r.columns, inMemory)
 	lost, isLost := errors.AsType[*exchange.FetchError](err)
 	switch {
 	case ctx.Err() != nil && err != nil:
