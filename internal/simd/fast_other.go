@@ -19,3 +19,5 @@ func decodeSnappyFast(_, _ []byte) bool { return false }
 func skipToPair([]byte, byte, byte, int) (skipped int, found bool) { return 0, false }
 
 func spreadFast(_, _ []int32, _ []uint64) (done, taken int) { return 0, 0 }
+
+func prefetch([]byte) {}

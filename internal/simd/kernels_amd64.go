@@ -46,3 +46,6 @@ func selectMembers64AVX2(out []int32, values []int64, set []uint64, base int64, 
 //
 //go:noescape
 func findPairAVX2(s []byte, first uint64, last uint64, distance int) int
+
+//go:noescape
+func prefetch(data []byte)

@@ -75,3 +75,6 @@ func Spread(dst, src []int32, present []uint64) {
 		}
 	}
 }
+
+// Prefetch has the processor start to bring data into its cache, and does not wait for it.
+func Prefetch(data []byte) { prefetch(data) }

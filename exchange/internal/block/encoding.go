@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -42,8 +43,14 @@ func (p *parts) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// checksum reads ahead, since a piece has long left the cache when it is sent, and the library's three streams at once hide its order from the processor.
 func (p parts) checksum() (crc uint32) {
+	const step = 4032 // what the library takes in one round
 	for _, part := range p {
+		for len(part) > 3*step {
+			simd.Prefetch(part[2*step : 3*step])
+			crc, part = crc32.Update(crc, castagnoli, part[:step]), part[step:]
+		}
 		crc = crc32.Update(crc, castagnoli, part)
 	}
 	return crc

@@ -11,14 +11,13 @@ func main() {
 	snappy()
 	unpack()
 	greatest()
-
 	spread()
 	for _, width := range []int{4, 8} {
 		selectRange(width)
 		selectMembers(width)
-
 	}
 	findPair()
+	prefetch()
 	Generate()
 }
 
