@@ -129,7 +129,7 @@ func shifted(err error, offset int) error {
 func runStatement(ctx context.Context, s *session.Session, source parser.Source, printer Terminal) (err error) {
 	ctx, stop := s.Interruptible(ctx)
 	defer stop()
-	result, err := s.Execute(ctx, source, nil)
+	result, err := s.Execute(ctx, source)
 	if err != nil || result.Fields == nil {
 		if err == nil && printer.Done != nil {
 			printer.Done(result.Tag(0))

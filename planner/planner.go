@@ -28,9 +28,9 @@ func Fields(s Statement, session Session, params []*plan.Expr) (fields []plan.Fi
 	return bind.Bind(s, session, params).Fields, nil
 }
 
-// Describe gives a query's result columns and the kinds of its parameters, without planning it.
-// declared holds the kinds that the client has stated, and Unknown for those it has left open.
-func Describe(s Statement, session Session, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
+// Describe gives a query's result columns and the types of its parameters, without planning it.
+// declared holds the types that the client has stated, and Unknown for those it has left open.
+func Describe(s Statement, session Session, declared []types.Type) (fields []plan.Field, params []types.Type, err error) {
 	defer sqlerr.Recover(&err)
 	bound, params := bind.Describe(s, session, declared)
 	return bound.Fields, params, nil

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -54,7 +56,7 @@ func TestEveryTypeInBinaryIsAsInPostgres(t *testing.T) {
 		"bool": "t", "int2": "-3", "int4": "70000", "int8": "-9000000000", "float4": "0.1", "float8": "-Infinity", "numeric(30,3)": "-12345678901234567890.05",
 		"text": "é", "varchar(4)": "ab", "char(4)": "ab", "bytea": `\x00ff`, "date": "1999-12-31", "time": "23:59:59.5", "timestamp": "1969-07-20 20:17:40.25",
 		"timestamptz": "2024-06-01 12:00+02", "interval": "1 mon -2 days 00:00:03.5", "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
-		"json": `{"b": 1,  "a": 2}`, "jsonb": `{"b": 1, "a": [2]}`, "oid": "4000000000", "name": "n", "int4[]": "{1,NULL}", "text[]": `{"a b"}`, "date[]": "{}",
+		"json": `{"b": 1,  "a": 2}`, "jsonb": `{"b": 1, "a": [2]}`, "oid": "4000000000", "regclass": "pg_class", "regtype[]": "{text,date}", "int2vector": "1 2", "name": "n", "int4[]": "{1,NULL}", "text[]": `{"a b"}`, "date[]": "{}",
 	} {
 		sql := "select $1::" + name
 		want := oracle.ExecParams(t.Context(), sql, [][]byte{[]byte(text)}, nil, nil, binary).Read()
@@ -95,6 +97,22 @@ func TestDescribeInfersTypesWithoutRunning(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	expect(t, conn, "select count(*) from zarrow.queries", "0")
+}
+
+func TestParameterTypesAndBinaryCursorsAreAsInPostgres(t *testing.T) {
+	answers := func(conn *pgconn.PgConn) string {
+		described, err := conn.Prepare(t.Context(), "s", "select $1::oid, $2::name, $3::varchar(3), $4::regclass, $4, $5::oid[], $6::numeric(4,1)", nil)
+		must(t, err)
+		params := bytes.Fields([]byte("7 n v pg_class {1} 2.5"))
+		executed := conn.ExecPrepared(t.Context(), "s", params, nil, nil).Read()
+		must(t, executed.Err)
+		fetched, err := conn.Exec(t.Context(), "begin; declare c binary cursor for select 7, 'date'::regtype; fetch c").ReadAll()
+		must(t, err)
+		return fmt.Sprint(described.ParamOIDs, executed.Rows, fetched[2].FieldDescriptions, fetched[2].Rows)
+	}
+	if got, want := answers(connect(t, serve(t).DSN()).PgConn()), answers(postgres(t).PgConn()); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }
 
 func TestBatchStopsAtItsFirstError(t *testing.T) {
@@ -262,6 +280,16 @@ func TestPassword(t *testing.T) {
 	_, err := pgx.Connect(t.Context(), dsn+"&password=wrong")
 	expectCode(t, err, "28P01")
 	expect(t, connect(t, dsn+"&password=open%20sesame"), "select current_user", "zarrow")
+}
+
+func TestEveryListingOfPsql(t *testing.T) {
+	const listings = "d da dA dAc dAf dAp db dc dC dconfig dd dD ddp dE des det deu dew df dF dFd dFp dFt dg di dl dL dm dn do dO dp dP drds dRp dRs ds dt dT du dv dx dX dy l"
+	psql := exec.Command(needProgram(t, "psql"), "-X", serve(t).DSN())
+	psql.Stdin = strings.NewReader(`\` + strings.ReplaceAll(listings, " ", "+\n\\") + "+\n")
+	var complaints strings.Builder
+	if psql.Stderr = &complaints; psql.Run() != nil || strings.Contains(complaints.String(), "ERROR") {
+		t.Error(complaints.String())
+	}
 }
 
 func TestPsql(t *testing.T) {

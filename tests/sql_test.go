@@ -33,7 +33,7 @@ func replay(t *testing.T, conn *pgx.Conn, text string) string {
 		return strings.Join(append(lines[:start:start], "statement ok "+a.tag, sql), "\n")
 	}
 	kind := "query rows"
-	if !strings.Contains(sql[strings.LastIndex(sql, ")")+1:], "order by") && len(a.rows) > 1 {
+	if !strings.Contains(sql[strings.LastIndex(sql, ")")+1:], "order by") && !strings.HasPrefix(sql, "fetch") && len(a.rows) > 1 {
 		kind += " rowsort"
 		slices.Sort(a.rows)
 	}

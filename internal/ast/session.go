@@ -20,9 +20,9 @@ type Deallocate struct{ Name string }
 
 // Declare opens a cursor. With Hold it outlasts its transaction.
 type Declare struct {
-	Name  string
-	Query *Select
-	Hold  bool
+	Name                 string
+	Query                *Select
+	Hold, Binary, Scroll bool
 }
 
 // Fetch takes Count rows of a cursor, or with Move passes over them.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"net/netip"
 	"slices"
 	"unicode/utf8"
 
@@ -40,6 +41,8 @@ func AppendSized(dst []byte, t types.Type, v types.Value) []byte {
 func Append(dst []byte, t types.Type, v types.Value) []byte {
 	if isOID(t) {
 		return order.AppendUint32(dst, uint32(v.Int()))
+	} else if t == types.Inet.Type() {
+		return appendAddress(dst, v.Str)
 	}
 	switch t.Kind {
 	case types.Bool:
@@ -75,14 +78,22 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 		return dst
 	}
 	if t.Kind.IsArray() {
-		return appendArray(dst, t.Element(), slices.Collect(types.Elements(t.Element(), v)))
+		return appendArray(dst, t, slices.Collect(types.Elements(t.Element(), v)))
 	}
 	return append(dst, v.Str...)
 }
 
-func appendArray(dst []byte, t types.Type, elements []types.Value) []byte {
-	head := []int{1, vector.Bit(slices.Contains(elements, types.Null)), int(t.OID()), len(elements), 1}
-	if elements == nil {
+// appendAddress writes an inet, which is only ever a client's address.
+func appendAddress(dst []byte, text string) []byte {
+	const ipv4 = 2 // and IPv6 is the next
+	address, _ := netip.ParseAddr(text)
+	return append(append(dst, byte(ipv4+vector.Bit(address.Is6())), byte(address.BitLen()), 0, byte(address.BitLen()/8)), address.AsSlice()...)
+}
+
+func appendArray(dst []byte, array types.Type, elements []types.Value) []byte {
+	t, isVector := array.Element(), array.Alias.IsVector()
+	head := []int{1, vector.Bit(slices.Contains(elements, types.Null)), int(t.OID()), len(elements), vector.Bit(!isVector)}
+	if elements == nil && !isVector {
 		head = []int{0, 0, int(t.OID())}
 	}
 	for _, word := range head {
@@ -175,7 +186,7 @@ func parseArray(t types.Type, raw []byte) (_ types.Value, err error) {
 	}
 	dimensions, _, _, length := next(), next(), next(), 0
 	if dimensions != 0 {
-		if length = next(); next() != 1 || dimensions != 1 {
+		if length = next(); next() != vector.Bit(!t.Alias.IsVector()) || dimensions != 1 {
 			return types.Null, types.ErrDimensions
 		}
 	}

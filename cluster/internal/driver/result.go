@@ -51,6 +51,9 @@ type Result struct {
 	constant *vector.Batch
 }
 
+// NewTask gives the use of this process's memory and scratch folder.
+func (d *Driver) NewTask() *exchange.Task { return d.config.Own.Node.NewTask(0) }
+
 // Run starts a query.
 func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 	if row := q.ConstantRow(); row != nil && !options.Analyze { // pools and tools ask for these all the time, and a task would cost more than the rest

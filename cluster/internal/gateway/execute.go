@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // execution says how a portal is to be run.
@@ -34,13 +35,11 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 	}()
 	defer sqlerr.Recover(&err)
 	result, err := c.session.Start(ctx, p)
-	switch {
-	case err != nil:
+	if err == nil {
+		err = c.announce(p, result, e.simple)
+	}
+	if err != nil {
 		return err
-	case e.simple && result.Fields != nil:
-		c.send(rowDescription(result.Fields, nil))
-	case !slices.EqualFunc(result.Fields, p.Fields, func(a, b plan.Field) bool { return a.Name == b.Name && a.Type.Kind == b.Type.Kind }):
-		return sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
 	}
 	for sent, limit := int64(0), cmp.Or(e.limit, math.MaxInt64); sent < limit; {
 		b, err := p.Take(ctx, limit-sent)
@@ -55,6 +54,21 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 	}
 	c.send(&pgproto3.PortalSuspended{})
 	return nil
+}
+
+// announce describes a result in the simple protocol. In the extended one it checks that the result is as it was described.
+func (c *conn) announce(p *session.Portal, result *session.Result, simple bool) error {
+	alike := func(a, b plan.Field) bool {
+		return a.Name == b.Name && (a.Type.Kind == b.Type.Kind || a.Type.OID() == b.Type.OID())
+	}
+	switch {
+	case simple && result.Fields != nil:
+		p.Formats = slices.Repeat([]int16{int16(vector.Bit(result.Binary))}, len(result.Fields))
+		c.send(rowDescription(result.Fields, p.Formats))
+	case !slices.EqualFunc(result.Fields, p.Fields, alike):
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
+	}
+	return checkFormats(result.Fields, p.Formats)
 }
 
 func (c *conn) complete(ctx context.Context, tag string, commit bool) error {

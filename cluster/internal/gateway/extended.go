@@ -75,7 +75,7 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		p.Values[i], err = c.decodeParam(s.Params[i], formats[i], m.Parameters[i])
 	}
 	if err == nil {
-		p.Formats, err = resultFormats(m.ResultFormatCodes, s.Fields)
+		p.Formats, err = spreadFormats(m.ResultFormatCodes, len(s.Fields))
 	}
 	if err == nil {
 		err = c.session.AddPortal(m.DestinationPortal, p)

@@ -25,14 +25,17 @@ func typesOf(oids []uint32) ([]types.Type, error) {
 	return all, nil
 }
 
-func resultFormats(codes []int16, fields []plan.Field) ([]int16, error) {
-	formats, err := spreadFormats(codes, len(fields))
+// checkFormats refuses a column that cannot be sent as the client asks.
+func checkFormats(fields []plan.Field, formats []int16) error {
 	for i, format := range formats {
-		if t := fields[i].Type; format == pgtype.BinaryFormatCode && (t.Alias.IsNamed() || t.Alias == types.ACLItem || t.Alias == types.Inet) {
-			return nil, sqlerr.Unsupported("the binary format of the type %s", t).WithHint("Cast it to text.")
+		switch t, binary := fields[i].Type, format == pgtype.BinaryFormatCode; {
+		case binary && t.Alias == types.ACLItem:
+			return sqlerr.New(sqlerr.UndefinedFunction, "no binary output function available for type aclitem")
+		case t.Alias.IsNamed() && binary == (t.Kind.Element() == types.Text):
+			return sqlerr.Unsupported("fetching the type %s in another format than its cursor's", t)
 		}
 	}
-	return formats, err
+	return nil
 }
 
 // spreadFormats gives a format for each of n values, from a list of none, one or n.
@@ -51,8 +54,8 @@ func spreadFormats(codes []int16, n int) ([]int16, error) {
 
 func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr, err error) {
 	kind, value, text := t.Kind, types.Null, string(raw)
-	if kind.Element() == types.Text { // as the statement was described
-		t = types.Of(kind)
+	if t.Alias.IsNamed() && format == pgtype.TextFormatCode { // the planner looks the name up
+		t.Kind = types.Text | kind&types.Unknown.Array()
 	}
 	switch {
 	case raw == nil:
@@ -108,7 +111,7 @@ func (c *conn) sendRows(b *vector.Batch, fields []plan.Field, formats []int16) e
 			switch {
 			case v.IsNull(row):
 				continue
-			case formats == nil || formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
+			case formats == nil || formats[i] == pgtype.TextFormatCode || (v.Type.Kind == types.Text && fields[i].Type.Alias != types.Inet):
 				out = v.AppendText(out, row, zone)
 			default:
 				out = pgbinary.Append(out, fields[i].Type, v.Peek(row))

@@ -52,10 +52,10 @@ type Backend struct {
 
 // Statement is a prepared statement or a cursor.
 type Statement struct {
-	Name, SQL     string
-	Created       time.Time
-	Params        []types.Type
-	FromSQL, Hold bool
+	Name, SQL                     string
+	Created                       time.Time
+	Params                        []types.Type
+	FromSQL, Hold, Binary, Scroll bool
 }
 
 // Catalog is what one statement sees. Once loaded it does not change, but for what its lock guards.

@@ -18,7 +18,7 @@ PostgreSQL's catalog is here as tables, views and functions that any query can u
 
 - Files appear as tables, and an unreadable one as a table with no columns. Listing the columns of a CSV or JSON file reads all of it once.
 - An OID is derived from an object's identity, so it is the same on every coordinator and survives restarts and renames.
-- The types of the catalog are there too. One such as regclass is sent only as text, and no table can have a column of one.
+- The types of the catalog such as regclass are there too, but no table can have a column of one.
 - A query that applies one of these functions to a column runs on the coordinator alone.
 - The [system tables](settings.md#system-tables) of the schema zarrow are not listed, so that tools do not take them for data.
 `

@@ -215,14 +215,16 @@ func init() {
 	define("pg_total_relation_size(oid|text) int8", bytes)
 	define("pg_indexes_size(oid|text) int8", onRelation(func(call, *object) types.Value { return number(0) }))
 	define("pg_stat_get_live_tuples(oid) int8", measured(func(rows, _ int64) int64 { return rows }))
-	define("pg_database_size(oid|text) int8", func(c call) (types.Value, error) {
+	everything := func(c call) (types.Value, error) {
 		var total int64
 		for _, o := range c.relations {
 			size, _ := bytes(call{c.Catalog, []types.Value{number(o.oid)}, []function.Arg{{Type: types.OID.Type()}}})
 			total += size.Int()
 		}
 		return number(total), nil
-	})
+	}
+	define("pg_database_size(oid|text) int8", everything)
+	define("pg_tablespace_size(oid|text) int8", everything) // there is one of each
 	define("pg_relation_is_publishable(oid) bool", onRelation(func(call, *object) types.Value { return truth(false) }))
 	define("pg_my_temp_schema() oid", func(c call) (types.Value, error) { return number(c.schema(storage.Temporary).oid), nil })
 	define("pg_is_other_temp_schema(oid) bool", constant(truth(false))) // no session sees another's

@@ -32,9 +32,9 @@ func init() {
 			r.add(text(s.Name), text(s.SQL), instant(s.Created), text(string(params)), truth(s.FromSQL))
 		}
 	})
-	fill("pg_cursors", "name statement creation_time is_holdable", func(_ context.Context, c *Catalog, r *rows) {
+	fill("pg_cursors", "name statement creation_time is_holdable is_binary is_scrollable", func(_ context.Context, c *Catalog, r *rows) {
 		for _, s := range c.session.Cursors() {
-			r.add(text(s.Name), text(s.SQL), instant(s.Created), truth(s.Hold))
+			r.add(text(s.Name), text(s.SQL), instant(s.Created), truth(s.Hold), truth(s.Binary), truth(s.Scroll))
 		}
 	})
 

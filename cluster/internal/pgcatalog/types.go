@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -87,6 +88,18 @@ func fillTypes(_ context.Context, _ *Catalog, r *rows) {
 	}
 }
 
+// fillCasts leaves out those to and from text that every type has, as PostgreSQL does.
+func fillCasts(_ context.Context, _ *Catalog, r *rows) {
+	for _, from := range types.Kinds() {
+		for _, to := range types.Kinds() {
+			if _, ok := function.Cast(types.Of(from), types.Of(to), types.UTC); ok && from != to && from.IsString() == to.IsString() {
+				ease := vector.Bit(function.Assignable(from, to)) + vector.Bit(types.Implicit(from, to))
+				r.add(number(oidOf(from.String()+"::"+to.String())), number(from.OID()), number(to.OID()), text("eai"[ease:][:1]))
+			}
+		}
+	}
+}
+
 // typeName writes a type as format_type does. A negative modifier is none.
 func typeName(oid int64, modifier int32) string {
 	t, known := types.ByOID(uint32(oid))
@@ -104,6 +117,7 @@ func typeName(oid int64, modifier int32) string {
 
 func init() {
 	fill("pg_type", "oid typname typtype typcategory typlen typbyval typstorage typcollation typelem typarray typinput typoutput typreceive typsend", fillTypes)
+	fill("pg_cast", "oid castsource casttarget castcontext", fillCasts)
 
 	with(function.SeesNulls, define("format_type(oid, int4) text", func(c call) (types.Value, error) {
 		if c.values[1].Null {
@@ -111,9 +125,18 @@ func init() {
 		}
 		return types.Value{Str: typeName(c.values[0].Int(), int32(c.values[1].Int())), Null: c.values[0].Null}, nil
 	}))
-	for _, kind := range []string{"type", "function", "operator", "ts_config", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
+	for _, kind := range []string{"type", "function", "operator", "opclass", "opfamily", "ts_config", "ts_dict", "ts_parser", "ts_template", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
 		define("pg_"+kind+"_is_visible(oid) bool", constant(truth(true)))
 	}
+	function.SetColumns["pg_options_to_table"] = []function.ColumnOfSet{{Name: "option_name", Type: typeNamed("text")}, {Name: "option_value", Type: typeNamed("text")}}
+	define("pg_options_to_table(text[]) setof record", func(c call) (types.Value, error) {
+		var all [][]types.Value
+		for option := range types.Elements(typeNamed("text"), c.values[0]) {
+			name, value, hasValue := strings.Cut(option.Str, "=")
+			all = append(all, []types.Value{text(name), {Str: value, Null: !hasValue}})
+		}
+		return records("pg_options_to_table", all), nil
+	})
 	function.SetColumns["pg_get_keywords"] = []function.ColumnOfSet{{Name: "word", Type: typeNamed("text")}, {Name: "catcode", Type: typeNamed("text")}}
 	define("pg_get_keywords() setof record", func(call) (types.Value, error) {
 		var all [][]types.Value

@@ -2,14 +2,10 @@ package session
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/parser"
 )
 
 const maxPortals = 1000
@@ -24,6 +20,9 @@ type Portal struct {
 	name string
 	// hold lets it outlast its transaction, if that commits.
 	hold, committed bool
+	// A cursor may be BINARY, and SCROLL.
+	binary bool
+	scroll *scroller
 
 	result *Result
 	// taken counts the rows given. The next is at place in batch.
@@ -76,6 +75,10 @@ func (p *Portal) Close(cause error) {
 	if p.result != nil {
 		p.result.Close(cause)
 	}
+	if p.scroll != nil {
+		p.scroll.kept.Close()
+		p.scroll = nil
+	}
 }
 
 // Start runs a portal's statement, unless it has been started, and returns its result, whose rows only Take may read.
@@ -84,7 +87,7 @@ func (s *Session) Start(ctx context.Context, p *Portal) (*Result, error) {
 		s.noteStatement(p.Source.SQL)
 		return p.result, s.admit(p.Source.Statement)
 	}
-	result, err := s.Execute(ctx, p.Source, p.Values)
+	result, err := s.execute(ctx, p.Source, p.Values, p.isBinary)
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +97,9 @@ func (s *Session) Start(ctx context.Context, p *Portal) (*Result, error) {
 
 // Take returns at most a positive number of rows, good until the next call, or nil at the end.
 func (p *Portal) Take(ctx context.Context, most int64) (_ *vector.Batch, err error) {
+	if p.scroll != nil {
+		return nil, sqlerr.Unsupported("an Execute message for a SCROLL cursor").WithHint("Use FETCH.")
+	}
 	for p.batch == nil || p.place == p.batch.Len {
 		if p.batch, err = p.result.Next(ctx); p.batch == nil || err != nil {
 			p.batch = nil
@@ -106,77 +112,7 @@ func (p *Portal) Take(ctx context.Context, most int64) (_ *vector.Batch, err err
 	return p.view, nil
 }
 
-func (s *Session) declare(ctx context.Context, sql string, d *ast.Declare, params []*plan.Expr) error {
-	if s.status == Idle && !d.Hold {
-		return sqlerr.New(sqlerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks")
-	}
-	p := &Portal{Prepared: &Prepared{Source: parser.Source{Statement: d.Query, SQL: sql}, Text: sql, created: time.Now()}, Values: params, hold: d.Hold}
-	if err := s.AddPortal(d.Name, p); err != nil {
-		return err
-	}
-	result, err := s.Start(ctx, p)
-	if err == nil {
-		p.Fields = result.Fields
-	}
-	return err
-}
-
-func (s *Session) closeCursor(name string) (*Result, error) {
-	if name == "" {
-		s.closePortals(nil, func(p *Portal) bool { return p.result != nil })
-		return done("CLOSE CURSOR ALL"), nil
-	}
-	_, err := s.Portal(name)
-	s.ClosePortal(name, nil)
-	return done("CLOSE CURSOR"), err
-}
-
-func (s *Session) fetch(ctx context.Context, f *ast.Fetch) (*Result, error) {
-	p, err := s.Portal(f.Name)
-	if err != nil {
-		return nil, err
-	}
-	if _, isQuery := p.Source.Statement.(*ast.Select); !isQuery {
-		return nil, sqlerr.Unsupported("FETCH from a portal that is not a query's")
-	}
-	if _, err := s.Start(ctx, p); err != nil {
-		return nil, err
-	}
-	left := f.Count - p.taken*int64(vector.Bit(f.Absolute))
-	if left < 0 || (left == 0 && p.taken > 0 && !f.Move) {
-		return nil, sqlerr.New(sqlerr.NotInPrerequisiteState, "cursor can only scan forward")
-	}
-	next := func(ctx context.Context) (b *vector.Batch, err error) {
-		if left == 0 {
-			return nil, nil
-		}
-		if b, err = p.Take(ctx, left); b != nil {
-			left -= int64(b.Len)
-		} else if err != nil {
-			s.ClosePortal(f.Name, err)
-		}
-		return b, err
-	}
-	if f.Single && left > 0 {
-		left--
-		if _, err := drain(ctx, next); err != nil {
-			return nil, err
-		}
-		left = 1
-	}
-	if !f.Move {
-		return &Result{Fields: p.Fields, tag: "FETCH", counted: true, next: next}, nil
-	}
-	moved, err := drain(ctx, next)
-	return done(fmt.Sprint("MOVE ", moved)), err
-}
-
-func drain(ctx context.Context, next func(context.Context) (*vector.Batch, error)) (rows int, err error) {
-	for {
-		b, err := next(ctx)
-		if b == nil {
-			return rows, err
-		}
-		rows += b.Len
-	}
+// isBinary reports whether a column of the result is sent in the binary format.
+func (p *Portal) isBinary(column int) bool {
+	return p.binary || (column < len(p.Formats) && p.Formats[column] != 0)
 }

@@ -36,18 +36,9 @@ func (s *Session) Prepare(ctx context.Context, name string, p *Prepared, declare
 	if delete(s.prepared, name); len(s.prepared) >= maxPrepared {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxPrepared)
 	}
-	var kinds []types.Kind
-	for _, t := range declared {
-		kinds = append(kinds, t.Kind)
-	}
-	if p.Source.Statement != nil {
-		if p.Fields, kinds, err = s.describe(ctx, p.Source.Statement, kinds); err != nil {
+	if p.Params = declared; p.Source.Statement != nil {
+		if p.Fields, p.Params, err = s.describe(ctx, p.Source.Statement, declared); err != nil {
 			return err
-		}
-	}
-	for i, kind := range kinds {
-		if p.Params = append(p.Params, types.Of(kind)); i < len(declared) && declared[i].Kind != types.Unknown {
-			p.Params[i] = declared[i]
 		}
 	}
 	s.prepared[name], p.created = p, time.Now()
@@ -85,7 +76,7 @@ func (s *Session) prepareBySQL(ctx context.Context, sql string, statement *ast.P
 	return s.Prepare(ctx, statement.Name, &Prepared{Source: parser.Source{Statement: statement.Statement, SQL: sql}, Text: sql, fromSQL: true}, declared)
 }
 
-func (s *Session) executePrepared(ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr) (*Result, error) {
+func (s *Session) executePrepared(ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr, isBinary func(int) bool) (*Result, error) {
 	p, err := s.Prepared(statement.Name)
 	switch {
 	case err != nil:
@@ -99,7 +90,7 @@ func (s *Session) executePrepared(ctx context.Context, sql string, statement *as
 	if params, err = s.evaluate(ctx, sql, statement.Args, p.Params, params); err != nil {
 		return nil, err
 	}
-	result, err := s.Execute(ctx, p.Source, params)
+	result, err := s.execute(ctx, p.Source, params, isBinary)
 	if err != nil {
 		unplaced := *sqlerr.From(err) // its position is in another text
 		unplaced.Pos = 0
@@ -116,12 +107,9 @@ func (s *Session) evaluate(ctx context.Context, sql string, exprs []ast.Expr, as
 	q := new(ast.Select)
 	for i, e := range exprs {
 		name := as[i].Element().Short() + strings.Repeat("[]", vector.Bit(as[i].Kind.IsArray()))
-		if as[i].Alias.IsNamed() {
-			e, name = &ast.Cast{At: ast.At(e.Pos()), Expr: e, Type: name}, "oid"
-		}
 		q.Targets = append(q.Targets, ast.Target{Expr: &ast.Cast{At: ast.At(e.Pos()), Expr: e, Type: name}})
 	}
-	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: q}, params)
+	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: q, IsBinary: func(int) bool { return true }}, params)
 	if err != nil {
 		return nil, err
 	}

@@ -46,8 +46,8 @@ func (s *Session) request(sql string, received time.Time) driver.Request {
 	return driver.Request{SQL: sql, Role: s.Role(), Started: received}
 }
 
-func (s *Session) query(ctx context.Context, sql string, query *ast.Select, params []*plan.Expr) (*Result, error) {
-	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: query}, params)
+func (s *Session) query(ctx context.Context, sql string, query planner.Statement, params []*plan.Expr) (*Result, error) {
+	planned, running, err := s.start(ctx, sql, query, params)
 	if err != nil {
 		return nil, err
 	}

@@ -13,19 +13,24 @@ import (
 type Result struct {
 	// Fields is nil if the statement returns no rows.
 	Fields []plan.Field
+	// Binary marks the rows of a BINARY cursor.
+	Binary bool
 	// tag is the command tag, which if counted is followed by the number of rows.
 	tag     string
 	counted bool
 	// Either may be nil.
-	next  func(context.Context) (*vector.Batch, error)
+	next  rowSource
 	close func(cause error)
 }
+
+// rowSource returns more rows, good until the next call, or nil at the end.
+type rowSource func(context.Context) (*vector.Batch, error)
 
 // done is the result of a statement that returns no rows.
 func done(tag string) *Result { return &Result{tag: tag} }
 
 // once gives rows that are all at hand.
-func once(b *vector.Batch) func(context.Context) (*vector.Batch, error) {
+func once(b *vector.Batch) rowSource {
 	return func(context.Context) (rows *vector.Batch, _ error) {
 		rows, b = b, nil
 		return rows, nil

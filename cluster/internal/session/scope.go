@@ -98,7 +98,7 @@ func (c *scope) Statements() (all []pgcatalog.Statement) {
 func (c *scope) Cursors() (all []pgcatalog.Statement) {
 	for name, p := range c.session.portals {
 		if name != "" {
-			all = append(all, pgcatalog.Statement{Name: name, SQL: p.Source.SQL, Created: p.created, Hold: p.hold})
+			all = append(all, pgcatalog.Statement{Name: name, SQL: p.Source.SQL, Created: p.created, Hold: p.hold, Binary: p.binary, Scroll: p.scroll != nil})
 		}
 	}
 	return all

@@ -121,8 +121,8 @@ func (s *Session) planOf(ctx context.Context, statement ast.Statement) (p planne
 	return p, err
 }
 
-// describe gives a statement's columns, nil if it returns no rows, and the kinds of its parameters, without running it.
-func (s *Session) describe(ctx context.Context, statement ast.Statement, declared []types.Kind) (fields []plan.Field, params []types.Kind, err error) {
+// describe gives a statement's columns, nil if it returns no rows, and the types of its parameters, without running it.
+func (s *Session) describe(ctx context.Context, statement ast.Statement, declared []types.Type) (fields []plan.Field, params []types.Type, err error) {
 	if err := s.admit(statement); err != nil {
 		return nil, nil, err
 	}
@@ -153,8 +153,13 @@ func (s *Session) describe(ctx context.Context, statement ast.Statement, declare
 	}
 }
 
-// Execute starts a statement. params are constants of the kinds that it was prepared with.
-func (s *Session) Execute(ctx context.Context, source parser.Source, params []*plan.Expr) (result *Result, err error) {
+// Execute starts a statement that has no parameters, and whose rows are shown as text.
+func (s *Session) Execute(ctx context.Context, source parser.Source) (*Result, error) {
+	return s.execute(ctx, source, nil, nil)
+}
+
+// execute takes params as constants of the types that the statement was prepared with. For isBinary, see planner.Statement.
+func (s *Session) execute(ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool) (result *Result, err error) {
 	defer sqlerr.Recover(&err)
 	if err := s.admit(source.Statement); err != nil {
 		return nil, err
@@ -163,7 +168,7 @@ func (s *Session) Execute(ctx context.Context, source parser.Source, params []*p
 	s.noteStatement(source.SQL)
 	switch statement := source.Statement.(type) {
 	case *ast.Select:
-		return s.query(ctx, source.SQL, statement, params)
+		return s.query(ctx, source.SQL, planner.Statement{Syntax: statement, IsBinary: isBinary}, params)
 	case *ast.Explain:
 		return s.explain(ctx, source.SQL, statement, params)
 	case *ast.Show:
@@ -179,7 +184,7 @@ func (s *Session) Execute(ctx context.Context, source parser.Source, params []*p
 	case *ast.Prepare:
 		return done("PREPARE"), s.prepareBySQL(ctx, source.SQL, statement)
 	case *ast.Execute:
-		return s.executePrepared(ctx, source.SQL, statement, params)
+		return s.executePrepared(ctx, source.SQL, statement, params, isBinary)
 	case *ast.Deallocate:
 		return s.deallocate(statement.Name)
 	case *ast.Declare:

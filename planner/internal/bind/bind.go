@@ -68,7 +68,7 @@ type binder struct {
 	// offered holds the columns of the subqueries in FROM, CTEs and views.
 	offered plan.ColSet
 
-	// params holds the parameters' values. While describing, they are NULLs of the kinds known so far.
+	// params holds the parameters' values. While describing, they are NULLs of the types known so far.
 	params     []*plan.Expr
 	describing bool
 	untyped    map[*plan.Expr]int // uses of a parameter whose kind is still open
@@ -93,23 +93,26 @@ func Bind(s Statement, session Session, params []*plan.Expr) *logical.Query {
 	return newBinder(session, params).bind(s)
 }
 
-// Describe binds a query without values, and infers the kinds of the parameters not declared.
-func Describe(s Statement, session Session, declared []types.Kind) (*logical.Query, []types.Kind) {
-	b := newBinder(session, logical.Map(declared, func(k types.Kind) *plan.Expr { return null(types.Of(k)) }))
+// Describe binds a query without values, and infers the types of the parameters not declared.
+func Describe(s Statement, session Session, declared []types.Type) (*logical.Query, []types.Type) {
+	b := newBinder(session, logical.Map(declared, null))
 	b.describing = true
 	bound := b.bind(s)
-	kinds := logical.Map(b.params, func(p *plan.Expr) types.Kind { return p.Type.Kind })
-	if i := slices.Index(kinds, types.Unknown); i >= 0 {
+	params := logical.Map(b.params, func(p *plan.Expr) types.Type { return p.Type })
+	if i := slices.Index(params, types.Type{}); i >= 0 {
 		fail(0, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
 	}
-	return bound, kinds
+	return bound, params
 }
 
 func (b *binder) bind(s Statement) *logical.Query {
 	r, shown := b.statement(s), logical.Projection{Columns: b.columns}
 	q := &logical.Query{Columns: b.columns}
-	for _, c := range r.columns {
-		e := b.shown(c.expr)
+	for i, c := range r.columns {
+		e := c.expr
+		if s.IsBinary == nil || !s.IsBinary(i) {
+			e = b.shown(e)
+		}
 		q.Output = append(q.Output, shown.Column(c.name, e))
 		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
 	}
@@ -133,6 +136,9 @@ func (b *binder) param(p *ast.Param) *plan.Expr {
 	e := new(*b.params[p.Number-1])
 	if e.Type.Kind == types.Unknown {
 		b.untyped[e] = p.Number - 1
+	} else if alias := e.Type.Alias; alias.IsNamed() && e.Type.Kind.Element() == types.Text { // it was sent as an object's name
+		e.Type.Alias = 0
+		return b.translate(function.ObjectByName, e, alias, types.Int8, p.Pos())
 	}
 	return e
 }

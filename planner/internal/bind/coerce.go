@@ -16,14 +16,14 @@ import (
 
 // coerce converts e to a type. A literal or parameter that has none yet takes it.
 func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr {
+	if i, ok := b.untyped[e]; ok && b.params[i].Type.Kind == types.Unknown {
+		b.params[i] = null(to.Unmodified())
+	}
 	if e = b.throughNames(e, to, pos); e.Type.Kind != types.Unknown {
 		if _, ok := function.Cast(e.Type, to, b.zone); !ok {
 			fail(pos, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Kind, to.Kind)
 		}
 		return logical.CastIn(b.zoneName(), e, to)
-	}
-	if i, ok := b.untyped[e]; ok && b.params[i].Type.Kind == types.Unknown {
-		b.params[i] = null(types.Of(to.Kind))
 	}
 	if e.Value.Null {
 		return null(to)

@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
@@ -113,8 +114,22 @@ func (c *clause) column(ref *ast.Column) *plan.Expr {
 	if row := c.scope.findTable(ref.Name); row != nil && ref.Table == "" {
 		return c.wholeRow(row, ref.Pos())
 	}
+	if ref.Name == "tableoid" && len(visible.columns) > 0 && ref.Table != "" {
+		if e := c.tableOID(visible.columns[0], ref.Pos()); e != nil {
+			return e
+		}
+	}
 	err := sqlerr.New(sqlerr.UndefinedColumn, "column %s does not exist", name).At(ref.Pos())
 	panic(suggesting(err, ref.Name, visible.names(func(c column) string { return c.name })))
+}
+
+// tableOID binds the hidden column of a catalog table whose first column is its rows' own OID, and so NULL only in an outer join.
+func (b *binder) tableOID(first column, pos sqlerr.Pos) *plan.Expr {
+	origin, oid := b.origins[first.expr.Col], types.OID.Type()
+	if first.expr.Type != oid || origin.Number != 1 {
+		return nil
+	}
+	return choose(logical.IsNull(b.read(first, pos)), null(oid), plan.Const(oid, types.IntValue(int64(origin.Table))))
 }
 
 // read refers to a column from a place in the text.

@@ -21,6 +21,8 @@ type Statement struct {
 	Sink   *plan.Sink
 	// Rows is also what a table with an empty name means.
 	Rows *plan.Table
+	// IsBinary, if set, picks the columns that are sent in the binary format, in which a type such as regclass is a number and not a name.
+	IsBinary func(column int) bool
 }
 
 func (b *binder) statement(s Statement) relation {
