@@ -48,12 +48,15 @@ var samples = map[types.Kind][]string{
 var words = map[string]map[int][]string{
 	"extract": {0: units}, "date_part": {0: units}, "date_trunc": {0: units, 2: zones}, "timezone": {0: zones}, "make_timestamptz": {6: zones},
 	"encode": {1: {"hex", "base64", "escape"}}, "decode": {0: {"6162", "YWJj"}, 1: {"hex", "base64", "escape"}},
-	"convert_to": {1: {"UTF8"}}, "convert_from": {1: {"UTF8"}}, "normalize": {1: {"NFC", "NFKD"}}, "current_setting": {0: {"TimeZone"}},
+	"convert_to": {1: {"UTF8"}}, "convert_from": {1: {"UTF8"}}, "normalize": {1: {"NFC", "NFKD"}}, "is_normalized": {1: {"NFC", "NFKD"}}, "current_setting": {0: {"TimeZone"}},
 }
 
 var (
 	units = strings.Fields("millennium century decade year quarter month day isoyear doy dow isodow hour minute second milliseconds microseconds epoch timezone")
 	zones = []string{"UTC", "Asia/Kolkata", "america/sao_paulo", "EST", "UTC+3"}
+	paths = []string{"$.b", "$.b[0] == 1", "strict $[1]", "$.**.b ? (@ > $b)", "$.size() > 1"}
+	// takesPath matches the functions whose second argument is a jsonpath.
+	takesPath = regexp.MustCompile(`^(jsonb_path_.*|@[?@])$`)
 )
 
 // unlike matches the functions whose results depend on the moment or the server, and the forms that are not calls.
@@ -71,6 +74,8 @@ func callOf(e function.Entry, r *rand.Rand) string {
 			choices = own
 		}
 		switch {
+		case i == 1 && takesPath.MatchString(e.Name):
+			args = append(args, "'"+paths[r.IntN(len(paths))]+"'")
 		case k == types.Record:
 			args = append(args, "row(1, 'a b', null)")
 		case choices == nil || r.IntN(12) == 0:

@@ -32,7 +32,12 @@ func init() {
 		}))
 		define("join "+k.Short(), of(bytea.Array()), k, 0, strict(joinDelimited))
 	}
-	define("json item", of(Any), types.JSON, Total|SeesNulls, lenient(toJSON))
+	define("json item", of(Any), types.JSON, Total|SeesNulls, lenient(func(r *row) (types.Value, error) {
+		if k := r.typ(0).Kind; (k == types.Record || k.IsArray()) && !r.values[0].Null {
+			return textOf(itemBreak + r.json(0))
+		}
+		return toJSON(r)
+	}))
 	define("json member", of(Any, Any), text, SeesNulls, lenient(func(r *row) (types.Value, error) {
 		member, err := r.member(0)
 		return types.TextValue(member), err
@@ -108,12 +113,15 @@ func joinDelimited(r *row) (types.Value, error) {
 	return types.Value{Str: vector.String(out), Null: none}, nil
 }
 
+// itemBreak starts a line for each row or array in json_agg but the first.
+const itemBreak = "\n "
+
 func enclosing(open, end string) binder {
 	return strict(func(r *row) (types.Value, error) {
 		var items []string
 		for _, v := range r.elements(0) {
 			items = append(items, v.Str)
 		}
-		return r.jsonResult(open + strings.Join(items, ", ") + end)
+		return r.jsonResult(open + strings.TrimPrefix(strings.Join(items, ", "), itemBreak) + end)
 	})
 }

@@ -15,6 +15,8 @@ const (
 	NotDistinct = "is not distinct from"
 	// OnlyRow(value, rows) is value, or an error if a scalar subquery gave more than one row.
 	OnlyRow = "only row"
+	// RowCount(clause, n) is n, or an error if it cannot be the argument of the clause, which is LIMIT or OFFSET.
+	RowCount = "row count"
 )
 
 // Outcome is the set of orders in which a comparison holds.
@@ -60,6 +62,7 @@ func init() {
 		return truth(args[0].IsNull(i)), nil
 	}))
 	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, bindOnlyRow)
+	define(RowCount, of(text, bigint), bigint, 0, strict(func(r *row) (types.Value, error) { return r.values[1], CheckRowCount(r.str(0), r.int(1)) }))
 	define("least", of(Element), Element, Total|SeesNulls|Variadic, Less.bindBest)
 	define("greatest", of(Element), Element, Total|SeesNulls|Variadic, Greater.bindBest)
 	define(Not, of(boolean), boolean, Total, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
@@ -122,4 +125,12 @@ func (o Outcome) bindBest(_ []Arg, result types.Type) Kernel {
 		}
 		return nil
 	}
+}
+
+// CheckRowCount refuses a negative LIMIT or OFFSET.
+func CheckRowCount(clause string, n int64) error {
+	if n >= 0 {
+		return nil
+	}
+	return sqlerr.New(map[string]sqlerr.Code{"LIMIT": sqlerr.InvalidLimit, "OFFSET": sqlerr.InvalidOffset}[clause], "%s must not be negative", clause)
 }

@@ -92,6 +92,15 @@ func define(name string, params []types.Kind, returns types.Kind, traits Trait, 
 	return f
 }
 
+// Parameters holds the names of a function's, and the literal that stands for one that a call skips.
+type Parameters struct {
+	Names   []string
+	Skipped string
+}
+
+// ArgumentNames holds the functions whose calls may name their arguments.
+var ArgumentNames = map[string]Parameters{}
+
 // alias gives the overloads defined so far more names.
 func alias(name string, others ...string) {
 	for _, other := range others {

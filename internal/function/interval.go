@@ -6,10 +6,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
-// ArgumentNames lists the parameters that a call may name, of the functions that have any. One left out is 0.
-var ArgumentNames = map[string][]string{"make_interval": {"years", "months", "weeks", "days", "hours", "mins", "secs"}}
-
 func init() {
+	ArgumentNames["make_interval"] = Parameters{[]string{"years", "months", "weeks", "days", "hours", "mins", "secs"}, "0"}
 	define("+", of(interval, interval), interval, 0, strict(func(r *row) (types.Value, error) { return spanOf(r.span(0).Plus(r.span(1))) }))
 	define("-", of(interval, interval), interval, 0, strict(func(r *row) (types.Value, error) { return spanOf(r.span(0).Plus(r.span(1).Neg())) }))
 	define("-", of(interval), interval, Total, mapSpans(types.Span.Neg))

@@ -61,7 +61,7 @@ func FindWindow(name string, args []Arg) *Signature { return nearest(planned[Win
 func IsWindow(name string) bool { return planned[Window][name] != nil }
 
 // absent matches PostgreSQL's functions that are not here, which get another error than a misspelling.
-var absent = regexp.MustCompile(`^(jsonb_path_.*|jsonb?_populate_.*|jsonb_set_lax|(plain|phrase|websearch_)?to_ts(query|vector)|ts_.*|setweight|xml.*|xpath.*|` +
+var absent = regexp.MustCompile(`^(jsonb_path_.*_tz|jsonb?_populate_.*|jsonb_set_lax|(plain|phrase|websearch_)?to_ts(query|vector)|ts_.*|setweight|xml.*|xpath.*|` +
 	`(int[48]|num|date|ts|tstz)(multi)?range|range_.*|isempty|(lower|upper)_in[cf]|nextval|currval|setval|lastval|setseed|timeofday|current_time|` +
 	`[gs]et_bit|set_byte|bit_count|convert|to_ascii|unistr|inet_.*|host|masklen|network|point|box|circle|polygon|enum_.*|lo_.*|txid_.*|pg_.*)$`)
 

@@ -49,13 +49,19 @@ func init() {
 		}
 		return failure(sqlerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", r.int(0))
 	}))
-	define("normalize", of(text, text), text, 0, strict(func(r *row) (types.Value, error) {
-		form, ok := map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}[r.strOr(1, "NFC")]
-		if !ok {
-			return invalid("invalid normalization form: %s", r.str(1))
-		}
-		return textOf(form.String(r.str(0)))
+	define("normalize", of(text, text), text, 0, strict(normalize)).optional(1)
+	define("is_normalized", of(text, text), boolean, 0, strict(func(r *row) (types.Value, error) {
+		normal, err := normalize(r)
+		return types.BoolValue(normal.Str == r.str(0)), err
 	})).optional(1)
+}
+
+func normalize(r *row) (types.Value, error) {
+	form, ok := map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}[r.strOr(1, "NFC")]
+	if !ok {
+		return invalid("invalid normalization form: %s", r.str(1))
+	}
+	return textOf(form.String(r.str(0)))
 }
 
 func capitalizeWords(s string) string {

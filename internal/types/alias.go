@@ -15,6 +15,7 @@ const (
 	ACLItem
 	Inet
 	Void
+	JSONPath
 	Int2Vector
 	OIDVector
 	XID
@@ -39,6 +40,7 @@ var aliases = [...]struct {
 	ACLItem:      {"aclitem", Text, 1033, 1034, 12},
 	Inet:         {"inet", Text, 869, 1041, -1},
 	Void:         {"void", Text, 2278, 0, 4},
+	JSONPath:     {"jsonpath", Text, 4072, 4073, -1},
 	Int2Vector:   {"int2vector", Int2 | arrayBit, 22, 22, -1},
 	OIDVector:    {"oidvector", Int8 | arrayBit, 30, 30, -1},
 	XID:          {"xid", Int8, 28, 1011, 4},

@@ -16,7 +16,7 @@ var synonyms = map[string]string{
 }
 
 // absentTypes are PostgreSQL's, and so get another error than a misspelling.
-var absentTypes = strings.Fields(`timetz xml bit varbit money inet cidr macaddr regoper regoperator regconfig regcollation jsonpath tsvector tsquery
+var absentTypes = strings.Fields(`timetz xml bit varbit money inet cidr macaddr regoper regoperator regconfig regcollation tsvector tsquery
 	point line lseg box path polygon circle int4range int8range numrange daterange tsrange tstzrange serial smallserial bigserial serial4 serial8`)
 
 const maxLength = 10 << 20

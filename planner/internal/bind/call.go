@@ -51,6 +51,7 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 
 // arguments binds a call's, and puts in place those that are named or are spread from an array.
 func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
+	params := function.ArgumentNames[call.Name]
 	for i, arg := range call.Args {
 		named, isNamed := arg.(*ast.NamedArg)
 		array, isArray := arg.(*ast.Array)
@@ -59,10 +60,10 @@ func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
 			refuse(arg.Pos(), "VARIADIC of anything but an ARRAY constructor")
 		case spread:
 			args = append(args, logical.Map(array.Elements, c.expr)...)
-		case isNamed && slices.Contains(function.ArgumentNames[call.Name], named.Name):
-			place := slices.Index(function.ArgumentNames[call.Name], named.Name)
+		case isNamed && slices.Contains(params.Names, named.Name):
+			place := slices.Index(params.Names, named.Name)
 			for len(args) <= place {
-				args = append(args, integer(0))
+				args = append(args, plan.Const(types.Type{}, types.TextValue(params.Skipped)))
 			}
 			args[place] = c.expr(named.Value)
 		default:

@@ -3,7 +3,6 @@ package bind
 import (
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -43,38 +42,4 @@ func (b *binder) checkComparable(id plan.ColID) {
 	if k := (*b.columns)[id].Type.Kind; k.Element() == types.JSON {
 		panic(sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality or ordering operator for type %s", k).WithHint("Cast it to jsonb."))
 	}
-}
-
-func (s *selection) limit(outer *scope) {
-	count := s.rowCount(s.syntax.Limit, outer, "LIMIT", sqlerr.InvalidLimit, plan.Unlimited)
-	offset := s.rowCount(s.syntax.Offset, outer, "OFFSET", sqlerr.InvalidOffset, 0)
-	if s.syntax.WithTies && count > 0 { // the rows that tie with the last have a rank that is no greater
-		order := logical.OrderOf(s.node)
-		rank := s.newCall("rank", types.Of(types.Int8))
-		ranked := &plan.Window{Input: s.node, Order: order, Calls: []plan.WindowCall{{AggCall: rank}}}
-		s.node, count = &plan.Sort{Input: logical.Filter(ranked, []*plan.Expr{plan.Predicate("<=", rank.Ref(), bigint(offset+count))}), Order: order}, plan.Unlimited
-	}
-	if count != plan.Unlimited || offset > 0 {
-		s.node = &plan.Limit{Input: s.node, Offset: offset, Count: count}
-	}
-}
-
-func (b *binder) rowCount(e ast.Expr, outer *scope, clause string, negative sqlerr.Code, absent int64) int64 {
-	const most = 1 << 61 // more rows than any query has, and safe to add to another
-	if e == nil {
-		return absent
-	}
-	bound := b.clause(clause, outer).expr(e)
-	if k := bound.Type.Kind; k != types.Unknown && !k.IsNumber() {
-		fail(e.Pos(), sqlerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", clause, k)
-	}
-	switch bound = b.coerce(bound, types.Of(types.Int8), e.Pos()); {
-	case isVariable(bound):
-		refuse(e.Pos(), "%s that is not a constant", clause)
-	case bound.Value.Null:
-		return absent
-	case bound.Value.Int() < 0:
-		fail(e.Pos(), negative, "%s must not be negative", clause)
-	}
-	return min(bound.Value.Int(), most)
 }

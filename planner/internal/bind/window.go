@@ -136,7 +136,7 @@ func (c *clause) frame(w *ast.Window, order []sortKey) plan.Frame {
 		switch edge.Bounded = !e.Unbounded; {
 		case e.Offset == nil:
 		case f.Unit != plan.ByValue:
-			if edge.Offset = c.rowCount(e.Offset, nil, "a frame's offset", sqlerr.InvalidFrameOffset, -1); edge.Offset < 0 && !c.describing {
+			if edge.Offset = c.frameRows(e.Offset); edge.Offset < 0 && !c.describing {
 				fail(e.Offset.Pos(), sqlerr.NullNotAllowed, "a frame's offset must not be null")
 			}
 			edge.Offset *= int64(1 - 2*vector.Bit(e.Preceding))
