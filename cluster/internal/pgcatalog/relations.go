@@ -251,4 +251,8 @@ func init() {
 		define(signature+" text", constant(types.Null))
 	}
 	define("pg_partition_ancestors(oid) setof regclass", constant(text("")))
+	define("pg_partition_tree(oid) setof record", constant(text(""))) // a partition is no relation of its own
+	function.SetColumns["pg_partition_tree"] = []function.ColumnOfSet{
+		{Name: "relid", Type: types.RegClass.Type()}, {Name: "parentrelid", Type: types.RegClass.Type()}, {Name: "isleaf", Type: typeNamed("bool")}, {Name: "level", Type: typeNamed("int4")},
+	}
 }
