@@ -11,9 +11,12 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// aggregate computes each different frame once. If they overlap little it adds up their rows,
+// aggregate computes each different frame once, where it cannot slide. If they overlap little it adds up their rows,
 // and otherwise the few nodes of a segment tree that cover each.
 func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vector, error) {
+	if results := f.slide(call, arg); results != nil {
+		return results, nil
+	}
 	var frames []frame
 	frameOf, covered := make([]int32, arg.Len), 0
 	for i := range frameOf {

@@ -65,10 +65,7 @@ func (f *Functions) Run(b *vector.Batch) ([]*vector.Vector, error) {
 // runs marks in starts each row that differs in some key from the one before, and returns the runs between all the marks.
 func runs(b *vector.Batch, keys []int, starts []bool, edges, of []int32) ([]int32, []int32) {
 	for _, key := range keys {
-		v := b.Cols[key]
-		for i := 1; i < b.Len; i++ {
-			starts[i] = starts[i] || !vector.Same(v, i-1, v, i)
-		}
+		markChanges(starts, b.Cols[key])
 	}
 	edges, of = edges[:0], vector.Resize(of, b.Len)
 	for i, start := range starts {
@@ -78,6 +75,19 @@ func runs(b *vector.Batch, keys []int, starts []bool, edges, of []int32) ([]int3
 		of[i] = int32(len(edges) - 1)
 	}
 	return append(edges, int32(b.Len)), of
+}
+
+func markChanges(starts []bool, v *vector.Vector) {
+	if v.Type.IsWord() && v.Valid == nil {
+		words := v.Int64s(new([]int64))
+		for i := 1; i < len(words); i++ {
+			starts[i] = starts[i] || words[i-1] != words[i]
+		}
+		return
+	}
+	for i := 1; i < v.Len; i++ {
+		starts[i] = starts[i] || !vector.Same(v, i-1, v, i)
+	}
 }
 
 // span is the rows from one up to another.
