@@ -155,7 +155,7 @@ func (a *aggregator) assign(keys *vector.Batch) function.Groups {
 		return function.Groups{Of: vector.Identity(keys.Len), Count: keys.Len}
 	default:
 		of := a.grouper.Assign(keys)
-		return function.Groups{Of: of, Count: a.grouper.Keys().Len}
+		return function.Groups{Of: of, Count: a.grouper.Len()}
 	}
 }
 

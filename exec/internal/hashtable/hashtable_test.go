@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -22,6 +23,9 @@ var sequences = map[string]func(r *rand.Rand, i int) types.Value{
 	},
 	"late NULLs": func(r *rand.Rand, i int) types.Value {
 		return types.Value{Bits: types.Widen(r.Int64N(900)), Null: i > 9000 && i%5 == 0}
+	},
+	"early NULLs": func(r *rand.Rand, i int) types.Value {
+		return types.Value{Bits: types.Widen(r.Int64N(int64(1+i/10)) + 7), Null: i < 3000 || i%5 == 0}
 	},
 	"scattered": func(r *rand.Rand, _ int) types.Value { return types.IntValue(r.Int64N(1<<20) * 0x1234567) },
 }
@@ -47,6 +51,38 @@ func TestGrouperAgreesWithAMap(t *testing.T) {
 		})
 		if g.Keys().Len != len(want) {
 			t.Errorf("%s: %d groups, want %d", name, g.Keys().Len, len(want))
+		}
+	}
+}
+
+func TestGrouperTakesAStringInAnyDictionaryOrNone(t *testing.T) {
+	text, r := types.Of(types.Text), rand.New(rand.NewPCG(1, 0))
+	g, want := NewGrouper([]types.Type{text, bigint[0]}), map[[2]types.Value]bool{}
+	for round := range 40 {
+		dictionary, codes := vector.New(text), make([]int32, vector.BatchSize)
+		for range 300 {
+			dictionary.AppendValue(types.Value{Str: strconv.Itoa(r.IntN(200)), Null: r.IntN(9) == 0})
+		}
+		for i := range codes {
+			codes[i] = r.Int32N(300)
+		}
+		if round%4 != 3 {
+			dictionary.Seal()
+		}
+		if round == 20 {
+			g.Reset()
+			clear(want)
+		}
+		b := &vector.Batch{Cols: []*vector.Vector{new(vector.Vector), batchOf(sequences["dense"], uint64(round%3), len(codes)).Cols[0]}, Len: len(codes)}
+		b.Cols[0].Pick(dictionary, codes)
+		ids, keys := g.Assign(b), g.Keys()
+		for i, id := range ids {
+			if want[[2]types.Value{b.Cols[0].Value(i), b.Cols[1].Value(i)}] = true; !vector.SameRow(b, i, keys, int(id)) {
+				t.Fatal("a row is in the wrong group")
+			}
+		}
+		if g.Len() != len(want) {
+			t.Fatalf("%d groups, want %d", g.Len(), len(want))
 		}
 	}
 }
