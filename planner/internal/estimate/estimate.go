@@ -200,6 +200,10 @@ func (c Column) originRows() float64 {
 func (e *Estimator) grouped(n *plan.Aggregate) Relation {
 	input := e.Of(n.Input)
 	r := e.opaque(input.combinations(plan.Exprs(n.Keys)), n.Output().IDs()...)
+	if n.Partial {
+		const tasks = 8 // each of which gives every group
+		r.Rows = min(r.Rows*tasks, input.Rows)
+	}
 	for _, key := range n.Keys {
 		r.Cols[key.ID] = input.Expr(key.Expr)
 	}

@@ -175,6 +175,8 @@ func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
 	}
 	if s.order = nil; s.groups(plan.Defined(n.Keys)) {
 		return n.WithInputs(input), s
+	} else if n.Partial {
+		return n.WithInputs(input), spread{}
 	}
 	before := &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}
 	final := &plan.Aggregate{Keys: logical.Map(n.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} }), Calls: logical.Map(n.Calls, plan.AggCall.Merged)}

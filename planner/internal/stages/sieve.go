@@ -33,7 +33,10 @@ type candidate struct {
 	rows, overlap float64
 }
 
-const maxSieveOverlap = 0.5
+const (
+	maxSieveOverlap = 0.5
+	cheapSieve      = 16 // rows scanned for each key that it takes to build
+)
 
 type sievePlanner struct {
 	estimator  *estimate.Estimator
@@ -52,7 +55,9 @@ func planSieves(root *exchange, estimator *estimate.Estimator, sieves map[*plan.
 		if known, ok := best[c.target]; (ok && c.overlap > known*maxSieveOverlap) || p.dependsOn(c.source, c.target.stage, map[*exchange]bool{}) {
 			continue
 		}
-		best[c.target] = c.overlap
+		if best[c.target] = c.overlap; c.overlap >= maxSieveOverlap {
+			best[c.target] = 1
+		}
 		p.reads[c.target.stage] = append(p.reads[c.target.stage], c.source)
 		sieves[scan] = append(sieves[scan], c.sieve)
 	}
@@ -99,7 +104,9 @@ func (p *sievePlanner) propose(sources, targets []origin) {
 			scanned := p.estimator.Of(target.node)
 			key := estimate.Key{Left: scanned.Cols[target.col], Right: keys.Cols[source.col]}
 			key.Right.Distinct = min(key.Right.Distinct, keys.Rows)
-			if overlap := key.Overlap(); overlap < maxSieveOverlap && keys.Rows < scanned.Rows {
+			// One that the scan's stage waits for anyway is worth a try, since a scan drops a sieve that stops little.
+			isCheap := x.scheme == plan.Broadcast && source.stage == target.stage && keys.Rows*cheapSieve < scanned.Rows && key.Right.Distinct < key.Right.Domain*maxSieveOverlap
+			if overlap := key.Overlap(); (overlap < maxSieveOverlap && keys.Rows < scanned.Rows) || isCheap {
 				p.candidates = append(p.candidates, candidate{sieve{target.col, x, source.col}, target, keys.Rows, overlap})
 			}
 		}

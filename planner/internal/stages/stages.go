@@ -24,6 +24,13 @@ type Options struct {
 // Cut turns an optimised query into stages.
 func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan.Query {
 	options.Workers, options.Slots = max(options.Workers, 1), max(options.Slots, 1)
+	d := &distributor{Options: options, columns: q.Columns, estimator: estimator}
+	q.Rewrite(func(root plan.Node) plan.Node {
+		if root == q.Root && options.KeepBytes > 0 {
+			return d.aggregateEarly(root, underLastStep(root))
+		}
+		return d.aggregateEarly(root, nil)
+	})
 	return cutWithout(*q, estimator, options, nil)
 }
 
