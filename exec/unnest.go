@@ -56,13 +56,9 @@ func (u *unnester) expand(b, sets *vector.Batch) error {
 		}
 		for ordinal := int64(1); slices.ContainsFunc(u.rests, func(rest string) bool { return rest != "" }); ordinal++ {
 			for i, rest := range u.rests {
-				element := types.Null
-				if rest != "" {
-					element, u.rests[i] = types.CutElement(u.added.Cols[i].Type, rest)
-				}
-				u.added.Cols[i].AppendValue(element)
+				u.rests[i] = appendFirst(u.added.Cols[i], rest)
 			}
-			vector.Extend[int64](u.added.Cols[len(u.rests)], 1)[0] = ordinal
+			u.added.Cols[len(u.rests)].AppendWide(types.Widen(ordinal))
 			if u.sources = append(u.sources, int32(row)); len(u.sources) < vector.BatchSize {
 				continue
 			}
@@ -72,6 +68,20 @@ func (u *unnester) expand(b, sets *vector.Batch) error {
 		}
 	}
 	return u.flush(b)
+}
+
+// appendFirst moves an array's first element, or NULL if it has none, to a vector.
+func appendFirst(v *vector.Vector, array string) (rest string) {
+	element := types.Value{Null: true}
+	switch {
+	case array == "":
+	case v.Layout == types.Bytes:
+		element.Str, element.Null, rest = types.CutBytes(array)
+	default:
+		element, rest = types.CutElement(v.Type, array)
+	}
+	v.AppendFrom(&element)
+	return rest
 }
 
 func (u *unnester) flush(b *vector.Batch) error {

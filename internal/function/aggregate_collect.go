@@ -1,7 +1,6 @@
 package function
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -23,13 +22,11 @@ func init() {
 	define(Item, of(Any), bytea, Total|Variadic|SeesNulls, bindItem)
 	defineStates(Collect, bytea, func(state []byte, arg *vector.Vector, i int) []byte { return append(state, arg.Bytes(i)...) },
 		func(state, other []byte) []byte { return append(state, other...) })
-	define(InOrder, of(bytea), Any, Total, appending(inOrder))
+	define(InOrder, of(bytea), Any, Total, bindInOrder)
 	defineRecipe("array_agg", of(Element), Array, Recipe{Inner: Collect})
 	for _, k := range of(text, bytea) {
 		defineRecipe("string_agg", of(k, k), k, Recipe{Pack: "with delimiter", Inner: Collect, Finish: "join " + k.Short()})
-		define("with delimiter", of(k, k), bytea, Total|SeesNulls, lenient(func(r *row) (types.Value, error) {
-			return types.Value{Str: types.ArrayValue(textType, r.values).Str, Null: r.values[0].Null}, nil
-		}))
+		define("with delimiter", of(k, k), bytea, Total|SeesNulls, bindDelimited)
 		define("join "+k.Short(), of(bytea.Array()), k, 0, strict(joinDelimited))
 	}
 	define("json item", of(Any), types.JSON, Total|SeesNulls, lenient(func(r *row) (types.Value, error) {
@@ -51,64 +48,80 @@ func init() {
 	}
 }
 
-func bindItem(args []Arg, result types.Type) Kernel {
-	var key, item []byte
-	return lenient(func(r *row) (types.Value, error) {
+func bindItem(bound []Arg, result types.Type) Kernel {
+	var key []byte
+	var value types.Value
+	return appending(func(dst []byte, args vectors, row int) ([]byte, error) {
 		key = key[:0]
-		for i := 1; r.has(i); i += 3 {
-			start, null := len(key), r.values[i].Null
-			key = types.AppendKey(key, r.typ(i), r.values[i])
-			for at := start + 1; r.values[i+1].IsTrue() && at < len(key); at++ {
+		for i := 1; i < len(args); i += 3 {
+			start, descending, nullsFirst := len(key), args[i+1].Data[row] != 0, args[i+2].Data[row] != 0
+			args[i].Load(&value, row)
+			key = types.AppendKey(key, bound[i].Type, value)
+			for at := start + 1; descending && at < len(key); at++ {
 				key[at] = ^key[at]
 			}
-			if null && r.values[i+2].IsTrue() {
+			if value.Null && nullsFirst {
 				key[start] = 0
 			}
 		}
-		item = types.AppendElement(item[:0], textType, types.TextValue(vector.String(key)))
-		item = types.AppendElement(item, r.typ(0), r.values[0])
-		return textOf(vector.String(item))
-	})(args, result)
+		args[0].Load(&value, row)
+		return types.AppendElement(types.AppendString(dst, vector.String(key)), bound[0].Type, value), nil
+	})(bound, result)
 }
 
-// inOrder moves each element as its bytes, whatever its type.
-func inOrder(dst []byte, args vectors, i int) ([]byte, error) {
-	items := args[0].Peek(i).Str
-	dst = slices.Grow(dst, len(items))
-	if first, _ := types.CutElement(textType, cmp.Or(items, "\x00")); first.Str == "" { // then none has a key
-		for items != "" {
-			var value types.Value
-			value, items = types.CutElement(textType, items[1:])
-			dst = types.AppendElement(dst, textType, value)
+// bindInOrder moves each element as its bytes, whatever its type.
+func bindInOrder(bound []Arg, result types.Type) Kernel {
+	keys, places := new(vector.Vector), new(vector.Vector) // the places settle ties
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		items := args[0].Peek(i).Str
+		dst = slices.Grow(dst, len(items))
+		keys.Reset(types.Of(bytea))
+		places.Reset(types.Of(bigint))
+		for rest := items; rest != ""; {
+			key, _, value := types.CutBytes(rest)
+			if _, _, rest = types.CutBytes(value); key == "" { // then none has a key
+				dst = append(dst, value[:len(value)-len(rest)]...)
+				continue
+			}
+			keys.Data = append(keys.Data, key...)
+			keys.EndString()
+			places.AppendWide(types.Widen(int64(len(items) - len(value))))
+		}
+		for _, row := range vector.Sort(&vector.Batch{Cols: vectors{keys, places}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}}) {
+			value := items[places.Rank(int(row)):]
+			_, _, rest := types.CutBytes(value)
+			dst = append(dst, value[:len(value)-len(rest)]...)
 		}
 		return dst, nil
+	})(bound, result)
+}
+
+// bindDelimited makes an array of the value and the delimiter, or NULL for a NULL value.
+func bindDelimited(bound []Arg, result types.Type) Kernel {
+	pack := appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		if dst = types.AppendString(dst, vector.String(args[0].Bytes(i))); args[1].IsNull(i) {
+			return types.AppendString(dst, ""), nil
+		}
+		return types.AppendString(dst, vector.String(args[1].Bytes(i))), nil
+	})(bound, result)
+	return func(out *vector.Vector, args vectors, n int) error {
+		defer out.AddNulls(args[0])
+		return pack(out, args, n)
 	}
-	keys, places := vector.New(types.Of(bytea)), vector.New(types.Of(bigint)) // the places settle ties
-	for rest := items; rest != ""; {
-		var key types.Value
-		key, rest = types.CutElement(textType, rest)
-		keys.AppendValue(key)
-		places.AppendValue(types.IntValue(int64(len(items) - len(rest))))
-		_, rest = types.CutElement(textType, rest)
-	}
-	for _, row := range vector.Sort(&vector.Batch{Cols: vectors{keys, places}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}}) {
-		value, _ := types.CutElement(textType, items[places.Rank(int(row)):])
-		dst = types.AppendElement(dst, textType, value)
-	}
-	return dst, nil
 }
 
 func joinDelimited(r *row) (types.Value, error) {
 	out, none := make([]byte, 0, len(r.str(0))), true
-	for item := range types.Elements(textType, r.values[0]) {
-		if item.Null {
+	for items := r.str(0); items != ""; {
+		item, null, rest := types.CutBytes(items)
+		if items = rest; null {
 			continue
 		}
-		value, rest := types.CutElement(textType, item.Str)
-		if delimiter, _ := types.CutElement(textType, rest); !none {
-			out = append(out, delimiter.Str...)
+		value, _, rest := types.CutBytes(item)
+		if delimiter, _, _ := types.CutBytes(rest); !none {
+			out = append(out, delimiter...)
 		}
-		out, none = append(out, value.Str...), false
+		out, none = append(out, value...), false
 	}
 	return types.Value{Str: vector.String(out), Null: none}, nil
 }

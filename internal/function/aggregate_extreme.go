@@ -1,6 +1,8 @@
 package function
 
 import (
+	"math"
+
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -30,6 +32,8 @@ func newExtreme(result types.Type, better Outcome) Accumulator {
 		return &wordExtreme[int32]{result: result, greatest: better == Greater}
 	case better != 0 && result.Layout() == types.I64:
 		return &wordExtreme[int64]{result: result, greatest: better == Greater}
+	case better != 0 && result.Layout() == types.F64:
+		return &floatExtreme{wordExtreme: wordExtreme[int64]{result: result, greatest: better == Greater}}
 	default:
 		return &anyExtreme{better: better, values: vector.New(result), spare: vector.New(result)}
 	}
@@ -73,6 +77,35 @@ func (e *wordExtreme[T]) Result(out *vector.Vector, n int) error {
 }
 
 func (e *wordExtreme[T]) Footprint() int64 { return int64(8*cap(e.best) + cap(e.seen)) }
+
+// floatExtreme compares floats as words.
+type floatExtreme struct {
+	wordExtreme[int64]
+	words vector.Vector
+}
+
+// inFloatOrder turns a float's bits into a word that sorts as the float does, and back. Unlike a rank, it keeps the sign of zero.
+func inFloatOrder(bits int64) int64 { return bits ^ (bits >> 63 & math.MaxInt64) }
+
+func (e *floatExtreme) Add(arg *vector.Vector, groups Groups) error {
+	words := vector.Make[int64](&e.words, types.Of(bigint), arg.Len)
+	for i, x := range vector.Values[float64](arg) {
+		if words[i] = inFloatOrder(int64(math.Float64bits(x))); math.IsNaN(x) {
+			words[i] = math.MaxInt64 // a NaN above all else, whatever this one's sign
+		}
+	}
+	e.words.AddNulls(arg)
+	return e.wordExtreme.Add(&e.words, groups)
+}
+
+func (e *floatExtreme) Result(out *vector.Vector, n int) error {
+	err := e.wordExtreme.Result(out, n)
+	words := vector.Values[int64](out)
+	for i, word := range words {
+		words[i] = inFloatOrder(word)
+	}
+	return err
+}
 
 // anyExtreme appends each new best value to a vector, whose row 0 is NULL, and drops the beaten ones now and then.
 type anyExtreme struct {

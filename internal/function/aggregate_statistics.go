@@ -10,15 +10,15 @@ import (
 
 func init() {
 	define("pair of floats", of(f8, f8), bytea, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-		return append(append(dst, args[0].Data[8*i:][:8]...), args[1].Data[8*i:][:8]...), nil
+		return littleEndian.AppendUint64(littleEndian.AppendUint64(dst, vector.Values[uint64](args[0])[i]), vector.Values[uint64](args[1])[i]), nil
 	}))
 	defineStates("float moments", f8, func(state []byte, arg *vector.Vector, i int) []byte {
 		x := vector.Values[float64](arg)[i]
-		return addMoments(state, single(x, x))
+		return addPoint(state, x, x)
 	}, mergeMoments)
 	defineStates("paired moments", bytea, func(state []byte, arg *vector.Vector, i int) []byte {
-		pair := floatsIn(arg.Bytes(i))
-		return addMoments(state, single(pair[1], pair[0]))
+		pair := arg.Bytes(i)
+		return addPoint(state, math.Float64frombits(littleEndian.Uint64(pair[8:])), math.Float64frombits(littleEndian.Uint64(pair)))
 	}, mergeMoments)
 
 	for _, name := range strings.Fields("variance var_samp var_pop stddev stddev_samp stddev_pop") {
@@ -60,8 +60,18 @@ func init() {
 // moments is a count, two sums, and the sums of products of deviations from the means, which lose fewer digits than sums of squares.
 type moments struct{ n, x, y, xx, yy, xy float64 }
 
-// single has NaN for deviations if a value is not finite.
-func single(x, y float64) moments { return moments{1, x, y, x - x, y - y, (x - x) * (y - y)} }
+// addPoint is addMoments for one point, in place. Its deviations are NaN if a value is not finite.
+func addPoint(state []byte, x, y float64) []byte {
+	if len(state) == 0 {
+		return addMoments(state, moments{1, x, y, x - x, y - y, (x - x) * (y - y)})
+	}
+	m := (*[6]float64)(vector.View[float64](state))
+	n := m[0]
+	dx, dy, weight := x*n-m[1]+(x-x), y*n-m[2]+(y-y), 1/((n+1)*n)
+	m[0], m[1], m[2] = n+1, m[1]+x, m[2]+y
+	m[3], m[4], m[5] = m[3]+dx*dx*weight, m[4]+dy*dy*weight, m[5]+dx*dy*weight
+	return state
+}
 
 // floatsIn copies, since the bytes may lie at any address.
 func floatsIn(raw []byte) (floats [6]float64) {

@@ -111,18 +111,28 @@ type floatSum struct {
 func (s *floatSum) Add(arg *vector.Vector, groups Groups) error {
 	s.sums = grow(s.sums, groups.Count, math.Copysign(0, -1))
 	arg, of := s.dropNulls(arg, groups)
-	for i, x := range vector.Values[float64](arg) {
-		old := s.sums[of[i]]
-		sum := old + x
-		if s.result.Kind == types.Float4 {
+	sums, values, single := s.sums, vector.Values[float64](arg), s.result.Kind == types.Float4
+	if groups.Count == 1 && !single { // in a register, each addition need not wait for the last to be stored
+		sum := sums[0]
+		for _, x := range values {
+			sum += x
+		}
+		if sum-sum == 0 {
+			sums[0] = sum
+			return nil
+		}
+	}
+	for i, g := range of[:len(values)] {
+		old := sums[g]
+		sum := old + values[i]
+		if single {
 			sum = float64(float32(sum))
 		}
-		if sum-sum != 0 {
-			if err := checkArithmetic('+', sum, old, x); err != nil {
+		if sums[g] = sum; sum-sum != 0 {
+			if err := checkArithmetic('+', sum, old, values[i]); err != nil {
 				return err
 			}
 		}
-		s.sums[of[i]] = sum
 	}
 	return nil
 }

@@ -88,11 +88,11 @@ func defineArrayShape() {
 			if r.str(0) == "" || r.intOr(1, 1) != 1 {
 				return types.Null, nil
 			}
-			return f(len(r.elements(0)))
+			return f(types.CountElements(r.str(0)))
 		})
 	}
 	one := func(int) (types.Value, error) { return intOf(1) }
-	define("cardinality", of(Array), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(len(r.elements(0))) }))
+	define("cardinality", of(Array), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(types.CountElements(r.str(0))) }))
 	define("array_length", of(Array, int4), int4, Total, measured(intOf[int]))
 	alias("array_length", "array_upper")
 	define("array_lower", of(Array, int4), int4, Total, measured(one))

@@ -60,6 +60,14 @@ func castBinder(from, to types.Type, zone types.Zone) binder {
 		return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			return appendCastText(dst, args[0], i, zone), nil
 		})
+	case f.IsString() && t.IsInteger():
+		lo, hi := types.IntRange(t)
+		return strict(func(r *row) (types.Value, error) {
+			if n, err := strconv.Atoi(r.str(0)); err == nil && lo <= int64(n) && int64(n) <= hi {
+				return intOf(n)
+			}
+			return zone.Parse(to, r.str(0)) // which takes spaces, and says what is wrong
+		})
 	case f.IsString(), f == types.Unknown, f == types.JSON && t == types.JSONB:
 		return strict(func(r *row) (types.Value, error) { return zone.Parse(to, r.str(0)) })
 	case f.IsNumber() && t.IsNumber():
@@ -183,7 +191,7 @@ func timeCast(from, to types.Kind, zone types.Zone) binder {
 func numberCast(from, to types.Type) binder {
 	switch {
 	case to.Kind.IsFloat():
-		return rowwise(func(args []*vector.Vector, i int) (float64, error) { return toFloat(args[0], i, to.Kind) })
+		return bindToFloat
 	case from.Kind.IsFloat() && to.Kind == types.Numeric:
 		digits := map[types.Kind]int{types.Float4: 6, types.Float8: 15}[from.Kind]
 		return strict(func(r *row) (types.Value, error) {
@@ -195,6 +203,31 @@ func numberCast(from, to types.Type) binder {
 		return toInteger[int64](to.Kind)
 	default:
 		return toInteger[int32](to.Kind)
+	}
+}
+
+func bindToFloat(bound []Arg, result types.Type) Kernel {
+	const exactWords, exactPowers = 1 << 53, 22 // within these both operands are exact, so the quotient rounds once
+	general := rowwise(func(args []*vector.Vector, i int) (float64, error) { return toFloat(args[0], i, result.Kind) })(bound, result)
+	scale := bound[0].Type.Scale
+	if result.Kind == types.Float4 || bound[0].Type.Kind.IsFloat() || scale > exactPowers {
+		return general
+	}
+	var scratch []int64
+	return func(out *vector.Vector, args vectors, n int) error {
+		if args[0].Layout == types.I128 {
+			return general(out, args, n)
+		}
+		dst, unit := vector.Make[float64](out, result, n), math.Pow10(int(scale))
+		for i, x := range args[0].Int64s(&scratch) {
+			if dst[i] = float64(x); scale == 0 {
+				continue
+			} else if uint64(x+exactWords) > 2*exactWords {
+				return general(out, args, n)
+			}
+			dst[i] /= unit
+		}
+		return nil
 	}
 }
 

@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -58,9 +59,7 @@ func init() {
 			return truth(vector.Same(args[0], i, args[1], i)), nil
 		}))
 	}
-	define(IsNull, of(Any), boolean, Total|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
-		return truth(args[0].IsNull(i)), nil
-	}))
+	define(IsNull, of(Any), boolean, Total|SeesNulls, bindIsNull)
 	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, bindOnlyRow)
 	define(RowCount, of(text, bigint), bigint, 0, strict(func(r *row) (types.Value, error) { return r.values[1], CheckRowCount(r.str(0), r.int(1)) }))
 	define("least", of(Element), Element, Total|SeesNulls|Variadic, Less.bindBest)
@@ -86,6 +85,12 @@ func (c *comparison) run(out *vector.Vector, args vectors, n int) error {
 		for i := range dst {
 			dst[i] = uint8(o) >> (uint(vector.Bit(x[i] >= y[i])+vector.Bit(x[i] > y[i])) & 3) & 1
 		}
+	case a.Layout == types.F64:
+		x, y := vector.Values[float64](a)[:len(dst)], vector.Values[float64](b)[:len(dst)]
+		for i := range dst {
+			left, right := types.FloatRank(x[i]), types.FloatRank(y[i])
+			dst[i] = uint8(o) >> (uint(vector.Bit(left >= right)+vector.Bit(left > right)) & 3) & 1
+		}
 	case a.IsPlain() && o.Mirror() == o:
 		for i := range dst {
 			dst[i] = truth(bytes.Equal(a.Bytes(i), b.Bytes(i)) == (o == Equal))
@@ -96,6 +101,17 @@ func (c *comparison) run(out *vector.Vector, args vectors, n int) error {
 		}
 	}
 	return nil
+}
+
+func bindIsNull(_ []Arg, result types.Type) Kernel {
+	return func(out *vector.Vector, args vectors, n int) error {
+		dst := vector.Make[uint8](out, result, n)
+		clear(dst)
+		for i := range args[0].Valid.Cleared(0, n) {
+			dst[i] = 1
+		}
+		return nil
+	}
 }
 
 func bindOnlyRow([]Arg, types.Type) Kernel {
@@ -112,18 +128,39 @@ func bindOnlyRow([]Arg, types.Type) Kernel {
 
 // bindBest picks the argument that compares with the others as o says. It ignores NULLs.
 func (o Outcome) bindBest(_ []Arg, result types.Type) Kernel {
+	var value types.Value
 	return func(out *vector.Vector, args []*vector.Vector, n int) error {
-		out.Reset(result)
-		for i := range n {
-			best := args[0]
-			for _, arg := range args[1:] {
-				if best.IsNull(i) || (!arg.IsNull(i) && o.Holds(vector.Compare(arg, i, best, i))) {
-					best = arg
+		switch alike := !slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.Valid != nil || v.Layout != args[0].Layout }); {
+		case alike && args[0].Layout == types.I32:
+			keepBest(vector.Make[int32](out, result, n), args, o, func(x int32) int64 { return int64(x) })
+		case alike && args[0].Layout == types.I64:
+			keepBest(vector.Make[int64](out, result, n), args, o, func(x int64) int64 { return x })
+		case alike && args[0].Layout == types.F64:
+			keepBest(vector.Make[float64](out, result, n), args, o, types.FloatRank)
+		default:
+			out.Reset(result)
+			for i := range n {
+				best := args[0]
+				for _, arg := range args[1:] {
+					if best.IsNull(i) || (!arg.IsNull(i) && o.Holds(vector.Compare(arg, i, best, i))) {
+						best = arg
+					}
 				}
+				best.Load(&value, i)
+				out.AppendFrom(&value)
 			}
-			out.AppendRows(best, []int32{int32(i)})
 		}
 		return nil
+	}
+}
+
+func keepBest[T vector.Fixed](best []T, args vectors, o Outcome, rank func(T) int64) {
+	copy(best, vector.Values[T](args[0]))
+	flip := -int64(vector.Bit(o == Less))
+	for _, arg := range args[1:] {
+		for i, x := range vector.Values[T](arg) {
+			best[i] = [2]T{best[i], x}[vector.Bit(rank(x)^flip > rank(best[i])^flip)&1]
+		}
 	}
 }
 

@@ -138,7 +138,7 @@ var fieldSpellings = map[string]string{
 
 func init() {
 	for _, k := range of(types.Timestamptz, types.Timestamp, date, types.Time, interval) {
-		define("extract", of(text, k), num, totalIfConstant, byPeriod(field.steadyFor, withField(extract))).result = func(args []Arg) (types.Type, error) {
+		define("extract", of(text, k), num, totalIfConstant, unlessEpoch(relabel, byPeriod(field.steadyFor, withField(extract)))).result = func(args []Arg) (types.Type, error) {
 			if args[0].Const == nil || args[0].Const.Null {
 				return types.Of(num), nil
 			}
@@ -146,9 +146,8 @@ func init() {
 			return types.Decimal(types.NarrowPrecision+vector.Bit(f.scale > 0), f.scale), err
 		}
 		if k != date {
-			define("date_part", of(text, k), f8, totalIfConstant, byPeriod(field.steadyFor, withField(func(f field, p parts, _ *row) (types.Value, error) {
-				return floatOf(float64(f.read(p)) / float64(types.Pow10[f.scale].Lo))
-			})))
+			inSeconds := unary(func(micros int64) (float64, error) { return float64(micros) / types.MicrosPerSecond, nil })
+			define("date_part", of(text, k), f8, totalIfConstant, unlessEpoch(inSeconds, byPeriod(field.steadyFor, withField(datePart))))
 		}
 		if k != date && k != types.Time {
 			define("date_trunc", of(text, k), k, totalIfConstant, byPeriod(field.period, withField(truncate)))
@@ -195,6 +194,21 @@ func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
 			return use(f, partsOf(r.typ(1).Kind, r.zone, r.values[1]), r)
 		})(args, result)
 	}
+}
+
+// unlessEpoch spares taking a timestamp apart for its epoch, which is its own microseconds.
+func unlessEpoch(ofMicros, other binder) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		if k := args[1].Type.Kind; args[0].Const == nil || !strings.EqualFold(args[0].Const.Str, "epoch") || k == date || k == interval {
+			return other(args, result)
+		}
+		kernel := ofMicros(args[1:], result)
+		return func(out *vector.Vector, args vectors, n int) error { return kernel(out, args[1:], n) }
+	}
+}
+
+func datePart(f field, p parts, _ *row) (types.Value, error) {
+	return floatOf(float64(f.read(p)) / float64(types.Pow10[f.scale].Lo))
 }
 
 func extract(f field, p parts, r *row) (types.Value, error) {

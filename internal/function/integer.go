@@ -51,10 +51,12 @@ func defineIntegers[T vector.Word](k types.Kind) {
 	define("-", of(k), k, 0, unary(negate))
 	define("+", of(k), k, Total, relabel)
 	define("abs", of(k), k, 0, unary(func(a T) (T, error) {
-		if a < 0 {
-			return negate(a)
+		if size := max(a, -a); size >= 0 && k != types.Int2 {
+			return size, nil
+		} else if a >= 0 {
+			return a, nil
 		}
-		return a, nil
+		return negate(a)
 	}))
 }
 

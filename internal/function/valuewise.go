@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"regexp"
 	"slices"
 
@@ -23,8 +24,8 @@ type row struct {
 type rowFunc = func(r *row) (types.Value, error)
 
 func (r *row) str(i int) string     { return r.values[i].Str }
-func (r *row) int(i int) int64      { return r.values[i].Int() }
-func (r *row) float(i int) float64  { return r.values[i].Float() }
+func (r *row) int(i int) int64      { return int64(r.values[i].Bits.Lo) }
+func (r *row) float(i int) float64  { return math.Float64frombits(r.values[i].Bits.Lo) }
 func (r *row) typ(i int) types.Type { return r.args[i].Type }
 func (r *row) has(i int) bool       { return i < len(r.values) }
 
@@ -32,23 +33,13 @@ func (r *row) has(i int) bool       { return i < len(r.values) }
 func (r *row) text(i int) string { return r.zone.Text(r.typ(i), r.values[i]) }
 
 // strict makes a kernel of a function that is not called where an argument is NULL.
-//
-//go:noinline
-func strict(f rowFunc) binder {
-	return lenient(func(r *row) (types.Value, error) {
-		for i := range r.values {
-			if r.values[i].Null {
-				return types.Null, nil
-			}
-		}
-		return f(r)
-	})
-}
+func strict(f rowFunc) binder { return valuewise(f, false) }
 
 // lenient makes a kernel of a function that SeesNulls.
-//
+func lenient(f rowFunc) binder { return valuewise(f, true) }
+
 //go:noinline
-func lenient(f rowFunc) binder {
+func valuewise(f rowFunc, seesNulls bool) binder {
 	return func(bound []Arg, result types.Type) Kernel {
 		r := &row{values: make([]types.Value, len(bound)), args: bound, result: result}
 		if len(bound) > 0 {
@@ -57,14 +48,20 @@ func lenient(f rowFunc) binder {
 		return func(out *vector.Vector, args vectors, n int) error {
 			out.Reset(result)
 			for i := range n {
+				hasNull := false
 				for a, arg := range args {
-					r.values[a] = arg.Peek(i)
+					arg.Load(&r.values[a], i)
+					hasNull = hasNull || r.values[a].Null
+				}
+				if hasNull && !seesNulls {
+					out.AppendFrom(&types.Null)
+					continue
 				}
 				v, err := f(r)
 				if err != nil {
 					return err
 				}
-				if out.AppendValue(v); len(out.Data) > maxBatchText {
+				if out.AppendFrom(&v); len(out.Data) > maxBatchText {
 					return errTextTooLong
 				}
 			}

@@ -18,7 +18,7 @@ func AppendElement(array []byte, t Type, v Value) []byte {
 	case v.Null:
 		return append(array, 0)
 	case t.Layout() == Bytes:
-		return append(binary.AppendUvarint(array, uint64(len(v.Str))+1), v.Str...)
+		return AppendString(array, v.Str)
 	case v.Bits.Hi == 0:
 		return binary.LittleEndian.AppendUint64(append(array, 8+1), v.Bits.Lo)
 	default:
@@ -26,19 +26,40 @@ func AppendElement(array []byte, t Type, v Value) []byte {
 	}
 }
 
+// AppendString is AppendElement for a type whose layout is bytes.
+func AppendString(array []byte, s string) []byte {
+	return append(binary.AppendUvarint(array, uint64(len(s))+1), s...)
+}
+
 // CutElement takes the first element off an array that is not empty.
 func CutElement(t Type, array string) (v Value, rest string) {
-	size, n := binary.Uvarint([]byte(array[:min(len(array), binary.MaxVarintLen32)]))
-	if size == 0 {
-		return Null, array[n:]
+	raw, null, rest := CutBytes(array)
+	switch {
+	case null || t.Layout() == Bytes:
+		return Value{Null: null, Str: raw}, rest
+	case len(raw) == 16:
+		return Value{Bits: Int128{Lo: binary.LittleEndian.Uint64([]byte(raw[:8])), Hi: int64(binary.LittleEndian.Uint64([]byte(raw[8:])))}}, rest
+	default:
+		return Value{Bits: Int128{Lo: binary.LittleEndian.Uint64([]byte(raw[:8]))}}, rest
 	}
-	raw, rest := array[n:n+int(size)-1], array[n+int(size)-1:]
-	if t.Layout() == Bytes {
-		return TextValue(raw), rest
+}
+
+// CutBytes is CutElement for any type, and gives the element as it is held.
+func CutBytes(array string) (raw string, null bool, rest string) {
+	size, n := uint64(array[0]), 1
+	if size >= 0x80 {
+		size, n = binary.Uvarint([]byte(array[:min(len(array), binary.MaxVarintLen32)]))
 	}
-	var bits [16]byte
-	copy(bits[:], raw)
-	return Value{Bits: Int128{Lo: binary.LittleEndian.Uint64(bits[:]), Hi: int64(binary.LittleEndian.Uint64(bits[8:]))}}, rest
+	end := n + max(int(size)-1, 0)
+	return array[n:end], size == 0, array[end:]
+}
+
+// CountElements returns an array's length.
+func CountElements(array string) (n int) {
+	for ; array != ""; n++ {
+		_, _, array = CutBytes(array)
+	}
+	return n
 }
 
 // Elements yields an array's elements, which are of type t.

@@ -62,14 +62,14 @@ func Compare(t Type, a, b Value) int {
 // FloatRank maps a float to an integer that compares as PostgreSQL compares floats:
 // the two zeros are equal, and all NaNs are equal and above everything else.
 func FloatRank(f float64) int64 {
-	if math.IsNaN(f) {
-		return math.MaxInt64
-	}
+	const infinity = 0x7ff << 52
 	bits := int64(math.Float64bits(f))
-	if bits < 0 {
-		return -(bits & math.MaxInt64)
+	size, sign := bits&math.MaxInt64, bits>>63
+	rank := size ^ sign - sign
+	if size > infinity {
+		rank = math.MaxInt64
 	}
-	return bits
+	return rank
 }
 
 // IntRange returns the least and greatest value of an integer kind.

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"cmp"
+	"encoding/binary"
 
 	"github.com/zarrowdb/zarrow/internal/types"
 )
@@ -21,7 +22,8 @@ func (v *Vector) EndString() {
 // AppendWide adds one numeric, and widens v if it must.
 func (v *Vector) AppendWide(x types.Int128) {
 	if v.Layout == types.I64 && x.IsNarrow() {
-		Extend[int64](v, 1)[0] = int64(x.Lo)
+		v.Data = binary.NativeEndian.AppendUint64(v.Data, x.Lo)
+		v.addRows(1)
 		return
 	}
 	v.widen()
@@ -29,14 +31,20 @@ func (v *Vector) AppendWide(x types.Int128) {
 }
 
 // AppendValue adds one value. It is for constants and results, not for inner loops.
-func (v *Vector) AppendValue(x types.Value) {
+func (v *Vector) AppendValue(x types.Value) { v.AppendFrom(&x) }
+
+// AppendFrom is AppendValue without a copy of the Value.
+func (v *Vector) AppendFrom(x *types.Value) {
 	switch v.Layout {
 	case types.U8:
-		Extend[uint8](v, 1)[0] = uint8(x.Int())
+		v.Data = append(v.Data, uint8(x.Bits.Lo))
+		v.addRows(1)
 	case types.I32:
-		Extend[int32](v, 1)[0] = int32(x.Int())
+		v.Data = binary.NativeEndian.AppendUint32(v.Data, uint32(x.Bits.Lo))
+		v.addRows(1)
 	case types.F64:
-		Extend[float64](v, 1)[0] = x.Float()
+		v.Data = binary.NativeEndian.AppendUint64(v.Data, x.Bits.Lo)
+		v.addRows(1)
 	case types.Bytes:
 		v.Data = append(v.Data, x.Str...)
 		v.EndString()

@@ -3,6 +3,8 @@ package vector
 
 import (
 	"math"
+	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -166,29 +168,38 @@ func (v *Vector) Wide(i int) types.Int128 {
 
 // Value returns row i. It is for constants and results, not for inner loops.
 func (v *Vector) Value(i int) types.Value {
-	if v.IsNull(i) {
-		return types.Null
-	}
-	switch v.Layout {
-	case types.U8:
-		return types.IntValue(int64(v.Data[i]))
-	case types.I32:
-		return types.IntValue(int64(Values[int32](v)[i]))
-	case types.F64:
-		return types.FloatValue(Values[float64](v)[i])
-	case types.Bytes:
-		return types.TextValue(string(v.Bytes(i)))
-	default:
-		return types.Value{Bits: v.Wide(i)}
-	}
+	x := v.Peek(i)
+	x.Str = strings.Clone(x.Str)
+	return x
 }
 
 // Peek is Value without a copy: a string stays v's.
-func (v *Vector) Peek(i int) types.Value {
-	if v.Layout == types.Bytes && !v.IsNull(i) {
-		return types.TextValue(String(v.Bytes(i)))
+func (v *Vector) Peek(i int) (x types.Value) {
+	v.Load(&x, i)
+	return x
+}
+
+// Load is Peek in place. A Value is too large for the compiler to keep in registers, so passing one costs more than reading it.
+func (v *Vector) Load(x *types.Value, i int) {
+	var word int64
+	switch x.Null, x.Str = v.IsNull(i), ""; {
+	case x.Null:
+	case v.Layout == types.Bytes:
+		x.Str = String(v.Bytes(i))
+	case v.Layout == types.I64:
+		word = Values[int64](v)[i]
+	case v.Layout == types.I32:
+		word = int64(Values[int32](v)[i])
+	case v.Layout == types.U8:
+		word = int64(v.Data[i])
+	case v.Layout == types.F64:
+		x.Bits = types.Int128{Lo: Values[uint64](v)[i]}
+		return
+	default:
+		x.Bits = Values[types.Int128](v)[i]
+		return
 	}
-	return v.Value(i)
+	x.Bits = types.Widen(word)
 }
 
 // Key returns the bytes by which string i is compared and hashed.
@@ -204,10 +215,14 @@ func (v *Vector) IsPlain() bool { return v.Layout == types.Bytes && !v.Type.Kind
 
 // AppendText appends the text form of row i, which is not NULL.
 func (v *Vector) AppendText(dst []byte, i int, zone types.Zone) []byte {
-	if v.Type.Kind == types.Text {
+	switch {
+	case v.Type.Kind == types.Text:
 		return append(dst, v.Bytes(i)...)
+	case v.Type.Kind.IsInteger():
+		return strconv.AppendInt(dst, v.Rank(i), 10)
+	default:
+		return zone.AppendText(dst, v.Type, v.Peek(i))
 	}
-	return zone.AppendText(dst, v.Type, v.Peek(i))
 }
 
 var stamps atomic.Uint64

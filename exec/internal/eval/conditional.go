@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -80,6 +81,13 @@ func (m *mosaic) add(part *vector.Vector, rows []int32) {
 	m.parts.Append(part)
 }
 
+// point gives rows the one value at a place among the parts.
+func (m *mosaic) point(place int, rows []int32) {
+	for _, row := range rows {
+		m.places[row] = int32(place)
+	}
+}
+
 func (m *mosaic) finish() *vector.Vector {
 	m.out.Pick(&m.parts, m.places)
 	return &m.out
@@ -95,29 +103,44 @@ func (p *Program) choice(e *plan.Expr) step {
 		}
 		conds, results = append(conds, newSelector(cond, p.layout, p.plain)), append(results, pair[len(pair)-1])
 	}
-	branches := p.partials(results)
+	branches, constants := p.partials(results), constantsOf(e.Type, results)
+	onlyConstants := !slices.ContainsFunc(results, func(e *plan.Expr) bool { return e.Op != plan.OpConst })
 	var m mosaic
 	var open []int32
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		m.start(e, b.Len)
+		m.parts.Append(constants)
 		open = append(open[:0], vector.Identity(b.Len)...)
 		for i := 0; len(open) > 0; i++ {
 			taken, err := conds[i](b, open)
 			if err != nil {
 				return nil, err
 			}
-			if len(taken) == 0 {
-				continue
-			}
-			v, err := branches[i].run(b, taken)
-			if err != nil {
+			if results[i].Op == plan.OpConst || len(taken) == 0 {
+				m.point(i, taken)
+			} else if v, err := branches[i].run(b, taken); err != nil {
 				return nil, err
+			} else {
+				m.add(v, taken)
 			}
-			m.add(v, taken)
 			open = without(open[:0], open, taken)
+		}
+		if onlyConstants { // strings then have a lasting dictionary
+			m.out.Pick(constants, m.places)
+			return &m.out, nil
 		}
 		return m.finish(), nil
 	}
+}
+
+// constantsOf has a row for each expression, which matters only for one that is a constant.
+func constantsOf(t types.Type, exprs []*plan.Expr) *vector.Vector {
+	constants := vector.New(t)
+	for _, e := range exprs {
+		constants.AppendValue(e.Value)
+	}
+	constants.Seal()
+	return constants
 }
 
 func (p *Program) coalesce(e *plan.Expr) step {
@@ -146,18 +169,20 @@ func (p *Program) coalesce(e *plan.Expr) step {
 
 // without appends to dst the rows that are not in taken. Both rise, and taken is a subset. dst may be rows[:0].
 func without(dst, rows, taken []int32) []int32 {
-	if len(taken) == len(rows) {
-		return dst
-	}
-	n, next := len(dst), 0
+	n := len(dst)
 	dst = vector.Resize(dst, n+len(rows))
-	for i, row := range rows {
-		if next == len(taken) {
-			return dst[:n+copy(dst[n:], rows[i:])]
+	for len(rows) > len(taken) { // marks, unlike a merge, let the processor work on several rows at once
+		var marks [vector.BatchSize]uint8
+		first, marked := rows[0], 0
+		for ; marked < len(taken) && taken[marked]-first < vector.BatchSize; marked++ {
+			marks[uint32(taken[marked]-first)%vector.BatchSize] = 1
 		}
-		dst[n] = row
-		same := vector.Bit(taken[next] == row)
-		n, next = n+1-same, next+same
+		within, _ := slices.BinarySearch(rows, first+vector.BatchSize)
+		for _, row := range rows[:within] {
+			dst[n] = row
+			n += 1 - int(marks[uint32(row-first)%vector.BatchSize])
+		}
+		rows, taken = rows[within:], taken[marked:]
 	}
 	return dst[:n]
 }

@@ -113,7 +113,7 @@ func anyOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
 	}
 }
 
-// window is the condition that an integer column lies from lo to hi.
+// window is the condition that a column's rank lies from lo to hi.
 type window struct {
 	column plan.ColID
 	lo, hi int64
@@ -121,10 +121,15 @@ type window struct {
 
 func windowOf(e *plan.Expr) (window, bool) {
 	column, outcome, value, ok := e.Comparison()
-	if !ok || !column.Type.IsWord() || !value.Bits.IsNarrow() || outcome == function.Less|function.Greater {
+	if !ok || outcome == function.Less|function.Greater {
 		return window{}, false
 	}
 	w, x := window{column: column.Col, lo: math.MinInt64, hi: math.MaxInt64}, value.Int()
+	if column.Type.Kind.IsFloat() {
+		x = types.FloatRank(value.Float())
+	} else if !column.Type.IsWord() || !value.Bits.IsNarrow() {
+		return window{}, false
+	}
 	strict := int64(vector.Bit(outcome&function.Equal == 0))
 	if outcome&function.Less == 0 {
 		w.lo = x + strict
@@ -143,6 +148,8 @@ func (w window) selector(layout []plan.ColID) selector {
 		switch out = vector.Resize(out, len(rows)); {
 		case w.lo > w.hi:
 			return nil, nil
+		case v.Layout == types.F64:
+			return v.DropNulls(selectFloats(out, vector.Values[float64](v), rows, w.lo, w.hi)), nil
 		case v.Layout == types.I32:
 			return v.DropNulls(selectWindow(out, vector.Values[int32](v), rows, w.lo, w.hi)), nil
 		default:
@@ -159,6 +166,15 @@ func selectWindow[T vector.Word](out []int32, values []T, rows []int32, lo, hi i
 	for _, row := range rows {
 		out[n] = row
 		n += vector.Bit(uint64(int64(values[row])-lo) <= span)
+	}
+	return out[:n]
+}
+
+func selectFloats(out []int32, values []float64, rows []int32, lo, hi int64) []int32 {
+	n, span := 0, uint64(hi-lo)
+	for _, row := range rows {
+		out[n] = row
+		n += vector.Bit(uint64(types.FloatRank(values[row])-lo) <= span)
 	}
 	return out[:n]
 }
