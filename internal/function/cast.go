@@ -60,16 +60,8 @@ func castBinder(from, to types.Type, zone types.Zone) binder {
 		return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			return appendCastText(dst, args[0], i, zone), nil
 		})
-	case f.IsString() && t.IsInteger():
-		lo, hi := types.IntRange(t)
-		return strict(func(r *row) (types.Value, error) {
-			if n, err := strconv.Atoi(r.str(0)); err == nil && lo <= int64(n) && int64(n) <= hi {
-				return intOf(n)
-			}
-			return zone.Parse(to, r.str(0)) // which takes spaces, and says what is wrong
-		})
 	case f.IsString(), f == types.Unknown, f == types.JSON && t == types.JSONB:
-		return strict(func(r *row) (types.Value, error) { return zone.Parse(to, r.str(0)) })
+		return parsing(to, zone)
 	case f.IsNumber() && t.IsNumber():
 		return numberCast(from, to)
 	case f == types.JSONB && (t.IsNumber() || t == types.Bool):
@@ -81,6 +73,20 @@ func castBinder(from, to types.Type, zone types.Zone) binder {
 	default:
 		return timeCast(f, t, zone)
 	}
+}
+
+func parsing(to types.Type, zone types.Zone) binder {
+	parse := func(r *row) (types.Value, error) { return zone.Parse(to, r.str(0)) }
+	if !to.Kind.IsInteger() {
+		return strict(parse)
+	}
+	lo, hi := types.IntRange(to.Kind)
+	return strict(func(r *row) (types.Value, error) {
+		if n, err := strconv.Atoi(r.str(0)); err == nil && lo <= int64(n) && int64(n) <= hi {
+			return intOf(n)
+		}
+		return parse(r) // which takes spaces, and says what is wrong
+	})
 }
 
 func appendCastText(dst []byte, v *vector.Vector, i int, zone types.Zone) []byte {

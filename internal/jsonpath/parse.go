@@ -138,7 +138,7 @@ func (p *parser) quoted(token string) string {
 		switch {
 		case e[0] != '\\':
 			return strings.Trim(jsonb.Quote(e), `"`)
-		case strings.Contains(`"\bfnrtu`, e[1:]):
+		case strings.ContainsAny(e[1:], `"\bfnrtu`):
 			return e
 		case e[1] == 'v':
 			return `\u000b`
