@@ -499,16 +499,43 @@ found:
 	VZEROUPPER
 	RET
 
-// func prefetch(data []byte)
-// Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-24
-	MOVQ data_base+0(FP), AX
-	MOVQ data_len+8(FP), CX
-	ADDQ AX, CX
+// func foldAVX512(rest *[256]byte, data []byte, factors *[2]uint64)
+// Requires: AVX, AVX512F, MMX+, VPCLMULQDQ
+TEXT ·foldAVX512(SB), NOSPLIT, $0-40
+	MOVQ            rest+0(FP), AX
+	MOVQ            data_base+8(FP), CX
+	MOVQ            data_len+16(FP), DX
+	MOVQ            factors+32(FP), BX
+	VBROADCASTI32X4 (BX), Z0
+	ADDQ            CX, DX
+	VMOVDQU64       (AX), Z1
+	VMOVDQU64       64(AX), Z2
+	VMOVDQU64       128(AX), Z3
+	VMOVDQU64       192(AX), Z4
 
-line:
-	PREFETCHT1 (AX)
-	ADDQ       $0x40, AX
-	CMPQ       AX, CX
-	JB         line
+loop:
+	PREFETCHT0 2048(CX)
+	VPCLMULQDQ $0x11, Z0, Z1, Z5
+	VPCLMULQDQ $0x00, Z0, Z1, Z1
+	VPTERNLOGQ $0x96, (CX), Z5, Z1
+	PREFETCHT0 2112(CX)
+	VPCLMULQDQ $0x11, Z0, Z2, Z5
+	VPCLMULQDQ $0x00, Z0, Z2, Z2
+	VPTERNLOGQ $0x96, 64(CX), Z5, Z2
+	PREFETCHT0 2176(CX)
+	VPCLMULQDQ $0x11, Z0, Z3, Z5
+	VPCLMULQDQ $0x00, Z0, Z3, Z3
+	VPTERNLOGQ $0x96, 128(CX), Z5, Z3
+	PREFETCHT0 2240(CX)
+	VPCLMULQDQ $0x11, Z0, Z4, Z5
+	VPCLMULQDQ $0x00, Z0, Z4, Z4
+	VPTERNLOGQ $0x96, 192(CX), Z5, Z4
+	ADDQ       $0x00000100, CX
+	CMPQ       CX, DX
+	JB         loop
+	VMOVDQU64  Z1, (AX)
+	VMOVDQU64  Z2, 64(AX)
+	VMOVDQU64  Z3, 128(AX)
+	VMOVDQU64  Z4, 192(AX)
+	VZEROUPPER
 	RET

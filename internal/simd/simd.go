@@ -4,6 +4,7 @@ package simd
 
 import (
 	"bytes"
+	"hash/crc32"
 	"math/bits"
 )
 
@@ -76,5 +77,10 @@ func Spread(dst, src []int32, present []uint64) {
 	}
 }
 
-// Prefetch has the processor start to bring data into its cache, and does not wait for it.
-func Prefetch(data []byte) { prefetch(data) }
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Checksum returns the CRC32C of the bytes that had crc, which is 0 for none, followed by data.
+func Checksum(crc uint32, data []byte) uint32 {
+	crc, done := checksumFast(crc, data)
+	return crc32.Update(crc, castagnoli, data[done:])
+}

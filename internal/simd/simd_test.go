@@ -170,3 +170,12 @@ func FuzzSnappy(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src []byte) { checkSnappy(t, src) })
 }
+
+func TestChecksum(t *testing.T) {
+	r, data := rand.New(rand.NewPCG(1, 1)), make([]byte, 10_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	for length := range 3000 {
+		before, part := r.Uint32(), data[r.IntN(len(data)-length):][:length]
+		agree(t, "Checksum", func() uint32 { return Checksum(before, part) })
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
 
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -19,8 +18,6 @@ type Encoded struct {
 	Data []byte
 	CRC  uint32
 }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // ErrChecksum reports a piece that has changed since it was encoded.
 var ErrChecksum = errors.New("a block fails its checksum")
@@ -43,15 +40,9 @@ func (p *parts) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// checksum reads ahead, since a piece has long left the cache when it is sent, and the library's three streams at once hide its order from the processor.
 func (p parts) checksum() (crc uint32) {
-	const step = 4032 // what the library takes in one round
 	for _, part := range p {
-		for len(part) > 3*step {
-			simd.Prefetch(part[2*step : 3*step])
-			crc, part = crc32.Update(crc, castagnoli, part[:step]), part[step:]
-		}
-		crc = crc32.Update(crc, castagnoli, part)
+		crc = simd.Checksum(crc, part)
 	}
 	return crc
 }
@@ -65,7 +56,7 @@ func encodeParts(b *vector.Batch) (stream parts, err error) {
 
 // Verify checks the checksum.
 func (e Encoded) Verify() error {
-	if crc32.Checksum(e.Data, castagnoli) != e.CRC {
+	if simd.Checksum(0, e.Data) != e.CRC {
 		return ErrChecksum
 	}
 	return nil

@@ -17,7 +17,7 @@ func main() {
 		selectMembers(width)
 	}
 	findPair()
-	prefetch()
+	fold()
 	Generate()
 }
 

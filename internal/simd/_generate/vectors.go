@@ -220,16 +220,3 @@ func spread() {
 	Store(taken, ReturnIndex(0))
 	RET()
 }
-
-func prefetch() {
-	TEXT("prefetch", NOSPLIT, "func(data []byte)")
-	Pragma("noescape")
-	data, end := slice("data")
-	ADDQ(data, end)
-	Label("line")
-	PREFETCHT1(at(data, 0))
-	ADDQ(Imm(64), data)
-	CMPQ(data, end)
-	JB(LabelRef("line"))
-	RET()
-}
