@@ -66,7 +66,7 @@ func TestTheCommandExplainsItself(t *testing.T) {
 
 func TestDemoShufflesAndShowsItsStages(t *testing.T) {
 	out, code := run("", "demo")
-	if code != 0 || !strings.Contains(out, "(6 rows)") || !strings.Contains(out, "hash exchange") || !strings.Contains(out, "remote block") {
+	if code != 0 || !strings.Contains(out, "(6 rows)") || !strings.Contains(out, "hash exchange") || !strings.Contains(out, "remote block") || strings.Contains(out, "reused") {
 		t.Errorf("exit %d with\n%s", code, out)
 	}
 }

@@ -34,7 +34,8 @@ func Run(ctx context.Context, out io.Writer, resources cluster.Resources) (err e
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	c, err := cluster.StartCoordinator(cluster.CoordinatorConfig{
-		Warehouse: folder, Workers: 2, Resources: resources, Settings: []string{"broadcast_threshold=0"},
+		Warehouse: folder, Workers: 2, Resources: resources,
+		Settings: []string{"broadcast_threshold=0", "stage_reuse=off"}, // so that the join is shuffled, and runs both times
 	})
 	if err != nil {
 		return err
