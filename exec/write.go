@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -15,16 +16,17 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 	defer writer.Abort(p.ctx)
 	defer reservation.Release()
 	layout := n.Uses().IDs()
-	stored, changed := newPicker(n.Cols, layout), slices.Index(layout, n.Changed)
+	stored, changed, dropped := newPicker(n.Cols, layout), slices.Index(layout, n.Changed), slices.Index(layout, n.Dropped)
 	var count int64
 	var kept []int32
 	err := p.run(n.Input, layout, func(b *vector.Batch) error {
 		rows, counted := vector.Identity(b.Len), b.Len
 		if changed >= 0 {
-			kept = slices.DeleteFunc(append(kept[:0], rows...), func(row int32) bool { return b.Cols[changed].Data[row] != 0 })
-			if counted -= len(kept); n.Drop {
-				rows = kept
-			}
+			counted -= bytes.Count(b.Cols[changed].Data[:b.Len], []byte{0})
+		}
+		if dropped >= 0 {
+			kept = slices.DeleteFunc(append(kept[:0], rows...), func(row int32) bool { return b.Cols[dropped].Data[row] != 0 })
+			rows = kept
 		}
 		count += int64(counted)
 		reservation.TryResize(writer.Footprint()) // a row group cannot be much smaller, so what can spill does

@@ -3,7 +3,6 @@ package storage
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -142,9 +141,11 @@ func (t *Transaction) Comment(ctx context.Context, kind Kind, name Name, column,
 		}
 		column = fields[place].Name
 	}
+	if e.Comments[column] == text { // so that a transaction which has written to the table can still commit
+		return nil
+	}
 	commented := *e
-	commented.Comments = map[string]string{}
-	maps.Copy(commented.Comments, e.Comments)
+	commented.Comments = cloned(e.Comments)
 	if commented.Comments[column] = text; text == "" {
 		delete(commented.Comments, column)
 	}

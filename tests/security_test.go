@@ -56,6 +56,7 @@ func TestAReadOnlyAccount(t *testing.T) {
 		"select * from read_parquet('people.parquet')", "copy people to 'out.csv'", "create temp table t (n int); copy t from 'people.parquet'",
 		"create temp view peek as select * from secret", "create temp table t as select * from secret",
 		"insert into shop.goods values (1)", "update shop.goods set id = 1", "delete from shop.goods", "truncate shop.goods", "copy shop.goods from stdin",
+		"merge into shop.goods using people on false when not matched then insert default values", "merge into shop.goods using people on false when matched then delete",
 		"create table t (n int)", "create schema s", "drop view shop.dear", "create or replace view shop.dear as select 1", "drop schema shop cascade",
 		"alter table secret add column m int", "alter table secret rename to s", "alter table secret owner to bi", "comment on table secret is ''", "vacuum",
 		"grant select on secret to bi", "grant select on sales to bi", "grant pg_read_all_data to bi", "alter role bi superuser", "create user other",

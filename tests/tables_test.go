@@ -82,6 +82,27 @@ func TestPartitionsAndVacuum(t *testing.T) {
 	files("vacuum", 0)
 }
 
+func TestMergeRewritesOnlyTheFilesThatItMust(t *testing.T) {
+	warehouse := t.TempDir()
+	conn := connect(t, serve(t, "--warehouse", warehouse).DSN())
+	ask(t, conn, "create table parts with (partition_by = 'part') as select id, id % 3 as part from generate_series(1, 6) id")
+	const merge = "merge into parts p using (values (1), (7)) s (id) on p.id = s.id "
+	ask(t, conn, merge+"when not matched then insert values (s.id, 0)")
+	ask(t, conn, merge+"when matched and s.id = 1 then update set part = 5")
+	expect(t, conn, "select part, sum(zarrow.public.parts.id) from parts group by 1 order by 1", "0 | 16\n1 | 4\n2 | 7\n5 | 1")
+	if files := dataFiles(warehouse); files != 3+1+3 {
+		t.Errorf("%d files, want the first three, the insert's, and three in place of the two that matched", files)
+	}
+	expectError(t, conn, merge+"and random() < 0.5 when matched then delete", "0A000", "volatile")
+}
+
+func TestRestatingACommentChangesNothing(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	ask(t, conn, "create table model (n int); comment on table model is 'kept'")
+	ask(t, conn, "begin; insert into model values (1); comment on table model is 'kept'; comment on column model.n is null; commit")
+	expectError(t, conn, "begin; insert into model values (1); comment on table model is 'new'", "0A000")
+}
+
 func TestCopy(t *testing.T) {
 	folder := t.TempDir()
 	conn, oracle := connect(t, serve(t, "--data", folder, "--data", data).DSN()), postgres(t)

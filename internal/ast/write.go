@@ -119,6 +119,34 @@ type Update struct {
 	Where Expr
 }
 
+// Merge changes a table by the rows of Source. Of the actions for a matched or an unmatched row, the first that applies is taken.
+type Merge struct {
+	With               []CTE
+	Table              *Named
+	Source             Table
+	On                 Expr
+	Matched, Unmatched []Action
+}
+
+// Action is one WHEN of a Merge. An insert has Values for Columns, as an Insert would, and so has an update.
+type Action struct {
+	Condition Expr
+	Verb      Verb
+	Columns   []string
+	Values    []Expr
+}
+
+// Verb is what an Action does.
+type Verb uint8
+
+// The verbs.
+const (
+	DoNothing Verb = iota
+	DoInsert
+	DoUpdate
+	DoDelete
+)
+
 // Default is the word DEFAULT as a value.
 type Default struct{ At }
 
@@ -151,6 +179,7 @@ func (s *Rename) Command() string     { return "ALTER " + strings.ToUpper(s.Kind
 func (*AlterTable) Command() string   { return "ALTER TABLE" }
 func (*Comment) Command() string      { return "COMMENT" }
 func (*Insert) Command() string       { return "INSERT" }
+func (*Merge) Command() string        { return "MERGE" }
 func (*Truncate) Command() string     { return "TRUNCATE TABLE" }
 func (*Vacuum) Command() string       { return "VACUUM" }
 func (*Copy) Command() string         { return "COPY" }
@@ -171,6 +200,7 @@ func (*AlterTable) statement()   {}
 func (*Comment) statement()      {}
 func (*Insert) statement()       {}
 func (*Update) statement()       {}
+func (*Merge) statement()        {}
 func (*Truncate) statement()     {}
 func (*Vacuum) statement()       {}
 func (*Copy) statement()         {}

@@ -16,6 +16,8 @@ const (
 	NotDistinct = "is not distinct from"
 	// OnlyRow(value, rows) is value, or an error if a scalar subquery gave more than one row.
 	OnlyRow = "only row"
+	// OnlyMatch is the same for the source rows that would change one row in a MERGE.
+	OnlyMatch = "only match"
 	// RowCount(clause, n) is n, or an error if it cannot be the argument of the clause, which is LIMIT or OFFSET.
 	RowCount = "row count"
 )
@@ -60,7 +62,8 @@ func init() {
 		}))
 	}
 	define(IsNull, of(Any), boolean, Total|SeesNulls, bindIsNull)
-	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, bindOnlyRow)
+	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, atMostOne("more than one row returned by a subquery used as an expression"))
+	define(OnlyMatch, of(Element, types.Int8), Element, SeesNulls, atMostOne("MERGE command cannot affect row a second time"))
 	define(RowCount, of(text, bigint), bigint, 0, strict(func(r *row) (types.Value, error) { return r.values[1], CheckRowCount(r.str(0), r.int(1)) }))
 	define("least", of(Element), Element, Total|SeesNulls|Variadic, Less.bindBest)
 	define("greatest", of(Element), Element, Total|SeesNulls|Variadic, Greater.bindBest)
@@ -114,15 +117,17 @@ func bindIsNull(_ []Arg, result types.Type) Kernel {
 	}
 }
 
-func bindOnlyRow([]Arg, types.Type) Kernel {
-	return func(out *vector.Vector, args []*vector.Vector, n int) error {
-		for i, rows := range vector.Values[int64](args[1]) {
-			if rows > 1 && !args[1].IsNull(i) {
-				return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+func atMostOne(complaint string) binder {
+	return func([]Arg, types.Type) Kernel {
+		return func(out *vector.Vector, args []*vector.Vector, n int) error {
+			for i, rows := range vector.Values[int64](args[1]) {
+				if rows > 1 && !args[1].IsNull(i) {
+					return sqlerr.New(sqlerr.CardinalityViolation, "%s", complaint)
+				}
 			}
+			out.Slice(args[0], 0, n)
+			return nil
 		}
-		out.Slice(args[0], 0, n)
-		return nil
 	}
 }
 

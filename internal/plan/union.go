@@ -2,7 +2,7 @@ package plan
 
 import "slices"
 
-// Union gives the rows of all its branches. Each branch offers Cols under those same ids.
+// Union gives the rows of its branches, which are at least two. Each branch offers Cols under those same ids.
 type Union struct {
 	Branches []Node
 	Cols     []ColID

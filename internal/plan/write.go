@@ -15,16 +15,18 @@ type Write struct {
 	Input Node
 	Sink  Sink
 	Cols  []ColID // one for each of the sink's fields
-	// Changed is a boolean that marks the rows which the statement counts. With Drop, those are left out.
-	Changed ColID
-	Drop    bool
+	// These are booleans that are never NULL. Changed marks the rows that the statement counts, and with none it counts all.
+	// Dropped, if there is one, marks those that are left out.
+	Changed, Dropped ColID
 	// File describes a file to storage, and is NULL in the one row in which Count is the task's count.
 	File, Count ColID
 }
 
 func (n *Write) Inputs() []Node { return []Node{n.Input} }
 func (n *Write) Output() ColSet { return SetOf(n.File, n.Count) }
-func (n *Write) Uses() ColSet   { return SetOf(n.Cols...).Union(SetOf(n.Changed)).Minus(SetOf(0)) }
+func (n *Write) Uses() ColSet {
+	return SetOf(n.Cols...).Union(SetOf(n.Changed, n.Dropped)).Minus(SetOf(0))
+}
 
 func (n *Write) WithInputs(in ...Node) Node {
 	write := *n

@@ -46,7 +46,7 @@ func init() {
 			}
 		}
 	})
-	fill("pg_depend", "classid objid refclassid refobjid", fillDependencies)
+	fill("pg_depend", "classid objid refclassid refobjid deptype", fillDependencies)
 	fill("pg_database", "datacl", func(_ context.Context, c *Catalog, r *rows) { r.add(c.accessList(storage.Database)) })
 	fill("pg_collation", "oid collname", func(_ context.Context, _ *Catalog, r *rows) {
 		r.add(number(defaultCollationOID), text("default"))
@@ -123,13 +123,17 @@ func fillDependencies(_ context.Context, c *Catalog, r *rows) {
 	}
 	catalog := func(name string) types.Value { return number(definitions()["pg_catalog."+name].oid) }
 	classes, schemas, rules := catalog("pg_class"), catalog("pg_namespace"), catalog("pg_rewrite")
+	normal, internal := text("n"), text("i")
 	for _, o := range c.relations {
 		if o.Kind != storage.System {
-			r.add(classes, number(o.oid), schemas, number(c.schema(o.Schema).oid))
+			r.add(classes, number(o.oid), schemas, number(c.schema(o.Schema).oid), normal)
+		}
+		if o.Kind == storage.View {
+			r.add(rules, ruleOf(o), classes, number(o.oid), internal)
 		}
 		for _, id := range o.Reads() {
 			if read := byID[id]; read != nil {
-				r.add(rules, ruleOf(o), classes, number(read.oid))
+				r.add(rules, ruleOf(o), classes, number(read.oid), normal)
 			}
 		}
 	}

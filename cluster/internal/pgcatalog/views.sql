@@ -87,7 +87,7 @@ select current_database() as view_catalog, vn.nspname as view_schema, v.relname 
   current_database() as table_catalog, tn.nspname as table_schema, t.relname as table_name
 from pg_rewrite r join pg_depend on objid = r.oid join pg_class v on v.oid = ev_class join pg_class t on t.oid = refobjid
   join pg_namespace vn on vn.oid = v.relnamespace join pg_namespace tn on tn.oid = t.relnamespace
-where pg_has_role(t.relowner, 'usage');
+where deptype = 'n' and pg_has_role(t.relowner, 'usage');
 
 create view information_schema.enabled_roles as
 select rolname as role_name from pg_roles where pg_has_role(oid, 'usage');

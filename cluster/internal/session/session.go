@@ -107,7 +107,9 @@ func (s *Session) planOf(ctx context.Context, statement ast.Statement) (p planne
 	case *ast.Insert:
 		target, err = s.store.Target(ctx, storage.Name(syntax.Table), storage.Insert)
 	case *ast.Update:
-		target, p.Rows, err = s.allRows(ctx, syntax)
+		target, p.Rows, err = s.allRows(ctx, syntax.Table, neededToUpdate(syntax))
+	case *ast.Merge:
+		target, p.Rows, err = s.allRows(ctx, syntax.Table, neededToMerge(syntax))
 	case *ast.Declare:
 		p.Syntax = syntax.Query
 	case *ast.CreateTable:

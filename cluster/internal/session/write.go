@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -31,6 +32,8 @@ func (w writing) run(ctx context.Context, statement ast.Write) (tag string, err 
 		return fmt.Sprint("INSERT 0 ", rows), err
 	case *ast.Update:
 		rows, err = w.update(ctx, s)
+	case *ast.Merge:
+		rows, err = w.merge(ctx, s)
 	case *ast.Copy:
 		rows, err = w.copy(ctx, s)
 	case *ast.CreateTable:
@@ -73,15 +76,26 @@ func (w writing) insert(ctx context.Context, s *ast.Insert) (int64, error) {
 	return w.rewrite(ctx, target, "WRITE", s, nil)
 }
 
-// allRows returns an UPDATE's or DELETE's table, with all its files chosen.
-func (s *Session) allRows(ctx context.Context, u *ast.Update) (*storage.Target, *plan.Table, error) {
-	needed := storage.Update + storage.Select
+func neededToUpdate(u *ast.Update) storage.Privileges {
 	if u.Set == nil {
-		needed = storage.Delete + storage.Select[:vector.Bit(u.Where != nil || u.From != nil)]
+		return storage.Delete + storage.Select[:vector.Bit(u.Where != nil || u.From != nil)]
 	}
-	target, err := s.store.Target(ctx, storage.Name{Schema: u.Table.Schema, Name: u.Table.Name}, needed)
+	return storage.Update + storage.Select
+}
+
+func neededToMerge(m *ast.Merge) storage.Privileges {
+	needed, byVerb := storage.Select, map[ast.Verb]storage.Privileges{ast.DoInsert: storage.Insert, ast.DoUpdate: storage.Update, ast.DoDelete: storage.Delete}
+	for _, a := range slices.Concat(m.Matched, m.Unmatched) {
+		needed += byVerb[a.Verb]
+	}
+	return needed
+}
+
+// allRows returns a table that is to be changed, with all its files chosen.
+func (s *Session) allRows(ctx context.Context, table *ast.Named, needed storage.Privileges) (*storage.Target, *plan.Table, error) {
+	target, err := s.store.Target(ctx, storage.Name{Schema: table.Schema, Name: table.Name}, needed)
 	if err != nil {
-		return nil, nil, sqlerr.From(err).At(u.Table.Pos)
+		return nil, nil, sqlerr.From(err).At(table.Pos)
 	}
 	target.ChooseAll()
 	rows, err := target.Chosen(ctx)
@@ -90,7 +104,7 @@ func (s *Session) allRows(ctx context.Context, u *ast.Update) (*storage.Target, 
 
 // update first finds the files that hold a row to be changed, and then writes only those again.
 func (w writing) update(ctx context.Context, s *ast.Update) (int64, error) {
-	target, rows, err := w.allRows(ctx, s)
+	target, rows, err := w.allRows(ctx, s.Table, neededToUpdate(s))
 	if err == nil && (s.Where != nil || s.From != nil) {
 		rows, err = w.narrow(ctx, s, target, rows)
 	}
@@ -100,7 +114,21 @@ func (w writing) update(ctx context.Context, s *ast.Update) (int64, error) {
 	return w.rewrite(ctx, target, s.Command(), s, rows)
 }
 
-func (w writing) narrow(ctx context.Context, s *ast.Update, target *storage.Target, rows *plan.Table) (*plan.Table, error) {
+// merge writes again the files that hold a matched row, unless it has no action for those.
+func (w writing) merge(ctx context.Context, s *ast.Merge) (int64, error) {
+	target, rows, err := w.allRows(ctx, s.Table, neededToMerge(s))
+	if err == nil && s.Matched == nil {
+		target.Choose(nil)
+	} else if err == nil {
+		rows, err = w.narrow(ctx, s, target, rows)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return w.rewrite(ctx, target, s.Command(), s, rows)
+}
+
+func (w writing) narrow(ctx context.Context, s ast.Statement, target *storage.Target, rows *plan.Table) (*plan.Table, error) {
 	_, running, err := w.start(ctx, w.sql, planner.Statement{Syntax: s, Rows: rows}, w.params)
 	if err != nil {
 		return nil, err

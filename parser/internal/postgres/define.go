@@ -61,7 +61,7 @@ func deparse(statement *pg.Node) string {
 }
 
 func name(r *pg.RangeVar) ast.Name {
-	refuseIf(r.Catalogname != "" && r.Catalogname != "zarrow", "a reference to another database", at(r.Location))
+	checkDatabase(r.Catalogname, at(r.Location))
 	if r.Relpersistence != "t" {
 		return ast.Name{Schema: r.Schemaname, Name: r.Relname}
 	}
@@ -224,4 +224,8 @@ func comment(c *pg.CommentStmt) ast.Statement {
 		panic(sqlerr.New(sqlerr.SyntaxError, "column name must be qualified"))
 	}
 	return &ast.Comment{Name: dottedName(parts[:len(parts)-1]), Column: word(parts[len(parts)-1]), Text: c.Comment}
+}
+
+func checkDatabase(name string, place ast.At) {
+	refuseIf(name != "" && name != "zarrow", "a reference to another database", place)
 }

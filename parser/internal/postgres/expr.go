@@ -129,10 +129,12 @@ func when(n *pg.Node) ast.When {
 
 func column(c *pg.ColumnRef) ast.Expr {
 	last := len(c.Fields) - 1
-	return &ast.Column{
-		At: at(c.Location), Table: strings.Join(each(c.Fields[:last], word), "."),
-		Name: word(c.Fields[last]), Star: c.Fields[last].GetAStar() != nil,
+	table := each(c.Fields[:last], word)
+	if len(table) == 3 {
+		checkDatabase(table[0], at(c.Location))
+		table = table[1:]
 	}
+	return &ast.Column{At: at(c.Location), Table: strings.Join(table, "."), Name: word(c.Fields[last]), Star: c.Fields[last].GetAStar() != nil}
 }
 
 func literal(c *pg.A_Const) *ast.Literal {

@@ -23,6 +23,8 @@ func modification(n *pg.Node) ast.Statement {
 		d := s.DeleteStmt
 		refuseIf(d.ReturningList != nil, "RETURNING", 0)
 		return &ast.Update{With: with(d.WithClause), Table: named(d.Relation), From: each(d.UsingClause, table), Where: expr(d.WhereClause)}
+	case *pg.Node_MergeStmt:
+		return merge(s.MergeStmt)
 	case *pg.Node_TruncateStmt:
 		return &ast.Truncate{Names: each(s.TruncateStmt.Relations, func(n *pg.Node) ast.Name { return name(n.GetRangeVar()) })}
 	case *pg.Node_VacuumStmt:
@@ -61,6 +63,29 @@ func assignment(n *pg.Node) ast.Target {
 		value = row[several.Colno-1]
 	}
 	return ast.Target{Alias: columnName(n), Expr: expr(value)}
+}
+
+var verbs = map[pg.CmdType]ast.Verb{pg.CmdType_CMD_INSERT: ast.DoInsert, pg.CmdType_CMD_UPDATE: ast.DoUpdate, pg.CmdType_CMD_DELETE: ast.DoDelete}
+
+func merge(s *pg.MergeStmt) ast.Statement {
+	refuseIf(s.ReturningList != nil, "RETURNING", 0)
+	lowered := &ast.Merge{With: with(s.WithClause), Table: named(s.Relation), Source: table(s.SourceRelation), On: expr(s.JoinCondition)}
+	for _, n := range s.MergeWhenClauses {
+		when, actions := n.GetMergeWhenClause(), &lowered.Unmatched
+		refuseIf(when.MatchKind == pg.MergeMatchKind_MERGE_WHEN_NOT_MATCHED_BY_SOURCE, "WHEN NOT MATCHED BY SOURCE", 0)
+		if when.MatchKind == pg.MergeMatchKind_MERGE_WHEN_MATCHED {
+			actions = &lowered.Matched
+		}
+		if last := len(*actions) - 1; last >= 0 && (*actions)[last].Condition == nil {
+			panic(sqlerr.New(sqlerr.SyntaxError, "unreachable WHEN clause specified after unconditional WHEN clause"))
+		}
+		a := ast.Action{Condition: expr(when.Condition), Verb: verbs[when.CommandType], Columns: each(when.TargetList, columnName), Values: each(when.Values, expr)}
+		if a.Verb == ast.DoUpdate {
+			a.Values = each(when.TargetList, func(n *pg.Node) ast.Expr { return assignment(n).Expr })
+		}
+		*actions = append(*actions, a)
+	}
+	return lowered
 }
 
 // vacuum takes FULL and ANALYZE too: every VACUUM compacts, and statistics are always current.

@@ -12,9 +12,9 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// Statement is what can be planned: a query, an INSERT, or an UPDATE or DELETE.
+// Statement is what can be planned: a query, an INSERT, or an UPDATE, DELETE or MERGE.
 //
-// The last two take two plans. With no Sink, the plan gives the paths of the files of Rows that hold a row to be changed.
+// The last three take two plans. With no Sink, the plan gives the paths of the files of Rows that hold a row to be changed.
 // With one, it writes all of Rows again, changed.
 type Statement struct {
 	Syntax ast.Statement
@@ -35,6 +35,11 @@ func (b *binder) statement(s Statement) relation {
 			return b.filesToUpdate(syntax)
 		}
 		return b.update(syntax, s.Sink)
+	case *ast.Merge:
+		if s.Sink == nil {
+			return b.filesToUpdate(&ast.Update{With: syntax.With, Table: syntax.Table, From: []ast.Table{syntax.Source}, Where: syntax.On})
+		}
+		return b.merge(syntax, s.Sink)
 	default:
 		query, _ := syntax.(*ast.Select)
 		return b.query(query, nil)
@@ -56,35 +61,40 @@ func targetPlaces(sink *plan.Sink, names []string, repeated sqlerr.Code) (places
 	return places
 }
 
+func checkWidth(values int, places []int, named []string) {
+	if values > len(places) {
+		fail(0, sqlerr.SyntaxError, "INSERT has more expressions than target columns")
+	} else if values < len(named) {
+		fail(0, sqlerr.SyntaxError, "INSERT has more target columns than expressions")
+	}
+}
+
 func (b *binder) insert(s *ast.Insert, sink *plan.Sink) relation {
 	places, outer := targetPlaces(sink, s.Columns, sqlerr.DuplicateColumn), b.with(s.With, nil)
-	checkWidth := func(width int) {
-		if width > len(places) {
-			fail(0, sqlerr.SyntaxError, "INSERT has more expressions than target columns")
-		} else if width < len(s.Columns) {
-			fail(0, sqlerr.SyntaxError, "INSERT has more target columns than expressions")
-		}
-	}
 	r := relation{node: oneRow()}
 	switch q := s.Query; {
 	case q == nil:
 	case q.Values != nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil:
-		checkWidth(len(q.Values[0]))
+		checkWidth(len(q.Values[0]), places, s.Columns)
 		r = b.values(q.Values, b.with(q.With, outer), func(c *clause, i int, e ast.Expr) *plan.Expr { return c.assigned(e, sink.Fields[places[i]]) })
 	default:
 		r = b.openQuery(q, outer)
-		checkWidth(len(r.columns))
+		checkWidth(len(r.columns), places, s.Columns)
 	}
 	values := make([]*plan.Expr, len(sink.Fields))
 	for i, c := range r.columns {
 		values[places[i]] = b.assign(c.value(), sink.Fields[places[i]], 0)
 	}
+	return b.write(r.node, sink, b.withDefaults(values, sink), 0, 0)
+}
+
+func (b *binder) withDefaults(values []*plan.Expr, sink *plan.Sink) []*plan.Expr {
 	for i, f := range sink.Fields {
 		if values[i] == nil {
 			values[i] = b.defaultOf(f)
 		}
 	}
-	return b.write(r.node, sink, values, nil)
+	return values
 }
 
 func (c *clause) assigned(e ast.Expr, f plan.Field) *plan.Expr {
@@ -123,79 +133,13 @@ func (b *binder) defaultOf(f plan.Field) (value *plan.Expr) {
 	return value
 }
 
-// write gives a row for each file written, and for each task's count. If changed is set, only those rows count.
-func (b *binder) write(input plan.Node, sink *plan.Sink, values []*plan.Expr, changed *plan.Expr) relation {
+// write gives a row for each file written, and for each task's count.
+func (b *binder) write(input plan.Node, sink *plan.Sink, values []*plan.Expr, changed, dropped plan.ColID) relation {
 	p := logical.Projection{Columns: b.columns}
-	w := &plan.Write{Sink: *sink, File: b.columns.Add("file", textType), Count: b.columns.Add("rows", types.Of(types.Int8))}
+	w := &plan.Write{Sink: *sink, Changed: changed, Dropped: dropped, File: b.columns.Add("file", textType), Count: b.columns.Add("rows", types.Of(types.Int8))}
 	for i, value := range values {
 		w.Cols = append(w.Cols, p.Column(sink.Fields[i].Name, value))
 	}
-	if changed != nil {
-		w.Changed = changed.Col
-	}
 	w.Input = logical.Project(input, p.Defs)
 	return relation{node: w, columns: []column{{name: "file", expr: b.columns.Ref(w.File)}, {name: "rows", expr: b.columns.Ref(w.Count)}}}
-}
-
-// assignedValues lists what an UPDATE assigns, with NULL for DEFAULT.
-func assignedValues(s *ast.Update) []ast.Target {
-	return logical.Map(s.Set, func(t ast.Target) ast.Target {
-		if _, ok := t.Expr.(*ast.Default); ok {
-			t.Expr = &ast.Literal{Kind: ast.Null}
-		}
-		return t
-	})
-}
-
-func (b *binder) filesToUpdate(s *ast.Update) relation {
-	table, file := *b.given, plan.FileField
-	file.Name = file.Source
-	table.Fields = append(slices.Clip(table.Fields), file)
-	b.given = &table
-	q := &ast.Select{
-		With: s.With, From: append([]ast.Table{updated(s)}, s.From...), Where: s.Where,
-		Targets: append([]ast.Target{{Expr: &ast.Column{Name: file.Name}, Alias: "file"}}, assignedValues(s)...),
-	}
-	r := b.openQuery(q, nil)
-	if b.volatile { // the second plan may choose other rows
-		q.From, q.Where, q.Targets = q.From[:1], nil, q.Targets[:1]
-		r = b.query(q, nil)
-	}
-	path := r.columns[0]
-	return relation{node: &plan.Aggregate{Input: r.node, Keys: []plan.Def{{ID: path.expr.Col, Expr: path.expr}}}, columns: []column{path}}
-}
-
-// updated refers to the given rows by the name of the statement's table.
-func updated(s *ast.Update) *ast.Named { return &ast.Named{Alias: s.Table.Alias} }
-
-func (b *binder) update(s *ast.Update, sink *plan.Sink) relation {
-	outer := b.with(s.With, nil)
-	r := b.table(updated(s), outer, nil)
-	c := b.clause(s.Command(), outer.with(r.columns))
-	node, matches, partner := r.node, plan.True, relation{}
-	if s.From != nil {
-		one := &ast.Literal{Kind: ast.Number, Text: "1"}
-		partner = b.openQuery(&ast.Select{Targets: append(assignedValues(s), ast.Target{Expr: one}), From: s.From, Where: s.Where, Limit: one}, c.scope)
-		node = &plan.Join{Kind: plan.Left, Left: node, Right: partner.node, Lateral: true}
-		matches = logical.Not(logical.IsNull(partner.columns[len(s.Set)].expr))
-	} else if s.Where != nil {
-		matches = choose(c.condition(s.Where, "WHERE"), plan.True, plan.False)
-	}
-	changed := b.columns.Define("changed", matches)
-	node = logical.Project(c.attach(node), []plan.Def{changed})
-	values := logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
-	places := targetPlaces(sink, append([]string{}, logical.Map(s.Set, func(t ast.Target) string { return t.Alias })...), sqlerr.SyntaxError)
-	for i, place := range places {
-		var value *plan.Expr
-		if _, isDefault := s.Set[i].Expr.(*ast.Default); isDefault || s.From == nil {
-			value = c.assigned(s.Set[i].Expr, sink.Fields[place])
-		} else {
-			value = b.assign(partner.columns[i].value(), sink.Fields[place], s.Set[i].Expr.Pos())
-		}
-		values[place] = choose(changed.Ref(), value, values[place])
-	}
-	written := b.write(c.attach(node), sink, values, changed.Ref())
-	w, _ := written.node.(*plan.Write)
-	w.Drop = s.Set == nil
-	return written
 }

@@ -1,0 +1,73 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// assignedValues lists what an UPDATE assigns, with NULL for DEFAULT.
+func assignedValues(s *ast.Update) []ast.Target {
+	return logical.Map(s.Set, func(t ast.Target) ast.Target {
+		if _, ok := t.Expr.(*ast.Default); ok {
+			t.Expr = &ast.Literal{Kind: ast.Null}
+		}
+		return t
+	})
+}
+
+func (b *binder) filesToUpdate(s *ast.Update) relation {
+	table, file := *b.given, plan.FileField
+	file.Name = file.Source
+	table.Fields = append(slices.Clip(table.Fields), file)
+	b.given = &table
+	q := &ast.Select{
+		With: s.With, From: append([]ast.Table{updated(s.Table)}, s.From...), Where: s.Where,
+		Targets: append([]ast.Target{{Expr: &ast.Column{Name: file.Name}, Alias: "file"}}, assignedValues(s)...),
+	}
+	r := b.openQuery(q, nil)
+	if b.volatile { // the second plan may choose other rows
+		q.From, q.Where, q.Targets = q.From[:1], nil, q.Targets[:1]
+		r = b.query(q, nil)
+	}
+	path := r.columns[0]
+	return relation{node: &plan.Aggregate{Input: r.node, Keys: []plan.Def{{ID: path.expr.Col, Expr: path.expr}}}, columns: []column{path}}
+}
+
+// updated refers to the given rows by the name of the statement's table.
+func updated(table *ast.Named) *ast.Named { return &ast.Named{Alias: table.Alias} }
+
+func (b *binder) update(s *ast.Update, sink *plan.Sink) relation {
+	outer := b.with(s.With, nil)
+	r := b.table(updated(s.Table), outer, nil)
+	c := b.clause(s.Command(), outer.with(r.columns))
+	node, matches, partner := r.node, plan.True, relation{}
+	if s.From != nil {
+		one := &ast.Literal{Kind: ast.Number, Text: "1"}
+		partner = b.openQuery(&ast.Select{Targets: append(assignedValues(s), ast.Target{Expr: one}), From: s.From, Where: s.Where, Limit: one}, c.scope)
+		node = &plan.Join{Kind: plan.Left, Left: node, Right: partner.node, Lateral: true}
+		matches = logical.Not(logical.IsNull(partner.columns[len(s.Set)].expr))
+	} else if s.Where != nil {
+		matches = choose(c.condition(s.Where, "WHERE"), plan.True, plan.False)
+	}
+	changed := b.columns.Define("changed", matches)
+	node = logical.Project(c.attach(node), []plan.Def{changed})
+	values := logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
+	places := targetPlaces(sink, append([]string{}, logical.Map(s.Set, func(t ast.Target) string { return t.Alias })...), sqlerr.SyntaxError)
+	for i, place := range places {
+		var value *plan.Expr
+		if _, isDefault := s.Set[i].Expr.(*ast.Default); isDefault || s.From == nil {
+			value = c.assigned(s.Set[i].Expr, sink.Fields[place])
+		} else {
+			value = b.assign(partner.columns[i].value(), sink.Fields[place], s.Set[i].Expr.Pos())
+		}
+		values[place] = choose(changed.Ref(), value, values[place])
+	}
+	if s.Set == nil {
+		return b.write(node, sink, values, changed.ID, changed.ID)
+	}
+	return b.write(c.attach(node), sink, values, changed.ID, 0)
+}
