@@ -42,6 +42,10 @@ type Savepoint struct{ Command, Name string }
 // Discard drops "ALL", "PLANS", "SEQUENCES" or "TEMP".
 type Discard struct{ What string }
 
+// Unlisten is what pools send to reset a session. It has nothing to undo, since LISTEN is refused.
+type Unlisten struct{}
+
+func (*Unlisten) statement()   {}
 func (*Prepare) statement()    {}
 func (*Execute) statement()    {}
 func (*Deallocate) statement() {}

@@ -77,9 +77,10 @@ type Explain struct {
 }
 
 // Set changes a setting, or with Reset restores it. Resetting the empty name restores all.
+// ToDefault marks a Reset that was written as SET.
 type Set struct {
-	Name, Value  string
-	Reset, Local bool
+	Name, Value             string
+	Reset, ToDefault, Local bool
 }
 
 // Show reads a setting, or all of them.

@@ -24,7 +24,7 @@ func (c *Catalog) oidNamed(alias types.Alias, written string) (int64, error) {
 		o, err := c.relationNamed(written)
 		return cmp.Or(o, new(object)).oid, err
 	case types.RegType:
-		return typeOID(strings.ReplaceAll(strings.TrimPrefix(written, "pg_catalog."), `"`, ""))
+		return typeOID(strings.TrimPrefix(strings.ReplaceAll(written, `"`, ""), "pg_catalog."))
 	case types.RegNamespace:
 		if o := c.schema(bare); o != nil {
 			return o.oid, nil

@@ -64,13 +64,19 @@ func categoryOf(t types.Type) string {
 
 var conversions = []string{"in", "out", "recv", "send"}
 
-// converter names a function that reads or writes a type. Clients tell arrays by these names.
+// converter names a function that reads or writes a type. Clients tell arrays by these names, and Arrow's driver every type.
 func converter(t types.Type, conversion string) string {
-	if t.Kind.IsArray() && !t.Alias.IsVector() {
+	switch {
+	case t.Kind.IsArray() && !t.Alias.IsVector():
 		return "array_" + conversion
+	case slices.Contains(underscored, t.Short()):
+		return t.Short() + "_" + conversion
+	default:
+		return t.Short() + conversion
 	}
-	return t.Short() + conversion
 }
+
+var underscored = strings.Fields("numeric date time timestamp timestamptz interval uuid json jsonb jsonpath record inet void pg_node_tree")
 
 func fillTypes(_ context.Context, _ *Catalog, r *rows) {
 	for _, t := range allTypes() {

@@ -26,6 +26,13 @@ from pg_class c join pg_namespace n on n.oid = relnamespace where relkind = 'r';
 create view pg_catalog.pg_stat_user_tables as
 select * from pg_stat_all_tables where schemaname not in ('pg_catalog', 'information_schema');
 
+create view pg_catalog.pg_statio_all_tables as
+select relid, schemaname, relname, null::int8 as heap_blks_read, null::int8 as heap_blks_hit, null::int8 as idx_blks_read, null::int8 as idx_blks_hit
+from pg_stat_all_tables;
+
+create view pg_catalog.pg_statio_user_tables as
+select * from pg_statio_all_tables where schemaname not in ('pg_catalog', 'information_schema');
+
 create view information_schema.schemata as
 select current_database() as catalog_name, nspname as schema_name, pg_get_userbyid(nspowner) as schema_owner,
   null::name as default_character_set_catalog, null::name as default_character_set_schema,
@@ -69,7 +76,9 @@ select current_database() as table_catalog, nspname as table_schema, relname as 
   null::varchar as generation_expression, (case when relam <> 0 then 'YES' else 'NO' end)::varchar as is_updatable
 from pg_attribute join pg_class c on c.oid = attrelid join pg_namespace n on n.oid = relnamespace join pg_type t on t.oid = atttypid
   left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
-where has_table_privilege(c.oid, 'select, insert, update, references');
+where has_table_privilege(c.oid, 'select, insert, update, references')
+-- Many tools rely on this order, in which PostgreSQL's indexes happen to give the rows.
+order by nspname, relname, attnum;
 
 create view information_schema.table_privileges as
 select pg_get_userbyid(grantor) as grantor, case when grantee = 0 then 'PUBLIC' else pg_get_userbyid(grantee) end as grantee,
@@ -81,6 +90,11 @@ where grantee = 0 or pg_has_role(grantee, 'usage') or pg_has_role(grantor, 'usag
 
 create view information_schema.role_table_grants as
 select * from information_schema.table_privileges where grantee <> 'PUBLIC' or pg_has_role(grantor, 'usage');
+
+create view information_schema.column_privileges as
+select grantor, grantee, table_catalog, table_schema, table_name, column_name, privilege_type, is_grantable
+from information_schema.table_privileges join information_schema.columns using (table_catalog, table_schema, table_name)
+where privilege_type in ('SELECT', 'INSERT', 'UPDATE', 'REFERENCES');
 
 create view information_schema.view_table_usage as
 select current_database() as view_catalog, vn.nspname as view_schema, v.relname as view_name,

@@ -197,6 +197,8 @@ func (s *Session) execute(ctx context.Context, source parser.Source, params []*p
 		return s.closeCursor(statement.Name)
 	case *ast.Discard:
 		return done("DISCARD " + statement.What), s.discard(ctx, statement.What)
+	case *ast.Unlisten:
+		return done("UNLISTEN"), nil
 	case ast.Write:
 		tag, err := writing{s, source.SQL, params}.run(ctx, statement)
 		return done(tag), cmp.Or(err, s.scope.settle(ctx))

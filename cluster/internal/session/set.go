@@ -14,19 +14,23 @@ import (
 // This file holds SET, RESET and SHOW.
 
 func (s *Session) set(ctx context.Context, statement *ast.Set) (*Result, error) {
+	result := done("SET")
+	if statement.Reset && !statement.ToDefault {
+		result = done("RESET")
+	}
 	switch name := statement.Name; {
 	case name == "":
 		reset := maps.Clone(s.defaults)
 		reset["role"] = s.current["role"]
 		s.lasting, s.current = reset, reset
-		return done("RESET"), nil
+		return result, nil
 	case !statement.Reset:
-		return done("SET"), s.assign(ctx, name, statement.Value, statement.Local)
+		return result, s.assign(ctx, name, statement.Value, statement.Local)
 	case name == "session_authorization":
-		return done("RESET"), s.assign(ctx, "role", noRole, statement.Local)
+		return result, s.assign(ctx, "role", noRole, statement.Local)
 	default:
 		value, _ := s.defaults.get(name) // assign refuses a name that is unknown
-		return done("RESET"), s.assign(ctx, name, value, statement.Local)
+		return result, s.assign(ctx, name, value, statement.Local)
 	}
 }
 

@@ -143,7 +143,7 @@ func (l *lowering) set(s *my.SetStmt) ast.Statement {
 	refuseIf(len(s.Variables) > 1, "SET of several variables")
 	refuseIf(v.IsGlobal || !v.IsSystem, "SET of anything but a session's setting")
 	if _, ok := v.Value.(*my.DefaultExpr); ok {
-		return &ast.Set{Name: v.Name, Reset: true}
+		return &ast.Set{Name: v.Name, Reset: true, ToDefault: true}
 	}
 	switch value := l.expr(v.Value).(type) {
 	case *ast.Literal:

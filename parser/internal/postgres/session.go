@@ -39,6 +39,8 @@ func sessionStatement(n *pg.Node) ast.Statement {
 		return &ast.Close{Name: s.ClosePortalStmt.Portalname}
 	case *pg.Node_DiscardStmt:
 		return &ast.Discard{What: strings.TrimPrefix(s.DiscardStmt.Target.String(), "DISCARD_")}
+	case *pg.Node_UnlistenStmt:
+		return new(ast.Unlisten)
 	default:
 		return accessStatement(n)
 	}

@@ -81,7 +81,10 @@ func set(s *pg.VariableSetStmt) ast.Statement {
 		}
 		return text
 	})
-	return &ast.Set{Name: s.Name, Value: strings.Join(values, ", "), Reset: s.Kind != pg.VariableSetKind_VAR_SET_VALUE, Local: s.IsLocal}
+	return &ast.Set{
+		Name: s.Name, Value: strings.Join(values, ", "), Local: s.IsLocal,
+		Reset: s.Kind != pg.VariableSetKind_VAR_SET_VALUE, ToDefault: s.Kind == pg.VariableSetKind_VAR_SET_DEFAULT,
+	}
 }
 
 func transaction(s *pg.TransactionStmt) ast.Statement {
