@@ -31,9 +31,10 @@ type graph struct {
 	Edges         []edge
 }
 
+const boxWidth, boxHeight, column, row = 230, 54, 250, 100
+
 // graphOf puts each stage in the row above its first reader, with each row in the order of its readers.
 func graphOf(r *driver.Record) graph {
-	const boxWidth, boxHeight, column, row = 230, 54, 250, 100
 	stages := r.Plan.Stages
 	depth, over, inputs := make([]int, len(stages)), make([]int, len(stages)), make([][]plan.Input, len(stages))
 	for _, s := range slices.Backward(stages) {
@@ -57,12 +58,29 @@ func graphOf(r *driver.Record) graph {
 	}
 	for _, s := range stages {
 		for _, input := range inputs[s.ID] {
-			from, to := g.Boxes[input.Stage], g.Boxes[s.ID]
-			path := fmt.Sprintf("M%d %d v20 C%[1]d %[3]d %[4]d %[5]d %[4]d %[3]d", from.X+boxWidth/2, from.Y+boxHeight, to.Y, to.X+boxWidth/2, to.Y-24)
-			g.Edges = append(g.Edges, edge{path, max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
+			g.Edges = append(g.Edges, edge{route(g.Boxes[input.Stage], g.Boxes[s.ID]), max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
 		}
 	}
 	return g
+}
+
+// route passes any rows between two boxes in the gap beside the first, lest it seem to end at a box that hides it.
+func route(from, to box) string {
+	const labelHeight = 20
+	const bend = row - boxHeight - labelHeight
+	x, y := from.X+boxWidth/2, from.Y+boxHeight+labelHeight
+	path := fmt.Sprintf("M%d %d V%d", x, y-labelHeight, y)
+	curveTo := func(toX int) {
+		path += fmt.Sprintf(" C%d %d %d %d %[3]d %[2]d", x, y+bend, toX, y)
+		x = toX
+	}
+	if to.Y-from.Y > row {
+		curveTo(from.X + (boxWidth+column)/2)
+		y = to.Y - bend
+		path += fmt.Sprintf(" V%d", y)
+	}
+	curveTo(to.X + boxWidth/2)
+	return path
 }
 
 // readBy returns the inputs whose rows flow into a stage. Those that only sieve a scan would clutter the picture.
