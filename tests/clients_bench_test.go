@@ -71,8 +71,10 @@ func BenchmarkManyRows(b *testing.B) {
 	worker(b, c.Ready["rpc"], "--cores", "2")
 	beside(b, c, setup, "ms", psqlTime(b, "-c", "select * from many"))
 	b.ReportMetric(resident(b, c, "VmHWM"), "peak-MB")
-	psqlTime(b, "-v", "FETCH_COUNT=100000", "-c", "select * from many, generate_series(1, 10)")(c.DSN())
-	b.ReportMetric(resident(b, c, "VmHWM"), "peak-MB-for-10x")
+	for _, times := range []int{10, 20} {
+		psqlTime(b, "-v", "FETCH_COUNT=100000", "-c", fmt.Sprintf("select * from many, generate_series(1, %d)", times))(c.DSN())
+		b.ReportMetric(resident(b, c, "VmHWM"), fmt.Sprintf("peak-MB-for-%dx", times))
+	}
 }
 
 func BenchmarkDescribe(b *testing.B) {
