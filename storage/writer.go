@@ -163,6 +163,8 @@ func partitionText(f plan.Field, v types.Value) (*string, error) {
 		return nil, nil
 	case f.Type.Kind == types.Bool:
 		return new(strconv.FormatBool(v.IsTrue())), nil
+	case types.InfiniteSign(f.Type.Kind, v.Int()) != 0:
+		return nil, sqlerr.Unsupported(`an infinite value in the partition column "%s"`, f.Name).WithHint("Delta Lake has no way to write it.")
 	case f.Type.Kind == types.Timestamptz:
 		return new(strings.Replace(strings.Replace(types.UTC.Text(f.Type, v), " ", "T", 1), "+00", "Z", 1)), nil
 	case f.Type.Layout() == types.Bytes && v.Str == "":
@@ -205,7 +207,7 @@ func (w *ParquetWriter) statistics() string {
 			nulls = append(nulls, jsonb.Pair{Key: f.Name, Value: strconv.FormatInt(summary.Nulls, 10)})
 		}
 		low, high := string(types.UTC.AppendJSON(nil, t, summary.Range.Min)), string(types.UTC.AppendJSON(nil, t, summary.Range.Max))
-		plainDates := t.Kind == types.Date && len(low)+len(high) == 2*len(`"`+time.DateOnly+`"`)
+		plainDates := t.Kind == types.Date && len(low) == len(high) && len(low) == len(`"`+time.DateOnly+`"`)
 		if summary.Range.Known && (t.Kind.IsInteger() || t.Kind == types.Text || plainDates || (t.Kind == types.Numeric && t.Precision <= exactDigits)) {
 			lows, highs = append(lows, jsonb.Pair{Key: f.Name, Value: low}), append(highs, jsonb.Pair{Key: f.Name, Value: high})
 		}

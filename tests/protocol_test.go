@@ -57,6 +57,7 @@ func TestEveryTypeInBinaryIsAsInPostgres(t *testing.T) {
 		"text": "é", "varchar(4)": "ab", "char(4)": "ab", "bytea": `\x00ff`, "date": "1999-12-31", "time": "23:59:59.5", "timestamp": "1969-07-20 20:17:40.25",
 		"timestamptz": "2024-06-01 12:00+02", "interval": "1 mon -2 days 00:00:03.5", "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
 		"json": `{"b": 1,  "a": 2}`, "jsonb": `{"b": 1, "a": [2]}`, "oid": "4000000000", "regclass": "pg_class", "regtype[]": "{text,date}", "int2vector": "1 2", "name": "n", "int4[]": "{1,NULL}", "text[]": `{"a b"}`, "date[]": "{}",
+		"date array": "{infinity,-infinity}", "timestamp[]": "{infinity,-infinity}", "timestamptz(0)": "-infinity",
 	} {
 		sql := "select $1::" + name
 		want := oracle.ExecParams(t.Context(), sql, [][]byte{[]byte(text)}, nil, nil, binary).Read()

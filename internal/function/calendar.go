@@ -20,7 +20,7 @@ func init() {
 	define("+", of(date, int4), date, 0, addDays)
 	define("+", of(int4, date), date, 0, addDays)
 	define("-", of(date, int4), date, 0, binary(func(d, n int32) (int32, error) { return checkDate(int64(d) - int64(n)) }))
-	define("-", of(date, date), int4, Total, binary(func(a, b int32) (int32, error) { return a - b, nil }))
+	define("-", of(date, date), int4, 0, binary(func(a, b int32) (int32, error) { return a - b, nil }))
 	for k, traits := range map[types.Kind]Trait{types.Timestamp: preferred, types.Timestamptz: 0, types.Time: 0} {
 		define("+", of(k, interval), k, traits, moving(false))
 		define("+", of(interval, k), k, traits, swapped(moving(false)))
@@ -35,7 +35,7 @@ func init() {
 		define("date_bin", of(interval, k, k), k, 0, strict(dateBin))
 	}
 	for _, k := range of(date, types.Timestamptz, types.Timestamp, interval) {
-		define("isfinite", of(k), boolean, Total, strict(func(*row) (types.Value, error) { return boolOf(true) })) // no value here is infinite
+		define("isfinite", of(k), boolean, Total, strict(func(*row) (types.Value, error) { return boolOf(true) }))
 	}
 	for _, k := range of(text, interval) {
 		define("timezone", of(k, types.Timestamptz), types.Timestamp, 0, inNamedZone(types.Zone.Local))
@@ -61,6 +61,9 @@ func defineConstructors() {
 	define("make_timestamp", of(int4, int4, int4, int4, int4, f8), types.Timestamp, 0, timestamp)
 	define("make_timestamptz", of(int4, int4, int4, int4, int4, f8, text), types.Timestamptz, 0, timestamp).optional(1)
 	define("to_timestamp", of(f8), types.Timestamptz, 0, unary(func(seconds float64) (int64, error) {
+		if math.IsInf(seconds, 0) {
+			return int64(math.Copysign(1, seconds)) * types.Infinity(types.Timestamptz), nil
+		}
 		if days := seconds / (types.MicrosPerDay / types.MicrosPerSecond); !(types.MinDate <= days && days <= types.MaxDate) {
 			return 0, errInstantRange
 		}

@@ -70,9 +70,12 @@ func castBinder(from, to types.Type, zone types.Zone) binder {
 		return unary(func(b uint8) (int32, error) { return int32(b), nil })
 	case f == types.Int4 && t == types.Bool:
 		return unary(func(n int32) (uint8, error) { return truth(n != 0), nil })
-	default:
-		return timeCast(f, t, zone)
 	}
+	convert := timeCast(from.Kind, to.Kind, zone)
+	if convert == nil || !from.Kind.IsInstant() {
+		return convert
+	}
+	return orInfinite(staysInfinite, convert)
 }
 
 func parsing(to types.Type, zone types.Zone) binder {

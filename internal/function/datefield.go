@@ -161,18 +161,22 @@ func init() {
 	}))
 }
 
-func findField(name string, k types.Kind) (field, error) {
-	singular := strings.TrimSuffix(strings.ToLower(name), "s")
-	if strings.EqualFold(name, "m") {
-		singular = "minute"
+func fieldName(written string) string {
+	if strings.EqualFold(written, "m") {
+		return "minute"
 	}
-	f, ok := fields[cmp.Or(fieldSpellings[singular], singular)]
+	singular := strings.TrimSuffix(strings.ToLower(written), "s")
+	return cmp.Or(fieldSpellings[singular], singular)
+}
+
+func findField(name string, k types.Kind) (field, error) {
+	f, ok := fields[fieldName(name)]
 	switch {
 	case !ok || name == "":
 		return f, sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, name, k)
 	case !strings.Contains(f.kinds, kindLetters[k]):
 		return f, sqlerr.Unsupported(`unit "%s" for type %s`, name, k)
-	case singular == "epoch" && k == date:
+	case fieldName(name) == "epoch" && k == date:
 		return field{read: func(p parts) int64 { return p.day.Unix() }}, nil
 	}
 	return f, nil

@@ -87,6 +87,9 @@ type Scalar struct {
 var scalars = map[string][]*Scalar{}
 
 func define(name string, params []types.Kind, returns types.Kind, traits Trait, bind binder) *Scalar {
+	if slices.ContainsFunc(params, types.Kind.IsInstant) && Comparisons[name] == 0 && name != NotDistinct {
+		bind = orInfinite(ruleFor(name, params), bind)
+	}
 	f := &Scalar{Signature: Signature{Name: name, Params: params, Returns: returns, Traits: traits}, bind: bind}
 	scalars[name] = append(scalars[name], f)
 	return f

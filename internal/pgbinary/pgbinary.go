@@ -58,9 +58,9 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 	case types.Numeric:
 		return appendNumeric(dst, types.UTC.Text(t, v))
 	case types.Date:
-		return order.AppendUint32(dst, uint32(v.Int()-epochDays))
+		return order.AppendUint32(dst, uint32(sinceEpoch(t.Kind, v.Int(), epochDays)))
 	case types.Timestamp, types.Timestamptz:
-		return order.AppendUint64(dst, uint64(v.Int()-epochMicros))
+		return order.AppendUint64(dst, uint64(sinceEpoch(t.Kind, v.Int(), epochMicros)))
 	case types.Interval:
 		span := types.UnpackSpan(v.Bits)
 		return order.AppendUint32(order.AppendUint32(order.AppendUint64(dst, uint64(span.Micros)), uint32(span.Days)), uint32(span.Months))
@@ -142,12 +142,23 @@ func Parse(t types.Type, raw []byte) (types.Value, error) {
 	return v, cmp.Or(CheckText(raw), err)
 }
 
+// sinceEpoch gives an infinite value as the greatest or the least integer.
+func sinceEpoch(k types.Kind, n, epoch int64) int64 {
+	if sign := types.InfiniteSign(k, n); sign != 0 {
+		return n + min(sign, 0)
+	}
+	return n - epoch
+}
+
 func parseFixed(k types.Kind, raw []byte) (types.Value, error) {
 	n := int64(int8(raw[0]))
 	for _, b := range raw[1:min(len(raw), 8)] {
 		n = n<<8 | int64(b)
 	}
 	within := func(lo, hi, epoch int64) (types.Value, error) {
+		if end := types.Infinity(k); k.IsInstant() && (n == end || n == -end-1) {
+			return types.IntValue(max(n, -end)), nil
+		}
 		if n < lo-epoch || n > hi-epoch {
 			return types.Null, sqlerr.New(sqlerr.DatetimeOverflow, "%s out of range", k)
 		}

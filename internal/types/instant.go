@@ -23,6 +23,22 @@ const (
 	MaxDate = 106_751_981
 )
 
+// Infinity returns the date or timestamp that is later than all others. Its negation is earlier than all. DuckDB stores the same numbers.
+func Infinity(k Kind) int64 {
+	if k == Date {
+		return math.MaxInt32
+	}
+	return math.MaxInt64
+}
+
+// InfiniteSign returns 1 or -1 for an infinite date or timestamp, and 0 for any other value.
+func InfiniteSign(k Kind, n int64) int64 {
+	if k.IsInstant() && max(n, -n) == Infinity(k) {
+		return n / Infinity(k)
+	}
+	return 0
+}
+
 // FloorDiv divides, rounding towards minus infinity. b is positive.
 func FloorDiv(a, b int64) int64 {
 	q := a / b
@@ -41,11 +57,13 @@ func DateOf(t time.Time) int64 { return FloorDiv(t.Unix(), MicrosPerDay/MicrosPe
 func (z Zone) parseMoment(k Kind, text string) (Value, error) {
 	m, err := ReadMoment(text, false)
 	if err != nil {
-		switch strings.ToLower(strings.TrimSpace(text)) {
-		case "epoch", "allballs":
+		switch word := strings.ToLower(strings.TrimSpace(text)); {
+		case word == "epoch", word == "allballs":
 			return IntValue(0), nil
-		case "infinity", "-infinity":
-			return Null, sqlerr.Unsupported("an infinite date or timestamp")
+		case word == "infinity" && k != Time:
+			return IntValue(Infinity(k)), nil
+		case word == "-infinity" && k != Time:
+			return IntValue(-Infinity(k)), nil
 		}
 	}
 	switch {
@@ -76,6 +94,12 @@ func clockMicros(hours, minutes, seconds string) int64 {
 }
 
 func (z Zone) appendInstant(dst []byte, k Kind, n int64) []byte {
+	switch InfiniteSign(k, n) {
+	case 1:
+		return append(dst, "infinity"...)
+	case -1:
+		return append(dst, "-infinity"...)
+	}
 	var offset int64
 	if k == Timestamptz {
 		_, offset = z.At(n)
@@ -129,6 +153,9 @@ func appendClock(dst []byte, micros int64) []byte {
 }
 
 func appendPadded(dst []byte, n int64, width int) []byte {
+	if width == 2 && uint64(n) < 100 { // most of a large result's time goes here
+		return append(dst, '0'+byte(n/10), '0'+byte(n%10))
+	}
 	for ; width > 1 && n < int64(Pow10[width-1].Lo); width-- {
 		dst = append(dst, '0')
 	}

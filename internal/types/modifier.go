@@ -12,7 +12,7 @@ const clockDigits = 6
 // Fit applies the Length of t to a value of its kind. A string that is too long is cut if cut is set, and is otherwise an error.
 func Fit(t Type, v Value, cut bool) (Value, error) {
 	switch {
-	case t.Length <= 0 || v.Null:
+	case t.Length <= 0 || v.Null || InfiniteSign(t.Kind, v.Int()) != 0:
 		return v, nil
 	case t.Kind.IsArray():
 		return MapArray(t.Element(), t.Element(), v, func(v Value) (Value, error) { return Fit(t.Element(), v, cut) })

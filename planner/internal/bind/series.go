@@ -21,7 +21,9 @@ func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan
 	c.allowsSets = true
 	args := c.arguments(call)
 	f := function.FindScalar(call.Name, plan.Describe(args))
-	if f == nil || slices.ContainsFunc(args, func(e *plan.Expr) bool { return isVariable(e) || e.Value.Null }) {
+	if f == nil || slices.ContainsFunc(args, func(e *plan.Expr) bool {
+		return isVariable(e) || e.Value.Null || types.InfiniteSign(e.Type.Kind, e.Value.Int()) != 0
+	}) {
 		return nil, nil
 	}
 	args, t := b.fit(&f.Signature, call.Pos(), args)

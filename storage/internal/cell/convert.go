@@ -61,7 +61,7 @@ func (s Style) parse(t types.Type, text string) (types.Value, error) {
 			text = plain
 		}
 	}
-	if !t.Kind.IsInstant() {
+	if !t.Kind.IsInstant() || strings.EqualFold(strings.TrimPrefix(text, "-"), "infinity") {
 		return types.Parse(t, text)
 	}
 	switch m, err := types.ReadMoment(text, s.DayFirst); {

@@ -69,7 +69,7 @@ func (l *leaf) decodeInt32s(out *vector.Vector, data []byte) error {
 	if l.typ.Layout() == types.I32 {
 		out.Wrap(l.typ, types.I32, data)
 		if l.typ.Kind == types.Date {
-			return checkRange(stored, types.MinDate, types.MaxDate)
+			return checkRange(types.Date, stored, types.MinDate, types.MaxDate)
 		}
 		return nil
 	}
@@ -87,12 +87,12 @@ func (l *leaf) decodeInt32s(out *vector.Vector, data []byte) error {
 	for i := range values {
 		values[i] *= 1000
 	}
-	return checkRange(values, 0, types.MicrosPerDay)
+	return checkRange(types.Time, values, 0, types.MicrosPerDay)
 }
 
-func checkRange[T vector.Word](values []T, lo, hi int64) error {
+func checkRange[T vector.Word](k types.Kind, values []T, lo, hi int64) error {
 	for _, x := range values {
-		if int64(x) < lo || int64(x) > hi {
+		if (int64(x) < lo || int64(x) > hi) && types.InfiniteSign(k, int64(x)) == 0 {
 			return errTimeRange
 		}
 	}
@@ -115,9 +115,11 @@ func (l *leaf) decodeInt64s(out *vector.Vector, data []byte) error {
 	case !l.typ.Kind.IsInstant() && l.typ.Kind != types.Time:
 		return nil
 	case l.unit == unitMillis:
-		err := checkRange(stored, first/1000, last/1000)
-		for i := range stored {
-			stored[i] *= 1000
+		err := checkRange(l.typ.Kind, stored, first/1000, last/1000)
+		for i, x := range stored {
+			if types.InfiniteSign(l.typ.Kind, x) == 0 {
+				stored[i] *= 1000
+			}
 		}
 		return err
 	case l.unit == unitNanos:
@@ -126,9 +128,9 @@ func (l *leaf) decodeInt64s(out *vector.Vector, data []byte) error {
 		}
 	}
 	if l.typ.Kind == types.Time {
-		return checkRange(stored, 0, types.MicrosPerDay)
+		return checkRange(types.Time, stored, 0, types.MicrosPerDay)
 	}
-	return checkRange(stored, first, last)
+	return checkRange(l.typ.Kind, stored, first, last)
 }
 
 // decodeInt96s reads nanoseconds of the day followed by a Julian day number.
