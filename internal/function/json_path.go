@@ -40,7 +40,7 @@ func withPath(isOperator bool, use func(pathCall) (types.Value, error)) binder {
 		return strict(func(r *row) (_ types.Value, err error) {
 			if path == nil || r.str(1) != source {
 				source = strings.Clone(r.str(1))
-				if path, err = jsonpath.Compile(source, compileRegexp); err != nil {
+				if path, err = jsonpath.Compile(source); err != nil {
 					return types.Null, err
 				}
 			}

@@ -1,12 +1,11 @@
 package function
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/zarrowdb/zarrow/internal/dfa"
+	"github.com/zarrowdb/zarrow/internal/regex"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -18,19 +17,19 @@ func init() {
 	}
 	define("regexp_like", of(text, text, text), boolean, 0, matching(2, "", matches)).optional(1)
 	define("substring", of(text, text), text, 0, matching(-1, "", firstGroup))
-	define("regexp_match", of(text, text, text), texts, 0, matching(2, "", func(r *row, re *regexp.Regexp) (types.Value, error) {
-		return groupsOf(r.str(0), re.FindStringSubmatchIndex(r.str(0))), nil
+	define("regexp_match", of(text, text, text), texts, 0, matching(2, "", func(r *row, re *regex.Regexp) (types.Value, error) {
+		return groupsOf(r.str(0), re.First(r.str(0))), nil
 	})).optional(1)
 	define("regexp_matches", of(text, text, text), texts, Set, matching(2, "g", allGroups)).optional(1)
 	define("regexp_split_to_array", of(text, text, text), texts, 0, matching(2, "", splitAtMatches)).optional(1)
 	define("regexp_split_to_table", of(text, text, text), text, Set, matching(2, "", splitAtMatches)).optional(1)
 	define("regexp_replace", of(text, text, text, text), text, 0, matching(3, "g", replaceMatches)).optional(1)
 	define("regexp_replace", of(text, text, text, int4, int4, text), text, 0, matching(5, "g", replaceMatches)).optional(2)
-	define("regexp_count", of(text, text, int4, text), int4, 0, matching(3, "", func(r *row, re *regexp.Regexp) (types.Value, error) {
+	define("regexp_count", of(text, text, int4, text), int4, 0, matching(3, "", func(r *row, re *regex.Regexp) (types.Value, error) {
 		found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
 		return types.IntValue(int64(len(found))), err
 	})).optional(2)
-	define("regexp_substr", of(text, text, int4, int4, text, int4), text, 0, matching(4, "", func(r *row, re *regexp.Regexp) (types.Value, error) {
+	define("regexp_substr", of(text, text, int4, int4, text, int4), text, 0, matching(4, "", func(r *row, re *regex.Regexp) (types.Value, error) {
 		place, err := nthMatch(r, re, r.intOr(5, 0))
 		return groupAt(r.str(0), place), err
 	})).optional(4)
@@ -52,10 +51,10 @@ func init() {
 func tester(flags string) binder {
 	return func(args []Arg, result types.Type) Kernel {
 		if pattern := args[1].Const; pattern != nil && !pattern.Null && args[0].Const == nil {
-			if re, err := compileRegexp(pattern.Str, flags); err == nil {
-				m := dfa.New(re)
+			if re, err := regex.Compile(pattern.Str, flags); err == nil {
+				holds := re.Tester()
 				return rowwise(func(args vectors, i int) (uint8, error) {
-					return truth(m.Matches(vector.String(args[0].Bytes(i)))), nil
+					return truth(holds(vector.String(args[0].Bytes(i)))), nil
 				})(args, result)
 			}
 		}
@@ -65,7 +64,7 @@ func tester(flags string) binder {
 
 // matching calls f with its second argument compiled. The flags are at a place among the arguments, or else are own.
 // Where own is g, that flag is allowed.
-func matching(place int, own string, f func(*row, *regexp.Regexp) (types.Value, error)) binder {
+func matching(place int, own string, f func(*row, *regex.Regexp) (types.Value, error)) binder {
 	return strict(func(r *row) (types.Value, error) {
 		flags := own
 		if place >= 0 {
@@ -81,21 +80,21 @@ func matching(place int, own string, f func(*row, *regexp.Regexp) (types.Value, 
 	})
 }
 
-func (r *row) regexp(flags string) (*regexp.Regexp, error) {
+func (r *row) regexp(flags string) (*regex.Regexp, error) {
 	const kept = 100
 	if re := r.regexps[[2]string{r.str(1), flags}]; re != nil {
 		return re, nil
 	}
 	if r.regexps == nil || len(r.regexps) == kept {
-		r.regexps = map[[2]string]*regexp.Regexp{}
+		r.regexps = map[[2]string]*regex.Regexp{}
 	}
 	source := strings.Clone(r.str(1))
-	re, err := compileRegexp(source, flags)
+	re, err := regex.Compile(source, flags)
 	r.regexps[[2]string{source, strings.Clone(flags)}] = re
 	return re, err
 }
 
-func matches(r *row, re *regexp.Regexp) (types.Value, error) { return boolOf(re.MatchString(r.str(0))) }
+func matches(r *row, re *regex.Regexp) (types.Value, error) { return boolOf(re.Matches(r.str(0))) }
 
 func groupAt(s string, place []int) types.Value {
 	if place == nil || place[0] < 0 {
@@ -112,8 +111,8 @@ func captured(match []int) []int {
 	return match
 }
 
-func firstGroup(r *row, re *regexp.Regexp) (types.Value, error) {
-	return groupAt(r.str(0), captured(re.FindStringSubmatchIndex(r.str(0)))), nil
+func firstGroup(r *row, re *regex.Regexp) (types.Value, error) {
+	return groupAt(r.str(0), captured(re.First(r.str(0)))), nil
 }
 
 func groupsOf(s string, match []int) types.Value {
@@ -124,44 +123,28 @@ func groupsOf(s string, match []int) types.Value {
 	return types.Value{Str: string(array), Null: match == nil}
 }
 
-// findAll differs from the library's in that an empty match may follow another match at once.
-func findAll(re *regexp.Regexp, s string, limit int) (all [][]int) {
-	found := re.FindAllStringSubmatchIndex(s, limit)
-	if limit == 1 || !re.MatchString("") {
-		return found
+// firstOrAll finds all matches if the flags at a place say so.
+func firstOrAll(r *row, re *regex.Regexp, place int) [][]int {
+	if strings.Contains(r.strOr(place, ""), "g") {
+		return re.All(r.str(0), 0)
+	} else if match := re.First(r.str(0)); match != nil {
+		return [][]int{match}
 	}
-	for i, match := range found {
-		if all = append(all, match); match[0] == match[1] || (i+1 < len(found) && found[i+1][0] == match[1]) {
-			continue
-		}
-		if empty := re.FindStringSubmatchIndex(s[match[1]:]); empty != nil && empty[1] == 0 && !startsAnchored(re) {
-			all = append(all, shifted(empty, match[1]))
-		}
-	}
-	return all
+	return nil
 }
 
-func shifted(match []int, by int) []int {
-	for i, at := range match {
-		if at >= 0 {
-			match[i] += by
-		}
-	}
-	return match
-}
-
-func allGroups(r *row, re *regexp.Regexp) (types.Value, error) {
+func allGroups(r *row, re *regex.Regexp) (types.Value, error) {
 	var rows []types.Value
-	for _, match := range findAll(re, r.str(0), 1-2*vector.Bit(strings.Contains(r.strOr(2, ""), "g"))) {
+	for _, match := range firstOrAll(r, re, 2) {
 		rows = append(rows, groupsOf(r.str(0), match))
 	}
 	return arrayOf(textType, rows)
 }
 
-func splitAtMatches(r *row, re *regexp.Regexp) (types.Value, error) {
+func splitAtMatches(r *row, re *regex.Regexp) (types.Value, error) {
 	var parts []string
 	s, start := r.str(0), 0
-	for _, match := range re.FindAllStringIndex(s, -1) {
+	for _, match := range re.All(s, 0) {
 		if match[1] > start && match[0] < len(s) {
 			parts, start = append(parts, s[start:match[0]]), match[1]
 		}
@@ -170,39 +153,31 @@ func splitAtMatches(r *row, re *regexp.Regexp) (types.Value, error) {
 }
 
 // matchesFrom finds those that begin at character start or later.
-func matchesFrom(re *regexp.Regexp, s string, start int64) ([][]int, error) {
+func matchesFrom(re *regex.Regexp, s string, start int64) ([][]int, error) {
 	if start < 1 {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "start": %d`, start)
 	} else if start > int64(utf8.RuneCountInString(s))+1 {
 		return nil, nil
 	}
-	skipped := len(firstRunes(s, start-1))
-	if skipped > 0 && startsAnchored(re) { // the anchor must not match where the search starts
-		return slices.DeleteFunc(findAll(re, s, -1), func(match []int) bool { return match[0] < skipped }), nil
-	}
-	found := findAll(re, s[skipped:], -1)
-	for _, match := range found {
-		shifted(match, skipped)
-	}
-	return found, nil
+	return re.All(s, len(firstRunes(s, start-1))), nil
 }
 
-func nthMatch(r *row, re *regexp.Regexp, group int64) ([]int, error) {
+func nthMatch(r *row, re *regex.Regexp, group int64) ([]int, error) {
 	found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
 	n := r.intOr(3, 1)
 	if n < 1 || group < 0 {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the number of a match must be positive, and of a group not negative")
 	}
-	if group == 1 && re.NumSubexp() == 0 {
+	if group == 1 && re.Groups() == 0 {
 		group = 0
 	}
-	if n > int64(len(found)) || group > int64(re.NumSubexp()) {
+	if n > int64(len(found)) || group > int64(re.Groups()) {
 		return nil, err
 	}
 	return found[n-1][2*group:], nil
 }
 
-func matchPosition(r *row, re *regexp.Regexp) (types.Value, error) {
+func matchPosition(r *row, re *regex.Regexp) (types.Value, error) {
 	place, err := nthMatch(r, re, r.intOr(6, 0))
 	end := r.intOr(4, 0)
 	if end != 0 && end != 1 {
@@ -213,9 +188,9 @@ func matchPosition(r *row, re *regexp.Regexp) (types.Value, error) {
 	return intOf(utf8.RuneCountInString(r.str(0)[:place[end]]) + 1)
 }
 
-func matchesToReplace(r *row, re *regexp.Regexp) ([][]int, error) {
+func matchesToReplace(r *row, re *regex.Regexp) ([][]int, error) {
 	if !r.has(3) || r.typ(3).Kind == text {
-		return findAll(re, r.str(0), 1-2*vector.Bit(strings.Contains(r.strOr(3, ""), "g"))), nil
+		return firstOrAll(r, re, 3), nil
 	}
 	found, err := matchesFrom(re, r.str(0), r.int(3))
 	switch n := int(r.intOr(4, 1)); {
@@ -228,7 +203,7 @@ func matchesToReplace(r *row, re *regexp.Regexp) ([][]int, error) {
 	}
 }
 
-func replaceMatches(r *row, re *regexp.Regexp) (types.Value, error) {
+func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
 	var out []byte
 	s, with, start := r.str(0), r.str(2), 0
 	found, err := matchesToReplace(r, re)

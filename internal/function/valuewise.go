@@ -2,9 +2,9 @@ package function
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/regex"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -18,7 +18,7 @@ type row struct {
 	result types.Type
 	zone   types.Zone
 	// regexps keeps what the kernel has compiled from one row to the next.
-	regexps map[[2]string]*regexp.Regexp
+	regexps map[[2]string]*regex.Regexp
 }
 
 type rowFunc = func(r *row) (types.Value, error)

@@ -5,7 +5,6 @@ package jsonpath
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
@@ -24,10 +23,10 @@ type Path struct {
 	lax  bool
 }
 
-// Compile reads a path. compileRegexp takes the flags of SQL's own regular expressions.
-func Compile(text string, compileRegexp func(source, flags string) (*regexp.Regexp, error)) (_ *Path, err error) {
+// Compile reads a path.
+func Compile(text string) (_ *Path, err error) {
 	defer sqlerr.Recover(&err)
-	p := &parser{tokens: split(text), compileRegexp: compileRegexp}
+	p := &parser{tokens: split(text)}
 	path := &Path{lax: !p.skip("strict")}
 	if path.lax {
 		p.skip("lax")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/regex"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -23,8 +24,7 @@ func split(text string) []string {
 
 // parser reports a bad path by panicking with a *sqlerr.Error.
 type parser struct {
-	tokens        []string // those left, and then an empty one
-	compileRegexp func(source, flags string) (*regexp.Regexp, error)
+	tokens []string // those left, and then an empty one
 	// These count the filters and the subscripts around the place.
 	filters, subscripts int
 }
@@ -114,7 +114,7 @@ func (p *parser) test() term {
 	}
 }
 
-func (p *parser) pattern() *regexp.Regexp {
+func (p *parser) pattern() *regex.Regexp {
 	source, flags := p.quoted(p.take()), ""
 	if p.skip("flag") {
 		flags = p.quoted(p.take())
@@ -124,7 +124,7 @@ func (p *parser) pattern() *regexp.Regexp {
 	}
 	p.require(strings.Trim(flags, "ismq") == "")
 	lines := map[[2]bool]string{{false, false}: "p", {false, true}: "n", {true, false}: "s", {true, true}: "w"}
-	re, err := p.compileRegexp(source, flags+lines[[2]bool{strings.Contains(flags, "s"), strings.Contains(flags, "m")}])
+	re, err := regex.Compile(source, flags+lines[[2]bool{strings.Contains(flags, "s"), strings.Contains(flags, "m")}])
 	if err != nil {
 		panic(sqlerr.From(err))
 	}

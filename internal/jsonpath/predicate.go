@@ -1,10 +1,10 @@
 package jsonpath
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/regex"
 )
 
 // doubt makes a mismatch an unknown result.
@@ -98,11 +98,11 @@ func startsWith(whole, start string) truth {
 	return truthOf(strings.HasPrefix(jsonb.Text(whole), jsonb.Text(start)))
 }
 
-func matching(re *regexp.Regexp) func(item, _ string) truth {
+func matching(re *regex.Regexp) func(item, _ string) truth {
 	return func(item, _ string) truth {
 		if jsonb.KindOf(item) != jsonb.String {
 			return unknown
 		}
-		return truthOf(re.MatchString(jsonb.Text(item)))
+		return truthOf(re.Matches(jsonb.Text(item)))
 	}
 }

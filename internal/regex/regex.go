@@ -1,0 +1,91 @@
+// Package regex matches PostgreSQL's regular expressions. Go's engine does what it can. A backtracker does the rest:
+// look-around, back-references, the edges of words beyond ASCII, and the shortest match.
+package regex
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/dfa"
+)
+
+// Regexp belongs to one goroutine. A search that takes too many steps panics with a *sqlerr.Error.
+type Regexp struct {
+	// plain is nil if the pattern has something that Go lacks.
+	plain      *regexp.Regexp
+	tree       *syntax.Regexp
+	own        *backtracker
+	mayBeEmpty bool
+}
+
+// Compile takes the flags of SQL's functions.
+func Compile(source, flags string) (*Regexp, error) {
+	translated, anyCase, err := translate(source, flags)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := syntax.Parse(translated, syntax.Perl)
+	if err != nil {
+		return nil, invalid(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
+	}
+	re := &Regexp{tree: tree}
+	if re.own, err = newBacktracker(tree, anyCase); err != nil || len(re.own.specials) > 0 {
+		return re, err
+	}
+	re.plain = regexp.MustCompile(translated) // which has been parsed
+	re.plain.Longest()
+	re.mayBeEmpty = re.plain.MatchString("")
+	return re, nil
+}
+
+// Groups returns the number of those that capture.
+func (re *Regexp) Groups() int { return len(re.own.groups) - 1 }
+
+// Matches reports whether there is a match anywhere in s.
+func (re *Regexp) Matches(s string) bool {
+	if re.plain == nil {
+		return re.own.find(s, 0) != nil
+	}
+	return re.plain.MatchString(s)
+}
+
+// Tester returns a Matches that is faster for many strings, and slower for a few.
+func (re *Regexp) Tester() func(string) bool {
+	if re.plain != nil {
+		return dfa.New(re.plain).Matches
+	}
+	loose, err := regexp.Compile(loosened(re.tree).String())
+	if err != nil { // it has become too deep
+		return re.Matches
+	}
+	sieve := dfa.New(loose)
+	return func(s string) bool { return sieve.Matches(s) && re.Matches(s) }
+}
+
+// First returns where the first match and each of its groups start and end, with -1 for a group that has no part in it, or else nil.
+func (re *Regexp) First(s string) []int {
+	if re.plain == nil || re.own.wanted == shortest {
+		return re.own.find(s, 0)
+	}
+	return re.plain.FindStringSubmatchIndex(s)
+}
+
+// All returns the matches that start at byte from or later. Unlike in Go, an empty one may follow another at once.
+func (re *Regexp) All(s string, from int) (all [][]int) {
+	if re.plain != nil && re.own.wanted != shortest && from == 0 && !re.mayBeEmpty {
+		return re.plain.FindAllStringSubmatchIndex(s, -1)
+	}
+	for from <= len(s) {
+		match := re.own.find(s, from)
+		if match == nil {
+			break
+		}
+		if all, from = append(all, match), match[1]; match[0] == match[1] {
+			_, size := utf8.DecodeRuneInString(s[from:])
+			from += max(size, 1)
+		}
+	}
+	return all
+}

@@ -1,0 +1,55 @@
+package regex
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+func TestTheBacktrackerAgreesWithGo(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	some := func(most int, of ...string) string {
+		var all strings.Builder
+		for range r.IntN(most) {
+			all.WriteString(of[r.IntN(len(of))])
+		}
+		return all.String()
+	}
+	for range 3000 {
+		source, text := some(6, "a", "é", ".", "a*", "(b+)", "(a|ab)", "(é.)?", "(a*)*", "[^a]{1,2}", "^", "$", "|"), some(9, "a", "b", "é")
+		re, err := Compile(source, "")
+		if err != nil {
+			t.Fatal(source, err)
+		}
+		if own, want := re.own.find(text, 0), re.plain.FindStringSubmatchIndex(text); !reflect.DeepEqual(own, want) {
+			t.Fatalf("%s in %q: got %v, want %v", source, text, own, want)
+		}
+	}
+}
+
+func search(source, text string) (found bool, err error) {
+	defer sqlerr.Recover(&err)
+	re, err := Compile(source, "")
+	return err == nil && re.Matches(text), err
+}
+
+func TestNestedLoopsEnd(t *testing.T) {
+	if found, err := search(`\m(a*)*(?<=a)b`, strings.Repeat("a", 100_000)); found || err != nil {
+		t.Errorf("got %v and %v", found, err)
+	}
+	if _, err := search(`(a*)*\1b`, strings.Repeat("a", 100)); err == nil || sqlerr.From(err).Code != sqlerr.InvalidRegularExpression {
+		t.Errorf("got %v", err)
+	}
+}
+
+// PostgreSQL tries only one, as docs/differences.md says.
+func TestABackReferenceTriesEveryDivision(t *testing.T) {
+	for text, want := range map[string]bool{"aaba": true, "aabaa": true, "aabaaa": false} {
+		if found, err := search(`^(a*)*b\1$`, text); found != want || err != nil {
+			t.Errorf("%s: got %v and %v", text, found, err)
+		}
+	}
+}
