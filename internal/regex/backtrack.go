@@ -22,9 +22,9 @@ type backtracker struct {
 	prog   *syntax.Prog
 	wanted preference
 	// groups has the capture numbers of the whole and of its real groups, and specials the other captures that mean something.
-	groups              []int
-	specials            map[int]*syntax.Regexp
-	anyCase, refersBack bool
+	groups                         []int
+	specials                       map[int]*syntax.Regexp
+	anyCase, refersBack, reordered bool
 	// choices has the slot of each instruction that has two ways on.
 	choices []int
 
@@ -46,7 +46,9 @@ func newBacktracker(tree *syntax.Regexp, anyCase bool) (*backtracker, error) {
 	if err := m.survey(tree, false); err != nil {
 		return nil, err
 	}
-	m.prog, _ = syntax.Compile(tree.Simplify()) // which never fails
+	simple := tree.Simplify()
+	m.reordered = len(m.groups) > 1 && longerFirst(simple)
+	m.prog, _ = syntax.Compile(simple) // which never fails
 	slots := 2 * (tree.MaxCap() + 1)
 	m.choices = make([]int, len(m.prog.Inst))
 	for pc, inst := range m.prog.Inst {

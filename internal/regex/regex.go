@@ -64,9 +64,13 @@ func (re *Regexp) Tester() func(string) bool {
 	return func(s string) bool { return sieve.Matches(s) && re.Matches(s) }
 }
 
+func (re *Regexp) plainFinds() bool {
+	return re.plain != nil && re.own.wanted != shortest && !re.own.reordered
+}
+
 // First returns where the first match and each of its groups start and end, with -1 for a group that has no part in it, or else nil.
 func (re *Regexp) First(s string) []int {
-	if re.plain == nil || re.own.wanted == shortest {
+	if !re.plainFinds() {
 		return re.own.find(s, 0)
 	}
 	return re.plain.FindStringSubmatchIndex(s)
@@ -74,7 +78,7 @@ func (re *Regexp) First(s string) []int {
 
 // All returns the matches that start at byte from or later. Unlike in Go, an empty one may follow another at once.
 func (re *Regexp) All(s string, from int) (all [][]int) {
-	if re.plain != nil && re.own.wanted != shortest && from == 0 && !re.mayBeEmpty {
+	if re.plainFinds() && from == 0 && !re.mayBeEmpty {
 		return re.plain.FindAllStringSubmatchIndex(s, -1)
 	}
 	for from <= len(s) {

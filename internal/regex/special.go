@@ -46,7 +46,8 @@ func (m *backtracker) special(re *syntax.Regexp, inner, at int) int {
 }
 
 func (m *backtracker) endsAt(re *syntax.Regexp, inner, at int) (found bool) {
-	for start, left := at, width(re); !found && start >= 0 && left >= 0; left-- {
+	_, left := width(re)
+	for start := at; !found && start >= 0 && left >= 0; left-- {
 		m.run(inner, start, re.Cap, at, func(end int) int {
 			if found = end == at; found {
 				return -1

@@ -3,8 +3,6 @@ package regex
 import (
 	"cmp"
 	"regexp"
-	"regexp/syntax"
-	"strconv"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -27,15 +25,21 @@ var special = map[string]string{
 	`\y`: opening(edge) + ")", `\Y`: opening(notEdge) + ")",
 }
 
+// spaces leaves out those that forbid a line break.
+const spaces = `\s\v\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}`
+
 // classes gives what stands within brackets for each class that goes beyond ASCII.
 var classes = map[string]string{
-	`\w`: `\pL\p{Nd}_`, `\s`: `\s\v`, "[:word:]": `\pL\p{Nd}_`, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`,
+	`\w`: `\pL\p{Nd}_`, `\s`: spaces, "[:space:]": spaces, `\b`: `\x08`,
+	"[:punct:]": `\pP\pS`, "[:print:]": `\P{Cc}`, "[:graph:]": `\pL\pM\pN\pP\pS`,
+	"[:word:]": `\pL\p{Nd}_`, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`,
 }
 
-var escapes = map[string]string{`\Z`: `\z`, `\b`: `\x08`, `\B`: `\\`, `\e`: `\x1b`, `\W`: `[^\pL\p{Nd}_]`}
+var escapes = map[string]string{`\Z`: `\z`, `\S`: "[^" + spaces + "]", `\B`: `\\`, `\e`: `\x1b`, `\W`: `[^\pL\p{Nd}_]`}
 
 var (
-	tokens        = regexp.MustCompile(`(?s)\[\[:[<>]:\]\]|\[:[a-z]+:\]|\\u[[:xdigit:]]{4}|\\.|\(\?(?:<?[=!]|[P<])|[*+?}]\?|\[\^?\]?|.`)
+	tokens        = regexp.MustCompile(`(?s)\[\[:[<>]:\]\]|\[:[a-z]+:\]|\\u[[:xdigit:]]{4}|\\[xU][[:xdigit:]]{1,8}|\\[0-3][0-7]{2}|\\.|\(\?#[^)]*\)|\(\?(?:<?[=!]|[P<])|[*+?}]\?|\[\^?\]?|.`)
+	collating     = regexp.MustCompile(`(^|[^\\])\[[^\]\\]*\[(\.[^\]]+\.|=[^\]]+=)\][^\]]*\]`)
 	embeddedFlags = regexp.MustCompile(`^\(\?([a-z]+)\)`)
 )
 
@@ -44,6 +48,12 @@ func invalid(cause string) error {
 }
 
 func translate(source, flags string) (translated string, anyCase bool, err error) {
+	if literal, ok := strings.CutPrefix(source, "***="); ok {
+		source = regexp.QuoteMeta(literal)
+	} else if collating.MatchString(source) && !strings.Contains(flags, "q") {
+		return "", false, sqlerr.Unsupported("a collating element or equivalence class in a regular expression")
+	}
+	source = strings.TrimPrefix(source, "***:")
 	if parts := embeddedFlags.FindStringSubmatch(source); parts != nil {
 		source, flags = source[len(parts[0]):], flags+parts[1]
 	}
@@ -69,11 +79,18 @@ func translate(source, flags string) (translated string, anyCase bool, err error
 
 func translateTokens(source string, spaced, byLine bool) (string, error) {
 	var out strings.Builder
-	bracketed := false
+	bracketed, commented := false, false
 	for _, token := range tokens.FindAllString(source, -1) {
 		switch {
-		case strings.HasPrefix(token, `\u`) && len(token) > 2:
+		case commented || (spaced && !bracketed && token == "#"):
+			commented = token != "\n"
+			continue
+		case token[0] == '\\' && len(token) > 2 && strings.Contains("uUx", token[1:2]):
 			token = `\x{` + token[2:] + "}"
+		case len(token) == 2 && token[0] == '\\' && strings.Contains("pPQEzC", token[1:]):
+			return "", invalid("invalid escape \\ sequence")
+		case bracketed && token == `\W`:
+			token = `\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-\x7f\pZ\pS\pC\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`
 		case bracketed:
 			bracketed = !strings.HasSuffix(token, "]") || token[0] == '\\' || strings.HasPrefix(token, "[:")
 			token = cmp.Or(classes[token], token)
@@ -83,7 +100,7 @@ func translateTokens(source string, spaced, byLine bool) (string, error) {
 			}
 		case token == "(?P", token == "(?<":
 			return "", invalid("a group cannot have a name")
-		case spaced && strings.TrimSpace(token) == "":
+		case spaced && strings.TrimSpace(token) == "", strings.HasPrefix(token, "(?#"):
 			continue
 		default:
 			token = translateToken(token, strings.Contains(source, "?"))
@@ -104,67 +121,4 @@ func translateToken(token string, mayBeLazy bool) string {
 	default:
 		return cmp.Or(special[token], escapes[token], token)
 	}
-}
-
-// preference is which of the matches that start at one place is wanted.
-type preference uint8
-
-const (
-	indifferent preference = iota
-	longest
-	shortest
-)
-
-// preferenceOf follows PostgreSQL, in which the first quantifier or choice decides for the whole.
-func preferenceOf(re *syntax.Regexp) preference {
-	switch re.Op {
-	case syntax.OpAlternate:
-		return longest
-	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
-		if re.Flags&syntax.NonGreedy != 0 {
-			return shortest
-		} else if re.Op != syntax.OpRepeat || re.Min != re.Max || re.Min == 1 { // {1,1} is written to force it
-			return longest
-		}
-	default:
-	}
-	for _, sub := range re.Sub {
-		if p := preferenceOf(sub); p != indifferent && re.Name == "" {
-			return p
-		}
-	}
-	return indifferent
-}
-
-// width returns the most characters that can match, or at least unbounded.
-func width(re *syntax.Regexp) (most int) {
-	const unbounded = 1 << 30
-	for _, sub := range re.Sub {
-		most = min(most+width(sub), unbounded)
-	}
-	switch re.Op {
-	case syntax.OpLiteral:
-		return len(re.Rune)
-	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		return 1
-	case syntax.OpStar, syntax.OpPlus:
-		return unbounded
-	default:
-		return most
-	}
-}
-
-// loosened returns a pattern that Go can run, and that matches all that re does.
-func loosened(re *syntax.Regexp) *syntax.Regexp {
-	if _, err := strconv.Atoi(re.Name); err == nil {
-		return &syntax.Regexp{Op: syntax.OpStar, Sub: []*syntax.Regexp{{Op: syntax.OpAnyChar}}}
-	} else if re.Name != "" {
-		return &syntax.Regexp{Op: syntax.OpEmptyMatch}
-	}
-	loose := *re
-	loose.Sub = nil
-	for _, sub := range re.Sub {
-		loose.Sub = append(loose.Sub, loosened(sub))
-	}
-	return &loose
 }

@@ -32,6 +32,7 @@ func statement(n *pg.Node) ast.Statement {
 }
 
 func explain(s *pg.ExplainStmt) ast.Statement {
+	refuseIf(s.Query.GetSelectStmt() == nil, "EXPLAIN of a statement that is not a query", 0)
 	lowered := &ast.Explain{Query: query(s.Query)}
 	for _, n := range s.Options {
 		option := n.GetDefElem()
