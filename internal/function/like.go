@@ -16,9 +16,14 @@ const (
 	ILike = "~~*"
 )
 
+// matched has char too, since a pattern sees the padding that a cast to text would drop.
+var matched = of(text, types.Char)
+
 func init() {
-	define(Like, of(text, text), types.Bool, totalIfConstant, bindLike(false))
-	define(ILike, of(text, text), types.Bool, totalIfConstant, bindLike(true))
+	for _, k := range matched {
+		define(Like, of(k, text), types.Bool, totalIfConstant, bindLike(false))
+		define(ILike, of(k, text), types.Bool, totalIfConstant, bindLike(true))
+	}
 	define("like_escape", of(text, text), text, 0, appending(likeEscape))
 }
 

@@ -12,8 +12,9 @@ import (
 )
 
 func init() {
-	for name, flags := range map[string]string{"~": "", "~*": "i"} {
-		define(name, of(text, text), boolean, totalIfConstant, tester(flags))
+	for _, k := range matched {
+		define("~", of(k, text), boolean, totalIfConstant, tester(""))
+		define("~*", of(k, text), boolean, totalIfConstant, tester("i"))
 	}
 	define("regexp_like", of(text, text, text), boolean, 0, matching(2, "", matches)).optional(1)
 	define("substring", of(text, text), text, 0, matching(-1, "", firstGroup))

@@ -19,7 +19,7 @@ import (
 
 // PostgreSQL counts time from 2000-01-01.
 const (
-	epochDays   = 10957
+	epochDays   = types.Year2000
 	epochMicros = epochDays * types.MicrosPerDay
 )
 

@@ -21,6 +21,8 @@ const (
 	// MinDate and MaxDate bound dates and timestamps: 4714-11-24 BC to the last whole year that microseconds can count.
 	MinDate = -2_440_588
 	MaxDate = 106_751_981
+	// Year2000 is its first day.
+	Year2000 = 10_957
 )
 
 // Infinity returns the date or timestamp that is later than all others. Its negation is earlier than all. DuckDB stores the same numbers.

@@ -96,8 +96,9 @@ var spanSpellings = []struct {
 }
 
 var (
-	daysBeforeClock = regexp.MustCompile(`(^| )([+-]?\d+) ([+-]?\d+:)`)
-	absentCount     = regexp.MustCompile(`(^| ) [a-z]+`)
+	daysBeforeClock  = regexp.MustCompile(`(^| )([+-]?\d+) ([+-]?\d+:)`)
+	loosePunctuation = strings.NewReplacer(",", " ", "- ", "-", "+ ", "+")
+	absentCount      = regexp.MustCompile(`(^| ) [a-z]+`)
 )
 
 func withUnits(text string) string {
@@ -106,7 +107,7 @@ func withUnits(text string) string {
 			text = strings.TrimSpace(absentCount.ReplaceAllString(spelling.syntax.ReplaceAllString(text, spelling.units), ""))
 		}
 	}
-	return daysBeforeClock.ReplaceAllString(strings.ReplaceAll(text, ",", " "), "$1$2 d $3")
+	return daysBeforeClock.ReplaceAllString(loosePunctuation.Replace(text), "$1$2 d $3")
 }
 
 func parseInterval(text string) (Value, error) {

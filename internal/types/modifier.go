@@ -18,7 +18,11 @@ func Fit(t Type, v Value, cut bool) (Value, error) {
 		return MapArray(t.Element(), t.Element(), v, func(v Value) (Value, error) { return Fit(t.Element(), v, cut) })
 	case !t.Kind.IsString():
 		unit := int64(Pow10[clockDigits+1-t.Length].Lo)
-		return IntValue(FloorDiv(v.Int()+unit/2, unit) * unit), nil
+		half := unit / 2
+		if t.Kind.IsInstant() && v.Int() < Year2000*MicrosPerDay { // from which PostgreSQL counts, and rounds away
+			half = (unit - 1) / 2
+		}
+		return IntValue(FloorDiv(v.Int()+half, unit) * unit), nil
 	}
 	end, room := 0, int(t.Length)
 	for ; room > 0 && end < len(v.Str); room-- {

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -200,9 +199,6 @@ func call(c *pg.FuncCall) ast.Expr {
 	return lowered
 }
 
-// intervalFields names the masks that stand for the field in INTERVAL '3' MONTH.
-var intervalFields = map[int]string{1 << 1: "month", 1 << 2: "year", 1 << 3: "day", 1 << 10: "hour", 1 << 11: "minute", 1 << 12: "second"}
-
 func typeName(t *pg.TypeName) ast.TypeName {
 	lowered := ast.TypeName{Name: catalogName(t.Names)}
 	if t.ArrayBounds != nil {
@@ -218,20 +214,8 @@ func typeName(t *pg.TypeName) ast.TypeName {
 func cast(c *pg.TypeCast) ast.Expr {
 	t := typeName(c.TypeName)
 	lowered := &ast.Cast{At: at(c.TypeName.Location), Expr: expr(c.Arg), Type: t.Name, Modifiers: t.Modifiers}
-	if count, ok := lowered.Expr.(*ast.Literal); ok && lowered.Type == "interval" && len(lowered.Modifiers) == 1 {
-		if _, err := strconv.Atoi(count.Text); err == nil && intervalFields[lowered.Modifiers[0]] != "" {
-			count.Text, lowered.Modifiers = count.Text+" "+intervalFields[lowered.Modifiers[0]], nil
-		}
-	}
-	if lowered.Type == "interval" && len(lowered.Modifiers) == 1 { // what is finer than the last field is dropped
-		last := intervalFields[1<<(bits.Len(uint(lowered.Modifiers[0]))-1)]
-		if lowered.Modifiers[0] == 1<<1|1<<2 {
-			last = "month"
-		}
-		if lowered.Modifiers = nil; last != "second" {
-			cut := ast.Function(lowered.At, "date_trunc", &ast.Literal{At: lowered.At, Kind: ast.String, Text: last}, lowered)
-			return &ast.Cast{At: lowered.At, Expr: &ast.Case{At: lowered.At, Else: cut, Implied: true}, Type: "interval"}
-		}
+	if lowered.Type == "interval" && len(lowered.Modifiers) == 1 {
+		return withFields(lowered)
 	}
 	return lowered
 }

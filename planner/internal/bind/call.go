@@ -150,9 +150,14 @@ func (b *binder) operator(name string, pos sqlerr.Pos, args ...*plan.Expr) *plan
 		}
 	case name == "||" && len(args) == 2 && joinsText(args[0].Type.Kind, args[1].Type.Kind):
 		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerce(e, textType, pos) })
+	case function.Comparisons[name] != 0 && slices.ContainsFunc(args, isVarchar) && slices.ContainsFunc(args, isChar):
+		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerceKind(e, types.Char, pos) })
 	}
 	return b.apply(name, b.findOperator(name, pos, args), pos, args)
 }
+
+func isChar(e *plan.Expr) bool    { return e.Type.Kind == types.Char }
+func isVarchar(e *plan.Expr) bool { return e.Type.Kind == types.Text && e.Type.Length != 0 }
 
 // joinsText reports whether || takes both its sides as text.
 func joinsText(a, b types.Kind) bool {
