@@ -35,8 +35,8 @@ func init() {
 	define("format", of(text, Any), text, Variadic|SeesNulls, lenient(format))
 	define("format", of(text), text, 0, strict(format))
 	define("quote_ident", of(text), text, Total, mapText(types.QuoteName))
-	define("quote_literal", of(Any), text, Total, strict(func(r *row) (types.Value, error) { return textOf(r.literal(0)) }))
-	define("quote_nullable", of(Any), text, Total|SeesNulls, lenient(func(r *row) (types.Value, error) { return textOf(r.literal(0)) }))
+	define("quote_literal", of(Any), text, Total, strict(quoteLiteral))
+	define("quote_nullable", of(Any), text, Total|SeesNulls, lenient(quoteLiteral))
 	define("ascii", of(text), int4, Total, measure(func(s []byte) int {
 		r, size := utf8.DecodeRune(s)
 		return int(r) * min(size, 1)
@@ -187,6 +187,17 @@ func (r *row) literal(i int) string {
 		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
 	}
 	return quoted
+}
+
+// quoteLiteral quotes what a cast to text gives, where format quotes what is shown.
+func quoteLiteral(r *row) (types.Value, error) {
+	switch v := &r.values[0]; {
+	case r.typ(0).Kind == boolean && !v.Null:
+		return textOf("'" + strconv.FormatBool(v.IsTrue()) + "'")
+	case r.typ(0).Kind == types.Char:
+		v.Str = strings.TrimRight(v.Str, " ")
+	}
+	return textOf(r.literal(0))
 }
 
 // The parts are the argument's number, the flags, the width and the type.
