@@ -65,6 +65,9 @@ func parseNumberFormat(source string) (*numberFormat, error) {
 		}
 		f.tokens = append(f.tokens, token)
 	}
+	if f.fraction == 0 && !f.has("EEEE") { // a point with no digit after it is not written
+		f.tokens = slices.DeleteFunc(f.tokens, func(token string) bool { return token == "." })
+	}
 	return f, nil
 }
 
