@@ -85,9 +85,9 @@ func translateTokens(source string, spaced, byLine bool) (string, error) {
 		case commented || (spaced && !bracketed && token == "#"):
 			commented = token != "\n"
 			continue
-		case token[0] == '\\' && len(token) > 2 && strings.Contains("uUx", token[1:2]):
+		case token[0] == '\\' && len(token) > 2 && strings.ContainsAny(token[1:2], "uUx"):
 			token = `\x{` + token[2:] + "}"
-		case len(token) == 2 && token[0] == '\\' && strings.Contains("pPQEzC", token[1:]):
+		case len(token) == 2 && token[0] == '\\' && strings.ContainsAny(token[1:], "pPQEzC"):
 			return "", invalid("invalid escape \\ sequence")
 		case bracketed && token == `\W`:
 			token = `\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-\x7f\pZ\pS\pC\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`
