@@ -89,6 +89,9 @@ const zooKeeperJar = "/usr/share/java/zookeeper.jar"
 
 // StartZooKeeper starts a ZooKeeper on a loopback address, with its files in folder. Started again, it has its old data.
 func StartZooKeeper(folder, address string) (*Process, error) {
+	if _, err := exec.LookPath("java"); err != nil {
+		return nil, fmt.Errorf("java, for ZooKeeper, is %w", ErrNotInstalled)
+	}
 	if _, err := os.Stat(zooKeeperJar); err != nil {
 		return nil, fmt.Errorf("ZooKeeper is %w", ErrNotInstalled)
 	}
