@@ -79,7 +79,7 @@ func translate(source, flags string) (translated string, anyCase bool, err error
 
 func translateTokens(source string, spaced, byLine bool) (string, error) {
 	var out strings.Builder
-	bracketed, commented := false, false
+	bracketed, commented, mayBeLazy := false, false, strings.Contains(source, "?")
 	for _, token := range tokens.FindAllString(source, -1) {
 		switch {
 		case commented || (spaced && !bracketed && token == "#"):
@@ -103,7 +103,7 @@ func translateTokens(source string, spaced, byLine bool) (string, error) {
 		case spaced && strings.TrimSpace(token) == "", strings.HasPrefix(token, "(?#"):
 			continue
 		default:
-			token = translateToken(token, strings.Contains(source, "?"))
+			token = translateToken(token, mayBeLazy)
 		}
 		out.WriteString(token)
 	}
