@@ -35,8 +35,8 @@ func init() {
 	define("format", of(text, Any), text, Variadic|SeesNulls, lenient(format))
 	define("format", of(text), text, 0, strict(format))
 	define("quote_ident", of(text), text, Total, mapText(types.QuoteName))
-	define("quote_literal", of(Any), text, Total, strict(quoteLiteral))
-	define("quote_nullable", of(Any), text, Total|SeesNulls, lenient(quoteLiteral))
+	define("quote_literal", of(Any), text, Total, bindQuote)
+	define("quote_nullable", of(Any), text, Total|SeesNulls, bindQuote)
 	define("ascii", of(text), int4, Total, measure(func(s []byte) int {
 		r, size := utf8.DecodeRune(s)
 		return int(r) * min(size, 1)
@@ -182,22 +182,25 @@ func (r *row) literal(i int) string {
 	if r.values[i].Null {
 		return "NULL"
 	}
-	quoted := "'" + strings.ReplaceAll(r.text(i), "'", "''") + "'"
+	return quoteLiteral(r.text(i))
+}
+
+func quoteLiteral(s string) string {
+	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"
 	if strings.Contains(quoted, `\`) {
 		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
 	}
 	return quoted
 }
 
-// quoteLiteral quotes what a cast to text gives, where format quotes what is shown.
-func quoteLiteral(r *row) (types.Value, error) {
-	switch v := &r.values[0]; {
-	case r.typ(0).Kind == boolean && !v.Null:
-		return textOf("'" + strconv.FormatBool(v.IsTrue()) + "'")
-	case r.typ(0).Kind == types.Char:
-		v.Str = strings.TrimRight(v.Str, " ")
-	}
-	return textOf(r.literal(0))
+// bindQuote quotes what a cast to text gives, where format quotes what is shown.
+func bindQuote(bound []Arg, result types.Type) Kernel {
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		if args[0].IsNull(i) {
+			return append(dst, "NULL"...), nil
+		}
+		return append(dst, quoteLiteral(string(appendCastText(nil, args[0], i, bound[0].Zone)))...), nil
+	})(bound, result)
 }
 
 // The parts are the argument's number, the flags, the width and the type.
