@@ -103,6 +103,20 @@ func TestRestatingACommentChangesNothing(t *testing.T) {
 	expectError(t, conn, "begin; insert into model values (1); comment on table model is 'new'", "0A000")
 }
 
+func TestInfinityIsReadFromTextAndNamesNoPartition(t *testing.T) {
+	conn := connect(t, serve(t, "--data", t.TempDir()).DSN())
+	ask(t, conn, "create table open with (partition_by = 'until') as select 1 as n, date '2024-01-01' as until")
+	expectError(t, conn, "insert into open values (2, 'infinity')", "0A000", "partition column")
+	ask(t, conn, "copy (select date '-infinity' as since) to 'ends.csv' with (header)")
+	expect(t, conn, "select since, isfinite(since) from read_csv('ends.csv', header => true, types => 'since date')", "-infinity | f")
+}
+
+func TestColumnsAreListedInTheirOrder(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	ask(t, conn, "create table mixed (z text, y int, x date, w int[], v bool)")
+	expect(t, conn, "select column_name, data_type from information_schema.columns where table_name = 'mixed'", "z | text\ny | integer\nx | date\nw | ARRAY\nv | boolean")
+}
+
 func TestCopy(t *testing.T) {
 	folder := t.TempDir()
 	conn, oracle := connect(t, serve(t, "--data", folder, "--data", data).DSN()), postgres(t)
