@@ -17,7 +17,7 @@ const (
 	maxVisits = 100_000_000
 )
 
-// Path is a compiled path. It is safe for concurrent use.
+// Path is a compiled path. It belongs to one goroutine.
 type Path struct {
 	root expression
 	lax  bool

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -129,15 +128,6 @@ func (c Columns) formatOrder(o Order) string {
 
 func (c Columns) formatSortKeys(cols []ColID, keys []vector.SortKey) string {
 	return list(keys, ", ", func(k vector.SortKey) string { return c.formatOrder(Order{cols[k.Col], k.Desc, k.NullsFirst}) })
-}
-
-// SortKeys turns an ordering by columns into one by their places in cols.
-func SortKeys(order []Order, cols []ColID) []vector.SortKey {
-	var keys []vector.SortKey
-	for _, o := range order {
-		keys = append(keys, vector.SortKey{Col: slices.Index(cols, o.Col), Desc: o.Desc, NullsFirst: o.NullsFirst})
-	}
-	return keys
 }
 
 func list[T any](items []T, separator string, format func(T) string) string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // Node is a relational operator.
@@ -216,4 +217,13 @@ func (c AggCall) Aggregate() *function.Aggregate {
 // Merged returns the call that combines results of c, which are in c's own column.
 func (c AggCall) Merged() AggCall {
 	return AggCall{ID: c.ID, Type: c.Type, Func: c.Aggregate().Merge, Args: []*Expr{c.Ref()}}
+}
+
+// SortKeys turns an ordering by columns into one by their places in cols.
+func SortKeys(order []Order, cols []ColID) []vector.SortKey {
+	var keys []vector.SortKey
+	for _, o := range order {
+		keys = append(keys, vector.SortKey{Col: slices.Index(cols, o.Col), Desc: o.Desc, NullsFirst: o.NullsFirst})
+	}
+	return keys
 }

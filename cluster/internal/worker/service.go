@@ -23,7 +23,7 @@ type service struct {
 	worker *Worker
 }
 
-// attachment is the worker's end of a Remote.
+// attachment is the worker's end of a remote Link.
 type attachment struct {
 	*Executor
 	outbox *rpc.Outbox[pb.Report]

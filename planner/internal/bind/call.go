@@ -138,49 +138,6 @@ var textType = types.Of(types.Text)
 
 func text(s string) *plan.Expr { return plan.Const(textType, types.TextValue(s)) }
 
-func (b *binder) operator(name string, pos sqlerr.Pos, args ...*plan.Expr) *plan.Expr {
-	switch {
-	case strings.HasPrefix(name, "!~"):
-		return logical.Not(b.operator(name[1:], pos, args...))
-	case name == "@" && len(args) == 1:
-		name = "abs"
-	case name == ast.ExactDivide:
-		if name = "/"; args[0].Type.Kind.IsInteger() {
-			args[0] = logical.Cast(args[0], decimalType(args[0]))
-		}
-	case name == "||" && len(args) == 2 && joinsText(args[0].Type.Kind, args[1].Type.Kind):
-		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerce(e, textType, pos) })
-	case function.Comparisons[name] != 0 && slices.ContainsFunc(args, isVarchar) && slices.ContainsFunc(args, isChar):
-		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerceKind(e, types.Char, pos) })
-	}
-	return b.apply(name, b.findOperator(name, pos, args), pos, args)
-}
-
-func isChar(e *plan.Expr) bool    { return e.Type.Kind == types.Char }
-func isVarchar(e *plan.Expr) bool { return e.Type.Kind == types.Text && e.Type.Length != 0 }
-
-// joinsText reports whether || takes both its sides as text.
-func joinsText(a, b types.Kind) bool {
-	own := func(k types.Kind) bool {
-		return k.IsArray() || k == types.Bytea || (k == types.JSONB && !a.IsString() && !b.IsString())
-	}
-	return (types.Implicit(a, types.Text) || types.Implicit(b, types.Text)) && !own(a) && !own(b)
-}
-
-func (b *binder) findOperator(name string, pos sqlerr.Pos, args []*plan.Expr) *function.Scalar {
-	f := function.FindScalar(name, plan.Describe(args))
-	if f == nil {
-		kinds := kindNames(args)
-		panic(sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", strings.Join(slices.Insert(kinds, len(kinds)-1, name), " ")).
-			WithHint("No operator matches the given name and argument types. You might need to add explicit type casts.").At(pos))
-	}
-	return f
-}
-
-func kindNames(args []*plan.Expr) []string {
-	return logical.Map(args, func(e *plan.Expr) string { return e.Type.Kind.String() })
-}
-
 func failNoFunction(pos sqlerr.Pos, name string, args []*plan.Expr) {
 	if function.IsAbsent(name) {
 		refuse(pos, "the function %s", name)

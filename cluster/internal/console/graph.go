@@ -1,19 +1,16 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// This file lays out the pictures, which the templates draw.
+// This file lays out the stages as a graph, which a template draws.
 
 type box struct {
 	ID, X, Y                    int
@@ -109,76 +106,4 @@ func boxOf(planned *plan.Stage, s *driver.StageRecord, isSlowest bool) box {
 		b.Class = "slowest"
 	}
 	return b
-}
-
-// mark is a bar or a label.
-type mark struct {
-	X, Y, Width        float64
-	Class, Text, Title string
-}
-
-type timeline struct {
-	Height       float64
-	Bars, Labels []mark
-}
-
-// timelineOf gives each worker as many lanes as it had tasks at once.
-func timelineOf(r *driver.Record) *timeline {
-	const left, width, lane, hues = 150, 940, 17, 5
-	if len(r.Tasks) == 0 {
-		return nil
-	}
-	byWorker := map[string][]driver.TaskRecord{}
-	for _, t := range r.Tasks {
-		byWorker[t.Worker] = append(byWorker[t.Worker], t)
-	}
-	line, span := &timeline{Height: lane + 3}, r.Elapsed()
-	place := func(t time.Time) float64 { return left + width*float64(t.Sub(r.Started))/float64(span) }
-	for quarter := range time.Duration(5) {
-		line.Labels = append(line.Labels, mark{X: place(r.Started.Add(span * quarter / 4)), Y: 12, Text: duration(span * quarter / 4)})
-	}
-	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
-		var ends []time.Time
-		for _, t := range byWorker[worker] {
-			i := slices.IndexFunc(ends, func(end time.Time) bool { return !end.After(t.Started) })
-			if i < 0 {
-				i, ends = len(ends), append(ends, t.Started)
-			}
-			ends[i] = endOf(t, r)
-			bar := mark{
-				X: place(t.Started), Y: line.Height + float64(i*lane), Width: max(place(ends[i])-place(t.Started)-1, 1), Class: fmt.Sprint("hue", t.Stage%hues),
-				Text: fmt.Sprint(t.Stage), Title: fmt.Sprintf("stage %d, task %d: %s", t.Stage, t.Task, duration(ends[i].Sub(t.Started))),
-			}
-			if !t.Won && !cmp.Or(t.Ended, r.Ended).IsZero() {
-				bar.Class = "wasted"
-			}
-			line.Bars = append(line.Bars, bar)
-		}
-		line.Labels = append(line.Labels, mark{Y: line.Height + 12, Text: worker})
-		line.Height += float64(len(ends)*lane) + 6
-	}
-	return line
-}
-
-// histogram has a bar for each partition, or for the largest of some neighbours if there are many.
-func histogram(partitions []int64) (bars []mark) {
-	const width, height, most = 192, 22, 48
-	if len(partitions) < 2 {
-		return nil
-	}
-	var total int64
-	for _, bytes := range partitions {
-		total += bytes
-	}
-	groups := slices.Collect(slices.Chunk(partitions, (len(partitions)+most-1)/most))
-	step := min(width/float64(len(groups)), 16)
-	for i, group := range groups {
-		bytes := slices.Max(group)
-		bar := mark{X: float64(i) * step, Y: height - height*float64(bytes)/float64(max(slices.Max(partitions), 1)), Width: step - 1, Title: size(bytes)}
-		if isLarge(bytes, total, len(partitions)) {
-			bar.Class = "large"
-		}
-		bars = append(bars, bar)
-	}
-	return bars
 }

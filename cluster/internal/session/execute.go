@@ -1,0 +1,79 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/planner"
+)
+
+// Execute starts a statement that has no parameters, and whose rows are shown as text.
+func (s *Session) Execute(ctx context.Context, source parser.Source) (*Result, error) {
+	return s.execute(ctx, source, nil, nil)
+}
+
+// execute takes params as constants of the types that the statement was prepared with. For isBinary, see planner.Statement.
+func (s *Session) execute(ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool) (result *Result, err error) {
+	defer sqlerr.Recover(&err)
+	if err := s.admit(source.Statement); err != nil {
+		return nil, err
+	}
+	defer s.store.NextStatement()
+	s.noteStatement(source.SQL)
+	switch statement := source.Statement.(type) {
+	case *ast.Select:
+		return s.query(ctx, source.SQL, planner.Statement{Syntax: statement, IsBinary: isBinary}, params)
+	case *ast.Explain:
+		return s.explain(ctx, source.SQL, statement, params)
+	case *ast.Show:
+		return s.show(statement.Name)
+	case *ast.Set:
+		return s.set(ctx, statement)
+	case ast.Transaction:
+		return s.transaction(ctx, statement)
+	case *ast.SetModes:
+		return s.setModes(ctx, statement)
+	case *ast.Savepoint:
+		return done(statement.Command), s.savepoint(ctx, statement)
+	case *ast.Prepare:
+		return done("PREPARE"), s.prepareBySQL(ctx, source.SQL, statement)
+	case *ast.Execute:
+		return s.executePrepared(ctx, source.SQL, statement, params, isBinary)
+	case *ast.Deallocate:
+		return s.deallocate(statement.Name)
+	case *ast.Declare:
+		return done("DECLARE CURSOR"), s.declare(ctx, source.SQL, statement, params)
+	case *ast.Fetch:
+		return s.fetch(ctx, statement)
+	case *ast.Close:
+		return s.closeCursor(statement.Name)
+	case *ast.Discard:
+		return done("DISCARD " + statement.What), s.discard(ctx, statement.What)
+	case *ast.Unlisten:
+		return done("UNLISTEN"), nil
+	case ast.Write:
+		tag, err := writing{s, source.SQL, params}.run(ctx, statement)
+		return done(tag), cmp.Or(err, s.scope.settle(ctx))
+	default:
+		return nil, sqlerr.Unsupported("%T", statement)
+	}
+}
+
+func (s *Session) discard(ctx context.Context, what string) error {
+	if what == "ALL" {
+		if s.status != Idle {
+			return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.closePortals(nil, func(p *Portal) bool { return p.result != nil })
+		clear(s.prepared)
+		s.lasting, s.current = s.defaults, s.defaults
+	}
+	if what == "ALL" || what == "TEMP" {
+		return s.store.DropTemporary(ctx)
+	}
+	return nil // no plan or sequence is kept
+}
