@@ -123,7 +123,7 @@ func (j *join) index(rows *vector.Batch) *buildSide {
 	}
 	side := &buildSide{rows: rows, count: rows.Len, index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch)}
 	if n.Kind == plan.Left || n.Kind == plan.Full {
-		rows.AppendValues(slices.Repeat([]types.Value{types.Null}, len(layout))...)
+		rows.AppendNulls()
 	}
 	for _, col := range rows.Cols {
 		col.Seal() // strings leave the join as codes into these

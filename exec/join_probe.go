@@ -175,6 +175,14 @@ func (j *joiner) testPairs(b *vector.Batch, lefts, rights []int32) error {
 	return nil
 }
 
+// shownState is that of the rows which the join shows without a partner.
+func (j *joiner) shownState() uint8 {
+	if j.kind == plan.Semi || j.kind == plan.RightSemi {
+		return matched
+	}
+	return unmatched
+}
+
 // withState returns the rows, from first on, whose entry in states is state.
 func (j *joiner) withState(states []uint8, first int, state uint8) []int32 {
 	j.rows = vector.Resize(j.rows, len(states))
@@ -205,7 +213,7 @@ func (j *joiner) finishBatch(b *vector.Batch) error {
 	case j.kind == plan.Mark:
 		return j.emitMarks(b)
 	}
-	rows := j.withState(j.leftState[:b.Len], 0, matched*uint8(vector.Bit(j.kind == plan.Semi)))
+	rows := j.withState(j.leftState[:b.Len], 0, j.shownState())
 	if len(rows) == 0 {
 		return nil
 	}
@@ -226,10 +234,10 @@ func (j *joiner) emitMarks(b *vector.Batch) error {
 // finish shows the right rows that depend on whether they matched.
 func (j *joiner) finish() error {
 	nulls := vector.NewBatch(j.leftTypes)
-	nulls.AppendValues(slices.Repeat([]types.Value{types.Null}, len(j.leftTypes))...)
+	nulls.AppendNulls()
 	for first := 0; first < len(j.rightState); first += vector.BatchSize {
 		states := j.rightState[first:min(first+vector.BatchSize, len(j.rightState))]
-		if rows := j.withState(states, first, matched*uint8(vector.Bit(j.kind == plan.RightSemi))); len(rows) > 0 {
+		if rows := j.withState(states, first, j.shownState()); len(rows) > 0 {
 			if err := j.emit(j.shown.pair(nulls, repeat(&j.lefts, 0, len(rows)), j.build.rows, rows)); err != nil {
 				return err
 			}

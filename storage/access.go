@@ -209,7 +209,7 @@ func (t *Transaction) requireWithin(r *Relation, needed Privileges) error {
 }
 
 func (t *Transaction) schema(name string) *Relation {
-	return t.relation((*t.state(name)).Find(name, ""))
+	return t.relation(t.find(name, ""))
 }
 
 // RequireMember refuses a role that lacks the privileges of another.

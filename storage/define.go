@@ -53,7 +53,7 @@ func (t *Transaction) Schemas(ctx context.Context) ([]string, error) {
 	if err := t.begin(ctx); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(t.session.SearchPath(), func(schema string) bool { return (*t.state(schema)).Find(schema, "") == nil }), nil
+	return slices.DeleteFunc(t.session.SearchPath(), func(schema string) bool { return t.find(schema, "") == nil }), nil
 }
 
 // Place returns the full name of a new relation. If that is taken it returns it too, with an error of SQLSTATE 42P07.
@@ -67,7 +67,7 @@ func (t *Transaction) Place(ctx context.Context, name Name) (Name, error) {
 		return name, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in")
 	case name.Schema != Temporary && isSystemSchema(name.Schema):
 		return name, sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to create "%s"`, name)
-	case (*t.state(name.Schema)).Find(name.Schema, "") == nil:
+	case t.find(name.Schema, "") == nil:
 		return name, errNoSchema(name.Schema)
 	}
 	if name.Schema == Temporary {

@@ -40,7 +40,7 @@ func (t *Transaction) findIn(ctx context.Context, name Name) (*Relation, error) 
 	if err := t.begin(ctx); err != nil {
 		return nil, err
 	}
-	if e := (*t.state(name.Schema)).Find(name.Schema, name.Name); e != nil && e.Kind != Schema {
+	if e := t.find(name.Schema, name.Name); e != nil && e.Kind != Schema {
 		return t.relation(e), nil
 	}
 	if name.Schema != catalog.Public {

@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 )
 
@@ -141,7 +140,10 @@ type Grant struct {
 // applied returns the grants on an object after the change.
 func (t *Transaction) applied(g Grant, on *Relation, before catalog.Grants) (catalog.Grants, error) {
 	all, after := string(on.AllPrivileges()), cloned(before)
-	named := all[:len(all)*vector.Bit(g.Privileges == nil)]
+	var named string
+	if g.Privileges == nil {
+		named = all
+	}
 	for _, name := range g.Privileges {
 		letter := string(cmp.Or(PrivilegeNames[name], Ownership))
 		if named += letter; !strings.Contains(all, letter) {

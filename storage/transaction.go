@@ -135,11 +135,12 @@ func (t *Transaction) entry(id string) *catalog.Entry {
 	return cmp.Or(t.temporary.Get(id), t.durable.Get(id))
 }
 
-func (t *Transaction) state(schema string) **catalog.State {
+// find returns a table or view, or with an empty name a schema, or nil.
+func (t *Transaction) find(schema, name string) *catalog.Entry {
 	if schema == Temporary {
-		return &t.temporary
+		return t.temporary.Find(schema, name)
 	}
-	return &t.durable
+	return t.durable.Find(schema, name)
 }
 
 func (t *Transaction) draft(ctx context.Context, e *catalog.Entry) (d draft, err error) {
@@ -177,9 +178,12 @@ func errTwoSteps(first, second string) error {
 
 // change alters the catalog.
 func (t *Transaction) change(schema string, c catalog.Change) error {
-	state := t.state(schema)
-	*state = (*state).With(c)
-	if e := t.rewritten(); e != nil && schema != Temporary {
+	if schema == Temporary {
+		t.temporary = t.temporary.With(c)
+		return nil
+	}
+	t.durable = t.durable.With(c)
+	if e := t.rewritten(); e != nil {
 		return errTwoSteps(fmt.Sprintf(`writes to the existing table "%s"`, e.Name), "changes the catalog")
 	}
 	return nil

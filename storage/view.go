@@ -46,7 +46,7 @@ func (t *Transaction) CreateView(ctx context.Context, name Name, v ViewDefinitio
 	}
 	name, err := t.Place(ctx, name)
 	if e.Schema, e.Name = name.Schema, name.Name; err != nil && replace && sqlerr.From(err).Code == sqlerr.DuplicateTable {
-		err = t.succeed(e, (*t.state(name.Schema)).Find(name.Schema, name.Name))
+		err = t.succeed(e, t.find(name.Schema, name.Name))
 	} else if err == nil {
 		err = t.adopt(e)
 	}

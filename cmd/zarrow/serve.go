@@ -61,7 +61,11 @@ func coordinate(ctx context.Context, config cluster.CoordinatorConfig) error {
 	host, port, _ := net.SplitHostPort(c.Listen)
 	fmt.Fprintf(os.Stderr, "Connect with: psql -h %s -p %s -U zarrow\n", host, port)
 	if c.HTTP != "" {
-		fmt.Fprintf(os.Stderr, "Console: %s://%s\n", map[bool]string{true: "http", false: "https"}[config.Cert == ""], c.HTTP)
+		scheme := "http"
+		if config.Cert != "" {
+			scheme = "https"
+		}
+		fmt.Fprintf(os.Stderr, "Console: %s://%s\n", scheme, c.HTTP)
 	}
 	<-ctx.Done()
 	return nil

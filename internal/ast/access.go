@@ -45,7 +45,10 @@ type SetOwner struct {
 }
 
 func (s *DefineRole) Command() string {
-	return map[bool]string{true: "CREATE ROLE", false: "ALTER ROLE"}[s.Create]
+	if s.Create {
+		return "CREATE ROLE"
+	}
+	return "ALTER ROLE"
 }
 func (*DropRole) Command() string     { return "DROP ROLE" }
 func (s *Membership) Command() string { return grantOrRevoke(s.Revoke) + " ROLE" }
@@ -59,7 +62,10 @@ func (s *Grant) Command() string {
 }
 
 func grantOrRevoke(revoke bool) string {
-	return map[bool]string{false: "GRANT", true: "REVOKE"}[revoke]
+	if revoke {
+		return "REVOKE"
+	}
+	return "GRANT"
 }
 
 func (*DefineRole) statement() {}

@@ -214,7 +214,10 @@ func (w *numberWriter) write(token string) {
 		w.out.WriteString(" ")
 	case "TH":
 		if !w.negative && !w.has(".") && w.digits != "" && w.digits[0] != '#' {
-			w.out.WriteString(ordinalSuffix(w.digits, map[bool]string{true: "TH", false: "th"}[strings.Contains(w.source, "TH")]))
+			if !strings.Contains(w.source, token) {
+				token = "th"
+			}
+			w.out.WriteString(ordinalSuffix(w.digits, token))
 		}
 	default:
 		if text, isText := strings.CutPrefix(token, `"`); isText {
@@ -277,5 +280,8 @@ func scanNumber(r *row, f *numberFormat) (types.Value, error) {
 	if n.take("-"); r.str(1) == "" {
 		return types.Null, nil
 	}
-	return types.Parse(r.result, "-"[:vector.Bit(n.negative)]+string(n.digits))
+	if n.negative {
+		return types.Parse(r.result, "-"+string(n.digits))
+	}
+	return types.Parse(r.result, string(n.digits))
 }

@@ -83,7 +83,7 @@ func (s *timeScanner) field(pattern string, packed bool) bool {
 			s.skip("+")
 		}
 		n, digits := s.number(2)
-		s.slots["tzh"], s.slots["sign"] = n, int64(1-2*vector.Bit(s.skipped == '-'))
+		s.slots["tzh"], s.slots["sign"] = n, int64(vector.Direction(s.skipped == '-'))
 		return digits > 0
 	}
 	number, ok := timeNumbers[pattern]
@@ -99,8 +99,10 @@ func (s *timeScanner) field(pattern string, packed bool) bool {
 	case number.slot == "fraction":
 		n = int64(float64(n)*math.Pow10(6-digits) + 0.5)
 	case strings.HasSuffix(number.slot, "year") && number.width < 4 && digits < 4: // the year nearest to 2020
-		first := map[bool]int64{true: 1970, false: 1520}[n < 100]
-		span := map[bool]int64{true: 100, false: 1000}[n < 100]
+		first, span := int64(1970), int64(100)
+		if n >= span {
+			first, span = 1520, 1000
+		}
 		n = first + (n+2000-first)%span
 	}
 	s.slots[number.slot] = n

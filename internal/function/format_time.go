@@ -204,8 +204,14 @@ func timeWord(pattern string, p parts) (word string, width int) {
 	case "TZH":
 		return string(types.AppendOffset(nil, p.offset)[:3]), 0
 	case "AD", "BC", "A.D.", "B.C.":
-		return dotted([]string{"AD", "BC"}[vector.Bit(p.day.Year() < 1)])
+		if p.day.Year() < 1 {
+			return dotted("BC")
+		}
+		return dotted("AD")
 	default:
-		return dotted([]string{"AM", "PM"}[vector.Bit(p.clock%types.MicrosPerDay >= 12*types.MicrosPerHour)])
+		if p.clock%types.MicrosPerDay >= 12*types.MicrosPerHour {
+			return dotted("PM")
+		}
+		return dotted("AM")
 	}
 }

@@ -186,7 +186,7 @@ func (r *row) literal(i int) string {
 }
 
 func quoteLiteral(s string) string {
-	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	quoted := types.QuoteString(s)
 	if strings.Contains(quoted, `\`) {
 		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
 	}

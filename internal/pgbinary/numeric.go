@@ -48,7 +48,10 @@ func NumericText(raw []byte) (string, error) {
 	if sign&^negativeSign != 0 {
 		return "NaN", nil
 	}
-	text := []byte("-0"[vector.Bit(sign == 0):])
+	text := []byte("0")
+	if sign == negativeSign {
+		text = []byte("-0")
+	}
 	for power := max(weight, 0); -power*groupDigits < scale+groupDigits; power-- {
 		group := 0
 		if i := weight - power; 0 <= i && i < word(0) {

@@ -51,7 +51,7 @@ func formatConst(e *Expr) string {
 	if e.Type.Kind.IsNumber() {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	return types.QuoteString(text)
 }
 
 func isOperator(e *Expr) bool {

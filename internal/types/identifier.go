@@ -29,6 +29,9 @@ func QuoteName(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
+// QuoteString returns text as a string literal.
+func QuoteString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // SplitNames reads the names in a list or a qualified name.
 func SplitNames(text string) (names []string) {
 	for _, parts := range listedName.FindAllStringSubmatch(text, -1) {

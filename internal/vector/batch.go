@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/zarrowdb/zarrow/internal/types"
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/types"
+)
 
 // BatchSize is the number of rows that operators aim to pass at a time.
 const BatchSize = 2048
@@ -77,6 +81,11 @@ func (b *Batch) AppendValues(row ...types.Value) {
 	for i, col := range b.Cols {
 		col.AppendValue(row[i])
 	}
+}
+
+// AppendNulls adds a row of NULLs.
+func (b *Batch) AppendNulls() {
+	b.AppendValues(slices.Repeat([]types.Value{types.Null}, len(b.Cols))...)
 }
 
 // Pick resets b to the given rows of src, as Vector.Pick does.

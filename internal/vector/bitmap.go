@@ -40,6 +40,9 @@ func Bit(b bool) int {
 	return 0
 }
 
+// Direction returns -1 if backward is set, and otherwise 1.
+func Direction(backward bool) int { return 1 - 2*Bit(backward) }
+
 // WordAt returns the 64 bits from bit i on. Those past the end are set.
 func (b Bitmap) WordAt(i int) uint64 {
 	word, shift, next := uint(i)/64, uint(i)%64, ^uint64(0)

@@ -68,9 +68,9 @@ func SameRow(a *Batch, i int, b *Batch, j int) bool {
 func (key SortKey) compare(x *Vector, i int, y *Vector, j int) int {
 	xNull, yNull := x.IsNull(i), y.IsNull(j)
 	if xNull || yNull {
-		return (Bit(xNull) - Bit(yNull)) * (1 - 2*Bit(key.NullsFirst))
+		return (Bit(xNull) - Bit(yNull)) * Direction(key.NullsFirst)
 	}
-	return Compare(x, i, y, j) * (1 - 2*Bit(key.Desc))
+	return Compare(x, i, y, j) * Direction(key.Desc)
 }
 
 // CompareRows orders row i of a and row j of b, which have the same columns.

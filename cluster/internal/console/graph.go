@@ -7,7 +7,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/plan"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // This file lays out the stages as a graph, which a template draws.
@@ -93,7 +92,7 @@ func readBy(s *plan.Stage) (inputs []plan.Input) {
 func boxOf(planned *plan.Stage, s *driver.StageRecord, isSlowest bool) box {
 	b := box{ID: planned.ID, Work: work(planned), Status: fmt.Sprintf("%d/%s, %s", s.Done, plan.Plural(s.Tasks, "task"), duration(s.Elapsed()))}
 	if s.Done > 0 {
-		b.Output = fmt.Sprintf("%s row%s, %s", count(s.Rows), "s"[:vector.Bit(s.Rows != 1)], size(s.Bytes))
+		b.Output = rows(s.Rows) + ", " + size(s.Bytes)
 	}
 	switch {
 	case s.Reused:

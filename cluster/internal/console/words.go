@@ -35,6 +35,13 @@ func count(n int64) string {
 	}
 }
 
+func rows(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return count(n) + " rows"
+}
+
 // work names what a stage does, from its source on.
 func work(s *plan.Stage) string {
 	var steps []string

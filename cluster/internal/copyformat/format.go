@@ -10,7 +10,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // The names of the formats.
@@ -104,8 +103,12 @@ func character(option, value string) (byte, error) {
 }
 
 func (f *Format) force(option string, columns []string) error {
-	f.forced[option] = slices.Repeat([]bool{columns[0] == "*"}, len(f.fields))
-	for _, column := range columns[vector.Bit(columns[0] == "*"):] {
+	all := columns[0] == "*"
+	f.forced[option] = slices.Repeat([]bool{all}, len(f.fields))
+	if all {
+		return nil
+	}
+	for _, column := range columns {
 		place, err := plan.FindField(f.fields, "COPY", column)
 		if err != nil {
 			return err

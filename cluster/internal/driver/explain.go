@@ -28,8 +28,10 @@ func describeStage(s *StageRecord) (lines []string) {
 		lines = append(lines, "changed: "+change)
 	}
 	switch {
+	case s.Tasks == 0 && s.Reused:
+		return []string{"not run, since its reader was reused"}
 	case s.Tasks == 0:
-		return []string{map[bool]string{true: "not run, since its reader was reused", false: "not run, since nothing needed it"}[s.Reused]}
+		return []string{"not run, since nothing needed it"}
 	case s.Reused:
 		return []string{fmt.Sprintf("reused %s (%s)", plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))}
 	case s.Computed < s.Tasks:

@@ -52,7 +52,11 @@ func (d *Driver) Totals() Totals {
 func (d *Driver) seenBy(viewer Viewer) []*Record {
 	all := slices.Clone(d.history)
 	for id, r := range d.active {
-		if r.record.State = map[bool]string{true: "queued", false: "running"}[d.scheduler.IsQueued(id)]; r.record.ID < d.history[0].ID {
+		r.record.State = "running"
+		if d.scheduler.IsQueued(id) {
+			r.record.State = "queued"
+		}
+		if r.record.ID < d.history[0].ID {
 			all = slices.Insert(all, 0, r.record)
 		}
 	}

@@ -202,6 +202,14 @@ func (c *Catalog) ownerOf(o *object) types.Value {
 
 func number[N int | int16 | int32 | int64 | uint32](n N) types.Value { return types.IntValue(int64(n)) }
 
+// either is for a cell that has one of two values.
+func either[T any](condition bool, then, otherwise T) T {
+	if condition {
+		return then
+	}
+	return otherwise
+}
+
 // optional is NULL for the empty string.
 func optional(s string) types.Value { return types.Value{Str: s, Null: s == ""} }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // call is the arguments of one call of a function.
@@ -52,7 +51,7 @@ func define(signature string, f body) (added []*overload) {
 		open = longer
 	}
 	for _, list := range append(lists, open...) {
-		o := &overload{name: name, params: list, result: typeNamed(result), traits: function.Set * function.Trait(vector.Bit(isSet)), body: f}
+		o := &overload{name: name, params: list, result: typeNamed(result), traits: either(isSet, function.Set, 0), body: f}
 		// One that takes no name fails for no row.
 		if !slices.ContainsFunc(list, func(t types.Type) bool { return t.Kind == types.Text }) {
 			o.traits |= function.Total

@@ -11,7 +11,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // procedure is a row of pg_proc.
@@ -35,7 +34,7 @@ func (p *procedure) arguments() string {
 }
 
 func (p *procedure) returns() string {
-	return strings.Repeat("SETOF ", vector.Bit(p.traits&function.Set != 0)) + typeName(p.result, -1)
+	return either(p.traits&function.Set != 0, "SETOF ", "") + typeName(p.result, -1)
 }
 
 type procedureList struct {
@@ -102,7 +101,7 @@ func fillProcedures(_ context.Context, _ *Catalog, r *rows) {
 		}
 		has := func(t function.Trait) bool { return p.traits&t != 0 }
 		r.add(number(p.oid), text(p.name), text(p.name), text(p.kind), number(len(p.params)), text(string(params)), number(p.result),
-			truth(has(function.Set)), truth(!has(function.SeesNulls)), text("sv"[vector.Bit(has(function.Volatile)):][:1]))
+			truth(has(function.Set)), truth(!has(function.SeesNulls)), text(either(has(function.Volatile), "v", "s")))
 	}
 }
 

@@ -70,7 +70,7 @@ func init() {
 	define("pg_get_expr(text, oid, bool?) text", func(c call) (types.Value, error) { return c.values[0], nil })
 	define("obj_description(oid, text?) text", func(c call) (types.Value, error) {
 		o := c.byOID[c.values[0].Int()]
-		if o == nil || (len(c.values) > 1 && c.values[1].Str != map[bool]string{true: "pg_namespace", false: "pg_class"}[o.Kind == storage.Schema]) {
+		if o == nil || (len(c.values) > 1 && c.values[1].Str != either(o.Kind == storage.Schema, "pg_namespace", "pg_class")) {
 			return types.Null, nil
 		}
 		return optional(o.Comment("")), nil
@@ -111,7 +111,7 @@ func init() {
 		return text(map[int64]string{0: "SQL_ASCII", 6: "UTF8"}[c.values[0].Int()]), nil
 	})
 	define("pg_char_to_encoding(text) int4", func(c call) (types.Value, error) {
-		return number(map[bool]int{true: 6, false: -1}[strings.EqualFold(c.values[0].Str, "UTF8")]), nil
+		return number(either(strings.EqualFold(c.values[0].Str, "UTF8"), 6, -1)), nil
 	})
 	define("getdatabaseencoding() name", constant(text("UTF8")))
 	define("pg_client_encoding() name", constant(text("UTF8")))

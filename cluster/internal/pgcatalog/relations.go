@@ -69,7 +69,7 @@ func fillClasses(ctx context.Context, c *Catalog, r *rows) {
 		if !r.admits("oid", o.oid) {
 			continue
 		}
-		kind, persistence, columns, acl := "rv"[vector.Bit(o.definition() != ""):][:1], "pt"[vector.Bit(o.Schema == storage.Temporary):][:1], 0, types.Null
+		kind, persistence, columns, acl := either(o.definition() != "", "v", "r"), either(o.Schema == storage.Temporary, "t", "p"), 0, types.Null
 		if counted {
 			columns = len(c.fieldsOf(ctx, o))
 		}
@@ -77,7 +77,7 @@ func fillClasses(ctx context.Context, c *Catalog, r *rows) {
 			acl = c.accessList(o.Relation)
 		}
 		r.add(number(o.oid), text(o.Name.Name), number(c.schema(o.Schema).oid), c.ownerOf(o), text(kind),
-			number(deltaMethodOID*vector.Bit(o.Kind == storage.Table)), text(persistence), number(columns), acl)
+			number(either(o.Kind == storage.Table, deltaMethodOID, 0)), text(persistence), number(columns), acl)
 	}
 }
 
@@ -96,7 +96,7 @@ func eachColumn(owner string, all bool, add func(r *rows, o *object, number int,
 
 func fillDescriptions(ctx context.Context, c *Catalog, r *rows) {
 	for _, o := range slices.Concat(c.schemas, c.relations) {
-		class, comment := map[bool]int{true: namespaceOID, false: classOID}[o.Kind == storage.Schema], o.Comment("")
+		class, comment := either(o.Kind == storage.Schema, namespaceOID, classOID), o.Comment("")
 		if comment != "" {
 			r.add(number(o.oid), number(class), number(0), text(comment))
 		}

@@ -18,8 +18,8 @@ import (
 func init() {
 	fill("pg_settings", "name setting short_desc context source boot_val reset_val", func(_ context.Context, c *Catalog, r *rows) {
 		for _, s := range c.session.Settings() {
-			r.add(text(s.Name), text(s.Value), text(s.Description), text(map[bool]string{true: "internal", false: "user"}[s.Fixed]),
-				text(map[bool]string{true: "default", false: "session"}[s.Value == s.Initial]), text(s.Initial), text(s.Default))
+			r.add(text(s.Name), text(s.Value), text(s.Description), text(either(s.Fixed, "internal", "user")),
+				text(either(s.Value == s.Initial, "default", "session")), text(s.Initial), text(s.Default))
 		}
 	})
 	fill("pg_stat_activity", "pid usesysid usename application_name client_addr client_port backend_start xact_start query_start state_change state query backend_type", fillActivity)

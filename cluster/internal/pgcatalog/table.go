@@ -13,7 +13,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -141,7 +140,7 @@ func Has(schema, name string) bool {
 func (c *Catalog) Table(ctx context.Context, schema, name string) *plan.Table {
 	const guessedRows = 1000
 	d, f := definitions()[schema+"."+name], fillers[schema+"."+name]
-	t := &plan.Table{Schema: schema, Name: name, Fields: d.fields, Rows: 1 + guessedRows*int64(vector.Bit(f.rows != nil))}
+	t := &plan.Table{Schema: schema, Name: name, Fields: d.fields, Rows: either[int64](f.rows != nil, guessedRows, 1)}
 	if d.sql != "" {
 		t.View = &plan.View{SQL: d.sql, Dialect: string(parser.Postgres), Table: func(schema, name string) (*plan.Table, error) {
 			return c.Table(ctx, cmp.Or(schema, "pg_catalog"), name), nil

@@ -26,7 +26,7 @@ var allTypes = sync.OnceValue(func() (all []types.Type) {
 	return all
 })
 
-func arrayOID(t types.Type) uint32 { return t.Array().OID() * uint32(vector.Bit(!t.Kind.IsArray())) }
+func arrayOID(t types.Type) uint32 { return either(t.Kind.IsArray(), 0, t.Array().OID()) }
 
 func isByValue(t types.Type) bool { return t.WireSize() > 0 && t.WireSize() <= 8 }
 
@@ -42,7 +42,7 @@ func storageOf(t types.Type) types.Value {
 }
 
 func collationOf(t types.Type) types.Value {
-	return number(defaultCollationOID * vector.Bit(t.Kind.Element().IsString()))
+	return number(either(t.Kind.Element().IsString(), defaultCollationOID, 0))
 }
 
 func categoryOf(t types.Type) string {
@@ -81,8 +81,8 @@ var underscored = strings.Fields("numeric date time timestamp timestamptz interv
 func fillTypes(_ context.Context, _ *Catalog, r *rows) {
 	for _, t := range allTypes() {
 		row := []types.Value{
-			number(t.OID()), text(t.Short()), text("bp"[vector.Bit(categoryOf(t) == "P"):][:1]), text(categoryOf(t)), number(t.WireSize()), truth(isByValue(t)),
-			storageOf(t), collationOf(t), number(t.Element().OID() * uint32(vector.Bit(t.Kind.IsArray()))), number(arrayOID(t)),
+			number(t.OID()), text(t.Short()), text(either(categoryOf(t) == "P", "p", "b")), text(categoryOf(t)), number(t.WireSize()), truth(isByValue(t)),
+			storageOf(t), collationOf(t), number(either(t.Kind.IsArray(), t.Element().OID(), 0)), number(arrayOID(t)),
 		}
 		for _, conversion := range conversions {
 			row = append(row, number(procedures().byName[converter(t, conversion)].oid))

@@ -21,7 +21,11 @@ import (
 
 func (w writing) copy(ctx context.Context, s *ast.Copy) (int64, error) {
 	if s.Path != "" {
-		if err := w.store.RequireMember(ctx, w.Role(), map[bool]string{true: storage.ReadFiles, false: storage.WriteFiles}[s.In]); err != nil {
+		needed := storage.WriteFiles
+		if s.In {
+			needed = storage.ReadFiles
+		}
+		if err := w.store.RequireMember(ctx, w.Role(), needed); err != nil {
 			return 0, err
 		}
 	}

@@ -76,7 +76,10 @@ func (s *Session) fetch(ctx context.Context, f *ast.Fetch) (*Result, error) {
 
 // advance gives the rows of a FETCH from a cursor that keeps none.
 func (p *Portal) advance(ctx context.Context, f *ast.Fetch) (rowSource, error) {
-	left := f.Count - p.taken*int64(vector.Bit(f.Absolute))
+	left := f.Count
+	if f.Absolute {
+		left -= p.taken
+	}
 	if left < 0 || (left == 0 && p.taken > 0 && !f.Move) {
 		return nil, sqlerr.New(sqlerr.NotInPrerequisiteState, "cursor can only scan forward").WithHint("Declare it with SCROLL option to enable backward scan.")
 	}

@@ -80,7 +80,7 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 		return nil, err
 	}
 	all := maps.Clone(e.Defaults)
-	all["session_authorization"], all["is_superuser"] = login.User, map[bool]string{true: "on", false: "off"}[account.Superuser]
+	all["session_authorization"], all["is_superuser"] = login.User, onOrOff(account.Superuser)
 	s := &Session{engine: e, client: client, status: Idle, before: all, lasting: all, current: all, prepared: map[string]*Prepared{}, portals: map[string]*Portal{}}
 	s.store = e.Catalog.NewTransaction(s)
 	for _, own := range []map[string]string{account.Settings, login.Settings} {

@@ -84,7 +84,11 @@ func (c *scroller) rows(first, last int64, backward bool) rowSource {
 		if first > last || ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		at, _ := slices.BinarySearch(c.ends, []int64{first, last}[vector.Bit(backward)])
+		next := first
+		if backward {
+			next = last
+		}
+		at, _ := slices.BinarySearch(c.ends, next)
 		if at != c.loadedAt {
 			if c.loaded, err = c.kept.Part(0)[at](); err != nil {
 				return nil, err

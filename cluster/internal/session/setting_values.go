@@ -96,14 +96,17 @@ func manager(value string) (string, error) {
 
 func onOff(value string) (string, error) {
 	on, err := types.Parse(types.Of(types.Bool), value)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", errors.New("it must be on or off")
-	case on.IsTrue():
-		return "on", nil
-	default:
-		return "off", nil
 	}
+	return onOrOff(on.IsTrue()), nil
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
 }
 
 const day = 24 * time.Hour

@@ -77,10 +77,14 @@ func (w writing) insert(ctx context.Context, s *ast.Insert) (int64, error) {
 }
 
 func neededToUpdate(u *ast.Update) storage.Privileges {
-	if u.Set == nil {
-		return storage.Delete + storage.Select[:vector.Bit(u.Where != nil || u.From != nil)]
+	switch {
+	case u.Set != nil:
+		return storage.Update + storage.Select
+	case u.Where != nil || u.From != nil:
+		return storage.Delete + storage.Select
+	default:
+		return storage.Delete
 	}
-	return storage.Update + storage.Select
 }
 
 func neededToMerge(m *ast.Merge) storage.Privileges {

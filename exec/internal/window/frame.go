@@ -67,7 +67,7 @@ func (f *framer) edge(i int32, all span, e plan.FrameEdge, past int64) int32 {
 		if place += int(all.from); keys.IsNull(place) {
 			return !order.NullsFirst
 		}
-		return vector.Compare(keys, place, limits, int(i))*(1-2*vector.Bit(order.Desc)) >= int(past)
+		return vector.Compare(keys, place, limits, int(i))*vector.Direction(order.Desc) >= int(past)
 	}))
 }
 

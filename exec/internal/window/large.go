@@ -58,7 +58,9 @@ func (f *Functions) RunLarge(pieces []func() (*vector.Batch, error), reserve fun
 			return err
 		}
 		for side, isShort := range short {
-			margins[side] += max(margins[side], 1) * vector.Bit(isShort)
+			if isShort {
+				margins[side] = max(2*margins[side], 1)
+			}
 		}
 	}
 	return nil
@@ -110,7 +112,7 @@ func (l *large) summarize(i int, b *vector.Batch) error {
 		l.summaries[i] = vector.New(call.Type)
 	}
 	if isEnd {
-		l.summaries[i].AppendValue(values.Cols[0].Value((b.Len - 1) * vector.Bit(call.Func == "last_value")))
+		l.summaries[i].AppendValue(endValue(call, values.Cols[0]))
 		return nil
 	}
 	var result vector.Vector
@@ -120,6 +122,14 @@ func (l *large) summarize(i int, b *vector.Batch) error {
 	}
 	l.summaries[i].Append(&result)
 	return nil
+}
+
+// endValue gives what first_value or last_value takes of some values.
+func endValue(call plan.WindowCall, values *vector.Vector) types.Value {
+	if call.Func == "last_value" {
+		return values.Value(values.Len - 1)
+	}
+	return values.Value(0)
 }
 
 func (l *large) load(first, last int, reserve func(int64) error) (*vector.Batch, error) {
@@ -157,13 +167,19 @@ func (l *large) complete(i int, b *vector.Batch, results *vector.Vector, shown s
 		return results, nil
 	case call.Func == "first_value" && before, call.Func == "last_value" && after:
 		results = new(vector.Vector)
-		results.Repeat(call.Type, summary.Value((summary.Len-1)*vector.Bit(call.Func == "last_value")), b.Len)
+		results.Repeat(call.Type, endValue(call, summary), b.Len)
 		return results, nil
 	case function.IsWindow(call.Func):
 		return results, nil
-	default:
-		return l.merge(call.Merged(), results, summary, span{0, int32(first * vector.Bit(before))}, span{int32(last), int32(max(last, summary.Len*vector.Bit(after)))})
 	}
+	var earlier, later span
+	if before {
+		earlier = span{0, int32(first)}
+	}
+	if after {
+		later = span{int32(last), int32(summary.Len)}
+	}
+	return l.merge(call.Merged(), results, summary, earlier, later)
 }
 
 // reach returns the rows of the excerpt that the shown ones depend on, but for those that a summary stands for.
@@ -181,7 +197,7 @@ func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span,
 			if len(values) > 1 {
 				offset = values[1].Value(int(i)).Int()
 			}
-			at := int32(min(max(int64(i)+offset*int64(1-2*vector.Bit(call.Func == "lag")), 0), int64(all.to)))
+			at := int32(min(max(int64(i)+offset*int64(vector.Direction(call.Func == "lag")), 0), int64(all.to)))
 			cover(span{at, at})
 		}
 	default:

@@ -21,7 +21,7 @@ func (f *framer) slide(call plan.AggCall, arg *vector.Vector) *vector.Vector {
 			return int64(counts[s.to] - counts[s.from])
 		})
 	case call.Func == "min" || call.Func == "max":
-		return f.extremes(arg, 1-2*vector.Bit(call.Func == "min"))
+		return f.extremes(arg, vector.Direction(call.Func == "min"))
 	case isSum && (arg.Layout == types.I32 || arg.Layout == types.I64):
 		return f.exactSums(call.Type, arg)
 	case isSum && arg.Type.Kind == types.Float8 && !f.Start.Bounded:

@@ -130,7 +130,7 @@ func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector) (*vec
 	case "ntile":
 		return f.ntile(call, args[0])
 	case "lag", "lead":
-		return f.neighbour(args, int64(1-2*vector.Bit(call.Func == "lag"))), nil
+		return f.neighbour(args, int64(vector.Direction(call.Func == "lag"))), nil
 	case "first_value", "last_value", "nth_value":
 		return frames.nth(args, call.Func == "last_value")
 	default:

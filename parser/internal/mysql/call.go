@@ -85,6 +85,5 @@ func aggregate(at ast.At, name string, args []ast.Expr, distinct bool) *ast.Call
 func (l *lowering) cast(at ast.At, c *my.FuncCastExpr) ast.Expr {
 	t := typeName(c.Tp)
 	refuseIf(mysql.HasUnsignedFlag(c.Tp.GetFlag()), "a cast to UNSIGNED")
-	lowered := &ast.Cast{At: at, Expr: l.expr(c.Expr), Type: t.Name, Modifiers: t.Modifiers}
-	return lowered
+	return &ast.Cast{At: at, Expr: l.expr(c.Expr), Type: t.Name, Modifiers: t.Modifiers}
 }

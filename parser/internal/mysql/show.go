@@ -22,7 +22,7 @@ func (l *lowering) show(s *my.ShowStmt) ast.Statement {
 	case my.ShowTables:
 		schema, kind := "current_schema()", ""
 		if s.DBName != "" {
-			schema = quoted(strings.ToLower(s.DBName))
+			schema = types.QuoteString(strings.ToLower(s.DBName))
 		}
 		if s.Full {
 			kind = `, table_type as "Table_type"`
@@ -38,7 +38,7 @@ func (l *lowering) show(s *my.ShowStmt) ast.Statement {
 		sql = `select attname as "Field", format_type(atttypid, atttypmod) as "Type", case when attnotnull then 'NO' else 'YES' end as "Null",
 			'' as "Key", adbin::text as "Default", '' as "Extra"
 			from pg_catalog.pg_attribute left join pg_catalog.pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
-			where attrelid = ` + quoted(table) + `::regclass order by attnum`
+			where attrelid = ` + types.QuoteString(table) + `::regclass order by attnum`
 	default:
 		panic(unsupported(s))
 	}

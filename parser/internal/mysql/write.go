@@ -10,6 +10,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 )
 
 // This file lowers the statements that change a table or the catalog.
@@ -31,7 +32,11 @@ func (l *lowering) write(n my.StmtNode) ast.Statement {
 	case *my.CreateViewStmt:
 		return &ast.CreateView{Name: name(s.ViewName), Names: each(s.Cols, written), Query: l.query(s.Select), SQL: s.Select.Text(), Replace: s.OrReplace}
 	case *my.DropTableStmt:
-		return &ast.Drop{Kind: map[bool]string{false: "table", true: "view"}[s.IsView], Names: each(s.Tables, name), IfExists: s.IfExists}
+		drop := &ast.Drop{Kind: "table", Names: each(s.Tables, name), IfExists: s.IfExists}
+		if s.IsView {
+			drop.Kind = "view"
+		}
+		return drop
 	case *my.TruncateTableStmt:
 		return &ast.Truncate{Names: []ast.Name{name(s.Table)}}
 	default:
@@ -93,8 +98,6 @@ func (l *lowering) columnDef(c *my.ColumnDef) ast.ColumnDef {
 	return def
 }
 
-func quoted(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
-
 // defaultText writes a default in PostgreSQL's dialect.
 func defaultText(e ast.Expr) string {
 	switch e := e.(type) {
@@ -102,10 +105,10 @@ func defaultText(e ast.Expr) string {
 		if e.Kind == ast.Null {
 			return ""
 		}
-		return quoted(e.Text)
+		return types.QuoteString(e.Text)
 	case *ast.Operator:
 		if number, ok := e.Args[0].(*ast.Literal); ok && e.Name == "-" && len(e.Args) == 1 {
-			return quoted("-" + number.Text)
+			return types.QuoteString("-" + number.Text)
 		}
 	case *ast.Call:
 		if len(e.Args) == 0 && (e.Name == "current_timestamp" || e.Name == "current_date") {

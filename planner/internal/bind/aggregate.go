@@ -166,9 +166,12 @@ func (b *binder) hypothetical(add adder, a aggregation) *plan.Expr {
 	}
 	before := boolean(a.name == "cume_dist") // which counts its peers too
 	for i, key := range slices.Backward(a.order) {
-		own := a.args[i]
+		own, precedes := a.args[i], "<"
+		if key.desc {
+			precedes = ">"
+		}
 		earlier := choose(logical.IsNull(key.expr), boolean(key.nullsFirst), choose(logical.IsNull(b.typed(own)), boolean(!key.nullsFirst),
-			b.operator(map[bool]string{false: "<", true: ">"}[key.desc], a.pos, key.expr, own)))
+			b.operator(precedes, a.pos, key.expr, own)))
 		before = choose(b.operator(ast.NotDistinct, a.pos, key.expr, own), before, earlier)
 	}
 	all, some := a.of(function.Count), a.of(function.Count)

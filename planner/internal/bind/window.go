@@ -63,8 +63,10 @@ func (w *windowing) completed(own *ast.Window) *ast.Window {
 func (c *clause) windowCall(call *ast.Call) *plan.Expr {
 	w, pos := c.windows, call.Pos()
 	switch {
+	case c.name == aggregateInput:
+		fail(pos, sqlerr.GroupingError, "window functions are not allowed in %s", c.name)
 	case w == nil:
-		fail(pos, map[bool]sqlerr.Code{false: sqlerr.WindowingError, true: sqlerr.GroupingError}[c.name == aggregateInput], "window functions are not allowed in %s", cmp.Or(c.name, "HAVING"))
+		fail(pos, sqlerr.WindowingError, "window functions are not allowed in %s", cmp.Or(c.name, "HAVING"))
 	case call.Distinct || call.OrderBy != nil || (call.Filter != nil && function.IsWindow(call.Name)):
 		refuse(pos, "DISTINCT, ORDER BY or FILTER within this window function")
 	case function.IsScalar(call.Name):
@@ -139,7 +141,7 @@ func (c *clause) frame(w *ast.Window, order []sortKey) plan.Frame {
 			if edge.Offset = c.frameRows(e.Offset); edge.Offset < 0 && !c.describing {
 				fail(e.Offset.Pos(), sqlerr.NullNotAllowed, "a frame's offset must not be null")
 			}
-			edge.Offset *= int64(1 - 2*vector.Bit(e.Preceding))
+			edge.Offset *= int64(vector.Direction(e.Preceding))
 		case len(order) != 1:
 			fail(w.Pos(), sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 		default:
@@ -167,8 +169,10 @@ func mapFrame(f plan.Frame, change func(*plan.Expr) *plan.Expr) plan.Frame {
 func (b *binder) furthestKey(order sortKey, e ast.Edge) (key, moved *plan.Expr) {
 	key, pos := plan.Column(orderKey, order.expr.Type), e.Offset.Pos()
 	offset, k := b.clause("window RANGE", nil).expr(e.Offset), key.Type.Kind
-	unit := map[bool]types.Kind{true: types.Interval, false: k}[k.IsInstant() || k == types.Time]
-	if k.IsInteger() {
+	unit := k
+	if k.IsInstant() || k == types.Time {
+		unit = types.Interval
+	} else if k.IsInteger() {
 		unit = types.Int8
 	}
 	if (!unit.IsNumber() && unit != types.Interval) || (!types.Implicit(offset.Type.Kind, unit) && (k != types.Float4 || offset.Type.Kind != types.Float8)) || isVariable(offset) {
@@ -176,14 +180,20 @@ func (b *binder) furthestKey(order sortKey, e ast.Edge) (key, moved *plan.Expr) 
 	}
 	offset = b.coerceKind(offset, unit, pos)
 	if zero := plan.Const(offset.Type, types.Value{}); !b.describing && !b.operator(">=", pos, offset, zero).Value.IsTrue() {
-		fail(pos, map[bool]sqlerr.Code{false: sqlerr.InvalidFrameOffset, true: sqlerr.NullNotAllowed}[offset.Value.Null], "invalid preceding or following size in window function")
+		if offset.Value.Null {
+			fail(pos, sqlerr.NullNotAllowed, "a frame's offset must not be null")
+		}
+		fail(pos, sqlerr.InvalidFrameOffset, "invalid preceding or following size in window function")
 	}
 	if k.IsInteger() {
 		key = b.coerceKind(key, types.Numeric, pos)
 	} else if k == types.Time {
 		key = b.coerceKind(key, types.Interval, pos)
 	}
-	return key, b.operator(map[bool]string{true: "-", false: "+"}[e.Preceding != order.desc], pos, key, offset)
+	if e.Preceding != order.desc {
+		return key, b.operator("-", pos, key, offset)
+	}
+	return key, b.operator("+", pos, key, offset)
 }
 
 // rewrite changes every expression that the windows compute from their input.

@@ -95,8 +95,10 @@ func (d *distributor) bringTogether(n *plan.Join, kind plan.JoinKind, left, righ
 	cheapToBroadcast := right.bytes <= float64(d.BroadcastThreshold) && right.bytes*float64(d.Workers) < shuffled && !slices.Contains(d.shuffled, n)
 	switch {
 	case left.spread.single && right.spread.single && (keyless || d.BroadcastThreshold > 0):
-	case !kind.TracksRight() && (keyless || cheapToBroadcast):
-		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1, join: map[bool]*plan.Join{false: n}[keyless]}
+	case !kind.TracksRight() && keyless:
+		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1}
+	case !kind.TracksRight() && cheapToBroadcast:
+		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1, join: n}
 	case keyless:
 		left.node, left.spread = gathered(left.node, left.spread)
 		right.node, right.spread = gathered(right.node, right.spread)

@@ -68,7 +68,7 @@ func bestFirst(n *plan.Scan, splits []plan.Split) {
 		if !x.Known || !y.Known {
 			return vector.Bit(x.Known) - vector.Bit(y.Known)
 		}
-		return types.Compare(field.Type, end(x, n.Top.Desc), end(y, n.Top.Desc)) * (1 - 2*vector.Bit(n.Top.Desc))
+		return types.Compare(field.Type, end(x, n.Top.Desc), end(y, n.Top.Desc)) * vector.Direction(n.Top.Desc)
 	})
 }
 
@@ -91,7 +91,7 @@ func withExtremes(n *plan.Scan, splits []plan.Split, orders []plan.Order) []plan
 	needed := map[plan.Split]bool{}
 	for _, order := range orders {
 		field := n.Field(order.Col)
-		before := func(a, b types.Value) bool { return types.Compare(field.Type, a, b)*(1-2*vector.Bit(order.Desc)) < 0 }
+		before := func(a, b types.Value) bool { return types.Compare(field.Type, a, b)*vector.Direction(order.Desc) < 0 }
 		ranges, bar := logical.Map(splits, func(s plan.Split) plan.Range { return n.Table().RangeOf(s, field.Stored()) }), types.Null
 		for _, r := range ranges {
 			if last := end(r, !order.Desc); r.Known && (bar.Null || before(last, bar)) {

@@ -50,7 +50,11 @@ func (e *editor) read(isComplete func(string) bool) (script string, err error) {
 		_ = e.terminal.SetSize(width, height)
 	}
 	for strings.TrimSpace(script) == "" || !isComplete(script) {
-		e.terminal.SetPrompt(map[bool]string{true: "zarrow> ", false: "     -> "}[strings.TrimSpace(script) == ""])
+		prompt := "zarrow> "
+		if strings.TrimSpace(script) != "" {
+			prompt = "     -> "
+		}
+		e.terminal.SetPrompt(prompt)
 		line, err := e.terminal.ReadLine()
 		switch script += line + "\n"; {
 		case err != nil:
