@@ -90,3 +90,27 @@ func TestConsoleHasTheLoginsOfSQL(t *testing.T) {
 		}
 	}
 }
+
+func TestAQueryShowsInItsPageTheMetricsAndTheLog(t *testing.T) {
+	p := serve(t, "--memory", "8MB", "--set", "broadcast_threshold=0", "--set", "shuffle_partitions=8")
+	conn := connect(t, p.DSN())
+	expect(t, conn, "select count(*) from generate_series(1, 2000000) a join generate_series(0, 9) b on a * (a % 10 / 9) = b", "1800001")
+	expectError(t, conn, "select 1 / (i - 500) from generate_series(1, 1000) i", "22012")
+	page := get(t, p, "/queries/1")
+	for _, words := range []string{"of the tasks&#39; time", "is skewed: one of its 8 partitions", "to disk, for want of memory", `class="bar large"`} {
+		if !strings.Contains(page, words) {
+			t.Errorf("the page lacks %q:\n%s", words, page)
+		}
+	}
+	for name, want := range map[string]int{"queries_finished_total": 1, "queries_failed_total": 1, "queries_running": 0, "sessions": 1, "workers": 1} {
+		if got := metric(t, p, "zarrow_"+name); got != want {
+			t.Errorf("%s is %d, want %d", name, got, want)
+		}
+	}
+	must(t, rig.Await(func() error {
+		if !strings.Contains(p.Log(), "query=2 role=zarrow state=failed") {
+			return errors.New("the log does not tell of the query")
+		}
+		return nil
+	}))
+}

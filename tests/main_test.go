@@ -251,15 +251,20 @@ func expectError(t testing.TB, conn *pgx.Conn, sql, code string, mentions ...str
 	return expectCode(t, err, code, mentions...)
 }
 
-func metric(t testing.TB, p *rig.Process, name string) int {
+func get(t testing.TB, p *rig.Process, path string) string {
 	t.Helper()
-	response, err := http.Get("http://" + p.Ready["http"] + "/metrics")
+	response, err := http.Get("http://" + p.Ready["http"] + path)
 	must(t, err)
 	body, err := io.ReadAll(response.Body)
 	must(t, errors.Join(err, response.Body.Close()))
-	value, err := strconv.Atoi(string(regexp.MustCompile(`(?m)^` + name + ` (\d+)`).FindSubmatch(body)[1]))
+	return string(body)
+}
+
+func metric(t testing.TB, p *rig.Process, name string) int {
+	t.Helper()
+	value, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (\S+)`).FindStringSubmatch(get(t, p, "/metrics"))[1], 64)
 	must(t, err)
-	return value
+	return int(value)
 }
 
 func filesIn(folder string) (paths []string) {
