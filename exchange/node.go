@@ -135,9 +135,6 @@ func (n *Node) Adopt(ctx context.Context, id OutputID, from *Status) (*Status, e
 	}
 	copied := n.store.NewOutput()
 	err := n.transport.Fetch(ctx, from.Address, pieces, func(e block.Encoded) error {
-		if err := e.Verify(); err != nil {
-			return err
-		}
 		return copied.AddEncoded(int(from.Partitions[copied.Len()]), from.Sizes[copied.Len()], e)
 	})
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var canFold = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VPCLMULQDQ
-
 const foldStep = 256
 
 // foldFactors move each half of 16 bytes one step on, by carry-less multiplication.
@@ -23,13 +21,19 @@ func powerOfX(n int) uint64 {
 	return uint64(power) << 1
 }
 
-func checksumFast(crc uint32, data []byte) (_ uint32, done int) {
-	if !enabled || !canFold || len(data) < 4*foldStep {
+// checksumFast also copies what it has done to dst, unless that is nil.
+func checksumFast(crc uint32, dst, data []byte) (_ uint32, done int) {
+	if !enabled || !cpu.X86.HasVPCLMULQDQ || len(data) < 4*foldStep {
 		return crc, 0
 	}
 	done = len(data) &^ (foldStep - 1)
 	rest := [foldStep]byte(data)
 	binary.LittleEndian.PutUint32(rest[:], binary.LittleEndian.Uint32(data)^^crc) // which is what it means to go on from a CRC
-	foldAVX512(&rest, data[foldStep:done], &foldFactors)
+	if dst == nil {
+		fold(&rest, data[foldStep:done], &foldFactors)
+	} else {
+		copy(dst, data[:foldStep])
+		foldAndCopy(&rest, data[foldStep:done], &foldFactors, &dst[foldStep:done][0])
+	}
 	return crc32.Update(^uint32(0), castagnoli, rest[:]), done
 }

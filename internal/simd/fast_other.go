@@ -20,4 +20,4 @@ func skipToPair([]byte, byte, byte, int) (skipped int, found bool) { return 0, f
 
 func spreadFast(_, _ []int32, _ []uint64) (done, taken int) { return 0, 0 }
 
-func checksumFast(crc uint32, _ []byte) (_ uint32, done int) { return crc, 0 }
+func checksumFast(crc uint32, _, _ []byte) (_ uint32, done int) { return crc, 0 }

@@ -47,7 +47,12 @@ func selectMembers64AVX2(out []int32, values []int64, set []uint64, base int64, 
 //go:noescape
 func findPairAVX2(s []byte, first uint64, last uint64, distance int) int
 
-// foldAVX512 replaces rest by as many bytes that have the CRC of rest and then data, whose length is a positive multiple of 256.
+// fold replaces rest by as many bytes that have the CRC of rest and then data, whose length is a positive multiple of 256.
 //
 //go:noescape
-func foldAVX512(rest *[256]byte, data []byte, factors *[2]uint64)
+func fold(rest *[256]byte, data []byte, factors *[2]uint64)
+
+// foldAndCopy is fold, and copies data to dst.
+//
+//go:noescape
+func foldAndCopy(rest *[256]byte, data []byte, factors *[2]uint64, dst *byte)

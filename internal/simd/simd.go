@@ -81,6 +81,13 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Checksum returns the CRC32C of the bytes that had crc, which is 0 for none, followed by data.
 func Checksum(crc uint32, data []byte) uint32 {
-	crc, done := checksumFast(crc, data)
+	crc, done := checksumFast(crc, nil, data)
+	return crc32.Update(crc, castagnoli, data[done:])
+}
+
+// CopyChecksum is Checksum that also copies data to the start of dst, in the same pass.
+func CopyChecksum(crc uint32, dst, data []byte) uint32 {
+	crc, done := checksumFast(crc, dst[:len(data)], data)
+	copy(dst[done:], data[done:])
 	return crc32.Update(crc, castagnoli, data[done:])
 }

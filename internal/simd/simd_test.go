@@ -177,5 +177,9 @@ func TestChecksum(t *testing.T) {
 	for length := range 3000 {
 		before, part := r.Uint32(), data[r.IntN(len(data)-length):][:length]
 		agree(t, "Checksum", func() uint32 { return Checksum(before, part) })
+		copied := make([]byte, length+1)
+		if CopyChecksum(before, copied, part) != Checksum(before, part) || !bytes.Equal(copied, append(slices.Clip(part), 0)) {
+			t.Fatalf("CopyChecksum differs on %d bytes", length)
+		}
 	}
 }

@@ -27,14 +27,17 @@ var (
 	errSilent      = fmt.Errorf("%w: it has stopped answering", errUnreachable)
 )
 
-// Fetch passes each of the pieces to receive, in order, until one fails.
+// Fetch passes each of the pieces to receive, checked and in order, until one fails.
 func (c Client) Fetch(ctx context.Context, address string, pieces []PieceID, receive func(Encoded) error) error {
 	request := new(blockpb.FetchRequest)
 	for _, p := range pieces {
 		request.Pieces = append(request.Pieces, encodeID(p.Output, p.Index))
 	}
-	return call(ctx, c, address, blockpb.BlocksClient.Fetch, request, len(pieces), func(m *blockpb.Piece) error {
-		return receive(Encoded{Data: m.Data, CRC: m.Crc32C})
+	return call(ctx, c, address, blockpb.BlocksClient.Fetch, request, len(pieces), func(m *incoming) error {
+		if !m.sound {
+			return ErrChecksum
+		}
+		return receive(m.Encoded)
 	})
 }
 
@@ -62,8 +65,8 @@ func (c Client) Locate(ctx context.Context, address string, outputs []OutputID, 
 type method[Request, Reply any] func(blockpb.BlocksClient, context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Reply], error)
 
 // call sends a request, and passes on the n replies that it must get.
-func call[Request, Reply any](
-	ctx context.Context, c Client, address string, open method[Request, Reply], request *Request, n int, receive func(*Reply) error,
+func call[Request, Declared, Reply any](
+	ctx context.Context, c Client, address string, open method[Request, Declared], request *Request, n int, receive func(*Reply) error,
 ) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -77,8 +80,8 @@ func call[Request, Reply any](
 	stream, err := open(blockpb.NewBlocksClient(conn), ctx, request, grpc.CallContentSubtype(codec{}.Name()))
 
 	for i := 0; err == nil && i < n; i++ {
-		var reply *Reply
-		if reply, err = stream.Recv(); err == nil {
+		reply := new(Reply)
+		if err = stream.RecvMsg(reply); err == nil {
 			watchdog.Reset(patience)
 			err = receive(reply)
 		}

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
 
-	"github.com/zarrowdb/zarrow/exchange/internal/blockpb"
+	"github.com/zarrowdb/zarrow/internal/simd"
 )
 
 func init() { encoding.RegisterCodecV2(codec{encoding.GetCodecV2(proto.Name)}) }
@@ -22,6 +22,12 @@ type codec struct{ encoding.CodecV2 }
 type outgoing struct {
 	parts parts
 	crc   uint32
+}
+
+// incoming is a piece that has arrived. It is empty unless it is sound.
+type incoming struct {
+	Encoded
+	sound bool
 }
 
 func (codec) Name() string { return "pieces" }
@@ -38,19 +44,23 @@ func (c codec) Marshal(message any) (out mem.BufferSlice, err error) {
 }
 
 func (c codec) Unmarshal(in mem.BufferSlice, message any) error {
-	p, ok := message.(*blockpb.Piece)
+	p, ok := message.(*incoming)
 	if !ok {
 		return c.CodecV2.Unmarshal(in, message)
 	}
 	data := takeBuffer(in.Len())
-	in.CopyTo(data)
-	end := len(data) - crc32.Size
-	if end < 0 {
-		return ErrChecksum
+	at, crc := 0, uint32(0)
+	for _, frame := range in {
+		crc, at = simd.CopyChecksum(crc, data[at:], frame.ReadOnlyData()), at+frame.Len()
 	}
-	p.Data, p.Crc32C = data[:end], binary.LittleEndian.Uint32(data[end:])
+	if end := len(data) - crc32.Size; end >= 0 && crc == residue {
+		*p = incoming{Encoded{Data: data[:end], CRC: binary.LittleEndian.Uint32(data[end:])}, true}
+	}
 	return nil
 }
+
+// residue is the CRC of any bytes that are followed by their own.
+var residue = simd.Checksum(0, make([]byte, crc32.Size))
 
 // spare holds the buffers of pieces that have been used up. A new one would cost as much as receiving it, in clearing and page faults.
 var spare sync.Pool

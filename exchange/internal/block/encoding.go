@@ -54,21 +54,10 @@ func encodeParts(b *vector.Batch) (stream parts, err error) {
 	return stream, err
 }
 
-// Verify checks the checksum.
-func (e Encoded) Verify() error {
-	if simd.Checksum(0, e.Data) != e.CRC {
-		return ErrChecksum
-	}
-	return nil
-}
-
-// Decode verifies the piece and returns a view of it. Arrow's own reader would copy every buffer.
-func (e Encoded) Decode(columns []types.Type) (*vector.Batch, error) {
+// Decode returns a view of a piece that has been checked. Arrow's own reader would copy every buffer.
+func (e Encoded) Decode(columns []types.Type) *vector.Batch {
 	// Where fields are listed in the tables of Arrow's Message.fbs, and the size of a Buffer.
 	const messageHeader, recordLength, recordBuffers, bufferSize = 8, 4, 8, 16
-	if err := e.Verify(); err != nil {
-		return nil, err
-	}
 	_, afterSchema := cutMessage(e.Data)
 	message, body := cutMessage(afterSchema)
 	var record flatbuffers.Table
@@ -79,7 +68,7 @@ func (e Encoded) Decode(columns []types.Type) (*vector.Batch, error) {
 		at := record.Vector(list) + flatbuffers.UOffsetT(i*bufferSize)
 		buffers[i] = body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)]
 	}
-	return vector.FromBuffers(columns, int(record.GetInt64Slot(recordLength, 0)), buffers), nil
+	return vector.FromBuffers(columns, int(record.GetInt64Slot(recordLength, 0)), buffers)
 }
 
 // cutMessage takes one message's metadata from an IPC stream. Its body, if it has one, begins the rest.

@@ -3,10 +3,12 @@ package block
 import (
 	"bytes"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"google.golang.org/grpc/mem"
 
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -33,15 +35,50 @@ func TestAPieceComesBackAsItWas(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := encoded.Decode(columns)
+			got := encoded.Decode(columns)
 			for i := range rows {
-				if err != nil || got.Len != rows || !vector.SameRow(got, i, b, i) {
-					t.Fatalf("row %d of %d differs, %v", i, rows, err)
+				if got.Len != rows || !vector.SameRow(got, i, b, i) {
+					t.Fatalf("row %d of %d differs", i, rows)
 				}
 			}
 			if r, err := ipc.NewReader(bytes.NewReader(encoded.Data)); err != nil || !r.Next() || r.Record().NumRows() != int64(rows) {
 				t.Errorf("Arrow does not read %d rows: %v", rows, err)
 			}
+		}
+	}
+}
+
+func TestAPieceChangedOnItsWayIsNotSound(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	data := make([]byte, 50_000)
+	for i := range data {
+		data[i] = byte(r.Uint32())
+	}
+	sent, err := codec{}.Marshal(outgoing{parts{data}, parts{data}.checksum()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	receive := func(wire []byte) (got incoming) {
+		var frames mem.BufferSlice
+		for frame := range slices.Chunk(wire, 1+r.IntN(20_000)) {
+			frames = append(frames, mem.SliceBuffer(frame))
+		}
+		if err := (codec{}).Unmarshal(frames, &got); err != nil {
+			t.Fatal(err)
+		}
+		return got
+	}
+	for range 200 {
+		wire := sent.Materialize()
+		if got := receive(wire); !got.sound || !bytes.Equal(got.Data, data) {
+			t.Fatal("a whole piece does not arrive")
+		}
+		if cut := r.IntN(len(wire)); receive(wire[:cut]).sound {
+			t.Fatalf("a piece cut at %d passes", cut)
+		}
+		at := r.IntN(len(wire))
+		if wire[at] ^= 1 << r.IntN(8); receive(wire).sound {
+			t.Fatalf("a piece changed at %d passes", at)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -118,11 +119,10 @@ func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := encoded.Decode(columns)
-	if err != nil {
-		return nil, diskError(err)
+	if simd.Checksum(0, encoded.Data) != encoded.CRC {
+		return nil, diskError(ErrChecksum)
 	}
-	return b, nil
+	return encoded.Decode(columns), nil
 }
 
 func (o *Output) outgoing(i int) (outgoing, error) {

@@ -176,12 +176,10 @@ func (r *run) perform(ctx context.Context, req *request) {
 	err := r.Transport.Fetch(ctx, req.address, ids, func(encoded block.Encoded) (err error) {
 		defer sqlerr.Recover(&err)
 		p := req.pieces[done]
-		p.encoded = encoded
-		if p.Remote, err = encoded.Decode(p.columns); err == nil {
-			done++
-			r.arrivals <- arrival{piece: p, last: done == len(ids)}
-		}
-		return err
+		p.encoded, p.Remote = encoded, encoded.Decode(p.columns)
+		done++
+		r.arrivals <- arrival{piece: p, last: done == len(ids)}
+		return nil
 	})
 	if done < len(ids) {
 		r.arrivals <- arrival{err: block.Lost(ids[done].Output, req.address, err)}

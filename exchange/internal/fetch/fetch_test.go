@@ -27,8 +27,8 @@ var columns = []types.Type{types.Of(types.Int8)}
 type network struct {
 	stores map[string]*block.Store
 	blocks []block.Block
-	// tamper, if set, may change each piece on its way.
-	tamper func(block.PieceID, *block.Encoded)
+	// damaged, if set, tells which pieces fail their checksum.
+	damaged func(block.PieceID) bool
 
 	mu             sync.Mutex
 	asked          []string
@@ -80,8 +80,8 @@ func (n *network) Fetch(ctx context.Context, address string, pieces []block.Piec
 		}
 		b, _ := n.stores[address].Load(id, columns)
 		encoded, _ := block.Encode(b)
-		if n.tamper != nil {
-			n.tamper(id, &encoded)
+		if n.damaged != nil && n.damaged(id) {
+			return block.ErrChecksum
 		}
 		if err := receive(encoded); err != nil {
 			return err
@@ -164,11 +164,7 @@ func TestRequestsGoInRandomOrder(t *testing.T) {
 func TestADamagedPieceNamesItsOutputAndNothingComesTwice(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNetwork(t, 2, 4)
-		n.tamper = func(id block.PieceID, e *block.Encoded) {
-			if id.Output.Task == 2 && id.Index == 2 {
-				e.Data[len(e.Data)-20] ^= 1
-			}
-		}
+		n.damaged = func(id block.PieceID) bool { return id.Output.Task == 2 && id.Index == 2 }
 		got, _, err := n.fetch(t.Context(), 1<<20, 0)
 		lost, _ := errors.AsType[*block.FetchError](err)
 		if !errors.Is(err, block.ErrChecksum) || lost.Output.Task != 2 || lost.Address != "there2" {

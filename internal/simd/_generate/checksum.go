@@ -6,32 +6,54 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-func fold() {
-	const lane, step, ahead, xorOfThree = 64, 256, 2048, 0x96
-	TEXT("foldAVX512", NOSPLIT, "func(rest *[256]byte, data []byte, factors *[2]uint64)")
-	Doc("foldAVX512 replaces rest by as many bytes that have the CRC of rest and then data, whose length is a positive multiple of 256.")
-	Pragma("noescape")
+func fold(copies bool) {
+	const lane, step, line, ahead = 32, 256, 64, 2048
+	var dst GPVirtual
+	if copies {
+		TEXT("foldAndCopy", NOSPLIT, "func(rest *[256]byte, data []byte, factors *[2]uint64, dst *byte)")
+		Doc("foldAndCopy is fold, and copies data to dst.")
+		Pragma("noescape")
+		dst = number("dst")
+	} else {
+		TEXT("fold", NOSPLIT, "func(rest *[256]byte, data []byte, factors *[2]uint64)")
+		Doc("fold replaces rest by as many bytes that have the CRC of rest and then data, whose length is a positive multiple of 256.")
+		Pragma("noescape")
+	}
 	rest := number("rest")
 	data, end := slice("data")
-	factors, sums := ZMM(), []VecVirtual{ZMM(), ZMM(), ZMM(), ZMM()}
-	VBROADCASTI32X4(at(number("factors"), 0), factors)
+	factors, sums := YMM(), make([]VecVirtual, step/lane)
+	VBROADCASTI128(at(number("factors"), 0), factors)
 	ADDQ(data, end)
-	for i, sum := range sums {
-		VMOVDQU64(at(rest, i*lane), sum)
+	for i := range sums {
+		sums[i] = YMM()
+		VMOVDQU(at(rest, i*lane), sums[i])
 	}
 	Label("loop")
 	for i, sum := range sums {
-		high := ZMM()
-		PREFETCHT0(at(data, ahead+i*lane))
+		high, next := YMM(), YMM()
+		if i*lane%line == 0 {
+			PREFETCHT0(at(data, ahead+i*lane))
+			if copies {
+				PREFETCHT0(at(dst, ahead+i*lane))
+			}
+		}
+		VMOVDQU(at(data, i*lane), next)
+		if copies {
+			VMOVDQU(next, at(dst, i*lane))
+		}
 		VPCLMULQDQ(U8(0x11), factors, sum, high)
 		VPCLMULQDQ(U8(0x00), factors, sum, sum)
-		VPTERNLOGQ(U8(xorOfThree), at(data, i*lane), high, sum)
+		VPXOR(next, high, high)
+		VPXOR(high, sum, sum)
+	}
+	if copies {
+		ADDQ(U32(step), dst)
 	}
 	ADDQ(U32(step), data)
 	CMPQ(data, end)
 	JB(LabelRef("loop"))
 	for i, sum := range sums {
-		VMOVDQU64(sum, at(rest, i*lane))
+		VMOVDQU(sum, at(rest, i*lane))
 	}
 	VZEROUPPER()
 	RET()

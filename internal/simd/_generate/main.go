@@ -17,7 +17,8 @@ func main() {
 		selectMembers(width)
 	}
 	findPair()
-	fold()
+	fold(false)
+	fold(true)
 	Generate()
 }
 
