@@ -34,7 +34,7 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 	if grown := open.Footprint() - before; grown > 0 && !o.held.TryGrow(grown) {
 		return o.closeAll()
 	}
-	if open.Size() < o.pieceBytes/2 && open.Len < maxPieceRows {
+	if open.Size() < o.pieceBytes*3/4 && open.Len < maxPieceRows { // short of the limit, since a piece past it is copied
 		return nil
 	}
 	o.open[partition] = open.Like()

@@ -1,7 +1,6 @@
 package simd
 
 import (
-	"encoding/binary"
 	"hash/crc32"
 
 	"golang.org/x/sys/cpu"
@@ -26,14 +25,8 @@ func checksumFast(crc uint32, dst, data []byte) (_ uint32, done int) {
 	if !enabled || !cpu.X86.HasVPCLMULQDQ || len(data) < 4*foldStep {
 		return crc, 0
 	}
-	done = len(data) &^ (foldStep - 1)
-	rest := [foldStep]byte(data)
-	binary.LittleEndian.PutUint32(rest[:], binary.LittleEndian.Uint32(data)^^crc) // which is what it means to go on from a CRC
-	if dst == nil {
-		fold(&rest, data[foldStep:done], &foldFactors)
-	} else {
-		copy(dst, data[:foldStep])
-		foldAndCopy(&rest, data[foldStep:done], &foldFactors, &dst[foldStep:done][0])
+	if done = len(data) &^ (foldStep - 1); dst == nil {
+		return ^uint32(fold(uint64(^crc), &data[0], done, &foldFactors)), done
 	}
-	return crc32.Update(^uint32(0), castagnoli, rest[:]), done
+	return ^uint32(foldAndCopy(uint64(^crc), &data[0], done, &foldFactors, &dst[:done][0])), done
 }

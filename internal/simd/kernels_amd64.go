@@ -47,12 +47,12 @@ func selectMembers64AVX2(out []int32, values []int64, set []uint64, base int64, 
 //go:noescape
 func findPairAVX2(s []byte, first uint64, last uint64, distance int) int
 
-// fold replaces rest by as many bytes that have the CRC of rest and then data, whose length is a positive multiple of 256.
+// fold carries a CRC32C, without its inversions, over n bytes. n is a multiple of 256, and at least 512.
 //
 //go:noescape
-func fold(rest *[256]byte, data []byte, factors *[2]uint64)
+func fold(crc uint64, src *byte, n int, factors *[2]uint64) uint64
 
-// foldAndCopy is fold, and copies data to dst.
+// foldAndCopy is fold, and copies the bytes to dst.
 //
 //go:noescape
-func foldAndCopy(rest *[256]byte, data []byte, factors *[2]uint64, dst *byte)
+func foldAndCopy(crc uint64, src *byte, n int, factors *[2]uint64, dst *byte) uint64

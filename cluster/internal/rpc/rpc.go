@@ -35,9 +35,10 @@ const versionKey = "zarrow-protocol"
 const (
 	// Plans, map statuses and single rows can all be far larger than gRPC's default of 4MB.
 	maxMessage = math.MaxInt32
-	// window is large so that the cap on bytes in flight, not HTTP/2, limits a fetch.
-	window     = 16 << 20
-	bufferSize = 256 << 10
+	// window holds two pieces. With more, frames would leave the processor's cache before their reader came to them.
+	window = 2 << 20
+	// A connection may keep its buffer for reading, but borrows the one for writing.
+	readBuffer, writeBuffer = 256 << 10, 512 << 10
 )
 
 // Network is one process's way to the others. It is safe for concurrent use.
@@ -105,7 +106,7 @@ func (n *Network) Listen(address string) (*Server, error) {
 	bound, _ := listener.Addr().(*net.TCPAddr)
 	server := grpc.NewServer(
 		grpc.Creds(n.credentials()), grpc.StreamInterceptor(requireVersion), grpc.WaitForHandlers(true),
-		grpc.MaxRecvMsgSize(maxMessage), grpc.WriteBufferSize(bufferSize), grpc.ConnectionTimeout(Silence),
+		grpc.MaxRecvMsgSize(maxMessage), grpc.WriteBufferSize(writeBuffer), grpc.ConnectionTimeout(Silence),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: Silence, Timeout: Silence}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: Silence}),
 	)
@@ -155,7 +156,7 @@ func (n *Network) Dial(address string) (grpc.ClientConnInterface, error) {
 	const connectTimeout, pingAfter = 2 * time.Second, 10 * time.Second
 	conn, err := grpc.NewClient("passthrough:///"+address,
 		grpc.WithTransportCredentials(n.credentials()), grpc.WithStreamInterceptor(stateVersion), grpc.WithNoProxy(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)), grpc.WithReadBufferSize(bufferSize), experimental.WithBufferPool(new(frames)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)), grpc.WithReadBufferSize(readBuffer), experimental.WithBufferPool(new(frames)),
 		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(4*window),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: connectTimeout}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: Silence}),
