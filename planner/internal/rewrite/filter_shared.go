@@ -14,6 +14,9 @@ func filterShared(q *logical.Query) {
 	noteDemands(q.Root, nil, demands)
 	all, _ := q.Shared()
 	for _, s := range slices.Backward(all) {
+		if demands[s] == nil { // its readers were in branches that a condition has just removed
+			continue
+		}
 		var conds conditions
 		for _, id := range slices.Sorted(maps.Keys(demands[s][0])) {
 			var branches conditions

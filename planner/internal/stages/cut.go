@@ -164,13 +164,14 @@ func isRepeatable(n plan.Node) bool {
 		exprs = n.Sets
 	case *plan.Sort:
 		return n.Keep == 0 // ties at the cut may fall either way
-
 	case *plan.Filter:
 		exprs = n.Conds
 	case *plan.Project:
 		exprs = plan.Exprs(n.Defs)
 	case *plan.Join:
-		exprs = n.Conds
+		if exprs = n.AllConds(); n.Test != nil {
+			exprs = append(exprs, n.Test)
+		}
 	case *plan.Aggregate:
 		exprs = plan.Exprs(n.Keys)
 		for _, call := range n.Calls {
