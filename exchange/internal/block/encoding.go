@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -66,7 +67,7 @@ func (e Encoded) Decode(columns []types.Type) *vector.Batch {
 	buffers := make([][]byte, record.VectorLen(list))
 	for i := range buffers {
 		at := record.Vector(list) + flatbuffers.UOffsetT(i*bufferSize)
-		buffers[i] = body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)]
+		buffers[i] = slices.Clip(body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)]) // or its footprint would include those after it
 	}
 	return vector.FromBuffers(columns, int(record.GetInt64Slot(recordLength, 0)), buffers)
 }

@@ -41,6 +41,9 @@ func TestAPieceComesBackAsItWas(t *testing.T) {
 					t.Fatalf("row %d of %d differs", i, rows)
 				}
 			}
+			if got.Footprint() > int64(2*len(encoded.Data)) {
+				t.Errorf("%d bytes count as %d", len(encoded.Data), got.Footprint())
+			}
 			if r, err := ipc.NewReader(bytes.NewReader(encoded.Data)); err != nil || !r.Next() || r.Record().NumRows() != int64(rows) {
 				t.Errorf("Arrow does not read %d rows: %v", rows, err)
 			}
