@@ -17,6 +17,8 @@ import (
 const (
 	maxPartialGroups = 64<<10 - vector.BatchSize
 	minReduction     = 1.3
+	// maxPartialBytes keeps states that grow with their rows small enough to be shuffled.
+	maxPartialBytes = 16 << 20
 )
 
 // aggregator takes batches of keys followed by the calls' arguments.
@@ -137,11 +139,17 @@ func (a *aggregator) add(b *vector.Batch) error {
 		return a.emitGroups(keys, a.emit)
 	case !a.Partial:
 		return a.makeRoom(groups.Count)
-	case groups.Count < maxPartialGroups && a.reservation.Fits(a.footprint()), a.grouper == nil:
+	case a.hasRoom(groups.Count):
 		return nil
 	}
-	a.passThrough = float64(a.rows) < minReduction*float64(groups.Count)
+	a.passThrough = a.grouper != nil && float64(a.rows) < minReduction*float64(groups.Count)
 	return a.flush(a.emit)
+}
+
+// hasRoom reports whether a partial aggregate may go on without emitting its groups.
+func (a *aggregator) hasRoom(groups int) bool {
+	bytes := a.footprint()
+	return groups < maxPartialGroups && (bytes < maxPartialBytes || groups > vector.BatchSize) && (a.grouper == nil || a.reservation.Fits(bytes))
 }
 
 func (a *aggregator) assign(keys *vector.Batch) function.Groups {

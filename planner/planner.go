@@ -9,6 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/bind"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/joinorder"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
 	"github.com/zarrowdb/zarrow/planner/internal/rewrite"
 	"github.com/zarrowdb/zarrow/planner/internal/stages"
 )
@@ -40,8 +41,33 @@ func Describe(s Statement, session Session, declared []types.Type) (fields []pla
 func Plan(s Statement, session Session, params []*plan.Expr, options Options) (planned *plan.Query, err error) {
 	defer sqlerr.Recover(&err)
 	q := bind.Bind(s, session, params)
+	estimator := optimise(q)
+	if options.MaxCollected > 0 && mostCollected(q, estimator) > float64(options.MaxCollected) {
+		q = bind.BindRanking(s, session, params)
+		estimator = optimise(q)
+	}
+	return stages.Cut(q, estimator, options), nil
+}
+
+func optimise(q *logical.Query) *estimate.Estimator {
 	rewrite.Apply(q)
 	estimator := estimate.New(q.Columns)
 	q.Rewrite(func(root plan.Node) plan.Node { return joinorder.Reorder(root, estimator) })
-	return stages.Cut(q, estimator, options), nil
+	return estimator
+}
+
+// mostCollected guesses the most rows that any percentile or mode reads. They could all be in one group.
+func mostCollected(q *logical.Query, estimator *estimate.Estimator) (rows float64) {
+	if q.Collected.IsEmpty() {
+		return 0
+	}
+	shared, _ := q.Shared()
+	for _, tree := range append(shared, &logical.Shared{Root: q.Root}) {
+		plan.Walk(tree.Root, func(n plan.Node) {
+			if a, ok := n.(*plan.Aggregate); ok && a.Output().Meets(q.Collected) {
+				rows = max(rows, estimator.Of(a.Input).Rows)
+			}
+		})
+	}
+	return rows
 }

@@ -21,6 +21,9 @@ func TestEveryOperatorSpills(t *testing.T) {
 		"select k, count(*), min(s), sum(i) from T group by 1",
 		"select k, count(distinct s), count(distinct i), avg(i) from T group by 1",
 		"select k, string_agg(s, ',' order by i) from T group by 1",
+		"select k, length(string_agg(s, case when i % 3 = 0 then null else ', ' end)), length(json_agg(s)::text) from T group by 1",
+		"select k, mode() within group (order by s desc), percentile_cont(0.37) within group (order by i), percentile_cont(0.9) within group (order by i) from T group by 1",
+		"select percentile_disc(array[1, null, 0.5, 0, 0.50001]) within group (order by nullif(s, 'text 7') desc) filter (where k > 0), mode() within group (order by nullif(k, 0)) from T",
 		"select i from T order by s, i limit 90000",
 		"select i, (select max(i) from T b where b.k = a.k) from T a",
 		"select i, exists (select from T b where b.k = a.i - 1 and b.i <> a.i + 1), i in (select nullif(k, 9) from T b) from T a",
@@ -45,6 +48,13 @@ func TestEveryOperatorSpills(t *testing.T) {
 		expect(t, short, "select sum(spilled_bytes) > 0"+lastQuery, "t")
 	}
 	awaitIdle(t, scratch, p)
+}
+
+func TestAGroupLargerThanMemoryHasPercentilesButNoString(t *testing.T) {
+	conn := connect(t, serve(t, "--memory", "1MB").DSN())
+	const rows = " from (select repeat('x', 1000) || 100000 + i as s from generate_series(1, 100000) i) t" // 100MB
+	expect(t, conn, "select right(percentile_disc(0.25) within group (order by s), 7), right(mode() within group (order by s), 7)"+rows, "x125000 | x100001")
+	expectError(t, conn, "select length(string_agg(s, ''))"+rows, "53200", "an aggregation needs")
 }
 
 func TestTheScratchLimitFailsOnlyItsQuery(t *testing.T) {

@@ -25,9 +25,11 @@ type Recipe struct {
 	Finish string
 	// OfSums, in place of Pack and Inner, gives Finish the count, the sum and the sum of squares.
 	OfSums bool
-	// Faster, if set, serves where it can: one OfSums for values that are neither DISTINCT nor volatile, and an ordered-set aggregate's for an ascending order.
+	// Faster, if set, serves where it can: an ordered-set aggregate's for an ascending order, one OfSums for values that are
+	// neither DISTINCT nor volatile, and any other for values that are neither DISTINCT nor ordered.
 	Faster *Recipe
-	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by, and the others go to Finish.
+	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by. Finish gets the state, then among how many
+	// values those in it were picked or NULL if it has them all, and then the other arguments.
 	WithinGroup bool
 }
 

@@ -24,8 +24,18 @@ func init() {
 		func(state, other []byte) []byte { return append(state, other...) })
 	define(InOrder, of(bytea), Any, Total, bindInOrder)
 	defineRecipe("array_agg", of(Element), Array, Recipe{Inner: Collect})
+	const concatenate = "concatenate"
+	defineStates(concatenate, bytea, concatenateRow, func(state, other []byte) []byte {
+		delimiter, _, joined := types.CutBytes(vector.String(other))
+		return append(append(state, delimiter...), joined...)
+	})
 	for _, k := range of(text, bytea) {
-		defineRecipe("string_agg", of(k, k), k, Recipe{Pack: "with delimiter", Inner: Collect, Finish: "join " + k.Short()})
+		defineRecipe("string_agg", of(k, k), k, Recipe{Pack: "with delimiter", Inner: Collect, Finish: "join " + k.Short(),
+			Faster: &Recipe{Pack: "with delimiter", Inner: concatenate, Finish: "concatenated " + k.Short()}})
+		define("concatenated "+k.Short(), of(bytea), k, 0, strict(func(r *row) (types.Value, error) {
+			_, _, joined := types.CutBytes(r.str(0))
+			return textOf(joined)
+		}))
 		define("with delimiter", of(k, k), bytea, Total|SeesNulls, bindDelimited)
 		define("join "+k.Short(), of(bytea.Array()), k, 0, strict(joinDelimited))
 	}
@@ -110,6 +120,16 @@ func bindDelimited(bound []Arg, result types.Type) Kernel {
 	}
 }
 
+// concatenateRow keeps a state that is the result so far, after its first delimiter as an element.
+func concatenateRow(state []byte, arg *vector.Vector, i int) []byte {
+	value, _, rest := types.CutBytes(vector.String(arg.Bytes(i)))
+	delimiter, _, _ := types.CutBytes(rest)
+	if len(state) == 0 {
+		return append(types.AppendString(state, delimiter), value...)
+	}
+	return append(append(state, delimiter...), value...)
+}
+
 func joinDelimited(r *row) (types.Value, error) {
 	out, none := make([]byte, 0, len(r.str(0))), true
 	for items := r.str(0); items != ""; {
@@ -131,10 +151,14 @@ const itemBreak = "\n "
 
 func enclosing(open, end string) binder {
 	return strict(func(r *row) (types.Value, error) {
-		var items []string
-		for _, v := range r.elements(0) {
-			items = append(items, v.Str)
+		out, first := append(make([]byte, 0, 2*len(r.str(0))), open...), true
+		for item := range types.Elements(r.typ(0).Element(), r.values[0]) {
+			if first {
+				out, first = append(out, strings.TrimPrefix(item.Str, itemBreak)...), false
+			} else {
+				out = append(append(out, ", "...), item.Str...)
+			}
 		}
-		return r.jsonResult(open + strings.TrimPrefix(strings.Join(items, ", "), itemBreak) + end)
+		return r.jsonResult(vector.String(append(out, end...)))
 	})
 }

@@ -55,10 +55,10 @@ type stateStep func(state []byte, arg *vector.Vector, i int) []byte
 
 // byteStates is an accumulator whose states, and results, are bytes.
 type byteStates struct {
-	step    stateStep
-	states  [][]byte
-	bytes   int
-	results vector.Vector
+	step           stateStep
+	states         [][]byte
+	bytes, longest int
+	results        vector.Vector
 }
 
 // defineStates defines an aggregate with such states, and the one that merges them.
@@ -84,7 +84,7 @@ func (s *byteStates) Add(arg *vector.Vector, groups Groups) error {
 	for i, g := range groups.Of {
 		if before := cap(s.states[g]); !arg.IsNull(i) {
 			s.states[g] = s.step(s.states[g], arg, i)
-			s.bytes += cap(s.states[g]) - before
+			s.bytes, s.longest = s.bytes+cap(s.states[g])-before, max(s.longest, len(s.states[g]))
 		}
 	}
 	return nil
@@ -93,17 +93,23 @@ func (s *byteStates) Add(arg *vector.Vector, groups Groups) error {
 func (s *byteStates) Result(out *vector.Vector, n int) error {
 	s.reach(n)
 	s.results.Reset(types.Of(bytea))
+	s.results.Reserve(n, s.bytes)
 	for g, state := range s.states {
 		if s.results.AppendBytes(state); state == nil {
 			s.results.SetNull(g)
 		}
 	}
 	out.Slice(&s.results, 0, n)
+	if s.results.Footprint() > 1<<20 { // out holds it for as long as it is needed
+		s.results = vector.Vector{}
+	}
 	clear(s.states)
-	s.states, s.bytes = s.states[:0], 0
+	s.states, s.bytes, s.longest = s.states[:0], 0, 0
 	return nil
 }
 
+// Footprint includes the copies that it takes to finish a long state, which no operator after this one would count.
 func (s *byteStates) Footprint() int64 {
-	return int64(s.bytes+24*cap(s.states)) + s.results.Footprint()
+	const copies, negligible = 3, 64 << 20
+	return int64(s.bytes+24*cap(s.states)+copies*max(s.longest-negligible, 0)) + s.results.Footprint()
 }

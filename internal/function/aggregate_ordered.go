@@ -10,18 +10,20 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
+// DecidesPercentile(rank, count, shares) reports whether the value at a rank, from 1, is one that the percentiles of so many values need.
+const DecidesPercentile = "decides a percentile"
+
 func init() {
-	orderedSet := func(name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted []types.Value) (types.Value, error)) {
+	orderedSet := func(name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted ranked) (types.Value, error)) {
 		defineRecipe(name, params, returns, Recipe{Inner: Collect, Finish: "finish " + name, WithinGroup: true})
 		last := len(params) - 1
-		define("finish "+name, append(of(params[last].Array()), params[:last]...), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
-			sorted := slices.DeleteFunc(r.elements(0), func(v types.Value) bool { return v.Null })
-			if r.has(1) && r.values[1].Null {
+		define("finish "+name, append(of(params[last].Array(), bigint), params[:last]...), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
+			if r.has(2) && r.values[2].Null {
 				return types.Null, nil
-			} else if len(sorted) > 0 {
+			} else if sorted := rankedOf(r); len(sorted.values) > 0 {
 				return finish(r, sorted)
 			}
-			_, err := finish(r, []types.Value{{}}) // which checks the arguments
+			_, err := finish(r, ranked{values: []types.Value{{}}, count: 1}) // which checks the arguments
 			return types.Null, err
 		}))
 	}
@@ -29,25 +31,80 @@ func init() {
 	for _, k := range of(Element, f8, interval) {
 		name, pick := "percentile_cont", interpolate
 		if k == Element {
-			name, pick = "percentile_disc", func(_ types.Kind, sorted []types.Value, share float64) (types.Value, error) { //nolint:unparam // it stands in for one that can fail
-				return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)], nil
+			name, pick = "percentile_disc", func(_ types.Kind, sorted ranked, share float64) (types.Value, error) { //nolint:unparam // it stands in for one that can fail
+				return sorted.at(max(int(math.Ceil(share*float64(sorted.count)))-1, 0)), nil
 			}
 		}
-		percentile := func(sorted []types.Value, share types.Value) (types.Value, error) {
+		percentile := func(sorted ranked, share types.Value) (types.Value, error) {
 			if err := checkShare(share.Float()); err != nil {
 				return types.Null, err
 			}
 			return pick(k, sorted, share.Float())
 		}
-		orderedSet(name, of(f8, k), k, func(r *row, sorted []types.Value) (types.Value, error) { return percentile(sorted, r.values[1]) })
-		orderedSet(name, of(f8.Array(), k), k.Array(), func(r *row, sorted []types.Value) (types.Value, error) {
-			return types.MapArray(types.Of(f8), r.result.Element(), r.values[1], func(share types.Value) (types.Value, error) { return percentile(sorted, share) })
+		orderedSet(name, of(f8, k), k, func(r *row, sorted ranked) (types.Value, error) { return percentile(sorted, r.values[2]) })
+		orderedSet(name, of(f8.Array(), k), k.Array(), func(r *row, sorted ranked) (types.Value, error) {
+			return types.MapArray(types.Of(f8), r.result.Element(), r.values[2], func(share types.Value) (types.Value, error) { return percentile(sorted, share) })
 		})
+	}
+	for _, shares := range of(f8, f8.Array()) {
+		define(DecidesPercentile, of(bigint, bigint, shares), types.Bool, Total, bindDeciding)
 	}
 	definePercentileOfFloats()
 }
 
-func mode(r *row, sorted []types.Value) (types.Value, error) {
+// ranked is count values in order, none of them NULL. If places is set, it has only the values at those.
+type ranked struct {
+	values []types.Value
+	count  int
+	places []int
+}
+
+// rankedOf takes an array, among how many values it is unless it has them all, and any shares.
+func rankedOf(r *row) ranked {
+	values := slices.DeleteFunc(r.elements(0), func(v types.Value) bool { return v.Null })
+	if r.values[1].Null || !r.has(2) {
+		return ranked{values: values, count: len(values)}
+	}
+	return ranked{values, int(r.int(1)), decidingPlaces(r)}
+}
+
+func (s ranked) at(place int) types.Value {
+	if s.places != nil {
+		place, _ = slices.BinarySearch(s.places, place)
+	}
+	return s.values[place]
+}
+
+// decidingPlaces lists the places on either side of each share. It reads the count from argument 1 and the shares from argument 2.
+func decidingPlaces(r *row) (places []int) {
+	shares := r.values[2:]
+	if r.typ(2).Kind.IsArray() {
+		shares = r.elements(2)
+	}
+	for _, share := range shares {
+		if !share.Null && checkShare(share.Float()) == nil {
+			below := int(share.Float() * float64(r.int(1)-1))
+			places = append(places, below, below+1)
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// bindDeciding counts on the shares being constant.
+func bindDeciding(bound []Arg, result types.Type) Kernel {
+	count, places := int64(-1), []int(nil)
+	return strict(func(r *row) (types.Value, error) {
+		if r.int(1) != count {
+			count, places = r.int(1), decidingPlaces(r)
+		}
+		_, found := slices.BinarySearch(places, int(r.int(0))-1)
+		return boolOf(found)
+	})(bound, result)
+}
+
+func mode(r *row, all ranked) (types.Value, error) {
+	sorted := all.values
 	best, most := sorted[0], 0
 	for start, end := 0, 0; start < len(sorted); start = end {
 		for end < len(sorted) && types.Compare(r.result, sorted[start], sorted[end]) == 0 {
@@ -60,13 +117,13 @@ func mode(r *row, sorted []types.Value) (types.Value, error) {
 	return best, nil
 }
 
-func interpolate(k types.Kind, sorted []types.Value, share float64) (types.Value, error) {
-	place, beyond := math.Modf(share * float64(len(sorted)-1))
-	low := sorted[int(place)]
+func interpolate(k types.Kind, sorted ranked, share float64) (types.Value, error) {
+	place, beyond := math.Modf(share * float64(sorted.count-1))
+	low := sorted.at(int(place))
 	if beyond == 0 {
 		return low, nil
 	}
-	high := sorted[int(place)+1]
+	high := sorted.at(int(place) + 1)
 	if k == f8 {
 		return floatOf(low.Float() + beyond*(high.Float()-low.Float()))
 	}
@@ -90,13 +147,13 @@ func definePercentileOfFloats() {
 	defineStates(collect, f8, func(state []byte, arg *vector.Vector, i int) []byte {
 		return littleEndian.AppendUint64(state, vector.Values[uint64](arg)[i])
 	}, func(state, other []byte) []byte { return append(state, other...) })
-	define(finish, of(bytea, f8), f8, SeesNulls, lenient(func(r *row) (types.Value, error) {
-		if err := checkShare(r.float(1)); err != nil || r.values[0].Null || r.values[1].Null {
+	define(finish, of(bytea, bigint, f8), f8, SeesNulls, lenient(func(r *row) (types.Value, error) {
+		if err := checkShare(r.float(2)); err != nil || r.values[0].Null || r.values[2].Null {
 			return types.Null, err
 		}
 		values := make([]float64, len(r.str(0))/8)
 		copy(vector.Raw(values), r.str(0))
-		place, beyond := math.Modf(r.float(1) * float64(len(values)-1))
+		place, beyond := math.Modf(r.float(2) * float64(len(values)-1))
 		low := selectNth(values, int(place))
 		if beyond == 0 {
 			return floatOf(low)

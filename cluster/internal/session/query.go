@@ -18,6 +18,8 @@ func (s *Session) plan(ctx context.Context, statement planner.Statement, params 
 	capacity := s.engine.Driver.Capacity()
 	options.Workers, options.Slots = capacity.Workers, capacity.Slots
 	options.BroadcastThreshold = min(options.BroadcastThreshold, capacity.LeastMemory/broadcastShare+1)
+	const bytesPerCollected = 100 // with the copies that finishing takes
+	options.MaxCollected = capacity.LeastMemory / bytesPerCollected
 	if s.runOptions().Reuse {
 		const keptShare, mostKept = 16, 256 << 20
 		options.KeepBytes = min(capacity.Memory/keptShare, mostKept)

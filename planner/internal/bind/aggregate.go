@@ -37,6 +37,8 @@ type aggregation struct {
 	filter                *plan.Expr
 	order                 []sortKey
 	distinct, withinGroup bool
+	// grouping is nil in a window.
+	grouping *grouping
 }
 
 // adder puts a call that has an accumulator into a grouping or a window, and returns its column.
@@ -84,7 +86,7 @@ func (c *clause) aggregateCall(call *ast.Call) *plan.Expr {
 	if uses := plan.Uses(a.args...); !uses.IsEmpty() && !uses.Meets(g.own) && len(g.input.subqueries) == subqueries && a.order == nil {
 		refuse(call.Pos(), "an aggregate of only an outer query's columns")
 	}
-	if a.order == nil && !a.distinct {
+	if a.grouping = g; a.order == nil && !a.distinct {
 		a.order = g.order
 	}
 	if function.IsWindow(a.name) {
@@ -128,35 +130,40 @@ func (a aggregation) of(name string, args ...*plan.Expr) aggregation {
 func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args []*plan.Expr) *plan.Expr {
 	value, direct := args[len(args)-1], args[:len(args)-1]
 	switch {
-	case r.Faster == nil:
-	case r.Faster.OfSums && !a.distinct && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
+	case r.WithinGroup:
+		return b.orderedSet(add, a, r, value, direct)
+	case r.Faster == nil || a.distinct:
+	case r.Faster.OfSums && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
 		wide := b.coerce(value, types.Of(types.Int8), a.pos)
 		squares := b.aggregateOf(add, a.of(function.Sum, b.operator("*", a.pos, wide, wide)))
 		return b.operator(r.Faster.Finish, a.pos, b.aggregateOf(add, a.of(function.Count, value)), b.aggregateOf(add, a.of(function.Sum, value)), squares)
-	case r.WithinGroup && !a.order[0].desc:
+	case !r.Faster.OfSums && a.order == nil:
 		r = r.Faster
 	}
 	if r.Pack != "" {
 		value, direct = b.operator(r.Pack, a.pos, args...), nil
 	}
-	var state *plan.Expr
-	if r.Inner == function.Collect {
-		item := []*plan.Expr{value}
-		if a.distinct {
-			a.order = append(a.order, sortKey{expr: args[0]})
-		}
-		for _, key := range a.order {
-			item = append(item, key.expr, boolean(key.desc), boolean(key.nullsFirst))
-		}
-		items := b.aggregateOf(add, a.of(r.Inner, b.operator(function.Item, a.pos, item...)))
-		state = &plan.Expr{Op: plan.OpCall, Type: value.Type.Array(), Func: function.InOrder, Args: []*plan.Expr{items}}
-	} else {
-		state = b.aggregateOf(add, a.of(r.Inner, value))
+	if a.distinct && r.Inner == function.Collect {
+		a.order = append(a.order, sortKey{expr: args[0]})
 	}
+	state := b.state(add, a, r.Inner, value)
 	if r.Finish == "" {
 		return state
 	}
 	return b.operator(r.Finish, a.pos, append([]*plan.Expr{state}, direct...)...)
+}
+
+// state aggregates value by a recipe's inner step.
+func (b *binder) state(add adder, a aggregation, inner string, value *plan.Expr) *plan.Expr {
+	if inner != function.Collect {
+		return b.aggregateOf(add, a.of(inner, value))
+	}
+	item := []*plan.Expr{value}
+	for _, key := range a.order {
+		item = append(item, key.expr, boolean(key.desc), boolean(key.nullsFirst))
+	}
+	items := b.aggregateOf(add, a.of(inner, b.operator(function.Item, a.pos, item...)))
+	return &plan.Expr{Op: plan.OpCall, Type: value.Type.Array(), Func: function.InOrder, Args: []*plan.Expr{items}}
 }
 
 // hypothetical gives the rank that a row of the arguments would have, by counting the rows that come before it.

@@ -67,6 +67,9 @@ type binder struct {
 	volatile, hosted bool
 	// offered holds the columns of the subqueries in FROM, CTEs and views.
 	offered plan.ColSet
+	// collected holds the states of ordered-set aggregates, and ranking has those narrowed.
+	collected plan.ColSet
+	ranking   bool
 
 	// params holds the parameters' values. While describing, they are NULLs of the types known so far.
 	params     []*plan.Expr
@@ -93,6 +96,13 @@ func Bind(s Statement, session Session, params []*plan.Expr) *logical.Query {
 	return newBinder(session, params).bind(s)
 }
 
+// BindRanking is Bind for a query with more rows than its percentiles and modes could collect.
+func BindRanking(s Statement, session Session, params []*plan.Expr) *logical.Query {
+	b := newBinder(session, params)
+	b.ranking = true
+	return b.bind(s)
+}
+
 // Describe binds a query without values, and infers the types of the parameters not declared.
 func Describe(s Statement, session Session, declared []types.Type) (*logical.Query, []types.Type) {
 	b := newBinder(session, logical.Map(declared, null))
@@ -116,7 +126,7 @@ func (b *binder) bind(s Statement) *logical.Query {
 		q.Output = append(q.Output, shown.Column(c.name, e))
 		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
 	}
-	q.Root, q.Hosted = logical.Project(r.node, shown.Defs), b.hosted
+	q.Root, q.Hosted, q.Collected = logical.Project(r.node, shown.Defs), b.hosted, b.collected
 	q.Offer(b.offered)
 	return q
 }

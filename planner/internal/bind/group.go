@@ -23,6 +23,8 @@ type grouping struct {
 	// groupings lists the keys of each grouping set, and masks the calls of GROUPING.
 	groupings []plan.ColSet
 	masks     []mask
+	// ranks holds the windows that narrow its ordered-set aggregates.
+	ranks windowing
 }
 
 func (s *selection) groupBy() {
@@ -93,7 +95,8 @@ func (s *selection) aggregate() {
 			fail(0, sqlerr.GroupingError, `subquery uses ungrouped column "%s" from outer query`, (*s.columns)[loose[0]].Name)
 		}
 	}
-	s.node = having.attach(g.build(g.input.attach(s.node), s.columns))
+	g.ranks.input = g.input
+	s.node = having.attach(g.build(g.ranks.attach(s.node), s.columns))
 	if cond != plan.True {
 		s.node = logical.Filter(s.node, s.grouped(cond).Split(plan.OpAnd))
 	}

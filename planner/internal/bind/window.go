@@ -40,7 +40,7 @@ func (s *selection) newWindowing() *windowing {
 	return w
 }
 
-func (w *windowing) find(name string, pos sqlerr.Pos) *ast.Window {
+func (w *windowing) definition(name string, pos sqlerr.Pos) *ast.Window {
 	if w.named[name] == nil {
 		fail(pos, sqlerr.UndefinedObject, `window "%s" does not exist`, name)
 	}
@@ -52,7 +52,7 @@ func (w *windowing) completed(own *ast.Window) *ast.Window {
 	if own.Base == "" {
 		return own
 	}
-	whole := *w.find(own.Base, own.Pos())
+	whole := *w.definition(own.Base, own.Pos())
 	if own.Partition != nil || (own.Order != nil && whole.Order != nil) || whole.Frame != nil {
 		fail(own.Pos(), sqlerr.WindowingError, `cannot override the PARTITION BY, ORDER BY or frame of window "%s"`, own.Base)
 	}
@@ -74,7 +74,7 @@ func (c *clause) windowCall(call *ast.Call) *plan.Expr {
 	}
 	definition := w.completed(call.Over)
 	if call.Over.Name != "" {
-		definition = w.find(call.Over.Name, pos)
+		definition = w.definition(call.Over.Name, pos)
 	}
 	own := w.window(definition)
 	add := own.add(c.binder, w.input.frame(definition, own.order))
@@ -95,16 +95,20 @@ func (c *clause) windowCall(call *ast.Call) *plan.Expr {
 
 func (w *windowing) window(definition *ast.Window) *window {
 	c := w.input
-	own := &window{partition: logical.Map(definition.Partition, func(e ast.Expr) *plan.Expr { return c.typed(c.expr(e)) }), order: c.sortKeys(definition.Order)}
+	return w.find(logical.Map(definition.Partition, func(e ast.Expr) *plan.Expr { return c.typed(c.expr(e)) }), c.sortKeys(definition.Order))
+}
+
+// find returns the window with a partitioning and an order, and adds it if it is new.
+func (w *windowing) find(partition []*plan.Expr, order []sortKey) *window {
 	for _, known := range w.windows {
-		if slices.EqualFunc(known.partition, own.partition, (*plan.Expr).Equal) && slices.EqualFunc(known.order, own.order, func(a, b sortKey) bool {
+		if slices.EqualFunc(known.partition, partition, (*plan.Expr).Equal) && slices.EqualFunc(known.order, order, func(a, b sortKey) bool {
 			return a.expr.Equal(b.expr) && a.desc == b.desc && a.nullsFirst == b.nullsFirst
 		}) {
 			return known
 		}
 	}
-	w.windows = append(w.windows, own)
-	return own
+	w.windows = append(w.windows, &window{partition: partition, order: order})
+	return w.windows[len(w.windows)-1]
 }
 
 func (w *window) add(b *binder, frame plan.Frame) adder {

@@ -15,6 +15,8 @@ type Query struct {
 	Columns *plan.Columns
 	// Offered holds the columns that its subqueries in FROM, CTEs and views select or compute from, whether it reads them or not. Scans keep them.
 	Offered plan.ColSet
+	// Collected holds the states of its percentiles and modes, which grow with their rows.
+	Collected plan.ColSet
 	// Hosted is set if it calls a function that only the coordinator can run.
 	Hosted bool
 }

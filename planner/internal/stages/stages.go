@@ -19,6 +19,8 @@ type Options struct {
 	BroadcastThreshold int64
 	// KeepBytes is the most that a query may write only so that others can reuse it.
 	KeepBytes int64
+	// MaxCollected is the most rows that a percentile or a mode may gather in memory, or 0 for any number.
+	MaxCollected int64
 }
 
 // Cut turns an optimised query into stages.
