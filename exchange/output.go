@@ -85,7 +85,7 @@ func (t *Task) Write(id OutputID, m Manager, schema Schema, p Partitioner, produ
 			out.pieces.Discard()
 		}
 	}()
-	err := produce(func(b *vector.Batch) error { return p.Deal(b, w) })
+	err := dealAll(produce, p, w, schema.Columns)
 	if err == nil {
 		err = w.Flush()
 	}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"sort"
 
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -178,4 +179,34 @@ func (p *sampling) Deal(b *vector.Batch, w Writer) error {
 		return err
 	}
 	return w.Write(1, b, p.rows)
+}
+
+// dealAll deals what produce emits. It gathers small batches first, since a row or two for each partition costs far more than copying them.
+func dealAll(produce func(vector.Emit) error, p Partitioner, w Writer, columns []types.Type) error {
+	const rowsEach, mostBytes = 16, 256 << 10
+	gathered := vector.NewBatch(columns)
+	flush := func() error {
+		if gathered.Len == 0 {
+			return nil
+		}
+		defer gathered.Reset()
+		return p.Deal(gathered, w)
+	}
+	err := produce(func(b *vector.Batch) error {
+		isSmall := b.Len < min(rowsEach*(p.Count()-1), vector.BatchSize/2)
+		if !isSmall || gathered.Len+b.Len > vector.BatchSize || gathered.Size() > mostBytes {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+		if !isSmall {
+			return p.Deal(b, w)
+		}
+		gathered.Append(b)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
 }
