@@ -10,7 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// DecidesPercentile(rank, count, shares) reports whether the value at a rank, from 1, is one that the percentiles of so many values need.
+// DecidesPercentile takes a rank from 1, a count of values and the shares, and reports whether the percentiles need the value at that rank.
 const DecidesPercentile = "decides a percentile"
 
 func init() {
