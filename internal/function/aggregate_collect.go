@@ -24,7 +24,7 @@ func init() {
 		func(state, other []byte) []byte { return append(state, other...) })
 	define(InOrder, of(bytea), Any, Total, bindInOrder)
 	defineRecipe("array_agg", of(Element), Array, Recipe{Inner: Collect})
-	const concatenate = "concatenate"
+	const concatenate = "concatenate bytes"
 	defineStates(concatenate, bytea, concatenateRow, func(state, other []byte) []byte {
 		delimiter, _, joined := types.CutBytes(vector.String(other))
 		return append(append(state, delimiter...), joined...)
