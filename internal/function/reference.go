@@ -29,6 +29,9 @@ const (
 	Specials   = "Forms that the planner resolves"
 )
 
+// IsPrivate reports whether only the planner may call a function. Such a one trusts its arguments.
+func IsPrivate(name string) bool { return strings.Contains(name, " ") || name == Not }
+
 // Entries lists every overload that SQL can call, in the order of the reference.
 func Entries() (all []Entry) {
 	for name, overloads := range scalars {
@@ -48,7 +51,7 @@ func Entries() (all []Entry) {
 			all = append(all, Entry{Signature: f, Section: section})
 		}
 	}
-	all = slices.DeleteFunc(all, func(e Entry) bool { return strings.Contains(e.Name, " ") || e.Name == Not })
+	all = slices.DeleteFunc(all, func(e Entry) bool { return IsPrivate(e.Name) })
 	slices.SortFunc(all, func(a, b Entry) int {
 		return cmp.Or(strings.Compare(a.Section, b.Section), strings.Compare(a.Name, b.Name), slices.Compare(a.Params, b.Params))
 	})

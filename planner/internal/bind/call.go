@@ -15,6 +15,8 @@ import (
 func (c *clause) call(call *ast.Call) *plan.Expr {
 	pos := call.Pos()
 	switch {
+	case function.IsPrivate(call.Name):
+		failNoFunction(pos, call.Name, c.arguments(call))
 	case call.Over != nil:
 		return c.windowCall(call)
 	case function.IsAggregate(call.Name), call.WithinGroup && function.IsWindow(call.Name):
