@@ -53,6 +53,9 @@ var errTooLarge = errors.New("the build side does not fit")
 func (j *join) buildShared(right feed, r *memory.Reservation) (*buildSide, error) {
 	rows := vector.NewBatch(j.columns.Types(j.right))
 	err := right(func(b *vector.Batch) error {
+		if rows.Len == 0 {
+			j.makeRoom(rows, b, r)
+		}
 		if rows.Append(b); !fits(rows, r) {
 			return errTooLarge
 		}
@@ -78,6 +81,21 @@ func (j *join) encode(side *buildSide) *buildSide {
 		}
 	}
 	return side
+}
+
+// makeRoom sizes a build side that is read from a shuffle by its first batch, since growing by steps would copy and clear it twice over.
+func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
+	read, ok := j.Right.(*plan.Read)
+	if !ok || len(read.Cols) != len(j.right) || first.Size() == 0 {
+		return
+	}
+	var bytes int64
+	for _, block := range j.blocks(read.Input) {
+		bytes += block.Bytes()
+	}
+	if bytes += bytes / 16; r.TryResize(bytes) { // the first batch is only roughly like the rest
+		rows.Reserve(first, float64(bytes)/float64(first.Size()))
+	}
 }
 
 // fits reserves for a build side. Its first batch always fits.

@@ -111,6 +111,9 @@ func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
 		if len(rows) == b.Len {
 			rows = vector.Identity(b.Len) // lets the left columns pass uncopied
 		}
+		if j.finder.InOrder {
+			return j.pairs(b, rows, ids)
+		}
 		j.rights = vector.Resize(j.rights, len(ids))
 		vector.Gather(j.rights, j.finder.Rows, ids)
 		return j.pairs(b, rows, j.rights)

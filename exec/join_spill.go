@@ -18,6 +18,9 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 		if rights != nil {
 			return rights.add(b)
 		}
+		if rows.Len == 0 && round == 1 {
+			j.makeRoom(rows, b, reservation)
+		}
 		if rows.Append(b); fits(rows, reservation) {
 			return nil
 		}

@@ -170,8 +170,13 @@ func IsIdentity(rows []int32, n int) bool { return len(rows) == n && n > 0 && &r
 // Like returns an empty batch with room for as much as b holds.
 func (b *Batch) Like() *Batch {
 	like := NewBatch(b.Types())
-	for i, col := range like.Cols {
-		col.Reserve(b.Len, len(b.Cols[i].Data))
-	}
+	like.Reserve(b, 1)
 	return like
+}
+
+// Reserve makes room for so many times what sample holds.
+func (b *Batch) Reserve(sample *Batch, times float64) {
+	for i, col := range b.Cols {
+		col.Reserve(int(times*float64(sample.Len)), int(times*float64(sample.Cols[i].stringBytes())))
+	}
 }

@@ -234,9 +234,17 @@ func (v *Vector) Seal() { v.Stamp = stamps.Add(1) }
 func (v *Vector) Size() int64 {
 	size := 8*len(v.Valid) + 4*len(v.Codes) + 8*len(v.Offsets)
 	if len(v.Offsets) > 0 {
-		return int64(size) + v.Offsets[len(v.Offsets)-1] - v.Offsets[0]
+		return int64(size) + v.stringBytes()
 	}
 	return int64(size + len(v.Data))
+}
+
+// stringBytes does not count a dictionary's.
+func (v *Vector) stringBytes() int64 {
+	if len(v.Offsets) == 0 {
+		return 0
+	}
+	return v.Offsets[len(v.Offsets)-1] - v.Offsets[0]
 }
 
 // Footprint returns the bytes that v's buffers occupy.

@@ -27,6 +27,12 @@ var sequences = map[string]func(r *rand.Rand, i int) types.Value{
 	"early NULLs": func(r *rand.Rand, i int) types.Value {
 		return types.Value{Bits: types.Widen(r.Int64N(int64(1+i/10)) + 7), Null: i < 3000 || i%5 == 0}
 	},
+	"rising":            func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(3*i - 40)) },
+	"rising far apart":  func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(i) << 30) },
+	"rising, one twice": func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(i - vector.Bit(i > 7000))) },
+	"rising, one NULL": func(_ *rand.Rand, i int) types.Value {
+		return types.Value{Bits: types.Widen(int64(i)), Null: i == 7000}
+	},
 	"scattered": func(r *rand.Rand, _ int) types.Value { return types.IntValue(r.Int64N(1<<20) * 0x1234567) },
 }
 
@@ -100,7 +106,9 @@ func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
 		for row := range int32(probe.Len) {
 			var got []int32
 			if i, found := slices.BinarySearch(rows, row); found {
-				got = finder.Of(ids[i])
+				if got = finder.Of(ids[i]); finder.InOrder {
+					got = ids[i : i+1]
+				}
 			}
 			if _, passes := slices.BinarySearch(passed, row); !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
 				t.Fatalf("%s: row %d matches %v, and passes the sieve: %v", name, row, got, passes)

@@ -16,6 +16,8 @@ type Index struct {
 
 	// The rows with key k are Rows[Starts[k]:Starts[k+1]]. If each key has one row, Starts is nil and that row is Rows[k].
 	Rows, Starts []int32
+	// InOrder says that row k is the only one with key k, so that a probe need not look at Rows.
+	InOrder bool
 }
 
 // IndexBytesPerRow is about the most that building an Index needs, besides a copy of the keys.
@@ -32,6 +34,10 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
 		if set := newIntSet(keys.Cols, e); set != nil {
 			var distinct int
 			x.dense, distinct = set.ranked()
+			if x.InOrder = e.rising && e.count == keys.Len; x.InOrder {
+				x.Rows = vector.Identity(keys.Len)
+				return x
+			}
 			rows := x.withoutNulls(keys, slices.Clone(vector.Identity(keys.Len)))
 			x.arrange(rows, x.dense.ranks(nil, keys.Cols[0], rows), distinct)
 			return x
@@ -45,7 +51,10 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
 		ids = append(ids, x.table.Insert(&scratch, b)...)
 		return nil
 	})
-	x.arrange(vector.Identity(keys.Len), ids, x.table.Keys.Len)
+	x.Rows = vector.Identity(keys.Len)
+	if x.InOrder = x.table.Keys.Len == keys.Len && slices.IsSorted(ids); !x.InOrder {
+		x.arrange(x.Rows, ids, x.table.Keys.Len)
+	}
 	return x
 }
 

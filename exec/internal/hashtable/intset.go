@@ -41,26 +41,28 @@ func newIntSet(keys []*vector.Vector, e extent) *intSet {
 type extent struct {
 	lo, hi int64
 	count  int
+	// rising says that each is greater than the one before.
+	rising bool
 }
 
 // extentOf measures the values that are not NULL. ok is false if they are not integers.
 func extentOf(keys []*vector.Vector) (e extent, ok bool) {
 	var scratch []int64
-	lo, hi, count := int64(math.MaxInt64), int64(math.MinInt64), 0
+	lo, hi, count, rises := int64(math.MaxInt64), int64(math.MinInt64), 0, 0
 	for _, key := range keys {
 		if !key.Type.IsWord() {
 			return extent{}, false
 		}
 		for i, x := range key.Int64s(&scratch) {
 			if !key.IsNull(i) {
-				lo, hi, count = min(lo, x), max(hi, x), count+1
+				lo, hi, count, rises = min(lo, x), max(hi, x), count+1, rises+vector.Bit(x > hi)
 			}
 		}
 	}
 	if count == 0 {
 		return extent{}, true
 	}
-	return extent{lo, hi, count}, true
+	return extent{lo, hi, count, rises == count}, true
 }
 
 // filter fills out with the rows of key that are in the set, whatever lies under a NULL, and returns them.
