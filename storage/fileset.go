@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -113,7 +114,7 @@ func (s *fileSet) finish(ctx context.Context) *plan.Table {
 		}
 	}
 	s.Splits = func(bounds []plan.Bound) ([]plan.Split, error) { return s.splits(ctx, bounds) }
-	s.RangeOf = s.ranges()
+	s.RangeOf, s.Divide = s.ranges(), divide
 	return s.Table
 }
 
@@ -199,4 +200,18 @@ func (s *fileSet) appendGroups(splits []plan.Split, m *member, d detail, bounds 
 		}
 	}
 	return splits
+}
+
+// divide leaves whole what is remote, since each part would fetch the pages before its own.
+func divide(split plan.Split, n int64) []plan.Split {
+	d, err := detailOf(split)
+	if err != nil || d.Format != Parquet || !filepath.IsAbs(split.Path) {
+		return []plan.Split{split}
+	}
+	parts := slices.Repeat([]plan.Split{split}, int(n))
+	for i := range n {
+		d.From, d.To = split.Rows*i/n, split.Rows*(i+1)/n
+		parts[i].Rows, parts[i].Detail = d.To-d.From, d.encode()
+	}
+	return parts
 }

@@ -24,10 +24,21 @@ type detail struct {
 	Renamed map[string]string `json:",omitempty"`
 	Layout  *cell.Layout      `json:",omitempty"`
 	Part    *cell.Part        `json:",omitempty"`
+	// From and To, if it is set, enclose the rows of a row group that several splits share.
+	From, To int64 `json:",omitempty"`
+}
+
+func detailOf(split plan.Split) (detail, error) {
+	d := detail{Format: Parquet}
+	if split.Detail == "" {
+		return d, nil
+	}
+	err := json.Unmarshal([]byte(split.Detail), &d)
+	return d, err
 }
 
 func (d detail) encode() string {
-	if d.Format == Parquet && len(d.Partition)+len(d.Renamed) == 0 {
+	if d.Format == Parquet && len(d.Partition)+len(d.Renamed) == 0 && d.To == 0 {
 		return ""
 	}
 	text, _ := json.Marshal(d) // every part of it has a form
@@ -75,11 +86,9 @@ func (c *conversion) apply(v *vector.Vector) (*vector.Vector, error) {
 
 // Open starts reading the given fields of a split. A field that the file lacks is NULL. Rows outside the bounds may be left out.
 func (f *Files) Open(ctx context.Context, split plan.Split, fields []plan.Field, bounds []plan.Bound) (r *Reader, err error) {
-	d := detail{Format: Parquet}
-	if split.Detail != "" {
-		if err := json.Unmarshal([]byte(split.Detail), &d); err != nil {
-			return nil, err
-		}
+	d, err := detailOf(split)
+	if err != nil {
+		return nil, err
 	}
 	info := object.Info{Path: split.Path, Size: split.Size, Version: split.Version}
 	r = &Reader{path: split.Path, columns: make([]readColumn, len(fields))}
@@ -162,7 +171,10 @@ func (r *Reader) openParquet(file *description, group int, d detail, fields []pl
 			}
 		}
 	}
-	r.part, err = file.footer.Open(r.file, group, names, usable)
+	part, err := file.footer.Open(r.file, group, names, usable)
+	if r.part = part; d.To > 0 {
+		part.Narrow(d.From, d.To)
+	}
 	return err
 }
 

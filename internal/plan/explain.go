@@ -139,9 +139,11 @@ func labelled(label, text string) string {
 }
 
 func (s *Stage) describeScan(n *Scan) (head string, details []string) {
-	c, groups := s.Columns, 0
+	c, groups := s.Columns, map[Split]bool{}
 	for _, source := range s.Sources {
-		groups += len(source.Splits)
+		for _, split := range source.Splits {
+			groups[Split{Path: split.Path, Group: split.Group}] = true // several may share one
+		}
 	}
 	if len(n.Filters) > 0 {
 		details = append(details, "where "+c.condition(n.Filters))
@@ -152,7 +154,7 @@ func (s *Stage) describeScan(n *Scan) (head string, details []string) {
 	if n.Top != nil {
 		details = append(details, "skipping what is too late by "+c.formatOrder(*n.Top))
 	}
-	return fmt.Sprintf("Scan %s, %s%s", n.Name, Plural(groups, "row group"), labelled(": ", list(n.Cols, ", ", c.name))), details
+	return fmt.Sprintf("Scan %s, %s%s", n.Name, Plural(len(groups), "row group"), labelled(": ", list(n.Cols, ", ", c.name))), details
 }
 
 func (c Columns) describeJoin(n *Join) string {

@@ -21,6 +21,8 @@ type Table struct {
 	Splits func(bounds []Bound) ([]Split, error)
 	// RangeOf encloses the values that a field, by its stored name, has in one of those parts.
 	RangeOf func(split Split, field string) Range
+	// Divide cuts one of those parts into n, if it can. Each of those repeats some of the others' work.
+	Divide func(split Split, n int64) []Split
 	// Load gives some fields of a system table, which has no files. It may leave out the rows that are not within the bounds.
 	Load func(fields []Field, bounds []Bound) ([][]types.Value, error)
 	View *View

@@ -138,7 +138,7 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	case extremes != nil:
 		splits = withExtremes(n, splits, extremes)
 	}
-	s.Sources = shareSplits(splits, c.sizing(s, forClient))
+	s.Sources = shareSplits(divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient))
 	return &scan
 }
 

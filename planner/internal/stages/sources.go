@@ -30,14 +30,32 @@ func forFiles(slots int) sizing {
 // forClient makes only small ones, since the first row waits for the whole of one's output.
 func forClient(_, _ int64) int64 { return minTaskRows }
 
+// divideLarge cuts the splits that hold more than a slot's share of the rows, beside which slots would be idle.
+func divideLarge(table *plan.Table, splits []plan.Split, slots int) (divided []plan.Split) {
+	const mostParts, minPartRows = 16, 4 * minTaskRows // smaller parts would mostly decompress the same pages
+	share := rowsOf(splits)/int64(slots) + 1
+	for _, split := range splits {
+		if parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts); parts > 1 && table.Divide != nil {
+			divided = append(divided, table.Divide(split, parts)...)
+		} else {
+			divided = append(divided, split)
+		}
+	}
+	return divided
+}
+
+func rowsOf(splits []plan.Split) (rows int64) {
+	for _, split := range splits {
+		rows += split.Rows
+	}
+	return rows
+}
+
 // shareSplits deals splits to tasks, in order. There is always at least one task.
 func shareSplits(splits []plan.Split, size sizing) []plan.Source {
-	var remaining int64
-	for _, split := range splits {
-		remaining += split.Rows
-	}
 	var sources []plan.Source
-	total := remaining
+	total := rowsOf(splits)
+	remaining := total
 	for len(splits) > 0 || sources == nil {
 		n, target := 0, size(remaining, total)
 		for rows := int64(0); n < len(splits) && (n == 0 || rows+splits[n].Rows/2 <= target); n++ {

@@ -25,18 +25,8 @@ var errLevels = errors.New("damaged page: its levels do not fit its schema")
 
 // ready makes an entry current, and reports false if there are no more.
 func (c *cursor) ready() bool {
-	if c.err == nil {
-		c.err = c.load()
-	}
-	for c.err == nil && c.at == len(c.definitions) && len(c.unread) > 0 {
-		h, body, err := c.next()
-		switch c.err = err; {
-		case err != nil:
-		case h.kind == dictionaryPage:
-			c.err = c.loadDictionary(h, body)
-		case h.kind == dataPage || h.kind == dataPageV2:
-			c.err = c.loadEntries(h, body)
-		}
+	for c.err == nil && c.at == len(c.definitions) && c.stream.remaining() > 0 {
+		c.err = c.loadEntries()
 	}
 	return c.err == nil && c.at < len(c.definitions)
 }
@@ -50,8 +40,12 @@ func decodeLevels(dst []int32, data []byte, greatest int32, n int) ([]int32, err
 	return dst, r.read(dst)
 }
 
-func (c *cursor) loadEntries(h header, body []byte) error {
-	page, err := c.split(h, body)
+func (c *cursor) loadEntries() error {
+	h, err := c.nextData()
+	if err != nil {
+		return err
+	}
+	page, err := c.split(h)
 	if err == nil {
 		c.repetitions, err = decodeLevels(c.repetitions, page.repetitions, c.leaf.repeated, h.values)
 	}

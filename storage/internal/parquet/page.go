@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"errors"
-	"hash/crc32"
 	"io"
 
 	"github.com/apache/arrow/go/v17/parquet/compress"
@@ -13,20 +12,11 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Limits on one page, far above what writers produce, so that a damaged header cannot claim all memory.
-const (
-	maxPageBytes = 1 << 30
-	maxPageRows  = 1 << 25
-)
-
 // pages walks the pages of one chunk. Its buffers serve one chunk after another.
 type pages struct {
-	leaf  *leaf
-	chunk chunk
-	file  io.ReaderAt
-	// unread is the rest of the chunk, once it has been loaded.
-	unread []byte
-	loaded bool
+	leaf   *leaf
+	chunk  chunk
+	stream pageStream
 
 	// The current page holds the rows from start up to end. They are in values, or if coded are codes into dictionary.
 	start, end int64
@@ -39,64 +29,49 @@ type pages struct {
 	dictionary vector.Vector
 
 	// buffers
-	raw, plain, dictionaryPlain, rewritten []byte
-	decoded, spaced                        vector.Vector
-	valid                                  vector.Bitmap
-	places, denseCodes                     []int32
+	plain, dictionaryPlain, rewritten []byte
+	decoded, spaced                   vector.Vector
+	valid                             vector.Bitmap
+	places, denseCodes                []int32
 }
 
 func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
-	p.leaf, p.chunk, p.file, p.loaded, p.start, p.end = l, c, file, false, 0, 0
+	p.leaf, p.chunk, p.start, p.end = l, c, 0, 0
+	p.stream.reset(file, c, readAhead)
 	p.dictionary.Reset(l.typ)
-}
-
-func (p *pages) load() error {
-	if p.loaded {
-		return nil
-	}
-	p.raw = vector.Resize(p.raw[:0], int(p.chunk.size))
-	p.unread, p.loaded = p.raw, true
-	_, err := p.file.ReadAt(p.raw, p.chunk.offset)
-	return err
 }
 
 // seek makes the page that holds row the current one. Pages before it are not decompressed.
 func (p *pages) seek(row int64) error {
-	if err := p.load(); err != nil {
-		return err
-	}
 	for row >= p.end {
-		h, body, err := p.next()
-		switch {
-		case err != nil:
-		case h.kind == dictionaryPage:
-			err = p.loadDictionary(h, body)
-		case h.kind == dataPage || h.kind == dataPageV2:
-			if p.start, p.end = p.end, p.end+int64(h.values); row < p.end {
-				err = p.loadData(h, body)
-			}
-		}
+		h, err := p.nextData()
 		if err != nil {
+			return err
+		}
+		if p.start, p.end = p.end, p.end+int64(h.values); row >= p.end {
+			p.stream.skip(h)
+		} else if err := p.loadData(h); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *pages) next() (header, []byte, error) {
-	h, rest, err := readHeader(p.unread)
-	switch {
-	case err != nil:
-		return h, nil, err
-	case h.size > len(rest) || h.repetitionBytes+h.levelBytes > min(h.size, h.plainSize):
-		return h, nil, errHeader
-	case h.plainSize > maxPageBytes || h.values > maxPageRows:
-		return h, nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a page claims more than 1GB or %d values", maxPageRows)
-	case h.hasCRC && crc32.ChecksumIEEE(rest[:h.size]) != h.crc:
-		return h, nil, errors.New("damaged page: it fails its checksum")
+// nextData returns the header of the next data page, and loads any dictionary on the way.
+func (p *pages) nextData() (header, error) {
+	for {
+		h, err := p.stream.header()
+		switch {
+		case err != nil || h.kind == dataPage || h.kind == dataPageV2:
+			return h, err
+		case h.kind != dictionaryPage:
+			p.stream.skip(h)
+		default:
+			if err := p.loadDictionary(h); err != nil {
+				return h, err
+			}
+		}
 	}
-	p.unread = rest[h.size:]
-	return h, rest[:h.size], nil
 }
 
 func (p *pages) inflate(buffer *[]byte, body []byte, size int) ([]byte, error) {
@@ -110,8 +85,16 @@ func (p *pages) inflate(buffer *[]byte, body []byte, size int) ([]byte, error) {
 	return *buffer, decompress(p.chunk.codec, *buffer, body)
 }
 
-func (p *pages) loadDictionary(h header, body []byte) error {
-	data, err := p.inflate(&p.dictionaryPlain, body, h.plainSize)
+func (p *pages) loadDictionary(h header) error {
+	data, err := p.stream.body(h)
+	if err != nil {
+		return err
+	}
+	if p.chunk.codec == compress.Codecs.Uncompressed { // the dictionary may lie in these bytes, and outlasts the stream's
+		p.dictionaryPlain = append(p.dictionaryPlain[:0], data...)
+		data = p.dictionaryPlain
+	}
+	data, err = p.inflate(&p.dictionaryPlain, data, h.plainSize)
 	if err == nil {
 		err = p.leaf.decodePlain(&p.dictionary, data, h.values)
 	}
@@ -122,7 +105,11 @@ func (p *pages) loadDictionary(h header, body []byte) error {
 // parts is a data page taken apart.
 type parts struct{ repetitions, definitions, values []byte }
 
-func (p *pages) split(h header, body []byte) (page parts, err error) {
+func (p *pages) split(h header) (page parts, err error) {
+	body, err := p.stream.body(h)
+	if err != nil {
+		return page, err
+	}
 	if h.kind == dataPageV2 {
 		end := h.repetitionBytes + h.levelBytes
 		if page = (parts{body[:h.repetitionBytes], body[h.repetitionBytes:end], body[end:]}); h.compressed {
@@ -145,8 +132,8 @@ func (p *pages) split(h header, body []byte) (page parts, err error) {
 	return page, err
 }
 
-func (p *pages) loadData(h header, body []byte) error {
-	page, err := p.split(h, body)
+func (p *pages) loadData(h header) error {
+	page, err := p.split(h)
 	if err != nil {
 		return err
 	}

@@ -61,17 +61,40 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []plan
 		for _, l := range s.leaves {
 			c := g.chunks[l.number]
 			spans = append(spans, object.Span{From: c.offset, To: c.offset + c.size})
-			r.footprint += c.size + 2*min(max(c.plainSize, 0), usualPages/2)
+			r.footprint += 2 * min(max(c.plainSize, 0), usualPages/2)
 		}
 	}
+	r.footprint += trim(spans)
 	return r, file.Prefetch(spans)
+}
+
+// trim leaves only the start of each chunk, if a store would need too much memory to hold them whole. It returns the bytes left.
+func trim(chunks []object.Span) (total int64) {
+	const mostPrefetched = 128 << 20
+	for _, c := range chunks {
+		total += c.To - c.From
+	}
+	if total <= mostPrefetched {
+		return total
+	}
+	for i, c := range chunks {
+		chunks[i].To = min(c.To, c.From+readAhead)
+		total -= c.To - chunks[i].To
+	}
+	return total
+}
+
+// Narrow leaves only the rows from one up to another. Call it before Next.
+func (r *Reader) Narrow(from, to int64) {
+	r.total = min(r.total, to)
+	r.end = min(max(r.end, from), r.total)
 }
 
 // Close gives the reader's buffers to later ones, so its vectors are no longer good.
 func (r *Reader) Close() {
 	for _, c := range slices.Backward(r.columns) { // so that the next reader's columns get the buffers that fit them
 		if c != nil {
-			c.file = nil
+			c.stream.file = nil
 			columnPool.Put(c)
 		}
 	}
@@ -83,7 +106,7 @@ func (r *Reader) Footprint() int64 { return r.footprint }
 
 func (r *Reader) skipGaps() {
 	for ; len(r.gaps) > 0 && r.gaps[0].start <= r.end; r.gaps = r.gaps[1:] {
-		r.end = max(r.end, r.gaps[0].end)
+		r.end = min(max(r.end, r.gaps[0].end), r.total)
 	}
 }
 

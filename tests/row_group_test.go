@@ -1,0 +1,54 @@
+package tests
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+)
+
+// oneRowGroup makes an uncompressed file whose chunks are longer than what the reader takes at a time.
+func oneRowGroup(t *testing.T, rows int64) string {
+	t.Helper()
+	b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{
+		{Name: "i", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "coded", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "word", Type: arrow.BinaryTypes.String, Nullable: true},
+		{Name: "list", Type: arrow.ListOf(arrow.PrimitiveTypes.Int64)},
+	}, nil))
+	ids, _ := b.Field(0).(*array.Int64Builder)
+	coded, _ := b.Field(1).(*array.Int64Builder)
+	words, _ := b.Field(2).(*array.StringBuilder)
+	lists, _ := b.Field(3).(*array.ListBuilder)
+	items, _ := lists.ValueBuilder().(*array.Int64Builder)
+	for i := range rows {
+		ids.Append(i)
+		coded.Append(i * 7 % 70001)
+		words.AppendValues([]string{fmt.Sprint("w", i%1000)}, []bool{i%9 != 0})
+		lists.Append(true)
+		items.AppendValues([]int64{i, i}[:i%3], nil)
+	}
+	var file bytes.Buffer
+	table := array.NewTableFromRecords(b.Schema(), []arrow.Record{b.NewRecord()})
+	must(t, pqarrow.WriteTable(table, &file, rows, parquet.NewWriterProperties(), pqarrow.DefaultWriterProps()))
+	return file.String()
+}
+
+func TestTasksShareALargeRowGroup(t *testing.T) {
+	const rows = 2_200_000
+	conn := connect(t, serve(t, "--data", lake(t, map[string]string{"one.parquet": oneRowGroup(t, rows)}), "--cores", "3").DSN())
+	const query = `select count(*), count(distinct i) from one where coded = i * 7 % 70001
+		and word is not distinct from case when i % 9 <> 0 then 'w' || i % 1000 end and cardinality(list) = i % 3 and i = all (list)`
+	expect(t, conn, query, fmt.Sprint(rows, " | ", rows))
+	expect(t, conn, "select coded, word, list from one where i = 2000003", "69822 | w3 | {2000003,2000003}")
+	plan := ask(t, conn, "explain analyze select sum(coded) from one")
+	if !strings.Contains(plan, "| 3 tasks") || !strings.Contains(plan, "1 row group") {
+		t.Errorf("three tasks should scan the one row group:\n%s", plan)
+	}
+}
