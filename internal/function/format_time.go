@@ -32,13 +32,12 @@ type timeToken struct {
 type timeNumber struct {
 	width int
 	read  func(p parts) int64
-	// slot names the part that reading it sets, if any, and factor is how many of that part's units it counts.
-	slot   string
-	factor int64
+	// slot names the part that reading it sets, if any.
+	slot string
 }
 
 func ofField(name string, width int, slot string) timeNumber {
-	return timeNumber{width, func(p parts) int64 { return fields[name].read(p) }, slot, 1}
+	return timeNumber{width, func(p parts) int64 { return fields[name].read(p) }, slot}
 }
 
 func yearDigits(name string, width int) timeNumber {
@@ -51,31 +50,31 @@ func yearDigits(name string, width int) timeNumber {
 			year %= int64(types.Pow10[width].Lo)
 		}
 		return year
-	}, name, 1}
+	}, name}
 }
 
 func fractionDigits(width int) timeNumber {
 	unit := int64(types.Pow10[6-width].Lo)
-	return timeNumber{width, func(p parts) int64 { return p.clock % types.MicrosPerSecond / unit }, "fraction", unit}
+	return timeNumber{width, func(p parts) int64 { return p.clock % types.MicrosPerSecond / unit }, "fraction"}
 }
 
-var halfDayHour = timeNumber{2, func(p parts) int64 { return cmp.Or(p.clock/types.MicrosPerHour%12, 12) }, "hour12", 1}
+var halfDayHour = timeNumber{2, func(p parts) int64 { return cmp.Or(p.clock/types.MicrosPerHour%12, 12) }, "hour12"}
 
 var timeNumbers = map[string]timeNumber{
 	"HH24": ofField("hour", 2, "hour"), "HH12": halfDayHour, "HH": halfDayHour, "MI": ofField("minute", 2, "minute"),
-	"SS":   {2, func(p parts) int64 { return p.clock % types.MicrosPerMinute / types.MicrosPerSecond }, "second", 1},
-	"SSSS": {0, func(p parts) int64 { return p.clock / types.MicrosPerSecond }, "seconds", 1},
+	"SS":   {2, func(p parts) int64 { return p.clock % types.MicrosPerMinute / types.MicrosPerSecond }, "second"},
+	"SSSS": {0, func(p parts) int64 { return p.clock / types.MicrosPerSecond }, "seconds"},
 	"MS":   fractionDigits(3), "US": fractionDigits(6), "FF1": fractionDigits(1), "FF2": fractionDigits(2), "FF3": fractionDigits(3),
 	"FF4": fractionDigits(4), "FF5": fractionDigits(5), "FF6": fractionDigits(6),
 	"YYYY": yearDigits("year", 4), "YYY": yearDigits("year", 3), "YY": yearDigits("year", 2), "Y": yearDigits("year", 1),
 	"IYYY": yearDigits("isoyear", 4), "IYY": yearDigits("isoyear", 3), "IY": yearDigits("isoyear", 2), "I": yearDigits("isoyear", 1),
 	"CC": ofField("century", 2, ""), "Q": ofField("quarter", 1, ""), "MM": ofField("month", 2, "month"), "IW": ofField("week", 2, "isoweek"),
 	"DDD": ofField("doy", 3, "doy"), "DD": ofField("day", 2, "day"), "ID": ofField("isodow", 1, "isodow"), "J": ofField("julian", 0, "julian"),
-	"D":    {1, func(p parts) int64 { return int64(p.day.Weekday()) + 1 }, "", 1},
-	"IDDD": {3, func(p parts) int64 { return int64(7*(isoWeek(p.day)-1) + sinceMonday(p.day) + 1) }, "isodoy", 1},
-	"WW":   {2, func(p parts) int64 { return int64(p.day.YearDay()+6) / 7 }, "week", 1},
-	"W":    {1, func(p parts) int64 { return int64(p.day.Day()+6) / 7 }, "monthweek", 1},
-	"TZM":  {2, func(p parts) int64 { return max(p.offset, -p.offset) / types.MicrosPerMinute % 60 }, "tzm", 1},
+	"D":    {1, func(p parts) int64 { return int64(p.day.Weekday()) + 1 }, ""},
+	"IDDD": {3, func(p parts) int64 { return int64(7*(isoWeek(p.day)-1) + sinceMonday(p.day) + 1) }, "isodoy"},
+	"WW":   {2, func(p parts) int64 { return int64(p.day.YearDay()+6) / 7 }, "week"},
+	"W":    {1, func(p parts) int64 { return int64(p.day.Day()+6) / 7 }, "monthweek"},
+	"TZM":  {2, func(p parts) int64 { return max(p.offset, -p.offset) / types.MicrosPerMinute % 60 }, "tzm"},
 }
 
 // timePatterns has each before those that it starts with.

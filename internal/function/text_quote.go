@@ -1,0 +1,111 @@
+package function
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// This file holds the functions that write and read text as SQL spells it.
+
+func init() {
+	define("format", of(text, Any), text, Variadic|SeesNulls, lenient(format))
+	define("format", of(text), text, 0, strict(format))
+	define("quote_ident", of(text), text, Total, mapText(types.QuoteName))
+	define("quote_literal", of(Any), text, Total, bindQuote)
+	define("quote_nullable", of(Any), text, Total|SeesNulls, bindQuote)
+	define("parse_ident", of(text), texts, 0, strict(func(r *row) (types.Value, error) {
+		if !qualifiedName.MatchString(r.str(0)) {
+			return invalid(`string is not a valid identifier: "%s"`, r.str(0))
+		}
+		return textsOf(types.SplitNames(r.str(0)))
+	}))
+}
+
+var qualifiedName = regexp.MustCompile(strings.ReplaceAll(`^N(\.N)*$`, "N", `\s*("([^"]|"")+"|[\pL_][\pL\d_$]*)\s*`))
+
+// literal returns an argument as SQL must write it.
+func (r *row) literal(i int) string {
+	if r.values[i].Null {
+		return "NULL"
+	}
+	return quoteLiteral(r.text(i))
+}
+
+func quoteLiteral(s string) string {
+	quoted := types.QuoteString(s)
+	if strings.Contains(quoted, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+// bindQuote quotes what a cast to text gives, where format quotes what is shown.
+func bindQuote(bound []Arg, result types.Type) Kernel {
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		if args[0].IsNull(i) {
+			return append(dst, "NULL"...), nil
+		}
+		return append(dst, quoteLiteral(string(appendCastText(nil, args[0], i, bound[0].Zone)))...), nil
+	})(bound, result)
+}
+
+// The parts are the argument's number, the flags, the width and the type.
+var formatSpecifier = regexp.MustCompile(`^(?:(\d{1,4})\$)?(-*)(\d{0,6}|\*)([sIL])`)
+
+func format(r *row) (types.Value, error) {
+	var out strings.Builder
+	for rest, next := r.str(0), 1; ; next++ {
+		before, after, found := strings.Cut(rest, "%")
+		if out.WriteString(before); !found {
+			return types.Value{Str: out.String(), Null: r.values[0].Null}, nil
+		} else if strings.HasPrefix(after, "%") {
+			out.WriteByte('%')
+			rest, next = after[1:], next-1
+			continue
+		}
+		parts := formatSpecifier.FindStringSubmatch(after)
+		if parts == nil {
+			return invalid(`unrecognized format() specifier "%%%s"`, firstRunes(after, 1))
+		}
+		width, _ := strconv.Atoi(parts[3])
+		if parts[3] == "*" && r.has(next) {
+			width, next = int(r.int(next)), next+1
+		}
+		if parts[1] != "" {
+			next, _ = strconv.Atoi(parts[1])
+		}
+		if next == 0 || !r.has(next) {
+			return invalid("too few arguments for format()")
+		}
+		item, err := r.formatted(next, parts[4])
+		if err != nil || max(width, -width, out.Len()/1000) > 1e6 {
+			return types.Null, cmp.Or(err, error(errTextTooLong))
+		}
+		if parts[2] != "" {
+			width = min(width, -width)
+		}
+		fmt.Fprintf(&out, "%*s", width, item)
+		rest = after[len(parts[0]):]
+	}
+}
+
+func (r *row) formatted(i int, as string) (string, error) {
+	switch null := r.values[i].Null; {
+	case as == "L":
+		return r.literal(i), nil
+	case as == "I" && null:
+		return "", sqlerr.New(sqlerr.NullNotAllowed, "null values cannot be formatted as an SQL identifier")
+	case as == "I":
+		return types.QuoteName(r.text(i)), nil
+	case null:
+		return "", nil
+	default:
+		return r.text(i), nil
+	}
+}
