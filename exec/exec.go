@@ -123,3 +123,11 @@ func (p *pipeline) checked(emit vector.Emit) vector.Emit {
 func (p *pipeline) blocks(input plan.Input) []exchange.Block {
 	return p.Inputs[slices.Index(p.Stage.Inputs, input)]
 }
+
+// bytesOf returns the size of the task's blocks of an input.
+func (p *pipeline) bytesOf(input plan.Input) (bytes int64) {
+	for _, b := range p.blocks(input) {
+		bytes += b.Bytes()
+	}
+	return bytes
+}

@@ -89,10 +89,7 @@ func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 	if !ok || len(read.Cols) != len(j.right) || first.Size() == 0 {
 		return
 	}
-	var bytes int64
-	for _, block := range j.blocks(read.Input) {
-		bytes += block.Bytes()
-	}
+	bytes := j.bytesOf(read.Input)
 	if bytes += bytes / 16; r.TryResize(bytes) { // the first batch is only roughly like the rest
 		rows.Reserve(first, float64(bytes)/float64(first.Size()))
 	}

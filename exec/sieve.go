@@ -31,11 +31,7 @@ func (p *pipeline) addSieve(s *scanner, n *plan.Scan, sv *plan.Sieve) error {
 // buildSieve returns nil if the other stage has turned out too large.
 func (p *pipeline) buildSieve(sv *plan.Sieve, r *memory.Reservation) (*hashtable.Sieve, error) {
 	const maxBytes = 256 << 20 // every worker reads all of the stage's output
-	var bytes int64
-	for _, b := range p.blocks(sv.Input) {
-		bytes += b.Bytes()
-	}
-	if bytes > maxBytes || !r.TryResize(bytes) {
+	if bytes := p.bytesOf(sv.Input); bytes > maxBytes || !r.TryResize(bytes) {
 		return nil, nil
 	}
 	var keys []*vector.Vector
