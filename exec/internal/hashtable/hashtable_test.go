@@ -106,8 +106,8 @@ func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
 		for row := range int32(probe.Len) {
 			var got []int32
 			if i, found := slices.BinarySearch(rows, row); found {
-				if got = finder.Of(ids[i]); finder.InOrder {
-					got = ids[i : i+1]
+				if got = finder.Of(ids[i]); finder.InOrder && !slices.Equal(got, ids[i:i+1]) {
+					t.Fatalf("%s: the index is said to be in order, but key %d has rows %v", name, ids[i], got)
 				}
 			}
 			if _, passes := slices.BinarySearch(passed, row); !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
