@@ -34,6 +34,8 @@ type (
 	DiskError = block.DiskError
 	// Label names an output by what it holds.
 	Label = block.Label
+	// Buffer holds bytes that may outgrow memory.
+	Buffer = block.Buffer
 	// ReadMetrics counts what a task fetched.
 	ReadMetrics = fetch.Metrics
 )

@@ -79,6 +79,9 @@ func (t *Task) Metrics() (read ReadMetrics, spilled int64) { return t.fetcher.Me
 // Reserve opens a reservation in the node's budget.
 func (t *Task) Reserve(holder string) *memory.Reservation { return t.node.memory.Reserve(holder) }
 
+// NewBuffer returns an empty one, which its owner must Reset.
+func (t *Task) NewBuffer() *Buffer { return t.node.store.NewBuffer() }
+
 // Fetch emits the blocks' pieces as they arrive. Unlike most, these batches may be kept, though not changed.
 func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
 	return t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error { return emitPiece(p, emit) })

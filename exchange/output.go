@@ -37,7 +37,9 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 	if open.Size() < o.pieceBytes*3/4 && open.Len < maxPieceRows { // short of the limit, since a piece past it is copied
 		return nil
 	}
-	o.open[partition] = open.Like()
+	if o.open[partition] = nil; open.Size() <= 2*o.pieceBytes { // one long row says nothing of the next
+		o.open[partition] = open.Like()
+	}
 	return o.add(partition, open)
 }
 

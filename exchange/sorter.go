@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"slices"
+
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -16,8 +18,12 @@ type Sorter struct {
 	runs        []Run
 }
 
-// maxRunRows keeps row numbers within 32 bits.
-const maxRunRows = 1 << 30
+const (
+	// maxRunRows keeps row numbers within 32 bits.
+	maxRunRows = 1 << 30
+	// A run has a batch or minRunBytes, whatever the budget says, so that the merge has no run for every few rows.
+	minRunBytes = 4 << 20
+)
 
 // NewSorter returns an empty sorter, which its owner must Close.
 func (t *Task) NewSorter(schema Schema) *Sorter {
@@ -27,27 +33,31 @@ func (t *Task) NewSorter(schema Schema) *Sorter {
 // Add copies in a batch.
 func (s *Sorter) Add(b *vector.Batch) error {
 	s.rows.Append(b)
-	// A run of at least a batch, whatever the budget says, keeps the merge from having a run for every few rows.
 	fits := s.reservation.Fits(s.rows.Footprint() + vector.SortBytesPerRow*int64(s.rows.Len))
-	if s.rows.Len < vector.BatchSize || (fits && s.rows.Len < maxRunRows) {
+	if (s.rows.Len < vector.BatchSize && s.rows.Size() < minRunBytes) || (fits && s.rows.Len < maxRunRows) {
 		return nil
 	}
 	return s.spillRun()
 }
 
 func (s *Sorter) spillRun() error {
+	defer s.reservation.Release()
+	rows, piece := s.rows, vector.NewBatch(s.schema.Columns)
+	s.rows = vector.NewBatch(s.schema.Columns)
+	// The merge holds a piece of every run.
+	pieceRows := int(min(max(spillPieceBytes*int64(rows.Len)/max(rows.Size(), 1), 1), vector.BatchSize))
 	var run Run
-	piece := vector.NewBatch(s.schema.Columns)
-	err := emitSorted(s.rows, s.schema.Order, func(b *vector.Batch) error {
+	for some := range slices.Chunk(vector.Sort(rows, s.schema.Order), pieceRows) {
 		i := s.spill.Len()
 		run = append(run, func() (*vector.Batch, error) { return s.spill.Load(i, s.schema.Columns) })
 		piece.Reset()
-		piece.Append(b)
-		return s.spill.Spill(0, piece)
-	})
-	s.runs, s.rows = append(s.runs, run), vector.NewBatch(s.schema.Columns)
-	s.reservation.Release()
-	return err
+		piece.AppendRows(rows, some)
+		if err := s.spill.Spill(0, piece); err != nil {
+			return err
+		}
+	}
+	s.runs = append(s.runs, run)
+	return nil
 }
 
 // Drain emits all the rows in order.

@@ -7,6 +7,9 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
+// spillPieceBytes is about the size of what a task writes for itself at a time.
+const spillPieceBytes = 128 << 10
+
 // Spill keeps rows on disk for the task that wrote them, in parts. Its owner must Close it.
 type Spill struct {
 	task    *Task
@@ -29,14 +32,14 @@ func (t *Task) NewSpill(columns []types.Type, parts int) *Spill {
 
 // Write adds the given rows of b to a part.
 func (s *Spill) Write(part int, b *vector.Batch, rows []int32) error {
-	const pieceBytes, pieceRows = 128 << 10, 8 * vector.BatchSize
+	const pieceRows = 8 * vector.BatchSize
 	p := &s.parts[part]
 	if p.open == nil {
 		p.open = vector.NewBatch(s.columns)
-		s.held.TryGrow(2 * pieceBytes) // it cannot make do with less
+		s.held.TryGrow(2 * spillPieceBytes) // it cannot make do with less
 	}
 	p.rows += len(rows)
-	if p.open.AppendRows(b, rows); p.open.Size() < pieceBytes && p.open.Len < pieceRows {
+	if p.open.AppendRows(b, rows); p.open.Size() < spillPieceBytes && p.open.Len < pieceRows {
 		return nil
 	}
 	return s.cut(p)

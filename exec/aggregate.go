@@ -1,7 +1,7 @@
 package exec
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
@@ -21,6 +21,9 @@ const (
 	maxPartialBytes = 16 << 20
 )
 
+// listCopies is how many times its items a list takes while it is put in order and joined.
+const listCopies = 4
+
 // aggregator takes batches of keys followed by the calls' arguments.
 type aggregator struct {
 	*plan.Aggregate
@@ -31,7 +34,8 @@ type aggregator struct {
 	accumulators []function.Accumulator
 	results      []vector.Vector
 	reservation  *memory.Reservation
-	emit         vector.Emit
+	// emit takes results, and emitStates takes what accumulators give, which for a list is not yet joined.
+	emit, emitStates vector.Emit
 
 	zeros       []int32
 	rows        int // since the groups were last emitted
@@ -40,6 +44,9 @@ type aggregator struct {
 	// spill holds the results so far of groups that did not fit, and round counts how often these rows have been there.
 	spill *divided
 	round int
+	// lists takes the place of spill if the aggregation hasLists.
+	lists    *listSpill
+	hasLists bool
 }
 
 func (p *pipeline) aggregate(n *plan.Aggregate, want []plan.ColID, emit vector.Emit) error {
@@ -54,21 +61,52 @@ func (p *pipeline) aggregate(n *plan.Aggregate, want []plan.ColID, emit vector.E
 	var out vector.Batch
 	places, emit := eval.Places(want, output), p.checked(emit)
 	a := &aggregator{Aggregate: n, pipeline: p, output: p.columns.Types(output), emit: func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }}
+	if a.emitStates, a.hasLists = a.emit, slices.ContainsFunc(n.Calls, plan.AggCall.IsList); a.hasLists && !n.Partial {
+		a.emitStates = p.joiningLists(n, output, a.emit)
+	}
 	return a.run(func(add vector.Emit) error { return p.compute(n.Input, inputs, add) })
+}
+
+// joiningLists finishes an aggregate's lists in memory.
+func (p *pipeline) joiningLists(n *plan.Aggregate, output []plan.ColID, emit vector.Emit) vector.Emit {
+	exprs := make([]*plan.Expr, len(output))
+	for i, id := range output {
+		exprs[i] = p.columns.Ref(id)
+	}
+	for i, call := range n.Calls {
+		if call.IsList() {
+			exprs[len(n.Keys)+i] = &plan.Expr{Op: plan.OpCall, Type: call.Type, Func: call.Func, Args: []*plan.Expr{call.Ref()}}
+		}
+	}
+	join := computing(exprs, output, emit)
+	return func(b *vector.Batch) error { return b.Chunks(join) }
 }
 
 func (a *aggregator) run(input feed) error {
 	a.reservation = a.pipeline.shuffle.Reserve("an aggregation")
 	defer a.reservation.Release()
-	defer func() { a.spill.close() }()
+	defer func() {
+		if a.spill.close(); a.lists != nil {
+			a.lists.Close()
+		}
+	}()
 	a.startAfresh()
 	if err := input(a.add); err != nil {
 		return err
 	}
-	if a.spill == nil {
-		return a.flush(a.emit)
+	if a.spill == nil && a.lists == nil {
+		return a.flush(a.emitStates)
 	}
-	if err := cmp.Or(a.spillGroups(), a.spill.Flush()); err != nil {
+	if err := a.spillGroups(); err != nil {
+		return err
+	} else if a.hasLists {
+		return a.joinLists()
+	}
+	return a.mergeParts()
+}
+
+func (a *aggregator) mergeParts() error {
+	if err := a.spill.Flush(); err != nil {
 		return err
 	}
 	merging := &plan.Aggregate{Keys: a.Keys}
@@ -76,7 +114,7 @@ func (a *aggregator) run(input feed) error {
 		merging.Calls = append(merging.Calls, call.Merged())
 	}
 	for part := range spillParts {
-		merger := &aggregator{Aggregate: merging, pipeline: a.pipeline, output: a.output, emit: a.emit, round: a.round + 1}
+		merger := &aggregator{Aggregate: merging, pipeline: a.pipeline, output: a.output, emitStates: a.emitStates, round: a.round + 1}
 		if err := merger.run(a.pipeline.replay(a.spill.Part(part))); err != nil {
 			return err
 		}
@@ -100,8 +138,10 @@ func (a *aggregator) startAfresh() {
 func (a *aggregator) makeRoom(groups int) error {
 	const largeStates = 4 << 20
 	switch bytes := a.footprint(); {
-	case a.reservation.Fits(bytes):
+	case (a.lists == nil || bytes < maxPartialBytes) && a.reservation.Fits(bytes): // once lists are sorted, the sort has more use for memory
 		return nil
+	case a.hasLists:
+		return a.spillGroups()
 	case groups == 1 || a.round == maxRounds || (groups <= vector.BatchSize && bytes < largeStates):
 		return a.reservation.Resize(bytes)
 	default:
@@ -110,6 +150,14 @@ func (a *aggregator) makeRoom(groups int) error {
 }
 
 func (a *aggregator) spillGroups() error {
+	defer a.startAfresh()
+	if a.hasLists {
+		if a.lists == nil {
+			a.lists = a.newListSpill()
+		}
+		a.reservation.TryResize(a.footprint() / listCopies)
+		return a.flush(a.lists.add)
+	}
 	if a.spill == nil {
 		keys := make([]int, len(a.Keys))
 		for i := range keys {
@@ -117,7 +165,6 @@ func (a *aggregator) spillGroups() error {
 		}
 		a.spill = a.pipeline.divide(a.output, keys, a.round+1)
 	}
-	defer a.startAfresh()
 	return a.flush(a.spill.add)
 }
 
@@ -136,20 +183,20 @@ func (a *aggregator) add(b *vector.Batch) error {
 	a.rows += b.Len
 	switch {
 	case a.passThrough:
-		return a.emitGroups(keys, a.emit)
+		return a.emitGroups(keys, a.emitStates)
 	case !a.Partial:
 		return a.makeRoom(groups.Count)
 	case a.hasRoom(groups.Count):
 		return nil
 	}
 	a.passThrough = a.grouper != nil && float64(a.rows) < minReduction*float64(groups.Count)
-	return a.flush(a.emit)
+	return a.flush(a.emitStates)
 }
 
 // hasRoom reports whether a partial aggregate may go on without emitting its groups.
 func (a *aggregator) hasRoom(groups int) bool {
 	bytes := a.footprint()
-	return groups < maxPartialGroups && (bytes < maxPartialBytes || groups > vector.BatchSize) && (a.grouper == nil || a.reservation.Fits(bytes))
+	return groups < maxPartialGroups && (bytes < maxPartialBytes || (groups > vector.BatchSize && !a.hasLists)) && (a.grouper == nil || a.reservation.Fits(bytes))
 }
 
 func (a *aggregator) assign(keys *vector.Batch) function.Groups {
@@ -171,6 +218,9 @@ func (a *aggregator) footprint() (bytes int64) {
 	for _, accumulator := range a.accumulators {
 		bytes += accumulator.Footprint()
 	}
+	if a.hasLists {
+		bytes *= listCopies
+	}
 	if a.grouper != nil {
 		bytes += a.grouper.Footprint()
 	}
@@ -188,12 +238,21 @@ func (a *aggregator) flush(emit vector.Emit) error {
 }
 
 func (a *aggregator) emitGroups(keys *vector.Batch, emit vector.Emit) error {
-	out := &vector.Batch{Cols: append([]*vector.Vector(nil), keys.Cols...), Len: keys.Len}
-	for i, accumulator := range a.accumulators {
-		if err := accumulator.Result(&a.results[i], keys.Len); err != nil {
-			return err
-		}
-		out.Cols = append(out.Cols, &a.results[i])
+	out, err := withResults(keys, a.accumulators, a.results)
+	if err != nil {
+		return err
 	}
 	return emit(out)
+}
+
+// withResults returns the keys and then each accumulator's results, for which it uses the given vectors.
+func withResults(keys *vector.Batch, accumulators []function.Accumulator, results []vector.Vector) (*vector.Batch, error) {
+	out := &vector.Batch{Cols: slices.Clone(keys.Cols), Len: keys.Len}
+	for i, accumulator := range accumulators {
+		if err := accumulator.Result(&results[i], keys.Len); err != nil {
+			return nil, err
+		}
+		out.Cols = append(out.Cols, &results[i])
+	}
+	return out, nil
 }

@@ -67,6 +67,11 @@ type pipeline struct {
 //
 // Each operator runs its inputs with an emit function of its own. One that must see all its input does its work when that returns.
 func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
+	return p.lend(n, want, p.reservingLists(n, emit))
+}
+
+// lend is run for an operator that keeps none of the rows.
+func (p *pipeline) lend(n plan.Node, want []plan.ColID, emit vector.Emit) error {
 	switch n := n.(type) {
 	case *plan.Scan:
 		return p.scan(n, want, emit)

@@ -9,7 +9,7 @@ import (
 func (p *pipeline) filter(n *plan.Filter, want []plan.ColID, emit vector.Emit) error {
 	layout := layoutFor(n, want)
 	passing, out := eval.NewFilter(n.Conds, layout), newPicker(want, layout)
-	return p.run(n.Input, layout, func(b *vector.Batch) error {
+	return p.lend(n.Input, layout, func(b *vector.Batch) error {
 		rows, err := passing(b)
 		if err != nil {
 			return err

@@ -19,19 +19,23 @@ func (p *pipeline) project(n *plan.Project, want []plan.ColID, emit vector.Emit)
 		}
 	}
 	var out vector.Batch
-	places := eval.Places(want, distinct)
-	return p.compute(n.Input, exprs, func(b *vector.Batch) error { return emit(out.Project(b, places)) })
+	places, layout := eval.Places(want, distinct), plan.Uses(exprs...).IDs()
+	return p.lend(n.Input, layout, computing(exprs, layout, func(b *vector.Batch) error { return emit(out.Project(b, places)) }))
 }
 
 // compute emits the values of expressions over an input's rows.
 func (p *pipeline) compute(input plan.Node, exprs []*plan.Expr, emit vector.Emit) error {
 	layout := plan.Uses(exprs...).IDs()
+	return p.lend(input, layout, computing(exprs, layout, p.reservingLists(input, emit)))
+}
+
+func computing(exprs []*plan.Expr, layout []plan.ColID, emit vector.Emit) vector.Emit {
 	program := eval.Compile(exprs, layout)
-	return p.run(input, layout, func(b *vector.Batch) error {
+	return func(b *vector.Batch) error {
 		results, err := program.Run(b)
 		if err != nil {
 			return err
 		}
 		return emit(results)
-	})
+	}
 }

@@ -1,6 +1,8 @@
 package tests
 
 import (
+	"crypto/md5"
+	"encoding/hex"
 	"fmt"
 	"strings"
 	"sync"
@@ -22,6 +24,10 @@ func TestEveryOperatorSpills(t *testing.T) {
 		"select k, count(distinct s), count(distinct i), avg(i) from T group by 1",
 		"select k, string_agg(s, ',' order by i) from T group by 1",
 		"select k, length(string_agg(s, case when i % 3 = 0 then null else ', ' end)), length(json_agg(s)::text) from T group by 1",
+		"select k, array_agg(nullif(i, 4) order by s desc, i), sum(i), json_object_agg(i, s order by i desc), jsonb_agg(s order by i) filter (where i % 5 > 1) from T group by 1",
+		"select k, string_agg(distinct s, '-' order by s desc), count(distinct seventh), string_agg(nullif(s, 'text 1'), '' order by i), min(s) from T group by 1",
+		"select k, i % 3, string_agg(s, '' order by i) from T group by rollup (1, 2) having count(*) <> 25000",
+		"select string_agg(s, ',' order by i desc), string_agg(s, ',') filter (where i < 0), jsonb_object_agg(s, length(s)) from T",
 		"select k, mode() within group (order by s desc), percentile_cont(0.37) within group (order by i), percentile_cont(0.9) within group (order by i) from T group by 1",
 		"select percentile_disc(array[1, null, 0.5, 0, 0.50001]) within group (order by nullif(s, 'text 7') desc) filter (where k > 0), mode() within group (order by nullif(k, 0)) from T",
 		"select i from T order by s, i limit 90000",
@@ -50,11 +56,28 @@ func TestEveryOperatorSpills(t *testing.T) {
 	awaitIdle(t, scratch, p)
 }
 
-func TestAGroupLargerThanMemoryHasPercentilesButNoString(t *testing.T) {
-	conn := connect(t, serve(t, "--memory", "1MB").DSN())
-	const rows = " from (select repeat('x', 1000) || 100000 + i as s from generate_series(1, 100000) i) t" // 100MB
+func TestAGroupMayBeLargerThanMemory(t *testing.T) {
+	scratch := t.TempDir()
+	p := serve(t, "--memory", "1MB", "--scratch", scratch, "--set", "stage_reuse=off")
+	conn := connect(t, p.DSN())
+	const rows = " from (select i, repeat('x', 1000) || 100000 + i as s from generate_series(1, 100000) i) t" // 100MB
 	expect(t, conn, "select right(percentile_disc(0.25) within group (order by s), 7), right(mode() within group (order by s), 7)"+rows, "x125000 | x100001")
-	expectError(t, conn, "select length(string_agg(s, ''))"+rows, "53200", "an aggregation needs")
+
+	falling := md5.New()
+	for i := 200000; i > 100000; i-- {
+		_, _ = fmt.Fprint(falling, strings.Repeat("x", 1000), i)
+	}
+	expect(t, conn, "select md5(string_agg(s, '' order by i desc))"+rows, hex.EncodeToString(falling.Sum(nil)))
+	expect(t, conn, "select count(*), max(length(s)), min(length(s)) from (select string_agg(s, ',') as s"+rows+" group by greatest(i, 90000)) g", "10001 | 90629999 | 1006")
+	expect(t, conn, "select cardinality(array_agg(s))"+rows, "100000")
+	expectError(t, conn, "select string_agg(s, '')"+rows, "53200", "an aggregate's result needs")
+	awaitIdle(t, scratch, p)
+}
+
+func TestAFunctionsResultIsBoundedByMemory(t *testing.T) {
+	conn := connect(t, serve(t, "--memory", "64MB").DSN())
+	expectError(t, conn, "select length(repeat('x', 500000000 + i)) from generate_series(1, 1) i", "54000", "64MB")
+	expect(t, conn, "select length(repeat('x', 5000000 + i)) from generate_series(1, 1) i", "5000001")
 }
 
 func TestTheScratchLimitFailsOnlyItsQuery(t *testing.T) {
@@ -62,6 +85,7 @@ func TestTheScratchLimitFailsOnlyItsQuery(t *testing.T) {
 	p := serve(t, "--memory", "1MB", "--scratch", scratch, "--scratch-limit", "2MB")
 	conn := connect(t, p.DSN())
 	expectError(t, conn, "select count(distinct i) from generate_series(1, 3000000) i", "53100", "--scratch-limit")
+	expectError(t, conn, "select length(string_agg(i::text, ',')) from generate_series(1, 3000000) i", "53100", "--scratch-limit")
 	awaitIdle(t, scratch, p)
 	expect(t, conn, "select count(distinct i) from generate_series(1, 50000) i", "50000")
 }

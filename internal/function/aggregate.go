@@ -19,14 +19,12 @@ const (
 type Recipe struct {
 	// Pack, if set, is the scalar function that makes one value of a row's arguments.
 	Pack string
-	// Inner aggregates those values.
+	// Inner aggregates those values. If it is a List, they are items but for their keys.
 	Inner string
-	// Finish, if set, is the scalar function of Inner's result. Where Inner is Collect, it gets the values in order, as an array.
+	// Finish, if set, is the scalar function of Inner's result.
 	Finish string
-	// OfSums, in place of Pack and Inner, gives Finish the count, the sum and the sum of squares.
-	OfSums bool
-	// Faster, if set, serves where it can: an ordered-set aggregate's for an ascending order, one OfSums for values that are
-	// neither DISTINCT nor volatile, and any other for values that are neither DISTINCT nor ordered.
+	// Faster, if set, serves where it can. An ordered-set aggregate's is for an ascending order. Any other is for values that are
+	// neither DISTINCT nor volatile, and has only a Finish, of their count, their sum and the sum of their squares.
 	Faster *Recipe
 	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by. Finish gets the state, then among how many
 	// values those in it were picked or NULL if it has them all, and then the other arguments.

@@ -1,67 +1,109 @@
 package function
 
 import (
+	"iter"
 	"slices"
-	"strings"
 
+	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// The steps of the aggregates that need all of a group's values.
+// The aggregates that need all of a group's values make an item of each: a delimiter, a text and a sort key, as three elements of an array.
+// Their state is items, one after another.
 const (
-	// Item(value, key, descending, nulls first, key, …) packs a value with what it is ordered by.
+	// Item(packed, key, descending, nulls first, key, …) adds to a delimiter and a text what they are ordered by.
 	Item = "item to collect"
-	// Collect puts items one after another.
+	// Collect gathers items, and leaves them for a List's scalar function.
 	Collect = "collect items"
-	// InOrder gives the values of collected items as an array, of the type that the planner knows.
-	InOrder = "items in order"
 )
+
+// List joins the texts of items in the order of their keys, with each one's delimiter before it unless it is the first.
+//
+// Its name is that of a scalar function of items, and of an aggregate. The aggregate's accumulator only gathers items, as Collect's does,
+// and the operator that has them all joins them. So nothing may merge its results, except those of a partial aggregation.
+// Either gives the type that the planner knows.
+type List struct{ Open, Close string }
+
+const joinItems, joinInBrackets, joinInBraces = "join items", "join items in brackets", "join items in braces"
+
+var lists = map[string]*List{joinItems: {}, joinInBrackets: {"[", "]"}, joinInBraces: {"{ ", " }"}}
+
+// ListOf returns the List that a function is, or nil.
+func ListOf(name string) *List { return lists[name] }
+
+// asArray makes an array of values.
+var asArray = Recipe{Pack: "as element", Inner: joinItems}
 
 func init() {
 	define(Item, of(Any), bytea, Total|Variadic|SeesNulls, bindItem)
-	defineStates(Collect, bytea, func(state []byte, arg *vector.Vector, i int) []byte { return append(state, arg.Bytes(i)...) },
-		func(state, other []byte) []byte { return append(state, other...) })
-	define(InOrder, of(bytea), Any, Total, bindInOrder)
-	defineRecipe("array_agg", of(Element), Array, Recipe{Inner: Collect})
-	const concatenate = "concatenate bytes"
-	defineStates(concatenate, bytea, concatenateRow, func(state, other []byte) []byte {
-		delimiter, _, joined := types.CutBytes(vector.String(other))
-		return append(append(state, delimiter...), joined...)
-	})
+	gather := func(types.Type) Accumulator {
+		return &byteStates{step: func(state []byte, arg *vector.Vector, i int) []byte { return append(state, arg.Bytes(i)...) }}
+	}
+	defineAggregate(Collect, of(Any), bytea, Collect, gather).OrderSensitive = true
+	for name, list := range lists {
+		defineAggregate(name, of(Any), Any, name, gather).OrderSensitive = true
+		define(name, of(Any), Any, Total, list.bind)
+	}
+
+	define(asArray.Pack, of(Any), bytea, Total|SeesNulls, bindElement)
+	defineRecipe("array_agg", of(Element), Array, asArray)
 	for _, k := range of(text, bytea) {
-		defineRecipe("string_agg", of(k, k), k, Recipe{Pack: "with delimiter", Inner: Collect, Finish: "join " + k.Short(),
-			Faster: &Recipe{Pack: "with delimiter", Inner: concatenate, Finish: "concatenated " + k.Short()}})
-		define("concatenated "+k.Short(), of(bytea), k, 0, strict(func(r *row) (types.Value, error) {
-			_, _, joined := types.CutBytes(r.str(0))
-			return textOf(joined)
-		}))
 		define("with delimiter", of(k, k), bytea, Total|SeesNulls, bindDelimited)
-		define("join "+k.Short(), of(bytea.Array()), k, 0, strict(joinDelimited))
+		defineRecipe("string_agg", of(k, k), k, Recipe{Pack: "with delimiter", Inner: joinItems})
 	}
-	define("json item", of(Any), types.JSON, Total|SeesNulls, lenient(func(r *row) (types.Value, error) {
+	defineJSONLists()
+}
+
+func defineJSONLists() {
+	packed := func(delimiter, text string, err error) (types.Value, error) {
+		return types.TextValue(vector.String(types.AppendString(types.AppendString(nil, delimiter), text))), err
+	}
+	define("json item", of(Any), bytea, Total|SeesNulls, lenient(func(r *row) (types.Value, error) {
 		if k := r.typ(0).Kind; (k == types.Record || k.IsArray()) && !r.values[0].Null {
-			return textOf(itemBreak + r.json(0))
+			return packed(", \n ", r.json(0), nil)
 		}
-		return toJSON(r)
+		return packed(", ", r.json(0), nil)
 	}))
-	define("json member", of(Any, Any), text, SeesNulls, lenient(func(r *row) (types.Value, error) {
+	define("jsonb item", of(Any), bytea, SeesNulls, lenient(func(r *row) (types.Value, error) {
+		item, err := jsonb.Canonical(r.json(0))
+		return packed(", ", item, err)
+	}))
+	define("json member", of(Any, Any), bytea, SeesNulls, lenient(func(r *row) (types.Value, error) {
 		member, err := r.member(0)
-		return types.TextValue(member), err
+		return packed(", ", member, err)
 	}))
-	for _, k := range of(types.JSON, types.JSONB) {
-		name := k.String()
-		defineRecipe(name+"_agg", of(Any), k, Recipe{Pack: "json item", Inner: Collect, Finish: name + " array"})
-		define(name+" array", of(types.JSON.Array()), k, 0, enclosing("[", "]"))
-		defineRecipe(name+"_object_agg", of(Any, Any), k, Recipe{Pack: "json member", Inner: Collect, Finish: name + " object"})
-		define(name+" object", of(texts), k, 0, enclosing("{ ", " }"))
-	}
+	define("canonical jsonb", of(types.JSONB), types.JSONB, 0, strict(func(r *row) (types.Value, error) { return r.jsonResult(r.str(0)) }))
+	defineRecipe("json_agg", of(Any), types.JSON, Recipe{Pack: "json item", Inner: joinInBrackets})
+	defineRecipe("jsonb_agg", of(Any), types.JSONB, Recipe{Pack: "jsonb item", Inner: joinInBrackets})
+	defineRecipe("json_object_agg", of(Any, Any), types.JSON, Recipe{Pack: "json member", Inner: joinInBraces})
+	defineRecipe("jsonb_object_agg", of(Any, Any), types.JSONB, Recipe{Pack: "json member", Inner: joinInBraces, Finish: "canonical jsonb"})
+}
+
+func bindElement(bound []Arg, result types.Type) Kernel {
+	var element []byte
+	var value types.Value
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		args[0].Load(&value, i)
+		element = types.AppendElement(element[:0], bound[0].Type, value)
+		return types.AppendString(types.AppendString(dst, ""), vector.String(element)), nil
+	})(bound, result)
+}
+
+func bindDelimited(bound []Arg, result types.Type) Kernel {
+	return nullWithFirst(appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		var delimiter []byte
+		if !args[1].IsNull(i) {
+			delimiter = args[1].Bytes(i)
+		}
+		return types.AppendString(types.AppendString(dst, vector.String(delimiter)), vector.String(args[0].Bytes(i))), nil
+	})(bound, result))
 }
 
 func bindItem(bound []Arg, result types.Type) Kernel {
 	var key []byte
 	var value types.Value
-	return appending(func(dst []byte, args vectors, row int) ([]byte, error) {
+	return nullWithFirst(appending(func(dst []byte, args vectors, row int) ([]byte, error) {
 		key = key[:0]
 		for i := 1; i < len(args); i += 3 {
 			start, descending, nullsFirst := len(key), args[i+1].Data[row] != 0, args[i+2].Data[row] != 0
@@ -74,91 +116,84 @@ func bindItem(bound []Arg, result types.Type) Kernel {
 				key[start] = 0
 			}
 		}
-		args[0].Load(&value, row)
-		return types.AppendElement(types.AppendString(dst, vector.String(key)), bound[0].Type, value), nil
-	})(bound, result)
+		return types.AppendString(append(dst, args[0].Bytes(row)...), vector.String(key)), nil
+	})(bound, result))
 }
 
-// bindInOrder moves each element as its bytes, whatever its type.
-func bindInOrder(bound []Arg, result types.Type) Kernel {
+// nullWithFirst makes a kernel's result NULL where its first argument is.
+func nullWithFirst(kernel Kernel) Kernel {
+	return func(out *vector.Vector, args vectors, n int) error {
+		err := kernel(out, args, n)
+		if err == nil {
+			out.AddNulls(args[0])
+		}
+		return err
+	}
+}
+
+func cutItem(items string) (delimiter, text, key, rest string) {
+	delimiter, _, rest = types.CutBytes(items)
+	text, _, rest = types.CutBytes(rest)
+	key, _, rest = types.CutBytes(rest)
+	return delimiter, text, key, rest
+}
+
+// Runs cuts items into short runs that have one key, and yields each after that key.
+func Runs(items string) iter.Seq2[string, string] {
+	const longEnough = 4 << 10
+	return func(yield func(key, run string) bool) {
+		for items != "" {
+			_, _, key, rest := cutItem(items)
+			for rest != "" && len(items)-len(rest) < longEnough {
+				_, _, next, after := cutItem(rest)
+				if next != key {
+					break
+				}
+				rest = after
+			}
+			if !yield(key, items[:len(items)-len(rest)]) {
+				return
+			}
+			items = rest
+		}
+	}
+}
+
+// Append joins items that are in order. If they are the first, it opens the list.
+func (l *List) Append(dst []byte, items string, first bool) []byte {
+	for items != "" {
+		delimiter, text, _, rest := cutItem(items)
+		if first {
+			delimiter, first = l.Open, false
+		}
+		dst, items = append(append(dst, delimiter...), text...), rest
+	}
+	return dst
+}
+
+func (l *List) bind(bound []Arg, result types.Type) Kernel {
 	keys, places := new(vector.Vector), new(vector.Vector) // the places settle ties
 	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 		items := args[0].Peek(i).Str
-		dst = slices.Grow(dst, len(items))
+		if items == "" {
+			return dst, nil
+		}
+		dst = slices.Grow(dst, len(items)+len(l.Open)+len(l.Close))
+		if _, _, key, _ := cutItem(items); key == "" { // then none has a key
+			return append(l.Append(dst, items, true), l.Close...), nil
+		}
 		keys.Reset(types.Of(bytea))
 		places.Reset(types.Of(bigint))
 		for rest := items; rest != ""; {
-			key, _, value := types.CutBytes(rest)
-			if _, _, rest = types.CutBytes(value); key == "" { // then none has a key
-				dst = append(dst, value[:len(value)-len(rest)]...)
-				continue
-			}
-			keys.Data = append(keys.Data, key...)
+			places.AppendWide(types.Widen(int64(len(items) - len(rest))))
+			_, _, key, after := cutItem(rest)
+			keys.Data, rest = append(keys.Data, key...), after
 			keys.EndString()
-			places.AppendWide(types.Widen(int64(len(items) - len(value))))
 		}
-		for _, row := range vector.Sort(&vector.Batch{Cols: vectors{keys, places}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}}) {
-			value := items[places.Rank(int(row)):]
-			_, _, rest := types.CutBytes(value)
-			dst = append(dst, value[:len(value)-len(rest)]...)
+		starts := append(vector.Values[int64](places), int64(len(items)))
+		for n, row := range vector.Sort(&vector.Batch{Cols: vectors{keys, places}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}}) {
+			dst = l.Append(dst, items[starts[row]:starts[row+1]], n == 0)
 		}
-		return dst, nil
+		return append(dst, l.Close...), nil
 	})(bound, result)
-}
-
-// bindDelimited makes an array of the value and the delimiter, or NULL for a NULL value.
-func bindDelimited(bound []Arg, result types.Type) Kernel {
-	pack := appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-		if dst = types.AppendString(dst, vector.String(args[0].Bytes(i))); args[1].IsNull(i) {
-			return types.AppendString(dst, ""), nil
-		}
-		return types.AppendString(dst, vector.String(args[1].Bytes(i))), nil
-	})(bound, result)
-	return func(out *vector.Vector, args vectors, n int) error {
-		defer out.AddNulls(args[0])
-		return pack(out, args, n)
-	}
-}
-
-// concatenateRow keeps a state that is the result so far, after its first delimiter as an element.
-func concatenateRow(state []byte, arg *vector.Vector, i int) []byte {
-	value, _, rest := types.CutBytes(vector.String(arg.Bytes(i)))
-	delimiter, _, _ := types.CutBytes(rest)
-	if len(state) == 0 {
-		return append(types.AppendString(state, delimiter), value...)
-	}
-	return append(append(state, delimiter...), value...)
-}
-
-func joinDelimited(r *row) (types.Value, error) {
-	out, none := make([]byte, 0, len(r.str(0))), true
-	for items := r.str(0); items != ""; {
-		item, null, rest := types.CutBytes(items)
-		if items = rest; null {
-			continue
-		}
-		value, _, rest := types.CutBytes(item)
-		if delimiter, _, _ := types.CutBytes(rest); !none {
-			out = append(out, delimiter...)
-		}
-		out, none = append(out, value...), false
-	}
-	return types.Value{Str: vector.String(out), Null: none}, nil
-}
-
-// itemBreak starts a line for each row or array in json_agg but the first.
-const itemBreak = "\n "
-
-func enclosing(open, end string) binder {
-	return strict(func(r *row) (types.Value, error) {
-		out, first := append(make([]byte, 0, 2*len(r.str(0))), open...), true
-		for item := range types.Elements(r.typ(0).Element(), r.values[0]) {
-			if first {
-				out, first = append(out, strings.TrimPrefix(item.Str, itemBreak)...), false
-			} else {
-				out = append(append(out, ", "...), item.Str...)
-			}
-		}
-		return r.jsonResult(vector.String(append(out, end...)))
-	})
 }

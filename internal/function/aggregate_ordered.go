@@ -15,7 +15,7 @@ const DecidesPercentile = "decides a percentile"
 
 func init() {
 	orderedSet := func(name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted ranked) (types.Value, error)) {
-		defineRecipe(name, params, returns, Recipe{Inner: Collect, Finish: "finish " + name, WithinGroup: true})
+		defineRecipe(name, params, returns, Recipe{Pack: asArray.Pack, Inner: asArray.Inner, Finish: "finish " + name, WithinGroup: true})
 		last := len(params) - 1
 		define("finish "+name, append(of(params[last].Array(), bigint), params[:last]...), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
 			if r.has(2) && r.values[2].Null {

@@ -22,7 +22,7 @@ func defineExactly(name string, spent int64, root bool) {
 		return exactVariance(exactWordsIn([]byte(r.str(0))), r.result, spent, root)
 	}))
 	for _, k := range of(types.Int2, int4) { // whose squares plain sums can hold
-		defineRecipe(name, of(k), num, Recipe{Inner: "exact moments", Finish: "exact " + name, Faster: &Recipe{OfSums: true, Finish: "exact " + name}})
+		defineRecipe(name, of(k), num, Recipe{Inner: "exact moments", Finish: "exact " + name, Faster: &Recipe{Finish: "exact " + name}})
 	}
 	define("exact "+name, of(bigint, bigint, num), num, 0, strict(func(r *row) (types.Value, error) {
 		sum, squares := r.values[1].Bits, r.values[2].Bits

@@ -146,8 +146,8 @@ func defineArrayEdits() {
 		lengths, one := r.elements(1), types.AppendElement(nil, r.typ(0), r.values[0])
 		if len(lengths) != 1 || lengths[0].Null {
 			return types.Null, types.ErrDimensions
-		} else if uint64(lengths[0].Int()) > maxBatchText/uint64(len(one)) {
-			return types.Null, errTextTooLong
+		} else if uint64(lengths[0].Int()) > uint64(maxText()/len(one)) {
+			return types.Null, textTooLong()
 		}
 		return textOf(strings.Repeat(string(one), int(lengths[0].Int())))
 	}))

@@ -73,8 +73,8 @@ func (c pathCall) items() (all []string, err error) {
 	size := 0
 	err = c.path.Each(c.document, c.variables, func(item string) error {
 		const overhead = 16
-		if all, size = append(all, item), size+len(item)+overhead; size > maxBatchText {
-			return errTextTooLong
+		if all, size = append(all, item), size+len(item)+overhead; size > maxText() {
+			return textTooLong()
 		}
 		return nil
 	})

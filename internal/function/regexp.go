@@ -222,8 +222,8 @@ func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
 				out = append(out, groupAt(s, match[2*group:]).Str...)
 			}
 		}
-		if len(out) > maxBatchText {
-			return types.Null, errTextTooLong
+		if len(out) > maxText() {
+			return types.Null, textTooLong()
 		}
 	}
 	return types.TextValue(string(append(out, s[start:]...))), err

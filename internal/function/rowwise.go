@@ -64,13 +64,14 @@ func appending(f func(dst []byte, args []*vector.Vector, i int) ([]byte, error))
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
 			out.Reset(result)
+			most := maxText()
 			for i := range n {
 				data, err := f(out.Data, args, i)
 				if err != nil {
 					return err
 				}
-				if len(data) > maxBatchText {
-					return errTextTooLong
+				if len(data) > most {
+					return textTooLong()
 				}
 				out.Data = data
 				out.EndString()

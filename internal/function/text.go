@@ -4,18 +4,26 @@ import (
 	"bytes"
 	encoding "encoding/binary"
 	"math/bits"
+	"runtime/debug"
+	"sync"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// maxBatchText bounds what one call may build for one batch, since that memory is not reserved.
-const maxBatchText = 1 << 30
+// maxText bounds what one call may build for one batch. That memory is not reserved, so it is a share of what the process may have.
+var maxText = sync.OnceValue(func() int {
+	return int(min(max(memory.Size(debug.SetMemoryLimit(-1))/4, 64*memory.MB), memory.GB))
+})
 
-var errTextTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text results exceed 1GB for one batch of rows")
+func textTooLong() error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text results exceed %s for one batch of rows", memory.Size(maxText())).
+		WithHint("The limit rises with --memory, up to 1GB.")
+}
 
 var littleEndian = encoding.LittleEndian
 
@@ -141,8 +149,8 @@ func replace(dst []byte, args vectors, i int) ([]byte, error) {
 		if !found {
 			break
 		}
-		if dst, s = append(append(dst, before...), substitute...), after; len(dst) > maxBatchText {
-			return nil, errTextTooLong
+		if dst, s = append(append(dst, before...), substitute...), after; len(dst) > maxText() {
+			return nil, textTooLong()
 		}
 	}
 	return append(dst, s...), nil
@@ -150,8 +158,8 @@ func replace(dst []byte, args vectors, i int) ([]byte, error) {
 
 func repeat(dst []byte, args vectors, i int) ([]byte, error) {
 	s, n := args[0].Bytes(i), max(int4At(args[1], i), 0)
-	if len(dst)+len(s)*n > maxBatchText {
-		return nil, errTextTooLong
+	if len(dst)+len(s)*n > maxText() {
+		return nil, textTooLong()
 	}
 	return append(dst, bytes.Repeat(s, n)...), nil
 }

@@ -96,8 +96,8 @@ func padding(before bool) binder {
 		room := r.int(1) - int64(utf8.RuneCountInString(s))
 		if room <= 0 || fill == "" {
 			return textOf(s)
-		} else if room > maxBatchText/utf8.UTFMax {
-			return types.Null, errTextTooLong
+		} else if room > int64(maxText()/utf8.UTFMax) {
+			return types.Null, textTooLong()
 		}
 		if fill = firstRunes(strings.Repeat(fill, int(room)/utf8.RuneCountInString(fill)+1), room); before {
 			return textOf(fill + s)

@@ -84,8 +84,8 @@ func format(r *row) (types.Value, error) {
 			return invalid("too few arguments for format()")
 		}
 		item, err := r.formatted(next, parts[4])
-		if err != nil || max(width, -width, out.Len()/1000) > 1e6 {
-			return types.Null, cmp.Or(err, error(errTextTooLong))
+		if err != nil || max(width, -width) > 1e6 || out.Len() > maxText() {
+			return types.Null, cmp.Or(err, textTooLong())
 		}
 		if parts[2] != "" {
 			width = min(width, -width)

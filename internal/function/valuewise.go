@@ -61,8 +61,8 @@ func valuewise(f rowFunc, seesNulls bool) binder {
 				if err != nil {
 					return err
 				}
-				if out.AppendFrom(&v); len(out.Data) > maxBatchText {
-					return errTextTooLong
+				if out.AppendFrom(&v); len(out.Data) > maxText() {
+					return textTooLong()
 				}
 			}
 			return nil

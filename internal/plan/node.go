@@ -214,6 +214,9 @@ func (c AggCall) Aggregate() *function.Aggregate {
 	return function.FindAggregate(c.Func, Describe(c.Args))
 }
 
+// IsList reports whether the call is a function.List, whose results cannot be merged unless they are partial.
+func (c AggCall) IsList() bool { return function.ListOf(c.Func) != nil }
+
 // Merged returns the call that combines results of c, which are in c's own column.
 func (c AggCall) Merged() AggCall {
 	return AggCall{ID: c.ID, Type: c.Type, Func: c.Aggregate().Merge, Args: []*Expr{c.Ref()}}

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"container/list"
 	"errors"
-	"io/fs"
-	"log/slog"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/simd"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -24,10 +20,7 @@ type Output struct {
 	reservation *memory.Reservation
 	pieces      []piece
 	rows        int64
-	file        *os.File // open only while writing
-	path        string
-	spilled     int64
-	disk        *memory.Reservation
+	scratch     scratchFile // open only while writing
 	// users counts the names under which the store has it, and label is its place on the shelf, if it has one. The store's lock guards both.
 	users int
 	label Label
@@ -45,14 +38,14 @@ type piece struct {
 
 // NewOutput starts an output, which its owner must Commit or Discard.
 func (s *Store) NewOutput() *Output {
-	return &Output{store: s, reservation: s.memory.Reserve("shuffle blocks"), disk: s.disk.Reserve("scratch files")}
+	return &Output{store: s, reservation: s.memory.Reserve("shuffle blocks"), scratch: s.newFile()}
 }
 
 // Len returns the number of pieces.
 func (o *Output) Len() int { return len(o.pieces) }
 
 // Spilled returns the bytes written to disk.
-func (o *Output) Spilled() int64 { return o.spilled }
+func (o *Output) Spilled() int64 { return o.scratch.size }
 
 // Add takes a batch that was built by appending, and that nobody will change, as the next piece of a partition.
 func (o *Output) Add(partition int, b *vector.Batch) error {
@@ -78,36 +71,13 @@ func (o *Output) Spill(partition int, b *vector.Batch) error {
 }
 
 // AddEncoded writes a piece to disk.
-func (o *Output) AddEncoded(partition int, size uint32, e Encoded) (err error) {
-	if !o.disk.TryGrow(int64(len(e.Data))) {
-		return sqlerr.New(sqlerr.DiskFull, "shuffle and spill files would pass the worker's limit of %s", memory.Size(o.store.disk.Limit())).WithHint("Raise --scratch-limit or --memory, or add workers.")
+func (o *Output) AddEncoded(partition int, size uint32, e Encoded) error {
+	offset := o.scratch.size
+	if err := o.scratch.write(e.Data); err != nil {
+		return err
 	}
-	if o.file == nil {
-		if o.file, err = os.CreateTemp(o.store.folder, "*.arrows"); err != nil {
-			return diskError(err)
-		}
-		o.path = o.file.Name()
-	}
-	if _, err := o.file.Write(e.Data); err != nil {
-		return diskError(err)
-	}
-	o.pieces = append(o.pieces, piece{partition: int32(partition), size: size, offset: o.spilled, length: int64(len(e.Data)), crc: e.CRC})
-	o.spilled += int64(len(e.Data))
+	o.pieces = append(o.pieces, piece{partition: int32(partition), size: size, offset: offset, length: int64(len(e.Data)), crc: e.CRC})
 	return nil
-}
-
-// DiskError is a fault of one worker's scratch disk, which another worker need not have.
-type DiskError struct{ Cause *sqlerr.Error }
-
-func (e DiskError) Error() string { return e.Cause.Error() }
-func (e DiskError) Unwrap() error { return e.Cause }
-
-func diskError(err error) error {
-	code := sqlerr.IOError
-	if errors.Is(err, syscall.ENOSPC) {
-		code = sqlerr.DiskFull
-	}
-	return DiskError{sqlerr.New(code, "cannot use the scratch folder: %v", err)}
 }
 
 // Load returns piece i, which the caller must not change.
@@ -137,8 +107,7 @@ func (o *Output) outgoing(i int) (outgoing, error) {
 // encoded reads a piece from disk. It opens the file for each piece, so that a worker with many outputs holds no descriptor for them.
 func (o *Output) encoded(i int) (Encoded, error) {
 	p := o.pieces[i]
-
-	file, err := os.Open(o.path)
+	file, err := os.Open(o.scratch.file.Name())
 	if err != nil {
 		return Encoded{}, diskError(err)
 	}
@@ -152,8 +121,8 @@ func (o *Output) encoded(i int) (Encoded, error) {
 
 // Commit hands the output to the store, under id. If it fails, the output is discarded.
 func (o *Output) Commit(id OutputID) (*Status, error) {
-	if o.file != nil {
-		if err := o.file.Close(); err != nil {
+	if o.scratch.file != nil {
+		if err := o.scratch.file.Close(); err != nil {
 			o.Discard()
 			return nil, diskError(err)
 		}
@@ -175,11 +144,5 @@ func (o *Output) describe(id OutputID) *Status {
 // Discard frees the output's memory and file.
 func (o *Output) Discard() {
 	o.reservation.Release()
-	o.disk.Release()
-	if o.file != nil {
-		_ = o.file.Close() // it may be closed already
-		if err := os.Remove(o.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			slog.Warn("cannot remove a scratch file", "error", err)
-		}
-	}
+	o.scratch.remove()
 }

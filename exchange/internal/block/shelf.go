@@ -41,7 +41,7 @@ func (s *Store) leave(o *Output) {
 	if o.users--; o.users > 0 {
 		return
 	}
-	if s.labelled[o.label] != o || o.spilled > 0 {
+	if s.labelled[o.label] != o || o.Spilled() > 0 {
 		s.drop(o)
 		return
 	}

@@ -113,12 +113,18 @@ func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
 	case a.name == function.Average:
 		return b.operator(ast.ExactDivide, a.pos, b.aggregateOf(add, a.of(function.Sum, args...)), b.aggregateOf(add, a.of(function.Count, args...)))
 	case f.Recipe != nil:
-		return b.followRecipe(add, a, f.Recipe, args)
-	case a.filter != nil: // accumulators ignore NULLs, so a filter need only make them
+		return b.followRecipe(add, a, f.Recipe, args, result)
+	}
+	return a.accumulate(add, a.name, result, args...)
+}
+
+// accumulate adds a call of an aggregate that has an accumulator.
+func (a aggregation) accumulate(add adder, name string, result types.Type, args ...*plan.Expr) *plan.Expr {
+	if a.filter != nil { // accumulators ignore NULLs, so a filter need only make them
 		value := append(args, plan.True)[0]
 		args = []*plan.Expr{choose(a.filter, value, null(value.Type))}
 	}
-	return add(plan.AggCall{Func: a.name, Type: result, Args: args, Distinct: a.distinct})
+	return add(plan.AggCall{Func: name, Type: result, Args: args, Distinct: a.distinct})
 }
 
 // of returns another aggregate over the same rows.
@@ -127,43 +133,47 @@ func (a aggregation) of(name string, args ...*plan.Expr) aggregation {
 	return a
 }
 
-func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args []*plan.Expr) *plan.Expr {
+func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args []*plan.Expr, result types.Type) *plan.Expr {
 	value, direct := args[len(args)-1], args[:len(args)-1]
 	switch {
 	case r.WithinGroup:
 		return b.orderedSet(add, a, r, value, direct)
-	case r.Faster == nil || a.distinct:
-	case r.Faster.OfSums && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
+	case r.Faster != nil && !a.distinct && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
 		wide := b.coerce(value, types.Of(types.Int8), a.pos)
 		squares := b.aggregateOf(add, a.of(function.Sum, b.operator("*", a.pos, wide, wide)))
 		return b.operator(r.Faster.Finish, a.pos, b.aggregateOf(add, a.of(function.Count, value)), b.aggregateOf(add, a.of(function.Sum, value)), squares)
-	case !r.Faster.OfSums && a.order == nil:
-		r = r.Faster
+	case r.Pack != "":
+		direct = nil
 	}
-	if r.Pack != "" {
-		value, direct = b.operator(r.Pack, a.pos, args...), nil
-	}
-	if a.distinct && r.Inner == function.Collect {
+	if a.distinct && function.ListOf(r.Inner) != nil {
 		a.order = append(a.order, sortKey{expr: args[0]})
 	}
-	state := b.state(add, a, r.Inner, value)
+	state := b.state(add, a, r, args, result)
 	if r.Finish == "" {
 		return state
 	}
 	return b.operator(r.Finish, a.pos, append([]*plan.Expr{state}, direct...)...)
 }
 
-// state aggregates value by a recipe's inner step.
-func (b *binder) state(add adder, a aggregation, inner string, value *plan.Expr) *plan.Expr {
-	if inner != function.Collect {
-		return b.aggregateOf(add, a.of(inner, value))
+// state follows a recipe's first two steps. If they make a list, it has the given type.
+func (b *binder) state(add adder, a aggregation, r *function.Recipe, args []*plan.Expr, list types.Type) *plan.Expr {
+	value := args[len(args)-1]
+	if r.Pack != "" {
+		value = b.operator(r.Pack, a.pos, args...)
 	}
-	item := []*plan.Expr{value}
+	if function.ListOf(r.Inner) == nil {
+		return b.aggregateOf(add, a.of(r.Inner, value))
+	}
+	parts := []*plan.Expr{value}
 	for _, key := range a.order {
-		item = append(item, key.expr, boolean(key.desc), boolean(key.nullsFirst))
+		parts = append(parts, key.expr, boolean(key.desc), boolean(key.nullsFirst))
 	}
-	items := b.aggregateOf(add, a.of(inner, b.operator(function.Item, a.pos, item...)))
-	return &plan.Expr{Op: plan.OpCall, Type: value.Type.Array(), Func: function.InOrder, Args: []*plan.Expr{items}}
+	item := b.operator(function.Item, a.pos, parts...)
+	// A window merges results, and a last step needs the whole list in memory. Otherwise the aggregation can join it on disk.
+	if a.grouping != nil && r.Finish == "" {
+		return a.accumulate(add, r.Inner, list, item)
+	}
+	return &plan.Expr{Op: plan.OpCall, Type: list, Func: r.Inner, Args: []*plan.Expr{a.accumulate(add, function.Collect, item.Type, item)}}
 }
 
 // hypothetical gives the rank that a row of the arguments would have, by counting the rows that come before it.

@@ -88,7 +88,7 @@ func (g *grouping) build(input plan.Node, columns *plan.Columns) plan.Node {
 		node plan.Node
 	}
 	var sources []source
-	if logical.IsClosed(finest) && !slices.ContainsFunc(g.calls, func(c plan.AggCall) bool { return c.Distinct }) {
+	if logical.IsClosed(finest) && !slices.ContainsFunc(g.calls, func(c plan.AggCall) bool { return c.Distinct || c.IsList() }) {
 		sources = []source{{plan.Defined(g.keys), logical.Reusable(finest)}}
 	} else {
 		input = logical.Reusable(input)

@@ -18,7 +18,7 @@ func (b *binder) orderedSet(add adder, a aggregation, r *function.Recipe, value 
 	if among == nil && r.Faster != nil && !a.order[0].desc {
 		r = r.Faster
 	}
-	state := b.state(add, a, r.Inner, value)
+	state := b.state(add, a, r, []*plan.Expr{value}, value.Type.Array())
 	b.collected = b.collected.Union(plan.Uses(state))
 	return b.operator(r.Finish, a.pos, append([]*plan.Expr{state, cmp.Or(among, null(types.Of(types.Int8)))}, shares...)...)
 }

@@ -69,7 +69,7 @@ func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
 	}
 	if e.Kind == ast.ArrayOf {
 		g := &grouping{}
-		array := c.aggregateOf(g.add(c.binder), aggregation{name: "array_agg", pos: e.Pos(), args: []*plan.Expr{r.columns[0].expr}, order: c.inherited(r.node)})
+		array := c.aggregateOf(g.add(c.binder), aggregation{name: "array_agg", pos: e.Pos(), args: []*plan.Expr{r.columns[0].expr}, order: c.inherited(r.node), grouping: g})
 		c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: r.node, Calls: g.calls}})
 		return coalesce(array, plan.Const(array.Type, types.TextValue("")))
 	}

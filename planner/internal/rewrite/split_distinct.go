@@ -33,15 +33,17 @@ func splitDistinct(root plan.Node, columns *plan.Columns) plan.Node {
 			call.Args, call.Distinct = []*plan.Expr{values[i].Ref()}, false
 			final.Calls = append(final.Calls, call)
 		}
-		if final.Input = (&plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), values[0]), Calls: plain}); len(values) > 1 {
-			final.Input = groupByEach(a, values, plain, columns)
-		}
+		final.Input = groupByEach(a, values, plain, columns)
 		return final
 	})
 }
 
-// groupByEach unites a grouping for each value, in whose rows the other values are NULL.
+// groupByEach unites a grouping for each value, in whose rows the other values are NULL. Lists have a partial one of their own.
 func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, columns *plan.Columns) plan.Node {
+	lists, others := logical.Partition(plain, plan.AggCall.IsList)
+	if len(values) == 1 && lists == nil {
+		return &plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), values[0]), Calls: plain}
+	}
 	p := logical.Projection{Columns: columns}
 	keys := logical.Map(a.Keys, func(key plan.Def) plan.Def {
 		if key.Expr.IsVolatile() {
@@ -53,22 +55,23 @@ func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, col
 	if _, isScan := input.(*plan.Scan); !isScan { // a scan is cheaper to repeat, for its own columns
 		input = logical.Reusable(input)
 	}
-	union := new(plan.Union)
-	for i, value := range values {
-		branch := &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}
-		var absent []plan.Def
-		for _, other := range slices.Delete(slices.Clone(values), i, i+1) {
-			absent = append(absent, plan.Def{ID: other.ID, Expr: plan.Const(other.Expr.Type, types.Null)})
-		}
-		for _, call := range plain {
-			if i == 0 {
-				branch.Calls = plain
-			} else {
-				absent = append(absent, plan.Def{ID: call.ID, Expr: plan.Const(call.Type, types.Value{Null: call.Func != function.Count})})
-			}
-		}
-		union.Branches = append(union.Branches, logical.Project(branch, absent))
+	branches := logical.Map(values, func(value plan.Def) *plan.Aggregate {
+		return &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}
+	})
+	if branches[0].Calls = others; lists != nil {
+		branches = append(branches, &plan.Aggregate{Input: input, Keys: keys, Calls: lists, Partial: true})
 	}
+	var blanks []plan.Def
+	for _, value := range values {
+		blanks = append(blanks, plan.Def{ID: value.ID, Expr: plan.Const(value.Expr.Type, types.Null)})
+	}
+	for _, call := range plain {
+		blanks = append(blanks, plan.Def{ID: call.ID, Expr: plan.Const(call.Type, types.Value{Null: call.Func != function.Count})})
+	}
+	union := &plan.Union{Branches: logical.Map(branches, func(branch *plan.Aggregate) plan.Node {
+		_, absent := logical.Partition(blanks, func(blank plan.Def) bool { return branch.Output().Has(blank.ID) })
+		return logical.Project(branch, absent)
+	})}
 	union.Cols = union.Branches[0].Output().IDs()
 	return union
 }

@@ -1,0 +1,64 @@
+package block
+
+import (
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"syscall"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// scratchFile counts against the store's disk budget. It exists from its first write.
+type scratchFile struct {
+	store *Store
+	file  *os.File
+	size  int64
+	disk  *memory.Reservation
+}
+
+func (s *Store) newFile() scratchFile {
+	return scratchFile{store: s, disk: s.disk.Reserve("scratch files")}
+}
+
+func (f *scratchFile) write(data []byte) (err error) {
+	if !f.disk.TryGrow(int64(len(data))) {
+		return sqlerr.New(sqlerr.DiskFull, "shuffle and spill files would pass the worker's limit of %s", memory.Size(f.store.disk.Limit())).WithHint("Raise --scratch-limit or --memory, or add workers.")
+	}
+	if f.file == nil {
+		if f.file, err = os.CreateTemp(f.store.folder, "*.arrows"); err != nil {
+			return diskError(err)
+		}
+	}
+	if _, err := f.file.Write(data); err != nil {
+		return diskError(err)
+	}
+	f.size += int64(len(data))
+	return nil
+}
+
+func (f *scratchFile) remove() {
+	f.disk.Release()
+	if f.file != nil {
+		_ = f.file.Close() // it may be closed already
+		if err := os.Remove(f.file.Name()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			slog.Warn("cannot remove a scratch file", "error", err)
+		}
+	}
+}
+
+// DiskError is a fault of one worker's scratch disk, which another worker need not have.
+type DiskError struct{ Cause *sqlerr.Error }
+
+func (e DiskError) Error() string { return e.Cause.Error() }
+func (e DiskError) Unwrap() error { return e.Cause }
+
+func diskError(err error) error {
+	code := sqlerr.IOError
+	if errors.Is(err, syscall.ENOSPC) {
+		code = sqlerr.DiskFull
+	}
+	return DiskError{sqlerr.New(code, "cannot use the scratch folder: %v", err)}
+}
