@@ -41,13 +41,13 @@ func init() {
 		return intOf(int(r.str(0)[r.int(1)]))
 	}))
 	for _, k := range of(text, bytea) {
-		define("md5", of(k), text, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		define("md5", of(k), text, Total|brief, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			sum := md5.Sum(args[0].Bytes(i))
 			return hex.AppendEncode(dst, sum[:]), nil
 		}))
 	}
 	for name, create := range map[string]func() hash.Hash{"sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New} {
-		define(name, of(bytea), bytea, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		define(name, of(bytea), bytea, Total|brief, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			h := create()
 			h.Write(args[0].Bytes(i))
 			return h.Sum(dst), nil

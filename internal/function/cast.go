@@ -23,7 +23,7 @@ func Cast(from, to types.Type, zone types.Zone) (Call, bool) {
 	if bind == nil {
 		return Call{}, false
 	}
-	return Call{kernel: bind([]Arg{{Type: from, Zone: zone}}, to)}, true
+	return Call{kernel: bind([]Arg{{Type: from, Zone: zone}}, to), copies: !keepsBytes(from, to)}, true
 }
 
 // CastIsTotal reports whether every value of one type converts to the other.
@@ -48,13 +48,20 @@ func Assignable(from, to types.Kind) bool {
 		(from.IsJSON() && to.IsJSON()) || (to == types.Time && (from == types.Timestamp || from == types.Timestamptz || from == types.Interval))
 }
 
+// keepsBytes reports whether a cast changes only a value's type.
+func keepsBytes(from, to types.Type) bool {
+	f, t := from.Kind, to.Kind
+	return !t.IsArray() && to.Length <= 0 &&
+		((f == t && t != types.Numeric) || ((f == types.Unknown || f == types.Text || f.IsJSON()) && t.IsString()) || (f == types.JSONB && t == types.JSON))
+}
+
 func castBinder(from, to types.Type, zone types.Zone) binder {
 	switch f, t := from.Kind, to.Kind; {
 	case f.IsArray() && t.IsArray():
 		return arrayCast(from.Element(), to.Element(), zone)
 	case to.Length > 0:
 		return fitted(castBinder(from, types.Of(t), zone))
-	case f == t && t != types.Numeric, (f == types.Unknown || f == types.Text) && t.IsString(), f == types.JSONB && t == types.JSON:
+	case keepsBytes(from, to):
 		return relabel
 	case t.IsString():
 		return appending(func(dst []byte, args vectors, i int) ([]byte, error) {

@@ -38,6 +38,7 @@ const (
 	Set                               // gives rows. Its kernel returns each call's as an array, of the type that Result gives
 	totalIfConstant                   // fails only for some constant argument, such as a pattern, and then for any row
 	preferred                         // wins over an overload that is as near
+	brief                             // may read a string of any length without copying it
 )
 
 // Signature is a name, and the kinds that go in and come out.
@@ -141,15 +142,20 @@ var texts = text.Array()
 type Call struct {
 	kernel    Kernel
 	seesNulls bool
+	// copies says that the kernel may need as much memory as its arguments have, though they may lie in a mapped file.
+	copies bool
 }
 
 // Bind prepares a call.
 func (f *Scalar) Bind(args []Arg, result types.Type) Call {
-	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls)}
+	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes && !f.Has(brief)}
 }
 
 // Run resets out to the results for n rows.
 func (c Call) Run(out *vector.Vector, args []*vector.Vector, n int) error {
+	if c.copies && slices.ContainsFunc(args, hasOverlongText) {
+		return textTooLong()
+	}
 	err := c.kernel(out, args, n)
 	if c.seesNulls || !slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.Valid != nil }) {
 		return err

@@ -20,6 +20,15 @@ var maxText = sync.OnceValue(func() int {
 	return int(min(max(memory.Size(debug.SetMemoryLimit(-1))/4, 64*memory.MB), memory.GB))
 })
 
+func hasOverlongText(v *vector.Vector) bool {
+	for i := 0; len(v.Data) > maxText() && i < len(v.Offsets)-1; i++ {
+		if v.Offsets[i+1]-v.Offsets[i] > int64(maxText()) {
+			return true
+		}
+	}
+	return false
+}
+
 func textTooLong() error {
 	return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text results exceed %s for one batch of rows", memory.Size(maxText())).
 		WithHint("The limit rises with --memory, up to 1GB.")
@@ -42,11 +51,11 @@ func init() {
 	define("lower", of(text), text, Total, lowerCase.bind)
 	define("upper", of(text), text, Total, upperCase.bind)
 	for _, name := range []string{"substring", "substr"} {
-		define(name, of(text, int4), text, Total, appending(substring))
-		define(name, of(text, int4, int4), text, 0, appending(substring))
+		define(name, of(text, int4), text, Total|brief, appending(substring))
+		define(name, of(text, int4, int4), text, brief, appending(substring))
 	}
-	define("left", of(text, int4), text, Total, appending(left))
-	define("right", of(text, int4), text, Total, appending(right))
+	define("left", of(text, int4), text, Total|brief, appending(left))
+	define("right", of(text, int4), text, Total|brief, appending(right))
 	define("strpos", of(text, text), int4, Total, rowwise(position))
 	define("position", of(text, text), int4, Total, rowwise(position))
 	define("starts_with", of(text, text), types.Bool, Total, rowwise(func(args vectors, i int) (uint8, error) {
