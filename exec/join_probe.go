@@ -65,7 +65,7 @@ func newJoiner(n *plan.Join, build *buildSide, left, right, want []plan.ColID, c
 		j.leftState = make([]uint8, vector.BatchSize)
 	}
 	if n.Kind.TracksRight() {
-		j.rightState, j.keySeen = make([]uint8, build.count), make([]bool, build.index.Keys())
+		j.rightState, j.keySeen = make([]uint8, build.count), make([]bool, build.index.Keys)
 	}
 	return j
 }
@@ -89,6 +89,9 @@ func (j *joiner) probe(b *vector.Batch) error {
 func (j *joiner) noteKeys(rows, ids []int32) {
 	if j.leftState != nil {
 		setState(j.leftState, rows)
+		return
+	} else if j.finder.InOrder {
+		setState(j.rightState, ids)
 		return
 	}
 	for _, id := range ids {

@@ -105,10 +105,10 @@ func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
 		passed := NewSieve(build.Cols).Pass(new(Scratch), probe.Cols[0])
 		for row := range int32(probe.Len) {
 			var got []int32
-			if i, found := slices.BinarySearch(rows, row); found {
-				if got = finder.Of(ids[i]); finder.InOrder && !slices.Equal(got, ids[i:i+1]) {
-					t.Fatalf("%s: the index is said to be in order, but key %d has rows %v", name, ids[i], got)
-				}
+			if i, found := slices.BinarySearch(rows, row); found && finder.InOrder {
+				got = ids[i : i+1]
+			} else if found {
+				got = finder.Of(ids[i])
 			}
 			if _, passes := slices.BinarySearch(passed, row); !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
 				t.Fatalf("%s: row %d matches %v, and passes the sieve: %v", name, row, got, passes)
@@ -116,6 +116,23 @@ func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
 		}
 		if name == "scattered" && len(passed) > len(rows)+probe.Len/20 {
 			t.Errorf("the Bloom filter passes %d rows for %d matches", len(passed), len(rows))
+		}
+	}
+}
+
+func TestAnUnbrokenRangeOfKeysHasNoOthers(t *testing.T) {
+	numbers := func(from, to int64) *vector.Batch {
+		b := vector.NewBatch(bigint)
+		for ; from < to; from, b.Len = from+1, b.Len+1 {
+			b.Cols[0].AppendValue(types.IntValue(from))
+		}
+		return b
+	}
+	for _, count := range []int{1, 63, 64, 65, 128, vector.BatchSize + 7} {
+		finder := Probe{Index: NewIndex(numbers(-5, int64(count)-5), []bool{false})}
+		rows, ids := finder.Find(numbers(-6, int64(count)+200))
+		if !finder.InOrder || !slices.Equal(rows, vector.Identity(count + 1)[1:]) || !slices.Equal(ids, vector.Identity(count)) {
+			t.Errorf("%d keys match the rows %v, with the numbers %v", count, rows, ids)
 		}
 	}
 }

@@ -16,8 +16,10 @@ type Index struct {
 
 	// The rows with key k are Rows[Starts[k]:Starts[k+1]]. If each key has one row, Starts is nil and that row is Rows[k].
 	Rows, Starts []int32
-	// InOrder says that row k is the only one with key k, so that a probe need not look at Rows.
+	// InOrder says that row k is the only one with key k. Rows is then nil too.
 	InOrder bool
+	// Keys is the number of distinct keys.
+	Keys int
 }
 
 // IndexBytesPerRow is about the most that building an Index needs, besides a copy of the keys.
@@ -27,19 +29,16 @@ const IndexBytesPerRow = 48
 func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
 	x := &Index{nullsMatch: nullsMatch}
 	if len(keys.Cols) == 0 {
-		x.Rows, x.Starts = vector.Identity(keys.Len), []int32{0, int32(keys.Len)}
+		x.Rows, x.Starts, x.Keys = vector.Identity(keys.Len), []int32{0, int32(keys.Len)}, min(keys.Len, 1)
 		return x
 	}
 	if e, ok := extentOf(keys.Cols[:1]); ok && len(keys.Cols) == 1 && !nullsMatch[0] {
 		if set := newIntSet(keys.Cols, e); set != nil {
-			var distinct int
-			x.dense, distinct = set.ranked()
-			if x.InOrder = e.rising && e.count == keys.Len; x.InOrder {
-				x.Rows = vector.Identity(keys.Len)
-				return x
+			x.dense, x.Keys = set.ranked()
+			if x.InOrder = e.rising && e.count == keys.Len; !x.InOrder {
+				rows := x.withoutNulls(keys, slices.Clone(vector.Identity(keys.Len)))
+				x.arrange(rows, x.dense.ranks(nil, keys.Cols[0], rows))
 			}
-			rows := x.withoutNulls(keys, slices.Clone(vector.Identity(keys.Len)))
-			x.arrange(rows, x.dense.ranks(nil, keys.Cols[0], rows), distinct)
 			return x
 		}
 	}
@@ -51,23 +50,23 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
 		ids = append(ids, x.table.Insert(&scratch, b)...)
 		return nil
 	})
-	x.Rows = vector.Identity(keys.Len)
-	if x.InOrder = x.table.Keys.Len == keys.Len && slices.IsSorted(ids); !x.InOrder {
-		x.arrange(x.Rows, ids, x.table.Keys.Len)
+	x.Keys = x.table.Keys.Len
+	if x.InOrder = x.Keys == keys.Len && slices.IsSorted(ids); !x.InOrder {
+		x.arrange(vector.Identity(keys.Len), ids)
 	}
 	return x
 }
 
 // arrange sorts rows by the numbers of their keys.
-func (x *Index) arrange(rows, ids []int32, distinct int) {
+func (x *Index) arrange(rows, ids []int32) {
 	x.Rows = make([]int32, len(rows))
-	if distinct == len(rows) {
+	if x.Keys == len(rows) {
 		for i, id := range ids {
 			x.Rows[id] = rows[i]
 		}
 		return
 	}
-	starts := make([]int32, distinct+2)
+	starts := make([]int32, x.Keys+2)
 	for _, id := range ids {
 		starts[id+2]++
 	}
@@ -78,18 +77,10 @@ func (x *Index) arrange(rows, ids []int32, distinct int) {
 		x.Rows[starts[id+1]] = rows[i]
 		starts[id+1]++
 	}
-	x.Starts = starts[:distinct+1]
+	x.Starts = starts[:x.Keys+1]
 }
 
-// Keys returns the number of distinct keys.
-func (x *Index) Keys() int {
-	if x.Starts == nil {
-		return len(x.Rows)
-	}
-	return len(x.Starts) - 1
-}
-
-// Of returns the rows that have key number id.
+// Of returns the rows that have key number id, unless they are InOrder.
 func (x *Index) Of(id int32) []int32 {
 	if x.Starts == nil {
 		return x.Rows[id : id+1]
@@ -118,7 +109,7 @@ type Probe struct {
 // Find returns the rows of keys that have a match, rising, and the number of each one's key. Both are good until the next call.
 func (p *Probe) Find(keys *vector.Batch) (rows, ids []int32) {
 	switch {
-	case len(p.Rows) == 0:
+	case p.Keys == 0:
 		return nil, nil
 	case p.dense != nil:
 		p.rows = p.dense.filter(p.rows, keys.Cols[0])

@@ -1,8 +1,10 @@
 package hashtable
 
 import (
+	"iter"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -26,15 +28,45 @@ func newIntSet(keys []*vector.Vector, e extent) *intSet {
 	}
 	s := &intSet{base: e.lo, size: uint64(e.hi-e.lo) + 1}
 	s.bits = make(vector.Bitmap, vector.Words(int(s.size)+1))
-	var scratch []int64
-	for _, key := range keys {
-		for i, x := range key.Int64s(&scratch) {
-			if !key.IsNull(i) {
-				s.bits.Set(int(x - e.lo))
-			}
+	if e.rising && uint64(e.count) == s.size { // as generated keys are
+		for i := range e.count / 64 {
+			s.bits[i] = math.MaxUint64
+		}
+		s.bits[e.count/64] = 1<<(e.count%64) - 1
+		return s
+	}
+	for values := range integers(keys) {
+		for _, x := range values {
+			s.bits.Set(int(x - e.lo))
 		}
 	}
 	return s
+}
+
+// integers yields the values of keys that are not NULL, some at a time.
+func integers(keys []*vector.Vector) iter.Seq[[]int64] {
+	return func(yield func([]int64) bool) {
+		var some vector.Vector
+		var scratch, present []int64
+		for _, key := range keys {
+			for from := 0; from < key.Len; from += vector.BatchSize {
+				some.Slice(key, from, min(from+vector.BatchSize, key.Len))
+				values := some.Int64s(&scratch)
+				if some.Valid != nil {
+					present = present[:0]
+					for i, x := range values {
+						if !some.IsNull(i) {
+							present = append(present, x)
+						}
+					}
+					values = present
+				}
+				if !yield(values) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // extent is the least, greatest and number of some integers.
@@ -47,22 +79,25 @@ type extent struct {
 
 // extentOf measures the values that are not NULL. ok is false if they are not integers.
 func extentOf(keys []*vector.Vector) (e extent, ok bool) {
-	var scratch []int64
-	lo, hi, count, rises := int64(math.MaxInt64), int64(math.MinInt64), 0, 0
-	for _, key := range keys {
-		if !key.Type.IsWord() {
-			return extent{}, false
-		}
-		for i, x := range key.Int64s(&scratch) {
-			if !key.IsNull(i) {
-				lo, hi, count, rises = min(lo, x), max(hi, x), count+1, rises+vector.Bit(x > hi)
-			}
-		}
+	if slices.ContainsFunc(keys, func(key *vector.Vector) bool { return !key.Type.IsWord() }) {
+		return extent{}, false
 	}
-	if count == 0 {
+	e = extent{lo: math.MaxInt64, hi: math.MinInt64, rising: true}
+	for values := range integers(keys) {
+		e.add(values)
+	}
+	if e.count == 0 {
 		return extent{}, true
 	}
-	return extent{lo, hi, count, rises == count}, true
+	return e, true
+}
+
+func (e *extent) add(values []int64) {
+	lo, hi, rises := e.lo, e.hi, 0
+	for _, x := range values {
+		lo, hi, rises = min(lo, x), max(hi, x), rises+vector.Bit(x > hi)
+	}
+	*e = extent{lo, hi, e.count + len(values), e.rising && rises == len(values)}
 }
 
 // filter fills out with the rows of key that are in the set, whatever lies under a NULL, and returns them.
