@@ -38,7 +38,7 @@ var asArray = Recipe{Pack: "as element", Inner: joinItems}
 func init() {
 	define(Item, of(Any), bytea, Total|Variadic|SeesNulls, bindItem)
 	gather := func(types.Type) Accumulator {
-		return &byteStates{step: func(state []byte, arg *vector.Vector, i int) []byte { return append(state, arg.Bytes(i)...) }}
+		return &byteStates{step: func(state []byte, arg *vector.Vector, i int) []byte { return vector.AppendDoubling(state, arg.Bytes(i)) }}
 	}
 	defineAggregate(Collect, of(Any), bytea, Collect, gather).OrderSensitive = true
 	for name, list := range lists {

@@ -84,20 +84,20 @@ func (v *Vector) Append(src *Vector) {
 	start := v.Len
 	if v.Layout == types.Bytes {
 		shift := int64(len(v.Data)) - src.Offsets[0]
-		v.Data = appendDoubling(v.Data, src.Data[src.Offsets[0]:src.Offsets[src.Len]])
+		v.Data = AppendDoubling(v.Data, src.Data[src.Offsets[0]:src.Offsets[src.Len]])
 		v.Offsets = Resize(v.Offsets, start+src.Len+1)
 		for i, end := range src.Offsets[1:] {
 			v.Offsets[start+1+i] = end + shift
 		}
 	} else {
-		v.Data = appendDoubling(v.Data, src.Data)
+		v.Data = AppendDoubling(v.Data, src.Data)
 	}
 	v.addRows(src.Len)
 	v.copyNulls(start, src, 0, src.Len)
 }
 
-// appendDoubling is append with faster growth: append adds only a quarter to a large slice.
-func appendDoubling(dst, src []byte) []byte {
+// AppendDoubling is append with faster growth: append adds only a quarter to a large slice.
+func AppendDoubling(dst, src []byte) []byte {
 	end := len(dst)
 	dst = Resize(dst, end+len(src))
 	copy(dst[end:], src)
