@@ -37,9 +37,10 @@ var asArray = Recipe{Pack: "as element", Inner: joinItems}
 
 func init() {
 	define(Item, of(Any), bytea, Total|Variadic|SeesNulls, bindItem)
-	gather := func(types.Type) Accumulator {
-		return &byteStates{step: func(state []byte, arg *vector.Vector, i int) []byte { return vector.AppendDoubling(state, arg.Bytes(i)) }}
+	add := func(items []byte, arg *vector.Vector, i int) []byte {
+		return vector.AppendDoubling(items, arg.Bytes(i))
 	}
+	gather := func(types.Type) Accumulator { return &byteStates{step: add} }
 	defineAggregate(Collect, of(Any), bytea, Collect, gather).OrderSensitive = true
 	for name, list := range lists {
 		defineAggregate(name, of(Any), Any, name, gather).OrderSensitive = true
