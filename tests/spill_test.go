@@ -78,6 +78,7 @@ func TestAGroupMayBeLargerThanMemory(t *testing.T) {
 func TestAFunctionsResultIsBoundedByMemory(t *testing.T) {
 	conn := connect(t, serve(t, "--memory", "64MB").DSN())
 	expectError(t, conn, "select length(repeat('x', 500000000 + i)) from generate_series(1, 1) i", "54000", "64MB")
+	expectError(t, conn, "select count(*) from generate_series(1, 1) i, generate_series(i, 100000000)", "54000", "at most 16MB")
 	expect(t, conn, "select length(repeat('x', 5000000 + i)) from generate_series(1, 1) i", "5000001")
 }
 

@@ -3,6 +3,7 @@ package function
 import (
 	"cmp"
 
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -46,7 +47,7 @@ func (r *row) series(direction int, next func(types.Int128) (types.Int128, error
 	var array []byte
 	for x := r.values[0].Bits; err == nil && x.Cmp(r.values[1].Bits) != direction; x, err = next(x) {
 		if array = types.AppendElement(array, r.typ(0), types.Value{Bits: x}); len(array) > maxText()/4 {
-			return failure(sqlerr.ProgramLimitExceeded, "generate_series of a row's values, or in steps of months, gives at most 256MB of values")
+			return failure(sqlerr.ProgramLimitExceeded, "generate_series of a row's values, or in steps of months, gives at most %s of values", memory.Size(maxText()/4))
 		}
 	}
 	return types.TextValue(vector.String(array)), err
