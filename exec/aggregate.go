@@ -67,26 +67,12 @@ func (p *pipeline) aggregate(n *plan.Aggregate, want []plan.ColID, emit vector.E
 	return a.run(func(add vector.Emit) error { return p.compute(n.Input, inputs, add) })
 }
 
-// joiningLists finishes an aggregate's lists in memory.
-func (p *pipeline) joiningLists(n *plan.Aggregate, output []plan.ColID, emit vector.Emit) vector.Emit {
-	exprs := make([]*plan.Expr, len(output))
-	for i, id := range output {
-		exprs[i] = p.columns.Ref(id)
-	}
-	for i, call := range n.Calls {
-		if call.IsList() {
-			exprs[len(n.Keys)+i] = &plan.Expr{Op: plan.OpCall, Type: call.Type, Func: call.Func, Args: []*plan.Expr{call.Ref()}}
-		}
-	}
-	join := computing(exprs, output, emit)
-	return func(b *vector.Batch) error { return b.Chunks(join) }
-}
-
 func (a *aggregator) run(input feed) error {
 	a.reservation = a.pipeline.shuffle.Reserve("an aggregation")
 	defer a.reservation.Release()
 	defer func() {
-		if a.spill.close(); a.lists != nil {
+		a.spill.close()
+		if a.lists != nil {
 			a.lists.Close()
 		}
 	}()

@@ -14,6 +14,21 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
+// joiningLists finishes an aggregate's lists in memory.
+func (p *pipeline) joiningLists(n *plan.Aggregate, output []plan.ColID, emit vector.Emit) vector.Emit {
+	exprs := make([]*plan.Expr, len(output))
+	for i, id := range output {
+		exprs[i] = p.columns.Ref(id)
+	}
+	for i, call := range n.Calls {
+		if call.IsList() {
+			exprs[len(n.Keys)+i] = &plan.Expr{Op: plan.OpCall, Type: call.Type, Func: call.Func, Args: []*plan.Expr{call.Ref()}}
+		}
+	}
+	join := computing(exprs, output, emit)
+	return func(b *vector.Batch) error { return b.Chunks(join) }
+}
+
 // Dividing groups by hash would not make one group's list any shorter. So an aggregation that has lists spills into a sort:
 // a row for each group's other results so far, and one for each run of a list's items. They come back in order, to be joined as they pass.
 
