@@ -19,7 +19,7 @@ func (t *Transaction) Commit(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx) // so that the outcome is known
 	if err := t.publish(ctx); err != nil {
-		if sqlerr.From(err).Code != sqlerr.SerializationFailure {
+		if sqlerr.From(err).Code == sqlerr.CompletionUnknown {
 			t.written = nil // they may be part of a table after all
 		}
 		t.Rollback(ctx)

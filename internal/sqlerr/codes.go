@@ -57,6 +57,7 @@ const (
 	InvalidCatalogName       Code = "3D000"
 	InvalidSchemaName        Code = "3F000"
 	SerializationFailure     Code = "40001"
+	CompletionUnknown        Code = "40003"
 	InsufficientPrivilege    Code = "42501"
 	SyntaxError              Code = "42601"
 	DuplicateColumn          Code = "42701"

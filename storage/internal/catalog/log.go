@@ -59,7 +59,7 @@ func (l *Log) path(version int64, suffix string) string {
 
 // read returns nil if there is no such file.
 func (l *Log) read(ctx context.Context, path string) (*Change, error) {
-	data, err := l.store.Read(ctx, path)
+	data, _, err := l.store.Read(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -154,7 +154,7 @@ func (c *Change) conflicts(winner Change, started time.Time) bool {
 }
 
 // Commit adds a change to base and to any later versions that do not conflict.
-// Only an error of SQLSTATE 40001 proves that it has not.
+// After an error of SQLSTATE 40003 it may have. Any other error proves that it has not.
 func (l *Log) Commit(ctx context.Context, base *State, c Change, started time.Time) error {
 	for {
 		winners, err := l.following(ctx, base.version)
@@ -168,7 +168,7 @@ func (l *Log) Commit(ctx context.Context, base *State, c Change, started time.Ti
 				WithHint("Run the transaction again.")
 		}
 		path := l.path(next.version, commitSuffix)
-		if err = l.store.Claim(ctx, path, encode(c)); errors.Is(err, fs.ErrExist) && ctx.Err() == nil {
+		if err = object.Claim(ctx, l.store, path, encode(c)); errors.Is(err, fs.ErrExist) && ctx.Err() == nil {
 			continue
 		}
 		if err == nil && next.version%checkpointInterval == 0 {

@@ -80,7 +80,7 @@ func (c *Change) conflict(winner []action) string {
 }
 
 // Commit adds a version after base, which is nil for a new table, and after any later ones that do not conflict.
-// Only an error of SQLSTATE 40001 proves that it has added none.
+// After an error of SQLSTATE 40003 it may have. Any other error proves that it has not.
 func (l *Log) Commit(ctx context.Context, base *Snapshot, c Change) (version int64, err error) {
 	if base != nil {
 		if version = base.Version + 1; len(c.Removed) > 0 && !c.Rearranges && base.metadata.property("delta.appendOnly") == "true" {
@@ -93,7 +93,7 @@ func (l *Log) Commit(ctx context.Context, base *Snapshot, c Change) (version int
 			return 0, err
 		}
 		if winner == nil {
-			if err := l.store.Claim(ctx, l.commitPath(version), c.encode(base)); !errors.Is(err, fs.ErrExist) {
+			if err := object.Claim(ctx, l.store, l.commitPath(version), c.encode(base)); !errors.Is(err, fs.ErrExist) {
 				return version, object.Failure("write", l.commitPath(version), err)
 			}
 			if err := ctx.Err(); err != nil {

@@ -49,7 +49,7 @@ func (l *Log) readCommit(ctx context.Context, version int64) (actions []action, 
 	}
 	var data []byte
 	if err = cmp.Or(err, l.guard(path)); err == nil {
-		data, err = l.store.Read(ctx, path)
+		data, _, err = l.store.Read(ctx, path)
 	}
 	if err == nil {
 		actions, err = parseCommit(data)

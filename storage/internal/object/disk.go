@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -64,7 +65,20 @@ func (d disk) Walk(ctx context.Context, folder string) (files []Info, err error)
 	return files, cmp.Or(err, ctx.Err())
 }
 
-func (disk) Read(_ context.Context, path string) ([]byte, error) { return os.ReadFile(path) }
+func (disk) Read(_ context.Context, path string) ([]byte, string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, "", err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	info, err := file.Stat()
+	if err != nil {
+		return nil, "", err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, describe(path, info).Version, err
+}
 
 type diskFile struct {
 	*os.File
@@ -134,13 +148,11 @@ func syncFolder(path string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
-func (w *diskWriter) Commit() error { return w.publish(os.Rename) }
-
-func (w *diskWriter) publish(place func(from, to string) error) error {
+func (w *diskWriter) Commit() error {
 	if err := errors.Join(w.Sync(), w.Close()); err != nil {
 		return err
 	}
-	if err := place(w.Name(), w.path); err != nil {
+	if err := os.Rename(w.Name(), w.path); err != nil {
 		return err
 	}
 	return syncFolder(filepath.Dir(w.path))
@@ -151,16 +163,26 @@ func (w *diskWriter) Abort() {
 	_ = os.Remove(w.Name())
 }
 
-func (disk) Claim(_ context.Context, path string, data []byte) error {
+func (disk) PutIfAbsent(_ context.Context, path string, data []byte) error {
 	w, err := create(path)
 	if err != nil {
-		return err
+		return Refusal{err}
 	}
 	defer w.Abort()
 	if _, err := w.Write(data); err != nil {
+		return Refusal{err}
+	}
+	if err := errors.Join(w.Sync(), w.Close()); err != nil {
+		return Refusal{err}
+	}
+	switch err := os.Link(w.Name(), path); {
+	case err == nil:
+		return syncFolder(filepath.Dir(path))
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, fs.ErrPermission):
+		return Refusal{err}
+	default: // A network file system can report a failure for a link that it has made.
 		return err
 	}
-	return w.publish(os.Link)
 }
 
 func (disk) Remove(_ context.Context, path string) error {

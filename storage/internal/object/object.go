@@ -62,11 +62,13 @@ type Store interface {
 	List(ctx context.Context, folder string) ([]Info, error)
 	// Walk returns the files at any depth in a folder. Links are not followed into folders.
 	Walk(ctx context.Context, folder string) ([]Info, error)
-	Read(ctx context.Context, path string) ([]byte, error)
+	// Read returns a whole file, and its version.
+	Read(ctx context.Context, path string) (data []byte, version string, err error)
 	Open(ctx context.Context, file Info) (File, error)
 	Create(ctx context.Context, path string) (Writer, error)
-	// Claim makes a file, or returns fs.ErrExist if there is one. data must differ from every rival's.
-	Claim(ctx context.Context, path string, data []byte) error
+	// PutIfAbsent tries once to make a file, and fails if there is one. Unless its error is a Refusal,
+	// the file may have been made all the same. Claim finds out.
+	PutIfAbsent(ctx context.Context, path string, data []byte) error
 	// Remove removes a file, or a folder that is empty. One that is absent is no error.
 	Remove(ctx context.Context, path string) error
 	// Resolve returns the path with the links followed, as far as it exists.

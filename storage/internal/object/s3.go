@@ -35,7 +35,13 @@ func variable(names ...string) string {
 	return ""
 }
 
-var s3Client = sync.OnceValues(func() (*minio.Client, error) {
+// A conditional write has a client that never retries, so that a refusal is known to be the answer to the only request.
+var (
+	s3Client     = sync.OnceValues(func() (*minio.Client, error) { return newS3Client(s3Attempts) })
+	s3ClientOnce = sync.OnceValues(func() (*minio.Client, error) { return newS3Client(1) })
+)
+
+func newS3Client(attempts int) (*minio.Client, error) {
 	endpoint, err := url.Parse(cmp.Or(variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
 	if err != nil || endpoint.Host == "" {
 		return nil, errors.New("AWS_ENDPOINT_URL must be a URL such as http://127.0.0.1:8333")
@@ -52,9 +58,9 @@ var s3Client = sync.OnceValues(func() (*minio.Client, error) {
 	}
 	return minio.New(endpoint.Host, &minio.Options{
 		Creds: credentials.NewChainCredentials(providers), Secure: secure, Transport: transport,
-		Region: variable("AWS_REGION", "AWS_DEFAULT_REGION"), MaxRetries: s3Attempts,
+		Region: variable("AWS_REGION", "AWS_DEFAULT_REGION"), MaxRetries: attempts,
 	})
-})
+}
 
 // key is an object's place.
 type key struct {
@@ -136,17 +142,18 @@ func (bucket) Walk(ctx context.Context, folder string) ([]Info, error) {
 }
 
 // get fetches an object or a range of it. The library retries a request that fails, and this a body that breaks off.
-func get(ctx context.Context, path string, options minio.GetObjectOptions, consume func(io.Reader) error) error {
+func get(ctx context.Context, path string, options minio.GetObjectOptions, consume func(io.Reader, minio.ObjectInfo) error) error {
 	const patience = 2 * time.Minute
 	return s3(path, func(k key) (err error) {
 		for range s3Attempts {
 			attempt, stop := context.WithTimeoutCause(ctx, patience, errors.New("the server has stalled"))
 			var body io.ReadCloser
-			if body, _, _, err = (minio.Core{Client: k.Client}).GetObject(attempt, k.bucket, k.name, options); err != nil {
+			var info minio.ObjectInfo
+			if body, info, _, err = (minio.Core{Client: k.Client}).GetObject(attempt, k.bucket, k.name, options); err != nil {
 				stop()
 				return err
 			}
-			err = errors.Join(consume(body), body.Close())
+			err = errors.Join(consume(body, info), body.Close())
 			if stop(); err == nil {
 				break
 			}
@@ -155,32 +162,33 @@ func get(ctx context.Context, path string, options minio.GetObjectOptions, consu
 	})
 }
 
-func (bucket) Read(ctx context.Context, path string) (data []byte, err error) {
-	err = get(ctx, path, minio.GetObjectOptions{}, func(body io.Reader) (err error) {
+func (bucket) Read(ctx context.Context, path string) (data []byte, version string, err error) {
+	err = get(ctx, path, minio.GetObjectOptions{}, func(body io.Reader, info minio.ObjectInfo) (err error) {
+		version = info.ETag
 		data, err = io.ReadAll(body)
 		return err
 	})
-	return data, err
+	return data, version, err
 }
 
-// Claim may have succeeded although it was told otherwise, when an answer is lost. The contents tell.
-func (b bucket) Claim(ctx context.Context, path string, data []byte) error {
-	err := s3(path, func(k key) error {
-		var options minio.PutObjectOptions
-		options.SetMatchETagExcept("*")
-		_, err := minio.Core{Client: k.Client}.PutObject(ctx, k.bucket, k.name, bytes.NewReader(data), int64(len(data)), "", "", options)
+func (bucket) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	client, err := s3ClientOnce()
+	if err != nil {
+		return Refusal{err}
+	}
+	var options minio.PutObjectOptions
+	options.SetMatchETagExcept("*")
+	bucket, name, _ := strings.Cut(strings.TrimPrefix(path, s3Scheme), "/")
+	core := minio.Core{Client: client}
+	_, err = core.PutObject(ctx, bucket, name, bytes.NewReader(data), int64(len(data)), "", "", options)
+	switch response := minio.ToErrorResponse(err); {
+	case response.StatusCode == http.StatusUnauthorized, response.StatusCode == http.StatusForbidden:
+		return Refusal{err}
+	case response.StatusCode == http.StatusNotImplemented, response.Code == minio.NoSuchBucket:
+		return Refusal{err}
+	default:
 		return err
-	})
-	if err == nil {
-		return nil
 	}
-	if stored, _ := b.Read(ctx, path); bytes.Equal(stored, data) {
-		return nil
-	}
-	if errors.Is(err, errChanged) {
-		return fs.ErrExist
-	}
-	return err
 }
 
 func (bucket) Remove(ctx context.Context, path string) error {

@@ -71,7 +71,7 @@ func (f *s3File) fetch(spans ...fetchedSpan) error {
 					options.Set("If-Match", `"`+f.info.Version+`"`)
 				}
 				options.Set("Range", fmt.Sprintf("bytes=%d-%d", from, from+int64(len(part))-1))
-				return get(ctx, f.info.Path, options, func(body io.Reader) error {
+				return get(ctx, f.info.Path, options, func(body io.Reader, _ minio.ObjectInfo) error {
 					_, err := io.ReadFull(body, part)
 					return err
 				})
