@@ -10,8 +10,8 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
@@ -20,7 +20,7 @@ import (
 
 // Printer shows the result of each statement that returns rows.
 type Printer interface {
-	Begin(fields []plan.Field, zone types.Zone) error
+	Begin(fields []tabular.Field, zone types.Zone) error
 	Rows(*vector.Batch) error
 	End() error
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -14,7 +15,7 @@ import (
 // scanner reads splits. Each test decodes only its own columns, and only for the rows that passed the tests before.
 type scanner struct {
 	tests  []*scanTest
-	bounds []plan.Bound
+	bounds []tabular.Bound
 	output []int
 	reader *storage.Reader
 	// rows is what is left of the batch. decoded holds each column that has been read for exactly those rows.
@@ -59,7 +60,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 	return nil
 }
 
-func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split plan.Split, buffers *memory.Reservation, emit vector.Emit) (err error) {
+func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split tabular.Split, buffers *memory.Reservation, emit vector.Emit) (err error) {
 	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, slices.Concat(s.bounds, p.Shared.bar.bounds(n))); err != nil {
 		return err
 	}

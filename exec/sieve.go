@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -22,8 +23,8 @@ func (p *pipeline) addSieve(s *scanner, n *plan.Scan, sv *plan.Sieve) error {
 	s.tests = append(s.tests, &scanTest{columns: []int{slices.Index(n.Cols, sv.Col)}, passing: passing, optional: true})
 	if field := n.Field(sv.Col); sieve.Bounded && field.Type.IsWord() {
 		s.bounds = append(s.bounds,
-			plan.Bound{Field: field.Stored(), Outcome: function.Greater | function.Equal, Values: []types.Value{types.IntValue(sieve.Min)}},
-			plan.Bound{Field: field.Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{types.IntValue(sieve.Max)}})
+			tabular.Bound{Field: field.Stored(), Outcome: function.Greater | function.Equal, Values: []types.Value{types.IntValue(sieve.Min)}},
+			tabular.Bound{Field: field.Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{types.IntValue(sieve.Max)}})
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -105,14 +106,14 @@ func (b *bar) test(n *plan.Scan) *scanTest {
 }
 
 // bounds says the same to statistics.
-func (b *bar) bounds(n *plan.Scan) []plan.Bound {
+func (b *bar) bounds(n *plan.Scan) []tabular.Bound {
 	value := b.Load()
 	if n.Top == nil || value == nil {
 		return nil
 	}
-	bound := plan.Bound{Field: n.Field(n.Top.Col).Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{value.Value(0)}, OrNull: n.Top.NullsFirst}
+	bound := tabular.Bound{Field: n.Field(n.Top.Col).Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{value.Value(0)}, OrNull: n.Top.NullsFirst}
 	if n.Top.Desc {
 		bound.Outcome = bound.Outcome.Mirror()
 	}
-	return []plan.Bound{bound}
+	return []tabular.Bound{bound}
 }

@@ -5,6 +5,7 @@ package planner
 import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/bind"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
@@ -24,14 +25,14 @@ type Options = stages.Options
 type Statement = bind.Statement
 
 // Fields gives a statement's result columns for the given values of its parameters, without planning it.
-func Fields(s Statement, session Session, params []*plan.Expr) (fields []plan.Field, err error) {
+func Fields(s Statement, session Session, params []*plan.Expr) (fields []tabular.Field, err error) {
 	defer sqlerr.Recover(&err)
 	return bind.Bind(s, session, params).Fields, nil
 }
 
 // Describe gives a query's result columns and the types of its parameters, without planning it.
 // declared holds the types that the client has stated, and Unknown for those it has left open.
-func Describe(s Statement, session Session, declared []types.Type) (fields []plan.Field, params []types.Type, err error) {
+func Describe(s Statement, session Session, declared []types.Type) (fields []tabular.Field, params []types.Type, err error) {
 	defer sqlerr.Recover(&err)
 	bound, params := bind.Describe(s, session, declared)
 	return bound.Fields, params, nil

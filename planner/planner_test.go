@@ -10,6 +10,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
 )
@@ -27,24 +28,24 @@ var tables = map[string][]struct {
 	"regions": {{"id", 50}, {"size", 5}},
 }
 
-func (catalog) Table(_, name string) (*plan.Table, error) {
-	t := &plan.Table{Name: name, Rows: tables[name][0].values, Stats: map[string]plan.FieldStats{}}
+func (catalog) Table(_, name string) (*tabular.Table, error) {
+	t := &tabular.Table{Name: name, Rows: tables[name][0].values, Stats: map[string]tabular.FieldStats{}}
 	for _, column := range tables[name] {
-		t.Fields = append(t.Fields, plan.Field{Name: column.name, Type: types.Of(types.Int8)})
-		t.Stats[column.name] = plan.FieldStats{Range: plan.Range{Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values)}}
+		t.Fields = append(t.Fields, tabular.Field{Name: column.name, Type: types.Of(types.Int8)})
+		t.Stats[column.name] = tabular.FieldStats{Range: tabular.Range{Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values)}}
 	}
-	t.RangeOf = func(_ plan.Split, field string) plan.Range { return t.Stats[field].Range }
-	t.Splits = func([]plan.Bound) ([]plan.Split, error) { return []plan.Split{{Rows: t.Rows}}, nil }
+	t.RangeOf = func(_ tabular.Split, field string) tabular.Range { return t.Stats[field].Range }
+	t.Splits = func([]tabular.Bound) ([]tabular.Split, error) { return []tabular.Split{{Rows: t.Rows}}, nil }
 	return t, nil
 }
 
-func (catalog) Files(string, []string, map[string]string) (*plan.Table, error) { return nil, nil }
-func (catalog) TableNames(string) []string                                     { return nil }
-func (catalog) CheckFiles() error                                              { return nil }
-func (catalog) Functions(string) ([]*function.Scalar, error)                   { return nil, nil }
-func (catalog) Schemas() ([]string, error)                                     { return nil, nil }
-func (catalog) Setting(string) (string, error)                                 { return "", nil }
-func (catalog) Now() time.Time                                                 { return time.Time{} }
+func (catalog) Files(string, []string, map[string]string) (*tabular.Table, error) { return nil, nil }
+func (catalog) TableNames(string) []string                                        { return nil }
+func (catalog) CheckFiles() error                                                 { return nil }
+func (catalog) Functions(string) ([]*function.Scalar, error)                      { return nil, nil }
+func (catalog) Schemas() ([]string, error)                                        { return nil, nil }
+func (catalog) Setting(string) (string, error)                                    { return "", nil }
+func (catalog) Now() time.Time                                                    { return time.Time{} }
 
 func planned(t testing.TB, sql string, options Options) *plan.Query {
 	t.Helper()

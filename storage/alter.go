@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 )
 
@@ -135,7 +135,7 @@ func (t *Transaction) Comment(ctx context.Context, kind Kind, name Name, column,
 		if err != nil {
 			return err
 		}
-		place, err := plan.FindField(fields, e.Name, column)
+		place, err := tabular.FindField(fields, e.Name, column)
 		if err != nil {
 			return err
 		}

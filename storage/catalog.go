@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Places is where tables are.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // This file ends transactions.

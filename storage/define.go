@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
@@ -85,7 +85,7 @@ func (t *Transaction) Place(ctx context.Context, name Name) (Name, error) {
 }
 
 // checkNames refuses columns that differ only in case too, as Delta Lake and most readers of Parquet do.
-func checkNames(fields []plan.Field) error {
+func checkNames(fields []tabular.Field) error {
 	seen := map[string]bool{}
 	for _, f := range fields {
 		if seen[strings.ToLower(f.Name)] {
@@ -99,7 +99,7 @@ func checkNames(fields []plan.Field) error {
 	return nil
 }
 
-func checkFields(fields []plan.Field) error {
+func checkFields(fields []tabular.Field) error {
 	for _, f := range fields {
 		switch k := f.Type.Kind; {
 		case f.Type.Alias != 0:
@@ -113,7 +113,7 @@ func checkFields(fields []plan.Field) error {
 	if len(fields) > cell.MaxColumns {
 		return sqlerr.New(sqlerr.TooManyColumns, "tables can have at most %d columns", cell.MaxColumns)
 	}
-	if len(fields) > 0 && !slices.ContainsFunc(fields, func(f plan.Field) bool { return !f.Partition }) {
+	if len(fields) > 0 && !slices.ContainsFunc(fields, func(f tabular.Field) bool { return !f.Partition }) {
 		return sqlerr.Unsupported("partitioning by all of a table's columns")
 	}
 	return checkNames(fields)
@@ -122,7 +122,7 @@ func checkFields(fields []plan.Field) error {
 var unsafeInPath = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
 // CreateTable makes an empty table under a name that Place has given. It can be written to, but has no name until Register.
-func (t *Transaction) CreateTable(name Name, fields []plan.Field) (*Relation, error) {
+func (t *Transaction) CreateTable(name Name, fields []tabular.Field) (*Relation, error) {
 	e, parent := &catalog.Entry{ID: uuid.NewString(), Kind: Table, Schema: name.Schema, Name: name.Name}, tablesFolder
 	if name.Schema == Temporary {
 		parent = temporaryFolder

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
@@ -34,8 +34,8 @@ type description struct {
 	footer  *parquet.Footer
 	survey  *cell.Survey
 
-	fields []plan.Field
-	stats  map[string]plan.FieldStats
+	fields []tabular.Field
+	stats  map[string]tabular.FieldStats
 	rows   int64
 }
 
@@ -94,15 +94,15 @@ func readDescription(ctx context.Context, info object.Info, format Format, optio
 }
 
 // field returns the file's column of that name, or nil.
-func (d *description) field(name string) *plan.Field {
-	if i := slices.IndexFunc(d.fields, func(f plan.Field) bool { return f.Name == name }); i >= 0 {
+func (d *description) field(name string) *tabular.Field {
+	if i := slices.IndexFunc(d.fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
 		return &d.fields[i]
 	}
 	return nil
 }
 
 // restate returns a bound in the terms of the file's statistics, if they can judge it. t is the type of its values.
-func (d *description) restate(bound plan.Bound, t types.Type, renamed map[string]string) (plan.Bound, bool) {
+func (d *description) restate(bound tabular.Bound, t types.Type, renamed map[string]string) (tabular.Bound, bool) {
 	bound.Field = cmp.Or(renamed[bound.Field], bound.Field)
 	own := d.field(bound.Field)
 	if own == nil {

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // member is one file of a table.
@@ -31,7 +31,7 @@ type member struct {
 
 // fileSet is a table's files, as one query sees them.
 type fileSet struct {
-	*plan.Table
+	*tabular.Table
 	catalog *Catalog
 	members []*member
 	options cell.Options
@@ -73,8 +73,8 @@ func (s *fileSet) match(file *description) []int {
 			places[i] = i
 			continue
 		}
-		similar := func(f plan.Field) bool { return strings.EqualFold(f.Name, own.Name) }
-		if places[i] = slices.IndexFunc(s.Fields, func(f plan.Field) bool { return f.Name == own.Name }); places[i] < 0 &&
+		similar := func(f tabular.Field) bool { return strings.EqualFold(f.Name, own.Name) }
+		if places[i] = slices.IndexFunc(s.Fields, func(f tabular.Field) bool { return f.Name == own.Name }); places[i] < 0 &&
 			count(s.Fields, similar) == 1 && count(file.fields, similar) == 1 {
 			places[i] = slices.IndexFunc(s.Fields, similar)
 		}
@@ -96,8 +96,8 @@ func (s *fileSet) addStatistics(file *description) {
 			continue
 		}
 		field, stats := s.Fields[place], file.stats[file.fields[i].Name]
-		if _, ok := file.restate(plan.Bound{Field: file.fields[i].Name}, field.Type, nil); !ok {
-			stats.Range = plan.Range{}
+		if _, ok := file.restate(tabular.Bound{Field: file.fields[i].Name}, field.Type, nil); !ok {
+			stats.Range = tabular.Range{}
 		}
 		s.Stats[field.Name] = s.Stats[field.Name].Merge(field.Type, s.Rows, stats, file.rows)
 	}
@@ -105,20 +105,20 @@ func (s *fileSet) addStatistics(file *description) {
 }
 
 // finish makes the table ready to be scanned.
-func (s *fileSet) finish(ctx context.Context) *plan.Table {
+func (s *fileSet) finish(ctx context.Context) *tabular.Table {
 	for _, f := range s.Fields {
 		distinct := map[string]bool{}
 		for i := 0; f.Partition && i < len(s.members); i++ {
 			distinct[*cmp.Or(s.members[i].partition[f.Name], new(""))] = true
-			s.Stats[f.Name] = plan.FieldStats{Distinct: float64(len(distinct))}
+			s.Stats[f.Name] = tabular.FieldStats{Distinct: float64(len(distinct))}
 		}
 	}
-	s.Splits = func(bounds []plan.Bound) ([]plan.Split, error) { return s.splits(ctx, bounds) }
+	s.Splits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds) }
 	s.RangeOf, s.Divide = s.ranges(), divide
 	return s.Table
 }
 
-func (s *fileSet) ranges() func(plan.Split, string) plan.Range {
+func (s *fileSet) ranges() func(tabular.Split, string) tabular.Range {
 	byPath := sync.OnceValue(func() map[string]*member {
 		all := map[string]*member{}
 		for _, m := range s.members {
@@ -126,39 +126,39 @@ func (s *fileSet) ranges() func(plan.Split, string) plan.Range {
 		}
 		return all
 	})
-	return func(split plan.Split, field string) plan.Range {
+	return func(split tabular.Split, field string) tabular.Range {
 		m := byPath()[split.Path]
 		if _, isPartition := m.partition[field]; isPartition || m.footer == nil {
-			return plan.Range{}
+			return tabular.Range{}
 		}
-		if _, ok := m.restate(plan.Bound{Field: field}, s.typeOf(field), nil); !ok {
-			return plan.Range{}
+		if _, ok := m.restate(tabular.Bound{Field: field}, s.typeOf(field), nil); !ok {
+			return tabular.Range{}
 		}
 		return m.footer.Range(split.Group, field)
 	}
 }
 
 func (s *fileSet) typeOf(name string) types.Type {
-	if i := slices.IndexFunc(s.Fields, func(f plan.Field) bool { return f.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(s.Fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
 		return s.Fields[i].Type
 	}
-	return plan.FileField.Type
+	return tabular.FileField.Type
 }
 
 // excludes reports whether the member's partition is outside a bound.
-func (s *fileSet) excludes(m *member, bounds []plan.Bound) bool {
-	return slices.ContainsFunc(bounds, func(b plan.Bound) bool {
+func (s *fileSet) excludes(m *member, bounds []tabular.Bound) bool {
+	return slices.ContainsFunc(bounds, func(b tabular.Bound) bool {
 		text, isPartition := m.partition[b.Field]
 		if !isPartition {
 			return false
 		}
 		t := s.typeOf(b.Field)
 		value, err := partitionValue(t, text)
-		return err == nil && (value.Null || !b.Admits(t, plan.Range{Known: true, Min: value, Max: value}))
+		return err == nil && (value.Null || !b.Admits(t, tabular.Range{Known: true, Min: value, Max: value}))
 	})
 }
 
-func (s *fileSet) splits(ctx context.Context, bounds []plan.Bound) (splits []plan.Split, err error) {
+func (s *fileSet) splits(ctx context.Context, bounds []tabular.Bound) (splits []tabular.Split, err error) {
 	wanted := slices.DeleteFunc(slices.Clone(s.members), func(m *member) bool { return s.excludes(m, bounds) })
 	if slices.ContainsFunc(wanted, func(m *member) bool { return m.description == nil }) {
 		s.describe(ctx, wanted)
@@ -179,14 +179,14 @@ func (s *fileSet) splits(ctx context.Context, bounds []plan.Bound) (splits []pla
 		}
 		for i, part := range m.survey.Parts {
 			d.Layout, d.Part = &m.survey.Layout, &part
-			splits = append(splits, plan.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: part.Rows, Detail: d.encode()})
+			splits = append(splits, tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: part.Rows, Detail: d.encode()})
 		}
 	}
 	return splits, nil
 }
 
-func (s *fileSet) appendGroups(splits []plan.Split, m *member, d detail, bounds []plan.Bound) []plan.Split {
-	var usable []plan.Bound
+func (s *fileSet) appendGroups(splits []tabular.Split, m *member, d detail, bounds []tabular.Bound) []tabular.Split {
+	var usable []tabular.Bound
 	for _, bound := range bounds {
 		_, isPartition := m.partition[bound.Field]
 		if restated, ok := m.restate(bound, s.typeOf(bound.Field), d.Renamed); ok && !isPartition {
@@ -196,19 +196,19 @@ func (s *fileSet) appendGroups(splits []plan.Split, m *member, d detail, bounds 
 	encoded := d.encode()
 	for i, group := range m.footer.Groups {
 		if group.Rows > 0 && m.footer.Admits(i, usable...) {
-			splits = append(splits, plan.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: group.Rows, Detail: encoded})
+			splits = append(splits, tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: group.Rows, Detail: encoded})
 		}
 	}
 	return splits
 }
 
 // divide leaves whole what is remote, since each part would fetch the pages before its own.
-func divide(split plan.Split, n int64) []plan.Split {
+func divide(split tabular.Split, n int64) []tabular.Split {
 	d, err := detailOf(split)
 	if err != nil || d.Format != Parquet || !filepath.IsAbs(split.Path) {
-		return []plan.Split{split}
+		return []tabular.Split{split}
 	}
-	parts := slices.Repeat([]plan.Split{split}, int(n))
+	parts := slices.Repeat([]tabular.Split{split}, int(n))
 	for i := range n {
 		d.From, d.To = split.Rows*i/n, split.Rows*(i+1)/n
 		parts[i].Rows, parts[i].Detail = d.To-d.From, d.encode()

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/csvfile"
 	"github.com/zarrowdb/zarrow/storage/internal/jsonfile"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Format is a kind of data file.
@@ -57,13 +57,13 @@ type partReader interface {
 // textFormat is a format whose files must be surveyed.
 type textFormat struct {
 	survey func(context.Context, object.File, int64, cell.Options) (*cell.Survey, error)
-	open   func(object.File, int64, cell.Layout, cell.Part, []plan.Field) (partReader, error)
+	open   func(object.File, int64, cell.Layout, cell.Part, []tabular.Field) (partReader, error)
 	// options lists those that the format takes.
 	options []string
 }
 
-func opener[R partReader](open func(object.File, int64, cell.Layout, cell.Part, []plan.Field) (R, error)) func(object.File, int64, cell.Layout, cell.Part, []plan.Field) (partReader, error) {
-	return func(file object.File, size int64, layout cell.Layout, part cell.Part, fields []plan.Field) (partReader, error) {
+func opener[R partReader](open func(object.File, int64, cell.Layout, cell.Part, []tabular.Field) (R, error)) func(object.File, int64, cell.Layout, cell.Part, []tabular.Field) (partReader, error) {
+	return func(file object.File, size int64, layout cell.Layout, part cell.Part, fields []tabular.Field) (partReader, error) {
 		return open(file, size, layout, part, fields)
 	}
 }

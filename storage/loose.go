@@ -10,17 +10,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // looseTable makes one table of files that have no log. Its columns are all of theirs, matched by name, and then those that
 // folders such as year=2024 give, below root. Each file has the given format, or else the one that its name stands for.
-func (c *Catalog) looseTable(ctx context.Context, name, root string, files []object.Info, format Format, options cell.Options) (*plan.Table, error) {
-	s := &fileSet{Table: &plan.Table{Name: name, Stats: map[string]plan.FieldStats{}}, catalog: c, options: options}
+func (c *Catalog) looseTable(ctx context.Context, name, root string, files []object.Info, format Format, options cell.Options) (*tabular.Table, error) {
+	s := &fileSet{Table: &tabular.Table{Name: name, Stats: map[string]tabular.FieldStats{}}, catalog: c, options: options}
 	for _, file := range files {
 		m := &member{Info: file, format: cmp.Or(format, FormatOf(file.Path), Parquet), unchecked: file.Version == ""}
 		if m.unchecked || m.Size > 0 || m.format == Parquet || len(files) == 1 { // writers leave empty parts
@@ -46,7 +46,7 @@ func (c *Catalog) looseTable(ctx context.Context, name, root string, files []obj
 	}
 	s.addPartitions(partitions)
 	for column := range options.Types {
-		if !slices.ContainsFunc(s.Fields, func(f plan.Field) bool { return strings.ToLower(f.Name) == column }) {
+		if !slices.ContainsFunc(s.Fields, func(f tabular.Field) bool { return strings.ToLower(f.Name) == column }) {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, `the option types names a column "%s", which does not exist`, column)
 		}
 	}
@@ -86,7 +86,7 @@ func widen(a, b types.Type) (types.Type, bool) {
 var shortNumber = regexp.MustCompile(`^0\d$`)
 
 // readPartitions gives each member the values in its path, and returns their columns.
-func (s *fileSet) readPartitions(root string) (fields []plan.Field) {
+func (s *fileSet) readPartitions(root string) (fields []tabular.Field) {
 	guesses := map[string]*cell.Guess{}
 	for _, m := range s.members {
 		inner, _ := object.Inside(root, m.Path)
@@ -96,7 +96,7 @@ func (s *fileSet) readPartitions(root string) (fields []plan.Field) {
 				continue
 			}
 			if guesses[name] == nil {
-				guesses[name], fields = new(cell.NewGuess()), append(fields, plan.Field{Name: name, Partition: true})
+				guesses[name], fields = new(cell.NewGuess()), append(fields, tabular.Field{Name: name, Partition: true})
 			}
 			if m.partition == nil {
 				m.partition = map[string]*string{}
@@ -135,16 +135,16 @@ func (s *fileSet) partitionType(name string, guess *cell.Guess) types.Type {
 }
 
 // addPartitions adds the columns that the files do not have themselves.
-func (s *fileSet) addPartitions(fields []plan.Field) {
+func (s *fileSet) addPartitions(fields []tabular.Field) {
 	for _, f := range fields {
-		isNew := !slices.ContainsFunc(s.Fields, func(own plan.Field) bool { return strings.EqualFold(own.Name, f.Name) })
+		isNew := !slices.ContainsFunc(s.Fields, func(own tabular.Field) bool { return strings.EqualFold(own.Name, f.Name) })
 		if isNew {
 			s.Fields = append(s.Fields, f)
 		}
 		for _, m := range s.members {
 			if _, has := m.partition[f.Name]; isNew && !has && m.partition != nil {
 				m.partition[f.Name] = nil
-			} else if !isNew && m.description != nil && slices.ContainsFunc(m.fields, func(own plan.Field) bool { return strings.EqualFold(own.Name, f.Name) }) {
+			} else if !isNew && m.description != nil && slices.ContainsFunc(m.fields, func(own tabular.Field) bool { return strings.EqualFold(own.Name, f.Name) }) {
 				delete(m.partition, f.Name)
 			}
 		}

@@ -9,16 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Target is a table that a statement writes to.
 type Target struct {
-	plan.Sink
+	tabular.Sink
 
 	transaction *Transaction
 	entry       *catalog.Entry
@@ -45,7 +45,7 @@ func (t *Transaction) TargetOf(ctx context.Context, r *Relation) (*Target, error
 	if err = cmp.Or(err, t.catalog.guard(r.Location)); err != nil {
 		return nil, err
 	}
-	return &Target{Sink: plan.Sink{Schema: r.Schema, Name: r.Name.Name, Folder: r.Location, Fields: d.fields(), Batch: fmt.Sprintf("%016x", rand.Uint64())}, transaction: t, entry: r.entry, draft: d}, nil
+	return &Target{Sink: tabular.Sink{Schema: r.Schema, Name: r.Name.Name, Folder: r.Location, Fields: d.fields(), Batch: fmt.Sprintf("%016x", rand.Uint64())}, transaction: t, entry: r.entry, draft: d}, nil
 }
 
 func (t *Transaction) checkOneStep(e *catalog.Entry) error {
@@ -88,7 +88,7 @@ func (g *Target) ChooseSmall() {
 func (g *Target) HasChosen() bool { return len(g.chosen) > 0 }
 
 // Chosen returns the rows of the marked files, with the columns that the table had before this statement.
-func (g *Target) Chosen(ctx context.Context) (*plan.Table, error) {
+func (g *Target) Chosen(ctx context.Context) (*tabular.Table, error) {
 	table, err := g.transaction.catalog.deltaTable(ctx, g.Name, g.Folder, g.draft.fields(), g.chosen)
 	if err == nil {
 		table.Schema = g.Schema
@@ -97,7 +97,7 @@ func (g *Target) Chosen(ctx context.Context) (*plan.Table, error) {
 }
 
 // Stage returns a table of files that a TableWriter has written with other fields. They last as long as the transaction.
-func (g *Target) Stage(ctx context.Context, fields []plan.Field, descriptions []string) (*plan.Table, error) {
+func (g *Target) Stage(ctx context.Context, fields []tabular.Field, descriptions []string) (*tabular.Table, error) {
 	files, err := g.Own(descriptions)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (g *Target) Own(descriptions []string) ([]*delta.File, error) {
 }
 
 // SetFields gives the table other columns, with the next Replace. If one is dropped or retyped, no view may read the table.
-func (g *Target) SetFields(fields []plan.Field, drops bool) error {
+func (g *Target) SetFields(fields []tabular.Field, drops bool) error {
 	if all := g.transaction.withDependents([]*catalog.Entry{g.entry}); drops && len(all) > 1 {
 		return sqlerr.New(sqlerr.DependentObjects, `cannot drop or retype a column of table %s because view %s depends on the table`, g.Name, all[1].Name)
 	}

@@ -6,24 +6,24 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // This file turns relations into the tables that queries read.
 
 // Open returns a relation as a query reads it, if the session's role may.
-func (t *Transaction) Open(ctx context.Context, r *Relation) (*plan.Table, error) {
+func (t *Transaction) Open(ctx context.Context, r *Relation) (*tabular.Table, error) {
 	if err := t.requireWithin(r, Select); err != nil {
 		return nil, err
 	}
 	return t.open(ctx, r)
 }
 
-func (t *Transaction) open(ctx context.Context, r *Relation) (table *plan.Table, err error) {
+func (t *Transaction) open(ctx context.Context, r *Relation) (table *tabular.Table, err error) {
 	switch r.Kind {
 	case System:
 		table = r.system
@@ -45,7 +45,7 @@ func (t *Transaction) open(ctx context.Context, r *Relation) (table *plan.Table,
 }
 
 // Fields returns a relation's columns, and reads as little as it can.
-func (t *Transaction) Fields(ctx context.Context, r *Relation) ([]plan.Field, error) {
+func (t *Transaction) Fields(ctx context.Context, r *Relation) ([]tabular.Field, error) {
 	if r.Kind == Table {
 		d, err := t.draft(ctx, r.entry)
 		if err != nil {
@@ -60,15 +60,15 @@ func (t *Transaction) Fields(ctx context.Context, r *Relation) ([]plan.Field, er
 	return table.Fields, nil
 }
 
-func (t *Transaction) view(ctx context.Context, e *catalog.Entry) *plan.Table {
-	table := &plan.Table{Name: e.Name, View: &plan.View{SQL: e.SQL, Dialect: e.Dialect}}
+func (t *Transaction) view(ctx context.Context, e *catalog.Entry) *tabular.Table {
+	table := &tabular.Table{Name: e.Name, View: &tabular.View{SQL: e.SQL, Dialect: e.Dialect}}
 	for _, c := range e.Columns {
 		typ, _ := types.ParseType(c.Type) // a query takes the types that it finds
-		table.Fields, table.View.Origins = append(table.Fields, plan.Field{Name: c.Name, Type: typ}), append(table.View.Origins, cmp.Or(c.Origin, c.Name))
+		table.Fields, table.View.Origins = append(table.Fields, tabular.Field{Name: c.Name, Type: typ}), append(table.View.Origins, cmp.Or(c.Origin, c.Name))
 	}
 	owner := Access{t.durable}.Owner(t.relation(e))
 	table.View.CheckFiles = func() error { return t.RequireMember(ctx, owner, ReadFiles) }
-	table.View.Table = func(schema, name string) (*plan.Table, error) {
+	table.View.Table = func(schema, name string) (*tabular.Table, error) {
 		i := slices.IndexFunc(e.Reads, func(r catalog.Read) bool { return r.Schema == schema && r.Name == name })
 		if i < 0 {
 			return nil, nil
@@ -79,7 +79,7 @@ func (t *Transaction) view(ctx context.Context, e *catalog.Entry) *plan.Table {
 }
 
 // follow opens what a view reads, with the columns that it had then, if the view's owner may.
-func (t *Transaction) follow(ctx context.Context, read catalog.Read, owner string) (*plan.Table, error) {
+func (t *Transaction) follow(ctx context.Context, read catalog.Read, owner string) (*tabular.Table, error) {
 	e := t.entry(read.ID)
 	if e == nil || e.Kind == catalog.Dropped {
 		r, err := t.Get(ctx, Name{read.In, read.Name})
@@ -102,7 +102,7 @@ func (t *Transaction) follow(ctx context.Context, read catalog.Read, owner strin
 	return table, nil
 }
 
-func (t *Transaction) foreignTable(ctx context.Context, name, folder string) (*plan.Table, error) {
+func (t *Transaction) foreignTable(ctx context.Context, name, folder string) (*tabular.Table, error) {
 	s, err := t.snapshot(ctx, folder)
 	if err != nil {
 		return nil, err
@@ -111,9 +111,9 @@ func (t *Transaction) foreignTable(ctx context.Context, name, folder string) (*p
 }
 
 // deltaTable takes its statistics from a sample of the files. The rest are opened only by a scan that reaches them.
-func (c *Catalog) deltaTable(ctx context.Context, name, folder string, fields []plan.Field, files []*delta.File) (*plan.Table, error) {
+func (c *Catalog) deltaTable(ctx context.Context, name, folder string, fields []tabular.Field, files []*delta.File) (*tabular.Table, error) {
 	const sampled = 64
-	s := &fileSet{Table: &plan.Table{Name: name, Fields: fields, Stats: map[string]plan.FieldStats{}}, catalog: c}
+	s := &fileSet{Table: &tabular.Table{Name: name, Fields: fields, Stats: map[string]tabular.FieldStats{}}, catalog: c}
 	var sample []*member
 	var allBytes, sampleBytes int64
 	for i, f := range files {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/parquet"
@@ -17,17 +17,17 @@ import (
 // ParquetWriter writes rows of any types as one Parquet file. It belongs to one goroutine.
 type ParquetWriter struct {
 	file        *parquet.Writer
-	fields      []plan.Field
+	fields      []tabular.Field
 	conversions []conversion
 	converted   vector.Batch
 }
 
 // NewParquetWriter encodes on all cores.
-func NewParquetWriter(out io.Writer, fields []plan.Field) (*ParquetWriter, error) {
+func NewParquetWriter(out io.Writer, fields []tabular.Field) (*ParquetWriter, error) {
 	return newParquetWriter(out, fields, parquet.StoredType, runtime.GOMAXPROCS(0)), checkNames(fields)
 }
 
-func newParquetWriter(out io.Writer, fields []plan.Field, stored func(types.Type) types.Type, parallel int) *ParquetWriter {
+func newParquetWriter(out io.Writer, fields []tabular.Field, stored func(types.Type) types.Type, parallel int) *ParquetWriter {
 	w := new(ParquetWriter)
 	for _, f := range fields {
 		from, to := f.Type, stored(f.Type)
@@ -35,7 +35,7 @@ func newParquetWriter(out io.Writer, fields []plan.Field, stored func(types.Type
 			from = to
 		}
 		c, _ := newConversion(from, to) // anything can become text
-		w.fields, w.conversions = append(w.fields, plan.Field{Name: f.Name, Type: to}), append(w.conversions, c)
+		w.fields, w.conversions = append(w.fields, tabular.Field{Name: f.Name, Type: to}), append(w.conversions, c)
 	}
 	w.file = parquet.NewWriter(out, w.fields, parallel)
 	return w

@@ -11,9 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // This file turns paths and patterns into files.

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // detail is a split's Detail, in JSON. It is empty for a plain Parquet file.
@@ -28,7 +28,7 @@ type detail struct {
 	From, To int64 `json:",omitempty"`
 }
 
-func detailOf(split plan.Split) (detail, error) {
+func detailOf(split tabular.Split) (detail, error) {
 	d := detail{Format: Parquet}
 	if split.Detail == "" {
 		return d, nil
@@ -85,7 +85,7 @@ func (c *conversion) apply(v *vector.Vector) (*vector.Vector, error) {
 }
 
 // Open starts reading the given fields of a split. A field that the file lacks is NULL. Rows outside the bounds may be left out.
-func (f *Files) Open(ctx context.Context, split plan.Split, fields []plan.Field, bounds []plan.Bound) (r *Reader, err error) {
+func (f *Files) Open(ctx context.Context, split tabular.Split, fields []tabular.Field, bounds []tabular.Bound) (r *Reader, err error) {
 	d, err := detailOf(split)
 	if err != nil {
 		return nil, err
@@ -112,18 +112,18 @@ func (f *Files) Open(ctx context.Context, split plan.Split, fields []plan.Field,
 func allow(string) error { return nil }
 
 // choose fills in the constant columns, and returns the others under the file's names.
-func (r *Reader) choose(d detail, fields []plan.Field, has func(name string) bool) (read []plan.Field, err error) {
+func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) bool) (read []tabular.Field, err error) {
 	for i, f := range fields {
 		name, value := cmp.Or(d.Renamed[f.Stored()], f.Stored()), types.Null
 		switch text, isPartition := d.Partition[f.Stored()]; {
-		case f.Source == plan.FileField.Source:
+		case f.Source == tabular.FileField.Source:
 			value = types.TextValue(r.path)
 		case isPartition:
 			if value, err = partitionValue(f.Type, text); err != nil {
 				return nil, err
 			}
 		case has(name):
-			r.columns[i].place, read = len(read), append(read, plan.Field{Name: name, Type: f.Type})
+			r.columns[i].place, read = len(read), append(read, tabular.Field{Name: name, Type: f.Type})
 			continue
 		}
 		r.columns[i].constant = new(vector.Vector)
@@ -139,7 +139,7 @@ func partitionValue(t types.Type, text *string) (types.Value, error) {
 	return types.Parse(t, *text)
 }
 
-func (r *Reader) openText(info object.Info, d detail, fields []plan.Field) error {
+func (r *Reader) openText(info object.Info, d detail, fields []tabular.Field) error {
 	read, err := r.choose(d, fields, func(name string) bool { return slices.Contains(d.Layout.Names, name) })
 	if err == nil {
 		r.part, err = textFormats[d.Format].open(r.file, info.Size, *d.Layout, *d.Part, read)
@@ -147,13 +147,13 @@ func (r *Reader) openText(info object.Info, d detail, fields []plan.Field) error
 	return err
 }
 
-func (r *Reader) openParquet(file *description, group int, d detail, fields []plan.Field, bounds []plan.Bound) error {
+func (r *Reader) openParquet(file *description, group int, d detail, fields []tabular.Field, bounds []tabular.Bound) error {
 	read, err := r.choose(d, fields, func(name string) bool { return file.field(name) != nil })
 	if err != nil {
 		return err
 	}
 	var names []string
-	var usable []plan.Bound
+	var usable []tabular.Bound
 	for i, f := range fields {
 		c := &r.columns[i]
 		if c.constant != nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 )
@@ -34,7 +34,7 @@ type Relation struct {
 	Location string
 
 	entry  *catalog.Entry
-	system *plan.Table
+	system *tabular.Table
 }
 
 // Comment returns the comment on a column, or with an empty name on the relation.

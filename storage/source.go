@@ -5,12 +5,12 @@ import (
 	"path"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // isHidden picks out what writers leave beside data: _SUCCESS, _temporary, .crc files.
@@ -68,7 +68,7 @@ func (c *Catalog) isDelta(ctx context.Context, folder string) bool {
 }
 
 // sourceTable reads a file or folder of a data folder.
-func (t *Transaction) sourceTable(ctx context.Context, name, path string) (*plan.Table, error) {
+func (t *Transaction) sourceTable(ctx context.Context, name, path string) (*tabular.Table, error) {
 	if t.catalog.isDelta(ctx, path) {
 		return t.foreignTable(ctx, name, path)
 	}
@@ -80,7 +80,7 @@ func (t *Transaction) sourceTable(ctx context.Context, name, path string) (*plan
 }
 
 // ReadFiles makes a table of the files that some paths or patterns name.
-func (t *Transaction) ReadFiles(ctx context.Context, format Format, patterns []string, given map[string]string) (*plan.Table, error) {
+func (t *Transaction) ReadFiles(ctx context.Context, format Format, patterns []string, given map[string]string) (*tabular.Table, error) {
 	options, err := readOptions(format, given)
 	var paths []string
 	for i := 0; err == nil && i < len(patterns); i++ {

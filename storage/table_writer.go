@@ -11,20 +11,20 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // TableWriter writes new files for a table. Rows of one partition should come together. It belongs to one goroutine.
 type TableWriter struct {
-	sink plan.Sink
+	sink tabular.Sink
 	// keys and data are the places of the partition columns and of the rest.
 	keys, data []int
-	stored     []plan.Field
+	stored     []tabular.Field
 	done       []string
 
 	// These belong to the file being written, if there is one.
@@ -37,7 +37,7 @@ type TableWriter struct {
 }
 
 // NewTableWriter makes no file until it has a row.
-func NewTableWriter(sink plan.Sink) *TableWriter {
+func NewTableWriter(sink tabular.Sink) *TableWriter {
 	w := &TableWriter{sink: sink}
 	for i, f := range sink.Fields {
 		if f.Partition {
@@ -109,7 +109,7 @@ func (w *TableWriter) startFile(ctx context.Context, keys *vector.Batch, row int
 
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
-func partitionText(f plan.Field, v types.Value) (*string, error) {
+func partitionText(f tabular.Field, v types.Value) (*string, error) {
 	switch {
 	case v.Null:
 		return nil, nil

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // The folders within a warehouse that hold tables.
@@ -54,7 +54,7 @@ type Session interface {
 	Role() string
 	Notice(*sqlerr.Error)
 	// SystemTable returns nil if there is none of that name.
-	SystemTable(ctx context.Context, schema, name string) (*plan.Table, error)
+	SystemTable(ctx context.Context, schema, name string) (*tabular.Table, error)
 }
 
 // work is what a transaction has made of the catalog and the tables. Nothing in it is changed in place.
@@ -70,7 +70,7 @@ type draft struct {
 	delta.Change
 }
 
-func (d draft) fields() []plan.Field {
+func (d draft) fields() []tabular.Field {
 	if d.Fields != nil {
 		return d.Fields
 	}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Import opens the one file that a path names, as UTF-8 text unless raw is set.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 )
@@ -19,7 +19,7 @@ import (
 type ViewDefinition struct {
 	SQL, Dialect string
 	// Fields have in Source the query's own name for any that the view renames.
-	Fields []plan.Field
+	Fields []tabular.Field
 	// Reads is by the names in the query.
 	Reads map[Name]*Relation
 }

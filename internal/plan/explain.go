@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // Explain prints the stages in the order in which they can run. notes gives further lines for a stage, and may be nil.
@@ -139,10 +141,10 @@ func labelled(label, text string) string {
 }
 
 func (s *Stage) describeScan(n *Scan) (head string, details []string) {
-	c, groups := s.Columns, map[Split]bool{}
+	c, groups := s.Columns, map[tabular.Split]bool{}
 	for _, source := range s.Sources {
 		for _, split := range source.Splits {
-			groups[Split{Path: split.Path, Group: split.Group}] = true // several may share one
+			groups[tabular.Split{Path: split.Path, Group: split.Group}] = true // several may share one
 		}
 	}
 	if len(n.Filters) > 0 {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -58,7 +59,7 @@ func (c *canonical) write(v reflect.Value) {
 	switch t := v.Type(); {
 	case t == reflect.TypeFor[ColID]():
 		c.column(ColID(v.Int()))
-	case t == reflect.TypeFor[*Table](): // which stays with the planner
+	case t == reflect.TypeFor[*tabular.Table](): // which stays with the planner
 	case t == reflect.TypeFor[Partitioning]() && Scheme(v.FieldByName("Scheme").Uint()) != ByRange:
 		for i := range v.NumField() {
 			if t.Field(i).Name != "Sample" { // which is unset, and must not be taken for stage 0

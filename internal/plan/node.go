@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -71,33 +72,33 @@ func Exprs(defs []Def) []*Expr {
 type Scan struct {
 	Name    string
 	Cols    []ColID
-	Fields  []Field // one for each of Cols
+	Fields  []tabular.Field // one for each of Cols
 	Filters []*Expr
 	Sieves  []Sieve
 	// Top, if set, is the first key of a Sort in the same stage that Bars rows.
 	Top   *Order
-	table *Table // stays with the planner
+	table *tabular.Table // stays with the planner
 }
 
 // NewScan reads all of a table's fields as cols.
-func NewScan(table *Table, cols []ColID) *Scan {
+func NewScan(table *tabular.Table, cols []ColID) *Scan {
 	return &Scan{Name: table.Name, Cols: cols, Fields: table.Fields, table: table}
 }
 
 // Table returns the scanned table. Workers do not have it.
-func (n *Scan) Table() *Table { return n.table }
+func (n *Scan) Table() *tabular.Table { return n.table }
 
 // Field returns the field behind a column.
-func (n *Scan) Field(id ColID) Field { return n.Fields[slices.Index(n.Cols, id)] }
+func (n *Scan) Field(id ColID) tabular.Field { return n.Fields[slices.Index(n.Cols, id)] }
 
 // Bounds returns what the scan's filters demand in a form that statistics can refute.
-func (n *Scan) Bounds() []Bound {
-	var all []Bound
+func (n *Scan) Bounds() []tabular.Bound {
+	var all []tabular.Bound
 	for _, cond := range n.Filters {
 		if column, outcome, value, ok := cond.Comparison(); ok {
-			all = append(all, Bound{Field: n.Field(column.Col).Stored(), Outcome: outcome, Values: []types.Value{value}})
+			all = append(all, tabular.Bound{Field: n.Field(column.Col).Stored(), Outcome: outcome, Values: []types.Value{value}})
 		} else if cond.Op == OpIn && cond.Args[0].Op == OpColumn {
-			in := Bound{Field: n.Field(cond.Args[0].Col).Stored(), Outcome: function.Equal}
+			in := tabular.Bound{Field: n.Field(cond.Args[0].Col).Stored(), Outcome: function.Equal}
 			for _, item := range cond.Args[1:] {
 				in.Values = append(in.Values, item.Value)
 			}

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -11,7 +12,7 @@ type Query struct {
 	// Stages are numbered by their place here. Each reads only earlier ones, and the last writes the result.
 	Stages []*Stage
 	// Fields describes the result.
-	Fields []Field
+	Fields []tabular.Field
 	// The client gets Count rows of the result after Offset, as from a Limit.
 	Offset, Count int64
 	// Light marks a query that the coordinator runs without workers: it reads no file and little else, or calls hosted functions.
@@ -70,7 +71,7 @@ type Stage struct {
 
 // Source is one task's part of a scan, or its rows From up to To of a series.
 type Source struct {
-	Splits   []Split
+	Splits   []tabular.Split
 	From, To int64
 }
 

@@ -1,19 +1,12 @@
 package plan
 
-// Sink is a table that rows are written to.
-type Sink struct {
-	Schema, Name string
-	Folder       string
-	Fields       []Field
-	// Batch is part of the name of every file that one statement writes.
-	Batch string
-}
+import "github.com/zarrowdb/zarrow/internal/tabular"
 
 // Write stores its input in new files, which are part of no table until the coordinator commits them.
 // It gives a row for each file. If the table has partitions, its input must come grouped by them.
 type Write struct {
 	Input Node
-	Sink  Sink
+	Sink  tabular.Sink
 	Cols  []ColID // one for each of the sink's fields
 	// These are booleans that are never NULL. Changed marks the rows that the statement counts, and with none it counts all.
 	// Dropped, if there is one, marks those that are left out.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/csv"
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -104,7 +104,7 @@ func (d *decoder) readLines(in io.Reader) (err error) {
 			return d.fault("extra data after last expected column")
 		case len(fields) < len(d.fields):
 			return d.fault(`missing data for column "%s"`, d.fields[len(fields)].Name)
-		case atHeader && !slices.EqualFunc(fields, d.fields, func(a csv.Field, b plan.Field) bool { return s.Text(a) == b.Name }):
+		case atHeader && !slices.EqualFunc(fields, d.fields, func(a csv.Field, b tabular.Field) bool { return s.Text(a) == b.Name }):
 			return d.fault("column name mismatch in header line")
 		case !atHeader:
 			if err := d.addRow(&s, fields); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/csv"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -24,7 +25,7 @@ const (
 type Format struct {
 	Name string
 
-	fields  []plan.Field
+	fields  []tabular.Field
 	zone    types.Zone
 	dialect csv.Dialect
 	null    string
@@ -37,7 +38,7 @@ type Format struct {
 const binarySignature = "PGCOPY\n\377\r\n\000"
 
 // New checks a statement's options. implied is the format if they name none.
-func New(options map[string][]string, implied string, fields []plan.Field, zone types.Zone) (*Format, error) {
+func New(options map[string][]string, implied string, fields []tabular.Field, zone types.Zone) (*Format, error) {
 	f := &Format{Name: implied, fields: fields, zone: zone, dialect: csv.Standard, header: implied == CSV, forced: map[string][]bool{}}
 	if stated := options["format"]; stated != nil {
 		f.Name, f.header = strings.ToLower(stated[0]), false
@@ -109,7 +110,7 @@ func (f *Format) force(option string, columns []string) error {
 		return nil
 	}
 	for _, column := range columns {
-		place, err := plan.FindField(f.fields, "COPY", column)
+		place, err := tabular.FindField(f.fields, "COPY", column)
 		if err != nil {
 			return err
 		}

@@ -4,11 +4,11 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/systable"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // SystemTable returns the present rows of a table in the schema zarrow, or nil if there is none of that name.
-func (d *Driver) SystemTable(name string, viewer Viewer) *plan.Table {
+func (d *Driver) SystemTable(name string, viewer Viewer) *tabular.Table {
 	members := d.Members()
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -38,7 +38,7 @@ func (d *Driver) SystemTable(name string, viewer Viewer) *plan.Table {
 	}
 }
 
-func (d *Driver) stages(viewer Viewer) *plan.Table {
+func (d *Driver) stages(viewer Viewer) *tabular.Table {
 	type row struct {
 		query int64
 		id    int

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -58,7 +58,7 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 
 // announce describes a result in the simple protocol. In the extended one it checks that the result is as it was described.
 func (c *conn) announce(p *session.Portal, result *session.Result, simple bool) error {
-	alike := func(a, b plan.Field) bool {
+	alike := func(a, b tabular.Field) bool {
 		return a.Name == b.Name && (a.Type.Kind == b.Type.Kind || a.Type.OID() == b.Type.OID())
 	}
 	switch {

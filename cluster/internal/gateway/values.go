@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -26,7 +27,7 @@ func typesOf(oids []uint32) ([]types.Type, error) {
 }
 
 // checkFormats refuses a column that cannot be sent as the client asks.
-func checkFormats(fields []plan.Field, formats []int16) error {
+func checkFormats(fields []tabular.Field, formats []int16) error {
 	for i, format := range formats {
 		switch t, binary := fields[i].Type, format == pgtype.BinaryFormatCode; {
 		case binary && t.Alias == types.ACLItem:
@@ -79,7 +80,7 @@ func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr
 	return plan.Const(t, value), err
 }
 
-func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessage {
+func rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMessage {
 	if fields == nil {
 		return &pgproto3.NoData{}
 	}
@@ -100,7 +101,7 @@ func rowDescription(fields []plan.Field, formats []int16) pgproto3.BackendMessag
 }
 
 // sendRows writes its messages straight into the buffer, since a large result spends its time here.
-func (c *conn) sendRows(b *vector.Batch, fields []plan.Field, formats []int16) error {
+func (c *conn) sendRows(b *vector.Batch, fields []tabular.Field, formats []int16) error {
 	order, zone := binary.BigEndian, c.session.Zone()
 	for row := 0; row < b.Len && c.err == nil; row++ {
 		head := len(c.out)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -32,7 +32,7 @@ type Session interface {
 	// These are called only while a query is being planned.
 	Statements() []Statement
 	Cursors() []Statement
-	Columns(ctx context.Context, name storage.Name) ([]plan.Field, error)
+	Columns(ctx context.Context, name storage.Name) ([]tabular.Field, error)
 }
 
 // Setting is a row of pg_settings.
@@ -80,7 +80,7 @@ type Catalog struct {
 type object struct {
 	*storage.Relation
 	oid    int64
-	fields []plan.Field // nil until needed
+	fields []tabular.Field // nil until needed
 }
 
 // New reads nothing yet.
@@ -156,10 +156,10 @@ func (c *Catalog) isVisible(o *object) bool { return c.find(storage.Name{Name: o
 var systemFields sync.Map
 
 // fieldsOf gives none for files that cannot be read, which must fail only the queries that use them.
-func (c *Catalog) fieldsOf(ctx context.Context, o *object) []plan.Field {
+func (c *Catalog) fieldsOf(ctx context.Context, o *object) []tabular.Field {
 	if o.Kind == storage.System {
 		known, _ := systemFields.Load(o.Name)
-		fields, ok := known.([]plan.Field)
+		fields, ok := known.([]tabular.Field)
 		if !ok {
 			var err error
 			if fields, err = c.session.Columns(ctx, o.Name); err == nil {

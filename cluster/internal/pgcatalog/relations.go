@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage"
@@ -25,12 +25,12 @@ func init() {
 	})
 	fill("pg_class", "oid relname relnamespace relowner relkind relam relpersistence relnatts relacl", fillClasses)
 	fill("pg_attribute", "attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull atthasdef",
-		eachColumn("attrelid", true, func(r *rows, o *object, n int, f plan.Field) {
+		eachColumn("attrelid", true, func(r *rows, o *object, n int, f tabular.Field) {
 			t, modifier := f.Type, f.Type.Modifier()
 			r.add(number(o.oid), text(f.Name), number(n), number(t.OID()), number(modifier), number(t.WireSize()), truth(isByValue(t)),
 				number(vector.Bit(t.Kind.IsArray())), storageOf(t), collationOf(t), truth(f.NotNull), truth(f.Default != ""))
 		}))
-	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false, func(r *rows, o *object, n int, f plan.Field) {
+	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false, func(r *rows, o *object, n int, f tabular.Field) {
 		if f.Default != "" {
 			r.add(number(oidOf(o.ID()+"."+f.Name)), number(o.oid), number(n), text(f.Default))
 		}
@@ -82,7 +82,7 @@ func fillClasses(ctx context.Context, c *Catalog, r *rows) {
 }
 
 // eachColumn opens only the relations that the query's conditions on a column leave. Without all, it takes only created tables.
-func eachColumn(owner string, all bool, add func(r *rows, o *object, number int, f plan.Field)) func(context.Context, *Catalog, *rows) {
+func eachColumn(owner string, all bool, add func(r *rows, o *object, number int, f tabular.Field)) func(context.Context, *Catalog, *rows) {
 	return func(ctx context.Context, c *Catalog, r *rows) {
 		for _, o := range c.relations {
 			if (all || o.Kind == storage.Table) && r.admits(owner, o.oid) && ctx.Err() == nil {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
 	"github.com/zarrowdb/zarrow/storage"
@@ -28,7 +28,7 @@ var (
 type definition struct {
 	name     storage.Name
 	oid      int64
-	fields   []plan.Field
+	fields   []tabular.Field
 	defaults map[string]types.Value
 	sql      string
 }
@@ -57,7 +57,7 @@ func readTable(words []string) *definition {
 		column, value, hasValue := strings.Cut(word, "=")
 		name, typeName, _ := strings.Cut(column, ":")
 		t := typeNamed(typeName)
-		if d.fields, d.defaults[name] = append(d.fields, plan.Field{Name: name, Type: t}), types.Null; hasValue {
+		if d.fields, d.defaults[name] = append(d.fields, tabular.Field{Name: name, Type: t}), types.Null; hasValue {
 			d.defaults[name] = must(types.Parse(t, value))
 		}
 	}
@@ -100,8 +100,8 @@ func fill(table, columns string, f func(ctx context.Context, c *Catalog, r *rows
 
 // rows collects the columns that a query reads.
 type rows struct {
-	fields []plan.Field
-	bounds []plan.Bound
+	fields []tabular.Field
+	bounds []tabular.Bound
 	// places holds where each field is among a filler's columns, or -1 if it is as in defaults.
 	places   []int
 	defaults []types.Value
@@ -120,13 +120,13 @@ func (r *rows) add(values ...types.Value) {
 
 // reads reports whether the query needs a column.
 func (r *rows) reads(column string) bool {
-	return slices.ContainsFunc(r.fields, func(f plan.Field) bool { return f.Name == column })
+	return slices.ContainsFunc(r.fields, func(f tabular.Field) bool { return f.Name == column })
 }
 
 // admits reports whether the query may want rows that have an OID in a column.
 func (r *rows) admits(column string, oid int64) bool {
-	return !slices.ContainsFunc(r.bounds, func(b plan.Bound) bool {
-		return b.Field == column && !b.Admits(types.OID.Type(), plan.Range{Known: true, Min: number(oid), Max: number(oid)})
+	return !slices.ContainsFunc(r.bounds, func(b tabular.Bound) bool {
+		return b.Field == column && !b.Admits(types.OID.Type(), tabular.Range{Known: true, Min: number(oid), Max: number(oid)})
 	})
 }
 
@@ -137,17 +137,17 @@ func Has(schema, name string) bool {
 }
 
 // Table returns one that the catalog Has.
-func (c *Catalog) Table(ctx context.Context, schema, name string) *plan.Table {
+func (c *Catalog) Table(ctx context.Context, schema, name string) *tabular.Table {
 	const guessedRows = 1000
 	d, f := definitions()[schema+"."+name], fillers[schema+"."+name]
-	t := &plan.Table{Schema: schema, Name: name, Fields: d.fields, Rows: either[int64](f.rows != nil, guessedRows, 1)}
+	t := &tabular.Table{Schema: schema, Name: name, Fields: d.fields, Rows: either[int64](f.rows != nil, guessedRows, 1)}
 	if d.sql != "" {
-		t.View = &plan.View{SQL: d.sql, Dialect: string(parser.Postgres), Table: func(schema, name string) (*plan.Table, error) {
+		t.View = &tabular.View{SQL: d.sql, Dialect: string(parser.Postgres), Table: func(schema, name string) (*tabular.Table, error) {
 			return c.Table(ctx, cmp.Or(schema, "pg_catalog"), name), nil
 		}}
 		return t
 	}
-	t.Load = func(fields []plan.Field, bounds []plan.Bound) ([][]types.Value, error) {
+	t.Load = func(fields []tabular.Field, bounds []tabular.Bound) ([][]types.Value, error) {
 		if f.rows == nil {
 			return nil, nil
 		}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -48,9 +48,9 @@ func (w writing) alterColumn(ctx context.Context, target *storage.Target, change
 }
 
 // changeFields returns the new columns, and makes rows select their values from the old ones.
-func changeFields(target *storage.Target, change ast.ColumnChange, rows *ast.Select) ([]plan.Field, error) {
+func changeFields(target *storage.Target, change ast.ColumnChange, rows *ast.Select) ([]tabular.Field, error) {
 	fields := slices.Clone(target.Fields)
-	place, err := plan.FindField(fields, target.Name, change.Name)
+	place, err := tabular.FindField(fields, target.Name, change.Name)
 	if change.Op == ast.AddColumn {
 		if err == nil {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "%s" of relation "%s" already exists`, change.Name, target.Name)

@@ -12,8 +12,8 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/copyformat"
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/ast"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
@@ -42,7 +42,7 @@ func (w writing) copy(ctx context.Context, s *ast.Copy) (int64, error) {
 }
 
 // format takes a file's suffix for the format, where the statement names none.
-func (w writing) format(s *ast.Copy, fields []plan.Field) (*copyformat.Format, error) {
+func (w writing) format(s *ast.Copy, fields []tabular.Field) (*copyformat.Format, error) {
 	implied, options := copyformat.Text, s.Options
 	switch suffix := strings.ToLower(path.Ext(s.Path)); {
 	case !s.In && (suffix == ".gz" || suffix == ".zst"):
@@ -57,7 +57,7 @@ func (w writing) format(s *ast.Copy, fields []plan.Field) (*copyformat.Format, e
 	return copyformat.New(options, implied, fields, w.Zone())
 }
 
-func (w writing) copyOut(ctx context.Context, s *ast.Copy, fields []plan.Field, running *driver.Result) (int64, error) {
+func (w writing) copyOut(ctx context.Context, s *ast.Copy, fields []tabular.Field, running *driver.Result) (int64, error) {
 	format, err := w.format(s, fields)
 	switch {
 	case err != nil:
@@ -85,7 +85,7 @@ func (w writing) copyOut(ctx context.Context, s *ast.Copy, fields []plan.Field, 
 	return rows, file.Commit()
 }
 
-func encode(ctx context.Context, running *driver.Result, format *copyformat.Format, fields []plan.Field, out io.Writer) (rows int64, err error) {
+func encode(ctx context.Context, running *driver.Result, format *copyformat.Format, fields []tabular.Field, out io.Writer) (rows int64, err error) {
 	var encoder interface {
 		Write(*vector.Batch) error
 		Close() error
@@ -131,7 +131,7 @@ func (w writing) copyIn(ctx context.Context, s *ast.Copy) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !slices.ContainsFunc(target.Fields, func(f plan.Field) bool { return !slices.Contains(sink.Fields, f) }) {
+	if !slices.ContainsFunc(target.Fields, func(f tabular.Field) bool { return !slices.Contains(sink.Fields, f) }) {
 		return rows, target.Replace("WRITE", files)
 	}
 	staged, err := target.Stage(ctx, sink.Fields, files)
@@ -141,12 +141,12 @@ func (w writing) copyIn(ctx context.Context, s *ast.Copy) (int64, error) {
 	return w.rewrite(ctx, target, "WRITE", &ast.Insert{Columns: names(sink.Fields), Query: selectFrom(ast.Name{})}, staged)
 }
 
-func copiedFields(target *storage.Target, columns []string) (fields []plan.Field, err error) {
+func copiedFields(target *storage.Target, columns []string) (fields []tabular.Field, err error) {
 	if columns == nil {
 		columns = names(target.Fields)
 	}
 	for _, name := range columns {
-		place, err := plan.FindField(target.Fields, target.Name, name)
+		place, err := tabular.FindField(target.Fields, target.Name, name)
 		if err != nil {
 			return nil, err
 		}
@@ -159,7 +159,7 @@ func copiedFields(target *storage.Target, columns []string) (fields []plan.Field
 	return fields, nil
 }
 
-func (w writing) decode(ctx context.Context, s *ast.Copy, fields []plan.Field, emit vector.Emit) error {
+func (w writing) decode(ctx context.Context, s *ast.Copy, fields []tabular.Field, emit vector.Emit) error {
 	format, err := w.format(s, fields)
 	switch {
 	case err != nil:

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
@@ -50,16 +50,16 @@ func (s *Session) excuse(optional bool, err error, code sqlerr.Code) error {
 	return nil
 }
 
-func field(def ast.ColumnDef) (plan.Field, error) {
+func field(def ast.ColumnDef) (tabular.Field, error) {
 	t, err := types.Named(def.Type.Name, def.Type.Modifiers...)
 	if t.Alias == types.Name {
 		t.Alias = 0
 	}
-	return plan.Field{Name: def.Name, Type: t, NotNull: def.NotNull, Default: def.Default}, err
+	return tabular.Field{Name: def.Name, Type: t, NotNull: def.NotNull, Default: def.Default}, err
 }
 
 // renamed gives a query's leading columns other names, and keeps their own in Source.
-func renamed(fields []plan.Field, names []string) ([]plan.Field, error) {
+func renamed(fields []tabular.Field, names []string) ([]tabular.Field, error) {
 	if len(names) > len(fields) {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "too many column names were specified")
 	}
@@ -71,17 +71,17 @@ func renamed(fields []plan.Field, names []string) ([]plan.Field, error) {
 
 // storable gives a computed numeric room for later rows, since PostgreSQL's column would have no limit.
 // A type of the catalog becomes the text or number that it holds.
-func storable(f plan.Field) plan.Field {
+func storable(f tabular.Field) tabular.Field {
 	if t := f.Type; f.Computed && t.Kind.Element() == types.Numeric {
 		if f.Type.Precision = types.MaxPrecision; t.Scale == 0 && t.Precision <= types.Of(types.Numeric).Precision-types.FreeScale {
 			f.Type = types.Of(t.Kind)
 		}
 	}
 	f.Type.Alias = 0
-	return plan.Field{Name: f.Name, Type: f.Type}
+	return tabular.Field{Name: f.Name, Type: f.Type}
 }
 
-func (w writing) tableFields(ctx context.Context, s *ast.CreateTable) (fields []plan.Field, err error) {
+func (w writing) tableFields(ctx context.Context, s *ast.CreateTable) (fields []tabular.Field, err error) {
 	if s.Query != nil {
 		if fields, err = planner.Fields(planner.Statement{Syntax: s.Query}, w.view(ctx), w.params); err == nil {
 			fields, err = renamed(fields, s.Names)
@@ -96,7 +96,7 @@ func (w writing) tableFields(ctx context.Context, s *ast.CreateTable) (fields []
 	}
 	for i := 0; err == nil && i < len(s.Partitions); i++ {
 		var place int
-		if place, err = plan.FindField(fields, s.Name.Name, s.Partitions[i]); err == nil {
+		if place, err = tabular.FindField(fields, s.Name.Name, s.Partitions[i]); err == nil {
 			fields[place].Partition = true
 		}
 	}
@@ -104,8 +104,8 @@ func (w writing) tableFields(ctx context.Context, s *ast.CreateTable) (fields []
 }
 
 // checkDefaults binds the columns' defaults.
-func (w writing) checkDefaults(ctx context.Context, fields []plan.Field) error {
-	_, err := planner.Fields(planner.Statement{Syntax: &ast.Insert{}, Sink: &plan.Sink{Fields: fields}}, w.view(ctx), nil)
+func (w writing) checkDefaults(ctx context.Context, fields []tabular.Field) error {
+	_, err := planner.Fields(planner.Statement{Syntax: &ast.Insert{}, Sink: &tabular.Sink{Fields: fields}}, w.view(ctx), nil)
 	return err
 }
 

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
@@ -35,14 +35,14 @@ func (s *Session) planOf(ctx context.Context, statement ast.Statement) (p planne
 }
 
 // describe gives a statement's columns, nil if it returns no rows, and the types of its parameters, without running it.
-func (s *Session) describe(ctx context.Context, statement ast.Statement, declared []types.Type) (fields []plan.Field, params []types.Type, err error) {
+func (s *Session) describe(ctx context.Context, statement ast.Statement, declared []types.Type) (fields []tabular.Field, params []types.Type, err error) {
 	if err := s.admit(statement); err != nil {
 		return nil, nil, err
 	}
 	switch statement := statement.(type) {
 	case *ast.Select:
 		fields, params, err = planner.Describe(planner.Statement{Syntax: statement}, s.view(ctx), declared)
-		return append([]plan.Field{}, fields...), params, err
+		return append([]tabular.Field{}, fields...), params, err
 	case *ast.Explain:
 		_, params, err = planner.Describe(planner.Statement{Syntax: statement.Query}, s.view(ctx), declared)
 		return explainFields, params, err

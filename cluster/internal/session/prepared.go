@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
@@ -21,7 +22,7 @@ type Prepared struct {
 	// Source has no Statement if the text was empty. Positions count from the start of Text.
 	Source parser.Source
 	Text   string
-	Fields []plan.Field
+	Fields []tabular.Field
 	Params []types.Type
 
 	created time.Time

@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner"
 )
@@ -61,7 +62,7 @@ func (s *Session) query(ctx context.Context, sql string, query planner.Statement
 		}
 		return b, err
 	}
-	return &Result{Fields: append([]plan.Field{}, planned.Fields...), tag: "SELECT", counted: true, next: next, close: running.Close}, nil
+	return &Result{Fields: append([]tabular.Field{}, planned.Fields...), tag: "SELECT", counted: true, next: next, close: running.Close}, nil
 }
 
 var explainFields = textFields("QUERY PLAN")

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -12,7 +12,7 @@ import (
 // Result is a statement's rows, if it has any. Its owner must Close it.
 type Result struct {
 	// Fields is nil if the statement returns no rows.
-	Fields []plan.Field
+	Fields []tabular.Field
 	// Binary marks the rows of a BINARY cursor.
 	Binary bool
 	// tag is the command tag, which if counted is followed by the number of rows.
@@ -37,15 +37,15 @@ func once(b *vector.Batch) rowSource {
 	}
 }
 
-func textFields(names ...string) []plan.Field {
-	fields := make([]plan.Field, len(names))
+func textFields(names ...string) []tabular.Field {
+	fields := make([]tabular.Field, len(names))
 	for i, name := range names {
-		fields[i] = plan.Field{Name: name, Type: types.Of(types.Text)}
+		fields[i] = tabular.Field{Name: name, Type: types.Of(types.Text)}
 	}
 	return fields
 }
 
-func textResult(tag string, fields []plan.Field, rows [][]string) *Result {
+func textResult(tag string, fields []tabular.Field, rows [][]string) *Result {
 	b := &vector.Batch{Len: len(rows)}
 	for i, field := range fields {
 		b.Cols = append(b.Cols, vector.New(field.Type))

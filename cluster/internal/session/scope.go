@@ -7,7 +7,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/internal/ast"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -104,6 +104,6 @@ func (c *scope) Cursors() (all []pgcatalog.Statement) {
 	return all
 }
 
-func (c *scope) Columns(ctx context.Context, name storage.Name) ([]plan.Field, error) {
+func (c *scope) Columns(ctx context.Context, name storage.Name) ([]tabular.Field, error) {
 	return planner.Fields(planner.Statement{Syntax: selectFrom(ast.Name(name))}, c.session.view(ctx), nil)
 }

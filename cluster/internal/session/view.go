@@ -9,7 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/cluster/internal/systable"
 	"github.com/zarrowdb/zarrow/internal/function"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -26,7 +26,7 @@ func (s *Session) view(ctx context.Context) view {
 	return view{s, ctx, map[storage.Name]*storage.Relation{}}
 }
 
-func (v view) Table(schema, name string) (*plan.Table, error) {
+func (v view) Table(schema, name string) (*tabular.Table, error) {
 	written := storage.Name{Schema: schema, Name: name}
 	r, err := v.store.Find(v.ctx, written)
 	if r == nil || err != nil {
@@ -40,7 +40,7 @@ func (v view) Table(schema, name string) (*plan.Table, error) {
 	return table, err
 }
 
-func (v view) Files(format string, patterns []string, options map[string]string) (*plan.Table, error) {
+func (v view) Files(format string, patterns []string, options map[string]string) (*tabular.Table, error) {
 	return v.store.ReadFiles(v.ctx, storage.Format(format), patterns, options)
 }
 
@@ -66,7 +66,7 @@ func (s *Session) SearchPath() []string {
 }
 
 // SystemTable implements storage.Session.
-func (s *Session) SystemTable(ctx context.Context, schema, name string) (*plan.Table, error) {
+func (s *Session) SystemTable(ctx context.Context, schema, name string) (*tabular.Table, error) {
 	switch {
 	case pgcatalog.Has(schema, name):
 		return s.pgCatalog(ctx).Table(ctx, schema, name), nil

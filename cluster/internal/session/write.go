@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
@@ -47,7 +48,7 @@ func (w writing) run(ctx context.Context, statement ast.Write) (tag string, err 
 }
 
 // rewrite runs a statement whose files take the place of those chosen in target, and returns its count of rows.
-func (w writing) rewrite(ctx context.Context, target *storage.Target, operation string, syntax ast.Statement, rows *plan.Table) (count int64, err error) {
+func (w writing) rewrite(ctx context.Context, target *storage.Target, operation string, syntax ast.Statement, rows *tabular.Table) (count int64, err error) {
 	_, running, err := w.start(ctx, w.sql, planner.Statement{Syntax: syntax, Sink: &target.Sink, Rows: rows}, w.params)
 	if err != nil {
 		return 0, err
@@ -96,7 +97,7 @@ func neededToMerge(m *ast.Merge) storage.Privileges {
 }
 
 // allRows returns a table that is to be changed, with all its files chosen.
-func (s *Session) allRows(ctx context.Context, table *ast.Named, needed storage.Privileges) (*storage.Target, *plan.Table, error) {
+func (s *Session) allRows(ctx context.Context, table *ast.Named, needed storage.Privileges) (*storage.Target, *tabular.Table, error) {
 	target, err := s.store.Target(ctx, storage.Name{Schema: table.Schema, Name: table.Name}, needed)
 	if err != nil {
 		return nil, nil, sqlerr.From(err).At(table.Pos)
@@ -132,7 +133,7 @@ func (w writing) merge(ctx context.Context, s *ast.Merge) (int64, error) {
 	return w.rewrite(ctx, target, s.Command(), s, rows)
 }
 
-func (w writing) narrow(ctx context.Context, s ast.Statement, target *storage.Target, rows *plan.Table) (*plan.Table, error) {
+func (w writing) narrow(ctx context.Context, s ast.Statement, target *storage.Target, rows *tabular.Table) (*tabular.Table, error) {
 	_, running, err := w.start(ctx, w.sql, planner.Statement{Syntax: s, Rows: rows}, w.params)
 	if err != nil {
 		return nil, err
@@ -176,7 +177,7 @@ func selectFrom(table ast.Name, columns ...string) *ast.Select {
 	return q
 }
 
-func names(fields []plan.Field) (all []string) {
+func names(fields []tabular.Field) (all []string) {
 	for _, f := range fields {
 		all = append(all, f.Name)
 	}

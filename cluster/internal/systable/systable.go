@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -39,17 +39,17 @@ func Millis[R any](name string, f func(R) time.Duration) Column[R] {
 }
 
 // New makes a table with a row for each R.
-func New[R any](name string, rows []R, columns ...Column[R]) *plan.Table {
-	t := &plan.Table{Name: name, Rows: int64(len(rows))}
+func New[R any](name string, rows []R, columns ...Column[R]) *tabular.Table {
+	t := &tabular.Table{Name: name, Rows: int64(len(rows))}
 	values := make([][]types.Value, len(rows))
 	for _, c := range columns {
-		t.Fields = append(t.Fields, plan.Field{Name: c.Name, Type: types.Of(c.Kind)})
+		t.Fields = append(t.Fields, tabular.Field{Name: c.Name, Type: types.Of(c.Kind)})
 		for i, row := range rows {
 			values[i] = append(values[i], c.Value(row))
 		}
 	}
 	all := t.Fields
-	t.Load = func(fields []plan.Field, _ []plan.Bound) ([][]types.Value, error) {
+	t.Load = func(fields []tabular.Field, _ []tabular.Bound) ([][]types.Value, error) {
 		picked := make([][]types.Value, len(values))
 		for _, f := range fields {
 			place := slices.Index(all, f)

@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // This file converts tasks and outcomes to and from their messages.
@@ -67,7 +68,7 @@ func decodeTask(m *pb.Task) *Task {
 		ID: decodeID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
 	}}
 	for _, s := range m.Splits {
-		t.Source.Splits = append(t.Source.Splits, plan.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows, Size: s.Size, Detail: string(s.Detail)})
+		t.Source.Splits = append(t.Source.Splits, tabular.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows, Size: s.Size, Detail: string(s.Detail)})
 	}
 	for i, input := range m.Inputs {
 		if t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input)); input.Directory != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -18,9 +19,9 @@ import (
 // Session is what a query can see of the session that sent it.
 type Session interface {
 	// Table returns a table, or nil if there is none of that name. schema may be empty.
-	Table(schema, name string) (*plan.Table, error)
+	Table(schema, name string) (*tabular.Table, error)
 	// Files returns the table that a function such as read_csv makes.
-	Files(format string, patterns []string, options map[string]string) (*plan.Table, error)
+	Files(format string, patterns []string, options map[string]string) (*tabular.Table, error)
 	// TableNames lists those that a name in a schema, which may be empty, could have meant.
 	TableNames(schema string) []string
 	// Schemas lists those on the search path that exist.
@@ -45,9 +46,9 @@ const (
 
 // names is how the text being bound finds its tables.
 type names struct {
-	find       func(schema, name string) (*plan.Table, error)
+	find       func(schema, name string) (*tabular.Table, error)
 	checkFiles func() error
-	tables     map[[2]string]*plan.Table // so that a query sees one version of each
+	tables     map[[2]string]*tabular.Table // so that a query sees one version of each
 }
 
 type binder struct {
@@ -57,10 +58,10 @@ type binder struct {
 	zone    types.Zone
 	began   time.Time
 	// given is the statement's Rows.
-	given *plan.Table
+	given *tabular.Table
 	// stated holds the columns whose types a table or a cast spells out.
 	stated  map[plan.ColID]bool
-	origins map[plan.ColID]plan.Origin
+	origins map[plan.ColID]tabular.Origin
 	// shapes holds the fields of the columns that are records, where those are known.
 	shapes map[plan.ColID][]plan.ColumnInfo
 	// These are set once a volatile function has been bound, and a hosted one that is not folded.
@@ -85,7 +86,7 @@ func newBinder(session Session, params []*plan.Expr) *binder {
 	name, _ := session.Setting("TimeZone") // the session has checked it
 	zone, _ := types.LoadZone(name)
 	return &binder{
-		names: names{session.Table, session.CheckFiles, map[[2]string]*plan.Table{}}, zone: zone, began: time.Now(), stated: map[plan.ColID]bool{}, origins: map[plan.ColID]plan.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
+		names: names{session.Table, session.CheckFiles, map[[2]string]*tabular.Table{}}, zone: zone, began: time.Now(), stated: map[plan.ColID]bool{}, origins: map[plan.ColID]tabular.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
 		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
 	}
@@ -124,7 +125,7 @@ func (b *binder) bind(s Statement) *logical.Query {
 			e = b.shown(e)
 		}
 		q.Output = append(q.Output, shown.Column(c.name, e))
-		q.Fields = append(q.Fields, plan.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
+		q.Fields = append(q.Fields, tabular.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
 	}
 	q.Root, q.Hosted, q.Collected = logical.Project(r.node, shown.Defs), b.hosted, b.collected
 	q.Offer(b.offered)

@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -15,7 +16,7 @@ import (
 // In either, a row's action is a number that counts the WHEN clauses from 1, and is 0 if nothing is to be done.
 type merging struct {
 	*binder
-	sink           *plan.Sink
+	sink           *tabular.Sink
 	outer          *scope
 	target, source relation
 	// both sees the columns of the two, and has bound on.
@@ -24,9 +25,9 @@ type merging struct {
 }
 
 // merge writes the two halves. With no action for a matched row, the table's files stay and the first is not needed.
-func (b *binder) merge(s *ast.Merge, sink *plan.Sink) relation {
+func (b *binder) merge(s *ast.Merge, sink *tabular.Sink) relation {
 	outer, width := b.with(s.With, nil), len(sink.Fields)
-	ids := logical.Map(sink.Fields, func(f plan.Field) plan.ColID { return b.columns.Add(f.Name, f.Type) })
+	ids := logical.Map(sink.Fields, func(f tabular.Field) plan.ColID { return b.columns.Add(f.Name, f.Type) })
 	ids = append(ids, b.columns.Add("changed", plan.Boolean), b.columns.Add("dropped", plan.Boolean))
 	half := func(node plan.Node, values []*plan.Expr) plan.Node {
 		defs := make([]plan.Def, len(values))
@@ -42,7 +43,7 @@ func (b *binder) merge(s *ast.Merge, sink *plan.Sink) relation {
 	return b.write(rows, sink, logical.Map(ids[:width], b.columns.Ref), ids[width], ids[width+1])
 }
 
-func (b *binder) newMerging(s *ast.Merge, sink *plan.Sink, outer *scope) merging {
+func (b *binder) newMerging(s *ast.Merge, sink *tabular.Sink, outer *scope) merging {
 	m := merging{binder: b, sink: sink, outer: outer}
 	b.volatile = false
 	m.target, m.source = b.table(updated(s.Table), outer, nil), b.table(s.Source, outer, nil)
@@ -106,7 +107,7 @@ func (m merging) unmatched(actions []ast.Action) (plan.Node, []*plan.Expr) {
 	c := m.clause("VALUES", m.outer.with(m.source.columns))
 	hasMatch := c.mark(&plan.Join{Right: logical.Filter(m.both.attach(m.target.node), m.on)})
 	node, action := c.chooseAction(logical.Filter(c.attach(m.source.node), []*plan.Expr{logical.Not(hasMatch)}), actions)
-	values := logical.Map(m.sink.Fields, func(f plan.Field) *plan.Expr { return null(f.Type) })
+	values := logical.Map(m.sink.Fields, func(f tabular.Field) *plan.Expr { return null(f.Type) })
 	for i, a := range actions {
 		if a.Verb != ast.DoInsert {
 			continue

@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
 )
@@ -38,7 +39,7 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 	return b.scan(b.tables[key], t.Name, t.Alias.Name)
 }
 
-func (b *binder) scan(table *plan.Table, name, alias string) relation {
+func (b *binder) scan(table *tabular.Table, name, alias string) relation {
 	if table.View != nil {
 		return b.offer(b.view(table, name))
 	}
@@ -46,7 +47,7 @@ func (b *binder) scan(table *plan.Table, name, alias string) relation {
 	var ids []plan.ColID
 	for i, f := range table.Fields {
 		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
-		ids, b.stated[id], b.origins[id] = append(ids, id), true, plan.Origin{Table: table.OID, Number: i + 1}
+		ids, b.stated[id], b.origins[id] = append(ids, id), true, tabular.Origin{Table: table.OID, Number: i + 1}
 		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable})
 	}
 	r.node = plan.NewScan(table, ids)
@@ -77,9 +78,9 @@ func storedQuery(dialect parser.Dialect, sql string) *ast.Select {
 	panic(sqlerr.New(sqlerr.DataCorrupted, "a stored definition is not a query: %s", sql))
 }
 
-func (b *binder) view(table *plan.Table, name string) (r relation) {
+func (b *binder) view(table *tabular.Table, name string) (r relation) {
 	defer func(outer names) { b.names = outer }(b.names)
-	b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*plan.Table{}}
+	b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{}}
 	elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
 	if table.Fields == nil {
 		for i, c := range r.columns {
@@ -90,7 +91,7 @@ func (b *binder) view(table *plan.Table, name string) (r relation) {
 	all := r.columns
 	r.columns = nil
 	for i, f := range table.Fields {
-		own := plan.Origin{Table: table.OID, Number: i + 1}
+		own := tabular.Origin{Table: table.OID, Number: i + 1}
 		// The columns of files may have moved since the view was made, so what * gave is found by its name.
 		if origin := table.View.Origins[i]; i >= len(all) || all[i].name != origin {
 			if i = slices.IndexFunc(all, func(c column) bool { return strings.EqualFold(c.name, origin) }); i < 0 {

@@ -6,6 +6,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
@@ -20,7 +21,7 @@ func assignedValues(s *ast.Update) []ast.Target {
 }
 
 func (b *binder) filesToUpdate(s *ast.Update) relation {
-	table, file := *b.given, plan.FileField
+	table, file := *b.given, tabular.FileField
 	file.Name = file.Source
 	table.Fields = append(slices.Clip(table.Fields), file)
 	b.given = &table
@@ -40,7 +41,7 @@ func (b *binder) filesToUpdate(s *ast.Update) relation {
 // updated refers to the given rows by the name of the statement's table.
 func updated(table *ast.Named) *ast.Named { return &ast.Named{Alias: table.Alias} }
 
-func (b *binder) update(s *ast.Update, sink *plan.Sink) relation {
+func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 	outer := b.with(s.With, nil)
 	r := b.table(updated(s.Table), outer, nil)
 	c := b.clause(s.Command(), outer.with(r.columns))

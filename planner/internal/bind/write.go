@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
@@ -18,9 +19,9 @@ import (
 // With one, it writes all of Rows again, changed.
 type Statement struct {
 	Syntax ast.Statement
-	Sink   *plan.Sink
+	Sink   *tabular.Sink
 	// Rows is also what a table with an empty name means.
-	Rows *plan.Table
+	Rows *tabular.Table
 	// IsBinary, if set, picks the columns that are sent in the binary format, in which a type such as regclass is a number and not a name.
 	IsBinary func(column int) bool
 }
@@ -47,12 +48,12 @@ func (b *binder) statement(s Statement) relation {
 }
 
 // targetPlaces finds the named columns, or with no names all of them.
-func targetPlaces(sink *plan.Sink, names []string, repeated sqlerr.Code) (places []int) {
+func targetPlaces(sink *tabular.Sink, names []string, repeated sqlerr.Code) (places []int) {
 	for i := 0; names == nil && i < len(sink.Fields); i++ {
 		places = append(places, i)
 	}
 	for _, name := range names {
-		place, err := plan.FindField(sink.Fields, sink.Name, name)
+		place, err := tabular.FindField(sink.Fields, sink.Name, name)
 		if check(0, err); slices.Contains(places, place) {
 			fail(0, repeated, `column "%s" specified more than once`, name)
 		}
@@ -69,7 +70,7 @@ func checkWidth(values int, places []int, named []string) {
 	}
 }
 
-func (b *binder) insert(s *ast.Insert, sink *plan.Sink) relation {
+func (b *binder) insert(s *ast.Insert, sink *tabular.Sink) relation {
 	places, outer := targetPlaces(sink, s.Columns, sqlerr.DuplicateColumn), b.with(s.With, nil)
 	r := relation{node: oneRow()}
 	switch q := s.Query; {
@@ -88,7 +89,7 @@ func (b *binder) insert(s *ast.Insert, sink *plan.Sink) relation {
 	return b.write(r.node, sink, b.withDefaults(values, sink), 0, 0)
 }
 
-func (b *binder) withDefaults(values []*plan.Expr, sink *plan.Sink) []*plan.Expr {
+func (b *binder) withDefaults(values []*plan.Expr, sink *tabular.Sink) []*plan.Expr {
 	for i, f := range sink.Fields {
 		if values[i] == nil {
 			values[i] = b.defaultOf(f)
@@ -97,7 +98,7 @@ func (b *binder) withDefaults(values []*plan.Expr, sink *plan.Sink) []*plan.Expr
 	return values
 }
 
-func (c *clause) assigned(e ast.Expr, f plan.Field) *plan.Expr {
+func (c *clause) assigned(e ast.Expr, f tabular.Field) *plan.Expr {
 	if _, ok := e.(*ast.Default); ok {
 		return c.defaultOf(f)
 	}
@@ -105,7 +106,7 @@ func (c *clause) assigned(e ast.Expr, f plan.Field) *plan.Expr {
 }
 
 // assign converts a value as storing it in a column does.
-func (b *binder) assign(e *plan.Expr, f plan.Field, pos sqlerr.Pos) *plan.Expr {
+func (b *binder) assign(e *plan.Expr, f tabular.Field, pos sqlerr.Pos) *plan.Expr {
 	if e.Type == f.Type {
 		return e
 	}
@@ -120,7 +121,7 @@ func (b *binder) assign(e *plan.Expr, f plan.Field, pos sqlerr.Pos) *plan.Expr {
 	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: f.Type, Func: function.FitLength, Args: []*plan.Expr{whole}})
 }
 
-func (b *binder) defaultOf(f plan.Field) (value *plan.Expr) {
+func (b *binder) defaultOf(f tabular.Field) (value *plan.Expr) {
 	if f.Default == "" {
 		return null(f.Type)
 	}
@@ -134,7 +135,7 @@ func (b *binder) defaultOf(f plan.Field) (value *plan.Expr) {
 }
 
 // write gives a row for each file written, and for each task's count.
-func (b *binder) write(input plan.Node, sink *plan.Sink, values []*plan.Expr, changed, dropped plan.ColID) relation {
+func (b *binder) write(input plan.Node, sink *tabular.Sink, values []*plan.Expr, changed, dropped plan.ColID) relation {
 	p := logical.Projection{Columns: b.columns}
 	w := &plan.Write{Sink: *sink, Changed: changed, Dropped: dropped, File: b.columns.Add("file", textType), Count: b.columns.Add("rows", types.Of(types.Int8))}
 	for i, value := range values {

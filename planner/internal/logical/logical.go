@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // Query is a tree of operators, and the shared trees that it refers to.
 type Query struct {
 	Root    plan.Node
 	Output  []plan.ColID
-	Fields  []plan.Field
+	Fields  []tabular.Field
 	Columns *plan.Columns
 	// Offered holds the columns that its subqueries in FROM, CTEs and views select or compute from, whether it reads them or not. Scans keep them.
 	Offered plan.ColSet

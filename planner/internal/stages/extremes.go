@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
@@ -50,7 +51,7 @@ func markTop(n plan.Node, key plan.Order) plan.Node {
 }
 
 // end returns the end of a range that comes first in an order, or last.
-func end(r plan.Range, desc bool) types.Value {
+func end(r tabular.Range, desc bool) types.Value {
 	if desc {
 		return r.Max
 	}
@@ -58,12 +59,12 @@ func end(r plan.Range, desc bool) types.Value {
 }
 
 // bestFirst orders a scan's splits so that the bar soon rules out the rest.
-func bestFirst(n *plan.Scan, splits []plan.Split) {
-	field, ranges := n.Field(n.Top.Col), map[plan.Split]plan.Range{}
+func bestFirst(n *plan.Scan, splits []tabular.Split) {
+	field, ranges := n.Field(n.Top.Col), map[tabular.Split]tabular.Range{}
 	for _, split := range splits {
 		ranges[split] = n.Table().RangeOf(split, field.Stored())
 	}
-	slices.SortStableFunc(splits, func(a, b plan.Split) int {
+	slices.SortStableFunc(splits, func(a, b tabular.Split) int {
 		x, y := ranges[a], ranges[b]
 		if !x.Known || !y.Known {
 			return vector.Bit(x.Known) - vector.Bit(y.Known)
@@ -87,12 +88,12 @@ func extremesOf(n *plan.Aggregate) (orders []plan.Order) {
 }
 
 // withExtremes drops the splits whose values, in each of the orders, all come after those of some other split.
-func withExtremes(n *plan.Scan, splits []plan.Split, orders []plan.Order) []plan.Split {
-	needed := map[plan.Split]bool{}
+func withExtremes(n *plan.Scan, splits []tabular.Split, orders []plan.Order) []tabular.Split {
+	needed := map[tabular.Split]bool{}
 	for _, order := range orders {
 		field := n.Field(order.Col)
 		before := func(a, b types.Value) bool { return types.Compare(field.Type, a, b)*vector.Direction(order.Desc) < 0 }
-		ranges, bar := logical.Map(splits, func(s plan.Split) plan.Range { return n.Table().RangeOf(s, field.Stored()) }), types.Null
+		ranges, bar := logical.Map(splits, func(s tabular.Split) tabular.Range { return n.Table().RangeOf(s, field.Stored()) }), types.Null
 		for _, r := range ranges {
 			if last := end(r, !order.Desc); r.Known && (bar.Null || before(last, bar)) {
 				bar = last
@@ -102,5 +103,5 @@ func withExtremes(n *plan.Scan, splits []plan.Split, orders []plan.Order) []plan
 			needed[splits[i]] = needed[splits[i]] || !r.Known || !before(bar, end(r, order.Desc))
 		}
 	}
-	return slices.DeleteFunc(splits, func(s plan.Split) bool { return !needed[s] })
+	return slices.DeleteFunc(splits, func(s tabular.Split) bool { return !needed[s] })
 }

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // Rows that one task takes of a scan or series. Smaller tasks cost more to start; larger ones more to wait for or lose.
@@ -31,7 +32,7 @@ func forFiles(slots int) sizing {
 func forClient(_, _ int64) int64 { return minTaskRows }
 
 // divideLarge cuts the splits that hold more than a slot's share of the rows, beside which slots would be idle.
-func divideLarge(table *plan.Table, splits []plan.Split, slots int) (divided []plan.Split) {
+func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divided []tabular.Split) {
 	const mostParts, minPartRows = 16, 4 * minTaskRows // smaller parts would mostly decompress the same pages
 	share := rowsOf(splits)/int64(slots) + 1
 	for _, split := range splits {
@@ -44,7 +45,7 @@ func divideLarge(table *plan.Table, splits []plan.Split, slots int) (divided []p
 	return divided
 }
 
-func rowsOf(splits []plan.Split) (rows int64) {
+func rowsOf(splits []tabular.Split) (rows int64) {
 	for _, split := range splits {
 		rows += split.Rows
 	}
@@ -52,7 +53,7 @@ func rowsOf(splits []plan.Split) (rows int64) {
 }
 
 // shareSplits deals splits to tasks, in order. There is always at least one task.
-func shareSplits(splits []plan.Split, size sizing) []plan.Source {
+func shareSplits(splits []tabular.Split, size sizing) []plan.Source {
 	var sources []plan.Source
 	total := rowsOf(splits)
 	remaining := total

@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Format is the version of the warehouse's layout and of the catalog's records. A newer one is refused.

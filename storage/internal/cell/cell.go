@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/csv"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -29,8 +29,8 @@ type Options struct {
 // Survey is what is known of a file.
 type Survey struct {
 	Layout
-	Fields []plan.Field
-	Stats  map[string]plan.FieldStats
+	Fields []tabular.Field
+	Stats  map[string]tabular.FieldStats
 	Parts  []Part
 	Rows   int64
 }
@@ -71,13 +71,13 @@ func (s *Survey) AddRows(p Part) {
 
 // AddColumn describes the next column. A type that the user has stated takes the place of t.
 func (s *Survey) AddColumn(name string, t types.Type, style Style, g *Guess, o Options) {
-	stats := plan.FieldStats{Nulls: 1 - float64(g.values)/float64(max(s.Rows, 1))}
+	stats := tabular.FieldStats{Nulls: 1 - float64(g.values)/float64(max(s.Rows, 1))}
 	if stated, ok := o.Types[strings.ToLower(name)]; ok {
 		t = stated
 	} else if o.AllText {
 		t = types.Of(types.Text)
 	} else if t.Kind == types.Int8 || t.Kind == types.Date {
-		stats.Range = plan.Range{Known: g.least <= g.greatest, Min: types.IntValue(g.least), Max: types.IntValue(g.greatest)}
+		stats.Range = tabular.Range{Known: g.least <= g.greatest, Min: types.IntValue(g.least), Max: types.IntValue(g.greatest)}
 	}
 	if t.Kind == types.Text {
 		stats.Width = 8 + float64(g.bytes)/float64(max(g.values, 1))
@@ -86,10 +86,10 @@ func (s *Survey) AddColumn(name string, t types.Type, style Style, g *Guess, o O
 		}
 	}
 	if s.Stats == nil {
-		s.Stats = map[string]plan.FieldStats{}
+		s.Stats = map[string]tabular.FieldStats{}
 	}
 	s.Names, s.Styles = append(s.Names, name), append(s.Styles, style)
-	s.Fields, s.Stats[name] = append(s.Fields, plan.Field{Name: name, Type: t}), stats
+	s.Fields, s.Stats[name] = append(s.Fields, tabular.Field{Name: name, Type: t}), stats
 }
 
 // Fault is an error in a file's text.

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // read returns a file's columns and rows as text, and the number of its parts.

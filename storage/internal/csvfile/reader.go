@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/csv"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // batch holds the fields of some rows, all of the layout's width.
@@ -58,7 +59,7 @@ type Reader struct {
 }
 
 // Open starts reading some of the file's columns, as the types that fields have.
-func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fields []plan.Field) (*Reader, error) {
+func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fields []tabular.Field) (*Reader, error) {
 	stream, err := cell.OpenPart(file, size, layout, part)
 	if err != nil {
 		return nil, err

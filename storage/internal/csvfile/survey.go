@@ -13,10 +13,10 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/csv"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Survey reads a whole file, on all cores, to find its layout, its columns' types and where it can be split.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // action is one line of a commit, or one row of a checkpoint.

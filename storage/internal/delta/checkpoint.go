@@ -18,9 +18,9 @@ import (
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 

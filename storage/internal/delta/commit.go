@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // Change is what one commit does.
@@ -21,7 +21,7 @@ type Change struct {
 	Operation      string
 	Added, Removed []*File
 	// Fields is set if the table is new or its columns change.
-	Fields []plan.Field
+	Fields []tabular.Field
 	// Rearranges promises that the table's rows stay as they are.
 	Rearranges bool
 	// Started is before the first of Added was written.

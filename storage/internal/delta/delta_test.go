@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
-var fields = []plan.Field{{Name: "n", Type: types.Of(types.Int4)}, {Name: "p", Type: types.Of(types.Text), Partition: true}}
+var fields = []tabular.Field{{Name: "n", Type: types.Of(types.Int4)}, {Name: "p", Type: types.Of(types.Text), Partition: true}}
 
 func open(folder string) *Log { return NewLog(folder, func(string) error { return nil }) }
 

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/internal/object"
 )
 
 // LogFolder is the folder within a table's that holds its log.

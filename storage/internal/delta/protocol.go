@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -30,8 +30,8 @@ var (
 )
 
 // protocolFor returns the lowest protocol that allows the fields.
-func protocolFor(fields []plan.Field) *protocol {
-	if slices.ContainsFunc(fields, func(f plan.Field) bool { return f.Type.Kind.Element() == types.Timestamp }) {
+func protocolFor(fields []tabular.Field) *protocol {
+	if slices.ContainsFunc(fields, func(f tabular.Field) bool { return f.Type.Kind.Element() == types.Timestamp }) {
 		return &protocol{Reader: listingReader, Writer: listingWriter, ReaderFeatures: []string{timestampNtz}, WriterFeatures: writable}
 	}
 	return &protocol{Reader: 1, Writer: 2}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -76,7 +76,7 @@ func decodeType(text string, withinArray bool) types.Type {
 	return types.Of(map[string]types.Kind{"byte": types.Int2, "void": types.Text}[name])
 }
 
-func (m metadata) withFields(fields []plan.Field) *metadata {
+func (m metadata) withFields(fields []tabular.Field) *metadata {
 	s := schema{Type: "struct"}
 	m.Partitions = []string{}
 	for _, f := range fields {
@@ -100,7 +100,7 @@ func (s *Snapshot) readSchema() error {
 	}
 	s.Fields, s.foreignColumn = nil, ""
 	for _, stored := range parsed.Fields {
-		f := plan.Field{
+		f := tabular.Field{
 			Name: stored.Name, Type: decodeType(string(stored.Type), false), NotNull: !stored.Nullable,
 			Default: stored.Metadata.Default, Partition: slices.Contains(s.metadata.Partitions, stored.Name),
 		}

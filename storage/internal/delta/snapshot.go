@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // Snapshot is one version of a table. It does not change.
 type Snapshot struct {
 	Version int64
-	Fields  []plan.Field
+	Fields  []tabular.Field
 	// Files are in the order in which they were added.
 	Files []*File
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/internal/object"
 )
 
 // Vacuum removes the files that the table has not needed since cutoff, and the checkpoints that had been superseded by then.

@@ -13,7 +13,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/klauspost/compress/s2"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -56,7 +56,7 @@ func (e *encoder) encode(v *vector.Vector) {
 		value, from = e.addDataPage(from, to, value), to
 	}
 	if v.Type.Kind.IsArray() {
-		e.Range = plan.Range{}
+		e.Range = tabular.Range{}
 	}
 }
 
@@ -199,12 +199,12 @@ func appendConverted(dst []byte, physical parquet.Type, t types.Type, v types.Va
 	}
 }
 
-func rangeOf(v *vector.Vector) plan.Range {
+func rangeOf(v *vector.Vector) tabular.Range {
 	const longest = 256
 	var lo, hi int
 	switch {
 	case v.Len == 0:
-		return plan.Range{}
+		return tabular.Range{}
 	case v.Layout == types.I32:
 		lo, hi = extremes(vector.Values[int32](v))
 	case v.Layout == types.I64:
@@ -218,9 +218,9 @@ func rangeOf(v *vector.Vector) plan.Range {
 			}
 		}
 	}
-	r := plan.Range{Known: true, Min: v.Value(lo), Max: v.Value(hi)}
+	r := tabular.Range{Known: true, Min: v.Value(lo), Max: v.Value(hi)}
 	if len(r.Min.Str) > longest || len(r.Max.Str) > longest || (v.Layout == types.F64 && math.IsNaN(r.Max.Float())) {
-		return plan.Range{}
+		return tabular.Range{}
 	}
 	if v.Layout == types.F64 { // the format has a range enclose both zeros
 		r.Min, r.Max = types.FloatValue(-(0 - r.Min.Float())), types.FloatValue(cmp.Or(r.Max.Float(), 0))
@@ -233,7 +233,7 @@ func extremes[T vector.Word](values []T) (lo, hi int) {
 }
 
 // describe returns the footer's entry for the chunk.
-func (e *encoder) describe(f plan.Field, offset int64) record {
+func (e *encoder) describe(f tabular.Field, offset int64) record {
 	t, path, stats := f.Type.Element(), []string{f.Name}, record{3: e.Nulls}
 	if f.Type.Kind.IsArray() {
 		path = append(path, "list", "element")

@@ -11,15 +11,15 @@ import (
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/metadata"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 // Footer is what a file says of itself. It does not change, and is safe for concurrent use.
 type Footer struct {
-	Fields []plan.Field
-	Stats  map[string]plan.FieldStats
+	Fields []tabular.Field
+	Stats  map[string]tabular.FieldStats
 	Rows   int64
 	Groups []Group
 
@@ -37,7 +37,7 @@ type Group struct {
 type chunk struct {
 	offset, size, plainSize int64
 	codec                   compress.Compression
-	values                  plan.Range
+	values                  tabular.Range
 	allNull, noNulls        bool // as far as is known
 	// These are zero where the file lacks them.
 	pageRanges, pagePlaces section
@@ -85,7 +85,7 @@ func ReadFooter(file object.File, size int64) (*Footer, error) {
 	if t.failed {
 		return nil, errFooter
 	}
-	f := &Footer{Stats: map[string]plan.FieldStats{}, size: size}
+	f := &Footer{Stats: map[string]tabular.FieldStats{}, size: size}
 	leaves, err := f.readSchema(elements, metadata.NewAppVersion(string(writer)))
 	if err == nil && len(groups) > 0 {
 		err = countDistinct(file, &groups[0])
@@ -169,7 +169,7 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 	for name, s := range f.shapes {
 		if l := s.flat(); l != nil {
 			c := &raw.chunks[l.number]
-			stats := plan.FieldStats{Range: c.values, Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
+			stats := tabular.FieldStats{Range: c.values, Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
 			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))
 			f.Stats[name] = f.Stats[name].Merge(l.typ, f.Rows, stats, raw.rows)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/function"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -22,7 +22,7 @@ type stretch struct{ start, end int64 }
 
 // excluded returns, in order of their starts, the rows that statistics, Bloom filters and page indexes show to be outside the bounds.
 // An index that is damaged excludes nothing.
-func (f *Footer) excluded(file io.ReaderAt, group Group, bounds []plan.Bound) (gaps []stretch) {
+func (f *Footer) excluded(file io.ReaderAt, group Group, bounds []tabular.Bound) (gaps []stretch) {
 	if !f.admits(group, bounds) {
 		return []stretch{{0, group.Rows}}
 	}
@@ -49,7 +49,7 @@ func (f *Footer) load(file io.ReaderAt, s section) *thrift {
 	return &thrift{data: data, failed: err != nil}
 }
 
-func (f *Footer) pagesOutside(file io.ReaderAt, l *leaf, group Group, bound plan.Bound) (gaps []stretch) {
+func (f *Footer) pagesOutside(file io.ReaderAt, l *leaf, group Group, bound tabular.Bound) (gaps []stretch) {
 	c := group.chunks[l.number]
 	ranges := f.load(file, c.pageRanges)
 	if ranges.failed {
@@ -85,7 +85,7 @@ func (f *Footer) pagesOutside(file io.ReaderAt, l *leaf, group Group, bound plan
 
 var bloomSalts = [8]uint32{0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31}
 
-func (f *Footer) bloomExcludes(file io.ReaderAt, l *leaf, c chunk, bound plan.Bound) bool {
+func (f *Footer) bloomExcludes(file io.ReaderAt, l *leaf, c chunk, bound tabular.Bound) bool {
 	const maxProbes, longestHeader, blockBytes = 16, 32, 32
 	if c.bloom <= 0 || bound.Outcome != function.Equal || len(bound.Values) > maxProbes {
 		return false

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/zarrowdb/zarrow/internal/function"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 func fixture(t testing.TB, name string) []byte {
@@ -30,7 +30,7 @@ func matches(t *testing.T, file []byte, column string, value types.Value) (given
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader, err := footer.Open(object.InMemory(file), 0, []string{column}, []plan.Bound{{Field: column, Outcome: function.Equal, Values: []types.Value{value}}})
+	reader, err := footer.Open(object.InMemory(file), 0, []string{column}, []tabular.Bound{{Field: column, Outcome: function.Equal, Values: []types.Value{value}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/zarrowdb/zarrow/storage/internal/object"
+	"github.com/zarrowdb/zarrow/internal/object"
 )
 
 func TestPagesAreTheSameHoweverLittleIsReadAhead(t *testing.T) {

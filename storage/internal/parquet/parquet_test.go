@@ -17,9 +17,9 @@ import (
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 
 	"github.com/zarrowdb/zarrow/internal/function"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Each column gives, for a random number, a value's text, which Arrow reads and we print alike.
@@ -162,18 +162,18 @@ func TestStatisticsAdmitEveryValue(t *testing.T) {
 	for i, field := range footer.Fields {
 		for row, text := range want[i] {
 			if value, _ := types.Parse(field.Type, text); text != testNull &&
-				!footer.Admits(row/600, plan.Bound{Field: field.Name, Outcome: function.Equal, Values: []types.Value{value}}) {
+				!footer.Admits(row/600, tabular.Bound{Field: field.Name, Outcome: function.Equal, Values: []types.Value{value}}) {
 				t.Fatalf("%s = %s would be pruned", field.Name, text)
 			}
 		}
 	}
-	if footer.Admits(0, plan.Bound{Field: "i32", Outcome: function.Less, Values: []types.Value{types.IntValue(-500)}}) {
+	if footer.Admits(0, tabular.Bound{Field: "i32", Outcome: function.Less, Values: []types.Value{types.IntValue(-500)}}) {
 		t.Error("nothing is pruned")
 	}
 }
 
 func TestStatisticsOfAWriterKnownToErrAreNotUsed(t *testing.T) {
-	impossible := plan.Bound{Field: "decimal", Outcome: function.Greater, Values: []types.Value{{Bits: types.Pow10[29]}}}
+	impossible := tabular.Bound{Field: "decimal", Outcome: function.Greater, Values: []types.Value{{Bits: types.Pow10[29]}}}
 	for writer, admitted := range map[string]bool{"parquet-cpp version 1.5.1": true, "parquet-cpp-arrow version 14.0.0": false, "DuckDB version v1.5.1 (build 7dbb2e6)": false} {
 		file, _ := write(t, 30, 0, parquet.WithCreatedBy(writer))
 		if footer, err := ReadFooter(object.InMemory(file), int64(len(file))); err != nil || footer.Admits(0, impossible) != admitted {

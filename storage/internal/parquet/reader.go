@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Reader reads one row group a batch at a time. It belongs to one goroutine.
@@ -38,7 +38,7 @@ type column struct {
 var columnPool = sync.Pool{New: func() any { return new(column) }}
 
 // Open starts reading some of the file's readable fields in a row group. It may leave out rows that are outside the bounds.
-func (f *Footer) Open(file object.File, group int, names []string, bounds []plan.Bound) (*Reader, error) {
+func (f *Footer) Open(file object.File, group int, names []string, bounds []tabular.Bound) (*Reader, error) {
 	const usualPages = 8 << 20
 	g := f.Groups[group]
 	r := &Reader{

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/parquet/metadata"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -150,7 +150,7 @@ func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion) ([
 		if b.err != nil {
 			return nil, b.err
 		}
-		field := plan.Field{Name: s.name, Type: s.typ()}
+		field := tabular.Field{Name: s.name, Type: s.typ()}
 		if seen[s.name] {
 			return nil, fmt.Errorf(`it has two columns named "%s"`, s.name)
 		}

@@ -7,28 +7,28 @@ import (
 
 	"github.com/apache/arrow/go/v17/parquet"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/storage/internal/object"
 )
 
 // Admits reports whether a row group may hold a row within all the bounds.
-func (f *Footer) Admits(group int, bounds ...plan.Bound) bool {
+func (f *Footer) Admits(group int, bounds ...tabular.Bound) bool {
 	return f.admits(f.Groups[group], bounds)
 }
 
 // Range encloses a field's values in a row group, which has some if it is known.
-func (f *Footer) Range(group int, field string) plan.Range {
+func (f *Footer) Range(group int, field string) tabular.Range {
 	l := f.shapes[field].flat()
 	if l == nil || l.typ.Kind.IsFloat() || f.Groups[group].chunks[l.number].allNull {
-		return plan.Range{}
+		return tabular.Range{}
 	}
 	return f.Groups[group].chunks[l.number].values
 }
 
 // bounded returns the leaf whose statistics can refute a bound in a row group, if there is one.
-func (f *Footer) bounded(group Group, bound plan.Bound) *leaf {
+func (f *Footer) bounded(group Group, bound tabular.Bound) *leaf {
 	l := f.shapes[bound.Field].flat()
 	if l == nil || (bound.OrNull && l.defined > 0 && !group.chunks[l.number].noNulls) {
 		return nil
@@ -36,27 +36,27 @@ func (f *Footer) bounded(group Group, bound plan.Bound) *leaf {
 	return l
 }
 
-func (f *Footer) admits(group Group, bounds []plan.Bound) bool {
-	return !slices.ContainsFunc(bounds, func(bound plan.Bound) bool {
+func (f *Footer) admits(group Group, bounds []tabular.Bound) bool {
+	return !slices.ContainsFunc(bounds, func(bound tabular.Bound) bool {
 		l := f.bounded(group, bound)
 		return l != nil && (group.chunks[l.number].allNull || !l.admits(bound, group.chunks[l.number].values))
 	})
 }
 
-func (l *leaf) admits(bound plan.Bound, values plan.Range) bool {
+func (l *leaf) admits(bound tabular.Bound, values tabular.Range) bool {
 	if l.typ.Kind.IsFloat() { // statistics leave NaN out, and it is the greatest value
 		values.Max = types.FloatValue(math.NaN())
 	}
 	return bound.Admits(l.typ, values)
 }
 
-func (l *leaf) decodeRange(low, high []byte) plan.Range {
+func (l *leaf) decodeRange(low, high []byte) tabular.Range {
 	lo, okLo := l.decodeStatistic(low)
 	hi, okHi := l.decodeStatistic(high)
 	if !okLo || !okHi || types.Compare(l.typ, lo, hi) > 0 || (l.typ.Kind.IsFloat() && math.IsNaN(hi.Float())) {
-		return plan.Range{}
+		return tabular.Range{}
 	}
-	return plan.Range{Known: true, Min: lo, Max: hi}
+	return tabular.Range{Known: true, Min: lo, Max: hi}
 }
 
 func (l *leaf) decodeStatistic(raw []byte) (types.Value, bool) {

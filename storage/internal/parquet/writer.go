@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/parquet"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -27,7 +27,7 @@ type Writer struct {
 	Rows, Size int64
 
 	out      io.Writer
-	fields   []plan.Field
+	fields   []tabular.Field
 	pending  *vector.Batch
 	parallel int
 	groups   []record
@@ -35,7 +35,7 @@ type Writer struct {
 
 // Summary is what is known of some values.
 type Summary struct {
-	Range plan.Range
+	Range tabular.Range
 	Nulls int64
 }
 
@@ -54,7 +54,7 @@ func StoredType(t types.Type) types.Type {
 }
 
 // NewWriter starts a file whose fields have stored types. It encodes as many columns at once as parallel says.
-func NewWriter(out io.Writer, fields []plan.Field, parallel int) *Writer {
+func NewWriter(out io.Writer, fields []tabular.Field, parallel int) *Writer {
 	w := &Writer{out: out, fields: fields, Summaries: make([]Summary, len(fields)), pending: vector.Blank(len(fields)), parallel: parallel}
 	for i, f := range fields {
 		w.pending.Cols[i].Reset(f.Type)

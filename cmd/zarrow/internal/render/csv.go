@@ -4,7 +4,7 @@ import (
 	"bufio"
 
 	"github.com/zarrowdb/zarrow/internal/csv"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -31,7 +31,7 @@ func (c *csvLines) endLine() error {
 	return err
 }
 
-func (c *csvLines) Begin(fields []plan.Field, zone types.Zone) error {
+func (c *csvLines) Begin(fields []tabular.Field, zone types.Zone) error {
 	c.zone = zone
 	for i, f := range fields {
 		c.add(i, []byte(f.Name), false)

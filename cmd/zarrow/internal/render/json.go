@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -22,7 +22,7 @@ func quote(s string) []byte {
 	return quoted
 }
 
-func (j *jsonArray) Begin(fields []plan.Field, zone types.Zone) error {
+func (j *jsonArray) Begin(fields []tabular.Field, zone types.Zone) error {
 	j.keys, j.before, j.zone = nil, "\n", zone
 	for _, f := range fields {
 		j.keys = append(j.keys, append(quote(f.Name), ':'))

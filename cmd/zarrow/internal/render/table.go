@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -18,7 +19,7 @@ type table struct {
 	out     *bufio.Writer
 	counted bool
 
-	fields []plan.Field
+	fields []tabular.Field
 	zone   types.Zone
 	widths []int // nil until the heading has been printed
 	held   [][]string
@@ -27,7 +28,7 @@ type table struct {
 
 const measuredRows = 10_000
 
-func (t *table) Begin(fields []plan.Field, zone types.Zone) error {
+func (t *table) Begin(fields []tabular.Field, zone types.Zone) error {
 	if t.fields != nil && !t.counted {
 		_, _ = fmt.Fprintln(t.out) // between results
 	}

@@ -1,4 +1,6 @@
-package plan
+// Package tabular is what the planner and storage know in common of a table: its columns, their statistics,
+// and the parts of its files that a scan asks for.
+package tabular
 
 import (
 	"cmp"
@@ -174,4 +176,13 @@ func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int6
 		merged.Distinct = max(s.Distinct, o.Distinct)
 	}
 	return merged
+}
+
+// Sink is a table that rows are written to.
+type Sink struct {
+	Schema, Name string
+	Folder       string
+	Fields       []Field
+	// Batch is part of the name of every file that one statement writes.
+	Batch string
 }
