@@ -13,6 +13,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
@@ -45,7 +46,7 @@ func (p *process) init(security Security, r Resources) (err error) {
 	if p.network, err = rpc.NewNetwork(security); err != nil {
 		return err
 	}
-	p.files = storage.NewFiles()
+	p.files = storage.NewFiles(object.NewStore())
 	p.onClose(p.network.Close)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"strings"
 
@@ -75,10 +76,18 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 	}
 	isServer := config.Listen != "" // whose clients may read less than its user can
 	places := storage.Places{Data: config.Data, Warehouse: cmp.Or(config.Warehouse, DefaultWarehouse), Confined: isServer}
-	if c.engine.Catalog, err = storage.NewCatalog(context.Background(), places, c.files); err != nil {
+	reach := storage.Config{Places: places, Files: c.files, IsSystem: session.IsSystemTable}
+	if c.engine.Warehouse, err = storage.Open(context.Background(), reach); err != nil {
 		return err
 	}
-	c.onClose(c.engine.Catalog.Close)
+	c.onClose(c.engine.Warehouse.Close)
+	if isServer {
+		c.background(func(ctx context.Context) {
+			if err := c.engine.Warehouse.Recover(ctx); err != nil && ctx.Err() == nil {
+				slog.Warn("cannot publish the latest commits for other engines", "cause", err)
+			}
+		})
+	}
 	m, err := c.startMaster(config)
 	if err != nil {
 		return err

@@ -131,8 +131,12 @@ func runStatement(ctx context.Context, s *session.Session, source parser.Source,
 	defer stop()
 	result, err := s.Execute(ctx, source)
 	if err != nil || result.Fields == nil {
+		var tag string
+		if err == nil {
+			tag, err = s.Complete(ctx, result.Tag(0))
+		}
 		if err == nil && printer.Done != nil {
-			printer.Done(result.Tag(0))
+			printer.Done(tag)
 		}
 		return err
 	}

@@ -2,11 +2,14 @@ package exec
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage"
@@ -64,12 +67,17 @@ func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split tabular.Split, buff
 	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, slices.Concat(s.bounds, p.Shared.bar.bounds(n))); err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error
 	// A scan cannot make do with less, so it goes on when refused, and what can spill does.
 	buffers.TryResize(s.reader.Footprint())
+	return s.read(p.ctx, emit)
+}
+
+// read takes all that the reader has, and closes it.
+func (s *scanner) read(ctx context.Context, emit vector.Emit) (err error) {
+	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error
 	for {
 		rows, err := s.reader.Next()
-		if err = cmp.Or(p.ctx.Err(), err); rows == 0 || err != nil {
+		if err = cmp.Or(ctx.Err(), err); rows == 0 || err != nil {
 			return err
 		}
 		if err := s.batch(rows, emit); err != nil {
@@ -160,4 +168,20 @@ func (s *scanner) decode(columns []int) (_ *vector.Batch, err error) {
 		}
 	}
 	return s.view.Project(&vector.Batch{Cols: s.decoded, Len: len(s.rows)}, columns), nil
+}
+
+// HasMatch reports whether any row of some splits passes a scan's filters. It runs in this goroutine.
+func HasMatch(ctx context.Context, files *storage.Files, n *plan.Scan, splits []tabular.Split) (_ bool, err error) {
+	defer sqlerr.Recover(&err)
+	errFound := errors.New("a row has passed")
+	s := &scanner{decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n)}
+	for i := 0; err == nil && i < len(splits); i++ {
+		if s.reader, err = files.Open(ctx, splits[i], n.Fields, n.Bounds()); err == nil {
+			err = s.read(ctx, func(*vector.Batch) error { return errFound })
+		}
+	}
+	if errors.Is(err, errFound) {
+		return true, nil
+	}
+	return false, err
 }

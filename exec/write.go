@@ -12,7 +12,7 @@ import (
 
 // store runs a Write. It emits nothing until all its files are whole, and removes them if it fails.
 func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) error {
-	writer, reservation := storage.NewTableWriter(n.Sink), p.shuffle.Reserve("a write to "+n.Sink.Name)
+	writer, reservation := storage.NewTableWriter(p.Files.Store, n.Sink), p.shuffle.Reserve("a write to "+n.Sink.Name)
 	defer writer.Abort(p.ctx)
 	defer reservation.Release()
 	layout := n.Uses().IDs()
@@ -32,7 +32,7 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 		reservation.TryResize(writer.Footprint()) // a row group cannot be much smaller, so what can spill does
 		return stored.emit(b, rows, func(b *vector.Batch) error { return writer.Write(p.ctx, b) })
 	})
-	var files []string
+	var files []*storage.File
 	if err == nil {
 		files, err = writer.Close()
 	}
@@ -41,7 +41,7 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 	}
 	results := &plan.Values{Cols: []plan.ColID{n.File, n.Count}, Rows: [][]types.Value{{types.Null, types.IntValue(count)}}}
 	for _, file := range files {
-		results.Rows = append(results.Rows, []types.Value{types.TextValue(file), types.IntValue(0)})
+		results.Rows = append(results.Rows, []types.Value{types.TextValue(storage.EncodeFile(file)), types.IntValue(0)})
 	}
 	return p.values(results, want, emit)
 }

@@ -47,7 +47,10 @@ func Plan(s Statement, session Session, params []*plan.Expr, options Options) (p
 		q = bind.BindRanking(s, session, params)
 		estimator = optimise(q)
 	}
-	return stages.Cut(q, estimator, options), nil
+	scans := q.Scans()
+	planned = stages.Cut(q, estimator, options)
+	planned.Scans, planned.HiddenBy = scans, q.HiddenBy
+	return planned, nil
 }
 
 func optimise(q *logical.Query) *estimate.Estimator {

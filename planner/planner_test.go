@@ -40,6 +40,7 @@ func (catalog) Table(_, name string) (*tabular.Table, error) {
 }
 
 func (catalog) Files(string, []string, map[string]string) (*tabular.Table, error) { return nil, nil }
+func (catalog) CanRead(string) bool                                               { return false }
 func (catalog) TableNames(string) []string                                        { return nil }
 func (catalog) CheckFiles() error                                                 { return nil }
 func (catalog) Functions(string) ([]*function.Scalar, error)                      { return nil, nil }

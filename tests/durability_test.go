@@ -18,14 +18,19 @@ import (
 var kills = flag.Int("kills", 8, "how many times to kill a server that is writing")
 
 // step returns the statement that takes a warehouse from step n-1 to n. After each, every row of ledger has the same step.
+// The table mirror has that step too.
 func step(n int) string {
+	return fmt.Sprintf("begin; update mirror set step = %d; comment on table mirror is '%[1]d'; %s; commit", n, changeLedger(n))
+}
+
+func changeLedger(n int) string {
 	switch n % 4 {
 	case 0:
 		return fmt.Sprintf("update ledger set step = %d", n)
 	case 1:
-		return fmt.Sprintf("begin; delete from ledger; insert into ledger select %d, i %% 3, i from generate_series(1, 3000) i; commit", n)
+		return fmt.Sprintf("delete from ledger; insert into ledger select %d, i %% 3, i from generate_series(1, 3000) i", n)
 	case 2:
-		return fmt.Sprintf("begin; create table next with (partition_by = part) as select %d as step, part, i from ledger; drop table ledger; alter table next rename to ledger; commit", n)
+		return fmt.Sprintf("create table next with (partition_by = part) as select %d as step, part, i from ledger; drop table ledger; alter table next rename to ledger", n)
 	default:
 		return fmt.Sprintf("insert into ledger select %d, part, i from ledger; delete from ledger where step < %[1]d", n)
 	}
@@ -36,6 +41,7 @@ func TestKillingAWriterLosesNoCommitAndShowsNoPart(t *testing.T) {
 	p := serve(t, flags...)
 	conn := connect(t, p.DSN())
 	ask(t, conn, "create table ledger with (partition_by = part) as select 0 as step, i % 3 as part, i from generate_series(1, 3000) i")
+	ask(t, conn, "create table mirror as select 0 as step; comment on table mirror is '0'")
 	done, unacknowledged := 0, 0
 	for run := range *kills {
 		r := rand.New(rand.NewPCG(*seed, uint64(run)))
@@ -60,7 +66,8 @@ func TestKillingAWriterLosesNoCommitAndShowsNoPart(t *testing.T) {
 		} else if got != state(done) {
 			t.Fatalf("run %d: after step %d the table has %s", run, done, got)
 		}
-		expect(t, conn, "select name from zarrow.tables where kind = 'table'", "ledger")
+		expect(t, conn, "select name from zarrow.tables where kind = 'table'", "ledger\nmirror")
+		expect(t, conn, "select step, obj_description('mirror'::regclass) from mirror", fmt.Sprint(done, " | ", done))
 	}
 	if t.Logf("%d commits, of which %d were not acknowledged", done, unacknowledged); done == 0 {
 		t.Error("nothing was committed")

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/storage"
 	"github.com/zarrowdb/zarrow/tests/internal/sample"
@@ -122,14 +123,15 @@ func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {
 }
 
 func TestAFileThatChangesUnderAQueryIsNotMisread(t *testing.T) {
-	folder, files := t.TempDir(), storage.NewFiles()
+	folder, files := t.TempDir(), storage.NewFiles(object.NewStore())
 	write := func(rows ...[]string) {
 		must(t, sample.Table{Columns: []string{"id int"}, Rows: rows}.Write(filepath.Join(folder, "t.parquet")))
 	}
 	write([]string{"1"})
-	catalog, err := storage.NewCatalog(t.Context(), storage.Places{Data: []string{folder}, Warehouse: folder}, files)
+	places := storage.Places{Data: []string{folder}, Warehouse: folder}
+	warehouse, err := storage.Open(t.Context(), storage.Config{Places: places, Files: files})
 	must(t, err)
-	table, err := catalog.NewTransaction(nil).ReadFiles(t.Context(), storage.Parquet, []string{"t.parquet"}, nil)
+	table, err := warehouse.NewTransaction().Names.ReadFiles(t.Context(), "parquet", []string{"t.parquet"}, nil)
 	must(t, err)
 	splits, err := table.Splits(nil)
 	must(t, err)

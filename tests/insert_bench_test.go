@@ -27,3 +27,17 @@ func BenchmarkOneRowInserts(b *testing.B) {
 		b.ReportMetric(median(times[inserts-sampled:]), "last-µs")
 	}
 }
+
+// BenchmarkCreatingTables compares the time for 10,000 tables with that for 1,000.
+func BenchmarkCreatingTables(b *testing.B) {
+	create := func(tables int) float64 {
+		conn, began := connect(b, serve(b).DSN()), time.Now()
+		for n := range tables {
+			ask(b, conn, fmt.Sprintf("create table t%d (n int)", n))
+		}
+		return time.Since(began).Seconds()
+	}
+	for b.Loop() {
+		b.ReportMetric(create(10_000)/create(1000), "ratio")
+	}
+}

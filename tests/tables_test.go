@@ -46,7 +46,6 @@ func TestTwoCoordinatorsShareAWarehouse(t *testing.T) {
 	ask(t, a, "begin; select * from shared")
 	ask(t, b, "insert into rival values (1)")
 	expect(t, a, "select count(*) from rival", "0")
-	expectError(t, a, "insert into rival values (2); insert into shared values (2)", "0A000", "one existing table")
 	ask(t, a, "rollback; create temp table own as select 1")
 	expectError(t, b, "select * from own", "42P01")
 	must(t, a.Close(t.Context()))
@@ -96,11 +95,12 @@ func TestMergeRewritesOnlyTheFilesThatItMust(t *testing.T) {
 	expectError(t, conn, merge+"and random() < 0.5 when matched then delete", "0A000", "volatile")
 }
 
-func TestRestatingACommentChangesNothing(t *testing.T) {
-	conn := connect(t, serve(t).DSN())
-	ask(t, conn, "create table model (n int); comment on table model is 'kept'")
-	ask(t, conn, "begin; insert into model values (1); comment on table model is 'kept'; comment on column model.n is null; commit")
-	expectError(t, conn, "begin; insert into model values (1); comment on table model is 'new'", "0A000")
+func TestRestatingACommentConflictsWithNoOne(t *testing.T) {
+	a, b := twoCoordinators(t)
+	ask(t, a, "create table model (n int); comment on table model is 'kept'")
+	ask(t, a, "begin; insert into model values (1); comment on table model is 'kept'; comment on column model.n is null")
+	ask(t, b, "grant select on model to public")
+	expect(t, a, "commit; select count(*) from model", "1")
 }
 
 func TestInfinityIsReadFromTextAndNamesNoPartition(t *testing.T) {
@@ -162,6 +162,11 @@ func TestAWarehouseOfFormat1Opens(t *testing.T) {
 	expect(t, conn, "select comment from zarrow.tables where name = 'stock'", "What is on the shelves")
 	expectError(t, conn, "insert into shop.stock (item) values ('x')", "23502")
 	expectError(t, conn, "select * from dropped", "42P01")
+	ask(t, conn, "alter table shop.stock drop column item; alter table shop.stock rename id to code; update every_type set i = 7")
+	ask(t, conn, "vacuum")
+	expectError(t, conn, "alter table shop.stock drop column code", "2BP01")
+	again := connect(t, serve(t, "--warehouse", warehouse).DSN())
+	expect(t, again, "select sum(number), (select i from every_type) from shop.numbers", "13 | 7")
 	must(t, os.WriteFile(filepath.Join(warehouse, "_catalog", "00000000000000000099.checkpoint.json"), []byte(`{"format": 99}`), 0o600))
 	if out, _ := run("", "sql", "--warehouse", warehouse, "-c", "select 1"); !strings.Contains(out, "format 99") {
 		t.Errorf("a newer format gave %s", out)

@@ -29,12 +29,19 @@ type Membership struct {
 
 // Grant is GRANT or REVOKE on objects of a kind: "table", "schema" or "database". With no Privileges it means all.
 type Grant struct {
-	Kind              string
-	Names             []Name
-	Privileges, Roles []string
-	Revoke            bool
+	Kind       string
+	Names      []Name
+	Privileges []Privilege
+	Roles      []string
+	Revoke     bool
 	// With Present the names are schemas, and stand for all that are in them; with Future, for all that will be.
 	Present, Future bool
+}
+
+// Privilege is on some columns, or with none on a whole object. With no Name it means all.
+type Privilege struct {
+	Name    string
+	Columns []string
 }
 
 // SetOwner is ALTER … OWNER TO.

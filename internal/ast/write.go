@@ -41,6 +41,8 @@ type CreateTable struct {
 	Query               *Select
 	Names, Partitions   []string
 	IfNotExists, NoData bool
+	// Method is what USING names, if anything.
+	Method string
 }
 
 // CreateView has its query both as a tree and as text.
@@ -93,6 +95,7 @@ type ColumnChange struct {
 	NewName  string
 	Using    Expr
 	Optional bool
+	Cascade  bool
 }
 
 // Comment is COMMENT ON. Kind is empty for a column.
@@ -153,6 +156,12 @@ type Default struct{ At }
 // Truncate empties tables.
 type Truncate struct{ Names []Name }
 
+// Lock is LOCK TABLE. Its Mode counts from 1 for ACCESS SHARE, as in PostgreSQL.
+type Lock struct {
+	Names []Name
+	Mode  int
+}
+
 // Vacuum tidies tables, or with none the whole warehouse. With AnalyzeOnly it is ANALYZE.
 type Vacuum struct {
 	Names       []Name
@@ -181,6 +190,7 @@ func (*Comment) Command() string      { return "COMMENT" }
 func (*Insert) Command() string       { return "INSERT" }
 func (*Merge) Command() string        { return "MERGE" }
 func (*Truncate) Command() string     { return "TRUNCATE TABLE" }
+func (*Lock) Command() string         { return "LOCK TABLE" }
 func (*Vacuum) Command() string       { return "VACUUM" }
 func (*Copy) Command() string         { return "COPY" }
 
@@ -202,5 +212,6 @@ func (*Insert) statement()       {}
 func (*Update) statement()       {}
 func (*Merge) statement()        {}
 func (*Truncate) statement()     {}
+func (*Lock) statement()         {}
 func (*Vacuum) statement()       {}
 func (*Copy) statement()         {}

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -47,6 +49,11 @@ func (disk) List(_ context.Context, folder string) ([]Info, error) {
 	return infos, err
 }
 
+func (d disk) ListAfter(ctx context.Context, folder, name string) ([]Info, error) {
+	infos, err := d.List(ctx, folder)
+	return slices.DeleteFunc(infos, func(info Info) bool { return info.Name() <= name }), err
+}
+
 func (d disk) Walk(ctx context.Context, folder string) (files []Info, err error) {
 	entries, err := d.List(ctx, folder)
 	for i := 0; err == nil && i < len(entries); i++ {
@@ -66,7 +73,7 @@ func (d disk) Walk(ctx context.Context, folder string) (files []Info, err error)
 }
 
 func (disk) Read(_ context.Context, path string) ([]byte, string, error) {
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not make it wait
 	if err != nil {
 		return nil, "", err
 	}
@@ -100,7 +107,7 @@ func (disk) Open(_ context.Context, info Info) (File, error) {
 func (f diskFile) check() error {
 	info, err := f.Stat()
 	if err == nil && f.version != "" && portable(describe("", info).Version) != portable(f.version) {
-		return errChanged
+		return ErrChanged
 	}
 	return err
 }
@@ -206,3 +213,8 @@ func portable(version string) string {
 	version, _, _ = strings.Cut(version, "#")
 	return version
 }
+
+var unfinishedName = regexp.MustCompile(`(^|/)\.[0-9a-f-]{36}\.tmp$`)
+
+// IsUnfinished reports whether a file is one that a Writer has started and not committed.
+func IsUnfinished(path string) bool { return unfinishedName.MatchString(path) }

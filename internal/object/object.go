@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -36,7 +35,7 @@ type File interface {
 	io.ReaderAt
 	// Prefetch announces reads, so that a store with a long round trip can make them at once.
 	Prefetch(spans []Span) error
-	// Close returns errChanged if what was read cannot be trusted.
+	// Close returns ErrChanged if what was read cannot be trusted.
 	Close() error
 }
 
@@ -52,14 +51,16 @@ type Writer interface {
 	Abort()
 }
 
-// errChanged reports a file that is no longer the version that was asked for.
-var errChanged = errors.New("it changed while the query was reading it")
+// ErrChanged reports a file that is no longer the version that was asked for.
+var ErrChanged = errors.New("it changed while the query was reading it")
 
 // Store is a place for files. What is absent is reported as fs.ErrNotExist.
 type Store interface {
 	Stat(ctx context.Context, path string) (Info, error)
 	// List returns what a folder holds, in name order.
 	List(ctx context.Context, folder string) ([]Info, error)
+	// ListAfter is List for the names that sort after one.
+	ListAfter(ctx context.Context, folder, name string) ([]Info, error)
 	// Walk returns the files at any depth in a folder. Links are not followed into folders.
 	Walk(ctx context.Context, folder string) ([]Info, error)
 	// Read returns a whole file, and its version.
@@ -76,14 +77,6 @@ type Store interface {
 }
 
 const s3Scheme = "s3://"
-
-// At returns the store that holds a path.
-func At(path string) Store {
-	if strings.HasPrefix(path, s3Scheme) {
-		return bucket{}
-	}
-	return disk{}
-}
 
 // IsAbs reports whether a path means the same from any working directory.
 func IsAbs(path string) bool { return strings.Contains(path, "://") || filepath.IsAbs(path) }
@@ -115,8 +108,8 @@ func Inside(folder, path string) (string, bool) {
 }
 
 // Put makes or replaces a small file.
-func Put(ctx context.Context, path string, data []byte) error {
-	w, err := At(path).Create(ctx, path)
+func Put(ctx context.Context, store Store, path string, data []byte) error {
+	w, err := store.Create(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -136,8 +129,8 @@ func Failure(verb, path string, err error) error {
 		return err
 	case isKnown:
 		failure = known
-	case errors.Is(err, errChanged):
-		failure = sqlerr.New(sqlerr.SerializationFailure, "%v", errChanged).WithHint("Run the query again.")
+	case errors.Is(err, ErrChanged):
+		failure = sqlerr.New(sqlerr.SerializationFailure, "%v", ErrChanged).WithHint("Run the query again.")
 	case errors.Is(err, fs.ErrNotExist):
 		failure = sqlerr.New(sqlerr.UndefinedFile, "no such file or folder")
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
@@ -151,23 +144,36 @@ func Failure(verb, path string, err error) error {
 }
 
 // RemoveAll removes files, and then the folders within root that this has left empty.
-func RemoveAll(ctx context.Context, root string, files []Info) error {
-	store := At(root)
+func RemoveAll(ctx context.Context, store Store, root string, files []Info) error {
 	for _, f := range files {
 		if err := store.Remove(ctx, f.Path); err != nil {
 			return Failure("remove", f.Path, err)
 		}
-		for folder := path.Dir(f.Path); store == (disk{}) && len(folder) > len(root) && os.Remove(folder) == nil; {
-			folder = path.Dir(folder)
+		// Only a disk has folders apart from the files in them.
+		for folder := path.Dir(f.Path); IsLocal(root) && len(folder) > len(root); folder = path.Dir(folder) {
+			if store.Remove(ctx, folder) != nil {
+				break
+			}
 		}
 	}
 	return nil
 }
 
-// MaySweep reports whether removing the files from before cutoff may have taken one written since started.
-func MaySweep(cutoff, started time.Time) bool {
-	const skew = time.Minute // between the clocks of machines and stores
-	return cutoff.After(started.Add(-skew))
+// IsLocal reports whether an absolute path is on a disk.
+func IsLocal(path string) bool { return filepath.IsAbs(path) }
+
+// Guard refuses a path that may not be read or written.
+type Guard func(path string) error
+
+// AllowAll is the Guard that refuses nothing.
+func AllowAll(string) error { return nil }
+
+// ResolvesInto reports whether a path lies in a folder once the links in both are followed.
+func ResolvesInto(store Store, folder, path string) bool {
+	realFolder, folderErr := store.Resolve(folder)
+	realPath, pathErr := store.Resolve(path)
+	_, inside := Inside(realFolder, realPath)
+	return inside && folderErr == nil && pathErr == nil
 }
 
 // InMemory makes a File of bytes at hand.

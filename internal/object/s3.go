@@ -19,7 +19,18 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
-type bucket struct{}
+// bucket is the store for paths in S3.
+type bucket struct {
+	// A conditional write has a client that never retries, so that a refusal is known to answer the only request.
+	client, clientWithoutRetries func() (*minio.Client, error)
+}
+
+func newBucket() *bucket {
+	return &bucket{
+		client:               sync.OnceValues(func() (*minio.Client, error) { return newS3Client(s3Attempts) }),
+		clientWithoutRetries: sync.OnceValues(func() (*minio.Client, error) { return newS3Client(1) }),
+	}
+}
 
 const (
 	s3Attempts    = 5
@@ -34,12 +45,6 @@ func variable(names ...string) string {
 	}
 	return ""
 }
-
-// A conditional write has a client that never retries, so that a refusal is known to be the answer to the only request.
-var (
-	s3Client     = sync.OnceValues(func() (*minio.Client, error) { return newS3Client(s3Attempts) })
-	s3ClientOnce = sync.OnceValues(func() (*minio.Client, error) { return newS3Client(1) })
-)
 
 func newS3Client(attempts int) (*minio.Client, error) {
 	endpoint, err := url.Parse(cmp.Or(variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
@@ -68,9 +73,9 @@ type key struct {
 	bucket, name string
 }
 
-// s3 runs a request for a path, and gives its error the meaning that a disk's would have.
-func s3(path string, request func(key) error) error {
-	client, err := s3Client()
+// request runs a request for a path, and gives its error the meaning that a disk's would have.
+func (b *bucket) request(path string, request func(key) error) error {
+	client, err := b.client()
 	if err == nil {
 		bucket, name, _ := strings.Cut(strings.TrimPrefix(path, s3Scheme), "/")
 		err = request(key{client, bucket, name})
@@ -81,7 +86,7 @@ func s3(path string, request func(key) error) error {
 	case response.StatusCode == http.StatusNotFound && response.Code != minio.NoSuchBucket:
 		return fs.ErrNotExist
 	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict:
-		return errChanged
+		return ErrChanged
 	default:
 		return &fs.PathError{Op: "request", Path: path, Err: err}
 	}
@@ -93,8 +98,8 @@ func (k key) describe(o minio.ObjectInfo) Info {
 }
 
 // Stat takes any prefix of objects for a folder.
-func (bucket) Stat(ctx context.Context, path string) (info Info, err error) {
-	err = s3(path, func(k key) error {
+func (b *bucket) Stat(ctx context.Context, path string) (info Info, err error) {
+	err = b.request(path, func(k key) error {
 		if k.name == "" {
 			return minio.ErrorResponse{StatusCode: http.StatusNotFound}
 		}
@@ -105,7 +110,7 @@ func (bucket) Stat(ctx context.Context, path string) (info Info, err error) {
 	if !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size > 0) { // some servers show a folder as an empty object
 		return info, err
 	}
-	switch inner, listErr := list(ctx, path, false, 1); {
+	switch inner, listErr := b.list(ctx, path, minio.ListObjectsOptions{MaxKeys: 1}); {
 	case listErr != nil:
 		return Info{}, listErr
 	case len(inner) > 0:
@@ -115,15 +120,19 @@ func (bucket) Stat(ctx context.Context, path string) (info Info, err error) {
 	}
 }
 
-func list(ctx context.Context, folder string, deep bool, most int) (infos []Info, err error) {
+func (b *bucket) list(ctx context.Context, folder string, options minio.ListObjectsOptions) (infos []Info, err error) {
 	prefix := Join(folder, "")
-	err = s3(prefix, func(k key) error {
-		for o := range k.ListObjectsIter(ctx, k.bucket, minio.ListObjectsOptions{Prefix: k.name, Recursive: deep, MaxKeys: most}) {
+	err = b.request(prefix, func(k key) error {
+		options.Prefix = k.name
+		if options.StartAfter != "" {
+			options.StartAfter = k.name + options.StartAfter
+		}
+		for o := range k.ListObjectsIter(ctx, k.bucket, options) {
 			if o.Err != nil {
 				return o.Err
 			}
-			if info := k.describe(o); o.Key != k.name && (!deep || !info.IsFolder) {
-				if infos = append(infos, info); len(infos) == most {
+			if info := k.describe(o); o.Key != k.name && (!options.Recursive || !info.IsFolder) {
+				if infos = append(infos, info); len(infos) == options.MaxKeys {
 					break
 				}
 			}
@@ -134,17 +143,21 @@ func list(ctx context.Context, folder string, deep bool, most int) (infos []Info
 	return infos, err
 }
 
-func (bucket) List(ctx context.Context, folder string) ([]Info, error) {
-	return list(ctx, folder, false, 0)
+func (b *bucket) List(ctx context.Context, folder string) ([]Info, error) {
+	return b.list(ctx, folder, minio.ListObjectsOptions{})
 }
-func (bucket) Walk(ctx context.Context, folder string) ([]Info, error) {
-	return list(ctx, folder, true, 0)
+
+func (b *bucket) ListAfter(ctx context.Context, folder, name string) ([]Info, error) {
+	return b.list(ctx, folder, minio.ListObjectsOptions{StartAfter: name})
+}
+func (b *bucket) Walk(ctx context.Context, folder string) ([]Info, error) {
+	return b.list(ctx, folder, minio.ListObjectsOptions{Recursive: true})
 }
 
 // get fetches an object or a range of it. The library retries a request that fails, and this a body that breaks off.
-func get(ctx context.Context, path string, options minio.GetObjectOptions, consume func(io.Reader, minio.ObjectInfo) error) error {
+func (b *bucket) get(ctx context.Context, path string, options minio.GetObjectOptions, consume func(io.Reader, minio.ObjectInfo) error) error {
 	const patience = 2 * time.Minute
-	return s3(path, func(k key) (err error) {
+	return b.request(path, func(k key) (err error) {
 		for range s3Attempts {
 			attempt, stop := context.WithTimeoutCause(ctx, patience, errors.New("the server has stalled"))
 			var body io.ReadCloser
@@ -162,8 +175,8 @@ func get(ctx context.Context, path string, options minio.GetObjectOptions, consu
 	})
 }
 
-func (bucket) Read(ctx context.Context, path string) (data []byte, version string, err error) {
-	err = get(ctx, path, minio.GetObjectOptions{}, func(body io.Reader, info minio.ObjectInfo) (err error) {
+func (b *bucket) Read(ctx context.Context, path string) (data []byte, version string, err error) {
+	err = b.get(ctx, path, minio.GetObjectOptions{}, func(body io.Reader, info minio.ObjectInfo) (err error) {
 		version = info.ETag
 		data, err = io.ReadAll(body)
 		return err
@@ -171,8 +184,8 @@ func (bucket) Read(ctx context.Context, path string) (data []byte, version strin
 	return data, version, err
 }
 
-func (bucket) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	client, err := s3ClientOnce()
+func (b *bucket) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	client, err := b.clientWithoutRetries()
 	if err != nil {
 		return Refusal{err}
 	}
@@ -191,8 +204,8 @@ func (bucket) PutIfAbsent(ctx context.Context, path string, data []byte) error {
 	}
 }
 
-func (bucket) Remove(ctx context.Context, path string) error {
-	return s3(path, func(k key) error { return k.RemoveObject(ctx, k.bucket, k.name, minio.RemoveObjectOptions{}) })
+func (b *bucket) Remove(ctx context.Context, path string) error {
+	return b.request(path, func(k key) error { return k.RemoveObject(ctx, k.bucket, k.name, minio.RemoveObjectOptions{}) })
 }
 
-func (bucket) Resolve(path string) (string, error) { return path, nil }
+func (*bucket) Resolve(path string) (string, error) { return path, nil }

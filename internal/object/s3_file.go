@@ -20,6 +20,7 @@ const (
 )
 
 type s3File struct {
+	bucket  *bucket
 	ctx     context.Context //nolint:containedctx // ReadAt has no place for one
 	info    Info
 	fetched []fetchedSpan
@@ -30,8 +31,8 @@ type fetchedSpan struct {
 	data []byte
 }
 
-func (bucket) Open(ctx context.Context, info Info) (File, error) {
-	return &s3File{ctx: ctx, info: info}, nil
+func (b *bucket) Open(ctx context.Context, info Info) (File, error) {
+	return &s3File{bucket: b, ctx: ctx, info: info}, nil
 }
 
 func (*s3File) Close() error { return nil } // every request has named the version
@@ -71,7 +72,7 @@ func (f *s3File) fetch(spans ...fetchedSpan) error {
 					options.Set("If-Match", `"`+f.info.Version+`"`)
 				}
 				options.Set("Range", fmt.Sprintf("bytes=%d-%d", from, from+int64(len(part))-1))
-				return get(ctx, f.info.Path, options, func(body io.Reader, _ minio.ObjectInfo) error {
+				return f.bucket.get(ctx, f.info.Path, options, func(body io.Reader, _ minio.ObjectInfo) error {
 					_, err := io.ReadFull(body, part)
 					return err
 				})
@@ -99,6 +100,7 @@ func (f *s3File) ReadAt(dst []byte, offset int64) (int, error) {
 
 // s3Writer sends a small file in one request, and a large one in parts.
 type s3Writer struct {
+	bucket  *bucket
 	ctx     context.Context //nolint:containedctx // Write has no place for one
 	path    string
 	pending []byte
@@ -106,15 +108,15 @@ type s3Writer struct {
 	parts   []minio.CompletePart
 }
 
-func (bucket) Create(ctx context.Context, path string) (Writer, error) {
-	return &s3Writer{ctx: ctx, path: path}, nil
+func (b *bucket) Create(ctx context.Context, path string) (Writer, error) {
+	return &s3Writer{bucket: b, ctx: ctx, path: path}, nil
 }
 
 func (w *s3Writer) Write(data []byte) (int, error) {
 	if w.pending = append(w.pending, data...); len(w.pending) < 2*partBytes {
 		return len(data), nil
 	}
-	return len(data), s3(w.path, w.sendPart)
+	return len(data), w.bucket.request(w.path, w.sendPart)
 }
 
 func (w *s3Writer) sendPart(k key) (err error) {
@@ -131,7 +133,7 @@ func (w *s3Writer) sendPart(k key) (err error) {
 }
 
 func (w *s3Writer) Commit() error {
-	return s3(w.path, func(k key) (err error) {
+	return w.bucket.request(w.path, func(k key) (err error) {
 		core := minio.Core{Client: k.Client}
 		if w.upload == "" {
 			_, err = core.PutObject(w.ctx, k.bucket, k.name, bytes.NewReader(w.pending), int64(len(w.pending)), "", "", minio.PutObjectOptions{})
@@ -155,7 +157,7 @@ func (w *s3Writer) Abort() {
 	}
 	ctx, stop := context.WithTimeout(context.WithoutCancel(w.ctx), 10*time.Second)
 	defer stop()
-	_ = s3(w.path, func(k key) error {
+	_ = w.bucket.request(w.path, func(k key) error {
 		return minio.Core{Client: k.Client}.AbortMultipartUpload(ctx, k.bucket, k.name, w.upload)
 	})
 }

@@ -17,6 +17,10 @@ type Query struct {
 	Offset, Count int64
 	// Light marks a query that the coordinator runs without workers: it reads no file and little else, or calls hosted functions.
 	Light bool
+	// Scans are the query's reads of tables, each with all the conditions that were pushed down to it.
+	Scans []*Scan
+	// HiddenBy names a view that hides rows from the query's role, if it reads one. That role may not see the plan.
+	HiddenBy string
 	// BroadcastThreshold is the most bytes that a join with keys may broadcast.
 	BroadcastThreshold int64
 	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join shuffled.

@@ -16,9 +16,13 @@ import (
 type Table struct {
 	Schema, Name string
 	OID          uint32
-	Fields       []Field
-	Stats        map[string]FieldStats // by the fields' stored names
-	Rows         int64
+	// ID is set for a table in the warehouse, whose reads a transaction must remember.
+	ID string
+	// IsGiven marks the rows that a statement is to change, as against other reads of their table.
+	IsGiven bool
+	Fields  []Field
+	Stats   map[string]FieldStats // by the fields' stored names
+	Rows    int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
 	Splits func(bounds []Bound) ([]Split, error)
 	// RangeOf encloses the values that a field, by its stored name, has in one of those parts.
@@ -28,6 +32,8 @@ type Table struct {
 	// Load gives some fields of a system table, which has no files. It may leave out the rows that are not within the bounds.
 	Load func(fields []Field, bounds []Bound) ([][]types.Value, error)
 	View *View
+	// Use, if set, is told of each field that a query names, by its index, and may refuse it.
+	Use func(field int) error
 }
 
 // View is a query that stands for a table. The table's fields are the query's columns named Origins, or with none all of them.
@@ -38,12 +44,16 @@ type View struct {
 	Table func(schema, name string) (*Table, error)
 	// CheckFiles refuses the file functions if the view's owner may not use them.
 	CheckFiles func() error
+	// HidesRows, if set, reports whether the query has read anything that the session's role may not read for itself.
+	HidesRows func() bool
 }
 
 // Field is a column of a table.
 type Field struct {
 	Name string
 	Type types.Type
+	// ID stays with a column of a table or view when it is renamed, and no later column gets it. It is 0 for files.
+	ID int32
 	// Unreadable, if set, says why a query cannot use this column.
 	Unreadable string
 	// Source is the name under which storage knows the column, if that is not Name.
@@ -51,6 +61,8 @@ type Field struct {
 	// Partition marks a column whose values divide the table's files.
 	Partition bool
 	NotNull   bool
+	// Other engines can declare an array that holds no NULL, and a column that holds nothing else.
+	NoNullElements, OnlyNull bool
 	// Computed marks a result column whose precision and scale were worked out, and never stated.
 	Computed bool
 	// Default is an expression in PostgreSQL's dialect, or empty.
@@ -181,8 +193,10 @@ func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int6
 // Sink is a table that rows are written to.
 type Sink struct {
 	Schema, Name string
-	Folder       string
-	Fields       []Field
+	// Format names the table format.
+	Format string
+	Folder string
+	Fields []Field
 	// Batch is part of the name of every file that one statement writes.
 	Batch string
 }

@@ -110,5 +110,5 @@ func (s *site) logIn(r *http.Request) (viewer driver.Viewer, ok bool) {
 		return viewer, false
 	}
 	account, err := s.engine.Account(r.Context(), user)
-	return driver.Viewer{Role: user, SeesAll: account.Superuser}, err == nil
+	return driver.Viewer{Role: user, SeesAll: err == nil && account.Superuser}, err == nil
 }

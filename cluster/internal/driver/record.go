@@ -46,6 +46,8 @@ type Record struct {
 	Changes     []string
 	Stages      []StageRecord
 	MaxInFlight int64
+	// HiddenBy is the plan's. If it is set, only a superuser sees the stages.
+	HiddenBy string
 
 	// These are dropped from an old record. Plan's stages are as they ran.
 	Plan  *plan.Query

@@ -68,7 +68,7 @@ func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 	r.fingerprint(q)
 	d.step(func() {
 		r.record = d.newRecord(request)
-		r.record.MaxInFlight = options.MaxInFlight
+		r.record.MaxInFlight, r.record.HiddenBy = options.MaxInFlight, q.HiddenBy
 		r.submit(q)
 	})
 	return r

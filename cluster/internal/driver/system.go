@@ -7,6 +7,9 @@ import (
 	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
+// SystemTables names those that a driver has.
+var SystemTables = []string{"workers", "coordinators", "queries", "stages"}
+
 // SystemTable returns the present rows of a table in the schema zarrow, or nil if there is none of that name.
 func (d *Driver) SystemTable(name string, viewer Viewer) *tabular.Table {
 	members := d.Members()

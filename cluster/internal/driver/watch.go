@@ -60,7 +60,13 @@ func (d *Driver) seenBy(viewer Viewer) []*Record {
 			all = slices.Insert(all, 0, r.record)
 		}
 	}
-	return slices.DeleteFunc(all, func(r *Record) bool { return !viewer.sees(r) })
+	all = slices.DeleteFunc(all, func(r *Record) bool { return !viewer.sees(r) })
+	for i, r := range all {
+		if r.HiddenBy != "" && !viewer.SeesAll {
+			all[i] = &Record{ID: r.ID, Request: r.Request, State: r.State, Error: r.Error, Ended: r.Ended, HiddenBy: r.HiddenBy}
+		}
+	}
+	return all
 }
 
 // Queries returns the running queries and then the latest others, newest first, without their plans and tasks.

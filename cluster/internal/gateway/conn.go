@@ -179,10 +179,12 @@ func (c *conn) ready(ctx context.Context) {
 func (c *conn) interruptible(ctx context.Context, work func(context.Context) error) error {
 	ctx, stop := c.session.Interruptible(ctx)
 	defer stop()
-	c.unwatch = c.watch(func() { c.session.Interrupt(errGone) })
-	defer c.unwatch()
+	c.watchClient()
+	defer func() { c.unwatch() }()
 	return work(ctx)
 }
+
+func (c *conn) watchClient() { c.unwatch = c.watch(func() { c.session.Interrupt(errGone) }) }
 
 var errGone = sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")
 

@@ -46,7 +46,7 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 		if b != nil {
 			sent, err = sent+int64(b.Len), c.sendRows(b, result.Fields, p.Formats)
 		} else if err == nil {
-			return c.complete(ctx, result.Tag(sent), e.last)
+			return c.complete(ctx, result.Tag(sent), e)
 		}
 		if err != nil {
 			return err
@@ -71,12 +71,22 @@ func (c *conn) announce(p *session.Portal, result *session.Result, simple bool) 
 	return checkFormats(result.Fields, p.Formats)
 }
 
-func (c *conn) complete(ctx context.Context, tag string, commit bool) error {
-	if commit {
-		if err := c.session.Sync(ctx); err != nil {
+// complete commits first if the transaction ends with this statement, since running it again may change its tag.
+func (c *conn) complete(ctx context.Context, tag string, e execution) (err error) {
+	if e.last || (!e.simple && c.session.MayRunAgain() && c.nextIsSync()) {
+		if tag, err = c.session.Complete(ctx, tag); err != nil {
 			return err
 		}
 	}
 	c.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
 	return nil
+}
+
+// nextIsSync waits for the client's next message. It must send one before it can expect an answer.
+func (c *conn) nextIsSync() bool {
+	c.unwatch()
+	next, err := c.in.Peek(1)
+	isSync := err == nil && next[0] == 'S'
+	c.watchClient()
+	return isSync
 }

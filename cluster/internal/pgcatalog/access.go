@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -52,8 +53,8 @@ func init() {
 	})
 	for _, user := range []string{"", "oid|text, "} {
 		define("has_table_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
-		define("has_any_column_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
-		define("has_column_privilege("+user+"oid|text, int4|text, text) bool", allowed(3, relationArgument))
+		define("has_any_column_privilege("+user+"oid|text, text) bool", allowedOn(2, relationArgument, anyColumn))
+		define("has_column_privilege("+user+"oid|text, int4|text, text) bool", allowedOn(3, relationArgument, columnArgument))
 		define("has_schema_privilege("+user+"oid|text, text) bool", allowed(2, schemaArgument))
 		define("has_database_privilege("+user+"oid|text, text) bool", allowed(2, func(call, int) (*storage.Relation, error) { return storage.Database, nil }))
 		define("has_function_privilege("+user+"oid|text, text) bool", constant(truth(true))) // every role may call every function
@@ -61,7 +62,7 @@ func init() {
 	}
 	define("acldefault(text, oid) aclitem[]", func(c call) (types.Value, error) {
 		owner, of := c.roleName(c.values[1].Int()), &storage.Relation{Kind: map[string]storage.Kind{"n": storage.Schema, "d": storage.Database.Kind}[c.values[0].Str]}
-		return list(accessItems(map[string]storage.Privileges{owner: of.AllPrivileges()}, owner)), nil
+		return list(accessItems(map[string]storage.Privileges{owner: storage.AllPrivileges(of.Kind)}, owner)), nil
 	})
 	function.SetColumns["aclexplode"] = []function.ColumnOfSet{
 		{Name: "grantor", Type: typeNamed("oid")}, {Name: "grantee", Type: typeNamed("oid")}, {Name: "privilege_type", Type: typeNamed("text")}, {Name: "is_grantable", Type: typeNamed("bool")},
@@ -69,7 +70,7 @@ func init() {
 	define("aclexplode(aclitem[]) setof record", explode)
 }
 
-func settingsOf(role *storage.Role) types.Value {
+func settingsOf(role *storage.Entry) types.Value {
 	var items []string
 	for _, name := range slices.Sorted(maps.Keys(role.Settings)) {
 		items = append(items, name+"="+role.Settings[name])
@@ -94,7 +95,15 @@ func (c *Catalog) accessList(r *storage.Relation) types.Value {
 	if delete(grants, owner); len(grants) == 0 {
 		return types.Null
 	}
-	return list(append(accessItems(map[string]storage.Privileges{owner: r.AllPrivileges()}, owner), accessItems(grants, owner)...))
+	return list(append(accessItems(map[string]storage.Privileges{owner: storage.AllPrivileges(r.Kind)}, owner), accessItems(grants, owner)...))
+}
+
+func (c *Catalog) columnAccessList(o *object, f tabular.Field) types.Value {
+	grants := c.access.ColumnGrants(o.Relation, f.ID)
+	if len(grants) == 0 {
+		return types.Null
+	}
+	return list(accessItems(grants, c.access.Owner(o.Relation)))
 }
 
 var accessItem = regexp.MustCompile(`^("(?:[^"]|"")*"|[^=]*)=(\w*)/(.+)$`)
@@ -153,10 +162,38 @@ func schemaArgument(c call, i int) (_ *storage.Relation, err error) {
 
 // allowed is for a function whose last n arguments start with an object and end with privileges, of which the role needs one.
 func allowed(n int, find func(call, int) (*storage.Relation, error)) body {
+	return allowedOn(n, find, func(call) (int32, bool, error) { return storage.WholeObject, true, nil })
+}
+
+func anyColumn(call) (int32, bool, error) { return storage.AnyColumn, true, nil }
+
+// columnArgument returns the ID of the column that the last argument but one names or numbers, if there is one.
+func columnArgument(c call) (id int32, exists bool, err error) {
+	i := len(c.values) - 2
+	o, err := c.relation(i - 1)
+	if err != nil {
+		return 0, false, err
+	}
+	fields, index := c.fieldsOf(c.ctx, o), int(c.values[i].Int())-1
+	if !c.args[i].Type.Kind.IsInteger() {
+		index, err = tabular.FindField(fields, o.Name.Name, c.values[i].Str)
+	}
+	if err != nil || index < 0 || index >= len(fields) {
+		return 0, false, err
+	}
+	return fields[index].ID, true, nil
+}
+
+// allowedOn is allowed for privileges that may have been granted on a column.
+func allowedOn(n int, find func(call, int) (*storage.Relation, error), columnOf func(call) (int32, bool, error)) body {
 	return func(c call) (types.Value, error) {
 		role, roleErr := c.role(len(c.values) - n - 1)
 		r, err := find(c, len(c.values)-n)
 		if err = cmp.Or(roleErr, err); r == nil || err != nil {
+			return types.Null, err
+		}
+		column, exists, err := columnOf(c)
+		if !exists {
 			return types.Null, err
 		}
 		for written := range strings.SplitSeq(strings.ToLower(c.values[len(c.values)-1].Str), ",") {
@@ -168,7 +205,7 @@ func allowed(n int, find func(call, int) (*storage.Relation, error)) body {
 			if toGrant {
 				privilege = storage.Ownership
 			}
-			if c.access.Allows(role, r, privilege) {
+			if c.access.AllowsColumn(role, r, privilege, column) {
 				return truth(true), nil
 			}
 		}

@@ -114,12 +114,14 @@ func (c *Catalog) load(ctx context.Context) (err error) {
 	if c.byOID != nil {
 		return nil
 	}
-	all, err := c.store.List(ctx)
+	all, err := c.store.Names.List(ctx)
 	if err != nil {
 		return err
 	}
-	c.access, _ = c.store.Access(ctx) // the transaction has begun, so these cannot fail
-	c.path, _ = c.store.Schemas(ctx)
+	if c.access, err = c.store.Access(ctx); err != nil {
+		return err
+	}
+	c.path, _ = c.store.Names.Schemas(ctx) // the transaction has begun, so this cannot fail
 	c.files, c.byOID, c.byName = c.store.Fork(), map[int64]*object{}, map[storage.Name]*object{}
 	for _, r := range slices.Concat(systemRelations(), all) {
 		o := &object{Relation: r, oid: oidOf(r.ID())}
@@ -171,7 +173,7 @@ func (c *Catalog) fieldsOf(ctx context.Context, o *object) []tabular.Field {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if o.fields == nil {
-		o.fields, _ = c.files.Fields(ctx, o.Relation)
+		o.fields, _ = c.files.Names.Fields(ctx, o.Relation)
 	}
 	return o.fields
 }

@@ -51,7 +51,7 @@ func measured(pick func(rows, bytes int64) int64) body {
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		rows, bytes, err := c.files.Size(c.ctx, o.Relation)
+		rows, bytes, err := c.files.Names.Size(c.ctx, o.Relation)
 		if err != nil {
 			return types.Null
 		}

@@ -13,7 +13,7 @@ import (
 // This file fills the tables that describe schemas, tables and views.
 
 const (
-	deltaMethodOID      = 2
+	tableMethodOID      = 2
 	defaultCollationOID = 100
 )
 
@@ -24,13 +24,14 @@ func init() {
 		}
 	})
 	fill("pg_class", "oid relname relnamespace relowner relkind relam relpersistence relnatts relacl", fillClasses)
-	fill("pg_attribute", "attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull atthasdef",
-		eachColumn("attrelid", true, func(r *rows, o *object, n int, f tabular.Field) {
+	fill("pg_attribute", "attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull atthasdef attacl",
+		eachColumn("attrelid", true, func(c *Catalog, r *rows, o *object, n int, f tabular.Field) {
 			t, modifier := f.Type, f.Type.Modifier()
 			r.add(number(o.oid), text(f.Name), number(n), number(t.OID()), number(modifier), number(t.WireSize()), truth(isByValue(t)),
-				number(vector.Bit(t.Kind.IsArray())), storageOf(t), collationOf(t), truth(f.NotNull), truth(f.Default != ""))
+				number(vector.Bit(t.Kind.IsArray())), storageOf(t), collationOf(t), truth(f.NotNull), truth(f.Default != ""),
+				c.columnAccessList(o, f))
 		}))
-	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false, func(r *rows, o *object, n int, f tabular.Field) {
+	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false, func(_ *Catalog, r *rows, o *object, n int, f tabular.Field) {
 		if f.Default != "" {
 			r.add(number(oidOf(o.ID()+"."+f.Name)), number(o.oid), number(n), text(f.Default))
 		}
@@ -50,7 +51,8 @@ func init() {
 		r.add(number(950), text("C"))
 		r.add(number(951), text("POSIX"))
 	})
-	for _, table := range []string{"pg_am", "pg_tablespace", "pg_language"} {
+	fill("pg_am", "amname", func(_ context.Context, _ *Catalog, r *rows) { r.add(text(storage.TableFormat())) })
+	for _, table := range []string{"pg_tablespace", "pg_language"} {
 		fill(table, "", func(_ context.Context, _ *Catalog, r *rows) { r.add() })
 	}
 }
@@ -77,17 +79,17 @@ func fillClasses(ctx context.Context, c *Catalog, r *rows) {
 			acl = c.accessList(o.Relation)
 		}
 		r.add(number(o.oid), text(o.Name.Name), number(c.schema(o.Schema).oid), c.ownerOf(o), text(kind),
-			number(either(o.Kind == storage.Table, deltaMethodOID, 0)), text(persistence), number(columns), acl)
+			number(either(o.Kind == storage.Table, tableMethodOID, 0)), text(persistence), number(columns), acl)
 	}
 }
 
 // eachColumn opens only the relations that the query's conditions on a column leave. Without all, it takes only created tables.
-func eachColumn(owner string, all bool, add func(r *rows, o *object, number int, f tabular.Field)) func(context.Context, *Catalog, *rows) {
+func eachColumn(owner string, all bool, add func(c *Catalog, r *rows, o *object, number int, f tabular.Field)) func(context.Context, *Catalog, *rows) {
 	return func(ctx context.Context, c *Catalog, r *rows) {
 		for _, o := range c.relations {
 			if (all || o.Kind == storage.Table) && r.admits(owner, o.oid) && ctx.Err() == nil {
 				for i, f := range c.fieldsOf(ctx, o) {
-					add(r, o, i+1, f)
+					add(c, r, o, i+1, f)
 				}
 			}
 		}

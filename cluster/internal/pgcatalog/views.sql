@@ -46,14 +46,14 @@ select current_database() as table_catalog, nspname as table_schema, relname as 
   null::name as user_defined_type_schema, null::name as user_defined_type_name,
   (case when relam <> 0 then 'YES' else 'NO' end)::varchar as is_insertable_into, 'NO'::varchar as is_typed, null::varchar as commit_action
 from pg_class c join pg_namespace n on n.oid = relnamespace
-where has_table_privilege(c.oid, 'select, insert, update, delete, truncate, references, trigger');
+where has_any_column_privilege(c.oid, 'select, insert, update, delete, truncate, references, trigger');
 
 create view information_schema.views as
 select current_database() as table_catalog, nspname as table_schema, relname as table_name,
   (case when pg_has_role(relowner, 'usage') then pg_get_viewdef(c.oid) end)::varchar as view_definition, 'NONE'::varchar as check_option,
   'NO'::varchar as is_updatable, 'NO'::varchar as is_insertable_into, 'NO'::varchar as is_trigger_updatable,
   'NO'::varchar as is_trigger_deletable, 'NO'::varchar as is_trigger_insertable_into
-from pg_class c join pg_namespace n on n.oid = relnamespace where relkind = 'v' and has_table_privilege(c.oid, 'select');
+from pg_class c join pg_namespace n on n.oid = relnamespace where relkind = 'v' and has_any_column_privilege(c.oid, 'select');
 
 create view information_schema.columns as
 select current_database() as table_catalog, nspname as table_schema, relname as table_name, attname as column_name,
@@ -76,7 +76,8 @@ select current_database() as table_catalog, nspname as table_schema, relname as 
   null::varchar as generation_expression, (case when relam <> 0 then 'YES' else 'NO' end)::varchar as is_updatable
 from pg_attribute join pg_class c on c.oid = attrelid join pg_namespace n on n.oid = relnamespace join pg_type t on t.oid = atttypid
   left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
-where has_table_privilege(c.oid, 'select, insert, update, references')
+where has_any_column_privilege(c.oid, 'select, insert, update, references')
+  and has_column_privilege(c.oid, attnum, 'select, insert, update, references')
 -- Many tools rely on this order, in which PostgreSQL's indexes happen to give the rows.
 order by nspname, relname, attnum;
 
@@ -94,7 +95,12 @@ select * from information_schema.table_privileges where grantee <> 'PUBLIC' or p
 create view information_schema.column_privileges as
 select grantor, grantee, table_catalog, table_schema, table_name, column_name, privilege_type, is_grantable
 from information_schema.table_privileges join information_schema.columns using (table_catalog, table_schema, table_name)
-where privilege_type in ('SELECT', 'INSERT', 'UPDATE', 'REFERENCES');
+where privilege_type in ('SELECT', 'INSERT', 'UPDATE', 'REFERENCES')
+union
+select pg_get_userbyid(grantor), case grantee when 0 then 'PUBLIC' else pg_get_userbyid(grantee) end, current_database(),
+  nspname, relname, attname, privilege_type::varchar, 'NO'::varchar
+from pg_attribute a join pg_class c on c.oid = attrelid join pg_namespace n on n.oid = relnamespace, aclexplode(attacl)
+where grantee = 0 or pg_has_role(grantor, 'usage') or pg_has_role(grantee, 'usage');
 
 create view information_schema.view_table_usage as
 select current_database() as view_catalog, vn.nspname as view_schema, v.relname as view_name,

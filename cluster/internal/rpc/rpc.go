@@ -27,7 +27,7 @@ import (
 )
 
 // version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a function.
-const version = "6"
+const version = "7"
 
 // versionKey is the metadata key under which every call states its version.
 const versionKey = "zarrow-protocol"

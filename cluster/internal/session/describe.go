@@ -4,34 +4,27 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/command"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner"
-	"github.com/zarrowdb/zarrow/storage"
 )
 
-// planOf returns the part of a statement that can have parameters, if there is one.
-func (s *Session) planOf(ctx context.Context, statement ast.Statement) (p planner.Statement, err error) {
-	var target *storage.Target
+// parameterised returns the part of a statement that can have parameters. That has no Syntax if there is none.
+func (s *Session) parameterised(ctx context.Context, statement ast.Statement) (planner.Statement, error) {
 	switch syntax := statement.(type) {
-	case *ast.Insert:
-		target, err = s.store.Target(ctx, storage.Name(syntax.Table), storage.Insert)
-	case *ast.Update:
-		target, p.Rows, err = s.allRows(ctx, syntax.Table, neededToUpdate(syntax))
-	case *ast.Merge:
-		target, p.Rows, err = s.allRows(ctx, syntax.Table, neededToMerge(syntax))
 	case *ast.Declare:
-		p.Syntax = syntax.Query
-	case *ast.CreateTable:
-		if syntax.Query != nil {
-			p.Syntax = syntax.Query
+		return planner.Statement{Syntax: syntax.Query}, nil
+	case ast.Write:
+		c, err := command.For(syntax)
+		if err != nil {
+			return planner.Statement{}, err
 		}
+		return c.Describe(ctx, s.env("", nil))
+	default:
+		return planner.Statement{}, nil
 	}
-	if target != nil {
-		p.Syntax, p.Sink = statement, &target.Sink
-	}
-	return p, err
 }
 
 // describe gives a statement's columns, nil if it returns no rows, and the types of its parameters, without running it.
@@ -41,10 +34,10 @@ func (s *Session) describe(ctx context.Context, statement ast.Statement, declare
 	}
 	switch statement := statement.(type) {
 	case *ast.Select:
-		fields, params, err = planner.Describe(planner.Statement{Syntax: statement}, s.view(ctx), declared)
+		fields, params, err = planner.Describe(planner.Statement{Syntax: statement}, s.runner("", nil).Session(ctx), declared)
 		return append([]tabular.Field{}, fields...), params, err
 	case *ast.Explain:
-		_, params, err = planner.Describe(planner.Statement{Syntax: statement.Query}, s.view(ctx), declared)
+		_, params, err = planner.Describe(planner.Statement{Syntax: statement.Query}, s.runner("", nil).Session(ctx), declared)
 		return explainFields, params, err
 	case *ast.Show:
 		result, err := s.show(statement.Name)
@@ -57,11 +50,11 @@ func (s *Session) describe(ctx context.Context, statement ast.Statement, declare
 		}
 		return fields, declared, nil
 	default:
-		writes, err := s.planOf(ctx, statement)
+		writes, err := s.parameterised(ctx, statement)
 		if err != nil || writes.Syntax == nil {
 			return nil, declared, err
 		}
-		_, params, err = planner.Describe(writes, s.view(ctx), declared)
+		_, params, err = planner.Describe(writes, s.runner("", nil).Session(ctx), declared)
 		return nil, params, err
 	}
 }

@@ -16,11 +16,14 @@ import (
 
 // Engine is what all of a coordinator's sessions share.
 type Engine struct {
-	Driver   *driver.Driver
-	Catalog  *storage.Catalog
-	Defaults Settings
+	Driver    *driver.Driver
+	Warehouse *storage.Warehouse
+	Defaults  Settings
 	// Verifier checks the administrator's password. With none, a role that has no password needs none.
 	Verifier string
+
+	// turns has a channel for each set of tables on which a statement is running again, which closes when that ends.
+	turns sync.Map
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
@@ -39,7 +42,7 @@ func (e *Engine) Challenge(ctx context.Context, user string) (string, error) {
 	if user == storage.Administrator {
 		return e.Verifier, nil
 	}
-	access, err := e.Catalog.Access(ctx)
+	access, err := e.Warehouse.Access(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -52,13 +55,13 @@ func (e *Engine) Challenge(ctx context.Context, user string) (string, error) {
 }
 
 // Account returns a role that may log in.
-func (e *Engine) Account(ctx context.Context, user string) (storage.Account, error) {
+func (e *Engine) Account(ctx context.Context, user string) (*storage.Entry, error) {
 	if user == storage.Administrator { // even when the catalog cannot be read
-		return storage.Account{Superuser: true}, nil
+		return &storage.Entry{ID: user, Account: storage.Account{Superuser: true}}, nil
 	}
-	access, err := e.Catalog.Access(ctx)
+	access, err := e.Warehouse.Access(ctx)
 	if err != nil {
-		return storage.Account{}, err
+		return nil, err
 	}
 	switch role := access.Role(user); {
 	case role == nil:
@@ -68,9 +71,9 @@ func (e *Engine) Account(ctx context.Context, user string) (storage.Account, err
 	case !access.Allows(user, storage.Database, storage.Connect):
 		err = sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied for database "%s"`, Database)
 	default:
-		return role.Account, nil
+		return role, nil
 	}
-	return storage.Account{}, err
+	return nil, err
 }
 
 // NewSession starts one for a user who has met the Challenge.
@@ -82,7 +85,7 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 	all := maps.Clone(e.Defaults)
 	all["session_authorization"], all["is_superuser"] = login.User, onOrOff(account.Superuser)
 	s := &Session{engine: e, client: client, status: Idle, before: all, lasting: all, current: all, prepared: map[string]*Prepared{}, portals: map[string]*Portal{}}
-	s.store = e.Catalog.NewTransaction(s)
+	s.store, s.userID = e.Warehouse.NewTransaction(), account.ID
 	for _, own := range []map[string]string{account.Settings, login.Settings} {
 		for name, value := range own {
 			if err := s.assign(ctx, name, value, false); err != nil {

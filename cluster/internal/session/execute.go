@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
@@ -22,7 +21,10 @@ func (s *Session) execute(ctx context.Context, source parser.Source, params []*p
 	if err := s.admit(source.Statement); err != nil {
 		return nil, err
 	}
-	defer s.store.NextStatement()
+	if _, isIndirect := source.Statement.(*ast.Execute); !isIndirect {
+		s.statements++
+	}
+	s.runAgain = nil
 	s.noteStatement(source.SQL)
 	switch statement := source.Statement.(type) {
 	case *ast.Select:
@@ -56,8 +58,7 @@ func (s *Session) execute(ctx context.Context, source parser.Source, params []*p
 	case *ast.Unlisten:
 		return done("UNLISTEN"), nil
 	case ast.Write:
-		tag, err := writing{s, source.SQL, params}.run(ctx, statement)
-		return done(tag), cmp.Or(err, s.scope.settle(ctx))
+		return s.write(ctx, source.SQL, statement, params)
 	default:
 		return nil, sqlerr.Unsupported("%T", statement)
 	}
@@ -73,7 +74,7 @@ func (s *Session) discard(ctx context.Context, what string) error {
 		s.lasting, s.current = s.defaults, s.defaults
 	}
 	if what == "ALL" || what == "TEMP" {
-		return s.store.DropTemporary(ctx)
+		return s.store.DDL.DropTemporary(ctx)
 	}
 	return nil // no plan or sequence is kept
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage"
 )
 
 const maxPortals = 1000
@@ -25,6 +26,8 @@ type Portal struct {
 	scroll *scroller
 
 	result *Result
+	// required is the privileges that its statement needed, which it needs again for each further part of its rows.
+	required []storage.Requirement
 	// taken counts the rows given. The next is at place in batch.
 	taken       int64
 	batch, view *vector.Batch
@@ -85,13 +88,17 @@ func (p *Portal) Close(cause error) {
 func (s *Session) Start(ctx context.Context, p *Portal) (*Result, error) {
 	if p.result != nil {
 		s.noteStatement(p.Source.SQL)
-		return p.result, s.admit(p.Source.Statement)
+		err := s.admit(p.Source.Statement)
+		for i := 0; err == nil && i < len(p.required); i++ {
+			err = s.store.Require(ctx, p.required[i])
+		}
+		return p.result, err
 	}
 	result, err := s.execute(ctx, p.Source, p.Values, p.isBinary)
 	if err != nil {
 		return nil, err
 	}
-	p.result, p.view = result, vector.Blank(len(result.Fields))
+	p.result, p.view, p.required = result, vector.Blank(len(result.Fields)), s.store.Requirements()
 	return result, nil
 }
 

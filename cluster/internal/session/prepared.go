@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -110,7 +111,8 @@ func (s *Session) evaluate(ctx context.Context, sql string, exprs []ast.Expr, as
 		name := as[i].Element().Short() + strings.Repeat("[]", vector.Bit(as[i].Kind.IsArray()))
 		q.Targets = append(q.Targets, ast.Target{Expr: &ast.Cast{At: ast.At(e.Pos()), Expr: e, Type: name}})
 	}
-	planned, running, err := s.start(ctx, sql, planner.Statement{Syntax: q, IsBinary: func(int) bool { return true }}, params)
+	statement := planner.Statement{Syntax: q, IsBinary: func(int) bool { return true }}
+	planned, running, err := s.runner(sql, params).Start(ctx, statement, query.Reading{})
 	if err != nil {
 		return nil, err
 	}

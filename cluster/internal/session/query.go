@@ -3,9 +3,9 @@ package session
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -13,44 +13,24 @@ import (
 	"github.com/zarrowdb/zarrow/planner"
 )
 
-func (s *Session) plan(ctx context.Context, statement planner.Statement, params []*plan.Expr) (*plan.Query, error) {
-	options := planner.Options{Partitions: s.current.integer("shuffle_partitions"), BroadcastThreshold: s.current.size("broadcast_threshold")}
-	const broadcastShare = 32 // of a worker's memory; the table takes several times as much
-	capacity := s.engine.Driver.Capacity()
-	options.Workers, options.Slots = capacity.Workers, capacity.Slots
-	options.BroadcastThreshold = min(options.BroadcastThreshold, capacity.LeastMemory/broadcastShare+1)
-	const bytesPerCollected = 100 // with the copies that finishing takes
-	options.MaxCollected = capacity.LeastMemory / bytesPerCollected
-	if s.runOptions().Reuse {
-		const keptShare, mostKept = 16, 256 << 20
-		options.KeepBytes = min(capacity.Memory/keptShare, mostKept)
-	}
-	return planner.Plan(statement, s.view(ctx), params, options)
-}
-
-func (s *Session) start(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr) (*plan.Query, *driver.Result, error) {
-	received := time.Now()
-	planned, err := s.plan(ctx, statement, params)
-	if err != nil {
-		s.engine.Driver.Note(s.request(sql, received), err)
-		return nil, nil, err
-	}
-	return planned, s.engine.Driver.Run(s.request(sql, received), planned, s.runOptions()), nil
-}
-
-func (s *Session) runOptions() driver.Options {
-	return driver.Options{
-		Manager: s.current["shuffle_manager"], MaxInFlight: s.current.size("max_bytes_in_flight"), WorkerWait: s.current.duration("worker_wait"),
-		Reuse: s.current["stage_reuse"] == "on",
+// runner returns the surroundings of a statement that starts now.
+func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
+	settings := s.current
+	return &query.Runner{
+		Store: s.store, Files: s.engine.Warehouse.Files, Driver: s.engine.Driver, Host: s,
+		SQL: sql, Role: s.Role(), Params: params, Began: s.began, Setting: settings.get,
+		Planning: planner.Options{
+			Partitions: settings.integer("shuffle_partitions"), BroadcastThreshold: settings.size("broadcast_threshold"),
+		},
+		Running: driver.Options{
+			Manager: settings["shuffle_manager"], MaxInFlight: settings.size("max_bytes_in_flight"),
+			WorkerWait: settings.duration("worker_wait"), Reuse: settings["stage_reuse"] == "on",
+		},
 	}
 }
 
-func (s *Session) request(sql string, received time.Time) driver.Request {
-	return driver.Request{SQL: sql, Role: s.Role(), Started: received}
-}
-
-func (s *Session) query(ctx context.Context, sql string, query planner.Statement, params []*plan.Expr) (*Result, error) {
-	planned, running, err := s.start(ctx, sql, query, params)
+func (s *Session) query(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr) (*Result, error) {
+	planned, running, err := s.runner(sql, params).Start(ctx, statement, query.Reading{})
 	if err != nil {
 		return nil, err
 	}
@@ -67,17 +47,6 @@ func (s *Session) query(ctx context.Context, sql string, query planner.Statement
 
 var explainFields = textFields("QUERY PLAN")
 
-func (s *Session) explain(ctx context.Context, sql string, statement *ast.Explain, params []*plan.Expr) (*Result, error) {
-	request := s.request(sql, time.Now())
-	planned, err := s.plan(ctx, planner.Statement{Syntax: statement.Query}, params)
-	if err != nil {
-		return nil, err
-	} else if statement.Analyze {
-		return s.analyze(ctx, request, planned)
-	}
-	return explanation(planned.Explain(nil)), nil
-}
-
 func explanation(lines []string) *Result {
 	rows := make([][]string, len(lines))
 	for i := range lines {
@@ -86,16 +55,46 @@ func explanation(lines []string) *Result {
 	return textResult("EXPLAIN", explainFields, rows)
 }
 
-func (s *Session) analyze(ctx context.Context, request driver.Request, planned *plan.Query) (*Result, error) {
-	options := s.runOptions()
-	options.Analyze = true
-	running := s.engine.Driver.Run(request, planned, options)
-	var rows int64
-	if err := running.Each(ctx, func(b *vector.Batch) error { rows += int64(b.Len); return nil }); err != nil {
+func (s *Session) explain(ctx context.Context, sql string, statement *ast.Explain, params []*plan.Expr) (*Result, error) {
+	runner, explained := s.runner(sql, params), planner.Statement{Syntax: statement.Query}
+	if statement.Analyze {
+		return analyze(ctx, runner, explained)
+	}
+	planned, err := runner.Plan(ctx, explained)
+	switch {
+	case err != nil:
+		return nil, err
+	case planned.HiddenBy != "":
+		return withheld(planned), nil
+	default:
+		return explanation(planned.Explain(nil)), nil
+	}
+}
+
+// withheld stands for a plan, since its estimates, its shape and its counts all derive from the hidden rows.
+func withheld(planned *plan.Query) *Result {
+	const message = `The plan is not shown, because view "%s" reads rows that this role may not.`
+	return explanation([]string{fmt.Sprintf(message, planned.HiddenBy)})
+}
+
+func analyze(ctx context.Context, runner *query.Runner, statement planner.Statement) (*Result, error) {
+	runner.Running.Analyze = true
+	planned, running, err := runner.Start(ctx, statement, query.Reading{})
+	if err != nil {
 		return nil, err
 	}
+	var rows int64
+	err = running.Each(ctx, func(b *vector.Batch) error {
+		rows += int64(b.Len)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if planned.HiddenBy != "" {
+		return withheld(planned), nil
+	}
 	record := running.Record()
-
 	return explanation(append(record.Explain(), fmt.Sprintf("Query %d: %s in %s, with the %s shuffle manager",
-		record.ID, plan.Plural(rows, "row"), driver.Milliseconds(record.Elapsed()), s.current["shuffle_manager"]))), nil
+		record.ID, plan.Plural(rows, "row"), driver.Milliseconds(record.Elapsed()), runner.Running.Manager))), nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
+	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/planner"
@@ -105,5 +106,5 @@ func (c *scope) Cursors() (all []pgcatalog.Statement) {
 }
 
 func (c *scope) Columns(ctx context.Context, name storage.Name) ([]tabular.Field, error) {
-	return planner.Fields(planner.Statement{Syntax: selectFrom(ast.Name(name))}, c.session.view(ctx), nil)
+	return c.session.runner("", nil).Fields(ctx, planner.Statement{Syntax: query.SelectFrom(ast.Name(name))})
 }

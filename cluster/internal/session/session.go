@@ -3,10 +3,10 @@ package session
 
 import (
 	"context"
-	"io"
 	"sync"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/command"
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -16,12 +16,7 @@ import (
 
 // Client is whoever sends a session its statements.
 type Client interface {
-	// CopyIn returns the data of COPY FROM STDIN.
-	CopyIn(ctx context.Context, binary bool, columns int) io.Reader
-	// CopyOut takes the data of COPY TO STDOUT, a row for each Write. It is closed only if all went well.
-	CopyOut(binary bool, columns int) io.WriteCloser
-	// Notice passes on something that is no error.
-	Notice(*sqlerr.Error)
+	command.Client
 	// Terminate ends the connection. Any goroutine may call it.
 	Terminate(cause error)
 }
@@ -45,6 +40,12 @@ type Session struct {
 	store  *storage.Transaction
 	status Status
 	began  time.Time // zero between transactions
+	// userID is that of the role that logged in.
+	userID     string
+	searchPath searchPath
+	// statements counts those of the transaction. runAgain is set while its only one is a write that can be repeated.
+	statements int
+	runAgain   func(context.Context) (tag string, err error)
 
 	// Settings as RESET restores them, as a rollback does, as a commit leaves them, and as they are.
 	defaults, before, lasting, current Settings
@@ -70,7 +71,7 @@ func (s *Session) Close(ctx context.Context) {
 // Role returns the one whose privileges count.
 func (s *Session) Role() string { return s.current.role() }
 
-// Notice implements storage.Session.
+// Notice passes on something that is no error.
 func (s *Session) Notice(e *sqlerr.Error) { s.client.Notice(e) }
 
 // Zone returns the session's time zone.

@@ -56,7 +56,7 @@ func (s *Session) checkRole(ctx context.Context, role string) error {
 		return err
 	case access.Role(role) == nil || role == storage.Everyone:
 		return sqlerr.New(sqlerr.InvalidParameterValue, `role "%s" does not exist`, role)
-	case !access.IsMember(s.current["session_authorization"], role):
+	case !access.IsMember(access.NameOf(s.userID), role):
 		return sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to set role "%s"`, role)
 	default:
 		return nil

@@ -18,12 +18,7 @@ import (
 
 // Each function here checks a setting's value, and returns it as SHOW spells it.
 
-func isolation(value string) (string, error) {
-	if strings.EqualFold(value, "serializable") {
-		return "", sqlerr.Unsupported("the isolation level SERIALIZABLE")
-	}
-	return oneOf("read uncommitted", "read committed", "repeatable read")(value)
-}
+var isolation = oneOf("read uncommitted", "read committed", "repeatable read", "serializable")
 
 // timeZone takes a bare number as hours east of UTC.
 func timeZone(value string) (string, error) {

@@ -52,7 +52,7 @@ var settings = []setting{
 	{name: "application_name", canonical: anything, reported: true, description: "The client's name for itself."},
 	{name: "bytea_output", initial: "hex", canonical: only("hex"), description: "How bytea is written."},
 	{name: "check_function_bodies", initial: "on", canonical: onOff, description: "No function has a body to check."},
-	{name: "default_table_access_method", initial: "delta", canonical: only("delta"), description: "How tables are stored."},
+	{name: "default_table_access_method", initial: storage.TableFormat(), canonical: only(storage.TableFormat()), description: "How tables are stored."},
 	{name: "default_tablespace", canonical: only(""), description: "All tables are in the warehouse."},
 	{name: "in_hot_standby", initial: "off", reported: true, description: "Every coordinator takes writes."},
 	{name: "is_superuser", initial: "on", reported: true, description: "Whether the user was a superuser at login."},

@@ -8,6 +8,8 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage"
 )
 
 // savepoint is what ROLLBACK TO restores.
@@ -27,10 +29,42 @@ func (s *Session) admit(statement ast.Statement) error {
 	if s.status == Failed && !ends {
 		return sqlerr.New(sqlerr.InFailedTransaction, "current transaction is aborted, commands ignored until end of transaction block")
 	}
-	if s.scope = nil; s.began.IsZero() {
+	s.startStatement()
+	return nil
+}
+
+func (s *Session) startStatement() {
+	s.scope = nil
+	if s.began.IsZero() {
 		s.began, s.current = time.Now(), s.current.withDefaultModes()
 	}
-	return nil
+	identity := storage.Identity{UserID: s.userID}
+	if role := s.current["role"]; role != noRole {
+		identity.Role = role
+	}
+	s.store.StartStatement(identity, s.searchPath.of(s.current))
+}
+
+// searchPath remembers the schemas that the setting names, since every statement needs them.
+type searchPath struct {
+	setting, role string
+	schemas       []string
+}
+
+func (p *searchPath) of(settings Settings) []string {
+	setting, role := settings["search_path"], settings.role()
+	if setting != p.setting || role != p.role {
+		*p = searchPath{setting, role, types.SplitNames(setting)}
+		// The administrator's name is a system schema's.
+		if i := slices.Index(p.schemas, "$user"); i >= 0 && role != storage.Administrator {
+			p.schemas[i] = role
+		}
+	}
+	return p.schemas
+}
+
+func (s *Session) isolation() storage.Isolation {
+	return storage.Isolation{Serializable: s.current["transaction_isolation"] == "serializable"}
 }
 
 // Fail must be called after any error. It undoes the transaction, unless a savepoint may yet rescue part of it.
@@ -38,6 +72,7 @@ func (s *Session) Fail(ctx context.Context) {
 	if s.status != Idle {
 		s.status = Failed
 	}
+	s.runAgain = nil
 	if len(s.savepoints) > 0 {
 		return
 	}
@@ -52,7 +87,7 @@ func (s *Session) Sync(ctx context.Context) error {
 		return nil
 	}
 	s.closePortals(nil, func(p *Portal) bool { return !p.hold })
-	err := s.store.Commit(ctx)
+	err := s.store.Commit(ctx, s.isolation())
 	if err != nil {
 		s.Fail(ctx)
 	}
@@ -60,6 +95,7 @@ func (s *Session) Sync(ctx context.Context) error {
 		p.committed = true
 	}
 	s.before, s.current, s.began = s.lasting, s.lasting, time.Time{}
+	s.statements, s.runAgain = 0, nil
 	return err
 }
 

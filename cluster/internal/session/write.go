@@ -1,185 +1,125 @@
 package session
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
+	"math/rand/v2"
+	"strings"
+	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/command"
 	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
-// writing is one statement that changes a table, the catalog or a file.
-type writing struct {
-	*Session
-	sql    string
-	params []*plan.Expr
-}
+// This file hands the statements that write to their commands, and runs one again if its commit meets a conflict.
 
-// run returns the command tag.
-func (w writing) run(ctx context.Context, statement ast.Write) (tag string, err error) {
-	if c, isCopy := statement.(*ast.Copy); w.isReadOnly() && (!isCopy || c.In || c.Path != "") {
-		return "", sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", statement.Command())
-	}
-	var rows int64
-	switch s := statement.(type) {
-	case *ast.Insert:
-		rows, err = w.insert(ctx, s)
-		return fmt.Sprint("INSERT 0 ", rows), err
-	case *ast.Update:
-		rows, err = w.update(ctx, s)
-	case *ast.Merge:
-		rows, err = w.merge(ctx, s)
-	case *ast.Copy:
-		rows, err = w.copy(ctx, s)
-	case *ast.CreateTable:
-		return w.createTable(ctx, s)
-	case *ast.Vacuum:
-		return w.vacuum(ctx, s)
-	default:
-		return statement.Command(), w.define(ctx, statement)
-	}
-	return fmt.Sprint(statement.Command(), " ", rows), err
-}
-
-// rewrite runs a statement whose files take the place of those chosen in target, and returns its count of rows.
-func (w writing) rewrite(ctx context.Context, target *storage.Target, operation string, syntax ast.Statement, rows *tabular.Table) (count int64, err error) {
-	_, running, err := w.start(ctx, w.sql, planner.Statement{Syntax: syntax, Sink: &target.Sink, Rows: rows}, w.params)
-	if err != nil {
-		return 0, err
-	}
-	var files []string
-	err = running.Each(ctx, func(b *vector.Batch) error {
-		for i := range b.Len {
-			if count += b.Cols[1].Value(i).Int(); !b.Cols[0].IsNull(i) {
-				files = append(files, b.Cols[0].Value(i).Str)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		target.Abandon(ctx)
-		return 0, err
-	}
-	return count, target.Replace(operation, files)
-}
-
-func (w writing) insert(ctx context.Context, s *ast.Insert) (int64, error) {
-	target, err := w.store.Target(ctx, storage.Name(s.Table), storage.Insert)
-	if err != nil {
-		return 0, err
-	}
-	return w.rewrite(ctx, target, "WRITE", s, nil)
-}
-
-func neededToUpdate(u *ast.Update) storage.Privileges {
-	switch {
-	case u.Set != nil:
-		return storage.Update + storage.Select
-	case u.Where != nil || u.From != nil:
-		return storage.Delete + storage.Select
-	default:
-		return storage.Delete
+func (s *Session) env(sql string, params []*plan.Expr) *command.Env {
+	return &command.Env{
+		Runner: s.runner(sql, params), Warehouse: s.engine.Warehouse, Client: s.client, InBlock: s.status != Idle,
+		Zone: s.Zone(), Dialect: string(s.Dialect()), Retention: s.current.duration("vacuum_retention"),
+		CheckSetting: func(name, value string) error {
+			_, err := Defaults().With(name, value)
+			return err
+		},
 	}
 }
 
-func neededToMerge(m *ast.Merge) storage.Privileges {
-	needed, byVerb := storage.Select, map[ast.Verb]storage.Privileges{ast.DoInsert: storage.Insert, ast.DoUpdate: storage.Update, ast.DoDelete: storage.Delete}
-	for _, a := range slices.Concat(m.Matched, m.Unmatched) {
-		needed += byVerb[a.Verb]
+func (s *Session) write(ctx context.Context, sql string, statement ast.Write, params []*plan.Expr) (*Result, error) {
+	copying, isCopy := statement.(*ast.Copy)
+	_, isLock := statement.(*ast.Lock)
+	isRead := isLock || (isCopy && !copying.In && copying.Path == "")
+	if s.isReadOnly() && !isRead {
+		return nil, sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", statement.Command())
 	}
-	return needed
-}
-
-// allRows returns a table that is to be changed, with all its files chosen.
-func (s *Session) allRows(ctx context.Context, table *ast.Named, needed storage.Privileges) (*storage.Target, *tabular.Table, error) {
-	target, err := s.store.Target(ctx, storage.Name{Schema: table.Schema, Name: table.Name}, needed)
-	if err != nil {
-		return nil, nil, sqlerr.From(err).At(table.Pos)
-	}
-	target.ChooseAll()
-	rows, err := target.Chosen(ctx)
-	return target, rows, err
-}
-
-// update first finds the files that hold a row to be changed, and then writes only those again.
-func (w writing) update(ctx context.Context, s *ast.Update) (int64, error) {
-	target, rows, err := w.allRows(ctx, s.Table, neededToUpdate(s))
-	if err == nil && (s.Where != nil || s.From != nil) {
-		rows, err = w.narrow(ctx, s, target, rows)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return w.rewrite(ctx, target, s.Command(), s, rows)
-}
-
-// merge writes again the files that hold a matched row, unless it has no action for those.
-func (w writing) merge(ctx context.Context, s *ast.Merge) (int64, error) {
-	target, rows, err := w.allRows(ctx, s.Table, neededToMerge(s))
-	if err == nil && s.Matched == nil {
-		target.Choose(nil)
-	} else if err == nil {
-		rows, err = w.narrow(ctx, s, target, rows)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return w.rewrite(ctx, target, s.Command(), s, rows)
-}
-
-func (w writing) narrow(ctx context.Context, s ast.Statement, target *storage.Target, rows *tabular.Table) (*tabular.Table, error) {
-	_, running, err := w.start(ctx, w.sql, planner.Statement{Syntax: s, Rows: rows}, w.params)
+	c, err := command.For(statement)
 	if err != nil {
 		return nil, err
 	}
-	paths := map[string]bool{}
-	err = running.Each(ctx, func(b *vector.Batch) error {
-		for i := range b.Len {
-			paths[b.Cols[0].Value(i).Str] = true
-		}
-		return nil
-	})
-	if target.Choose(paths); err != nil {
-		return nil, err
+	run := func(ctx context.Context) (string, error) {
+		tag, err := c.Run(ctx, s.env(sql, params))
+		return tag, cmp.Or(err, s.scope.settle(ctx))
 	}
-	return target.Chosen(ctx)
+	// What a client has sent to COPY is not kept.
+	if s.status == Idle && s.statements == 1 && (!isCopy || copying.Path != "") {
+		s.runAgain = run
+	}
+	tag, err := run(ctx)
+	return done(tag), err
 }
 
-func (w writing) truncate(ctx context.Context, s *ast.Truncate) error {
-	for _, name := range s.Names {
-		target, err := w.store.Target(ctx, storage.Name(name), storage.Truncate)
-		if err != nil {
+// Limits on running a statement again.
+const (
+	maxAttempts = 50
+	// From this attempt on, the statement no longer fails for blind appends.
+	patientAttempts = 3
+	longestBackoff  = 200 * time.Millisecond
+)
+
+// MayRunAgain reports whether the last statement is a write that is alone in its transaction.
+func (s *Session) MayRunAgain() bool { return s.runAgain != nil }
+
+// Complete is Sync for a statement whose tag the client has not been told. If the statement may run again,
+// it does so after each conflict, and the tag is that of the run which has committed.
+func (s *Session) Complete(ctx context.Context, tag string) (string, error) {
+	if !s.MayRunAgain() {
+		return tag, s.Sync(ctx)
+	}
+	run, tables := s.runAgain, s.store.Written()
+	err := s.store.Commit(ctx, s.isolation())
+	if storage.IsConflict(err) {
+		err = s.engine.inTurn(ctx, tables, func() (err error) {
+			tag, err = s.retry(ctx, run)
 			return err
-		}
-		target.ChooseAll()
-		if err := target.Replace("TRUNCATE", nil); err != nil {
-			return err
-		}
+		})
 	}
-	return nil
+	if err != nil {
+		s.Fail(ctx)
+	}
+	return tag, cmp.Or(err, s.Sync(ctx))
 }
 
-// selectFrom reads some columns of a table, or with none all of them. With no name the table is the statement's Rows.
-func selectFrom(table ast.Name, columns ...string) *ast.Select {
-	q := &ast.Select{From: []ast.Table{&ast.Named{Schema: table.Schema, Name: table.Name}}}
-	for _, name := range columns {
-		q.Targets = append(q.Targets, ast.Target{Expr: &ast.Column{Name: name}})
+func (s *Session) retry(ctx context.Context, run func(context.Context) (string, error)) (tag string, err error) {
+	defer sqlerr.Recover(&err)
+	for attempt := 2; ; attempt++ {
+		s.lasting, s.current, s.began = s.before, s.before, time.Time{}
+		s.startStatement()
+		began := time.Now()
+		if tag, err = run(ctx); err != nil {
+			return "", err
+		}
+		isolation := s.isolation()
+		isolation.BeforeBlindAppends = attempt >= patientAttempts
+		if err = s.store.Commit(ctx, isolation); !storage.IsConflict(err) || attempt == maxAttempts {
+			return tag, err
+		}
+		// The rival may be on another coordinator. A random pause of about a run's length gets the two out of step.
+		if err := object.Pause(ctx, rand.N(min(2*time.Since(began), longestBackoff)+1)); err != nil {
+			return "", err
+		}
 	}
-	if columns == nil {
-		q.Targets = []ast.Target{{Expr: &ast.Column{Star: true}}}
-	}
-	return q
 }
 
-func names(fields []tabular.Field) (all []string) {
-	for _, f := range fields {
-		all = append(all, f.Name)
+// inTurn lets the statements that have met a conflict on the same tables run again one at a time.
+// Together they would only fail one another again.
+func (e *Engine) inTurn(ctx context.Context, tables []string, work func() error) error {
+	key := strings.Join(tables, " ")
+	for {
+		ended := make(chan struct{})
+		other, isTaken := e.turns.LoadOrStore(key, ended)
+		if !isTaken {
+			defer close(ended)
+			defer e.turns.Delete(key)
+			return work()
+		}
+		ended, _ = other.(chan struct{})
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
-	return all
 }

@@ -28,7 +28,7 @@ func accessStatement(n *pg.Node) ast.Statement {
 	case *pg.Node_GrantRoleStmt:
 		g := s.GrantRoleStmt
 		refuseIf(g.Opt != nil || g.Grantor != nil, "a membership with options", 0)
-		return &ast.Membership{Roles: each(g.GrantedRoles, privilege), Members: each(g.GranteeRoles, role), Revoke: !g.IsGrant}
+		return &ast.Membership{Roles: each(g.GrantedRoles, grantedRole), Members: each(g.GranteeRoles, role), Revoke: !g.IsGrant}
 	case *pg.Node_GrantStmt:
 		return grant(s.GrantStmt)
 	case *pg.Node_AlterDefaultPrivilegesStmt:
@@ -37,6 +37,9 @@ func accessStatement(n *pg.Node) ast.Statement {
 		lowered := grant(a.Action)
 		lowered.Future, lowered.Names = true, each(a.Options[0].GetDefElem().Arg.GetList().Items, objectName)
 		return lowered
+	case *pg.Node_LockStmt:
+		tables := each(s.LockStmt.Relations, func(n *pg.Node) ast.Name { return name(n.GetRangeVar()) })
+		return &ast.Lock{Names: tables, Mode: int(s.LockStmt.Mode)}
 	case *pg.Node_AlterOwnerStmt:
 		a := s.AlterOwnerStmt
 		return &ast.SetOwner{Kind: objectKind("ALTER", a.ObjectType), Name: objectName(a.Object), Owner: roleName(a.Newowner)}
@@ -55,8 +58,12 @@ func roleName(r *pg.RoleSpec) string {
 
 func role(n *pg.Node) string { return roleName(n.GetRoleSpec()) }
 
-func privilege(n *pg.Node) string {
-	refuseIf(n.GetAccessPriv().Cols != nil, "a privilege on some columns, for which a view can stand,", 0)
+func privilege(n *pg.Node) ast.Privilege {
+	return ast.Privilege{Name: n.GetAccessPriv().PrivName, Columns: each(n.GetAccessPriv().Cols, word)}
+}
+
+func grantedRole(n *pg.Node) string {
+	refuseIf(n.GetAccessPriv().Cols != nil, "a membership with columns", 0)
 	return n.GetAccessPriv().PrivName
 }
 

@@ -94,7 +94,8 @@ func createTable(c *pg.CreateStmt) ast.Statement {
 	refuseIf(c.Partbound != nil, "PARTITION OF, since a table makes its own partitions,", 0)
 	refuseIf(c.InhRelations != nil || c.OfTypename != nil, "INHERITS or OF", 0)
 	lowered := &ast.CreateTable{Name: name(c.Relation), IfNotExists: c.IfNotExists, Columns: each(c.TableElts, columnDef)}
-	lowered.Partitions = tableOptions(c.Options, c.Oncommit, c.Tablespacename, c.AccessMethod)
+	lowered.Partitions = tableOptions(c.Options, c.Oncommit, c.Tablespacename)
+	lowered.Method = c.AccessMethod
 	if spec := c.Partspec; spec != nil {
 		refuseIf(spec.Strategy != pg.PartitionStrategy_PARTITION_STRATEGY_LIST, "PARTITION BY anything but LIST", at(spec.Location))
 		lowered.Partitions = each(spec.PartParams, func(n *pg.Node) string {
@@ -108,14 +109,14 @@ func createTable(c *pg.CreateStmt) ast.Statement {
 func createTableAs(into *pg.IntoClause, source *pg.Node, ifNotExists bool) ast.Statement {
 	return &ast.CreateTable{
 		Name: name(into.Rel), Names: each(into.ColNames, word), Query: query(source), IfNotExists: ifNotExists, NoData: into.SkipData,
-		Partitions: tableOptions(into.Options, into.OnCommit, into.TableSpaceName, into.AccessMethod),
+		Partitions: tableOptions(into.Options, into.OnCommit, into.TableSpaceName), Method: into.AccessMethod,
 	}
 }
 
 // tableOptions returns the partition columns, which are the only option.
-func tableOptions(options []*pg.Node, onCommit pg.OnCommitAction, tablespace, method string) (partitions []string) {
+func tableOptions(options []*pg.Node, onCommit pg.OnCommitAction, tablespace string) (partitions []string) {
 	refuseIf(onCommit > pg.OnCommitAction_ONCOMMIT_PRESERVE_ROWS, "ON COMMIT", 0)
-	refuseIf(tablespace != "" || (method != "" && method != "delta"), "TABLESPACE or USING", 0)
+	refuseIf(tablespace != "", "TABLESPACE", 0)
 	for _, n := range options {
 		option := n.GetDefElem()
 		refuseIf(option.Defname != "partition_by", "the table option "+option.Defname, at(option.Location))
@@ -192,7 +193,7 @@ func columnChange(n *pg.Node) ast.ColumnChange {
 	case pg.AlterTableType_AT_AddColumn, pg.AlterTableType_AT_AddConstraint:
 		change.Op, change.ColumnDef = ast.AddColumn, columnDef(cmd.Def)
 	case pg.AlterTableType_AT_DropColumn:
-		change.Op = ast.DropColumn
+		change.Op, change.Cascade = ast.DropColumn, cmd.Behavior == pg.DropBehavior_DROP_CASCADE
 	case pg.AlterTableType_AT_ColumnDefault:
 		change.Op, change.Default = ast.SetDefault, defaultText(cmd.Def)
 	case pg.AlterTableType_AT_SetNotNull, pg.AlterTableType_AT_DropNotNull:

@@ -20,6 +20,8 @@ import (
 type Session interface {
 	// Table returns a table, or nil if there is none of that name. schema may be empty.
 	Table(schema, name string) (*tabular.Table, error)
+	// CanRead reports whether there is a function such as read_csv for a format.
+	CanRead(format string) bool
 	// Files returns the table that a function such as read_csv makes.
 	Files(format string, patterns []string, options map[string]string) (*tabular.Table, error)
 	// TableNames lists those that a name in a schema, which may be empty, could have meant.
@@ -66,6 +68,8 @@ type binder struct {
 	shapes map[plan.ColID][]plan.ColumnInfo
 	// These are set once a volatile function has been bound, and a hosted one that is not folded.
 	volatile, hosted bool
+	// hiddenBy names the first view that hides rows from the session's role.
+	hiddenBy string
 	// offered holds the columns of the subqueries in FROM, CTEs and views.
 	offered plan.ColSet
 	// collected holds the states of ordered-set aggregates, and ranking has those narrowed.
@@ -128,6 +132,7 @@ func (b *binder) bind(s Statement) *logical.Query {
 		q.Fields = append(q.Fields, tabular.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
 	}
 	q.Root, q.Hosted, q.Collected = logical.Project(r.node, shown.Defs), b.hosted, b.collected
+	q.HiddenBy = b.hiddenBy
 	q.Offer(b.offered)
 	return q
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -21,10 +22,17 @@ type column struct {
 	// anyCase lets a file's column answer to any letter case, where no name matches exactly.
 	anyCase    bool
 	unreadable string
+	use        *columnUse
 	// scalar marks the one column of a function, for which the table's name stands too.
 	scalar bool
 	// untyped is the literal or parameter that the column holds as text, while its query is open.
 	untyped *plan.Expr
+}
+
+// columnUse is a column of a table that must be told when a query names it.
+type columnUse struct {
+	table *tabular.Table
+	field int
 }
 
 // value leaves the type of a literal to its reader.
@@ -136,6 +144,9 @@ func (b *binder) tableOID(first column, pos sqlerr.Pos) *plan.Expr {
 func (b *binder) read(c column, pos sqlerr.Pos) *plan.Expr {
 	if c.unreadable != "" {
 		fail(pos, sqlerr.FeatureNotSupported, `cannot read column "%s": %s`, c.name, c.unreadable)
+	}
+	if c.use != nil {
+		check(pos, c.use.table.Use(c.use.field))
 	}
 	e := new(*c.expr)
 	b.places[e] = pos

@@ -63,7 +63,7 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 func (b *binder) tableFunction(t *ast.TableFunction, s *scope) relation {
 	name := cmp.Or(t.Alias.Name, columnName(t.Calls[0]))
 	if call, ok := t.Calls[0].(*ast.Call); ok && len(t.Calls) == 1 && !t.Ordinality {
-		if fileFunctions[call.Name] != "" {
+		if b.formatOf(call) != "" {
 			return b.readFiles(call, s, t.Alias.Name).renamed(t.Alias)
 		} else if node, value := b.series(call, s, name); node != nil {
 			return relation{node: node, columns: []column{{table: name, name: name, expr: value, scalar: true}}}.renamed(t.Alias)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
 func (b *binder) named(t *ast.Named, outer *scope) relation {
@@ -48,7 +50,11 @@ func (b *binder) scan(table *tabular.Table, name, alias string) relation {
 	for i, f := range table.Fields {
 		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
 		ids, b.stated[id], b.origins[id] = append(ids, id), true, tabular.Origin{Table: table.OID, Number: i + 1}
-		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable})
+		c := column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable}
+		if f.Source != tabular.FileField.Source {
+			c.use = useOf(table, i)
+		}
+		r.columns = append(r.columns, c)
 	}
 	r.node = plan.NewScan(table, ids)
 	return r
@@ -82,6 +88,9 @@ func (b *binder) view(table *tabular.Table, name string) (r relation) {
 	defer func(outer names) { b.names = outer }(b.names)
 	b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{}}
 	elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
+	if hides := table.View.HidesRows; hides != nil && hides() {
+		r.node, b.hiddenBy = &logical.Barrier{Input: r.node}, cmp.Or(b.hiddenBy, table.Name)
+	}
 	if table.Fields == nil {
 		for i, c := range r.columns {
 			r.columns[i] = column{schema: table.Schema, table: name, name: c.name, expr: c.expr}
@@ -91,7 +100,7 @@ func (b *binder) view(table *tabular.Table, name string) (r relation) {
 	all := r.columns
 	r.columns = nil
 	for i, f := range table.Fields {
-		own := tabular.Origin{Table: table.OID, Number: i + 1}
+		own, use := tabular.Origin{Table: table.OID, Number: i + 1}, useOf(table, i)
 		// The columns of files may have moved since the view was made, so what * gave is found by its name.
 		if origin := table.View.Origins[i]; i >= len(all) || all[i].name != origin {
 			if i = slices.IndexFunc(all, func(c column) bool { return strings.EqualFold(c.name, origin) }); i < 0 {
@@ -99,12 +108,26 @@ func (b *binder) view(table *tabular.Table, name string) (r relation) {
 			}
 		}
 		b.origins[all[i].expr.Col] = own
-		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: all[i].expr, anyCase: true})
+		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: all[i].expr, anyCase: true, use: use})
 	}
 	return r
 }
 
-var fileFunctions = map[string]string{"read_parquet": "parquet", "read_csv": "csv", "read_json": "json", "read_delta": "delta"}
+// formatOf returns the format that a function such as read_csv reads, or "".
+func (b *binder) formatOf(call *ast.Call) string {
+	if format, ok := strings.CutPrefix(call.Name, "read_"); ok && b.session.CanRead(format) {
+		return format
+	}
+	return ""
+}
+
+// useOf returns what must be told when a query names a table's column, or nil.
+func useOf(table *tabular.Table, field int) *columnUse {
+	if table.Use == nil {
+		return nil
+	}
+	return &columnUse{table, field}
+}
 
 // readFiles takes a path or an array of them, and then options by name.
 func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
@@ -134,7 +157,7 @@ func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
 		fail(call.Pos(), sqlerr.InvalidParameterValue, "%s needs a path", call.Name)
 	}
 	check(call.Pos(), b.checkFiles())
-	table, err := b.session.Files(fileFunctions[call.Name], patterns, options)
+	table, err := b.session.Files(b.formatOf(call), patterns, options)
 	check(call.Pos(), err)
 	return b.scan(table, call.Name, alias)
 }

@@ -20,6 +20,8 @@ type Query struct {
 	Collected plan.ColSet
 	// Hosted is set if it calls a function that only the coordinator can run.
 	Hosted bool
+	// HiddenBy names the first view for which it has a Barrier.
+	HiddenBy string
 }
 
 // Shared is a tree that is computed once and read in several places. It reads no outer column.
@@ -63,6 +65,19 @@ func (q *Query) Shared() (all []*Shared, refs map[*Shared]int) {
 	}
 	plan.Walk(q.Root, visit)
 	return all, refs
+}
+
+// Scans lists those in all the query's trees.
+func (q *Query) Scans() (scans []*plan.Scan) {
+	shared, _ := q.Shared()
+	for _, tree := range append(shared, &Shared{Root: q.Root}) {
+		plan.Walk(tree.Root, func(n plan.Node) {
+			if scan, ok := n.(*plan.Scan); ok {
+				scans = append(scans, scan)
+			}
+		})
+	}
+	return scans
 }
 
 // Offer sets Offered to some columns and those that they are computed from.
@@ -191,7 +206,7 @@ func OrderOf(n plan.Node) []plan.Order {
 	switch n := n.(type) {
 	case *plan.Sort:
 		return n.Order
-	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Unnest:
+	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Unnest, *Barrier:
 		return OrderOf(n.Inputs()[0])
 	default:
 		return nil

@@ -1,6 +1,9 @@
 package rewrite
 
-import "github.com/zarrowdb/zarrow/internal/plan"
+import (
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
 
 // dropUnseenSorts removes each sort whose order reaches no result, file, limit or window.
 func dropUnseenSorts(root plan.Node, _ *plan.Columns) plan.Node { return dropSorts(root, true) }
@@ -16,7 +19,7 @@ func dropSorts(n plan.Node, seen bool) plan.Node {
 		seen = true
 	case *plan.Window:
 		seen = n.Partition == nil && n.Order == nil // it then takes the rows as they come
-	case *plan.Project, *plan.Filter, *plan.Unnest:
+	case *plan.Project, *plan.Filter, *plan.Unnest, *logical.Barrier:
 	default:
 		seen = false
 	}

@@ -37,6 +37,9 @@ func push(n plan.Node, conds conditions) plan.Node {
 		return logical.Filter(n.WithInputs(push(n.Input, below)), above)
 	case *plan.Sort:
 		return n.WithInputs(push(n.Input, conds))
+	case *logical.Barrier:
+		below, above := logical.Partition(conds, n.Admits)
+		return logical.Filter(n.WithInputs(push(n.Input, below)), above)
 	case *plan.Union:
 		return plan.MapInputs(n, func(branch plan.Node) plan.Node { return push(branch, conds) })
 	case *plan.Unnest:

@@ -107,6 +107,8 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 		return n, spread{single: true}
 	case *plan.Scan:
 		return n, spread{single: n.Table().Load != nil}
+	case *logical.Barrier:
+		return d.distribute(n.Input, want)
 	case *plan.Union:
 		return d.union(n, want)
 	case *plan.Recursion:

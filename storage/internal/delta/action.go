@@ -1,20 +1,16 @@
-// Package delta reads and writes the transaction logs of Delta Lake tables, as the Delta Transaction Log Protocol has them.
 package delta
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/zarrowdb/zarrow/internal/jsonb"
-	"github.com/zarrowdb/zarrow/internal/object"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
 // action is one line of a commit, or one row of a checkpoint.
@@ -22,13 +18,13 @@ type action struct {
 	Info     *commitInfo `json:"commitInfo,omitempty"`
 	Protocol *protocol   `json:"protocol,omitempty"`
 	Metadata *metadata   `json:"metaData,omitempty"`
-	Add      *File       `json:"add,omitempty"`
+	Add      *addition   `json:"add,omitempty"`
 	Remove   *tombstone  `json:"remove,omitempty"`
 	Progress *progress   `json:"txn,omitempty"`
 }
 
-// File is a data file of a table.
-type File struct {
+// addition makes a data file part of the table.
+type addition struct {
 	// Path is a URI, usually relative to the table's folder.
 	Path       string     `json:"path"`
 	Partition  dictionary `json:"partitionValues"`
@@ -36,10 +32,25 @@ type File struct {
 	Modified   int64      `json:"modificationTime"`
 	DataChange bool       `json:"dataChange"`
 	Stats      string     `json:"stats,omitempty"`
+	Tags       dictionary `json:"tags,omitempty"`
 }
 
-// dictionary is a map whose values may be null.
-type dictionary = map[string]*string
+func additionOf(f *tableformat.File, dataChange bool) *addition {
+	partition := f.Partition
+	if partition == nil { // the protocol wants a map, even an empty one
+		partition = dictionary{}
+	}
+	return &addition{f.URI, partition, f.Size, f.Modified, dataChange, f.Stats, f.Tags}
+}
+
+func (a *addition) file() *tableformat.File {
+	f := &tableformat.File{URI: a.Path, Partition: a.Partition, Size: a.Size, Modified: a.Modified, Tags: a.Tags}
+	if json.Valid([]byte(a.Stats)) {
+		f.Stats = a.Stats
+	}
+	f.Rows = countRows(f.Stats)
+	return f
+}
 
 type tombstone struct {
 	Path       string `json:"path"`
@@ -47,11 +58,62 @@ type tombstone struct {
 	DataChange bool   `json:"dataChange"`
 }
 
-// progress is how far another engine's stream has written. It is only passed on.
+func (t *tombstone) key() string { return (&tableformat.File{URI: t.Path}).Key() }
+
+// progress is how far a program has written. Checkpoints keep it, and so it makes writing again harmless.
 type progress struct {
 	App     string `json:"appId"`
 	Version int64  `json:"version"`
+	Updated *int64 `json:"lastUpdated,omitempty"`
 }
+
+// ownApp names the progress whose version is a position in the warehouse's log.
+const ownApp = "zarrow-warehouse-log"
+
+// never is the time of our own progress. A table may let other engines drop progress that is old,
+// and without ours we would publish its whole history again.
+var never = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+
+type commitInfo struct {
+	Timestamp int64  `json:"timestamp"`
+	Operation string `json:"operation"`
+	Engine    string `json:"engineInfo"`
+	Blind     bool   `json:"isBlindAppend"`
+	// Own is absent from other engines' commits.
+	Own *ownInfo `json:"zarrow,omitempty"`
+}
+
+// ownInfo says which write a commit publishes. Both positions are 0 in a commit of format 1.
+type ownInfo struct {
+	Position int64 `json:"position"`
+	Previous int64 `json:"previous"`
+}
+
+// commit is the actions of one version.
+type commit []action
+
+func (c commit) info() commitInfo {
+	for _, a := range c {
+		if a.Info != nil {
+			return *a.Info
+		}
+	}
+	return commitInfo{}
+}
+
+// own is zero unless the commit publishes a write.
+func (c commit) own() ownInfo { return *cmp.Or(c.info().Own, new(ownInfo)) }
+
+func (c commit) encode() []byte {
+	var data bytes.Buffer
+	for _, a := range c {
+		_ = json.NewEncoder(&data).Encode(a) // every part of it has a form
+	}
+	return data.Bytes()
+}
+
+// dictionary is a map whose values may be null.
+type dictionary = map[string]*string
 
 type metadata struct {
 	ID          string `json:"id"`
@@ -74,29 +136,7 @@ func (m *metadata) property(name string) string {
 	return ""
 }
 
-type commitInfo struct {
-	Timestamp int64  `json:"timestamp"`
-	Operation string `json:"operation"`
-	Engine    string `json:"engineInfo"`
-	// Own is absent from other engines' commits.
-	Own *ownInfo `json:"zarrow,omitempty"`
-}
-
-type ownInfo struct {
-	ID   string    `json:"id"`
-	Time time.Time `json:"time"`
-	// Swept says that files which were older and not yet committed may be gone.
-	Swept time.Time `json:"swept,omitzero"`
-}
-
-func (c *commitInfo) time() time.Time {
-	if c.Own != nil {
-		return c.Own.Time
-	}
-	return time.UnixMilli(c.Timestamp)
-}
-
-func parseCommit(data []byte) (actions []action, err error) {
+func parseCommit(data []byte) (actions commit, err error) {
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		// An engine may put anything in commitInfo, so what does not fit there is no fault.
 		var a action
@@ -112,36 +152,4 @@ func parseCommit(data []byte) (actions []action, err error) {
 		}
 		actions = append(actions, a)
 	}
-}
-
-// Location returns the path of a file of the table in folder.
-func Location(folder, uri string) (string, error) {
-	path, err := url.PathUnescape(uri)
-	if err != nil {
-		return "", sqlerr.New(sqlerr.DataCorrupted, `the Delta log has a file "%s", which is no URI`, uri)
-	}
-	if strings.HasPrefix(uri, "file:/") {
-		path = strings.TrimPrefix(path, "file:")
-	}
-	if !object.IsAbs(path) {
-		path = object.Join(folder, path)
-	}
-	return object.Abs(path)
-}
-
-// Rows returns the number of rows that the file's statistics state, or -1.
-func (f *File) Rows() int64 {
-	value, _ := jsonb.Member(validOr(f.Stats, "{}"), "numRecords")
-	rows, err := strconv.ParseInt(value, 10, 64)
-	if err != nil {
-		return -1
-	}
-	return rows
-}
-
-func validOr(text, substitute string) string {
-	if json.Valid([]byte(text)) {
-		return text
-	}
-	return substitute
 }

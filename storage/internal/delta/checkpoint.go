@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -22,13 +23,18 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/parquet"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// CheckpointInterval is how many versions lie between checkpoints.
-const CheckpointInterval = 100
-
-// MaxRetention is how long a checkpoint remembers that a file was removed.
-const MaxRetention = 30 * 24 * time.Hour
+// checkpointInterval returns how many versions lie between checkpoints.
+func (s *snapshot) checkpointInterval() int64 {
+	const usual = 100
+	stated, err := strconv.ParseInt(s.metadata.property("delta.checkpointInterval"), 10, 64)
+	if err != nil || stated < 1 {
+		return usual
+	}
+	return stated
+}
 
 var checkpointSchema = func() *arrow.Schema {
 	text, long, integer, flag := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int32, arrow.FixedWidthTypes.Boolean
@@ -42,22 +48,22 @@ var checkpointSchema = func() *arrow.Schema {
 		group("metaData", field("id", text), field("name", text), field("description", text), group("format", field("provider", text), field("options", lookup)),
 			field("schemaString", text), field("partitionColumns", texts), field("configuration", lookup), field("createdTime", long)),
 		group("add", field("path", text), field("partitionValues", lookup), field("size", long), field("modificationTime", long),
-			field("dataChange", flag), field("stats", text)),
+			field("dataChange", flag), field("stats", text), field("tags", lookup)),
 		group("remove", field("path", text), field("deletionTimestamp", long), field("dataChange", flag)),
-		group("txn", field("appId", text), field("version", long)),
+		group("txn", field("appId", text), field("version", long), field("lastUpdated", long)),
 	}, nil)
 }()
 
-func (l *Log) loadCheckpoint(ctx context.Context, path string, r *replay) error {
+func (l *tableLog) loadCheckpoint(ctx context.Context, path string, r *replay) (object.Info, error) {
 	info, err := l.store.Stat(ctx, path)
 	if err = cmp.Or(l.guard(path), err); err != nil {
-		return err
+		return info, err
 	}
 	file, err := l.store.Open(ctx, info)
 	if err != nil {
-		return err
+		return info, err
 	}
-	return errors.Join(readCheckpoint(file, info.Size, r), file.Close())
+	return info, errors.Join(readCheckpoint(file, info.Size, r), file.Close())
 }
 
 func readCheckpoint(file object.File, size int64, r *replay) error {
@@ -95,9 +101,9 @@ func readActions(file object.File, footer *parquet.Footer, group int, kind strin
 				err = json.Unmarshal(fmt.Appendf(nil, `{"%s":%s}`, kind, v.Bytes(row)), &a)
 			}
 			if a.Remove != nil {
-				r.tombstones = append(r.tombstones, a.Remove)
+				r.state.tombstones = append(r.state.tombstones, a.Remove)
 			} else {
-				r.apply(a)
+				r.apply(a, new(tableformat.Change))
 			}
 		}
 	}
@@ -105,33 +111,39 @@ func readActions(file object.File, footer *parquet.Footer, group int, kind strin
 }
 
 // actions lists what a checkpoint must hold.
-func (s *Snapshot) actions() []action {
-	all, seen := []action{{Protocol: s.protocol}, {Metadata: s.metadata}}, map[string]bool{}
-	for _, f := range s.Files {
-		kept := *f
-		kept.DataChange = false
-		all, seen[identity(f.Path)] = append(all, action{Add: &kept}), true
+func (s *snapshot) actions() []action {
+	all := []action{{Protocol: s.protocol}, {Metadata: s.metadata}}
+	for _, f := range s.files {
+		all = append(all, action{Add: additionOf(f, false)})
 	}
+	stated, _ := s.retention(0) // one that cannot be read stops VACUUM too
+	remembered, seen := max(stated, tableformat.MaxRetention), tableformat.Keys(s.files)
 	for _, t := range slices.Backward(s.tombstones) {
-		if !seen[identity(t.Path)] && time.Since(time.UnixMilli(t.Removed)) < MaxRetention {
-			all, seen[identity(t.Path)] = append(all, action{Remove: &tombstone{Path: t.Path, Removed: t.Removed}}), true
+		if !seen[t.key()] && time.Since(time.UnixMilli(t.Removed)) < remembered {
+			all = append(all, action{Remove: &tombstone{Path: t.Path, Removed: t.Removed}})
 		}
+		seen[t.key()] = true
 	}
 	clear(seen)
 	for _, p := range slices.Backward(s.progress) {
 		if !seen[p.App] {
-			all, seen[p.App] = append(all, action{Progress: p}), true
+			all = append(all, action{Progress: p})
 		}
+		seen[p.App] = true
+	}
+	if s.position > 0 {
+		all = append(all, action{Progress: &progress{ownApp, s.position, &never}})
 	}
 	return all
 }
 
-// Checkpoint writes the newest version as one file, from which readers can start.
-func (l *Log) Checkpoint(ctx context.Context) error {
-	s, err := l.Latest(ctx)
-	if err != nil {
-		return err
-	}
+func (s *snapshot) NeedsCheckpoint() bool {
+	return s.version > 0 && s.version%s.checkpointInterval() == 0
+}
+
+// Checkpoint writes a version as one file, from which readers can start.
+func (l *tableLog) Checkpoint(ctx context.Context, version tableformat.Snapshot) error {
+	s := own(version)
 	actions, builder := s.actions(), array.NewRecordBuilder(arrowmemory.DefaultAllocator, checkpointSchema)
 	for _, a := range actions {
 		text, _ := json.Marshal(a) // every part of it has a form
@@ -148,10 +160,10 @@ func (l *Log) Checkpoint(ctx context.Context) error {
 	if err := pqarrow.WriteTable(table, &data, 1<<17, properties, pqarrow.DefaultWriterProps()); err != nil {
 		return err
 	}
-	if err := object.Put(ctx, l.path(fmt.Sprintf("%020d.checkpoint.parquet", s.Version)), data.Bytes()); err != nil {
+	if err := object.Put(ctx, l.store, l.path(fmt.Sprintf("%020d.checkpoint.parquet", s.version)), data.Bytes()); err != nil {
 		return err
 	}
-	return object.Put(ctx, l.path("_last_checkpoint"), fmt.Appendf(nil, `{"version":%d,"size":%d}`, s.Version, len(actions)))
+	return object.Put(ctx, l.store, l.path("_last_checkpoint"), fmt.Appendf(nil, `{"version":%d,"size":%d}`, s.version, len(actions)))
 }
 
 // appendJSON differs from Arrow's own in taking a map as an object.

@@ -1,110 +1,145 @@
 package delta
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"slices"
-	"time"
-
-	"github.com/google/uuid"
+	"log/slog"
 
 	"github.com/zarrowdb/zarrow/internal/object"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// Change is what one commit does.
-type Change struct {
-	Operation      string
-	Added, Removed []*File
-	// Fields is set if the table is new or its columns change.
-	Fields []tabular.Field
-	// Rearranges promises that the table's rows stay as they are.
-	Rearranges bool
-	// Started is before the first of Added was written.
-	Started time.Time
+// This file publishes the warehouse's writes as commits.
 
-	swept time.Time
+func (l *tableLog) Publish(ctx context.Context, w *tableformat.Write) (s tableformat.Snapshot, err error) {
+	err = l.gate.Do(ctx, func() error {
+		stale := l.replay == nil || l.replay.state.position < w.Previous || l.replay.state.version < w.Base
+		for ; ; stale = true {
+			if stale {
+				if err := l.refresh(ctx); err != nil {
+					return err
+				}
+			}
+			if err := l.tryPublish(ctx, w); !errors.Is(err, fs.ErrExist) {
+				s = l.latest.Load()
+				return err
+			}
+		}
+	})
+	return s, err
 }
 
-func (c *Change) encode(base *Snapshot) []byte {
-	now := time.Now()
-	actions := []action{{Info: &commitInfo{now.UnixMilli(), c.Operation, "Zarrow", &ownInfo{uuid.NewString(), now, c.swept}}}}
-	if c.Fields != nil {
-		m := metadata{ID: uuid.NewString(), Configuration: dictionary{}, Created: now.UnixMilli()}
-		if m.Format.Provider, m.Format.Options = "parquet", (dictionary{}); base != nil {
-			m = *base.metadata
-		}
-		if needed := protocolFor(c.Fields); base == nil || (needed.Reader == listingReader && !slices.Contains(base.protocol.ReaderFeatures, timestampNtz)) {
-			actions = append(actions, action{Protocol: needed})
-		}
-		actions = append(actions, action{Metadata: m.withFields(c.Fields)})
+// tryPublish needs the gate. It fails with fs.ErrExist if the next version has been taken.
+func (l *tableLog) tryPublish(ctx context.Context, w *tableformat.Write) error {
+	base, err := l.replay.snapshot()
+	switch {
+	case err != nil || base.position >= w.Position:
+		return err
+	case base.position != w.Previous:
+		return tableformat.ErrBehind
 	}
-	for _, f := range c.Removed {
-		actions = append(actions, action{Remove: &tombstone{f.Path, now.UnixMilli(), !c.Rearranges}})
+	c, err := l.commitOf(ctx, base, w)
+	if err != nil {
+		return err
 	}
-	for _, f := range c.Added {
-		added := *f
-		added.DataChange = !c.Rearranges
-		actions = append(actions, action{Add: &added})
+	// Rivals that publish the same write may have the same bytes, and then it does not matter whose the file is.
+	data := c.encode()
+	if err := cmp.Or(l.guard(l.path("")), ctx.Err()); err != nil {
+		return err
 	}
-	var data bytes.Buffer
-	for _, a := range actions {
-		_ = json.NewEncoder(&data).Encode(a) // every part of it has a form
+	if err := object.Claim(ctx, l.store, l.commitPath(base.version+1), data); err != nil {
+		return err
 	}
-	return data.Bytes()
+	l.unread = &written{base.version + 1, data}
+	if err := l.apply(c); err != nil {
+		return err
+	}
+	return l.show()
 }
 
-// conflict says why the change cannot follow a commit that it has not seen, if it cannot.
-func (c *Change) conflict(winner []action) string {
-	removed := map[string]bool{}
-	for _, f := range c.Removed {
-		removed[identity(f.Path)] = true
-	}
-	for _, a := range winner {
-		switch {
-		case a.Metadata != nil || a.Protocol != nil:
-			return "changed its columns"
-		case a.Remove != nil && removed[identity(a.Remove.Path)]:
-			return "rewrote one of the same files"
-		case a.Add != nil && c.Fields != nil:
-			return "added rows while its columns were being changed"
-		case a.Info != nil && a.Info.Own != nil && len(c.Added) > 0 && object.MaySweep(a.Info.Own.Swept, c.Started):
-			return "vacuumed files that were not yet committed"
-		}
-	}
-	return ""
-}
-
-// Commit adds a version after base, which is nil for a new table, and after any later ones that do not conflict.
-// After an error of SQLSTATE 40003 it may have. Any other error proves that it has not.
-func (l *Log) Commit(ctx context.Context, base *Snapshot, c Change) (version int64, err error) {
-	if base != nil {
-		if version = base.Version + 1; len(c.Removed) > 0 && !c.Rearranges && base.metadata.property("delta.appendOnly") == "true" {
-			return 0, sqlerr.New(sqlerr.InsufficientPrivilege, "the table is append-only")
-		}
-	}
-	for {
-		winner, err := l.readCommit(ctx, version)
+func (l *tableLog) Preview(
+	ctx context.Context, base tableformat.Snapshot, writes []*tableformat.Write,
+) (tableformat.Snapshot, error) {
+	s := own(base)
+	r := resume(s)
+	for _, w := range writes {
+		c, err := l.commitOf(ctx, s, w)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		if winner == nil {
-			if err := object.Claim(ctx, l.store, l.commitPath(version), c.encode(base)); !errors.Is(err, fs.ErrExist) {
-				return version, object.Failure("write", l.commitPath(version), err)
+		if _, err := r.next(c); err != nil {
+			return nil, err
+		}
+		if s, err = r.snapshot(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// commitOf returns the commit that publishes a write after a version.
+func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.Write) (commit, error) {
+	if base.version < w.Base {
+		return nil, object.Failure("read", l.folder, errMissing(w.Base))
+	}
+	change, err := l.rebase(ctx, base, w)
+	if err != nil {
+		return nil, err
+	}
+	millis := w.Time.UnixMilli()
+	c := commit{
+		{Info: &commitInfo{millis, w.Operation, "Zarrow", w.Blind, &ownInfo{w.Position, w.Previous}}},
+		{Progress: &progress{ownApp, w.Position, &never}},
+	}
+	if change.Definition != nil {
+		var d definition
+		if err := json.Unmarshal(change.Definition, &d); err != nil {
+			return nil, object.Failure("read", l.folder, err)
+		}
+		c = append(c, d.actions(base, millis)...)
+		for _, f := range tableformat.Without(base.files, change.Removed) {
+			if adapted := d.adapt(f); adapted != nil {
+				c = append(c, action{Add: additionOf(adapted, false)})
 			}
-			if err := ctx.Err(); err != nil {
-				return 0, err
-			}
+		}
+	}
+	for _, f := range change.Removed {
+		c = append(c, action{Remove: &tombstone{f.URI, millis, !change.Rearranges}})
+	}
+	for _, f := range change.Added {
+		c = append(c, action{Add: additionOf(f, !change.Rearranges)})
+	}
+	return c, nil
+}
+
+// rebase fits a write to what other engines have committed since it was checked. Their appends simply come first.
+// But the write has been acknowledged, and if they have rewritten a file that it replaces, keeping both would
+// double the rows. So the write undoes that, unless it only rearranges, and then it has nothing left to do.
+func (l *tableLog) rebase(ctx context.Context, base *snapshot, w *tableformat.Write) (tableformat.Change, error) {
+	change := w.Change
+	if len(change.Removed) == 0 || len(tableformat.Without(change.Removed, base.files)) == 0 {
+		return change, nil
+	}
+	if change.Rearranges {
+		return tableformat.Change{Rearranges: true}, nil
+	}
+	checked, err := l.loadVersion(ctx, w.Base)
+	if err != nil {
+		return change, err
+	}
+	since, err := l.Changes(ctx, checked, base)
+	for i, other := range since {
+		if !tableformat.Overlap(change.Removed, other.Removed) {
 			continue
 		}
-		if what := c.conflict(winner); what != "" && c.swept.IsZero() {
-			return 0, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access to the table: a concurrent transaction %s", what).
-				WithHint("Run the transaction again.")
+		change = change.Undoing(other)
+		if !other.Rearranges {
+			slog.Warn("undoing a commit of another engine, which changed the same files at the same moment",
+				"table", l.folder, "version", w.Base+1+int64(i))
 		}
-		version++
 	}
+	return change, err
 }

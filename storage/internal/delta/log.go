@@ -1,183 +1,224 @@
 package delta
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/storage/internal/gate"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// LogFolder is the folder within a table's that holds its log.
-const LogFolder = "_delta_log"
-
-// Log is one table's. It keeps the newest version that it has seen, and is safe for concurrent use.
-type Log struct {
+// tableLog implements tableformat.Log. It keeps the newest version that it has seen.
+type tableLog struct {
 	folder string
 	store  object.Store
-	guard  func(path string) error
+	guard  object.Guard
 
-	mu     sync.Mutex
+	// The gate guards what follows.
+	gate   *gate.Gate
 	replay *replay
-	// last is the file that replay read last. If that changes, the table has been replaced or its log cleaned.
-	last object.Info
+	// anchor is the last file that was read. If it changes or goes, the log has been replaced or cleaned,
+	// and that the next version is absent no longer proves that it is free.
+	anchor object.Info
+	// unread is the last commit that was written here, until it has been read back.
+	unread *written
+
+	// What follows can be read without waiting for the gate.
+	latest atomic.Pointer[snapshot]
+	mu     sync.Mutex
+	// earlier holds the versions just before the latest writes, for transactions that began before those.
+	earlier []earlierVersion
 }
 
-// NewLog reads nothing yet. guard may refuse any of the log's files.
-func NewLog(folder string, guard func(path string) error) *Log {
-	return &Log{folder: folder, store: object.At(folder), guard: guard}
+type written struct {
+	version int64
+	data    []byte
 }
 
-func (l *Log) path(name string) string { return object.Join(l.folder, LogFolder+"/"+name) }
+type earlierVersion struct {
+	*snapshot
+	// nextPosition is that of the write which followed it.
+	nextPosition int64
+}
 
-func (l *Log) commitPath(version int64) string { return l.path(fmt.Sprintf("%020d.json", version)) }
+const maxEarlier = 32
+
+func (l *tableLog) path(name string) string { return object.Join(l.folder, logFolder+"/"+name) }
+
+func (l *tableLog) commitPath(version int64) string {
+	return l.path(fmt.Sprintf("%020d.json", version))
+}
 
 // readCommit returns no actions if there is no such version.
-func (l *Log) readCommit(ctx context.Context, version int64) (actions []action, err error) {
-	path := l.commitPath(version)
-	if _, err = l.store.Stat(ctx, path); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+func (l *tableLog) readCommit(ctx context.Context, version int64) (c commit, file object.Info, err error) {
+	file.Path = l.commitPath(version)
 	var data []byte
-	if err = cmp.Or(err, l.guard(path)); err == nil {
-		data, _, err = l.store.Read(ctx, path)
+	data, file.Version, err = l.store.Read(ctx, file.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, file, nil
 	}
-	if err == nil {
-		actions, err = parseCommit(data)
+	if err = cmp.Or(l.guard(file.Path), err); err == nil {
+		c, err = parseCommit(data)
 	}
-	return actions, object.Failure("read", path, err)
+	return c, file, object.Failure("read", file.Path, err)
 }
 
-// advance applies the commits that follow, up to a version.
-func (l *Log) advance(ctx context.Context, r *replay, until int64) error {
-	for ; r.Version < until; r.Version++ {
-		actions, err := l.readCommit(ctx, r.Version+1)
-		if actions == nil {
+func (l *tableLog) Latest(ctx context.Context) (tableformat.Snapshot, error) {
+	if err := l.gate.Refresh(ctx, func() error { return l.refresh(ctx) }); err != nil {
+		return nil, err
+	}
+	return l.latest.Load(), nil
+}
+
+// refresh needs the gate.
+func (l *tableLog) refresh(ctx context.Context) error {
+	if l.replay != nil {
+		continued, err := l.advance(ctx)
+		if !continued || err != nil {
+			l.replay = nil
+		}
+		if err != nil {
 			return err
 		}
-		for _, a := range actions {
-			r.apply(a)
+	}
+	if l.replay == nil {
+		r, anchor, err := l.load(ctx, math.MaxInt64)
+		if err != nil {
+			return object.Failure("read", l.folder, err)
+		}
+		l.replay, l.anchor, l.unread = r, anchor, nil
+		l.mu.Lock()
+		l.earlier = nil
+		l.mu.Unlock()
+	}
+	return l.show()
+}
+
+// show makes the replay's version the latest.
+func (l *tableLog) show() error {
+	s, err := l.replay.snapshot()
+	if err != nil {
+		return object.Failure("read", l.folder, err)
+	}
+	l.latest.Store(s)
+	return nil
+}
+
+// advance applies the commits that follow. It reports false if the log is no longer the one that was replayed.
+func (l *tableLog) advance(ctx context.Context) (bool, error) {
+	anchor := l.anchor
+	if l.unread != nil {
+		path := l.commitPath(l.unread.version)
+		data, version, err := l.store.Read(ctx, path)
+		if err != nil || !bytes.Equal(data, l.unread.data) {
+			return false, nil //nolint:nilerr // loading the log again meets any fault that lasts
+		}
+		l.anchor, l.unread = object.Info{Path: path, Version: version}, nil
+	}
+	for {
+		c, file, err := l.readCommit(ctx, l.replay.state.version+1)
+		if err != nil {
+			return false, err
+		}
+		if c == nil {
+			break
+		}
+		if err := l.apply(c); err != nil {
+			return false, err
+		}
+		l.anchor = file
+	}
+	if anchor.Path == "" {
+		return false, nil
+	}
+	// Cleaning starts with the oldest file. So if the anchor is still there now, so was every later version.
+	now, err := l.store.Stat(ctx, anchor.Path)
+	return err == nil && now.Version == anchor.Version, nil
+}
+
+// apply adds one commit to the replay.
+func (l *tableLog) apply(c commit) error {
+	if position := c.own().Position; position > 0 {
+		if before, err := l.replay.snapshot(); err == nil {
+			l.mu.Lock()
+			l.earlier = append(l.earlier[max(len(l.earlier)+1-maxEarlier, 0):], earlierVersion{before, position})
+			l.mu.Unlock()
+		}
+	}
+	_, err := l.replay.next(c)
+	return err
+}
+
+func (l *tableLog) AsOf(ctx context.Context, position int64) (tableformat.Snapshot, error) {
+	if s := l.remembered(position); s != nil {
+		return s, nil
+	}
+	for version := l.latest.Load().version; version >= 0; version-- {
+		c, _, err := l.readCommit(ctx, version)
+		if err != nil {
+			return nil, err
+		}
+		if c == nil {
+			break
+		}
+		if w := c.own(); w.Previous <= position && position < w.Position {
+			return l.loadVersion(ctx, version-1)
+		}
+	}
+	return nil, l.errCleaned()
+}
+
+func (l *tableLog) remembered(position int64) *snapshot {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.earlier {
+		if e.position <= position && position < e.nextPosition {
+			return e.snapshot
 		}
 	}
 	return nil
 }
 
-// Latest returns the newest version.
-func (l *Log) Latest(ctx context.Context) (_ *Snapshot, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	before := int64(-1)
-	if l.replay != nil {
-		if now, err := l.store.Stat(ctx, l.last.Path); err == nil && now.Version == l.last.Version {
-			before = l.replay.Version
+func (l *tableLog) Changes(ctx context.Context, from, to tableformat.Snapshot) ([]tableformat.Change, error) {
+	if to.Version() < from.Version() {
+		return nil, l.errCleaned()
+	}
+	if to.Version() == from.Version() {
+		return nil, nil
+	}
+	commits := make([]commit, to.Version()-from.Version())
+	var group errgroup.Group
+	group.SetLimit(concurrentReads)
+	for i := range commits {
+		group.Go(func() (err error) {
+			commits[i], _, err = l.readCommit(ctx, from.Version()+1+int64(i))
+			if commits[i] == nil && err == nil {
+				return l.errCleaned()
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	if err == nil { // a cleaned version can have been taken again by a writer who had not noticed
+		if _, err = l.store.Stat(ctx, l.commitPath(from.Version())); errors.Is(err, fs.ErrNotExist) {
+			err = l.errCleaned()
 		}
 	}
-	if before < 0 {
-		l.replay, err = l.load(ctx, math.MaxInt64)
-	} else {
-		err = l.advance(ctx, l.replay, math.MaxInt64)
+	changes, r := make([]tableformat.Change, len(commits)), resume(own(from))
+	for i := 0; err == nil && i < len(commits); i++ {
+		changes[i], err = r.next(commits[i])
 	}
-	if err != nil {
-		return nil, err
-	}
-	if l.replay.Version != before {
-		l.last, _ = l.store.Stat(ctx, l.commitPath(l.replay.Version)) // without it the log is loaded again
-	}
-	s, err := l.replay.snapshot()
-	return s, object.Failure("read", l.folder, err)
+	return changes, err
 }
 
-// AsOf returns the newest version that was committed by a time, or else the first.
-func (l *Log) AsOf(ctx context.Context, moment time.Time) (*Snapshot, error) {
-	latest, err := l.Latest(ctx)
-	if err != nil || !latest.time.After(moment) {
-		return latest, err
-	}
-	version := latest.Version
-	for ; version > 0; version-- {
-		actions, err := l.readCommit(ctx, version)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(actions, func(a action) bool { return a.Info != nil && a.Info.time().After(moment) }) {
-			break
-		}
-	}
-	r, err := l.load(ctx, version)
-	if err != nil {
-		return nil, err
-	}
-	return r.snapshot()
-}
-
-var logName = regexp.MustCompile(`^(\d{20})\.(?:json|checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet|checkpoint\.([0-9a-f-]{36})\.\w+)$`)
-
-// listing is what a log's folder holds, up to some version.
-type listing struct {
-	newest int64
-	// checkpoint is the files of the newest whole one.
-	checkpoint   []object.Info
-	checkpointed int64
-	hasV2        bool
-}
-
-func (l *Log) list(ctx context.Context, until int64) (found listing, err error) {
-	if err := l.guard(l.path("")); err != nil {
-		return found, err
-	}
-	entries, err := l.store.List(ctx, l.path(""))
-	found.checkpointed = -1
-	pieces := map[string][]object.Info{}
-	for _, entry := range entries {
-		parts := logName.FindStringSubmatch(entry.Name())
-		if parts == nil {
-			continue
-		}
-		version, _ := strconv.ParseInt(parts[1], 10, 64)
-		if version > until {
-			break
-		}
-		if found.newest, found.hasV2 = version, found.hasV2 || parts[3] != ""; parts[3] != "" || strings.HasSuffix(entry.Path, ".json") {
-			continue
-		}
-		count, _ := strconv.Atoi(parts[2])
-		key := parts[1] + parts[2]
-		if pieces[key] = append(pieces[key], entry); len(pieces[key]) == max(count, 1) {
-			found.checkpoint, found.checkpointed = pieces[key], version
-		}
-	}
-	return found, object.Failure("read", l.path(""), err)
-}
-
-func (l *Log) load(ctx context.Context, until int64) (*replay, error) {
-	found, err := l.list(ctx, until)
-	if err != nil {
-		return nil, err
-	}
-	r := newReplay()
-	for _, piece := range found.checkpoint {
-		if err := l.loadCheckpoint(ctx, piece.Path, r); err != nil {
-			return nil, object.Failure("read", piece.Path, err)
-		}
-	}
-	r.Version = found.checkpointed
-	switch err := l.advance(ctx, r, until); {
-	case err != nil:
-		return nil, err
-	case r.Version < found.newest && found.hasV2:
-		return nil, lacks("v2Checkpoint")
-	case r.Version < found.newest:
-		return nil, object.Failure("read", l.folder, fmt.Errorf("damaged Delta log: version %d is missing", r.Version+1))
-	default:
-		return r, nil
-	}
-}
+const concurrentReads = 16

@@ -1,12 +1,13 @@
 package delta
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
 type protocol struct {
@@ -29,12 +30,18 @@ var (
 	writable = []string{timestampNtz, "appendOnly", "invariants"}
 )
 
-// protocolFor returns the lowest protocol that allows the fields.
-func protocolFor(fields []tabular.Field) *protocol {
-	if slices.ContainsFunc(fields, func(f tabular.Field) bool { return f.Type.Kind.Element() == types.Timestamp }) {
-		return &protocol{Reader: listingReader, Writer: listingWriter, ReaderFeatures: []string{timestampNtz}, WriterFeatures: writable}
+// protocolFor returns the lowest protocol that allows some fields, and is no lower than the present one, if any.
+func protocolFor(present *protocol, fields []schemaField) *protocol {
+	present = cmp.Or(present, &protocol{Reader: 1, Writer: 2})
+	needsFeature := func(f schemaField) bool { return bytes.Contains(f.Type, []byte(`"timestamp_ntz"`)) }
+	if !slices.ContainsFunc(fields, needsFeature) || slices.Contains(present.ReaderFeatures, timestampNtz) {
+		return present
 	}
-	return &protocol{Reader: 1, Writer: 2}
+	writerFeatures := writable
+	if present.Writer == listingWriter {
+		writerFeatures = append(slices.Clip(present.WriterFeatures), timestampNtz)
+	}
+	return &protocol{listingReader, listingWriter, append(slices.Clip(present.ReaderFeatures), timestampNtz), writerFeatures}
 }
 
 func lacks(feature string) error { return sqlerr.Unsupported(`the Delta table feature "%s"`, feature) }
@@ -48,7 +55,7 @@ func checkFeatures(wanted, known []string) error {
 	return nil
 }
 
-func (s *Snapshot) checkReadable() error {
+func (s *snapshot) checkReadable() error {
 	switch mapping := s.metadata.property("delta.columnMapping.mode"); {
 	case s.protocol.Reader > listingReader:
 		return sqlerr.Unsupported("Delta's reader version %d", s.protocol.Reader)
@@ -62,8 +69,10 @@ func (s *Snapshot) checkReadable() error {
 }
 
 // CheckWritable refuses a table to which another engine has added something that a writer must respect.
-func (s *Snapshot) CheckWritable() error {
+func (s *snapshot) CheckWritable() error {
 	switch {
+	case s.version < 0:
+		return nil
 	case s.protocol.Writer > 2 && s.protocol.Writer != listingWriter:
 		return sqlerr.Unsupported("writing to a table of Delta's writer version %d", s.protocol.Writer)
 	case strings.Contains(s.metadata.Schema, `"delta.invariants"`):
@@ -73,4 +82,11 @@ func (s *Snapshot) CheckWritable() error {
 	default:
 		return checkFeatures(s.protocol.WriterFeatures, writable)
 	}
+}
+
+func (s *snapshot) CheckChange(c *tableformat.Change) error {
+	if s.version >= 0 && len(c.Removed) > 0 && !c.Rearranges && s.metadata.property("delta.appendOnly") == "true" {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "the table is append-only")
+	}
+	return s.CheckWritable()
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -19,11 +20,34 @@ type schemaField struct {
 	Name     string          `json:"name"`
 	Type     json.RawMessage `json:"type"`
 	Nullable bool            `json:"nullable"`
-	Metadata struct {
-		// Type is the SQL type, where Delta's is only the nearest.
-		Type    string `json:"zarrow.type,omitempty"`
-		Default string `json:"zarrow.default,omitempty"`
-	} `json:"metadata"`
+	// Metadata has other engines' keys too, which are passed on as they are.
+	Metadata map[string]json.RawMessage `json:"metadata"`
+}
+
+// Our keys in a field's metadata. The type is SQL's, where Delta's is only the nearest.
+const (
+	typeKey    = "zarrow.type"
+	defaultKey = "zarrow.default"
+)
+
+func (f *schemaField) property(key string) (value string) {
+	_ = json.Unmarshal(f.Metadata[key], &value) // what is no string is not ours
+	return value
+}
+
+func (f *schemaField) setProperty(key, value string) {
+	if value == "" {
+		delete(f.Metadata, key)
+	} else {
+		f.Metadata[key] = json.RawMessage(jsonb.Quote(value))
+	}
+}
+
+func parseSchema(text string) (s schema, err error) {
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		return s, fmt.Errorf("damaged schema: %w", err)
+	}
+	return s, nil
 }
 
 var typeNames = map[types.Kind]string{
@@ -31,11 +55,11 @@ var typeNames = map[types.Kind]string{
 	types.Text: "string", types.Bytea: "binary", types.Date: "date", types.Timestamp: "timestamp_ntz", types.Timestamptz: "timestamp",
 }
 
-// StoredType returns the nearest type that Delta has.
-func StoredType(t types.Type) types.Type {
+// storedType returns the nearest type that Delta has.
+func storedType(t types.Type) types.Type {
 	switch {
 	case t.Kind.IsArray():
-		return StoredType(t.Element()).Array()
+		return storedType(t.Element()).Array()
 	case t.Kind == types.Numeric:
 		return types.Decimal(int(t.Precision), int(t.Scale))
 	case typeNames[t.Kind] == "":
@@ -45,10 +69,10 @@ func StoredType(t types.Type) types.Type {
 	}
 }
 
-func encodeType(t types.Type) string {
-	switch t = StoredType(t); {
+func encodeType(t types.Type, containsNull bool) string {
+	switch t = storedType(t); {
 	case t.Kind.IsArray():
-		return `{"type":"array","elementType":` + encodeType(t.Element()) + `,"containsNull":true}`
+		return fmt.Sprintf(`{"type":"array","elementType":%s,"containsNull":%t}`, encodeType(t.Element(), true), containsNull)
 	case t.Kind == types.Numeric:
 		return fmt.Sprintf(`"decimal(%d,%d)"`, t.Precision, t.Scale)
 	default:
@@ -76,44 +100,38 @@ func decodeType(text string, withinArray bool) types.Type {
 	return types.Of(map[string]types.Kind{"byte": types.Int2, "void": types.Text}[name])
 }
 
-func (m metadata) withFields(fields []tabular.Field) *metadata {
-	s := schema{Type: "struct"}
-	m.Partitions = []string{}
-	for _, f := range fields {
-		field := schemaField{Name: f.Name, Type: json.RawMessage(encodeType(f.Type)), Nullable: !f.NotNull}
-		if field.Metadata.Default = f.Default; StoredType(f.Type) != f.Type {
-			field.Metadata.Type = f.Type.String()
-		}
-		if s.Fields = append(s.Fields, field); f.Partition {
-			m.Partitions = append(m.Partitions, f.Name)
-		}
+// field reports too whether values of the field can be written.
+func (f *schemaField) field() (_ tabular.Field, writable bool) {
+	stored := string(f.Type)
+	field := tabular.Field{
+		Name: f.Name, Type: decodeType(stored, false), NotNull: !f.Nullable, Default: f.property(defaultKey),
+		NoNullElements: statistic(stored, "containsNull") == "false", OnlyNull: stored == `"void"`,
 	}
-	text, _ := json.Marshal(s) // its raw parts are valid
-	m.Schema = string(text)
-	return &m
+	element := statistic(stored, "elementType")
+	writable = storedType(field.Type) == field.Type && stored != `"byte"` && element != `"byte"` && element != `"void"`
+	exact, err := types.ParseType(f.property(typeKey))
+	if err == nil && (storedType(exact) == field.Type || (exact.Free && exact.Kind == field.Type.Kind)) {
+		exact.Scale = field.Type.Scale
+		field.Type = exact
+	}
+	if field.Type.Kind.Element() == types.Unknown {
+		field.Type, field.Unreadable = types.Of(types.Text), fmt.Sprintf("the Delta type %s is not supported", stored)
+	}
+	return field, writable
 }
 
-func (s *Snapshot) readSchema() error {
-	var parsed schema
-	if err := json.Unmarshal([]byte(s.metadata.Schema), &parsed); err != nil {
-		return fmt.Errorf("damaged schema: %w", err)
-	}
-	s.Fields, s.foreignColumn = nil, ""
+func (s *snapshot) readSchema() error {
+	parsed, err := parseSchema(s.metadata.Schema)
+	s.fields, s.foreignColumn = nil, ""
 	for _, stored := range parsed.Fields {
-		f := tabular.Field{
-			Name: stored.Name, Type: decodeType(string(stored.Type), false), NotNull: !stored.Nullable,
-			Default: stored.Metadata.Default, Partition: slices.Contains(s.metadata.Partitions, stored.Name),
-		}
-		if exact, err := types.ParseType(stored.Metadata.Type); err == nil && (StoredType(exact) == f.Type || (exact.Free && exact.Kind == f.Type.Kind)) {
-			exact.Scale = f.Type.Scale
-			f.Type = exact
-		} else if StoredType(f.Type) != f.Type || string(stored.Type) == `"byte"` {
+		f, writable := stored.field()
+		if !writable {
 			s.foreignColumn = f.Name
 		}
-		if f.Type.Kind.Element() == types.Unknown {
-			f.Type, f.Unreadable = types.Of(types.Text), fmt.Sprintf("the Delta type %s is not supported", stored.Type)
-		}
-		s.Fields = append(s.Fields, f)
+		f.Partition = slices.ContainsFunc(s.metadata.Partitions, func(name string) bool {
+			return strings.EqualFold(name, f.Name)
+		})
+		s.fields = append(s.fields, f)
 	}
-	return nil
+	return err
 }

@@ -2,93 +2,161 @@ package delta
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
-	"net/url"
 	"slices"
-	"time"
 
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// Snapshot is one version of a table. It does not change.
-type Snapshot struct {
-	Version int64
-	Fields  []tabular.Field
-	// Files are in the order in which they were added.
-	Files []*File
+// snapshot implements tableformat.Snapshot.
+type snapshot struct {
+	version, position, lastOutsideRewrite int64
 
-	time          time.Time
-	protocol      *protocol
-	metadata      *metadata
-	tombstones    []*tombstone
-	progress      []*progress
+	protocol   *protocol
+	metadata   *metadata
+	fields     []tabular.Field
+	files      []*tableformat.File
+	tombstones []*tombstone
+	// progress is that of other programs.
+	progress []*progress
+	// foreignColumn names one whose type cannot be written, if there is one.
 	foreignColumn string
+}
+
+func (s *snapshot) Version() int64             { return s.version }
+func (s *snapshot) Position() int64            { return s.position }
+func (s *snapshot) LastOutsideRewrite() int64  { return s.lastOutsideRewrite }
+func (s *snapshot) Fields() []tabular.Field    { return s.fields }
+func (s *snapshot) Files() []*tableformat.File { return s.files }
+
+// own undoes the interface. A log is only ever given its own snapshots.
+func own(s tableformat.Snapshot) *snapshot {
+	concrete, _ := s.(*snapshot)
+	return concrete
 }
 
 // replay applies commits. Its snapshots share their lists, so that one more file costs the same however many there are.
 type replay struct {
-	Snapshot
-	places map[string]int // of Files, by path
-	// holed is set while Files is no snapshot's, and may have gaps.
-	holed  bool
-	schema *metadata // the one that Fields came from
+	state snapshot
+	// indexes finds a file in the state by its key.
+	indexes map[string]int
+	// holed is set while the files are no snapshot's, and may have gaps.
+	holed bool
+	// schema is the metadata that the state's fields came from.
+	schema *metadata
 }
 
-func newReplay() *replay { return &replay{Snapshot: Snapshot{Version: -1}, places: map[string]int{}} }
+func newReplay() *replay { return resume(&snapshot{version: -1}) }
 
-// identity is the same for every way to escape a path.
-func identity(uri string) string {
-	path, _ := url.PathUnescape(uri)
-	return cmp.Or(path, uri)
-}
-
-func (r *replay) apply(a action) {
-	if a.Info != nil {
-		r.time = a.Info.time()
+// resume starts a replay that goes on from a snapshot, and leaves it as it is.
+func resume(s *snapshot) *replay {
+	r := &replay{state: *s, indexes: make(map[string]int, len(s.files)), schema: s.metadata}
+	r.state.files, r.state.tombstones = slices.Clip(s.files), slices.Clip(s.tombstones)
+	r.state.progress = slices.Clip(s.progress)
+	for i, f := range s.files {
+		r.indexes[f.Key()] = i
 	}
-	r.protocol, r.metadata = cmp.Or(a.Protocol, r.protocol), cmp.Or(a.Metadata, r.metadata)
+	return r
+}
+
+// next applies the commit that follows, and returns what it has changed.
+func (r *replay) next(c commit) (tableformat.Change, error) {
+	published := c.own()
+	if published.Previous > r.state.position {
+		return tableformat.Change{}, errOverwritten(r.state.version+1, published.Previous)
+	}
+	r.state.version++
+	change := tableformat.Change{Operation: c.info().Operation, Blind: c.info().Blind, Rearranges: true}
+	for _, a := range c {
+		switch {
+		case a.Metadata != nil || a.Protocol != nil:
+			change.Definition, change.Rearranges = json.RawMessage("{}"), false
+		case a.Add != nil:
+			change.Rearranges = change.Rearranges && !a.Add.DataChange
+		case a.Remove != nil:
+			change.Rearranges = change.Rearranges && !a.Remove.DataChange
+		}
+		r.apply(a, &change)
+	}
+	if published.Position == 0 && len(change.Removed) > 0 {
+		r.state.lastOutsideRewrite = r.state.version
+	}
+	return change, nil
+}
+
+func errOverwritten(version, position int64) error {
+	const message = "another engine has overwritten a commit before version %d of the Delta log, " +
+		"and so the table lacks entry %d of the warehouse's log"
+	return sqlerr.New(sqlerr.DataCorrupted, message, version, position).
+		WithHint("Every writer must create log files conditionally. The manual's page on tables says how to recover.")
+}
+
+// apply applies one action, and notes in a change which files that adds and removes.
+func (r *replay) apply(a action, change *tableformat.Change) {
+	s := &r.state
+	s.protocol, s.metadata = cmp.Or(a.Protocol, s.protocol), cmp.Or(a.Metadata, s.metadata)
 	if a.Remove != nil {
-		r.forget(a.Remove.Path)
-		r.tombstones = append(r.tombstones, a.Remove)
+		if removed := r.forget(a.Remove.key()); removed != nil {
+			change.Removed = append(change.Removed, removed)
+		}
+		s.tombstones = append(s.tombstones, a.Remove)
 	}
 	if a.Add != nil {
-		r.forget(a.Add.Path)
-		r.places[identity(a.Add.Path)], r.Files = len(r.Files), append(r.Files, a.Add)
+		f := a.Add.file()
+		if r.forget(f.Key()) == nil {
+			change.Added = append(change.Added, f)
+		}
+		r.indexes[f.Key()] = len(s.files)
+		s.files = append(s.files, f)
 	}
-	if a.Progress != nil {
-		r.progress = append(r.progress, a.Progress)
+	switch {
+	case a.Progress == nil:
+	case a.Progress.App == ownApp:
+		s.position = a.Progress.Version
+	default:
+		s.progress = append(s.progress, a.Progress)
 	}
 }
 
-func (r *replay) forget(path string) {
-	place, known := r.places[identity(path)]
+// forget takes a file out of the state and returns it, or nil if it is not there.
+func (r *replay) forget(key string) *tableformat.File {
+	i, known := r.indexes[key]
 	if !known {
-		return
+		return nil
 	}
 	if !r.holed {
-		r.Files, r.holed = slices.Clone(r.Files), true
+		r.state.files, r.holed = slices.Clone(r.state.files), true
 	}
-	r.Files[place] = nil
-	delete(r.places, identity(path))
+	f := r.state.files[i]
+	r.state.files[i] = nil
+	delete(r.indexes, key)
+	return f
 }
 
-func (r *replay) snapshot() (*Snapshot, error) {
-	if r.protocol == nil || r.metadata == nil {
+func (r *replay) snapshot() (*snapshot, error) {
+	if r.state.version < 0 {
+		return &snapshot{version: -1}, nil
+	}
+	if r.state.protocol == nil || r.state.metadata == nil {
 		return nil, errors.New("damaged Delta log: it has no protocol or no schema")
 	}
 	if r.holed {
-		r.Files, r.holed = slices.DeleteFunc(r.Files, func(f *File) bool { return f == nil }), false
-		for place, f := range r.Files {
-			r.places[identity(f.Path)] = place
+		r.state.files = slices.DeleteFunc(r.state.files, func(f *tableformat.File) bool { return f == nil })
+		r.holed = false
+		for i, f := range r.state.files {
+			r.indexes[f.Key()] = i
 		}
 	}
-	if r.schema != r.metadata {
-		if err := r.readSchema(); err != nil {
+	if r.schema != r.state.metadata {
+		if err := r.state.readSchema(); err != nil {
 			return nil, err
 		}
-		r.schema = r.metadata
+		r.schema = r.state.metadata
 	}
-	s := r.Snapshot
-	s.Files = slices.Clip(s.Files)
+	s := r.state
+	s.files = slices.Clip(s.files)
 	return &s, s.checkReadable()
 }

@@ -2,62 +2,134 @@ package delta
 
 import (
 	"cmp"
-	"context"
+	"math"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// Vacuum removes the files that the table has not needed since cutoff, and the checkpoints that had been superseded by then.
-func (l *Log) Vacuum(ctx context.Context, cutoff time.Time) error {
-	files, err := l.store.Walk(ctx, l.folder)
-	if err != nil {
-		return object.Failure("read", l.folder, err)
+// This file finds the files that a table no longer needs.
+
+// retention returns how long removed files must stay: as the table says, or else as usual.
+func (s *snapshot) retention(usual time.Duration) (time.Duration, error) {
+	const name = "delta.deletedFileRetentionDuration"
+	stated := s.metadata.property(name)
+	if stated == "" {
+		return usual, nil
 	}
-	s, err := l.Latest(ctx)
-	if err != nil {
-		return err
+	span, err := types.Parse(types.Of(types.Interval), strings.TrimPrefix(strings.TrimSpace(stated), "interval"))
+	if err != nil || span.Bits.Hi < 0 {
+		return 0, sqlerr.New(sqlerr.InvalidParameterValue, `the table's %s is "%s", which is no length of time`, name, stated)
 	}
-	garbage, strays, err := l.garbage(s, files, cutoff)
-	if err == nil && strays { // they may be a slow writer's, which must learn of this before it commits
-		if _, err = l.Commit(ctx, s, Change{Operation: "VACUUM START", swept: cutoff}); err == nil {
-			s, err = l.Latest(ctx)
-		}
-		if err == nil {
-			garbage, _, err = l.garbage(s, files, cutoff)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return object.RemoveAll(ctx, l.folder, garbage)
+	return time.Duration(min(span.Bits.Hi, math.MaxInt64/int64(time.Microsecond))) * time.Microsecond, nil
 }
 
-// garbage reports in strays whether some of it was never committed.
-func (l *Log) garbage(s *Snapshot, files []object.Info, cutoff time.Time) (garbage []object.Info, strays bool, err error) {
-	needed := map[string]time.Time{} // until when
-	note := func(uri string, until time.Time) {
-		path, failure := Location(l.folder, uri)
-		needed[path], err = until, cmp.Or(err, failure)
+// usage tells until when each file was needed, by its name within the table's folder.
+type usage struct {
+	log   *tableLog
+	until map[string]time.Time
+	// links holds the names of the links in the folder.
+	links []string
+}
+
+// note covers every name that a URI could mean. A path from elsewhere may lead here through a link or another
+// mount, so a file is spared if such a path ends in its name.
+func (u *usage) note(uri string, until time.Time) error {
+	path, err := location(u.log.folder, uri)
+	if err != nil {
+		return err
+	}
+	name, inside := object.Inside(u.log.folder, path)
+	u.extend(uri, until) // some writers do not escape
+	if inside {
+		u.extend(name, until)
+	}
+	isLinked := func(link string) bool { return name == link || strings.HasPrefix(name, link+"/") }
+	if inside && !slices.ContainsFunc(u.links, isLinked) {
+		return nil
+	}
+	resolved, err := u.log.store.Resolve(path)
+	for _, rest := range []string{path, resolved} {
+		for more := true; more; _, rest, more = strings.Cut(rest, "/") {
+			u.extend(rest, until)
+		}
+	}
+	return object.Failure("read", path, err)
+}
+
+// extend ignores letter case, as some file systems do.
+func (u *usage) extend(name string, until time.Time) {
+	name = strings.ToLower(name)
+	if known, ok := u.until[name]; !ok || until.After(known) {
+		u.until[name] = until
+	}
+}
+
+func (l *tableLog) usage(s *snapshot, files []object.Info) (*usage, error) {
+	u := &usage{log: l, until: map[string]time.Time{}}
+	for _, f := range files {
+		if f.IsLink {
+			name, _ := object.Inside(l.folder, f.Path)
+			u.links = append(u.links, name)
+		}
 	}
 	for _, t := range s.tombstones {
-		note(t.Path, time.UnixMilli(t.Removed))
+		if err := u.note(t.Path, time.UnixMilli(t.Removed)); err != nil {
+			return nil, err
+		}
 	}
-	for _, f := range s.Files {
-		note(f.Path, cutoff.Add(time.Hour))
+	for _, f := range s.files {
+		if err := u.note(f.URI, time.UnixMilli(never)); err != nil {
+			return nil, err
+		}
+	}
+	return u, nil
+}
+
+// Garbage includes the checkpoints that a later one had superseded by then.
+func (l *tableLog) Garbage(
+	version tableformat.Snapshot, files []object.Info, now time.Time, retention time.Duration,
+) (garbage tableformat.Garbage, err error) {
+	s := own(version)
+	if retention, err = s.retention(retention); err != nil {
+		return garbage, err
+	}
+	u, err := l.usage(s, files)
+	if err != nil {
+		return garbage, err
 	}
 	var superseded []object.Info
 	for _, f := range files {
 		name, _ := object.Inside(l.folder, f.Path)
-		until, committed := needed[f.Path]
-		switch old := !cmp.Or(until, f.Modified).After(cutoff); {
-		case !old:
-		case strings.HasSuffix(name, ".checkpoint.parquet"):
-			garbage, superseded = append(garbage, superseded...), []object.Info{f}
-		case !strings.HasPrefix(name, "_") || strings.Contains(strings.Split(name, "/")[0], "="):
-			garbage, strays = append(garbage, f), strays || !committed
+		until, committed := u.until[strings.ToLower(name)]
+		switch {
+		case cmp.Or(until, f.Modified).After(now.Add(-retention)), f.IsLink && !committed:
+		case strings.HasPrefix(name, logFolder+"/") && wholeCheckpoint.MatchString(f.Name()):
+			garbage.Files = append(garbage.Files, superseded...)
+			superseded = []object.Info{f}
+		case !isHidden(name):
+			garbage.Files = append(garbage.Files, f)
+			garbage.HasUncommitted = garbage.HasUncommitted || !committed
 		}
 	}
-	return garbage, strays, err
+	return garbage, nil
+}
+
+var wholeCheckpoint = regexp.MustCompile(`^\d{20}\.checkpoint\.parquet$`)
+
+// isHidden picks out what is not a table's data, such as a stream's state. What a killed writer has left is not hidden.
+func isHidden(name string) bool {
+	parts := strings.Split(name, "/")
+	if object.IsUnfinished(name) {
+		parts = parts[:len(parts)-1]
+	}
+	return slices.ContainsFunc(parts, func(part string) bool {
+		return strings.HasPrefix(part, ".") || (strings.HasPrefix(part, "_") && !strings.Contains(part, "="))
+	})
 }

@@ -1,0 +1,112 @@
+// Package query plans and starts the queries of one statement, and tells its transaction what they read.
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/exec"
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/planner"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// Host is what a session lends its statements.
+type Host interface {
+	// SystemTable returns one of the tables that storage knows only by name.
+	SystemTable(ctx context.Context, name storage.Name) (*tabular.Table, error)
+	// Functions returns the overloads of a name that only the coordinator can run.
+	Functions(ctx context.Context, name string) ([]*function.Scalar, error)
+}
+
+// Runner is one statement's surroundings. It belongs to the session's goroutine.
+type Runner struct {
+	Store  *storage.Transaction
+	Files  *storage.Files
+	Driver *driver.Driver
+	Host   Host
+
+	SQL, Role string
+	Params    []*plan.Expr
+	// Began is when the transaction did. Setting gives the values that were in force when the statement did.
+	Began   time.Time
+	Setting func(name string) (string, error)
+	// Planning has what the settings say. The rest of it comes from the cluster.
+	Planning planner.Options
+	Running  driver.Options
+}
+
+// Freeze returns a runner that sees what this one sees now, whatever the session does later. It serves only for reading.
+func (r *Runner) Freeze() *Runner {
+	frozen := *r
+	frozen.Store = r.Store.Fork()
+	return &frozen
+}
+
+// Fields returns a statement's columns, without planning it.
+func (r *Runner) Fields(ctx context.Context, statement planner.Statement) ([]tabular.Field, error) {
+	return planner.Fields(statement, r.Session(ctx), r.Params)
+}
+
+// Plan plans a statement for the cluster as it is.
+func (r *Runner) Plan(ctx context.Context, statement planner.Statement) (*plan.Query, error) {
+	const (
+		broadcastShare    = 32  // of a worker's memory; the table takes several times as much
+		bytesPerCollected = 100 // with the copies that finishing takes
+		keptShare         = 16
+		mostKept          = 256 << 20
+	)
+	options, capacity := r.Planning, r.Driver.Capacity()
+	options.Workers, options.Slots = capacity.Workers, capacity.Slots
+	options.BroadcastThreshold = min(options.BroadcastThreshold, capacity.LeastMemory/broadcastShare+1)
+	options.MaxCollected = capacity.LeastMemory / bytesPerCollected
+	if r.Running.Reuse {
+		options.KeepBytes = min(capacity.Memory/keptShare, mostKept)
+	}
+	return planner.Plan(statement, r.Session(ctx), r.Params, options)
+}
+
+// Reading says how a query's reads count when its transaction commits.
+type Reading struct {
+	Purpose storage.Purpose
+	// MatchesRows, if set, is the Matches of the statement's Rows, in place of what their scan's filters say.
+	MatchesRows func(ctx context.Context, files *tabular.Table) (bool, error)
+}
+
+// Start plans a statement and starts it.
+func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading Reading) (*plan.Query, *driver.Result, error) {
+	request := driver.Request{SQL: r.SQL, Role: r.Role, Started: time.Now()}
+	planned, err := r.Plan(ctx, statement)
+	if err != nil {
+		r.Driver.Note(request, err)
+		return nil, nil, err
+	}
+	for _, scan := range planned.Scans {
+		if scan.Table().ID == "" {
+			continue
+		}
+		read := storage.Read{Table: scan.Table().ID, Purpose: reading.Purpose, Bounds: scan.Bounds()}
+		if reading.MatchesRows != nil && scan.Table().IsGiven {
+			read.Matches = reading.MatchesRows
+		} else if len(scan.Filters) > 0 {
+			read.Matches = r.matcher(scan)
+		}
+		r.Store.NoteRead(read)
+	}
+	return planned, r.Driver.Run(request, planned, r.Running), nil
+}
+
+// matcher holds on to a scan's conditions, and not to its table, which lists every file.
+func (r *Runner) matcher(scan *plan.Scan) func(context.Context, *tabular.Table) (bool, error) {
+	files, conditions := r.Files, &plan.Scan{Cols: scan.Cols, Fields: scan.Fields, Filters: scan.Filters}
+	return func(ctx context.Context, table *tabular.Table) (bool, error) {
+		splits, err := table.Splits(conditions.Bounds())
+		if err != nil {
+			return false, err
+		}
+		return exec.HasMatch(ctx, files, conditions, splits)
+	}
+}

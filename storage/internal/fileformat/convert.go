@@ -1,0 +1,99 @@
+package fileformat
+
+import (
+	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Conversion changes vectors of the type that a file has into the type that is wanted, or the other way round.
+// The zero Conversion passes them on.
+type Conversion struct {
+	call *function.Call
+	// relabel is set, in place of call, where the bytes stay as they are.
+	relabel types.Type
+	out     vector.Vector
+}
+
+// NewConversion reports false if there is no cast between the types.
+func NewConversion(from, to types.Type) (Conversion, bool) {
+	if from == to {
+		return Conversion{}, true
+	}
+	if isRelabelling(from, to) {
+		return Conversion{relabel: to}, true
+	}
+	if from.Kind == to.Kind || from.Kind == types.Text {
+		to.Length = 0 // it was checked when the value was stored
+	}
+	call, ok := function.Cast(from, to, types.UTC)
+	return Conversion{call: &call}, ok
+}
+
+// isRelabelling picks out strings that a writer has stored as plain bytes, and the reverse.
+// A cast would give or expect their escaped form.
+func isRelabelling(from, to types.Type) bool {
+	if from.Kind.IsArray() != to.Kind.IsArray() {
+		return false
+	}
+	a, b := from.Kind.Element(), to.Kind.Element()
+	return (a == types.Bytea && b == types.Text) || (a == types.Text && b == types.Bytea)
+}
+
+// Apply returns a vector that is good until the next call.
+func (c *Conversion) Apply(v *vector.Vector) (*vector.Vector, error) {
+	switch {
+	case c.call != nil:
+		return &c.out, c.call.Run(&c.out, []*vector.Vector{v}, v.Len)
+	case c.relabel.Kind == types.Unknown:
+		return v, nil
+	}
+	c.out.Reset(c.relabel)
+	c.out.Append(v)
+	for i := range v.Len {
+		if c.relabel.Kind.Element() == types.Text && !isText(c.relabel, v.Peek(i)) {
+			return nil, sqlerr.New(sqlerr.InvalidByteSequence, "a value of a text column is not UTF-8")
+		}
+	}
+	return &c.out, nil
+}
+
+func isText(t types.Type, v types.Value) bool {
+	if !t.Kind.IsArray() {
+		return utf8.ValidString(v.Str)
+	}
+	for element := range types.Elements(t.Element(), v) {
+		if !utf8.ValidString(element.Str) {
+			return false
+		}
+	}
+	return true
+}
+
+// IsFaithful reports whether every value that a file has in one type keeps its meaning in the type that a table
+// declares, or else fails to convert.
+func IsFaithful(stored, declared types.Type) bool {
+	if stored.Kind.IsArray() != declared.Kind.IsArray() {
+		return false
+	}
+	stored, declared = stored.Element(), declared.Element()
+	switch from, to := stored.Kind, declared.Kind; to {
+	case types.Int2, types.Int4, types.Int8:
+		return from.IsInteger() || (from == types.Numeric && stored.Scale == 0)
+	case types.Numeric:
+		return from.IsInteger() || (from == types.Numeric && stored.Scale <= declared.Scale)
+	case types.Float8:
+		return from.IsFloat() || from == types.Int2 || from == types.Int4
+	case types.Timestamp, types.Timestamptz:
+		return from.IsInstant()
+	case types.Text:
+		return from == types.Text || from == types.Bytea || from == types.UUID || from.IsJSON()
+	case types.Bool, types.Float4, types.Date:
+		return from == to
+	default: // These types are stored as text where a table format lacks them.
+		return from == to || from == types.Text
+	}
+}

@@ -1,0 +1,60 @@
+package fileformat
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
+)
+
+// Description is what is known of a file before any query reads its rows. It does not change.
+type Description struct {
+	Fields []tabular.Field
+	Stats  map[string]tabular.FieldStats
+	Rows   int64
+	// A Parquet file has a Footer, and any other a Survey.
+	Footer *parquet.Footer
+	Survey *cell.Survey
+}
+
+// Describe reads a Parquet file's footer, or all of any other file.
+func (f Format) Describe(ctx context.Context, file object.File, size int64, o cell.Options) (_ *Description, err error) {
+	defer sqlerr.Recover(&err)
+	if f == Parquet {
+		footer, err := parquet.ReadFooter(file, size)
+		if err != nil {
+			return nil, err
+		}
+		return &Description{Fields: footer.Fields, Stats: footer.Stats, Rows: footer.Rows, Footer: footer}, nil
+	}
+	survey, err := textFormats[f].survey(ctx, file, size, o)
+	if err != nil {
+		return nil, err
+	}
+	return &Description{Fields: survey.Fields, Stats: survey.Stats, Rows: survey.Rows, Survey: survey}, nil
+}
+
+// Field returns the file's column of that name, or nil.
+func (d *Description) Field(name string) *tabular.Field {
+	if i := slices.IndexFunc(d.Fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
+		return &d.Fields[i]
+	}
+	return nil
+}
+
+// Restate returns a bound in the terms of the file's statistics, if they can judge it. t is the type of its values.
+func (d *Description) Restate(bound tabular.Bound, t types.Type, renamed map[string]string) (tabular.Bound, bool) {
+	bound.Field = cmp.Or(renamed[bound.Field], bound.Field)
+	own := d.Field(bound.Field)
+	if own == nil {
+		return bound, false
+	}
+	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale
+	return bound, sameType || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
+}

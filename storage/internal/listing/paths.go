@@ -1,0 +1,142 @@
+package listing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+)
+
+// This file turns paths and patterns into files.
+
+// filesAt lists in name order the file at a path, or all that the folder there holds.
+func (l *Lake) filesAt(ctx context.Context, path string) ([]object.Info, error) {
+	info, err := l.store.Stat(ctx, path)
+	files := []object.Info{info}
+	if info.IsFolder {
+		files, err = l.store.Walk(ctx, path)
+	}
+	if err != nil || !info.IsFolder {
+		return files, object.Failure("read", path, err)
+	}
+	for _, f := range files {
+		if format := l.logIn(f.Path[len(path):]); format != nil {
+			table, _, _ := strings.Cut(f.Path, "/"+format.LogFolder())
+			const message = `"%s" is a %s table, whose folder may hold files that are no longer part of it`
+			return nil, sqlerr.New(sqlerr.WrongObjectType, message, table, format.Title()).
+				WithHint("Read it by itself, with read_%s.", format.Name())
+		}
+	}
+	return slices.DeleteFunc(files, func(f object.Info) bool { return hasHiddenPart(f.Path[len(path):]) }), nil
+}
+
+func hasHiddenPart(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), isHidden) }
+
+const wildcards = "*?[{"
+
+// glob returns the paths in a folder that match a pattern. It lists only the folders that the pattern can reach.
+func (l *Lake) glob(ctx context.Context, folder, pattern string) (paths []string, err error) {
+	if err := l.Guard(folder); err != nil {
+		return nil, err
+	}
+	first, rest, deeper := strings.Cut(pattern, "/")
+	list := l.store.List
+	if strings.Contains(first, "**") {
+		list, first, deeper = l.store.Walk, pattern, false
+	}
+	entries, err := list(ctx, folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil, object.Failure("read", folder, err)
+	}
+	for _, entry := range entries {
+		inner, _ := object.Inside(folder, entry.Path)
+		if !doublestar.MatchUnvalidated(first, inner) || (hasHiddenPart(inner) && !isHidden(first)) {
+			continue
+		}
+		found := []string{entry.Path}
+		if deeper {
+			if found, err = l.glob(ctx, entry.Path, rest); err != nil {
+				return nil, err
+			}
+		}
+		paths = append(paths, found...)
+	}
+	return paths, nil
+}
+
+// candidates returns what a path from a statement may mean. A relative one is tried in each data folder and the warehouse,
+// and first in the working directory unless the lake is confined.
+func (l *Lake) candidates(name string) (paths []string, err error) {
+	if !l.Confined || object.IsAbs(name) {
+		paths = []string{name}
+	}
+	for _, root := range l.roots() {
+		if !object.IsAbs(name) {
+			paths = append(paths, object.Join(root, name))
+		}
+	}
+	for i := 0; err == nil && i < len(paths); i++ {
+		paths[i], err = object.Abs(paths[i])
+	}
+	return paths, err
+}
+
+// Expand returns the files and folders that a path or pattern names. There is at least one.
+func (l *Lake) Expand(ctx context.Context, name string) ([]string, error) {
+	candidates, err := l.candidates(name)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range candidates {
+		if err := l.Guard(path); err != nil {
+			return nil, err
+		}
+		if _, err := l.store.Stat(ctx, path); !errors.Is(err, fs.ErrNotExist) {
+			return []string{path}, object.Failure("read", path, err)
+		}
+		root := l.RootOf(path) // which is no pattern, whatever its name
+		if at := strings.IndexAny(path[len(root):], wildcards); at >= 0 {
+			slash := strings.LastIndexByte(path[:len(root)+at], '/')
+			if paths, err := l.glob(ctx, cmp.Or(path[:slash], "/"), path[slash+1:]); paths != nil || err != nil {
+				return paths, err
+			}
+		}
+	}
+	return nil, sqlerr.New(sqlerr.UndefinedFile, `no file matches "%s"`, name)
+}
+
+// RootOf returns the data folder or warehouse that a path is in, if any.
+func (l *Lake) RootOf(path string) string {
+	for _, root := range l.roots() {
+		if _, inside := object.Inside(root, path); inside {
+			return root
+		}
+	}
+	return ""
+}
+
+// Collect lists the files at some paths.
+func (l *Lake) Collect(ctx context.Context, paths []string) (all []object.Info, err error) {
+	for _, path := range paths {
+		if err := l.Guard(path); err != nil {
+			return nil, err
+		}
+		files, err := l.filesAt(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, files...)
+	}
+	if len(all) == 0 {
+		return nil, sqlerr.New(sqlerr.UndefinedFile, `folder "%s" holds no data files`, paths[0])
+	}
+	return all, nil
+}

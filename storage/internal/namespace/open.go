@@ -1,0 +1,219 @@
+package namespace
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/authz"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
+	"github.com/zarrowdb/zarrow/storage/internal/scan"
+	"github.com/zarrowdb/zarrow/storage/internal/transaction"
+)
+
+// This file turns relations into the tables that queries read.
+
+// Open returns a relation as a query reads it, if the statement's role may.
+// A system table has only its name, here and wherever a view reads one.
+func (r *Resolver) Open(ctx context.Context, relation *catalog.Relation) (*tabular.Table, error) {
+	if err := r.RequireUsage(ctx, relation); err != nil {
+		return nil, err
+	}
+	return opener{Resolver: r}.openAs(ctx, "", relation)
+}
+
+// Inspect opens a view whoever may read it, and tells use of each column of a table that binding its query names.
+func (r *Resolver) Inspect(ctx context.Context, view *catalog.Entry, use func(table string, column int32)) *tabular.Table {
+	return opener{r, use}.view(ctx, r.RelationOf(view))
+}
+
+// Restrict makes a query of some of a relation's rows fail if it names a column that the statement's role may not read.
+func (r *Resolver) Restrict(ctx context.Context, relation *catalog.Relation, rows *tabular.Table) {
+	opener{Resolver: r}.restrict(ctx, "", relation, rows)
+}
+
+// opener checks no privileges if it has inspect.
+type opener struct {
+	*Resolver
+	inspect func(table string, column int32)
+}
+
+// openAs opens a relation for the role with an ID, or with none for the statement's.
+func (o opener) openAs(ctx context.Context, role string, relation *catalog.Relation) (*tabular.Table, error) {
+	if relation.Kind != catalog.System && o.inspect == nil {
+		if err := o.Transaction.Require(ctx, selecting(role, relation, authz.AnyColumn)); err != nil {
+			return nil, err
+		}
+	}
+	table, err := o.open(ctx, relation)
+	if err == nil && relation.Entry != nil {
+		o.restrict(ctx, role, relation, table)
+	}
+	return table, err
+}
+
+func selecting(role string, relation *catalog.Relation, column int32) authz.Requirement {
+	return authz.Requirement{Role: role, Object: *relation, Privilege: authz.Select, Column: column}
+}
+
+func (o opener) restrict(ctx context.Context, role string, relation *catalog.Relation, table *tabular.Table) {
+	fields := table.Fields
+	if o.inspect != nil {
+		table.Use = func(i int) error {
+			o.inspect(relation.Entry.ID, fields[i].ID)
+			return nil
+		}
+	} else if o.Transaction.Require(ctx, selecting(role, relation, authz.WholeObject)) != nil {
+		table.Use = func(i int) error { return o.Transaction.Require(ctx, selecting(role, relation, fields[i].ID)) }
+	}
+}
+
+func (o opener) open(ctx context.Context, relation *catalog.Relation) (table *tabular.Table, err error) {
+	switch relation.Kind {
+	case catalog.System:
+		table = &tabular.Table{Name: relation.Name.Name}
+	case catalog.Source:
+		table, err = o.openSource(ctx, relation)
+	case catalog.View:
+		table = o.view(ctx, relation)
+	default:
+		var own *transaction.Table
+		if own, err = o.Transaction.Table(ctx, relation.Entry); err == nil {
+			table, err = own.Rows(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	table.Schema = relation.Schema
+	return table, nil
+}
+
+func (o opener) view(ctx context.Context, view *catalog.Relation) *tabular.Table {
+	e, hidesRows := view.Entry, false
+	definition := &tabular.View{SQL: e.SQL, Dialect: e.Dialect, HidesRows: func() bool { return hidesRows }}
+	for _, c := range e.Columns {
+		definition.Origins = append(definition.Origins, cmp.Or(c.Origin, c.Name))
+	}
+	definition.CheckFiles = func() error {
+		owner, err := o.ownerOf(ctx, view)
+		if err != nil || o.inspect != nil {
+			return err
+		}
+		hidesRows = hidesRows || o.RequireMember(ctx, authz.ReadFiles) != nil
+		return o.Transaction.Require(ctx, authz.Requirement{Role: owner, MemberOf: authz.ReadFiles})
+	}
+	definition.Table = func(schema, name string) (*tabular.Table, error) {
+		i := slices.IndexFunc(e.Reads, func(r catalog.Read) bool { return r.Schema == schema && r.Name == name })
+		if i < 0 {
+			return nil, nil
+		}
+		relation, err := o.follow(ctx, e.Reads[i])
+		if err != nil {
+			return nil, err
+		}
+		owner, err := o.ownerOf(ctx, view)
+		if err != nil {
+			return nil, err
+		}
+		hidesRows = hidesRows || o.RequireUsage(ctx, relation) != nil || o.Require(ctx, relation, authz.Select) != nil
+		table, err := o.openAs(ctx, owner, relation)
+		if err == nil && relation.ID() == e.Reads[i].ID {
+			asOfCreation(table, e.Name, e.Reads[i])
+		}
+		return table, err
+	}
+	return &tabular.Table{Schema: e.Schema, Name: e.Name, Fields: e.ViewFields(), View: definition}
+}
+
+// ownerOf returns the ID of the role with whose privileges a view reads.
+func (o opener) ownerOf(ctx context.Context, view *catalog.Relation) (string, error) {
+	access, err := o.Transaction.Access(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !access.Has(view) { // it has been dropped since the snapshot, and must not pass for the administrator's
+		return cmp.Or(view.Entry.Owner, authz.Administrator), nil
+	}
+	return access.OwnerID(view), nil
+}
+
+// follow finds what a view reads.
+func (o opener) follow(ctx context.Context, read catalog.Read) (*catalog.Relation, error) {
+	if read.ID == "" {
+		return o.Get(ctx, catalog.Name{Schema: read.In, Name: read.Name})
+	}
+	c, err := o.Transaction.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !c.Get(read.ID).Exists() { // only a temporary view outlives what it reads, if another session drops that
+		return nil, sqlerr.New(sqlerr.UndefinedTable, `relation "%s", which the view reads, has been dropped`, read.Name)
+	}
+	return o.RelationOf(c.Get(read.ID)), nil
+}
+
+// asOfCreation gives a table the columns that a view knew, in their order and under their names of that time.
+// One that has been dropped keeps its place, since the view's query may count columns, but cannot be used.
+func asOfCreation(table *tabular.Table, view string, read catalog.Read) {
+	present, use := table.Fields, table.Use
+	indexes := make([]int, len(read.ColumnIDs))
+	table.Fields = make([]tabular.Field, len(indexes))
+	for i, id := range read.ColumnIDs {
+		indexes[i] = slices.IndexFunc(present, func(f tabular.Field) bool { return f.ID == id })
+		field := tabular.Field{Type: types.Of(types.Text), Source: scan.Absent}
+		if indexes[i] >= 0 {
+			field = present[indexes[i]]
+			field.Source = field.Name
+		}
+		field.Name = read.Columns[i]
+		table.Fields[i] = field
+	}
+	table.Use = func(i int) error {
+		switch {
+		case indexes[i] < 0:
+			return sqlerr.New(sqlerr.UndefinedColumn, `view "%s" reads a column "%s" that no longer exists`, view, read.Columns[i])
+		case use != nil:
+			return use(indexes[i])
+		default:
+			return nil
+		}
+	}
+}
+
+// Fields returns a relation's columns, and reads as little as it can.
+func (r *Resolver) Fields(ctx context.Context, relation *catalog.Relation) ([]tabular.Field, error) {
+	if relation.Kind == catalog.Table {
+		table, err := r.Transaction.Table(ctx, relation.Entry)
+		if err != nil {
+			return nil, err
+		}
+		return table.Fields, nil
+	}
+	table, err := opener{Resolver: r}.open(ctx, relation)
+	if err != nil {
+		return nil, err
+	}
+	return table.Fields, nil
+}
+
+// Size returns the rows and bytes of a relation's files. The rows of some formats are estimated.
+func (r *Resolver) Size(ctx context.Context, relation *catalog.Relation) (rows, bytes int64, err error) {
+	if relation.Location == "" {
+		return 0, 0, nil
+	}
+	table, err := opener{Resolver: r}.open(ctx, relation)
+	if err != nil {
+		return 0, 0, err
+	}
+	splits, err := table.Splits(nil)
+	for i, split := range splits {
+		if i == 0 || split.Path != splits[i-1].Path {
+			bytes += split.Size
+		}
+	}
+	return table.Rows, bytes, err
+}

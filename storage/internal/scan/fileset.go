@@ -1,0 +1,261 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+)
+
+// File is one file of a table, in the form that every table format gives.
+type File struct {
+	object.Info
+	Format fileformat.Format
+	// Partition holds the values, in SQL's text form, of the columns that are the same in all its rows. nil is NULL.
+	Partition map[string]*string
+	// Renamed gives the file's name for each of the table's columns that it knows by another.
+	Renamed map[string]string
+	// Data holds a small file that its transaction has not yet stored.
+	Data []byte
+	// Admits, if set, reports whether the table's own statistics let the file hold a row within some bounds.
+	Admits func([]tabular.Bound) bool
+	// Unchecked is set if the file's size and version are not yet known.
+	Unchecked bool
+	// Once it has been described, a file has either a description or the cause.
+	*fileformat.Description
+	Err error
+}
+
+// Absent stands in Renamed for a column that the file lacks, although it has another of that name.
+const Absent = "\x00absent"
+
+// FileSet is a table's files, as one query sees them.
+type FileSet struct {
+	*tabular.Table
+	Files   *Files
+	Guard   object.Guard
+	Members []*File
+	Options cell.Options
+	// Declared is set if the columns' types come from a log, which the files may contradict.
+	Declared bool
+}
+
+// Describe describes those of some files that have not been.
+func (s *FileSet) Describe(ctx context.Context, members []*File) {
+	const concurrency = 8
+	if len(members) == 1 {
+		s.describeEach(ctx, members)
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	for part := range slices.Chunk(members, max(len(members)/concurrency/4, 1)) {
+		group.Go(func() error {
+			s.describeEach(ctx, part)
+			return nil
+		})
+	}
+	_ = group.Wait() // the members have the errors
+}
+
+func (s *FileSet) describeEach(ctx context.Context, members []*File) {
+	for _, m := range members {
+		if m.Unchecked {
+			info, err := s.Files.Store.Stat(ctx, m.Path)
+			m.Unchecked, m.Size, m.Version = false, info.Size, info.Version
+			if err != nil {
+				m.Err = cmp.Or(s.Guard(m.Path), object.Failure("read", m.Path, err))
+			}
+		}
+		if m.Err == nil && m.Description == nil {
+			m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard)
+		}
+	}
+}
+
+// Sample takes the table's statistics from some of its files. The rest are opened only by a scan that reaches them.
+func (s *FileSet) Sample(ctx context.Context) {
+	const sampled = 64
+	var sample []*File
+	var allBytes, sampleBytes int64
+	for i, m := range s.Members {
+		allBytes += m.Size
+		if i%(len(s.Members)/sampled+1) == 0 || i == len(s.Members)-1 {
+			sample = append(sample, m)
+			sampleBytes += m.Size
+		}
+	}
+	s.Describe(ctx, sample)
+	for _, m := range sample {
+		if m.Err == nil {
+			s.AddStatistics(m.Description)
+		}
+	}
+	s.Rows = int64(float64(s.Rows) * float64(allBytes) / float64(max(sampleBytes, 1)))
+}
+
+// Match returns the table's field for each of a file's, or -1: the one of that name, or else the only one that differs just in case.
+func (s *FileSet) Match(file *fileformat.Description) []int {
+	places := make([]int, len(file.Fields))
+	for i, own := range file.Fields {
+		if i < len(s.Fields) && s.Fields[i].Name == own.Name {
+			places[i] = i
+			continue
+		}
+		similar := func(f tabular.Field) bool { return strings.EqualFold(f.Name, own.Name) }
+		if places[i] = slices.IndexFunc(s.Fields, func(f tabular.Field) bool { return f.Name == own.Name }); places[i] < 0 &&
+			count(s.Fields, similar) == 1 && count(file.Fields, similar) == 1 {
+			places[i] = slices.IndexFunc(s.Fields, similar)
+		}
+	}
+	return places
+}
+
+func count[T any](items []T, test func(T) bool) (n int) {
+	for _, item := range items {
+		n += vector.Bit(test(item))
+	}
+	return n
+}
+
+// AddStatistics counts a file's rows in the table's.
+func (s *FileSet) AddStatistics(file *fileformat.Description) {
+	for i, place := range s.Match(file) {
+		if place < 0 {
+			continue
+		}
+		field, stats := s.Fields[place], file.Stats[file.Fields[i].Name]
+		if _, ok := file.Restate(tabular.Bound{Field: file.Fields[i].Name}, field.Type, nil); !ok {
+			stats.Range = tabular.Range{}
+		}
+		s.Stats[field.Name] = s.Stats[field.Name].Merge(field.Type, s.Rows, stats, file.Rows)
+	}
+	s.Rows += file.Rows
+}
+
+// Finish makes the table ready to be scanned.
+func (s *FileSet) Finish(ctx context.Context) *tabular.Table {
+	for _, f := range s.Fields {
+		distinct := map[string]bool{}
+		for i := 0; f.Partition && i < len(s.Members); i++ {
+			distinct[*cmp.Or(s.Members[i].Partition[f.Name], new(""))] = true
+			s.Stats[f.Name] = tabular.FieldStats{Distinct: float64(len(distinct))}
+		}
+	}
+	s.Splits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds) }
+	s.RangeOf, s.Divide = s.ranges(), divide
+	return s.Table
+}
+
+func (s *FileSet) ranges() func(tabular.Split, string) tabular.Range {
+	byPath := sync.OnceValue(func() map[string]*File {
+		all := map[string]*File{}
+		for _, m := range s.Members {
+			all[m.Path] = m
+		}
+		return all
+	})
+	return func(split tabular.Split, field string) tabular.Range {
+		m := byPath()[split.Path]
+		if _, isPartition := m.Partition[field]; isPartition || m.Footer == nil || m.Renamed != nil {
+			return tabular.Range{}
+		}
+		if _, ok := m.Restate(tabular.Bound{Field: field}, typeOf(s.Fields, field), nil); !ok {
+			return tabular.Range{}
+		}
+		return m.Footer.Range(split.Group, field)
+	}
+}
+
+func typeOf(fields []tabular.Field, name string) types.Type {
+	if i := slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
+		return fields[i].Type
+	}
+	return tabular.FileField.Type
+}
+
+// MayMatch reports whether the partition and the table's statistics let a file hold a row within all the bounds.
+func (m *File) MayMatch(fields []tabular.Field, bounds []tabular.Bound) bool {
+	for _, b := range bounds {
+		text, isPartition := m.Partition[b.Field]
+		if !isPartition {
+			continue
+		}
+		t := typeOf(fields, b.Field)
+		value, err := PartitionValue(t, text)
+		if err == nil && (value.Null || !b.Admits(t, tabular.Range{Known: true, Min: value, Max: value})) {
+			return false
+		}
+	}
+	return len(bounds) == 0 || m.Admits == nil || m.Admits(bounds)
+}
+
+func (s *FileSet) splits(ctx context.Context, bounds []tabular.Bound) (splits []tabular.Split, err error) {
+	wanted := slices.DeleteFunc(slices.Clone(s.Members), func(m *File) bool { return !m.MayMatch(s.Fields, bounds) })
+	if slices.ContainsFunc(wanted, func(m *File) bool { return m.Description == nil }) {
+		s.Describe(ctx, wanted)
+	}
+	for _, m := range wanted {
+		if m.Err != nil {
+			return nil, m.Err
+		}
+		d := detail{Format: m.Format, Partition: m.Partition, Renamed: map[string]string{}, Declared: s.Declared, Data: m.Data}
+		for i, place := range s.Match(m.Description) {
+			if place >= 0 && s.Fields[place].Name != m.Fields[i].Name {
+				d.Renamed[s.Fields[place].Name] = m.Fields[i].Name
+			}
+		}
+		maps.Copy(d.Renamed, m.Renamed)
+		if m.Footer != nil {
+			splits = s.appendGroups(splits, m, d, bounds)
+			continue
+		}
+		for i, part := range m.Survey.Parts {
+			d.Layout, d.Part = &m.Survey.Layout, &part
+			splits = append(splits, tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: part.Rows, Detail: d.encode()})
+		}
+	}
+	return splits, nil
+}
+
+func (s *FileSet) appendGroups(splits []tabular.Split, m *File, d detail, bounds []tabular.Bound) []tabular.Split {
+	var usable []tabular.Bound
+	for _, bound := range bounds {
+		_, isPartition := m.Partition[bound.Field]
+		if restated, ok := m.Restate(bound, typeOf(s.Fields, bound.Field), d.Renamed); ok && !isPartition {
+			usable = append(usable, restated)
+		}
+	}
+	encoded := d.encode()
+	for i, group := range m.Footer.Groups {
+		if group.Rows > 0 && m.Footer.Admits(i, usable...) {
+			splits = append(splits, tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: group.Rows, Detail: encoded})
+		}
+	}
+	return splits
+}
+
+// divide leaves whole what is remote, since each part would fetch the pages before its own.
+func divide(split tabular.Split, n int64) []tabular.Split {
+	d, err := detailOf(split)
+	if err != nil || d.Format != fileformat.Parquet || !object.IsLocal(split.Path) {
+		return []tabular.Split{split}
+	}
+	parts := slices.Repeat([]tabular.Split{split}, int(n))
+	for i := range n {
+		d.From, d.To = split.Rows*i/n, split.Rows*(i+1)/n
+		parts[i].Rows, parts[i].Detail = d.To-d.From, d.encode()
+	}
+	return parts
+}

@@ -1,0 +1,203 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+)
+
+// detail is a split's Detail, in JSON. It is empty for a plain Parquet file.
+type detail struct {
+	Format fileformat.Format `json:",omitempty"`
+	// Partition holds the values, as text, of the columns that are the same in all the file's rows. nil is NULL.
+	Partition map[string]*string `json:",omitempty"`
+	// Renamed gives the file's name for each column that it spells otherwise.
+	Renamed map[string]string `json:",omitempty"`
+	Layout  *cell.Layout      `json:",omitempty"`
+	Part    *cell.Part        `json:",omitempty"`
+	// Declared and Data are as in FileSet and File.
+	Declared bool   `json:",omitempty"`
+	Data     []byte `json:",omitempty"`
+	// From and To, if it is set, enclose the rows of a row group that several splits share.
+	From, To int64 `json:",omitempty"`
+}
+
+func detailOf(split tabular.Split) (detail, error) {
+	d := detail{Format: fileformat.Parquet}
+	if split.Detail == "" {
+		return d, nil
+	}
+	err := json.Unmarshal([]byte(split.Detail), &d)
+	return d, err
+}
+
+func (d detail) encode() string {
+	if d.Format == fileformat.Parquet && !d.Declared && len(d.Partition)+len(d.Renamed) == 0 && d.To == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(d) // every part of it has a form
+	return string(text)
+}
+
+// Reader reads one split a batch at a time, and decodes only the columns and rows that are asked for.
+type Reader struct {
+	path    string
+	file    object.File
+	part    fileformat.Reader
+	columns []readColumn
+}
+
+// readColumn is either constant, or the column at place among those read from the file.
+type readColumn struct {
+	constant *vector.Vector
+	place    int
+	fileformat.Conversion
+	view vector.Vector
+}
+
+// Open starts reading the given fields of a split. A field that the file lacks is NULL.
+// Rows outside the bounds may be left out.
+func (f *Files) Open(
+	ctx context.Context, split tabular.Split, fields []tabular.Field, bounds []tabular.Bound,
+) (*Reader, error) {
+	d, err := detailOf(split)
+	if err != nil {
+		return nil, err
+	}
+	info := object.Info{Path: split.Path, Size: split.Size, Version: split.Version}
+	r := &Reader{path: split.Path, columns: make([]readColumn, len(fields))}
+	if d.Data != nil {
+		r.file = object.InMemory(d.Data)
+	} else if r.file, err = f.Store.Open(ctx, info); err != nil {
+		return nil, readFailure(info, err)
+	}
+	if d.Format == fileformat.Parquet {
+		// Workers need no guard, since they open only the versions of files that a coordinator has checked.
+		file := &File{Info: info, Format: d.Format, Data: d.Data}
+		described, failure := f.describe(ctx, file, cell.Options{}, object.AllowAll)
+		if failure != nil {
+			return nil, cmp.Or(readFailure(info, r.file.Close()), failure)
+		}
+		err = r.openParquet(described, split.Group, d, fields, bounds)
+	} else {
+		err = r.openText(info, d, fields)
+	}
+	if err != nil {
+		return nil, readFailure(info, cmp.Or(r.file.Close(), err))
+	}
+	return r, nil
+}
+
+// PartitionValue reads one of a File's partition values.
+func PartitionValue(t types.Type, text *string) (types.Value, error) {
+	if text == nil {
+		return types.Null, nil
+	}
+	return types.Parse(t, *text)
+}
+
+// choose fills in the constant columns, and returns the others under the file's names.
+func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) bool) (read []tabular.Field, err error) {
+	for i, f := range fields {
+		name, value := cmp.Or(d.Renamed[f.Stored()], f.Stored()), types.Null
+		switch text, isPartition := d.Partition[f.Stored()]; {
+		case f.Source == tabular.FileField.Source:
+			value = types.TextValue(r.path)
+		case isPartition:
+			if value, err = PartitionValue(f.Type, text); err != nil {
+				return nil, err
+			}
+		case has(name):
+			r.columns[i].place, read = len(read), append(read, tabular.Field{Name: name, Type: f.Type})
+			continue
+		}
+		r.columns[i].constant = new(vector.Vector)
+		r.columns[i].constant.Repeat(f.Type, value, vector.BatchSize)
+	}
+	return read, nil
+}
+
+func (r *Reader) openText(info object.Info, d detail, fields []tabular.Field) error {
+	read, err := r.choose(d, fields, func(name string) bool { return slices.Contains(d.Layout.Names, name) })
+	if err == nil {
+		r.part, err = d.Format.OpenText(r.file, info.Size, *d.Layout, *d.Part, read)
+	}
+	return err
+}
+
+func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, fields []tabular.Field, bounds []tabular.Bound) error {
+	read, err := r.choose(d, fields, func(name string) bool { return file.Field(name) != nil })
+	if err != nil {
+		return err
+	}
+	var names []string
+	var usable []tabular.Bound
+	for i, f := range fields {
+		c := &r.columns[i]
+		if c.constant != nil {
+			continue
+		}
+		own := file.Field(read[c.place].Name)
+		var ok bool
+		c.Conversion, ok = fileformat.NewConversion(own.Type, f.Type)
+		if !ok || own.Unreadable != "" || (d.Declared && !fileformat.IsFaithful(own.Type, f.Type)) {
+			const message = `its column "%s" is of type %s, and cannot be read as %s`
+			return sqlerr.New(sqlerr.DatatypeMismatch, message, own.Name, own.Type, f.Type)
+		}
+		names = append(names, own.Name)
+		for _, bound := range bounds {
+			if restated, ok := file.Restate(bound, f.Type, d.Renamed); ok && bound.Field == f.Stored() {
+				usable = append(usable, restated)
+			}
+		}
+	}
+	part, err := file.Footer.Open(r.file, group, names, usable)
+	if r.part = part; d.To > 0 {
+		part.Narrow(d.From, d.To)
+	}
+	return err
+}
+
+// Next moves to the next batch and returns its length, which is 0 at the end.
+func (r *Reader) Next() (int, error) {
+	n, err := r.part.Next()
+	if err != nil {
+		return 0, object.Failure("read", r.path, err)
+	}
+	return n, nil
+}
+
+// Column returns the given rows of the batch, in rising order, for field i. The vector is good until the next call for that field.
+func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
+	c := &r.columns[i]
+	if c.constant != nil {
+		c.view.Slice(c.constant, 0, len(rows))
+		return &c.view, nil
+	}
+	v, err := r.part.Column(c.place, rows)
+	if err == nil {
+		v, err = c.Apply(v)
+	}
+	if err != nil {
+		return nil, object.Failure("read", r.path, err)
+	}
+	return v, nil
+}
+
+// Footprint returns about how many bytes the reader needs.
+func (r *Reader) Footprint() int64 { return r.part.Footprint() }
+
+// Close reports an error if the file was written to meanwhile, for then nothing that was read can be trusted.
+func (r *Reader) Close() error {
+	r.part.Close()
+	return object.Failure("read", r.path, r.file.Close())
+}

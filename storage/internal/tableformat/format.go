@@ -1,0 +1,128 @@
+// Package tableformat is what a table format implements, and the terms in which it speaks of files and changes.
+//
+// The warehouse's log is the commit point. A table's own log follows it: each write is published there afterwards,
+// so that other engines can read the table, and may find commits of theirs before it.
+package tableformat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/scan"
+)
+
+// HiveNull stands for NULL in the name of a partition's folder.
+const HiveNull = "__HIVE_DEFAULT_PARTITION__"
+
+// MaxRetention is how long a log remembers that a file was removed, unless its table asks for longer.
+const MaxRetention = 30 * 24 * time.Hour
+
+// Format is a way to keep a table as data files and a log. Its methods are safe for concurrent use.
+type Format interface {
+	// Name is as in SQL, and Title as in a sentence.
+	Name() string
+	Title() string
+	// LogFolder is the folder within a table's that holds its log.
+	LogFolder() string
+	// Open reads nothing yet. guard may refuse any of the log's files.
+	Open(store object.Store, folder string, guard object.Guard) Log
+	// Empty returns the snapshot of a table that has not been created.
+	Empty() Snapshot
+	// Resolve says how to read one of the files of the table in a folder.
+	Resolve(folder string, fields []tabular.Field, file *File) (*scan.File, error)
+	// NewWriter makes no file until it has a row.
+	NewWriter(store object.Store, sink tabular.Sink) Writer
+}
+
+// Log is one table's. It is safe for concurrent use.
+type Log interface {
+	// Latest returns the newest version. For a folder with no log that is the Empty snapshot.
+	Latest(ctx context.Context) (Snapshot, error)
+	// AsOf returns the version just before the first write that came after a position in the warehouse's log.
+	// Latest must have shown such a write.
+	AsOf(ctx context.Context, position int64) (Snapshot, error)
+	// Changes lists the commits after one version, up to another.
+	Changes(ctx context.Context, from, to Snapshot) ([]Change, error)
+	// Publish adds a write to the log, unless it is there. It returns a version that has it.
+	// It fails with ErrBehind if the log lacks the write before.
+	Publish(ctx context.Context, w *Write) (Snapshot, error)
+	// Preview returns what publishing some writes after a version would give, and writes nothing.
+	Preview(ctx context.Context, base Snapshot, writes []*Write) (Snapshot, error)
+	// Checkpoint shortens the reading of the log up to a version.
+	Checkpoint(ctx context.Context, s Snapshot) error
+	// Garbage picks from the files in the table's folder those that no version has needed for some time,
+	// which is retention unless the table states its own.
+	Garbage(s Snapshot, files []object.Info, now time.Time, retention time.Duration) (Garbage, error)
+}
+
+// ErrBehind is Publish's error for a write that cannot be the next.
+var ErrBehind = errors.New("the table's log lacks an earlier write")
+
+// Garbage is files that a table does not need.
+type Garbage struct {
+	Files []object.Info
+	// HasUncommitted is set if some were never part of the table, and so may be a slow writer's.
+	HasUncommitted bool
+}
+
+// Snapshot is one version of a table. It does not change, and neither may the lists that it returns.
+type Snapshot interface {
+	// Version is -1 for a table that has no log.
+	Version() int64
+	// Position is where in the warehouse's log the last write is that this version has, or 0.
+	Position() int64
+	// LastOutsideRewrite is the last version in which another engine may have removed a file.
+	LastOutsideRewrite() int64
+	Fields() []tabular.Field
+	// Files are in the order in which they were added.
+	Files() []*File
+	// NeedsCheckpoint reports whether whoever has published this version should write one.
+	NeedsCheckpoint() bool
+	// CheckWritable refuses a table that has something which a writer must respect, and this one cannot.
+	CheckWritable() error
+	// CheckChange refuses a change that the table's own rules forbid.
+	CheckChange(c *Change) error
+	// Define returns the Definition of a change that gives the table other columns.
+	// Each field's Source is the name that it has in this version, or empty if it is new.
+	Define(fields []tabular.Field) json.RawMessage
+}
+
+// Writer writes new files for a table. Rows of one partition should come together. It belongs to one goroutine.
+type Writer interface {
+	// Write adds rows, which have the sink's fields.
+	Write(ctx context.Context, b *vector.Batch) error
+	// Footprint returns the bytes held.
+	Footprint() int64
+	// Close hands over the files. A few small ones may not be stored yet, and have Data.
+	Close() ([]*File, error)
+	// Abort removes the files, unless Close has handed them over.
+	Abort(ctx context.Context)
+}
+
+// Scan returns a table of some files, as a query reads it.
+func Scan(ctx context.Context, set scan.FileSet, format Format, folder string, files []*File) (*tabular.Table, error) {
+	set.Stats, set.Declared = map[string]tabular.FieldStats{}, true
+	for _, f := range files {
+		member, err := format.Resolve(folder, set.Fields, f)
+		if err != nil {
+			return nil, err
+		}
+		set.Members = append(set.Members, member)
+	}
+	set.Sample(ctx)
+	return set.Finish(ctx), nil
+}
+
+// Named returns the format of a name among some, or nil.
+func Named(formats []Format, name string) Format {
+	if i := slices.IndexFunc(formats, func(f Format) bool { return f.Name() == name }); i >= 0 {
+		return formats[i]
+	}
+	return nil
+}

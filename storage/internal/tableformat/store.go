@@ -1,0 +1,47 @@
+package tableformat
+
+import (
+	"context"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+)
+
+// This file stores and removes the files that a Writer makes. The key of such a file is its name within the folder.
+
+// FilePrefix starts the name of every file that one statement writes.
+func FilePrefix(sink tabular.Sink) string { return "part-" + sink.Batch + "-" }
+
+// NewOutput starts a new file of the table in a folder.
+func NewOutput(ctx context.Context, store object.Store, folder string, f *File) (*object.Output, error) {
+	path := object.Join(folder, f.Key())
+	if !object.ResolvesInto(store, folder, path) {
+		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" leads out of its table's folder`, path)
+	}
+	return object.NewOutput(ctx, store, path)
+}
+
+// Put stores the Data of a file.
+func Put(ctx context.Context, store object.Store, folder string, f *File) error {
+	out, err := NewOutput(ctx, store, folder, f)
+	if err != nil {
+		return err
+	}
+	defer out.Abort()
+	if _, err := out.Write(f.Data); err != nil {
+		return err
+	}
+	return out.Commit()
+}
+
+// Discard removes files that were never committed. What it cannot remove is left to VACUUM.
+func Discard(ctx context.Context, store object.Store, folder string, files []*File) {
+	var stored []object.Info
+	for _, f := range files {
+		if f.Data == nil {
+			stored = append(stored, object.Info{Path: object.Join(folder, f.Key())})
+		}
+	}
+	_ = object.RemoveAll(context.WithoutCancel(ctx), store, folder, stored)
+}

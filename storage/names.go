@@ -1,0 +1,98 @@
+package storage
+
+import (
+	"github.com/zarrowdb/zarrow/storage/internal/authz"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
+	"github.com/zarrowdb/zarrow/storage/internal/ddl"
+	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+	"github.com/zarrowdb/zarrow/storage/internal/listing"
+	"github.com/zarrowdb/zarrow/storage/internal/scan"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
+	"github.com/zarrowdb/zarrow/storage/internal/transaction"
+)
+
+// This file gives the layers above the names that they need. Each is described where it is defined.
+
+// Files and their formats.
+type (
+	Files  = scan.Files
+	Reader = scan.Reader
+	Format = fileformat.Format
+	Places = listing.Places
+	File   = tableformat.File
+)
+
+// The catalog.
+type (
+	Name           = catalog.Name
+	Kind           = catalog.Kind
+	Relation       = catalog.Relation
+	Entry          = catalog.Entry
+	Account        = catalog.Account
+	ViewDefinition = ddl.ViewDefinition
+	Grant          = ddl.Grant
+	Access         = authz.Access
+	Privileges     = authz.Privileges
+	Requirement    = authz.Requirement
+)
+
+// Transactions.
+type (
+	Identity  = transaction.Identity
+	Isolation = transaction.Isolation
+	Target    = transaction.Table
+	Read      = transaction.Read
+	Purpose   = transaction.Purpose
+)
+
+// File formats.
+const (
+	Parquet = fileformat.Parquet
+	JSON    = fileformat.JSON
+)
+
+// Kinds of object, and the schema of temporary ones.
+const (
+	Schema    = catalog.Schema
+	Table     = catalog.Table
+	View      = catalog.View
+	Source    = catalog.Source
+	System    = catalog.System
+	Temporary = catalog.Temporary
+)
+
+// Roles and privileges.
+const (
+	Administrator = authz.Administrator
+	Everyone      = authz.Everyone
+	ReadFiles     = authz.ReadFiles
+	WriteFiles    = authz.WriteFiles
+	Select        = authz.Select
+	Insert        = authz.Insert
+	Update        = authz.Update
+	Delete        = authz.Delete
+	Truncate      = authz.Truncate
+	Connect       = authz.Connect
+	Ownership     = authz.Ownership
+	WholeObject   = authz.WholeObject
+	AnyColumn     = authz.AnyColumn
+)
+
+// Transactions' reads, locks and operations.
+const (
+	ForClient    = transaction.ForClient
+	AccessShare  = transaction.AccessShare
+	RowExclusive = transaction.RowExclusive
+	Compaction   = transaction.Compaction
+	MaxRetention = tableformat.MaxRetention
+)
+
+// Values and functions that need no transaction.
+var (
+	Database       = authz.Database
+	PrivilegeNames = authz.PrivilegeNames
+	AllPrivileges  = authz.AllPrivileges
+	FormatOf       = fileformat.Of
+	CheckFields    = ddl.CheckFields
+	IsConflict     = transaction.IsConflict
+)

@@ -1,0 +1,107 @@
+// Package storage finds tables, reads and writes their files, and commits changes to them.
+// It is the face of the packages below it, and puts them together.
+package storage
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
+	"github.com/zarrowdb/zarrow/storage/internal/ddl"
+	"github.com/zarrowdb/zarrow/storage/internal/delta"
+	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+	"github.com/zarrowdb/zarrow/storage/internal/listing"
+	"github.com/zarrowdb/zarrow/storage/internal/namespace"
+	"github.com/zarrowdb/zarrow/storage/internal/scan"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
+	"github.com/zarrowdb/zarrow/storage/internal/transaction"
+)
+
+// tableFormats lists those that can be read. The warehouse's tables have the first.
+var tableFormats = []tableformat.Format{delta.Format{}}
+
+// TableFormat names that of the warehouse's tables.
+func TableFormat() string { return tableFormats[0].Name() }
+
+// CanRead reports whether a name is that of a file format or a table format.
+func CanRead(format string) bool {
+	return slices.Contains(fileformat.All, Format(format)) || tableFormatNamed(format) != nil
+}
+
+func tableFormatNamed(name string) tableformat.Format { return tableformat.Named(tableFormats, name) }
+
+// NewFiles returns a Files that has read nothing.
+func NewFiles(store object.Store) *Files { return scan.NewFiles(store) }
+
+// Config describes what a coordinator can reach.
+type Config struct {
+	Places
+	Files *Files
+	// IsSystem picks out the names of the system's tables.
+	IsSystem func(Name) bool
+}
+
+// Warehouse is the tables in a warehouse and some data folders. It is safe for concurrent use.
+type Warehouse struct {
+	*transaction.Manager
+	lake     *listing.Lake
+	isSystem func(Name) bool
+}
+
+// Open checks that the data folders can be listed, and that the warehouse, if it exists, can be read.
+func Open(ctx context.Context, config Config) (*Warehouse, error) {
+	lake, err := listing.NewLake(ctx, config.Places, config.Files, tableFormats)
+	if err != nil {
+		return nil, err
+	}
+	manager, err := transaction.NewManager(ctx, transaction.Config{
+		Folder: lake.Warehouse, Files: config.Files, Guard: lake.Guard, Format: tableFormats[0], Now: time.Now,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("warehouse: %w", err)
+	}
+	return &Warehouse{manager, lake, config.IsSystem}, nil
+}
+
+// Import opens the one file that a path names, as UTF-8 text unless raw is set.
+func (w *Warehouse) Import(ctx context.Context, name string, raw bool) (r io.Reader, done func() error, err error) {
+	return w.lake.Import(ctx, name, raw)
+}
+
+// Export starts a file that a statement writes.
+func (w *Warehouse) Export(ctx context.Context, name string) (*object.Output, error) {
+	return w.lake.Export(ctx, name, []string{catalog.Folder, transaction.TablesFolder, transaction.TemporaryFolder})
+}
+
+// Transaction is one session's view of a Warehouse. It belongs to one goroutine, which must Close it.
+type Transaction struct {
+	*transaction.Transaction
+	Names *namespace.Resolver
+	DDL   ddl.Editor
+}
+
+// NewTransaction reads nothing yet.
+func (w *Warehouse) NewTransaction() *Transaction {
+	return assemble(namespace.Resolver{Transaction: w.Manager.NewTransaction(), Lake: w.lake, IsSystem: w.isSystem})
+}
+
+func assemble(names namespace.Resolver) *Transaction {
+	return &Transaction{names.Transaction, &names, ddl.NewEditor(&names)}
+}
+
+// StartStatement says who runs the next statement, and in which schemas its bare names are looked for.
+func (t *Transaction) StartStatement(identity Identity, searchPath []string) {
+	t.Transaction.StartStatement(identity)
+	t.Names.SearchPath = searchPath
+}
+
+// Fork returns a transaction that goes on showing what this one shows now, and serves only for reading.
+func (t *Transaction) Fork() *Transaction {
+	names := *t.Names
+	names.Transaction = t.Transaction.Fork()
+	return assemble(names)
+}
