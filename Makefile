@@ -29,6 +29,6 @@ RELEASE = zarrow-$(shell git describe --tags --always)-$(shell go env GOOS)-$(sh
 release:
 	mkdir -p dist/$(RELEASE)
 	go build -trimpath -buildvcs=true -o dist/$(RELEASE)/zarrow ./cmd/zarrow
-	cp -R README.md CONTRIBUTING.md LICENSE docs dist/$(RELEASE)
+	cp -R README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs dist/$(RELEASE)
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -r dist/$(RELEASE)

@@ -13,17 +13,14 @@ import (
 
 // This file gives the layers above the names that they need. Each is described where it is defined.
 
-// Files and their formats.
+//nolint:revive // they are described where they are defined
 type (
 	Files  = scan.Files
 	Reader = scan.Reader
 	Format = fileformat.Format
 	Places = listing.Places
 	File   = tableformat.File
-)
 
-// The catalog.
-type (
 	Name           = catalog.Name
 	Kind           = catalog.Kind
 	Relation       = catalog.Relation
@@ -34,10 +31,7 @@ type (
 	Access         = authz.Access
 	Privileges     = authz.Privileges
 	Requirement    = authz.Requirement
-)
 
-// Transactions.
-type (
 	Identity  = transaction.Identity
 	Isolation = transaction.Isolation
 	Target    = transaction.Table

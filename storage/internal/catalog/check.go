@@ -26,7 +26,7 @@ func (s *State) Check(base *State, c Change, isBuiltIn func(id string) bool) str
 		if s.Get(e.ID) != before {
 			return "changed " + describe(e)
 		}
-		fault := ""
+		var fault string
 		if e.Exists() {
 			fault = s.checkEntry(before, e, next, isBuiltIn)
 		} else {

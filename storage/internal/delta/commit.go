@@ -101,10 +101,15 @@ func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.
 		}
 		c = append(c, d.actions(base, millis)...)
 		for _, f := range tableformat.Without(base.files, change.Removed) {
-			if adapted := d.adapt(f); adapted != nil {
+			if adapted := d.adapt(f); adapted != f {
 				c = append(c, action{Add: additionOf(adapted, false)})
 			}
 		}
+		restored := tableformat.Without(change.Added, w.Added)
+		for i, f := range restored {
+			restored[i] = d.adapt(f)
+		}
+		change.Added = append(restored, w.Added...)
 	}
 	for _, f := range change.Removed {
 		c = append(c, action{Remove: &tombstone{f.URI, millis, !change.Rearranges}})

@@ -96,11 +96,11 @@ func (d *definition) actions(base *snapshot, millis int64) []action {
 	return []action{{Metadata: &m}}
 }
 
-// adapt returns nil unless a file must be described anew to fit the definition. Renaming rewrites the table, so that
+// adapt describes a file anew if it must be to fit the definition. Renaming rewrites the table, so that
 // is a file which another engine has appended at the same moment.
 func (d *definition) adapt(f *tableformat.File) *tableformat.File {
 	if len(d.Renamed) == 0 {
-		return nil
+		return f
 	}
 	adapted := *f
 	text, _ := json.Marshal(d.Renamed) // it holds only strings
