@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
@@ -109,7 +110,7 @@ func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.
 		for i, f := range restored {
 			restored[i] = d.adapt(f)
 		}
-		change.Added = append(restored, w.Added...)
+		change.Added = slices.Concat(restored, w.Added)
 	}
 	for _, f := range change.Removed {
 		c = append(c, action{Remove: &tombstone{f.URI, millis, !change.Rearranges}})
