@@ -137,8 +137,18 @@ func (l *tableLog) rebase(ctx context.Context, base *snapshot, w *tableformat.Wr
 		return change, err
 	}
 	since, err := l.Changes(ctx, checked, base)
+	// A file that an earlier write of ours has put back counts as removed only if it has been removed again.
+	lastRemoval := map[string]int{}
 	for i, other := range since {
-		if !tableformat.Overlap(change.Removed, other.Removed) {
+		for _, f := range other.Removed {
+			lastRemoval[f.Key()] = i + 1
+		}
+		for _, f := range other.Added {
+			delete(lastRemoval, f.Key())
+		}
+	}
+	for i, other := range since {
+		if !slices.ContainsFunc(change.Removed, func(f *tableformat.File) bool { return lastRemoval[f.Key()] == i+1 }) {
 			continue
 		}
 		change = change.Undoing(other)

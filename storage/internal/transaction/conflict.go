@@ -149,6 +149,10 @@ func (t *tableCheck) checkMissed(
 		if knowDifferently && len(other.Removed) > 0 && len(t.rebased.Removed) > 0 {
 			return nil, errUndecided
 		}
+		// A compaction yields to another engine's rewrite when it is published, and then its files never appear.
+		if other.Rearranges && !t.rebased.Rearranges && tableformat.Overlap(t.rebased.Removed, other.Removed) {
+			return nil, errUndecided
+		}
 		changes = append(changes, other.Change)
 	}
 	final, touched, err := t.follow(t.rebased, changes)
