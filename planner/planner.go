@@ -50,6 +50,10 @@ func Plan(s Statement, session Session, params []*plan.Expr, options Options) (p
 	scans := q.Scans()
 	planned = stages.Cut(q, estimator, options)
 	planned.Scans, planned.HiddenBy = scans, q.HiddenBy
+	if s.Overflowed == nil {
+		s.Overflowed = planned.Fields
+		planned.Unbounded = func() (*plan.Query, error) { return Plan(s, session, params, options) }
+	}
 	return planned, nil
 }
 

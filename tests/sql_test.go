@@ -79,14 +79,6 @@ func TestApproximateCountIsClose(t *testing.T) {
 	expect(t, conn, "select approx_count_distinct(u) from empty", "0")
 }
 
-// These differ from PostgreSQL, as docs/differences.md says.
-func TestANumericColumnHasOneScale(t *testing.T) {
-	conn := connect(t, serve(t).DSN())
-	expect(t, conn, "select 2 / 3.0, 10 / 4.0, avg(amount), 1e30 / 3 from sales",
-		"0.6666666666666667 | 2.5 | 854.1233333333333333 | 333333333333333333333333333333.3333333")
-	expect(t, conn, "select coalesce(amount, 0) from sales where id = 4", "0.00")
-}
-
 func TestMySQLDialect(t *testing.T) {
 	conn := connect(t, serve(t).DSN())
 	expectError(t, conn, "select `id` from people limit 1, 2", "42601")

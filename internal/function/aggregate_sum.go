@@ -3,6 +3,7 @@ package function
 import (
 	"math"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -11,15 +12,21 @@ import (
 const sumBigints = "sum bigints"
 
 func init() {
-	exact := func(result types.Type) Accumulator { return &exactSum{result: result} }
+	exact := func(result types.Type) Accumulator {
+		if result.Free {
+			return &numberSum{}
+		}
+		return &exactSum{result: result}
+	}
 	defineAggregate(Sum, of(types.Int2), types.Int8, sumBigints, exact)
 	defineAggregate(Sum, of(types.Int4), types.Int8, sumBigints, exact)
 	defineAggregate(sumBigints, of(types.Int8), types.Int8, sumBigints, exact)
 	for _, k := range of(types.Int8, types.Numeric) {
 		defineAggregate(Sum, of(k), types.Numeric, Sum, exact).result = func(args []Arg) (types.Type, error) {
-			t := args[0].Type.AsDecimal()
-			t.Precision = types.MaxPrecision
-			return t, nil
+			if hasFree(args) {
+				return types.Of(num), nil
+			}
+			return types.Decimal(types.MaxPrecision, int(args[0].Type.Scale)), nil
 		}
 	}
 	for _, k := range of(types.Float4, types.Float8) {
@@ -92,7 +99,7 @@ func (s *exactSum) wideResult(out *vector.Vector, low []int64) error {
 			return outOfRange(types.Int8)
 		}
 		if s.overflow || !total.Fits(types.MaxPrecision) {
-			return types.ErrNumericOverflow
+			return types.ErrDecimalOverflow
 		}
 		s.wide.AppendWide(total)
 	}
@@ -101,6 +108,42 @@ func (s *exactSum) wideResult(out *vector.Vector, low []int64) error {
 }
 
 func (s *exactSum) Footprint() int64 { return int64(8*cap(s.low) + 8*cap(s.high) + cap(s.seen)) }
+
+// numberSum adds up Free numerics.
+type numberSum struct {
+	presence
+	sums    []number
+	longest int
+	results vector.Vector
+}
+
+func (s *numberSum) Add(arg *vector.Vector, groups Groups) (err error) {
+	s.sums = grow(s.sums, groups.Count, number{})
+	arg, of := s.dropNulls(arg, groups)
+	for i := 0; i < arg.Len && err == nil; i++ {
+		raw := arg.Bytes(i)
+		s.longest = max(s.longest, len(raw))
+		s.sums[of[i]], err = s.sums[of[i]].Add(numeric.Decode(raw))
+	}
+	return err
+}
+
+func (s *numberSum) Result(out *vector.Vector, n int) error {
+	s.results.Reset(types.Of(num))
+	for _, sum := range grow(s.sums, n, number{}) {
+		s.results.AppendNumber(sum)
+	}
+	out.Slice(&s.results, 0, n)
+	s.finish(out)
+	clear(s.sums)
+	s.sums = s.sums[:0]
+	return nil
+}
+
+func (s *numberSum) Footprint() int64 {
+	const numberSize = 24
+	return int64(numberSize*cap(s.sums)+s.longest*len(s.sums)+cap(s.seen)) + s.results.Footprint()
+}
 
 type floatSum struct {
 	presence

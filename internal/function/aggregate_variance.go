@@ -1,116 +1,64 @@
 package function
 
 import (
-	"math/big"
-	"math/bits"
-	"slices"
+	byteorder "encoding/binary"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// This file has the variances of integers and numerics, which are exact.
-
-func init() { defineStates("exact moments", num, addExactly, mergeExactly) }
-
-// defineExactly defines a variance that spends some degrees of freedom, or its root.
+// defineExactly defines the variance of integers and numerics, or its root, which may spend a degree of freedom.
+// Their sums are exact, so it needs only those of the values and of their squares.
 func defineExactly(name string, spent int64, root bool) {
-	for _, k := range of(num, bigint) {
-		defineRecipe(name, of(k), num, Recipe{Inner: "exact moments", Finish: "exact " + name})
+	finish := "exact " + name
+	for _, k := range of(num, bigint, types.Int2, int4) {
+		defineRecipe(name, of(k), num, Recipe{Inner: exactMoments, Finish: finish, Faster: &Recipe{Finish: finish}})
 	}
-	define("exact "+name, of(bytea), num, 0, strict(func(r *row) (types.Value, error) {
-		return exactVariance(exactWordsIn([]byte(r.str(0))), r.result, spent, root)
-	}))
-	for _, k := range of(types.Int2, int4) { // whose squares plain sums can hold
-		defineRecipe(name, of(k), num, Recipe{Inner: "exact moments", Finish: "exact " + name, Faster: &Recipe{Finish: "exact " + name}})
-	}
-	define("exact "+name, of(bigint, bigint, num), num, 0, strict(func(r *row) (types.Value, error) {
-		sum, squares := r.values[1].Bits, r.values[2].Bits
-		return exactVariance(&[exactWords]uint64{0, uint64(r.int(0)), sum.Lo, uint64(sum.Hi), uint64(sum.Hi), squares.Lo, uint64(squares.Hi)}, r.result, spent, root)
-	}))
-}
-
-// The exact state is words: the scale, the count, the sum in two's complement, and the sum of squares. No sum can overflow.
-const countAt, sumAt, squaresAt, exactWords = 1, 2, 5, 10
-
-func addWide(sum, x []uint64) {
-	var carry uint64
-	for i := range sum {
-		sum[i], carry = bits.Add64(sum[i], x[i], carry)
-	}
-}
-
-func addExactWords(state []byte, x *[exactWords]uint64) []byte {
-	if state == nil {
-		state = make([]byte, 8*exactWords)
-	}
-	words := vector.View[uint64](state)
-	words[0], words[countAt] = x[0], words[countAt]+x[countAt]
-	addWide(words[sumAt:squaresAt], x[sumAt:])
-	addWide(words[squaresAt:], x[squaresAt:])
-	return state
-}
-
-func addExactly(state []byte, arg *vector.Vector, i int) []byte {
-	x := arg.Wide(i)
-	words, abs := [exactWords]uint64{uint64(arg.Type.Scale), 1, x.Lo, uint64(x.Hi), uint64(x.Hi >> 63)}, x.Abs()
-	if words[squaresAt+1], words[squaresAt] = bits.Mul64(abs.Lo, abs.Lo); abs.Hi != 0 {
-		wide := abs.Big()
-		for i, word := range wide.Mul(wide, wide).Bits() {
-			words[squaresAt+i] = uint64(word)
+	variance := func(m exactSums) (types.Value, error) {
+		if m.count <= spent {
+			return types.Null, nil
 		}
+		return types.FreeValue(numeric.Variance(m.count, spent, m.sum, m.squares, root)), nil
 	}
-	return addExactWords(state, &words)
+	define(finish, of(bytea), num, 0, strict(func(r *row) (types.Value, error) {
+		return variance(decodeSums([]byte(r.str(0))))
+	}))
+	define(finish, of(bigint, num, num), num, 0, strict(func(r *row) (types.Value, error) {
+		return variance(exactSums{r.int(0), r.number(1), r.number(2)})
+	}))
 }
 
-func exactWordsIn(raw []byte) *[exactWords]uint64 {
-	var words [exactWords]uint64
-	copy(vector.Raw(words[:]), raw)
-	return &words
+// exactMoments keeps the three in one state, for values that must be read only once.
+const exactMoments = "exact moments"
+
+func init() {
+	add := func(state []byte, arg *vector.Vector, i int) []byte {
+		x := arg.Number(i)
+		return exactSums{1, x, x.Square()}.addTo(state)
+	}
+	defineStates(exactMoments, num, add, func(state, other []byte) []byte { return decodeSums(other).addTo(state) })
 }
 
-func mergeExactly(state, other []byte) []byte { return addExactWords(state, exactWordsIn(other)) }
-
-// magnitude reads words in two's complement, and drops the sign.
-func magnitude(words []uint64) *big.Int {
-	flip := uint64(int64(words[len(words)-1]) >> 63)
-	digits := make([]big.Word, len(words))
-	for i, word := range words {
-		digits[i] = big.Word(word ^ flip)
-	}
-	n := new(big.Int).SetBits(digits)
-	return n.Add(n, big.NewInt(int64(flip&1)))
+type exactSums struct {
+	count        int64
+	sum, squares number
 }
 
-// smallSpread returns n×Σx² − (Σx)², if the sum of squares is within one word.
-func smallSpread(words *[exactWords]uint64) (spread types.Int128, ok bool) {
-	sum := types.Int128{Lo: words[sumAt], Hi: int64(words[sumAt+1])}
-	spread, _ = types.Int128{Lo: words[squaresAt]}.Mul(types.Int128{Lo: words[countAt]})
-	square, _ := sum.Mul(sum) // which is no greater
-	return spread.Add(square.Neg()), slices.Max(words[squaresAt+1:]) == 0
+// A state is the count, the length of the sum, the sum, and the sum of squares.
+func decodeSums(state []byte) exactSums {
+	if len(state) == 0 {
+		return exactSums{}
+	}
+	count, sum := byteorder.LittleEndian.Uint64(state), state[16:]
+	length := byteorder.LittleEndian.Uint64(state[8:])
+	return exactSums{int64(count), numeric.Decode(sum[:length]), numeric.Decode(sum[length:])}
 }
 
-func exactVariance(words *[exactWords]uint64, result types.Type, spent int64, root bool) (types.Value, error) {
-	n, scale := int64(words[countAt]), int(words[0])
-	if n <= spent {
-		return types.Null, nil
-	}
-	pairs, _ := types.Widen(n).Mul(types.Widen(n - spent))
-	if spread, ok := smallSpread(words); ok && root && spread.Fits(20) { // so that the root's digits are within those of precise
-		deviation := preciseOf(spread).over(preciseOf(pairs)).sqrt()
-		return types.Value{Bits: deviation.times(preciseOf(types.Pow10[result.Scale])).over(preciseOf(types.Pow10[scale])).rounded()}, nil
-	}
-	sum, spread, divisor := magnitude(words[sumAt:squaresAt]), magnitude(words[squaresAt:]), pairs.Big()
-	spread.Sub(spread.Mul(spread, big.NewInt(n)), sum.Mul(sum, sum))
-	shift := int(result.Scale) - 2*scale
-	if root {
-		guard := types.Pow10[result.Scale+2].Big()
-		spread.Sqrt(spread.Quo(spread.Mul(spread, guard.Mul(guard, guard)), divisor))
-		shift, divisor = -scale-2, big.NewInt(1)
-	}
-	x, ok := types.Quotient(spread, shift, divisor)
-	if !ok {
-		return types.Null, types.ErrNumericOverflow
-	}
-	return types.Value{Bits: x}, nil
+func (m exactSums) addTo(state []byte) []byte {
+	old := decodeSums(state)
+	sum := old.sum.Plus(m.sum).Encode(nil)
+	state = byteorder.LittleEndian.AppendUint64(state[:0], uint64(old.count+m.count))
+	state = byteorder.LittleEndian.AppendUint64(state, uint64(len(sum)))
+	return old.squares.Plus(m.squares).Encode(append(state, sum...))
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/numeric"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -31,9 +33,13 @@ func CastIsTotal(from, to types.Type) bool {
 	switch {
 	case from.Kind.IsArray() && to.Kind.IsArray():
 		return CastIsTotal(from.Element(), to.Element())
+	case to.Kind == types.Numeric && to.Free:
+		return from.Kind.IsNumber() && to.Length == 0
+	case from.Kind == types.Numeric && from.Free && to.Kind.IsFloat():
+		return false
 	case to.Kind == types.Numeric:
 		source := from.AsDecimal()
-		return from.Kind.IsNumber() && !from.Kind.IsFloat() && source.Scale <= to.Scale && source.WholeDigits() <= to.WholeDigits()
+		return !source.Free && source.Scale <= to.Scale && source.WholeDigits() <= to.WholeDigits()
 	default:
 		return to.Kind.IsString() || (from.Kind != types.Unknown && types.Implicit(from.Kind, to.Kind))
 	}
@@ -52,7 +58,7 @@ func Assignable(from, to types.Kind) bool {
 func keepsBytes(from, to types.Type) bool {
 	f, t := from.Kind, to.Kind
 	return !t.IsArray() && to.Length <= 0 &&
-		((f == t && t != types.Numeric) || ((f == types.Unknown || f == types.Text || f.IsJSON()) && t.IsString()) || (f == types.JSONB && t == types.JSON))
+		((f == t && (t != types.Numeric || (from.Free && to.Free))) || ((f == types.Unknown || f == types.Text || f.IsJSON()) && t.IsString()) || (f == types.JSONB && t == types.JSON))
 }
 
 func castBinder(from, to types.Type, zone types.Zone) binder {
@@ -210,9 +216,11 @@ func numberCast(from, to types.Type) binder {
 		return bindToFloat
 	case from.Kind.IsFloat() && to.Kind == types.Numeric:
 		digits := map[types.Kind]int{types.Float4: 6, types.Float8: 15}[from.Kind]
-		return strict(func(r *row) (types.Value, error) {
-			return types.Parse(to, strconv.FormatFloat(r.float(0), 'e', digits-1, 64))
+		return numberwise(func(args vectors, i int) (number, error) {
+			return numeric.FromFloat(vector.Values[float64](args[0])[i], digits), nil
 		})
+	case to.Kind == types.Numeric && (from.Free || to.Free):
+		return numberwise(func(args vectors, i int) (number, error) { return args[0].Number(i), nil })
 	case to.Kind == types.Numeric:
 		return bindRescale
 	case to.Kind == types.Int8:
@@ -226,7 +234,7 @@ func bindToFloat(bound []Arg, result types.Type) Kernel {
 	const exactWords, exactPowers = 1 << 53, 22 // within these both operands are exact, so the quotient rounds once
 	general := rowwise(func(args []*vector.Vector, i int) (float64, error) { return toFloat(args[0], i, result.Kind) })(bound, result)
 	scale := bound[0].Type.Scale
-	if result.Kind == types.Float4 || bound[0].Type.Kind.IsFloat() || scale > exactPowers {
+	if result.Kind == types.Float4 || bound[0].Type.Kind.IsFloat() || bound[0].Type.Free || scale > exactPowers {
 		return general
 	}
 	var scratch []int64
@@ -253,7 +261,7 @@ func toFloat(v *vector.Vector, i int, to types.Kind) (float64, error) {
 	case v.Layout == types.F64:
 		f = vector.Values[float64](v)[i]
 	case v.Type.Kind == types.Numeric:
-		f = types.DecimalToFloat(v.Wide(i), v.Type.Scale)
+		return numberToFloat(v.Number(i), to)
 	default:
 		f = float64(v.Rank(i))
 	}
@@ -263,10 +271,21 @@ func toFloat(v *vector.Vector, i int, to types.Kind) (float64, error) {
 	return f, nil
 }
 
+func numberToFloat(x number, to types.Kind) (float64, error) {
+	f := x.Float(8 * int(to.WireSize()))
+	if (math.IsInf(f, 0) && x.IsFinite()) || (f == 0 && !x.IsZero()) {
+		return 0, sqlerr.New(sqlerr.NumericOutOfRange, `"%s" is out of range for type %s`, x, to)
+	}
+	return f, nil
+}
+
 func toInteger[T vector.Word](to types.Kind) binder {
 	lo, hi := types.IntRange(to)
 	return rowwise(func(args []*vector.Vector, i int) (T, error) {
 		n, ok := roundToInt64(args[0], i)
+		if !ok && args[0].Type.Free && !args[0].Number(i).IsFinite() {
+			return 0, sqlerr.New(sqlerr.FeatureNotSupported, "cannot convert %s to %s", args[0].Number(i), to)
+		}
 		if !ok || n < lo || n > hi {
 			return 0, outOfRange(to)
 		}
@@ -280,17 +299,16 @@ func roundToInt64(v *vector.Vector, i int) (int64, bool) {
 		f := math.RoundToEven(vector.Values[float64](v)[i])
 		return int64(f), f >= math.MinInt64 && f < math.MaxInt64
 	case v.Type.Kind == types.Numeric:
-		x, _ := types.Shift(v.Wide(i), -int(v.Type.Scale))
-		return int64(x.Lo), x.IsNarrow()
+		return v.Number(i).Int64()
 	default:
 		return v.Rank(i), true
 	}
 }
 
-// bindRescale converts an integer or a numeric to a numeric.
+// bindRescale converts an integer or a decimal to a decimal.
 func bindRescale(bound []Arg, result types.Type) Kernel {
 	shift := int(result.Scale) - int(bound[0].Type.Scale)
-	exact := decimalwise(func(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
+	exact := decimalwise(func(args []*vector.Vector, i int) (types.Int128, bool, error) {
 		x, ok := types.Shift(args[0].Value(i).Bits, shift)
 		return x, ok, nil
 	})(bound, result)

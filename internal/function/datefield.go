@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -216,11 +217,10 @@ func datePart(f field, p parts, _ *row) (types.Value, error) {
 }
 
 func extract(f field, p parts, r *row) (types.Value, error) {
-	x := types.Widen(f.read(p))
-	if shift := int(r.result.Scale) - f.scale; shift != 0 {
-		x, _ = types.Shift(x, shift)
+	if r.result.Free {
+		return types.FreeValue(numeric.New(f.read(p), f.scale)), nil
 	}
-	return types.Value{Bits: x}, nil
+	return intOf(f.read(p))
 }
 
 func truncate(f field, p parts, r *row) (types.Value, error) {

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -92,12 +92,27 @@ func (f *numberFormat) rounded(r *row) string {
 		room := map[types.Kind]int{types.Float4: 6, f8: 15}[k] - len(strconv.FormatFloat(math.Abs(x), 'f', 0, 64))
 		return strconv.FormatFloat(x, 'f', max(min(f.fraction, room), 0), 64)
 	}
-	x := r.exact(0)
-	digits := x.Mul(x, new(big.Rat).SetInt(types.Pow10[min(f.shifted, types.MaxPrecision)].Big())).FloatString(f.fraction)
-	if strings.Trim(digits, "-0.") == "" {
-		return strings.TrimPrefix(digits, "-")
+	x, _ := r.number(0).Mul(numeric.FromFloat(math.Pow10(f.shifted), 1))
+	return x.Round(f.fraction, numeric.HalfAway).String()
+}
+
+// scientific writes a number with one digit before the point, and an exponent.
+func (f *numberFormat) scientific(r *row) string {
+	if r.typ(0).Kind.IsFloat() && r.float(0)-r.float(0) == 0 {
+		return fmt.Sprintf("% .*e", f.fraction, r.float(0))
 	}
-	return digits
+	if r.typ(0).Kind.IsFloat() || !r.number(0).IsFinite() {
+		return " " + strings.Repeat("#", f.whole) + "." + strings.Repeat("#", f.fraction+len("e+00"))
+	}
+	x, exponent, sign := r.number(0), 0, " "
+	if !x.IsZero() {
+		exponent = x.WholeDigits() - 1
+	}
+	if x.Sign() < 0 {
+		sign = ""
+	}
+	mantissa := numeric.FromBig(x.Coefficient(), x.Scale()+exponent).Round(f.fraction, numeric.HalfAway)
+	return fmt.Sprintf("%s%se%+03d", sign, mantissa, exponent)
 }
 
 func formatNumber(r *row, f *numberFormat) (types.Value, error) {
@@ -105,11 +120,7 @@ func formatNumber(r *row, f *numberFormat) (types.Value, error) {
 	whole, fraction, _ := strings.Cut(digits, ".")
 	switch {
 	case f.has("EEEE"):
-		x := r.float(0)
-		if !r.typ(0).Kind.IsFloat() {
-			x, _ = r.exact(0).Float64()
-		}
-		return textOf(fmt.Sprintf("% .*e", f.fraction, x))
+		return textOf(f.scientific(r))
 	case f.has("RN"):
 		numeral := strings.Repeat("#", 15)
 		if n, _ := strconv.Atoi(whole); !negative && 0 < n && n < 4000 {
@@ -280,8 +291,9 @@ func scanNumber(r *row, f *numberFormat) (types.Value, error) {
 	if n.take("-"); r.str(1) == "" {
 		return types.Null, nil
 	}
+	x, err := numeric.Parse(string(n.digits))
 	if n.negative {
-		return types.Parse(r.result, "-"+string(n.digits))
+		x = x.Neg()
 	}
-	return types.Parse(r.result, string(n.digits))
+	return types.FreeValue(x), err
 }

@@ -33,6 +33,7 @@ const (
 	Volatile                          // may give another result each time
 	SeesNulls                         // does not simply give NULL when an argument is NULL
 	Aligned                           // wants its numeric arguments at one scale
+	ScaleOfFirst                      // is Aligned, but shows the scale of its first argument, which must therefore not change
 	Variadic                          // repeats its last parameter
 	AnyWidth                          // takes any integer where it names bigint, with no cast
 	Set                               // gives rows. Its kernel returns each call's as an array, of the type that Result gives
@@ -48,8 +49,10 @@ type Signature struct {
 	Returns types.Kind
 	Traits  Trait
 	// result refines Returns for numerics, whose precision follows their arguments'.
-	result func(args []Arg) (types.Type, error)
+	result typer
 }
+
+type typer func(args []Arg) (types.Type, error)
 
 // Has reports whether the function has a trait.
 func (s *Signature) Has(t Trait) bool { return s.Traits&t != 0 }
@@ -148,7 +151,7 @@ type Call struct {
 
 // Bind prepares a call.
 func (f *Scalar) Bind(args []Arg, result types.Type) Call {
-	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes && !f.Has(brief)}
+	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes && result.Kind != num && !f.Has(brief)}
 }
 
 // Run resets out to the results for n rows.

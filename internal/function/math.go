@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -47,16 +48,10 @@ func init() {
 			return textOf(strconv.FormatUint(uint64(r.int(0))&(math.MaxUint64>>(64-8*k.WireSize())), 16))
 		}))
 	}
-	for _, k := range of(int4, bigint, num) {
-		define("gcd", of(k, k), k, Aligned, divisors(false)).result = widestType
-		define("lcm", of(k, k), k, Aligned, divisors(true)).result = widestType
+	for _, k := range of(int4, bigint) {
+		define("gcd", of(k, k), k, 0, ofIntegers(number.GCD))
+		define("lcm", of(k, k), k, 0, ofIntegers(number.LCM))
 	}
-	define("factorial", of(bigint), num, 0, strict(func(r *row) (types.Value, error) {
-		if r.int(0) < 0 {
-			return failure(sqlerr.NumericOutOfRange, "factorial of a negative number is undefined")
-		}
-		return decimalOf(new(big.Rat).SetInt(new(big.Int).MulRange(1, min(r.int(0), 100))), r.result)
-	})).result = fixed(types.Decimal(types.MaxPrecision, 0))
 	for _, k := range of(bigint, num) {
 		define("pg_size_pretty", of(k), text, Total, strict(prettySize))
 	}
@@ -93,28 +88,19 @@ func commonLogarithm(x float64) (float64, error) {
 	if _, err := logarithm(x); err != nil || x-x != 0 {
 		return x, err
 	}
-	return precise{x, 0}.ln().over(lnTen).hi, nil
-}
-
-// exact returns an argument that is an integer or a numeric.
-func (r *row) exact(i int) *big.Rat {
-	return new(big.Rat).SetFrac(r.values[i].Bits.Big(), types.Pow10[r.typ(i).Scale].Big())
-}
-
-// decimalOf rounds x to a numeric.
-func decimalOf(x *big.Rat, t types.Type) (types.Value, error) {
-	n, ok := types.Quotient(new(big.Int).Set(x.Num()), int(t.Scale), new(big.Int).Set(x.Denom()))
-	if !ok {
-		return types.Null, types.ErrNumericOverflow
-	}
-	return types.Value{Bits: n}, nil
+	return numeric.Log10(x), nil
 }
 
 func widthBucket(r *row) (types.Value, error) {
 	var at [3]*big.Rat
 	for i := range at {
 		if r.typ(i).Kind == num {
-			at[i] = r.exact(i)
+			if x := r.number(i); x.IsFinite() {
+				at[i] = x.Rat()
+			} else if i == 0 && !x.IsNaN() { // It lies beyond both bounds.
+				at[i] = new(big.Rat).Add(r.number(1).Abs().Rat(), r.number(2).Abs().Rat())
+				at[i].Mul(at[i], big.NewRat(2*int64(x.Sign()), 1))
+			}
 		} else if x := r.float(i); i == 0 {
 			at[i] = new(big.Rat).SetFloat64(min(max(x, -math.MaxFloat64), math.MaxFloat64))
 		} else {
@@ -156,32 +142,20 @@ func defineBitwise[T vector.Word](k types.Kind) {
 	define(">>", of(k, int4), k, Total, binary(func(a T, n int32) (T, error) { return a >> (n & shifts), nil }))
 }
 
-func widestType(args []Arg) (types.Type, error) {
-	t := args[0].Type
-	if t.Kind == num {
-		t.Precision = types.MaxPrecision
-	}
-	return t, nil
-}
-
-func divisors(multiple bool) binder {
+// ofIntegers applies a function of numerics to two integers.
+func ofIntegers(f func(a, b number) (number, error)) binder {
 	return strict(func(r *row) (types.Value, error) {
-		a, b := r.values[0].Bits.Big(), r.values[1].Bits.Big()
-		n := new(big.Int).GCD(nil, nil, a, b)
-		if multiple && n.Sign() != 0 {
-			n.Abs(n.Quo(a.Mul(a, b), n))
-		}
-		if r.result.Kind == num {
-			return decimalOf(new(big.Rat).SetInt(n), types.Type{})
-		} else if !n.IsInt64() {
+		x, err := f(r.number(0), r.number(1))
+		n, ok := x.Int64()
+		if err != nil || !ok {
 			return types.Null, outOfRange(r.result.Kind)
 		}
-		return checkedInt(n.Int64(), r.result.Kind)
+		return checkedInt(n, r.result.Kind)
 	})
 }
 
 func prettySize(r *row) (types.Value, error) {
-	size, _ := r.exact(0).Float64()
+	size := r.number(0).Float(64)
 	if math.Abs(size) < 10<<10 {
 		return textOf(r.text(0) + " bytes")
 	}

@@ -1,81 +1,121 @@
 package function
 
 import (
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"math/big"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
+// This file has the arithmetic of numerics. Where the arguments are decimals and the result has one scale, it is
+// done in 64 or 128 bits. Otherwise the result is a Free numeric, and is computed number by number.
+
+type number = numeric.Number
+
 func init() {
-	define("+", of(num, num), num, Aligned, narrowFirst(addWords, addDecimals)).result = sumType
-	define("-", of(num, num), num, Aligned, narrowFirst(subtractWords, subtractDecimals)).result = sumType
-	define("*", of(num, num), num, 0, bindMultiply).result = productType
-	define("/", of(num, num), num, 0, decimalwise(divideDecimals)).result = quotientType
-	define("%", of(num, num), num, Aligned, decimalwise(decimalRemainder)).result = sumType
-	define("mod", of(num, num), num, Aligned, decimalwise(decimalRemainder)).result = sumType
-	define("div", of(num, num), num, Aligned, decimalwise(wholeQuotient)).result = fixed(types.Decimal(types.MaxPrecision, 0))
+	arithmetic := func(name string, traits Trait, result typer, decimal binder, free func(a, b number) (number, error)) {
+		define(name, of(num, num), num, traits, decimalOr(decimal, ofTwoNumbers(free))).result = result
+	}
+	arithmetic("+", Aligned, sumType, narrowFirst(addWords, addDecimals), number.Add)
+	arithmetic("-", Aligned, sumType, narrowFirst(subtractWords, subtractDecimals), number.Sub)
+	arithmetic("*", 0, productType, narrowFirst(multiplyWords, multiplyDecimals), number.Mul)
+	arithmetic("%", Aligned, sumType, decimalwise(decimalRemainder), number.Mod)
+	arithmetic("mod", Aligned, sumType, decimalwise(decimalRemainder), number.Mod)
+	define("/", of(num, num), num, 0, ofTwoNumbers(number.Div))
+	define("div", of(num, num), num, 0, ofTwoNumbers(number.DivWhole))
 	define("+", of(num), num, Total, relabel).result = sameType
-	define("-", of(num), num, Total, mapDecimals(types.Int128.Neg)).result = sameType
-	define("abs", of(num), num, Total, mapDecimals(types.Int128.Abs)).result = sameType
-	for name, mode := range map[string]rounding{"round": toNearest, "trunc": toZero, "floor": toFloor, "ceil": toCeiling, "ceiling": toCeiling} {
-		define(name, of(num), num, 0, decimalwise(mode.apply)).result = roundedType
-		if mode == toNearest || mode == toZero {
-			define(name, of(num, types.Int4), num, 0, decimalwise(mode.apply)).result = roundedType
+	define("-", of(num), num, Total, decimalOr(mapDecimals(types.Int128.Neg), mapNumbers(number.Neg))).result = sameType
+	define("abs", of(num), num, Total, decimalOr(mapDecimals(types.Int128.Abs), mapNumbers(number.Abs))).result = sameType
+
+	for name, mode := range map[string]numeric.Rounding{
+		"round": numeric.HalfAway, "trunc": numeric.TowardZero,
+		"floor": numeric.Floor, "ceil": numeric.Ceiling, "ceiling": numeric.Ceiling,
+	} {
+		define(name, of(num), num, 0, rounded(mode)).result = roundedType
+		if mode == numeric.HalfAway || mode == numeric.TowardZero {
+			define(name, of(num, types.Int4), num, 0, rounded(mode)).result = roundedType
 		}
 	}
 }
 
 func sameType(args []Arg) (types.Type, error) { return args[0].Type, nil }
 
-func fixed(t types.Type) func([]Arg) (types.Type, error) {
-	return func([]Arg) (types.Type, error) { return t, nil }
+func hasFree(args []Arg) bool {
+	return slices.ContainsFunc(args, func(a Arg) bool { return a.Type.Free })
 }
 
+// A result that may need more than 38 digits is still a decimal, since few values come near their type's limit.
+// If one does overflow, the query is planned again with Free numerics.
+
 func sumType(args []Arg) (types.Type, error) {
-	t := types.CommonDecimal(args[0].Type, args[1].Type)
-	t.Precision = min(t.Precision+1, types.MaxPrecision)
-	return t, nil
+	a, b := args[0].Type, args[1].Type
+	if hasFree(args) {
+		return types.Of(num), nil
+	}
+	return types.Decimal(int(max(a.Precision, b.Precision))+1, int(a.Scale)), nil
 }
 
 func productType(args []Arg) (types.Type, error) {
+	// Beyond this scale there is so little room for a whole part that overflow would be the rule.
+	const roomyScale = 24
 	a, b := args[0].Type, args[1].Type
-	scale := a.Scale + b.Scale
-	if a.Free || b.Free {
-		scale = max(min(scale, types.FreeScale), a.Scale, b.Scale)
+	precision, scale := int(a.Precision+b.Precision), int(a.Scale+b.Scale)
+	if hasFree(args) || (precision > types.MaxPrecision && scale > roomyScale) {
+		return types.Of(num), nil
 	}
-	if scale > types.MaxPrecision {
-		return a, sqlerr.New(sqlerr.NumericOutOfRange, "the product would have more than %d fractional digits", types.MaxPrecision).
-			WithHint("Round a factor first.")
-	}
-	t := types.Decimal(a.WholeDigits()+b.WholeDigits()+int(scale), int(scale))
-	t.Free = a.Free || b.Free
-	return t, nil
-}
-
-func quotientType(args []Arg) (types.Type, error) {
-	t := types.Of(types.Numeric)
-	t.Scale = max(t.Scale, args[0].Type.Scale)
-	if args[0].Const != nil && args[1].Const != nil { // the integer part's room is known
-		a, b := args[0].Const.Bits.Digits()-int(args[0].Type.Scale), args[1].Const.Bits.Digits()-int(args[1].Type.Scale)
-		t.Scale = uint8(max(min(int(t.Scale), types.MaxPrecision-(a-b+1)), 0))
-	}
-	return t, nil
+	return types.Decimal(precision, scale), nil
 }
 
 func roundedType(args []Arg) (types.Type, error) {
-	t := args[0].Type
-	switch {
-	case len(args) == 1:
-		return types.Decimal(t.WholeDigits()+1, 0), nil
-	case args[1].Const == nil: // the scale differs from row to row
-		t.Precision, t.Free = types.MaxPrecision, true
-		return t, nil
+	scale := 0
+	if len(args) == 2 {
+		if args[1].Const == nil { // The scale differs from row to row.
+			return types.Of(num), nil
+		}
+		scale = int(args[1].Const.Int())
 	}
-	scale := max(int(args[1].Const.Int()), 0)
-	return types.Decimal(t.WholeDigits()+1+scale, scale), nil
+	precision := args[0].Type.WholeDigits() + 1 + max(scale, 0)
+	if hasFree(args) || (precision > types.MaxPrecision && scale > int(args[0].Type.Scale)) {
+		return types.Of(num), nil
+	}
+	return types.Decimal(precision, max(scale, 0)), nil
 }
 
-type decimalFunc = func(args []*vector.Vector, i int, result types.Type) (types.Int128, bool, error)
+// decimalOr picks a kernel by the type of the result.
+func decimalOr(decimal, free binder) binder {
+	return func(args []Arg, result types.Type) Kernel {
+		if result.Free {
+			return free(args, result)
+		}
+		return decimal(args, result)
+	}
+}
+
+func ofNumber(f func(number) (number, error)) binder {
+	return numberwise(func(args vectors, i int) (number, error) { return f(args[0].Number(i)) })
+}
+
+func ofTwoNumbers(f func(a, b number) (number, error)) binder {
+	return numberwise(func(args vectors, i int) (number, error) { return f(args[0].Number(i), args[1].Number(i)) })
+}
+
+func mapNumbers(f func(number) number) binder {
+	return numberwise(func(args vectors, i int) (number, error) { return f(args[0].Number(i)), nil })
+}
+
+func rounded(mode numeric.Rounding) binder {
+	return numberwise(func(args vectors, i int) (number, error) {
+		if len(args) == 1 {
+			return args[0].Number(i).Round(0, mode), nil
+		}
+		return args[0].Number(i).Round(int4At(args[1], i), mode), nil
+	})
+}
+
+// decimalFunc computes one row, and reports whether the result fits 128 bits.
+type decimalFunc = func(args vectors, i int) (types.Int128, bool, error)
 
 // narrowFirst computes a batch in 64 bits, and again in 128 only if that overflows.
 func narrowFirst(narrow wordLoop[int64], wide decimalFunc) binder {
@@ -93,101 +133,32 @@ func narrowFirst(narrow wordLoop[int64], wide decimalFunc) binder {
 }
 
 // Two values of 38 digits can wrap around 128 bits, but only to another of more than 38, which decimalwise refuses.
-func addDecimals(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
+func addDecimals(args vectors, i int) (types.Int128, bool, error) {
 	return args[0].Wide(i).Add(args[1].Wide(i)), true, nil
 }
 
-func subtractDecimals(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
+func subtractDecimals(args vectors, i int) (types.Int128, bool, error) {
 	return args[0].Wide(i).Add(args[1].Wide(i).Neg()), true, nil
 }
 
-func bindMultiply(args []Arg, result types.Type) Kernel {
-	dropped := args[0].Type.Scale + args[1].Type.Scale - result.Scale
-	if dropped == 0 {
-		return narrowFirst(multiplyWords, func(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
-			product, ok := args[0].Wide(i).Mul(args[1].Wide(i))
-			return product, ok, nil
-		})(args, result)
-	}
-	return decimalwise(func(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
-		product, ok := types.MulDiv(args[0].Wide(i), args[1].Wide(i), types.Pow10[dropped])
-		return product, ok, nil
-	})(args, result)
+func multiplyDecimals(args vectors, i int) (types.Int128, bool, error) {
+	product, ok := args[0].Wide(i).Mul(args[1].Wide(i))
+	return product, ok, nil
 }
 
-func divideDecimals(args []*vector.Vector, i int, result types.Type) (types.Int128, bool, error) {
-	divisor := args[1].Wide(i)
-	if divisor.IsZero() {
-		return divisor, false, errDivisionByZero
+func decimalRemainder(args vectors, i int) (types.Int128, bool, error) {
+	a, b := args[0].Wide(i), args[1].Wide(i)
+	switch {
+	case b.IsZero():
+		return b, false, numeric.ErrDivisionByZero
+	case a.IsNarrow() && b.IsNarrow():
+		return types.Widen(int64(a.Lo) % int64(b.Lo)), true, nil
+	default:
+		remainder, ok := types.FromBig(new(big.Int).Rem(a.Big(), b.Big()))
+		return remainder, ok, nil
 	}
-	shift := int(result.Scale) + int(args[1].Type.Scale) - int(args[0].Type.Scale)
-	quotient, ok := types.ShiftDiv(args[0].Wide(i), shift, divisor)
-	return quotient, ok, nil
-}
-
-// divideWhole divides towards zero. b is not 0.
-func divideWhole(a, b types.Int128) (quotient, remainder types.Int128) {
-	if a.Fits(types.NarrowPrecision) && b.IsNarrow() {
-		return types.Widen(int64(a.Lo) / int64(b.Lo)), types.Widen(int64(a.Lo) % int64(b.Lo))
-	}
-	q, r := a.Big(), b.Big()
-	q.QuoRem(q, b.Big(), r)
-	quotient, _ = types.FromBig(q)
-	remainder, _ = types.FromBig(r)
-	return quotient, remainder
-}
-
-func wholeQuotient(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
-	if args[1].Wide(i).IsZero() {
-		return types.Int128{}, false, errDivisionByZero
-	}
-	quotient, _ := divideWhole(args[0].Wide(i), args[1].Wide(i))
-	return quotient, true, nil
-}
-
-func decimalRemainder(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
-	if args[1].Wide(i).IsZero() {
-		return types.Int128{}, false, errDivisionByZero
-	}
-	_, remainder := divideWhole(args[0].Wide(i), args[1].Wide(i))
-	return remainder, true, nil
 }
 
 func mapDecimals(f func(types.Int128) types.Int128) binder {
-	return decimalwise(func(args []*vector.Vector, i int, _ types.Type) (types.Int128, bool, error) {
-		return f(args[0].Wide(i)), true, nil
-	})
-}
-
-type rounding uint8
-
-const (
-	toNearest rounding = iota
-	toZero
-	toFloor
-	toCeiling
-)
-
-// apply rounds the first argument to as many fractional digits as the second says, or to none.
-func (r rounding) apply(args []*vector.Vector, i int, result types.Type) (types.Int128, bool, error) {
-	x, keep := args[0].Wide(i), int(args[0].Type.Scale)
-	if len(args) == 1 {
-		keep = 0
-	} else {
-		keep = min(keep, int4At(args[1], i))
-	}
-	x, ok := types.Shift(r.dropDigits(x, int(args[0].Type.Scale)-keep), int(result.Scale)-keep)
-	return x, ok, nil
-}
-
-func (r rounding) dropDigits(x types.Int128, digits int) types.Int128 {
-	if r == toNearest || digits > types.MaxPrecision {
-		x, _ = types.Shift(x, -digits)
-		return x
-	}
-	quotient, remainder := divideWhole(x, types.Pow10[digits])
-	if sign := remainder.Cmp(types.Int128{}); (r == toFloor && sign < 0) || (r == toCeiling && sign > 0) {
-		return quotient.Add(types.Widen(int64(sign)))
-	}
-	return quotient
+	return decimalwise(func(args vectors, i int) (types.Int128, bool, error) { return f(args[0].Wide(i)), true, nil })
 }

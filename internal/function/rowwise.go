@@ -81,22 +81,57 @@ func appending(f func(dst []byte, args []*vector.Vector, i int) ([]byte, error))
 	}
 }
 
-// decimalwise is for a numeric result. f reports whether the value fits.
+// decimalwise is for a result that is a decimal.
 //
 //go:noinline
-func decimalwise(f func(args []*vector.Vector, i int, result types.Type) (types.Int128, bool, error)) binder {
+func decimalwise(f decimalFunc) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
 			out.Reset(result)
 			for i := range n {
-				x, ok, err := f(args, i, result)
+				x, ok, err := f(args, i)
 				if err != nil {
 					return err
 				}
 				if !ok || !x.Fits(result.Precision) {
-					return types.ErrNumericOverflow
+					return overflowOf(result)
 				}
 				out.AppendWide(x)
+			}
+			return nil
+		}
+	}
+}
+
+// overflowOf tells a limit that only the engine has from one that a type declares.
+func overflowOf(t types.Type) error {
+	if t.Precision == types.MaxPrecision {
+		return types.ErrDecimalOverflow
+	}
+	return types.ErrNumericOverflow
+}
+
+// numberwise is for a result that is any numeric. A decimal is rounded to its type.
+//
+//go:noinline
+func numberwise(f func(args vectors, i int) (number, error)) binder {
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args vectors, n int) error {
+			out.Reset(result)
+			for i := range n {
+				x, err := f(args, i)
+				if err != nil {
+					return err
+				}
+				if result.Free {
+					out.AppendNumber(x)
+					continue
+				}
+				v, err := types.NumberValue(result, x)
+				if err != nil {
+					return err
+				}
+				out.AppendWide(v.Bits)
 			}
 			return nil
 		}

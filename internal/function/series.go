@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -17,7 +18,10 @@ var ErrZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equ
 
 func init() {
 	for _, k := range of(int4, bigint, num) {
-		f := define(Series, of(k, k, k), k, Set|Aligned, strict(func(r *row) (types.Value, error) {
+		f := define(Series, of(k, k, k), k, Set|Aligned|ScaleOfFirst, strict(func(r *row) (types.Value, error) {
+			if r.typ(0).Free {
+				return r.numberSeries()
+			}
 			step := types.Pow10[r.typ(0).Scale]
 			if r.has(2) {
 				step = r.values[2].Bits
@@ -47,8 +51,33 @@ func (r *row) series(direction int, next func(types.Int128) (types.Int128, error
 	var array []byte
 	for x := r.values[0].Bits; err == nil && x.Cmp(r.values[1].Bits) != direction; x, err = next(x) {
 		if array = types.AppendElement(array, r.typ(0), types.Value{Bits: x}); len(array) > maxText()/4 {
-			return failure(sqlerr.ProgramLimitExceeded, "generate_series of a row's values, or in steps of months, gives at most %s of values", memory.Size(maxText()/4))
+			return types.Null, errLongSeries()
 		}
 	}
 	return types.TextValue(vector.String(array)), err
+}
+
+func (r *row) numberSeries() (_ types.Value, err error) {
+	start, stop, step := r.number(0), r.number(1), numeric.New(1, 0)
+	if r.has(2) {
+		step = r.number(2)
+	}
+	if !start.IsFinite() || !stop.IsFinite() || !step.IsFinite() {
+		return invalid("the start, stop and step of a series must be finite")
+	} else if step.IsZero() {
+		return types.Null, ErrZeroStep
+	}
+	var array []byte
+	for x := start; err == nil && x.Cmp(stop) != step.Sign(); x, err = x.Add(step) {
+		if array = types.AppendElement(array, r.typ(0), types.FreeValue(x)); len(array) > maxText()/4 {
+			return types.Null, errLongSeries()
+		}
+	}
+	return types.TextValue(vector.String(array)), err
+}
+
+func errLongSeries() error {
+	const message = "generate_series of a row's values, or in steps of months or of another scale than its start's, " +
+		"gives at most %s of values"
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, message, memory.Size(maxText()/4))
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -155,8 +156,8 @@ var methods = map[string]step{
 		}
 		return s.missing(sqlerr.JSONArrayNotFound, "jsonpath item method .size() can only be applied to an array")
 	},
-	"abs":     numeric("abs", func(n number) number { n.Abs(n.Rat); return n }),
-	"floor":   numeric("floor", number.floor),
-	"ceiling": numeric("ceiling", func(n number) number { return n.negated().floor().negated() }),
+	"abs":     ofNumber("abs", numeric.Number.Abs),
+	"floor":   rounding("floor", numeric.Floor),
+	"ceiling": rounding("ceiling", numeric.Ceiling),
 	"double":  unwrapping(toDouble),
 }

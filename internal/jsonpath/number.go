@@ -2,80 +2,22 @@ package jsonpath
 
 import (
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-// number is exact, and is written with scale fractional digits. A JSON number has no limit of 38.
-type number struct {
-	*big.Rat
-	scale int
+func numberOf(item string) numeric.Number {
+	n, _ := numeric.Parse(item) // A jsonb has been checked.
+	return n
 }
 
-func numberOf(item string) number {
-	value, _ := new(big.Rat).SetString(item)
-	_, fraction, _ := strings.Cut(item, ".")
-	return number{value, len(fraction)}
-}
-
-func (n number) String() string { return n.FloatString(n.scale) }
-
-func (n number) negated() number { return number{new(big.Rat).Neg(n.Rat), n.scale} }
-
-func (n number) floor() number {
-	return number{Rat: new(big.Rat).SetInt(new(big.Int).Div(n.Num(), n.Denom()))}
-}
-
-// leading returns the first digit of a number in base 10,000, and its place.
-func (n number) leading() (digit, place int) {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(n.String(), "-"), ".")
-	digits := "000"[:-len(whole)&3] + whole + fraction + "000"
-	for place = (len(whole) - 1) / 4; len(digits) >= 4; digits, place = digits[4:], place-1 {
-		if digit, _ = strconv.Atoi(digits[:4]); digit != 0 {
-			return digit, place
-		}
-	}
-	return 0, 0
-}
-
-// quotientScale gives a quotient about 16 significant digits, as PostgreSQL counts them.
-func quotientScale(a, b number) int {
-	const significant, most = 16, 1000
-	first, place := a.leading()
-	other, otherPlace := b.leading()
-	if first <= other {
-		place--
-	}
-	return min(max(significant-4*(place-otherPlace), a.scale, b.scale), most)
-}
-
-func (n number) apply(operator string, other number) (string, error) {
-	const maxBits = 1 << 18
-	result := number{new(big.Rat), max(n.scale, other.scale)}
-	switch {
-	case operator == "+":
-		result.Add(n.Rat, other.Rat)
-	case operator == "-":
-		result.Sub(n.Rat, other.Rat)
-	case operator == "*":
-		result = number{result.Mul(n.Rat, other.Rat), n.scale + other.scale}
-	case other.Sign() == 0:
-		return "", sqlerr.New(sqlerr.DivisionByZero, "division by zero")
-	case operator == "/":
-		result = number{result.Quo(n.Rat, other.Rat), quotientScale(n, other)}
-	default:
-		result.Quo(n.Rat, other.Rat)
-		result.SetInt(new(big.Int).Quo(result.Num(), result.Denom()))
-		result.Sub(n.Rat, result.Mul(result.Rat, other.Rat))
-	}
-	if result.Num().BitLen()+4*result.scale > maxBits {
-		return "", sqlerr.New(sqlerr.NumericOutOfRange, "value overflows numeric format")
-	}
-	return result.String(), nil
+var operators = map[string]func(a, b numeric.Number) (numeric.Number, error){
+	"+": numeric.Number.Add, "-": numeric.Number.Sub, "*": numeric.Number.Mul, "/": numeric.Number.Div,
+	"%": numeric.Number.Mod,
 }
 
 func calculate(operator string, left, right expression) expression {
@@ -86,11 +28,11 @@ func calculate(operator string, left, right expression) expression {
 		} else if !isOneNumber(a) || !isOneNumber(b) {
 			return sqlerr.New(sqlerr.SingleJSONItemRequired, "an operand of jsonpath operator %s is not a single numeric value", operator)
 		}
-		result, err := numberOf(a[0]).apply(operator, numberOf(b[0]))
+		result, err := operators[operator](numberOf(a[0]), numberOf(b[0]))
 		if err != nil {
 			return err
 		}
-		return yield(result)
+		return yield(result.String())
 	}
 }
 
@@ -105,7 +47,7 @@ func withSign(sign string, operand expression) expression {
 			if jsonb.KindOf(items[i]) != jsonb.Number {
 				return sqlerr.New(sqlerr.JSONNumberNotFound, "operand of unary jsonpath operator %s is not a numeric value", sign)
 			} else if sign == "-" {
-				items[i] = numberOf(items[i]).negated().String()
+				items[i] = numberOf(items[i]).Neg().String()
 			}
 			err = yield(items[i])
 		}
@@ -113,7 +55,11 @@ func withSign(sign string, operand expression) expression {
 	}
 }
 
-func numeric(method string, f func(number) number) step {
+func rounding(method string, r numeric.Rounding) step {
+	return ofNumber(method, func(n numeric.Number) numeric.Number { return n.Round(0, r) })
+}
+
+func ofNumber(method string, f func(numeric.Number) numeric.Number) step {
 	return unwrapping(func(_ scope, item string, yield sink) error {
 		if jsonb.KindOf(item) != jsonb.Number {
 			return sqlerr.New(sqlerr.NonNumericJSONItem, "jsonpath item method .%s() can only be applied to a numeric value", method)

@@ -84,7 +84,7 @@ func comparing(holds []truth) func(a, b string) truth {
 		case kind != other || kind >= jsonb.Array:
 			return unknown
 		case kind == jsonb.Number:
-			return holds[1+numberOf(a).Cmp(numberOf(b).Rat)]
+			return holds[1+numberOf(a).Cmp(numberOf(b))]
 		default:
 			return holds[1+strings.Compare(jsonb.Text(a), jsonb.Text(b))]
 		}

@@ -16,7 +16,13 @@ const (
 	negativeSign = 0x4000
 )
 
+// specialSigns holds what stands in the place of the sign for a value that is not finite.
+var specialSigns = map[string]uint16{"NaN": 0xc000, "Infinity": 0xd000, "-Infinity": 0xf000}
+
 func appendNumeric(dst []byte, text string) []byte {
+	if sign, ok := specialSigns[text]; ok {
+		return order.AppendUint64(dst, uint64(sign)<<16)
+	}
 	text, negative := strings.CutPrefix(text, "-")
 	whole, fraction, _ := strings.Cut(text, ".")
 	digits := "000"[:-len(whole)&3] + whole + fraction + "000"[:-len(fraction)&3]
@@ -45,8 +51,13 @@ func NumericText(raw []byte) (string, error) {
 		return "", malformed(types.Of(types.Numeric))
 	}
 	weight, sign, scale := word(1), word(2), word(3)
+	for text, special := range specialSigns {
+		if uint16(sign) == special {
+			return text, nil
+		}
+	}
 	if sign&^negativeSign != 0 {
-		return "NaN", nil
+		return "", malformed(types.Of(types.Numeric))
 	}
 	text := []byte("0")
 	if sign == negativeSign {

@@ -25,6 +25,8 @@ type Query struct {
 	BroadcastThreshold int64
 	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join shuffled.
 	Shuffled map[int]func() (*Query, error)
+	// Unbounded, if set, plans the query again with numerics of any size, for when a decimal has overflowed.
+	Unbounded func() (*Query, error)
 }
 
 // ConstantRow returns the result if it is one row that planning has already computed, and otherwise nil.

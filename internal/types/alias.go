@@ -128,7 +128,8 @@ func (t Type) WithModifier(packed int32) (Type, error) {
 	case packed < 0 || t.Alias != 0:
 		return t, nil
 	case element.Kind == Numeric:
-		modifiers = []int{int(packed-header) >> 16, int(packed-header) & 0xffff}
+		precision, scale := Type{Free: true, Length: packed - header}.Limits()
+		modifiers = []int{precision, scale}
 	case element.Kind.IsString():
 		modifiers[0] -= header
 	}

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"fmt"
 	"math/big"
 	"math/rand/v2"
 	"strings"
@@ -15,17 +16,15 @@ func TestWideArithmeticAgreesWithExactFractions(t *testing.T) {
 		return x.negateIf(r.IntN(2) == 0)
 	}
 	for range 20_000 {
-		a, b, c := random(), random(), random()
-		if c.IsZero() {
-			continue
-		}
-		want := new(big.Rat).SetFrac(new(big.Int).Mul(a.Big(), b.Big()), c.Big()).FloatString(0) // which rounds halves away from zero
+		a, shift := random(), r.IntN(90)-45
+		power, _ := new(big.Rat).SetString(fmt.Sprintf("1e%d", shift))
+		want := power.Mul(power, new(big.Rat).SetInt(a.Big())).FloatString(0) // which rounds halves away from zero
 		if want == "-0" {
 			want = "0"
 		}
-		got, fits := MulDiv(a, b, c)
-		if fits != (len(strings.TrimPrefix(want, "-")) <= MaxPrecision) || (fits && string(appendDecimal(nil, got, Type{})) != want) {
-			t.Fatalf("%s × %s / %s: got %s (%v), want %s", a.Big(), b.Big(), c.Big(), got.Big(), fits, want)
+		got, fits := Shift(a, shift)
+		if fits != (len(strings.TrimPrefix(want, "-")) <= MaxPrecision) || (fits && got.Number(0).String() != want) {
+			t.Fatalf("%se%d: got %s (%v), want %s", a.Big(), shift, got.Big(), fits, want)
 		}
 	}
 }

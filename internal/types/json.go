@@ -28,6 +28,7 @@ func (z Zone) AppendJSON(dst []byte, t Type, v Value) []byte {
 	case t.Kind == Bool:
 		return strconv.AppendBool(dst, v.IsTrue())
 	case t.Kind.IsFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
+	case t.Kind == Numeric && !v.Number(t).IsFinite():
 	case t.Kind.IsNumber(), t.Kind.IsJSON():
 		return z.AppendText(dst, t, v)
 	case t.Kind == Timestamp, t.Kind == Timestamptz:

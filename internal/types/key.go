@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/numeric"
 )
 
 // Key returns bytes that compare as a value of a keyed kind does. Equal values have one key, however they are spelt.
@@ -37,10 +38,10 @@ func AppendKey(dst []byte, t Type, v Value) []byte {
 		return appendJSONKey(dst, v.Str)
 	case t.Kind == Char:
 		return appendStringKey(dst, strings.TrimRight(v.Str, " "))
+	case t.Kind == Numeric:
+		return v.Number(t).AppendKey(dst)
 	case t.Layout() == Bytes:
 		return appendStringKey(dst, v.Str)
-	case t.Kind == Numeric:
-		return appendNumberKey(dst, string(appendDecimal(nil, v.Bits, t)))
 	case t.Kind.IsFloat():
 		return appendWordKey(dst, FloatRank(v.Float()))
 	case t.Kind == Interval:
@@ -58,24 +59,12 @@ func appendStringKey(dst []byte, s string) []byte {
 	return append(append(dst, strings.ReplaceAll(s, "\x00", "\x00\xff")...), 0, 0)
 }
 
-// appendNumberKey takes a decimal with no exponent.
-func appendNumberKey(dst []byte, number string) []byte {
-	number, negative := strings.CutPrefix(number, "-")
-	whole, fraction, _ := strings.Cut(number, ".")
-	start := len(dst)
-	dst = binary.BigEndian.AppendUint32(append(dst, 0x80), uint32(len(whole)))
-	dst = append(append(append(dst, whole...), strings.TrimRight(fraction, "0")...), 0)
-	for i := start; negative && i < len(dst); i++ {
-		dst[i] = ^dst[i]
-	}
-	return dst
-}
-
 func appendJSONKey(dst []byte, value string) []byte {
 	kind := jsonb.KindOf(value)
 	switch dst = append(dst, byte(kind)); kind {
 	case jsonb.Number:
-		return appendNumberKey(dst, value)
+		n, _ := numeric.Parse(value) // A jsonb has been checked.
+		return n.AppendKey(dst)
 	case jsonb.Array:
 		elements := slices.Collect(jsonb.Elements(value))
 		dst = appendWordKey(dst, int64(len(elements)))

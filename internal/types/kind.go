@@ -140,9 +140,6 @@ func (k Kind) IsString() bool { return k == Text || k == Char }
 // IsJSON reports whether k is json or jsonb.
 func (k Kind) IsJSON() bool { return k == JSON || k == JSONB }
 
-// IsKeyed reports whether values of kind k compare by their Key, and not by the bytes that hold them.
-func (k Kind) IsKeyed() bool { return k == Char || k >= JSONB }
-
 // Implicit reports whether a value of kind from may stand, uncast, where to is wanted.
 func Implicit(from, to Kind) bool {
 	if from.IsArray() && to.IsArray() {

@@ -16,6 +16,8 @@ func Fit(t Type, v Value, cut bool) (Value, error) {
 		return v, nil
 	case t.Kind.IsArray():
 		return MapArray(t.Element(), t.Element(), v, func(v Value) (Value, error) { return Fit(t.Element(), v, cut) })
+	case t.Kind == Numeric:
+		return fitNumeric(t, v)
 	case !t.Kind.IsString():
 		unit := int64(Pow10[clockDigits+1-t.Length].Lo)
 		half := unit / 2

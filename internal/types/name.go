@@ -52,12 +52,7 @@ func (t Type) withModifiers(modifiers []int) (Type, error) {
 	}
 	switch n := modifiers[0]; {
 	case t.Kind == Numeric && len(modifiers) <= 2:
-		scale := append(modifiers[1:], 0)[0]
-		if n < 1 || n > MaxPrecision || scale < 0 || scale > n {
-			return t, sqlerr.Unsupported("numeric(%d,%d)", n, scale).
-				WithHint("The precision must be from 1 to %d, and the scale from 0 to the precision.", MaxPrecision)
-		}
-		return Decimal(n, scale), nil
+		return Declared(n, append(modifiers[1:], 0)[0])
 	case len(modifiers) == 1 && (t.Kind == Char || t.Length == AnyLength):
 		if n < 1 || n > maxLength {
 			return t, sqlerr.New(sqlerr.InvalidParameterValue, "length for type %s must be from 1 to %d", t, maxLength)
@@ -70,7 +65,7 @@ func (t Type) withModifiers(modifiers []int) (Type, error) {
 	}
 }
 
-var typeSyntax = regexp.MustCompile(`^([a-z0-9 ]+?) *(?:\( *(\d+) *(?:, *(\d+) *)?\))?((?: [a-z ]+)?(?:\[\])?)$`)
+var typeSyntax = regexp.MustCompile(`^([a-z0-9 ]+?) *(?:\( *(\d+) *(?:, *(-?\d+) *)?\))?((?: [a-z ]+)?(?:\[\])?)$`)
 
 // ParseType undoes Type.String, and takes the usual synonyms.
 func ParseType(text string) (Type, error) {
@@ -93,8 +88,9 @@ func (t Type) String() string {
 		return t.Element().String() + "[]"
 	case t.Alias != 0:
 		return QuoteName(t.Alias.String())
-	case t.Kind == Numeric && !t.Free:
-		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
+	case t.Kind == Numeric && (!t.Free || t.Length > 0):
+		precision, scale := t.Limits()
+		return fmt.Sprintf("numeric(%d,%d)", precision, scale)
 	case t.Length == 0:
 		return name
 	case t.Length == AnyLength:
@@ -133,7 +129,7 @@ func (t Type) Modifier() int32 {
 		return int32(t.Precision)<<16 + int32(t.Scale) + header
 	case t.Length <= 0:
 		return -1
-	case t.Kind.IsString():
+	case t.Kind.IsString(), t.Kind == Numeric:
 		return t.Length + header
 	default:
 		return t.Length - 1

@@ -36,7 +36,7 @@ func (z Zone) Parse(t Type, text string) (Value, error) {
 	case Float4, Float8:
 		return parseFloat(t.Kind, text)
 	case Numeric:
-		return parseDecimal(text, t)
+		return parseNumeric(text, t)
 	case Bytea:
 		return parseBytea(text)
 	case Date, Timestamp, Timestamptz, Time:
@@ -85,7 +85,7 @@ func (z Zone) AppendText(dst []byte, t Type, v Value) []byte {
 	case Float4, Float8:
 		return appendFloat(dst, t.Kind, v.Float())
 	case Numeric:
-		return appendDecimal(dst, v.Bits, t)
+		return v.Number(t).Append(dst)
 	case Bytea:
 		return hex.AppendEncode(append(dst, `\x`...), []byte(v.Str))
 	case Date, Timestamp, Timestamptz:

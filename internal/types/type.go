@@ -1,11 +1,10 @@
 // Package types defines the SQL types, single values of them, and their text forms.
 package types
 
-// Limits of numeric.
+// Limits of a numeric that is held as an integer.
 const (
-	MaxPrecision    = 38
+	MaxPrecision    = 38 // what 128 bits always hold
 	NarrowPrecision = 18 // what an int64 always holds
-	FreeScale       = 16 // the fractional digits of a numeric with no stated scale
 )
 
 // Type is a kind with its modifiers. An array's are those of its elements.
@@ -13,10 +12,13 @@ type Type struct {
 	Kind      Kind
 	Precision uint8
 	Scale     uint8
-	// Free marks a numeric with no stated scale, which prints without trailing zeros.
+	// Free marks a numeric whose values have any size and each a scale of its own. They are held as bytes.
+	// The values of any other are integers of at most Precision digits, of which Scale follow the point.
+	// A stored column that is Free may have those two as well, for the nearest decimal that other engines see.
 	Free  bool
 	Alias Alias
-	// Length is the most characters of a varchar or char, or one more than the fractional digits of a time. 0 states none.
+	// Length is the most characters of a varchar or char, or one more than the fractional digits of a time.
+	// For a Free numeric it packs a declared precision and scale that no integer could serve. 0 states none.
 	Length int32
 }
 
@@ -24,12 +26,7 @@ type Type struct {
 const AnyLength = -1
 
 // Of returns the type of kind k with no modifiers.
-func Of(k Kind) Type {
-	if k.Element() == Numeric {
-		return Type{Kind: k, Precision: MaxPrecision, Scale: FreeScale, Free: true}
-	}
-	return Type{Kind: k}
-}
+func Of(k Kind) Type { return Type{Kind: k, Free: k.Element() == Numeric} }
 
 // Decimal returns numeric(precision, scale), with both kept within MaxPrecision.
 func Decimal(precision, scale int) Type {
@@ -55,24 +52,30 @@ func (t Type) AsDecimal() Type {
 // WholeDigits returns how many digits a numeric has before its point.
 func (t Type) WholeDigits() int { return int(t.Precision) - int(t.Scale) }
 
-// CommonDecimal returns the numeric to which both a and b are cast where they meet.
+// CommonDecimal returns the numeric that holds the values of both a and b, each with the scale that it has.
 func CommonDecimal(a, b Type) Type {
-	scale := int(max(a.Scale, b.Scale))
-	common := Decimal(max(a.WholeDigits(), b.WholeDigits())+scale, scale)
-	common.Free = a.Free || b.Free
-	return common
+	if a.Free || b.Free || a.Scale != b.Scale {
+		return Of(Numeric)
+	}
+	return Decimal(int(max(a.Precision, b.Precision)), int(a.Scale))
 }
 
 // Layout returns the widest layout that the type's values need.
 func (t Type) Layout() Layout {
-	if t.Kind == Numeric && t.Precision > NarrowPrecision {
+	if t.IsDecimal() && t.Precision > NarrowPrecision {
 		return I128
 	}
-	if t.Kind.IsArray() {
+	if t.Kind.IsArray() || t.Free {
 		return Bytes
 	}
 	return kinds[t.Kind].layout
 }
+
+// IsDecimal reports whether t is a numeric that is held as an integer.
+func (t Type) IsDecimal() bool { return t.Kind == Numeric && !t.Free }
+
+// IsKeyed reports whether values compare by their Key, and not by the bytes that hold them.
+func (t Type) IsKeyed() bool { return t.Free || t.Kind == Char || t.Kind >= JSONB }
 
 // IsWord reports whether every value is one integer of at most 64 bits that compares as the value does.
 func (t Type) IsWord() bool { return t.Layout() == I32 || t.Layout() == I64 }

@@ -46,7 +46,9 @@ func (v Value) IsTrue() bool { return !v.Null && v.Bits.Lo != 0 }
 // Compare orders two values of type t, neither of them NULL.
 func Compare(t Type, a, b Value) int {
 	switch {
-	case t.Kind.IsKeyed():
+	case t.Kind == Numeric && t.Free:
+		return a.Number(t).Cmp(b.Number(t))
+	case t.IsKeyed():
 		return bytes.Compare(Key(t, a), Key(t, b))
 	case t.Layout() == Bytes:
 		return strings.Compare(a.Str, b.Str)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -28,6 +29,12 @@ func (v *Vector) AppendWide(x types.Int128) {
 	}
 	v.widen()
 	Extend[types.Int128](v, 1)[0] = x
+}
+
+// AppendNumber adds one value to a Free numeric.
+func (v *Vector) AppendNumber(n numeric.Number) {
+	v.Data = n.Encode(v.Data)
+	v.EndString()
 }
 
 // AppendValue adds one value. It is for constants and results, not for inner loops.

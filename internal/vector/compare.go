@@ -38,6 +38,8 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 	switch {
 	case a.IsPlain():
 		return bytes.Compare(a.Bytes(i), b.Bytes(j))
+	case a.Layout == types.Bytes && a.Type.Kind == types.Numeric:
+		return a.Number(i).Cmp(b.Number(j))
 	case a.Layout == types.Bytes:
 		return bytes.Compare(a.Key(i), b.Key(j))
 	case a.Type.Kind == types.Numeric && (a.Layout == types.I128 || b.Layout == types.I128):

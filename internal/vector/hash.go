@@ -66,6 +66,8 @@ func (v *Vector) digest(i int) uint64 {
 	switch {
 	case v.IsNull(i):
 		return hashOfNull
+	case v.Layout == types.Bytes && v.Type.Kind == types.Numeric:
+		return v.Number(i).Hash()
 	case v.Layout == types.Bytes:
 		return xxh3.Hash(v.Key(i))
 	case v.Layout == types.I128 && v.Type.Kind == types.Numeric:

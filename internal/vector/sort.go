@@ -65,11 +65,12 @@ func (s *sorter) byKeys(entries []sortEntry, order []SortKey) {
 // byDigit sorts entries whose first key is not NULL and agrees in the digits before depth.
 func (s *sorter) byDigit(entries []sortEntry, order []SortKey, depth int) {
 	const deepest = 16 // past this many digits of a common prefix, comparing is cheaper than recursing
-	if depth == deepest {
+	col := s.batch.Cols[order[0].Col]
+	isNumber := col.Layout == types.Bytes && col.Type.Kind == types.Numeric // which has one digit, of its leading part
+	if depth == deepest || (isNumber && depth > 0) {
 		slices.SortFunc(entries, func(a, b sortEntry) int { return CompareRows(order, s.batch, int(a.row), s.batch, int(b.row)) })
 		return
 	}
-	col := s.batch.Cols[order[0].Col]
 	flip := uint64(Bit(order[0].Desc)) * math.MaxUint64
 	for i := range entries {
 		entries[i].digit = col.digit(int(entries[i].row), depth) ^ flip
@@ -94,6 +95,8 @@ const digitBytes = 7
 
 func (v *Vector) digit(i, depth int) uint64 {
 	switch {
+	case v.Layout == types.Bytes && v.Type.Kind == types.Numeric:
+		return v.Number(i).Rank()
 	case v.Layout == types.Bytes:
 		rest := v.Key(i)[depth*digitBytes:]
 		var word [8]byte
@@ -109,7 +112,7 @@ func (v *Vector) digit(i, depth int) uint64 {
 
 func (v *Vector) hasMoreDigits(digit uint64, depth int) bool {
 	if v.Layout == types.Bytes {
-		return byte(digit) > digitBytes
+		return v.Type.Kind == types.Numeric || byte(digit) > digitBytes
 	}
 	return depth == 0 && v.Layout == types.I128 && v.Type.Kind == types.Numeric
 }

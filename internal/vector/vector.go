@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -47,7 +48,7 @@ func (v *Vector) Reset(t types.Type) {
 	}
 	v.Type, v.Layout, v.Len, v.Valid, v.Dict, v.Stamp = t, t.Layout(), 0, nil, nil, 0
 	v.Data, v.Offsets, v.Codes = v.Data[:0], v.Offsets[:0], v.Codes[:0]
-	if t.Kind == types.Numeric {
+	if t.IsDecimal() {
 		v.Layout = types.I64
 	}
 	if v.Layout == types.Bytes {
@@ -166,6 +167,20 @@ func (v *Vector) Wide(i int) types.Int128 {
 	return Values[types.Int128](v)[i]
 }
 
+// Number returns row i of an integer or of any numeric.
+func (v *Vector) Number(i int) numeric.Number {
+	switch v.Layout {
+	case types.Bytes:
+		return numeric.Decode(v.Bytes(i))
+	case types.I64:
+		return numeric.New(Values[int64](v)[i], int(v.Type.Scale))
+	case types.I32:
+		return numeric.New(int64(Values[int32](v)[i]), 0)
+	default:
+		return v.Wide(i).Number(int(v.Type.Scale))
+	}
+}
+
 // Value returns row i. It is for constants and results, not for inner loops.
 func (v *Vector) Value(i int) types.Value {
 	x := v.Peek(i)
@@ -204,14 +219,14 @@ func (v *Vector) Load(x *types.Value, i int) {
 
 // Key returns the bytes by which string i is compared and hashed.
 func (v *Vector) Key(i int) []byte {
-	if v.Type.Kind.IsKeyed() {
+	if v.Type.IsKeyed() {
 		return types.Key(v.Type, v.Peek(i))
 	}
 	return v.Bytes(i)
 }
 
 // IsPlain reports whether v holds strings that are their own keys.
-func (v *Vector) IsPlain() bool { return v.Layout == types.Bytes && !v.Type.Kind.IsKeyed() }
+func (v *Vector) IsPlain() bool { return v.Layout == types.Bytes && !v.Type.IsKeyed() }
 
 // AppendText appends the text form of row i, which is not NULL.
 func (v *Vector) AppendText(dst []byte, i int, zone types.Zone) []byte {

@@ -40,13 +40,11 @@ func renamed(fields []tabular.Field, names []string) ([]tabular.Field, error) {
 	return fields, nil
 }
 
-// storable gives a computed numeric room for later rows, since PostgreSQL's column would have no limit.
+// storable makes a computed numeric a plain one, which holds whatever later rows bring.
 // A type of the catalog becomes the text or number that it holds.
 func storable(f tabular.Field) tabular.Field {
-	if t := f.Type; f.Computed && t.Kind.Element() == types.Numeric {
-		if f.Type.Precision = types.MaxPrecision; t.Scale == 0 && t.Precision <= types.Of(types.Numeric).Precision-types.FreeScale {
-			f.Type = types.Of(t.Kind)
-		}
+	if f.Computed && f.Type.Kind.Element() == types.Numeric {
+		f.Type = types.Of(f.Type.Kind)
 	}
 	f.Type.Alias = 0
 	return tabular.Field{Name: f.Name, Type: f.Type}

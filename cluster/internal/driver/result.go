@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -35,6 +36,7 @@ type Result struct {
 	// outgrown, once set, plans the query again. delivered is set once it is too late for that.
 	outgrown  func() (*plan.Query, error)
 	delivered bool
+	unbounded func() (*plan.Query, error)
 
 	encoded     map[*plan.Stage]func() []byte
 	directories map[**exchange.Status][]byte
@@ -65,6 +67,7 @@ func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
 		columns: last.Columns.Types(last.Output), window: plan.Quota{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
 	}
+	r.unbounded = q.Unbounded
 	r.fingerprint(q)
 	d.step(func() {
 		r.record = d.newRecord(request)
@@ -124,6 +127,16 @@ func (r *Result) checkBroadcast(stage int) {
 		r.record.Changes = append(r.record.Changes, fmt.Sprintf("planned again to shuffle a join, since its broadcast side reached %s where %s is allowed", memory.Size(bytes), memory.Size(r.plan.BroadcastThreshold)))
 		r.wake()
 	}
+}
+
+// checkOverflow has the query planned again, and reports so, if it has failed for want of digits in a decimal.
+func (r *Result) checkOverflow(err error) bool {
+	if err == nil || r.unbounded == nil || r.delivered || sqlerr.From(err).Message != types.ErrDecimalOverflow.Message {
+		return false
+	}
+	r.outgrown, r.unbounded = r.unbounded, nil
+	r.record.Changes = append(r.record.Changes, "planned again with numerics of any size, since one outgrew 38 digits")
+	return true
 }
 
 // replan starts the query again. It reuses the stages that have finished, if it may.
@@ -203,12 +216,13 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		if outgrown = r.outgrown != nil; !outgrown {
 			part, done, err = d.scheduler.Next(r.id)
 			r.delivered = r.delivered || part != nil
+			outgrown = r.checkOverflow(err)
 		}
 	})
-	if done || err != nil {
-		return done, err
-	} else if outgrown {
+	if outgrown {
 		return false, r.replan()
+	} else if done || err != nil {
+		return done, err
 	}
 	if part == nil {
 		select {

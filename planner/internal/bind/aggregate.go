@@ -111,7 +111,7 @@ func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
 	args, result := b.fit(&f.Signature, a.pos, a.args)
 	switch {
 	case a.name == function.Average:
-		return b.operator(ast.ExactDivide, a.pos, b.aggregateOf(add, a.of(function.Sum, args...)), b.aggregateOf(add, a.of(function.Count, args...)))
+		return b.exactQuotient(a.pos, b.aggregateOf(add, a.of(function.Sum, args...)), b.aggregateOf(add, a.of(function.Count, args...)))
 	case f.Recipe != nil:
 		return b.followRecipe(add, a, f.Recipe, args, result)
 	}
@@ -138,8 +138,8 @@ func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args
 	switch {
 	case r.WithinGroup:
 		return b.orderedSet(add, a, r, value, direct)
-	case r.Faster != nil && !a.distinct && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
-		wide := b.coerce(value, types.Of(types.Int8), a.pos)
+	case r.Faster != nil && !value.Type.Free && !a.distinct && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
+		wide := b.coerceKind(value, types.Numeric, a.pos)
 		squares := b.aggregateOf(add, a.of(function.Sum, b.operator("*", a.pos, wide, wide)))
 		return b.operator(r.Faster.Finish, a.pos, b.aggregateOf(add, a.of(function.Count, value)), b.aggregateOf(add, a.of(function.Sum, value)), squares)
 	case r.Pack != "":

@@ -75,6 +75,9 @@ type binder struct {
 	// collected holds the states of ordered-set aggregates, and ranking has those narrowed.
 	collected plan.ColSet
 	ranking   bool
+	// unbounded is set once a decimal has overflowed. The result must keep the types that its client has been told.
+	unbounded bool
+	promised  []tabular.Field
 
 	// params holds the parameters' values. While describing, they are NULLs of the types known so far.
 	params     []*plan.Expr
@@ -121,12 +124,18 @@ func Describe(s Statement, session Session, declared []types.Type) (*logical.Que
 }
 
 func (b *binder) bind(s Statement) *logical.Query {
+	b.unbounded, b.promised = s.Overflowed != nil, s.Overflowed
 	r, shown := b.statement(s), logical.Projection{Columns: b.columns}
 	q := &logical.Query{Columns: b.columns}
 	for i, c := range r.columns {
 		e := c.expr
 		if s.IsBinary == nil || !s.IsBinary(i) {
 			e = b.shown(e)
+		}
+		if b.promised != nil {
+			e = logical.Cast(e, b.promised[i].Type)
+		} else if mayOverflow(e.Type) && !b.stated[c.expr.Col] {
+			e = logical.Cast(e, types.Of(e.Type.Kind))
 		}
 		q.Output = append(q.Output, shown.Column(c.name, e))
 		q.Fields = append(q.Fields, tabular.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})

@@ -161,7 +161,6 @@ func (b *binder) apply(name string, f *function.Scalar, pos sqlerr.Pos, args []*
 // fit casts arguments to a function's parameters, and returns them with the type of its result.
 func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) ([]*plan.Expr, types.Type) {
 	fitted := slices.Clone(args)
-	var scale uint8
 	element, _ := f.ElementType(plan.Describe(args))
 	if element.Length > 0 && len(args) > 1 { // a literal may be longer
 		element = element.Unmodified()
@@ -177,14 +176,18 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 		case !f.Has(function.AnyWidth) || !arg.Type.Kind.IsInteger() || !param.IsInteger():
 			fitted[i] = b.coerceKind(arg, param, pos)
 		}
-		scale = max(scale, fitted[i].Type.Scale)
 	}
-	for i, arg := range fitted {
-		if f.Has(function.Aligned) && arg.Type.Kind == types.Numeric && arg.Type.Scale != scale {
-			fitted[i] = logical.Cast(arg, types.CommonDecimal(arg.Type, types.Decimal(0, int(scale))))
-		}
+	raisesFirst := func(e *plan.Expr) bool { return e.Type.Scale > fitted[0].Type.Scale }
+	if f.Has(function.ScaleOfFirst) && slices.ContainsFunc(fitted, raisesFirst) {
+		fitted = freed(fitted)
+	} else if f.Has(function.Aligned) {
+		fitted = b.align(fitted)
 	}
 	result, err := f.Result(plan.Describe(fitted))
+	if mayOverflow(result) && f.Returns == types.Numeric && (b.unbounded || !slices.ContainsFunc(fitted, isVariable)) {
+		fitted = freed(fitted)
+		result, err = f.Result(plan.Describe(fitted))
+	}
 	check(pos, err)
 	return fitted, result
 }

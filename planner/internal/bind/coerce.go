@@ -60,6 +60,11 @@ func (b *binder) coerceKind(e *plan.Expr, to types.Kind, pos sqlerr.Pos) *plan.E
 		value, t, err := types.ParseDecimalLiteral(e.Value.Str)
 		check(cmp.Or(b.places[e], pos), err)
 		return plan.Const(t, value)
+	case e.Type.Kind.IsFloat():
+		return b.coerceKind(b.coerce(e, numberType, pos), to, pos)
+	case e.Type.Kind == types.Numeric && e.Type.Free:
+		value, t := types.Narrowest(e.Value.Number(e.Type))
+		return plan.Const(t, value)
 	}
 	return b.coerce(e, decimalType(e), pos)
 }
@@ -105,20 +110,21 @@ func (b *binder) commonType(construct string, pos sqlerr.Pos, exprs []*plan.Expr
 		}
 		return cmp.Or(common, textType)
 	}
-	common = types.Decimal(1, 0)
+	common = types.Type{}
 	for _, e := range exprs {
-		common = types.CommonDecimal(common, b.coerceKind(e, types.Numeric, pos).Type)
+		if t := b.coerceKind(e, types.Numeric, pos).Type; !isNullConstant(e) {
+			common = types.CommonDecimal(cmp.Or(common, t), t)
+		}
 	}
-	return common
+	return cmp.Or(common, numberType)
 }
+
+func isNullConstant(e *plan.Expr) bool { return e.Op == plan.OpConst && e.Value.Null }
 
 func (c *clause) cast(e *ast.Cast) *plan.Expr {
 	to, err := types.Named(e.Type, e.Modifiers...)
 	check(e.Pos(), err)
 	operand := e.Expr
-	if number, ok := operand.(*ast.Literal); ok && number.Kind == ast.Number && to.Kind.IsFloat() {
-		operand = &ast.Literal{At: number.At, Kind: ast.String, Text: number.Text} // it may be beyond any numeric
-	}
 	if array, ok := operand.(*ast.Array); ok && to.Kind.IsArray() {
 		return c.convert(c.array(array, to.Element()), to, e.Pos())
 	}
@@ -128,9 +134,9 @@ func (c *clause) cast(e *ast.Cast) *plan.Expr {
 // convert is a cast as SQL writes it, in which a numeric with no modifiers keeps the scale that it has.
 func (b *binder) convert(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr {
 	switch {
-	case to.Kind == types.Numeric && to.Free:
+	case to == numberType:
 		return b.coerceKind(e, to.Kind, pos)
-	case to.Free && e.Type.Kind == to.Kind:
+	case to == numberType.Array() && e.Type.Kind == to.Kind:
 		return e
 	default:
 		return b.coerce(e, to, pos)

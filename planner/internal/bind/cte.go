@@ -97,9 +97,7 @@ func (b *binder) widen(c *cte, r, needed relation) (settled bool) {
 				c.definition.Name, i+1, have.Kind, t.Kind).WithHint("Cast the output of the non-recursive term to the correct type.").At(c.definition.Pos))
 		}
 		if t.Kind.Element() == types.Numeric {
-			if t.Precision = types.MaxPrecision; t.Scale > have.Scale { // it would grow with every round
-				t.Scale, t.Free = max(have.Scale, types.FreeScale), true
-			}
+			t = types.Of(t.Kind) // Its values may grow with every round.
 		}
 		settled = settled && t == have
 		(*b.columns)[col.expr.Col].Type = t

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -120,24 +119,7 @@ func (c *clause) operatorExpr(e *ast.Operator) *plan.Expr {
 	if len(e.Args) == 2 && isRow(e.Args[0]) && isRow(e.Args[1]) {
 		return c.compareRows(e.Name, e.Pos(), c.fields(e.Args[0]), c.fields(e.Args[1]))
 	}
-	return c.operator(e.Name, e.Pos(), c.operands(e.Args)...)
-}
-
-// operands lets a number beyond any numeric stand beside a float, which it would be converted to anyway.
-func (c *clause) operands(syntax []ast.Expr) []*plan.Expr {
-	for i, arg := range syntax {
-		if number, ok := arg.(*ast.Literal); ok && number.Kind == ast.Number && len(syntax) == 2 && len(number.Text) > 3 {
-			if _, _, err := types.ParseDecimalLiteral(number.Text); err != nil {
-				both := slices.Repeat([]*plan.Expr{c.expr(syntax[1-i])}, 2)
-				if !both[0].Type.Kind.IsFloat() {
-					check(number.Pos(), err)
-				}
-				both[i] = c.cast(&ast.Cast{At: number.At, Expr: number, Type: "float8"})
-				return both
-			}
-		}
-	}
-	return logical.Map(syntax, c.expr)
+	return c.operator(e.Name, e.Pos(), logical.Map(e.Args, c.expr)...)
 }
 
 func choose(cond, then, otherwise *plan.Expr) *plan.Expr {
@@ -205,7 +187,7 @@ func (c *clause) in(e *ast.In) *plan.Expr {
 // inConstants returns the tests of which one holds if left is among some constants.
 func (b *binder) inConstants(pos sqlerr.Pos, left *plan.Expr, constants []*plan.Expr) (tests []*plan.Expr) {
 	b.operator("=", pos, left, constants[0]) // for its error, if the types cannot be compared
-	args := b.unify("IN", pos, append([]*plan.Expr{left}, constants...))
+	args := b.unifyCompared("IN", pos, append([]*plan.Expr{left}, constants...))
 	in := &plan.Expr{Op: plan.OpIn, Type: plan.Boolean, Args: args[:1:1]}
 	for _, item := range args[1:] {
 		if isVariable(item) || item.Value.Null {

@@ -19,15 +19,25 @@ func (b *binder) operator(name string, pos sqlerr.Pos, args ...*plan.Expr) *plan
 	case name == "@" && len(args) == 1:
 		name = "abs"
 	case name == ast.ExactDivide:
-		if name = "/"; args[0].Type.Kind.IsInteger() {
-			args[0] = logical.Cast(args[0], decimalType(args[0]))
+		quotient := b.exactQuotient(pos, args[0], args[1])
+		if quotient.Type.Kind == types.Numeric {
+			return b.operator("trim_scale", pos, quotient)
 		}
+		return quotient
 	case name == "||" && len(args) == 2 && joinsText(args[0].Type.Kind, args[1].Type.Kind):
 		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerce(e, textType, pos) })
 	case function.Comparisons[name] != 0 && slices.ContainsFunc(args, isVarchar) && slices.ContainsFunc(args, isChar):
 		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerceKind(e, types.Char, pos) })
 	}
 	return b.apply(name, b.findOperator(name, pos, args), pos, args)
+}
+
+// exactQuotient keeps the fraction of a quotient of integers.
+func (b *binder) exactQuotient(pos sqlerr.Pos, dividend, divisor *plan.Expr) *plan.Expr {
+	if dividend.Type.Kind.IsInteger() {
+		dividend = logical.Cast(dividend, decimalType(dividend))
+	}
+	return b.operator("/", pos, dividend, divisor)
 }
 
 func isChar(e *plan.Expr) bool    { return e.Type.Kind == types.Char }

@@ -27,6 +27,9 @@ func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan
 		return nil, nil
 	}
 	args, t := b.fit(&f.Signature, call.Pos(), args)
+	if t.Free {
+		return nil, nil
+	}
 	step := types.Pow10[t.Scale]
 	if len(args) == 3 {
 		step = args[2].Value.Bits

@@ -154,7 +154,7 @@ func (c *clause) frame(w *ast.Window, order []sortKey) plan.Frame {
 		}
 	}
 	if values != nil {
-		t := c.commonType("RANGE", w.Pos(), values)
+		t := c.unifyCompared("RANGE", w.Pos(), values)[0].Type
 		f = mapFrame(f, func(e *plan.Expr) *plan.Expr { return c.coerce(e, t, 0) })
 	}
 	return f

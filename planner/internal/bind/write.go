@@ -24,6 +24,8 @@ type Statement struct {
 	Rows *tabular.Table
 	// IsBinary, if set, picks the columns that are sent in the binary format, in which a type such as regclass is a number and not a name.
 	IsBinary func(column int) bool
+	// Overflowed, if set, is the result's columns in a plan in which a decimal has overflowed.
+	Overflowed []tabular.Field
 }
 
 func (b *binder) statement(s Statement) relation {

@@ -89,12 +89,14 @@ func negate(not *plan.Expr) *plan.Expr {
 func unwrapCast(e *plan.Expr) *plan.Expr {
 	for i, cast := range e.Args {
 		constant := e.Args[1-i]
-		exact := cast.Type.Kind == types.Numeric || (cast.Type.Kind.IsInstant() && cast.Type.Length == 0 && cast.Zone == "")
+		exact := (cast.Type.Kind == types.Numeric && cast.Op == plan.OpCast && !cast.Args[0].Type.Kind.IsFloat()) ||
+			(cast.Type.Kind.IsInstant() && cast.Type.Length == 0 && cast.Zone == "")
 		if cast.Op != plan.OpCast || constant.Op != plan.OpConst || !exact || !function.CastIsTotal(cast.Args[0].Type, cast.Type) {
 			continue
 		}
 		narrow := Cast(constant, cast.Args[0].Type)
-		if Cast(narrow, constant.Type).Equal(constant) {
+		if back := Cast(narrow, constant.Type); back.Op == plan.OpConst && !back.Value.Null &&
+			types.Compare(constant.Type, back.Value, constant.Value) == 0 {
 			args := make([]*plan.Expr, 2)
 			args[i], args[1-i] = cast.Args[0], narrow
 			return plan.Predicate(e.Func, args...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -87,10 +88,22 @@ func writePartitionValue(f tabular.Field, v types.Value) (*string, error) {
 	case f.Type.Layout() == types.Bytes && v.Str == "":
 		return nil, sqlerr.Unsupported(`an empty string in the partition column "%s"`, f.Name).
 			WithHint("Delta Lake would read it back as NULL.")
+	case f.Type.Kind == types.Numeric && f.Type.Free:
+		return writeNumber(f, v.Number(f.Type))
 	default:
-		f.Type.Free = false // other engines want all of a decimal's digits
 		return new(types.UTC.Text(f.Type, v)), nil
 	}
+}
+
+// writeNumber gives all of the nearest decimal's digits, as other engines want. A partition has nowhere to keep more.
+func writeNumber(f tabular.Field, n numeric.Number) (*string, error) {
+	nearest := storedType(f.Type)
+	v, err := types.NumberValue(nearest, n)
+	if err != nil || v.Number(nearest).Cmp(n) != 0 {
+		return nil, sqlerr.Unsupported(`the value %s in the partition column "%s"`, n, f.Name).
+			WithHint("Delta Lake keeps it as %s.", nearest)
+	}
+	return new(types.UTC.Text(nearest, v)), nil
 }
 
 // isoText writes a time's year, and then the rest in a layout.

@@ -9,6 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
 type schema struct {
@@ -61,12 +62,19 @@ func storedType(t types.Type) types.Type {
 	case t.Kind.IsArray():
 		return storedType(t.Element()).Array()
 	case t.Kind == types.Numeric:
-		return types.Decimal(int(t.Precision), int(t.Scale))
+		return parquet.NearestDecimal(t)
 	case typeNames[t.Kind] == "":
 		return types.Of(types.Text)
 	default:
 		return types.Of(t.Kind)
 	}
+}
+
+// writtenType is storedType, but that a Free numeric stays one, since the file keeps its exact values too.
+func writtenType(t types.Type) types.Type {
+	stored := storedType(t)
+	stored.Free = t.Free
+	return stored
 }
 
 func encodeType(t types.Type, containsNull bool) string {
@@ -94,7 +102,7 @@ func decodeType(text string, withinArray bool) types.Type {
 			return types.Of(kind)
 		}
 	}
-	if t, err := types.ParseType(name); err == nil && t.Kind == types.Numeric {
+	if t, err := types.ParseType(name); err == nil && t.IsDecimal() {
 		return t
 	}
 	return types.Of(map[string]types.Kind{"byte": types.Int2, "void": types.Text}[name])
@@ -110,8 +118,10 @@ func (f *schemaField) field() (_ tabular.Field, writable bool) {
 	element := statistic(stored, "elementType")
 	writable = storedType(field.Type) == field.Type && stored != `"byte"` && element != `"byte"` && element != `"void"`
 	exact, err := types.ParseType(f.property(typeKey))
-	if err == nil && (storedType(exact) == field.Type || (exact.Free && exact.Kind == field.Type.Kind)) {
-		exact.Scale = field.Type.Scale
+	if exact.Free && storedType(exact) != field.Type { // Format 1 chose among several scales.
+		exact.Precision, exact.Scale = field.Type.Precision, field.Type.Scale
+	}
+	if err == nil && storedType(exact) == field.Type {
 		field.Type = exact
 	}
 	if field.Type.Kind.Element() == types.Unknown {

@@ -43,7 +43,7 @@ func statistics(w *fileformat.ParquetWriter) string {
 var plainDate = regexp.MustCompile(`^"\d{4}-\d\d-\d\d"$`)
 
 func hasExactRange(t types.Type) bool {
-	isShortDecimal := t.Kind == types.Numeric && t.Precision <= exactDigits
+	isShortDecimal := t.IsDecimal() && t.Precision <= exactDigits
 	return t.Kind.IsInteger() || t.Kind == types.Text || t.Kind == types.Date || isShortDecimal
 }
 

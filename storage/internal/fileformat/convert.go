@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
 // Conversion changes vectors of the type that a file has into the type that is wanted, or the other way round.
@@ -15,7 +16,9 @@ type Conversion struct {
 	call *function.Call
 	// relabel is set, in place of call, where the bytes stay as they are.
 	relabel types.Type
-	out     vector.Vector
+	// trims is set, in place of either, where decimals are all that a file has of a Free numeric.
+	trims bool
+	out   vector.Vector
 }
 
 // NewConversion reports false if there is no cast between the types.
@@ -33,6 +36,15 @@ func NewConversion(from, to types.Type) (Conversion, bool) {
 	return Conversion{call: &call}, ok
 }
 
+// NewDeclaredConversion is NewConversion into the type that a table declares.
+func NewDeclaredConversion(from, to types.Type) (Conversion, bool) {
+	if from.Kind == to.Kind && from.Element().IsDecimal() && to.Free && to.Length == 0 {
+		return Conversion{trims: true}, true
+	}
+	c, ok := NewConversion(from, to)
+	return c, ok && isFaithful(from, to)
+}
+
 // isRelabelling picks out strings that a writer has stored as plain bytes, and the reverse.
 // A cast would give or expect their escaped form.
 func isRelabelling(from, to types.Type) bool {
@@ -48,6 +60,8 @@ func (c *Conversion) Apply(v *vector.Vector) (*vector.Vector, error) {
 	switch {
 	case c.call != nil:
 		return &c.out, c.call.Run(&c.out, []*vector.Vector{v}, v.Len)
+	case c.trims:
+		return &c.out, parquet.JoinNumbers(&c.out, v, nil)
 	case c.relabel.Kind == types.Unknown:
 		return v, nil
 	}
@@ -73,18 +87,19 @@ func isText(t types.Type, v types.Value) bool {
 	return true
 }
 
-// IsFaithful reports whether every value that a file has in one type keeps its meaning in the type that a table
+// isFaithful reports whether every value that a file has in one type keeps its meaning in the type that a table
 // declares, or else fails to convert.
-func IsFaithful(stored, declared types.Type) bool {
+func isFaithful(stored, declared types.Type) bool {
 	if stored.Kind.IsArray() != declared.Kind.IsArray() {
 		return false
 	}
 	stored, declared = stored.Element(), declared.Element()
 	switch from, to := stored.Kind, declared.Kind; to {
 	case types.Int2, types.Int4, types.Int8:
-		return from.IsInteger() || (from == types.Numeric && stored.Scale == 0)
+		return from.IsInteger() || (stored.IsDecimal() && stored.Scale == 0)
 	case types.Numeric:
-		return from.IsInteger() || (from == types.Numeric && stored.Scale <= declared.Scale)
+		keepsDigits := declared.Free || (!stored.Free && stored.Scale <= declared.Scale)
+		return from.IsInteger() || (from == types.Numeric && keepsDigits)
 	case types.Float8:
 		return from.IsFloat() || from == types.Int2 || from == types.Int4
 	case types.Timestamp, types.Timestamptz:

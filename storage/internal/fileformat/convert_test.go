@@ -19,7 +19,7 @@ func TestOnlyConversionsThatKeepValuesAreFaithful(t *testing.T) {
 		from, to, _ := strings.Cut(pair, " > ")
 		stored, _ := types.ParseType(from)
 		declared, _ := types.ParseType(to)
-		if IsFaithful(stored, declared) != want {
+		if isFaithful(stored, declared) != want {
 			t.Errorf("%s: want %t", pair, want)
 		}
 	}

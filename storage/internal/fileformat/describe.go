@@ -55,6 +55,6 @@ func (d *Description) Restate(bound tabular.Bound, t types.Type, renamed map[str
 	if own == nil {
 		return bound, false
 	}
-	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale
+	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale && !own.Type.Free && !t.Free
 	return bound, sameType || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
 }

@@ -85,11 +85,17 @@ func (s builder) addFields(m *scan.File) {
 	}
 }
 
-// widen is types.Common, except that only reals stay real.
+// widen is types.Common, except that only reals stay real, and that decimals stay decimals while one holds both.
 func widen(a, b types.Type) (types.Type, bool) {
 	common, ok := types.Common(a, b)
 	if common.Kind == types.Float4 && a.Kind != b.Kind {
 		common = types.Of(types.Float8)
+	}
+	if x, y := a.AsDecimal(), b.AsDecimal(); common.Kind == types.Numeric && !x.Free && !y.Free {
+		scale := int(max(x.Scale, y.Scale))
+		if precision := max(x.WholeDigits(), y.WholeDigits()) + scale; precision <= types.MaxPrecision {
+			common = types.Decimal(precision, scale)
+		}
 	}
 	return common, ok
 }

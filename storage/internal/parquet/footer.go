@@ -42,6 +42,8 @@ type chunk struct {
 	// These are zero where the file lacks them.
 	pageRanges, pagePlaces section
 	bloom                  int64
+	// exact is the second part of a Free numeric, if it has one.
+	exact *chunk
 }
 
 type section struct{ offset, size int64 }
@@ -134,6 +136,10 @@ func readGroup(t *thrift) (g groupMetadata) {
 	outer := places{
 		1: &c.file, 3: func() { c.described = true; t.read(column) },
 		4: &c.pagePlaces.offset, 5: &c.pagePlaces.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
+		extensionField: func() {
+			c.exact = &chunk{codec: compress.Codecs.Snappy}
+			t.read(places{1: &c.exact.offset, 2: &c.exact.size, 3: &c.exact.plainSize})
+		},
 	}
 	t.read(places{3: &g.rows, 1: func() {
 		c = chunkMetadata{nulls: -1} // unless it says
@@ -146,6 +152,10 @@ func readGroup(t *thrift) (g groupMetadata) {
 	return g
 }
 
+func (f *Footer) holds(c *chunk) bool {
+	return c.offset >= 0 && c.size >= 0 && c.offset <= f.size-c.size
+}
+
 func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 	if len(raw.chunks) != len(leaves) || raw.rows < 0 || raw.rows > math.MaxInt64-f.Rows {
 		return errFooter
@@ -156,7 +166,7 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 		if !c.described || len(c.file) > 0 {
 			return sqlerr.Unsupported(`a column that is encrypted or in another file, such as "%s",`, l.name)
 		}
-		if c.offset < 0 || c.size < 0 || c.offset > f.size-c.size || (l.repeated == 0 && c.entries != raw.rows) {
+		if !f.holds(&c.chunk) || (c.exact != nil && !f.holds(c.exact)) || (l.repeated == 0 && c.entries != raw.rows) {
 			return fmt.Errorf(`column "%s" lies outside the file or has the wrong number of values`, l.name)
 		}
 		// The older pair of fields was compared as signed bytes, which is right only for signed numbers.
@@ -167,7 +177,7 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 		group.chunks = append(group.chunks, c.chunk)
 	}
 	for name, s := range f.shapes {
-		if l := s.flat(); l != nil {
+		if l := s.flat(); l != nil && !l.free {
 			c := &raw.chunks[l.number]
 			stats := tabular.FieldStats{Range: c.values, Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
 			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))

@@ -24,6 +24,8 @@ type leaf struct {
 	signed   bool
 	unsigned bool
 	unit     int
+	// free is set if the decimals are the nearest to those of a Free numeric.
+	free bool
 	// rangesHold is set if the file's writer can be trusted with the least and greatest values.
 	rangesHold bool
 }
@@ -49,6 +51,7 @@ func newLeaf(e *element, writer *metadata.AppVersion) (*leaf, error) {
 		return nil, errFooter
 	}
 	l.typ = l.annotated(e)
+	l.free = e.free && l.typ.IsDecimal()
 	order, logical := schema.SortUNSIGNED, schema.LogicalType(schema.NoLogicalType{})
 	if l.typ.Kind == types.Numeric && !l.unsigned {
 		order, logical = schema.SortSIGNED, schema.NewDecimalLogicalType(1, 0)
@@ -70,6 +73,9 @@ func (l *leaf) annotated(e *element) types.Type {
 	case isBytes && slices.Contains([]int{logicalString, logicalEnum, logicalJSON}, e.logical):
 		return types.Of(types.Text)
 	case e.logical == logicalDecimal && (is32 || is64 || isBytes):
+		if wide, err := types.Declared(e.precision, e.scale); err == nil && wide.Free && isBytes && e.scale >= 0 {
+			return wide
+		}
 		if e.scale < 0 || e.scale > types.MaxPrecision {
 			return types.Type{}
 		}

@@ -51,7 +51,7 @@ func (l *leaf) decodePlain(out *vector.Vector, data []byte, n int) error {
 			values[i] = float64(math.Float32frombits(uint32(bits)))
 		}
 	default:
-		if l.typ.Kind == types.Numeric && decodeNarrowDecimals(vector.Make[int64](out, l.typ, n), data, l.size) {
+		if l.typ.IsDecimal() && decodeNarrowDecimals(vector.Make[int64](out, l.typ, n), data, l.size) {
 			return nil
 		}
 		out.Reset(l.typ)
@@ -248,6 +248,10 @@ func decodeNarrowDecimals(dst []int64, data []byte, size int) bool {
 
 // appendDecimal reads big-endian two's complement.
 func (l *leaf) appendDecimal(out *vector.Vector, raw []byte) error {
+	if l.typ.Free {
+		l.appendWideDecimal(out, raw)
+		return nil
+	}
 	var x types.Int128
 	if len(raw) > 0 {
 		x = types.Widen(int64(int8(raw[0])) >> 7)

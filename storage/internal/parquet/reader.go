@@ -17,8 +17,10 @@ type Reader struct {
 	// A field has either a column or an assembler.
 	columns    []*column
 	assemblers []*assembler
-	group      int
-	footprint  int64
+	// A Free numeric has one of these too.
+	numbers   []*numberReader
+	group     int
+	footprint int64
 	// The batch is the rows from start up to end, of total. Those in gaps are not wanted.
 	start, end, total int64
 	gaps              []stretch
@@ -44,6 +46,7 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 	r := &Reader{
 		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, bounds),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
+		numbers: make([]*numberReader, len(names)),
 	}
 	if r.skipGaps(); r.end == r.total {
 		return r, nil
@@ -58,8 +61,14 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 		} else {
 			r.assemblers[i] = newAssembler(file, s, g.chunks)
 		}
+		if s.isFree() {
+			r.numbers[i] = newNumberReader(file, g.chunks[s.leaves[0].number])
+		}
 		for _, l := range s.leaves {
 			c := g.chunks[l.number]
+			if c.exact != nil {
+				spans = append(spans, object.Span{From: c.exact.offset, To: c.exact.offset + c.exact.size})
+			}
 			spans = append(spans, object.Span{From: c.offset, To: c.offset + c.size})
 			r.footprint += 2 * min(max(c.plainSize, 0), usualPages/2)
 		}
@@ -131,6 +140,9 @@ func (r *Reader) Column(i int, rows []int32) (v *vector.Vector, err error) {
 		v, err = c.read(r.start, r.end, rows)
 	} else {
 		v, err = r.assemblers[i].read(r.start, r.end, rows)
+	}
+	if err == nil && r.numbers[i] != nil {
+		v, err = r.numbers[i].read(v, r.start, r.end, rows)
 	}
 	if err != nil {
 		return nil, fmt.Errorf(`column "%s" of row group %d: %w`, r.names[i], r.group, err)

@@ -57,17 +57,19 @@ type element struct {
 	annotation
 	name                                                  []byte
 	physical, length, repetition, width, scale, precision int
+	free                                                  bool
 	children                                              []*element
 }
 
 func readElement(t *thrift) *element {
 	e, converted := &element{physical: -1}, -1
-	t.read(places{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale, 8: &e.precision, 10: func() {
-		clock := places{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
-		e.logical = t.choice(map[int]places{
-			logicalDecimal: {1: &e.scale, 2: &e.precision}, logicalTime: clock, logicalTimestamp: clock, logicalInteger: {1: &e.bits, 2: &e.signed},
-		})
-	}})
+	t.read(places{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale, 8: &e.precision,
+		extensionField: &e.free, 10: func() {
+			clock := places{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
+			e.logical = t.choice(map[int]places{
+				logicalDecimal: {1: &e.scale, 2: &e.precision}, logicalTime: clock, logicalTimestamp: clock, logicalInteger: {1: &e.bits, 2: &e.signed},
+			})
+		}})
 	if e.logical == 0 && 0 <= converted && converted < len(convertedTypes) {
 		e.annotation = convertedTypes[converted]
 	}
@@ -129,6 +131,8 @@ func (s *shape) typ() types.Type {
 	}
 }
 
+func (s *shape) isFree() bool { return s.typ().Kind.Element() == types.Numeric && s.leaves[0].free }
+
 // shaper numbers leaves as it meets them.
 type shaper struct {
 	writer *metadata.AppVersion
@@ -151,11 +155,14 @@ func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion) ([
 			return nil, b.err
 		}
 		field := tabular.Field{Name: s.name, Type: s.typ()}
+		if s.isFree() {
+			field.Type = types.Of(field.Type.Kind)
+		}
 		if seen[s.name] {
 			return nil, fmt.Errorf(`it has two columns named "%s"`, s.name)
 		}
 		if seen[s.name] = true; slices.ContainsFunc(s.leaves, func(l *leaf) bool { return l.typ.Kind == types.Unknown }) {
-			field.Type, field.Unreadable = types.Of(types.Text), "it has decimals with more than 38 fractional digits"
+			field.Type, field.Unreadable = types.Of(types.Text), "it has decimals whose scale is not valid"
 		} else {
 			f.shapes[s.name] = s
 		}

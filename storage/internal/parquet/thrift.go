@@ -187,7 +187,12 @@ func (r record) appendTo(dst []byte) []byte {
 	last := 0
 	for _, id := range slices.Sorted(maps.Keys(r)) {
 		kind, body := encodeThrift(r[id])
-		dst, last = append(append(dst, byte(id-last)<<4|kind), body...), id
+		if id-last < 16 {
+			dst = append(dst, byte(id-last)<<4|kind)
+		} else {
+			dst = binary.AppendVarint(append(dst, kind), int64(id))
+		}
+		dst, last = append(dst, body...), id
 	}
 	return append(dst, 0)
 }

@@ -26,7 +26,8 @@ type Writer struct {
 	Summaries  []Summary
 	Rows, Size int64
 
-	out      io.Writer
+	out io.Writer
+	// fields has the nearest decimal in the place of a Free numeric, from the first row group on.
 	fields   []tabular.Field
 	pending  *vector.Batch
 	parallel int
@@ -45,7 +46,7 @@ func StoredType(t types.Type) types.Type {
 	case t.Kind.IsArray():
 		return StoredType(t.Element()).Array()
 	case k == types.Numeric:
-		return types.Decimal(int(t.Precision), int(t.Scale))
+		return t
 	case k == types.Interval || (k >= types.Char && k != types.UUID):
 		return types.Of(types.Text)
 	default:
@@ -53,9 +54,10 @@ func StoredType(t types.Type) types.Type {
 	}
 }
 
-// NewWriter starts a file whose fields have stored types. It encodes as many columns at once as parallel says.
+// NewWriter starts a file whose fields have stored types. A Free numeric that has no Precision gets the
+// scale that suits its values. It encodes as many columns at once as parallel says.
 func NewWriter(out io.Writer, fields []tabular.Field, parallel int) *Writer {
-	w := &Writer{out: out, fields: fields, Summaries: make([]Summary, len(fields)), pending: vector.Blank(len(fields)), parallel: parallel}
+	w := &Writer{out: out, fields: slices.Clone(fields), Summaries: make([]Summary, len(fields)), pending: vector.Blank(len(fields)), parallel: parallel}
 	for i, f := range fields {
 		w.pending.Cols[i].Reset(f.Type)
 	}
@@ -83,27 +85,56 @@ func (w *Writer) write(data []byte) error {
 }
 
 // Flush ends the row group.
-func (w *Writer) Flush() error {
+func (w *Writer) Flush() error { return w.flush(false) }
+
+func (w *Writer) flush(isLast bool) error {
+	for i, f := range w.fields {
+		if f.Type.Free && f.Type.Precision == 0 {
+			f.Type.Precision, f.Type.Scale = types.MaxPrecision, uint8(fittingScale(w.pending.Cols[i], isLast))
+			f.Type.Length = 0
+		}
+		if f.Type.Free {
+			w.fields[i].Type = NearestDecimal(f.Type)
+		}
+	}
 	if w.pending.Len == 0 {
 		return nil
 	}
 	var columns []record
 	var plainSize int64
 	for first := 0; first < len(w.fields); first += 4 * w.parallel {
-		for i, e := range w.encode(w.pending.Cols[first:min(first+4*w.parallel, len(w.fields))]) {
-			offset := max(w.Size, int64(len(magic)))
+		vectors := slices.Clone(w.pending.Cols[first:min(first+4*w.parallel, len(w.fields))])
+		exact := make([]*vector.Vector, len(vectors))
+		for i, v := range vectors {
+			if v.Type.Free {
+				vectors[i], exact[i] = splitNumbers(v, w.fields[first+i].Type)
+			}
+		}
+		for i, e := range w.encode(vectors) {
+			column := e.describe(w.fields[first+i], w.offset())
+			columns, plainSize = append(columns, column), plainSize+e.plainSize
+			w.summarize(first+i, e.Summary)
 			if err := w.write(e.out); err != nil {
 				return err
 			}
-			columns, plainSize = append(columns, e.describe(w.fields[first+i], offset)), plainSize+e.plainSize
-			w.summarize(first+i, e.Summary)
+			if exact[i] != nil {
+				e.encode(exact[i])
+				column[extensionField] = record{1: w.offset(), 2: int64(len(e.out)), 3: e.plainSize}
+				if err := w.write(e.out); err != nil {
+					return err
+				}
+			}
 			encoders.Put(e)
 		}
 	}
-	w.groups, w.Rows = append(w.groups, record{1: columns, 2: plainSize, 3: int64(w.pending.Len)}), w.Rows+int64(w.pending.Len)
+	w.groups = append(w.groups, record{1: columns, 2: plainSize, 3: int64(w.pending.Len)})
+	w.Rows += int64(w.pending.Len)
 	w.pending.Reset()
 	return nil
 }
+
+// offset returns where the next bytes go.
+func (w *Writer) offset() int64 { return max(w.Size, int64(len(magic))) }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
@@ -134,17 +165,21 @@ func (w *Writer) summarize(field int, group Summary) {
 
 // Close writes the footer.
 func (w *Writer) Close() error {
-	if err := w.Flush(); err != nil {
+	if err := w.flush(true); err != nil {
 		return err
 	}
 	schema, orders := []record{{4: "schema", 5: len(w.fields)}}, []record(nil)
-	for _, f := range w.fields {
+	for i, f := range w.fields {
 		name := f.Name
 		if f.Type.Kind.IsArray() {
 			list := annotate(record{3: optional, 4: name, 5: 1}, annotation{logical: logicalList}, record{})
 			schema, name = append(schema, list, record{3: repeated, 4: "list", 5: 1}), "element"
 		}
-		schema, orders = append(schema, leafElement(name, f.Type.Element())), append(orders, record{1: record{}})
+		leaf := leafElement(name, f.Type.Element())
+		if w.pending.Cols[i].Type.Free {
+			leaf[extensionField] = true
+		}
+		schema, orders = append(schema, leaf), append(orders, record{1: record{}})
 	}
 	footer := record{1: 1, 2: schema, 3: w.Rows, 4: w.groups, 6: "zarrow version 1.0.0 (build 1)", 7: orders}.appendTo(nil)
 	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))

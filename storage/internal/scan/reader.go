@@ -141,6 +141,10 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 	}
 	var names []string
 	var usable []tabular.Bound
+	convert := fileformat.NewConversion
+	if d.Declared {
+		convert = fileformat.NewDeclaredConversion
+	}
 	for i, f := range fields {
 		c := &r.columns[i]
 		if c.constant != nil {
@@ -148,8 +152,7 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 		}
 		own := file.Field(read[c.place].Name)
 		var ok bool
-		c.Conversion, ok = fileformat.NewConversion(own.Type, f.Type)
-		if !ok || own.Unreadable != "" || (d.Declared && !fileformat.IsFaithful(own.Type, f.Type)) {
+		if c.Conversion, ok = convert(own.Type, f.Type); !ok || own.Unreadable != "" {
 			const message = `its column "%s" is of type %s, and cannot be read as %s`
 			return sqlerr.New(sqlerr.DatatypeMismatch, message, own.Name, own.Type, f.Type)
 		}
