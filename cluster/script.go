@@ -20,7 +20,7 @@ import (
 
 // Printer shows the result of each statement that returns rows.
 type Printer interface {
-	Begin(fields []tabular.Field, zone types.Zone) error
+	Begin(fields []tabular.Field, locale types.Locale) error
 	Rows(*vector.Batch) error
 	End() error
 }
@@ -143,7 +143,7 @@ func runStatement(ctx context.Context, s *session.Session, source parser.Source,
 	defer func() { result.Close(err) }()
 	b, err := result.Next(ctx) // before the heading, which a query that fails at once should not have
 	if err == nil {
-		err = printer.Begin(result.Fields, s.Zone())
+		err = printer.Begin(result.Fields, s.Locale())
 	}
 	for err == nil && b != nil {
 		if err = printer.Rows(b); err == nil {

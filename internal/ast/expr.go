@@ -29,6 +29,8 @@ const (
 	Boolean
 	Number
 	String
+	// Bits starts with b or x, for its base.
+	Bits
 )
 
 // Literal is a constant, still as text.
@@ -52,6 +54,8 @@ const (
 	IsNull      = "is null"
 	NotNull     = "is not null" // which for a row is not the opposite
 	NotDistinct = "is not distinct from"
+	// RoundInterval is the function that keeps so many fractional digits of an interval's seconds.
+	RoundInterval = "interval_scale"
 	// ExactDivide is MySQL's /, which keeps the fraction of a quotient of integers.
 	ExactDivide = "exact /"
 )
@@ -137,6 +141,8 @@ type Subscript struct {
 	At
 	Expr, From, To Expr
 	Slice          bool
+	// Follows is set if Expr is the subscript before this one, with no parenthesis between.
+	Follows bool
 }
 
 // FieldOf selects a field of a row, or with no name all of them.

@@ -52,6 +52,9 @@ func (c *Chunker) Next(buffer []byte) ([]byte, error) {
 	return buffer, nil
 }
 
+// Ended reports whether the last chunk has been returned.
+func (c *Chunker) Ended() bool { return c.ended }
+
 // LastBoundary returns where the last record that is surely whole ends.
 func (d Dialect) LastBoundary(data []byte) (end int) {
 	data = bytes.TrimSuffix(data, []byte{'\r'}) // its LF may follow

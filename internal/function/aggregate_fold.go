@@ -17,12 +17,19 @@ func init() {
 
 // fold combines each group's values two at a time.
 type fold struct {
-	combine func(a, b types.Int128) (types.Int128, error)
+	combine func(a, b types.Value) (types.Value, error)
 	states  []types.Value
 	results *vector.Vector
 }
 
 func folding(combine func(a, b types.Int128) (types.Int128, error)) func(types.Type) Accumulator {
+	return foldingValues(func(a, b types.Value) (_ types.Value, err error) {
+		a.Bits, err = combine(a.Bits, b.Bits)
+		return a, err
+	})
+}
+
+func foldingValues(combine func(a, b types.Value) (types.Value, error)) func(types.Type) Accumulator {
 	return func(result types.Type) Accumulator { return &fold{combine: combine, results: vector.New(result)} }
 }
 
@@ -32,7 +39,7 @@ func (f *fold) Add(arg *vector.Vector, groups Groups) (err error) {
 		if state, v := &f.states[groups.Of[i]], arg.Value(i); state.Null {
 			*state = v
 		} else if !v.Null {
-			state.Bits, err = f.combine(state.Bits, v.Bits)
+			*state, err = f.combine(*state, v)
 		}
 	}
 	return err

@@ -1,7 +1,8 @@
 package function
 
 import (
-	"fmt"
+	"cmp"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -14,28 +15,12 @@ import (
 // Names of the functions behind the syntax of arrays.
 const (
 	MakeArray = "make array"
-	Subscript = "array element"
-	Slice     = "array slice"
 	// AnyElement(operator, wanted, value, array) is whether the operator gives wanted for value and some element.
 	AnyElement = "any element"
 )
 
 func init() {
 	define(MakeArray, of(Element), Array, Total|Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) { return arrayOf(r.typ(0), r.values) }))
-	define(Subscript, of(Array, int4), Element, Total, strict(func(r *row) (types.Value, error) {
-		n := r.int(1)
-		for v := range types.Elements(r.result, r.values[0]) {
-			if n--; n == 0 {
-				return v, nil
-			}
-		}
-		return types.Null, nil
-	}))
-	define(Slice, of(Array, int4, int4), Array, Total, strict(func(r *row) (types.Value, error) {
-		all := r.elements(0)
-		end := min(max(r.int(2), 0), int64(len(all)))
-		return arrayOf(r.result.Element(), all[min(max(r.int(1)-1, 0), end):end])
-	}))
 	define(AnyElement, of(text, boolean, Any, Any), boolean, SeesNulls, bindAnyElement)
 	define("unnest", of(Array), Element, Total|Set, relabel)
 	const expand = "information_schema._pg_expandarray"
@@ -47,24 +32,25 @@ func init() {
 		}
 		return arrayOf(types.Of(types.Record), rows)
 	}))
-	defineArrayShape()
 	defineArrayEdits()
 	define("@>", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(!r.finds(1, 0, false)) }))
 	define("<@", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(!r.finds(0, 1, false)) }))
 	define("&&", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(r.finds(0, 1, true)) }))
 	define("array_to_string", of(Array, text, text), text, SeesNulls, lenient(joinElements)).optional(1)
-	define("array_positions", of(Array, Element), int4.Array(), Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		return arrayOf(types.Of(int4), r.positions(all, 1))
+	define("array_positions", of(Array, Element), int4.Array(), SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
+		return types.ArrayValue(types.Of(int4), r.positions(all, math.MinInt32)), r.requireList("searching for elements in")
 	}))
 	define("array_position", of(Array, Element, int4), int4, SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
 		if r.has(2) && r.values[2].Null && all != nil {
 			return failure(sqlerr.NullNotAllowed, "initial position must not be null")
 		}
-		return append(r.positions(all, r.intOr(2, 1)), types.Null)[0], nil
+		return append(r.positions(all, r.intOr(2, math.MinInt32)), types.Null)[0], r.requireList("searching for elements in")
 	})).optional(1)
 	define("width_bucket", of(Element, Array), int4, 0, strict(func(r *row) (types.Value, error) {
 		bounds := r.elements(1)
-		if slices.Contains(bounds, types.Null) {
+		if dimensions, _ := types.SplitArray(r.values[1]); len(dimensions) > 1 {
+			return failure(sqlerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+		} else if slices.Contains(bounds, types.Null) {
 			return failure(sqlerr.NullNotAllowed, "thresholds array must not contain NULLs")
 		}
 		return intOf(sort.Search(len(bounds), func(i int) bool { return types.Compare(r.typ(0), bounds[i], r.values[0]) > 0 }))
@@ -81,75 +67,24 @@ func onArray(f func(r *row, elements []types.Value) (types.Value, error)) binder
 	})
 }
 
-func defineArrayShape() {
-	// Only the first dimension of an array with elements has a length.
-	measured := func(f func(n int) (types.Value, error)) binder {
-		return strict(func(r *row) (types.Value, error) {
-			if r.str(0) == "" || r.intOr(1, 1) != 1 {
-				return types.Null, nil
-			}
-			return f(types.CountElements(r.str(0)))
-		})
-	}
-	one := func(int) (types.Value, error) { return intOf(1) }
-	define("cardinality", of(Array), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(types.CountElements(r.str(0))) }))
-	define("array_length", of(Array, int4), int4, Total, measured(intOf[int]))
-	alias("array_length", "array_upper")
-	define("array_lower", of(Array, int4), int4, Total, measured(one))
-	define("array_ndims", of(Array), int4, Total, measured(one))
-	define("array_dims", of(Array), text, Total, measured(func(n int) (types.Value, error) { return textOf(fmt.Sprintf("[1:%d]", n)) }))
-	define("generate_subscripts", of(Array, int4, boolean), int4, Total|Set, strict(func(r *row) (types.Value, error) {
-		places := make([]types.Value, len(r.elements(0))*vector.Bit(r.int(1) == 1))
-		for i := range places {
-			places[i] = types.IntValue(int64(i + 1))
-		}
-		if r.intOr(2, 0) != 0 {
-			slices.Reverse(places)
-		}
-		return arrayOf(types.Of(int4), places)
-	})).optional(1)
-}
-
 func defineArrayEdits() {
-	joined := lenient(func(r *row) (types.Value, error) {
-		var array []byte
-		for i, v := range r.values {
-			if r.typ(i).Kind.IsArray() {
-				array = append(array, v.Str...)
-			} else {
-				array = types.AppendElement(array, r.typ(i), v)
-			}
-		}
-		return types.Value{Str: string(array), Null: array == nil && r.values[0].Null && r.values[1].Null}, nil
-	})
+	joined := lenient(joinArrays)
 	for i, params := range [][]types.Kind{of(Array, Array), of(Array, Element), of(Element, Array)} {
-		define([]string{"array_cat", "array_append", "array_prepend"}[i], params, Array, Total|SeesNulls, joined)
-		define("||", params, Array, Total|SeesNulls, joined)
+		define([]string{"array_cat", "array_append", "array_prepend"}[i], params, Array, SeesNulls, joined)
+		define("||", params, Array, SeesNulls, joined)
 	}
-	define("array_remove", of(Array, Element), Array, Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		return arrayOf(r.typ(1), slices.DeleteFunc(all, r.isSought))
+	define("array_remove", of(Array, Element), Array, SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
+		kept := slices.DeleteFunc(all, r.isSought)
+		array, err := types.Shaped([]types.Dimension{{Length: len(kept), Lower: r.lowerBound()}}, types.ArrayValue(r.typ(1), kept).Str)
+		return array, cmp.Or(r.requireList("removing elements from"), err)
 	}))
 	define("array_replace", of(Array, Element, Element), Array, Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		for _, place := range r.positions(all, 1) {
-			all[place.Int()-1] = r.values[2]
+		for i, v := range all {
+			if r.isSought(v) {
+				all[i] = r.values[2]
+			}
 		}
-		return arrayOf(r.typ(1), all)
-	}))
-	define("trim_array", of(Array, int4), Array, 0, strict(func(r *row) (types.Value, error) {
-		all := r.elements(0)
-		if uint64(r.int(1)) > uint64(len(all)) {
-			return failure(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", len(all))
-		}
-		return arrayOf(r.result.Element(), all[:len(all)-int(r.int(1))])
-	}))
-	define("array_fill", of(Element, int4.Array()), Array, SeesNulls, lenient(func(r *row) (types.Value, error) {
-		lengths, one := r.elements(1), types.AppendElement(nil, r.typ(0), r.values[0])
-		if len(lengths) != 1 || lengths[0].Null {
-			return types.Null, types.ErrDimensions
-		} else if uint64(lengths[0].Int()) > uint64(maxText()/len(one)) {
-			return types.Null, textTooLong()
-		}
-		return textOf(strings.Repeat(string(one), int(lengths[0].Int())))
+		return types.ShapedLike(r.values[0], types.ArrayValue(r.typ(1), all)), nil
 	}))
 }
 
@@ -162,9 +97,10 @@ func (r *row) isSought(v types.Value) bool {
 }
 
 func (r *row) positions(all []types.Value, from int64) (places []types.Value) {
+	lower := r.lowerBound()
 	for i, v := range all {
-		if int64(i+1) >= from && r.isSought(v) {
-			places = append(places, types.IntValue(int64(i+1)))
+		if int64(i+lower) >= from && r.isSought(v) {
+			places = append(places, types.IntValue(int64(i+lower)))
 		}
 	}
 	return places
@@ -189,7 +125,7 @@ func joinElements(r *row) (types.Value, error) {
 	var parts []string
 	for _, v := range r.elements(0) {
 		if !v.Null {
-			parts = append(parts, r.zone.Text(r.typ(0).Element(), v))
+			parts = append(parts, r.locale.Text(r.typ(0).Element(), v))
 		} else if r.has(2) && !r.values[2].Null {
 			parts = append(parts, r.str(2))
 		}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -26,20 +27,9 @@ func init() {
 	define("length", of(bytea), int4, Total, measure(func(s []byte) int { return len(s) }))
 	define("position", of(bytea, bytea), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(strings.Index(r.str(0), r.str(1)) + 1) }))
 	for _, name := range []string{"substring", "substr"} {
-		define(name, of(bytea, int4, int4), bytea, 0, strict(func(r *row) (types.Value, error) {
-			start, length, size := r.int(1)-1, r.intOr(2, math.MaxUint32), int64(len(r.str(0)))
-			if length < 0 {
-				return failure(sqlerr.SubstringError, "negative substring length not allowed")
-			}
-			return textOf(r.str(0)[min(max(start, 0), size):min(max(start+length, 0), size)])
-		})).optional(1)
+		define(name, of(bytea, int4, int4), bytea, 0, strict(substringOfBytes)).optional(1)
 	}
-	define("get_byte", of(bytea, int4), int4, 0, strict(func(r *row) (types.Value, error) {
-		if uint64(r.int(1)) >= uint64(len(r.str(0))) {
-			return failure(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", r.int(1), len(r.str(0))-1)
-		}
-		return intOf(int(r.str(0)[r.int(1)]))
-	}))
+	defineByteEdits()
 	for _, k := range of(text, bytea) {
 		define("md5", of(k), text, Total|brief, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			sum := md5.Sum(args[0].Bytes(i))
@@ -108,4 +98,70 @@ func convertText(r *row) (types.Value, error) {
 		return types.Null, sqlerr.Unsupported(`the encoding "%s"`, r.str(1))
 	}
 	return r.values[0], pgbinary.CheckText([]byte(r.str(0)))
+}
+
+func defineByteEdits() {
+	define("overlay", of(bytea, bytea, int4, int4), bytea, 0, strict(overlayBytes)).optional(1)
+	define("get_byte", of(bytea, int4), int4, 0, atIndex(1, func(r *row, i int) (types.Value, error) { return intOf(int(r.str(0)[i])) }))
+	define("set_byte", of(bytea, int4, int4), bytea, 0, atIndex(1, func(r *row, i int) (types.Value, error) {
+		raw := []byte(r.str(0))
+		raw[i] = byte(r.int(2))
+		return textOf(string(raw))
+	}))
+	define("get_bit", of(bytea, bigint), int4, 0, atIndex(8, func(r *row, i int) (types.Value, error) {
+		return intOf(int(r.str(0)[i/8] >> (i % 8) & 1))
+	}))
+	define("set_bit", of(bytea, bigint, int4), bytea, 0, atIndex(8, func(r *row, i int) (types.Value, error) {
+		raw := []byte(r.str(0))
+		raw[i/8] = raw[i/8]&^(1<<(i%8)) | byte(r.int(2))<<(i%8)
+		return types.TextValue(string(raw)), checkBit(r.int(2))
+	}))
+	define("bit_count", of(bytea), bigint, Total, strict(func(r *row) (types.Value, error) {
+		count := 0
+		for _, b := range []byte(r.str(0)) {
+			count += bits.OnesCount8(b)
+		}
+		return intOf(count)
+	}))
+	for name, sides := range map[string][2]bool{"btrim": {true, true}, "ltrim": {true, false}, "rtrim": {false, true}} {
+		define(name, of(bytea, bytea), bytea, Total, strict(func(r *row) (types.Value, error) {
+			s := r.str(0)
+			for sides[0] && s != "" && strings.IndexByte(r.str(1), s[0]) >= 0 {
+				s = s[1:]
+			}
+			for sides[1] && s != "" && strings.IndexByte(r.str(1), s[len(s)-1]) >= 0 {
+				s = s[:len(s)-1]
+			}
+			return textOf(s)
+		}))
+	}
+}
+
+// atIndex checks that the second argument is a place in the first, which has so many places in each byte.
+func atIndex(perByte int, use func(r *row, i int) (types.Value, error)) binder {
+	return strict(func(r *row) (types.Value, error) {
+		if places := perByte * len(r.str(0)); uint64(r.int(1)) >= uint64(places) {
+			return failure(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", r.int(1), places-1)
+		}
+		return use(r, int(r.int(1)))
+	})
+}
+
+// clampTo returns the nearest place within a string.
+func clampTo(s string, place int64) int64 { return min(max(place, 0), int64(len(s))) }
+
+func substringOfBytes(r *row) (types.Value, error) {
+	s, start, length := r.str(0), r.int(1)-1, r.intOr(2, math.MaxUint32)
+	if length < 0 {
+		return failure(sqlerr.SubstringError, "negative substring length not allowed")
+	}
+	return textOf(s[clampTo(s, start):clampTo(s, start+length)])
+}
+
+func overlayBytes(r *row) (types.Value, error) {
+	s, start, length := r.str(0), r.int(2)-1, r.intOr(3, int64(len(r.str(1))))
+	if start < 0 {
+		return failure(sqlerr.SubstringError, "negative substring length not allowed")
+	}
+	return textOf(s[:clampTo(s, start)] + r.str(1) + s[clampTo(s, start+length):])
 }

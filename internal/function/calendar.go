@@ -50,11 +50,11 @@ func defineConstructors() {
 	timestamp := strict(func(r *row) (types.Value, error) {
 		day, dateErr := makeDate(r)
 		clock, timeErr := makeTime(r, 3)
-		zone, err := r.zone, cmp.Or(dateErr, timeErr)
+		zone, err := r.locale.Zone, cmp.Or(dateErr, timeErr)
 		if r.result.Kind == types.Timestamp {
 			zone = types.UTC
 		} else if r.has(6) && err == nil {
-			zone, err = types.LoadZone(r.str(6))
+			zone, err = zoneOrOffset(r.str(6))
 		}
 		return types.IntValue(zone.Instant(day.Int()*types.MicrosPerDay + clock.Int())), err
 	})
@@ -71,6 +71,18 @@ func defineConstructors() {
 		return int64(whole)*types.MicrosPerSecond + int64(math.RoundToEven(fraction*types.MicrosPerSecond)), nil
 	}))
 	define("clock_timestamp", nil, types.Timestamptz, Total|Volatile, strict(func(*row) (types.Value, error) { return intOf(time.Now().UnixMicro()) }))
+}
+
+// zoneOrOffset reads a bare offset as ISO 8601 does, with east positive.
+func zoneOrOffset(name string) (types.Zone, error) {
+	if name == "" || !strings.ContainsAny(name[:1], "+-0123456789") {
+		return types.LoadZone(name)
+	}
+	m, err := types.ReadMoment("0:00 "+name, false)
+	if err != nil || !m.HasZone {
+		return types.UTC, sqlerr.New(sqlerr.InvalidParameterValue, `invalid numeric time zone: "%s"`, name)
+	}
+	return types.FixedZone(m.Offset), nil
 }
 
 var errFieldRange = sqlerr.New(sqlerr.DatetimeOverflow, "date/time field value out of range")
@@ -113,7 +125,7 @@ func clockOf(micros int64) int64 {
 // zoneOf returns the zone in whose calendar an argument's values are read.
 func zoneOf(arg Arg) types.Zone {
 	if arg.Type.Kind == types.Timestamptz {
-		return arg.Zone
+		return arg.Locale.Zone
 	}
 	return types.UTC
 }

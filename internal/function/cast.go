@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
@@ -19,13 +20,18 @@ func init() {
 	define(FitLength, of(Any), Any, 0, strict(func(r *row) (types.Value, error) { return types.Fit(r.result, r.values[0], false) }))
 }
 
+// casts holds those that the files of single types define, by the kinds that they go from and to.
+var casts = map[[2]types.Kind]binder{}
+
+func defineCast(from, to types.Kind, f rowFunc) { casts[[2]types.Kind{from, to}] = strict(f) }
+
 // Cast returns the conversion from one type to another, and whether there is one.
-func Cast(from, to types.Type, zone types.Zone) (Call, bool) {
-	bind := castBinder(from, to, zone)
+func Cast(from, to types.Type, locale types.Locale) (Call, bool) {
+	bind := castBinder(from, to, locale)
 	if bind == nil {
 		return Call{}, false
 	}
-	return Call{kernel: bind([]Arg{{Type: from, Zone: zone}}, to), copies: !keepsBytes(from, to)}, true
+	return Call{kernel: bind([]Arg{{Type: from, Locale: locale}}, to), copies: !keepsBytes(from, to)}, true
 }
 
 // CastIsTotal reports whether every value of one type converts to the other.
@@ -50,6 +56,12 @@ func Assignable(from, to types.Kind) bool {
 	if from.IsArray() && to.IsArray() {
 		from, to = from.Element(), to.Element()
 	}
+	from, to = from.InMicros(), to.InMicros()
+	if slices.Contains([][2]types.Kind{
+		{types.Inet, types.CIDR}, {types.TimeTZ, types.Time}, {types.Timestamptz, types.TimeTZ},
+	}, [2]types.Kind{from, to}) {
+		return true
+	}
 	return types.Implicit(from, to) || to.IsString() || (from.IsNumber() && to.IsNumber()) || (from.IsInstant() && to.IsInstant()) ||
 		(from.IsJSON() && to.IsJSON()) || (to == types.Time && (from == types.Timestamp || from == types.Timestamptz || from == types.Interval))
 }
@@ -57,24 +69,34 @@ func Assignable(from, to types.Kind) bool {
 // keepsBytes reports whether a cast changes only a value's type.
 func keepsBytes(from, to types.Type) bool {
 	f, t := from.Kind, to.Kind
-	return !t.IsArray() && to.Length <= 0 &&
+	return !t.IsArray() && to.Length <= 0 && to.Alias != types.InternalChar &&
 		((f == t && (t != types.Numeric || (from.Free && to.Free))) || ((f == types.Unknown || f == types.Text || f.IsJSON()) && t.IsString()) || (f == types.JSONB && t == types.JSON))
 }
 
-func castBinder(from, to types.Type, zone types.Zone) binder {
+func castBinder(from, to types.Type, locale types.Locale) binder {
 	switch f, t := from.Kind, to.Kind; {
+	case f == t && f.IsArray() && to == types.Of(t) && (from.Free || !to.Free):
+		return relabel
 	case f.IsArray() && t.IsArray():
-		return arrayCast(from.Element(), to.Element(), zone)
+		return arrayCast(from.Element(), to.Element(), locale)
+	case f.IsInteger() && f != types.Int2 && t == types.Bit:
+		return strict(integerToBits)
 	case to.Length > 0:
-		return fitted(castBinder(from, types.Of(t), zone))
+		return inSeries(castBinder(from, types.Of(t), locale), types.Of(t), strict(cutToLength))
+	case to.Alias == types.InternalChar && (f.IsString() || f == types.Unknown):
+		return parsing(to, locale)
 	case keepsBytes(from, to):
 		return relabel
+	case casts[[2]types.Kind{f, t}] != nil:
+		return casts[[2]types.Kind{f, t}]
+	case (f.IsNano() || t.IsNano()) && f != types.Unknown && !f.IsString() && !t.IsString():
+		return nanosCast(from, to, locale)
 	case t.IsString():
 		return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-			return appendCastText(dst, args[0], i, zone), nil
+			return appendCastText(dst, args[0], i, locale), nil
 		})
 	case f.IsString(), f == types.Unknown, f == types.JSON && t == types.JSONB:
-		return parsing(to, zone)
+		return parsing(to, locale)
 	case f.IsNumber() && t.IsNumber():
 		return numberCast(from, to)
 	case f == types.JSONB && (t.IsNumber() || t == types.Bool):
@@ -84,15 +106,15 @@ func castBinder(from, to types.Type, zone types.Zone) binder {
 	case f == types.Int4 && t == types.Bool:
 		return unary(func(n int32) (uint8, error) { return truth(n != 0), nil })
 	}
-	convert := timeCast(from.Kind, to.Kind, zone)
+	convert := timeCast(from.Kind, to.Kind, locale.Zone)
 	if convert == nil || !from.Kind.IsInstant() {
 		return convert
 	}
 	return orInfinite(staysInfinite, convert)
 }
 
-func parsing(to types.Type, zone types.Zone) binder {
-	parse := func(r *row) (types.Value, error) { return zone.Parse(to, r.str(0)) }
+func parsing(to types.Type, locale types.Locale) binder {
+	parse := func(r *row) (types.Value, error) { return locale.Parse(to, r.str(0)) }
 	if !to.Kind.IsInteger() {
 		return strict(parse)
 	}
@@ -105,42 +127,44 @@ func parsing(to types.Type, zone types.Zone) binder {
 	})
 }
 
-func appendCastText(dst []byte, v *vector.Vector, i int, zone types.Zone) []byte {
+func appendCastText(dst []byte, v *vector.Vector, i int, locale types.Locale) []byte {
 	switch v.Type.Kind {
 	case types.Bool:
 		return strconv.AppendBool(dst, v.Data[i] != 0)
 	case types.Char:
 		return append(dst, bytes.TrimRight(v.Bytes(i), " ")...)
 	default:
-		return v.AppendText(dst, i, zone)
+		return v.AppendText(dst, i, locale)
 	}
 }
 
-// fitted follows a conversion by applying the result's Length.
-func fitted(convert binder) binder {
-	if convert == nil {
+// inSeries runs one conversion, to a type between, and then another. It is nil if either is.
+func inSeries(first binder, between types.Type, second binder) binder {
+	if first == nil || second == nil {
 		return nil
 	}
 	return func(bound []Arg, result types.Type) Kernel {
-		var whole vector.Vector
-		first := convert(bound, types.Of(result.Kind))
-		second := strict(func(r *row) (types.Value, error) { return types.Fit(result, r.values[0], true) })(bound, result)
+		var halfway vector.Vector
+		before, after := first(bound, between), second([]Arg{{Type: between, Locale: bound[0].Locale}}, result)
 		return func(out *vector.Vector, args vectors, n int) error {
-			if err := first(&whole, args, n); err != nil {
+			if err := before(&halfway, args, n); err != nil {
 				return err
 			}
-			return second(out, vectors{&whole}, n)
+			return after(out, vectors{&halfway}, n)
 		}
 	}
 }
 
-func arrayCast(from, to types.Type, zone types.Zone) binder {
-	if castBinder(from, to, zone) == nil {
+// cutToLength applies the result's Length.
+func cutToLength(r *row) (types.Value, error) { return types.Fit(r.result, r.values[0], true) }
+
+func arrayCast(from, to types.Type, locale types.Locale) binder {
+	if castBinder(from, to, locale) == nil {
 		return nil
 	}
 	return func(bound []Arg, result types.Type) Kernel {
 		var before, after vector.Vector
-		each, _ := Cast(from, to, zone)
+		each, _ := Cast(from, to, locale)
 		return strict(func(r *row) (types.Value, error) {
 			before.Reset(from)
 			for v := range types.Elements(from, r.values[0]) {
@@ -151,7 +175,7 @@ func arrayCast(from, to types.Type, zone types.Zone) binder {
 			for i := 0; err == nil && i < before.Len; i++ {
 				array = types.AppendElement(array, to, after.Peek(i))
 			}
-			return types.TextValue(vector.String(array)), err
+			return types.ShapedLike(r.values[0], types.TextValue(vector.String(array))), err
 		})(bound, result)
 	}
 }

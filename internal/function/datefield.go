@@ -31,6 +31,9 @@ func partsOf(k types.Kind, zone types.Zone, v types.Value) parts {
 		return p
 	case types.Time:
 		p.clock, days = v.Int(), 0
+	case types.TimeTZ:
+		p.clock, p.offset = types.UnpackTimeTZ(v.Int())
+		days = 0
 	case types.Timestamptz:
 		p.zone, p.offset = zone.At(v.Int())
 		fallthrough
@@ -45,13 +48,16 @@ func partsOf(k types.Kind, zone types.Zone, v types.Value) parts {
 type field struct {
 	scale int // fractional digits of its value
 	// kinds has a letter for each kind that has it: date, time, timestamp, the same with a zone, and interval.
+	// A time with a zone has those of a time, and those marked o.
 	kinds string
 	read  func(p parts) int64
+	// hasTime adds the time of day, as a fraction.
+	hasTime bool
 	// A field that date_trunc takes has a length in one of these.
 	months, days, micros int64
 }
 
-var kindLetters = map[types.Kind]string{date: "d", types.Time: "t", types.Timestamp: "s", types.Timestamptz: "z", interval: "i"}
+var kindLetters = map[types.Kind]string{date: "d", types.Time: "t", types.Timestamp: "s", types.Timestamptz: "z", interval: "i", types.TimeTZ: "to"}
 
 func clockField(unit, wrap int64, scale int) field {
 	step := unit / int64(types.Pow10[scale].Lo)
@@ -73,7 +79,7 @@ func dayField(days int64, read func(day time.Time) int) field {
 }
 
 func zoneField(unit, wrap int64) field {
-	return field{kinds: "z", read: func(p parts) int64 { return p.offset % wrap / unit }}
+	return field{kinds: "zo", read: func(p parts) int64 { return p.offset % wrap / unit }}
 }
 
 // noYearZero numbers a year, or a longer period, as SQL does, with the last before Christ as -1.
@@ -115,7 +121,7 @@ var fields = map[string]field{
 	"doy":             dayField(0, time.Time.YearDay),
 	"dow":             dayField(0, func(d time.Time) int { return int(d.Weekday()) }),
 	"isodow":          dayField(0, func(d time.Time) int { return sinceMonday(d) + 1 }),
-	"julian":          {kinds: "d", read: func(p parts) int64 { return types.DateOf(p.day) - types.MinDate }},
+	"julian":          {kinds: "dsz", hasTime: true, read: func(p parts) int64 { return types.DateOf(p.day) - types.MinDate }},
 	"hour":            clockField(types.MicrosPerHour, endless, 0),
 	"minute":          clockField(types.MicrosPerMinute, types.MicrosPerHour, 0),
 	"second":          clockField(types.MicrosPerSecond, types.MicrosPerMinute, 6),
@@ -138,27 +144,31 @@ var fieldSpellings = map[string]string{
 }
 
 func init() {
-	for _, k := range of(types.Timestamptz, types.Timestamp, date, types.Time, interval) {
+	for _, k := range of(types.Timestamptz, types.Timestamp, date, types.Time, types.TimeTZ, interval) {
 		define("extract", of(text, k), num, totalIfConstant, unlessEpoch(relabel, byPeriod(field.steadyFor, withField(extract)))).result = func(args []Arg) (types.Type, error) {
 			if args[0].Const == nil || args[0].Const.Null {
 				return types.Of(num), nil
 			}
 			f, err := findField(args[0].Const.Str, k)
+			isInfinite := args[1].Const != nil && types.InfiniteSign(k, args[1].Const.Int()) != 0
+			if isInfinite || (f.hasTime && k != date) {
+				return types.Of(num), err
+			}
 			return types.Decimal(types.NarrowPrecision+vector.Bit(f.scale > 0), f.scale), err
 		}
 		if k != date {
 			inSeconds := unary(func(micros int64) (float64, error) { return float64(micros) / types.MicrosPerSecond, nil })
 			define("date_part", of(text, k), f8, totalIfConstant, unlessEpoch(inSeconds, byPeriod(field.steadyFor, withField(datePart))))
 		}
-		if k != date && k != types.Time {
+		if k != date && k != types.Time && k != types.TimeTZ {
 			define("date_trunc", of(text, k), k, totalIfConstant, byPeriod(field.period, withField(truncate)))
 		}
 	}
 	define("date_trunc", of(text, types.Timestamptz, text), types.Timestamptz, 0, withField(func(f field, _ parts, r *row) (_ types.Value, err error) {
-		if r.zone, err = types.LoadZone(r.str(2)); err != nil {
+		if r.locale.Zone, err = types.LoadZone(r.str(2)); err != nil {
 			return types.Null, err
 		}
-		return truncate(f, partsOf(types.Timestamptz, r.zone, r.values[1]), r)
+		return truncate(f, partsOf(types.Timestamptz, r.locale.Zone, r.values[1]), r)
 	}))
 }
 
@@ -175,7 +185,7 @@ func findField(name string, k types.Kind) (field, error) {
 	switch {
 	case !ok || name == "":
 		return f, sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, name, k)
-	case !strings.Contains(f.kinds, kindLetters[k]):
+	case !strings.ContainsAny(f.kinds, kindLetters[k]):
 		return f, sqlerr.Unsupported(`unit "%s" for type %s`, name, k)
 	case fieldName(name) == "epoch" && k == date:
 		return field{read: func(p parts) int64 { return p.day.Unix() }}, nil
@@ -196,7 +206,7 @@ func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
 				}
 				name = strings.Clone(r.str(0))
 			}
-			return use(f, partsOf(r.typ(1).Kind, r.zone, r.values[1]), r)
+			return use(f, partsOf(r.typ(1).Kind, r.locale.Zone, r.values[1]), r)
 		})(args, result)
 	}
 }
@@ -204,7 +214,8 @@ func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
 // unlessEpoch spares taking a timestamp apart for its epoch, which is its own microseconds.
 func unlessEpoch(ofMicros, other binder) binder {
 	return func(args []Arg, result types.Type) Kernel {
-		if k := args[1].Type.Kind; args[0].Const == nil || !strings.EqualFold(args[0].Const.Str, "epoch") || k == date || k == interval {
+		if k := args[1].Type.Kind; args[0].Const == nil || !strings.EqualFold(args[0].Const.Str, "epoch") || k == date || k == interval ||
+			k == types.TimeTZ || result.Free {
 			return other(args, result)
 		}
 		kernel := ofMicros(args[1:], result)
@@ -213,10 +224,17 @@ func unlessEpoch(ofMicros, other binder) binder {
 }
 
 func datePart(f field, p parts, _ *row) (types.Value, error) {
+	if f.hasTime {
+		return floatOf(float64(f.read(p)) + float64(p.clock)/types.MicrosPerDay)
+	}
 	return floatOf(float64(f.read(p)) / float64(types.Pow10[f.scale].Lo))
 }
 
 func extract(f field, p parts, r *row) (types.Value, error) {
+	if f.hasTime && p.kind != date {
+		fraction, err := numeric.New(p.clock, 0).Div(numeric.New(types.MicrosPerDay, 0))
+		return types.FreeValue(fraction.Plus(numeric.New(f.read(p), 0))), err
+	}
 	if r.result.Free {
 		return types.FreeValue(numeric.New(f.read(p), f.scale)), nil
 	}
@@ -241,7 +259,7 @@ func truncate(f field, p parts, r *row) (types.Value, error) {
 		p.day = time.Date(0, time.Month(months+1), 1, 0, 0, 0, 0, time.UTC)
 	}
 	if p.kind == types.Timestamptz {
-		return intOf(r.zone.Instant(p.day.UnixMicro()))
+		return intOf(r.locale.Instant(p.day.UnixMicro()))
 	}
 	return intOf(p.day.UnixMicro())
 }

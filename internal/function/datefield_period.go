@@ -12,7 +12,7 @@ func (f field) period() int64 { return cmp.Or(f.micros, types.MicrosPerDay) }
 
 // steadyFor returns those of the periods in which the field has one value.
 func (f field) steadyFor() int64 {
-	if f.scale > 0 {
+	if f.scale > 0 || f.hasTime {
 		return 1
 	}
 	return f.period()
@@ -33,7 +33,7 @@ func byPeriod(length func(field) int64, bind binder) binder {
 			return kernel
 		case k == date:
 			c.length = 1
-		case k == types.Timestamptz && args[0].Zone != types.UTC: // whose periods start elsewhere
+		case k == types.Timestamptz && args[0].Locale.Zone != types.UTC: // whose periods start elsewhere
 			return kernel
 		}
 		return c.run

@@ -2,7 +2,6 @@ package function
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -36,7 +35,17 @@ type numberFormat struct {
 	fill                bool
 }
 
-var numberSyntax = regexp.MustCompile(`(?s)"((?:[^"\\]|\\.)*)"?|((?i:EEEE|FM|MI|PL|PR|SG|RN|TH|[BCDGLSV])|[09.,])|.`)
+var numberSyntax = regexp.MustCompile(`(?s)"((?:[^"\\]|\\.)*)"?|((?i:EEEE|FM|MI|PL|PR|SG|RN|TH|[BCDGLSV])|[09.,])|\\"|.`)
+
+var escapedCharacter = regexp.MustCompile(`(?s)\\(.)`)
+
+// literalText returns what a piece of a template stands for, given what it has within quotes.
+func literalText(piece, quoted string) string {
+	if piece[0] == '"' {
+		return escapedCharacter.ReplaceAllString(quoted, "$1")
+	}
+	return strings.Replace(piece, `\"`, `"`, 1)
+}
 
 func (f *numberFormat) has(token string) bool { return slices.Contains(f.tokens, token) }
 
@@ -47,7 +56,7 @@ func parseNumberFormat(source string) (*numberFormat, error) {
 		token := strings.NewReplacer("D", ".", "SG", "SG", "G", ",").Replace(strings.ToUpper(m[2]))
 		switch token {
 		case "":
-			token = `"` + cmp.Or(unescaped.Replace(m[1]), strings.Trim(m[0], `"`))
+			token = `"` + literalText(m[0], m[1])
 		case "FM":
 			f.fill = true
 		case ".", "V":
@@ -89,11 +98,21 @@ func withNumberFormat(use func(r *row, f *numberFormat) (types.Value, error)) bi
 func (f *numberFormat) rounded(r *row) string {
 	if k := r.typ(0).Kind; k.IsFloat() {
 		x := r.float(0) * math.Pow10(f.shifted)
-		room := map[types.Kind]int{types.Float4: 6, f8: 15}[k] - len(strconv.FormatFloat(math.Abs(x), 'f', 0, 64))
-		return strconv.FormatFloat(x, 'f', max(min(f.fraction, room), 0), 64)
+		if x-x != 0 {
+			return r.text(0)
+		}
+		return strconv.FormatFloat(x, 'f', f.fractionFor(k, strconv.FormatFloat(math.Abs(x), 'f', 0, 64)), 64)
 	}
 	x, _ := r.number(0).Mul(numeric.FromFloat(math.Pow10(f.shifted), 1))
 	return x.Round(f.fraction, numeric.HalfAway).String()
+}
+
+// fractionFor returns how many digits follow a whole part. A float has only so many in all.
+func (f *numberFormat) fractionFor(k types.Kind, whole string) int {
+	if !k.IsFloat() {
+		return f.fraction
+	}
+	return max(min(f.fraction, map[types.Kind]int{types.Float4: 6, f8: 15}[k]-len(whole)), 0)
 }
 
 // scientific writes a number with one digit before the point, and an exponent.
@@ -117,7 +136,7 @@ func (f *numberFormat) scientific(r *row) string {
 
 func formatNumber(r *row, f *numberFormat) (types.Value, error) {
 	digits, negative := strings.CutPrefix(f.rounded(r), "-")
-	whole, fraction, _ := strings.Cut(digits, ".")
+	whole, fraction, hasPoint := strings.Cut(digits, ".")
 	switch {
 	case f.has("EEEE"):
 		return textOf(f.scientific(r))
@@ -128,10 +147,11 @@ func formatNumber(r *row, f *numberFormat) (types.Value, error) {
 		}
 		return textOf(fmt.Sprintf("%*s", 15*vector.Bit(!f.fill), numeral))
 	case len(whole) > f.whole+f.shifted && (whole != "0" || f.whole > 0 || f.fraction > 0):
-		whole, fraction = strings.Repeat("#", f.whole+f.shifted), strings.Repeat("#", f.fraction)
+		fraction, hasPoint = strings.Repeat("#", f.fractionFor(r.typ(0).Kind, whole)), true
+		whole = strings.Repeat("#", f.whole+f.shifted)
 	}
 	w := numberWriter{numberFormat: f, negative: negative, digits: whole}
-	w.pad(whole, fraction)
+	w.pad(whole, fraction, hasPoint)
 	for _, token := range f.tokens {
 		w.write(token)
 	}
@@ -149,19 +169,19 @@ type numberWriter struct {
 	started, signed bool
 }
 
-func (w *numberWriter) pad(whole, fraction string) {
+func (w *numberWriter) pad(whole, fraction string, hasPoint bool) {
 	if w.fill {
 		kept := min(max(w.lastZero+1-w.whole, 0), len(fraction))
 		fraction = fraction[:kept] + strings.TrimRight(fraction[kept:], "0")
 	}
-	if whole == "0" && w.firstZero < 0 && fraction != "" {
+	if whole == "0" && (w.firstZero < 0 || w.firstZero >= w.whole) && fraction != "" {
 		whole = ""
 	}
 	width := w.whole + w.shifted
 	if w.firstZero >= 0 {
 		whole = strings.Repeat("0", max(width-w.firstZero-len(whole), 0)) + whole
 	}
-	if w.cells = fmt.Sprintf("%*s", width, whole); w.has(".") {
+	if w.cells = fmt.Sprintf("%*s", width, whole); w.has(".") && hasPoint {
 		w.cells += "." + fraction
 	}
 }

@@ -24,8 +24,9 @@ func init() {
 // timeToken is a pattern of a template with its modifiers, or with no pattern some text.
 type timeToken struct {
 	pattern, text string
-	fill          bool
-	ordinal       string
+	// quoted is set for text within quotes, in which no character counts as a separator.
+	fill, quoted bool
+	ordinal      string
 }
 
 // timeNumber is a pattern that stands for a number.
@@ -68,7 +69,7 @@ var timeNumbers = map[string]timeNumber{
 	"FF4": fractionDigits(4), "FF5": fractionDigits(5), "FF6": fractionDigits(6),
 	"YYYY": yearDigits("year", 4), "YYY": yearDigits("year", 3), "YY": yearDigits("year", 2), "Y": yearDigits("year", 1),
 	"IYYY": yearDigits("isoyear", 4), "IYY": yearDigits("isoyear", 3), "IY": yearDigits("isoyear", 2), "I": yearDigits("isoyear", 1),
-	"CC": ofField("century", 2, ""), "Q": ofField("quarter", 1, ""), "MM": ofField("month", 2, "month"), "IW": ofField("week", 2, "isoweek"),
+	"CC": ofField("century", 2, "century"), "Q": ofField("quarter", 1, ""), "MM": ofField("month", 2, "month"), "IW": ofField("week", 2, "isoweek"),
 	"DDD": ofField("doy", 3, "doy"), "DD": ofField("day", 2, "day"), "ID": ofField("isodow", 1, "isodow"), "J": ofField("julian", 0, "julian"),
 	"D":    {1, func(p parts) int64 { return int64(p.day.Weekday()) + 1 }, ""},
 	"IDDD": {3, func(p parts) int64 { return int64(7*(isoWeek(p.day)-1) + sinceMonday(p.day) + 1) }, "isodoy"},
@@ -99,8 +100,6 @@ func withTemplate(use func(r *row, template []timeToken) (types.Value, error)) b
 	}
 }
 
-var unescaped = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
-
 func timeTemplate(source string) (template []timeToken) {
 	for _, m := range timeSyntax.FindAllStringSubmatch(source, -1) {
 		switch modifiers := strings.ToUpper(m[2]); {
@@ -108,9 +107,11 @@ func timeTemplate(source string) (template []timeToken) {
 			template = append(template, timeToken{pattern: strings.Replace(strings.ToUpper(m[3]), "SSSSS", "SSSS", 1), text: m[3], fill: strings.Contains(modifiers, "M"), ordinal: m[4]})
 		case m[0] == `""`:
 		case m[0][0] == '"':
-			template = append(template, timeToken{text: unescaped.Replace(m[1])})
-		case !strings.EqualFold(m[0], "FX"):
-			template = append(template, timeToken{text: unescaped.Replace(m[0])})
+			template = append(template, timeToken{text: literalText(m[0], m[1]), quoted: true})
+		case strings.EqualFold(m[0], "FX"):
+			template = append(template, timeToken{pattern: "FX"})
+		default:
+			template = append(template, timeToken{text: literalText(m[0], "")})
 		}
 	}
 	return template
@@ -148,12 +149,12 @@ func roman(n int) (numeral string) {
 var intervalPatterns = strings.Fields("HH24 HH12 HH MI SS SSSS MS US FF1 FF2 FF3 FF4 FF5 FF6 YYYY YYY YY Y MM DD AM PM A.M. P.M.")
 
 func formatTime(r *row, template []timeToken) (types.Value, error) {
-	p := partsOf(r.typ(0).Kind, r.zone, r.values[0])
+	p := partsOf(r.typ(0).Kind, r.locale.Zone, r.values[0])
 	var out []byte
 	for _, t := range template {
 		number, isNumber := timeNumbers[t.pattern]
 		switch {
-		case t.pattern == "":
+		case t.pattern == "", t.pattern == "FX":
 			out = append(out, t.text...)
 		case p.kind == interval && !slices.Contains(intervalPatterns, t.pattern):
 			return failure(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value")

@@ -11,9 +11,9 @@ import (
 
 // Arg is what is known of an argument before any row is read.
 type Arg struct {
-	Type  types.Type
-	Const *types.Value // set if the argument is a constant
-	Zone  types.Zone   // the session's
+	Type   types.Type
+	Const  *types.Value // set if the argument is a constant
+	Locale types.Locale // the session's
 }
 
 // Kernel resets out to the function's results for n rows. It belongs to one goroutine.
@@ -39,6 +39,7 @@ const (
 	Set                               // gives rows. Its kernel returns each call's as an array, of the type that Result gives
 	totalIfConstant                   // fails only for some constant argument, such as a pattern, and then for any row
 	preferred                         // wins over an overload that is as near
+	takesInfinity                     // has a kernel that may see infinite dates and timestamps
 	brief                             // may read a string of any length without copying it
 )
 
@@ -91,7 +92,8 @@ type Scalar struct {
 var scalars = map[string][]*Scalar{}
 
 func define(name string, params []types.Kind, returns types.Kind, traits Trait, bind binder) *Scalar {
-	if slices.ContainsFunc(params, types.Kind.IsInstant) && Comparisons[name] == 0 && name != NotDistinct {
+	if slices.ContainsFunc(params, types.Kind.IsInstant) && Comparisons[name] == 0 && name != NotDistinct &&
+		traits&takesInfinity == 0 {
 		bind = orInfinite(ruleFor(name, params), bind)
 	}
 	f := &Scalar{Signature: Signature{Name: name, Params: params, Returns: returns, Traits: traits}, bind: bind}
@@ -114,6 +116,9 @@ func alias(name string, others ...string) {
 		scalars[other] = slices.Clone(scalars[name])
 	}
 }
+
+// also gives one overload another name.
+func (f *Scalar) also(name string) { scalars[name] = append(scalars[name], f) }
 
 // optional lets a call leave out the last n arguments.
 func (f *Scalar) optional(n int) {

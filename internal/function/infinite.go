@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -53,8 +54,10 @@ func infiniteField(r *row, i int) (types.Value, error) {
 	switch _, err := findField(r.str(0), r.typ(i).Kind); {
 	case err != nil || !slices.Contains([]string{"millennium", "century", "decade", "year", "isoyear", "julian", "epoch"}, fieldName(r.str(0))):
 		return types.Null, err
+	case r.result.Free:
+		return types.FreeValue(numeric.Infinity(int(r.infiniteSign(i)))), nil
 	case r.result.Kind == num:
-		return types.Null, sqlerr.Unsupported("a numeric that is infinite").WithHint("date_part gives a double precision, which can be.")
+		return types.Null, types.ErrDecimalOverflow
 	default:
 		return floatOf(math.Inf(int(r.infiniteSign(i))))
 	}

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +13,8 @@ import (
 
 // This file holds the functions that read JSON values. Most are the same for json and jsonb.
 
-// JSONElements gives those of the text of a JSON array, as an array of text.
-const JSONElements = "json elements"
+// Member(object, name) reads a member as the type that the planner gives the call.
+const Member = "typed member"
 
 // SetColumns names the columns of the functions whose rows are records.
 var SetColumns = map[string][]ColumnOfSet{}
@@ -59,21 +58,22 @@ func init() {
 			return types.IntValue(int64(len(slices.Collect(jsonb.Elements(r.str(0)))))), requireJSON(jsonb.Array, r.str(0))
 		}))
 	}
-	define(JSONElements, of(text), texts, 0, strict(func(r *row) (types.Value, error) {
-		if err := cmp.Or(jsonb.Check(r.str(0)), requireJSON(jsonb.Array, r.str(0))); err != nil {
-			return types.Null, err
-		}
-		return jsonRows(jsonb.Array, func(_, value string) types.Value { return jsonAs(text, value) })(r)
-	}))
+	for _, k := range of(types.JSON, types.JSONB) {
+		define(Member, of(k, text), Any, 0, strict(func(r *row) (types.Value, error) {
+			member, _ := jsonb.Member(r.str(0), r.str(1))
+			return types.FromJSON(r.locale, r.result, member)
+		}))
+	}
 	const doc = types.JSONB
-	define("@>", of(doc, doc), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(jsonContains(r.str(0), r.str(1), true)) }))
-	define("<@", of(doc, doc), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(jsonContains(r.str(1), r.str(0), true)) }))
+	contains := strict(func(r *row) (types.Value, error) { return boolOf(jsonContains(r.str(0), r.str(1), true)) })
+	define("@>", of(doc, doc), boolean, Total, contains).also("jsonb_contains")
+	define("<@", of(doc, doc), boolean, Total, swapped(contains)).also("jsonb_contained")
 	define("?", of(doc, text), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(jsonHas(r.str(0), r.str(1))) }))
 	alias("?", "jsonb_exists")
 	for name, wanted := range map[string]bool{"?|": true, "?&": false} {
 		define(name, of(doc, texts), boolean, Total, strict(func(r *row) (types.Value, error) {
 			return boolOf(slices.ContainsFunc(r.elements(1), func(key types.Value) bool { return !key.Null && jsonHas(r.str(0), key.Str) == wanted }) == wanted)
-		}))
+		})).also(map[bool]string{true: "jsonb_exists_any", false: "jsonb_exists_all"}[wanted])
 	}
 }
 

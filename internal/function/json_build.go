@@ -26,11 +26,15 @@ func init() {
 		define(prefix+"_strip_nulls", of(k), k, 0, strict(func(r *row) (types.Value, error) { return r.jsonResult(withoutNulls(r.str(0))) }))
 	}
 	const doc = types.JSONB
-	define("row_to_json", of(types.Record), types.JSON, Total, strict(toJSON))
-	define("array_to_json", of(Array), types.JSON, Total, strict(toJSON))
+	define("row_to_json", of(types.Record, boolean), types.JSON, Total, strict(toJSONLines)).optional(1)
+	define("array_to_json", of(Array, boolean), types.JSON, Total, strict(toJSONLines)).optional(1)
+	define("jsonb_set_lax", of(doc, texts, doc, boolean, text), doc, SeesNulls, lenient(setLax)).optional(2)
+	ArgumentNames["jsonb_set_lax"] = Parameters{
+		[]string{"jsonb_in", "path", "replacement", "create_if_missing", "null_value_treatment"}, "true",
+	}
 	define("jsonb_pretty", of(doc), text, Total, mapText(func(value string) string { return indented(value, "\n") }))
-	define("||", of(doc, doc), doc, Total, strict(joinJSON))
-	define("-", of(doc, text), doc, 0, strict(func(r *row) (types.Value, error) { return withoutKeys(r.str(0), r.values[1:]) }))
+	define("||", of(doc, doc), doc, Total, strict(joinJSON)).also("jsonb_concat")
+	define("-", of(doc, text), doc, 0, strict(func(r *row) (types.Value, error) { return withoutKeys(r.str(0), r.values[1:]) })).also("jsonb_delete")
 	define("-", of(doc, texts), doc, 0, strict(func(r *row) (types.Value, error) { return withoutKeys(r.str(0), r.elements(1)) }))
 	define("-", of(doc, int4), doc, 0, strict(func(r *row) (types.Value, error) {
 		if err := requireJSON(jsonb.Array, r.str(0)); err != nil {
@@ -38,7 +42,7 @@ func init() {
 		}
 		return jsonEdit{}.applyTo(r.str(0), []types.Value{types.TextValue(r.text(1))})
 	}))
-	define("#-", of(doc, texts), doc, 0, strict(func(r *row) (types.Value, error) { return jsonEdit{}.applyTo(r.str(0), r.elements(1)) }))
+	define("#-", of(doc, texts), doc, 0, strict(func(r *row) (types.Value, error) { return jsonEdit{}.applyTo(r.str(0), r.elements(1)) })).also("jsonb_delete_path")
 	define("jsonb_set", of(doc, texts, doc, boolean), doc, 0, strict(func(r *row) (types.Value, error) {
 		return jsonEdit{value: r.str(2), create: r.intOr(3, 1) != 0}.applyTo(r.str(0), r.elements(1))
 	})).optional(1)
@@ -47,7 +51,7 @@ func init() {
 	})).optional(1)
 }
 
-func (r *row) json(i int) string { return string(r.zone.AppendJSON(nil, r.typ(i), r.values[i])) }
+func (r *row) json(i int) string { return string(r.locale.AppendJSON(nil, r.typ(i), r.values[i])) }
 
 // jsonResult returns valid JSON as the function's type.
 func (r *row) jsonResult(value string) (_ types.Value, err error) {
@@ -59,9 +63,38 @@ func (r *row) jsonResult(value string) (_ types.Value, err error) {
 
 func toJSON(r *row) (types.Value, error) { return r.jsonResult(r.json(0)) }
 
+// toJSONLines puts each part on a line of its own, if asked to.
+func toJSONLines(r *row) (types.Value, error) {
+	value := r.json(0)
+	if r.intOr(1, 0) != 0 {
+		value = value[:1] + rewritten(value, ",\n ", func(key, part string) string { return key + part }) + value[len(value)-1:]
+	}
+	return textOf(value)
+}
+
+func setLax(r *row) (types.Value, error) {
+	edit := jsonEdit{value: r.str(2), create: r.intOr(3, 1) != 0}
+	switch treatment := r.strOr(4, "use_json_null"); {
+	case r.values[0].Null || r.values[1].Null || (r.has(3) && r.values[3].Null):
+		return types.Null, nil
+	case !r.values[2].Null && treatment != "":
+	case treatment == "use_json_null":
+		edit.value = "null"
+	case treatment == "delete_key":
+		edit = jsonEdit{}
+	case treatment == "return_target":
+		return r.values[0], nil
+	case treatment == "raise_exception":
+		return failure(sqlerr.NullNotAllowed, "JSON value must not be null")
+	default:
+		return invalid(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+	}
+	return edit.applyTo(r.str(0), r.elements(1))
+}
+
 // member writes arguments i and i+1 as a member of an object.
 func (r *row) member(i int) (string, error) {
-	if k := r.typ(i).Kind; r.values[i].Null || k.IsArray() || k >= types.JSON {
+	if k := r.typ(i).Kind; r.values[i].Null || k.IsArray() || k.IsJSON() || k == types.Record {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "the key of a JSON object must be a scalar, and not null")
 	}
 	return jsonb.Quote(jsonb.Text(r.json(i))) + " : " + r.json(i+1), nil
@@ -82,10 +115,11 @@ func buildObject(r *row) (_ types.Value, err error) {
 
 func objectOfTexts(r *row) (types.Value, error) {
 	pairs := &row{values: r.elements(0), result: r.result}
-	matched := len(pairs.values)%2 == 0
+	dimensions, _ := types.SplitArray(r.values[0])
+	matched := len(pairs.values)%2 == 0 && (len(dimensions) < 2 || (len(dimensions) == 2 && dimensions[1].Length == 2))
 	if r.has(1) {
 		keys, values := pairs.values, r.elements(1)
-		pairs.values, matched = nil, len(keys) == len(values)
+		pairs.values, matched = nil, len(keys) == len(values) && len(dimensions) < 2
 		for i := 0; matched && i < len(keys); i++ {
 			pairs.values = append(pairs.values, keys[i], values[i])
 		}

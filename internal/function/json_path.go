@@ -20,20 +20,40 @@ type pathCall struct {
 func init() {
 	const doc = types.JSONB
 	params := of(doc, text, doc, boolean)
-	define("@?", params[:2], boolean, 0, withPath(true, pathCall.exists))
-	define("@@", params[:2], boolean, 0, withPath(true, pathCall.match))
-	define("jsonb_path_exists", params, boolean, 0, withPath(false, pathCall.exists)).optional(2)
-	define("jsonb_path_match", params, boolean, 0, withPath(false, pathCall.match)).optional(2)
-	define("jsonb_path_query", params, doc, Set, withItems(textsOf)).optional(2)
-	define("jsonb_path_query_array", params, doc, 0, withItems(func(all []string) (types.Value, error) { return textOf(jsonb.NewArray(all)) })).optional(2)
-	define("jsonb_path_query_first", params, doc, 0, withItems(func(all []string) (types.Value, error) { return jsonAs(doc, append(all, "")[0]), nil })).optional(2)
-	for name := range strings.FieldsSeq("exists match query query_array query_first") {
-		ArgumentNames["jsonb_path_"+name] = Parameters{[]string{"target", "path", "vars", "silent"}, "{}"}
+	define("@?", params[:2], boolean, 0, withPath(operatorPath, pathCall.exists))
+	define("@@", params[:2], boolean, 0, withPath(operatorPath, pathCall.match))
+	asArray := func(all []string) (types.Value, error) { return textOf(jsonb.NewArray(all)) }
+	first := func(all []string) (types.Value, error) { return jsonAs(doc, append(all, "")[0]), nil }
+	for suffix, mode := range map[string]pathMode{"": plainPath, "_tz": zonedPath} {
+		named := func(name string, returns types.Kind, traits Trait, bind binder) {
+			define("jsonb_path_"+name+suffix, params, returns, traits, bind).optional(2)
+			ArgumentNames["jsonb_path_"+name+suffix] = Parameters{[]string{"target", "path", "vars", "silent"}, "{}"}
+		}
+		named("exists", boolean, 0, withPath(mode, pathCall.exists))
+		named("match", boolean, 0, withPath(mode, pathCall.match))
+		named("query", doc, Set, withItems(mode, textsOf))
+		named("query_array", doc, 0, withItems(mode, asArray))
+		named("query_first", doc, 0, withItems(mode, first))
 	}
 }
 
+type pathMode uint8
+
+const (
+	plainPath pathMode = iota
+	// zonedPath may compare times that have a zone with those that have none.
+	zonedPath
+	operatorPath
+)
+
+// readByTemplate reads a time as the SQL standard says, to the letter.
+func readByTemplate(text, template string) (types.Moment, error) {
+	s := timeScanner{text: text, standard: true}
+	return s.scan(timeTemplate(template))
+}
+
 // withPath compiles the second argument again only when it changes. An operator is silent, and has no variables.
-func withPath(isOperator bool, use func(pathCall) (types.Value, error)) binder {
+func withPath(mode pathMode, use func(pathCall) (types.Value, error)) binder {
 	return func(args []Arg, result types.Type) Kernel {
 		var source string
 		var path *jsonpath.Path
@@ -43,8 +63,12 @@ func withPath(isOperator bool, use func(pathCall) (types.Value, error)) binder {
 				if path, err = jsonpath.Compile(source); err != nil {
 					return types.Null, err
 				}
+				path.ReadTime = readByTemplate
+				if mode == zonedPath {
+					path.Zone = &r.locale.Zone
+				}
 			}
-			if isOperator {
+			if mode == operatorPath {
 				return use(pathCall{path, r.str(0), "", true})
 			}
 			return use(pathCall{path, r.str(0), r.strOr(2, "{}"), r.intOr(3, 0) != 0})
@@ -52,8 +76,8 @@ func withPath(isOperator bool, use func(pathCall) (types.Value, error)) binder {
 	}
 }
 
-func withItems(use func([]string) (types.Value, error)) binder {
-	return withPath(false, func(c pathCall) (types.Value, error) {
+func withItems(mode pathMode, use func([]string) (types.Value, error)) binder {
+	return withPath(mode, func(c pathCall) (types.Value, error) {
 		all, err := c.items()
 		if err != nil {
 			return types.Null, err

@@ -21,7 +21,9 @@ func init() {
 		"cot": func(x float64) float64 { return 1 / math.Tan(x) },
 	} {
 		define(name, of(f8), f8, 0, withinDomain(f))
-		define(name+"d", of(f8), f8, 0, withinDomain(inDegrees(f, name[0] == 'a')))
+		if name != "tan" && name != "cot" {
+			define(name+"d", of(f8), f8, 0, withinDomain(inDegrees(f, name[0] == 'a')))
+		}
 	}
 	for name, f := range map[string]func(float64) float64{
 		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh, "cbrt": math.Cbrt,
@@ -30,6 +32,9 @@ func init() {
 	} {
 		define(name, of(f8), f8, 0, withinDomain(f))
 	}
+	sine, cosine := inDegrees(math.Sin, false), inDegrees(math.Cos, false)
+	define("tand", of(f8), f8, 0, withinDomain(quotientOf(sine, cosine)))
+	define("cotd", of(f8), f8, 0, withinDomain(quotientOf(cosine, sine)))
 	alias("cbrt", "||/")
 	define("|/", of(f8), f8, 0, unary(squareRoot))
 	define("atan2", of(f8, f8), f8, Total, binary(func(y, x float64) (float64, error) { return math.Atan2(y, x), nil }))
@@ -75,12 +80,21 @@ func inDegrees(f func(float64) float64, inverse bool) func(float64) float64 {
 		}
 		switch round := math.Round(2*y) / 2; {
 		case math.Mod(x, 0.5) != 0:
-		case math.Abs(y) > 1e15:
-			return math.Inf(int(math.Copysign(1, y)))
 		case math.Abs(y-round) < 1e-13:
 			return round + 0
 		}
 		return y
+	}
+}
+
+// quotientOf is exact where the two are alike, and gives a pole the sign of its numerator.
+func quotientOf(numerator, denominator func(float64) float64) func(float64) float64 {
+	return func(x float64) float64 {
+		y := numerator(x) / denominator(x)
+		if math.Mod(x, 45) == 0 {
+			y = math.Round(y)
+		}
+		return y + 0
 	}
 }
 

@@ -41,6 +41,7 @@ func init() {
 	declare(Special, "now transaction_timestamp statement_timestamp current_timestamp", nil, types.Timestamptz, 0)
 	declare(Special, "current_date", nil, date, 0)
 	declare(Special, "localtimestamp", nil, types.Timestamp, 0)
+	declare(Special, "current_time", nil, types.TimeTZ, 0)
 	declare(Special, "localtime", nil, types.Time, 0)
 	declare(Special, "current_user session_user current_database current_schema version", nil, text, 0)
 
@@ -61,9 +62,9 @@ func FindWindow(name string, args []Arg) *Signature { return nearest(planned[Win
 func IsWindow(name string) bool { return planned[Window][name] != nil }
 
 // absent matches PostgreSQL's functions that are not here, which get another error than a misspelling.
-var absent = regexp.MustCompile(`^(jsonb_path_.*_tz|jsonb?_populate_.*|jsonb_set_lax|(plain|phrase|websearch_)?to_ts(query|vector)|ts_.*|setweight|xml.*|xpath.*|` +
-	`(int[48]|num|date|ts|tstz)(multi)?range|range_.*|isempty|(lower|upper)_in[cf]|nextval|currval|setval|lastval|setseed|timeofday|current_time|` +
-	`[gs]et_bit|set_byte|bit_count|convert|to_ascii|unistr|inet_.*|host|masklen|network|point|box|circle|polygon|enum_.*|lo_.*|txid_.*|pg_.*)$`)
+var absent = regexp.MustCompile(`^(jsonb?_populate_.*|(plain|phrase|websearch_)?to_ts(query|vector)|ts_.*|setweight|` +
+	`xml.*|xpath.*|(int[48]|num|date|ts|tstz)?multirange|range_.*|nextval|currval|setval|lastval|setseed|timeofday|` +
+	`convert|to_ascii|inet_.*|point|box|circle|polygon|enum_.*|lo_.*|txid_.*|pg_.*)$`)
 
 // IsAbsent reports whether PostgreSQL has a function of this name and Zarrow has none.
 func IsAbsent(name string) bool { return absent.MatchString(name) && !slices.Contains(Names(), name) }

@@ -11,6 +11,8 @@ import (
 const (
 	// MakeRow takes each field's name and then its value.
 	MakeRow = "make row"
+	// RowIfPresent(record, present) is NULL where present is.
+	RowIfPresent = "row if present"
 	// Field(record, place) has the type that the planner knows the field to have.
 	Field = "row field"
 )
@@ -23,6 +25,7 @@ func init() {
 		}
 		return textOf(vector.String(record))
 	})).optional(1)
+	define(RowIfPresent, of(types.Record, boolean), types.Record, Total, relabel)
 	define(Field, of(types.Record, bigint), Any, Total, strict(func(r *row) (types.Value, error) {
 		return slices.Collect(types.Attributes(r.values[0]))[r.int(1)].Value, nil
 	}))

@@ -79,6 +79,8 @@ func (s *Signature) distance(args []Arg) (int, bool) {
 			total++
 		case !types.Implicit(from, to), to == types.Float4: // PostgreSQL mixes real with others as double precision
 			return 0, false
+		case from.IsNano():
+			total += cast + int(to-from.InMicros())
 		case s.Has(preferred):
 			total += cast
 		case to == types.Float8, to == types.Timestamptz, from > to:

@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -51,12 +55,12 @@ func bindQuote(bound []Arg, result types.Type) Kernel {
 		if args[0].IsNull(i) {
 			return append(dst, "NULL"...), nil
 		}
-		return append(dst, quoteLiteral(string(appendCastText(nil, args[0], i, bound[0].Zone)))...), nil
+		return append(dst, quoteLiteral(string(appendCastText(nil, args[0], i, bound[0].Locale)))...), nil
 	})(bound, result)
 }
 
 // The parts are the argument's number, the flags, the width and the type.
-var formatSpecifier = regexp.MustCompile(`^(?:(\d{1,4})\$)?(-*)(\d{0,6}|\*)([sIL])`)
+var formatSpecifier = regexp.MustCompile(`^(?:(\d{1,4})\$)?(-*)(\d{0,6}|\*(?:\d{1,4}\$)?)([sIL])`)
 
 func format(r *row) (types.Value, error) {
 	var out strings.Builder
@@ -74,7 +78,10 @@ func format(r *row) (types.Value, error) {
 			return invalid(`unrecognized format() specifier "%%%s"`, firstRunes(after, 1))
 		}
 		width, _ := strconv.Atoi(parts[3])
-		if parts[3] == "*" && r.has(next) {
+		if strings.HasSuffix(parts[3], "$") {
+			next, _ = strconv.Atoi(strings.Trim(parts[3], "*$"))
+		}
+		if strings.HasPrefix(parts[3], "*") && next > 0 && r.has(next) {
 			width, next = int(r.int(next)), next+1
 		}
 		if parts[1] != "" {
@@ -108,4 +115,31 @@ func (r *row) formatted(i int, as string) (string, error) {
 	default:
 		return r.text(i), nil
 	}
+}
+
+func init() { define("unistr", of(text), text, 0, strict(unistr)) }
+
+var unicodeEscape = regexp.MustCompile(`\\(?:\\|u?([[:xdigit:]]{4})|\+([[:xdigit:]]{6})|U([[:xdigit:]]{8}))?`)
+
+// unistr replaces the escapes that stand for characters. Two in a row may be the halves of one.
+func unistr(r *row) (types.Value, error) {
+	var out []rune
+	rest, valid := r.str(0), true
+	for at := unicodeEscape.FindStringIndex(rest); at != nil; at = unicodeEscape.FindStringIndex(rest) {
+		escape := rest[at[0]:at[1]]
+		out, rest = append(out, []rune(rest[:at[0]])...), rest[at[1]:]
+		code, err := strconv.ParseInt(strings.TrimLeft(escape, `\uU+`), 16, 32)
+		switch last := len(out) - 1; {
+		case escape == `\\`:
+			out = append(out, '\\')
+		case last >= 0 && utf16.DecodeRune(out[last], rune(code)) != unicode.ReplacementChar:
+			out[last] = utf16.DecodeRune(out[last], rune(code))
+		default:
+			out, valid = append(out, rune(code)), valid && err == nil && code != 0
+		}
+	}
+	if !valid || slices.ContainsFunc(out, func(c rune) bool { return !utf8.ValidRune(c) }) {
+		return failure(sqlerr.SyntaxError, "invalid Unicode escape")
+	}
+	return textOf(string(out) + rest)
 }

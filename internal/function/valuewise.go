@@ -16,7 +16,7 @@ type row struct {
 	values []types.Value
 	args   []Arg
 	result types.Type
-	zone   types.Zone
+	locale types.Locale
 	// regexps keeps what the kernel has compiled from one row to the next.
 	regexps map[[2]string]*regex.Regexp
 }
@@ -30,7 +30,7 @@ func (r *row) typ(i int) types.Type { return r.args[i].Type }
 func (r *row) has(i int) bool       { return i < len(r.values) }
 
 // text returns any argument in its text form.
-func (r *row) text(i int) string { return r.zone.Text(r.typ(i), r.values[i]) }
+func (r *row) text(i int) string { return r.locale.Text(r.typ(i), r.values[i]) }
 
 // strict makes a kernel of a function that is not called where an argument is NULL.
 func strict(f rowFunc) binder { return valuewise(f, false) }
@@ -43,7 +43,7 @@ func valuewise(f rowFunc, seesNulls bool) binder {
 	return func(bound []Arg, result types.Type) Kernel {
 		r := &row{values: make([]types.Value, len(bound)), args: bound, result: result}
 		if len(bound) > 0 {
-			r.zone = bound[0].Zone
+			r.locale = bound[0].Locale
 		}
 		return func(out *vector.Vector, args vectors, n int) error {
 			out.Reset(result)

@@ -147,7 +147,7 @@ func filter(test predicate) step {
 }
 
 var methods = map[string]step{
-	"type": func(_ scope, item string, yield sink) error { return yield(jsonb.Quote(jsonb.KindOf(item).String())) },
+	"type": func(_ scope, item string, yield sink) error { return yield(jsonb.Quote(typeOf(item))) },
 	"size": func(s scope, item string, yield sink) error {
 		if jsonb.KindOf(item) == jsonb.Array {
 			return yield(strconv.Itoa(len(slices.Collect(jsonb.Elements(item)))))

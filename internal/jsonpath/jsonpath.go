@@ -9,6 +9,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 )
 
 // Limits, since filters within filters multiply their work.
@@ -19,8 +20,15 @@ const (
 
 // Path is a compiled path. It belongs to one goroutine.
 type Path struct {
+	// ReadTime reads text by a template, for the method datetime.
+	ReadTime func(text, template string) (types.Moment, error)
+	// Zone, if set, is that of the times which have none, when they are compared with those that do.
+	Zone *types.Zone
+
 	root expression
 	lax  bool
+	// onlyExistence is set while any one item is enough.
+	onlyExistence bool
 }
 
 // Compile reads a path.
@@ -41,11 +49,14 @@ func (p *Path) Each(document, variables string, yield func(item string) error) e
 	if variables != "" && jsonb.KindOf(variables) != jsonb.Object {
 		return sqlerr.New(sqlerr.InvalidParameterValue, `"vars" argument is not an object`)
 	}
-	return p.root(scope{run: &run{document: document, variables: variables, lax: p.lax}, forgiving: p.lax}, yield)
+	start := scope{run: &run{Path: p, document: document, variables: variables}, forgiving: p.lax}
+	return p.root(start, func(item string) error { return yield(asJSON(item)) })
 }
 
 // Exists reports whether the path finds an item. Only a strict one looks further, for an error.
 func (p *Path) Exists(document, variables string) (found bool, err error) {
+	p.onlyExistence = p.lax
+	defer func() { p.onlyExistence = false }()
 	return search(p.lax, func(yield sink) error { return p.Each(document, variables, yield) })
 }
 
@@ -72,8 +83,8 @@ func IsMismatch(err error) bool {
 
 // run is one use of a path.
 type run struct {
+	*Path
 	document, variables string
-	lax                 bool
 	visits              int
 }
 

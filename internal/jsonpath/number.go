@@ -45,6 +45,9 @@ func withSign(sign string, operand expression) expression {
 		items, err := s.collect(operand)
 		for i := 0; err == nil && i < len(items); i++ {
 			if jsonb.KindOf(items[i]) != jsonb.Number {
+				if s.onlyExistence {
+					continue
+				}
 				return sqlerr.New(sqlerr.JSONNumberNotFound, "operand of unary jsonpath operator %s is not a numeric value", sign)
 			} else if sign == "-" {
 				items[i] = numberOf(items[i]).Neg().String()

@@ -265,8 +265,15 @@ func (p *parser) member() step {
 	if !p.skip("(") {
 		return unwrapping(member(name))
 	}
-	if name = strings.ToLower(name); name == "datetime" || name == "keyvalue" {
+	if name = strings.ToLower(name); name == "keyvalue" {
 		panic(sqlerr.Unsupported("the jsonpath method .%s()", name))
+	} else if name == "datetime" {
+		templates := isoTemplates
+		if !p.skip(")") {
+			templates = []string{p.quoted(p.take())}
+			p.expect(")")
+		}
+		return unwrapping(toDatetime(templates))
 	}
 	p.require(methods[name] != nil)
 	p.expect(")")

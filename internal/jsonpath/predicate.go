@@ -61,7 +61,10 @@ func anyPair(left, right expression, test func(a, b string) truth) predicate {
 				if err := s.visit(); err != nil {
 					return unknown, err
 				}
-				one := test(a, b)
+				one, err := s.testPair(a, b, test)
+				if err != nil {
+					return unknown, err
+				}
 				if result = max(result, one); (one == yes && s.lax) || (one == unknown && !s.lax) {
 					return one, nil
 				}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"net/netip"
 	"slices"
 	"unicode/utf8"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // PostgreSQL counts time from 2000-01-01.
@@ -41,8 +39,12 @@ func AppendSized(dst []byte, t types.Type, v types.Value) []byte {
 func Append(dst []byte, t types.Type, v types.Value) []byte {
 	if isOID(t) {
 		return order.AppendUint32(dst, uint32(v.Int()))
-	} else if t == types.Inet.Type() {
-		return appendAddress(dst, v.Str)
+	} else if out, ok := types.Send(dst, t, v); ok {
+		return out
+	} else if t.Kind.IsRange() {
+		return appendRange(dst, v.Range(t.Kind))
+	} else if t.Kind.IsNano() {
+		t, v = types.Of(t.Kind.InMicros()), types.IntValue(types.NanosToMicros(v.Int()))
 	}
 	switch t.Kind {
 	case types.Bool:
@@ -56,7 +58,7 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 	case types.Float4:
 		return order.AppendUint32(dst, math.Float32bits(float32(v.Float())))
 	case types.Numeric:
-		return appendNumeric(dst, types.UTC.Text(t, v))
+		return appendNumeric(dst, types.Standard.Text(t, v))
 	case types.Date:
 		return order.AppendUint32(dst, uint32(sinceEpoch(t.Kind, v.Int(), epochDays)))
 	case types.Timestamp, types.Timestamptz:
@@ -78,31 +80,9 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 		return dst
 	}
 	if t.Kind.IsArray() {
-		return appendArray(dst, t, slices.Collect(types.Elements(t.Element(), v)))
+		return appendArray(dst, t, v)
 	}
 	return append(dst, v.Str...)
-}
-
-// appendAddress writes an inet, which is only ever a client's address.
-func appendAddress(dst []byte, text string) []byte {
-	const ipv4 = 2 // and IPv6 is the next
-	address, _ := netip.ParseAddr(text)
-	return append(append(dst, byte(ipv4+vector.Bit(address.Is6())), byte(address.BitLen()), 0, byte(address.BitLen()/8)), address.AsSlice()...)
-}
-
-func appendArray(dst []byte, array types.Type, elements []types.Value) []byte {
-	t, isVector := array.Element(), array.Alias.IsVector()
-	head := []int{1, vector.Bit(slices.Contains(elements, types.Null)), int(t.OID()), len(elements), vector.Bit(!isVector)}
-	if elements == nil && !isVector {
-		head = []int{0, 0, int(t.OID())}
-	}
-	for _, word := range head {
-		dst = order.AppendUint32(dst, uint32(word))
-	}
-	for _, element := range elements {
-		dst = AppendSized(dst, t, element)
-	}
-	return dst
 }
 
 func malformed(t types.Type) error {
@@ -119,7 +99,21 @@ func CheckText(raw []byte) error {
 
 // Parse undoes Append.
 func Parse(t types.Type, raw []byte) (types.Value, error) {
-	switch size := int(t.Kind.WireSize()); {
+	switch size, receive := int(t.Kind.WireSize()), types.Receiver(t.Kind); {
+	case receive != nil:
+		if v, ok := receive(t, raw); ok {
+			return v, nil
+		}
+		return types.Null, malformed(t)
+	case t.Kind.IsRange():
+		return parseRange(t, raw)
+	case t.Kind.IsNano():
+		micros, err := Parse(types.Of(t.Kind.InMicros()), raw)
+		nanos, ok := types.MicrosToNanos(micros.Int())
+		if err == nil && !ok {
+			err = types.ErrNanosRange
+		}
+		return types.IntValue(nanos), err
 	case isOID(t) && len(raw) == 4:
 		return types.IntValue(int64(order.Uint32(raw))), nil
 	case size > 0 && len(raw) == size:
@@ -185,35 +179,6 @@ func parseFixed(k types.Kind, raw []byte) (types.Value, error) {
 	default:
 		return types.IntValue(n), nil
 	}
-}
-
-func parseArray(t types.Type, raw []byte) (_ types.Value, err error) {
-	short := false
-	next := func() (n int) {
-		if short = short || len(raw) < 4; !short {
-			n, raw = int(int32(order.Uint32(raw))), raw[4:]
-		}
-		return n
-	}
-	dimensions, _, _, length := next(), next(), next(), 0
-	if dimensions != 0 {
-		if length = next(); next() != vector.Bit(!t.Alias.IsVector()) || dimensions != 1 {
-			return types.Null, types.ErrDimensions
-		}
-	}
-	var array []byte
-	for ; length > 0 && !short && err == nil; length-- {
-		element, size := types.Null, next()
-		if short = short || size > len(raw); size >= 0 && !short {
-			element, err = Parse(t.Element(), raw[:size])
-			raw = raw[size:]
-		}
-		array = types.AppendElement(array, t.Element(), element)
-	}
-	if err == nil && (short || len(raw) > 0) {
-		err = malformed(t)
-	}
-	return types.TextValue(string(array)), err
 }
 
 func isOID(t types.Type) bool { return t.Kind == types.Int8 && t.Alias != 0 }

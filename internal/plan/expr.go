@@ -39,8 +39,8 @@ type Expr struct {
 	Value types.Value
 	Func  string
 	Args  []*Expr
-	// Zone names the session's time zone, in a call or cast that may depend on it. It is empty for UTC.
-	Zone string
+	// Locale is the Name of the session's, in a call or cast that may depend on it.
+	Locale string
 	// hosted is the overload of a call that only the coordinator can run.
 	hosted *function.Scalar
 }
@@ -178,14 +178,14 @@ func (e *Expr) Scalar() *function.Scalar {
 
 // Bind prepares a call or a cast.
 func (e *Expr) Bind() function.Call {
-	zone, _ := types.LoadZone(e.Zone) // the session has checked it
+	locale := types.LocaleNamed(e.Locale)
 	if e.Op == OpCast {
-		call, _ := function.Cast(e.Args[0].Type, e.Type, zone)
+		call, _ := function.Cast(e.Args[0].Type, e.Type, locale)
 		return call
 	}
 	args := Describe(e.Args)
 	for i := range args {
-		args[i].Zone = zone
+		args[i].Locale = locale
 	}
 	return e.Scalar().Bind(args, e.Type)
 }
@@ -197,14 +197,13 @@ func (e *Expr) IsVolatile() bool {
 
 // MayFail reports whether e can raise an error on some row.
 func (e *Expr) MayFail() bool {
-	switch {
-	case e.Op == OpTry:
-		return false
-	case e.Op == OpCall && !e.Scalar().IsTotal(Describe(e.Args)), e.Op == OpCast && !function.CastIsTotal(e.Args[0].Type, e.Type):
-		return true
-	default:
-		return slices.ContainsFunc(e.Args, (*Expr).MayFail)
-	}
+	return e.Op != OpTry && (e.CanFailItself() || slices.ContainsFunc(e.Args, (*Expr).MayFail))
+}
+
+// CanFailItself is MayFail without regard to the arguments.
+func (e *Expr) CanFailItself() bool {
+	return (e.Op == OpCall && !e.Scalar().IsTotal(Describe(e.Args))) ||
+		(e.Op == OpCast && !function.CastIsTotal(e.Args[0].Type, e.Type))
 }
 
 // Comparison reads e as a comparison of a column with a constant that is not NULL.

@@ -32,6 +32,8 @@ type Table struct {
 	// Load gives some fields of a system table, which has no files. It may leave out the rows that are not within the bounds.
 	Load func(fields []Field, bounds []Bound) ([][]types.Value, error)
 	View *View
+	// Notices tell of the lines of its files that are not among its rows.
+	Notices []string
 	// Use, if set, is told of each field that a query names, by its index, and may refuse it.
 	Use func(field int) error
 }
@@ -70,6 +72,9 @@ type Field struct {
 	// From is the table's column that a result column shows as it is, if there is one.
 	From Origin
 }
+
+// PathSeparator stands, in a Source, before the name of a field within a struct. No name has it.
+const PathSeparator = "\x00"
 
 // Origin is a column of a table, counted from 1.
 type Origin struct {

@@ -13,7 +13,6 @@ const (
 	InternalChar
 	NodeTree
 	ACLItem
-	Inet
 	Void
 	JSONPath
 	Int2Vector
@@ -38,7 +37,6 @@ var aliases = [...]struct {
 	InternalChar: {"char", Text, 18, 1002, 1},
 	NodeTree:     {"pg_node_tree", Text, 194, 0, -1},
 	ACLItem:      {"aclitem", Text, 1033, 1034, 12},
-	Inet:         {"inet", Text, 869, 1041, -1},
 	Void:         {"void", Text, 2278, 0, 4},
 	JSONPath:     {"jsonpath", Text, 4072, 4073, -1},
 	Int2Vector:   {"int2vector", Int2 | arrayBit, 22, 22, -1},
@@ -83,7 +81,9 @@ func (t Type) WireSize() int16 {
 // All lists every type that has an OID, without modifiers, but for the arrays of others.
 func All() (all []Type) {
 	for _, k := range Kinds() {
-		all = append(all, Of(k))
+		if !k.IsNano() { // Clients know those as timestamps.
+			all = append(all, Of(k))
+		}
 	}
 	for _, a := range Aliases() {
 		all = append(all, a.Type())

@@ -4,12 +4,9 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
-	"strings"
-
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-// An array is its elements one after another, so two are joined by joining their bytes.
+// An array is its elements one after another. A header comes first unless it has one dimension that counts from 1.
 // An element is its length plus one, or 0 for NULL, and then its string or its bits.
 
 // AppendElement adds a value of type t to an array.
@@ -48,6 +45,10 @@ func CutElement(t Type, array string) (v Value, rest string) {
 func CutBytes(array string) (raw string, null bool, rest string) {
 	size, n := uint64(array[0]), 1
 	if size >= 0x80 {
+		if hasHeader(array) {
+			_, array = cutHeader(array)
+			return CutBytes(array)
+		}
 		size, n = binary.Uvarint([]byte(array[:min(len(array), binary.MaxVarintLen32)]))
 	}
 	end := n + max(int(size)-1, 0)
@@ -93,79 +94,5 @@ func MapArray(from, to Type, array Value, f func(Value) (Value, error)) (_ Value
 			}
 		}
 	}
-	return ArrayValue(to, elements), nil
-}
-
-// ErrDimensions refuses what PostgreSQL's arrays have and these lack.
-var ErrDimensions = sqlerr.Unsupported("an array with several dimensions or its own bounds")
-
-const spaces = " \t\n\r\v\f"
-
-func (z Zone) parseArray(t Type, text string) (Value, error) {
-	malformed := func() (Value, error) {
-		return Null, sqlerr.New(sqlerr.InvalidText, `malformed array literal: "%s"`, text)
-	}
-	rest, opened := strings.CutPrefix(strings.Trim(text, spaces), "{")
-	if rest = strings.TrimLeft(rest, spaces); (opened && strings.HasPrefix(rest, "{")) || (!opened && strings.Contains(rest, "]={")) {
-		return Null, ErrDimensions
-	}
-	if !opened {
-		return malformed()
-	}
-	var array []byte
-	for more := rest != "}"; more; {
-		item, literal, after := cutItem(rest)
-		if more = strings.HasPrefix(after, ","); (!more && after != "}") || (item == "" && !literal) {
-			return malformed()
-		}
-		v := Null
-		if literal || !strings.EqualFold(item, "null") {
-			var err error
-			if v, err = z.Parse(t, item); err != nil {
-				return Null, err
-			}
-		}
-		array, rest = AppendElement(array, t, v), strings.TrimLeft(after[1:], spaces)
-	}
-	return TextValue(string(array)), nil
-}
-
-// cutItem reads one element's text. literal is set if it has quotes or escapes.
-func cutItem(s string) (item string, literal bool, rest string) {
-	var text []byte
-	kept, quoted, i := 0, false, 0 // kept leaves out the spaces that trail outside quotes
-	for ; i < len(s) && (quoted || !strings.ContainsRune(",{}", rune(s[i]))); i++ {
-		switch c := s[i]; {
-		case c == '"':
-			quoted, literal, kept = !quoted, true, len(text)
-		case c == '\\' && i+1 < len(s):
-			i++
-			text, literal, kept = append(text, s[i]), true, len(text)+1
-		default:
-			if text = append(text, c); quoted || !strings.ContainsRune(spaces, rune(c)) {
-				kept = len(text)
-			}
-		}
-	}
-	return string(text[:kept]), literal, s[i:]
-}
-
-var arrayEscapes = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
-
-func (z Zone) appendArray(dst []byte, t Type, array Value) []byte {
-	dst = append(dst, '{')
-	start := len(dst)
-	for v := range Elements(t, array) {
-		if len(dst) > start {
-			dst = append(dst, ',')
-		}
-		if v.Null {
-			dst = append(dst, "NULL"...)
-		} else if text := z.Text(t, v); text == "" || strings.ContainsAny(text, `{},"\`+spaces) || strings.EqualFold(text, "null") {
-			dst = append(append(append(dst, '"'), arrayEscapes.Replace(text)...), '"')
-		} else {
-			dst = append(dst, text...)
-		}
-	}
-	return append(dst, '}')
+	return ShapedLike(array, ArrayValue(to, elements)), nil
 }

@@ -56,8 +56,8 @@ func DateTime(days int64) time.Time { return time.Unix(days*(MicrosPerDay/Micros
 // DateOf returns the UTC date of t.
 func DateOf(t time.Time) int64 { return FloorDiv(t.Unix(), MicrosPerDay/MicrosPerSecond) }
 
-func (z Zone) parseMoment(k Kind, text string) (Value, error) {
-	m, err := ReadMoment(text, false)
+func (l Locale) parseMoment(k Kind, text string) (Value, error) {
+	m, err := readMoment(text, l.Order, k == Time)
 	if err != nil {
 		switch word := strings.ToLower(strings.TrimSpace(text)); {
 		case word == "epoch", word == "allballs":
@@ -70,7 +70,7 @@ func (z Zone) parseMoment(k Kind, text string) (Value, error) {
 	}
 	switch {
 	case errors.Is(err, errMomentRange):
-		return Null, sqlerr.New(sqlerr.DatetimeOverflow, `date/time field value out of range: "%s"`, text)
+		return Null, errFieldRange(text)
 	case k == Time && m.HasClock:
 		return IntValue(m.Clock), nil
 	case k == Time || !m.HasDate:
@@ -80,8 +80,12 @@ func (z Zone) parseMoment(k Kind, text string) (Value, error) {
 	case k == Timestamp:
 		return IntValue(m.Local()), nil
 	default:
-		return IntValue(m.Instant(z)), nil
+		return IntValue(m.Instant(l.Zone)), nil
 	}
+}
+
+func errFieldRange(text string) error {
+	return sqlerr.New(sqlerr.DatetimeOverflow, `date/time field value out of range: "%s"`, text)
 }
 
 // atoi reads digits that a pattern has matched. An absent field is 0.
@@ -95,7 +99,7 @@ func clockMicros(hours, minutes, seconds string) int64 {
 	return atoi(hours)*MicrosPerHour + atoi(minutes)*MicrosPerMinute + int64(math.RoundToEven(s*MicrosPerSecond))
 }
 
-func (z Zone) appendInstant(dst []byte, k Kind, n int64) []byte {
+func (l Locale) appendInstant(dst []byte, k Kind, n int64) []byte {
 	switch InfiniteSign(k, n) {
 	case 1:
 		return append(dst, "infinity"...)
@@ -103,13 +107,17 @@ func (z Zone) appendInstant(dst []byte, k Kind, n int64) []byte {
 		return append(dst, "-infinity"...)
 	}
 	var offset int64
+	var abbreviation string
 	if k == Timestamptz {
-		_, offset = z.At(n)
+		abbreviation, offset = l.At(n)
 		n += offset
 	}
 	days := n
 	if k != Date {
 		days = FloorDiv(n, MicrosPerDay)
+	}
+	if l.Dates != ISODates {
+		return l.appendStyled(dst, k, DateTime(days), n-days*MicrosPerDay, abbreviation)
 	}
 	year, month, day := DateTime(days).Date()
 	dst = appendPadded(dst, int64(max(year, 1-year)), 4)
@@ -122,6 +130,32 @@ func (z Zone) appendInstant(dst []byte, k Kind, n int64) []byte {
 		dst = AppendOffset(dst, offset)
 	}
 	if year < 1 {
+		dst = append(dst, " BC"...)
+	}
+	return dst
+}
+
+// appendStyled writes a date or a timestamp in any style but ISO's.
+func (l Locale) appendStyled(dst []byte, k Kind, day time.Time, clock int64, zone string) []byte {
+	layouts := map[DateStyle][2]string{
+		SQLDates: {"01/02/", "02/01/"}, GermanDates: {"02.01.", "02.01."}, PostgresDates: {"01-02-", "02-01-"},
+	}[l.Dates]
+	clockFirst := l.Dates == PostgresDates && k != Date
+	if clockFirst {
+		layouts = [2]string{"Mon Jan 02 ", "Mon 02 Jan "}
+	}
+	dst = day.AppendFormat(dst, layouts[l.Order%YMD])
+	if clockFirst {
+		dst = append(appendClock(dst, clock), ' ')
+	}
+	dst = appendPadded(dst, int64(max(day.Year(), 1-day.Year())), 4)
+	if k != Date && !clockFirst {
+		dst = appendClock(append(dst, ' '), clock)
+	}
+	if zone != "" {
+		dst = append(append(dst, ' '), zone...)
+	}
+	if day.Year() < 1 {
 		dst = append(dst, " BC"...)
 	}
 	return dst

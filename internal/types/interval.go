@@ -3,6 +3,7 @@ package types
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,7 @@ var spanUnits = func() map[string]Span {
 		"year years yr yrs y":                    {Months: 12},
 		"decade decades":                         {Months: 120},
 		"century centuries":                      {Months: 1200},
-		"millennium millennia":                   {Months: 12000},
+		"millennium millennia millenniums":       {Months: 12000},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			units[name] = span
@@ -79,7 +80,7 @@ var spanUnits = func() map[string]Span {
 	return units
 }()
 
-var spanPart = regexp.MustCompile(`^(?:([+-]?)(\d{1,8}):(\d\d?)(?::(\d\d?(?:\.\d*)?))?|([+-]?(?:\d+\.?\d*|\.\d+))(?: *([a-z]+)| *$)) *`)
+var spanPart = regexp.MustCompile(`^(?:([+-]?)(\d{1,8}):(\d\d?(?:\.\d*)?)(?::(\d\d?(?:\.\d*)?))?|([+-]?(?:\d+\.?\d*|\.\d+))(?: *([a-z]+)| *$)) *`)
 
 const isoCount = `(-?[\d.]+)`
 
@@ -92,12 +93,16 @@ var spanSpellings = []struct {
 		regexp.MustCompile(strings.ReplaceAll(`^p(?:#y)?(?:#m)?(?:#w)?(?:#d)?(?:t(?:#h)?(?:#m)?(?:#s)?)?$`, "#", isoCount)),
 		"$1 y $2 mon $3 w $4 d $5 h $6 min $7 s",
 	},
+	{
+		regexp.MustCompile(`^p(\d{4})-?(\d\d)-?(\d\d)(?:t(\d\d):?(\d\d):?(\d\d(?:\.\d+)?))?$`),
+		"$1 y $2 mon $3 d $4 h $5 min $6 s",
+	},
 	{regexp.MustCompile(`^([+-]?)(\d+)-(\d\d?)( |$)`), "$1$2 y $1$3 mon$4"},
 }
 
 var (
 	daysBeforeClock  = regexp.MustCompile(`(^| )([+-]?\d+) ([+-]?\d+:)`)
-	loosePunctuation = strings.NewReplacer(",", " ", "- ", "-", "+ ", "+")
+	loosePunctuation = strings.NewReplacer(",", " ", "@ ", "", "- ", "-", "+ ", "+")
 	absentCount      = regexp.MustCompile(`(^| ) [a-z]+`)
 )
 
@@ -110,14 +115,28 @@ func withUnits(text string) string {
 	return daysBeforeClock.ReplaceAllString(loosePunctuation.Replace(text), "$1$2 d $3")
 }
 
-func parseInterval(text string) (Value, error) {
-	rest, ago := strings.CutSuffix(withUnits(strings.TrimLeft(strings.ToLower(strings.TrimSpace(text)), "@ ")), " ago")
+// onlyLeadingSign matches an interval whose one sign, in the standard's style, is that of all its parts.
+var onlyLeadingSign = regexp.MustCompile(`^-(?:[^+-]|\d-)*$`)
+
+func (l Locale) parseInterval(text string) (Value, error) {
+	rest := strings.TrimLeft(strings.ToLower(strings.TrimSpace(text)), "@ ")
+	negated := l.Intervals == SQLIntervals && onlyLeadingSign.MatchString(rest)
+	if negated {
+		rest = strings.TrimSpace(rest[1:])
+	}
+	rest, ago := strings.CutSuffix(withUnits(rest), " ago")
 	var total Span
+	var seen []Span
 	for first := true; first || rest != ""; first = false {
 		parts := spanPart.FindStringSubmatch(rest)
 		if parts == nil {
 			return Null, invalidText(Interval, text)
 		}
+		units := unitsOf(parts)
+		if slices.ContainsFunc(units, func(unit Span) bool { return slices.Contains(seen, unit) }) {
+			return Null, invalidText(Interval, text)
+		}
+		seen = append(seen, units...)
 		part, err := readSpanPart(parts, text)
 		if err != nil {
 			return Null, err
@@ -127,15 +146,31 @@ func parseInterval(text string) (Value, error) {
 			return Null, err
 		}
 	}
-	if ago {
+	if ago != negated {
 		total = total.Neg()
 	}
 	packed, err := total.Pack()
 	return Value{Bits: packed}, err
 }
 
+// unitsOf returns the units that a part gives a count for. No two parts may give one for the same.
+func unitsOf(parts []string) []Span {
+	seconds := []Span{{Micros: MicrosPerSecond}, {Micros: 1000}, {Micros: 1}}
+	switch unit := spanUnits[parts[6]]; {
+	case parts[2] != "":
+		return append(seconds, Span{Micros: MicrosPerHour}, Span{Micros: MicrosPerMinute})
+	case unit == seconds[0] && strings.Contains(parts[5], "."):
+		return seconds
+	default:
+		return []Span{unit}
+	}
+}
+
 func readSpanPart(parts []string, text string) (Span, error) {
 	if parts[2] != "" {
+		if strings.Contains(parts[3], ".") { // 12:34.5 is minutes and seconds.
+			parts[2], parts[3], parts[4] = "0", parts[2], parts[3]
+		}
 		clock := Span{Micros: clockMicros(parts[2], parts[3], parts[4])}
 		if parts[1] == "-" {
 			return clock.Neg(), nil
@@ -151,35 +186,4 @@ func readSpanPart(parts []string, text string) (Span, error) {
 		return Span{Months: 1}.Times(math.RoundToEven(count * float64(unit.Months)))
 	}
 	return unit.Times(count)
-}
-
-func appendInterval(dst []byte, s Span) []byte {
-	start, afterNegative := len(dst), false
-	separate := func(n int64) {
-		if len(dst) > start {
-			dst = append(dst, ' ')
-		}
-		if afterNegative && n > 0 {
-			dst = append(dst, '+')
-		}
-		afterNegative = n < 0
-	}
-	for i, n := range [...]int64{s.Months / 12, s.Months % 12, s.Days} {
-		if n == 0 {
-			continue
-		}
-		separate(n)
-		dst = append(strconv.AppendInt(dst, n, 10), [...]string{" year", " mon", " day"}[i]...)
-		if n != 1 {
-			dst = append(dst, 's')
-		}
-	}
-	if s.Micros == 0 && len(dst) > start {
-		return dst
-	}
-	separate(s.Micros)
-	if s.Micros < 0 {
-		dst = append(dst, '-')
-	}
-	return appendClock(dst, max(s.Micros, -s.Micros))
 }

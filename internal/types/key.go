@@ -28,7 +28,9 @@ func AppendKey(dst []byte, t Type, v Value) []byte {
 		for element := range Elements(t.Element(), v) {
 			dst = AppendKey(dst, t.Element(), element)
 		}
-		return append(dst, end)
+		return appendShapeKey(append(dst, end), v.Str)
+	case kinds[t.Kind].key != nil:
+		return kinds[t.Kind].key(dst, t, v)
 	case t.Kind == Record:
 		for a := range Attributes(v) {
 			dst = AppendKey(dst, a.Type, a.Value)

@@ -1,5 +1,7 @@
 package types
 
+import "slices"
+
 // Kind is a SQL type without its modifiers.
 type Kind uint8
 
@@ -26,6 +28,22 @@ const (
 	JSONB
 	Record
 
+	// Each of these is described in a file of its own.
+	Bit
+	VarBit
+	TimeTZ
+	Inet
+	CIDR
+	Int4Range
+	Int8Range
+	NumRange
+	DateRange
+	TimestampRange
+	TimestamptzRange
+	TimestampNano
+	TimestamptzNano
+	kindCount
+
 	arrayBit Kind = 0x80
 )
 
@@ -45,32 +63,45 @@ const (
 // Width returns the bytes per value, or 0 where that varies.
 func (l Layout) Width() int { return [...]int{U8: 1, I32: 4, I64: 8, I128: 16, F64: 8, Bytes: 0}[l] }
 
-var kinds = [...]struct {
+// descriptor is what there is to know of a kind.
+type descriptor struct {
 	name, short   string
 	oid, arrayOID uint32
 	size          int16
 	layout        Layout
-}{
-	Unknown:     {"unknown", "unknown", 705, 0, -2, Bytes},
-	Bool:        {"boolean", "bool", 16, 1000, 1, U8},
-	Int2:        {"smallint", "int2", 21, 1005, 2, I32},
-	Int4:        {"integer", "int4", 23, 1007, 4, I32},
-	Int8:        {"bigint", "int8", 20, 1016, 8, I64},
-	Numeric:     {"numeric", "numeric", 1700, 1231, -1, I64},
-	Float4:      {"real", "float4", 700, 1021, 4, F64},
-	Float8:      {"double precision", "float8", 701, 1022, 8, F64},
-	Text:        {"text", "text", 25, 1009, -1, Bytes},
-	Bytea:       {"bytea", "bytea", 17, 1001, -1, Bytes},
-	Date:        {"date", "date", 1082, 1182, 4, I32},
-	Timestamp:   {"timestamp without time zone", "timestamp", 1114, 1115, 8, I64},
-	Timestamptz: {"timestamp with time zone", "timestamptz", 1184, 1185, 8, I64},
-	Interval:    {"interval", "interval", 1186, 1187, 16, I128},
-	Time:        {"time without time zone", "time", 1083, 1183, 8, I64},
-	Char:        {"character", "bpchar", 1042, 1014, -1, Bytes},
-	UUID:        {"uuid", "uuid", 2950, 2951, 16, Bytes},
-	JSON:        {"json", "json", 114, 199, -1, Bytes},
-	JSONB:       {"jsonb", "jsonb", 3802, 3807, -1, Bytes},
-	Record:      {"record", "record", 2249, 2287, -1, Bytes},
+	// widensTo lists the kinds, beyond those of its own family, for which a value may stand uncast.
+	widensTo []Kind
+
+	// Where format or key is nil, the bytes that hold a value serve.
+	parse  func(l Locale, t Type, text string) (Value, error)
+	format func(l Locale, dst []byte, t Type, v Value) []byte
+	key    func(dst []byte, t Type, v Value) []byte
+	// send and receive are PostgreSQL's binary format, for the kinds that have a file of their own.
+	send    func(dst []byte, t Type, v Value) []byte
+	receive func(t Type, raw []byte) (_ Value, ok bool)
+}
+
+var kinds = [kindCount]descriptor{
+	Unknown:     {name: "unknown", short: "unknown", oid: 705, arrayOID: 0, size: -2, layout: Bytes},
+	Bool:        {name: "boolean", short: "bool", oid: 16, arrayOID: 1000, size: 1, layout: U8},
+	Int2:        {name: "smallint", short: "int2", oid: 21, arrayOID: 1005, size: 2, layout: I32},
+	Int4:        {name: "integer", short: "int4", oid: 23, arrayOID: 1007, size: 4, layout: I32},
+	Int8:        {name: "bigint", short: "int8", oid: 20, arrayOID: 1016, size: 8, layout: I64},
+	Numeric:     {name: "numeric", short: "numeric", oid: 1700, arrayOID: 1231, size: -1, layout: I64},
+	Float4:      {name: "real", short: "float4", oid: 700, arrayOID: 1021, size: 4, layout: F64},
+	Float8:      {name: "double precision", short: "float8", oid: 701, arrayOID: 1022, size: 8, layout: F64},
+	Text:        {name: "text", short: "text", oid: 25, arrayOID: 1009, size: -1, layout: Bytes},
+	Bytea:       {name: "bytea", short: "bytea", oid: 17, arrayOID: 1001, size: -1, layout: Bytes},
+	Date:        {name: "date", short: "date", oid: 1082, arrayOID: 1182, size: 4, layout: I32},
+	Timestamp:   {name: "timestamp without time zone", short: "timestamp", oid: 1114, arrayOID: 1115, size: 8, layout: I64},
+	Timestamptz: {name: "timestamp with time zone", short: "timestamptz", oid: 1184, arrayOID: 1185, size: 8, layout: I64},
+	Interval:    {name: "interval", short: "interval", oid: 1186, arrayOID: 1187, size: 16, layout: I128},
+	Time:        {name: "time without time zone", short: "time", oid: 1083, arrayOID: 1183, size: 8, layout: I64},
+	Char:        {name: "character", short: "bpchar", oid: 1042, arrayOID: 1014, size: -1, layout: Bytes},
+	UUID:        {name: "uuid", short: "uuid", oid: 2950, arrayOID: 2951, size: 16, layout: Bytes},
+	JSON:        {name: "json", short: "json", oid: 114, arrayOID: 199, size: -1, layout: Bytes},
+	JSONB:       {name: "jsonb", short: "jsonb", oid: 3802, arrayOID: 3807, size: -1, layout: Bytes},
+	Record:      {name: "record", short: "record", oid: 2249, arrayOID: 2287, size: -1, layout: Bytes},
 }
 
 // Kinds lists every kind that a value can have, but for arrays.
@@ -82,7 +113,7 @@ func Kinds() []Kind {
 	return all
 }
 
-// Array returns the kind of an array of k. Arrays have one dimension, and count from 1.
+// Array returns the kind of an array of k.
 func (k Kind) Array() Kind { return k | arrayBit }
 
 // Element returns the kind of an array's elements, and any other kind as it is.
@@ -146,5 +177,6 @@ func Implicit(from, to Kind) bool {
 		from, to = from.Element(), to.Element()
 	}
 	sameFamily := (from.IsNumber() && to.IsNumber()) || (from.IsInstant() && to.IsInstant())
-	return from == to || from == Unknown || (sameFamily && from < to) || (from == Char && to == Text) || (from == Time && to == Interval)
+	return from == to || from == Unknown || (sameFamily && from < to) || (from == Char && to == Text) ||
+		(from == Time && (to == Interval || to == TimeTZ)) || (from < kindCount && slices.Contains(kinds[from].widensTo, to))
 }

@@ -18,6 +18,12 @@ func Fit(t Type, v Value, cut bool) (Value, error) {
 		return MapArray(t.Element(), t.Element(), v, func(v Value) (Value, error) { return Fit(t.Element(), v, cut) })
 	case t.Kind == Numeric:
 		return fitNumeric(t, v)
+	case t.Kind.IsBits():
+		return fitBits(t, v, cut)
+	case t.Kind == TimeTZ:
+		clock, offset := UnpackTimeTZ(v.Int())
+		rounded, err := Fit(Type{Kind: Time, Length: t.Length}, IntValue(clock), cut)
+		return IntValue(PackTimeTZ(rounded.Int(), offset)), err
 	case !t.Kind.IsString():
 		unit := int64(Pow10[clockDigits+1-t.Length].Lo)
 		half := unit / 2

@@ -3,6 +3,7 @@ package types
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -38,23 +39,39 @@ var (
 // momentReader holds the fields read so far. numbers are those of the date, which are placed only at the end.
 type momentReader struct {
 	Moment
-	rest     string
-	numbers  [3]string
-	count    int
-	month    int
-	bc       bool
-	overflow bool
+	rest    string
+	numbers [3]string
+	count   int
+	month   int
+	// monthLeads is set if the month's name stands before all numbers.
+	monthLeads bool
+	bc         bool
+	overflow   bool
+	// timeOnly reads a run of digits as a time, and not as a date.
+	timeOnly bool
 }
 
 // ReadMoment reads the usual spellings of dates and times. dayFirst settles 01/02/2024.
 func ReadMoment(text string, dayFirst bool) (Moment, error) {
-	r := momentReader{rest: text}
+	if dayFirst {
+		return readMoment(text, DMY, false)
+	}
+	return readMoment(text, MDY, false)
+}
+
+func readMoment(text string, order DateOrder, timeOnly bool) (Moment, error) {
+	r := momentReader{rest: text, timeOnly: timeOnly}
 	for r.rest != "" {
 		if !r.field() {
 			return Moment{}, errMomentSyntax
 		}
 	}
-	if r.HasDate = r.count > 0 || r.month > 0; (r.HasDate && !r.placeDate(dayFirst)) || (!r.HasDate && !r.HasClock) {
+	if !r.HasDate && (r.count > 0 || r.month > 0) {
+		if r.HasDate = r.placeDate(order); !r.HasDate {
+			return Moment{}, errMomentSyntax
+		}
+	}
+	if !r.HasDate && !r.HasClock {
 		return Moment{}, errMomentSyntax
 	}
 	if r.overflow || r.Clock > MicrosPerDay || r.Days < MinDate || r.Days > MaxDate {
@@ -106,17 +123,44 @@ func (r *momentReader) number() bool {
 			seconds = r.take(isDigit)
 		}
 		return minutes != "" && r.clock(digits, minutes, seconds)
-	case r.count == len(r.numbers):
+	case r.count == len(r.numbers), r.timeOnly && r.count == 0 && len(digits) != 8 && !strings.HasPrefix(r.rest, "-"),
+		r.timeOnly && r.count == 0 && len(digits) == 6:
 		r.Loose = true
 		return (len(digits) == 4 || len(digits) == 6) && r.clock(digits[:2], digits[2:4], digits[4:])
 	case r.count == 0 && r.month == 0 && len(digits) == 8:
 		r.numbers, r.count, r.Loose = [3]string{digits[:4], digits[4:6], digits[6:]}, 3, true
+	case r.count == 0 && r.month == 0 && len(digits) == 6 && !strings.HasPrefix(r.rest, "-"):
+		year := strconv.FormatInt(nearYear(atoi(digits[:2])), 10)
+		r.numbers, r.count, r.Loose = [3]string{year, digits[2:4], digits[4:]}, 3, true
+	case r.count == 1 && r.month == 0 && len(digits) == 3 && len(r.numbers[0]) == 4: // a day of the year
+		newYear, ok := CivilDate(atoi(r.numbers[0]), 1, 1)
+		r.setDate(newYear + atoi(digits) - 1)
+		return ok && 1 <= atoi(digits) && atoi(digits) <= 366
 	default:
 		r.numbers[r.count] = digits
 		r.count++
 	}
 	return true
 }
+
+func (r *momentReader) setDate(days int64) {
+	r.Days, r.HasDate, r.Loose, r.count = days, true, true, len(r.numbers)
+}
+
+// nearYear gives a century to a year of two digits.
+func nearYear(year int64) int64 { return 1970 + (year+30)%100 }
+
+// julianDay reads what follows a J: days since 4714 BC, perhaps with a fraction.
+func (r *momentReader) julianDay() bool {
+	r.setDate(MinDate + min(atoi(r.take(isDigit)), math.MaxInt32))
+	if r.skip('.') {
+		fraction, _ := strconv.ParseFloat("0."+r.take(isDigit), 64)
+		r.Clock, r.HasClock = int64(fraction*MicrosPerDay), true
+	}
+	return true
+}
+
+var labelledMoment = regexp.MustCompile(`(?i)^y(\d+)m(\d+)d(\d+)(?:h(\d+)mm?(\d+)s(\d+))?`)
 
 func (r *momentReader) clock(hours, minutes, seconds string) bool {
 	if r.HasClock {
@@ -146,8 +190,8 @@ func (r *momentReader) offset() bool {
 			seconds = r.take(isDigit)
 		}
 	}
-	if r.HasZone { // GMT+2 is POSIX's, and lies west
-		sign, r.Loose = -sign, true
+	if r.HasZone { // GMT+2 is POSIX's: it lies west, and its letters are only a label
+		sign, r.Zone, r.Loose = -sign, UTC, true
 	}
 	r.HasZone, r.Offset, r.overflow = true, sign*clockMicros(hours, minutes, seconds), r.overflow || atoi(hours) > 15 || atoi(minutes) > 59
 	return hours != ""
@@ -172,6 +216,12 @@ func (r *momentReader) word() bool {
 	word := r.take(isLetter)
 	is := func(other string) bool { return strings.EqualFold(word, other) }
 	switch {
+	case is("j") && r.count == 0 && r.rest != "" && isDigit(r.rest[0]):
+		return r.julianDay()
+	case is("y") && labelledMoment.MatchString(start):
+		parts := labelledMoment.FindStringSubmatch(start)
+		r.numbers, r.count, r.Loose, r.rest = [3]string(parts[1:4]), 3, true, start[len(parts[0]):]
+		return parts[4] == "" || r.clock(parts[4], parts[5], parts[6])
 	case is("t"), is("ad"):
 		return true
 	case is("bc"):
@@ -184,7 +234,7 @@ func (r *momentReader) word() bool {
 		}
 		return r.HasClock
 	case r.month == 0 && monthNamed(word) != 0:
-		r.month = monthNamed(word)
+		r.month, r.monthLeads = monthNamed(word), r.count == 0
 		return true
 	}
 	for day := time.Sunday; day <= time.Saturday; day++ {
@@ -203,25 +253,25 @@ func (r *momentReader) word() bool {
 	return err == nil
 }
 
-func (r *momentReader) placeDate(dayFirst bool) bool {
+func (r *momentReader) placeDate(order DateOrder) bool {
 	n := r.numbers
 	year, month, day := n[0], atoi(n[1]), atoi(n[2])
 	switch {
-	case r.month != 0 && r.count == 2 && len(n[0]) > 2:
+	case r.month != 0 && r.count == 2 && (len(n[0]) > 2 || (order == YMD && len(n[1]) <= 2 && !r.monthLeads)):
 		month, day = int64(r.month), atoi(n[1])
 	case r.month != 0 && r.count == 2:
 		year, month, day = n[1], int64(r.month), atoi(n[0])
 	case r.month != 0 || r.count != 3:
 		return false
-	case len(n[0]) <= 2:
-		if year, month, day, r.Ordered = n[2], atoi(n[0]), atoi(n[1]), true; dayFirst {
+	case len(n[0]) <= 2 && order != YMD:
+		if year, month, day, r.Ordered = n[2], atoi(n[0]), atoi(n[1]), true; order == DMY {
 			month, day = day, month
 		}
 	}
 	y := atoi(year)
 	r.Loose = r.Loose || len(year) != 4
 	if len(year) <= 2 && !r.bc {
-		y = 1970 + (y+30)%100
+		y = nearYear(y)
 	}
 	if r.overflow = r.overflow || y == 0; r.bc {
 		y = 1 - y

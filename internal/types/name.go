@@ -16,8 +16,9 @@ var synonyms = map[string]string{
 }
 
 // absentTypes are PostgreSQL's, and so get another error than a misspelling.
-var absentTypes = strings.Fields(`timetz xml bit varbit money inet cidr macaddr regoper regoperator regconfig regcollation tsvector tsquery
-	point line lseg box path polygon circle int4range int8range numrange daterange tsrange tstzrange serial smallserial bigserial serial4 serial8`)
+var absentTypes = strings.Fields(`xml money macaddr regoper regoperator regconfig regcollation tsvector tsquery
+	point line lseg box path polygon circle serial smallserial bigserial serial4 serial8
+	int4multirange int8multirange nummultirange datemultirange tsmultirange tstzmultirange`)
 
 const maxLength = 10 << 20
 
@@ -26,6 +27,9 @@ func Named(name string, modifiers ...int) (Type, error) {
 	if element, ok := strings.CutSuffix(name, "[]"); ok {
 		t, err := Named(element, modifiers...)
 		return t.Array(), err
+	}
+	if element, ok := strings.CutPrefix(name, "_"); ok {
+		return Named(element+"[]", modifiers...)
 	}
 	if name = cmp.Or(synonyms[name], name); name == "varchar" {
 		return Type{Kind: Text, Length: AnyLength}.withModifiers(modifiers)
@@ -53,19 +57,19 @@ func (t Type) withModifiers(modifiers []int) (Type, error) {
 	switch n := modifiers[0]; {
 	case t.Kind == Numeric && len(modifiers) <= 2:
 		return Declared(n, append(modifiers[1:], 0)[0])
-	case len(modifiers) == 1 && (t.Kind == Char || t.Length == AnyLength):
+	case len(modifiers) == 1 && (t.Kind == Char || t.Kind.IsBits() || t.Length == AnyLength):
 		if n < 1 || n > maxLength {
 			return t, sqlerr.New(sqlerr.InvalidParameterValue, "length for type %s must be from 1 to %d", t, maxLength)
 		}
 		return Type{Kind: t.Kind, Length: int32(n)}, nil
-	case len(modifiers) == 1 && n >= 0 && (t.Kind == Timestamp || t.Kind == Timestamptz || t.Kind == Time):
+	case len(modifiers) == 1 && n >= 0 && (t.Kind == Timestamp || t.Kind == Timestamptz || t.Kind == Time || t.Kind == TimeTZ):
 		return Type{Kind: t.Kind, Length: int32(min(n, clockDigits)) + 1}, nil
 	default:
 		return t, sqlerr.Unsupported("this modifier of the type %s", t)
 	}
 }
 
-var typeSyntax = regexp.MustCompile(`^([a-z0-9 ]+?) *(?:\( *(\d+) *(?:, *(-?\d+) *)?\))?((?: [a-z ]+)?(?:\[\])?)$`)
+var typeSyntax = regexp.MustCompile(`^([a-z0-9_ ]+?) *(?:\( *(\d+) *(?:, *(-?\d+) *)?\))?((?: [a-z ]+)?(?:\[\])?)$`)
 
 // ParseType undoes Type.String, and takes the usual synonyms.
 func ParseType(text string) (Type, error) {
@@ -97,8 +101,8 @@ func (t Type) String() string {
 		return "character varying"
 	case t.Kind == Text:
 		return fmt.Sprintf("character varying(%d)", t.Length)
-	case t.Kind == Char:
-		return fmt.Sprintf("character(%d)", t.Length)
+	case t.Kind == Char, t.Kind.IsBits():
+		return fmt.Sprintf("%s(%d)", name, t.Length)
 	default:
 		return strings.Replace(name, " ", fmt.Sprintf("(%d) ", t.Length-1), 1)
 	}
@@ -131,6 +135,8 @@ func (t Type) Modifier() int32 {
 		return -1
 	case t.Kind.IsString(), t.Kind == Numeric:
 		return t.Length + header
+	case t.Kind.IsBits():
+		return t.Length
 	default:
 		return t.Length - 1
 	}

@@ -38,12 +38,12 @@ func Attributes(record Value) iter.Seq[Attribute] {
 
 var recordEscapes = strings.NewReplacer(`"`, `""`, `\`, `\\`)
 
-func (z Zone) appendRecord(dst []byte, record Value) []byte {
+func (l Locale) appendRecord(dst []byte, record Value) []byte {
 	var fields []string
 	for a := range Attributes(record) {
 		text := ""
 		if !a.Value.Null {
-			if text = z.Text(a.Type, a.Value); text == "" || strings.ContainsAny(text, `(),"\`+spaces) {
+			if text = l.Text(a.Type, a.Value); text == "" || strings.ContainsAny(text, `(),"\`+spaces) {
 				text = `"` + recordEscapes.Replace(text) + `"`
 			}
 		}

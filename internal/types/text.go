@@ -3,9 +3,11 @@ package types
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -14,18 +16,24 @@ import (
 )
 
 // Parse reads a value of type t from PostgreSQL's text form, in UTC.
-func Parse(t Type, text string) (Value, error) { return UTC.Parse(t, text) }
+func Parse(t Type, text string) (Value, error) { return Standard.Parse(t, text) }
 
 // AppendText appends PostgreSQL's text form of v, which is not NULL, in UTC.
-func AppendText(dst []byte, t Type, v Value) []byte { return UTC.AppendText(dst, t, v) }
+func AppendText(dst []byte, t Type, v Value) []byte { return Standard.AppendText(dst, t, v) }
 
 // Parse reads a value of type t from PostgreSQL's text form. It leaves the type's Length to Fit.
-func (z Zone) Parse(t Type, text string) (Value, error) {
+func (l Locale) Parse(t Type, text string) (Value, error) {
 	if t.Alias.IsVector() {
 		text = "{" + strings.Join(strings.Fields(text), ",") + "}"
 	}
 	if t.Kind.IsArray() {
-		return z.parseArray(t.Element(), text)
+		return l.parseArray(t.Element(), text)
+	}
+	if parse := kinds[t.Kind].parse; parse != nil {
+		return parse(l, t, text)
+	}
+	if t.Alias == InternalChar {
+		return parseInternalChar(text), nil
 	}
 	switch t.Kind {
 	case Bool:
@@ -40,7 +48,7 @@ func (z Zone) Parse(t Type, text string) (Value, error) {
 	case Bytea:
 		return parseBytea(text)
 	case Date, Timestamp, Timestamptz, Time:
-		return z.parseMoment(t.Kind, text)
+		return l.parseMoment(t.Kind, text)
 	case UUID:
 		id, err := uuid.Parse(strings.ReplaceAll(strings.Trim(text, "{}"), "-", ""))
 		if err != nil {
@@ -55,27 +63,30 @@ func (z Zone) Parse(t Type, text string) (Value, error) {
 	case Record:
 		return Null, sqlerr.Unsupported("input of anonymous composite types")
 	case Interval:
-		return parseInterval(text)
+		return l.parseInterval(text)
 	default:
 		return TextValue(text), nil
 	}
 }
 
 // Text returns PostgreSQL's text form of v, which is not NULL.
-func (z Zone) Text(t Type, v Value) string {
+func (l Locale) Text(t Type, v Value) string {
 	if t.Kind == Text {
 		return v.Str
 	}
-	return string(z.AppendText(nil, t, v))
+	return string(l.AppendText(nil, t, v))
 }
 
 // AppendText is Text for a buffer.
-func (z Zone) AppendText(dst []byte, t Type, v Value) []byte {
+func (l Locale) AppendText(dst []byte, t Type, v Value) []byte {
 	if t.Alias.IsVector() {
-		return append(dst, strings.ReplaceAll(strings.Trim(z.Text(t.Element().Array(), v), "{}"), ",", " ")...)
+		return append(dst, strings.ReplaceAll(strings.Trim(l.Text(t.Element().Array(), v), "{}"), ",", " ")...)
 	}
 	if t.Kind.IsArray() {
-		return z.appendArray(dst, t.Element(), v)
+		return l.appendArray(dst, t.Element(), v)
+	}
+	if format := kinds[t.Kind].format; format != nil {
+		return format(l, dst, t, v)
 	}
 	switch t.Kind {
 	case Bool:
@@ -83,19 +94,22 @@ func (z Zone) AppendText(dst []byte, t Type, v Value) []byte {
 	case Int2, Int4, Int8:
 		return strconv.AppendInt(dst, v.Int(), 10)
 	case Float4, Float8:
-		return appendFloat(dst, t.Kind, v.Float())
+		return l.appendFloat(dst, t.Kind, v.Float())
 	case Numeric:
 		return v.Number(t).Append(dst)
 	case Bytea:
+		if l.EscapesBytes {
+			return appendEscapedBytes(dst, v.Str)
+		}
 		return hex.AppendEncode(append(dst, `\x`...), []byte(v.Str))
 	case Date, Timestamp, Timestamptz:
-		return z.appendInstant(dst, t.Kind, v.Int())
+		return l.appendInstant(dst, t.Kind, v.Int())
 	case Time:
 		return appendClock(dst, v.Int())
 	case Record:
-		return z.appendRecord(dst, v)
+		return l.appendRecord(dst, v)
 	case Interval:
-		return appendInterval(dst, UnpackSpan(v.Bits))
+		return l.appendInterval(dst, UnpackSpan(v.Bits))
 	default:
 		return append(dst, v.Str...)
 	}
@@ -103,7 +117,7 @@ func (z Zone) AppendText(dst []byte, t Type, v Value) []byte {
 
 func invalidText(k Kind, text string) error {
 	code := sqlerr.InvalidText
-	if k.IsInstant() || k == Interval || k == Time {
+	if k.IsInstant() || k == Interval || k == Time || k == TimeTZ {
 		code = sqlerr.InvalidDatetimeFormat
 	}
 	return sqlerr.New(code, `invalid input syntax for type %s: "%s"`, k, text)
@@ -169,12 +183,16 @@ func unescapeBytea(text string) (Value, error) {
 	return TextValue(string(raw)), nil
 }
 
-func appendFloat(dst []byte, k Kind, f float64) []byte {
+func (l Locale) appendFloat(dst []byte, k Kind, f float64) []byte {
 	switch {
 	case math.IsInf(f, 1):
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
+	}
+	if l.FewerDigits > 0 {
+		digits := map[Kind]int{Float4: 7, Float8: 16}[k] - l.FewerDigits
+		return fmt.Appendf(dst, "%.*g", max(digits, 1), f)
 	}
 	smallest, largest := 1e-4, 1e15 // the range that PostgreSQL prints without an exponent
 	if k == Float4 {
@@ -185,4 +203,49 @@ func appendFloat(dst []byte, k Kind, f float64) []byte {
 		format = 'e'
 	}
 	return strconv.AppendFloat(dst, f, format, -1, 8*int(k.WireSize()))
+}
+
+func appendEscapedBytes(dst []byte, raw string) []byte {
+	for _, c := range []byte(raw) {
+		switch {
+		case c == '\\':
+			dst = append(dst, c, c)
+		case c < ' ' || c > '~':
+			dst = fmt.Appendf(dst, `\%03o`, c)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
+
+// parseInternalChar keeps one byte, and writes one that is not ASCII in octal.
+func parseInternalChar(text string) Value {
+	if raw, err := unescapeBytea(text); err == nil && len(raw.Str) == 1 && len(text) == len(`\000`) {
+		text = raw.Str
+	}
+	switch {
+	case text == "" || text[0] == 0:
+		return TextValue("")
+	case text[0] >= utf8.RuneSelf:
+		return TextValue(fmt.Sprintf(`\%03o`, text[0]))
+	default:
+		return TextValue(text[:1])
+	}
+}
+
+// Send appends PostgreSQL's binary form of a value, and reports whether its kind describes one.
+func Send(dst []byte, t Type, v Value) (_ []byte, ok bool) {
+	if t.Kind.IsArray() || kinds[t.Kind].send == nil {
+		return dst, false
+	}
+	return kinds[t.Kind].send(dst, t, v), true
+}
+
+// Receiver returns the function that undoes Send for a kind, or nil.
+func Receiver(k Kind) func(t Type, raw []byte) (_ Value, ok bool) {
+	if k.IsArray() {
+		return nil
+	}
+	return kinds[k].receive
 }

@@ -17,9 +17,11 @@ type Type struct {
 	// A stored column that is Free may have those two as well, for the nearest decimal that other engines see.
 	Free  bool
 	Alias Alias
-	// Length is the most characters of a varchar or char, or one more than the fractional digits of a time.
+	// Length is the most characters of a varchar, char or bit string, or one more than the fractional digits of a time.
 	// For a Free numeric it packs a declared precision and scale that no integer could serve. 0 states none.
 	Length int32
+	// Shape, if set, says that a jsonb is a struct, a map or a list, and of what. See Nested.
+	Shape string
 }
 
 // AnyLength is the Length of a varchar with no limit, which differs from text only in name.
@@ -75,7 +77,16 @@ func (t Type) Layout() Layout {
 func (t Type) IsDecimal() bool { return t.Kind == Numeric && !t.Free }
 
 // IsKeyed reports whether values compare by their Key, and not by the bytes that hold them.
-func (t Type) IsKeyed() bool { return t.Free || t.Kind == Char || t.Kind >= JSONB }
+func (t Type) IsKeyed() bool {
+	k := t.Kind
+	return t.Free || k.IsArray() || k == Char || k == JSONB || k == Record || kinds[k].key != nil
+}
+
+// HasSpellings reports whether two values can be equal and yet differ, as 1.0 and 1.00 do, or a month and 30 days.
+func (t Type) HasSpellings() bool {
+	k := t.Kind.Element()
+	return t.Free || k.IsFloat() || k == Interval || k == JSONB || k == Record || k == NumRange
+}
 
 // IsWord reports whether every value is one integer of at most 64 bits that compares as the value does.
 func (t Type) IsWord() bool { return t.Layout() == I32 || t.Layout() == I64 }
@@ -107,6 +118,9 @@ func (t Type) Element() Type {
 
 // Common returns the type that holds the values of both a and b, if there is one.
 func Common(a, b Type) (Type, bool) {
+	if a.Kind.IsNano() && b.Kind.IsInstant() || b.Kind.IsNano() && a.Kind.IsInstant() {
+		a.Kind, b.Kind = a.Kind.InMicros(), b.Kind.InMicros()
+	}
 	if !Implicit(a.Kind, b.Kind) {
 		a, b = b, a
 	}
@@ -122,6 +136,10 @@ func Common(a, b Type) (Type, bool) {
 		return OID.Type(), true
 	case a.Alias == Name || b.Alias == Name:
 		return Name.Type(), true
+	case a.Kind == VarBit && b.Kind == Bit:
+		return Of(VarBit), true
+	case a.Shape != "" && b.Shape != "":
+		return a.Nested().Union(b.Nested()), true
 	case b.Kind == Numeric:
 		return CommonDecimal(a.AsDecimal(), b), true
 	case b.Kind == Text && a.Length != 0 && b.Length != 0:

@@ -229,14 +229,14 @@ func (v *Vector) Key(i int) []byte {
 func (v *Vector) IsPlain() bool { return v.Layout == types.Bytes && !v.Type.IsKeyed() }
 
 // AppendText appends the text form of row i, which is not NULL.
-func (v *Vector) AppendText(dst []byte, i int, zone types.Zone) []byte {
+func (v *Vector) AppendText(dst []byte, i int, locale types.Locale) []byte {
 	switch {
 	case v.Type.Kind == types.Text:
 		return append(dst, v.Bytes(i)...)
 	case v.Type.Kind.IsInteger():
 		return strconv.AppendInt(dst, v.Rank(i), 10)
 	default:
-		return zone.AppendText(dst, v.Type, v.Peek(i))
+		return locale.AppendText(dst, v.Type, v.Peek(i))
 	}
 }
 

@@ -96,7 +96,7 @@ type Env struct {
 	// InBlock is set within BEGIN and COMMIT.
 	InBlock bool
 	// These are the session's settings.
-	Zone      types.Zone
+	Locale    types.Locale
 	Dialect   string
 	Retention time.Duration
 	// CheckSetting refuses a value that SET would.

@@ -63,7 +63,7 @@ func (c copyRows) format(env *Env, fields []tabular.Field) (*copyformat.Format, 
 	case strings.Contains(strings.ToLower(path.Base(c.Path)), ".csv"):
 		implied = copyformat.CSV
 	}
-	return copyformat.New(options, implied, fields, env.Zone)
+	return copyformat.New(options, implied, fields, env.Locale)
 }
 
 func (c copyRows) copyOut(ctx context.Context, env *Env, fields []tabular.Field, running *driver.Result) (int64, error) {

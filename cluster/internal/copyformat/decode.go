@@ -137,7 +137,7 @@ func (d *decoder) addRow(s *csv.Scanner, fields []csv.Field) error {
 				text, err = unescape(text)
 			}
 			if err == nil {
-				v, err = d.zone.Parse(d.fields[i].Type, text)
+				v, err = d.locale.Parse(d.fields[i].Type, text)
 			}
 		}
 		if err := d.add(i, v, err); err != nil {

@@ -75,7 +75,7 @@ func (e *Encoder) Write(b *vector.Batch) error {
 				e.separate(i)
 				e.line = append(e.line, e.null...)
 			default:
-				e.cell = v.AppendText(e.cell[:0], row, e.zone)
+				e.cell = v.AppendText(e.cell[:0], row, e.locale)
 				e.addText(i, e.cell, e.isForced("force_quote", i))
 			}
 		}

@@ -26,7 +26,7 @@ type Format struct {
 	Name string
 
 	fields  []tabular.Field
-	zone    types.Zone
+	locale  types.Locale
 	dialect csv.Dialect
 	null    string
 	// With match, the header that is read must name the columns.
@@ -38,8 +38,8 @@ type Format struct {
 const binarySignature = "PGCOPY\n\377\r\n\000"
 
 // New checks a statement's options. implied is the format if they name none.
-func New(options map[string][]string, implied string, fields []tabular.Field, zone types.Zone) (*Format, error) {
-	f := &Format{Name: implied, fields: fields, zone: zone, dialect: csv.Standard, header: implied == CSV, forced: map[string][]bool{}}
+func New(options map[string][]string, implied string, fields []tabular.Field, locale types.Locale) (*Format, error) {
+	f := &Format{Name: implied, fields: fields, locale: locale, dialect: csv.Standard, header: implied == CSV, forced: map[string][]bool{}}
 	if stated := options["format"]; stated != nil {
 		f.Name, f.header = strings.ToLower(stated[0]), false
 	}

@@ -75,7 +75,7 @@ func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr
 	if kind == types.Numeric {
 		value, t, err = types.ParseDecimalLiteral(text)
 	} else {
-		value, err = c.session.Zone().Parse(t, text)
+		value, err = c.session.Locale().Parse(t, text)
 	}
 	return plan.Const(t, value), err
 }
@@ -102,7 +102,7 @@ func rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMes
 
 // sendRows writes its messages straight into the buffer, since a large result spends its time here.
 func (c *conn) sendRows(b *vector.Batch, fields []tabular.Field, formats []int16) error {
-	order, zone := binary.BigEndian, c.session.Zone()
+	order, locale := binary.BigEndian, c.session.Locale()
 	for row := 0; row < b.Len && c.err == nil; row++ {
 		head := len(c.out)
 		out := order.AppendUint16(append(c.out, 'D', 0, 0, 0, 0), uint16(len(b.Cols)))
@@ -112,8 +112,8 @@ func (c *conn) sendRows(b *vector.Batch, fields []tabular.Field, formats []int16
 			switch {
 			case v.IsNull(row):
 				continue
-			case formats == nil || formats[i] == pgtype.TextFormatCode || (v.Type.Kind == types.Text && fields[i].Type.Alias != types.Inet):
-				out = v.AppendText(out, row, zone)
+			case formats == nil || formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
+				out = v.AppendText(out, row, locale)
 			default:
 				out = pgbinary.Append(out, fields[i].Type, v.Peek(row))
 			}

@@ -76,7 +76,7 @@ func fillActivity(_ context.Context, c *Catalog, r *rows) {
 	for _, b := range c.backends() {
 		host, digits, _ := net.SplitHostPort(b.Address)
 		port, _ := strconv.Atoi(digits)
-		r.add(number(b.PID), number(c.roleOID(b.User)), text(b.User), text(b.Application), optional(host), number(port), instant(b.Started),
+		r.add(number(b.PID), number(c.roleOID(b.User)), text(b.User), text(b.Application), address(host), number(port), instant(b.Started),
 			instant(b.TransactionStarted), instant(b.QueryStarted), instant(b.Changed), text(b.State), text(b.Query), text("client backend"))
 	}
 }
@@ -94,4 +94,10 @@ func stopping(terminate bool) body {
 		}
 		return truth(false), nil
 	}
+}
+
+// address is NULL for a client that has none.
+func address(host string) types.Value {
+	v, _ := types.Parse(types.Of(types.Inet), host)
+	return v
 }

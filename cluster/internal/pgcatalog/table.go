@@ -64,12 +64,7 @@ func readTable(words []string) *definition {
 	return d
 }
 
-func typeNamed(name string) types.Type {
-	if name == "inet" { // which only the catalog has
-		return types.Inet.Type()
-	}
-	return must(types.Named(name))
-}
+func typeNamed(name string) types.Type { return must(types.Named(name)) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -55,8 +55,14 @@ func categoryOf(t types.Type) string {
 		return "N"
 	case k.IsString():
 		return "S"
-	case k.IsInstant() || k == types.Time:
+	case k.IsInstant() || k == types.Time || k == types.TimeTZ:
 		return "D"
+	case k.IsBits():
+		return "V"
+	case k.IsRange():
+		return "R"
+	case k == types.Inet || k == types.CIDR:
+		return "I"
 	default:
 		return cmp.Or(map[types.Kind]string{types.Bool: "B", types.Interval: "T"}[k], "U")
 	}
@@ -98,7 +104,7 @@ func fillTypes(_ context.Context, _ *Catalog, r *rows) {
 func fillCasts(_ context.Context, _ *Catalog, r *rows) {
 	for _, from := range types.Kinds() {
 		for _, to := range types.Kinds() {
-			if _, ok := function.Cast(types.Of(from), types.Of(to), types.UTC); ok && from != to && from.IsString() == to.IsString() {
+			if _, ok := function.Cast(types.Of(from), types.Of(to), types.Standard); ok && from != to && from.IsString() == to.IsString() {
 				ease := vector.Bit(function.Assignable(from, to)) + vector.Bit(types.Implicit(from, to))
 				r.add(number(oidOf(from.String()+"::"+to.String())), number(from.OID()), number(to.OID()), text("eai"[ease:][:1]))
 			}

@@ -3,12 +3,14 @@ package query
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/exec"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
@@ -28,6 +30,8 @@ type Runner struct {
 	Files  *storage.Files
 	Driver *driver.Driver
 	Host   Host
+	// Notice, if set, passes one on to the client.
+	Notice func(*sqlerr.Error)
 
 	SQL, Role string
 	Params    []*plan.Expr
@@ -42,7 +46,7 @@ type Runner struct {
 // Freeze returns a runner that sees what this one sees now, whatever the session does later. It serves only for reading.
 func (r *Runner) Freeze() *Runner {
 	frozen := *r
-	frozen.Store = r.Store.Fork()
+	frozen.Store, frozen.Notice = r.Store.Fork(), nil
 	return &frozen
 }
 
@@ -84,7 +88,14 @@ func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading
 		r.Driver.Note(request, err)
 		return nil, nil, err
 	}
+	var told []string
 	for _, scan := range planned.Scans {
+		for _, notice := range scan.Table().Notices {
+			if r.Notice != nil && planned.HiddenBy == "" && !slices.Contains(told, notice) {
+				told = append(told, notice)
+				r.Notice(sqlerr.New("00000", "%s", notice))
+			}
+		}
 		if scan.Table().ID == "" {
 			continue
 		}

@@ -17,7 +17,7 @@ import (
 func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
 	settings := s.current
 	return &query.Runner{
-		Store: s.store, Files: s.engine.Warehouse.Files, Driver: s.engine.Driver, Host: s,
+		Store: s.store, Files: s.engine.Warehouse.Files, Driver: s.engine.Driver, Host: s, Notice: s.Notice,
 		SQL: sql, Role: s.Role(), Params: params, Began: s.began, Setting: settings.get,
 		Planning: planner.Options{
 			Partitions: settings.integer("shuffle_partitions"), BroadcastThreshold: settings.size("broadcast_threshold"),

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
@@ -16,6 +17,7 @@ import (
 // scope is the session as one statement's catalog and functions see it. Those may run on workers' goroutines
 // while the session goes on, so they read settings as they were, and leave what they would change for settle.
 type scope struct {
+	changed            atomic.Pointer[Settings]
 	session            *Session
 	settings, defaults Settings
 	catalog            *pgcatalog.Catalog
@@ -55,10 +57,20 @@ func (c *scope) settle(ctx context.Context) error {
 	return nil
 }
 
-func (c *scope) Role() string                        { return c.settings.role() }
-func (c *scope) PID() int32                          { return c.session.PID() }
-func (c *scope) Setting(name string) (string, error) { return c.settings.get(name) }
-func (c *scope) Backends() []pgcatalog.Backend       { return c.session.engine.backends() }
+func (c *scope) Role() string { return c.settings.role() }
+func (c *scope) PID() int32   { return c.session.PID() }
+
+// Setting sees what set_config has changed within the statement.
+func (c *scope) Setting(name string) (string, error) { return c.changedSettings().get(name) }
+
+func (c *scope) changedSettings() Settings {
+	if changed := c.changed.Load(); changed != nil {
+		return *changed
+	}
+	return c.settings
+}
+
+func (c *scope) Backends() []pgcatalog.Backend { return c.session.engine.backends() }
 
 func (c *scope) Settings() (all []pgcatalog.Setting) {
 	for _, s := range settings {
@@ -68,10 +80,11 @@ func (c *scope) Settings() (all []pgcatalog.Setting) {
 }
 
 func (c *scope) SetLater(name, value string, local bool) (string, error) {
-	changed, err := c.settings.With(name, value)
+	changed, err := c.changedSettings().With(name, value)
 	if err != nil {
 		return "", err
 	}
+	c.changed.Store(&changed)
 	c.later(func(ctx context.Context) error { return c.session.assign(ctx, name, value, local) })
 	return changed.get(name)
 }

@@ -74,10 +74,9 @@ func (s *Session) Role() string { return s.current.role() }
 // Notice passes on something that is no error.
 func (s *Session) Notice(e *sqlerr.Error) { s.client.Notice(e) }
 
-// Zone returns the session's time zone.
-func (s *Session) Zone() types.Zone {
-	zone, _ := types.LoadZone(s.current["TimeZone"]) // SET has checked it
-	return zone
+// Locale returns how the session reads and writes values.
+func (s *Session) Locale() types.Locale {
+	return types.LocaleOf(func(name string) string { return s.current[name] })
 }
 
 func (s *Session) isReadOnly() bool { return s.current["transaction_read_only"] == "on" }

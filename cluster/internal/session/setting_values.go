@@ -29,6 +29,29 @@ func timeZone(value string) (string, error) {
 	return zone.String(), err
 }
 
+// dateStyle takes a list of words, of which the later ones win.
+func dateStyle(value string) (string, error) {
+	style, order := "ISO", "MDY"
+	for word := range strings.FieldsSeq(strings.ToUpper(strings.ReplaceAll(value, ",", " "))) {
+		known := slices.IndexFunc(types.DateStyles, func(name string) bool { return strings.EqualFold(name, word) })
+		switch {
+		case word == "GERMAN":
+			style, order = "German", "DMY"
+		case known >= 0:
+			style = types.DateStyles[known]
+		case slices.Contains(types.DateOrders, word):
+			order = word
+		case strings.HasPrefix(word, "EURO"):
+			order = "DMY"
+		case word == "US", strings.HasPrefix(word, "NONEURO"):
+			order = "MDY"
+		default:
+			return "", fmt.Errorf(`unrecognized key word "%s"`, strings.ToLower(word))
+		}
+	}
+	return style + ", " + order, nil
+}
+
 func retention(value string) (string, error) {
 	if d, _ := parseDuration(value); d > storage.MaxRetention {
 		return "", errors.New("it must be at most 30d")
@@ -81,7 +104,7 @@ func encoding(value string) (string, error) {
 	if strings.EqualFold(value, "SQL_ASCII") { // which asks for no conversion
 		return "SQL_ASCII", nil
 	}
-	return only("UTF8", "UTF-8", "unicode")(strings.Trim(value, "'"))
+	return only("UTF8", "unicode")(strings.NewReplacer("'", "", "-", "", "_", "").Replace(value))
 }
 
 func manager(value string) (string, error) {

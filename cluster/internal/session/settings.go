@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -50,9 +51,9 @@ var settings = []setting{
 	{name: "worker_wait", initial: "30s", canonical: duration, description: "How long a query waits when there is no worker."},
 
 	{name: "application_name", canonical: anything, reported: true, description: "The client's name for itself."},
-	{name: "bytea_output", initial: "hex", canonical: only("hex"), description: "How bytea is written."},
+	{name: "bytea_output", initial: "hex", canonical: oneOf("hex", "escape"), description: "How bytea is written."},
 	{name: "check_function_bodies", initial: "on", canonical: onOff, description: "No function has a body to check."},
-	{name: "default_table_access_method", initial: storage.TableFormat(), canonical: only(storage.TableFormat()), description: "How tables are stored."},
+	{name: "default_table_access_method", initial: storage.TableFormat(), canonical: only(storage.TableFormat(), "heap"), description: "How tables are stored."},
 	{name: "default_tablespace", canonical: only(""), description: "All tables are in the warehouse."},
 	{name: "in_hot_standby", initial: "off", reported: true, description: "Every coordinator takes writes."},
 	{name: "is_superuser", initial: "on", reported: true, description: "Whether the user was a superuser at login."},
@@ -65,18 +66,19 @@ var settings = []setting{
 	{name: "max_index_keys", initial: "32", description: "Drivers read it, though there are no indexes."},
 	{name: "password_encryption", initial: "scram-sha-256", canonical: only("scram-sha-256"), description: "How passwords are stored."},
 	{name: "row_security", initial: "on", canonical: onOff, description: "No table has a policy."},
+	{name: "xmloption", initial: "content", canonical: oneOf("content", "document"), description: "No value is XML."},
 	{name: "client_encoding", initial: "UTF8", canonical: encoding, reported: true, description: "The client's character set."},
 	{name: "client_min_messages", initial: "notice", canonical: oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error"), description: "The least level of notice to send."},
-	{name: "DateStyle", initial: "ISO, MDY", canonical: only("ISO, MDY", "ISO", "ISO,MDY"), reported: true, description: "How dates are written."},
-	{name: "extra_float_digits", initial: "1", canonical: integer(1, 3), description: "Floats are written with the fewest digits that are exact."},
+	{name: "DateStyle", initial: "ISO, MDY", canonical: dateStyle, reported: true, description: "How dates are written, and the order of their fields."},
+	{name: "extra_float_digits", initial: "1", canonical: integer(-15, 3), description: "Above 0, floats have the fewest digits that are exact; otherwise 15 and so many more."},
 	{name: "integer_datetimes", initial: "on", reported: true, description: "Timestamps are integers."},
-	{name: "IntervalStyle", initial: "postgres", canonical: only("postgres"), reported: true, description: "How intervals are written."},
+	{name: "IntervalStyle", initial: "postgres", canonical: oneOf(types.IntervalStyles...), reported: true, description: "How intervals are written."},
 	{name: "search_path", initial: "public", canonical: anything, description: "Where tables are looked for."},
 	{name: "server_encoding", initial: "UTF8", reported: true, description: "The server's character set."},
 	{name: "server_version", initial: "15.0 (Zarrow)", reported: true, description: "The PostgreSQL whose answers the server gives."},
 	{name: "server_version_num", initial: "150000", description: "The same, as a number."},
 	{name: "session_authorization", initial: storage.Administrator, reported: true, description: "The user."},
-	{name: "standard_conforming_strings", initial: "on", canonical: only("on"), reported: true, description: "A backslash in a string is itself."},
+	{name: "standard_conforming_strings", initial: "on", canonical: only("on", "true", "yes", "1"), reported: true, description: "A backslash in a string is itself."},
 	{name: "TimeZone", initial: "UTC", canonical: timeZone, reported: true, description: "The zone of timestamps."},
 	{name: "transaction_deferrable", initial: "off", canonical: onOff, description: "No transaction ever waits for its snapshot."},
 	{name: "transaction_isolation", initial: "repeatable read", canonical: isolation, description: "The least isolation; a transaction always reads one snapshot."},
@@ -135,6 +137,9 @@ func (s Settings) With(name, value string) (Settings, error) {
 		return nil, sqlerr.New(sqlerr.CannotChangeParameter, `parameter "%s" cannot be changed`, entry.name)
 	}
 	canonical, err := entry.canonical(value)
+	if entry.name == "DateStyle" && err == nil { // It may state only one of its two parts.
+		canonical, err = dateStyle(s[entry.name] + "," + value)
+	}
 	if err != nil {
 		known, _ := errors.AsType[*sqlerr.Error](err)
 		known = cmp.Or(known, &sqlerr.Error{Code: sqlerr.InvalidParameterValue})

@@ -20,7 +20,7 @@ import (
 func (s *Session) env(sql string, params []*plan.Expr) *command.Env {
 	return &command.Env{
 		Runner: s.runner(sql, params), Warehouse: s.engine.Warehouse, Client: s.client, InBlock: s.status != Idle,
-		Zone: s.Zone(), Dialect: string(s.Dialect()), Retention: s.current.duration("vacuum_retention"),
+		Locale: s.Locale(), Dialect: string(s.Dialect()), Retention: s.current.duration("vacuum_retention"),
 		CheckSetting: func(name, value string) error {
 			_, err := Defaults().With(name, value)
 			return err

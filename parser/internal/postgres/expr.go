@@ -99,13 +99,14 @@ var byCodePoint = []string{"default", "C", "POSIX", "ucs_basic", "C.utf8", "C.UT
 
 func indirection(i *pg.A_Indirection) ast.Expr {
 	e := expr(i.Arg)
-	for _, step := range i.Indirection {
+	for n, step := range i.Indirection {
+		follows := n > 0 && i.Indirection[n-1].GetAIndices() != nil
 		if index := step.GetAIndices(); index == nil {
 			e = &ast.FieldOf{At: ast.At(e.Pos()), Row: e, Name: word(step)}
 		} else if index.IsSlice {
-			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Lidx), To: expr(index.Uidx), Slice: true}
+			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Lidx), To: expr(index.Uidx), Slice: true, Follows: follows}
 		} else {
-			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Uidx)}
+			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Uidx), Follows: follows}
 		}
 	}
 	return e
@@ -114,7 +115,7 @@ func indirection(i *pg.A_Indirection) ast.Expr {
 func valueFunction(f *pg.SQLValueFunction) ast.Expr {
 	name, rounded := strings.CutSuffix(keyword(f.Op.String(), "SVFOP_"), "_n")
 	if call := ast.Function(at(f.Location), name); rounded {
-		kind := map[string]string{"current_timestamp": "timestamptz", "localtimestamp": "timestamp"}[name]
+		kind := map[string]string{"current_timestamp": "timestamptz", "localtimestamp": "timestamp", "current_time": "timetz"}[name]
 		return &ast.Cast{At: call.At, Expr: call, Type: cmp.Or(kind, "time"), Modifiers: []int{int(f.Typmod)}}
 	}
 	return ast.Function(at(f.Location), name)
@@ -129,7 +130,7 @@ func when(n *pg.Node) ast.When {
 func column(c *pg.ColumnRef) ast.Expr {
 	last := len(c.Fields) - 1
 	table := each(c.Fields[:last], word)
-	if len(table) == 3 {
+	if len(table) == 3 && table[1] == "public" || len(table) == 3 && table[0] == "zarrow" { // or else they name a struct's field
 		checkDatabase(table[0], at(c.Location))
 		table = table[1:]
 	}
@@ -147,8 +148,8 @@ func literal(c *pg.A_Const) *ast.Literal {
 		l.Kind, l.Text = ast.Boolean, strconv.FormatBool(v.Boolval.Boolval)
 	case *pg.A_Const_Sval:
 		l.Kind, l.Text = ast.String, v.Sval.Sval
-	default:
-		refuseIf(!c.Isnull, "a bit string", l.At)
+	case *pg.A_Const_Bsval:
+		l.Kind, l.Text = ast.Bits, v.Bsval.Bsval
 	}
 	return l
 }
@@ -214,7 +215,7 @@ func typeName(t *pg.TypeName) ast.TypeName {
 func cast(c *pg.TypeCast) ast.Expr {
 	t := typeName(c.TypeName)
 	lowered := &ast.Cast{At: at(c.TypeName.Location), Expr: expr(c.Arg), Type: t.Name, Modifiers: t.Modifiers}
-	if lowered.Type == "interval" && len(lowered.Modifiers) == 1 {
+	if lowered.Type == "interval" && len(lowered.Modifiers) > 0 {
 		return withFields(lowered)
 	}
 	return lowered

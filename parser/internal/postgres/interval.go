@@ -1,8 +1,10 @@
 package postgres
 
 import (
+	"cmp"
 	"math/bits"
 	"regexp"
+	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 )
@@ -24,8 +26,8 @@ var (
 
 // withFields reads a literal's bare number as the last of the fields, and drops what is finer than that.
 func withFields(c *ast.Cast) ast.Expr {
-	fields := c.Modifiers[0]
-	last := fieldNames[1<<(bits.Len(uint(fields))-1)]
+	fields, precision := c.Modifiers[0], c.Modifiers[1:]
+	last := cmp.Or(fieldNames[1<<(bits.Len(uint(fields))-1)], "second")
 	if c.Modifiers = nil; fields == yearField|monthField {
 		last = "month"
 	}
@@ -39,9 +41,11 @@ func withFields(c *ast.Cast) ast.Expr {
 			literal.Text = bareNumber.ReplaceAllString(literal.Text, "$1$2 day $3 hour")
 		}
 	}
-	if last == "second" {
+	cut := ast.Function(c.At, "date_trunc", &ast.Literal{At: c.At, Kind: ast.String, Text: last}, c)
+	if len(precision) > 0 {
+		cut = ast.Function(c.At, ast.RoundInterval, c, &ast.Literal{At: c.At, Kind: ast.Number, Text: strconv.Itoa(precision[0])})
+	} else if last == "second" {
 		return c
 	}
-	cut := ast.Function(c.At, "date_trunc", &ast.Literal{At: c.At, Kind: ast.String, Text: last}, c)
 	return &ast.Cast{At: c.At, Expr: &ast.Case{At: c.At, Else: cut, Implied: true}, Type: "interval"}
 }

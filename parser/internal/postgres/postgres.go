@@ -30,6 +30,10 @@ func Parse(sql string) (statements []ast.Source, err error) {
 		return nil, err
 	}
 	tree, err := pg.Parse(sql)
+	if err != nil && strings.Contains(sql, "=>") {
+		sql = quoteArgumentNames(sql)
+		tree, err = pg.Parse(sql)
+	}
 	if err != nil {
 		return nil, syntaxError(sql, err)
 	}
@@ -45,6 +49,23 @@ func Parse(sql string) (statements []ast.Source, err error) {
 		statements = append(statements, ast.Source{Statement: lowered, SQL: strings.TrimSpace(text)})
 	}
 	return statements, nil
+}
+
+// quoteArgumentNames lets a keyword name an argument, as the options decimal and null of read_csv do.
+func quoteArgumentNames(sql string) string {
+	scanned, err := pg.Scan(sql)
+	if err != nil {
+		return sql
+	}
+	var quoted strings.Builder
+	var copied int32
+	for i, t := range scanned.Tokens[:max(len(scanned.Tokens)-1, 0)] {
+		if t.KeywordKind != pg.KeywordKind_NO_KEYWORD && scanned.Tokens[i+1].Token == pg.Token_EQUALS_GREATER {
+			quoted.WriteString(sql[copied:t.Start] + `"` + strings.ToLower(sql[t.Start:t.End]) + `"`)
+			copied = t.End
+		}
+	}
+	return quoted.String() + sql[copied:]
 }
 
 func syntaxError(sql string, err error) error {

@@ -76,20 +76,47 @@ func (c *clause) aggregation(call *ast.Call) aggregation {
 	return a
 }
 
+// ownerOf returns the clause whose query an aggregate or a GROUPING belongs to: the innermost whose columns it reads.
+func (c *clause) ownerOf(call *ast.Call) *clause {
+	if len(c.enclosing) == 0 {
+		return c
+	}
+	trial := c.clause(aggregateInput, c.scope)
+	parts := slices.Concat(call.Args, logical.Map(call.OrderBy, func(o ast.Order) ast.Expr { return o.Expr }))
+	if call.WithinGroup {
+		parts = parts[len(call.Args):]
+	}
+	if call.Filter != nil {
+		parts = append(parts, call.Filter)
+	}
+	read := plan.Uses(logical.Map(parts, trial.expr)...)
+	for _, j := range trial.subqueries {
+		read = read.Union(logical.Free(j.Right)).Union(j.Uses())
+	}
+	for _, level := range slices.Backward(append(slices.Clip(c.enclosing), c)) {
+		if level.scope != nil && slices.ContainsFunc(level.scope.columns, func(col column) bool { return plan.Uses(col.expr).Meets(read) }) {
+			return level
+		}
+	}
+	return c
+}
+
 func (c *clause) aggregateCall(call *ast.Call) *plan.Expr {
+	if owner := c.ownerOf(call); owner != c {
+		return owner.aggregateCall(call)
+	}
 	g := c.grouping
 	if g == nil {
 		fail(call.Pos(), sqlerr.GroupingError, "aggregate functions are not allowed in %s", c.name)
 	}
-	subqueries := len(g.input.subqueries)
 	a := g.input.aggregation(call)
-	if uses := plan.Uses(a.args...); !uses.IsEmpty() && !uses.Meets(g.own) && len(g.input.subqueries) == subqueries && a.order == nil {
-		refuse(call.Pos(), "an aggregate of only an outer query's columns")
-	}
 	if a.grouping = g; a.order == nil && !a.distinct {
 		a.order = g.order
 	}
 	if function.IsWindow(a.name) {
+		if len(g.groupings) > 1 && plan.Uses(a.args...).Meets(g.own) {
+			refuse(call.Pos(), "a hypothetical row of grouped columns, under grouping sets,")
+		}
 		return c.hypothetical(g.add(c.binder), a)
 	}
 	return c.aggregateOf(g.add(c.binder), a)
@@ -101,8 +128,6 @@ func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
 	}
 	f := function.FindAggregate(a.name, plan.Describe(a.args))
 	switch {
-	case f == nil && a.name == "array_agg" && len(a.args) == 1:
-		panic(types.ErrDimensions.At(a.pos))
 	case f == nil:
 		failNoFunction(a.pos, a.name, a.args)
 	case a.withinGroup != (f.Recipe != nil && f.Recipe.WithinGroup):

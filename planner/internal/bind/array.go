@@ -15,10 +15,15 @@ import (
 
 // array binds a constructor. A cast around it may have stated the type of its elements.
 func (c *clause) array(e *ast.Array, stated types.Type) *plan.Expr {
-	elements := logical.Map(e.Elements, c.expr)
+	elements := logical.Map(e.Elements, func(element ast.Expr) *plan.Expr {
+		if inner, ok := element.(*ast.Array); ok {
+			return c.array(inner, stated)
+		}
+		return c.expr(element)
+	})
 	switch {
 	case slices.ContainsFunc(elements, func(e *plan.Expr) bool { return e.Type.Kind.IsArray() }):
-		panic(types.ErrDimensions.At(e.Pos()))
+		return c.operator(function.StackArrays, e.Pos(), c.unify("ARRAY", e.Pos(), elements)...)
 	case elements == nil && stated.Kind == types.Unknown:
 		panic(sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array").WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(e.Pos()))
 	case elements == nil:
@@ -29,30 +34,66 @@ func (c *clause) array(e *ast.Array, stated types.Type) *plan.Expr {
 	return c.operator(function.MakeArray, e.Pos(), c.unify("ARRAY", e.Pos(), elements)...)
 }
 
-func (c *clause) subscript(e *ast.Subscript) *plan.Expr {
-	value := c.typed(c.expr(e.Expr))
-	index := func(syntax ast.Expr, absent int32) *plan.Expr {
-		if syntax == nil {
-			return integer(absent)
-		}
-		i := c.expr(syntax)
-		if !function.Assignable(i.Type.Kind, types.Int4) {
-			fail(syntax.Pos(), sqlerr.DatatypeMismatch, "array subscript must have type integer")
-		}
-		return c.coerce(i, types.Of(types.Int4), syntax.Pos())
+// subscript binds a run of subscripts. Those of an array are its dimensions, and those of jsonb go one into another.
+func (c *clause) subscript(last *ast.Subscript) *plan.Expr {
+	run := []*ast.Subscript{last}
+	for run[0].Follows {
+		before, _ := run[0].Expr.(*ast.Subscript)
+		run = slices.Insert(run, 0, before)
 	}
-	switch {
-	case value.Type.Kind == types.JSONB && !e.Slice:
-		return c.operator("#>", e.Pos(), value, c.operator(function.MakeArray, e.Pos(), c.coerce(c.expr(e.From), textType, e.Pos())))
-	case !value.Type.Kind.IsArray():
-		panic(sqlerr.New(sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", value.Type.Kind).At(e.Pos()))
-	case e.Slice:
-		return c.operator(function.Slice, e.Pos(), value, index(e.From, 1), index(e.To, math.MaxInt32))
-	case value.Type.Alias.IsVector():
-		return c.operator(function.Subscript, e.Pos(), value, c.operator("+", 0, index(e.From, 0), integer(1)))
-	default:
-		return c.operator(function.Subscript, e.Pos(), value, index(e.From, 0))
+	value := c.typed(c.expr(run[0].Expr))
+	for value.Type.Kind.Element() == types.JSONB && len(run) > 0 && !run[0].Slice {
+		if value.Type.Kind.IsArray() {
+			value = c.subscripted(value, run[:1])
+		} else {
+			key := c.coerce(c.expr(run[0].From), textType, last.Pos())
+			value = c.operator("#>", last.Pos(), value, c.operator(function.MakeArray, last.Pos(), key))
+		}
+		run = run[1:]
 	}
+	if len(run) == 0 {
+		return value
+	}
+	return c.subscripted(value, run)
+}
+
+// subscripted takes an element, or a slice if any subscript is one.
+func (c *clause) subscripted(array *plan.Expr, run []*ast.Subscript) *plan.Expr {
+	pos := run[0].Pos()
+	if !array.Type.Kind.IsArray() {
+		fail(pos, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", array.Type.Kind)
+	}
+	if len(run) > types.MaxDimensions {
+		fail(pos, sqlerr.ProgramLimitExceeded, "number of array dimensions exceeds the maximum allowed (%d)", types.MaxDimensions)
+	}
+	name, args := function.Subscript, []*plan.Expr{array}
+	if slices.ContainsFunc(run, func(e *ast.Subscript) bool { return e.Slice }) {
+		name = function.Slice
+	}
+	for _, e := range run {
+		switch {
+		case e.Slice:
+			args = append(args, c.index(e.From, math.MinInt32), c.index(e.To, math.MaxInt32))
+		case name == function.Slice:
+			args = append(args, integer(1), c.index(e.From, 0))
+		case array.Type.Alias.IsVector():
+			args = append(args, c.operator("+", 0, c.index(e.From, 0), integer(1)))
+		default:
+			args = append(args, c.index(e.From, 0))
+		}
+	}
+	return c.operator(name, pos, args...)
+}
+
+func (c *clause) index(syntax ast.Expr, absent int32) *plan.Expr {
+	if syntax == nil {
+		return integer(absent)
+	}
+	i := c.expr(syntax)
+	if !function.Assignable(i.Type.Kind, types.Int4) {
+		fail(syntax.Pos(), sqlerr.DatatypeMismatch, "array subscript must have type integer")
+	}
+	return c.coerce(i, types.Of(types.Int4), syntax.Pos())
 }
 
 // anyElement binds ANY of an array, and ALL as the absence of an element for which the operator fails.

@@ -57,8 +57,10 @@ type binder struct {
 	names
 	session Session
 	columns *plan.Columns
-	zone    types.Zone
-	began   time.Time
+	// localeName is the locale as a plan holds it.
+	locale     types.Locale
+	localeName string
+	began      time.Time
 	// given is the statement's Rows.
 	given *tabular.Table
 	// stated holds the columns whose types a table or a cast spells out.
@@ -84,16 +86,23 @@ type binder struct {
 	describing bool
 	untyped    map[*plan.Expr]int // uses of a parameter whose kind is still open
 
+	// enclosing holds the clauses whose subqueries are being bound, the innermost last.
+	enclosing []*clause
+
 	// places holds where column references and literals stand, for errors found later.
 	places                 map[*plan.Expr]sqlerr.Pos
 	expressions, relations int
 }
 
 func newBinder(session Session, params []*plan.Expr) *binder {
-	name, _ := session.Setting("TimeZone") // the session has checked it
-	zone, _ := types.LoadZone(name)
+	locale := types.LocaleOf(func(name string) string {
+		value, _ := session.Setting(name) // Every session has those.
+		return value
+	})
 	return &binder{
-		names: names{session.Table, session.CheckFiles, map[[2]string]*tabular.Table{}}, zone: zone, began: time.Now(), stated: map[plan.ColID]bool{}, origins: map[plan.ColID]tabular.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
+		names:  names{session.Table, session.CheckFiles, map[[2]string]*tabular.Table{}},
+		locale: locale, localeName: locale.Name(), began: time.Now(),
+		stated: map[plan.ColID]bool{}, origins: map[plan.ColID]tabular.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
 		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
 	}

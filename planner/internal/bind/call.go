@@ -33,6 +33,12 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 		defer c.forbidSets("COALESCE")()
 	}
 	args := c.arguments(call)
+	if call.Spread && !isArrayConstructor(call.Args[len(call.Args)-1]) {
+		whole := append(slices.Clip(args), text(""))
+		if f := function.FindScalar(call.Name, plan.Describe(whole)); f != nil && c.spreadsNull(call) {
+			return null(types.Of(f.Returns))
+		}
+	}
 	if e := c.sessionFunction(call, args); e != nil {
 		return e
 	}
@@ -58,10 +64,10 @@ func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
 		named, isNamed := arg.(*ast.NamedArg)
 		array, isArray := arg.(*ast.Array)
 		switch spread := call.Spread && i == len(call.Args)-1; {
-		case spread && !isArray:
-			refuse(arg.Pos(), "VARIADIC of anything but an ARRAY constructor")
-		case spread:
+		case spread && isArray && !slices.ContainsFunc(array.Elements, isArrayConstructor):
 			args = append(args, logical.Map(array.Elements, c.expr)...)
+		case spread:
+			args = append(args, c.spread(arg)...)
 		case isNamed && slices.Contains(params.Names, named.Name):
 			place := slices.Index(params.Names, named.Name)
 			for len(args) <= place {
@@ -73,6 +79,28 @@ func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
 		}
 	}
 	return args
+}
+
+func isArrayConstructor(e ast.Expr) bool {
+	_, ok := e.(*ast.Array)
+	return ok
+}
+
+// spread returns the elements of a constant array.
+func (c *clause) spread(arg ast.Expr) []*plan.Expr {
+	array := c.expr(arg)
+	if !array.Type.Kind.IsArray() {
+		fail(arg.Pos(), sqlerr.DatatypeMismatch, "VARIADIC argument must be an array")
+	} else if isVariable(array) {
+		refuse(arg.Pos(), "VARIADIC of anything but a constant or an ARRAY constructor")
+	}
+	t := array.Type.Element()
+	return logical.Map(slices.Collect(types.Elements(t, array.Value)), func(v types.Value) *plan.Expr { return plan.Const(t, v) })
+}
+
+// spreadsNull reports whether a call's VARIADIC argument is NULL, which makes the call so.
+func (c *clause) spreadsNull(call *ast.Call) bool {
+	return call.Spread && call.Name != "format" && isNullConstant(c.clause(c.name, c.scope).expr(call.Args[len(call.Args)-1]))
 }
 
 // special binds the functions that are made out of others, or returns nil. It may change args.
@@ -93,8 +121,8 @@ func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.E
 	case name == "pg_typeof":
 		return plan.Const(types.RegType.Type(), types.IntValue(int64(args[0].Type.OID())))
 	case name == "age":
-		return b.operator(name, pos, b.coerce(b.today(), types.Of(max(min(args[0].Type.Kind, types.Timestamptz), types.Timestamp)), pos), args[0])
-	case !function.IsScalar(name):
+		return b.operator(name, pos, b.coerce(b.today(), types.Of(max(min(args[0].Type.Kind.InMicros(), types.Timestamptz), types.Timestamp)), pos), args[0])
+	case function.FindScalar(name, plan.Describe(args)) == nil:
 		if t, err := types.Named(name); err == nil { // a type's name is a cast
 			return b.convert(args[0], t, pos)
 		}
@@ -155,7 +183,7 @@ func failNoFunction(pos sqlerr.Pos, name string, args []*plan.Expr) {
 func (b *binder) apply(name string, f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 	args, result := b.fit(&f.Signature, pos, args)
 	b.volatile = b.volatile || f.Has(function.Volatile)
-	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: result, Func: name, Args: args, Zone: b.zoneName()})
+	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: result, Func: name, Args: args, Locale: b.localeName})
 }
 
 // fit casts arguments to a function's parameters, and returns them with the type of its result.
@@ -188,6 +216,8 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 		fitted = freed(fitted)
 		result, err = f.Result(plan.Describe(fitted))
 	}
-	check(pos, err)
+	if check(pos, err); b.unbounded && f.Name == "extract" { // It may have been infinite.
+		result = numberType
+	}
 	return fitted, result
 }

@@ -20,10 +20,10 @@ func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr 
 		b.params[i] = null(to.Unmodified())
 	}
 	if e = b.throughNames(e, to, pos); e.Type.Kind != types.Unknown {
-		if _, ok := function.Cast(e.Type, to, b.zone); !ok {
+		if _, ok := function.Cast(e.Type, to, b.locale); !ok {
 			fail(pos, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Kind, to.Kind)
 		}
-		return logical.CastIn(b.zoneName(), e, to)
+		return logical.CastIn(b.localeName, e, to)
 	}
 	if e.Value.Null {
 		return null(to)
@@ -31,20 +31,12 @@ func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr 
 	if value, ok := b.relativeMoment(e.Value.Str, to); ok {
 		return value
 	}
-	value, err := b.zone.Parse(to, e.Value.Str)
+	value, err := b.locale.Parse(to, e.Value.Str)
 	if err == nil {
 		value, err = types.Fit(to, value, true)
 	}
 	check(cmp.Or(b.places[e], pos), err)
 	return plan.Const(to, value)
-}
-
-// zoneName is the session's zone as a plan holds it.
-func (b *binder) zoneName() string {
-	if b.zone == types.UTC {
-		return ""
-	}
-	return b.zone.String()
 }
 
 // coerceKind converts e to a kind. For numeric it picks the precision and scale that lose nothing.

@@ -87,6 +87,8 @@ func (c *clause) literal(l *ast.Literal) *plan.Expr {
 		return null(types.Type{})
 	case ast.Boolean:
 		return plan.Const(plan.Boolean, types.BoolValue(l.Text == "true"))
+	case ast.Bits:
+		return c.coerce(plan.Const(types.Type{}, types.TextValue(l.Text)), types.Of(types.Bit), l.Pos())
 	case ast.String:
 		e := plan.Const(types.Type{}, types.TextValue(l.Text))
 		c.places[e] = l.Pos()
@@ -148,16 +150,18 @@ func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
 	}
 	var conds, results []*plan.Expr
 	for _, when := range e.Whens {
-		if operand != nil {
-			conds = append(conds, c.operator("=", when.Cond.Pos(), operand, c.expr(when.Cond)))
-		} else {
-			conds = append(conds, c.condition(when.Cond, "CASE/WHEN"))
-		}
-		results = append(results, c.expr(when.Result))
+		cond := c.inBranch(conds, nil, func() *plan.Expr {
+			if operand != nil {
+				return c.operator("=", when.Cond.Pos(), operand, c.expr(when.Cond))
+			}
+			return c.condition(when.Cond, "CASE/WHEN")
+		})
+		results = append(results, c.inBranch(conds, cond, func() *plan.Expr { return c.expr(when.Result) }))
+		conds = append(conds, cond)
 	}
 	otherwise := null(types.Type{})
 	if e.Else != nil {
-		otherwise = c.expr(e.Else)
+		otherwise = c.inBranch(conds, nil, func() *plan.Expr { return c.expr(e.Else) })
 	}
 	results = c.unify("CASE", e.Pos(), append(results, otherwise))
 	bound := &plan.Expr{Op: plan.OpCase, Type: results[0].Type}

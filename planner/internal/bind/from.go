@@ -84,8 +84,10 @@ func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {
 		node.Kind = plan.Full
 	}
 	if !c.attachToSides(node) {
-		return relation{node: c.joinByRow(node), columns: columns}
+		node = c.joinByRow(node)
 	}
+	markOptional(columns, &node.Right, node.Kind != plan.Inner)
+	markOptional(columns, &node.Left, node.Kind == plan.Full)
 	return relation{node: node, columns: columns}
 }
 
@@ -139,4 +141,32 @@ func (b *binder) takeUsing(columns []column, name, side string) *plan.Expr {
 	}
 	columns[slices.Index(columns, found[0])].merged = true
 	return b.read(found[0], 0)
+}
+
+// optionalSide is a side of an outer join. It gets a column that tells whether it has a row, once a query asks.
+type optionalSide struct {
+	node    *plan.Node
+	present *plan.Expr
+}
+
+// markOptional notes the side in those of its columns that no join within it has made optional already.
+func markOptional(columns []column, node *plan.Node, isOptional bool) {
+	if !isOptional {
+		return
+	}
+	side, output := &optionalSide{node: node}, (*node).Output()
+	for i, c := range columns {
+		if c.optional == nil && c.expr.Op == plan.OpColumn && output.Has(c.expr.Col) {
+			columns[i].optional = side
+		}
+	}
+}
+
+// isPresent is true where the side has a row, and otherwise NULL.
+func (b *binder) isPresent(side *optionalSide) *plan.Expr {
+	if side.present == nil {
+		def := b.columns.Define("present", plan.True)
+		*side.node, side.present = logical.Project(*side.node, []plan.Def{def}), def.Ref()
+	}
+	return side.present
 }

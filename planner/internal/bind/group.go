@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
@@ -108,9 +109,18 @@ func (s *selection) grouped(e *plan.Expr) *plan.Expr {
 	if i := slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.Expr.Equal(e) }); i >= 0 && (isVariable(e) || (len(g.groupings) > 1 && slices.ContainsFunc(s.targets, func(t target) bool { return t.expr == e }))) {
 		return g.keys[i].Ref()
 	}
+	if e.IsCall(function.RowIfPresent) && !slices.ContainsFunc(g.keys, func(d plan.Def) bool { return d.ID == e.Args[1].Col }) {
+		s.grouped(e.Args[0]) // for its error, if a column is not grouped
+		refuse(0, "the whole row of an outer join's side, after grouping by its columns,")
+	}
 	if e.Op == plan.OpColumn && g.own.Has(e.Col) {
 		fail(s.places[e], sqlerr.GroupingError,
 			`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, (*s.columns)[e.Col].Name)
 	}
 	return e.MapArgs(s.grouped)
+}
+
+// canCorrelate reports whether a subquery may read what e reads. After grouping it sees only the keys that are columns.
+func (g *grouping) canCorrelate(e *plan.Expr) bool {
+	return g.keys == nil || plan.Uses(e).Intersect(g.own).Within(plan.Defined(g.keys))
 }

@@ -56,6 +56,9 @@ func (s *selection) groupings(c *clause, e ast.Expr) []plan.ColSet {
 }
 
 func (c *clause) groupingCall(call *ast.Call) *plan.Expr {
+	if owner := c.ownerOf(call); owner != c {
+		return owner.groupingCall(call)
+	}
 	g := c.grouping
 	if g == nil {
 		fail(call.Pos(), sqlerr.GroupingError, "grouping operations are not allowed in %s", c.name)

@@ -31,7 +31,10 @@ func (c *clause) hostedCall(name string, pos sqlerr.Pos, args []*plan.Expr) *pla
 }
 
 func (b *binder) host(f *function.Scalar, result types.Type, pos sqlerr.Pos, args ...*plan.Expr) *plan.Expr {
-	call := logical.Simplify((&plan.Expr{Op: plan.OpCall, Type: result, Func: f.Name, Args: args}).Hosted(f))
+	call := (&plan.Expr{Op: plan.OpCall, Type: result, Func: f.Name, Args: args}).Hosted(f)
+	if !b.hosted || !b.volatile { // Otherwise an earlier call may change what this one reads.
+		call = logical.Simplify(call)
+	}
 	if isVariable(call) && f.Name == function.ObjectByName && !slices.ContainsFunc(args, isVariable) { // a literal fails at once
 		_, err := call.Bind().Fold(plan.Describe(args))
 		check(pos, err)

@@ -26,6 +26,8 @@ func (b *binder) operator(name string, pos sqlerr.Pos, args ...*plan.Expr) *plan
 		return quotient
 	case name == "||" && len(args) == 2 && joinsText(args[0].Type.Kind, args[1].Type.Kind):
 		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerce(e, textType, pos) })
+	case function.Comparisons[name] != 0 && len(args) == 2 && args[0].Type.Kind.IsNano() != args[1].Type.Kind.IsNano():
+		args = []*plan.Expr{b.inNanos(args[0], args[1].Type.Kind, pos), b.inNanos(args[1], args[0].Type.Kind, pos)}
 	case function.Comparisons[name] != 0 && slices.ContainsFunc(args, isVarchar) && slices.ContainsFunc(args, isChar):
 		args = logical.Map(args, func(e *plan.Expr) *plan.Expr { return b.coerceKind(e, types.Char, pos) })
 	}
@@ -38,6 +40,21 @@ func (b *binder) exactQuotient(pos sqlerr.Pos, dividend, divisor *plan.Expr) *pl
 		dividend = logical.Cast(dividend, decimalType(dividend))
 	}
 	return b.operator("/", pos, dividend, divisor)
+}
+
+// inNanos converts a constant that is compared with a timestamp in nanoseconds, so that all of that one's digits count.
+// A time beyond those years compares as their last does.
+func (b *binder) inNanos(e *plan.Expr, k types.Kind, pos sqlerr.Pos) *plan.Expr {
+	switch own := e.Type.Kind; {
+	case !k.IsNano() || isVariable(e) || e.Value.Null || (!own.IsInstant() && own != types.Unknown):
+		return e
+	case own == types.Unknown && types.HasNanos(e.Value.Str):
+		return b.coerce(e, types.Of(k), pos)
+	case own == types.Timestamptz && b.locale.Zone != types.UTC:
+		k = types.TimestamptzNano
+	}
+	nanos, _ := types.MicrosToNanos(b.coerce(e, types.Of(k.InMicros()), pos).Value.Int())
+	return plan.Const(types.Of(k), types.IntValue(nanos))
 }
 
 func isChar(e *plan.Expr) bool    { return e.Type.Kind == types.Char }

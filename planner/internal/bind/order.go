@@ -43,3 +43,25 @@ func (b *binder) checkComparable(id plan.ColID) {
 		panic(sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality or ordering operator for type %s", k).WithHint("Cast it to jsonb."))
 	}
 }
+
+// pickBeforeSets applies DISTINCT ON before the functions that give rows, if no key needs those, and reports whether it has.
+func (s *selection) pickBeforeSets(order, distinctOn []int) bool {
+	sets, keys := s.output.sets, slices.Concat(order, distinctOn)
+	isLate := func(t int) bool {
+		e := s.targets[t].expr
+		return e.IsVolatile() || slices.ContainsFunc(sets, func(level *plan.Unnest) bool { return plan.Uses(e).Meets(level.Added()) })
+	}
+	if distinctOn == nil || sets == nil || slices.ContainsFunc(keys, isLate) {
+		return false
+	}
+	s.output.sets = nil
+	s.node = s.output.attach(s.node)
+	p, ids := logical.Projection{Columns: s.columns}, make([]plan.ColID, len(s.targets))
+	for _, t := range keys {
+		ids[t] = s.own(&p, s.node, "", s.typed(s.targets[t].expr))
+	}
+	s.node = logical.Project(s.node, p.Defs)
+	s.arrange(ids, order, distinctOn)
+	s.output.sets = sets
+	return true
+}

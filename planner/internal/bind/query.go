@@ -57,6 +57,9 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 	distinctOn := logical.Map(q.DistinctOn, func(e ast.Expr) int { return s.targetFor(e, "DISTINCT ON") })
 	s.aggregate()
 	s.node = s.output.windows.attach(s.node)
+	if s.pickBeforeSets(order, distinctOn) {
+		distinctOn = nil
+	}
 	ids := s.project()
 	s.arrange(ids, order, distinctOn)
 	s.limit(outer)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -52,11 +53,20 @@ func (b *binder) wholeRow(columns []column, pos sqlerr.Pos) *plan.Expr {
 	if len(columns) == 1 && columns[0].scalar {
 		return b.read(columns[0], pos)
 	}
-	return b.row(logical.Map(columns, func(c column) string { return c.name }), logical.Map(columns, func(c column) *plan.Expr { return b.read(c, pos) }))
+	names := logical.Map(columns, func(c column) string { return c.name })
+	row := b.row(names, logical.Map(columns, func(c column) *plan.Expr { return b.read(c, pos) }))
+	side := columns[0].optional
+	if side == nil || slices.ContainsFunc(columns, func(c column) bool { return c.optional != side }) {
+		return row
+	}
+	return &plan.Expr{Op: plan.OpCall, Type: row.Type, Func: function.RowIfPresent, Args: []*plan.Expr{row, b.isPresent(side)}}
 }
 
 // takeApart returns a record's fields, or nil if they are not known.
 func (b *binder) takeApart(record *plan.Expr) (fields []column) {
+	if record.IsCall(function.RowIfPresent) { // Where there is no row, all its fields are NULL too.
+		record = record.Args[0]
+	}
 	if record.IsCall(function.MakeRow) {
 		for pair := range slices.Chunk(record.Args, 2) {
 			fields = append(fields, column{name: pair[0].Value.Str, expr: pair[1]})
@@ -78,10 +88,40 @@ func (b *binder) noteShape(id plan.ColID, value *plan.Expr) {
 
 func (c *clause) fieldsOf(e *ast.FieldOf) []column {
 	record := c.expr(e.Row)
+	if nested := record.Type.Nested(); nested.Form == types.Struct {
+		return logical.Map(nested.Parts, func(part types.Nested) column {
+			return column{name: part.Name, expr: member(record, part.Name, part.Type(), ""), anyCase: true}
+		})
+	}
 	if record.Type.Kind != types.Record {
 		fail(e.Pos(), sqlerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", cmp.Or(e.Name, "*"), record.Type.Kind)
 	}
 	return c.takeApart(record)
+}
+
+// member reads one of a JSON object's as a type. Its times are in the named locale's zone, unless they have their own.
+func member(object *plan.Expr, name string, t types.Type, locale string) *plan.Expr {
+	args := []*plan.Expr{object, text(name)}
+	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: t, Func: function.Member, Args: args, Locale: locale})
+}
+
+// structField binds s.f where s is no table but a struct, and otherwise returns nil.
+func (c *clause) structField(ref *ast.Column) *plan.Expr {
+	if ref.Table == "" || c.scope.findTable(ref.Table) != nil {
+		return nil
+	}
+	path := strings.Split(ref.Table, ".")
+	isStruct := func(col column) bool {
+		return col.expr.Type.Shape != "" && slices.ContainsFunc(path, func(name string) bool { return strings.EqualFold(name, col.name) })
+	}
+	for s := c.scope; s != nil; s = s.parent {
+		if slices.ContainsFunc(s.columns, isStruct) {
+			last := len(path) - 1
+			outer := &ast.Column{At: ref.At, Table: strings.Join(path[:last], "."), Name: path[last], AnyCase: ref.AnyCase}
+			return c.fieldOf(&ast.FieldOf{At: ref.At, Row: outer, Name: ref.Name})
+		}
+	}
+	return nil
 }
 
 func (c *clause) fieldOf(e *ast.FieldOf) *plan.Expr {
@@ -95,7 +135,7 @@ func (c *clause) fieldOf(e *ast.FieldOf) *plan.Expr {
 // nullTest holds for a row only if it holds for each field.
 func (b *binder) nullTest(value *plan.Expr, negated bool) *plan.Expr {
 	fields := b.takeApart(value)
-	if fields == nil {
+	if fields == nil && !value.IsCall(function.MakeRow) {
 		fields = []column{{expr: value}}
 	}
 	return logical.Simplify(plan.And(logical.Map(fields, func(c column) *plan.Expr {

@@ -23,6 +23,8 @@ type column struct {
 	anyCase    bool
 	unreadable string
 	use        *columnUse
+	// optional is set on the side of an outer join that may have no row.
+	optional *optionalSide
 	// scalar marks the one column of a function, for which the table's name stands too.
 	scalar bool
 	// untyped is the literal or parameter that the column holds as text, while its query is open.
@@ -107,6 +109,9 @@ func matching(columns []column, ref *ast.Column) (exact []column) {
 func (c *clause) column(ref *ast.Column) *plan.Expr {
 	if ref.Star {
 		return c.wholeRow(c.scope.inTable(ref.Table, ref.Pos()), ref.Pos())
+	}
+	if field := c.structField(ref); field != nil {
+		return field
 	}
 	visible, name := c.scope, `"`+ref.Name+`"`
 	if ref.Table != "" {

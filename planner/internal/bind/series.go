@@ -35,7 +35,7 @@ func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan
 		step = args[2].Value.Bits
 	}
 	if t.Kind.IsInstant() {
-		if span := types.UnpackSpan(step); span.Months != 0 || (span.Days != 0 && t.Kind == types.Timestamptz && b.zone != types.UTC) {
+		if span := types.UnpackSpan(step); span.Months != 0 || (span.Days != 0 && t.Kind == types.Timestamptz && b.locale.Zone != types.UTC) {
 			return nil, nil
 		}
 		step = types.Widen(step.Hi)

@@ -31,6 +31,8 @@ func (b *binder) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
 		return b.coerce(b.now(), types.Of(types.Timestamp), 0)
 	case "localtime":
 		return b.coerce(b.now(), types.Of(types.Time), 0)
+	case "current_time":
+		return b.coerce(b.now(), types.Of(types.TimeTZ), 0)
 	case "current_date":
 		return b.today()
 	case "current_user", "current_role", "user":

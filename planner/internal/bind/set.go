@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -30,7 +31,7 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 		fail(pos, sqlerr.FeatureNotSupported, "set-returning functions are not allowed in %s", c.name)
 	}
 	args, t := c.fit(&f.Signature, pos, args)
-	call := &plan.Expr{Op: plan.OpCall, Type: types.Of(types.Bytea), Func: f.Name, Args: args, Zone: c.zoneName()}
+	call := &plan.Expr{Op: plan.OpCall, Type: types.Of(types.Bytea), Func: f.Name, Args: args, Locale: c.localeName}
 	if !function.IsScalar(f.Name) {
 		call = call.Hosted(f)
 	}
@@ -103,11 +104,14 @@ func separateArrays(e ast.Expr) []ast.Expr {
 	return logical.Map(call.Args, func(array ast.Expr) ast.Expr { return ast.Function(call.At, call.Name, array) })
 }
 
-var jsonToRecords = regexp.MustCompile(`^(jsonb?)_to_record(set)?$`)
+var jsonToRecords = regexp.MustCompile(`^(jsonb?)_(?:to|populate)_record(set)?$`)
 
 func (c *clause) functionColumns(e ast.Expr, defined []ast.ColumnDef) []column {
 	name := columnName(e)
 	call, _ := e.(*ast.Call)
+	if call != nil && strings.Contains(name, "_populate_") && len(call.Args) == 2 && isNullConstant(c.expr(call.Args[0])) {
+		call = ast.Function(call.At, call.Name, call.Args[1]) // A NULL record supplies no defaults.
+	}
 	if parts := jsonToRecords.FindStringSubmatch(name); (parts != nil && call != nil && len(call.Args) == 1) != (defined != nil) {
 		fail(e.Pos(), sqlerr.SyntaxError, `a column definition list is required for functions returning "record", and only for them`)
 	} else if defined != nil {
@@ -131,12 +135,6 @@ func (b *binder) members(object *plan.Expr, defined []ast.ColumnDef, pos sqlerr.
 	return logical.Map(defined, func(def ast.ColumnDef) column {
 		t, err := types.Named(def.Type.Name, def.Type.Modifiers...)
 		check(pos, err)
-		value := b.operator("->>", pos, object, text(def.Name))
-		if t.Kind.IsJSON() {
-			value = choose(logical.IsNull(value), null(object.Type), b.operator("->", pos, object, text(def.Name)))
-		} else if t.Kind.IsArray() {
-			value = b.operator(function.JSONElements, pos, value)
-		}
-		return column{name: def.Name, expr: b.coerce(value, t, pos)}
+		return column{name: def.Name, expr: b.coerce(member(object, def.Name, types.Of(t.Kind), b.localeName), t, pos)}
 	})
 }

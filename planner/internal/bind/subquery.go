@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
@@ -46,7 +47,7 @@ func (c *clause) attachToSides(join *plan.Join) bool {
 }
 
 // joinByRow makes a left join's condition a filter of its right side, which is then lateral.
-func (c *clause) joinByRow(join *plan.Join) plan.Node {
+func (c *clause) joinByRow(join *plan.Join) *plan.Join {
 	if join.Kind == plan.Full {
 		refuse(0, "a subquery that reads both sides of a full join, in its condition,")
 	}
@@ -54,6 +55,8 @@ func (c *clause) joinByRow(join *plan.Join) plan.Node {
 }
 
 func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
+	c.enclosing = append(c.enclosing, c)
+	defer func() { c.enclosing = c.enclosing[:len(c.enclosing)-1] }()
 	if e.Kind == ast.Any || e.Kind == ast.All {
 		return c.quantified(e)
 	}
@@ -113,7 +116,8 @@ func (b *binder) newCall(name string, result types.Type, args ...*plan.Expr) pla
 // quantified binds ANY, and ALL as the absence of a row for which the comparison fails.
 func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
 	left, r := c.fields(e.Left), c.query(e.Query, c.scope)
-	if _, isRow := e.Left.(*ast.Row); isRow && len(r.columns) == 1 && r.columns[0].expr.Type.Kind == types.Record {
+	if _, isRow := e.Left.(*ast.Row); isRow && len(r.columns) == 1 && r.columns[0].expr.Type.Kind == types.Record &&
+		(len(left) > 1 || left[0].Type.Kind != types.Record) {
 		left = []*plan.Expr{c.row(nil, left)}
 	}
 	if len(left) != len(r.columns) {
@@ -148,4 +152,43 @@ func (c *clause) anyRow(r relation, test *plan.Expr) *plan.Expr {
 	c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: again, Calls: []plan.AggCall{rows, values}}})
 	hasRows, hasNull := plan.Predicate(">", rows.Ref(), bigint(0)), plan.Predicate(">", rows.Ref(), values.Ref())
 	return plan.Or(matched, plan.And(hasRows, plan.Or(logical.IsNull(keys[0].Left), hasNull), null(plan.Boolean)))
+}
+
+// inBranch binds a part of a CASE that counts only where the conditions passed do not hold, and where taken does if
+// it is set. Its subqueries are joined to all rows, so for the others their expressions that can fail get NULLs.
+func (c *clause) inBranch(passed []*plan.Expr, taken *plan.Expr, bind func() *plan.Expr) *plan.Expr {
+	before := len(c.subqueries)
+	bound := bind()
+	if len(c.subqueries) == before || (passed == nil && taken == nil) {
+		return bound
+	}
+	reached := choose(plan.Or(passed...), plan.False, cmp.Or(taken, plan.True))
+	for _, j := range c.subqueries[before:] {
+		outer := logical.Free(j.Right).Union(j.Uses().Minus(j.Right.Output()))
+		guarded := map[plan.ColID]*plan.Expr{}
+		for _, id := range outer.IDs() {
+			column := c.columns.Ref(id)
+			guarded[id] = choose(reached, column, null(column.Type))
+		}
+		guard := func(e *plan.Expr) *plan.Expr { return guardFailures(e, guarded) }
+		if !reached.IsVolatile() && (c.grouping == nil || c.grouping.canCorrelate(reached)) {
+			j.Right = logical.MapAllExprs(j.Right, guard)
+			*j = *logical.MapJoinExprs(j, guard)
+		}
+	}
+	return bound
+}
+
+// guardFailures replaces columns only below the calls that can fail, so that a plain equality still makes a plain join.
+func guardFailures(e *plan.Expr, guarded map[plan.ColID]*plan.Expr) *plan.Expr {
+	mapped := e.MapArgs(func(arg *plan.Expr) *plan.Expr { return guardFailures(arg, guarded) })
+	if e.CanFailItself() {
+		return mapped.MapArgs(func(arg *plan.Expr) *plan.Expr {
+			if arg.Op == plan.OpColumn || !arg.MayFail() {
+				return arg.Substitute(guarded)
+			}
+			return arg
+		})
+	}
+	return mapped
 }

@@ -144,7 +144,7 @@ func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
 		case isVariable(e) || e.Value.Null:
 			refuse(arg.Pos(), "an argument of %s that is NULL or not a constant", call.Name)
 		case isNamed:
-			options[option.Name] = types.UTC.Text(e.Type, e.Value)
+			options[option.Name] = types.Standard.Text(e.Type, e.Value)
 		case e.Type.Kind == types.Text.Array():
 			for path := range types.Elements(textType, e.Value) {
 				patterns = append(patterns, path.Str)

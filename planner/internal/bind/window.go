@@ -149,7 +149,7 @@ func (c *clause) frame(w *ast.Window, order []sortKey) plan.Frame {
 		case len(order) != 1:
 			fail(w.Pos(), sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 		default:
-			f.Key, edge.Value = c.furthestKey(order[0], e)
+			f.Key, edge.Value = c.furthestKey(order[0], e, edge == &f.Start)
 			values = append(values, f.Key, edge.Value)
 		}
 	}
@@ -170,11 +170,12 @@ func mapFrame(f plan.Frame, change func(*plan.Expr) *plan.Expr) plan.Frame {
 }
 
 // furthestKey returns a row's key, in a type that cannot overflow or wrap around, and that key moved by an edge's offset.
-func (b *binder) furthestKey(order sortKey, e ast.Edge) (key, moved *plan.Expr) {
+func (b *binder) furthestKey(order sortKey, e ast.Edge, isStart bool) (key, moved *plan.Expr) {
 	key, pos := plan.Column(orderKey, order.expr.Type), e.Offset.Pos()
+	key = b.coerceKind(key, key.Type.Kind.InMicros(), pos)
 	offset, k := b.clause("window RANGE", nil).expr(e.Offset), key.Type.Kind
 	unit := k
-	if k.IsInstant() || k == types.Time {
+	if k.IsInstant() || k == types.Time || k == types.TimeTZ {
 		unit = types.Interval
 	} else if k.IsInteger() {
 		unit = types.Int8
@@ -193,11 +194,25 @@ func (b *binder) furthestKey(order sortKey, e ast.Edge) (key, moved *plan.Expr) 
 		key = b.coerceKind(key, types.Numeric, pos)
 	} else if k == types.Time {
 		key = b.coerceKind(key, types.Interval, pos)
+	} else if k == types.TimeTZ {
+		key = b.operator("+", pos, plan.Const(types.Of(types.Date), types.Value{}), key)
 	}
-	if e.Preceding != order.desc {
-		return key, b.operator("-", pos, key, offset)
+	moved = b.operator(map[bool]string{true: "-", false: "+"}[e.Preceding != order.desc], pos, key, offset)
+	if !offset.Type.Free && !unit.IsFloat() {
+		return key, moved
 	}
-	return key, b.operator("+", pos, key, offset)
+	special := func(name string) *plan.Expr {
+		return b.coerce(plan.Const(types.Type{}, types.TextValue(name)), moved.Type, pos)
+	}
+	if b.operator("=", pos, offset, special("NaN")).Value.IsTrue() {
+		fail(pos, sqlerr.InvalidFrameOffset, "invalid preceding or following size in window function")
+	}
+	if !b.operator("=", pos, offset, special("Infinity")).Value.IsTrue() {
+		return key, moved
+	}
+	// Infinity minus infinity reaches every number.
+	furthest := special(map[bool]string{true: "-Infinity", false: "Infinity"}[isStart != order.desc])
+	return key, choose(plan.And(b.operator("=", pos, moved, special("NaN")), b.operator("<>", pos, key, moved)), furthest, moved)
 }
 
 // rewrite changes every expression that the windows compute from their input.

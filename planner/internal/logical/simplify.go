@@ -50,12 +50,12 @@ func IsNull(e *plan.Expr) *plan.Expr { return Simplify(plan.Predicate(function.I
 // Cast converts e, which must be possible.
 func Cast(e *plan.Expr, to types.Type) *plan.Expr { return CastIn("", e, to) }
 
-// CastIn is Cast in a time zone.
-func CastIn(zone string, e *plan.Expr, to types.Type) *plan.Expr {
+// CastIn is Cast in the locale of a name.
+func CastIn(locale string, e *plan.Expr, to types.Type) *plan.Expr {
 	if e.Type == to {
 		return e
 	}
-	return Simplify(&plan.Expr{Op: plan.OpCast, Type: to, Args: []*plan.Expr{e}, Zone: zone})
+	return Simplify(&plan.Expr{Op: plan.OpCast, Type: to, Args: []*plan.Expr{e}, Locale: locale})
 }
 
 func simplifyCall(e *plan.Expr) *plan.Expr {
@@ -90,8 +90,9 @@ func unwrapCast(e *plan.Expr) *plan.Expr {
 	for i, cast := range e.Args {
 		constant := e.Args[1-i]
 		exact := (cast.Type.Kind == types.Numeric && cast.Op == plan.OpCast && !cast.Args[0].Type.Kind.IsFloat()) ||
-			(cast.Type.Kind.IsInstant() && cast.Type.Length == 0 && cast.Zone == "")
-		if cast.Op != plan.OpCast || constant.Op != plan.OpConst || !exact || !function.CastIsTotal(cast.Args[0].Type, cast.Type) {
+			(cast.Type.Kind.IsInstant() && cast.Type.Length == 0 && types.LocaleNamed(cast.Locale).Zone == types.UTC)
+		if cast.Op != plan.OpCast || constant.Op != plan.OpConst || !exact || cast.Args[0].Type.Kind.IsNano() ||
+			!function.CastIsTotal(cast.Args[0].Type, cast.Type) {
 			continue
 		}
 		narrow := Cast(constant, cast.Args[0].Type)

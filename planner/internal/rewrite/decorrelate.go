@@ -67,9 +67,16 @@ func (u *unnesting) run() plan.Node {
 	if grafted := graft(j.Right, j.Left); grafted != nil && j.Kind == plan.Inner {
 		return logical.Filter(grafted, j.Conds)
 	}
-	if right, conds, ok := u.hoist(j.Right); ok {
+	if isVolatile(j.Right) && !u.outer.IsEmpty() && logical.IsClosed(j.Left) {
+		u.correlateWith("row", &plan.Expr{Op: plan.OpCall, Type: types.Of(types.UUID), Func: "gen_random_uuid"})
+	} else if right, conds, ok := u.hoist(j.Right); ok {
 		j.Right, j.Conds = right, slices.Concat(j.Conds, conds)
 		return j
+	}
+	for _, id := range u.outer.IDs() {
+		if column := u.columns.Ref(id); column.Type.HasSpellings() {
+			u.correlateWith("spelling", logical.Cast(column, types.Of(types.Text)))
+		}
 	}
 	var in standIns
 	var counts []plan.Def
@@ -85,6 +92,20 @@ func (u *unnesting) run() plan.Node {
 		j.Conds = append(slices.Clip(j.Conds), plan.JoinKey{Left: u.columns.Ref(id), Right: in[id], NullsMatch: u.hasDomain}.Cond())
 	}
 	return logical.Project(j, counts)
+}
+
+// correlateWith makes the right side run again for each value of an expression, though it does not read that.
+func (u *unnesting) correlateWith(name string, e *plan.Expr) {
+	def := u.columns.Define(name, e)
+	u.join.Left, u.outer = logical.Project(u.join.Left, []plan.Def{def}), u.outer.Union(plan.SetOf(def.ID))
+}
+
+func isVolatile(n plan.Node) (found bool) {
+	logical.MapAllExprs(n, func(e *plan.Expr) *plan.Expr {
+		found = found || e.IsVolatile()
+		return e
+	})
+	return found
 }
 
 // hoist takes the correlated conditions out of n, if they are its only correlation and commute with all above them.
@@ -167,10 +188,8 @@ func (u *unnesting) equate(f *plan.Filter) (input plan.Node, conds conditions, i
 	p, in := logical.Projection{Columns: u.columns}, standIns{}
 	for _, key := range keys {
 		outer, inner := key.Left, key.Right
-		// Equal floats and intervals can still print differently.
 		exact := inner.Type == outer.Type || (outer.Type.Kind.IsInteger() && inner.Type.Kind < outer.Type.Kind)
-		if key.NullsMatch || outer.Op != plan.OpColumn || in[outer.Col] != nil || !exact || inner.MayFail() ||
-			outer.Type.Kind.IsFloat() || outer.Type.Kind == types.Interval {
+		if key.NullsMatch || outer.Op != plan.OpColumn || in[outer.Col] != nil || !exact || inner.MayFail() {
 			conds = append(conds, key.Cond())
 			continue
 		}

@@ -17,6 +17,7 @@ func eachTree(r rule) func(*logical.Query) {
 var rules = []func(*logical.Query){
 	inlineSingleUse,
 	eachTree(decorrelate),
+	eachTree(readLeaves),
 	eachTree(pushFilters),
 	filterShared,
 	eachTree(splitDistinct),

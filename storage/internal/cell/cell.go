@@ -22,8 +22,9 @@ type Options struct {
 	Encoding          string
 	// Decimal is "." or ",", and DateOrder "dmy" or "mdy".
 	Decimal, DateOrder string
-	AllText, Fill      bool
-	Types              map[string]types.Type
+	// Keep leaves out no line below the header.
+	AllText, Fill, Keep bool
+	Types               map[string]types.Type
 }
 
 // Survey is what is known of a file.
@@ -33,6 +34,11 @@ type Survey struct {
 	Stats  map[string]tabular.FieldStats
 	Parts  []Part
 	Rows   int64
+	// Guesses has one for each field of a CSV file, and UsualMark is its decimal mark where nothing proves one.
+	Guesses   []Guess
+	UsualMark string
+	// Notices tell of the lines that are left out.
+	Notices []string
 }
 
 // Layout is what a worker must know to read a part of a file.

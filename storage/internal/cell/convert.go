@@ -92,3 +92,12 @@ func plainDate(s string) (days int64, ok bool) {
 	days, ok = types.CivilDate(year, pair(5), pair(8))
 	return days, ok && year > 0
 }
+
+// Number reads a cell roughly, and reports whether it is a number.
+func (s Style) Number(text string) (_ float64, ok bool) {
+	v, err := s.parse(types.Of(types.Float8), text)
+	if err != nil || v.Null {
+		return 0, false
+	}
+	return v.Float(), true
+}

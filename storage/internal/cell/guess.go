@@ -93,9 +93,10 @@ func (g *Guess) addPlain(text string) bool {
 	if g.viable&asNumber != 0 {
 		if n, ok := plainNumber(text); ok {
 			g.viable, g.typed = g.viable&asNumber, g.typed+1
-			if g.point.add(n); n.marked {
+			if g.point.add(n, text); n.marked {
 				g.addNumber(text, asCommaNumber, &g.comma)
 			} else {
+				g.comma.long = g.comma.long || g.point.long
 				g.comma.whole, g.least, g.greatest = max(g.comma.whole, n.whole), min(g.least, n.digits), max(g.greatest, n.digits)
 			}
 			return true
@@ -112,8 +113,8 @@ func (g *Guess) addNumber(text string, as reading, r *reach) {
 	if g.viable&as == 0 {
 		return
 	}
-	n, _, ok := readNumber(text, as == asCommaNumber)
-	if r.add(n); !ok {
+	n, plain, ok := readNumber(text, as == asCommaNumber)
+	if r.add(n, plain); !ok {
 		g.viable &^= as
 	}
 }
@@ -145,6 +146,12 @@ func (g *Guess) Merge(o *Guess) {
 	if g.values, g.typed, g.bytes = g.values+o.values, g.typed+o.typed, g.bytes+o.bytes; o.sample != nil {
 		g.sample = o.sample
 	}
+}
+
+// WithoutSample returns a guess that is small enough to keep.
+func (g Guess) WithoutSample() Guess {
+	g.sample = nil
+	return g
 }
 
 // IsEmpty reports whether the column has no value at all.

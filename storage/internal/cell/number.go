@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -75,26 +76,54 @@ func readNumber(s string, decimalComma bool) (n number, plain string, ok bool) {
 
 // reach is what some numbers need of their type.
 type reach struct {
-	whole, scale, digits int
-	marked, float        bool
+	whole, scale  int
+	marked, float bool
+	// long is set if some number has digits that a float would lose, and coded if one may be a code such as 12E3.
+	long, coded bool
 }
 
-func (r *reach) add(n number) {
-	r.merge(reach{n.whole, n.scale, n.whole + n.scale, n.marked, n.float})
+// likeCode matches what no program writes for a float: digits on both sides of an E, with no point and no sign.
+var likeCode = regexp.MustCompile(`^(?:\d+E|\d\d+e)\d+$`)
+
+// add takes a number with its spelling as PostgreSQL reads it.
+func (r *reach) add(n number, plain string) {
+	const exactDigits = 15
+	r.whole, r.scale, r.marked = max(r.whole, n.whole), max(r.scale, n.scale), r.marked || n.marked
+	if n.float {
+		r.float, r.coded = true, r.coded || (n.scale == 0 && likeCode.MatchString(plain))
+	}
+	if n.whole+n.scale > exactDigits && !r.long {
+		r.long = !floatHolds(plain)
+	}
+}
+
+// floatHolds reports whether the nearest float, written with as many digits, is the same number.
+func floatHolds(plain string) bool {
+	f, _ := strconv.ParseFloat(plain, 64)
+	var shortest [32]byte
+	if string(strconv.AppendFloat(shortest[:0], f, 'f', -1, 64)) == plain {
+		return true
+	}
+	written, err := numeric.Parse(plain)
+	digits := written.Trim().Digits()
+	return err != nil || written.IsZero() || (strings.ContainsAny(plain, ".eE") && numeric.FromFloat(f, digits).Cmp(written) == 0)
 }
 
 func (r *reach) merge(o reach) {
-	*r = reach{max(r.whole, o.whole), max(r.scale, o.scale), max(r.digits, o.digits), r.marked || o.marked, r.float || o.float}
+	r.whole, r.scale = max(r.whole, o.whole), max(r.scale, o.scale)
+	r.marked, r.float, r.long, r.coded = r.marked || o.marked, r.float || o.float, r.long || o.long, r.coded || o.coded
 }
 
-// typ keeps amounts exact. Long fractions come from floats, whose products a numeric could not hold.
+// typ keeps amounts exact. Long fractions that floats hold have come from floats.
 func (r reach) typ() types.Type {
-	const longestAmount, longestFloat = 6, 21
+	const longestAmount = 6
 	switch precision := r.whole + r.scale; {
-	case r.float, r.scale > longestAmount && r.digits <= longestFloat:
-		return types.Of(types.Float8)
-	case precision > types.MaxPrecision:
+	case r.coded && !r.marked, precision > types.MaxPrecision && r.scale == 0 && !r.float:
 		return types.Of(types.Text)
+	case (r.float || r.scale > longestAmount) && !r.long:
+		return types.Of(types.Float8)
+	case r.float, precision > types.MaxPrecision:
+		return types.Of(types.Numeric)
 	case precision > types.NarrowPrecision:
 		return types.Decimal(types.MaxPrecision, r.scale)
 	case r.scale == 0:

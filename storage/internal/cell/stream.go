@@ -105,6 +105,7 @@ func OpenPart(file object.File, size int64, layout Layout, part Part) (*Stream, 
 		if _, err = s.Discard(int(part.From - s.Start)); err != nil {
 			s.Close()
 		}
+		s.Reader = bufio.NewReader(io.LimitReader(s.Reader, part.To-part.From))
 	}
 	return s, err
 }

@@ -56,7 +56,7 @@ func appendRows(lines []string, r *Reader, columns, n int) ([]string, error) {
 		}
 		for i := range n {
 			if rows[i] += "|"; !v.IsNull(i) {
-				rows[i] += types.UTC.Text(v.Type, v.Value(i))
+				rows[i] += types.Standard.Text(v.Type, v.Value(i))
 			}
 		}
 	}

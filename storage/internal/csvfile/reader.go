@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/csv"
@@ -19,6 +20,13 @@ type batch struct {
 	rows   int
 }
 
+// longRow asks for more columns than the header names.
+type longRow struct{ fields int }
+
+func (r *longRow) Error() string {
+	return fmt.Sprintf("a row has %d fields, which is more than the file had", r.fields)
+}
+
 // fill takes the scanner's next rows, and leaves out the empty ones. Short rows are padded if pad is set. The text starts on line.
 func (b *batch) fill(s *csv.Scanner, layout *cell.Layout, pad bool, line int64) (err error) {
 	const maxFields = 16 * vector.BatchSize // so that they stay in cache
@@ -34,9 +42,11 @@ func (b *batch) fill(s *csv.Scanner, layout *cell.Layout, pad bool, line int64) 
 		case used == 0:
 			b.fields = b.fields[:first]
 			continue
+		case used > width && pad && used <= cell.MaxColumns:
+			return &longRow{used}
 		case used > width || (len(row) < width && !pad):
 			return cell.Fault(line+csv.Lines(s.Data[:start]), min(len(row), width)+1, "the row has %s, and the first has %d", plan.Plural(len(row), "field"), width).
-				WithHint("If the file was misjudged, give delimiter, header or skip. With fill => true, short rows end in NULLs.")
+				WithHint("If the file was misjudged, give delimiter, header or skip. With fill => true, rows may have any number of fields.")
 		}
 		for len(b.fields) < first+width {
 			b.fields = append(b.fields, csv.Field{})

@@ -20,6 +20,10 @@ type head struct {
 	names   []string
 	// start is where the rows begin.
 	start int
+	// notices tell of the lines before that which are not the header.
+	notices []string
+	// rows are the first of the table.
+	rows []sampleRow
 }
 
 // sampleRow is a record that is not empty.
@@ -32,27 +36,35 @@ type sampleRow struct {
 const (
 	sampleBytes = 256 << 10
 	sampleRows  = 200
-	maxTitles   = 20
+	maxTitles   = 50
 )
 
 // sample reads some records, up to the first that is faulty, and reports whether there was none.
 func sample(data []byte, from int, dialect csv.Dialect) (rows []sampleRow, sound bool) {
 	s := csv.Scanner{Dialect: dialect, Data: data, At: from}
 	for s.More() && len(rows) < sampleRows {
-		row := sampleRow{from: s.At}
-		fields, err := s.Record(nil)
+		row, err := readRow(&s)
 		if err != nil {
 			return rows, errors.Is(err, csv.ErrUnclosed) && len(data) == sampleBytes
-		}
-		row.width, row.to = len(fields), s.At
-		for _, f := range fields[:filled(&s, fields)] {
-			row.cells = append(row.cells, s.Text(f))
 		}
 		if row.cells != nil && (s.More() || len(data) < sampleBytes || rows == nil) {
 			rows = append(rows, row)
 		}
 	}
 	return rows, true
+}
+
+func readRow(s *csv.Scanner) (sampleRow, error) {
+	row := sampleRow{from: s.At}
+	fields, err := s.Record(nil)
+	if err != nil {
+		return row, err
+	}
+	row.width, row.to = len(fields), s.At
+	for _, f := range fields[:filled(s, fields)] {
+		row.cells = append(row.cells, s.Text(f))
+	}
+	return row, nil
 }
 
 // filled returns how many fields a record has without the blank ones that trail.
@@ -95,7 +107,10 @@ func sniff(data []byte, o cell.Options) (head, error) {
 		return h, sqlerr.New(sqlerr.BadCopyFormat, "it is empty")
 	}
 	if o.Skip == nil {
-		rows = rows[countTitles(data, rows):]
+		if n := countPreamble(rows, countTitles(data, rows)); n > 0 {
+			h.notices = append(h.notices, leftOut(1, data, rows[:n], "a title or a preamble", "skip => 0"))
+			rows = rows[n:]
+		}
 	}
 	first := rows[0]
 	if first.width > cell.MaxColumns || first.to == sampleBytes {
@@ -104,7 +119,14 @@ func sniff(data []byte, o cell.Options) (head, error) {
 	if h.start = first.to; (o.Header == nil && judge(rows) == isData) || (o.Header != nil && !*o.Header) {
 		h.start, first.cells = first.from, nil
 	}
-	h.names = columnNames(first.cells, first.width)
+	if first.cells != nil {
+		rows = rows[1:]
+	}
+	if first.cells != nil && !o.Keep && isUnits(rows) {
+		h.notices = append(h.notices, leftOut(1, data, rows[:1], "units", "keep => true"))
+		h.start, rows = rows[0].to, rows[1:]
+	}
+	h.names, h.rows = columnNames(first.cells, first.width), rows
 	return h, nil
 }
 
@@ -123,6 +145,9 @@ func chooseDialect(data []byte, from int, delimiters string, o cell.Options) (be
 		d.Padded = delimiter != ' ' && isPadded(data[from:], delimiter)
 		rows, sound := sample(data, from, d)
 		width, score := usualWidth(rows)
+		if lastWidth, share := usualWidth(rows[max(len(rows)-3, 0):]); score < 0.5 && share == 1 && len(rows) < maxTitles {
+			width, score = lastWidth, 0.5 // A preamble outnumbers the rows.
+		}
 		if width < 2 || score < 0.5 {
 			score = 0
 		} else if !sound {
@@ -135,7 +160,7 @@ func chooseDialect(data []byte, from int, delimiters string, o cell.Options) (be
 	return best, bestRows
 }
 
-// isPadded reports whether a space follows nearly every delimiter outside quotes.
+// isPadded reports whether a space follows nearly every delimiter outside quotes, or stands before some quoted field.
 func isPadded(data []byte, delimiter byte) bool {
 	padded, bare, quoted := 0, 0, false
 	for i := 0; i+1 < min(len(data), 4<<10); i++ {
@@ -143,7 +168,8 @@ func isPadded(data []byte, delimiter byte) bool {
 			padded, bare = padded+vector.Bit(data[i+1] == ' '), bare+vector.Bit(data[i+1] != ' ')
 		}
 	}
-	return padded > 10*bare
+	paddedQuote := regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[^"\n]|"[^"\n]*")*?\x%02x +"[^"\n]*"(?:\x%02x|\r?$)`, delimiter, delimiter))
+	return padded > 10*bare || (padded > 0 && paddedQuote.Match(data[:min(len(data), 4<<10)]))
 }
 
 // countTitles returns how many rows stand above the table.
@@ -183,13 +209,11 @@ const (
 // judge compares the first row with the types of the rows below it.
 func judge(rows []sampleRow) (v verdict) {
 	const firstYear, lastYear = 1800, 2200
+	if isNumbering(rows) {
+		return isHeader
+	}
 	for column, name := range rows[0].cells {
-		below, own := cell.NewGuess(), cell.NewGuess()
-		for _, row := range rows[1:] {
-			if column < len(row.cells) {
-				below.Add(row.cells[column])
-			}
-		}
+		below, own := guessOf(rows[1:], column), cell.NewGuess()
 		switch own.Add(name); {
 		case len(rows) == 1 && !own.IsTyped():
 			return unclear

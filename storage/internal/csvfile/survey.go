@@ -21,6 +21,20 @@ import (
 
 // Survey reads a whole file, on all cores, to find its layout, its columns' types and where it can be split.
 func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (*cell.Survey, error) {
+	o.Fill = o.Fill || o.Keep
+	for width := 0; ; {
+		s, err := survey(ctx, file, size, o, width)
+		long, isLong := errors.AsType[*longRow](err)
+		if !isLong {
+			return s, err
+		}
+		// The columns that turn out to be empty are dropped, so a generous guess spares further passes.
+		width = min(2*long.fields, cell.MaxColumns)
+	}
+}
+
+// survey gives the table at least so many columns.
+func survey(ctx context.Context, file object.File, size int64, o cell.Options, width int) (*cell.Survey, error) {
 	stream, err := cell.Open(file, size, o.Encoding)
 	if err != nil {
 		return nil, err
@@ -36,7 +50,12 @@ func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (
 	if err = cmp.Or(cell.CheckText(checked, 1), err); err != nil { // a wrong encoding explains any other fault
 		return nil, err
 	}
-	s := &surveyor{fill: o.Fill, guesses: newGuesses(len(h.names))}
+	h.names = columnNames(h.names, max(width, len(h.names)))
+	s := &surveyor{fill: o.Fill, keep: o.Keep, firstRows: h.rows, guesses: newGuesses(len(h.names))}
+	s.Notices, s.UsualMark = h.notices, "."
+	if h.dialect.Delimiter == ';' { // chosen where the comma is the decimal mark, but not only there
+		s.UsualMark = ""
+	}
 	s.Layout = cell.Layout{Names: h.names, Whole: stream.Whole, Encoding: o.Encoding, Dialect: h.dialect, Null: o.Null}
 	chunker := &csv.Chunker{Dialect: h.dialect, Source: source, Line: 1 + csv.Lines(start[:h.start])}
 	_, _ = source.Discard(h.start) // it has been peeked at
@@ -48,8 +67,9 @@ func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (
 
 type surveyor struct {
 	cell.Survey
-	fill    bool
-	guesses []cell.Guess
+	fill, keep bool
+	firstRows  []sampleRow
+	guesses    []cell.Guess
 	// bare is set once a field with no quotes has been seen, and quotedEmpty once "" has.
 	bare        bool
 	quotedEmpty []bool
@@ -88,6 +108,9 @@ func (s *surveyor) run(ctx context.Context, chunker *csv.Chunker, offset int64) 
 		f.Part = cell.Part{From: offset, Line: chunker.Line}
 		if f.data, err = chunker.Next(f.data); err != nil || len(f.data) == 0 {
 			return err
+		}
+		if chunker.Ended() && !s.keep {
+			f.data = f.data[:s.trimFooter(f.data, f.Line, first)]
 		}
 		offset += int64(len(f.data))
 		f.To, pending = offset, append(pending, f)
@@ -134,11 +157,7 @@ func (s *surveyor) absorb(f *finding) error {
 }
 
 func (s *surveyor) finish(o cell.Options) *cell.Survey {
-	usual := "."
-	if s.Dialect.Delimiter == ';' { // chosen where the comma is the decimal mark, but not only there
-		usual = ""
-	}
-	mark, names := cmp.Or(cell.DecimalMark(s.guesses, usual), usual), s.Names
+	mark, names := cmp.Or(cell.DecimalMark(s.guesses, s.UsualMark), s.UsualMark), s.Names
 	// A delimiter at the end of every line makes no column.
 	for last := len(names) - 1; last > 0 && s.guesses[last].IsEmpty() && names[last] == fmt.Sprint("column", last+1); last-- {
 		names = names[:last]
@@ -150,6 +169,7 @@ func (s *surveyor) finish(o cell.Options) *cell.Survey {
 			t = types.Of(types.Text)
 		}
 		s.AddColumn(name, t, style, &s.guesses[i], o)
+		s.Guesses = append(s.Guesses, s.guesses[i].WithoutSample())
 	}
-	return &s.Survey
+	return new(s.Survey) // so that the surveyor's own memory is freed
 }

@@ -220,7 +220,7 @@ func TestPartitionValuesFollowTheProtocol(t *testing.T) {
 		value, err := scan.PartitionValue(typ, values["Day"])
 		must(t, err)
 		written, _ := writePartitionValue(f, value)
-		if got := types.UTC.Text(typ, value); got != c.want || *cmp.Or(written, new("")) != strings.Replace(c.written, "same", c.stored, 1) {
+		if got := types.Standard.Text(typ, value); got != c.want || *cmp.Or(written, new("")) != strings.Replace(c.written, "same", c.stored, 1) {
 			t.Errorf("%+v: read as %s, and written as %s", c, got, *cmp.Or(written, new("")))
 		}
 	}

@@ -83,6 +83,8 @@ func writePartitionValue(f tabular.Field, v types.Value) (*string, error) {
 		return new(isoText(time.UnixMicro(v.Int()).UTC(), "-01-02 15:04:05.999999")), nil
 	case f.Type.Kind == types.Timestamptz:
 		return new(isoText(time.UnixMicro(v.Int()).UTC(), "-01-02T15:04:05.999999Z")), nil
+	case f.Type.Kind.IsNano():
+		return nil, sqlerr.Unsupported(`a timestamp in nanoseconds as the partition column "%s"`, f.Name)
 	case f.Type.Kind == types.Bytea: // only another engine makes such a table, and they disagree on the spelling
 		return nil, sqlerr.Unsupported(`writing to the binary partition column "%s"`, f.Name)
 	case f.Type.Layout() == types.Bytes && v.Str == "":
@@ -91,7 +93,7 @@ func writePartitionValue(f tabular.Field, v types.Value) (*string, error) {
 	case f.Type.Kind == types.Numeric && f.Type.Free:
 		return writeNumber(f, v.Number(f.Type))
 	default:
-		return new(types.UTC.Text(f.Type, v)), nil
+		return new(types.Standard.Text(f.Type, v)), nil
 	}
 }
 
@@ -103,7 +105,7 @@ func writeNumber(f tabular.Field, n numeric.Number) (*string, error) {
 		return nil, sqlerr.Unsupported(`the value %s in the partition column "%s"`, n, f.Name).
 			WithHint("Delta Lake keeps it as %s.", nearest)
 	}
-	return new(types.UTC.Text(nearest, v)), nil
+	return new(types.Standard.Text(nearest, v)), nil
 }
 
 // isoText writes a time's year, and then the rest in a layout.

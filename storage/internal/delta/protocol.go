@@ -26,7 +26,10 @@ const (
 )
 
 var (
-	readable = []string{timestampNtz, "columnMapping", "vacuumProtocolCheck"}
+	readable = []string{
+		timestampNtz, "columnMapping", "vacuumProtocolCheck",
+		"variantType", "variantType-preview", "variantShredding", "variantShredding-preview",
+	}
 	writable = []string{timestampNtz, "appendOnly", "invariants"}
 )
 

@@ -1,8 +1,10 @@
 package delta
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,6 +63,10 @@ func storedType(t types.Type) types.Type {
 	switch {
 	case t.Kind.IsArray():
 		return storedType(t.Element()).Array()
+	case t.Shape != "":
+		return t.Nested().MapLeaves(storedType).Type()
+	case t.Kind.IsNano():
+		return types.Of(t.Kind.InMicros())
 	case t.Kind == types.Numeric:
 		return parquet.NearestDecimal(t)
 	case typeNames[t.Kind] == "":
@@ -70,32 +76,71 @@ func storedType(t types.Type) types.Type {
 	}
 }
 
-// writtenType is storedType, but that a Free numeric stays one, since the file keeps its exact values too.
+// writtenType is storedType, but for the types of which a file keeps the exact values beside the nearest.
 func writtenType(t types.Type) types.Type {
 	stored := storedType(t)
-	stored.Free = t.Free
+	if stored.Free = t.Free; t.Kind.Element().IsNano() {
+		stored.Kind = t.Kind
+	}
 	return stored
 }
 
 func encodeType(t types.Type, containsNull bool) string {
-	switch t = storedType(t); {
-	case t.Kind.IsArray():
-		return fmt.Sprintf(`{"type":"array","elementType":%s,"containsNull":%t}`, encodeType(t.Element(), true), containsNull)
-	case t.Kind == types.Numeric:
-		return fmt.Sprintf(`"decimal(%d,%d)"`, t.Precision, t.Scale)
+	return encodeNested(storedType(t).Nested(), containsNull)
+}
+
+func encodeNested(n types.Nested, containsNull bool) string {
+	parts := make([]string, len(n.Parts))
+	for i, part := range n.Parts {
+		if parts[i] = encodeNested(part, true); n.Form == types.Struct {
+			parts[i] = fmt.Sprintf(`{"name":%s,"type":%s,"nullable":true,"metadata":{}}`, jsonb.Quote(part.Name), parts[i])
+		}
+	}
+	switch {
+	case n.Form == types.Struct:
+		return fmt.Sprintf(`{"type":"struct","fields":[%s]}`, strings.Join(parts, ","))
+	case n.Form == types.Map:
+		return fmt.Sprintf(`{"type":"map","keyType":%s,"valueType":%s,"valueContainsNull":true}`, parts[0], parts[1])
+	case n.Form == types.List:
+		return fmt.Sprintf(`{"type":"array","elementType":%s,"containsNull":%t}`, parts[0], containsNull)
+	case n.Leaf.Kind == types.Numeric:
+		return fmt.Sprintf(`"decimal(%d,%d)"`, n.Leaf.Precision, n.Leaf.Scale)
 	default:
-		return jsonb.Quote(typeNames[t.Kind])
+		return jsonb.Quote(typeNames[n.Leaf.Kind])
 	}
 }
 
-// decodeType gives Unknown for a type that it does not know.
-func decodeType(text string, withinArray bool) types.Type {
-	if jsonb.KindOf(text) == jsonb.Object {
-		if element, isArray := jsonb.Member(text, "elementType"); isArray && !withinArray {
-			return decodeType(element, true).Array()
+// decodeNested reads a part whose type is unknown as JSON.
+func decodeNested(text string) (n types.Nested) {
+	part := func(text string) types.Nested {
+		inner := decodeNested(text)
+		if inner.Form == "" {
+			inner.Leaf = cmp.Or(inner.Leaf, types.Of(types.JSONB))
 		}
-		return types.Of(types.JSONB)
+		return inner
 	}
+	switch statistic(text, "type") {
+	case `"array"`:
+		return types.Nested{Form: types.List, Parts: []types.Nested{part(statistic(text, "elementType"))}}
+	case `"map"`:
+		parts := []types.Nested{part(statistic(text, "keyType")), part(statistic(text, "valueType"))}
+		return types.Nested{Form: types.Map, Parts: parts}
+	case `"struct"`:
+		for field := range jsonb.Elements(statistic(text, "fields")) {
+			n.Form, n.Parts = types.Struct, append(n.Parts, part(statistic(field, "type")))
+			n.Parts[len(n.Parts)-1].Name = jsonb.Text(statistic(field, "name"))
+		}
+		return n
+	default:
+		return types.Nested{Leaf: decodeLeaf(text)}
+	}
+}
+
+// foreignPart matches what a nested type can declare and the writer does not honour.
+var foreignPart = regexp.MustCompile(`"byte"|"void"|":\s*false|delta\.invariants`)
+
+// decodeLeaf gives Unknown for a type that it does not know.
+func decodeLeaf(text string) types.Type {
 	name := jsonb.Text(text)
 	for kind, known := range typeNames {
 		if name == known {
@@ -105,18 +150,19 @@ func decodeType(text string, withinArray bool) types.Type {
 	if t, err := types.ParseType(name); err == nil && t.IsDecimal() {
 		return t
 	}
-	return types.Of(map[string]types.Kind{"byte": types.Int2, "void": types.Text}[name])
+	return types.Of(map[string]types.Kind{"byte": types.Int2, "void": types.Text, "variant": types.JSONB}[name])
 }
 
 // field reports too whether values of the field can be written.
 func (f *schemaField) field() (_ tabular.Field, writable bool) {
 	stored := string(f.Type)
 	field := tabular.Field{
-		Name: f.Name, Type: decodeType(stored, false), NotNull: !f.Nullable, Default: f.property(defaultKey),
+		Name: f.Name, Type: decodeNested(stored).Type(), NotNull: !f.Nullable, Default: f.property(defaultKey),
 		NoNullElements: statistic(stored, "containsNull") == "false", OnlyNull: stored == `"void"`,
 	}
 	element := statistic(stored, "elementType")
-	writable = storedType(field.Type) == field.Type && stored != `"byte"` && element != `"byte"` && element != `"void"`
+	writable = storedType(field.Type) == field.Type && stored != `"byte"` && element != `"byte"` && element != `"void"` &&
+		(field.Type.Shape == "" || !foreignPart.MatchString(stored))
 	exact, err := types.ParseType(f.property(typeKey))
 	if exact.Free && storedType(exact) != field.Type { // Format 1 chose among several scales.
 		exact.Precision, exact.Scale = field.Type.Precision, field.Type.Scale

@@ -23,14 +23,14 @@ func statistics(w *fileformat.ParquetWriter) string {
 	var lows, highs, nulls []jsonb.Pair
 	for i, f := range w.Fields {
 		t, summary := f.Type, w.File.Summaries[i]
-		if !t.Kind.IsArray() {
+		if !t.Kind.IsArray() && t.Shape == "" {
 			nulls = append(nulls, jsonb.Pair{Key: f.Name, Value: strconv.FormatInt(summary.Nulls, 10)})
 		}
 		if !summary.Range.Known || !hasExactRange(t) {
 			continue
 		}
-		low := string(types.UTC.AppendJSON(nil, t, summary.Range.Min))
-		high := string(types.UTC.AppendJSON(nil, t, summary.Range.Max))
+		low := string(types.Standard.AppendJSON(nil, t, summary.Range.Min))
+		high := string(types.Standard.AppendJSON(nil, t, summary.Range.Max))
 		if t.Kind != types.Date || (plainDate.MatchString(low) && plainDate.MatchString(high)) {
 			lows = append(lows, jsonb.Pair{Key: f.Name, Value: low})
 			highs = append(highs, jsonb.Pair{Key: f.Name, Value: high})

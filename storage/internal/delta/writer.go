@@ -134,6 +134,7 @@ func (w *writer) startFile(ctx context.Context, keys *vector.Batch, row int) err
 	w.key = vector.NewBatch(keys.Types())
 	w.key.AppendRows(keys, []int32{int32(row)})
 	w.file, w.parquet = file, fileformat.NewParquetWriter(w.out, w.stored, writtenType, 1)
+	w.parquet.File.OnlyMicros = true
 	return nil
 }
 

@@ -13,7 +13,9 @@ import (
 // Conversion changes vectors of the type that a file has into the type that is wanted, or the other way round.
 // The zero Conversion passes them on.
 type Conversion struct {
-	call *function.Call
+	// first, if set, comes before call.
+	first *Conversion
+	call  *function.Call
 	// relabel is set, in place of call, where the bytes stay as they are.
 	relabel types.Type
 	// trims is set, in place of either, where decimals are all that a file has of a Free numeric.
@@ -29,10 +31,16 @@ func NewConversion(from, to types.Type) (Conversion, bool) {
 	if isRelabelling(from, to) {
 		return Conversion{relabel: to}, true
 	}
+	if from.Kind.IsFloat() && to.Kind == types.Numeric { // A cast would keep only 15 digits.
+		asText, _ := NewConversion(from, types.Of(types.Text))
+		c, ok := NewConversion(types.Of(types.Text), to)
+		c.first = &asText
+		return c, ok
+	}
 	if from.Kind == to.Kind || from.Kind == types.Text {
 		to.Length = 0 // it was checked when the value was stored
 	}
-	call, ok := function.Cast(from, to, types.UTC)
+	call, ok := function.Cast(from, to, types.Standard)
 	return Conversion{call: &call}, ok
 }
 
@@ -56,12 +64,17 @@ func isRelabelling(from, to types.Type) bool {
 }
 
 // Apply returns a vector that is good until the next call.
-func (c *Conversion) Apply(v *vector.Vector) (*vector.Vector, error) {
+func (c *Conversion) Apply(v *vector.Vector) (_ *vector.Vector, err error) {
+	if c.first != nil {
+		if v, err = c.first.Apply(v); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case c.call != nil:
 		return &c.out, c.call.Run(&c.out, []*vector.Vector{v}, v.Len)
 	case c.trims:
-		return &c.out, parquet.JoinNumbers(&c.out, v, nil)
+		return &c.out, parquet.Join(&c.out, types.Of(v.Type.Kind), v, nil)
 	case c.relabel.Kind == types.Unknown:
 		return v, nil
 	}
@@ -102,8 +115,8 @@ func isFaithful(stored, declared types.Type) bool {
 		return from.IsInteger() || (from == types.Numeric && keepsDigits)
 	case types.Float8:
 		return from.IsFloat() || from == types.Int2 || from == types.Int4
-	case types.Timestamp, types.Timestamptz:
-		return from.IsInstant()
+	case types.Timestamp, types.Timestamptz, types.TimestampNano, types.TimestamptzNano:
+		return from.InMicros().IsInstant()
 	case types.Text:
 		return from == types.Text || from == types.Bytea || from == types.UUID || from.IsJSON()
 	case types.Bool, types.Float4, types.Date:

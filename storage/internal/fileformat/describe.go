@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -40,21 +41,34 @@ func (f Format) Describe(ctx context.Context, file object.File, size int64, o ce
 	return &Description{Fields: survey.Fields, Stats: survey.Stats, Rows: survey.Rows, Survey: survey}, nil
 }
 
-// Field returns the file's column of that name, or nil.
+// Field returns the file's column of that name, or the field of a struct that has that path, or nil.
 func (d *Description) Field(name string) *tabular.Field {
 	if i := slices.IndexFunc(d.Fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
 		return &d.Fields[i]
+	}
+	if d.Footer != nil {
+		return d.Footer.Leaf(name)
 	}
 	return nil
 }
 
 // Restate returns a bound in the terms of the file's statistics, if they can judge it. t is the type of its values.
 func (d *Description) Restate(bound tabular.Bound, t types.Type, renamed map[string]string) (tabular.Bound, bool) {
-	bound.Field = cmp.Or(renamed[bound.Field], bound.Field)
+	bound.Field = Rename(bound.Field, renamed)
 	own := d.Field(bound.Field)
 	if own == nil {
 		return bound, false
 	}
-	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale && !own.Type.Free && !t.Free
+	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale && !own.Type.Free && !t.Free &&
+		(!t.Kind.IsNano() || d.Footer == nil || d.Footer.Leaf(own.Name).Type == own.Type)
 	return bound, sameType || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
+}
+
+// Rename returns a file's name for a column, or for a path within one.
+func Rename(path string, renamed map[string]string) string {
+	if own, ok := renamed[path]; ok {
+		return own
+	}
+	column, _, _ := strings.Cut(path, tabular.PathSeparator)
+	return cmp.Or(renamed[column], column) + path[len(column):]
 }

@@ -75,7 +75,7 @@ func opener[R Reader](open textOpener[R]) textOpener[Reader] {
 }
 
 var textFormats = map[Format]textFormat{
-	CSV:  {csvfile.Survey, opener(csvfile.Open), strings.Fields("all_text date_order decimal delimiter encoding escape fill header null quote skip types")},
+	CSV:  {csvfile.Survey, opener(csvfile.Open), strings.Fields("all_text date_order decimal delimiter encoding escape fill keep header null quote skip types")},
 	JSON: {jsonfile.Survey, opener(jsonfile.Open), strings.Fields("all_text date_order encoding types")},
 }
 

@@ -48,6 +48,9 @@ func setOption(o *cell.Options, name, value string) error {
 	case "all_text":
 		o.AllText = flag.IsTrue()
 		return notFlag
+	case "keep":
+		o.Keep = flag.IsTrue()
+		return notFlag
 	case "fill":
 		o.Fill = flag.IsTrue()
 		return notFlag

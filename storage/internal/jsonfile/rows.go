@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"regexp"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -60,7 +62,22 @@ func (s *rowScanner) split(data []byte, atEnd bool) (advance int, row []byte, er
 	row = data[start : start+length]
 	s.pass(row)
 	s.row.To = s.offset
-	return start + length, row, nil
+	return start + length, quoteSpecialFloats(row), nil
+}
+
+var stringOrSpecial = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// quoteSpecialFloats makes strings of the bare NaN and Infinity that Python writes, which JSON lacks.
+func quoteSpecialFloats(row []byte) []byte {
+	if !bytes.Contains(row, []byte("NaN")) && !bytes.Contains(row, []byte("Infinity")) {
+		return row
+	}
+	return stringOrSpecial.ReplaceAllFunc(row, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return fmt.Appendf(nil, `"%s"`, match)
+	})
 }
 
 // valueLength goes by brackets and quotes alone. It stops at a line break within a string, where no value can go on.

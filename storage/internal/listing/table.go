@@ -46,11 +46,16 @@ func (l *Lake) Table(
 			return nil, m.Err
 		}
 	}
+	s.settleTogether(readable)
 	for _, m := range readable {
 		s.addFields(m)
 	}
+	for _, m := range readable {
+		s.keepDigits(m)
+		s.addNotices(m)
+	}
 	for i, f := range s.Fields {
-		s.Fields[i].Type = cmp.Or(f.Type, types.Of(types.Text))
+		s.Fields[i].Type, s.Fields[i].OnlyNull = cmp.Or(f.Type, types.Of(types.Text)), false
 	}
 	for _, m := range readable {
 		s.AddStatistics(m.Description)
@@ -64,40 +69,15 @@ func (l *Lake) Table(
 	return s.Finish(ctx), nil
 }
 
-func (s builder) addFields(m *scan.File) {
-	for i, place := range s.Match(m.Description) {
-		own := m.Fields[i]
-		if place < 0 {
-			s.Fields = append(s.Fields, own)
-			continue
-		}
-		known := &s.Fields[place]
-		switch common, ok := widen(known.Type, own.Type); {
-		case known.Unreadable != "" || own.Unreadable != "":
-			known.Unreadable = cmp.Or(known.Unreadable, own.Unreadable)
-		case ok:
-			known.Type = common
-		case m.Format != fileformat.Parquet:
-			known.Type = types.Of(types.Text)
-		default:
-			known.Unreadable = fmt.Sprintf(`it is %s in "%s" but %s in an earlier file`, own.Type, m.Path, known.Type)
-		}
+// addNotices passes on what was left out of the first few files that had such lines.
+func (s builder) addNotices(m *scan.File) {
+	const most = 10
+	if m.Survey == nil || len(s.Notices) >= most {
+		return
 	}
-}
-
-// widen is types.Common, except that only reals stay real, and that decimals stay decimals while one holds both.
-func widen(a, b types.Type) (types.Type, bool) {
-	common, ok := types.Common(a, b)
-	if common.Kind == types.Float4 && a.Kind != b.Kind {
-		common = types.Of(types.Float8)
+	for _, notice := range m.Survey.Notices {
+		s.Notices = append(s.Notices, fmt.Sprintf(`in "%s", %s`, path.Base(m.Path), notice))
 	}
-	if x, y := a.AsDecimal(), b.AsDecimal(); common.Kind == types.Numeric && !x.Free && !y.Free {
-		scale := int(max(x.Scale, y.Scale))
-		if precision := max(x.WholeDigits(), y.WholeDigits()) + scale; precision <= types.MaxPrecision {
-			common = types.Decimal(precision, scale)
-		}
-	}
-	return common, ok
 }
 
 var shortNumber = regexp.MustCompile(`^0\d$`)
@@ -118,7 +98,7 @@ func (s builder) readPartitions(root string) (fields []tabular.Field) {
 			if m.Partition == nil {
 				m.Partition = map[string]*string{}
 			}
-			if value == tableformat.HiveNull || value == "" {
+			if value == tableformat.HiveNull {
 				continue
 			}
 			if m.Partition[name] = &value; shortNumber.MatchString(value) { // month=01
@@ -139,14 +119,24 @@ func unescape(text string) string {
 	return strings.ToValidUTF8(cmp.Or(plain, text), "\uFFFD")
 }
 
-// partitionType is text unless every value is another type's, written as SQL would.
+// partitionType is text unless every value is another type's, written as SQL would, and no two spellings are one value.
 func (s builder) partitionType(name string, guess *cell.Guess) types.Type {
 	t, style := guess.Settle(".", cell.Options{})
-	if t.Kind == types.Unknown || style != (cell.Style{}) || slices.ContainsFunc(s.Members, func(m *scan.File) bool {
-		_, err := scan.PartitionValue(t, m.Partition[name])
-		return err != nil
-	}) {
+	if t.Kind == types.Unknown || style != (cell.Style{}) {
 		return types.Of(types.Text)
+	}
+	spellings := map[string]string{}
+	for _, m := range s.Members {
+		text := m.Partition[name]
+		if text == nil {
+			continue
+		}
+		value, err := scan.PartitionValue(t, text)
+		key := string(types.AppendKey(nil, t, value))
+		if other, seen := spellings[key]; err != nil || (seen && other != *text) {
+			return types.Of(types.Text)
+		}
+		spellings[key] = *text
 	}
 	return t
 }

@@ -28,7 +28,7 @@ type encoder struct {
 
 	// Levels are empty for a flat column with no NULLs. values holds the values that are not NULL.
 	definitions, repetitions []int32
-	defined                  int32
+	defined, repeated        int32
 	values                   *vector.Vector
 	dictionary               dictionary
 	coded                    bool
@@ -39,8 +39,24 @@ type encoder struct {
 }
 
 func (e *encoder) encode(v *vector.Vector) {
-	e.out, e.plainSize = e.out[:0], 0
 	e.flatten(v)
+	if e.encodeEntries(); v.Type.Kind.IsArray() {
+		e.Range = tabular.Range{}
+	}
+}
+
+// encodeLeaf takes a leaf of a nested field.
+func (e *encoder) encodeLeaf(l *entries) {
+	e.definitions, e.repetitions, e.defined, e.repeated = l.definitions, l.repetitions, l.defined, l.repeated
+	e.values, e.entries, e.Nulls = l.values, int64(len(l.definitions)), int64(len(l.definitions)-l.values.Len)
+	if l.repeated == 0 {
+		e.repetitions = nil
+	}
+	e.encodeEntries()
+}
+
+func (e *encoder) encodeEntries() {
+	e.out, e.plainSize = e.out[:0], 0
 	distinct := e.values
 	if e.coded = e.dictionary.build(e.values); e.coded {
 		distinct = &e.dictionary.values
@@ -55,14 +71,11 @@ func (e *encoder) encode(v *vector.Vector) {
 		}
 		value, from = e.addDataPage(from, to, value), to
 	}
-	if v.Type.Kind.IsArray() {
-		e.Range = tabular.Range{}
-	}
 }
 
 func (e *encoder) flatten(v *vector.Vector) {
 	e.definitions, e.repetitions, e.rows = e.definitions[:0], e.repetitions[:0], e.rows[:0]
-	e.values, e.defined, e.entries = v, 1, int64(v.Len)
+	e.values, e.defined, e.repeated, e.entries = v, 1, 1, int64(v.Len)
 	if e.present.Reset(v.Type.Element()); v.Type.Kind.IsArray() {
 		e.flattenArrays(v)
 	} else if v.Valid != nil {
@@ -108,7 +121,7 @@ func (e *encoder) addDataPage(from, to, first int) (last int) {
 		e.page, e.packed = append(binary.LittleEndian.AppendUint32(e.page, uint32(len(levels))), levels...), levels
 	}
 	if e.page, last = e.page[:0], first; len(e.repetitions) > 0 {
-		addLevels(appendPacked(e.packed[:0], e.repetitions[from:to], 1))
+		addLevels(appendPacked(e.packed[:0], e.repetitions[from:to], bits.Len32(uint32(e.repeated))))
 	}
 	if len(e.definitions) == 0 {
 		addLevels(append(binary.AppendUvarint(e.packed[:0], uint64(to-from)<<1), 1))
@@ -233,11 +246,8 @@ func extremes[T vector.Word](values []T) (lo, hi int) {
 }
 
 // describe returns the footer's entry for the chunk.
-func (e *encoder) describe(f tabular.Field, offset int64) record {
-	t, path, stats := f.Type.Element(), []string{f.Name}, record{3: e.Nulls}
-	if f.Type.Kind.IsArray() {
-		path = append(path, "list", "element")
-	}
+func (e *encoder) describe(path []string, offset int64) record {
+	t, stats := e.values.Type, record{3: e.Nulls}
 	if e.Range.Known {
 		stats[5], stats[6] = statistic(t, e.Range.Max), statistic(t, e.Range.Min)
 	}

@@ -42,7 +42,7 @@ type chunk struct {
 	// These are zero where the file lacks them.
 	pageRanges, pagePlaces section
 	bloom                  int64
-	// exact is the second part of a Free numeric, if it has one.
+	// exact is the second part of its values, if they have one.
 	exact *chunk
 }
 
@@ -78,17 +78,23 @@ func ReadFooter(file object.File, size int64) (*Footer, error) {
 	var elements []*element
 	var groups []groupMetadata
 	var writer []byte
+	written := notes{}
 	t := &thrift{data: raw}
 	t.read(places{
 		2: func() { elements = append(elements, readElement(t)) },
 		4: func() { groups = append(groups, readGroup(t)) },
+		5: func() {
+			var key, value []byte
+			t.read(places{1: &key, 2: &value})
+			written[string(key)] = value
+		},
 		6: &writer,
 	})
 	if t.failed {
 		return nil, errFooter
 	}
 	f := &Footer{Stats: map[string]tabular.FieldStats{}, size: size}
-	leaves, err := f.readSchema(elements, metadata.NewAppVersion(string(writer)))
+	leaves, err := f.readSchema(elements, metadata.NewAppVersion(string(writer)), written)
 	if err == nil && len(groups) > 0 {
 		err = countDistinct(file, &groups[0])
 	}
@@ -177,7 +183,7 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 		group.chunks = append(group.chunks, c.chunk)
 	}
 	for name, s := range f.shapes {
-		if l := s.flat(); l != nil && !l.free {
+		if l := s.flat(); l != nil && !l.marked {
 			c := &raw.chunks[l.number]
 			stats := tabular.FieldStats{Range: c.values, Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
 			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))

@@ -113,7 +113,8 @@ func (f *Footer) bloomExcludes(file io.ReaderAt, l *leaf, c chunk, bound tabular
 func (l *leaf) bloomKey(v types.Value) ([]byte, bool) {
 	switch l.physical {
 	case parquet.Types.Int32, parquet.Types.Int64:
-		return binary.LittleEndian.AppendUint64(nil, v.Bits.Lo)[:l.size], l.unit == 0 || l.unit == unitMicros
+		isAsHeld := l.unit == 0 || l.typ.Kind.IsNano() || (l.unit == unitMicros && l.typ.Kind != types.Interval)
+		return binary.LittleEndian.AppendUint64(nil, v.Bits.Lo)[:l.size], isAsHeld && !l.julian
 	default:
 		if id, err := uuid.Parse(v.Str); l.typ.Kind == types.UUID {
 			return id[:], err == nil

@@ -89,7 +89,7 @@ func TestNestedColumns(t *testing.T) {
 		got := slices.Repeat([]string{testNull}, n)
 		for i := range n {
 			if !v.IsNull(i) {
-				got[i] = types.UTC.Text(v.Type, v.Value(i))
+				got[i] = types.Standard.Text(v.Type, v.Value(i))
 			}
 		}
 		if reader.Close(); strings.Join(got, " ") != want {

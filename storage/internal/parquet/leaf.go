@@ -24,8 +24,10 @@ type leaf struct {
 	signed   bool
 	unsigned bool
 	unit     int
-	// free is set if the decimals are the nearest to those of a Free numeric.
-	free bool
+	// marked is set if its values are only the nearest to those of another type.
+	marked bool
+	// onlyNull is set for Parquet's type Null, and julian if its old dates are those of the Julian calendar.
+	onlyNull, julian bool
 	// rangesHold is set if the file's writer can be trusted with the least and greatest values.
 	rangesHold bool
 }
@@ -51,7 +53,8 @@ func newLeaf(e *element, writer *metadata.AppVersion) (*leaf, error) {
 		return nil, errFooter
 	}
 	l.typ = l.annotated(e)
-	l.free = e.free && l.typ.IsDecimal()
+	l.marked = e.marked && (l.typ.IsDecimal() || l.typ.Kind == types.Timestamp || l.typ.Kind == types.Timestamptz)
+	l.onlyNull = e.logical == logicalNull
 	order, logical := schema.SortUNSIGNED, schema.LogicalType(schema.NoLogicalType{})
 	if l.typ.Kind == types.Numeric && !l.unsigned {
 		order, logical = schema.SortSIGNED, schema.NewDecimalLogicalType(1, 0)
@@ -70,6 +73,8 @@ func (l *leaf) annotated(e *element) types.Type {
 	plain := types.Of(plainKinds[l.physical])
 	isBytes := plain.Kind == types.Bytea
 	switch {
+	case e.logical == logicalNull: // Text converts to whatever other files have in its place.
+		return types.Of(types.Text)
 	case isBytes && slices.Contains([]int{logicalString, logicalEnum, logicalJSON}, e.logical):
 		return types.Of(types.Text)
 	case e.logical == logicalDecimal && (is32 || is64 || isBytes):
@@ -100,10 +105,12 @@ func (l *leaf) annotatedInteger(e *element, is64 bool) types.Type {
 		return types.Of(types.Date)
 	case e.logical == logicalTime && knownUnit && is64 == (e.unit != unitMillis):
 		return types.Of(types.Time)
-	case e.logical == logicalTimestamp && knownUnit && is64 && e.utc:
-		return types.Of(types.Timestamptz)
 	case e.logical == logicalTimestamp && knownUnit && is64:
-		return types.Of(types.Timestamp)
+		k := map[bool]types.Kind{false: types.Timestamp, true: types.Timestamptz}[e.utc]
+		if e.unit == unitNanos {
+			k = k.InNanos()
+		}
+		return types.Of(k)
 	default:
 		return types.Type{}
 	}

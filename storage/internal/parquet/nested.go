@@ -87,6 +87,7 @@ func (c *cursor) take() types.Value {
 // assembler reads a nested field row by row, after "Dremel: Interactive Analysis of Web-Scale Datasets".
 type assembler struct {
 	shape   *shape
+	typ     types.Type
 	cursors []*cursor
 	// batch holds the rows from first up to next.
 	first, next int64
@@ -95,7 +96,7 @@ type assembler struct {
 }
 
 func newAssembler(file io.ReaderAt, s *shape, chunks []chunk) *assembler {
-	a := &assembler{shape: s, first: -1}
+	a := &assembler{shape: s, typ: s.typ(), first: -1}
 	for _, l := range s.leaves {
 		c := new(cursor)
 		c.reset(file, l, chunks[l.number])
@@ -109,7 +110,7 @@ func (a *assembler) cursor(l *leaf) *cursor { return a.cursors[l.number-a.shape.
 func (a *assembler) read(start, end int64, rows []int32) (*vector.Vector, error) {
 	for a.first != start && a.err == nil {
 		a.first = a.next
-		a.batch.Reset(a.shape.typ())
+		a.batch.Reset(a.typ)
 		until := end
 		if a.next < start {
 			until = min(start, a.next+vector.BatchSize)
@@ -186,9 +187,11 @@ func (a *assembler) value(s *shape) types.Value {
 func (a *assembler) appendJSON(dst []byte, s *shape) []byte {
 	switch {
 	case s.form == formValue:
-		return types.UTC.AppendJSON(dst, s.leaves[0].typ, a.value(s))
+		return types.Standard.AppendJSON(dst, s.leaves[0].typ, a.value(s))
 	case !a.reaches(s, s.defined):
 		return append(dst, "null"...)
+	case s.form == formVariant:
+		return a.appendVariant(dst, s)
 	}
 	brackets := "{}"
 	if s.form == formList {

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"io"
+	"math/bits"
 
 	"github.com/apache/arrow/go/v17/parquet/compress"
 
@@ -169,9 +170,18 @@ func (p *pages) loadPlain(h header, data []byte, present int) (err error) {
 
 // loadLevels returns how many of the page's rows are not NULL. If some are, it fills in p.valid.
 func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
-	r := runs{data: levels, width: 1}
-	if p.leaf.defined == 0 || (r.ready() && r.packed == nil && r.value == 1 && r.left >= rows) {
+	r := runs{data: levels, width: bits.Len32(uint32(p.leaf.defined))}
+	if p.leaf.defined == 0 || (r.ready() && r.packed == nil && r.value == p.leaf.defined && r.left >= rows) {
 		return rows, nil
+	}
+	if p.leaf.defined > 1 { // A field of a struct is NULL at any level below its own.
+		p.places, err = decodeLevels(p.places, levels, p.leaf.defined, rows)
+		p.valid = vector.Resize(p.valid[:0], vector.Words(rows))
+		clear(p.valid)
+		for i, level := range p.places {
+			p.valid[i/64] |= uint64(vector.Bit(level == p.leaf.defined)) << (i % 64)
+		}
+		return p.valid.Count(rows), err
 	}
 	if p.valid, err = decodeBits(p.valid, levels, rows); err != nil {
 		return 0, err

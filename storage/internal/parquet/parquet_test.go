@@ -110,7 +110,7 @@ func read(file []byte, got func(column, row int, text string)) error {
 					if v.IsNull(i) {
 						got(ask/2, first+int(row), testNull)
 					} else {
-						got(ask/2, first+int(row), string(v.AppendText(nil, i, types.UTC)))
+						got(ask/2, first+int(row), string(v.AppendText(nil, i, types.Standard)))
 					}
 				}
 			}

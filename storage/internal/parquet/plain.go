@@ -20,6 +20,23 @@ var (
 
 // decodePlain resets out to n plainly encoded values. out may be a view of data.
 func (l *leaf) decodePlain(out *vector.Vector, data []byte, n int) error {
+	if l.onlyNull {
+		out.Reset(l.typ)
+		for range n {
+			out.AppendValue(types.Null)
+		}
+		return nil
+	}
+	err := l.decodeStored(out, data, n)
+	if err == nil && l.julian && l.typ.Kind == types.Date {
+		fromJulian(vector.Values[int32](out), 1)
+	} else if err == nil && l.julian {
+		fromJulian(vector.Values[int64](out), types.MicrosPerDay)
+	}
+	return err
+}
+
+func (l *leaf) decodeStored(out *vector.Vector, data []byte, n int) error {
 	switch {
 	case l.physical == parquet.Types.ByteArray:
 		return l.decodeByteArrays(out, data, n)
@@ -103,6 +120,9 @@ func checkRange[T vector.Word](k types.Kind, values []T, lo, hi int64) error {
 func (l *leaf) decodeInt64s(out *vector.Vector, data []byte) error {
 	const first, last = types.MinDate * types.MicrosPerDay, (types.MaxDate+1)*types.MicrosPerDay - 1
 	stored := vector.View[int64](data)
+	if l.typ.Kind == types.Interval {
+		return l.decodeDurations(out, stored)
+	}
 	if l.unsigned {
 		out.Reset(l.typ)
 		for _, x := range stored {

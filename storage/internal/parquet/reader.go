@@ -17,8 +17,8 @@ type Reader struct {
 	// A field has either a column or an assembler.
 	columns    []*column
 	assemblers []*assembler
-	// A Free numeric has one of these too.
-	numbers   []*numberReader
+	// One whose values are in two parts has a joiner too.
+	joiners   []*joiner
 	group     int
 	footprint int64
 	// The batch is the rows from start up to end, of total. Those in gaps are not wanted.
@@ -46,7 +46,7 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 	r := &Reader{
 		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, bounds),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
-		numbers: make([]*numberReader, len(names)),
+		joiners: make([]*joiner, len(names)),
 	}
 	if r.skipGaps(); r.end == r.total {
 		return r, nil
@@ -61,9 +61,7 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 		} else {
 			r.assemblers[i] = newAssembler(file, s, g.chunks)
 		}
-		if s.isFree() {
-			r.numbers[i] = newNumberReader(file, g.chunks[s.leaves[0].number])
-		}
+		r.joiners[i] = newJoiner(file, s, g.chunks[s.leaves[0].number])
 		for _, l := range s.leaves {
 			c := g.chunks[l.number]
 			if c.exact != nil {
@@ -141,8 +139,8 @@ func (r *Reader) Column(i int, rows []int32) (v *vector.Vector, err error) {
 	} else {
 		v, err = r.assemblers[i].read(r.start, r.end, rows)
 	}
-	if err == nil && r.numbers[i] != nil {
-		v, err = r.numbers[i].read(v, r.start, r.end, rows)
+	if err == nil && r.joiners[i] != nil {
+		v, err = r.joiners[i].read(v, r.start, r.end, rows)
 	}
 	if err != nil {
 		return nil, fmt.Errorf(`column "%s" of row group %d: %w`, r.names[i], r.group, err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/metadata"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -26,13 +27,17 @@ const (
 	logicalTimestamp = 8
 	logicalInterval  = 9
 	logicalInteger   = 10
+	logicalNull      = 11
 	logicalJSON      = 12
 	logicalUUID      = 14
 	logicalFloat16   = 15
+	logicalVariant   = 16
 
 	unitMillis = 1
 	unitMicros = 2
 	unitNanos  = 3
+	// Only a duration has this one.
+	unitSeconds = 4
 )
 
 // annotation is a logical type.
@@ -57,14 +62,14 @@ type element struct {
 	annotation
 	name                                                  []byte
 	physical, length, repetition, width, scale, precision int
-	free                                                  bool
+	marked                                                bool
 	children                                              []*element
 }
 
 func readElement(t *thrift) *element {
 	e, converted := &element{physical: -1}, -1
 	t.read(places{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale, 8: &e.precision,
-		extensionField: &e.free, 10: func() {
+		extensionField: &e.marked, 10: func() {
 			clock := places{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
 			e.logical = t.choice(map[int]places{
 				logicalDecimal: {1: &e.scale, 2: &e.precision}, logicalTime: clock, logicalTimestamp: clock, logicalInteger: {1: &e.bits, 2: &e.signed},
@@ -106,6 +111,7 @@ const (
 	formStruct
 	formList
 	formMap
+	formVariant
 )
 
 // flat returns the leaf of a field that is not nested, and otherwise nil.
@@ -116,55 +122,99 @@ func (s *shape) flat() *leaf {
 	return s.leaves[0]
 }
 
-// typ is an array for a list, and jsonb for a struct, a map and whatever is nested within a list.
 func (s *shape) typ() types.Type {
+	if s.form == formValue {
+		return s.leaves[0].typ
+	}
+	return s.nested().Type()
+}
+
+func (s *shape) nested() types.Nested {
 	switch s.form {
 	case formValue:
-		return s.leaves[0].typ
-	case formList:
-		if l := s.children[0].flat(); l != nil {
-			return l.typ.Array()
+		return types.Nested{Leaf: s.leaves[0].typ}
+	case formVariant:
+		return types.Nested{Leaf: types.Of(types.JSONB)}
+	}
+	n := types.Nested{Form: map[form]types.Form{formStruct: types.Struct, formList: types.List, formMap: types.Map}[s.form]}
+	for _, child := range s.children {
+		part := child.nested()
+		if s.form == formStruct {
+			part.Name = child.name
 		}
-		return types.Of(types.JSONB).Array()
-	default:
-		return types.Of(types.JSONB)
+		n.Parts = append(n.Parts, part)
+	}
+	return n
+}
+
+func (s *shape) isMarked() bool { return s.leaves[0].marked && s.typ().Element() == s.leaves[0].typ }
+
+// fullType is the type of the values, of which those in the leaves may be only the nearest.
+func (s *shape) fullType() types.Type {
+	if s.isMarked() {
+		return fullType(s.typ())
+	}
+	return s.typ()
+}
+
+// child returns a struct's field, or nil.
+func (s *shape) child(name string) *shape {
+	if i := slices.IndexFunc(s.children, func(c *shape) bool { return c.name == name }); i >= 0 {
+		return s.children[i]
+	}
+	return nil
+}
+
+// addShape makes a field readable, and so too each leaf that lies within structs alone, under its path.
+func (f *Footer) addShape(path string, s *shape) {
+	f.shapes[path] = s
+	for _, child := range s.children {
+		if s.form == formStruct && (child.form == formStruct || child.form == formValue) {
+			f.addShape(path+tabular.PathSeparator+child.name, child)
+		}
 	}
 }
 
-func (s *shape) isFree() bool { return s.typ().Kind.Element() == types.Numeric && s.leaves[0].free }
+// Leaf returns the field for such a path, or nil.
+func (f *Footer) Leaf(path string) *tabular.Field {
+	if l := f.shapes[path].flat(); l != nil {
+		return &tabular.Field{Name: path, Type: l.typ, OnlyNull: l.onlyNull}
+	}
+	return nil
+}
 
 // shaper numbers leaves as it meets them.
 type shaper struct {
 	writer *metadata.AppVersion
-	leaves []*leaf
-	err    error
+	notes  notes
+	// durations holds the units of the leaves that are such, by their numbers.
+	durations map[int]int
+	leaves    []*leaf
+	err       error
 }
 
-func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion) ([]*leaf, error) {
+func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion, notes notes) ([]*leaf, error) {
 	if len(elements) == 0 {
 		return nil, errFooter
 	}
 	if _, err := elements[0].adopt(elements[1:], 0); err != nil {
 		return nil, err
 	}
-	b, seen := &shaper{writer: writer}, map[string]bool{}
+	b, seen := &shaper{writer: writer, notes: notes, durations: notes.durations(elements)}, map[string]bool{}
 	f.shapes = map[string]*shape{}
 	for _, e := range elements[0].children {
 		s := b.field(e, 0, 0)
 		if b.err != nil {
 			return nil, b.err
 		}
-		field := tabular.Field{Name: s.name, Type: s.typ()}
-		if s.isFree() {
-			field.Type = types.Of(field.Type.Kind)
-		}
+		field := tabular.Field{Name: s.name, Type: s.fullType(), OnlyNull: len(s.leaves) == 1 && s.leaves[0].onlyNull}
 		if seen[s.name] {
 			return nil, fmt.Errorf(`it has two columns named "%s"`, s.name)
 		}
 		if seen[s.name] = true; slices.ContainsFunc(s.leaves, func(l *leaf) bool { return l.typ.Kind == types.Unknown }) {
 			field.Type, field.Unreadable = types.Of(types.Text), "it has decimals whose scale is not valid"
 		} else {
-			f.shapes[s.name] = s
+			f.addShape(s.name, s)
 		}
 		f.Fields = append(f.Fields, field)
 	}
@@ -189,6 +239,10 @@ func (b *shaper) content(e *element, defined, repeats int32) *shape {
 		if err != nil {
 			l, b.err = new(leaf), err
 		}
+		l.julian = b.notes.isJulian(l)
+		if unit := b.durations[len(b.leaves)]; unit != 0 && l.typ.Kind == types.Int8 {
+			l.typ, l.unit = types.Of(types.Interval), unit
+		}
 		l.number, l.defined, l.repeated, b.leaves = len(b.leaves), defined, repeats, append(b.leaves, l)
 		return &shape{name: string(e.name), defined: defined, leaves: []*leaf{l}}
 	}
@@ -208,7 +262,16 @@ func (b *shaper) content(e *element, defined, repeats int32) *shape {
 	for _, child := range e.children {
 		children = append(children, b.field(child, defined, repeats))
 	}
-	return collection(formStruct, e, defined, repeats, children...)
+	for _, child := range children {
+		if l := child.flat(); l != nil && l.physical == parquet.Types.Int96 { // Its writers mean an instant.
+			l.typ = types.Of(types.Timestamptz)
+		}
+	}
+	s := collection(formStruct, e, defined, repeats, children...)
+	if s.child("metadata").flat() != nil && (e.logical == logicalVariant || b.notes.isVariant(s)) {
+		s.form = formVariant
+	}
+	return s
 }
 
 func collection(f form, e *element, defined, repeats int32, children ...*shape) *shape {

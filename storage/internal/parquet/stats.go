@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -61,13 +62,14 @@ func (l *leaf) decodeRange(low, high []byte) tabular.Range {
 
 func (l *leaf) decodeStatistic(raw []byte) (types.Value, bool) {
 	switch {
-	case raw == nil || !l.rangesHold || l.typ.Kind == types.Unknown || l.physical == parquet.Types.Int96:
+	case raw == nil || !l.rangesHold || l.typ.Kind == types.Unknown || l.physical == parquet.Types.Int96 || l.onlyNull:
 		return types.Null, false
 	case l.physical == parquet.Types.ByteArray:
 		raw = append(binary.LittleEndian.AppendUint32(nil, uint32(len(raw))), raw...)
 	case len(raw) != max(l.size, 1):
 		return types.Null, false
 	}
+	raw = bytes.Clone(raw) // which may be converted in place
 	var v vector.Vector
 	if l.decodePlain(&v, raw, 1) != nil {
 		return types.Null, false

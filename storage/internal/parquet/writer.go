@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -25,9 +26,11 @@ type Writer struct {
 	// Summaries describe each field's values so far, and are whole after Close.
 	Summaries  []Summary
 	Rows, Size int64
+	// OnlyMicros has the columns of timestamps in nanoseconds hold microseconds, for a table format that has no others.
+	OnlyMicros bool
 
 	out io.Writer
-	// fields has the nearest decimal in the place of a Free numeric, from the first row group on.
+	// fields has the types of the nearest values, from the first row group on.
 	fields   []tabular.Field
 	pending  *vector.Batch
 	parallel int
@@ -42,15 +45,22 @@ type Summary struct {
 
 // StoredType returns the type in which the values of t must be given to a Writer.
 func StoredType(t types.Type) types.Type {
-	switch k := t.Kind.Element(); {
-	case t.Kind.IsArray():
+	switch k := t.Kind; {
+	case k.IsArray():
 		return StoredType(t.Element()).Array()
+	case t.Shape != "":
+		return t.Nested().MapLeaves(func(leaf types.Type) types.Type {
+			if leaf.Kind == types.Numeric {
+				return NearestDecimal(leaf)
+			}
+			return StoredType(leaf)
+		}).Type()
 	case k == types.Numeric:
 		return t
-	case k == types.Interval || (k >= types.Char && k != types.UUID):
-		return types.Of(types.Text)
-	default:
+	case k.IsNumber(), k.IsInstant(), k.IsNano(), slices.Contains([]types.Kind{types.Bool, types.Bytea, types.Time, types.UUID}, k):
 		return types.Of(k)
+	default:
+		return types.Of(types.Text)
 	}
 }
 
@@ -95,42 +105,76 @@ func (w *Writer) flush(isLast bool) error {
 		}
 		if f.Type.Free {
 			w.fields[i].Type = NearestDecimal(f.Type)
+		} else if w.OnlyMicros {
+			w.fields[i].Type.Kind = f.Type.Kind.InMicros()
 		}
 	}
 	if w.pending.Len == 0 {
 		return nil
 	}
-	var columns []record
-	var plainSize int64
+	var group rowGroup
 	for first := 0; first < len(w.fields); first += 4 * w.parallel {
-		vectors := slices.Clone(w.pending.Cols[first:min(first+4*w.parallel, len(w.fields))])
-		exact := make([]*vector.Vector, len(vectors))
-		for i, v := range vectors {
-			if v.Type.Free {
-				vectors[i], exact[i] = splitNumbers(v, w.fields[first+i].Type)
-			}
-		}
-		for i, e := range w.encode(vectors) {
-			column := e.describe(w.fields[first+i], w.offset())
-			columns, plainSize = append(columns, column), plainSize+e.plainSize
-			w.summarize(first+i, e.Summary)
-			if err := w.write(e.out); err != nil {
-				return err
-			}
-			if exact[i] != nil {
-				e.encode(exact[i])
-				column[extensionField] = record{1: w.offset(), 2: int64(len(e.out)), 3: e.plainSize}
-				if err := w.write(e.out); err != nil {
-					return err
-				}
-			}
-			encoders.Put(e)
+		if err := w.writeColumns(&group, first, min(first+4*w.parallel, len(w.fields))); err != nil {
+			return err
 		}
 	}
-	w.groups = append(w.groups, record{1: columns, 2: plainSize, 3: int64(w.pending.Len)})
+	w.groups = append(w.groups, record{1: group.chunks, 2: group.plainSize, 3: int64(w.pending.Len)})
 	w.Rows += int64(w.pending.Len)
 	w.pending.Reset()
 	return nil
+}
+
+type rowGroup struct {
+	chunks    []record
+	plainSize int64
+}
+
+// writeColumns encodes the fields from one up to another together, and writes them in order.
+func (w *Writer) writeColumns(group *rowGroup, from, to int) (err error) {
+	nearest, exact := make([]*vector.Vector, to-from), make([]*vector.Vector, to-from)
+	for i, f := range w.fields[from:to] {
+		if f.Type.Shape == "" {
+			nearest[i], exact[i] = split(w.pending.Cols[from+i], f.Type)
+		}
+	}
+	for i, e := range w.encode(nearest) {
+		if f := w.fields[from+i]; f.Type.Shape != "" {
+			err = cmp.Or(err, w.writeNested(group, e, f, w.pending.Cols[from+i]))
+		} else {
+			w.summarize(from+i, e.Summary)
+			err = cmp.Or(err, w.writeFlat(group, e, f, exact[i]))
+		}
+		encoders.Put(e)
+	}
+	return err
+}
+
+func (w *Writer) writeChunk(group *rowGroup, e *encoder, path []string) error {
+	group.chunks, group.plainSize = append(group.chunks, e.describe(path, w.offset())), group.plainSize+e.plainSize
+	return w.write(e.out)
+}
+
+// writeFlat writes what e has encoded, and then the second part of those values if they have one.
+func (w *Writer) writeFlat(group *rowGroup, e *encoder, f tabular.Field, exact *vector.Vector) error {
+	path := []string{f.Name}
+	if f.Type.Kind.IsArray() {
+		path = append(path, "list", "element")
+	}
+	if err := w.writeChunk(group, e, path); err != nil || exact == nil {
+		return err
+	}
+	e.encode(exact)
+	group.chunks[len(group.chunks)-1][extensionField] = record{1: w.offset(), 2: int64(len(e.out)), 3: e.plainSize}
+	return w.write(e.out)
+}
+
+func (w *Writer) writeNested(group *rowGroup, e *encoder, f tabular.Field, v *vector.Vector) error {
+	leaves, err := shred(f, v)
+	for i := 0; err == nil && i < len(leaves); i++ {
+		e.encodeLeaf(leaves[i])
+		err = w.writeChunk(group, e, leaves[i].path)
+	}
+	return err
 }
 
 // offset returns where the next bytes go.
@@ -143,11 +187,13 @@ func (w *Writer) encode(columns []*vector.Vector) []*encoder {
 	group.SetLimit(w.parallel)
 	done := make([]*encoder, len(columns))
 	for i, v := range columns {
-		if done[i], _ = encoders.Get().(*encoder); w.parallel == 1 {
+		switch done[i], _ = encoders.Get().(*encoder); {
+		case v == nil:
+		case w.parallel == 1:
 			done[i].encode(v)
-			continue
+		default:
+			group.Go(func() error { done[i].encode(v); return nil })
 		}
-		group.Go(func() error { done[i].encode(v); return nil })
 	}
 	_ = group.Wait() // none fails
 	return done
@@ -170,16 +216,12 @@ func (w *Writer) Close() error {
 	}
 	schema, orders := []record{{4: "schema", 5: len(w.fields)}}, []record(nil)
 	for i, f := range w.fields {
-		name := f.Name
-		if f.Type.Kind.IsArray() {
-			list := annotate(record{3: optional, 4: name, 5: 1}, annotation{logical: logicalList}, record{})
-			schema, name = append(schema, list, record{3: repeated, 4: "list", 5: 1}), "element"
+		for range newShredder(f.Type.Nested(), []string{f.Name}, optional, 0, 0, &schema).leaves {
+			orders = append(orders, record{1: record{}})
 		}
-		leaf := leafElement(name, f.Type.Element())
-		if w.pending.Cols[i].Type.Free {
-			leaf[extensionField] = true
+		if w.pending.Cols[i].Type != f.Type {
+			schema[len(schema)-1][extensionField] = true
 		}
-		schema, orders = append(schema, leaf), append(orders, record{1: record{}})
 	}
 	footer := record{1: 1, 2: schema, 3: w.Rows, 4: w.groups, 6: "zarrow version 1.0.0 (build 1)", 7: orders}.appendTo(nil)
 	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
@@ -210,7 +252,7 @@ func leafElement(name string, t types.Type) record {
 	if physicalType(t) == parquet.Types.FixedLenByteArray {
 		e[2] = 16
 	}
-	utc := t.Kind == types.Timestamptz
+	utc := t.Kind.InMicros() == types.Timestamptz
 	clock := record{1: utc, 2: record{unitMicros: record{}}}
 	switch t.Kind {
 	case types.Int2:
@@ -220,6 +262,9 @@ func leafElement(name string, t types.Type) record {
 		return annotate(e, annotation{logical: logicalDecimal}, record{1: e[7], 2: e[8]})
 	case types.Time:
 		return annotate(e, annotation{logical: logicalTime, unit: unitMicros}, clock)
+	case types.TimestampNano, types.TimestamptzNano:
+		clock[2] = record{unitNanos: record{}}
+		return annotate(e, annotation{logical: logicalTimestamp, unit: unitNanos, utc: utc}, clock)
 	case types.Timestamp, types.Timestamptz:
 		return annotate(e, annotation{logical: logicalTimestamp, unit: unitMicros, utc: utc}, clock)
 	}

@@ -182,6 +182,9 @@ func typeOf(fields []tabular.Field, name string) types.Type {
 	if i := slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
 		return fields[i].Type
 	}
+	if strings.Contains(name, tabular.PathSeparator) { // Its reader judges a field within a struct.
+		return types.Type{}
+	}
 	return tabular.FileField.Type
 }
 

@@ -50,7 +50,7 @@ func rowsOf(t *testing.T, files *Files, table *tabular.Table) (text string, err 
 			if v.IsNull(0) {
 				text += "-"
 			} else {
-				text += types.UTC.Text(v.Type, v.Value(0))
+				text += types.Standard.Text(v.Type, v.Value(0))
 			}
 		}
 		text += " "

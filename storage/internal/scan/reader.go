@@ -108,7 +108,7 @@ func PartitionValue(t types.Type, text *string) (types.Value, error) {
 // choose fills in the constant columns, and returns the others under the file's names.
 func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) bool) (read []tabular.Field, err error) {
 	for i, f := range fields {
-		name, value := cmp.Or(d.Renamed[f.Stored()], f.Stored()), types.Null
+		name, value := fileformat.Rename(f.Stored(), d.Renamed), types.Null
 		switch text, isPartition := d.Partition[f.Stored()]; {
 		case f.Source == tabular.FileField.Source:
 			value = types.TextValue(r.path)
@@ -135,7 +135,10 @@ func (r *Reader) openText(info object.Info, d detail, fields []tabular.Field) er
 }
 
 func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, fields []tabular.Field, bounds []tabular.Bound) error {
-	read, err := r.choose(d, fields, func(name string) bool { return file.Field(name) != nil })
+	read, err := r.choose(d, fields, func(name string) bool {
+		own := file.Field(name)
+		return own != nil && (!own.OnlyNull || own.Type.Kind.IsArray() || own.Type.Shape != "")
+	})
 	if err != nil {
 		return err
 	}

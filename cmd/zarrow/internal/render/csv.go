@@ -12,7 +12,7 @@ import (
 // csvLines writes as PostgreSQL's COPY does: NULL is an empty field and an empty string is "".
 type csvLines struct {
 	out        *bufio.Writer
-	zone       types.Zone
+	locale     types.Locale
 	line, cell []byte
 }
 
@@ -31,8 +31,8 @@ func (c *csvLines) endLine() error {
 	return err
 }
 
-func (c *csvLines) Begin(fields []tabular.Field, zone types.Zone) error {
-	c.zone = zone
+func (c *csvLines) Begin(fields []tabular.Field, locale types.Locale) error {
+	c.locale = locale
 	for i, f := range fields {
 		c.add(i, []byte(f.Name), false)
 	}
@@ -43,7 +43,7 @@ func (c *csvLines) Rows(b *vector.Batch) error {
 	for row := range b.Len {
 		for i, v := range b.Cols {
 			if !v.IsNull(row) {
-				c.cell = v.AppendText(c.cell[:0], row, c.zone)
+				c.cell = v.AppendText(c.cell[:0], row, c.locale)
 			}
 			c.add(i, c.cell, v.IsNull(row))
 		}

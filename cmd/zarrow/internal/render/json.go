@@ -12,7 +12,7 @@ import (
 // jsonArray writes an array of objects, one to a line. Numbers keep all their digits.
 type jsonArray struct {
 	out    *bufio.Writer
-	zone   types.Zone
+	locale types.Locale
 	keys   [][]byte
 	before string // what precedes the next object
 }
@@ -22,8 +22,8 @@ func quote(s string) []byte {
 	return quoted
 }
 
-func (j *jsonArray) Begin(fields []tabular.Field, zone types.Zone) error {
-	j.keys, j.before, j.zone = nil, "\n", zone
+func (j *jsonArray) Begin(fields []tabular.Field, locale types.Locale) error {
+	j.keys, j.before, j.locale = nil, "\n", locale
 	for _, f := range fields {
 		j.keys = append(j.keys, append(quote(f.Name), ':'))
 	}
@@ -38,7 +38,7 @@ func (j *jsonArray) Rows(b *vector.Batch) error {
 			if i > 0 {
 				line = append(line, ',')
 			}
-			line = appendJSON(append(line, j.keys[i]...), v, row, j.zone)
+			line = appendJSON(append(line, j.keys[i]...), v, row, j.locale)
 		}
 		if _, err := j.out.Write(append(line, '}')); err != nil {
 			return err
@@ -47,11 +47,11 @@ func (j *jsonArray) Rows(b *vector.Batch) error {
 	return nil
 }
 
-func appendJSON(dst []byte, v *vector.Vector, row int, zone types.Zone) []byte {
-	if k := v.Type.Kind; v.IsNull(row) || k == types.Bool || k.IsNumber() || k >= types.JSON {
-		return zone.AppendJSON(dst, v.Type, v.Peek(row))
+func appendJSON(dst []byte, v *vector.Vector, row int, locale types.Locale) []byte {
+	if k := v.Type.Kind; v.IsNull(row) || k == types.Bool || k.IsNumber() || k.IsJSON() || k.IsArray() || k == types.Record {
+		return locale.AppendJSON(dst, v.Type, v.Peek(row))
 	}
-	return append(dst, quote(zone.Text(v.Type, v.Peek(row)))...)
+	return append(dst, quote(locale.Text(v.Type, v.Peek(row)))...)
 }
 
 func (j *jsonArray) End() error {

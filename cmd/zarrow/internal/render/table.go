@@ -20,7 +20,7 @@ type table struct {
 	counted bool
 
 	fields []tabular.Field
-	zone   types.Zone
+	locale types.Locale
 	widths []int // nil until the heading has been printed
 	held   [][]string
 	rows   int
@@ -28,11 +28,11 @@ type table struct {
 
 const measuredRows = 10_000
 
-func (t *table) Begin(fields []tabular.Field, zone types.Zone) error {
+func (t *table) Begin(fields []tabular.Field, locale types.Locale) error {
 	if t.fields != nil && !t.counted {
 		_, _ = fmt.Fprintln(t.out) // between results
 	}
-	*t = table{out: t.out, counted: t.counted, fields: fields, zone: zone}
+	*t = table{out: t.out, counted: t.counted, fields: fields, locale: locale}
 	return nil
 }
 
@@ -50,7 +50,7 @@ func (t *table) Rows(b *vector.Batch) error {
 		row := make([]string, len(b.Cols))
 		for c, v := range b.Cols {
 			if !v.IsNull(i) {
-				row[c] = printable(string(v.AppendText(nil, i, t.zone)))
+				row[c] = printable(string(v.AppendText(nil, i, t.locale)))
 			}
 		}
 		t.held = append(t.held, row)

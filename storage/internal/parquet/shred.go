@@ -1,0 +1,149 @@
+package parquet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/numeric"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// This file takes structs, maps and lists of them apart into leaves, for writing. It undoes the assembler.
+
+// entries are those of one leaf in a row group.
+type entries struct {
+	path                     []string
+	definitions, repetitions []int32
+	// defined and repeated are the greatest levels.
+	defined, repeated int32
+	values            *vector.Vector
+}
+
+// shredder is a part of a nested field, with the leaves below it.
+type shredder struct {
+	types.Nested
+	parts  []*shredder
+	leaves []*entries
+	// It is not NULL from the level defined, and the entries of a list or map repeat at repeated.
+	defined, repeated int32
+}
+
+// newShredder appends the part's elements to a file's schema. Every part is optional but a map's key.
+func newShredder(n types.Nested, path []string, repetition int, defined, repeats int32, schema *[]record) *shredder {
+	s := &shredder{Nested: n, defined: defined + int32(vector.Bit(repetition == optional)), repeated: repeats}
+	name := path[len(path)-1]
+	group := record{3: repetition, 4: name, 5: len(n.Parts)}
+	var names []string
+	switch n.Form {
+	case "":
+		leaf := leafElement(name, n.Leaf)
+		leaf[3], *schema = repetition, append(*schema, leaf)
+		s.leaves = []*entries{{path: path, defined: s.defined, repeated: repeats, values: vector.New(n.Leaf)}}
+		return s
+	case types.Struct:
+		*schema = append(*schema, group)
+	default:
+		logical, entry := logicalList, "list"
+		if names = []string{"element"}; n.Form == types.Map {
+			logical, entry, names = logicalMap, "key_value", []string{"key", "value"}
+		}
+		group[5], path, s.repeated = 1, append(slices.Clip(path), entry), repeats+1
+		*schema = append(*schema, annotate(group, annotation{logical: logical}, record{}), record{3: repeated, 4: entry, 5: len(n.Parts)})
+	}
+	for i, part := range n.Parts {
+		if names != nil {
+			part.Name = names[i]
+		}
+		repetition := optional * vector.Bit(n.Form != types.Map || i > 0)
+		child := newShredder(part, append(slices.Clip(path), part.Name), repetition, s.defined+s.repeated-repeats, s.repeated, schema)
+		s.parts, s.leaves = append(s.parts, child), append(s.leaves, child.leaves...)
+	}
+	return s
+}
+
+// shred returns the leaves of a column whose type is a field's.
+func shred(f tabular.Field, v *vector.Vector) ([]*entries, error) {
+	s := newShredder(f.Type.Nested(), []string{f.Name}, optional, 0, 0, new([]record))
+	var text []byte
+	for i := range v.Len {
+		text = types.Standard.AppendJSON(text[:0], v.Type, v.Peek(i))
+		if err := s.add(vector.String(text), 0); err != nil {
+			return nil, sqlerr.In(err, `column "%s"`, f.Name)
+		}
+	}
+	return s.leaves, nil
+}
+
+// stop gives each leaf an entry that has no value.
+func (s *shredder) stop(definition, repetition int32) {
+	for _, l := range s.leaves {
+		l.definitions, l.repetitions = append(l.definitions, definition), append(l.repetitions, repetition)
+	}
+}
+
+func (s *shredder) add(value string, repetition int32) (err error) {
+	switch kind := jsonb.KindOf(cmp.Or(value, "null")); {
+	case kind == jsonb.Null:
+		s.stop(s.defined-1, repetition)
+		return nil
+	case s.Form == "":
+		return s.addLeaf(value, repetition)
+	case kind != map[types.Form]jsonb.Kind{types.Struct: jsonb.Object, types.Map: jsonb.Object, types.List: jsonb.Array}[s.Form]:
+		return sqlerr.New(sqlerr.DatatypeMismatch, "a JSON %s cannot be stored as a %s", kind, s.Form)
+	case s.Form == types.Struct:
+		return s.addStruct(value, repetition)
+	}
+	isEmpty := true
+	for element := range jsonb.Elements(value) {
+		err, repetition, isEmpty = cmp.Or(err, s.parts[0].add(element, repetition)), s.repeated, false
+	}
+	for key, member := range jsonb.Members(value) {
+		if s.parts[0].Form == "" {
+			key = jsonb.Quote(key)
+		}
+		err = cmp.Or(err, s.parts[0].add(key, repetition), s.parts[1].add(member, repetition))
+		repetition, isEmpty = s.repeated, false
+	}
+	if isEmpty {
+		s.stop(s.defined, repetition)
+	}
+	return err
+}
+
+func (s *shredder) addStruct(value string, repetition int32) (err error) {
+	members := make([]string, len(s.parts))
+	for name, member := range jsonb.Members(value) {
+		i := slices.IndexFunc(s.parts, func(part *shredder) bool { return part.Name == name })
+		if i < 0 {
+			return sqlerr.New(sqlerr.DatatypeMismatch, `its struct has no field "%s"`, name)
+		}
+		members[i] = member
+	}
+	for i, part := range s.parts {
+		err = cmp.Or(err, part.add(members[i], repetition))
+	}
+	return err
+}
+
+// addLeaf refuses a value that its type would round.
+func (s *shredder) addLeaf(value string, repetition int32) error {
+	v, err := types.FromJSON(types.Standard, s.Leaf, value)
+	if err != nil {
+		return err
+	}
+	isRounded := s.Leaf.Kind.IsInstant() && types.HasNanos(value)
+	if s.Leaf.IsDecimal() {
+		n, _ := numeric.Parse(jsonb.Text(value))
+		isRounded = n.Cmp(v.Number(s.Leaf)) != 0
+	}
+	if isRounded {
+		return sqlerr.New(sqlerr.DataException, "%s has more digits than its field, of type %s, can hold", value, s.Leaf)
+	}
+	s.stop(s.defined, repetition)
+	s.leaves[0].values.AppendValue(v)
+	return nil
+}
