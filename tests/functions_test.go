@@ -21,27 +21,38 @@ import (
 
 // samples holds values of each type, with its edge cases, as SQL.
 var samples = map[types.Kind][]string{
-	types.Bool:           {"true", "false"},
-	types.Int2:           {"3", "-2", "0"},
-	types.Int4:           {"2", "1", "0", "-1", "3", "12"},
-	types.Int8:           {"5", "-7", "0", "20"},
-	types.Numeric:        {"2.5", "0.25", "-1.75", "3", "0", "1234.5"},
-	types.Float4:         {"1.5", "-0.25", "0"},
-	types.Float8:         {"0.5", "-2.25", "0", "1", "30", "1234.5"},
-	types.Text:           {"ab", "a,b,,Ab c", "", "b", "é ü", ","},
-	types.Char:           {"ab ", "a"},
-	types.Bytea:          {`\x00ff61`, "a", ""},
-	types.Date:           {"2024-02-29", "1969-12-31", "2021-01-03"},
-	types.Time:           {"23:30:15.5", "00:00"},
-	types.Timestamp:      {"2024-03-10 02:30:15.25", "1969-12-31 23:59:59", "2023-01-31"},
-	types.Timestamptz:    {"2024-03-09 12:00:00-05", "2024-11-03 05:30:00+00", "2000-01-31 23:59:59.999+09"},
-	types.Interval:       {"1 day", "1 year 2 months 40 days 25:30:01.5", "-90 minutes", "0"},
-	types.UUID:           {"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-0000-0000-000000000001"},
-	types.JSON:           {`{"b": [1, null], "ab":{"b":null}}`, `["ab", 2, {"b": 1}]`, `"b"`, "null"},
-	types.JSONB:          {`{"b": [1, null], "ab":{"b":null}}`, `["ab", 2, {"b": 1}]`, `{"b": [1]}`, `"ab"`, "[]"},
-	types.Text.Array():   {"{b}", "{ab,b}", "{b,0}", "{}", "{1}"},
-	types.Int4.Array():   {"{1,2,3}", "{2}", "{}", "{3,NULL,2}"},
-	types.Float8.Array(): {"{0.25,NULL,1}"},
+	types.Bool:             {"true", "false"},
+	types.Int2:             {"3", "-2", "0"},
+	types.Int4:             {"2", "1", "0", "-1", "3", "12"},
+	types.Int8:             {"5", "-7", "0", "20"},
+	types.Numeric:          {"2.5", "0.25", "-1.75", "3", "0", "1234.5"},
+	types.Float4:           {"1.5", "-0.25", "0"},
+	types.Float8:           {"0.5", "-2.25", "0", "1", "30", "1234.5"},
+	types.Text:             {"ab", "a,b,,Ab c", "", "b", "é ü", ","},
+	types.Char:             {"ab ", "a"},
+	types.Bytea:            {`\x00ff61`, "a", ""},
+	types.Date:             {"2024-02-29", "1969-12-31", "2021-01-03"},
+	types.Time:             {"23:30:15.5", "00:00"},
+	types.Timestamp:        {"2024-03-10 02:30:15.25", "1969-12-31 23:59:59", "2023-01-31"},
+	types.Timestamptz:      {"2024-03-09 12:00:00-05", "2024-11-03 05:30:00+00", "2000-01-31 23:59:59.999+09"},
+	types.Interval:         {"1 day", "1 year 2 months 40 days 25:30:01.5", "-90 minutes", "0"},
+	types.UUID:             {"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-0000-0000-000000000001"},
+	types.JSON:             {`{"b": [1, null], "ab":{"b":null}}`, `["ab", 2, {"b": 1}]`, `"b"`, "null"},
+	types.JSONB:            {`{"b": [1, null], "ab":{"b":null}}`, `["ab", 2, {"b": 1}]`, `{"b": [1]}`, `"ab"`, "[]"},
+	types.Bit:              {"1", "0"},
+	types.VarBit:           {"", "0110"},
+	types.TimeTZ:           {"23:30:15.5+02", "00:00-09:30"},
+	types.Inet:             {"10.1.2.3", "10.1.2.3/8", "ff::1/64"},
+	types.CIDR:             {"10.1/16", "10/8"},
+	types.Int4Range:        {"[1,5)", "[3,9]", "[5,)", "empty"},
+	types.Int8Range:        {"[1,5)", "(,7)"},
+	types.NumRange:         {"(0.25,2.5]", "(2.5,3.00)", "[0,3]"},
+	types.DateRange:        {"[2021-01-03,2024-02-29]", "(,)"},
+	types.TimestampRange:   {"[2023-01-31,2024-01-01)", "[2024-01-01,)"},
+	types.TimestamptzRange: {"(,2024-03-09 12:00-05]", "empty"},
+	types.Text.Array():     {"{b}", "{ab,b}", "{b,0}", "{}", "{1}"},
+	types.Int4.Array():     {"{1,2,3}", "{2}", "{}", "{3,NULL,2}", "{{1,2},{3,4}}", "[0:1]={2,1}"},
+	types.Float8.Array():   {"{0.25,NULL,1}"},
 }
 
 // words holds what the text arguments of some functions must be to get past their checks, by place.
@@ -49,12 +60,15 @@ var words = map[string]map[int][]string{
 	"extract": {0: units}, "date_part": {0: units}, "date_trunc": {0: units, 2: zones}, "timezone": {0: zones}, "make_timestamptz": {6: zones},
 	"encode": {1: {"hex", "base64", "escape"}}, "decode": {0: {"6162", "YWJj"}, 1: {"hex", "base64", "escape"}},
 	"convert_to": {1: {"UTF8"}}, "convert_from": {1: {"UTF8"}}, "normalize": {1: {"NFC", "NFKD"}}, "is_normalized": {1: {"NFC", "NFKD"}}, "current_setting": {0: {"TimeZone"}},
+	"int4range": {2: brackets}, "int8range": {2: brackets}, "numrange": {2: brackets},
+	"daterange": {2: brackets}, "tsrange": {2: brackets}, "tstzrange": {2: brackets},
 }
 
 var (
-	units = strings.Fields("millennium century decade year quarter month day isoyear doy dow isodow hour minute second milliseconds microseconds epoch timezone")
-	zones = []string{"UTC", "Asia/Kolkata", "america/sao_paulo", "EST", "UTC+3"}
-	paths = []string{"$.b", "$.b[0] == 1", "strict $[1]", "$.**.b ? (@ > $b)", "$.size() > 1"}
+	units    = strings.Fields("millennium century decade year quarter month day isoyear doy dow isodow hour minute second milliseconds microseconds epoch timezone")
+	brackets = []string{"[]", "[)", "(]", "()"}
+	zones    = []string{"UTC", "Asia/Kolkata", "america/sao_paulo", "EST", "UTC+3"}
+	paths    = []string{"$.b", "$.b[0] == 1", "strict $[1]", "$.**.b ? (@ > $b)", "$.size() > 1"}
 	// takesPath matches the functions whose second argument is a jsonpath.
 	takesPath = regexp.MustCompile(`^(jsonb_path_.*|@[?@])$`)
 )
@@ -103,7 +117,7 @@ func callOf(e function.Entry, r *rand.Rand) string {
 
 var fraction = regexp.MustCompile(`-?\d+\.\d+(e[+-]\d+)?`)
 
-// roughly rounds numbers to 13 digits: a numeric's scale and a float's last bits are documented differences.
+// roughly rounds numbers to 13 digits: a float's last bits are a documented difference.
 func roughly(text string) string {
 	return fraction.ReplaceAllStringFunc(text, func(number string) string {
 		x, _ := strconv.ParseFloat(number, 64)
@@ -133,8 +147,8 @@ func TestEveryFunctionAgreesWithPostgres(t *testing.T) {
 	for _, e := range function.Entries() {
 		for i := uint64(0); i < *queries/6+1 && !unlike.MatchString(e.Name); i++ {
 			sql := callOf(e, r)
-			// What is refused, or is beyond 38 digits, is no wrong answer.
-			if got, want := outcome(t, conn, sql), outcome(t, oracle, sql); got != want && got != "error 0A000" && (got != "error 22003" || (len(want) < 40 && !strings.HasSuffix(want, "Inf"))) {
+			// What is refused is no wrong answer.
+			if got, want := outcome(t, conn, sql), outcome(t, oracle, sql); got != want && got != "error 0A000" {
 				t.Errorf("%s\ngot  %.200s\nwant %.200s", sql, got, want)
 				break
 			}

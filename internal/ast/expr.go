@@ -54,8 +54,8 @@ const (
 	IsNull      = "is null"
 	NotNull     = "is not null" // which for a row is not the opposite
 	NotDistinct = "is not distinct from"
-	// RoundInterval is the function that keeps so many fractional digits of an interval's seconds.
-	RoundInterval = "interval_scale"
+	// RoundInterval keeps so many fractional digits of an interval's seconds.
+	RoundInterval = "round interval"
 	// ExactDivide is MySQL's /, which keeps the fraction of a quotient of integers.
 	ExactDivide = "exact /"
 )

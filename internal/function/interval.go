@@ -67,7 +67,7 @@ func scaleSpan(s packedSpan, factor float64) (packedSpan, error) {
 }
 
 func init() {
-	define("interval_scale", of(interval, int4), interval, 0, strict(func(r *row) (types.Value, error) {
+	define("round interval", of(interval, int4), interval, 0, strict(func(r *row) (types.Value, error) {
 		s := r.span(0)
 		s.Micros, _ = numeric.New(s.Micros, 0).Round(int(min(r.int(1), 6))-6, numeric.HalfAway).Int64()
 		return spanOf(s)

@@ -51,7 +51,9 @@ func Entries() (all []Entry) {
 			all = append(all, Entry{Signature: f, Section: section})
 		}
 	}
-	all = slices.DeleteFunc(all, func(e Entry) bool { return IsPrivate(e.Name) })
+	all = slices.DeleteFunc(all, func(e Entry) bool {
+		return IsPrivate(e.Name) || slices.ContainsFunc(e.Params, types.Kind.IsNano) // Clients know those as timestamps.
+	})
 	slices.SortFunc(all, func(a, b Entry) int {
 		return cmp.Or(strings.Compare(a.Section, b.Section), strings.Compare(a.Name, b.Name), slices.Compare(a.Params, b.Params))
 	})

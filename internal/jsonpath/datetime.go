@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,8 @@ var isoTemplates = []string{
 	"yyyy-mm-dd HH24:MI:SSTZH:TZM", "yyyy-mm-dd HH24:MI:SSTZH", "yyyy-mm-dd HH24:MI:SS",
 	`yyyy-mm-dd"T"HH24:MI:SSTZH:TZM`, `yyyy-mm-dd"T"HH24:MI:SSTZH`, `yyyy-mm-dd"T"HH24:MI:SS`,
 }
+
+var distantYear = regexp.MustCompile(`^"\d{6,}-`)
 
 // datetimeOf returns Unknown for an item of any other kind.
 func datetimeOf(item string) (_ types.Kind, text string) {
@@ -53,6 +56,8 @@ func toDatetime(templates []string) step {
 			var m types.Moment
 			if m, err = s.ReadTime(jsonb.Text(item), template); err == nil && (m.HasDate || m.HasClock) {
 				return yield(datetimeItem(m))
+			} else if err != nil && sqlerr.From(err).Code == sqlerr.DatetimeOverflow && distantYear.MatchString(item) {
+				return sqlerr.Unsupported("a date as distant as %s", item)
 			}
 		}
 		if err == nil || len(templates) > 1 {

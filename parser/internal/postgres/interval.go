@@ -41,9 +41,9 @@ func withFields(c *ast.Cast) ast.Expr {
 			literal.Text = bareNumber.ReplaceAllString(literal.Text, "$1$2 day $3 hour")
 		}
 	}
-	cut := ast.Function(c.At, "date_trunc", &ast.Literal{At: c.At, Kind: ast.String, Text: last}, c)
+	var cut ast.Expr = ast.Function(c.At, "date_trunc", &ast.Literal{At: c.At, Kind: ast.String, Text: last}, c)
 	if len(precision) > 0 {
-		cut = ast.Function(c.At, ast.RoundInterval, c, &ast.Literal{At: c.At, Kind: ast.Number, Text: strconv.Itoa(precision[0])})
+		cut = ast.Apply(c.At, ast.RoundInterval, c, &ast.Literal{At: c.At, Kind: ast.Number, Text: strconv.Itoa(precision[0])})
 	} else if last == "second" {
 		return c
 	}

@@ -17,6 +17,8 @@ type grouping struct {
 	own   plan.ColSet
 	keys  []plan.Def
 	calls []plan.AggCall
+	// namedBy holds the place in the select list of each key that was named by one.
+	namedBy map[plan.ColID]int
 	// order is that of the input's rows, if they have one.
 	order []sortKey
 	// sets holds the calls that give rows before grouping.
@@ -31,7 +33,7 @@ type grouping struct {
 func (s *selection) groupBy() {
 	g := s.output.grouping
 	c := s.clause("GROUP BY", s.scope)
-	c.allowsSets = true
+	c.allowsSets, g.namedBy = true, map[plan.ColID]int{}
 	if s.syntax.GroupBy != nil {
 		g.groupings = s.groupings(c, &ast.Row{Fields: s.syntax.GroupBy})
 	}
@@ -43,9 +45,16 @@ func (s *selection) groupBy() {
 // addKey returns the column of a grouping key.
 func (s *selection) addKey(c *clause, e ast.Expr) plan.ColID {
 	g := s.output.grouping
-	key, name := s.groupKey(c, e)
-	if i := slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.Expr.Equal(key) }); i >= 0 {
-		return g.keys[i].ID
+	key, name, place := s.groupKey(c, e)
+	if i := slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.Expr.Equal(key) || d.Ref().Equal(key) }); i >= 0 {
+		first, isNamed := g.namedBy[g.keys[i].ID]
+		if !isNamed || place < 0 || place == first {
+			return g.keys[i].ID
+		}
+		// Two places of the select list are two keys, of which a grouping set may have only one.
+		twin := s.columns.Define(name, key)
+		g.keys, s.targets[place].expr = append(g.keys, twin), twin.Ref()
+		return twin.ID
 	}
 	// A column keeps its id, so that subqueries in the select list can refer to it.
 	def := plan.Def{ID: key.Col, Expr: key}
@@ -53,23 +62,26 @@ func (s *selection) addKey(c *clause, e ast.Expr) plan.ColID {
 		def = s.columns.Define(name, key)
 	}
 	s.checkComparable(def.ID)
-	g.keys = append(g.keys, def)
+	if g.keys = append(g.keys, def); place >= 0 {
+		g.namedBy[def.ID] = place
+	}
 	return def.ID
 }
 
 // groupKey prefers an input column's name to an output column's, the reverse of ORDER BY.
-func (s *selection) groupKey(c *clause, e ast.Expr) (key *plan.Expr, name string) {
+// It returns too the place in the select list that e names, or -1.
+func (s *selection) groupKey(c *clause, e ast.Expr) (key *plan.Expr, name string, place int) {
 	if ref, ok := e.(*ast.Column); !ok || matching(s.scope.columns, ref) == nil {
 		if i := s.namedTarget(e, "GROUP BY"); i >= 0 {
 			t := &s.targets[i]
 			if t.expr == nil {
 				t.expr = s.typed(c.expr(t.source))
 			}
-			return t.expr, t.name
+			return t.expr, t.name, i
 		}
 	}
 	key = s.typed(c.expr(e))
-	return key, logical.Label(s.columns.Format(key))
+	return key, logical.Label(s.columns.Format(key)), -1
 }
 
 // aggregate adds the grouping and HAVING, if there are any, and rewrites the targets in their terms.

@@ -52,12 +52,26 @@ func countPreamble(rows []sampleRow, titles int) int {
 		isApart := i > titles && row.from > rows[i-1].to && len(row.cells) == widest && judge(rows[titles:i]) != isHeader &&
 			!slices.Equal(row.cells, rows[titles].cells)
 		isNames := !slices.ContainsFunc(row.cells, func(text string) bool { return !isWord(text) })
-		if i > titles && (len(row.cells) > widest || isApart) && isNames && judge(rows[i:]) == isHeader {
+		if i > titles && (len(row.cells) > widest || isApart) && isNames && headsTypedColumn(rows[i:]) {
 			return i
 		}
 		widest = max(widest, len(row.cells))
 	}
 	return titles
+}
+
+// headsTypedColumn reports whether most cells of some column below the first row are not words. Some may be units or notes.
+func headsTypedColumn(rows []sampleRow) bool {
+	for column := range rows[0].cells {
+		typed := 0
+		for i := range rows[1:] {
+			typed += vector.Bit(guessOf(rows[1+i:2+i], column).IsTyped())
+		}
+		if 2*typed >= len(rows)-1 {
+			return true
+		}
+	}
+	return false
 }
 
 // isNumbering reports whether the first row counts its columns from 0, as pandas does for those that have no names.

@@ -118,7 +118,7 @@ func (g *generator) output(depth int) (targets []string, rest string) {
 	}
 	var keys []string
 	for range g.IntN(3) {
-		if key := g.value(0); !slices.Contains(targets, key) { // a repeated key is a documented difference
+		if key := g.value(0); !slices.Contains(targets, key) {
 			targets, keys = append(targets, key), append(keys, fmt.Sprint(len(keys)+1))
 		}
 	}
@@ -139,10 +139,14 @@ func (g *generator) aggregate() string {
 	call := g.pick("count(*)", "count("+g.value(0)+")", "count(distinct "+g.value(0)+")", "sum("+g.integer(0)+")",
 		"sum("+g.pick("", "distinct ")+g.column("n", "w", "f")+")", g.pick("min(", "max(")+g.column("k", "n", "w", "f", "s", "u", "d")+")",
 		"bool_or("+g.condition(0)+")")
+	cast := ""
+	if g.IntN(5) == 0 {
+		call, cast = g.pick("sum(", "avg(", "stddev(", "var_pop(")+g.number(g.IntN(2))+")", "::text"
+	}
 	if g.IntN(6) == 0 {
 		call += " filter (where " + g.condition(0) + ")"
 	}
-	return call
+	return call + cast
 }
 
 // window writes a call whose result does not depend on the order of ties.
@@ -165,7 +169,12 @@ func (g *generator) window() string {
 }
 
 func (g *generator) value(depth int) string {
-	switch g.IntN(6) {
+	switch g.IntN(8) {
+	case 6:
+		// Equal numerics may differ in scale, and either could stand for a group. The column keeps it from being constant.
+		return "(" + g.number(2) + " + 0 * " + g.column("id") + ")::text"
+	case 7:
+		return g.nested()
 	case 0:
 		return g.text()
 	case 1:
@@ -177,6 +186,28 @@ func (g *generator) value(depth int) string {
 	default:
 		return g.integer(depth)
 	}
+}
+
+// number writes a numeric of any size and scale.
+func (g *generator) number(depth int) string {
+	if depth == 0 {
+		constant := fmt.Sprintf("%d.%de%d", g.IntN(1000), g.IntN(1000), g.IntN(90)-45)
+		return g.pick(g.column("n", "w"), g.column("n", "w"), g.column("k", "b", "f")+"::numeric", constant)
+	}
+	x, y := g.number(depth-1), g.number(g.IntN(depth))
+	return "(" + g.pick(
+		x+g.pick(" + ", " - ", " * ")+y, x+g.pick(" / ", " % ")+"nullif("+y+", 0)", "coalesce("+x+", "+y+")",
+		g.pick("sqrt", "ln", "log")+"(abs("+x+") + 0.5)", fmt.Sprintf("%s(%s, %d)", g.pick("round", "trunc"), x, g.IntN(30)-5),
+		"power(abs("+g.column("n")+") + 1, "+g.pick("2", "-3", "0.5", "1.75")+")",
+	) + ")"
+}
+
+func (g *generator) nested() string {
+	pair := "array[" + g.column("k") + ", " + g.column("id") + "]"
+	return g.pick(
+		"array["+pair+", "+pair+"]", "(array["+pair+", "+pair+"])[2][1]", "(array["+pair+", "+pair+"])[:][2:]",
+		"jsonb_build_object('a', "+pair+", 'b', "+g.column("s", "n")+")", "int8range(-9, abs("+g.column("b")+"))",
+	)
 }
 
 func (g *generator) text() string {
