@@ -113,6 +113,7 @@ func (s *exactSum) Footprint() int64 { return int64(8*cap(s.low) + 8*cap(s.high)
 type numberSum struct {
 	presence
 	sums    []number
+	adder   numeric.Adder
 	longest int
 	results vector.Vector
 }
@@ -123,7 +124,7 @@ func (s *numberSum) Add(arg *vector.Vector, groups Groups) (err error) {
 	for i := 0; i < arg.Len && err == nil; i++ {
 		raw := arg.Bytes(i)
 		s.longest = max(s.longest, len(raw))
-		s.sums[of[i]], err = s.sums[of[i]].Add(numeric.Decode(raw))
+		err = s.adder.Add(&s.sums[of[i]], raw)
 	}
 	return err
 }

@@ -39,8 +39,10 @@ func init() {
 	defineRecipe("array_agg", of(Array), Array, Recipe{Pack: asArray.Pack, Inner: asArray.Inner, Finish: stackAll})
 	define(stackAll, of(Array), Array, 0, strict(func(r *row) (types.Value, error) {
 		arrays := slices.Collect(types.Elements(r.result, r.values[0]))
-		if slices.ContainsFunc(arrays, func(v types.Value) bool { return v.Str == "" }) {
-			return failure(sqlerr.ArraySubscriptError, "cannot accumulate null or empty arrays")
+		if slices.Contains(arrays, types.Null) {
+			return failure(sqlerr.NullNotAllowed, "cannot accumulate null arrays")
+		} else if slices.Contains(arrays, types.TextValue("")) {
+			return failure(sqlerr.ArraySubscriptError, "cannot accumulate empty arrays")
 		}
 		return types.Stack(arrays)
 	}))
@@ -92,6 +94,12 @@ func (r *row) chosenDimension() (_ dimension, ok bool) {
 		return all[r.int(1)-1], true
 	}
 	return dimension{}, false
+}
+
+// rank returns how many dimensions an argument has.
+func (r *row) rank(i int) int {
+	dimensions, _ := types.SplitArray(r.values[i])
+	return len(dimensions)
 }
 
 func (r *row) lowerBound() int {
@@ -179,6 +187,8 @@ func joinArrays(r *row) (types.Value, error) {
 	switch hasElement := r.typ(0).Kind != r.typ(1).Kind; {
 	case longer == nil:
 		return types.Value{Str: string(all), Null: all == nil && r.values[0].Null && r.values[1].Null}, nil
+	case hasElement && len(longer) > 1:
+		return failure(sqlerr.DataException, "argument must be empty or one-dimensional array")
 	case shorter == nil && !hasElement:
 	case slices.Equal(longer[1:], shorter):
 		longer[0].Length++
@@ -199,7 +209,7 @@ func fillArray(r *row) (types.Value, error) {
 	switch {
 	case slices.Contains(slices.Concat(r.values[1:], lengths, lowers), types.Null):
 		return failure(sqlerr.NullNotAllowed, "dimension values cannot be null")
-	case len(lowers) != len(lengths) || !types.IsPlainList(r.values[1]):
+	case len(lowers) != len(lengths) || r.rank(1) > 1 || (r.has(2) && r.rank(2) > 1):
 		return failure(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
 	}
 	dimensions, count := make([]dimension, len(lengths)), int64(min(len(lengths), 1))

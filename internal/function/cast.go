@@ -244,13 +244,30 @@ func numberCast(from, to types.Type) binder {
 			return numeric.FromFloat(vector.Values[float64](args[0])[i], digits), nil
 		})
 	case to.Kind == types.Numeric && (from.Free || to.Free):
-		return numberwise(func(args vectors, i int) (number, error) { return args[0].Number(i), nil })
+		return bindToNumber
 	case to.Kind == types.Numeric:
 		return bindRescale
 	case to.Kind == types.Int8:
 		return toInteger[int64](to.Kind)
 	default:
 		return toInteger[int32](to.Kind)
+	}
+}
+
+// bindToNumber converts to a Free numeric, or from one.
+func bindToNumber(bound []Arg, result types.Type) Kernel {
+	general := numberwise(func(args vectors, i int) (number, error) { return args[0].Number(i), nil })(bound, result)
+	return func(out *vector.Vector, args vectors, n int) error {
+		if args[0].Layout != types.I64 || slices.Contains(vector.Values[int64](args[0]), math.MinInt64) {
+			return general(out, args, n)
+		}
+		out.Reset(result)
+		out.Data, out.Offsets, out.Len = vector.Resize(out.Data, n*numeric.SmallSize), vector.Resize(out.Offsets, n+1), n
+		for i, x := range vector.Values[int64](args[0]) {
+			numeric.PutSmall(out.Data[i*numeric.SmallSize:], x, args[0].Type.Scale)
+			out.Offsets[i+1] = int64((i + 1) * numeric.SmallSize)
+		}
+		return nil
 	}
 }
 

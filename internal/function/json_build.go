@@ -77,7 +77,7 @@ func setLax(r *row) (types.Value, error) {
 	switch treatment := r.strOr(4, "use_json_null"); {
 	case r.values[0].Null || r.values[1].Null || (r.has(3) && r.values[3].Null):
 		return types.Null, nil
-	case !r.values[2].Null && treatment != "":
+	case !r.values[2].Null && (!r.has(4) || !r.values[4].Null):
 	case treatment == "use_json_null":
 		edit.value = "null"
 	case treatment == "delete_key":

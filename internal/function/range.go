@@ -73,7 +73,9 @@ func (r *row) boundAt(i int) types.Value {
 
 func makeRange(r *row) (types.Value, error) {
 	brackets := r.strOr(2, "[)")
-	if !slices.Contains([]string{"[]", "[)", "(]", "()"}, brackets) {
+	if r.has(2) && r.values[2].Null {
+		return failure(sqlerr.DataException, "range constructor flags argument must not be null")
+	} else if !slices.Contains([]string{"[]", "[)", "(]", "()"}, brackets) {
 		return failure(sqlerr.SyntaxError, `invalid range bound flags: they must be "[]", "[)", "(]" or "()"`)
 	}
 	made := types.NewRange(r.result.Kind.BoundType(), 0, r.boundAt(0), r.boundAt(1))

@@ -81,7 +81,7 @@ func add(a, b Number) Number {
 	if sum := a.small + b.small; a.large == nil && b.large == nil && (a.small^sum)&(b.small^sum) >= 0 {
 		return New(sum, a.Scale())
 	}
-	return FromBig(new(big.Int).Add(a.Coefficient(), b.Coefficient()), a.Scale())
+	return FromBig(newInt().Add(a.Coefficient(), b.Coefficient()), a.Scale())
 }
 
 // Sub returns a-b at the greater of their scales.
@@ -105,7 +105,7 @@ func multiply(a, b Number) Number {
 	if a.large == nil && b.large == nil && hi == 0 && lo <= math.MaxInt64 {
 		return New(a.small*b.small, a.Scale()+b.Scale())
 	}
-	return FromBig(new(big.Int).Mul(a.Coefficient(), b.Coefficient()), a.Scale()+b.Scale())
+	return FromBig(newInt().Mul(a.Coefficient(), b.Coefficient()), a.Scale()+b.Scale())
 }
 
 // Div returns a/b with at least 16 significant digits.

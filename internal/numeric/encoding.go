@@ -2,7 +2,7 @@ package numeric
 
 import (
 	"encoding/binary"
-	"math/big"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -11,7 +11,8 @@ import (
 // These bytes pass between the processes of one build, and are never stored.
 const (
 	headerSize = 3
-	smallSize  = headerSize + 8
+	// SmallSize is the bytes of a number whose coefficient fits a word.
+	SmallSize = headerSize + 8
 )
 
 const (
@@ -34,7 +35,10 @@ func (a Number) Encode(dst []byte) []byte {
 	if a.large.Sign() < 0 {
 		form = negativeForm
 	}
-	return append(append(dst, form, byte(a.scale), byte(a.scale>>8)), a.large.Bytes()...)
+	size := (a.large.BitLen() + 7) / 8
+	dst = slices.Grow(append(dst, form, byte(a.scale), byte(a.scale>>8)), size)
+	a.large.FillBytes(dst[len(dst) : len(dst)+size])
+	return dst[:len(dst)+size]
 }
 
 // Decode undoes Encode.
@@ -45,11 +49,11 @@ func Decode(raw []byte) Number {
 	scale := int32(binary.LittleEndian.Uint16(raw[1:]))
 	switch raw[0] {
 	case smallForm:
-		return Number{small: int64(binary.LittleEndian.Uint64(raw[headerSize:smallSize])), scale: scale}
+		return Number{small: int64(binary.LittleEndian.Uint64(raw[headerSize:SmallSize])), scale: scale}
 	case specialForm:
 		return Number{class: class(raw[1])}
 	}
-	coefficient := new(big.Int).SetBytes(raw[headerSize:])
+	coefficient := newInt().SetBytes(raw[headerSize:])
 	if raw[0] == negativeForm {
 		coefficient.Neg(coefficient)
 	}
@@ -101,4 +105,10 @@ func (a Number) Hash() uint64 {
 		word = xxh3.Hash(a.large.Bytes())
 	}
 	return word ^ uint64(a.scale)<<48 ^ uint64(a.class)<<40
+}
+
+// PutSmall is Encode for a number whose coefficient fits a word, in place. The coefficient is not the least int64.
+func PutSmall(dst []byte, coefficient int64, scale uint8) {
+	dst[0], dst[1], dst[2] = smallForm, scale, 0
+	binary.LittleEndian.PutUint64(dst[headerSize:SmallSize], uint64(coefficient))
 }

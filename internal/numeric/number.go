@@ -30,7 +30,7 @@ const (
 	notANumber
 )
 
-// Number is coefficient/10^scale. It never changes, and the zero Number is 0.
+// Number is coefficient/10^scale. The zero Number is 0.
 type Number struct {
 	// The coefficient is small unless large is set, which it is only for what an int64 cannot hold.
 	small int64
@@ -92,7 +92,7 @@ func (a Number) Coefficient() *big.Int {
 	if a.large != nil {
 		return a.large
 	}
-	return big.NewInt(a.small)
+	return newInt().SetInt64(a.small)
 }
 
 // SmallCoefficient is Coefficient for a finite number whose coefficient fits a word.
@@ -136,6 +136,15 @@ func (a Number) checked() (Number, error) {
 		return Number{}, ErrOverflow
 	}
 	return a, nil
+}
+
+// newInt returns 0 with room for a usual quotient, in one allocation.
+func newInt() *big.Int {
+	both := new(struct {
+		n     big.Int
+		words [3]big.Word
+	})
+	return both.n.SetBits(both.words[:0])
 }
 
 func magnitude(n int64) uint64 { return uint64(max(n, -n)) }

@@ -56,8 +56,13 @@ func TestEveryFormAgreesWithExactFractions(t *testing.T) {
 		n := new(big.Int).Lsh(big.NewInt(int64(r.Uint64())>>r.UintN(64)), r.UintN(2)*r.UintN(80))
 		return FromBig(n, r.IntN(25))
 	}
+	var adder Adder
+	var sum, want Number
 	for range 20_000 {
 		a, b := random(), random()
+		if want = want.Plus(a); adder.Add(&sum, a.Encode(nil)) != nil || sum.String() != want.String() {
+			t.Fatalf("the sum is %s, and not %s", sum, want)
+		}
 		order := a.Rat().Cmp(b.Rat())
 		if a.Cmp(b) != order || bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) != order || cmp.Compare(a.Rank(), b.Rank())*order < 0 {
 			t.Fatalf("%s and %s are ordered wrongly", a, b)

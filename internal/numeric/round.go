@@ -48,7 +48,7 @@ func (a Number) atScale(scale int) Number {
 			return New(a.small*int64(powers[shift]), scale)
 		}
 	}
-	return FromBig(new(big.Int).Mul(a.Coefficient(), bigPower(shift)), scale)
+	return FromBig(newInt().Mul(a.Coefficient(), bigPower(shift)), scale)
 }
 
 // Trim drops the zeros that end the fraction.
@@ -71,11 +71,18 @@ func (a Number) Trim() Number {
 // quotient returns a/b at a scale of either sign. Both are finite, and b is not 0.
 func quotient(a, b Number, scale int, r Rounding) Number {
 	shift, sign := scale+b.Scale()-a.Scale(), a.Sign()*b.Sign()
-	if whole, rest, divisor, ok := divideWords(a, b, shift); ok {
-		if rest != 0 && r.goesAway(sign, rest >= divisor-rest) {
-			whole++
+	if hi, lo, divisor, ok := inWords(a, b, shift); ok {
+		upper := uint64(0)
+		if hi >= divisor {
+			upper, hi = hi/divisor, hi%divisor
 		}
-		return New(int64(sign)*int64(whole), scale)
+		lower, rest := bits.Div64(hi, lo, divisor)
+		if rest != 0 && r.goesAway(sign, rest >= divisor-rest) {
+			var carry uint64
+			lower, carry = bits.Add64(lower, 1, 0)
+			upper += carry
+		}
+		return fromWords(sign, upper, lower, scale)
 	}
 	dividend, divisor := a.Coefficient(), b.Coefficient()
 	if shift > 0 {
@@ -90,18 +97,25 @@ func quotient(a, b Number, scale int, r Rounding) Number {
 	return FromBig(whole, scale)
 }
 
-// divideWords divides the magnitudes of the coefficients, the first times 10^shift, if 128 bits are enough.
-func divideWords(a, b Number, shift int) (whole, rest, divisor uint64, ok bool) {
+// inWords returns the magnitudes of the coefficients, the first times 10^shift, if they fit two words and one.
+func inWords(a, b Number, shift int) (hi, lo, divisor uint64, ok bool) {
 	const most = len(powers) - 1
 	if a.large != nil || b.large != nil || shift > 2*most || shift < -most {
 		return 0, 0, 0, false
 	}
 	over, dividend := bits.Mul64(magnitude(a.small), powers[max(shift-most, 0)])
-	hi, lo := bits.Mul64(dividend, powers[min(max(shift, 0), most)])
+	hi, lo = bits.Mul64(dividend, powers[min(max(shift, 0), most)])
 	excess, divisor := bits.Mul64(magnitude(b.small), powers[max(-shift, 0)])
-	if over != 0 || excess != 0 || hi >= divisor {
-		return 0, 0, 0, false
+	return hi, lo, divisor, over == 0 && excess == 0
+}
+
+func fromWords(sign int, hi, lo uint64, scale int) Number {
+	if hi == 0 && lo <= math.MaxInt64 {
+		return New(int64(sign)*int64(lo), scale)
 	}
-	whole, rest = bits.Div64(hi, lo, divisor)
-	return whole, rest, divisor, whole < math.MaxInt64
+	n := newInt()
+	if n.SetBits(append(n.Bits(), big.Word(lo), big.Word(hi))); sign < 0 {
+		n.Neg(n)
+	}
+	return FromBig(n, scale)
 }

@@ -22,6 +22,11 @@ func (a Number) leadingGroup() (group int64, weight int) {
 		return 0, 0
 	}
 	weight = (a.WholeDigits() - 1) >> 2 // A shift, unlike a division, rounds down.
+	if dropped := a.Scale() + groupDigits*weight; a.large == nil && dropped >= 0 {
+		return int64(magnitude(a.small) / powers[dropped]), weight
+	} else if a.large == nil {
+		return int64(magnitude(a.small) * powers[-dropped]), weight
+	}
 	return int64(magnitude(quotient(a, one, -groupDigits*weight, TowardZero).small)), weight
 }
 
