@@ -54,6 +54,11 @@ func (l *tableLog) tryPublish(ctx context.Context, w *tableformat.Write) error {
 	if err := object.Claim(ctx, l.store, l.commitPath(base.version+1), data); err != nil {
 		return err
 	}
+	// A version is free too once another engine has cleaned it away, and then so is the one before it.
+	if _, err := l.store.Stat(ctx, l.commitPath(base.version)); err != nil && base.version >= 0 {
+		l.replay = nil
+		return fs.ErrExist
+	}
 	l.unread = &written{base.version + 1, data}
 	if err := l.apply(c); err != nil {
 		return err
