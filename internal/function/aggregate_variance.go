@@ -15,17 +15,17 @@ func defineExactly(name string, spent int64, root bool) {
 	for _, k := range of(num, bigint, types.Int2, int4) {
 		defineRecipe(name, of(k), num, Recipe{Inner: exactMoments, Finish: finish, Faster: &Recipe{Finish: finish}})
 	}
-	variance := func(m exactSums) (types.Value, error) {
+	variance := func(m exactSums) types.Value {
 		if m.count <= spent {
-			return types.Null, nil
+			return types.Null
 		}
-		return types.FreeValue(numeric.Variance(m.count, spent, m.sum, m.squares, root)), nil
+		return types.FreeValue(numeric.Variance(m.count, spent, m.sum, m.squares, root))
 	}
 	define(finish, of(bytea), num, 0, strict(func(r *row) (types.Value, error) {
-		return variance(decodeSums([]byte(r.str(0))))
+		return variance(decodeSums([]byte(r.str(0)))), nil
 	}))
 	define(finish, of(bigint, num, num), num, 0, strict(func(r *row) (types.Value, error) {
-		return variance(exactSums{r.int(0), r.number(1), r.number(2)})
+		return variance(exactSums{r.int(0), r.number(1), r.number(2)}), nil
 	}))
 }
 

@@ -171,11 +171,12 @@ func joinArrays(r *row) (types.Value, error) {
 	var sides [2][]dimension
 	var all []byte
 	for i, v := range r.values {
-		if !r.typ(i).Kind.IsArray() {
+		switch {
+		case !r.typ(i).Kind.IsArray():
 			all = types.AppendElement(all, r.typ(i), v)
-		} else if types.IsPlainList(r.values[0]) && types.IsPlainList(r.values[1]) {
+		case types.IsPlainList(r.values[0]) && types.IsPlainList(r.values[1]):
 			all = append(all, v.Str...)
-		} else {
+		default:
 			dimensions, elements := types.SplitArray(v)
 			sides[i], all = dimensions, append(all, elements...)
 		}

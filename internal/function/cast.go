@@ -89,14 +89,22 @@ func castBinder(from, to types.Type, locale types.Locale) binder {
 		return relabel
 	case casts[[2]types.Kind{f, t}] != nil:
 		return casts[[2]types.Kind{f, t}]
-	case (f.IsNano() || t.IsNano()) && f != types.Unknown && !f.IsString() && !t.IsString():
-		return nanosCast(from, to, locale)
 	case t.IsString():
 		return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			return appendCastText(dst, args[0], i, locale), nil
 		})
 	case f.IsString(), f == types.Unknown, f == types.JSON && t == types.JSONB:
 		return parsing(to, locale)
+	default:
+		return valueCast(from, to, locale)
+	}
+}
+
+// valueCast converts between two types of which neither is text.
+func valueCast(from, to types.Type, locale types.Locale) binder {
+	switch f, t := from.Kind, to.Kind; {
+	case f.IsNano() || t.IsNano():
+		return nanosCast(from, to, locale)
 	case f.IsNumber() && t.IsNumber():
 		return numberCast(from, to)
 	case f == types.JSONB && (t.IsNumber() || t == types.Bool):

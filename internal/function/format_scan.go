@@ -183,7 +183,7 @@ func (s *timeScanner) field(t timeToken, packed bool) {
 // zoneHours takes the sign from the last separator, if the template had none for that.
 func (s *timeScanner) zoneHours(t timeToken, packed bool) {
 	negative := s.spare > 0 && strings.HasSuffix(s.text[:len(s.text)-len(s.rest)], "-")
-	if s.rest != "" && strings.Contains("+- ", s.rest[:1]) {
+	if s.rest != "" && strings.ContainsAny(s.rest[:1], "+- ") {
 		negative, s.rest = s.rest[0] == '-', s.rest[1:]
 	}
 	s.slots["sign"] = int64(vector.Direction(negative))

@@ -13,7 +13,7 @@ import (
 
 // This file holds the functions that read JSON values. Most are the same for json and jsonb.
 
-// Member(object, name) reads a member as the type that the planner gives the call.
+// Member takes an object and a name, and reads that member as the type that the planner gives the call.
 const Member = "typed member"
 
 // SetColumns names the columns of the functions whose rows are records.

@@ -31,7 +31,7 @@ func similar(pattern, escape string) (types.Value, error) {
 			c = `\` + c
 		case bracketed || c == "[":
 			bracketed = c != "]"
-		case strings.Contains("%*+?}", c) && len(quotes) == 2 && strings.Contains(pattern, escape+`"`):
+		case strings.ContainsAny(c, "%*+?}") && len(quotes) == 2 && strings.Contains(pattern, escape+`"`):
 			c = strings.Replace(c, "%", ".*", 1) + "?" // The part before the quotes takes as little as it can.
 		default:
 			c = cmp.Or(map[string]string{"%": ".*", "_": ".", "(": "(?:"}[c], c)

@@ -190,11 +190,12 @@ func (b *binder) furthestKey(order sortKey, e ast.Edge, isStart bool) (key, move
 		}
 		fail(pos, sqlerr.InvalidFrameOffset, "invalid preceding or following size in window function")
 	}
-	if k.IsInteger() {
+	switch {
+	case k.IsInteger():
 		key = b.coerceKind(key, types.Numeric, pos)
-	} else if k == types.Time {
+	case k == types.Time:
 		key = b.coerceKind(key, types.Interval, pos)
-	} else if k == types.TimeTZ {
+	case k == types.TimeTZ:
 		key = b.operator("+", pos, plan.Const(types.Of(types.Date), types.Value{}), key)
 	}
 	moved = b.operator(map[bool]string{true: "-", false: "+"}[e.Preceding != order.desc], pos, key, offset)
