@@ -182,6 +182,7 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 	d := driver.New(driver.Config{Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect, Logs: config.Listen != ""})
 	c.engine.Driver = d
 	c.onClose(d.Close)
+	c.onClose(c.engine.Close)
 	if len(config.ZooKeeper) == 0 { // at once, so that the first query is planned for the workers in this process
 		_, err := m.AddApplication(d.Application, 0, d.Update)
 		return err

@@ -89,10 +89,11 @@ func (s *Shell) Progress() (share float64, running bool) {
 func (s *Shell) Run(ctx context.Context, script string) error {
 	for offset := 0; offset < len(script); {
 		text := script[offset:][:parser.FirstLength(s.session.Dialect(), script[offset:])]
-		sources, err := s.session.Parse(text)
-		for i := 0; err == nil && i < len(sources); i++ {
-			err = runStatement(ctx, s.session, sources[i], s.terminal)
+		parsed, err := s.session.Parse(ctx, text)
+		for i := 0; err == nil && i < len(parsed.Sources); i++ {
+			err = runStatement(ctx, s.session, parsed.Sources[i], s.terminal)
 		}
+		parsed.Release()
 		if err != nil {
 			s.session.Fail(ctx)
 		}

@@ -19,7 +19,7 @@ var schema = Schema{Columns: []types.Type{types.Of(types.Int8), types.Of(types.T
 func write(t *testing.T, n *Node, m Manager, task int, p Partitioner) *Status {
 	t.Helper()
 	r := rand.New(rand.NewPCG(uint64(task), 0))
-	status, err := n.NewTask(40_000).Write(OutputID{Task: int32(task)}, m, schema, p, func(emit vector.Emit) error {
+	status, err := n.NewTask(40_000, Quota{}).Write(OutputID{Task: int32(task)}, m, schema, p, func(emit vector.Emit) error {
 		b := vector.NewBatch(schema.Columns)
 		for range 10_000 {
 			key := r.Int64N(5000)
@@ -64,7 +64,7 @@ func TestManagersKeepRowsAndOrderInMemoryAndOnDisk(t *testing.T) {
 			for p := range int32(3) {
 				var got []int64
 				blocks := outputs[1].AppendBlocks(outputs[0].AppendBlocks(nil, p, p+1), p, p+1)
-				if err := m.Read(t.Context(), n.NewTask(1<<20), schema, blocks, keys(t, &got)); err != nil || !isDescending(got) {
+				if err := m.Read(t.Context(), n.NewTask(1<<20, Quota{}), schema, blocks, keys(t, &got)); err != nil || !isDescending(got) {
 					t.Errorf("%s, budget %d: partition %d is not in order, %v", name, budget, p, err)
 				}
 				for _, key := range got {
@@ -87,7 +87,7 @@ func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
 		n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil)
 		m, _ := Lookup(name)
 		var got []int64
-		if err := n.NewTask(1<<20).Fetch(t.Context(), write(t, n, m, 0, Single{}).AppendBlocks(nil, 0, 1), schema.Columns, keys(t, &got)); err != nil || isDescending(got) != sorted {
+		if err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n, m, 0, Single{}).AppendBlocks(nil, 0, 1), schema.Columns, keys(t, &got)); err != nil || isDescending(got) != sorted {
 			t.Errorf("%s: sorted is %v, %v", name, !sorted, err)
 		}
 	}
@@ -96,7 +96,7 @@ func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
 func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
 	n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil)
 	sample := vector.NewBatch(schema.Columns)
-	err := n.NewTask(1<<20).Fetch(t.Context(), write(t, n, InOrder, 0, Sampling(10)).AppendBlocks(nil, 1, 2), schema.Columns, func(b *vector.Batch) error {
+	err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n, InOrder, 0, Sampling(10)).AppendBlocks(nil, 1, 2), schema.Columns, func(b *vector.Batch) error {
 		sample.Append(b)
 		return nil
 	})
@@ -104,7 +104,7 @@ func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
 	var all []int64
 	for p := range int32(4) {
 		before := len(all)
-		err = errors.Join(err, InOrder.Read(t.Context(), n.NewTask(1<<20), schema, output.AppendBlocks(nil, p, p+1), keys(t, &all)))
+		err = errors.Join(err, InOrder.Read(t.Context(), n.NewTask(1<<20, Quota{}), schema, output.AppendBlocks(nil, p, p+1), keys(t, &all)))
 		if size := len(all) - before; size < 2000 || size > 3000 {
 			t.Errorf("range %d has %d of 10000 rows", p, size)
 		}
@@ -124,7 +124,7 @@ func TestABlockDamagedOnDiskIsLostNotRead(t *testing.T) {
 	if err := os.WriteFile(paths[0], data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := n.NewTask(1<<20).Fetch(t.Context(), blocks, schema.Columns, keys(t, new([]int64))); !errors.As(err, new(*FetchError)) {
+	if err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), blocks, schema.Columns, keys(t, new([]int64))); !errors.As(err, new(*FetchError)) {
 		t.Errorf("got %v", err)
 	}
 }

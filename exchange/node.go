@@ -17,10 +17,11 @@ import (
 
 // Node is one worker's end of all exchanges: its block store and its way to the others. It is safe for concurrent use.
 type Node struct {
-	store     *block.Store
-	memory    *memory.Pool
-	transport block.Client
-	local     map[string]*block.Store
+	store        *block.Store
+	memory, disk *memory.Pool
+	quotas       *quotas
+	transport    block.Client
+	local        map[string]*block.Store
 }
 
 // Dialer returns a shared connection to another node.
@@ -30,7 +31,10 @@ type Dialer func(address string) (grpc.ClientConnInterface, error)
 func NewNode(address, scratch string, budget, disk *memory.Pool, dial Dialer) *Node {
 	store := block.NewStore(address, scratch, budget.Share(2), disk)
 	budget.OnPressure(store.Evict)
-	return &Node{store: store, memory: budget, transport: block.Client{Dial: dial}, local: map[string]*block.Store{address: store}}
+	return &Node{
+		store: store, memory: budget, disk: disk, quotas: newQuotas(budget, disk),
+		transport: block.Client{Dial: dial}, local: map[string]*block.Store{address: store},
+	}
 }
 
 // Address returns the name by which others know the node.
@@ -60,27 +64,38 @@ func (n *Node) Labels() []Label { return n.store.Labels() }
 // IdleBytes returns the memory of the shelved outputs that no query uses.
 func (n *Node) IdleBytes() int64 { return n.store.IdleBytes() }
 
+// ScratchBytes returns the size of the files in the scratch folder.
+func (n *Node) ScratchBytes() int64 { return n.disk.Used() }
+
 // Task is one task's use of a node. It belongs to one goroutine.
 type Task struct {
+	// Memory is what it reserves from. Its owner may put a part of that in its place, to tell its users apart.
+	Memory *memory.Pool
+
 	node    *Node
+	quota   block.Quota
 	fetcher fetch.Fetcher
 	spilled int64
 }
 
 // NewTask starts a task that may have maxInFlight bytes requested and not yet consumed.
-func (n *Node) NewTask(maxInFlight int64) *Task {
+func (n *Node) NewTask(maxInFlight int64, quota Quota) *Task {
 	local := func(address string) *block.Store { return n.local[address] }
-	return &Task{node: n, fetcher: fetch.Fetcher{Local: local, Transport: n.transport, MaxInFlight: maxInFlight}}
+	allowed := n.quotas.allowance(quota, n.memory, n.disk)
+	return &Task{
+		Memory: n.memory.Under(allowed.memory), node: n, quota: block.Quota{Memory: allowed.blocks, Disk: allowed.disk},
+		fetcher: fetch.Fetcher{Local: local, Transport: n.transport, MaxInFlight: maxInFlight},
+	}
 }
 
 // Metrics returns what the task has read, and the bytes that it has written to disk.
 func (t *Task) Metrics() (read ReadMetrics, spilled int64) { return t.fetcher.Metrics, t.spilled }
 
 // Reserve opens a reservation in the node's budget.
-func (t *Task) Reserve(holder string) *memory.Reservation { return t.node.memory.Reserve(holder) }
+func (t *Task) Reserve(holder string) *memory.Reservation { return t.Memory.Reserve(holder) }
 
 // NewBuffer returns an empty one, which its owner must Reset.
-func (t *Task) NewBuffer() *Buffer { return t.node.store.NewBuffer() }
+func (t *Task) NewBuffer() *Buffer { return t.node.store.NewBuffer(t.quota) }
 
 // Fetch emits the blocks' pieces as they arrive. Unlike most, these batches may be kept, though not changed.
 func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
@@ -136,7 +151,7 @@ func (n *Node) Adopt(ctx context.Context, id OutputID, from *Status) (*Status, e
 	for i := range pieces {
 		pieces[i] = PieceID{Output: from.ID, Index: int32(i)}
 	}
-	copied := n.store.NewOutput()
+	copied := n.store.NewOutput(block.Quota{})
 	err := n.transport.Fetch(ctx, from.Address, pieces, func(e block.Encoded) error {
 		return copied.AddEncoded(int(from.Partitions[copied.Len()]), from.Sizes[copied.Len()], e)
 	})

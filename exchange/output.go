@@ -76,7 +76,7 @@ func (o *Output) closeAll() error {
 // Write runs a map task's side of a shuffle: it partitions what produce emits, and commits it under id.
 func (t *Task) Write(id OutputID, m Manager, schema Schema, p Partitioner, produce func(vector.Emit) error) (*Status, error) {
 	out := &Output{
-		pieces: t.node.store.NewOutput(), columns: schema.Columns, open: make([]*vector.Batch, p.Count()), held: t.Reserve("a shuffle write"),
+		pieces: t.node.store.NewOutput(t.quota), columns: schema.Columns, open: make([]*vector.Batch, p.Count()), held: t.Reserve("a shuffle write"),
 		pieceBytes: min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxPieceBytes),
 	}
 	w, written := m.NewWriter(t, schema, out), false

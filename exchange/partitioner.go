@@ -193,7 +193,8 @@ func dealAll(produce func(vector.Emit) error, p Partitioner, w Writer, columns [
 		return p.Deal(gathered, w)
 	}
 	err := produce(func(b *vector.Batch) error {
-		isSmall := b.Len < min(rowsEach*(p.Count()-1), vector.BatchSize/2)
+		isSmall := b.Len < min(rowsEach*(p.Count()-1), vector.BatchSize/2) &&
+			gathered.Size()+b.CopiedBytes() < vector.MaxBatchBytes
 		if !isSmall || gathered.Len+b.Len > vector.BatchSize || gathered.Size() > mostBytes {
 			if err := flush(); err != nil {
 				return err

@@ -20,7 +20,7 @@ func (t *Task) Collect(ctx context.Context, blocks []Block, columns []types.Type
 	for i, b := range blocks {
 		runs[i] = make(Run, len(b.Sizes))
 	}
-	held := t.node.store.NewOutput()
+	held := t.node.store.NewOutput(t.quota)
 	err = t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error {
 		if p.Remote == nil {
 			runs[p.Block][p.Index] = p.Load

@@ -16,6 +16,8 @@ type Sorter struct {
 	reservation *memory.Reservation
 	spill       *block.Output
 	runs        []Run
+	// largestPiece is the size of the largest that has been spilled.
+	largestPiece int64
 }
 
 const (
@@ -27,7 +29,7 @@ const (
 
 // NewSorter returns an empty sorter, which its owner must Close.
 func (t *Task) NewSorter(schema Schema) *Sorter {
-	return &Sorter{task: t, schema: schema, rows: vector.NewBatch(schema.Columns), reservation: t.Reserve("a sort"), spill: t.node.store.NewOutput()}
+	return &Sorter{task: t, schema: schema, rows: vector.NewBatch(schema.Columns), reservation: t.Reserve("a sort"), spill: t.node.store.NewOutput(t.quota)}
 }
 
 // Add copies in a batch.
@@ -42,22 +44,32 @@ func (s *Sorter) Add(b *vector.Batch) error {
 
 func (s *Sorter) spillRun() error {
 	defer s.reservation.Release()
-	rows, piece := s.rows, vector.NewBatch(s.schema.Columns)
+	rows := s.rows
 	s.rows = vector.NewBatch(s.schema.Columns)
-	// The merge holds a piece of every run.
-	pieceRows := int(min(max(spillPieceBytes*int64(rows.Len)/max(rows.Size(), 1), 1), vector.BatchSize))
-	var run Run
-	for some := range slices.Chunk(vector.Sort(rows, s.schema.Order), pieceRows) {
+	run, err := s.appendPieces(nil, rows, vector.Sort(rows, s.schema.Order))
+	s.runs = append(s.runs, run)
+	return err
+}
+
+// appendPieces writes some rows of b to disk, in pieces that are small since a merge holds one of every run.
+func (s *Sorter) appendPieces(run Run, b *vector.Batch, rows []int32) (Run, error) {
+	pieceRows := int(min(max(spillPieceBytes*int64(b.Len)/max(b.Size(), b.CopiedBytes(), 1), 1), vector.BatchSize))
+	picked, piece := vector.Blank(len(b.Cols)), vector.NewBatch(s.schema.Columns)
+	write := func(part *vector.Batch) error {
 		i := s.spill.Len()
 		run = append(run, func() (*vector.Batch, error) { return s.spill.Load(i, s.schema.Columns) })
 		piece.Reset()
-		piece.AppendRows(rows, some)
-		if err := s.spill.Spill(0, piece); err != nil {
-			return err
+		piece.Append(part)
+		s.largestPiece = max(s.largestPiece, piece.Size())
+		return s.spill.Spill(0, piece)
+	}
+	for some := range slices.Chunk(rows, pieceRows) {
+		picked.Pick(b, some)
+		if err := picked.Bounded(write); err != nil {
+			return nil, err
 		}
 	}
-	s.runs = append(s.runs, run)
-	return nil
+	return run, nil
 }
 
 // Drain emits all the rows in order.
@@ -68,7 +80,36 @@ func (s *Sorter) Drain(emit vector.Emit) error {
 	if err := s.spillRun(); err != nil {
 		return err
 	}
+	for len(s.runs) > s.fanIn() {
+		if err := s.mergeFirstRuns(); err != nil {
+			return err
+		}
+	}
+	if err := s.reservation.Insist(2 * s.largestPiece * int64(len(s.runs))); err != nil {
+		return err
+	}
 	return Merge(s.schema, s.runs, emit)
+}
+
+// fanIn returns how many runs to merge at once. A merge holds a piece of each, and a copy.
+func (s *Sorter) fanIn() int {
+	const share, leastBytes = 8, 16 << 20
+	return int(max(max(s.reservation.Limit()/share, leastBytes)/(2*max(s.largestPiece, 1)), 2))
+}
+
+// mergeFirstRuns makes one run of some.
+func (s *Sorter) mergeFirstRuns() error {
+	n := s.fanIn()
+	if err := s.reservation.Insist(2 * s.largestPiece * int64(n)); err != nil {
+		return err
+	}
+	var run Run
+	err := Merge(s.schema, s.runs[:n], func(b *vector.Batch) (err error) {
+		run, err = s.appendPieces(run, b, vector.Identity(b.Len))
+		return err
+	})
+	s.runs = append(s.runs[n:], run)
+	return err
 }
 
 // Close frees the sorter's memory and file.
@@ -81,7 +122,7 @@ func emitSorted(b *vector.Batch, order []vector.SortKey, emit vector.Emit) error
 	out := vector.Blank(len(b.Cols))
 	for rows := vector.Sort(b, order); len(rows) > 0; rows = rows[out.Len:] {
 		out.Pick(b, rows[:min(len(rows), vector.BatchSize)])
-		if err := emit(out); err != nil {
+		if err := out.Bounded(emit); err != nil {
 			return err
 		}
 	}

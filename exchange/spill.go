@@ -27,7 +27,7 @@ type spillPart struct {
 
 // NewSpill starts one with some parts.
 func (t *Task) NewSpill(columns []types.Type, parts int) *Spill {
-	return &Spill{task: t, columns: columns, file: t.node.store.NewOutput(), parts: make([]spillPart, parts), held: t.Reserve("a spill")}
+	return &Spill{task: t, columns: columns, file: t.node.store.NewOutput(t.quota), parts: make([]spillPart, parts), held: t.Reserve("a spill")}
 }
 
 // Write adds the given rows of b to a part.

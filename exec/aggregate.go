@@ -54,17 +54,16 @@ func (p *pipeline) aggregate(n *plan.Aggregate, want []plan.ColID, emit vector.E
 	for _, key := range n.Keys {
 		output = append(output, key.ID)
 	}
-	inputs := plan.Exprs(n.Keys)
 	for _, call := range n.Calls {
-		output, inputs = append(output, call.ID), append(inputs, call.Args...)
+		output = append(output, call.ID)
 	}
 	var out vector.Batch
-	places, emit := eval.Places(want, output), p.checked(emit)
+	places := eval.Places(want, output)
 	a := &aggregator{Aggregate: n, pipeline: p, output: p.columns.Types(output), emit: func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }}
 	if a.emitStates, a.hasLists = a.emit, slices.ContainsFunc(n.Calls, plan.AggCall.IsList); a.hasLists && !n.Partial {
 		a.emitStates = p.joiningLists(n, output, a.emit)
 	}
-	return a.run(func(add vector.Emit) error { return p.compute(n.Input, inputs, add) })
+	return a.run(func(add vector.Emit) error { return p.compute(n.Input, n.Exprs(), add) })
 }
 
 func (a *aggregator) run(input feed) error {

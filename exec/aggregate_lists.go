@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -25,7 +26,7 @@ func (p *pipeline) joiningLists(n *plan.Aggregate, output []plan.ColID, emit vec
 			exprs[len(n.Keys)+i] = &plan.Expr{Op: plan.OpCall, Type: call.Type, Func: call.Func, Args: []*plan.Expr{call.Ref()}}
 		}
 	}
-	join := computing(exprs, output, emit)
+	join := eval.Computing(exprs, output, p.meter(), emit)
 	return func(b *vector.Batch) error { return b.Chunks(join) }
 }
 

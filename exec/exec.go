@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exchange"
-	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -24,6 +23,8 @@ type Task struct {
 	// Manager and MaxInFlight are the session's settings.
 	Manager     string
 	MaxInFlight int64
+	// Quota is its role's.
+	Quota exchange.Quota
 }
 
 // Env is what a worker lends a task.
@@ -38,12 +39,19 @@ type Env struct {
 type Metrics struct {
 	Read    exchange.ReadMetrics
 	Spilled int64
+	// Operators is in the order in which plan.Walk visits the stage's.
+	Operators []OperatorMetrics
 }
 
 // Run runs a task and commits its output. A panic within it becomes its error.
 func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, metrics Metrics, err error) {
-	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, shuffle: env.Node.NewTask(task.MaxInFlight), rounds: map[plan.ColID]*vector.Batch{}}
-	defer func() { metrics.Read, metrics.Spilled = p.shuffle.Metrics() }()
+	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, rounds: map[plan.ColID]feed{}}
+	p.shuffle = env.Node.NewTask(task.MaxInFlight, task.Quota)
+	p.makeOperators()
+	defer func() {
+		metrics.Read, metrics.Spilled = p.shuffle.Metrics()
+		metrics.Operators = p.operatorMetrics()
+	}()
 	defer sqlerr.Recover(&err)
 	if p.manager, err = exchange.Lookup(task.Manager); err == nil {
 		status, err = p.write()
@@ -60,18 +68,24 @@ type pipeline struct {
 	shuffle *exchange.Task
 	manager exchange.Manager
 	// rounds holds the previous round of each running recursion.
-	rounds map[plan.ColID]*vector.Batch
+	rounds map[plan.ColID]feed
+	operators
 }
 
-// run emits n's rows with the columns want, in that order. No batch is empty, and none is longer than vector.BatchSize.
+// run emits n's rows with the columns want, in that order. No batch is empty, and none is longer than vector.BatchSize
+// or, unless it is one row, larger than vector.MaxBatchBytes.
 //
 // Each operator runs its inputs with an emit function of its own. One that must see all its input does its work when that returns.
 func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
-	return p.lend(n, want, p.reservingLists(n, emit))
+	return p.lend(n, want, bounded(p.reservingLists(n, emit)))
 }
 
-// lend is run for an operator that keeps none of the rows.
-func (p *pipeline) lend(n plan.Node, want []plan.ColID, emit vector.Emit) error {
+func bounded(emit vector.Emit) vector.Emit {
+	return func(b *vector.Batch) error { return b.Bounded(emit) }
+}
+
+// dispatch runs an operator that is open.
+func (p *pipeline) dispatch(n plan.Node, want []plan.ColID, emit vector.Emit) error {
 	switch n := n.(type) {
 	case *plan.Scan:
 		return p.scan(n, want, emit)
@@ -100,7 +114,7 @@ func (p *pipeline) lend(n plan.Node, want []plan.ColID, emit vector.Emit) error 
 	case *plan.Recursion:
 		return p.recursion(n, want, emit)
 	case *plan.Previous:
-		return new(vector.Batch).Project(p.rounds[n.Of], eval.Places(want, n.Cols)).Chunks(p.checked(emit))
+		return p.previous(n, want, emit)
 	case *plan.Unnest:
 		return p.unnest(n, want, emit)
 	case *plan.Window:
@@ -115,7 +129,7 @@ func layoutFor(n plan.Node, want []plan.ColID) []plan.ColID {
 	return plan.SetOf(want...).Union(n.Uses()).IDs()
 }
 
-// checked makes emit stop once the task is cancelled. Sources use it, and operators that can give many rows for one.
+// checked makes emit stop once the task is cancelled, for rows that do not come straight from an operator.
 func (p *pipeline) checked(emit vector.Emit) vector.Emit {
 	return func(b *vector.Batch) error {
 		if err := p.ctx.Err(); err != nil {

@@ -8,7 +8,7 @@ import (
 
 func (p *pipeline) filter(n *plan.Filter, want []plan.ColID, emit vector.Emit) error {
 	layout := layoutFor(n, want)
-	passing, out := eval.NewFilter(n.Conds, layout), newPicker(want, layout)
+	passing, out := eval.NewFilter(n.Conds, layout, p.meter()), newPicker(want, layout)
 	return p.lend(n.Input, layout, func(b *vector.Batch) error {
 		rows, err := passing(b)
 		if err != nil {

@@ -95,9 +95,14 @@ func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 	}
 }
 
-// fits reserves for a build side. Its first batch always fits.
+// fits reserves for a build side. One batch always fits.
 func fits(rows *vector.Batch, r *memory.Reservation) bool {
-	return (r.Fits(rows.Footprint()+hashtable.IndexBytesPerRow*int64(rows.Len)) && rows.Len < math.MaxInt32/2) || rows.Len <= vector.BatchSize
+	return (r.Fits(rows.Footprint()+hashtable.IndexBytesPerRow*int64(rows.Len)) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
+}
+
+// isOneBatch reports whether rows are too few for spilling them to help.
+func isOneBatch(rows *vector.Batch) bool {
+	return rows.Len <= 1 || (rows.Len <= vector.BatchSize && rows.CopiedBytes() <= vector.MaxBatchBytes)
 }
 
 // stream passes the left side by a build side. pass is nil unless that is only some of the rows that the left ones may match.
@@ -105,7 +110,7 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 	if side.count == 0 && !j.Kind.KeepsUnmatchedLeft() && pass == nil {
 		return nil
 	}
-	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.emit)
+	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
 	joiner.cancelled, joiner.pass = j.ctx.Err, pass
 	if err := left(joiner.probe); err != nil {
 		return err

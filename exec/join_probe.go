@@ -5,6 +5,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -42,7 +43,7 @@ type joiner struct {
 	lefts, rights, rows   []int32
 }
 
-func newJoiner(n *plan.Join, build *buildSide, left, right, want []plan.ColID, columns plan.Columns, emit vector.Emit) *joiner {
+func newJoiner(n *plan.Join, build *buildSide, left, right, want []plan.ColID, columns plan.Columns, m *meter.Meter, emit vector.Emit) *joiner {
 	leftKeys, _ := n.KeyExprs()
 	j := &joiner{
 		kind: n.Kind, build: build, finder: hashtable.Probe{Index: build.index},
@@ -51,10 +52,10 @@ func newJoiner(n *plan.Join, build *buildSide, left, right, want []plan.ColID, c
 	tested := plan.Uses(n.Conds...).IDs()
 	if n.Test != nil {
 		tested = plan.Uses(append(slices.Clip(n.Conds), n.Test)...).IDs()
-		j.test = eval.Compile([]*plan.Expr{n.Test}, tested)
+		j.test = eval.Compile([]*plan.Expr{n.Test}, tested, m)
 	}
 	if len(n.Conds) > 0 {
-		j.passing = eval.NewFilter(n.Conds, tested)
+		j.passing = eval.NewFilter(n.Conds, tested, m)
 	}
 	j.tested = newPairing(tested, left, right)
 	if n.Kind == plan.Mark {

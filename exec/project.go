@@ -14,28 +14,21 @@ func (p *pipeline) project(n *plan.Project, want []plan.ColID, emit vector.Emit)
 	exprs := make([]*plan.Expr, len(distinct))
 	for i, id := range distinct {
 		exprs[i] = p.columns.Ref(id)
-		if d := slices.IndexFunc(n.Defs, func(d plan.Def) bool { return d.ID == id }); d >= 0 {
-			exprs[i] = n.Defs[d].Expr
+	}
+	for _, d := range n.Defs {
+		if i, isWanted := slices.BinarySearch(distinct, d.ID); isWanted {
+			exprs[i] = d.Expr
 		}
 	}
 	var out vector.Batch
 	places, layout := eval.Places(want, distinct), plan.Uses(exprs...).IDs()
-	return p.lend(n.Input, layout, computing(exprs, layout, func(b *vector.Batch) error { return emit(out.Project(b, places)) }))
+	return p.lend(n.Input, layout, eval.Computing(exprs, layout, p.meter(), func(b *vector.Batch) error {
+		return emit(out.Project(b, places))
+	}))
 }
 
 // compute emits the values of expressions over an input's rows.
 func (p *pipeline) compute(input plan.Node, exprs []*plan.Expr, emit vector.Emit) error {
 	layout := plan.Uses(exprs...).IDs()
-	return p.lend(input, layout, computing(exprs, layout, p.reservingLists(input, emit)))
-}
-
-func computing(exprs []*plan.Expr, layout []plan.ColID, emit vector.Emit) vector.Emit {
-	program := eval.Compile(exprs, layout)
-	return func(b *vector.Batch) error {
-		results, err := program.Run(b)
-		if err != nil {
-			return err
-		}
-		return emit(results)
-	}
+	return p.lend(input, layout, eval.Computing(exprs, layout, p.meter(), bounded(p.reservingLists(input, emit))))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -43,7 +44,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 	if len(p.Source.Splits) == 0 {
 		return nil
 	}
-	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n), bounds: n.Bounds()}
+	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, p.meter()), bounds: n.Bounds()}
 	for i := range n.Sieves {
 		if err := p.addSieve(s, n, &n.Sieves[i]); err != nil {
 			return err
@@ -67,8 +68,9 @@ func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split tabular.Split, buff
 	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, slices.Concat(s.bounds, p.Shared.bar.bounds(n))); err != nil {
 		return err
 	}
-	// A scan cannot make do with less, so it goes on when refused, and what can spill does.
-	buffers.TryResize(s.reader.Footprint())
+	if err := buffers.Insist(s.reader.Footprint()); err != nil {
+		return errors.Join(err, s.reader.Close())
+	}
 	return s.read(p.ctx, emit)
 }
 
@@ -87,7 +89,7 @@ func (s *scanner) read(ctx context.Context, emit vector.Emit) (err error) {
 }
 
 // conditionTests makes one test of the conditions that read the same columns and cannot fail.
-func conditionTests(n *plan.Scan) []*scanTest {
+func conditionTests(n *plan.Scan, m *meter.Meter) []*scanTest {
 	var groups [][]*plan.Expr
 	for _, cond := range n.Filters {
 		i := slices.IndexFunc(groups, func(group []*plan.Expr) bool {
@@ -102,7 +104,7 @@ func conditionTests(n *plan.Scan) []*scanTest {
 	tests := make([]*scanTest, len(groups))
 	for i, group := range groups {
 		ids := plan.Uses(group[0]).IDs()
-		tests[i] = &scanTest{columns: eval.Places(ids, n.Cols), passing: eval.NewFilter(group, ids), mayFail: group[0].MayFail()}
+		tests[i] = &scanTest{columns: eval.Places(ids, n.Cols), passing: eval.NewFilter(group, ids, m), mayFail: group[0].MayFail()}
 	}
 	return tests
 }
@@ -171,10 +173,14 @@ func (s *scanner) decode(columns []int) (_ *vector.Batch, err error) {
 }
 
 // HasMatch reports whether any row of some splits passes a scan's filters. It runs in this goroutine.
-func HasMatch(ctx context.Context, files *storage.Files, n *plan.Scan, splits []tabular.Split) (_ bool, err error) {
+func HasMatch(
+	ctx context.Context, files *storage.Files, budget *memory.Pool, n *plan.Scan, splits []tabular.Split,
+) (_ bool, err error) {
 	defer sqlerr.Recover(&err)
 	errFound := errors.New("a row has passed")
-	s := &scanner{decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n)}
+	buffers := budget.Reserve("a check for conflicts")
+	defer buffers.Release()
+	s := &scanner{decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, meter.New(ctx.Err, buffers.Insist))}
 	for i := 0; err == nil && i < len(splits); i++ {
 		if s.reader, err = files.Open(ctx, splits[i], n.Fields, n.Bounds()); err == nil {
 			err = s.read(ctx, func(*vector.Batch) error { return errFound })

@@ -51,7 +51,7 @@ func (p *pipeline) partitioner(schema exchange.Schema) (exchange.Partitioner, er
 
 func (p *pipeline) read(n *plan.Read, want []plan.ColID, emit vector.Emit) error {
 	var out vector.Batch
-	places, emit := eval.Places(want, n.Cols), p.checked(emit)
+	places := eval.Places(want, n.Cols)
 	schema := exchange.Schema{Columns: p.columns.Types(n.Cols), Order: n.Order}
 	return p.managerFor(n.Input.Access == plan.OwnMap).Read(p.ctx, p.shuffle, schema, p.blocks(n.Input), func(b *vector.Batch) error {
 		return out.Project(b, places).Chunks(emit)

@@ -14,7 +14,7 @@ func (p *pipeline) sort(n *plan.Sort, want []plan.ColID, emit vector.Emit) error
 	layout := layoutFor(n, want)
 	schema := exchange.Schema{Columns: p.columns.Types(layout), Order: plan.SortKeys(n.Order, layout)}
 	var out vector.Batch
-	places, emit := eval.Places(want, layout), p.checked(emit)
+	places := eval.Places(want, layout)
 	emitWanted := func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }
 	if n.Keep > 0 && n.Keep <= maxTopRows {
 		return p.top(n, layout, schema, emitWanted)

@@ -11,12 +11,15 @@ func (p *pipeline) values(n *plan.Values, want []plan.ColID, emit vector.Emit) e
 	for _, row := range n.Rows {
 		all.AppendValues(row...)
 	}
-	return new(vector.Batch).Project(all, eval.Places(want, n.Cols)).Chunks(p.checked(emit))
+	if err := p.meter().Account(0).Hold(all.Footprint()); err != nil {
+		return err
+	}
+	return new(vector.Batch).Project(all, eval.Places(want, n.Cols)).Chunks(emit)
 }
 
 func (p *pipeline) series(n *plan.Series, want []plan.ColID, emit vector.Emit) error {
 	var out vector.Batch
-	all, places, emit := vector.Blank(1), make([]int, len(want)), p.checked(emit)
+	all, places := vector.Blank(1), make([]int, len(want))
 	for from := p.Source.From; from < p.Source.To; from += int64(all.Len) {
 		all.Len = int(min(p.Source.To-from, vector.BatchSize))
 		values := vector.Make[int64](all.Cols[0], p.columns[n.Col].Type, all.Len)

@@ -27,7 +27,7 @@ func (p *pipeline) divide(columns []types.Type, keys []int, round int) *divided 
 }
 
 func (d *divided) add(b *vector.Batch) error {
-	return b.Chunks(func(b *vector.Batch) error { return d.by.Deal(b, d.Spill) })
+	return b.Chunks(bounded(func(b *vector.Batch) error { return d.by.Deal(b, d.Spill) }))
 }
 
 // close may be called on nil.

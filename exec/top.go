@@ -57,12 +57,12 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 		if first := schema.Order[0]; l.add(b) && n.Bars {
 			p.Shared.bar.raise(first, l.best.Cols[first.Col], l.keep-1)
 		}
-		if reservation.Fits(l.best.Footprint()+l.spare.Footprint()) || l.best.Len <= vector.BatchSize {
+		if reservation.Fits(l.best.Footprint()+l.spare.Footprint()) || isOneBatch(l.best) {
 			return nil
 		}
 		reservation.Release()
 		b, l = l.best, nil
-		return b.Chunks(sorter.Add)
+		return b.Chunks(bounded(sorter.Add))
 	})
 	if err != nil {
 		return err

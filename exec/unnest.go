@@ -24,8 +24,8 @@ type unnester struct {
 func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) error {
 	layout := plan.SetOf(layoutFor(n, want)...).Minus(n.Added()).IDs()
 	u := &unnester{
-		sets: eval.Compile(n.Sets, layout), added: vector.NewBatch(append(p.columns.Types(n.Cols), types.Of(types.Int8))),
-		shown: newPairing(want, layout, append(slices.Clip(n.Cols), n.Ordinal)), emit: p.checked(emit),
+		sets: eval.Compile(n.Sets, layout, p.meter()), added: vector.NewBatch(append(p.columns.Types(n.Cols), types.Of(types.Int8))),
+		shown: newPairing(want, layout, append(slices.Clip(n.Cols), n.Ordinal)), emit: emit,
 	}
 	// One row's sets may be large, so rows are taken a few at a time until they have proved small.
 	const smallSets = 1 << 20

@@ -36,7 +36,7 @@ func (p *pipeline) window(n *plan.Window, want []plan.ColID, emit vector.Emit) e
 		offered = append(offered, call.ID)
 	}
 	w := &windower{
-		pipeline: p, functions: window.New(n, layout, p.ctx.Err), partition: plan.SortKeys(plan.Ascending(n.Partition), layout),
+		pipeline: p, functions: window.New(n, layout, p.meter()), partition: plan.SortKeys(plan.Ascending(n.Partition), layout),
 		reservation: p.shuffle.Reserve("the rows that a window's frame spans"), held: vector.NewBatch(p.columns.Types(layout)),
 	}
 	defer w.reservation.Release()
@@ -44,7 +44,7 @@ func (p *pipeline) window(n *plan.Window, want []plan.ColID, emit vector.Emit) e
 	places, out := eval.Places(want, offered), vector.Blank(len(want))
 	w.show = func(b *vector.Batch, results []*vector.Vector, from, to int) error {
 		out.Slice(new(vector.Batch).Project(&vector.Batch{Cols: slices.Concat(b.Cols, results)}, places), from, to)
-		return out.Chunks(p.checked(emit))
+		return out.Chunks(emit)
 	}
 	if err := p.run(n.Input, layout, w.add); err != nil {
 		return err

@@ -29,7 +29,9 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 			rows = kept
 		}
 		count += int64(counted)
-		reservation.TryResize(writer.Footprint()) // a row group cannot be much smaller, so what can spill does
+		if err := reservation.Insist(writer.Footprint()); err != nil { // A row group cannot be much smaller.
+			return err
+		}
 		return stored.emit(b, rows, func(b *vector.Batch) error { return writer.Write(p.ctx, b) })
 	})
 	var files []*storage.File

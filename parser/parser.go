@@ -21,6 +21,9 @@ const (
 	MySQL    Dialect = "mysql"
 )
 
+// MaxLength is the most bytes that Parse takes.
+const MaxLength = postgres.MaxLength
+
 // Source is a statement and the text that it was read from.
 type Source = ast.Source
 

@@ -3,6 +3,9 @@
 package planner
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -20,6 +23,9 @@ type Session = bind.Session
 
 // Options describes the cluster and the settings that shape stages.
 type Options = stages.Options
+
+// Budget counts the memory that planning takes, and lets it be cancelled.
+type Budget = logical.Budget
 
 // Statement is a query, or a statement that writes rows.
 type Statement = bind.Statement
@@ -42,10 +48,10 @@ func Describe(s Statement, session Session, declared []types.Type) (fields []tab
 func Plan(s Statement, session Session, params []*plan.Expr, options Options) (planned *plan.Query, err error) {
 	defer sqlerr.Recover(&err)
 	q := bind.Bind(s, session, params)
-	estimator := optimise(q)
+	estimator := optimise(q, options.Validate)
 	if options.MaxCollected > 0 && mostCollected(q, estimator) > float64(options.MaxCollected) {
 		q = bind.BindRanking(s, session, params)
-		estimator = optimise(q)
+		estimator = optimise(q, options.Validate)
 	}
 	scans := q.Scans()
 	planned = stages.Cut(q, estimator, options)
@@ -57,10 +63,25 @@ func Plan(s Statement, session Session, params []*plan.Expr, options Options) (p
 	return planned, nil
 }
 
-func optimise(q *logical.Query) *estimate.Estimator {
-	rewrite.Apply(q)
-	estimator := estimate.New(q.Columns)
-	q.Rewrite(func(root plan.Node) plan.Node { return joinorder.Reorder(root, estimator) })
+func optimise(q *logical.Query, validate bool) *estimate.Estimator {
+	estimator := estimate.New(q)
+	joinOrder := rewrite.Rule{Name: "join order", Apply: func(q *logical.Query) {
+		q.Rewrite(func(root plan.Node) plan.Node { return joinorder.Reorder(root, estimator) })
+	}}
+	check := func(step string) {
+		if !validate {
+			return
+		}
+		if err := q.Validate(); err != nil {
+			panic(fmt.Errorf("the plan is invalid after %q: %w", step, err))
+		}
+	}
+	check("binding")
+	for _, rule := range append(slices.Clip(rewrite.Rules), joinOrder) {
+		q.Budget.Spend(0)
+		rule.Apply(q)
+		check(rule.Name)
+	}
 	return estimator
 }
 

@@ -46,6 +46,7 @@ func (catalog) CheckFiles() error                                               
 func (catalog) Functions(string) ([]*function.Scalar, error)                      { return nil, nil }
 func (catalog) Schemas() ([]string, error)                                        { return nil, nil }
 func (catalog) Setting(string) (string, error)                                    { return "", nil }
+func (catalog) Budget() *Budget                                                   { return nil }
 func (catalog) Now() time.Time                                                    { return time.Time{} }
 
 func planned(t testing.TB, sql string, options Options) *plan.Query {
@@ -54,6 +55,7 @@ func planned(t testing.TB, sql string, options Options) *plan.Query {
 	if err != nil {
 		t.Fatal(err)
 	}
+	options.Validate = true
 	q, err := Plan(Statement{Syntax: sources[0].Statement}, catalog{}, nil, options)
 	if err != nil {
 		t.Fatal(err)
@@ -69,7 +71,7 @@ func TestPlans(t *testing.T) {
 			if d.MaybeScanArgs(t, "workers", &options.Workers); d.HasArg("no-broadcast") {
 				options.BroadcastThreshold = 0
 			}
-			return strings.Join(planned(t, d.Input, options).Explain(nil), "\n") + "\n"
+			return strings.Join(planned(t, d.Input, options).Explain().Lines(), "\n") + "\n"
 		})
 	})
 }
@@ -103,7 +105,7 @@ func chain(n int) string {
 
 func TestLargeJoinsHaveNoCrossProduct(t *testing.T) {
 	for _, n := range []int{12, 64, 150} {
-		explained := strings.Join(planned(t, chain(n), Options{}).Explain(nil), "\n")
+		explained := strings.Join(planned(t, chain(n), Options{}).Explain().Lines(), "\n")
 		if joins := strings.Count(explained, "Hash inner join"); joins != n-1 {
 			t.Errorf("%d tables have %d hash joins", n, joins)
 		}

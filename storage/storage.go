@@ -35,7 +35,7 @@ func CanRead(format string) bool {
 func tableFormatNamed(name string) tableformat.Format { return tableformat.Named(tableFormats, name) }
 
 // NewFiles returns a Files that has read nothing.
-func NewFiles(store object.Store) *Files { return scan.NewFiles(store) }
+func NewFiles(store object.Store, bytes int64) *Files { return scan.NewFiles(store, bytes) }
 
 // Config describes what a coordinator can reach.
 type Config struct {

@@ -10,7 +10,9 @@ type DefineRole struct {
 	Create           bool
 	Login, Superuser *bool
 	Password         *string
-	MemberOf         []string
+	// ConnectionLimit is -1 for none.
+	ConnectionLimit *int32
+	MemberOf        []string
 	// Set changes a default of the role's sessions.
 	Set *Set
 }

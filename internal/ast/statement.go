@@ -70,10 +70,10 @@ type Order struct {
 	NullsFirst bool
 }
 
-// Explain shows a query's plan, and with Analyze runs it too.
+// Explain shows the plan of a query or of a Write that has one, and with Analyze runs it too.
 type Explain struct {
-	Query   *Select
-	Analyze bool
+	Statement     Statement
+	Analyze, JSON bool
 }
 
 // Set changes a setting, or with Reset restores it. Resetting the empty name restores all.

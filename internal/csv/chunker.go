@@ -9,6 +9,7 @@ import (
 )
 
 const (
+	firstBytes = 4 << 10
 	chunkBytes = 1 << 20
 	// MaxRecord is the most bytes in a record.
 	MaxRecord = 64 << 20
@@ -23,17 +24,20 @@ type Chunker struct {
 
 	rest  []byte
 	ended bool
+	// size is how much to read. It starts small, since a table may have many thousands of small files.
+	size int
 }
 
 // Next returns about a megabyte of whole records, reusing buffer. It returns nothing at the end.
 func (c *Chunker) Next(buffer []byte) ([]byte, error) {
 	buffer, c.rest = append(buffer[:0], c.rest...), c.rest[:0]
+	c.size = max(c.size, firstBytes)
 	for !c.ended {
 		filled := len(buffer)
 		if filled > MaxRecord {
 			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "line %d: a row is longer than 64MB, or a quoted field is never closed", c.Line)
 		}
-		buffer = vector.Resize(buffer, max(chunkBytes, 2*filled))
+		buffer = vector.Resize(buffer, max(c.size, 2*filled))
 		for filled < len(buffer) && !c.ended { // io.ReadFull would hide a stream that breaks off
 			n, err := c.Source.Read(buffer[filled:])
 			if filled, c.ended = filled+n, err == io.EOF; err != nil && !c.ended {
@@ -42,6 +46,10 @@ func (c *Chunker) Next(buffer []byte) ([]byte, error) {
 		}
 		if buffer = buffer[:filled]; c.ended {
 			break
+		}
+		if c.size < chunkBytes {
+			c.size = chunkBytes
+			continue
 		}
 		if end := c.LastBoundary(buffer); end > 0 {
 			buffer, c.rest = buffer[:end], append(c.rest, buffer[end:]...)

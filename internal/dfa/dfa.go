@@ -20,12 +20,12 @@ const (
 	failed
 )
 
-// Matcher builds its table as text calls for it, and leaves to its regexp what the table cannot tell: text beyond ASCII,
+// Matcher builds its table as text calls for it, and leaves to its fallback what the table cannot tell: text beyond ASCII,
 // and patterns with boundaries of words or lines. It belongs to one goroutine.
 type Matcher struct {
-	re    *regexp.Regexp
-	prog  *syntax.Prog // nil if there is no table
-	start int32
+	fallback func(string) bool
+	prog     *syntax.Prog // nil if there is no table
+	start    int32
 	// next has a row for each state, with an entry for each ASCII byte.
 	next   []int32
 	states []state
@@ -39,8 +39,8 @@ type state struct {
 }
 
 // New returns a matcher for a regexp in Go's own syntax.
-func New(re *regexp.Regexp) *Matcher {
-	m := &Matcher{re: re, known: map[string]int32{}}
+func New(re *regexp.Regexp, fallback func(string) bool) *Matcher {
+	m := &Matcher{fallback: fallback, known: map[string]int32{}}
 	parsed, _ := syntax.Parse(re.String(), syntax.Perl) // these have succeeded once
 	prog, _ := syntax.Compile(parsed.Simplify())
 	if !slices.ContainsFunc(prog.Inst, func(i syntax.Inst) bool {
@@ -55,12 +55,12 @@ func New(re *regexp.Regexp) *Matcher {
 // Matches reports whether the regexp matches anywhere in s.
 func (m *Matcher) Matches(s string) bool {
 	if m.prog == nil || s == "" {
-		return m.re.MatchString(s)
+		return m.fallback(s)
 	}
 	at := m.start
 	for i := 0; i < len(s) && at >= 0; i++ {
 		if s[i] >= utf8.RuneSelf {
-			return m.re.MatchString(s)
+			return m.fallback(s)
 		}
 		entry := at + int32(s[i])
 		if at = m.next[entry]; at == unknown {
@@ -69,7 +69,7 @@ func (m *Matcher) Matches(s string) bool {
 	}
 	if at == unknown {
 		m.prog = nil
-		return m.re.MatchString(s)
+		return m.fallback(s)
 	}
 	return at == matched || (at >= 0 && m.states[at/utf8.RuneSelf].ends)
 }

@@ -18,7 +18,7 @@ func pattern(r *rand.Rand, depth int) string {
 
 func check(t *testing.T, r *rand.Rand, source string, letters []rune, longest int) *Matcher {
 	re := regexp.MustCompile(source)
-	m := New(re)
+	m := New(re, re.MatchString)
 	for range 100 {
 		s := make([]rune, r.IntN(longest))
 		for i := range s {

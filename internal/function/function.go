@@ -5,6 +5,8 @@ package function
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -14,6 +16,16 @@ type Arg struct {
 	Type   types.Type
 	Const  *types.Value // set if the argument is a constant
 	Locale types.Locale // the session's
+	// Account is the call's. It is nil until the call is bound.
+	Account *meter.Account
+}
+
+// accountOf returns that of a call with these arguments, or nil.
+func accountOf(args []Arg) *meter.Account {
+	if len(args) == 0 {
+		return nil
+	}
+	return args[0].Account
 }
 
 // Kernel resets out to the function's results for n rows. It belongs to one goroutine.
@@ -200,7 +212,8 @@ func (c Call) runOnValues(out *vector.Vector, args []*vector.Vector, n int) erro
 }
 
 // Fold computes a call whose arguments are all constants.
-func (c Call) Fold(args []Arg) (types.Value, error) {
+func (c Call) Fold(args []Arg) (_ types.Value, err error) {
+	defer sqlerr.Recover(&err)
 	vectors := make([]*vector.Vector, len(args))
 	for i, arg := range args {
 		vectors[i] = vector.New(arg.Type)

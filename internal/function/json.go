@@ -65,14 +65,17 @@ func init() {
 		}))
 	}
 	const doc = types.JSONB
-	contains := strict(func(r *row) (types.Value, error) { return boolOf(jsonContains(r.str(0), r.str(1), true)) })
+	contains := strict(func(r *row) (types.Value, error) { return boolOf(r.jsonContains(r.str(0), r.str(1), true)) })
 	define("@>", of(doc, doc), boolean, Total, contains).also("jsonb_contains")
 	define("<@", of(doc, doc), boolean, Total, swapped(contains)).also("jsonb_contained")
 	define("?", of(doc, text), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(jsonHas(r.str(0), r.str(1))) }))
 	alias("?", "jsonb_exists")
 	for name, wanted := range map[string]bool{"?|": true, "?&": false} {
 		define(name, of(doc, texts), boolean, Total, strict(func(r *row) (types.Value, error) {
-			return boolOf(slices.ContainsFunc(r.elements(1), func(key types.Value) bool { return !key.Null && jsonHas(r.str(0), key.Str) == wanted }) == wanted)
+			return boolOf(slices.ContainsFunc(r.elements(1), func(key types.Value) bool {
+				r.account.Work(len(r.str(0)))
+				return !key.Null && jsonHas(r.str(0), key.Str) == wanted
+			}) == wanted)
 		})).also(map[bool]string{true: "jsonb_exists_any", false: "jsonb_exists_all"}[wanted])
 	}
 }
@@ -149,21 +152,23 @@ func jsonHas(value, key string) bool {
 }
 
 // jsonContains lets an array contain a scalar only at the top.
-func jsonContains(whole, part string, top bool) bool {
+func (r *row) jsonContains(whole, part string, top bool) bool {
+	r.account.Work(len(whole))
 	switch kind := jsonb.KindOf(part); {
 	case top && kind < jsonb.Array && jsonb.KindOf(whole) == jsonb.Array:
-		return jsonContains(whole, "["+part+"]", false)
+		return r.jsonContains(whole, "["+part+"]", false)
 	case kind != jsonb.KindOf(whole):
 		return false
 	case kind == jsonb.Object:
 		return !slices.ContainsFunc(jsonb.Pairs(part), func(p jsonb.Pair) bool {
+			r.account.Work(len(whole))
 			member, found := jsonb.Member(whole, p.Key)
-			return !found || !jsonContains(member, p.Value, false)
+			return !found || !r.jsonContains(member, p.Value, false)
 		})
 	case kind == jsonb.Array:
 		all := slices.Collect(jsonb.Elements(whole))
 		for wanted := range jsonb.Elements(part) {
-			if !slices.ContainsFunc(all, func(element string) bool { return jsonContains(element, wanted, false) }) {
+			if !slices.ContainsFunc(all, func(element string) bool { return r.jsonContains(element, wanted, false) }) {
 				return false
 			}
 		}

@@ -60,7 +60,7 @@ func withPath(mode pathMode, use func(pathCall) (types.Value, error)) binder {
 		return strict(func(r *row) (_ types.Value, err error) {
 			if path == nil || r.str(1) != source {
 				source = strings.Clone(r.str(1))
-				if path, err = jsonpath.Compile(source); err != nil {
+				if path, err = jsonpath.Compile(source, r.account); err != nil {
 					return types.Null, err
 				}
 				path.ReadTime = readByTemplate

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -29,7 +30,7 @@ func init() {
 
 func bindLike(anyCase bool) binder {
 	return func(args []Arg, _ types.Type) Kernel {
-		return (&liker{anyCase: anyCase, constant: args[1].Const != nil}).run
+		return (&liker{anyCase: anyCase, constant: args[1].Const != nil, account: accountOf(args)}).run
 	}
 }
 
@@ -38,6 +39,7 @@ type liker struct {
 	source            []byte
 	compiled          pattern
 	folded            vector.Vector
+	account           *meter.Account
 }
 
 func (l *liker) compile(source []byte) (err error) {
@@ -60,11 +62,11 @@ func (l *liker) run(out *vector.Vector, args vectors, n int) error {
 				return err
 			}
 			if part := l.compiled.longestInner(); l.constant && strings.Dict == nil && len(part) > 1 {
-				l.compiled.matchHaving(dst, strings, part)
+				l.compiled.matchHaving(dst, strings, part, l.account)
 				return nil
 			}
 		}
-		dst[i] = truth(l.compiled.matches(strings.Bytes(i)))
+		dst[i] = truth(l.compiled.matches(strings.Bytes(i), l.account))
 	}
 	return nil
 }
@@ -82,7 +84,7 @@ func (p pattern) longestInner() (longest []byte) {
 }
 
 // matchHaving searches for a part in all the strings at once, as they lie one after another, and tries only those where it begins.
-func (p pattern) matchHaving(dst []uint8, strings *vector.Vector, part []byte) {
+func (p pattern) matchHaving(dst []uint8, strings *vector.Vector, part []byte, account *meter.Account) {
 	clear(dst)
 	offsets := strings.Offsets
 	for row := 0; row < len(dst); row++ {
@@ -93,7 +95,7 @@ func (p pattern) matchHaving(dst []uint8, strings *vector.Vector, part []byte) {
 		for found := offsets[row] + int64(at); offsets[row+1] <= found; {
 			row++
 		}
-		dst[row] = truth(p.matches(strings.Bytes(row)))
+		dst[row] = truth(p.matches(strings.Bytes(row), account))
 	}
 }
 
@@ -128,13 +130,13 @@ func compilePattern(text []byte, anyCase bool) (pattern, error) {
 }
 
 // matches takes the first place that each segment fits, which is never worse than a later one, so it does not backtrack.
-func (p pattern) matches(s []byte) bool {
+func (p pattern) matches(s []byte, account *meter.Account) bool {
 	s, ok := p[0].cutPrefix(s)
 	if !ok || len(p) == 1 {
 		return ok && len(s) == 0
 	}
 	for _, middle := range p[1 : len(p)-1] {
-		if s, ok = middle.cutThrough(s); !ok {
+		if s, ok = middle.cutThrough(s, account); !ok {
 			return false
 		}
 	}
@@ -156,7 +158,7 @@ func (g segment) cutPrefix(s []byte) (rest []byte, ok bool) {
 	return s, true
 }
 
-func (g segment) cutThrough(s []byte) (rest []byte, ok bool) {
+func (g segment) cutThrough(s []byte, account *meter.Account) (rest []byte, ok bool) {
 	for {
 		at := simd.Index(s, g[0])
 		if at < 0 {
@@ -165,6 +167,7 @@ func (g segment) cutThrough(s []byte) (rest []byte, ok bool) {
 		if rest, ok = g.cutPrefix(s[at:]); ok || at == len(s) {
 			return rest, ok
 		}
+		account.Work(meter.CostlyRow)
 		s = s[at+skip(s[at:], 1):]
 	}
 }

@@ -52,7 +52,7 @@ func init() {
 func tester(flags string) binder {
 	return func(args []Arg, result types.Type) Kernel {
 		if pattern := args[1].Const; pattern != nil && !pattern.Null && args[0].Const == nil {
-			if re, err := regex.Compile(pattern.Str, flags); err == nil {
+			if re, err := regex.Compile(pattern.Str, flags, accountOf(args)); err == nil {
 				holds := re.Tester()
 				return rowwise(func(args vectors, i int) (uint8, error) {
 					return truth(holds(vector.String(args[0].Bytes(i)))), nil
@@ -90,7 +90,7 @@ func (r *row) regexp(flags string) (*regex.Regexp, error) {
 		r.regexps = map[[2]string]*regex.Regexp{}
 	}
 	source := strings.Clone(r.str(1))
-	re, err := regex.Compile(source, flags)
+	re, err := regex.Compile(source, flags, r.account)
 	r.regexps[[2]string{source, strings.Clone(flags)}] = re
 	return re, err
 }

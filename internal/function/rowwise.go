@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -44,10 +45,14 @@ func binary[A, B, R vector.Fixed](f func(A, B) (R, error)) binder {
 //
 //go:noinline
 func rowwise[R vector.Fixed](f func(args []*vector.Vector, i int) (R, error)) binder {
-	return func(_ []Arg, result types.Type) Kernel {
+	return func(bound []Arg, result types.Type) Kernel {
+		account, cost := accountOf(bound), constantBytes(bound)
 		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
 			dst := vector.Make[R](out, result, n)
 			for i := range dst {
+				if cost > 0 {
+					account.Work(cost)
+				}
 				if dst[i], err = f(args, i); err != nil {
 					return err
 				}
@@ -61,17 +66,20 @@ func rowwise[R vector.Fixed](f func(args []*vector.Vector, i int) (R, error)) bi
 //
 //go:noinline
 func appending(f func(dst []byte, args []*vector.Vector, i int) ([]byte, error)) binder {
-	return func(_ []Arg, result types.Type) Kernel {
+	return func(bound []Arg, result types.Type) Kernel {
+		account, cost := accountOf(bound), constantBytes(bound)
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
 			out.Reset(result)
-			most := maxText()
 			for i := range n {
+				if cost > 0 {
+					account.Work(cost)
+				}
 				data, err := f(out.Data, args, i)
+				if err == nil && len(data) > smallText {
+					err = makeRoom(account, len(data), n)
+				}
 				if err != nil {
 					return err
-				}
-				if len(data) > most {
-					return textTooLong()
 				}
 				out.Data = data
 				out.EndString()
@@ -103,6 +111,20 @@ func decimalwise(f decimalFunc) binder {
 	}
 }
 
+// constantBytes returns the size of a call's constants, or 0 if they are small. A bound on a batch's bytes
+// does not count them, though each row may read them all.
+func constantBytes(args []Arg) (bytes int) {
+	for _, arg := range args {
+		if arg.Const != nil {
+			bytes += len(arg.Const.Str)
+		}
+	}
+	if bytes < meter.CostlyRow {
+		return 0
+	}
+	return bytes
+}
+
 // overflowOf tells a limit that only the engine has from one that a type declares.
 func overflowOf(t types.Type) error {
 	if t.Precision == types.MaxPrecision {
@@ -115,10 +137,12 @@ func overflowOf(t types.Type) error {
 //
 //go:noinline
 func numberwise(f func(args vectors, i int) (number, error)) binder {
-	return func(_ []Arg, result types.Type) Kernel {
+	return func(bound []Arg, result types.Type) Kernel {
+		account := accountOf(bound)
 		return func(out *vector.Vector, args vectors, n int) error {
 			out.Reset(result)
 			for i := range n {
+				account.Work(meter.CostlyRow)
 				x, err := f(args, i)
 				if err != nil {
 					return err

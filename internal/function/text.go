@@ -5,20 +5,37 @@ import (
 	encoding "encoding/binary"
 	"math/bits"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// maxText bounds what one call may build for one batch. That memory is not reserved, so it is a share of what the process may have.
+// maxText bounds what one call may build for one batch. A value is built before it is reserved, so this is a share
+// of what the process may have.
 var maxText = sync.OnceValue(func() int {
 	return int(min(max(memory.Size(debug.SetMemoryLimit(-1))/4, 64*memory.MB), memory.GB))
 })
+
+// smallText is how long a batch's results may grow before makeRoom must be asked.
+const smallText = 1 << 20
+
+// makeRoom lets the results for a batch of some rows take so many bytes, and as much again while they grow.
+func makeRoom(account *meter.Account, bytes, rows int) error {
+	if err := account.Admit(int64(bytes), rows); err != nil {
+		return err
+	}
+	if bytes > maxText() {
+		return textTooLong()
+	}
+	return account.Hold(2 * int64(bytes))
+}
 
 func hasOverlongText(v *vector.Vector) bool {
 	for i := 0; len(v.Data) > maxText() && i < len(v.Offsets)-1; i++ {
@@ -63,8 +80,12 @@ func init() {
 	}))
 	alias("starts_with", "^@")
 	define("replace", of(text, text, text), text, 0, appending(replace))
-	define("repeat", of(text, int4), text, 0, appending(repeat))
-	for name, trim := range map[string]func([]byte, string) []byte{"btrim": bytes.Trim, "ltrim": bytes.TrimLeft, "rtrim": bytes.TrimRight} {
+	define("repeat", of(text, int4), text, 0, bindRepeat)
+	for name, trim := range map[string]trimmer{
+		"btrim": {bytes.Trim, bytes.TrimFunc},
+		"ltrim": {bytes.TrimLeft, bytes.TrimLeftFunc},
+		"rtrim": {bytes.TrimRight, bytes.TrimRightFunc},
+	} {
 		define(name, of(text), text, Total, trimming(trim))
 		define(name, of(text, text), text, Total, trimming(trim))
 	}
@@ -165,20 +186,44 @@ func replace(dst []byte, args vectors, i int) ([]byte, error) {
 	return append(dst, s...), nil
 }
 
-func repeat(dst []byte, args vectors, i int) ([]byte, error) {
-	s, n := args[0].Bytes(i), max(int4At(args[1], i), 0)
-	if len(dst)+len(s)*n > maxText() {
-		return nil, textTooLong()
-	}
-	return append(dst, bytes.Repeat(s, n)...), nil
+func bindRepeat(bound []Arg, result types.Type) Kernel {
+	account := accountOf(bound)
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		s, start := args[0].Bytes(i), len(dst)
+		end := start + len(s)*max(int4At(args[1], i), 0)
+		if end > smallText {
+			if err := makeRoom(account, end, args[0].Len); err != nil {
+				return nil, err
+			}
+		}
+		dst = slices.Grow(dst, end-start)[:end]
+		for filled := start + copy(dst[start:], s); filled < end; {
+			filled += copy(dst[filled:], dst[start:filled])
+		}
+		return dst, nil
+	})(bound, result)
 }
 
-func trimming(trim func([]byte, string) []byte) binder {
+// trimmer is the two forms of trimming one end of a string, or both.
+type trimmer struct {
+	ofList func(s []byte, characters string) []byte
+	ofSet  func(s []byte, has func(rune) bool) []byte
+}
+
+func trimming(trim trimmer) binder {
+	const shortList = 64 // A longer one is not searched for each character.
 	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-		characters := " "
+		s, characters := args[0].Bytes(i), " "
 		if len(args) == 2 {
-			characters = string(args[1].Bytes(i))
+			characters = vector.String(args[1].Bytes(i))
 		}
-		return append(dst, trim(args[0].Bytes(i), characters)...), nil
+		if len(characters) <= shortList {
+			return append(dst, trim.ofList(s, characters)...), nil
+		}
+		set := map[rune]bool{}
+		for _, c := range characters {
+			set[c] = true
+		}
+		return append(dst, trim.ofSet(s, func(c rune) bool { return set[c] })...), nil
 	})
 }

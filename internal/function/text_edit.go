@@ -98,6 +98,8 @@ func padding(before bool) binder {
 			return textOf(s)
 		} else if room > int64(maxText()/utf8.UTFMax) {
 			return types.Null, textTooLong()
+		} else if err := r.account.Hold(2 * room); err != nil {
+			return types.Null, err
 		}
 		if fill = firstRunes(strings.Repeat(fill, int(room)/utf8.RuneCountInString(fill)+1), room); before {
 			return textOf(fill + s)

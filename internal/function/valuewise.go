@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/regex"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -13,10 +14,11 @@ import (
 // row is the arguments of one call, for the functions whose own work outweighs handling values one by one.
 // Its strings are good only during the call.
 type row struct {
-	values []types.Value
-	args   []Arg
-	result types.Type
-	locale types.Locale
+	values  []types.Value
+	args    []Arg
+	result  types.Type
+	locale  types.Locale
+	account *meter.Account
 	// regexps keeps what the kernel has compiled from one row to the next.
 	regexps map[[2]string]*regex.Regexp
 }
@@ -41,7 +43,8 @@ func lenient(f rowFunc) binder { return valuewise(f, true) }
 //go:noinline
 func valuewise(f rowFunc, seesNulls bool) binder {
 	return func(bound []Arg, result types.Type) Kernel {
-		r := &row{values: make([]types.Value, len(bound)), args: bound, result: result}
+		r := &row{values: make([]types.Value, len(bound)), args: bound, result: result, account: accountOf(bound)}
+		cost := meter.CostlyRow + constantBytes(bound)
 		if len(bound) > 0 {
 			r.locale = bound[0].Locale
 		}
@@ -57,13 +60,15 @@ func valuewise(f rowFunc, seesNulls bool) binder {
 					out.AppendFrom(&types.Null)
 					continue
 				}
+				r.account.Work(cost)
 				v, err := f(r)
+				if bytes := len(out.Data) + len(v.Str); err == nil && bytes > smallText {
+					err = makeRoom(r.account, bytes, n)
+				}
 				if err != nil {
 					return err
 				}
-				if out.AppendFrom(&v); len(out.Data) > maxText() {
-					return textTooLong()
-				}
+				out.AppendFrom(&v)
 			}
 			return nil
 		}

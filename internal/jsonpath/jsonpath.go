@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
@@ -25,17 +26,18 @@ type Path struct {
 	// Zone, if set, is that of the times which have none, when they are compared with those that do.
 	Zone *types.Zone
 
-	root expression
-	lax  bool
+	root    expression
+	lax     bool
+	account *meter.Account
 	// onlyExistence is set while any one item is enough.
 	onlyExistence bool
 }
 
-// Compile reads a path.
-func Compile(text string) (_ *Path, err error) {
+// Compile reads a path, whose work counts against account. That may be nil.
+func Compile(text string, account *meter.Account) (_ *Path, err error) {
 	defer sqlerr.Recover(&err)
-	p := &parser{tokens: split(text)}
-	path := &Path{lax: !p.skip("strict")}
+	p := &parser{tokens: split(text), account: account}
+	path := &Path{lax: !p.skip("strict"), account: account}
 	if path.lax {
 		p.skip("lax")
 	}
@@ -122,6 +124,7 @@ func truthOf(b bool) truth {
 }
 
 func (s scope) visit() error {
+	s.account.Work(64 + len(s.document)/64) // A step may search a large part of the document.
 	if s.visits++; s.visits > maxVisits {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a JSON path visits more than %d items of one document", maxVisits)
 	}

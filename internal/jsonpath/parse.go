@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/regex"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
@@ -24,7 +25,8 @@ func split(text string) []string {
 
 // parser reports a bad path by panicking with a *sqlerr.Error.
 type parser struct {
-	tokens []string // those left, and then an empty one
+	account *meter.Account
+	tokens  []string // those left, and then an empty one
 	// These count the filters and the subscripts around the place.
 	filters, subscripts int
 }
@@ -124,7 +126,7 @@ func (p *parser) pattern() *regex.Regexp {
 	}
 	p.require(strings.Trim(flags, "ismq") == "")
 	lines := map[[2]bool]string{{false, false}: "p", {false, true}: "n", {true, false}: "s", {true, true}: "w"}
-	re, err := regex.Compile(source, flags+lines[[2]bool{strings.Contains(flags, "s"), strings.Contains(flags, "m")}])
+	re, err := regex.Compile(source, flags+lines[[2]bool{strings.Contains(flags, "s"), strings.Contains(flags, "m")}], p.account)
 	if err != nil {
 		panic(sqlerr.From(err))
 	}

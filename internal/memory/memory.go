@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -9,10 +10,12 @@ import (
 
 // Pool is one budget. It is safe for concurrent use.
 type Pool struct {
-	limit   int64
-	used    atomic.Int64
-	parent  *Pool
-	relieve func() bool
+	limit int64
+	used  atomic.Int64
+	peak  atomic.Int64
+	// Use also counts against parent and quota. Either may be nil.
+	parent, quota *Pool
+	relieve       func() bool
 }
 
 // NewPool returns a budget of limit bytes.
@@ -24,11 +27,31 @@ func (p *Pool) Share(n int) *Pool { return &Pool{limit: p.limit / int64(n), pare
 // Part returns a budget of limit bytes whose use also counts against p, which may be nil.
 func (p *Pool) Part(limit int64) *Pool { return &Pool{limit: limit, parent: p} }
 
+// Under returns a budget whose use counts against both p and a quota, which may be nil.
+func (p *Pool) Under(quota *Pool) *Pool {
+	limit := p.limit
+	if quota != nil {
+		limit = min(limit, quota.limit)
+	}
+	return &Pool{limit: limit, parent: p, quota: quota}
+}
+
+// Peak returns the most bytes that have been reserved at once.
+func (p *Pool) Peak() int64 { return p.peak.Load() }
+
 // OnPressure names what frees some of the pool's memory before a holder is refused, and reports whether it could. Call it before p is used.
 func (p *Pool) OnPressure(relieve func() bool) { p.relieve = relieve }
 
-func (p *Pool) isRelieved() bool {
-	return p != nil && ((p.relieve != nil && p.relieve()) || p.parent.isRelieved())
+// isRelieved frees memory only for a pool that lacks it, so that a holder who is at its quota empties no cache.
+func (p *Pool) isRelieved(bytes int64) bool {
+	if p == nil || !p.quota.hasRoom(bytes) {
+		return false
+	}
+	return (p.relieve != nil && p.relieve()) || p.parent.isRelieved(bytes)
+}
+
+func (p *Pool) hasRoom(bytes int64) bool {
+	return p == nil || (p.Used()+bytes <= p.limit && p.parent.hasRoom(bytes))
 }
 
 // Limit returns the size of the budget.
@@ -42,11 +65,18 @@ func (p *Pool) add(bytes, overdraft int64) bool {
 	if p == nil {
 		return true
 	}
-	if (p.used.Add(bytes)-overdraft > p.limit && bytes > 0) || !p.parent.add(bytes, overdraft) {
-		p.used.Add(-bytes)
-		return false
+	used := p.used.Add(bytes)
+	if (used-overdraft <= p.limit || bytes <= 0) && p.quota.add(bytes, overdraft) {
+		if p.parent.add(bytes, overdraft) {
+			if used > p.peak.Load() { // Two that race may leave the lower, which is near enough for a report.
+				p.peak.Store(used)
+			}
+			return true
+		}
+		p.quota.add(-bytes, 0)
 	}
-	return true
+	p.used.Add(-bytes)
+	return false
 }
 
 // Reserve opens an empty reservation for the named holder.
@@ -64,7 +94,7 @@ func (r *Reservation) TryResize(bytes int64) bool { return r.set(bytes, 0) }
 
 func (r *Reservation) set(bytes, overdraft int64) bool {
 	for !r.pool.add(bytes-r.bytes, overdraft) {
-		if !r.pool.isRelieved() {
+		if !r.pool.isRelieved(bytes - r.bytes - overdraft) {
 			return false
 		}
 	}
@@ -85,13 +115,30 @@ func (r *Reservation) Fits(bytes int64) bool {
 func (r *Reservation) TryGrow(bytes int64) bool { return r.TryResize(r.bytes + bytes) }
 
 // Resize is TryResize for a holder that cannot spill. It may overdraw the budget a little, and a refusal fails its query.
-func (r *Reservation) Resize(bytes int64) error {
-	if r.TryResize(bytes) || r.set(bytes, r.pool.overdraft()) {
+func (r *Reservation) Resize(bytes int64) error { return r.demand(bytes, r.pool.overdraft()) }
+
+// Insist is Resize for working buffers, which no query can do without. It may overdraw further, so that it
+// succeeds even when others have taken all that Resize grants.
+func (r *Reservation) Insist(bytes int64) error { return r.demand(bytes, 2*r.pool.overdraft()) }
+
+func (r *Reservation) demand(bytes, overdraft int64) error {
+	if r.TryResize(bytes) || r.set(bytes, overdraft) {
 		return nil
 	}
-	return sqlerr.New(sqlerr.OutOfMemory, "out of memory: %s needs %s, and the worker's budget is %s",
-		r.holder, Size(bytes), Size(r.pool.limit)).WithHint("That much must be in memory at once. Raise --memory.")
+	const message = "out of memory: %s needs %s, and the worker's budget is %s"
+	return sqlerr.New(sqlerr.OutOfMemory, message, r.holder, Size(bytes), Size(r.pool.limit)).
+		WithHint("That much must be in memory at once. Raise --memory, or the role's max_memory_percent.")
 }
+
+// Move has what is reserved count against another pool, whether or not that has room.
+func (r *Reservation) Move(to *Pool) {
+	r.pool.add(-r.bytes, 0)
+	to.add(r.bytes, math.MaxInt64)
+	r.pool = to
+}
+
+// Limit returns the size of the budget that the reservation draws on.
+func (r *Reservation) Limit() int64 { return r.pool.limit }
 
 // Bytes returns how many are reserved.
 func (r *Reservation) Bytes() int64 { return r.bytes }

@@ -56,9 +56,11 @@ func (s *Stage) Divisible() int {
 			if n.Per != nil {
 				return -1
 			}
-		case *Filter, *Project, *Unnest, *Sort:
+		case *Sort:
 		default:
-			return -1
+			if !n.Properties().RowByRow {
+				return -1
+			}
 		}
 	}
 	return -1

@@ -2,25 +2,117 @@ package plan
 
 import (
 	"fmt"
-	"slices"
-	"strings"
+	"reflect"
 
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
-// Explain prints the stages in the order in which they can run. notes gives further lines for a stage, and may be nil.
-func (q *Query) Explain(notes func(*Stage) []string) []string {
-	var lines []string
+// Explanation is a query's plan as EXPLAIN shows it. Its JSON form is that of EXPLAIN (FORMAT JSON).
+type Explanation struct {
+	Stages []*ExplainedStage
+	// Notes says what changed while the query ran.
+	Notes []string `json:",omitempty"`
+}
+
+// ExplainedStage is one stage of an Explanation.
+type ExplainedStage struct {
+	ID          int `json:"Stage"`
+	Destination string
+	Rows        int64              `json:"Plan Rows"`
+	Notes       []string           `json:",omitempty"`
+	Root        *ExplainedOperator `json:"Plan"`
+}
+
+// ExplainedOperator is one operator of an ExplainedStage.
+type ExplainedOperator struct {
+	Type        string `json:"Node Type"`
+	Description string
+	Details     []string `json:",omitempty"`
+	// Actual is nil unless the operator has run.
+	*Actual
+	Inputs []*ExplainedOperator `json:"Plans,omitempty"`
+}
+
+// Actual is what an operator did, in all of its stage's tasks.
+type Actual struct {
+	Rows int64 `json:"Actual Rows"`
+	// Milliseconds leaves out the time of the operator's inputs.
+	Milliseconds float64 `json:"Actual Own Time"`
+	// PeakMemory is the most bytes that it reserved in any one task.
+	PeakMemory int64 `json:"Peak Memory"`
+	Spilled    int64 `json:"Spilled Bytes"`
+}
+
+// Explain describes the stages in the order in which they can run.
+func (q *Query) Explain() *Explanation {
+	all := new(Explanation)
 	for _, s := range q.Stages {
-		lines = append(lines, fmt.Sprintf("Stage %d -> %s  (about %s)", s.ID, q.destination(s), Plural(int64(s.Rows+0.5), "row")))
-		if notes != nil {
-			for _, note := range notes(s) {
-				lines = append(lines, "  | "+note)
-			}
+		stage := &ExplainedStage{ID: s.ID, Destination: q.destination(s), Rows: int64(s.Rows + 0.5), Root: s.explain(s.Root)}
+		all.Stages = append(all.Stages, stage)
+	}
+	return all
+}
+
+func (s *Stage) explain(n Node) *ExplainedOperator {
+	o := &ExplainedOperator{Type: reflect.TypeOf(n).Elem().Name(), Description: n.Describe(s.Columns)}
+	if scan, ok := n.(*Scan); ok {
+		o.Description, o.Details = s.describeScan(scan)
+	}
+	for _, input := range n.Inputs() {
+		o.Inputs = append(o.Inputs, s.explain(input))
+	}
+	return o
+}
+
+// Operators lists the stage's operators in the order in which Walk visits them.
+func (s *ExplainedStage) Operators() (all []*ExplainedOperator) {
+	var visit func(*ExplainedOperator)
+	visit = func(o *ExplainedOperator) {
+		all = append(all, o)
+		for _, input := range o.Inputs {
+			visit(input)
 		}
-		lines = s.explain(lines, s.Root, "  ")
+	}
+	visit(s.Root)
+	return all
+}
+
+// Lines returns the text form.
+func (e *Explanation) Lines() (lines []string) {
+	for _, s := range e.Stages {
+		lines = append(lines, fmt.Sprintf("Stage %d -> %s  (about %s)", s.ID, s.Destination, Plural(s.Rows, "row")))
+		for _, note := range s.Notes {
+			lines = append(lines, "  | "+note)
+		}
+		lines = s.Root.appendLines(lines, "  ")
+	}
+	return append(lines, e.Notes...)
+}
+
+func (o *ExplainedOperator) appendLines(lines []string, indent string) []string {
+	lines = append(lines, indent+o.Description+o.Actual.text())
+	for _, detail := range o.Details {
+		lines = append(lines, indent+"    "+detail)
+	}
+	for _, input := range o.Inputs {
+		lines = input.appendLines(lines, indent+"  ")
 	}
 	return lines
+}
+
+func (a *Actual) text() string {
+	if a == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%s, %.1f ms", Plural(a.Rows, "row"), a.Milliseconds)
+	if a.PeakMemory > 0 {
+		text += ", memory " + memory.Size(a.PeakMemory).String()
+	}
+	if a.Spilled > 0 {
+		text += ", spilled " + memory.Size(a.Spilled).String()
+	}
+	return "  [" + text + "]"
 }
 
 // Plural prints a count of things.
@@ -63,76 +155,6 @@ func formatLimit(offset, count int64) (text string) {
 	return text
 }
 
-func (s *Stage) explain(lines []string, n Node, indent string) []string {
-	head, details := s.describe(n)
-	lines = append(lines, indent+head)
-	for _, detail := range details {
-		lines = append(lines, indent+"    "+detail)
-	}
-	for _, input := range n.Inputs() {
-		lines = s.explain(lines, input, indent+"  ")
-	}
-	return lines
-}
-
-func (s *Stage) describe(n Node) (head string, details []string) {
-	c := s.Columns
-	switch n := n.(type) {
-	case *Scan:
-		return s.describeScan(n)
-	case *Values:
-		return "Values: " + Plural(len(n.Rows), "row"), nil
-	case *Series:
-		return fmt.Sprintf("Series: %s from %d by %d", Plural(n.Count, "row"), n.Start, n.Step), nil
-	case *Read:
-		if len(n.Order) > 0 {
-			return fmt.Sprintf("Read stage %d, sorted by %s", n.Input.Stage, c.formatSortKeys(n.Cols, n.Order)), nil
-		}
-		return fmt.Sprintf("Read stage %d", n.Input.Stage), nil
-	case *Filter:
-		return "Filter: " + c.condition(n.Conds), nil
-	case *Project:
-		return "Compute: " + list(n.Defs, ", ", c.formatDef), nil
-	case *Sort:
-		if n.Keep > 0 {
-			return fmt.Sprintf("Top %d by %s", n.Keep, list(n.Order, ", ", c.formatOrder)), nil
-		}
-		return "Sort by " + list(n.Order, ", ", c.formatOrder), nil
-	case *Limit:
-		return "Limit" + labelled(" for each ", list(n.Per, ", ", c.name)) + formatLimit(n.Offset, n.Count), nil
-	case *Aggregate:
-		head = "Aggregate"
-		if n.Partial {
-			head = "Partial aggregate"
-		}
-		return head + labelled(" by ", list(n.Keys, ", ", c.formatDef)) + labelled(": ", list(n.Calls, ", ", c.FormatCall)), nil
-	case *Join:
-		return c.describeJoin(n), nil
-	case *Write:
-		return "Write to " + n.Sink.Name, nil
-	default:
-		return c.describeRest(n), nil
-	}
-}
-
-func (c Columns) describeRest(n Node) string {
-	switch n := n.(type) {
-	case *Union:
-		return "Union"
-	case *Recursion:
-		return "Recursion"
-	case *Previous:
-		return "Previous round"
-	case *Unnest:
-		return "Expand: " + list(n.Sets, ", ", c.Format)
-	case *Window:
-		return "Window" + labelled(" for each ", list(n.Partition, ", ", c.name)) + labelled(" by ", list(n.Order, ", ", c.formatOrder)) +
-			": " + list(n.Calls, ", ", func(call WindowCall) string { return c.name(call.ID) })
-	default:
-		return fmt.Sprintf("%T", n)
-	}
-}
-
 func labelled(label, text string) string {
 	if text == "" {
 		return ""
@@ -156,16 +178,6 @@ func (s *Stage) describeScan(n *Scan) (head string, details []string) {
 	if n.Top != nil {
 		details = append(details, "skipping what is too late by "+c.formatOrder(*n.Top))
 	}
-	return fmt.Sprintf("Scan %s, %s%s", n.Name, Plural(len(groups), "row group"), labelled(": ", list(n.Cols, ", ", c.name))), details
-}
-
-func (c Columns) describeJoin(n *Join) string {
-	method, conds := "Hash", n.AllConds()
-	if len(n.Keys) == 0 {
-		method = "Loop"
-	}
-	if n.Test != nil {
-		conds = append(slices.Clip(conds), n.Test)
-	}
-	return strings.TrimSpace(fmt.Sprintf("%s %s join%s", method, n.Kind, labelled(" on ", c.condition(conds))))
+	columns := labelled(": ", list(n.Cols, ", ", c.name))
+	return fmt.Sprintf("%s, %s%s", n.Describe(c), Plural(len(groups), "row group"), columns), details
 }

@@ -5,9 +5,13 @@
 package plan
 
 import (
+	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/meter"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -140,20 +144,47 @@ func (e *Expr) Substitute(with map[ColID]*Expr) *Expr {
 
 // Uses returns the columns that the expressions read.
 func Uses(exprs ...*Expr) ColSet {
-	var used ColSet
+	ids := make([]ColID, 0, 8)
 	for _, e := range exprs {
-		e.addUses(&used)
+		ids = e.appendUses(ids)
 	}
-	return used
+	return SetOf(ids...)
 }
 
-func (e *Expr) addUses(used *ColSet) {
+func (e *Expr) appendUses(ids []ColID) []ColID {
 	if e.Op == OpColumn {
-		used.add(e.Col)
+		return append(ids, e.Col)
 	}
 	for _, arg := range e.Args {
-		arg.addUses(used)
+		ids = arg.appendUses(ids)
 	}
+	return ids
+}
+
+// Size counts the nodes that e has when written out, but stops once they pass a limit.
+func (e *Expr) Size(limit int) (nodes int) {
+	e.Any(func(*Expr) bool {
+		nodes++
+		return nodes > limit
+	})
+	return nodes
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Hash is the same for expressions that are Equal, within one process.
+func (e *Expr) Hash() uint64 {
+	type top struct {
+		op    Op
+		col   ColID
+		value types.Value
+		name  string
+	}
+	hash := maphash.Comparable(hashSeed, top{e.Op, e.Col, e.Value, e.Func})
+	for _, arg := range e.Args {
+		hash = 31*bits.RotateLeft64(hash, 7) + arg.Hash()
+	}
+	return hash
 }
 
 // Describe returns what a function may know of these arguments in advance.
@@ -176,8 +207,30 @@ func (e *Expr) Scalar() *function.Scalar {
 	return function.FindScalar(e.Func, Describe(e.Args))
 }
 
-// Bind prepares a call or a cast.
-func (e *Expr) Bind() function.Call {
+// Fold computes a call or a cast whose arguments are all constants. It gives up on one that is long or large,
+// since only a task can be cancelled in the middle of a function and can reserve its result.
+func (e *Expr) Fold() (types.Value, error) {
+	const mostPolls, mostBytes = 256, 16 << 20
+	polls := 0
+	isTooLong := func() error {
+		if polls++; polls > mostPolls {
+			return errTooCostly
+		}
+		return nil
+	}
+	isTooLarge := func(bytes int64) error {
+		if bytes > mostBytes {
+			return errTooCostly
+		}
+		return nil
+	}
+	return e.Bind(meter.New(isTooLong, isTooLarge).Account(0)).Fold(Describe(e.Args))
+}
+
+var errTooCostly = sqlerr.New(sqlerr.ProgramLimitExceeded, "a constant is too costly to compute while planning")
+
+// Bind prepares a call or a cast, whose work counts against account.
+func (e *Expr) Bind(account *meter.Account) function.Call {
 	locale := types.LocaleNamed(e.Locale)
 	if e.Op == OpCast {
 		call, _ := function.Cast(e.Args[0].Type, e.Type, locale)
@@ -185,7 +238,7 @@ func (e *Expr) Bind() function.Call {
 	}
 	args := Describe(e.Args)
 	for i := range args {
-		args[i].Locale = locale
+		args[i].Locale, args[i].Account = locale, account
 	}
 	return e.Scalar().Bind(args, e.Type)
 }

@@ -59,7 +59,7 @@ func (c *canonical) write(v reflect.Value) {
 	switch t := v.Type(); {
 	case t == reflect.TypeFor[ColID]():
 		c.column(ColID(v.Int()))
-	case t == reflect.TypeFor[*tabular.Table](): // which stays with the planner
+	case t == reflect.TypeFor[*tabular.Table](), t == reflect.TypeFor[outputCache](): // Neither bears on the rows.
 	case t == reflect.TypeFor[Partitioning]() && Scheme(v.FieldByName("Scheme").Uint()) != ByRange:
 		for i := range v.NumField() {
 			if t.Field(i).Name != "Sample" { // which is unset, and must not be taken for stage 0

@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/zarrowdb/zarrow/internal/function"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+)
 
 // JoinKind says which rows a join gives.
 type JoinKind uint8
@@ -53,6 +59,8 @@ type Join struct {
 	Test *Expr
 	// Lateral lets Right read Left's columns. The planner rewrites all such joins away.
 	Lateral bool
+
+	output outputCache
 }
 
 // JoinKey is an equality between the sides of a join.
@@ -109,4 +117,63 @@ func asKey(cond *Expr, left, right ColSet) (JoinKey, bool) {
 		}
 	}
 	return JoinKey{}, false
+}
+
+func (n *Join) Inputs() []Node       { return []Node{n.Left, n.Right} }
+func (n *Join) Uses() ColSet         { return Uses(n.Exprs()...) }
+func (*Join) Properties() Properties { return OrderFree }
+
+func (n *Join) WithInputs(in ...Node) Node {
+	join := *n
+	join.Left, join.Right = in[0], in[1]
+	return &join
+}
+
+func (n *Join) Exprs() []*Expr {
+	exprs := slices.Clone(n.Conds)
+	for _, key := range n.Keys {
+		exprs = append(exprs, key.Left, key.Right)
+	}
+	if n.Test != nil {
+		exprs = append(exprs, n.Test)
+	}
+	return exprs
+}
+
+func (n *Join) MapExprs(f func(*Expr) *Expr) Node {
+	join := *n
+	join.Conds = mapAll(n.Conds, f)
+	join.Keys = mapAll(n.Keys, func(key JoinKey) JoinKey {
+		return JoinKey{Left: f(key.Left), Right: f(key.Right), NullsMatch: key.NullsMatch}
+	})
+	if n.Test != nil {
+		join.Test = f(n.Test)
+	}
+	return &join
+}
+
+func (n *Join) Output() ColSet {
+	return n.output.get(outputKey{left: n.Left, right: n.Right, kind: n.Kind, first: n.Mark}, func() ColSet {
+		switch {
+		case n.Kind == Mark:
+			return n.Left.Output().Union(SetOf(n.Mark))
+		case !n.Kind.ShowsRight():
+			return n.Left.Output()
+		case !n.Kind.ShowsLeft():
+			return n.Right.Output()
+		default:
+			return n.Left.Output().Union(n.Right.Output())
+		}
+	})
+}
+
+func (n *Join) Describe(c Columns) string {
+	method, conds := "Hash", n.AllConds()
+	if len(n.Keys) == 0 {
+		method = "Loop"
+	}
+	if n.Test != nil {
+		conds = append(slices.Clip(conds), n.Test)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %s join%s", method, n.Kind, labelled(" on ", c.condition(conds))))
 }

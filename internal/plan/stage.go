@@ -129,12 +129,3 @@ type Input struct {
 	Stage  int
 	Access Access
 }
-
-// Read is where a stage takes in another's output.
-type Read struct {
-	Input Input
-	// Cols names the columns that the other stage writes.
-	Cols []ColID
-	// Order is the order in which the rows must come, if any.
-	Order []vector.SortKey
-}

@@ -16,3 +16,8 @@ func (n *Union) WithInputs(in ...Node) Node {
 }
 func (n *Union) Output() ColSet { return SetOf(n.Cols...) }
 func (*Union) Uses() ColSet     { return nil }
+
+func (*Union) Properties() Properties            { return OrderFree }
+func (*Union) Describe(Columns) string           { return "Union" }
+func (*Union) Exprs() []*Expr                    { return nil }
+func (n *Union) MapExprs(func(*Expr) *Expr) Node { return n }

@@ -9,6 +9,8 @@ type Window struct {
 	Partition []ColID
 	Order     []Order
 	Calls     []WindowCall
+
+	output outputCache
 }
 
 // WindowCall is a window function, or an aggregate over a frame.
@@ -56,18 +58,46 @@ func (n *Window) WithInputs(in ...Node) Node {
 	return &Window{Input: in[0], Partition: n.Partition, Order: n.Order, Calls: n.Calls}
 }
 
-func (n *Window) Output() ColSet {
-	var added ColSet
-	for _, call := range n.Calls {
-		added.add(call.ID)
+func (n *Window) Output() ColSet { return n.output.with(n.Input, n.added()) }
+
+func (n *Window) added() []ColID {
+	ids := make([]ColID, len(n.Calls))
+	for i, call := range n.Calls {
+		ids[i] = call.ID
 	}
-	return n.Input.Output().Union(added)
+	return ids
 }
 
 func (n *Window) Uses() ColSet {
-	used := SetOf(n.Partition...).Union((&Sort{Order: n.Order}).Uses())
+	return SetOf(n.Partition...).Union(OrderedBy(n.Order)).Union(Uses(n.Exprs()...))
+}
+
+func (n *Window) Exprs() (exprs []*Expr) {
 	for _, call := range n.Calls {
-		used = used.Union(Uses(call.Exprs()...))
+		exprs = append(exprs, call.Exprs()...)
 	}
-	return used
+	return exprs
+}
+
+func (n *Window) MapExprs(f func(*Expr) *Expr) Node {
+	calls := mapAll(n.Calls, func(call WindowCall) WindowCall {
+		call.Args = mapAll(call.Args, f)
+		for _, e := range []**Expr{&call.Frame.Key, &call.Frame.Start.Value, &call.Frame.End.Value} {
+			if *e != nil {
+				*e = f(*e)
+			}
+		}
+		return call
+	})
+	return &Window{Input: n.Input, Partition: n.Partition, Order: n.Order, Calls: calls}
+}
+
+// Properties allows for ties, which may fall either way. A window with no keys takes the rows as they come.
+func (n *Window) Properties() Properties {
+	return Properties{IgnoresOrder: n.Partition != nil || n.Order != nil}
+}
+
+func (n *Window) Describe(c Columns) string {
+	return "Window" + labelled(" for each ", list(n.Partition, ", ", c.name)) +
+		labelled(" by ", list(n.Order, ", ", c.formatOrder)) + ": " + list(n.added(), ", ", c.name)
 }

@@ -26,3 +26,8 @@ func (n *Write) WithInputs(in ...Node) Node {
 	write.Input = in[0]
 	return &write
 }
+
+func (*Write) Properties() Properties            { return Properties{Deterministic: true} }
+func (n *Write) Describe(Columns) string         { return "Write to " + n.Sink.Name }
+func (*Write) Exprs() []*Expr                    { return nil }
+func (n *Write) MapExprs(func(*Expr) *Expr) Node { return n }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -27,6 +28,9 @@ type backtracker struct {
 	anyCase, refersBack, reordered bool
 	// choices has the slot of each instruction that has two ways on.
 	choices []int
+	// looksBehind is set if whether it matches can depend on the text before the match.
+	looksBehind bool
+	account     *meter.Account
 
 	text  string
 	steps int
@@ -52,6 +56,9 @@ func newBacktracker(tree *syntax.Regexp, anyCase bool) (*backtracker, error) {
 	slots := 2 * (tree.MaxCap() + 1)
 	m.choices = make([]int, len(m.prog.Inst))
 	for pc, inst := range m.prog.Inst {
+		if inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyEndLine|syntax.EmptyEndText) != 0 {
+			m.looksBehind = true
+		}
 		if inst.Op == syntax.InstAlt || inst.Op == syntax.InstAltMatch {
 			m.choices[pc] = slots
 			slots++
@@ -117,6 +124,9 @@ func (m *backtracker) reset(s string) {
 	if states := len(m.slots) * (len(s) + 1); states > maxStates {
 		panic(errTooComplex)
 	} else if states/64 >= len(m.visited) {
+		if err := m.account.Hold(int64(states / 4)); err != nil {
+			panic(sqlerr.From(err))
+		}
 		m.visited = make([]uint64, states/64+1)
 	}
 }
@@ -135,6 +145,7 @@ func (m *backtracker) run(pc, at, goal, limit int, reached func(end int) (limit 
 			if m.steps--; m.steps < 0 {
 				panic(errTooComplex)
 			}
+			m.account.Work(1)
 			inst := &m.prog.Inst[pc]
 			if inst.Op == syntax.InstMatch || (inst.Op == syntax.InstCapture && goal != 0 && int(inst.Arg) == 2*goal+1) {
 				limit = reached(at)

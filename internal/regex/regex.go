@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/zarrowdb/zarrow/internal/dfa"
+	"github.com/zarrowdb/zarrow/internal/meter"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
 // Regexp belongs to one goroutine. A search that takes too many steps panics with a *sqlerr.Error.
@@ -20,8 +22,8 @@ type Regexp struct {
 	mayBeEmpty bool
 }
 
-// Compile takes the flags of SQL's functions.
-func Compile(source, flags string) (*Regexp, error) {
+// Compile takes the flags of SQL's functions. Long searches count against account, which may be nil.
+func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 	translated, anyCase, err := translate(source, flags)
 	if err != nil {
 		return nil, err
@@ -31,8 +33,12 @@ func Compile(source, flags string) (*Regexp, error) {
 		return nil, invalid(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 	}
 	re := &Regexp{tree: tree}
-	if re.own, err = newBacktracker(tree, anyCase); err != nil || len(re.own.specials) > 0 {
-		return re, err
+	if re.own, err = newBacktracker(tree, anyCase); err != nil {
+		return nil, err
+	}
+	re.own.account = account
+	if len(re.own.specials) > 0 {
+		return re, nil
 	}
 	re.plain = regexp.MustCompile(translated) // which has been parsed
 	re.plain.Longest()
@@ -48,20 +54,23 @@ func (re *Regexp) Matches(s string) bool {
 	if re.plain == nil {
 		return re.own.find(s, 0) != nil
 	}
+	if re.isLong(s) {
+		return re.plain.MatchReader(re.reader(s))
+	}
 	return re.plain.MatchString(s)
 }
 
 // Tester returns a Matches that is faster for many strings, and slower for a few.
 func (re *Regexp) Tester() func(string) bool {
 	if re.plain != nil {
-		return dfa.New(re.plain).Matches
+		return dfa.New(re.plain, re.Matches).Matches
 	}
 	loose, err := regexp.Compile(loosened(re.tree).String())
 	if err != nil { // it has become too deep
 		return re.Matches
 	}
-	sieve := dfa.New(loose)
-	return func(s string) bool { return sieve.Matches(s) && re.Matches(s) }
+	prefilter := dfa.New(loose, func(s string) bool { return re.isLong(s) || loose.MatchString(s) })
+	return func(s string) bool { return prefilter.Matches(s) && re.Matches(s) }
 }
 
 func (re *Regexp) plainFinds() bool {
@@ -73,18 +82,24 @@ func (re *Regexp) First(s string) []int {
 	if !re.plainFinds() {
 		return re.own.find(s, 0)
 	}
+	if re.isLong(s) {
+		return re.plain.FindReaderSubmatchIndex(re.reader(s))
+	}
 	return re.plain.FindStringSubmatchIndex(s)
 }
 
 // All returns the matches that start at byte from or later. Unlike in Go, an empty one may follow another at once.
 func (re *Regexp) All(s string, from int) (all [][]int) {
-	if re.plainFinds() && from == 0 && !re.mayBeEmpty {
+	if re.plainFinds() && from == 0 && !re.mayBeEmpty && !re.isLong(s) && len(s) <= longestAtOnce {
 		return re.plain.FindAllStringSubmatchIndex(s, -1)
 	}
 	for from <= len(s) {
-		match := re.own.find(s, from)
+		match := re.next(s, from)
 		if match == nil {
 			break
+		}
+		if err := re.own.account.Hold(int64(len(all) * (48 + 8*len(match)))); err != nil {
+			panic(sqlerr.From(err))
 		}
 		if all, from = append(all, match), match[1]; match[0] == match[1] {
 			_, size := utf8.DecodeRuneInString(s[from:])

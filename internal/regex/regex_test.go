@@ -20,7 +20,7 @@ func TestTheBacktrackerAgreesWithGo(t *testing.T) {
 	}
 	for range 3000 {
 		source, text := some(6, "a", "é", ".", "a*", "(b+)", "(ab|a)", "(é.)?", "(a*)*", "[^a]{1,2}", "^", "$", "|"), some(9, "a", "b", "é")
-		re, err := Compile(source, "")
+		re, err := Compile(source, "", nil)
 		if err != nil {
 			t.Fatal(source, err)
 		}
@@ -32,7 +32,7 @@ func TestTheBacktrackerAgreesWithGo(t *testing.T) {
 
 func search(source, text string) (found bool, err error) {
 	defer sqlerr.Recover(&err)
-	re, err := Compile(source, "")
+	re, err := Compile(source, "", nil)
 	return err == nil && re.Matches(text), err
 }
 

@@ -30,6 +30,8 @@ type Vector struct {
 	// Stamp, if not zero, names contents that no longer change, so that results on a dictionary can be kept.
 	Stamp uint64
 
+	// longest is the length of the longest string, if there is a Stamp.
+	longest     int64
 	validBuffer Bitmap
 	borrowed    bool // the buffers are another's, and must not be written
 }
@@ -243,7 +245,13 @@ func (v *Vector) AppendText(dst []byte, i int, locale types.Locale) []byte {
 var stamps atomic.Uint64
 
 // Seal declares that v will not change until its next Reset.
-func (v *Vector) Seal() { v.Stamp = stamps.Add(1) }
+func (v *Vector) Seal() {
+	longest := int64(0)
+	for i := 1; i < len(v.Offsets); i++ {
+		longest = max(longest, v.Offsets[i]-v.Offsets[i-1])
+	}
+	v.Stamp, v.longest = stamps.Add(1), longest
+}
 
 // Size returns the bytes of v's values as Arrow holds them, not counting a dictionary.
 func (v *Vector) Size() int64 {

@@ -35,7 +35,7 @@ func Open(t testing.TB) *storage.Warehouse {
 	t.Helper()
 	w, err := storage.Open(t.Context(), storage.Config{
 		Places:   storage.Places{Data: []string{Data}, Warehouse: "s3://bucket/warehouse"},
-		Files:    storage.NewFiles(objecttest.NewMemory()),
+		Files:    storage.NewFiles(objecttest.NewMemory(), 1<<20),
 		IsSystem: func(storage.Name) bool { return false },
 	})
 	Must(t, err)

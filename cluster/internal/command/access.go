@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,13 +27,26 @@ func (c defineRole) Run(ctx context.Context, env *Env) (string, error) {
 			return "", err
 		}
 	}
-	err := roles.Alter(ctx, c.Name, c.Login == nil && c.Superuser == nil, func(a *storage.Account) (err error) {
+	access, err := env.Store.Access(ctx)
+	if err != nil {
+		return "", err
+	}
+	actor := access.Role(env.Role)
+	keepsLimits := actor == nil || !actor.Superuser
+	setsLimit := c.ConnectionLimit != nil || (c.Set != nil && env.IsLimit(c.Set.Name))
+	err = roles.Alter(ctx, c.Name, c.Login == nil && c.Superuser == nil && !setsLimit, func(a *storage.Account) (err error) {
 		a.Login, a.Superuser = *cmp.Or(c.Login, &a.Login), *cmp.Or(c.Superuser, &a.Superuser)
+		if limit := c.ConnectionLimit; limit != nil {
+			a.ConnectionLimit = limit
+			if *limit < 0 {
+				a.ConnectionLimit = nil
+			}
+		}
 		if c.Password != nil {
 			a.Verifier, err = password.Verifier(*c.Password)
 		}
 		if c.Set != nil {
-			err = setDefault(env, a.Settings, c.Set)
+			err = setDefault(env, a.Settings, c.Set, keepsLimits)
 		}
 		return err
 	})
@@ -42,10 +56,10 @@ func (c defineRole) Run(ctx context.Context, env *Env) (string, error) {
 	return c.Command(), err
 }
 
-func setDefault(env *Env, defaults map[string]string, s *ast.Set) error {
+func setDefault(env *Env, defaults map[string]string, s *ast.Set, keepsLimits bool) error {
 	switch name := strings.ToLower(s.Name); {
 	case name == "":
-		clear(defaults)
+		maps.DeleteFunc(defaults, func(name, _ string) bool { return !keepsLimits || !env.IsLimit(name) })
 	case s.Reset:
 		delete(defaults, name)
 	default:

@@ -5,12 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/types"
-
 	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -88,7 +87,9 @@ func releaseColumn(ctx context.Context, env *Env, target *storage.Target, change
 // usesColumn binds a view's query to find out. One that cannot be bound just now may use anything.
 func usesColumn(ctx context.Context, env *Env, view *storage.Entry, target *storage.Target, column tabular.Field) bool {
 	used := false
-	rows, err := env.Session(ctx).Complete(env.Store.Names.Inspect(ctx, view, func(table string, id int32) {
+	session, release := env.Session(ctx)
+	defer release()
+	rows, err := session.Complete(env.Store.Names.Inspect(ctx, view, func(table string, id int32) {
 		used = used || (table == target.Entry.ID && id == column.ID)
 	}))
 	if err == nil {

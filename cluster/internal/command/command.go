@@ -101,6 +101,8 @@ type Env struct {
 	Retention time.Duration
 	// CheckSetting refuses a value that SET would.
 	CheckSetting func(name, value string) error
+	// IsLimit reports whether a setting is one that only a superuser may change.
+	IsLimit func(name string) bool
 }
 
 // excuse turns the error that IF EXISTS or IF NOT EXISTS foresees into a notice.
@@ -137,4 +139,18 @@ func names(fields []tabular.Field) (all []string) {
 		all = append(all, f.Name)
 	}
 	return all
+}
+
+// Explained returns the query by which a statement would write its rows.
+func Explained(ctx context.Context, env *Env, statement ast.Write) (planner.Statement, error) {
+	if create, ok := statement.(*ast.CreateTable); ok {
+		fields, err := createTable{create}.fields(ctx, env)
+		sink := &tabular.Sink{Name: create.Name.Name, Fields: fields}
+		return planner.Statement{Syntax: &ast.Insert{Query: create.Query}, Sink: sink}, err
+	}
+	c, err := For(statement)
+	if err != nil {
+		return planner.Statement{}, err
+	}
+	return c.Describe(ctx, env)
 }

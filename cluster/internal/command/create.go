@@ -115,7 +115,7 @@ func (c createTable) fields(ctx context.Context, env *Env) (fields []tabular.Fie
 
 // checkDefaults binds the columns' defaults.
 func (env *Env) checkDefaults(ctx context.Context, fields []tabular.Field) error {
-	_, err := planner.Fields(planner.Statement{Syntax: &ast.Insert{}, Sink: &tabular.Sink{Fields: fields}}, env.Session(ctx), nil)
+	_, err := env.Fields(ctx, planner.Statement{Syntax: &ast.Insert{}, Sink: &tabular.Sink{Fields: fields}})
 	return err
 }
 
@@ -125,7 +125,8 @@ type createView struct {
 }
 
 func (c createView) Run(ctx context.Context, env *Env) (string, error) {
-	session := env.Session(ctx)
+	session, release := env.Session(ctx)
+	defer release()
 	fields, err := planner.Fields(planner.Statement{Syntax: c.Query}, session, nil)
 	if err == nil {
 		fields, err = renamed(fields, c.Names)

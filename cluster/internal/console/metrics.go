@@ -23,11 +23,14 @@ func (p Process) collect(out chan<- prometheus.Metric) {
 		}
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("zarrow_"+name, help, nil, nil), kind, value)
 	}
-	var reserved, kept int64
+	var reserved, kept, scratch, tasks int64
 	for _, w := range p.Workers {
 		reserved, kept = reserved+w.Reserved(), kept+w.Node.IdleBytes()
+		scratch, tasks = scratch+w.Node.ScratchBytes(), tasks+w.Tasks()
 	}
 	report("reserved_bytes", "Memory that running queries hold in this process.", float64(reserved))
+	report("scratch_bytes", "Shuffle and spill files of this process.", float64(scratch))
+	report("running_tasks", "Tasks that are running or waiting for a core in this process.", float64(tasks))
 	report("kept_bytes", "Memory of stage output that is kept for reuse in this process.", float64(kept))
 	if p.Engine == nil {
 		return

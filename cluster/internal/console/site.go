@@ -100,13 +100,20 @@ func (s *site) guard(serve func(http.ResponseWriter, *http.Request, driver.Viewe
 }
 
 func (s *site) logIn(r *http.Request) (viewer driver.Viewer, ok bool) {
-	user, given, _ := r.BasicAuth()
+	user, given, hasTried := r.BasicAuth()
 	user = cmp.Or(user, storage.Administrator)
 	verifier, err := s.engine.Challenge(r.Context(), user)
 	// Another site can point its own name at loopback, so the name that the browser used counts too.
 	host := (&url.URL{Host: r.Host}).Hostname()
 	isLocal := rpc.IsLoopback(r.RemoteAddr) && (host == "localhost" || net.ParseIP(host).IsLoopback())
-	if err != nil || (verifier == "" && !isLocal) || (verifier != "" && !password.Matches(verifier, given)) {
+	isRight := isLocal
+	if verifier != "" {
+		isRight = password.Matches(verifier, given)
+		if hasTried { // A browser first asks without a password.
+			s.engine.Throttle.Pass(r.Context(), user, r.RemoteAddr, isRight)
+		}
+	}
+	if err != nil || !isRight {
 		return viewer, false
 	}
 	account, err := s.engine.Account(r.Context(), user)

@@ -46,6 +46,7 @@ type Driver struct {
 	peers      []*peer
 	membership *pb.Membership
 	active     map[exchange.QueryID]*Result
+	pending    map[*Record]bool
 	history    []*Record
 	totals     Totals
 	// lastQuery numbers the records, and lastRun the plans that have been submitted.
@@ -58,7 +59,7 @@ func New(config Config) *Driver {
 	d := &Driver{
 		Application: &pb.Application{Id: rand.Uint64(), Address: config.Address, MaxCores: int32(config.MaxCores)},
 		config:      config, started: time.Now(), scheduler: scheduler.New(),
-		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{},
+		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{}, pending: map[*Record]bool{},
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	own := &peer{info: config.Own.State(), light: true}
@@ -87,6 +88,7 @@ func (d *Driver) step(event func()) {
 		d.patrol = time.AfterFunc(patrolEvery, func() {
 			d.step(func() {
 				d.patrol = nil
+				d.timeOutCursors()
 				d.scheduler.Patrol()
 			})
 		})
@@ -121,7 +123,7 @@ func (d *Driver) launch(c scheduler.Launch) {
 	d.links[c.Executor].Launch(worker.Order{Stage: r.encoder(c.Stage), Task: func() *worker.Task {
 		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, Claim: c.Claim, Express: c.Express, Task: exec.Task{
 			ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
-			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight,
+			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight, Quota: r.record.Quota,
 		}}
 		for i, input := range c.Inputs {
 			if _, isWide := wide[i]; !isWide {

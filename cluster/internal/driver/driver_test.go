@@ -76,7 +76,7 @@ func BenchmarkLargeShuffle(b *testing.B) {
 		{ID: 1, Inputs: []plan.Input{{Stage: 0}}},
 	}}
 	for b.Loop() {
-		if _, err := d.Run(Request{}, query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
+		if _, err := d.Begin(b.Context(), Request{}, Planning).Run(query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
 			b.Fatalf("not every partition was read: %v", err)
 		}
 	}

@@ -8,16 +8,34 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
-// Explain prints the plan as it ran, with each stage's figures. It gives nothing for a record that has no plan.
+// Explanation describes the plan as it ran, with the figures of each stage and operator. It is nil for a record that has no plan.
+func (r *Record) Explanation() *plan.Explanation {
+	if r.Plan == nil {
+		return nil
+	}
+	explanation := r.Plan.Explain()
+	for i, stage := range explanation.Stages {
+		stage.Notes = describeStage(&r.Stages[i])
+		operators, counted := stage.Operators(), r.Stages[i].Operators
+		for j := 0; len(counted) == len(operators) && j < len(operators); j++ {
+			m := counted[j]
+			operators[j].Actual = &plan.Actual{
+				Rows: m.Rows, Milliseconds: m.Time.Seconds() * 1000, PeakMemory: m.PeakMemory, Spilled: m.Spilled,
+			}
+		}
+	}
+	for _, change := range r.Changes {
+		explanation.Notes = append(explanation.Notes, "Changed: "+change)
+	}
+	return explanation
+}
+
+// Explain returns the text of the Explanation, if there is one.
 func (r *Record) Explain() []string {
 	if r.Plan == nil {
 		return nil
 	}
-	lines := r.Plan.Explain(func(stage *plan.Stage) []string { return describeStage(&r.Stages[stage.ID]) })
-	for _, change := range r.Changes {
-		lines = append(lines, "Changed: "+change)
-	}
-	return lines
+	return r.Explanation().Lines()
 }
 
 // Milliseconds prints a time as plans do.

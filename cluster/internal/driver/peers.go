@@ -59,8 +59,8 @@ func (d *Driver) Update(m *pb.Membership) {
 				d.keepAttached(p, d.config.Connect)
 			}
 		}
-		const memoryPerQuery, leastSeats = 128 << 20, 4
-		d.scheduler.Seats = int(max(d.capacity().Memory/memoryPerQuery, leastSeats))
+		const memoryPerQuery, leastAdmitted = 128 << 20, 4
+		d.scheduler.MaxAdmitted = int(max(d.capacity().Memory/memoryPerQuery, leastAdmitted))
 	})
 }
 

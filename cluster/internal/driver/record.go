@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -25,12 +26,27 @@ const (
 type Request struct {
 	SQL, Role string
 	Started   time.Time
+	Sender
+}
+
+// Sender is the session that sent a query, and the limits of the role that logged in there.
+type Sender struct {
+	Session int32
+	// Interrupt, if set, ends the session's running statement. It must not call the driver.
+	Interrupt func(cause error)
+	// User may have MaxRunning queries at work at once, if that is positive.
+	User       string
+	MaxRunning int
+	// Quota is zero for a superuser.
+	Quota exchange.Quota
 }
 
 // Viewer is who asks about queries. A role sees its own.
 type Viewer struct {
 	Role    string
 	SeesAll bool
+	// Session, if set, is the one that asks. It does not see the query by which it does so.
+	Session int32
 }
 
 func (v Viewer) sees(r *Record) bool { return v.SeesAll || r.Role == v.Role }
@@ -68,8 +84,9 @@ type StageRecord struct {
 	Started, Ended       time.Time
 	// Changes says how it differs from what was planned, and why.
 	Changes []string
-	// Partitions holds the bytes of each. It is dropped from an old record.
+	// Partitions holds the bytes of each, and Operators is as in exec.Metrics. Both are dropped from an old record.
 	Partitions []int64
+	Operators  []exec.OperatorMetrics
 }
 
 // TaskRecord is one attempt.
@@ -96,17 +113,8 @@ func (r *Record) dropDetails() {
 	}
 	r.Plan, r.Tasks = nil, nil
 	for i := range r.Stages {
-		r.Stages[i].Partitions = nil
+		r.Stages[i].Partitions, r.Stages[i].Operators = nil, nil
 	}
-}
-
-// Note records a query that has ended without running a stage.
-func (d *Driver) Note(request Request, cause error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	r := d.newRecord(request)
-	r.end(cause)
-	d.count(r)
 }
 
 func (r *Record) plan(q *plan.Query) {
@@ -115,7 +123,10 @@ func (r *Record) plan(q *plan.Query) {
 }
 
 func (r *Record) end(cause error) {
-	r.State, r.Ended, r.attempts = "finished", time.Now(), nil
+	if !r.Ended.IsZero() {
+		return
+	}
+	r.State, r.Ended, r.attempts, r.Interrupt = "finished", time.Now(), nil, nil
 	for i, s := range slices.Backward(r.Stages) {
 		for _, input := range r.Plan.Stages[i].Inputs {
 			parent := &r.Stages[input.Stage]
@@ -158,6 +169,12 @@ func (r *Record) ended(o worker.Outcome, won bool) {
 	if s.Read.Add(o.Metrics.Read); s.Partitions == nil {
 		s.Partitions = make([]int64, max(r.Plan.Stages[o.ID.Stage].Partitioning.Count, 1))
 	}
+	if len(s.Operators) == 0 {
+		s.Operators = make([]exec.OperatorMetrics, len(o.Metrics.Operators))
+	}
+	for i := range min(len(s.Operators), len(o.Metrics.Operators)) {
+		s.Operators[i].Add(o.Metrics.Operators[i])
+	}
 	for i, size := range o.Output.Sizes {
 		s.Partitions[o.Output.Partitions[i]] += int64(size)
 		s.Bytes += int64(size)
@@ -170,6 +187,7 @@ func (r *Record) clone() *Record {
 	c.Stages, c.Tasks, c.attempts = slices.Clone(r.Stages), slices.Clone(r.Tasks), nil
 	for i := range c.Stages {
 		c.Stages[i].Partitions = slices.Clone(c.Stages[i].Partitions)
+		c.Stages[i].Operators = slices.Clone(c.Stages[i].Operators)
 	}
 	if r.Plan != nil {
 		c.Plan = &plan.Query{Stages: slices.Clone(r.Plan.Stages), Offset: r.Plan.Offset, Count: r.Plan.Count}

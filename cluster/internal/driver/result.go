@@ -1,13 +1,16 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -21,7 +24,9 @@ type Options struct {
 	Manager     string
 	MaxInFlight int64
 	WorkerWait  time.Duration
-	Reuse       bool
+	// Timeout, if positive, bounds how long it may go on working while nobody waits for it.
+	Timeout time.Duration
+	Reuse   bool
 	// Analyze runs even a query whose result is known.
 	Analyze bool
 }
@@ -31,8 +36,14 @@ type Result struct {
 	driver  *Driver
 	id      exchange.QueryID
 	options Options
-	record  *Record
-	plan    *plan.Query
+	// last is the record as it was when the query closed.
+	record, last *Record
+	pending      *Pending
+	// aborted is set once another goroutine has stopped the query.
+	aborted atomic.Pointer[error]
+	// unreadSince is the age of the driver when Next last returned, or 0 during a call.
+	unreadSince atomic.Int64
+	plan        *plan.Query
 	// outgrown, once set, plans the query again. delivered is set once it is too late for that.
 	outgrown  func() (*plan.Query, error)
 	delivered bool
@@ -54,12 +65,15 @@ type Result struct {
 }
 
 // NewTask gives the use of this process's memory and scratch folder.
-func (d *Driver) NewTask() *exchange.Task { return d.config.Own.Node.NewTask(0) }
+func (d *Driver) NewTask(quota exchange.Quota) *exchange.Task {
+	return d.config.Own.Node.NewTask(0, quota)
+}
 
-// Run starts a query.
-func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
+// Run starts a query that has been planned.
+func (p *Pending) Run(q *plan.Query, options Options) *Result {
+	d := p.driver
 	if row := q.ConstantRow(); row != nil && !options.Analyze { // pools and tools ask for these all the time, and a task would cost more than the rest
-		d.Note(request, nil)
+		p.End(nil)
 		return &Result{constant: row, closed: true}
 	}
 	last := q.Stages[len(q.Stages)-1]
@@ -67,10 +81,11 @@ func (d *Driver) Run(request Request, q *plan.Query, options Options) *Result {
 		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
 		columns: last.Columns.Types(last.Output), window: plan.Quota{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
 	}
-	r.unbounded = q.Unbounded
+	r.unbounded, r.pending, r.record = q.Unbounded, p, p.record
+	r.unreadSince.Store(int64(time.Since(d.started)))
 	r.fingerprint(q)
 	d.step(func() {
-		r.record = d.newRecord(request)
+		delete(d.pending, r.record)
 		r.record.MaxInFlight, r.record.HiddenBy = options.MaxInFlight, q.HiddenBy
 		r.submit(q)
 	})
@@ -89,7 +104,10 @@ func (r *Result) submit(q *plan.Query) {
 	r.id, r.plan, r.encoded = exchange.QueryID{App: d.Application.Id, Query: d.lastRun}, q, map[*plan.Stage]func() []byte{}
 	r.record.plan(q)
 	d.active[r.id] = r
-	d.scheduler.Submit(r.id, q, r.options.WorkerWait)
+	sender := r.record.Sender
+	d.scheduler.Submit(r.id, q, scheduler.Terms{
+		Patience: r.options.WorkerWait, Role: sender.User, MaxRunning: sender.MaxRunning, Ordinary: sender.Quota.Role != "",
+	})
 }
 
 func (r *Result) withdraw() {
@@ -140,31 +158,41 @@ func (r *Result) checkOverflow(err error) bool {
 }
 
 // replan starts the query again. It reuses the stages that have finished, if it may.
-func (r *Result) replan() error {
+func (r *Result) replan(ctx context.Context) error {
+	r.pending.ctx = ctx
 	q, err := r.outgrown()
 	if err != nil {
 		return err
 	}
 	r.fingerprint(q)
 	r.driver.step(func() {
-		r.withdraw()
 		r.outgrown = nil
-		r.submit(q)
+		if r.abortCause() == nil {
+			r.withdraw()
+			r.submit(q)
+		}
 	})
 	return nil
 }
 
 // Next returns more rows, good until the next call, or nil at the end. The end or an error closes the result.
 func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
+	r.unreadSince.Store(0)
 	b, err := r.next(ctx)
+	if err != nil { // An abort frees the blocks that are being read, which must not pass for the cause.
+		err = cmp.Or(r.abortCause(), err)
+	}
 	if b == nil {
 		r.Close(err)
+	} else if r.driver != nil {
+		r.unreadSince.Store(int64(time.Since(r.driver.started)))
 	}
 	return b, err
 }
 
 // Each emits all the rows, and closes the result.
 func (r *Result) Each(ctx context.Context, emit vector.Emit) error {
+	defer context.AfterFunc(ctx, func() { r.Abort(context.Cause(ctx)) })() // emit may be waiting for a client
 	for {
 		b, err := r.Next(ctx)
 		if b == nil {
@@ -185,6 +213,9 @@ func (r *Result) next(ctx context.Context) (*vector.Batch, error) {
 	for r.window.Count != 0 && !r.closed {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
+		}
+		if cause := r.abortCause(); cause != nil {
+			return nil, cause
 		}
 		if len(r.pieces) == 0 {
 			if done, err := r.nextPart(ctx); done || err != nil {
@@ -220,7 +251,7 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		}
 	})
 	if outgrown {
-		return false, r.replan()
+		return false, r.replan(ctx)
 	} else if done || err != nil {
 		return done, err
 	}
@@ -232,7 +263,8 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	const inMemory, inFlight = 16 << 20, 8 << 20 // however large the part, so that a result's size does not show in the coordinator's
-	runs, release, err := d.config.Own.Node.NewTask(min(r.options.MaxInFlight, inFlight)).Collect(ctx, part.AppendBlocks(nil, 0, 1), r.columns, inMemory)
+	task := d.config.Own.Node.NewTask(min(r.options.MaxInFlight, inFlight), r.record.Quota)
+	runs, release, err := task.Collect(ctx, part.AppendBlocks(nil, 0, 1), r.columns, inMemory)
 	lost, isLost := errors.AsType[*exchange.FetchError](err)
 	switch {
 	case ctx.Err() != nil && err != nil:
@@ -258,11 +290,15 @@ func (r *Result) Close(cause error) {
 	}
 	r.closed = true
 	r.release()
-	d := r.driver
+	d, wasLarge := r.driver, r.pending.release()
 	d.step(func() {
 		r.withdraw()
 		r.record.end(cause)
 		d.count(r.record)
+		if r.last = r.record; wasLarge { // The history's plans are not reserved, so it keeps only small ones.
+			r.last = r.record.clone()
+			r.record.dropDetails()
+		}
 	})
 	if d.config.Logs && !r.plan.Light {
 		slog.Info("query ended", "query", r.record.ID, "role", r.record.Role, "state", r.record.State, "elapsed", r.record.Elapsed())
@@ -273,5 +309,5 @@ func (r *Result) Close(cause error) {
 func (r *Result) Record() *Record {
 	r.driver.mu.Lock()
 	defer r.driver.mu.Unlock()
-	return r.record.clone()
+	return cmp.Or(r.last, r.record).clone()
 }

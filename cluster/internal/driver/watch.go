@@ -1,14 +1,12 @@
 package driver
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -44,23 +42,34 @@ func (d *Driver) count(r *Record) {
 func (d *Driver) Totals() Totals {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.totals.Running = int64(len(d.active))
+	d.totals.Running = int64(len(d.active) + len(d.pending))
 	return d.totals
 }
 
 // seenBy needs the lock. It includes running queries that the history has dropped.
 func (d *Driver) seenBy(viewer Viewer) []*Record {
 	all := slices.Clone(d.history)
-	for id, r := range d.active {
-		r.record.State = "running"
-		if d.scheduler.IsQueued(id) {
-			r.record.State = "queued"
-		}
-		if r.record.ID < d.history[0].ID {
-			all = slices.Insert(all, 0, r.record)
+	addDropped := func(r *Record) {
+		if len(d.history) == 0 || r.ID < d.history[0].ID {
+			all = slices.Insert(all, 0, r)
 		}
 	}
-	all = slices.DeleteFunc(all, func(r *Record) bool { return !viewer.sees(r) })
+	for id, r := range d.active {
+		switch {
+		case !r.record.Ended.IsZero():
+		case d.scheduler.IsQueued(id):
+			r.record.State = "queued"
+		default:
+			r.record.State = "running"
+		}
+		addDropped(r.record)
+	}
+	for r := range d.pending {
+		addDropped(r)
+	}
+	all = slices.DeleteFunc(all, func(r *Record) bool {
+		return !viewer.sees(r) || (d.pending[r] && r.Session == viewer.Session)
+	})
 	for i, r := range all {
 		if r.HiddenBy != "" && !viewer.SeesAll {
 			all[i] = &Record{ID: r.ID, Request: r.Request, State: r.State, Error: r.Error, Ended: r.Ended, HiddenBy: r.HiddenBy}
@@ -95,17 +104,6 @@ func (d *Driver) Query(viewer Viewer, id int64) *Record {
 		}
 	}
 	return nil
-}
-
-// Cancel stops a query, if it is running and the viewer sees it.
-func (d *Driver) Cancel(viewer Viewer, id int64) {
-	d.step(func() {
-		for run, r := range d.active {
-			if r.record.ID == id && viewer.sees(r.record) {
-				d.scheduler.Cancel(run, sqlerr.From(context.Canceled))
-			}
-		}
-	})
 }
 
 // Progress returns the share of the query's stages that is done, where a running stage counts by its tasks.

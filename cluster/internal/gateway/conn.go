@@ -20,10 +20,11 @@ import (
 // conn is one client. One goroutine serves it; others may only interrupt it.
 type conn struct {
 	*wire
-	server  *Server
-	secret  uint32 // with which its statements can be cancelled
-	session *session.Session
-	end     context.CancelCauseFunc
+	server      *Server
+	isSuperuser bool
+	secret      uint32 // with which its statements can be cancelled
+	session     *session.Session
+	end         context.CancelCauseFunc
 	// reported holds what the client was last told of each of session.Reported.
 	reported []string
 
@@ -53,8 +54,9 @@ func (c *conn) serve(ctx context.Context) {
 		_ = raw.SetWriteDeadline(time.Now().Add(lastWords))
 	})()
 	err := c.converse(ctx)
+	c.server.leave(c)
 	if c.session != nil {
-		c.server.leave(c)
+		c.release()
 		c.session.Close(ctx)
 	}
 	if ctx.Err() != nil {
@@ -85,6 +87,7 @@ func (c *conn) converse(ctx context.Context) (err error) {
 		}
 		if err == nil {
 			err = cmp.Or(c.handle(ctx, m), c.lost)
+			c.release()
 		}
 		if err != nil {
 			return err
@@ -188,11 +191,24 @@ func (c *conn) watchClient() { c.unwatch = c.watch(func() { c.session.Interrupt(
 
 var errGone = sqlerr.New(sqlerr.QueryCanceled, "canceling statement because the client has gone")
 
+func (c *conn) parse(ctx context.Context, sql string) (script session.Script, err error) {
+	if !session.IsLong(sql) {
+		return c.session.Parse(ctx, sql)
+	}
+	err = c.interruptible(ctx, func(ctx context.Context) error {
+		script, err = c.session.Parse(ctx, sql)
+		return err
+	})
+	return script, err
+}
+
 func (c *conn) simpleQuery(ctx context.Context, sql string) error {
 	c.sql = sql
 	c.session.ClosePortal("", nil)
 	c.session.Forget("")
-	sources, err := c.session.Parse(sql)
+	script, err := c.parse(ctx, sql)
+	defer script.Release()
+	sources := script.Sources
 	if err == nil && len(sources) == 0 {
 		c.send(&pgproto3.EmptyQueryResponse{})
 	}

@@ -41,6 +41,7 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 	if err != nil {
 		return err
 	}
+	defer result.AbortWith(ctx)() // Sending may wait for a client that does not read.
 	for sent, limit := int64(0), cmp.Or(e.limit, math.MaxInt64); sent < limit; {
 		b, err := p.Take(ctx, limit-sent)
 		if b != nil {

@@ -43,7 +43,9 @@ func (c *conn) prepare(ctx context.Context, m *pgproto3.Parse) error {
 		c.session.Forget("")
 	}
 	p := &session.Prepared{Text: m.Query}
-	switch sources, err := c.session.Parse(m.Query); {
+	script, err := c.session.Parse(ctx, m.Query)
+	script.Release() // A prepared statement reserves for itself.
+	switch sources := script.Sources; {
 	case err != nil:
 		return err
 	case len(sources) > 1:

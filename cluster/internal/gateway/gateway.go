@@ -11,8 +11,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
@@ -20,6 +20,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // Config describes a server.
@@ -37,10 +38,13 @@ type Server struct {
 	listener net.Listener
 	stop     context.CancelCauseFunc
 	group    sync.WaitGroup
-	sockets  atomic.Int64
 
 	mu    sync.Mutex
 	conns map[uint32]*conn // those that have logged in, by their sessions' numbers
+	// superusers counts those of conns that are.
+	superusers int
+	// arriving holds the sockets that have not logged in, the oldest first.
+	arriving []arrival
 }
 
 // Listen starts serving. Off loopback it needs a password.
@@ -71,8 +75,34 @@ func (s *Server) Close() {
 	s.group.Wait()
 }
 
-// spareSockets leaves room, when all sessions are taken, to cancel statements and to be told why a login fails.
-const spareSockets = 256
+type arrival struct {
+	conn   *conn
+	socket net.Conn
+}
+
+const (
+	// spareSockets leaves room, when all sessions are taken, to cancel statements and to be told why a login fails.
+	spareSockets = 256
+	// superuserSessions is how many superusers can log in however many sessions the other roles have.
+	superuserSessions = 3
+)
+
+// arrive notes a new socket. If there are too many, the one that has waited longest to log in makes way for it,
+// so that idle sockets shut nobody out.
+func (s *Server) arrive(c *conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.arriving) > 0 && len(s.arriving)+len(s.conns) >= s.config.MaxConnections+spareSockets {
+		_ = s.arriving[0].socket.Close()
+		s.arriving = slices.Delete(s.arriving, 0, 1)
+	}
+	s.arriving = append(s.arriving, arrival{c, c.socket})
+}
+
+// arrived needs the lock.
+func (s *Server) arrived(c *conn) {
+	s.arriving = slices.DeleteFunc(s.arriving, func(a arrival) bool { return a.conn == c })
+}
 
 func (s *Server) accept(ctx context.Context) {
 	for {
@@ -83,14 +113,10 @@ func (s *Server) accept(ctx context.Context) {
 		case err != nil: // most likely out of file descriptors, which passes
 			slog.Warn("cannot accept a client", "cause", err)
 			time.Sleep(100 * time.Millisecond)
-		case s.sockets.Load() >= int64(s.config.MaxConnections+spareSockets):
-			_ = socket.Close()
 		default:
-			s.sockets.Add(1)
-			s.group.Go(func() {
-				defer s.sockets.Add(-1)
-				newConn(s, socket).serve(ctx)
-			})
+			c := newConn(s, socket)
+			s.arrive(c)
+			s.group.Go(func() { c.serve(ctx) })
 		}
 	}
 }
@@ -101,9 +127,13 @@ func (s *Server) enter(c *conn) (*pgproto3.BackendKeyData, error) {
 	_, _ = rand.Read(secret[:]) // it never fails
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.conns) >= s.config.MaxConnections {
+	c.isSuperuser = c.session.IsSuperuser()
+	hasOwnRoom := c.isSuperuser && s.superusers < min(superuserSessions, s.config.MaxConnections)
+	if len(s.conns) >= s.config.MaxConnections && !hasOwnRoom {
 		return nil, sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already").WithHint("The limit is %d; --max-connections sets it.", s.config.MaxConnections)
 	}
+	s.arrived(c)
+	s.superusers += vector.Bit(c.isSuperuser)
 	c.secret, s.conns[uint32(c.session.PID())] = binary.BigEndian.Uint32(secret[:]), c
 	return &pgproto3.BackendKeyData{ProcessID: uint32(c.session.PID()), SecretKey: c.secret}, nil
 }
@@ -111,7 +141,11 @@ func (s *Server) enter(c *conn) (*pgproto3.BackendKeyData, error) {
 func (s *Server) leave(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.conns, uint32(c.session.PID()))
+	s.arrived(c)
+	if c.session != nil && s.conns[uint32(c.session.PID())] == c {
+		delete(s.conns, uint32(c.session.PID()))
+		s.superusers -= vector.Bit(c.isSuperuser)
+	}
 }
 
 func (s *Server) cancel(request *pgproto3.CancelRequest) {

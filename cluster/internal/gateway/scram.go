@@ -24,12 +24,12 @@ func (c *conn) authenticate(ctx context.Context, user string) error {
 	}
 	conversation := server.NewConversation()
 	c.send(&pgproto3.AuthenticationSASL{AuthMechanisms: []string{"SCRAM-SHA-256"}})
-	challenge, err := c.scramStep(conversation, user, pgproto3.AuthTypeSASL)
+	challenge, err := c.scramStep(ctx, conversation, user, pgproto3.AuthTypeSASL)
 	if err != nil {
 		return err
 	}
 	c.send(&pgproto3.AuthenticationSASLContinue{Data: challenge})
-	proof, err := c.scramStep(conversation, user, pgproto3.AuthTypeSASLContinue)
+	proof, err := c.scramStep(ctx, conversation, user, pgproto3.AuthTypeSASLContinue)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (c *conn) authenticate(ctx context.Context, user string) error {
 	return nil
 }
 
-func (c *conn) scramStep(conversation *scram.ServerConversation, user string, step uint32) ([]byte, error) {
+func (c *conn) scramStep(ctx context.Context, conversation *scram.ServerConversation, user string, step uint32) ([]byte, error) {
 	c.flush()
 	if err := c.backend.SetAuthType(step); err != nil {
 		return nil, err
@@ -54,7 +54,11 @@ func (c *conn) scramStep(conversation *scram.ServerConversation, user string, st
 		data = m.Data
 	}
 	reply, err := conversation.Step(string(data))
-	if err != nil || (conversation.Done() && !conversation.Valid()) {
+	isWrong := err != nil || (conversation.Done() && !conversation.Valid())
+	if isWrong || conversation.Done() {
+		c.server.engine.Throttle.Pass(ctx, user, c.socket.RemoteAddr().String(), !isWrong)
+	}
+	if isWrong {
 		slog.Warn("password authentication failed", "user", user, "client", c.socket.RemoteAddr())
 		return nil, sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}

@@ -115,7 +115,7 @@ func (c *conn) logIn(ctx context.Context, parameters map[string]string, newer bo
 	if err != nil {
 		return err
 	}
-	c.limit = maxMessage
+	c.limit, c.memory = maxMessage, c.session.Reserve("a message from the client")
 	c.send(&pgproto3.AuthenticationOk{})
 	c.send(key)
 	return c.socket.SetDeadline(time.Time{})

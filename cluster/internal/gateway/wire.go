@@ -30,8 +30,10 @@ type wire struct {
 	in      *bufio.Reader
 	backend *pgproto3.Backend
 	limit   int
-	out     []byte
-	err     error
+	// memory, once the client has logged in, holds a long message while it is handled.
+	memory *memory.Reservation
+	out    []byte
+	err    error
 }
 
 func newWire(socket net.Conn) *wire {
@@ -49,12 +51,25 @@ func (w *wire) Next(n int) ([]byte, error) {
 	var chunk []byte
 	for len(chunk) < n {
 		start, more := len(chunk), min(n-len(chunk), step)
+		if start > 0 && w.memory != nil {
+			const copies = 3 // The buffer grows, and the message is decoded into strings.
+			if err := w.memory.Insist(copies * int64(start+more)); err != nil {
+				return nil, err
+			}
+		}
 		chunk = slices.Grow(chunk, more)[:start+more]
 		if _, err := io.ReadFull(w.in, chunk[start:]); err != nil {
 			return nil, err
 		}
 	}
 	return chunk, nil
+}
+
+// release frees what was reserved for the last message.
+func (w *wire) release() {
+	if w.memory != nil && w.memory.Bytes() > 0 {
+		w.memory.Release()
+	}
 }
 
 // receive returns a message that is good until the next call.

@@ -19,9 +19,11 @@ import (
 // This file describes roles and privileges.
 
 func init() {
-	fill("pg_roles", "oid rolname rolsuper rolcreaterole rolcreatedb rolcanlogin rolconfig", func(_ context.Context, c *Catalog, r *rows) {
+	fill("pg_roles", "oid rolname rolsuper rolcreaterole rolcreatedb rolcanlogin rolconfig rolconnlimit", func(_ context.Context, c *Catalog, r *rows) {
 		for _, role := range c.access.Roles() {
-			r.add(number(oidOf(role.ID)), text(role.Name), truth(role.Superuser), truth(role.Superuser), truth(false), truth(role.Login), settingsOf(role))
+			limit := types.IntValue(int64(*cmp.Or(role.ConnectionLimit, new(int32(-1)))))
+			r.add(number(oidOf(role.ID)), text(role.Name), truth(role.Superuser), truth(role.Superuser), truth(false),
+				truth(role.Login), settingsOf(role), limit)
 		}
 	})
 	fill("pg_db_role_setting", "setrole setconfig", func(_ context.Context, c *Catalog, r *rows) {

@@ -9,9 +9,11 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/exec"
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/invariants"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -33,6 +35,10 @@ type Runner struct {
 	// Notice, if set, passes one on to the client.
 	Notice func(*sqlerr.Error)
 
+	// Started, if set, is told of each query that starts.
+	Started func(*plan.Query, *driver.Result)
+
+	Sender    driver.Sender
 	SQL, Role string
 	Params    []*plan.Expr
 	// Began is when the transaction did. Setting gives the values that were in force when the statement did.
@@ -46,17 +52,39 @@ type Runner struct {
 // Freeze returns a runner that sees what this one sees now, whatever the session does later. It serves only for reading.
 func (r *Runner) Freeze() *Runner {
 	frozen := *r
-	frozen.Store, frozen.Notice = r.Store.Fork(), nil
+	frozen.Store, frozen.Notice, frozen.Started = r.Store.Fork(), nil, nil
 	return &frozen
 }
 
 // Fields returns a statement's columns, without planning it.
 func (r *Runner) Fields(ctx context.Context, statement planner.Statement) ([]tabular.Field, error) {
-	return planner.Fields(statement, r.Session(ctx), r.Params)
+	session, release := r.Session(ctx)
+	defer release()
+	return planner.Fields(statement, session, r.Params)
 }
 
-// Plan plans a statement for the cluster as it is.
+// Describe returns a statement's columns and the types of its parameters, of which some may be declared.
+func (r *Runner) Describe(
+	ctx context.Context, statement planner.Statement, declared []types.Type,
+) ([]tabular.Field, []types.Type, error) {
+	session, release := r.Session(ctx)
+	defer release()
+	return planner.Describe(statement, session, declared)
+}
+
+func (r *Runner) begin(ctx context.Context) *driver.Pending {
+	return r.Driver.Begin(ctx, driver.Request{SQL: r.SQL, Role: r.Role, Started: time.Now(), Sender: r.Sender}, driver.Planning)
+}
+
+// Plan plans a statement that is not to be run.
 func (r *Runner) Plan(ctx context.Context, statement planner.Statement) (*plan.Query, error) {
+	pending := r.begin(ctx)
+	defer pending.Forget()
+	return r.plan(ctx, statement, pending)
+}
+
+// plan plans a statement for the cluster as it is.
+func (r *Runner) plan(ctx context.Context, statement planner.Statement, pending *driver.Pending) (*plan.Query, error) {
 	const (
 		broadcastShare    = 32  // of a worker's memory; the table takes several times as much
 		bytesPerCollected = 100 // with the copies that finishing takes
@@ -70,7 +98,9 @@ func (r *Runner) Plan(ctx context.Context, statement planner.Statement) (*plan.Q
 	if r.Running.Reuse {
 		options.KeepBytes = min(capacity.Memory/keptShare, mostKept)
 	}
-	return planner.Plan(statement, r.Session(ctx), r.Params, options)
+	options.Validate = invariants.Enabled
+	session := r.session(ctx, &planner.Budget{Cancelled: pending.Cancelled, Reserve: pending.Reserve})
+	return planner.Plan(statement, session, r.Params, options)
 }
 
 // Reading says how a query's reads count when its transaction commits.
@@ -82,10 +112,10 @@ type Reading struct {
 
 // Start plans a statement and starts it.
 func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading Reading) (*plan.Query, *driver.Result, error) {
-	request := driver.Request{SQL: r.SQL, Role: r.Role, Started: time.Now()}
-	planned, err := r.Plan(ctx, statement)
+	pending := r.begin(ctx)
+	planned, err := r.plan(ctx, statement, pending)
 	if err != nil {
-		r.Driver.Note(request, err)
+		pending.End(err)
 		return nil, nil, err
 	}
 	var told []string
@@ -107,17 +137,22 @@ func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading
 		}
 		r.Store.NoteRead(read)
 	}
-	return planned, r.Driver.Run(request, planned, r.Running), nil
+	running := pending.Run(planned, r.Running)
+	if r.Started != nil {
+		r.Started(planned, running)
+	}
+	return planned, running, nil
 }
 
 // matcher holds on to a scan's conditions, and not to its table, which lists every file.
 func (r *Runner) matcher(scan *plan.Scan) func(context.Context, *tabular.Table) (bool, error) {
 	files, conditions := r.Files, &plan.Scan{Cols: scan.Cols, Fields: scan.Fields, Filters: scan.Filters}
+	d, quota := r.Driver, r.Sender.Quota
 	return func(ctx context.Context, table *tabular.Table) (bool, error) {
 		splits, err := table.Splits(conditions.Bounds())
 		if err != nil {
 			return false, err
 		}
-		return exec.HasMatch(ctx, files, conditions, splits)
+		return exec.HasMatch(ctx, files, d.NewTask(quota).Memory, conditions, splits)
 	}
 }

@@ -9,21 +9,31 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
 // Session is a Runner as the planner sees it, for one binding.
 type Session struct {
 	runner *Runner
+	budget *planner.Budget
 	ctx    context.Context //nolint:containedctx // the statement's
 	// Reads notes what each name was found to mean.
 	Reads map[storage.Name]*storage.Relation
 }
 
-// Session returns one that has found no name yet.
-func (r *Runner) Session(ctx context.Context) Session {
-	return Session{r, ctx, map[storage.Name]*storage.Relation{}}
+// Session returns one for a binding that makes no plan. Call release when that is done.
+func (r *Runner) Session(ctx context.Context) (s Session, release func()) {
+	memory := r.Driver.NewTask(r.Sender.Quota).Reserve("planning the statement")
+	cancelled := func() error { return context.Cause(ctx) }
+	return r.session(ctx, &planner.Budget{Cancelled: cancelled, Reserve: memory.Resize}), memory.Release
 }
+
+func (r *Runner) session(ctx context.Context, budget *planner.Budget) Session {
+	return Session{runner: r, ctx: ctx, budget: budget, Reads: map[storage.Name]*storage.Relation{}}
+}
+
+func (s Session) Budget() *planner.Budget { return s.budget }
 
 func (s Session) Table(schema, name string) (*tabular.Table, error) {
 	names, written := s.runner.Store.Names, storage.Name{Schema: schema, Name: name}

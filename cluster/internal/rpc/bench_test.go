@@ -43,7 +43,7 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	for i := range int64(vector.BatchSize) {
 		rows.AppendValues(slices.Repeat([]types.Value{types.IntValue(i)}, len(schema.Columns))...)
 	}
-	status, err := holder.NewTask(inFlight).Write(exchange.OutputID{}, exchange.InOrder, schema, exchange.Single{}, func(emit vector.Emit) (err error) {
+	status, err := holder.NewTask(inFlight, exchange.Quota{}).Write(exchange.OutputID{}, exchange.InOrder, schema, exchange.Single{}, func(emit vector.Emit) (err error) {
 		for written := 0; written < bytes && err == nil; written += int(rows.Size()) {
 			err = emit(rows)
 		}
@@ -51,7 +51,7 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	})
 	check(b, err)
 	return func() {
-		check(b, exchange.InOrder.Read(b.Context(), reader.NewTask(inFlight), schema, status.AppendBlocks(nil, 0, 1), func(*vector.Batch) error { return nil }))
+		check(b, exchange.InOrder.Read(b.Context(), reader.NewTask(inFlight, exchange.Quota{}), schema, status.AppendBlocks(nil, 0, 1), func(*vector.Batch) error { return nil }))
 	}
 }
 

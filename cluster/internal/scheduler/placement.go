@@ -29,7 +29,7 @@ func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 	for _, q := range s.queries {
 		for _, st := range q.stages {
 			fairer := best == nil || q.busy < best.query.busy || (q == best.query && st.busy < best.busy)
-			if !fairer || !st.hasWork() || q.plan.Light != e.light || !q.seated {
+			if !fairer || !st.hasWork() || q.plan.Light != e.light || !q.admitted {
 				continue
 			}
 			if i, ok := s.choose(st, e, onlyLocal); ok {

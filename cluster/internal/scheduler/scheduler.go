@@ -100,8 +100,8 @@ type Scheduler struct {
 	attempts map[exchange.OutputID]*attempt
 	commands []Command
 
-	// Seats, if positive, is how many queries may be at work on the workers at once. The others wait their turn.
-	Seats int
+	// MaxAdmitted, if positive, is how many queries may be at work on the workers at once. The others wait their turn.
+	MaxAdmitted int
 	shelves
 }
 
@@ -114,9 +114,9 @@ func New() *Scheduler {
 func (s *Scheduler) Commands() []Command {
 	s.handOver()
 	s.reconsider()
-	s.seat()
+	s.admit()
 	s.fillSlots()
-	s.overtake()
+	s.runExpress()
 	commands := s.commands
 	s.commands = nil
 	return commands
@@ -136,17 +136,17 @@ func (s *Scheduler) Patrol() {
 		case s.hasExecutorFor(q) || !q.hasWaiting():
 			q.lastServed = s.now
 			s.speculate(q)
-		case s.now-q.lastServed >= q.patience:
-			s.fail(q, sqlerr.New(sqlerr.InsufficientResources, "no worker is available: waited %s", q.patience).
+		case s.now-q.lastServed >= q.Patience:
+			s.fail(q, sqlerr.New(sqlerr.InsufficientResources, "no worker is available: waited %s", q.Patience).
 				WithHint("Start one with zarrow worker, or raise worker_wait."))
 		}
 	}
 }
 
-// Submit starts a query, which waits for a worker no longer than patience. It stays until Close.
-func (s *Scheduler) Submit(id exchange.QueryID, p *plan.Query, patience time.Duration) {
+// Submit starts a query. It stays until Close.
+func (s *Scheduler) Submit(id exchange.QueryID, p *plan.Query, terms Terms) {
 	q := newQuery(id, p)
-	q.patience, q.lastServed, q.submitted = patience, s.now, s.now
+	q.Terms, q.lastServed, q.submitted = terms, s.now, s.now
 	s.queries = append(s.queries, q)
 	s.refresh(q)
 }

@@ -46,7 +46,7 @@ func (s *script) event(verb string, args []string) {
 	case "stage":
 		s.stage(args)
 	case "submit":
-		s.Submit(simulated, &plan.Query{Stages: s.stages}, 30*time.Second)
+		s.Submit(simulated, &plan.Query{Stages: s.stages}, Terms{Patience: 30 * time.Second})
 	case "add":
 		s.AddExecutor(ExecutorID(number(args[0])), number(args[1]), false)
 	case "remove":

@@ -92,7 +92,7 @@ func newWorld(seed uint64, honest bool) *world {
 	for range 1 + w.IntN(4) {
 		w.addWorker()
 	}
-	w.s.Submit(simulated, w.query, time.Hour)
+	w.s.Submit(simulated, w.query, Terms{Patience: time.Hour})
 	return w
 }
 

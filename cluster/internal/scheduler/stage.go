@@ -9,6 +9,7 @@ import (
 )
 
 type query struct {
+	Terms
 	id     exchange.QueryID
 	plan   *plan.Query
 	stages []*stage
@@ -20,10 +21,10 @@ type query struct {
 	hasVisited map[*executor]bool
 	attempts   int32 // numbers them all, so that no id comes twice even after a rollback
 	// busy counts running attempts.
-	busy                            int
-	patience, lastServed, submitted time.Duration
-	// seated is set once its turn has come.
-	seated bool
+	busy                  int
+	lastServed, submitted time.Duration
+	// admitted is set once its turn has come.
+	admitted bool
 }
 
 type stage struct {
@@ -120,7 +121,9 @@ func (q *query) running() (all []*attempt) {
 	return all
 }
 
-func (q *query) hasWaiting() bool { return q.seated && slices.ContainsFunc(q.stages, (*stage).hasWork) }
+func (q *query) hasWaiting() bool {
+	return q.admitted && slices.ContainsFunc(q.stages, (*stage).hasWork)
+}
 
 func (st *stage) hasWork() bool { return st.runnable && st.waiting+len(st.stragglers) > 0 }
 

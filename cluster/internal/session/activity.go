@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -13,25 +14,43 @@ import (
 // PID returns the number by which other sessions know this one.
 func (s *Session) PID() int32 { return s.activity.PID }
 
-// Interruptible returns the context for one statement, which statement_timeout and Interrupt end.
+// Interruptible returns the context for one statement, which its timeout and Interrupt end.
 func (s *Session) Interruptible(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	s.mu.Lock()
-	s.cancel = cancel
-	s.mu.Unlock()
-	timeout := s.current.duration("statement_timeout")
-	if timeout == 0 {
-		return ctx, func() { cancel(nil) }
+	s.setCancel(cancel)
+	var timer *time.Timer
+	if timeout := s.timeout(); timeout > 0 {
+		timer = time.AfterFunc(timeout, func() { cancel(driver.ErrTimeout) })
 	}
-	timer := time.AfterFunc(timeout, func() { cancel(sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout")) })
 	return ctx, func() {
-		timer.Stop()
+		if timer != nil {
+			timer.Stop()
+		}
+		s.setCancel(nil)
 		cancel(nil)
 	}
 }
 
-// Interrupt ends the running statement, if there is one. Any goroutine may call it.
+func (s *Session) setCancel(cancel context.CancelCauseFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cancel = cancel
+}
+
+// Interrupt ends the running statement, or if there is none the work behind the session's cursors.
+// Any goroutine may call it.
 func (s *Session) Interrupt(cause error) {
+	s.mu.Lock()
+	cancel := s.cancel
+	s.mu.Unlock()
+	if cancel != nil {
+		cancel(cause)
+	} else {
+		s.engine.Driver.CancelCursors(s.PID(), cause)
+	}
+}
+
+func (s *Session) interruptStatement(cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.cancel != nil {

@@ -26,7 +26,7 @@ func (s *Session) declare(ctx context.Context, sql string, d *ast.Declare, param
 	}
 	p.Fields = result.Fields
 	if d.Scroll {
-		p.scroll = newScroller(result, s.engine.Driver.NewTask())
+		p.scroll = newScroller(result, s.engine.Driver.NewTask(s.quota()))
 	}
 	return nil
 }
@@ -68,7 +68,7 @@ func (s *Session) fetch(ctx context.Context, f *ast.Fetch) (*Result, error) {
 		return b, err
 	}
 	if !f.Move {
-		return &Result{Fields: p.Fields, Binary: p.binary, tag: "FETCH", counted: true, next: next}, nil
+		return &Result{Fields: p.Fields, Binary: p.binary, tag: "FETCH", counted: true, next: next, abort: p.result.abort}, nil
 	}
 	moved, err := drain(ctx, next)
 	return done(fmt.Sprint("MOVE ", moved)), err

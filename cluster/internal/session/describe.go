@@ -34,11 +34,11 @@ func (s *Session) describe(ctx context.Context, statement ast.Statement, declare
 	}
 	switch statement := statement.(type) {
 	case *ast.Select:
-		fields, params, err = planner.Describe(planner.Statement{Syntax: statement}, s.runner("", nil).Session(ctx), declared)
+		fields, params, err = s.runner("", nil).Describe(ctx, planner.Statement{Syntax: statement}, declared)
 		return append([]tabular.Field{}, fields...), params, err
 	case *ast.Explain:
-		_, params, err = planner.Describe(planner.Statement{Syntax: statement.Query}, s.runner("", nil).Session(ctx), declared)
-		return explainFields, params, err
+		_, params, err = s.describe(ctx, statement.Statement, declared)
+		return explainFields(statement), params, err
 	case *ast.Show:
 		result, err := s.show(statement.Name)
 		return cmp.Or(result, new(Result)).Fields, declared, err
@@ -54,7 +54,7 @@ func (s *Session) describe(ctx context.Context, statement ast.Statement, declare
 		if err != nil || writes.Syntax == nil {
 			return nil, declared, err
 		}
-		_, params, err = planner.Describe(writes, s.runner("", nil).Session(ctx), declared)
+		_, params, err = s.runner("", nil).Describe(ctx, writes, declared)
 		return nil, params, err
 	}
 }

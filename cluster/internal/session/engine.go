@@ -24,6 +24,9 @@ type Engine struct {
 
 	// turns has a channel for each set of tables on which a statement is running again, which closes when that ends.
 	turns sync.Map
+	// Throttle slows the logins that follow wrong passwords.
+	Throttle password.Throttle
+	parsing  sync.WaitGroup
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
@@ -84,6 +87,14 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 	}
 	all := maps.Clone(e.Defaults)
 	all["session_authorization"], all["is_superuser"] = login.User, onOrOff(account.Superuser)
+	for name, value := range account.Settings {
+		if !isLimit(name) {
+			continue
+		}
+		if all, err = all.With(name, value); err != nil {
+			return nil, err
+		}
+	}
 	s := &Session{engine: e, client: client, status: Idle, before: all, lasting: all, current: all, prepared: map[string]*Prepared{}, portals: map[string]*Portal{}}
 	s.store, s.userID = e.Warehouse.NewTransaction(), account.ID
 	for _, own := range []map[string]string{account.Settings, login.Settings} {
@@ -101,6 +112,9 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if err := e.checkConnections(account, login.User); err != nil {
+		return nil, err
+	}
 	if e.lastPID++; e.sessions == nil {
 		e.sessions = map[int32]*Session{}
 	}
@@ -132,3 +146,6 @@ func (e *Engine) Sessions() int {
 	defer e.mu.Unlock()
 	return len(e.sessions)
 }
+
+// Close waits for the parsing of statements that were cancelled. Every session must have closed.
+func (e *Engine) Close() { e.parsing.Wait() }

@@ -70,7 +70,7 @@ func (s *Session) discard(ctx context.Context, what string) error {
 			return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
 		s.closePortals(nil, func(p *Portal) bool { return p.result != nil })
-		clear(s.prepared)
+		s.forgetAll()
 		s.lasting, s.current = s.defaults, s.defaults
 	}
 	if what == "ALL" || what == "TEMP" {

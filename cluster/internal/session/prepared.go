@@ -7,6 +7,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -26,6 +27,8 @@ type Prepared struct {
 	Fields []tabular.Field
 	Params []types.Type
 
+	// memory is reserved for as long as it is kept, if it has a name or a long text.
+	memory  *memory.Reservation
 	created time.Time
 	fromSQL bool
 }
@@ -35,11 +38,18 @@ func (s *Session) Prepare(ctx context.Context, name string, p *Prepared, declare
 	if name != "" && s.prepared[name] != nil {
 		return sqlerr.New(sqlerr.DuplicateStatement, `prepared statement "%s" already exists`, name)
 	}
-	if delete(s.prepared, name); len(s.prepared) >= maxPrepared {
+	if s.Forget(name); len(s.prepared) >= maxPrepared {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxPrepared)
 	}
 	if p.Params = declared; p.Source.Statement != nil {
 		if p.Fields, p.Params, err = s.describe(ctx, p.Source.Statement, declared); err != nil {
+			return err
+		}
+	}
+	if name != "" || IsLong(p.Text) {
+		_, kept := parser.Memory(s.Dialect(), p.Text)
+		p.memory = s.Reserve("a prepared statement")
+		if err := p.memory.Insist(kept); err != nil {
 			return err
 		}
 	}
@@ -56,11 +66,22 @@ func (s *Session) Prepared(name string) (*Prepared, error) {
 }
 
 // Forget drops a prepared statement, if there is one.
-func (s *Session) Forget(name string) { delete(s.prepared, name) }
+func (s *Session) Forget(name string) {
+	if p := s.prepared[name]; p != nil && p.memory != nil {
+		p.memory.Release()
+	}
+	delete(s.prepared, name)
+}
+
+func (s *Session) forgetAll() {
+	for name := range s.prepared {
+		s.Forget(name)
+	}
+}
 
 func (s *Session) deallocate(name string) (*Result, error) {
 	if name == "" {
-		clear(s.prepared)
+		s.forgetAll()
 		return done("DEALLOCATE ALL"), nil
 	}
 	_, err := s.Prepared(name)

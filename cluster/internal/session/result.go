@@ -18,9 +18,9 @@ type Result struct {
 	// tag is the command tag, which if counted is followed by the number of rows.
 	tag     string
 	counted bool
-	// Either may be nil.
-	next  rowSource
-	close func(cause error)
+	// Any of these may be nil.
+	next         rowSource
+	close, abort func(cause error)
 }
 
 // rowSource returns more rows, good until the next call, or nil at the end.
@@ -77,4 +77,12 @@ func (r *Result) Close(cause error) {
 	if r.close != nil {
 		r.close(cause)
 	}
+}
+
+// AbortWith stops the statement's work as soon as ctx ends, even while its rows are not being taken, until stop is called.
+func (r *Result) AbortWith(ctx context.Context) (stop func() bool) {
+	if r.abort == nil {
+		return func() bool { return false }
+	}
+	return context.AfterFunc(ctx, func() { r.abort(context.Cause(ctx)) })
 }

@@ -64,6 +64,7 @@ type Session struct {
 // Close rolls back, and drops the temporary tables.
 func (s *Session) Close(ctx context.Context) {
 	s.closePortals(context.Canceled, func(*Portal) bool { return true })
+	s.forgetAll()
 	s.store.Close(ctx)
 	s.engine.forget(s)
 }
@@ -92,6 +93,3 @@ func (s *Session) Settings() Settings { return s.current }
 
 // Dialect returns the grammar that the session reads.
 func (s *Session) Dialect() parser.Dialect { return parser.Dialect(s.current["sql_dialect"]) }
-
-// Parse reads statements in the session's dialect.
-func (s *Session) Parse(sql string) ([]parser.Source, error) { return parser.Parse(s.Dialect(), sql) }

@@ -37,6 +37,9 @@ func (s *Session) set(ctx context.Context, statement *ast.Set) (*Result, error) 
 // assign is the one way in which a setting changes.
 func (s *Session) assign(ctx context.Context, name, value string, local bool) error {
 	current, err := s.current.With(name, value)
+	if err == nil {
+		err = s.checkLimit(name, current)
+	}
 	if role := current["role"]; err == nil && role != s.current["role"] && role != noRole {
 		err = s.checkRole(ctx, role)
 	}

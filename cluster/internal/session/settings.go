@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ type setting struct {
 	canonical func(string) (string, error)
 	// reported settings are sent to the client whenever they change.
 	reported bool
+	// isLimit marks one that only a superuser may change.
+	isLimit bool
 }
 
 // Database is the name of the only one.
@@ -46,6 +49,22 @@ var settings = []setting{
 	{name: "statement_timeout", initial: "0", canonical: duration, description: "Cancels a statement that takes longer; 0 never does."},
 	{name: "idle_in_transaction_session_timeout", initial: "0", canonical: duration, description: "Ends a session that waits longer for its client within a transaction."},
 	{name: "idle_session_timeout", initial: "0", canonical: duration, description: "Ends a session that waits longer for its client between transactions."},
+	{
+		name: "max_statement_time", initial: "0", canonical: duration, isLimit: true,
+		description: "A statement_timeout that only a superuser can change.",
+	},
+	{
+		name: "max_running_queries", initial: "0", canonical: integer(0, math.MaxInt32), isLimit: true,
+		description: "The most queries that the role may have at work on a coordinator; 0 is no limit.",
+	},
+	{
+		name: "max_memory_percent", initial: "100", canonical: integer(1, 100), isLimit: true,
+		description: "The share of each process's memory that the role's queries may take together.",
+	},
+	{
+		name: "max_scratch_percent", initial: "100", canonical: integer(0, 100), isLimit: true,
+		description: "The same, of each process's scratch space.",
+	},
 	{name: "role", initial: noRole, canonical: anything, description: "The role whose privileges count."},
 	{name: "vacuum_retention", initial: "7d", canonical: retention, description: "How long VACUUM keeps the files that no table needs."},
 	{name: "worker_wait", initial: "30s", canonical: duration, description: "How long a query waits when there is no worker."},

@@ -41,7 +41,7 @@ func (s *Session) SystemTable(ctx context.Context, name storage.Name) (table *ta
 		// A role that has been dropped must not see the queries of a new one with its name.
 		err = s.store.Names.RequireMember(ctx, storage.Everyone)
 		seesAll := s.store.Names.RequireMember(ctx, storage.Administrator) == nil
-		table = s.engine.Driver.SystemTable(name.Name, driver.Viewer{Role: s.Role(), SeesAll: seesAll})
+		table = s.engine.Driver.SystemTable(name.Name, driver.Viewer{Role: s.Role(), SeesAll: seesAll, Session: s.PID()})
 	}
 	if err != nil {
 		return nil, err

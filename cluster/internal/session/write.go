@@ -21,6 +21,7 @@ func (s *Session) env(sql string, params []*plan.Expr) *command.Env {
 	return &command.Env{
 		Runner: s.runner(sql, params), Warehouse: s.engine.Warehouse, Client: s.client, InBlock: s.status != Idle,
 		Locale: s.Locale(), Dialect: string(s.Dialect()), Retention: s.current.duration("vacuum_retention"),
+		IsLimit: isLimit,
 		CheckSetting: func(name, value string) error {
 			_, err := Defaults().With(name, value)
 			return err
@@ -28,14 +29,19 @@ func (s *Session) env(sql string, params []*plan.Expr) *command.Env {
 	}
 }
 
-func (s *Session) write(ctx context.Context, sql string, statement ast.Write, params []*plan.Expr) (*Result, error) {
+// command returns that of a statement which the transaction may run.
+func (s *Session) command(statement ast.Write) (command.Command, error) {
 	copying, isCopy := statement.(*ast.Copy)
 	_, isLock := statement.(*ast.Lock)
 	isRead := isLock || (isCopy && !copying.In && copying.Path == "")
 	if s.isReadOnly() && !isRead {
 		return nil, sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", statement.Command())
 	}
-	c, err := command.For(statement)
+	return command.For(statement)
+}
+
+func (s *Session) write(ctx context.Context, sql string, statement ast.Write, params []*plan.Expr) (*Result, error) {
+	c, err := s.command(statement)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +50,7 @@ func (s *Session) write(ctx context.Context, sql string, statement ast.Write, pa
 		return tag, cmp.Or(err, s.scope.settle(ctx))
 	}
 	// What a client has sent to COPY is not kept.
+	copying, isCopy := statement.(*ast.Copy)
 	if s.status == Idle && s.statements == 1 && (!isCopy || copying.Path != "") {
 		s.runAgain = run
 	}

@@ -94,7 +94,9 @@ func (e *Executor) Launch(task *Task) {
 	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: &common.Shared}
 	ctx, kill := context.WithCancel(context.Background())
 	q.kills[task.ID] = kill
+	e.worker.tasks.Add(1)
 	q.running.Go(func() {
+		defer e.worker.tasks.Add(-1)
 		defer kill()
 		outcome := e.run(ctx, env, task)
 		e.mu.Lock()

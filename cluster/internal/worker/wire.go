@@ -50,6 +50,7 @@ func encodeTask(t *Task) *pb.Task {
 		Id: encodeID(t.ID), Epoch: int32(t.Epoch), SeriesFrom: t.Source.From, SeriesTo: t.Source.To,
 		Manager: t.Manager, MaxBytesInFlight: t.MaxInFlight, Adopt: encodeOutput(t.Adopt),
 		Label: encodeLabel(t.Label), Claim: t.Claim, Express: t.Express,
+		Role: t.Quota.Role, MemoryPercent: t.Quota.Memory, ScratchPercent: t.Quota.Scratch,
 	}
 	for _, s := range t.Source.Splits {
 		m.Splits = append(m.Splits, &pb.Split{Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows, Size: s.Size, Detail: []byte(s.Detail)})
@@ -66,6 +67,7 @@ func encodeTask(t *Task) *pb.Task {
 func decodeTask(m *pb.Task) *Task {
 	t := &Task{Epoch: int(m.Epoch), Wide: map[int]WideInput{}, Adopt: decodeOutput(m.Adopt), Label: decodeLabel(m.Label), Claim: m.Claim, Express: m.Express, Task: exec.Task{
 		ID: decodeID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
+		Quota: exchange.Quota{Role: m.Role, Memory: m.MemoryPercent, Scratch: m.ScratchPercent},
 	}}
 	for _, s := range m.Splits {
 		t.Source.Splits = append(t.Source.Splits, tabular.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows, Size: s.Size, Detail: string(s.Detail)})
@@ -112,6 +114,11 @@ func encodeOutcome(o Outcome) *pb.Outcome {
 		LocalBlocks: read.LocalBlocks, RemoteBlocks: read.RemoteBlocks, LocalBytes: read.LocalBytes, RemoteBytes: read.RemoteBytes,
 		FetchWaitNanos: int64(read.Wait), PeakBytesInFlight: read.PeakInFlight, SpilledBytes: o.Metrics.Spilled,
 	}
+	for _, op := range o.Metrics.Operators {
+		m.Operators = append(m.Operators, &pb.OperatorMetrics{
+			Rows: op.Rows, Nanos: int64(op.Time), PeakMemory: op.PeakMemory, SpilledBytes: op.Spilled,
+		})
+	}
 	if o.Err != nil {
 		m.Result = &pb.Outcome_Failure{Failure: encodeFailure(o.Err)}
 	}
@@ -123,6 +130,11 @@ func decodeOutcome(m *pb.Outcome) Outcome {
 		LocalBlocks: m.LocalBlocks, RemoteBlocks: m.RemoteBlocks, LocalBytes: m.LocalBytes, RemoteBytes: m.RemoteBytes,
 		Wait: time.Duration(m.FetchWaitNanos), PeakInFlight: m.PeakBytesInFlight,
 	}}}
+	for _, op := range m.Operators {
+		o.Metrics.Operators = append(o.Metrics.Operators, exec.OperatorMetrics{
+			Rows: op.Rows, Time: time.Duration(op.Nanos), PeakMemory: op.PeakMemory, Spilled: op.SpilledBytes,
+		})
+	}
 	if o.Output == nil {
 		o.Err = decodeFailure(m.GetFailure())
 	}

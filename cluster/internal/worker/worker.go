@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/exchange"
@@ -42,6 +43,7 @@ type Worker struct {
 	cores   *cores
 	scratch *scratch
 	drain   context.CancelFunc
+	tasks   atomic.Int64
 
 	mu        sync.Mutex
 	executors map[*Executor]bool
@@ -83,6 +85,9 @@ func (w *Worker) State() *pb.Worker {
 
 // Reserved returns the bytes that running queries hold.
 func (w *Worker) Reserved() int64 { return max(w.memory.Used()-w.Node.IdleBytes(), 0) }
+
+// Tasks returns how many are running or waiting for a core, those of queries that have ended included.
+func (w *Worker) Tasks() int64 { return w.tasks.Load() }
 
 // Drain tells every application to take its work elsewhere, and waits until all have let go or ctx ends.
 func (w *Worker) Drain(ctx context.Context) error {

@@ -11,7 +11,7 @@ type Buffer struct {
 }
 
 // NewBuffer returns an empty one.
-func (s *Store) NewBuffer() *Buffer { return &Buffer{scratch: s.newFile()} }
+func (s *Store) NewBuffer(quota Quota) *Buffer { return &Buffer{scratch: s.newFile(quota)} }
 
 // Len returns the number of bytes written.
 func (b *Buffer) Len() int64 { return b.scratch.size + int64(len(b.tail)) }
@@ -50,5 +50,5 @@ func (b *Buffer) Reset() {
 		_ = syscall.Munmap(b.mapped) // which fails only for what is not mapped
 	}
 	b.scratch.remove()
-	*b = Buffer{scratch: b.scratch.store.newFile(), tail: b.tail[:0]}
+	*b = Buffer{scratch: scratchFile{store: b.scratch.store, disk: b.scratch.disk}, tail: b.tail[:0]}
 }

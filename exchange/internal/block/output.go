@@ -37,8 +37,8 @@ type piece struct {
 }
 
 // NewOutput starts an output, which its owner must Commit or Discard.
-func (s *Store) NewOutput() *Output {
-	return &Output{store: s, reservation: s.memory.Reserve("shuffle blocks"), scratch: s.newFile()}
+func (s *Store) NewOutput(quota Quota) *Output {
+	return &Output{store: s, reservation: s.memory.Under(quota.Memory).Reserve("shuffle blocks"), scratch: s.newFile(quota)}
 }
 
 // Len returns the number of pieces.

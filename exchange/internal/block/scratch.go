@@ -19,13 +19,18 @@ type scratchFile struct {
 	disk  *memory.Reservation
 }
 
-func (s *Store) newFile() scratchFile {
-	return scratchFile{store: s, disk: s.disk.Reserve("scratch files")}
+func (s *Store) newFile(quota Quota) scratchFile {
+	return scratchFile{store: s, disk: s.disk.Under(quota.Disk).Reserve("scratch files")}
 }
 
 func (f *scratchFile) write(data []byte) (err error) {
 	if !f.disk.TryGrow(int64(len(data))) {
-		return sqlerr.New(sqlerr.DiskFull, "shuffle and spill files would pass the worker's limit of %s", memory.Size(f.store.disk.Limit())).WithHint("Raise --scratch-limit or --memory, or add workers.")
+		whose, hint := "worker's", "Raise --scratch-limit or --memory, or add workers."
+		if f.disk.Limit() < f.store.disk.Limit() {
+			whose, hint = "role's", "Close its cursors, or raise its max_scratch_percent or --scratch-limit."
+		}
+		const message = "shuffle and spill files would pass the %s limit of %s"
+		return sqlerr.New(sqlerr.DiskFull, message, whose, memory.Size(f.disk.Limit())).WithHint("%s", hint)
 	}
 	if f.file == nil {
 		if f.file, err = os.CreateTemp(f.store.folder, "*.arrows"); err != nil {

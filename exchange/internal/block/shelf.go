@@ -45,6 +45,7 @@ func (s *Store) leave(o *Output) {
 		s.drop(o)
 		return
 	}
+	o.reservation.Move(s.memory) // It no longer counts against the role that made it.
 	o.idle, s.idleBytes = s.idle.PushBack(o), s.idleBytes+o.reservation.Bytes()
 	for s.idleBytes > min(s.memory.Limit()/2, maxIdleBytes) || s.idle.Len() > maxIdleOutputs {
 		s.evict()

@@ -20,6 +20,9 @@ type Store struct {
 	shelf
 }
 
+// Quota is the budgets that an output counts against beside the store's. Either may be nil.
+type Quota struct{ Memory, Disk *memory.Pool }
+
 // named is an output as one query knows it.
 type named struct {
 	*Output

@@ -45,7 +45,7 @@ func newNetwork(t *testing.T, others, piecesEach int) *network {
 			address = "here"
 		}
 		n.stores[address] = block.NewStore(address, t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40))
-		output := n.stores[address].NewOutput()
+		output := n.stores[address].NewOutput(block.Quota{})
 		for i := range piecesEach {
 			b := &vector.Batch{Cols: []*vector.Vector{new(vector.Vector)}, Len: pieceSize / 8}
 			b.Cols[0].Repeat(columns[0], types.IntValue(int64(w*piecesEach+i)), b.Len)

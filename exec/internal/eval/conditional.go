@@ -1,8 +1,10 @@
 package eval
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -13,7 +15,7 @@ import (
 func (p *Program) partials(exprs []*plan.Expr) []*partial {
 	parts := make([]*partial, len(exprs))
 	for i, e := range exprs {
-		parts[i] = newPartial(e, p.layout, p.plain)
+		parts[i] = newPartial(e, p.layout, p.mode)
 	}
 	return parts
 }
@@ -53,10 +55,10 @@ func (p *Program) connective(e *plan.Expr) step {
 }
 
 func (p *Program) try(e *plan.Expr) step {
-	cond, otherwise := newPartial(e.Args[0], p.layout, p.plain), constant(plan.True)
+	cond, otherwise := newPartial(e.Args[0], p.layout, p.mode), p.constant(plan.True)
 	return func(b *vector.Batch) (*vector.Vector, error) {
-		if v, err := cond.run(b, vector.Identity(b.Len)); err == nil {
-			return v, nil
+		if v, err := cond.run(b, vector.Identity(b.Len)); err == nil || errors.Is(err, meter.ErrBatchTooLarge) {
+			return v, err
 		}
 		return otherwise(b)
 	}
@@ -66,6 +68,7 @@ func (p *Program) try(e *plan.Expr) step {
 type mosaic struct {
 	parts, out vector.Vector
 	places     []int32
+	account    *meter.Account
 }
 
 func (m *mosaic) start(e *plan.Expr, n int) {
@@ -74,11 +77,19 @@ func (m *mosaic) start(e *plan.Expr, n int) {
 }
 
 // add gives rows the values of part. A later part may take some of them over.
-func (m *mosaic) add(part *vector.Vector, rows []int32) {
+func (m *mosaic) add(part *vector.Vector, rows []int32) error {
+	bytes := m.parts.Size() + part.CopiedBytes()
+	if err := m.account.Admit(bytes, len(m.places)); err != nil {
+		return err
+	}
+	if err := m.account.Hold(2 * bytes); err != nil {
+		return err
+	}
 	for i, row := range rows {
 		m.places[row] = int32(m.parts.Len + i)
 	}
 	m.parts.Append(part)
+	return nil
 }
 
 // point gives rows the one value at a place among the parts.
@@ -101,11 +112,11 @@ func (p *Program) choice(e *plan.Expr) step {
 		if len(pair) == 2 {
 			cond = pair[0]
 		}
-		conds, results = append(conds, newSelector(cond, p.layout, p.plain)), append(results, pair[len(pair)-1])
+		conds, results = append(conds, newSelector(cond, p.layout, p.mode)), append(results, pair[len(pair)-1])
 	}
 	branches, constants := p.partials(results), constantsOf(e.Type, results)
 	onlyConstants := !slices.ContainsFunc(results, func(e *plan.Expr) bool { return e.Op != plan.OpConst })
-	var m mosaic
+	m := mosaic{account: p.account()}
 	var open []int32
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		m.start(e, b.Len)
@@ -120,8 +131,8 @@ func (p *Program) choice(e *plan.Expr) step {
 				m.point(i, taken)
 			} else if v, err := branches[i].run(b, taken); err != nil {
 				return nil, err
-			} else {
-				m.add(v, taken)
+			} else if err := m.add(v, taken); err != nil {
+				return nil, err
 			}
 			open = without(open[:0], open, taken)
 		}
@@ -145,7 +156,7 @@ func constantsOf(t types.Type, exprs []*plan.Expr) *vector.Vector {
 
 func (p *Program) coalesce(e *plan.Expr) step {
 	args := p.partials(e.Args)
-	var m mosaic
+	m := mosaic{account: p.account()}
 	var open []int32
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		m.start(e, b.Len)
@@ -155,7 +166,9 @@ func (p *Program) coalesce(e *plan.Expr) step {
 			if err != nil || (i == 0 && v.Valid == nil) {
 				return v, err
 			}
-			m.add(v, open)
+			if err := m.add(v, open); err != nil {
+				return nil, err
+			}
 			n := 0
 			for j, row := range open {
 				open[n] = row

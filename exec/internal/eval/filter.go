@@ -18,20 +18,14 @@ type selector func(b *vector.Batch, rows []int32) ([]int32, error)
 // Filter returns the rows of a batch that pass, rising, and good until the next call. It belongs to one goroutine.
 type Filter func(b *vector.Batch) ([]int32, error)
 
-// NewFilter tests conditions in order, each only on the rows that passed those before.
-func NewFilter(conds []*plan.Expr, layout []plan.ColID) Filter {
-	s := newSelector(plan.And(conds...), layout, false)
-	return func(b *vector.Batch) ([]int32, error) { return s(b, vector.Identity(b.Len)) }
-}
-
-func newSelector(e *plan.Expr, layout []plan.ColID, plain bool) selector {
+func newSelector(e *plan.Expr, layout []plan.ColID, m mode) selector {
 	switch {
 	case e.Equal(plan.True):
 		return func(_ *vector.Batch, rows []int32) ([]int32, error) { return rows, nil }
 	case e.Op == plan.OpAnd:
-		return allOf(e.Args, layout, plain)
-	case e.Op == plan.OpOr && (plain || onlyStringColumn(e) == nil):
-		return anyOf(e.Args, layout, plain)
+		return allOf(e.Args, layout, m)
+	case e.Op == plan.OpOr && (m.plain || onlyStringColumn(e) == nil):
+		return anyOf(e.Args, layout, m)
 	}
 	if w, ok := windowOf(e); ok {
 		return w.selector(layout)
@@ -39,7 +33,7 @@ func newSelector(e *plan.Expr, layout []plan.ColID, plain bool) selector {
 	if outcome, ok := function.Comparisons[e.Func]; ok && isWordColumn(e.Args[0]) && isWordColumn(e.Args[1]) {
 		return compareColumns(outcome, slices.Index(layout, e.Args[0].Col), slices.Index(layout, e.Args[1].Col))
 	}
-	return whereTrue(newPartial(e, layout, plain))
+	return whereTrue(newPartial(e, layout, m))
 }
 
 func isWordColumn(e *plan.Expr) bool { return e.Op == plan.OpColumn && e.Type.IsWord() }
@@ -68,12 +62,12 @@ func whereTrue(p *partial) selector {
 	}
 }
 
-func allOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
+func allOf(conds []*plan.Expr, layout []plan.ColID, m mode) selector {
 	var selectors []selector
 	for len(conds) > 0 {
 		w, ok := windowOf(conds[0])
 		if !ok {
-			selectors, conds = append(selectors, newSelector(conds[0], layout, plain)), conds[1:]
+			selectors, conds = append(selectors, newSelector(conds[0], layout, m)), conds[1:]
 			continue
 		}
 		for conds = conds[1:]; len(conds) > 0; conds = conds[1:] {
@@ -93,10 +87,10 @@ func allOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
 	}
 }
 
-func anyOf(conds []*plan.Expr, layout []plan.ColID, plain bool) selector {
+func anyOf(conds []*plan.Expr, layout []plan.ColID, m mode) selector {
 	selectors := make([]selector, len(conds))
 	for i, cond := range conds {
-		selectors[i] = newSelector(cond, layout, plain)
+		selectors[i] = newSelector(cond, layout, m)
 	}
 	var open, out []int32
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {

@@ -36,8 +36,10 @@ type memo struct {
 	codes    []int32
 }
 
-func memoize(e, column *plan.Expr, place int) step {
-	m := &memo{program: compile([]*plan.Expr{e}, []plan.ColID{column.Col}, true)}
+func (p *Program) memoize(e, column *plan.Expr) step {
+	place, inner := p.place(column), p.mode
+	inner.plain = true
+	m := &memo{program: compile([]*plan.Expr{e}, []plan.ColID{column.Col}, inner)}
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		v := b.Cols[place]
 		if m.covers(v) {
@@ -59,7 +61,7 @@ func (m *memo) covers(v *vector.Vector) bool {
 	if v.Dict.Stamp != m.stamp {
 		m.stamp, m.seen, m.ready, m.failed = v.Dict.Stamp, 0, false, false
 	}
-	if m.seen += v.Len; !m.ready && !m.failed && m.seen > v.Dict.Len {
+	if m.seen += v.Len; !m.ready && !m.failed && m.seen > v.Dict.Len && v.Dict.CopiedBytes() <= batchLimit {
 		// An entry that fails may be one that no row has, so after an error rows are computed one by one.
 		m.failed = m.fill(v.Dict) != nil
 		m.ready = !m.failed

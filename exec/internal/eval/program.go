@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -15,16 +16,29 @@ type step func(b *vector.Batch) (*vector.Vector, error)
 
 // Program computes some expressions, and what they have in common once. It belongs to one goroutine.
 type Program struct {
-	layout []plan.ColID
+	layout  []plan.ColID
+	columns func(plan.ColID) int
 	// values holds the batch's columns and then each step's result.
-	values  []*vector.Vector
-	steps   []step
-	known   map[signature]int
-	results []int
-	out     vector.Batch
+	values []*vector.Vector
+	steps  []step
+	known  map[signature]int
+	// constants marks the values that are the same for all rows.
+	constants map[int]bool
+	results   []int
+	out       vector.Batch
+	mode
+}
+
+// mode is what the programs of an expression's parts have in common.
+type mode struct {
+	meter *meter.Meter
+	// batchLimit is positive if whoever runs the program can do so again with fewer rows.
+	batchLimit int64
 	// plain is set within a memo, where dictionaries have already been dealt with.
 	plain bool
 }
+
+func (m mode) account() *meter.Account { return m.meter.Account(m.batchLimit) }
 
 // signature identifies an expression by its own fields and its arguments' places.
 type signature struct {
@@ -35,10 +49,12 @@ type signature struct {
 }
 
 // Compile prepares expressions for batches whose columns are layout.
-func Compile(exprs []*plan.Expr, layout []plan.ColID) *Program { return compile(exprs, layout, false) }
+func Compile(exprs []*plan.Expr, layout []plan.ColID, m *meter.Meter) *Program {
+	return compile(exprs, layout, mode{meter: m})
+}
 
-func compile(exprs []*plan.Expr, layout []plan.ColID, plain bool) *Program {
-	p := &Program{layout: layout, known: map[signature]int{}, plain: plain}
+func compile(exprs []*plan.Expr, layout []plan.ColID, m mode) *Program {
+	p := &Program{layout: layout, known: map[signature]int{}, constants: map[int]bool{}, mode: m, columns: indexOf(layout)}
 	for _, e := range exprs {
 		p.results = append(p.results, p.place(e))
 	}
@@ -67,10 +83,10 @@ func (p *Program) add(s step) int {
 // place adds the steps for e, and returns where its value will be.
 func (p *Program) place(e *plan.Expr) int {
 	if e.Op == plan.OpColumn {
-		return slices.Index(p.layout, e.Col)
+		return p.columns(e.Col)
 	}
 	if column := onlyStringColumn(e); column != nil && !p.plain {
-		return p.add(memoize(e, column, p.place(column)))
+		return p.add(p.memoize(e, column))
 	}
 	switch e.Op {
 	case plan.OpAnd, plan.OpOr:
@@ -98,32 +114,77 @@ func (p *Program) placeOnce(e *plan.Expr) int {
 	if place, ok := p.known[key]; ok && (len(args) > 0 || !e.IsVolatile()) {
 		return place
 	}
-	if e.Op == plan.OpConst {
-		p.known[key] = p.add(constant(e))
-	} else {
+	var s step
+	switch {
+	case e.Op == plan.OpConst:
+		s = p.constant(e)
+	case !slices.ContainsFunc(args, func(arg int) bool { return !p.constants[arg] }) && !e.IsVolatile():
+		s = p.once(e, args)
+	default:
 		p.known[key] = p.add(p.call(e, args))
+		return p.known[key]
 	}
-	return p.known[key]
+	place := p.add(s)
+	p.known[key], p.constants[place] = place, true
+	return place
 }
 
 // constant spells its value out for as many rows as a batch has, so that no kernel needs a form for constants.
-func constant(e *plan.Expr) step {
+func (p *Program) constant(e *plan.Expr) step {
 	var all, view vector.Vector
+	account := p.account()
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		if all.Len < b.Len {
 			all.Repeat(e.Type, e.Value, max(b.Len, min(2*all.Len, vector.BatchSize)))
+			if err := account.Hold(all.Footprint() + int64(len(e.Value.Str))); err != nil {
+				return nil, err
+			}
 		}
 		view.Slice(&all, 0, b.Len)
 		return &view, nil
 	}
 }
 
+// once computes, for the first row that needs it, a call on constants that was too costly for the planner.
+func (p *Program) once(e *plan.Expr, places []int) step {
+	call := e.Bind(p.account())
+	var one, out vector.Vector
+	var zeros []int32
+	isKnown := false
+	return func(b *vector.Batch) (*vector.Vector, error) {
+		if !isKnown {
+			args := vector.Blank(len(places))
+			args.Slice(new(vector.Batch).Project(&vector.Batch{Cols: p.values}, places), 0, 1)
+			if err := call.Run(&one, args.Cols, 1); err != nil {
+				return nil, err
+			}
+			isKnown = true
+		}
+		zeros = vector.Resize(zeros, b.Len)
+		out.Pick(&one, zeros)
+		return &out, nil
+	}
+}
+
 func (p *Program) call(e *plan.Expr, places []int) step {
-	call := e.Bind()
+	account := p.account()
+	call := e.Bind(account)
+	varying := slices.DeleteFunc(slices.Clone(places), func(place int) bool { return p.constants[place] })
 	var args vector.Batch
 	var out vector.Vector
 	return func(b *vector.Batch) (*vector.Vector, error) {
-		return &out, call.Run(&out, args.Project(&vector.Batch{Cols: p.values}, places).Cols, b.Len)
+		var bytes int64
+		for _, place := range varying {
+			bytes += p.values[place].CopiedBytes()
+		}
+		if err := account.Admit(bytes, b.Len); err != nil {
+			return nil, err
+		}
+		account.Work(b.Len + int(bytes))
+		if err := call.Run(&out, args.Project(&vector.Batch{Cols: p.values}, places).Cols, b.Len); err != nil {
+			return nil, err
+		}
+		return &out, account.Hold(out.Footprint())
 	}
 }
 
@@ -135,9 +196,9 @@ type partial struct {
 	picked  *vector.Batch
 }
 
-func newPartial(e *plan.Expr, layout []plan.ColID, plain bool) *partial {
+func newPartial(e *plan.Expr, layout []plan.ColID, m mode) *partial {
 	ids := plan.Uses(e).IDs()
-	return &partial{program: compile([]*plan.Expr{e}, ids, plain), columns: Places(ids, layout), picked: vector.Blank(len(ids))}
+	return &partial{program: compile([]*plan.Expr{e}, ids, m), columns: Places(ids, layout), picked: vector.Blank(len(ids))}
 }
 
 // run returns a value for each of rows, which rise and are not empty.
@@ -156,9 +217,19 @@ func (p *partial) run(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 
 // Places returns where each of ids is in layout.
 func Places(ids, layout []plan.ColID) []int {
-	places := make([]int, len(ids))
+	places, index := make([]int, len(ids)), indexOf(layout)
 	for i, id := range ids {
-		places[i] = slices.Index(layout, id)
+		places[i] = index(id)
 	}
 	return places
+}
+
+// indexOf returns a search of a layout. Most layouts rise, which spares reading all of a wide one.
+func indexOf(layout []plan.ColID) func(plan.ColID) int {
+	return func(id plan.ColID) int {
+		if i, found := slices.BinarySearch(layout, id); found {
+			return i
+		}
+		return slices.Index(layout, id)
+	}
 }

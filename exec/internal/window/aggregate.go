@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -27,7 +28,7 @@ func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vecto
 	}
 	nodes := vector.New(arg.Type)
 	nodes.Append(arg)
-	t := &tree{nodes: nodes, starts: []int32{0}, cancelled: f.cancelled}
+	t := &tree{nodes: nodes, starts: []int32{0}, cancelled: f.cancelled, account: f.account}
 	const littleOverlap = 12
 	if covered > littleOverlap*arg.Len {
 		var err error
@@ -54,6 +55,7 @@ type tree struct {
 	nodes     *vector.Vector
 	starts    []int32
 	cancelled func() error
+	account   *meter.Account
 }
 
 // grow turns the rows into partial results, and adds levels for frames of up to some size. It returns the call that merges nodes.
@@ -100,13 +102,22 @@ func (t *tree) combine(call plan.AggCall, n int, members func(rows []int32, grou
 	var rows, groups []int32
 	var values, some vector.Vector
 	for first, next := 0, 0; first < n; first = next {
-		for rows, groups = rows[:0], groups[:0]; next < n && len(rows) < 4*vector.BatchSize; next++ {
+		rows, groups = rows[:0], groups[:0]
+		var bytes int64
+		for ; next < n && len(rows) < 4*vector.BatchSize && bytes < vector.MaxBatchBytes; next++ {
 			if rows = members(rows, next); len(rows) == len(groups) {
 				rows = append(rows, null)
 			}
 			for len(groups) < len(rows) {
+				if t.nodes.Layout == types.Bytes {
+					bytes += int64(len(t.nodes.Bytes(int(rows[len(groups)]))))
+				}
 				groups = append(groups, int32(next-first))
 			}
+		}
+		// The results may double as they grow, and an accumulator copies its rows twice.
+		if err := t.account.Hold(t.nodes.Footprint() + 2*results.Size() + 4*bytes); err != nil {
+			return nil, err
 		}
 		values.Pick(t.nodes, rows)
 		if err := cmp.Or(t.cancelled(), accumulator.Add(&values, function.Groups{Of: groups, Count: next - first}), accumulator.Result(&some, next-first)); err != nil {

@@ -3,6 +3,7 @@ package window
 import (
 	"sort"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -12,7 +13,8 @@ import (
 type framer struct {
 	*Functions
 	plan.Frame
-	values []*vector.Vector
+	values  []*vector.Vector
+	account *meter.Account
 }
 
 // frame is what is left of a span when some rows are taken out of it. Its parts are in order, and may be empty.

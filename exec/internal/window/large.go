@@ -201,7 +201,7 @@ func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span,
 			cover(span{at, at})
 		}
 	default:
-		frames := framer{Functions: l.Functions, Frame: call.Frame, values: values[len(call.Args):]}
+		frames := framer{Functions: l.Functions, Frame: call.Frame, values: values[len(call.Args):], account: l.results[0]}
 		for _, i := range []int32{shown.from, shown.to - 1} { // edges only move forward from row to row
 			for side, edge := range []plan.FrameEdge{call.Frame.Start, call.Frame.End} {
 				if at := []int32{all.from, all.to}[side]; !l.open(call.Frame)[side] {
@@ -221,7 +221,7 @@ func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span,
 
 // merge gives each row the aggregate of some summaries, its own result and some more summaries, in that order.
 func (l *large) merge(call plan.AggCall, results, summaries *vector.Vector, before, after span) (*vector.Vector, error) {
-	t := &tree{nodes: vector.New(call.Type), starts: []int32{0}, cancelled: l.cancelled}
+	t := &tree{nodes: vector.New(call.Type), starts: []int32{0}, cancelled: l.cancelled, account: l.results[0]}
 	t.nodes.Append(summaries)
 	outside, err := t.combine(call, 2, func(rows []int32, side int) []int32 { return t.cover(rows, []span{before, after}[side], 0) })
 	if err != nil {

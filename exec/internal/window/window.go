@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -23,6 +24,8 @@ type Functions struct {
 	partitionKeys, orderKeys []int
 	programs                 []*eval.Program
 	cancelled                func() error
+	// results has an account for what each call builds.
+	results []*meter.Account
 
 	// Runs of rows are given by their starts and then the end. partitionOf and peersOf number each row's.
 	partitions, peers    []int32
@@ -33,13 +36,14 @@ type Functions struct {
 }
 
 // New prepares the calls for batches whose columns are layout.
-func New(n *plan.Window, layout []plan.ColID, cancelled func() error) *Functions {
-	f := &Functions{Window: n, partitionKeys: eval.Places(n.Partition, layout), cancelled: cancelled}
+func New(n *plan.Window, layout []plan.ColID, m *meter.Meter) *Functions {
+	f := &Functions{Window: n, partitionKeys: eval.Places(n.Partition, layout), cancelled: m.Cancelled}
 	for _, key := range plan.SortKeys(n.Order, layout) {
 		f.orderKeys = append(f.orderKeys, key.Col)
 	}
 	for _, call := range n.Calls {
-		f.programs = append(f.programs, eval.Compile(call.Exprs(), layout))
+		f.programs = append(f.programs, eval.Compile(call.Exprs(), layout, m))
+		f.results = append(f.results, m.Account(0))
 	}
 	return f
 }
@@ -53,7 +57,7 @@ func (f *Functions) Run(b *vector.Batch) ([]*vector.Vector, error) {
 	for i, call := range f.Calls {
 		values, err := f.programs[i].Run(b)
 		if err == nil {
-			results[i], err = f.compute(call, values.Cols)
+			results[i], err = f.compute(call, values.Cols, f.results[i])
 		}
 		if err != nil {
 			return nil, err
@@ -112,8 +116,13 @@ func (f *Functions) rowsBeforePeers(i int32, all span) int64 {
 }
 
 // compute takes the values of the call's Exprs.
-func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector) (*vector.Vector, error) {
-	args, frames := values[:len(call.Args)], framer{Functions: f, Frame: call.Frame, values: values[len(call.Args):]}
+func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector, account *meter.Account) (*vector.Vector, error) {
+	args := values[:len(call.Args)]
+	frames := framer{Functions: f, Frame: call.Frame, values: values[len(call.Args):], account: account}
+	// The functions copy their arguments, of which a constant has so far taken no room.
+	if err := account.Hold((&vector.Batch{Cols: args}).CopiedBytes()); err != nil {
+		return nil, err
+	}
 	switch call.Func {
 	case "row_number":
 		return fill(f, call, func(i int32, all span) int64 { return f.place(i, all) + 1 }), nil

@@ -118,8 +118,9 @@ func (l *lowering) statement(n my.StmtNode) ast.Statement {
 		if describe, ok := s.Stmt.(*my.ShowStmt); ok {
 			return l.show(describe)
 		}
-		refuseIf(s.Format != "row", "EXPLAIN FORMAT")
-		return &ast.Explain{Query: l.query(s.Stmt), Analyze: s.Analyze}
+		isJSON := strings.EqualFold(s.Format, "json")
+		refuseIf(s.Format != "row" && !isJSON, "EXPLAIN FORMAT")
+		return &ast.Explain{Statement: l.query(s.Stmt), Analyze: s.Analyze, JSON: isJSON}
 	case *my.SetStmt:
 		return l.set(s)
 	case *my.BeginStmt:

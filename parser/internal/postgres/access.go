@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
 // accessStatement lowers the statements about roles and privileges.
@@ -77,10 +78,15 @@ func withRoleOptions(r *ast.DefineRole, options []*pg.Node) *ast.DefineRole {
 			r.Superuser = &on.Boolval
 		case "password":
 			r.Password = new(word(option.Arg))
+		case "connectionlimit":
+			r.ConnectionLimit = new(option.Arg.GetInteger().GetIval())
+			if *r.ConnectionLimit < -1 {
+				panic(sqlerr.New(sqlerr.InvalidParameterValue, "invalid connection limit: %d", *r.ConnectionLimit))
+			}
 		case "addroleto":
 			r.MemberOf = each(option.Arg.GetList().Items, role)
 		default: // the others may state what is always so
-			usual := (on != nil && on.Boolval == (option.Defname == "inherit")) || option.Arg.GetInteger().GetIval() == -1 || word(option.Arg) == "infinity"
+			usual := (on != nil && on.Boolval == (option.Defname == "inherit")) || word(option.Arg) == "infinity"
 			refuseIf(!usual, "the role option "+strings.ToUpper(option.Defname), at(option.Location))
 		}
 	}

@@ -18,12 +18,13 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
-const maxLength = 16 << 20
+// MaxLength is the most bytes in a text.
+const MaxLength = 16 << 20
 
 // Parse reads any number of statements.
 func Parse(sql string) (statements []ast.Source, err error) {
 	defer sqlerr.Recover(&err)
-	if len(sql) > maxLength {
+	if len(sql) > MaxLength {
 		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "statement is longer than 16MB")
 	}
 	if err := checkDepth(sql); err != nil {

@@ -32,18 +32,25 @@ func statement(n *pg.Node) ast.Statement {
 }
 
 func explain(s *pg.ExplainStmt) ast.Statement {
-	refuseIf(s.Query.GetSelectStmt() == nil, "EXPLAIN of a statement that is not a query", 0)
-	lowered := &ast.Explain{Query: query(s.Query)}
+	lowered := &ast.Explain{Statement: statement(s.Query)}
+	switch explained := lowered.Statement.(type) {
+	case *ast.Select, *ast.Insert, *ast.Update, *ast.Merge, *ast.CreateTable:
+	case *ast.Declare:
+		lowered.Statement = explained.Query
+	default:
+		refuseIf(true, "EXPLAIN of this statement", 0)
+	}
 	for _, n := range s.Options {
-		option := n.GetDefElem()
-		if option.Defname == "format" && word(option.Arg) == "text" {
-			continue
+		switch option := n.GetDefElem(); option.Defname {
+		case "analyze":
+			lowered.Analyze = isOn(option)
+		case "format":
+			format := word(option.Arg)
+			refuseIf(format != "text" && format != "json", "EXPLAIN in the format "+strings.ToUpper(format), at(option.Location))
+			lowered.JSON = format == "json"
+		default:
+			refuseIf(isOn(option), "the EXPLAIN option "+strings.ToUpper(option.Defname), at(option.Location))
 		}
-		if option.Defname != "analyze" && option.Defname != "format" && !isOn(option) {
-			continue
-		}
-		refuseIf(option.Defname != "analyze", "the EXPLAIN option "+strings.ToUpper(option.Defname), at(option.Location))
-		lowered.Analyze = isOn(option)
 	}
 	return lowered
 }

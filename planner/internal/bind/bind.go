@@ -36,6 +36,8 @@ type Session interface {
 	CheckFiles() error
 	// Now returns when the transaction began.
 	Now() time.Time
+	// Budget returns what planning is charged to.
+	Budget() *logical.Budget
 }
 
 // Limits on one statement. The first also stops the few rewrites that repeat an operand from growing exponentially.
@@ -56,6 +58,9 @@ type names struct {
 type binder struct {
 	names
 	session Session
+	budget  *logical.Budget
+	// views holds the large views that have been bound, by their schemas and names.
+	views   map[[2]string]*cte
 	columns *plan.Columns
 	// localeName is the locale as a plan holds it.
 	locale     types.Locale
@@ -104,6 +109,7 @@ func newBinder(session Session, params []*plan.Expr) *binder {
 		locale: locale, localeName: locale.Name(), began: time.Now(),
 		stated: map[plan.ColID]bool{}, origins: map[plan.ColID]tabular.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
+		budget: session.Budget(), views: map[[2]string]*cte{},
 		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
 	}
 }
@@ -135,7 +141,7 @@ func Describe(s Statement, session Session, declared []types.Type) (*logical.Que
 func (b *binder) bind(s Statement) *logical.Query {
 	b.unbounded, b.promised = s.Overflowed != nil, s.Overflowed
 	r, shown := b.statement(s), logical.Projection{Columns: b.columns}
-	q := &logical.Query{Columns: b.columns}
+	q := &logical.Query{Columns: b.columns, Budget: b.budget}
 	for i, c := range r.columns {
 		e := c.expr
 		if s.IsBinary == nil || !s.IsBinary(i) {

@@ -35,6 +35,12 @@ func (b *binder) clause(name string, s *scope) *clause {
 
 func (c *clause) expr(e ast.Expr) *plan.Expr {
 	spend(&c.expressions, maxExpressions, "expressions")
+	bound := c.bindExpr(e)
+	c.budget.Spend(logical.BytesPerExpression + len(bound.Value.Str))
+	return bound
+}
+
+func (c *clause) bindExpr(e ast.Expr) *plan.Expr {
 	switch e := e.(type) {
 	case *ast.Column:
 		return c.column(e)

@@ -36,7 +36,7 @@ func (b *binder) host(f *function.Scalar, result types.Type, pos sqlerr.Pos, arg
 		call = logical.Simplify(call)
 	}
 	if isVariable(call) && f.Name == function.ObjectByName && !slices.ContainsFunc(args, isVariable) { // a literal fails at once
-		_, err := call.Bind().Fold(plan.Describe(args))
+		_, err := call.Bind(nil).Fold(plan.Describe(args))
 		check(pos, err)
 	}
 	b.hosted, b.volatile = b.hosted || isVariable(call), b.volatile || f.Has(function.Volatile)

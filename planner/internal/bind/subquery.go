@@ -173,7 +173,8 @@ func (c *clause) inBranch(passed []*plan.Expr, taken *plan.Expr, bind func() *pl
 		guard := func(e *plan.Expr) *plan.Expr { return guardFailures(e, guarded) }
 		if !reached.IsVolatile() && (c.grouping == nil || c.grouping.canCorrelate(reached)) {
 			j.Right = logical.MapAllExprs(j.Right, guard)
-			*j = *logical.MapJoinExprs(j, guard)
+			mapped, _ := j.MapExprs(guard).(*plan.Join)
+			*j = *mapped
 		}
 	}
 	return bound

@@ -47,6 +47,7 @@ func (b *binder) scan(table *tabular.Table, name, alias string) relation {
 	}
 	var r relation
 	var ids []plan.ColID
+	b.budget.Spend(logical.BytesPerColumn * len(table.Fields))
 	for i, f := range table.Fields {
 		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
 		ids, b.stated[id], b.origins[id] = append(ids, id), true, tabular.Origin{Table: table.OID, Number: i + 1}
@@ -84,10 +85,29 @@ func storedQuery(dialect parser.Dialect, sql string) *ast.Select {
 	panic(sqlerr.New(sqlerr.DataCorrupted, "a stored definition is not a query: %s", sql))
 }
 
-func (b *binder) view(table *tabular.Table, name string) (r relation) {
-	defer func(outer names) { b.names = outer }(b.names)
-	b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{}}
-	elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
+// viewQuery binds a view's definition. A small one is bound for each use, so that each reader's conditions reach
+// its own scans. A large one is bound and computed once, as a CTE is, or views of views could double at each level.
+func (b *binder) viewQuery(table *tabular.Table) (r relation) {
+	const maxRepeatedRelations = 12
+	key := [2]string{table.Schema, table.Name}
+	if b.views[key] == nil {
+		outer, relations, volatile := b.names, b.relations, b.volatile
+		defer func() { b.names, b.volatile = outer, b.volatile || volatile }()
+		b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{}}
+		b.volatile = false
+		elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
+		if b.volatile || b.relations-relations <= maxRepeatedRelations {
+			return r
+		}
+		b.views[key] = &cte{bound: r, shared: &logical.Shared{Root: r.node}}
+	}
+	r = b.readCTE(b.views[key], 0)
+	r.columns = slices.Clone(r.columns)
+	return r
+}
+
+func (b *binder) view(table *tabular.Table, name string) relation {
+	r := b.viewQuery(table)
 	if hides := table.View.HidesRows; hides != nil && hides() {
 		r.node, b.hiddenBy = &logical.Barrier{Input: r.node}, cmp.Or(b.hiddenBy, table.Name)
 	}

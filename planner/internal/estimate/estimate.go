@@ -3,8 +3,8 @@ package estimate
 
 import (
 	"cmp"
-	"maps"
 	"math"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -26,24 +26,56 @@ type Column struct {
 // Relation is what is guessed of an operator's output.
 type Relation struct {
 	Rows float64
-	Cols map[plan.ColID]Column
+	// Column is zero for a column that the operator lacks.
+	Column func(plan.ColID) Column
+}
+
+// remembered computes each column once, and only when it is asked for. An operator offers all the columns
+// of those below it, so that computing them all would take time that grows with the square of a plan's depth.
+func remembered(compute func(plan.ColID) Column) func(plan.ColID) Column {
+	var known map[plan.ColID]Column
+	return func(id plan.ColID) Column {
+		c, ok := known[id]
+		if ok {
+			return c
+		}
+		if known == nil {
+			known = map[plan.ColID]Column{}
+		}
+		c = compute(id)
+		known[id] = c
+		return c
+	}
+}
+
+// defining describes rows in which some columns are computed from an input, and the others are as in rest.
+func defining(defs []plan.Def, input, rest Relation) Relation {
+	exprs := logical.Replacements(defs)
+	return Relation{Rows: rest.Rows, Column: remembered(func(id plan.ColID) Column {
+		if e := exprs[id]; e != nil {
+			return input.Expr(e)
+		}
+		return rest.Column(id)
+	})}
 }
 
 // Estimator remembers its guesses for one query.
 type Estimator struct {
 	columns *plan.Columns
+	budget  *logical.Budget
 	known   map[plan.Node]Relation
 }
 
-// New returns an estimator for the query with these columns.
-func New(columns *plan.Columns) *Estimator {
-	return &Estimator{columns: columns, known: map[plan.Node]Relation{}}
+// New returns an estimator for a query.
+func New(q *logical.Query) *Estimator {
+	return &Estimator{columns: q.Columns, budget: q.Budget, known: map[plan.Node]Relation{}}
 }
 
 // Of estimates an operator's output.
 func (e *Estimator) Of(n plan.Node) Relation {
 	r, ok := e.known[n]
 	if !ok {
+		e.budget.Spend(logical.BytesPerOperator)
 		r = e.derive(n)
 		r.Rows = min(max(r.Rows, 1), 1e30)
 		e.known[n] = r
@@ -55,7 +87,7 @@ func (e *Estimator) Of(n plan.Node) Relation {
 func (r Relation) Bytes(want plan.ColSet) float64 {
 	width := 1.0
 	for _, id := range want.IDs() {
-		width += r.Cols[id].Width
+		width += r.Column(id).Width
 	}
 	return r.Rows * width
 }
@@ -70,20 +102,17 @@ func (e *Estimator) derive(n plan.Node) Relation {
 		return e.opaque(float64(n.Count), n.Col)
 	case *logical.Ref:
 		source := e.Of(n.Source.Root)
-		r := Relation{Rows: source.Rows, Cols: map[plan.ColID]Column{}}
-		for i, id := range n.Cols {
-			r.Cols[id] = source.Cols[n.From[i]]
-		}
-		return r
+		return Relation{Rows: source.Rows, Column: remembered(func(id plan.ColID) Column {
+			if i := slices.Index(n.Cols, id); i >= 0 {
+				return source.Column(n.From[i])
+			}
+			return Column{}
+		})}
 	case *plan.Filter:
 		return e.Of(n.Input).filtered(n.Conds)
 	case *plan.Project:
 		input := e.Of(n.Input)
-		r := Relation{Rows: input.Rows, Cols: maps.Clone(input.Cols)}
-		for _, d := range n.Defs {
-			r.Cols[d.ID] = input.Expr(d.Expr)
-		}
-		return r
+		return defining(n.Defs, input, input)
 	case *plan.Aggregate:
 		return e.grouped(n)
 	case *plan.Join:
@@ -120,19 +149,21 @@ func width(t types.Type) float64 {
 
 // opaque describes rows of which only the number is known.
 func (e *Estimator) opaque(rows float64, cols ...plan.ColID) Relation {
-	r := Relation{Rows: rows, Cols: map[plan.ColID]Column{}}
-	for _, id := range cols {
-		r.Cols[id] = Column{Distinct: max(rows, 1), Domain: max(rows, 1), Width: width((*e.columns)[id].Type)}
-	}
-	return r
+	own := plan.SetOf(cols...)
+	return Relation{Rows: rows, Column: func(id plan.ColID) Column {
+		if !own.Has(id) {
+			return Column{}
+		}
+		return Column{Distinct: max(rows, 1), Domain: max(rows, 1), Width: width((*e.columns)[id].Type)}
+	}}
 }
 
 func scanned(n *plan.Scan) Relation {
 	table := n.Table()
-	r := Relation{Rows: max(float64(table.Rows), 1), Cols: map[plan.ColID]Column{}}
+	rows, columns := max(float64(table.Rows), 1), map[plan.ColID]Column{}
 	for i, id := range n.Cols {
 		field, stats := n.Fields[i], table.Stats[n.Fields[i].Stored()]
-		c := Column{Domain: cmp.Or(stats.Distinct, r.Rows), Nulls: stats.Nulls, Width: cmp.Or(stats.Width, width(field.Type)), Origin: n}
+		c := Column{Domain: cmp.Or(stats.Distinct, rows), Nulls: stats.Nulls, Width: cmp.Or(stats.Width, width(field.Type)), Origin: n}
 		if stats.Range.Known && field.Type.Layout() != types.Bytes {
 			c.Min, c.Max = position(field.Type, stats.Range.Min), position(field.Type, stats.Range.Max)
 			if field.Type.IsWord() {
@@ -141,9 +172,9 @@ func scanned(n *plan.Scan) Relation {
 		}
 		c.Domain = max(c.Domain, 1)
 		c.Distinct = c.Domain
-		r.Cols[id] = c
+		columns[id] = c
 	}
-	return r
+	return Relation{Rows: rows, Column: func(id plan.ColID) Column { return columns[id] }}
 }
 
 // position places a fixed-width value on a line.
@@ -159,9 +190,11 @@ func position(t types.Type, v types.Value) float64 {
 
 // Expr estimates a computed column.
 func (r Relation) Expr(e *plan.Expr) Column {
-	if c, ok := r.Cols[e.Col]; ok && e.Op == plan.OpColumn {
-		c.Distinct = min(c.Distinct, r.Rows)
-		return c
+	if e.Op == plan.OpColumn {
+		if c := r.Column(e.Col); c.Domain > 0 {
+			c.Distinct = min(c.Distinct, r.Rows)
+			return c
+		}
 	}
 	distinct := r.combinations(e.Args)
 	if e.Op == plan.OpCall && (e.Func == "extract" || e.Func == "date_part" || e.Func == "date_trunc") {
@@ -204,10 +237,7 @@ func (e *Estimator) grouped(n *plan.Aggregate) Relation {
 		const tasks = 8 // each of which gives every group
 		r.Rows = min(r.Rows*tasks, input.Rows)
 	}
-	for _, key := range n.Keys {
-		r.Cols[key.ID] = input.Expr(key.Expr)
-	}
-	return r
+	return defining(n.Keys, input, r)
 }
 
 // fanOut is how many rows a function that gives rows, or a recursion, is guessed to make of one.
@@ -216,23 +246,30 @@ const fanOut = 10
 // extended describes an operator that adds columns, and gives some rows for each of its input's.
 func (e *Estimator) extended(n plan.Node, rows float64) Relation {
 	input := e.Of(n.Inputs()[0])
-	r := e.opaque(rows*input.Rows, n.Output().IDs()...)
-	maps.Copy(r.Cols, input.Cols)
-	return r
+	added := e.opaque(rows*input.Rows, n.Output().Minus(n.Inputs()[0].Output()).IDs()...)
+	return Relation{Rows: added.Rows, Column: remembered(func(id plan.ColID) Column {
+		if c := added.Column(id); c.Domain > 0 {
+			return c
+		}
+		return input.Column(id)
+	})}
 }
 
 // united describes each column as the branch with most values does.
-func (e *Estimator) united(n *plan.Union) Relation {
-	r := Relation{Cols: map[plan.ColID]Column{}}
-	for _, branch := range n.Branches {
-		own := e.Of(branch)
-		r.Rows += own.Rows
-		for _, id := range n.Cols {
-			if c := own.Expr(e.columns.Ref(id)); c.Distinct > r.Cols[id].Distinct {
-				c.Origin = nil
-				r.Cols[id] = c
+func (e *Estimator) united(n *plan.Union) (r Relation) {
+	branches := logical.Map(n.Branches, e.Of)
+	for _, branch := range branches {
+		r.Rows += branch.Rows
+	}
+	own := n.Output()
+	r.Column = remembered(func(id plan.ColID) (widest Column) {
+		for i := 0; own.Has(id) && i < len(branches); i++ {
+			if c := branches[i].Expr(e.columns.Ref(id)); c.Distinct > widest.Distinct {
+				widest = c
 			}
 		}
-	}
+		widest.Origin = nil
+		return widest
+	})
 	return r
 }

@@ -1,7 +1,6 @@
 package estimate
 
 import (
-	"maps"
 	"math"
 
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -20,21 +19,23 @@ func (r Relation) filtered(conds []*plan.Expr) Relation {
 		return r
 	}
 	share := r.Selectivity(conds...)
-	result := Relation{Rows: r.Rows * share, Cols: maps.Clone(r.Cols)}
 	own := map[plan.ColID][]*plan.Expr{}
 	for _, cond := range conds {
 		if ids := plan.Uses(cond).IDs(); len(ids) == 1 {
 			own[ids[0]] = append(own[ids[0]], cond)
 		}
 	}
-	for id, c := range result.Cols {
+	return Relation{Rows: r.Rows * share, Column: remembered(func(id plan.ColID) Column {
+		c := r.Column(id)
+		if c.Domain == 0 {
+			return c
+		}
 		// A value survives conditions on other columns if any of its rows does.
 		direct := r.Selectivity(own[id]...)
 		c.Distinct = min(c.Distinct, r.Rows)
 		c.Distinct = max(c.Distinct*direct*(1-math.Pow(1-min(share/direct, 1), r.Rows/c.Distinct)), 1)
-		result.Cols[id] = c
-	}
-	return result
+		return c
+	})}
 }
 
 // Selectivity estimates the share of rows for which all the conditions hold. It is never 0.
@@ -45,11 +46,11 @@ func (r Relation) Selectivity(conds ...*plan.Expr) float64 {
 	share := 1.0
 	for _, cond := range conds {
 		column, outcome, value, ok := cond.Comparison()
-		if !ok || outcome == outcome.Mirror() || r.Cols[column.Col].Min >= r.Cols[column.Col].Max {
+		if !ok || outcome == outcome.Mirror() || r.Column(column.Col).Min >= r.Column(column.Col).Max {
 			share *= r.share(cond)
 			continue
 		}
-		c := r.Cols[column.Col]
+		c := r.Column(column.Col)
 		w, seen := windows[column.Col]
 		if !seen {
 			w, order = window{0, 1}, append(order, column.Col)
@@ -62,7 +63,7 @@ func (r Relation) Selectivity(conds ...*plan.Expr) float64 {
 		windows[column.Col] = w
 	}
 	for _, id := range order {
-		c := r.Cols[id]
+		c := r.Column(id)
 		share *= (1 - c.Nulls) * min(max(windows[id].to-windows[id].from, 0)+1/c.Domain, 1)
 	}
 	return max(share, 1e-12)

@@ -74,18 +74,11 @@ func keySpace(keys []Key, leftRows, rightRows float64) float64 {
 func (e *Estimator) joined(n *plan.Join) Relation {
 	left, right, kind := e.Of(n.Left), e.Of(n.Right), n.Kind
 	keys := logical.Map(n.Keys, func(k plan.JoinKey) Key { return Key{left.Expr(k.Left), right.Expr(k.Right)} })
-	r := Relation{Rows: left.Rows * right.Rows, Cols: map[plan.ColID]Column{n.Mark: {Distinct: 2, Domain: 2, Width: 1}}}
-	for _, side := range []Relation{left, right} {
-		for id, c := range side.Cols {
-			c.Distinct = min(c.Distinct, side.Rows)
-			r.Cols[id] = c
-		}
-	}
+	r := paired(n, left, right)
 	share := r.Selectivity(n.Conds...)
 	if kind == plan.Inner || kind == plan.Semi {
 		for i, k := range n.Keys {
-			r.narrow(k.Left, keys[i].Right.Distinct)
-			r.narrow(k.Right, keys[i].Left.Distinct)
+			r = r.narrowed(k.Left, keys[i].Right.Distinct).narrowed(k.Right, keys[i].Left.Distinct)
 		}
 	}
 	if kind >= plan.Right {
@@ -96,9 +89,29 @@ func (e *Estimator) joined(n *plan.Join) Relation {
 	return r
 }
 
-func (r Relation) narrow(e *plan.Expr, distinct float64) {
-	if c, ok := r.Cols[e.Col]; ok && e.Op == plan.OpColumn {
-		c.Distinct = min(c.Distinct, distinct)
-		r.Cols[e.Col] = c
-	}
+// paired describes all pairs of a join's rows.
+func paired(n *plan.Join, left, right Relation) Relation {
+	ofLeft := n.Left.Output()
+	return Relation{Rows: left.Rows * right.Rows, Column: remembered(func(id plan.ColID) Column {
+		side := right
+		if id == n.Mark {
+			return Column{Distinct: 2, Domain: 2, Width: 1}
+		} else if ofLeft.Has(id) {
+			side = left
+		}
+		c := side.Column(id)
+		c.Distinct = min(c.Distinct, side.Rows)
+		return c
+	})}
+}
+
+// narrowed bounds the distinct values of an expression, if it is a column.
+func (r Relation) narrowed(e *plan.Expr, distinct float64) Relation {
+	return Relation{Rows: r.Rows, Column: func(id plan.ColID) Column {
+		c := r.Column(id)
+		if e.Op == plan.OpColumn && id == e.Col {
+			c.Distinct = min(c.Distinct, distinct)
+		}
+		return c
+	}}
 }

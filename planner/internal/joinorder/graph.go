@@ -2,7 +2,6 @@
 package joinorder
 
 import (
-	"maps"
 	"math/bits"
 	"slices"
 
@@ -132,12 +131,18 @@ func (g *graph) connect() {
 	for i := range g.classes {
 		g.classes[i].separate(filters)
 	}
-	g.all = estimate.Relation{Rows: 1e30, Cols: map[plan.ColID]estimate.Column{}}
+	estimates := make([]estimate.Relation, len(g.relations))
 	for i := range g.relations {
 		r := &g.relations[i]
 		r.node = logical.Filter(r.node, filters[i])
-		maps.Copy(g.all.Cols, g.estimator.Of(r.node).Cols)
+		estimates[i] = g.estimator.Of(r.node)
 	}
+	g.all = estimate.Relation{Rows: 1e30, Column: func(id plan.ColID) estimate.Column {
+		if owner := g.owner[id]; owner != 0 {
+			return estimates[owner.first()].Column(id)
+		}
+		return estimate.Column{}
+	}}
 	for _, cond := range rest {
 		p := predicate{cond: cond, needs: g.owners(plan.Uses(cond)), share: g.all.Selectivity(cond)}
 		if cond.IsCall("=") {

@@ -12,6 +12,16 @@ func (*Barrier) WithInputs(in ...plan.Node) plan.Node { return &Barrier{Input: i
 func (b *Barrier) Output() plan.ColSet                { return b.Input.Output() }
 func (*Barrier) Uses() plan.ColSet                    { return nil }
 
+func (*Barrier) Exprs() []*plan.Expr          { return nil }
+func (*Barrier) Describe(plan.Columns) string { return "Security barrier" }
+
+func (b *Barrier) MapExprs(func(*plan.Expr) *plan.Expr) plan.Node { return b }
+
+// Properties withholds RowByRow, by which rules would look inside.
+func (*Barrier) Properties() plan.Properties {
+	return plan.Properties{Deterministic: true, KeepsOrder: true, IgnoresOrder: true}
+}
+
 // Admits reports whether a condition may go below the barrier. It must not be able to fail,
 // and neither may what the view computes its columns by, which would move with it.
 func (b *Barrier) Admits(cond *plan.Expr) bool {

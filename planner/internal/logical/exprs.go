@@ -2,41 +2,83 @@ package logical
 
 import "github.com/zarrowdb/zarrow/internal/plan"
 
-// MapExprs returns an operator with f applied to each expression that it computes itself.
-func MapExprs(n plan.Node, f func(*plan.Expr) *plan.Expr) plan.Node {
-	defs := func(all []plan.Def) []plan.Def {
-		return Map(all, func(d plan.Def) plan.Def { return plan.Def{ID: d.ID, Expr: f(d.Expr)} })
-	}
-	switch n := n.(type) {
-	case *plan.Filter:
-		return &plan.Filter{Input: n.Input, Conds: Map(n.Conds, f)}
-	case *plan.Project:
-		return &plan.Project{Input: n.Input, Defs: defs(n.Defs)}
-	case *plan.Join:
-		return MapJoinExprs(n, f)
-	case *plan.Unnest:
-		sets := Map(n.Sets, func(call *plan.Expr) *plan.Expr { return call.MapArgs(f) })
-		return &plan.Unnest{Input: n.Input, Sets: sets, Cols: n.Cols, Ordinal: n.Ordinal}
-	case *plan.Aggregate:
-		return &plan.Aggregate{Input: n.Input, Keys: defs(n.Keys), Calls: Map(n.Calls, func(call plan.AggCall) plan.AggCall {
-			call.Args = Map(call.Args, f)
-			return call
-		})}
-	default:
-		return n
-	}
-}
-
-// MapJoinExprs is MapExprs for a join that has no Keys yet.
-func MapJoinExprs(j *plan.Join, f func(*plan.Expr) *plan.Expr) *plan.Join {
-	mapped := *j
-	if mapped.Conds = Map(j.Conds, f); j.Test != nil {
-		mapped.Test = f(j.Test)
-	}
-	return &mapped
-}
-
-// MapAllExprs is MapExprs for a whole tree.
+// MapAllExprs applies f to each expression of a whole tree.
 func MapAllExprs(n plan.Node, f func(*plan.Expr) *plan.Expr) plan.Node {
-	return MapExprs(plan.MapInputs(n, func(input plan.Node) plan.Node { return MapAllExprs(input, f) }), f)
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return MapAllExprs(input, f) }).MapExprs(f)
+}
+
+// ExprIndex finds the position of an expression in a list, in a time that does not grow with the list.
+// The zero value is an empty list.
+type ExprIndex struct {
+	exprs  []*plan.Expr
+	byHash map[uint64][]int
+}
+
+// Len returns the length of the list.
+func (x *ExprIndex) Len() int { return len(x.exprs) }
+
+// Find returns the position of the first expression that is written as e is, or -1.
+func (x *ExprIndex) Find(e *plan.Expr) int {
+	if len(x.exprs) == 0 {
+		return -1
+	}
+	for _, i := range x.byHash[e.Hash()] {
+		if x.exprs[i].Equal(e) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Add appends to the list.
+func (x *ExprIndex) Add(e *plan.Expr) {
+	if x.byHash == nil {
+		x.byHash = map[uint64][]int{}
+	}
+	hash := e.Hash()
+	x.byHash[hash] = append(x.byHash[hash], len(x.exprs))
+	x.exprs = append(x.exprs, e)
+}
+
+// Projection collects the expressions that an operator needs as columns.
+type Projection struct {
+	Columns *plan.Columns
+	Defs    []plan.Def
+	index   ExprIndex
+}
+
+// Column returns a column that holds e, and defines one if it must. An empty name stands for e's own text.
+func (p *Projection) Column(name string, e *plan.Expr) plan.ColID {
+	if e.Op == plan.OpColumn {
+		return e.Col
+	}
+	for _, d := range p.Defs[p.index.Len():] {
+		p.index.Add(d.Expr)
+	}
+	if i := p.index.Find(e); i >= 0 && !e.IsVolatile() {
+		return p.Defs[i].ID
+	}
+	if name == "" {
+		name = Label(p.Columns.Format(e))
+	}
+	p.Defs = append(p.Defs, p.Columns.Define(name, e))
+	return p.Defs[len(p.Defs)-1].ID
+}
+
+// Label shortens an expression's text to serve as a column's name in plans.
+func Label(text string) string {
+	const longest = 60
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest-1]) + "…"
+	}
+	return text
+}
+
+// Replacements maps each defined column to its expression.
+func Replacements(defs []plan.Def) map[plan.ColID]*plan.Expr {
+	with := make(map[plan.ColID]*plan.Expr, len(defs))
+	for _, d := range defs {
+		with[d.ID] = d.Expr
+	}
+	return with
 }

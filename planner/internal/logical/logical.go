@@ -22,6 +22,8 @@ type Query struct {
 	Hosted bool
 	// HiddenBy names the first view for which it has a Barrier.
 	HiddenBy string
+	// Budget is charged for the work of planning it.
+	Budget *Budget
 }
 
 // Shared is a tree that is computed once and read in several places. It reads no outer column.
@@ -50,6 +52,11 @@ func (*Ref) Inputs() []plan.Node                 { return nil }
 func (r *Ref) WithInputs(...plan.Node) plan.Node { return r }
 func (r *Ref) Output() plan.ColSet               { return plan.SetOf(r.Cols...) }
 func (*Ref) Uses() plan.ColSet                   { return nil }
+func (*Ref) Exprs() []*plan.Expr                 { return nil }
+func (*Ref) Properties() plan.Properties         { return plan.OrderFree }
+func (*Ref) Describe(plan.Columns) string        { return "Shared rows" }
+
+func (r *Ref) MapExprs(func(*plan.Expr) *plan.Expr) plan.Node { return r }
 
 // Shared lists the shared trees, each after those that it reads, and counts the references to each.
 func (q *Query) Shared() (all []*Shared, refs map[*Shared]int) {
@@ -100,29 +107,24 @@ func (q *Query) Offer(cols plan.ColSet) {
 func (q *Query) Rewrite(f func(plan.Node) plan.Node) {
 	all, _ := q.Shared()
 	for _, s := range all {
+		q.Budget.Spend(0)
 		s.Root = f(s.Root)
 	}
 	q.Root = f(q.Root)
 }
 
 // Free returns the columns that a tree reads from outside itself.
-func Free(n plan.Node) plan.ColSet {
-	free, _ := freeAndOutput(n)
-	return free
-}
-
-func freeAndOutput(n plan.Node) (free, output plan.ColSet) {
+func Free(n plan.Node) (free plan.ColSet) {
 	inputs := n.Inputs()
 	if len(inputs) == 0 {
-		return nil, n.Output()
+		return nil
 	}
 	var offered plan.ColSet
-	for i, input := range inputs {
-		below, columns := freeAndOutput(input)
-		free, offered = free.Union(below.Minus(offered)), offered.Union(columns)
-		inputs[i] = &plan.Values{Cols: columns.IDs()} // so that Output below does not walk the input again
+	for _, input := range inputs {
+		free = free.Union(Free(input).Minus(offered))
+		offered = offered.Union(input.Output())
 	}
-	return free.Union(n.Uses().Minus(offered)), n.WithInputs(inputs...).Output()
+	return free.Union(n.Uses().Minus(offered))
 }
 
 // Filter adds conditions, if there are any.
@@ -139,45 +141,6 @@ func Project(input plan.Node, defs []plan.Def) plan.Node {
 		return input
 	}
 	return &plan.Project{Input: input, Defs: defs}
-}
-
-// Projection collects the expressions that an operator needs as columns.
-type Projection struct {
-	Columns *plan.Columns
-	Defs    []plan.Def
-}
-
-// Column returns a column that holds e, and defines one if it must. An empty name stands for e's own text.
-func (p *Projection) Column(name string, e *plan.Expr) plan.ColID {
-	if e.Op == plan.OpColumn {
-		return e.Col
-	}
-	if i := slices.IndexFunc(p.Defs, func(d plan.Def) bool { return d.Expr.Equal(e) }); i >= 0 && !e.IsVolatile() {
-		return p.Defs[i].ID
-	}
-	if name == "" {
-		name = Label(p.Columns.Format(e))
-	}
-	p.Defs = append(p.Defs, p.Columns.Define(name, e))
-	return p.Defs[len(p.Defs)-1].ID
-}
-
-// Label shortens an expression's text to serve as a column's name in plans.
-func Label(text string) string {
-	const longest = 60
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest-1]) + "…"
-	}
-	return text
-}
-
-// Replacements maps each defined column to its expression.
-func Replacements(defs []plan.Def) map[plan.ColID]*plan.Expr {
-	with := make(map[plan.ColID]*plan.Expr, len(defs))
-	for _, d := range defs {
-		with[d.ID] = d.Expr
-	}
-	return with
 }
 
 // Map applies f to each item.
@@ -203,14 +166,13 @@ func Partition[T any](items []T, test func(T) bool) (passed, rest []T) {
 
 // OrderOf returns the order in which a tree is known to give its rows.
 func OrderOf(n plan.Node) []plan.Order {
-	switch n := n.(type) {
-	case *plan.Sort:
-		return n.Order
-	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Unnest, *Barrier:
-		return OrderOf(n.Inputs()[0])
-	default:
-		return nil
+	if sort, ok := n.(*plan.Sort); ok {
+		return sort.Order
 	}
+	if n.Properties().KeepsOrder {
+		return OrderOf(n.Inputs()[0])
+	}
+	return nil
 }
 
 // LimitPer limits each group of rows that agree in the columns per, taking them in the given order.

@@ -60,7 +60,7 @@ func CastIn(locale string, e *plan.Expr, to types.Type) *plan.Expr {
 
 func simplifyCall(e *plan.Expr) *plan.Expr {
 	if !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return arg.Op != plan.OpConst }) && !e.IsVolatile() {
-		if value, err := e.Bind().Fold(plan.Describe(e.Args)); err == nil {
+		if value, err := e.Fold(); err == nil {
 			return plan.Const(e.Type, value)
 		}
 		return e

@@ -13,22 +13,24 @@ import (
 
 // decorrelate turns each lateral join into an ordinary one, after Neumann and Kemper's "Unnesting Arbitrary Queries":
 // the right side is computed once for every distinct value of the outer columns, and joined back on them.
-func decorrelate(root plan.Node, columns *plan.Columns) plan.Node {
-	return bottomUp(root, func(n plan.Node) plan.Node {
+func decorrelate(q *logical.Query) {
+	eachOperator(q, func(n plan.Node) plan.Node {
 		lateral, ok := n.(*plan.Join)
 		if !ok || !lateral.Lateral {
 			return n
 		}
 		j := *lateral
 		j.Lateral = false
-		u := &unnesting{columns: columns, join: &j, outer: logical.Free(j.Right).Intersect(j.Left.Output()), carried: map[plan.ColID]bool{}}
+		outer := logical.Free(j.Right).Intersect(j.Left.Output())
+		u := &unnesting{columns: q.Columns, budget: q.Budget, join: &j, outer: outer, carried: map[plan.ColID]bool{}}
 		return u.run()
 	})
 }
 
-// unnesting is the state of one join's.
+// unnesting holds the state while one lateral join is decorrelated.
 type unnesting struct {
 	columns *plan.Columns
+	budget  *logical.Budget
 	join    *plan.Join
 	outer   plan.ColSet
 	// hasDomain is set once the left side is read a second time.
@@ -49,15 +51,14 @@ func (u *unnesting) correlated(n plan.Node) bool {
 
 // graft returns n with rows in place of the one empty row that it starts from, or nil if it does more than work row by row.
 func graft(n, rows plan.Node) plan.Node {
-	switch n := n.(type) {
-	case *plan.Values:
-		if len(n.Rows) == 1 && n.Cols == nil {
-			return rows
-		}
-	case *plan.Project, *plan.Filter, *plan.Unnest:
-		if input := graft(n.Inputs()[0], rows); input != nil {
-			return n.WithInputs(input)
-		}
+	if values, ok := n.(*plan.Values); ok && len(values.Rows) == 1 && values.Cols == nil {
+		return rows
+	}
+	if !n.Properties().RowByRow {
+		return nil
+	}
+	if input := graft(n.Inputs()[0], rows); input != nil {
+		return n.WithInputs(input)
 	}
 	return nil
 }
@@ -100,11 +101,8 @@ func (u *unnesting) correlateWith(name string, e *plan.Expr) {
 	u.join.Left, u.outer = logical.Project(u.join.Left, []plan.Def{def}), u.outer.Union(plan.SetOf(def.ID))
 }
 
-func isVolatile(n plan.Node) (found bool) {
-	logical.MapAllExprs(n, func(e *plan.Expr) *plan.Expr {
-		found = found || e.IsVolatile()
-		return e
-	})
+func isVolatile(tree plan.Node) (found bool) {
+	plan.Walk(tree, func(n plan.Node) { found = found || slices.ContainsFunc(n.Exprs(), (*plan.Expr).IsVolatile) })
 	return found
 }
 
@@ -144,6 +142,7 @@ func (u *unnesting) hoist(n plan.Node) (rest plan.Node, conds conditions, ok boo
 
 // push returns n computed for every value of the outer columns, and the columns that now hold those values.
 func (u *unnesting) push(n plan.Node) (plan.Node, standIns) {
+	u.budget.Spend(logical.BytesPerOperator)
 	if !u.correlated(n) {
 		domain, in := u.domain()
 		return &plan.Join{Left: n, Right: domain}, in

@@ -12,10 +12,8 @@ import (
 
 func (u *unnesting) pushIntoWindow(w *plan.Window) (plan.Node, standIns) {
 	input, in := u.push(w.Input)
-	return &plan.Window{Input: input, Partition: slices.Concat(u.ids(in), w.Partition), Order: w.Order, Calls: logical.Map(w.Calls, func(c plan.WindowCall) plan.WindowCall {
-		c.Args = substitute(c.Args, in)
-		return c
-	})}, in
+	window := &plan.Window{Input: input, Partition: slices.Concat(u.ids(in), w.Partition), Order: w.Order, Calls: w.Calls}
+	return window.MapExprs(func(e *plan.Expr) *plan.Expr { return e.Substitute(in) }), in
 }
 
 // pushIntoUnion gives the stand-ins of all branches the same new columns.

@@ -66,18 +66,15 @@ func throughDefs(conds conditions, defs []plan.Def, passable plan.ColSet) (below
 	with := logical.Replacements(defs)
 	for _, cond := range conds {
 		restated := cond.Substitute(with)
-		if plan.Uses(cond).Within(passable) && !restated.IsVolatile() && (restated == cond || size(restated) <= growth+len(cond.Args)) {
+		limit := growth + len(cond.Args)
+		isSmall := restated == cond || restated.Size(limit) <= limit
+		if isSmall && plan.Uses(cond).Within(passable) && !restated.IsVolatile() {
 			below = append(below, logical.Simplify(restated).Split(plan.OpAnd)...)
 		} else {
 			above = append(above, cond)
 		}
 	}
 	return below, above
-}
-
-func size(e *plan.Expr) (nodes int) {
-	e.Any(func(*plan.Expr) bool { nodes++; return false })
-	return nodes
 }
 
 // normalize flattens conditions, and takes out of each OR what all its branches demand.

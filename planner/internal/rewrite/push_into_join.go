@@ -122,9 +122,15 @@ func withoutRejectedNulls(n plan.Node, conds conditions) plan.Node {
 	if !ok || conds == nil {
 		return n
 	}
-	narrowed := *j
-	dropRejectedNulls(&narrowed, conds)
-	return plan.MapInputs(&narrowed, func(side plan.Node) plan.Node { return withoutRejectedNulls(side, conds) })
+	if j.Kind == plan.Left || j.Kind == plan.Full {
+		j = new(*j)
+		dropRejectedNulls(j, conds)
+	}
+	left, right := withoutRejectedNulls(j.Left, conds), withoutRejectedNulls(j.Right, conds)
+	if left == j.Left && right == j.Right {
+		return j
+	}
+	return j.WithInputs(left, right)
 }
 
 // rejectsNulls reports whether cond cannot be true when all the given columns are NULL.

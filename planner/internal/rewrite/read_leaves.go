@@ -12,14 +12,14 @@ import (
 )
 
 // readLeaves has a scan read the one field of a struct that a constant path names, in place of the whole struct.
-func readLeaves(root plan.Node, columns *plan.Columns) plan.Node {
-	if !slices.ContainsFunc(*columns, func(c plan.ColumnInfo) bool { return c.Type.Shape != "" }) {
-		return root
+func readLeaves(q *logical.Query) {
+	if !slices.ContainsFunc(*q.Columns, func(c plan.ColumnInfo) bool { return c.Type.Shape != "" }) {
+		return
 	}
-	r := &leafReading{columns: columns, known: map[leafPath]plan.ColID{}}
-	return bottomUp(root, func(n plan.Node) plan.Node {
+	r := &leafReading{columns: q.Columns, known: map[leafPath]plan.ColID{}}
+	eachOperator(q, func(n plan.Node) plan.Node {
 		r.inputs = n.Inputs()
-		return logical.MapExprs(n, r.rewrite).WithInputs(r.inputs...)
+		return n.MapExprs(r.rewrite).WithInputs(r.inputs...)
 	})
 }
 

@@ -6,34 +6,41 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// rule rewrites one of a query's trees.
-type rule func(root plan.Node, columns *plan.Columns) plan.Node
-
-// eachTree applies a rule to a whole query.
-func eachTree(r rule) func(*logical.Query) {
-	return func(q *logical.Query) { q.Rewrite(func(root plan.Node) plan.Node { return r(root, q.Columns) }) }
+// Rule is one step of optimising a query.
+type Rule struct {
+	Name  string
+	Apply func(*logical.Query)
 }
 
-var rules = []func(*logical.Query){
-	inlineSingleUse,
-	eachTree(decorrelate),
-	eachTree(readLeaves),
-	eachTree(pushFilters),
-	filterShared,
-	eachTree(splitDistinct),
-	eachTree(dropUnseenSorts),
-	eachTree(limitSorts),
+// Rules lists them in the order in which they run.
+var Rules = []Rule{
+	{"inline single use", inlineSingleUse},
+	{"decorrelate", decorrelate},
+	{"read leaves", readLeaves},
+	{"push filters", eachTree(pushFilters)},
+	{"filter shared", filterShared},
+	{"split distinct", eachTree(splitDistinct)},
+	{"drop unseen sorts", eachTree(dropUnseenSorts)},
+	{"limit sorts", eachTree(limitSorts)},
+	{"prune columns", func(q *logical.Query) { q.Prune() }},
 }
 
-// Apply runs every rule, in order, and drops the columns that are not read.
-func Apply(q *logical.Query) {
-	for _, apply := range rules {
-		apply(q)
-	}
-	q.Prune()
+// eachTree makes a rule of a function that rewrites one of a query's trees.
+func eachTree(f func(root plan.Node, columns *plan.Columns) plan.Node) func(*logical.Query) {
+	return func(q *logical.Query) { q.Rewrite(func(root plan.Node) plan.Node { return f(root, q.Columns) }) }
 }
 
-// bottomUp applies f to every operator, after its inputs.
+// eachOperator applies f to every operator of a query, after its inputs.
+func eachOperator(q *logical.Query, f func(plan.Node) plan.Node) {
+	q.Rewrite(func(root plan.Node) plan.Node {
+		return bottomUp(root, func(n plan.Node) plan.Node {
+			q.Budget.Spend(0)
+			return f(n)
+		})
+	})
+}
+
+// bottomUp applies f to every operator of a tree, after its inputs.
 func bottomUp(n plan.Node, f func(plan.Node) plan.Node) plan.Node {
 	return f(plan.MapInputs(n, func(input plan.Node) plan.Node { return bottomUp(input, f) }))
 }

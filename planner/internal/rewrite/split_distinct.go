@@ -9,41 +9,79 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
+// maxUnitedValues bounds the distinct arguments whose groupings share a union. Each has a column in the rows of
+// all the others, so that the work grows with the square of their number.
+const maxUnitedValues = 6
+
 // splitDistinct turns aggregates with DISTINCT into plain groupings, which can be done in part before their exchanges, and can spill.
-// Each distinct argument is first grouped by, with the keys; the other calls are computed in part beside the first of them.
 func splitDistinct(root plan.Node, columns *plan.Columns) plan.Node {
 	return bottomUp(root, func(n plan.Node) plan.Node {
 		a, ok := n.(*plan.Aggregate)
 		if !ok || !slices.ContainsFunc(a.Calls, func(c plan.AggCall) bool { return c.Distinct }) {
 			return n
 		}
-		var values []plan.Def
-		var plain []plan.AggCall
-		final := &plan.Aggregate{Keys: logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })}
-		for _, call := range a.Calls {
-			if !call.Distinct {
-				plain, final.Calls = append(plain, call), append(final.Calls, call.Merged())
-				continue
-			}
-			arg := call.Args[0]
-			i := slices.IndexFunc(values, func(d plan.Def) bool { return d.Expr.Equal(arg) && !arg.IsVolatile() })
-			if i < 0 {
-				i, values = len(values), append(values, columns.Define(logical.Label(columns.Format(arg)), arg))
-			}
-			call.Args, call.Distinct = []*plan.Expr{values[i].Ref()}, false
-			final.Calls = append(final.Calls, call)
+		plain, byArgument := sortCalls(a.Calls)
+		if len(byArgument) > maxUnitedValues {
+			input, keys := repeatable(a, columns)
+			a = &plan.Aggregate{Input: input, Keys: keys}
 		}
-		final.Input = groupByEach(a, values, plain, columns)
-		return final
+		return joinParts(a, plain, byArgument, columns)
 	})
 }
 
-// groupByEach unites a grouping for each value, in whose rows the other values are NULL. Lists have a partial one of their own.
-func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, columns *plan.Columns) plan.Node {
-	lists, others := logical.Partition(plain, plan.AggCall.IsList)
-	if len(values) == 1 && lists == nil {
-		return &plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), values[0]), Calls: plain}
+// sortCalls separates the calls without DISTINCT, and groups the others by their argument.
+func sortCalls(calls []plan.AggCall) (plain []plan.AggCall, byArgument [][]plan.AggCall) {
+	var arguments logical.ExprIndex
+	for _, call := range calls {
+		if !call.Distinct {
+			plain = append(plain, call)
+		} else if i := arguments.Find(call.Args[0]); i >= 0 && !call.Args[0].IsVolatile() {
+			byArgument[i] = append(byArgument[i], call)
+		} else {
+			arguments.Add(call.Args[0])
+			byArgument = append(byArgument, []plan.AggCall{call})
+		}
 	}
+	return plain, byArgument
+}
+
+// joinParts computes the calls a few arguments at a time, and joins the results on a's keys. Every part has every group.
+func joinParts(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggCall, columns *plan.Columns) plan.Node {
+	if len(byArgument) <= maxUnitedValues {
+		return groupTwice(a, plain, byArgument, columns)
+	}
+	other := &plan.Aggregate{Input: a.Input}
+	var keys []plan.JoinKey
+	for _, key := range a.Keys {
+		again := columns.Define((*columns)[key.ID].Name, key.Expr)
+		other.Keys = append(other.Keys, again)
+		keys = append(keys, plan.JoinKey{Left: key.Ref(), Right: again.Ref(), NullsMatch: true})
+	}
+	half := len(byArgument) / 2
+	left, right := joinParts(a, plain, byArgument[:half], columns), joinParts(other, nil, byArgument[half:], columns)
+	// A full join gives the same rows as an inner one here, and is not reordered into a long chain.
+	return &plan.Join{Kind: plan.Full, Left: left, Right: right, Keys: keys}
+}
+
+// groupTwice first groups by each distinct argument, with a's keys. The plain calls are computed in part beside the first of them.
+func groupTwice(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggCall, columns *plan.Columns) plan.Node {
+	keys := logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })
+	final := &plan.Aggregate{Keys: keys, Calls: logical.Map(plain, plan.AggCall.Merged)}
+	var values []plan.Def
+	for _, calls := range byArgument {
+		value := columns.Define(logical.Label(columns.Format(calls[0].Args[0])), calls[0].Args[0])
+		values = append(values, value)
+		for _, call := range calls {
+			call.Args, call.Distinct = []*plan.Expr{value.Ref()}, false
+			final.Calls = append(final.Calls, call)
+		}
+	}
+	final.Input = groupByEach(a, values, plain, columns)
+	return final
+}
+
+// repeatable returns an aggregate's input and keys in a form that several aggregates may read.
+func repeatable(a *plan.Aggregate, columns *plan.Columns) (plan.Node, []plan.Def) {
 	p := logical.Projection{Columns: columns}
 	keys := logical.Map(a.Keys, func(key plan.Def) plan.Def {
 		if key.Expr.IsVolatile() {
@@ -52,9 +90,21 @@ func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, col
 		return key
 	})
 	input := logical.Project(a.Input, p.Defs)
-	if _, isScan := input.(*plan.Scan); !isScan { // a scan is cheaper to repeat, for its own columns
-		input = logical.Reusable(input)
+	switch input.(type) {
+	case *plan.Scan, *logical.Ref: // A scan is cheaper to repeat, for its own columns.
+		return input, keys
+	default:
+		return logical.Reusable(input), keys
 	}
+}
+
+// groupByEach unites a grouping for each value, in whose rows the other values are NULL. Lists have a partial one of their own.
+func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, columns *plan.Columns) plan.Node {
+	lists, others := logical.Partition(plain, plan.AggCall.IsList)
+	if len(values) == 1 && lists == nil {
+		return &plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), values[0]), Calls: plain}
+	}
+	input, keys := repeatable(a, columns)
 	branches := logical.Map(values, func(value plan.Def) *plan.Aggregate {
 		return &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}
 	})

@@ -1,8 +1,9 @@
 package stages
 
 import (
-	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -25,6 +26,11 @@ type cutter struct {
 	parts map[*exchange][]*exchange
 	// last is the stage that gives the result: the first to be started, since each starts those that it reads.
 	last *plan.Stage
+	// These find twins. outlines holds the first stage of each outline, and hashed those of them that are in byHash.
+	outlines map[outline]*plan.Stage
+	hashed   map[*plan.Stage]bool
+	byHash   map[stageHash]*plan.Stage
+	budget   *logical.Budget
 }
 
 // stage returns the stage that writes x, and adds it and all that it reads to the query.
@@ -53,18 +59,41 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 }
 
 // twinOf returns an earlier stage that writes just what s would, as where a query spells out the same subquery twice.
+// If there is none, it notes s for those that come later.
 func (c *cutter) twinOf(s *plan.Stage) *plan.Stage {
-	canonical := func(of *plan.Stage) []byte {
-		of.Columns = *c.columns
-		return of.Canonical("", strconv.Itoa)
+	if !s.Repeatable || s == c.last || c.query.Light {
+		return nil
 	}
-	for _, other := range c.query.Stages {
-		alike := other.Rows == s.Rows && len(other.Output) == len(s.Output) && len(other.Sources) == len(s.Sources) && slices.Equal(other.Inputs, s.Inputs)
-		if alike && s.Repeatable && s != c.last && !c.query.Light && bytes.Equal(canonical(other), canonical(s)) {
-			return other
-		}
+	// Most stages differ in their outline, and so need no canonical form.
+	key := outline{rows: s.Rows, columns: len(s.Output), sources: len(s.Sources), inputs: fmt.Sprint(s.Inputs)}
+	first := c.outlines[key]
+	if first == nil {
+		c.outlines[key] = s
+		return nil
 	}
+	if !c.hashed[first] {
+		c.hashed[first], c.byHash[c.hash(first)] = true, first
+	}
+	hash := c.hash(s)
+	if twin := c.byHash[hash]; twin != nil {
+		return twin
+	}
+	c.byHash[hash] = s
 	return nil
+}
+
+// outline is what a stage and its twin plainly have in common.
+type outline struct {
+	rows             float64
+	columns, sources int
+	inputs           string
+}
+
+type stageHash = [sha256.Size]byte
+
+func (c *cutter) hash(s *plan.Stage) stageHash {
+	s.Columns = *c.columns
+	return sha256.Sum256(s.Canonical("", strconv.Itoa))
 }
 
 // readSampled makes s read x's rows from a stage of their own, since no bound can be drawn until all have been sampled.
@@ -86,7 +115,8 @@ func depend(s, on *plan.Stage, access plan.Access) plan.Input {
 
 // cut returns the part of n that runs in stage s.
 func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
-	s.Repeatable = s.Repeatable && isRepeatable(n)
+	c.budget.Spend(logical.BytesPerOperator)
+	s.Repeatable = s.Repeatable && plan.IsDeterministic(n)
 	switch n := n.(type) {
 	case *exchange:
 		return c.read(n, s)
@@ -138,6 +168,8 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	case extremes != nil:
 		splits = withExtremes(n, splits, extremes)
 	}
+	const bytesPerSplit = 256
+	c.budget.Spend(bytesPerSplit * len(splits))
 	s.Sources = shareSplits(divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient))
 	return &scan
 }
@@ -152,35 +184,4 @@ func (c *cutter) sizing(s *plan.Stage, ofResult sizing) sizing {
 	default:
 		return tapering(c.Slots)
 	}
-}
-
-// isRepeatable reports whether an operator gives the same rows whenever it gets the same rows, in any order.
-func isRepeatable(n plan.Node) bool {
-	var exprs []*plan.Expr
-	switch n := n.(type) {
-	case *plan.Limit, *plan.Window: // ties may fall either way
-		return false
-	case *plan.Unnest:
-		exprs = n.Sets
-	case *plan.Sort:
-		return n.Keep == 0 // ties at the cut may fall either way
-	case *plan.Filter:
-		exprs = n.Conds
-	case *plan.Project:
-		exprs = plan.Exprs(n.Defs)
-	case *plan.Join:
-		if exprs = n.AllConds(); n.Test != nil {
-			exprs = append(exprs, n.Test)
-		}
-	case *plan.Aggregate:
-		exprs = plan.Exprs(n.Keys)
-		for _, call := range n.Calls {
-			// A partial result goes to its key's partition whatever its value, and only one reader sees it.
-			if call.Aggregate().OrderSensitive && !n.Partial {
-				return false
-			}
-			exprs = append(exprs, call.Args...)
-		}
-	}
-	return !slices.ContainsFunc(exprs, (*plan.Expr).IsVolatile)
 }

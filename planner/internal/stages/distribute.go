@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -115,9 +116,8 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 		return d.recursion(n)
 	case *plan.Window:
 		return d.window(n, want)
-	case *plan.Filter, *plan.Unnest:
-		input, s := d.distribute(n.Inputs()[0], want)
-		return n.WithInputs(input), s
+	case *plan.Series, *logical.Ref:
+		return n, spread{}
 	case *plan.Project:
 		input, s := d.distribute(n.Input, want)
 		for _, def := range n.Defs {
@@ -135,7 +135,11 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 	case *plan.Write:
 		return d.write(n), spread{}
 	default:
-		return n, spread{}
+		if !n.Properties().RowByRow {
+			panic(fmt.Sprintf("nothing says how to distribute a %T", n))
+		}
+		input, s := d.distribute(n.Inputs()[0], want)
+		return n.WithInputs(input), s
 	}
 }
 

@@ -22,11 +22,7 @@ func (d *distributor) aggregateEarly(n, kept plan.Node) plan.Node {
 			n = split
 		}
 	}
-	// What is unchanged keeps its identity, and so its estimate.
-	if inputs := logical.Map(n.Inputs(), func(input plan.Node) plan.Node { return d.aggregateEarly(input, kept) }); !slices.Equal(inputs, n.Inputs()) {
-		return n.WithInputs(inputs...)
-	}
-	return n
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return d.aggregateEarly(input, kept) })
 }
 
 func isUnfitToMove(call plan.AggCall) bool {
@@ -83,7 +79,10 @@ func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, place int
 	switch n := n.(type) {
 	case *plan.Project:
 		defs, _ := logical.Partition(n.Defs, func(def plan.Def) bool { return at.used.Has(def.ID) })
-		passed, exprs, at.top = &plan.Project{Input: n.Input, Defs: defs}, plan.Exprs(n.Defs), substituted(at.top, logical.Replacements(n.Defs))
+		if at.top = substituted(at.top, logical.Replacements(n.Defs)); at.top == nil {
+			return nil, 0, at
+		}
+		passed, exprs = &plan.Project{Input: n.Input, Defs: defs}, n.Exprs()
 	case *plan.Filter:
 		passed, exprs = n, n.Conds
 	case *plan.Join:
@@ -102,12 +101,20 @@ func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, place int
 	return passed, place, at
 }
 
+// substituted restates an aggregate in terms of a projection's input. It gives nil if an expression would grow large,
+// since each projection in a chain could double it.
 func substituted(a *plan.Aggregate, with map[plan.ColID]*plan.Expr) *plan.Aggregate {
-	substitute := func(e *plan.Expr) *plan.Expr { return e.Substitute(with) }
-	return &plan.Aggregate{
-		Keys:  logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: substitute(key.Expr)} }),
-		Calls: logical.Map(a.Calls, func(call plan.AggCall) plan.AggCall { call.Args = logical.Map(call.Args, substitute); return call }),
+	const largest = 256
+	fits := true
+	restated, _ := a.MapExprs(func(e *plan.Expr) *plan.Expr {
+		replaced := e.Substitute(with)
+		fits = fits && (replaced == e || replaced.Size(largest) <= largest)
+		return replaced
+	}).(*plan.Aggregate)
+	if !fits {
+		return nil
 	}
+	return restated
 }
 
 // splitAt returns the aggregate over a partial one of n, or nil if that is wrong or does not pay.

@@ -44,7 +44,7 @@ func markTop(n plan.Node, key plan.Order) plan.Node {
 		return nil
 	}
 	inputs := n.Inputs()
-	if inputs[0] = markTop(inputs[0], key); inputs[0] == nil || !isRepeatable(n) {
+	if inputs[0] = markTop(inputs[0], key); inputs[0] == nil || !plan.IsDeterministic(n) {
 		return nil
 	}
 	return n.WithInputs(inputs...)

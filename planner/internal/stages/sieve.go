@@ -102,29 +102,16 @@ func (p *sievePlanner) propose(sources, targets []origin) {
 		keys := p.estimator.Of(x)
 		for _, target := range targets {
 			scanned := p.estimator.Of(target.node)
-			key := estimate.Key{Left: scanned.Cols[target.col], Right: keys.Cols[source.col]}
+			key := estimate.Key{Left: scanned.Column(target.col), Right: keys.Column(source.col)}
 			key.Right.Distinct = min(key.Right.Distinct, keys.Rows)
 			// One that the scan's stage waits for anyway is worth a try, since a scan drops a sieve that stops little.
 			isCheap := x.scheme == plan.Broadcast && source.stage == target.stage && keys.Rows*cheapSieve < scanned.Rows && key.Right.Distinct < key.Right.Domain*maxSieveOverlap
 			// So is one that would spare a shuffle, if nothing tells how few its keys are.
-			isUnknown := source.stage != target.stage && filtersGroups(x.input) && keys.Rows*maxSieveOverlap < scanned.Rows
+			isUnknown := source.stage != target.stage && isHaving(x.input) && keys.Rows*maxSieveOverlap < scanned.Rows
 			if overlap := key.Overlap(); (overlap < maxSieveOverlap && keys.Rows < scanned.Rows) || isCheap || isUnknown {
 				p.candidates = append(p.candidates, candidate{sieve{target.col, x, source.col}, target, keys.Rows, overlap})
 			}
 		}
-	}
-}
-
-// filtersGroups reports whether a tree ends in a HAVING, for whose aggregates there are no statistics.
-func filtersGroups(n plan.Node) bool {
-	switch n := n.(type) {
-	case *plan.Project:
-		return filtersGroups(n.Input)
-	case *plan.Filter:
-		_, isAggregate := n.Input.(*plan.Aggregate)
-		return isAggregate
-	default:
-		return false
 	}
 }
 

@@ -21,6 +21,8 @@ type Options struct {
 	KeepBytes int64
 	// MaxCollected is the most rows that a percentile or a mode may gather in memory, or 0 for any number.
 	MaxCollected int64
+	// Validate has the plan checked after each rule.
+	Validate bool
 }
 
 // Cut turns an optimised query into stages.
@@ -58,6 +60,8 @@ func cutWithout(original logical.Query, estimator *estimate.Estimator, options O
 	c := &cutter{
 		Options: options, query: result, columns: q.Columns, estimator: estimator,
 		sieves: map[*plan.Scan][]sieve{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{}, parts: map[*exchange][]*exchange{},
+		outlines: map[outline]*plan.Stage{}, hashed: map[*plan.Stage]bool{}, byHash: map[stageHash]*plan.Stage{},
+		budget: q.Budget,
 	}
 	root := &exchange{input: q.Root, scheme: plan.Kept, cols: q.Output}
 	planSieves(root, estimator, c.sieves)
@@ -116,8 +120,14 @@ func (x *exchange) WithInputs(inputs ...plan.Node) plan.Node {
 }
 
 func (x *exchange) Uses() plan.ColSet {
-	return plan.SetOf(x.keys...).Union(x.extra).Union((&plan.Sort{Order: x.order}).Uses())
+	return plan.SetOf(x.keys...).Union(x.extra).Union(plan.OrderedBy(x.order))
 }
+
+func (*exchange) Exprs() []*plan.Expr          { return nil }
+func (*exchange) Properties() plan.Properties  { return plan.OrderFree }
+func (*exchange) Describe(plan.Columns) string { return "Exchange" }
+
+func (x *exchange) MapExprs(func(*plan.Expr) *plan.Expr) plan.Node { return x }
 
 func (x *exchange) Narrow(want plan.ColSet) plan.Node {
 	narrow := *x

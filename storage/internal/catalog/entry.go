@@ -68,6 +68,8 @@ type Account struct {
 	Superuser bool `json:"superuser,omitempty"`
 	// Verifier checks the password, and is in the form in which PostgreSQL keeps it.
 	Verifier string `json:"verifier,omitempty"`
+	// ConnectionLimit, if set, is the most sessions that it may have on one coordinator.
+	ConnectionLimit *int32 `json:"connectionLimit,omitempty"`
 	// MemberOf holds IDs.
 	MemberOf []string          `json:"memberOf,omitempty"`
 	Settings map[string]string `json:"settings,omitempty"`

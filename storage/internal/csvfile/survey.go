@@ -40,8 +40,12 @@ func survey(ctx context.Context, file object.File, size int64, o cell.Options, w
 		return nil, err
 	}
 	defer stream.Close()
-	source := bufio.NewReaderSize(stream, sampleBytes)
-	start, err := source.Peek(sampleBytes)
+	sampled := sampleBytes
+	if !stream.Whole {
+		sampled = int(min(sampleBytes, size+1))
+	}
+	source := bufio.NewReaderSize(stream, sampled)
+	start, err := source.Peek(sampled)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}

@@ -24,6 +24,16 @@ type Description struct {
 	Survey *cell.Survey
 }
 
+// Footprint returns about how many bytes the description takes.
+func (d *Description) Footprint() int64 {
+	const fixed, perField, perPart = 1024, 384, 48
+	bytes := int64(fixed + perField*len(d.Fields))
+	if d.Footer != nil {
+		return bytes + d.Footer.Footprint()
+	}
+	return bytes + perPart*int64(len(d.Survey.Parts))
+}
+
 // Describe reads a Parquet file's footer, or all of any other file.
 func (f Format) Describe(ctx context.Context, file object.File, size int64, o cell.Options) (_ *Description, err error) {
 	defer sqlerr.Recover(&err)

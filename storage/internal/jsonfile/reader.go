@@ -31,7 +31,7 @@ func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fiel
 		return nil, err
 	}
 	r := &Reader{
-		stream: stream, rows: newRowScanner(stream, part), places: map[string]int{}, row: make([]string, len(fields)),
+		stream: stream, rows: newRowScanner(stream, part.To-part.From, part), places: map[string]int{}, row: make([]string, len(fields)),
 		raw: vector.NewBatch(slices.Repeat([]types.Type{types.Of(types.JSON)}, len(fields))), out: vector.Blank(len(fields)),
 	}
 	for i, f := range fields {

@@ -30,9 +30,11 @@ type rowScanner struct {
 	rowColumn    int
 }
 
-func newRowScanner(r io.Reader, start cell.Part) *rowScanner {
+// newRowScanner reads a text of about size bytes.
+func newRowScanner(r io.Reader, size int64, start cell.Part) *rowScanner {
 	s := &rowScanner{Scanner: bufio.NewScanner(r), listed: start.Listed, offset: start.From, line: start.Line, column: 1}
-	s.Buffer(make([]byte, 256<<10), maxRow)
+	const usualBuffer = 256 << 10
+	s.Buffer(make([]byte, min(max(size, 0)+1, usualBuffer)), maxRow)
 	s.Split(s.split)
 	return s
 }

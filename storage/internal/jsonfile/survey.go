@@ -29,7 +29,7 @@ func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (
 	defer stream.Close()
 	s := &cell.Survey{Layout: cell.Layout{Whole: stream.Whole, Encoding: o.Encoding}}
 	var columns []*column
-	byName, rows := map[string]*column{}, newRowScanner(stream, cell.Part{From: stream.Start, Line: 1})
+	byName, rows := map[string]*column{}, newRowScanner(stream, size, cell.Part{From: stream.Start, Line: 1})
 	for rows.Scan() {
 		if err := cmp.Or(rows.Err(), rows.check(), ctx.Err()); err != nil {
 			return nil, err

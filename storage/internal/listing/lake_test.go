@@ -25,7 +25,7 @@ func newLake(t *testing.T, contents map[string]string) *Lake {
 		must(t, object.Put(t.Context(), store, "s3://b/data/"+name, []byte(text)))
 	}
 	places := Places{Data: []string{"s3://b/data"}, Warehouse: "s3://b/w", Confined: true}
-	l, err := NewLake(t.Context(), places, scan.NewFiles(store), nil)
+	l, err := NewLake(t.Context(), places, scan.NewFiles(store, 1<<20), nil)
 	must(t, err)
 	return l
 }

@@ -193,3 +193,14 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 	f.Groups, f.Rows = append(f.Groups, group), f.Rows+group.Rows
 	return nil
 }
+
+// Footprint returns about how many bytes the description of the row groups takes.
+func (f *Footer) Footprint() (bytes int64) {
+	const perChunk, perField = 192, 512
+	for _, g := range f.Groups {
+		for _, c := range g.chunks {
+			bytes += perChunk + int64(len(c.values.Min.Str)+len(c.values.Max.Str))
+		}
+	}
+	return bytes + perField*int64(len(f.Fields))
+}

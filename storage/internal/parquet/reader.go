@@ -13,7 +13,9 @@ import (
 
 // Reader reads one row group a batch at a time. It belongs to one goroutine.
 type Reader struct {
-	names []string
+	// batchRows is the most rows in a batch, which is fewer than usual where they are wide.
+	batchRows int64
+	names     []string
 	// A field has either a column or an assembler.
 	columns    []*column
 	assemblers []*assembler
@@ -46,12 +48,13 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 	r := &Reader{
 		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, bounds),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
-		joiners: make([]*joiner, len(names)),
+		joiners: make([]*joiner, len(names)), batchRows: vector.BatchSize,
 	}
 	if r.skipGaps(); r.end == r.total {
 		return r, nil
 	}
 	var spans []object.Span
+	var rowBytes int64
 	for i, name := range names {
 		s := f.shapes[name]
 		if l := s.flat(); l != nil {
@@ -69,9 +72,11 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 			}
 			spans = append(spans, object.Span{From: c.offset, To: c.offset + c.size})
 			r.footprint += 2 * min(max(c.plainSize, 0), usualPages/2)
+			rowBytes += max(c.plainSize, 0) / g.Rows
 		}
 	}
-	r.footprint += trim(spans)
+	r.batchRows = min(max(vector.MaxBatchBytes/max(rowBytes, 1), 1), vector.BatchSize)
+	r.footprint += trim(spans) + r.batchRows*rowBytes
 	return r, file.Prefetch(spans)
 }
 
@@ -120,7 +125,7 @@ func (r *Reader) skipGaps() {
 // Next moves to the next batch and returns its length, which is 0 at the end.
 func (r *Reader) Next() (int, error) {
 	r.skipGaps()
-	if r.start, r.end = r.end, r.end+min(vector.BatchSize, r.total-r.end); len(r.gaps) > 0 {
+	if r.start, r.end = r.end, r.end+min(r.batchRows, r.total-r.end); len(r.gaps) > 0 {
 		r.end = min(r.end, r.gaps[0].start)
 	}
 	for _, c := range r.columns { // strings keep their dictionary only in a batch that lies within one page

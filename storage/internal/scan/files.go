@@ -8,8 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"sync"
 
+	"github.com/zarrowdb/zarrow/internal/cache"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
@@ -19,8 +19,7 @@ import (
 type Files struct {
 	Store object.Store
 
-	mu    sync.Mutex
-	known map[descriptionKey]versionedDescription
+	known *cache.Cache[descriptionKey, versionedDescription]
 }
 
 type descriptionKey struct {
@@ -34,11 +33,9 @@ type versionedDescription struct {
 	version string
 }
 
-const maxDescriptions = 20_000
-
-// NewFiles returns a Files that has read nothing.
-func NewFiles(store object.Store) *Files {
-	return &Files{Store: store, known: map[descriptionKey]versionedDescription{}}
+// NewFiles returns a Files that has read nothing, and keeps descriptions of at most so many bytes.
+func NewFiles(store object.Store, bytes int64) *Files {
+	return &Files{Store: store, known: cache.New[descriptionKey, versionedDescription](bytes)}
 }
 
 // describe reads a file only if it has changed, and then only if guard allows it.
@@ -53,9 +50,7 @@ func (f *Files) describe(
 		text, _ := json.Marshal(options) // every part of it has a form
 		key.options = string(text)
 	}
-	f.mu.Lock()
-	known, ok := f.known[key]
-	f.mu.Unlock()
+	known, ok := f.known.Get(key)
 	if ok && known.version == file.Version {
 		return known.Description, nil
 	}
@@ -70,20 +65,8 @@ func (f *Files) describe(
 	if err := cmp.Or(opened.Close(), err); err != nil { // a file that changed explains any other error
 		return nil, readFailure(file.Info, err)
 	}
-	f.remember(key, versionedDescription{d, file.Version})
+	f.known.Put(key, versionedDescription{d, file.Version}, d.Footprint()+int64(len(key.path)+len(key.options)))
 	return d, nil
-}
-
-func (f *Files) remember(key descriptionKey, d versionedDescription) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for other := range f.known { // evicts at random
-		if len(f.known) < maxDescriptions {
-			break
-		}
-		delete(f.known, other)
-	}
-	f.known[key] = d
 }
 
 // readFailure names a file in an error. One that was seen and has gone since then counts as changed.

@@ -40,7 +40,7 @@ func parquetFile(t *testing.T, partition string, names ...string) *File {
 func tableOf(t *testing.T, typeOfA types.Type, members ...*File) (*Files, *tabular.Table) {
 	fields := []tabular.Field{{Name: "a", Type: typeOfA}, {Name: "b", Type: bigint}, {Name: "p", Type: bigint, Partition: true}}
 	table := &tabular.Table{Fields: fields, Stats: map[string]tabular.FieldStats{}}
-	s := &FileSet{Table: table, Files: NewFiles(objecttest.NewMemory()), Guard: object.AllowAll, Members: members, Declared: true}
+	s := &FileSet{Table: table, Files: NewFiles(objecttest.NewMemory(), 1<<20), Guard: object.AllowAll, Members: members, Declared: true}
 	return s.Files, s.Finish(t.Context())
 }
 

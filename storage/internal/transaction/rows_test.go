@@ -44,7 +44,7 @@ func must(t testing.TB, err error) {
 
 func newManager(ctx context.Context, store object.Store, skew time.Duration) (*Manager, error) {
 	now := func() time.Time { return time.Now().Add(skew) }
-	return NewManager(ctx, Config{Folder: warehouse, Files: scan.NewFiles(store), Guard: object.AllowAll, Format: delta.Format{}, Now: now})
+	return NewManager(ctx, Config{Folder: warehouse, Files: scan.NewFiles(store, 1<<20), Guard: object.AllowAll, Format: delta.Format{}, Now: now})
 }
 
 func createTable(ctx context.Context, tx *Transaction, name string) (*Table, error) {
@@ -192,7 +192,7 @@ func (o outsider) latest(ctx context.Context) (tableformat.Snapshot, error) {
 }
 
 func (o outsider) read(ctx context.Context, s tableformat.Snapshot, files []*tableformat.File) ([]row, error) {
-	set := scan.FileSet{Table: &tabular.Table{Fields: s.Fields()}, Files: scan.NewFiles(o.store), Guard: object.AllowAll}
+	set := scan.FileSet{Table: &tabular.Table{Fields: s.Fields()}, Files: scan.NewFiles(o.store, 1<<20), Guard: object.AllowAll}
 	table, err := tableformat.Scan(ctx, set, delta.Format{}, o.folder, files)
 	if err != nil {
 		return nil, err

@@ -676,8 +676,12 @@ type Task struct {
 	Label            *Label   `protobuf:"bytes,11,opt,name=label,proto3" json:"label,omitempty"`
 	Claim            bool     `protobuf:"varint,12,opt,name=claim,proto3" json:"claim,omitempty"`
 	Express          bool     `protobuf:"varint,13,opt,name=express,proto3" json:"express,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The quota of the query's role. The role is empty if it has none.
+	Role           string `protobuf:"bytes,14,opt,name=role,proto3" json:"role,omitempty"`
+	MemoryPercent  int32  `protobuf:"varint,15,opt,name=memory_percent,json=memoryPercent,proto3" json:"memory_percent,omitempty"`
+	ScratchPercent int32  `protobuf:"varint,16,opt,name=scratch_percent,json=scratchPercent,proto3" json:"scratch_percent,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Task) Reset() {
@@ -799,6 +803,27 @@ func (x *Task) GetExpress() bool {
 		return x.Express
 	}
 	return false
+}
+
+func (x *Task) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Task) GetMemoryPercent() int32 {
+	if x != nil {
+		return x.MemoryPercent
+	}
+	return 0
+}
+
+func (x *Task) GetScratchPercent() int32 {
+	if x != nil {
+		return x.ScratchPercent
+	}
+	return 0
 }
 
 // Label names a task's output by what it holds.
@@ -1300,14 +1325,15 @@ type Outcome struct {
 	//
 	//	*Outcome_Output
 	//	*Outcome_Failure
-	Result            isOutcome_Result `protobuf_oneof:"result"`
-	LocalBlocks       int64            `protobuf:"varint,4,opt,name=local_blocks,json=localBlocks,proto3" json:"local_blocks,omitempty"`
-	RemoteBlocks      int64            `protobuf:"varint,5,opt,name=remote_blocks,json=remoteBlocks,proto3" json:"remote_blocks,omitempty"`
-	LocalBytes        int64            `protobuf:"varint,6,opt,name=local_bytes,json=localBytes,proto3" json:"local_bytes,omitempty"`
-	RemoteBytes       int64            `protobuf:"varint,7,opt,name=remote_bytes,json=remoteBytes,proto3" json:"remote_bytes,omitempty"`
-	FetchWaitNanos    int64            `protobuf:"varint,8,opt,name=fetch_wait_nanos,json=fetchWaitNanos,proto3" json:"fetch_wait_nanos,omitempty"`
-	PeakBytesInFlight int64            `protobuf:"varint,9,opt,name=peak_bytes_in_flight,json=peakBytesInFlight,proto3" json:"peak_bytes_in_flight,omitempty"`
-	SpilledBytes      int64            `protobuf:"varint,10,opt,name=spilled_bytes,json=spilledBytes,proto3" json:"spilled_bytes,omitempty"`
+	Result            isOutcome_Result   `protobuf_oneof:"result"`
+	LocalBlocks       int64              `protobuf:"varint,4,opt,name=local_blocks,json=localBlocks,proto3" json:"local_blocks,omitempty"`
+	RemoteBlocks      int64              `protobuf:"varint,5,opt,name=remote_blocks,json=remoteBlocks,proto3" json:"remote_blocks,omitempty"`
+	LocalBytes        int64              `protobuf:"varint,6,opt,name=local_bytes,json=localBytes,proto3" json:"local_bytes,omitempty"`
+	RemoteBytes       int64              `protobuf:"varint,7,opt,name=remote_bytes,json=remoteBytes,proto3" json:"remote_bytes,omitempty"`
+	FetchWaitNanos    int64              `protobuf:"varint,8,opt,name=fetch_wait_nanos,json=fetchWaitNanos,proto3" json:"fetch_wait_nanos,omitempty"`
+	PeakBytesInFlight int64              `protobuf:"varint,9,opt,name=peak_bytes_in_flight,json=peakBytesInFlight,proto3" json:"peak_bytes_in_flight,omitempty"`
+	SpilledBytes      int64              `protobuf:"varint,10,opt,name=spilled_bytes,json=spilledBytes,proto3" json:"spilled_bytes,omitempty"`
+	Operators         []*OperatorMetrics `protobuf:"bytes,11,rep,name=operators,proto3" json:"operators,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -1423,6 +1449,13 @@ func (x *Outcome) GetSpilledBytes() int64 {
 	return 0
 }
 
+func (x *Outcome) GetOperators() []*OperatorMetrics {
+	if x != nil {
+		return x.Operators
+	}
+	return nil
+}
+
 type isOutcome_Result interface {
 	isOutcome_Result()
 }
@@ -1438,6 +1471,74 @@ type Outcome_Failure struct {
 func (*Outcome_Output) isOutcome_Result() {}
 
 func (*Outcome_Failure) isOutcome_Result() {}
+
+type OperatorMetrics struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rows          int64                  `protobuf:"varint,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	Nanos         int64                  `protobuf:"varint,2,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	PeakMemory    int64                  `protobuf:"varint,3,opt,name=peak_memory,json=peakMemory,proto3" json:"peak_memory,omitempty"`
+	SpilledBytes  int64                  `protobuf:"varint,4,opt,name=spilled_bytes,json=spilledBytes,proto3" json:"spilled_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OperatorMetrics) Reset() {
+	*x = OperatorMetrics{}
+	mi := &file_cluster_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OperatorMetrics) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OperatorMetrics) ProtoMessage() {}
+
+func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
+	mi := &file_cluster_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OperatorMetrics.ProtoReflect.Descriptor instead.
+func (*OperatorMetrics) Descriptor() ([]byte, []int) {
+	return file_cluster_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *OperatorMetrics) GetRows() int64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *OperatorMetrics) GetNanos() int64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
+func (x *OperatorMetrics) GetPeakMemory() int64 {
+	if x != nil {
+		return x.PeakMemory
+	}
+	return 0
+}
+
+func (x *OperatorMetrics) GetSpilledBytes() int64 {
+	if x != nil {
+		return x.SpilledBytes
+	}
+	return 0
+}
 
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1456,7 +1557,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_cluster_proto_msgTypes[16]
+	mi := &file_cluster_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1569,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[16]
+	mi := &file_cluster_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1582,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{16}
+	return file_cluster_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Failure) GetCode() string {
@@ -1584,7 +1685,7 @@ const file_cluster_proto_rawDesc = "" +
 	"\adiscard\x18\x04 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\adiscard\x124\n" +
 	"\arelease\x18\x05 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\arelease\x122\n" +
 	"\x06retire\x18\x06 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\x06retireB\a\n" +
-	"\x05order\"\xcc\x03\n" +
+	"\x05order\"\xb0\x04\n" +
 	"\x04Task\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x12\x14\n" +
 	"\x05stage\x18\x02 \x01(\fR\x05stage\x12\x14\n" +
@@ -1600,7 +1701,10 @@ const file_cluster_proto_rawDesc = "" +
 	" \x01(\v2\x16.zarrow.cluster.OutputR\x05adopt\x12+\n" +
 	"\x05label\x18\v \x01(\v2\x15.zarrow.cluster.LabelR\x05label\x12\x14\n" +
 	"\x05claim\x18\f \x01(\bR\x05claim\x12\x18\n" +
-	"\aexpress\x18\r \x01(\bR\aexpress\"e\n" +
+	"\aexpress\x18\r \x01(\bR\aexpress\x12\x12\n" +
+	"\x04role\x18\x0e \x01(\tR\x04role\x12%\n" +
+	"\x0ememory_percent\x18\x0f \x01(\x05R\rmemoryPercent\x12'\n" +
+	"\x0fscratch_percent\x18\x10 \x01(\x05R\x0escratchPercent\"e\n" +
 	"\x05Label\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\fR\vfingerprint\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\x06R\x03run\x12\x12\n" +
@@ -1637,7 +1741,7 @@ const file_cluster_proto_rawDesc = "" +
 	"\bdraining\x18\x02 \x01(\bH\x00R\bdraining\x123\n" +
 	"\aoutcome\x18\x03 \x01(\v2\x17.zarrow.cluster.OutcomeH\x00R\aoutcome\x123\n" +
 	"\ashelved\x18\x04 \x01(\v2\x17.zarrow.cluster.ShelvedH\x00R\ashelvedB\b\n" +
-	"\x06report\"\xb0\x03\n" +
+	"\x06report\"\xef\x03\n" +
 	"\aOutcome\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x120\n" +
 	"\x06output\x18\x02 \x01(\v2\x16.zarrow.cluster.OutputH\x00R\x06output\x123\n" +
@@ -1650,8 +1754,15 @@ const file_cluster_proto_rawDesc = "" +
 	"\x10fetch_wait_nanos\x18\b \x01(\x03R\x0efetchWaitNanos\x12/\n" +
 	"\x14peak_bytes_in_flight\x18\t \x01(\x03R\x11peakBytesInFlight\x12#\n" +
 	"\rspilled_bytes\x18\n" +
-	" \x01(\x03R\fspilledBytesB\b\n" +
-	"\x06result\"\xc8\x01\n" +
+	" \x01(\x03R\fspilledBytes\x12=\n" +
+	"\toperators\x18\v \x03(\v2\x1f.zarrow.cluster.OperatorMetricsR\toperatorsB\b\n" +
+	"\x06result\"\x81\x01\n" +
+	"\x0fOperatorMetrics\x12\x12\n" +
+	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x14\n" +
+	"\x05nanos\x18\x02 \x01(\x03R\x05nanos\x12\x1f\n" +
+	"\vpeak_memory\x18\x03 \x01(\x03R\n" +
+	"peakMemory\x12#\n" +
+	"\rspilled_bytes\x18\x04 \x01(\x03R\fspilledBytes\"\xc8\x01\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\x12\x12\n" +
@@ -1679,7 +1790,7 @@ func file_cluster_proto_rawDescGZIP() []byte {
 }
 
 var file_cluster_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_cluster_proto_goTypes = []any{
 	(Worker_State)(0),        // 0: zarrow.cluster.Worker.State
 	(*Worker)(nil),           // 1: zarrow.cluster.Worker
@@ -1698,8 +1809,9 @@ var file_cluster_proto_goTypes = []any{
 	(*Output)(nil),           // 14: zarrow.cluster.Output
 	(*Report)(nil),           // 15: zarrow.cluster.Report
 	(*Outcome)(nil),          // 16: zarrow.cluster.Outcome
-	(*Failure)(nil),          // 17: zarrow.cluster.Failure
-	nil,                      // 18: zarrow.cluster.Membership.GrantsEntry
+	(*OperatorMetrics)(nil),  // 17: zarrow.cluster.OperatorMetrics
+	(*Failure)(nil),          // 18: zarrow.cluster.Failure
+	nil,                      // 19: zarrow.cluster.Membership.GrantsEntry
 }
 var file_cluster_proto_depIdxs = []int32{
 	0,  // 0: zarrow.cluster.Worker.state:type_name -> zarrow.cluster.Worker.State
@@ -1708,7 +1820,7 @@ var file_cluster_proto_depIdxs = []int32{
 	5,  // 3: zarrow.cluster.Membership.leader:type_name -> zarrow.cluster.Leadership
 	1,  // 4: zarrow.cluster.Membership.workers:type_name -> zarrow.cluster.Worker
 	2,  // 5: zarrow.cluster.Membership.applications:type_name -> zarrow.cluster.Application
-	18, // 6: zarrow.cluster.Membership.grants:type_name -> zarrow.cluster.Membership.GrantsEntry
+	19, // 6: zarrow.cluster.Membership.grants:type_name -> zarrow.cluster.Membership.GrantsEntry
 	9,  // 7: zarrow.cluster.Order.launch:type_name -> zarrow.cluster.Task
 	7,  // 8: zarrow.cluster.Order.kill:type_name -> zarrow.cluster.OutputID
 	7,  // 9: zarrow.cluster.Order.discard:type_name -> zarrow.cluster.OutputID
@@ -1725,19 +1837,20 @@ var file_cluster_proto_depIdxs = []int32{
 	11, // 20: zarrow.cluster.Report.shelved:type_name -> zarrow.cluster.Shelved
 	7,  // 21: zarrow.cluster.Outcome.id:type_name -> zarrow.cluster.OutputID
 	14, // 22: zarrow.cluster.Outcome.output:type_name -> zarrow.cluster.Output
-	17, // 23: zarrow.cluster.Outcome.failure:type_name -> zarrow.cluster.Failure
-	7,  // 24: zarrow.cluster.Failure.lost:type_name -> zarrow.cluster.OutputID
-	3,  // 25: zarrow.cluster.Master.Join:input_type -> zarrow.cluster.WorkerHello
-	4,  // 26: zarrow.cluster.Master.Watch:input_type -> zarrow.cluster.ApplicationHello
-	8,  // 27: zarrow.cluster.Executor.Attach:input_type -> zarrow.cluster.Order
-	5,  // 28: zarrow.cluster.Master.Join:output_type -> zarrow.cluster.Leadership
-	6,  // 29: zarrow.cluster.Master.Watch:output_type -> zarrow.cluster.Membership
-	15, // 30: zarrow.cluster.Executor.Attach:output_type -> zarrow.cluster.Report
-	28, // [28:31] is the sub-list for method output_type
-	25, // [25:28] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	18, // 23: zarrow.cluster.Outcome.failure:type_name -> zarrow.cluster.Failure
+	17, // 24: zarrow.cluster.Outcome.operators:type_name -> zarrow.cluster.OperatorMetrics
+	7,  // 25: zarrow.cluster.Failure.lost:type_name -> zarrow.cluster.OutputID
+	3,  // 26: zarrow.cluster.Master.Join:input_type -> zarrow.cluster.WorkerHello
+	4,  // 27: zarrow.cluster.Master.Watch:input_type -> zarrow.cluster.ApplicationHello
+	8,  // 28: zarrow.cluster.Executor.Attach:input_type -> zarrow.cluster.Order
+	5,  // 29: zarrow.cluster.Master.Join:output_type -> zarrow.cluster.Leadership
+	6,  // 30: zarrow.cluster.Master.Watch:output_type -> zarrow.cluster.Membership
+	15, // 31: zarrow.cluster.Executor.Attach:output_type -> zarrow.cluster.Report
+	29, // [29:32] is the sub-list for method output_type
+	26, // [26:29] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_cluster_proto_init() }
@@ -1769,7 +1882,7 @@ func file_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cluster_proto_rawDesc), len(file_cluster_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

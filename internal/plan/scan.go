@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// Scan reads a table's files.
+type Scan struct {
+	Name    string
+	Cols    []ColID
+	Fields  []tabular.Field // one for each of Cols
+	Filters []*Expr
+	Sieves  []Sieve
+	// Top, if set, is the first key of a Sort in the same stage that Bars rows.
+	Top   *Order
+	table *tabular.Table // stays with the planner
+}
+
+// NewScan reads all of a table's fields as cols.
+func NewScan(table *tabular.Table, cols []ColID) *Scan {
+	return &Scan{Name: table.Name, Cols: cols, Fields: table.Fields, table: table}
+}
+
+// Table returns the scanned table. Workers do not have it.
+func (n *Scan) Table() *tabular.Table { return n.table }
+
+// Field returns the field behind a column.
+func (n *Scan) Field(id ColID) tabular.Field { return n.Fields[slices.Index(n.Cols, id)] }
+
+// Bounds returns what the scan's filters demand in a form that statistics can refute.
+func (n *Scan) Bounds() []tabular.Bound {
+	var all []tabular.Bound
+	for _, cond := range n.Filters {
+		if column, outcome, value, ok := cond.Comparison(); ok {
+			all = append(all, tabular.Bound{Field: n.Field(column.Col).Stored(), Outcome: outcome, Values: []types.Value{value}})
+		} else if cond.Op == OpIn && cond.Args[0].Op == OpColumn {
+			in := tabular.Bound{Field: n.Field(cond.Args[0].Col).Stored(), Outcome: function.Equal}
+			for _, item := range cond.Args[1:] {
+				in.Values = append(in.Values, item.Value)
+			}
+			all = append(all, in)
+		}
+	}
+	return all
+}
+
+// Sieve lets a scan drop the rows that a later join would: those whose Col is not among the
+// values that another stage has written at place Key.
+type Sieve struct {
+	Col   ColID
+	Input Input
+	Cols  []ColID // all that the stage writes
+	Key   int
+}
+
+func (*Scan) Inputs() []Node            { return nil }
+func (n *Scan) WithInputs(...Node) Node { return n }
+func (n *Scan) Output() ColSet          { return SetOf(n.Cols...) }
+func (*Scan) Properties() Properties    { return OrderFree }
+func (n *Scan) Uses() ColSet            { return Uses(n.Filters...) }
+func (n *Scan) Exprs() []*Expr          { return n.Filters }
+
+func (n *Scan) MapExprs(f func(*Expr) *Expr) Node {
+	scan := *n
+	scan.Filters = mapAll(n.Filters, f)
+	return &scan
+}
+
+// Describe leaves out what only the stage knows, which EXPLAIN adds.
+func (n *Scan) Describe(Columns) string { return "Scan " + n.Name }
