@@ -46,7 +46,7 @@ func (p *process) init(security Security, r Resources) (err error) {
 	if p.network, err = rpc.NewNetwork(security); err != nil {
 		return err
 	}
-	const descriptionShare, leastDescriptions = 16, 32 << 20
+	const descriptionShare, leastDescriptions = 16, 96 << 20
 	p.files = storage.NewFiles(object.NewStore(), max(r.Memory/descriptionShare, leastDescriptions))
 	p.onClose(p.network.Close)
 	return nil

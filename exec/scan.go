@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
@@ -91,15 +92,17 @@ func (s *scanner) read(ctx context.Context, emit vector.Emit) (err error) {
 // conditionTests makes one test of the conditions that read the same columns and cannot fail.
 func conditionTests(n *plan.Scan, m *meter.Meter) []*scanTest {
 	var groups [][]*plan.Expr
+	byColumns := map[string]int{}
 	for _, cond := range n.Filters {
-		i := slices.IndexFunc(groups, func(group []*plan.Expr) bool {
-			return slices.Equal(plan.Uses(group[0]).IDs(), plan.Uses(cond).IDs()) && !group[0].MayFail()
-		})
-		if i >= 0 && !cond.MayFail() {
+		columns, mayFail := fmt.Sprint(plan.Uses(cond)), cond.MayFail()
+		if i, ok := byColumns[columns]; ok && !mayFail {
 			groups[i] = append(groups[i], cond)
-		} else {
-			groups = append(groups, []*plan.Expr{cond})
+			continue
 		}
+		if !mayFail {
+			byColumns[columns] = len(groups)
+		}
+		groups = append(groups, []*plan.Expr{cond})
 	}
 	tests := make([]*scanTest, len(groups))
 	for i, group := range groups {

@@ -65,6 +65,8 @@ type Operator struct {
 	At
 	Name string
 	Args []Expr
+	// IsBetween marks an AND of two comparisons whose left operand is the same.
+	IsBetween bool
 }
 
 // Apply makes an Operator.
@@ -80,7 +82,13 @@ func NegateIf(negated bool, e Expr) Expr {
 
 // Between spells out e BETWEEN low AND high.
 func Between(at At, e, low, high Expr) Expr {
-	return Apply(at, And, Apply(at, ">=", e, low), Apply(at, "<=", e, high))
+	both := &Operator{At: at, Name: And, Args: []Expr{Apply(at, ">=", e, low), Apply(at, "<=", e, high)}}
+	switch e.(type) {
+	case *Row, *Literal, *Param: // Each comparison may give these another type.
+	default:
+		both.IsBetween = true
+	}
+	return both
 }
 
 // IsTruth spells out e IS TRUE, or e IS FALSE.

@@ -109,7 +109,10 @@ func (r *row) positions(all []types.Value, from int64) (places []types.Value) {
 // finds reports whether array a has an element that is, or else one that is not, in array b.
 func (r *row) finds(a, b int, present bool) bool {
 	t := r.typ(a).Element()
-	order := func(x, y types.Value) int { return types.Compare(t, x, y) }
+	order := func(x, y types.Value) int {
+		r.account.Work(16)
+		return types.Compare(t, x, y)
+	}
 	among := slices.DeleteFunc(r.elements(b), func(v types.Value) bool { return v.Null })
 	slices.SortFunc(among, order)
 	return slices.ContainsFunc(r.elements(a), func(v types.Value) bool {

@@ -38,6 +38,9 @@ func nearest[F interface{ signature() *Signature }](overloads []F, args []Arg) F
 		if d, ok := f.signature().distance(args); ok && d < least {
 			best, least = f, d
 		}
+		if least == 0 {
+			break
+		}
 	}
 	return best
 }

@@ -70,6 +70,7 @@ func capitalizeWords(s string) string {
 func translate(r *row) (types.Value, error) {
 	from, to := []rune(r.str(1)), []rune(r.str(2))
 	return textOf(strings.Map(func(c rune) rune {
+		r.account.Work(len(from))
 		switch i := slices.Index(from, c); {
 		case i < 0:
 			return c

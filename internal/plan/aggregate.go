@@ -14,6 +14,8 @@ type Aggregate struct {
 	Calls []AggCall
 	// Partial lets the operator give a group any number of times, since a later one merges them.
 	Partial bool
+
+	output outputCache
 }
 
 // AggCall is one aggregate function of an Aggregate.
@@ -33,6 +35,9 @@ func (c AggCall) Ref() *Expr { return Column(c.ID, c.Type) }
 func (c AggCall) Aggregate() *function.Aggregate {
 	return function.FindAggregate(c.Func, Describe(c.Args))
 }
+
+// Hash is the same for calls whose arguments are Equal.
+func (c AggCall) Hash() uint64 { return (&Expr{Func: c.Func, Args: c.Args}).Hash() }
 
 // IsList reports whether the call is a function.List, whose results cannot be merged unless they are partial.
 func (c AggCall) IsList() bool { return function.ListOf(c.Func) != nil }
@@ -67,11 +72,12 @@ func (n *Aggregate) MapExprs(f func(*Expr) *Expr) Node {
 }
 
 func (n *Aggregate) Output() ColSet {
-	ids := definedIDs(n.Keys)
-	for _, call := range n.Calls {
-		ids = append(ids, call.ID)
-	}
-	return SetOf(ids...)
+	return n.output.with(nil, len(n.Keys)+len(n.Calls), func(i int) ColID {
+		if i < len(n.Keys) {
+			return n.Keys[i].ID
+		}
+		return n.Calls[i-len(n.Keys)].ID
+	})
 }
 
 // Properties counts a partial aggregate as deterministic whatever its calls. Its results go to their key's

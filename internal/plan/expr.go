@@ -33,6 +33,8 @@ const (
 	OpCoalesce // the first of Args that is not NULL
 	OpIn       // Args[0] is among the rest, which are constants and not NULL
 	OpTry      // Args[0], or true for all of a batch in which that fails
+	OpLet      // Args[1], within which Args[0] is computed only once
+	OpSubject  // Args[0] of the nearest OpLet around it
 )
 
 // Expr is a typed scalar expression.

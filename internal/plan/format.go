@@ -29,6 +29,10 @@ func (c Columns) Format(e *Expr) string {
 			fmt.Fprintf(&text, " when %s then %s", c.Format(args[0]), c.Format(args[1]))
 		}
 		return fmt.Sprintf("case%s else %s end", &text, c.Format(e.Args[len(e.Args)-1]))
+	case OpLet:
+		return "let(" + list(e.Args, ", ", c.Format) + ")"
+	case OpSubject:
+		return "it"
 	case OpTry:
 		return "try(" + c.Format(e.Args[0]) + ")"
 	case OpCoalesce:

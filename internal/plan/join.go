@@ -153,7 +153,7 @@ func (n *Join) MapExprs(f func(*Expr) *Expr) Node {
 }
 
 func (n *Join) Output() ColSet {
-	return n.output.get(outputKey{left: n.Left, right: n.Right, kind: n.Kind, first: n.Mark}, func() ColSet {
+	return n.output.get(outputKey{left: n.Left, right: n.Right, kind: n.Kind, last: n.Mark}, func() ColSet {
 		switch {
 		case n.Kind == Mark:
 			return n.Left.Output().Union(SetOf(n.Mark))

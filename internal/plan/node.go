@@ -87,9 +87,9 @@ type outputCache struct{ entry atomic.Value }
 type outputKey struct {
 	left, right Node
 	kind        JoinKind
-	// added counts the columns that the operator adds, and first is one of them.
+	// added counts the columns that the operator adds, and last is the last of them.
 	added int
-	first ColID
+	last  ColID
 }
 
 type cachedOutput struct {
@@ -109,11 +109,20 @@ func (c *outputCache) get(key outputKey, compute func() ColSet) ColSet {
 // of returns the columns of an input, for an operator that adds none.
 func (c *outputCache) of(input Node) ColSet { return c.get(outputKey{left: input}, input.Output) }
 
-// with returns the columns of an input and some more.
-func (c *outputCache) with(input Node, added []ColID) ColSet {
-	if len(added) == 0 {
-		return c.of(input)
+// with returns the columns of an input, which may be nil, and so many more. added gives each of those.
+func (c *outputCache) with(input Node, count int, added func(i int) ColID) ColSet {
+	key := outputKey{left: input, added: count}
+	if count > 0 {
+		key.last = added(count - 1)
 	}
-	key := outputKey{left: input, added: len(added), first: added[0]}
-	return c.get(key, func() ColSet { return input.Output().Union(SetOf(added...)) })
+	return c.get(key, func() ColSet {
+		ids := make([]ColID, count)
+		for i := range ids {
+			ids[i] = added(i)
+		}
+		if input == nil {
+			return SetOf(ids...)
+		}
+		return input.Output().Union(SetOf(ids...))
+	})
 }

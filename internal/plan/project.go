@@ -17,6 +17,9 @@ type Def struct {
 // Ref refers to the defined column.
 func (d Def) Ref() *Expr { return Column(d.ID, d.Expr.Type) }
 
+// Hash is that of the expression.
+func (d Def) Hash() uint64 { return d.Expr.Hash() }
+
 // Exprs returns the expressions of defs.
 func Exprs(defs []Def) []*Expr {
 	exprs := make([]*Expr, len(defs))
@@ -44,11 +47,14 @@ func mapDefs(defs []Def, f func(*Expr) *Expr) []Def {
 func (n *Project) Inputs() []Node             { return []Node{n.Input} }
 func (n *Project) WithInputs(in ...Node) Node { return &Project{Input: in[0], Defs: n.Defs} }
 func (n *Project) Exprs() []*Expr             { return Exprs(n.Defs) }
-func (n *Project) Output() ColSet             { return n.output.with(n.Input, definedIDs(n.Defs)) }
 func (n *Project) Uses() ColSet               { return Uses(n.Exprs()...) }
 func (*Project) Properties() Properties       { return rowByRow }
 func (n *Project) Describe(c Columns) string  { return "Compute: " + list(n.Defs, ", ", c.formatDef) }
 
 func (n *Project) MapExprs(f func(*Expr) *Expr) Node {
 	return &Project{Input: n.Input, Defs: mapDefs(n.Defs, f)}
+}
+
+func (n *Project) Output() ColSet {
+	return n.output.with(n.Input, len(n.Defs), func(i int) ColID { return n.Defs[i].ID })
 }

@@ -16,7 +16,6 @@ type Unnest struct {
 func (n *Unnest) Added() ColSet { return SetOf(n.Cols...).Union(SetOf(n.Ordinal)).Minus(SetOf(0)) }
 
 func (n *Unnest) Inputs() []Node { return []Node{n.Input} }
-func (n *Unnest) Output() ColSet { return n.output.with(n.Input, n.Added().IDs()) }
 func (n *Unnest) Uses() ColSet   { return Uses(n.Sets...) }
 func (n *Unnest) WithInputs(in ...Node) Node {
 	return &Unnest{Input: in[0], Sets: n.Sets, Cols: n.Cols, Ordinal: n.Ordinal}
@@ -30,4 +29,9 @@ func (n *Unnest) Describe(c Columns) string { return "Expand: " + list(n.Sets, "
 func (n *Unnest) MapExprs(f func(*Expr) *Expr) Node {
 	sets := mapAll(n.Sets, func(call *Expr) *Expr { return call.MapArgs(f) })
 	return &Unnest{Input: n.Input, Sets: sets, Cols: n.Cols, Ordinal: n.Ordinal}
+}
+
+func (n *Unnest) Output() ColSet {
+	added := n.Added().IDs()
+	return n.output.with(n.Input, len(added), func(i int) ColID { return added[i] })
 }

@@ -58,14 +58,8 @@ func (n *Window) WithInputs(in ...Node) Node {
 	return &Window{Input: in[0], Partition: n.Partition, Order: n.Order, Calls: n.Calls}
 }
 
-func (n *Window) Output() ColSet { return n.output.with(n.Input, n.added()) }
-
-func (n *Window) added() []ColID {
-	ids := make([]ColID, len(n.Calls))
-	for i, call := range n.Calls {
-		ids[i] = call.ID
-	}
-	return ids
+func (n *Window) Output() ColSet {
+	return n.output.with(n.Input, len(n.Calls), func(i int) ColID { return n.Calls[i].ID })
 }
 
 func (n *Window) Uses() ColSet {
@@ -98,6 +92,7 @@ func (n *Window) Properties() Properties {
 }
 
 func (n *Window) Describe(c Columns) string {
+	name := func(call WindowCall) string { return c.name(call.ID) }
 	return "Window" + labelled(" for each ", list(n.Partition, ", ", c.name)) +
-		labelled(" by ", list(n.Order, ", ", c.formatOrder)) + ": " + list(n.added(), ", ", c.name)
+		labelled(" by ", list(n.Order, ", ", c.formatOrder)) + ": " + list(n.Calls, ", ", name)
 }

@@ -199,3 +199,33 @@ func without(dst, rows, taken []int32) []int32 {
 	}
 	return dst[:n]
 }
+
+// subjectColumn is an id that no column has. Within the body of a let, it stands for the subject.
+const subjectColumn plan.ColID = 0
+
+// withSubject puts that column in place of the subject, except in the bodies of inner lets, which have their own.
+func withSubject(e *plan.Expr) *plan.Expr {
+	switch e.Op {
+	case plan.OpSubject:
+		return plan.Column(subjectColumn, e.Type)
+	case plan.OpLet:
+		return e
+	default:
+		return e.MapArgs(withSubject)
+	}
+}
+
+func (p *Program) let(e *plan.Expr) step {
+	body := withSubject(e.Args[1])
+	layout := plan.Uses(body).Union(plan.SetOf(subjectColumn)).IDs()
+	places := append([]int{p.place(e.Args[0])}, Places(layout[1:], p.layout)...)
+	program := compile([]*plan.Expr{body}, layout, p.mode)
+	var input vector.Batch
+	return func(b *vector.Batch) (*vector.Vector, error) {
+		out, err := program.Run(input.Project(&vector.Batch{Cols: p.values, Len: b.Len}, places))
+		if err != nil {
+			return nil, err
+		}
+		return out.Cols[0], nil
+	}
+}

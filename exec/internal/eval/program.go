@@ -95,6 +95,8 @@ func (p *Program) place(e *plan.Expr) int {
 		return p.add(p.choice(e))
 	case plan.OpCoalesce:
 		return p.add(p.coalesce(e))
+	case plan.OpLet:
+		return p.add(p.let(e))
 	case plan.OpTry:
 		return p.add(p.try(e))
 	case plan.OpIn:

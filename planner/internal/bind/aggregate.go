@@ -50,7 +50,7 @@ func sameCall(a, b plan.AggCall) bool {
 
 func (g *grouping) add(b *binder) adder {
 	return func(call plan.AggCall) *plan.Expr {
-		if i := slices.IndexFunc(g.calls, func(known plan.AggCall) bool { return sameCall(known, call) }); i >= 0 {
+		if i := g.callIndex.Find(g.calls, call, func(known plan.AggCall) bool { return sameCall(known, call) }); i >= 0 {
 			return g.calls[i].Ref()
 		}
 		call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), call.Type)

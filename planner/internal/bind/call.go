@@ -148,12 +148,13 @@ func (b *binder) overlaps(pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 
 // nullIf gives its first argument in the type in which the two are compared.
 func (c *clause) nullIf(call *ast.Call) *plan.Expr {
-	value, other := c.repeated(call.Args[0], 2), c.expr(call.Args[1])
+	value, bind := subject(c.expr(call.Args[0]), 2)
+	other := c.expr(call.Args[1])
 	equal := c.operator("=", call.Pos(), value, other)
 	if !value.Type.Kind.IsInstant() && (!value.Type.Kind.IsInteger() || !other.Type.Kind.IsInteger()) {
 		value = c.coerceKind(value, c.commonType("NULLIF", call.Pos(), []*plan.Expr{value, other}).Kind, call.Pos())
 	}
-	return choose(equal, null(value.Type), value)
+	return bind(choose(equal, null(value.Type), value))
 }
 
 // printed converts to text as a value is shown, which for booleans and padded strings is not what a cast gives.

@@ -116,6 +116,9 @@ func (c *clause) operatorExpr(e *ast.Operator) *plan.Expr {
 	condition := func(arg ast.Expr) *plan.Expr { return c.condition(arg, strings.ToUpper(e.Name)) }
 	switch e.Name {
 	case ast.And:
+		if e.IsBetween {
+			return c.between(e)
+		}
 		return logical.Simplify(plan.And(logical.Map(e.Args, condition)...))
 	case ast.Or:
 		return logical.Simplify(plan.Or(logical.Map(e.Args, condition)...))
@@ -138,36 +141,53 @@ func coalesce(args ...*plan.Expr) *plan.Expr {
 	return logical.Simplify(&plan.Expr{Op: plan.OpCoalesce, Type: args[0].Type, Args: args})
 }
 
-// repeated binds an operand that the plan will hold n times over.
-func (c *clause) repeated(e ast.Expr, n int) *plan.Expr {
-	before := c.expressions
-	bound := c.expr(e)
-	if c.expressions += (c.expressions - before) * (n - 1); n > 1 && bound.IsVolatile() {
-		refuse(e.Pos(), "a volatile function in an operand that is compared several times")
+// subject prepares an operand that is used several times, and returns what stands for it. bind must be applied to what
+// is made of that. A small operand stands for itself. Any other is computed once, or nesting would double it each time.
+func subject(e *plan.Expr, uses int) (operand *plan.Expr, bind func(*plan.Expr) *plan.Expr) {
+	const small = 16
+	if uses <= 1 || (e.Size(small) <= small && !e.IsVolatile()) {
+		return e, func(body *plan.Expr) *plan.Expr { return body }
 	}
-	return bound
+	return &plan.Expr{Op: plan.OpSubject, Type: e.Type}, func(body *plan.Expr) *plan.Expr {
+		if !isVariable(body) {
+			return body
+		}
+		return &plan.Expr{Op: plan.OpLet, Type: body.Type, Args: []*plan.Expr{e, body}}
+	}
+}
+
+// between binds the two comparisons that ast.Between has spelled out, but their common operand only once.
+func (c *clause) between(e *ast.Operator) *plan.Expr {
+	low, _ := e.Args[0].(*ast.Operator)
+	high, _ := e.Args[1].(*ast.Operator)
+	operand, bind := subject(c.expr(low.Args[0]), 2)
+	compare := func(test *ast.Operator) *plan.Expr {
+		return c.operator(test.Name, test.Pos(), operand, c.expr(test.Args[1]))
+	}
+	return bind(logical.Simplify(plan.And(compare(low), compare(high))))
 }
 
 func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
 	defer c.forbidSets("CASE")()
-	var operand *plan.Expr
+	operand, bind := subject(nil, 0)
 	if e.Operand != nil {
-		operand = c.typed(c.repeated(e.Operand, len(e.Whens)))
+		operand, bind = subject(c.typed(c.expr(e.Operand)), len(e.Whens))
 	}
-	var conds, results []*plan.Expr
+	// passed has the conditions in a form that a subquery's join can compute.
+	var conds, passed, results []*plan.Expr
 	for _, when := range e.Whens {
-		cond := c.inBranch(conds, nil, func() *plan.Expr {
+		cond := c.inBranch(passed, nil, func() *plan.Expr {
 			if operand != nil {
 				return c.operator("=", when.Cond.Pos(), operand, c.expr(when.Cond))
 			}
 			return c.condition(when.Cond, "CASE/WHEN")
 		})
-		results = append(results, c.inBranch(conds, cond, func() *plan.Expr { return c.expr(when.Result) }))
-		conds = append(conds, cond)
+		results = append(results, c.inBranch(passed, bind(cond), func() *plan.Expr { return c.expr(when.Result) }))
+		conds, passed = append(conds, cond), append(passed, bind(cond))
 	}
 	otherwise := null(types.Type{})
 	if e.Else != nil {
-		otherwise = c.inBranch(conds, nil, func() *plan.Expr { return c.expr(e.Else) })
+		otherwise = c.inBranch(passed, nil, func() *plan.Expr { return c.expr(e.Else) })
 	}
 	results = c.unify("CASE", e.Pos(), append(results, otherwise))
 	bound := &plan.Expr{Op: plan.OpCase, Type: results[0].Type}
@@ -175,7 +195,7 @@ func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
 		bound.Args = append(bound.Args, cond, results[i])
 	}
 	bound.Args = append(bound.Args, results[len(conds)])
-	return logical.Simplify(bound)
+	return bind(logical.Simplify(bound))
 }
 
 func (c *clause) in(e *ast.In) *plan.Expr {
@@ -186,12 +206,12 @@ func (c *clause) in(e *ast.In) *plan.Expr {
 	if len(constants) == 1 {
 		variables, constants = append(variables, constants...), nil
 	}
-	left := c.repeated(e.Expr, len(variables)+min(len(constants), 1))
+	left, bind := subject(c.expr(e.Expr), len(variables)+min(len(constants), 1))
 	tests := logical.Map(variables, func(item *plan.Expr) *plan.Expr { return c.operator("=", e.Pos(), left, item) })
-	if constants == nil {
-		return plan.Or(tests...)
+	if constants != nil {
+		tests = append(c.inConstants(e.Pos(), left, constants), tests...)
 	}
-	return plan.Or(append(c.inConstants(e.Pos(), left, constants), tests...)...)
+	return bind(plan.Or(tests...))
 }
 
 // inConstants returns the tests of which one holds if left is among some constants.

@@ -57,13 +57,21 @@ func (b *binder) sample(t *ast.Sample, outer *scope) relation {
 
 func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {
 	left := b.table(j.Left, outer, earlier)
-	right := b.table(j.Right, outer, slices.Concat(earlier, left.columns))
+	visible := left.columns
+	if earlier != nil {
+		visible = slices.Concat(earlier, left.columns)
+	}
+	right := b.table(j.Right, outer, visible)
 	checkDistinctTables(left.columns, right.columns)
 	node := &plan.Join{Left: left.node, Right: right.node, Lateral: logical.Free(right.node).Meets(left.node.Output())}
 	if node.Lateral && (j.Kind == ast.RightJoin || j.Kind == ast.FullJoin) {
 		fail(0, sqlerr.InvalidColumnReference, "the combining JOIN type must be INNER or LEFT for a LATERAL reference")
 	}
-	columns := slices.Concat(left.columns, right.columns)
+	columns := left.columns
+	if _, isOwn := j.Left.(*ast.Join); !isOwn { // A chain of joins extends one list, where others may share theirs.
+		columns = slices.Clone(columns)
+	}
+	columns = append(columns, right.columns...)
 	c := b.clause("JOIN conditions", outer.with(columns))
 	if j.On != nil {
 		node.Conds = c.condition(j.On, "JOIN/ON").Split(plan.OpAnd)
@@ -96,10 +104,10 @@ func checkDistinctTables(left, right []column) {
 		if r.table == "" || (i > 0 && right[i-1].table == r.table) {
 			continue
 		}
-		if slices.ContainsFunc(left, func(l column) bool {
-			return l.table == r.table && (l.schema == r.schema || l.schema == "" || r.schema == "")
-		}) {
-			fail(0, sqlerr.DuplicateAlias, `table name "%s" specified more than once`, r.table)
+		for k := range left {
+			if l := &left[k]; l.table == r.table && (l.schema == r.schema || l.schema == "" || r.schema == "") {
+				fail(0, sqlerr.DuplicateAlias, `table name "%s" specified more than once`, r.table)
+			}
 		}
 	}
 }
@@ -155,8 +163,8 @@ func markOptional(columns []column, node *plan.Node, isOptional bool) {
 		return
 	}
 	side, output := &optionalSide{node: node}, (*node).Output()
-	for i, c := range columns {
-		if c.optional == nil && c.expr.Op == plan.OpColumn && output.Has(c.expr.Col) {
+	for i := range columns {
+		if c := &columns[i]; c.optional == nil && c.expr.Op == plan.OpColumn && output.Has(c.expr.Col) {
 			columns[i].optional = side
 		}
 	}

@@ -13,10 +13,12 @@ import (
 // grouping collects one SELECT's keys and aggregates.
 type grouping struct {
 	// input binds what is computed before grouping, over the columns own.
-	input *clause
-	own   plan.ColSet
-	keys  []plan.Def
-	calls []plan.AggCall
+	input     *clause
+	own       plan.ColSet
+	keys      []plan.Def
+	calls     []plan.AggCall
+	keyIndex  logical.Index[plan.Def]
+	callIndex logical.Index[plan.AggCall]
 	// namedBy holds the place in the select list of each key that was named by one.
 	namedBy map[plan.ColID]int
 	// order is that of the input's rows, if they have one.
@@ -46,7 +48,11 @@ func (s *selection) groupBy() {
 func (s *selection) addKey(c *clause, e ast.Expr) plan.ColID {
 	g := s.output.grouping
 	key, name, place := s.groupKey(c, e)
-	if i := slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.Expr.Equal(key) || d.Ref().Equal(key) }); i >= 0 {
+	i := logical.FindDef(&g.keyIndex, g.keys, key)
+	if i < 0 && key.Op == plan.OpColumn {
+		i = slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.ID == key.Col })
+	}
+	if i >= 0 {
 		first, isNamed := g.namedBy[g.keys[i].ID]
 		if !isNamed || place < 0 || place == first {
 			return g.keys[i].ID
@@ -118,7 +124,8 @@ func (s *selection) aggregate() {
 // grouped replaces the grouping keys within e by their columns, and refuses any other input column.
 func (s *selection) grouped(e *plan.Expr) *plan.Expr {
 	g := s.output.grouping
-	if i := slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.Expr.Equal(e) }); i >= 0 && (isVariable(e) || (len(g.groupings) > 1 && slices.ContainsFunc(s.targets, func(t target) bool { return t.expr == e }))) {
+	i, isTarget := logical.FindDef(&g.keyIndex, g.keys, e), func(t target) bool { return t.expr == e }
+	if i >= 0 && (isVariable(e) || (len(g.groupings) > 1 && slices.ContainsFunc(s.targets, isTarget))) {
 		return g.keys[i].Ref()
 	}
 	if e.IsCall(function.RowIfPresent) && !slices.ContainsFunc(g.keys, func(d plan.Def) bool { return d.ID == e.Args[1].Col }) {

@@ -55,11 +55,11 @@ type scope struct {
 
 func (s *scope) with(columns []column) *scope { return &scope{parent: s, columns: columns} }
 
-func (c column) isIn(table string) bool {
+func (c *column) isIn(table string) bool {
 	if table == "" {
 		return !c.merged
 	}
-	return c.table == table || (c.schema != "" && table == c.schema+"."+c.table)
+	return c.table == table || (c.schema != "" && len(table) == len(c.schema)+1+len(c.table) && table == c.schema+"."+c.table)
 }
 
 // inTable returns the columns that table.* means, at the innermost level that has such a table.
@@ -74,7 +74,13 @@ func (s *scope) inTable(table string, pos sqlerr.Pos) []column {
 
 func (s *scope) findTable(table string) []column {
 	for ; s != nil; s = s.parent {
-		if found, _ := logical.Partition(s.columns, func(c column) bool { return c.isIn(table) }); found != nil || table == "" {
+		var found []column
+		for i := range s.columns {
+			if s.columns[i].isIn(table) {
+				found = append(found, s.columns[i])
+			}
+		}
+		if found != nil || table == "" {
 			return found
 		}
 	}
@@ -88,21 +94,21 @@ func (s *scope) names(of func(column) string) (all []string) {
 	return all
 }
 
-func matching(columns []column, ref *ast.Column) (exact []column) {
-	var folded []column
-	for _, c := range columns {
-		switch {
-		case !c.isIn(ref.Table):
-		case c.name == ref.Name:
-			exact = append(exact, c)
-		case (c.anyCase || ref.AnyCase) && strings.EqualFold(c.name, ref.Name):
-			folded = append(folded, c)
+func matching(columns []column, ref *ast.Column) (found []column) {
+	for i := range columns {
+		if c := &columns[i]; c.name == ref.Name && c.isIn(ref.Table) {
+			found = append(found, *c)
 		}
 	}
-	if exact == nil {
-		return folded
+	if found != nil {
+		return found
 	}
-	return exact
+	for i := range columns {
+		if c := &columns[i]; (c.anyCase || ref.AnyCase) && c.isIn(ref.Table) && strings.EqualFold(c.name, ref.Name) {
+			found = append(found, *c)
+		}
+	}
+	return found
 }
 
 // column binds a column, or a table's name as its whole row.

@@ -14,6 +14,9 @@ import (
 func (b *binder) setOperation(op *ast.SetOperation, outer *scope) relation {
 	sides := []relation{b.openQuery(op.Left, outer), b.openQuery(op.Right, outer)}
 	r := b.commonColumns(op.Name, sides)
+	if op.Name == "UNION" && b.extendUnion(op, &sides[0], sides[1], r) {
+		return sides[0]
+	}
 	ids := r.ids()
 	if op.Name == "UNION" {
 		if r.node = (&plan.Union{Branches: []plan.Node{b.branch(sides[0], r), b.branch(sides[1], r)}, Cols: ids}); !op.All {
@@ -44,6 +47,28 @@ func (b *binder) setOperation(op *ast.SetOperation, outer *scope) relation {
 		r.node = c.attach(r.node)
 	}
 	return r
+}
+
+// extendUnion adds a branch to the union that is the left side, if that is of the same kind and has the common types.
+// A chain of unions is then one operator. Were it nested, each branch would pass through all that follow it.
+func (b *binder) extendUnion(op *ast.SetOperation, left *relation, right, common relation) bool {
+	if inner := op.Left.Set; inner == nil || inner.Name != op.Name || inner.All != op.All {
+		return false
+	}
+	node := left.node
+	if distinct, ok := node.(*plan.Aggregate); ok {
+		node = distinct.Input
+	}
+	union, ok := node.(*plan.Union)
+	sameType := func(a, b column) bool { return a.expr.Type == b.expr.Type }
+	if !ok || !slices.EqualFunc(left.columns, common.columns, sameType) {
+		return false
+	}
+	left.node = &plan.Union{Branches: append(union.Branches, b.branch(right, *left)), Cols: union.Cols}
+	if !op.All {
+		left.node = b.distinct(left.node, union.Cols)
+	}
+	return true
 }
 
 // commonColumns makes new columns that hold those of all sides, with the first side's names.

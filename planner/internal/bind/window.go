@@ -26,6 +26,7 @@ type window struct {
 	partition []*plan.Expr
 	order     []sortKey
 	calls     []plan.WindowCall
+	index     logical.Index[plan.WindowCall]
 }
 
 func (s *selection) newWindowing() *windowing {
@@ -113,7 +114,8 @@ func (w *windowing) find(partition []*plan.Expr, order []sortKey) *window {
 
 func (w *window) add(b *binder, frame plan.Frame) adder {
 	return func(call plan.AggCall) *plan.Expr {
-		if i := slices.IndexFunc(w.calls, func(known plan.WindowCall) bool { return sameCall(known.AggCall, call) && known.Frame == frame }); i >= 0 {
+		isSame := func(known plan.WindowCall) bool { return sameCall(known.AggCall, call) && known.Frame == frame }
+		if i := w.index.Find(w.calls, plan.WindowCall{AggCall: call}, isSame); i >= 0 {
 			return w.calls[i].Ref()
 		}
 		call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), call.Type)

@@ -64,6 +64,7 @@ type Estimator struct {
 	columns *plan.Columns
 	budget  *logical.Budget
 	known   map[plan.Node]Relation
+	widths  []float64
 }
 
 // New returns an estimator for a query.
@@ -83,11 +84,18 @@ func (e *Estimator) Of(n plan.Node) Relation {
 	return r
 }
 
-// Bytes estimates the size of the relation's wanted columns.
-func (r Relation) Bytes(want plan.ColSet) float64 {
-	width := 1.0
+// Bytes estimates the size of some of an operator's columns.
+func (e *Estimator) Bytes(n plan.Node, want plan.ColSet) float64 {
+	r, width := e.Of(n), 1.0
 	for _, id := range want.IDs() {
-		width += r.Column(id).Width
+		// A column is as wide everywhere, so a long plan need not be searched for it at each step.
+		if int(id) >= len(e.widths) {
+			e.widths = append(e.widths, make([]float64, len(*e.columns)-len(e.widths))...)
+		}
+		if e.widths[id] == 0 {
+			e.widths[id] = r.Column(id).Width
+		}
+		width += e.widths[id]
 	}
 	return r.Rows * width
 }

@@ -1,50 +1,53 @@
 package logical
 
-import "github.com/zarrowdb/zarrow/internal/plan"
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+)
 
 // MapAllExprs applies f to each expression of a whole tree.
 func MapAllExprs(n plan.Node, f func(*plan.Expr) *plan.Expr) plan.Node {
 	return plan.MapInputs(n, func(input plan.Node) plan.Node { return MapAllExprs(input, f) }).MapExprs(f)
 }
 
-// ExprIndex finds the position of an expression in a list, in a time that does not grow with the list.
-// The zero value is an empty list.
-type ExprIndex struct {
-	exprs  []*plan.Expr
-	byHash map[uint64][]int
+// Index searches a list that only grows, in a time that does not grow with it. The zero value is ready for use.
+type Index[T interface{ Hash() uint64 }] struct {
+	byHash  map[uint64][]int
+	indexed int
 }
 
-// Len returns the length of the list.
-func (x *ExprIndex) Len() int { return len(x.exprs) }
-
-// Find returns the position of the first expression that is written as e is, or -1.
-func (x *ExprIndex) Find(e *plan.Expr) int {
-	if len(x.exprs) == 0 {
-		return -1
+// Find returns the position of the first item that passes a test, or -1. It may look only at those that hash as like does.
+func (x *Index[T]) Find(items []T, like T, test func(T) bool) int {
+	const shortList = 8
+	if len(items) <= shortList {
+		return slices.IndexFunc(items, test)
 	}
-	for _, i := range x.byHash[e.Hash()] {
-		if x.exprs[i].Equal(e) {
+	if x.byHash == nil {
+		x.byHash = map[uint64][]int{}
+	}
+	for ; x.indexed < len(items); x.indexed++ {
+		hash := items[x.indexed].Hash()
+		x.byHash[hash] = append(x.byHash[hash], x.indexed)
+	}
+	for _, i := range x.byHash[like.Hash()] {
+		if test(items[i]) {
 			return i
 		}
 	}
 	return -1
 }
 
-// Add appends to the list.
-func (x *ExprIndex) Add(e *plan.Expr) {
-	if x.byHash == nil {
-		x.byHash = map[uint64][]int{}
-	}
-	hash := e.Hash()
-	x.byHash[hash] = append(x.byHash[hash], len(x.exprs))
-	x.exprs = append(x.exprs, e)
+// FindDef returns the position of the first definition that is written as e is, or -1.
+func FindDef(x *Index[plan.Def], defs []plan.Def, e *plan.Expr) int {
+	return x.Find(defs, plan.Def{Expr: e}, func(d plan.Def) bool { return d.Expr.Equal(e) })
 }
 
 // Projection collects the expressions that an operator needs as columns.
 type Projection struct {
 	Columns *plan.Columns
 	Defs    []plan.Def
-	index   ExprIndex
+	index   Index[plan.Def]
 }
 
 // Column returns a column that holds e, and defines one if it must. An empty name stands for e's own text.
@@ -52,10 +55,7 @@ func (p *Projection) Column(name string, e *plan.Expr) plan.ColID {
 	if e.Op == plan.OpColumn {
 		return e.Col
 	}
-	for _, d := range p.Defs[p.index.Len():] {
-		p.index.Add(d.Expr)
-	}
-	if i := p.index.Find(e); i >= 0 && !e.IsVolatile() {
+	if i := FindDef(&p.index, p.Defs, e); i >= 0 && !e.IsVolatile() {
 		return p.Defs[i].ID
 	}
 	if name == "" {

@@ -31,15 +31,18 @@ func splitDistinct(root plan.Node, columns *plan.Columns) plan.Node {
 
 // sortCalls separates the calls without DISTINCT, and groups the others by their argument.
 func sortCalls(calls []plan.AggCall) (plain []plan.AggCall, byArgument [][]plan.AggCall) {
-	var arguments logical.ExprIndex
+	var arguments []*plan.Expr
+	var index logical.Index[*plan.Expr]
 	for _, call := range calls {
 		if !call.Distinct {
 			plain = append(plain, call)
-		} else if i := arguments.Find(call.Args[0]); i >= 0 && !call.Args[0].IsVolatile() {
+			continue
+		}
+		arg := call.Args[0]
+		if i := index.Find(arguments, arg, arg.Equal); i >= 0 && !arg.IsVolatile() {
 			byArgument[i] = append(byArgument[i], call)
 		} else {
-			arguments.Add(call.Args[0])
-			byArgument = append(byArgument, []plan.AggCall{call})
+			arguments, byArgument = append(arguments, arg), append(byArgument, []plan.AggCall{call})
 		}
 	}
 	return plain, byArgument

@@ -52,8 +52,7 @@ func isHaving(n plan.Node) bool {
 func (d *distributor) side(n plan.Node, keys []*plan.Expr, want plan.ColSet) side {
 	p := logical.Projection{Columns: d.columns}
 	s := side{keys: logical.Map(keys, func(e *plan.Expr) plan.ColID { return p.Column("", e) })}
-	estimated := d.estimator.Of(n)
-	s.rows, s.bytes = estimated.Rows, estimated.Bytes(want.Intersect(n.Output()))
+	s.rows, s.bytes = d.estimator.Of(n).Rows, d.estimator.Bytes(n, want.Intersect(n.Output()))
 	s.node, s.spread = d.distribute(logical.Project(n, p.Defs), want)
 	return s
 }

@@ -55,7 +55,7 @@ func (d *distributor) isWorthKeeping(n plan.Node, cols plan.ColSet) bool {
 	if _, isScan := n.(*plan.Scan); isScan && kept.Rows*filterReduction > scanned {
 		return false
 	}
-	return scanned >= leastWork && kept.Bytes(cols) <= float64(d.KeepBytes)
+	return scanned >= leastWork && d.estimator.Bytes(n, cols) <= float64(d.KeepBytes)
 }
 
 // keep distributes the operator under the last step. Its stage writes the offered columns too, if they are few, since another query may want those.

@@ -34,6 +34,8 @@ type candidate struct {
 }
 
 const (
+	// maxTracedJoins keeps a long chain of joins from being followed to its end once for each of them.
+	maxTracedJoins  = 12
 	maxSieveOverlap = 0.5
 	cheapSieve      = 16 // rows scanned for each key that it takes to build
 )
@@ -81,10 +83,10 @@ func (p *sievePlanner) visit(n plan.Node, stage *exchange) {
 				continue
 			}
 			if !n.Kind.KeepsUnmatchedLeft() {
-				p.propose(trace(n.Right, key.Right.Col, stage, false), trace(n.Left, key.Left.Col, stage, true))
+				p.propose(trace(n.Right, key.Right.Col, stage, false, maxTracedJoins), trace(n.Left, key.Left.Col, stage, true, maxTracedJoins))
 			}
 			if !n.Kind.KeepsUnmatchedRight() {
-				p.propose(trace(n.Left, key.Left.Col, stage, false), trace(n.Right, key.Right.Col, stage, true))
+				p.propose(trace(n.Left, key.Left.Col, stage, false, maxTracedJoins), trace(n.Right, key.Right.Col, stage, true, maxTracedJoins))
 			}
 		}
 	}
@@ -117,13 +119,13 @@ func (p *sievePlanner) propose(sources, targets []origin) {
 
 // trace follows a column down a tree. For targets it returns the scans whose rows matter only if the column's value does.
 // Otherwise it returns the exchanges that carry every value that the column takes.
-func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool) []origin {
+func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool, joins int) []origin {
 	through := func(input plan.Node, defs []plan.Def) []origin {
 		i := slices.IndexFunc(defs, func(d plan.Def) bool { return d.ID == col })
 		if i < 0 || defs[i].Expr.Op != plan.OpColumn {
 			return nil
 		}
-		return trace(input, defs[i].Expr.Col, stage, targets)
+		return trace(input, defs[i].Expr.Col, stage, targets, joins)
 	}
 	switch n := n.(type) {
 	case *plan.Scan:
@@ -131,31 +133,33 @@ func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool) []origin 
 			return []origin{{n, col, stage}}
 		}
 	case *exchange:
-		below := trace(n.input, col, n, targets)
+		below := trace(n.input, col, n, targets, joins)
 		if !targets && slices.Contains(n.cols, col) {
 			return append(below, origin{n, col, stage})
 		}
 		return below
 	case *plan.Filter:
-		return trace(n.Input, col, stage, targets)
+		return trace(n.Input, col, stage, targets, joins)
 	case *plan.Project:
 		if !plan.Defined(n.Defs).Has(col) {
-			return trace(n.Input, col, stage, targets)
+			return trace(n.Input, col, stage, targets, joins)
 		}
 		return through(n.Input, n.Defs)
 	case *plan.Union:
 		if targets {
-			return slices.Concat(logical.Map(n.Branches, func(branch plan.Node) []origin { return trace(branch, col, stage, true) })...)
+			return slices.Concat(logical.Map(n.Branches, func(branch plan.Node) []origin { return trace(branch, col, stage, true, joins) })...)
 		}
 	case *plan.Aggregate:
 		return through(n.Input, n.Keys)
 	case *plan.Join:
-		return traceJoin(n, col, stage, targets)
+		if joins > 0 {
+			return traceJoin(n, col, stage, targets, joins-1)
+		}
 	}
 	return nil
 }
 
-func traceJoin(j *plan.Join, col plan.ColID, stage *exchange, targets bool) []origin {
+func traceJoin(j *plan.Join, col plan.ColID, stage *exchange, targets bool, joins int) []origin {
 	own, other := j.Left, j.Right
 	ownKeys, otherKeys := j.KeyExprs()
 	keepsOwn, padsOwn := j.Kind.KeepsUnmatchedLeft(), j.Kind.KeepsUnmatchedRight()
@@ -165,10 +169,10 @@ func traceJoin(j *plan.Join, col plan.ColID, stage *exchange, targets bool) []or
 	if !own.Output().Has(col) || (targets && padsOwn) {
 		return nil
 	}
-	found := trace(own, col, stage, targets)
+	found := trace(own, col, stage, targets, joins)
 	for i, key := range ownKeys {
 		if key.Col == col && (targets || !keepsOwn) {
-			return append(found, trace(other, otherKeys[i].Col, stage, targets)...)
+			return append(found, trace(other, otherKeys[i].Col, stage, targets, joins)...)
 		}
 	}
 	return found

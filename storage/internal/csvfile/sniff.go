@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -168,8 +169,11 @@ func isPadded(data []byte, delimiter byte) bool {
 			padded, bare = padded+vector.Bit(data[i+1] == ' '), bare+vector.Bit(data[i+1] != ' ')
 		}
 	}
+	if padded == 0 || padded > 10*bare || !bytes.Contains(data[:min(len(data), 4<<10)], []byte(` "`)) {
+		return padded > 10*bare
+	}
 	paddedQuote := regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[^"\n]|"[^"\n]*")*?\x%02x +"[^"\n]*"(?:\x%02x|\r?$)`, delimiter, delimiter))
-	return padded > 10*bare || (padded > 0 && paddedQuote.Match(data[:min(len(data), 4<<10)]))
+	return paddedQuote.Match(data[:min(len(data), 4<<10)])
 }
 
 // countTitles returns how many rows stand above the table.
