@@ -58,7 +58,7 @@ func Merge(schema Schema, runs []Run, emit vector.Emit) error {
 			round.Append(view)
 			c.next += n
 		}
-		if err := emitSorted(round, schema.Order, emit); err != nil {
+		if err := emitRows(round, vector.Sort(round, schema.Order), emit); err != nil {
 			return err
 		}
 	}

@@ -71,6 +71,8 @@ func (n *Node) ScratchBytes() int64 { return n.disk.Used() }
 type Task struct {
 	// Memory is what it reserves from. Its owner may put a part of that in its place, to tell its users apart.
 	Memory *memory.Pool
+	// Cancelled, if set, returns why the task must stop. Long sorts ask it.
+	Cancelled func() error
 
 	node    *Node
 	quota   block.Quota
@@ -116,6 +118,13 @@ func emitPiece(p fetch.Piece, emit vector.Emit) error {
 		return err
 	}
 	return emit(b)
+}
+
+func (t *Task) cancelled() error {
+	if t.Cancelled == nil {
+		return nil
+	}
+	return t.Cancelled()
 }
 
 // discard frees an output that served the task as scratch space.

@@ -1,10 +1,12 @@
 package exchange
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -46,7 +48,7 @@ func (s *Sorter) spillRun() error {
 	defer s.reservation.Release()
 	rows := s.rows
 	s.rows = vector.NewBatch(s.schema.Columns)
-	run, err := s.appendPieces(nil, rows, vector.Sort(rows, s.schema.Order))
+	run, err := s.appendPieces(nil, rows, s.sort(rows))
 	s.runs = append(s.runs, run)
 	return err
 }
@@ -61,7 +63,7 @@ func (s *Sorter) appendPieces(run Run, b *vector.Batch, rows []int32) (Run, erro
 		piece.Reset()
 		piece.Append(part)
 		s.largestPiece = max(s.largestPiece, piece.Size())
-		return s.spill.Spill(0, piece)
+		return cmp.Or(s.task.cancelled(), s.spill.Spill(0, piece))
 	}
 	for some := range slices.Chunk(rows, pieceRows) {
 		picked.Pick(b, some)
@@ -75,7 +77,7 @@ func (s *Sorter) appendPieces(run Run, b *vector.Batch, rows []int32) (Run, erro
 // Drain emits all the rows in order.
 func (s *Sorter) Drain(emit vector.Emit) error {
 	if s.runs == nil {
-		return emitSorted(s.rows, s.schema.Order, emit)
+		return emitRows(s.rows, s.sort(s.rows), emit)
 	}
 	if err := s.spillRun(); err != nil {
 		return err
@@ -118,9 +120,13 @@ func (s *Sorter) Close() {
 	s.task.discard(s.spill)
 }
 
-func emitSorted(b *vector.Batch, order []vector.SortKey, emit vector.Emit) error {
+func (s *Sorter) sort(b *vector.Batch) []int32 {
+	return vector.SortMetered(b, s.schema.Order, meter.New(s.task.cancelled, s.reservation.Insist).Account(0))
+}
+
+func emitRows(b *vector.Batch, rows []int32, emit vector.Emit) error {
 	out := vector.Blank(len(b.Cols))
-	for rows := vector.Sort(b, order); len(rows) > 0; rows = rows[out.Len:] {
+	for ; len(rows) > 0; rows = rows[out.Len:] {
 		out.Pick(b, rows[:min(len(rows), vector.BatchSize)])
 		if err := out.Bounded(emit); err != nil {
 			return err

@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"cmp"
+
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -48,8 +50,13 @@ func (s *Spill) Write(part int, b *vector.Batch, rows []int32) error {
 func (s *Spill) cut(p *spillPart) error {
 	defer p.open.Reset()
 	i := s.file.Len()
-	p.pieces = append(p.pieces, func() (*vector.Batch, error) { return s.file.Load(i, s.columns) })
-	return s.file.Spill(0, p.open)
+	p.pieces = append(p.pieces, func() (*vector.Batch, error) {
+		if err := s.task.cancelled(); err != nil {
+			return nil, err
+		}
+		return s.file.Load(i, s.columns)
+	})
+	return cmp.Or(s.task.cancelled(), s.file.Spill(0, p.open))
 }
 
 // Flush must follow the last Write.

@@ -243,33 +243,3 @@ func (l *growingList) Result(out *vector.Vector, n int) error {
 }
 
 func (l *growingList) Footprint() int64 { return int64(cap(l.joined)) }
-
-// reservingLists makes room for what emit may copy of n's rows, if they can have a list that is so far only on disk.
-func (p *pipeline) reservingLists(n plan.Node, emit vector.Emit) vector.Emit {
-	if !givesLists(n) {
-		return emit
-	}
-	return func(b *vector.Batch) error {
-		if b.Size() > maxPartialBytes {
-			reservation := p.shuffle.Reserve("passing on an aggregate's result")
-			defer reservation.Release()
-			if err := reservation.Resize(2 * b.Size()); err != nil { // a copy, and its encoding
-				return err
-			}
-		}
-		return emit(b)
-	}
-}
-
-func givesLists(n plan.Node) bool {
-	switch n := n.(type) {
-	case *plan.Project:
-		return givesLists(n.Input)
-	case *plan.Filter:
-		return givesLists(n.Input)
-	case *plan.Aggregate:
-		return !n.Partial && slices.ContainsFunc(n.Calls, plan.AggCall.IsList)
-	default:
-		return false
-	}
-}

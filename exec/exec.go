@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -47,6 +48,8 @@ type Metrics struct {
 func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, metrics Metrics, err error) {
 	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, rounds: map[plan.ColID]feed{}}
 	p.shuffle = env.Node.NewTask(task.MaxInFlight, task.Quota)
+	p.shuffle.Cancelled = ctx.Err
+	p.longRow = p.shuffle.Reserve("passing on a long row")
 	p.makeOperators()
 	defer func() {
 		metrics.Read, metrics.Spilled = p.shuffle.Metrics()
@@ -68,7 +71,8 @@ type pipeline struct {
 	shuffle *exchange.Task
 	manager exchange.Manager
 	// rounds holds the previous round of each running recursion.
-	rounds map[plan.ColID]feed
+	rounds  map[plan.ColID]feed
+	longRow *memory.Reservation
 	operators
 }
 
@@ -77,11 +81,34 @@ type pipeline struct {
 //
 // Each operator runs its inputs with an emit function of its own. One that must see all its input does its work when that returns.
 func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
-	return p.lend(n, want, bounded(p.reservingLists(n, emit)))
+	return p.lend(n, want, p.forKeeping(emit))
+}
+
+// forKeeping prepares batches for an emit that may copy their rows.
+func (p *pipeline) forKeeping(emit vector.Emit) vector.Emit {
+	return bounded(p.checked(p.reservingLongRows(emit)))
 }
 
 func bounded(emit vector.Emit) vector.Emit {
 	return func(b *vector.Batch) error { return b.Bounded(emit) }
+}
+
+// reservingLongRows makes room for what emit may copy of a row that is far larger than a batch should be.
+// As the row passes from operator to operator, it is counted only once.
+func (p *pipeline) reservingLongRows(emit vector.Emit) vector.Emit {
+	return func(b *vector.Batch) error {
+		if b.Len > 1 {
+			return emit(b)
+		}
+		before, bytes := p.longRow.Bytes(), 2*b.CopiedBytes() // a copy, and its encoding
+		if bytes > max(before, 2*maxPartialBytes) {
+			if err := p.longRow.Resize(bytes); err != nil {
+				return err
+			}
+			defer p.longRow.TryResize(before)
+		}
+		return emit(b)
+	}
 }
 
 // dispatch runs an operator that is open.

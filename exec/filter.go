@@ -26,7 +26,7 @@ type picker struct {
 }
 
 func newPicker(want, layout []plan.ColID) *picker {
-	return &picker{places: eval.Places(want, layout), picked: vector.Blank(len(want))}
+	return &picker{places: eval.Places(want, layout)}
 }
 
 // pick returns any rows of b, good until the next call.
@@ -34,6 +34,9 @@ func (k *picker) pick(b *vector.Batch, rows []int32) *vector.Batch {
 	view := k.view.Project(b, k.places)
 	if vector.IsIdentity(rows, b.Len) {
 		return view
+	}
+	if k.picked == nil {
+		k.picked = vector.Blank(len(k.places))
 	}
 	k.picked.Pick(view, rows)
 	return k.picked

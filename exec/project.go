@@ -30,5 +30,5 @@ func (p *pipeline) project(n *plan.Project, want []plan.ColID, emit vector.Emit)
 // compute emits the values of expressions over an input's rows.
 func (p *pipeline) compute(input plan.Node, exprs []*plan.Expr, emit vector.Emit) error {
 	layout := plan.Uses(exprs...).IDs()
-	return p.lend(input, layout, eval.Computing(exprs, layout, p.meter(), bounded(p.reservingLists(input, emit))))
+	return p.lend(input, layout, eval.Computing(exprs, layout, p.meter(), p.forKeeping(emit)))
 }

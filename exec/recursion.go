@@ -67,8 +67,11 @@ func (r *rowBuffer) isEmpty() bool { return r.rows.Len == 0 && r.spill == nil }
 
 func (r *rowBuffer) add(b *vector.Batch) error {
 	r.rows.Append(b)
-	if r.reservation.Fits(r.rows.Footprint()) || isOneBatch(r.rows) {
+	if r.reservation.Fits(r.rows.Footprint()) {
 		return nil
+	}
+	if isOneBatch(r.rows) {
+		return r.reservation.Insist(r.rows.Footprint())
 	}
 	defer r.reservation.Release()
 	rows := r.rows

@@ -18,29 +18,29 @@ import (
 )
 
 const largeSetup = `create table c as select k, md5(k::text) s from generate_series(1, 60000) k;
-	create table big as select k, repeat(md5(k::text), 30000) s from generate_series(1, 12) k`
+	create table bulky as select k, repeat(md5(k::text), 30000) s from generate_series(1, 12) k`
 
 // hungry holds statements that want much memory or time. Each $ becomes a random size.
 var hungry = []string{
-	"select b.s, c.k from big b, c where c.k < $ order by c.s limit 1",
-	"select length(s) from (select b.s || c.k s from big b, c where c.k < $ / 20 order by 1 offset 1) t",
-	"select count(distinct b.s || c.k) from big b, c where c.k < $",
-	"select c.k % 3, length(string_agg(b.s, '')) from big b, c where c.k < $ / 10 group by 1",
+	"select b.s, c.k from bulky b, c where c.k < $ order by c.s limit 1",
+	"select length(s) from (select b.s || c.k s from bulky b, c where c.k < $ / 20 order by 1 offset 1) t",
+	"select count(distinct b.s || c.k) from bulky b, c where c.k < $",
+	"select c.k % 3, length(string_agg(b.s, '')) from bulky b, c where c.k < $ / 10 group by 1",
 	"select count(*) from (select repeat(s, $) r, k from c) a join (select repeat(s, $) r, k from c) b using (r)",
 	"select sum(length(repeat(s, $ * 10))) from c",
 	"select max(lpad(s, $ * 3000, 'xy')) from c",
-	"select sum(length(case when c.k % 2 = 0 then b.s else c.s end)) from big b, c",
-	"select sum(length(coalesce(nullif(c.s, c.s), b.s))) from big b, c",
+	"select sum(length(case when c.k % 2 = 0 then b.s else c.s end)) from bulky b, c",
+	"select sum(length(coalesce(nullif(c.s, c.s), b.s))) from bulky b, c",
 	"select sum(length(a)) from (select string_agg(s, ',') over (order by k) a from c) t",
 	"select sum(length(a)) from (select string_agg(s, ',') over (order by k rows between current row and $ following) a from c) t",
-	"select max(length(a)) from (select lag(b.s) over (order by c.k) a from big b, c where c.k < $) t",
+	"select max(length(a)) from (select lag(b.s) over (order by c.k) a from bulky b, c where c.k < $) t",
 	"select max(length(a)) from (select first_value(repeat('x', $ * 300)) over (order by k) a from c) t",
 	"select count(*) from c where repeat('a', 2000000) || s like '%' || repeat('a_', $) || 'b%'",
-	"select count(*) from big where s ~ ('(.*[0-9]){' || least($, 200) || '}é')",
-	"select sum(length(regexp_replace(s || 'é', '(.*[0-9]){30}x|[0-9]', 'y', 'g'))) from big",
-	"select sum(regexp_count(b.s, '.')) from big b, c",
+	"select count(*) from bulky where s ~ ('(.*[0-9]){' || least($, 200) || '}é')",
+	"select sum(length(regexp_replace(s || 'é', '(.*[0-9]){30}x|[0-9]', 'y', 'g'))) from bulky",
+	"select sum(regexp_count(b.s, '.')) from bulky b, c",
 	"select sum(length(btrim(repeat('é', $ * 300) || k, repeat('ü', $ * 100) || 'é'))) from c",
-	"select sum(length(translate(b.s, repeat('ü', $ * 100), c.s))) from big b, c",
+	"select sum(length(translate(b.s, repeat('ü', $ * 100), c.s))) from bulky b, c",
 	"select count(*) from (select jsonb_agg(k) j from c) a, c where a.j @> (a.j || to_jsonb(c.k))",
 	"select count(*) from (select array_agg(s) j from c) a, c where a.j @> (a.j || c.s)",
 	"select count(*) from (select array_agg(k::numeric) j, array_agg(-k::numeric) i from c) a, c where a.j && (a.i || -c.k::numeric)",
@@ -49,10 +49,10 @@ var hungry = []string{
 	"select count(*) from c a, c b where md5(a.s || b.s) < '0'",
 	"with recursive r (n, s) as (select k, s from c union select n + 60000, repeat(md5(s), $ / 100 + 1) from r) select count(*) from r",
 	"with recursive r (s) as (select 'x' union all select s || s from r) select max(length(s)) from r",
-	"select length(u) from big b, c, unnest(string_to_array(b.s, 'a')) u where c.k < $ order by u desc limit 3",
-	"select b.s from big b, c where c.k < $ / 30",
+	"select length(u) from bulky b, c, unnest(string_to_array(b.s, 'a')) u where c.k < $ order by u desc limit 3",
+	"select b.s from bulky b, c where c.k < $ / 30",
 	"select length(repeat('x', $ * 20000) || repeat('y', $ * 20000))",
-	"create temporary table copied as select b.s || c.k s from big b, c where c.k < $ / 10",
+	"create temporary table copied as select b.s || c.k s from bulky b, c where c.k < $ / 10",
 	"select count(*) from c where k in (" + strings.Repeat("$, ", 60000) + "0)",
 	"select sum(k) from (" + strings.Repeat("select k + $ k from c where k < 9 union all ", 800) + "select 1) t",
 }

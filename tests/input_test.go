@@ -52,7 +52,8 @@ func TestDeepStatementsAreRefusedAndLongOnesAreNot(t *testing.T) {
 	}
 	ask(t, conn, "set sql_dialect = postgres")
 	expect(t, conn, "select count(*) from (values (1)"+strings.Repeat(", (2)", n)+") v", "100001")
-	expectError(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between true and true)", 40), "54001")
+	expect(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between true and true)", 40), "t")
+	expectError(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between symmetric true and true)", 40), "54001")
 	expectError(t, conn, "select (select 0"+strings.Repeat(" + (select count(*) from few where k < m.k)", 40)+" from mid m where m.id = p.id) from people p", "54001")
 }
 
@@ -119,7 +120,7 @@ func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {
 	expect(t, conn, "select id, note, extra from log", "1 | x | NULL\n2 | y | NULL\n3 | NULL | 2024-01-01")
 	write("a.parquet", []string{"id int", "extra text"}, []string{"7", "z"})
 	expect(t, conn, "select id from log", "7\n3")
-	expectError(t, conn, "select extra from log", "0A000", "c.parquet", "date", "text")
+	expect(t, conn, "select extra, pg_typeof(extra) from log", "z | text\n2024-01-01 | text")
 }
 
 func TestAFileThatChangesUnderAQueryIsNotMisread(t *testing.T) {

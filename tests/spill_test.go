@@ -4,6 +4,7 @@ import (
 	"crypto/md5"
 	"encoding/hex"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -136,11 +137,13 @@ func TestQueriesWaitTheirTurnWhenMemoryIsShort(t *testing.T) {
 	dsn := serve(t, "--memory", "64MB", "--set", "stage_reuse=off").DSN()
 	watcher := connect(t, dsn)
 	var running sync.WaitGroup
-	for range 5 {
+	for i := range 5 {
 		conn := connect(t, dsn)
 		running.Go(func() {
 			_, _ = query(t.Context(), conn, "select count(*) from generate_series(1, 900000000000) i where i % 7 = 0")
 		})
+		const planned = "select count(*) from zarrow.queries where sql like '%% 7 = 0' and state <> 'planning'"
+		awaitAnswer(t, watcher, planned, strconv.Itoa(i+1))
 	}
 	const states = "select string_agg(state, ' ' order by id) from zarrow.queries where sql like '%% 7 = 0'"
 	awaitAnswer(t, watcher, states, "running running running running queued")

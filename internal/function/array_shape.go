@@ -208,9 +208,11 @@ func fillArray(r *row) (types.Value, error) {
 		lowers = r.elements(2)
 	}
 	switch {
+	case !slices.Contains(r.values[1:], types.Null) && r.rank(1) > 1:
+		return failure(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
 	case slices.Contains(slices.Concat(r.values[1:], lengths, lowers), types.Null):
 		return failure(sqlerr.NullNotAllowed, "dimension values cannot be null")
-	case len(lowers) != len(lengths) || r.rank(1) > 1 || (r.has(2) && r.rank(2) > 1):
+	case len(lowers) != len(lengths) || (r.has(2) && r.rank(2) > 1):
 		return failure(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
 	}
 	dimensions, count := make([]dimension, len(lengths)), int64(min(len(lengths), 1))

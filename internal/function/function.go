@@ -171,6 +171,9 @@ func (f *Scalar) Bind(args []Arg, result types.Type) Call {
 	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes && result.Kind != num && !f.Has(brief)}
 }
 
+// Copies reports whether the call may need as much memory as its arguments have.
+func (c Call) Copies() bool { return c.copies }
+
 // Run resets out to the results for n rows.
 func (c Call) Run(out *vector.Vector, args []*vector.Vector, n int) error {
 	if c.copies && slices.ContainsFunc(args, hasOverlongText) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -16,12 +17,15 @@ const SortBytesPerRow = 36
 //
 // It sorts on one 64-bit digit of the keys at a time, and goes on to the next digit only among ties,
 // so most rows never need a comparison of values.
-func Sort(b *Batch, order []SortKey) []int32 {
+func Sort(b *Batch, order []SortKey) []int32 { return SortMetered(b, order, nil) }
+
+// SortMetered is Sort for so many rows that it must be possible to cancel it.
+func SortMetered(b *Batch, order []SortKey, account *meter.Account) []int32 {
 	entries := make([]sortEntry, b.Len)
 	for i := range entries {
 		entries[i].row = int32(i)
 	}
-	s := sorter{batch: b}
+	s := sorter{batch: b, account: account}
 	s.byKeys(entries, order)
 	rows := make([]int32, b.Len)
 	for i, e := range entries {
@@ -36,8 +40,9 @@ type sortEntry struct {
 }
 
 type sorter struct {
-	batch *Batch
-	spare []sortEntry
+	batch   *Batch
+	spare   []sortEntry
+	account *meter.Account
 }
 
 func (s *sorter) byKeys(entries []sortEntry, order []SortKey) {
@@ -68,13 +73,17 @@ func (s *sorter) byDigit(entries []sortEntry, order []SortKey, depth int) {
 	col := s.batch.Cols[order[0].Col]
 	isNumber := col.Layout == types.Bytes && col.Type.Kind == types.Numeric // which has one digit, of its leading part
 	if depth == deepest || (isNumber && depth > 0) {
-		slices.SortFunc(entries, func(a, b sortEntry) int { return CompareRows(order, s.batch, int(a.row), s.batch, int(b.row)) })
+		slices.SortFunc(entries, func(a, b sortEntry) int {
+			s.account.Work(deepest * digitBytes)
+			return CompareRows(order, s.batch, int(a.row), s.batch, int(b.row))
+		})
 		return
 	}
 	flip := uint64(Bit(order[0].Desc)) * math.MaxUint64
 	for i := range entries {
 		entries[i].digit = col.digit(int(entries[i].row), depth) ^ flip
 	}
+	s.account.Work(len(entries))
 	s.sortDigits(entries)
 	for len(entries) > 0 {
 		ties := 1
@@ -134,6 +143,7 @@ func (s *sorter) sortDigits(entries []sortEntry) {
 		if byte(varying>>shift) == 0 {
 			continue
 		}
+		s.account.Work(len(entries))
 		var starts [256]int
 		for _, e := range from {
 			starts[byte(e.digit>>shift)]++

@@ -101,7 +101,8 @@ func (d *Driver) newRecord(request Request) *Record {
 	d.lastQuery++
 	request.SQL = strings.Clone(strings.ToValidUTF8(request.SQL[:min(len(request.SQL), maxSQL)], ""))
 	r := &Record{ID: d.lastQuery, Request: request, State: "running"}
-	if d.history = append(d.history[max(len(d.history)+1-maxRecords, 0):], r); len(d.history) > maxDetailed {
+	d.history = append(d.history[max(len(d.history)-maxRecords, 0):], r)
+	if len(d.history) > maxDetailed {
 		d.history[len(d.history)-maxDetailed-1].dropDetails()
 	}
 	return r

@@ -35,6 +35,9 @@ func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 			if i, ok := s.choose(st, e, onlyLocal); ok {
 				best, number = st, i
 			}
+			if best == st && st.busy == 0 { // No later stage of this query can be fairer.
+				break
+			}
 		}
 	}
 	if best != nil {

@@ -183,6 +183,11 @@ func (p *Program) call(e *plan.Expr, places []int) step {
 			return nil, err
 		}
 		account.Work(b.Len + int(bytes))
+		if call.Copies() && bytes > batchLimit { // The result is likely to be as large.
+			if err := account.Hold(bytes); err != nil {
+				return nil, err
+			}
+		}
 		if err := call.Run(&out, args.Project(&vector.Batch{Cols: p.values}, places).Cols, b.Len); err != nil {
 			return nil, err
 		}

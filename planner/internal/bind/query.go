@@ -16,14 +16,18 @@ type target struct {
 	expr   *plan.Expr
 }
 
+// Hash lets a target be found by its expression.
+func (t target) Hash() uint64 { return t.expr.Hash() }
+
 // selection is one SELECT while it is being bound.
 type selection struct {
 	*binder
-	syntax  *ast.Select
-	scope   *scope
-	node    plan.Node
-	targets []target
-	visible int // how many targets are not hidden
+	syntax      *ast.Select
+	targetIndex logical.Index[target]
+	scope       *scope
+	node        plan.Node
+	targets     []target
+	visible     int // how many targets are not hidden
 	// output binds what is computed after grouping.
 	output *clause
 }

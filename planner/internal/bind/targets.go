@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -132,7 +131,7 @@ func (s *selection) targetFor(e ast.Expr, clause string) int {
 		fail(e.Pos(), sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause: only result column names can be used")
 	}
 	bound := s.output.expr(e)
-	if i := slices.IndexFunc(s.targets, func(t target) bool { return t.expr.Equal(bound) }); i >= 0 {
+	if i := s.targetIndex.Find(s.targets, target{expr: bound}, func(t target) bool { return t.expr.Equal(bound) }); i >= 0 {
 		return i
 	}
 	if s.syntax.Distinct {

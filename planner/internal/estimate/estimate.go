@@ -89,15 +89,21 @@ func (e *Estimator) Bytes(n plan.Node, want plan.ColSet) float64 {
 	r, width := e.Of(n), 1.0
 	for _, id := range want.IDs() {
 		// A column is as wide everywhere, so a long plan need not be searched for it at each step.
-		if int(id) >= len(e.widths) {
-			e.widths = append(e.widths, make([]float64, len(*e.columns)-len(e.widths))...)
+		known := e.widthOf(id)
+		if *known == 0 {
+			*known = r.Column(id).Width
 		}
-		if e.widths[id] == 0 {
-			e.widths[id] = r.Column(id).Width
-		}
-		width += e.widths[id]
+		width += *known
 	}
 	return r.Rows * width
+}
+
+// widthOf returns where a column's width is kept, which is 0 until it is known.
+func (e *Estimator) widthOf(id plan.ColID) *float64 {
+	if int(id) >= len(e.widths) {
+		e.widths = append(e.widths, make([]float64, len(*e.columns)-len(e.widths))...)
+	}
+	return &e.widths[id]
 }
 
 func (e *Estimator) derive(n plan.Node) Relation {
@@ -120,6 +126,11 @@ func (e *Estimator) derive(n plan.Node) Relation {
 		return e.Of(n.Input).filtered(n.Conds)
 	case *plan.Project:
 		input := e.Of(n.Input)
+		for _, d := range n.Defs {
+			if d.Expr.Op != plan.OpColumn {
+				*e.widthOf(d.ID) = width(d.Expr.Type)
+			}
+		}
 		return defining(n.Defs, input, input)
 	case *plan.Aggregate:
 		return e.grouped(n)

@@ -30,7 +30,7 @@ func (g *graph) equate(a, b *plan.Expr) {
 			merged.members = append(merged.members, g.classes[i].members...)
 			g.classes = slices.Delete(g.classes, i, i+1)
 		} else if !has(merged) {
-			merged.members = append(merged.members, member{column: column, owner: g.owner[column.Col]})
+			merged.members = append(merged.members, member{column: column, owner: g.owner(column.Col)})
 		}
 	}
 	g.classes = append(g.classes, merged)

@@ -44,8 +44,9 @@ type graph struct {
 	conds      []*plan.Expr
 	predicates []predicate
 	classes    []class
-	owner      map[plan.ColID]set
-	all        estimate.Relation // every relation's columns
+	// outputs has the columns of each relation, with that of its mark join.
+	outputs []plan.ColSet
+	all     estimate.Relation // every relation's columns
 }
 
 // Reorder rebuilds each tree of joins within n.
@@ -53,7 +54,7 @@ func Reorder(n plan.Node, estimator *estimate.Estimator) plan.Node {
 	if !isMovable(n) {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return Reorder(input, estimator) })
 	}
-	g := &graph{estimator: estimator, owner: map[plan.ColID]set{}}
+	g := &graph{estimator: estimator}
 	room := maxRelations - 1
 	g.collect(n, &room)
 	g.connect()
@@ -95,21 +96,31 @@ func (g *graph) collect(n plan.Node, room *int) {
 		if needs == 0 {
 			needs = 1 << before
 		}
-		g.owner[n.Mark] = 1 << len(g.relations)
 		g.add(relation{node: Reorder(n.Right, g.estimator), join: n, needs: needs})
 	}
 }
 
 func (g *graph) add(r relation) {
-	for _, id := range r.node.Output().IDs() {
-		g.owner[id] = 1 << len(g.relations)
+	output := r.node.Output()
+	if r.join != nil && r.join.Kind == plan.Mark {
+		output = output.Union(plan.SetOf(r.join.Mark))
 	}
-	g.relations = append(g.relations, r)
+	g.relations, g.outputs = append(g.relations, r), append(g.outputs, output)
+}
+
+// owner returns the relation that has a column, or none.
+func (g *graph) owner(id plan.ColID) set {
+	for i, output := range slices.Backward(g.outputs) {
+		if output.Has(id) {
+			return 1 << i
+		}
+	}
+	return 0
 }
 
 func (g *graph) owners(columns plan.ColSet) (s set) {
 	for _, id := range columns.IDs() {
-		s |= g.owner[id]
+		s |= g.owner(id)
 	}
 	return s
 }
@@ -138,7 +149,7 @@ func (g *graph) connect() {
 		estimates[i] = g.estimator.Of(r.node)
 	}
 	g.all = estimate.Relation{Rows: 1e30, Column: func(id plan.ColID) estimate.Column {
-		if owner := g.owner[id]; owner != 0 {
+		if owner := g.owner(id); owner != 0 {
 			return estimates[owner.first()].Column(id)
 		}
 		return estimate.Column{}
@@ -156,5 +167,5 @@ func (g *graph) connect() {
 }
 
 func (g *graph) isFreeColumn(e *plan.Expr) bool {
-	return e.Op == plan.OpColumn && g.relations[g.owner[e.Col].first()].join == nil
+	return e.Op == plan.OpColumn && g.relations[g.owner(e.Col).first()].join == nil
 }

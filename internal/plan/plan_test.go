@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestColSetsAgreeWithLists(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() (ids []ColID) {
+		base := random.IntN(300)
+		for range random.IntN(6) {
+			ids = append(ids, ColID(base+random.IntN(4)*random.IntN(70)))
+		}
+		slices.Sort(ids)
+		return slices.Compact(ids)
+	}
+	for range 5000 {
+		a, b := some(), some()
+		x, y := SetOf(a...), SetOf(b...)
+		onlyA := slices.DeleteFunc(slices.Clone(a), func(id ColID) bool { return slices.Contains(b, id) })
+		both := slices.DeleteFunc(slices.Clone(a), func(id ColID) bool { return !slices.Contains(b, id) })
+		isRight := slices.Equal(x.IDs(), a) && slices.Equal(x.Union(y), SetOf(slices.Concat(a, b)...)) &&
+			slices.Equal(x.Minus(y), SetOf(onlyA...)) && slices.Equal(x.Intersect(y), SetOf(both...)) &&
+			x.Within(y) == (len(onlyA) == 0) && x.Meets(y) == (len(both) > 0)
+		if !isRight {
+			t.Fatalf("%v and %v", a, b)
+		}
+	}
+}
+
+func TestAChangedCopyHasItsOwnOutput(t *testing.T) {
+	join := &Join{Left: &Values{Cols: []ColID{1}}, Right: &Values{Cols: []ColID{2}}}
+	join.Output()
+	semi, other := *join, *join
+	semi.Kind, other.Right = Semi, &Values{Cols: []ColID{3}}
+	if got := fmt.Sprint(join.Output().IDs(), semi.Output().IDs(), other.Output().IDs()); got != "[1 2] [1] [1 3]" {
+		t.Error(got)
+	}
+}
