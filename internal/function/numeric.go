@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -15,15 +16,15 @@ import (
 type number = numeric.Number
 
 func init() {
-	arithmetic := func(name string, traits Trait, result typer, decimal binder, free func(a, b number) (number, error)) {
-		define(name, of(num, num), num, traits, decimalOr(decimal, ofTwoNumbers(free))).result = result
+	arithmetic := func(name string, traits Trait, result typer, decimal binder, free binder) {
+		define(name, of(num, num), num, traits, decimalOr(decimal, free)).result = result
 	}
-	arithmetic("+", Aligned, sumType, narrowFirst(addWords, addDecimals), number.Add)
-	arithmetic("-", Aligned, sumType, narrowFirst(subtractWords, subtractDecimals), number.Sub)
-	arithmetic("*", 0, productType, narrowFirst(multiplyWords, multiplyDecimals), number.Mul)
-	arithmetic("%", Aligned, sumType, decimalwise(decimalRemainder), number.Mod)
-	arithmetic("mod", Aligned, sumType, decimalwise(decimalRemainder), number.Mod)
-	define("/", of(num, num), num, 0, ofTwoNumbers(number.Div))
+	arithmetic("+", Aligned, sumType, narrowFirst(addWords, addDecimals), ofTwoNumbers(number.Add))
+	arithmetic("-", Aligned, sumType, narrowFirst(subtractWords, subtractDecimals), ofTwoNumbers(number.Sub))
+	arithmetic("*", 0, productType, narrowFirst(multiplyWords, multiplyDecimals), shortFirst(numeric.Short.Mul, number.Mul))
+	arithmetic("%", Aligned, sumType, decimalwise(decimalRemainder), ofTwoNumbers(number.Mod))
+	arithmetic("mod", Aligned, sumType, decimalwise(decimalRemainder), ofTwoNumbers(number.Mod))
+	define("/", of(num, num), num, 0, shortFirst(numeric.Short.Div, number.Div))
 	define("div", of(num, num), num, 0, ofTwoNumbers(number.DivWhole))
 	define("+", of(num), num, Total, relabel).result = sameType
 	define("-", of(num), num, Total, decimalOr(mapDecimals(types.Int128.Neg), mapNumbers(number.Neg))).result = sameType
@@ -99,6 +100,35 @@ func ofNumber(f func(number) (number, error)) binder {
 
 func ofTwoNumbers(f func(a, b number) (number, error)) binder {
 	return numberwise(func(args vectors, i int) (number, error) { return f(args[0].Number(i), args[1].Number(i)) })
+}
+
+// shortFirst computes a Free result without allocating where it can.
+//
+//go:noinline
+func shortFirst(short func(a, b numeric.Short) (numeric.Short, bool), exact func(a, b number) (number, error)) binder {
+	return func(bound []Arg, result types.Type) Kernel {
+		account := accountOf(bound)
+		return func(out *vector.Vector, args vectors, n int) error {
+			out.Reset(result)
+			for i := range n {
+				a, isShort := args[0].Short(i)
+				if b, isShortToo := args[1].Short(i); isShort && isShortToo {
+					if x, ok := short(a, b); ok {
+						out.Data = x.Encode(out.Data)
+						out.EndString()
+						continue
+					}
+				}
+				account.Work(meter.CostlyRow)
+				x, err := exact(args[0].Number(i), args[1].Number(i))
+				if err != nil {
+					return err
+				}
+				out.AppendNumber(x)
+			}
+			return nil
+		}
+	}
 }
 
 func mapNumbers(f func(number) number) binder {

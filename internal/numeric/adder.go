@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/big"
+	"math/bits"
 )
 
 // Adder adds to sums in place, which spares an allocation for each number. It belongs to one goroutine.
@@ -23,12 +24,7 @@ func (s *Adder) Add(sum *Number, raw []byte) (err error) {
 			return nil
 		}
 	case raw[0] != specialForm && sum.large != nil && shift >= 0:
-		if raw[0] == smallForm {
-			s.term.SetInt64(Decode(raw).small)
-		} else if s.term.SetBytes(raw[headerSize:]); raw[0] == negativeForm {
-			s.term.Neg(&s.term)
-		}
-		*sum, err = FromBig(sum.large.Add(sum.large, s.scaled.Mul(&s.term, bigPower(shift))), sum.Scale()).checked()
+		*sum, err = FromBig(sum.large.Add(sum.large, s.shifted(raw, shift)), sum.Scale()).checked()
 		return err
 	case sum.IsZero() && shift <= 0:
 		*sum = Decode(raw)
@@ -36,4 +32,17 @@ func (s *Adder) Add(sum *Number, raw []byte) (err error) {
 	}
 	*sum, err = sum.Add(Decode(raw))
 	return err
+}
+
+// shifted returns an encoded number's coefficient times 10^shift, good until the next call.
+func (s *Adder) shifted(raw []byte, shift int) *big.Int {
+	short, isShort := DecodeShort(raw)
+	if scaled, fits := short.shifted(shift); isShort && fits && bits.UintSize == 64 {
+		s.term.SetBits(append(s.term.Bits()[:0], big.Word(scaled.lo), big.Word(scaled.hi)))
+		if scaled.negative {
+			s.term.Neg(&s.term)
+		}
+		return &s.term
+	}
+	return s.scaled.Mul(Decode(raw).Coefficient(), bigPower(shift))
 }

@@ -39,6 +39,10 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 	case a.IsPlain():
 		return bytes.Compare(a.Bytes(i), b.Bytes(j))
 	case a.Layout == types.Bytes && a.Type.Kind == types.Numeric:
+		x, isShort := a.Short(i)
+		if y, isShortToo := b.Short(j); isShort && isShortToo {
+			return x.Cmp(y)
+		}
 		return a.Number(i).Cmp(b.Number(j))
 	case a.Layout == types.Bytes:
 		return bytes.Compare(a.Key(i), b.Key(j))

@@ -183,6 +183,18 @@ func (v *Vector) Number(i int) numeric.Number {
 	}
 }
 
+// Short is Number for a value that is short, which is quicker.
+func (v *Vector) Short(i int) (_ numeric.Short, ok bool) {
+	switch v.Layout {
+	case types.Bytes:
+		return numeric.DecodeShort(v.Bytes(i))
+	case types.I64:
+		return numeric.NewShort(Values[int64](v)[i], int(v.Type.Scale)), true
+	default:
+		return numeric.Short{}, false
+	}
+}
+
 // Value returns row i. It is for constants and results, not for inner loops.
 func (v *Vector) Value(i int) types.Value {
 	x := v.Peek(i)

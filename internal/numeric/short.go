@@ -1,0 +1,142 @@
+package numeric
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+// This file computes without allocating on coefficients of up to 128 bits, which most quotients and averages have.
+
+// Short is a finite number whose coefficient's magnitude fits two words.
+type Short struct {
+	hi, lo   uint64
+	scale    int32
+	negative bool
+}
+
+// NewShort returns coefficient/10^scale.
+func NewShort(coefficient int64, scale int) Short {
+	return Short{lo: magnitude(coefficient), scale: int32(scale), negative: coefficient < 0}
+}
+
+// DecodeShort is Decode for a number that is short.
+func DecodeShort(raw []byte) (_ Short, ok bool) {
+	if len(raw) == 0 {
+		return Short{}, true
+	}
+	if raw[0] == specialForm || len(raw) > headerSize+16 {
+		return Short{}, false
+	}
+	scale := int(binary.LittleEndian.Uint16(raw[1:]))
+	if raw[0] == smallForm {
+		return NewShort(int64(binary.LittleEndian.Uint64(raw[headerSize:])), scale), true
+	}
+	low := len(raw) - 8 // Whatever is not small has at least a word.
+	a := Short{lo: binary.BigEndian.Uint64(raw[low:]), scale: int32(scale), negative: raw[0] == negativeForm}
+	for _, b := range raw[headerSize:low] {
+		a.hi = a.hi<<8 | uint64(b)
+	}
+	return a, true
+}
+
+func (a Short) isSmall() bool { return a.hi == 0 && a.lo <= math.MaxInt64 }
+
+func (a Short) small() Number {
+	if a.negative {
+		return Number{small: -int64(a.lo), scale: a.scale}
+	}
+	return Number{small: int64(a.lo), scale: a.scale}
+}
+
+// Encode appends the same bytes as that of a Number.
+func (a Short) Encode(dst []byte) []byte {
+	if a.isSmall() {
+		return a.small().Encode(dst)
+	}
+	form := byte(positiveForm)
+	if a.negative {
+		form = negativeForm
+	}
+	dst = append(dst, form, byte(a.scale), byte(a.scale>>8))
+	for shift := (bits.Len64(a.hi)+7)/8*8 - 8; shift >= 0; shift -= 8 {
+		dst = append(dst, byte(a.hi>>shift))
+	}
+	return binary.BigEndian.AppendUint64(dst, a.lo)
+}
+
+// times multiplies the coefficient, and reports whether it still fits.
+func (a Short) times(factor uint64) (_ Short, ok bool) {
+	carry, lo := bits.Mul64(a.lo, factor)
+	over, hi := bits.Mul64(a.hi, factor)
+	hi, overToo := bits.Add64(hi, carry, 0)
+	a.hi, a.lo = hi, lo
+	return a, over|overToo == 0
+}
+
+// shifted multiplies the coefficient by 10^n, and leaves the scale.
+func (a Short) shifted(n int) (_ Short, ok bool) {
+	const step = len(powers) - 1
+	for ok = true; ok && n > 0 && a.hi|a.lo != 0; n -= step {
+		a, ok = a.times(powers[min(n, step)])
+	}
+	return a, ok
+}
+
+func (a Short) sign() int {
+	switch {
+	case a.hi|a.lo == 0:
+		return 0
+	case a.negative:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Cmp orders a and b by their values, whatever their scales.
+func (a Short) Cmp(b Short) int {
+	if a.scale < b.scale {
+		return -b.Cmp(a)
+	}
+	sign := a.sign()
+	if sign != b.sign() {
+		return cmp.Compare(sign, b.sign())
+	}
+	b, fits := b.shifted(int(a.scale - b.scale))
+	if !fits {
+		return -sign
+	}
+	return sign * cmp.Or(cmp.Compare(a.hi, b.hi), cmp.Compare(a.lo, b.lo))
+}
+
+// Mul is that of a Number, where the result is short.
+func (a Short) Mul(b Short) (_ Short, ok bool) {
+	if b.hi != 0 {
+		a, b = b, a
+	}
+	product, ok := a.times(b.lo)
+	product.scale, product.negative = a.scale+b.scale, a.negative != b.negative
+	return product, ok && b.hi == 0 && product.scale <= MaxScale
+}
+
+// Div is that of a Number, where both coefficients fit a word and the result is short.
+func (a Short) Div(b Short) (_ Short, ok bool) {
+	if !a.isSmall() || !b.isSmall() || b.lo == 0 {
+		return a, false
+	}
+	scale := int32(divisionScale(a.small(), b.small()))
+	shift := int(scale + b.scale - a.scale)
+	if a, ok = a.shifted(shift); !ok || shift < 0 {
+		return a, false
+	}
+	hi, rest := bits.Div64(0, a.hi, b.lo)
+	lo, rest := bits.Div64(rest, a.lo, b.lo)
+	if rest >= b.lo-rest {
+		var carry uint64
+		lo, carry = bits.Add64(lo, 1, 0)
+		hi += carry
+	}
+	return Short{hi: hi, lo: lo, scale: scale, negative: a.negative != b.negative}, true
+}

@@ -1,0 +1,35 @@
+package numeric
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestShortNumbersAgreeWithOthers(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	some := func() (Number, Short) {
+		word := func() Number { return New(random.Int64()>>random.IntN(64)*int64(1-2*random.IntN(2)), random.IntN(12)) }
+		n := word()
+		if random.IntN(2) == 0 {
+			n = multiply(n, word())
+		}
+		short, ok := DecodeShort(n.Encode(nil))
+		if !ok || !bytes.Equal(short.Encode(nil), n.Encode(nil)) {
+			t.Fatalf("%v does not come back", n)
+		}
+		return n, short
+	}
+	for range 50_000 {
+		a, x := some()
+		b, y := some()
+		product, _ := a.Mul(b)
+		quotient, _ := a.Div(b)
+		p, multiplies := x.Mul(y)
+		q, divides := x.Div(y)
+		if x.Cmp(y) != a.Cmp(b) || (multiplies && !bytes.Equal(p.Encode(nil), product.Encode(nil))) ||
+			(divides && !bytes.Equal(q.Encode(nil), quotient.Encode(nil))) {
+			t.Fatalf("%v and %v", a, b)
+		}
+	}
+}
