@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
@@ -47,9 +48,23 @@ func (p *process) init(security Security, r Resources) (err error) {
 		return err
 	}
 	const descriptionShare, leastDescriptions = 16, 96 << 20
-	p.files = storage.NewFiles(object.NewStore(), max(r.Memory/descriptionShare, leastDescriptions))
+	cache := object.NewCache(p.memory, r.Scratch, cacheSpace(r))
+	p.onClose(cache.Close)
+	p.files = storage.NewFiles(object.NewStore(cache), max(r.Memory/descriptionShare, leastDescriptions))
+	p.files.Cache = cache
 	p.onClose(p.network.Close)
 	return nil
+}
+
+// cacheSpace returns how much of the scratch disk the data cache may take, beside what spills may.
+func cacheSpace(r Resources) int64 {
+	const share, timesMemory = 20, 16
+	space := r.Disk
+	var disk syscall.Statfs_t
+	if space == 0 && syscall.Statfs(r.Scratch, &disk) == nil {
+		space = int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // its type differs between systems
+	}
+	return min(space/share, timesMemory*r.Memory)
 }
 
 func (p *process) onClose(closer func()) { p.closers = append(p.closers, closer) }
@@ -109,7 +124,7 @@ func (p *process) serveHTTP(address string, shown console.Process) error {
 	if address == "" {
 		return nil
 	}
-	shown.Workers = p.workers
+	shown.Workers, shown.Cache = p.workers, p.files.Cache
 	server, err := console.Listen(address, shown)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -34,6 +35,8 @@ type Env struct {
 	Files *storage.Files
 	// Shared is common to the worker's tasks of this stage.
 	Shared *Shared
+	// Idle lends the task's core to others while it waits. It fails only if the task is cancelled meanwhile.
+	Idle func(wait func()) error
 }
 
 // Metrics counts a task's work.
@@ -46,6 +49,9 @@ type Metrics struct {
 
 // Run runs a task and commits its output. A panic within it becomes its error.
 func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, metrics Metrics, err error) {
+	if task.Stage.NoCache {
+		ctx = object.WithoutCache(ctx)
+	}
 	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, rounds: map[plan.ColID]feed{}}
 	p.shuffle = env.Node.NewTask(task.MaxInFlight, task.Quota)
 	p.shuffle.Cancelled = ctx.Err

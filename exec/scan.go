@@ -55,24 +55,17 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 		s.tests = append(s.tests, p.Shared.bar.test(n))
 	}
 	s.reorder()
-	buffers := p.shuffle.Reserve("a scan of " + n.Name)
-	defer buffers.Release()
-	for _, split := range p.Source.Splits {
-		if err := p.scanSplit(s, n, split, buffers, emit); err != nil {
+	splits := p.newSplitQueue(n, s.bounds)
+	defer splits.close()
+	for {
+		var err error
+		if s.reader, err = splits.next(); s.reader == nil {
+			return err
+		}
+		if err := s.read(p.ctx, emit); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (p *pipeline) scanSplit(s *scanner, n *plan.Scan, split tabular.Split, buffers *memory.Reservation, emit vector.Emit) (err error) {
-	if s.reader, err = p.Files.Open(p.ctx, split, n.Fields, slices.Concat(s.bounds, p.Shared.bar.bounds(n))); err != nil {
-		return err
-	}
-	if err := buffers.Insist(s.reader.Footprint()); err != nil {
-		return errors.Join(err, s.reader.Close())
-	}
-	return s.read(p.ctx, emit)
 }
 
 // read takes all that the reader has, and closes it.

@@ -14,6 +14,7 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/ddl"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+	"github.com/zarrowdb/zarrow/storage/internal/iceberg"
 	"github.com/zarrowdb/zarrow/storage/internal/listing"
 	"github.com/zarrowdb/zarrow/storage/internal/namespace"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
@@ -21,18 +22,21 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/transaction"
 )
 
-// tableFormats lists those that can be read. The warehouse's tables have the first.
-var tableFormats = []tableformat.Format{delta.Format{}}
+// ownFormat is that of the warehouse's tables.
+var ownFormat tableformat.Format = delta.Format{}
+
+// tableFormats lists those that can be read.
+var tableFormats = []tableformat.Kind{ownFormat, iceberg.New(64 << 20)}
 
 // TableFormat names that of the warehouse's tables.
-func TableFormat() string { return tableFormats[0].Name() }
+func TableFormat() string { return ownFormat.Name() }
 
 // CanRead reports whether a name is that of a file format or a table format.
 func CanRead(format string) bool {
 	return slices.Contains(fileformat.All, Format(format)) || tableFormatNamed(format) != nil
 }
 
-func tableFormatNamed(name string) tableformat.Format { return tableformat.Named(tableFormats, name) }
+func tableFormatNamed(name string) tableformat.Kind { return tableformat.Named(tableFormats, name) }
 
 // NewFiles returns a Files that has read nothing.
 func NewFiles(store object.Store, bytes int64) *Files { return scan.NewFiles(store, bytes) }
@@ -59,7 +63,7 @@ func Open(ctx context.Context, config Config) (*Warehouse, error) {
 		return nil, err
 	}
 	manager, err := transaction.NewManager(ctx, transaction.Config{
-		Folder: lake.Warehouse, Files: config.Files, Guard: lake.Guard, Format: tableFormats[0], Now: time.Now,
+		Folder: lake.Warehouse, Files: config.Files, Guard: lake.Guard, Format: ownFormat, Now: time.Now,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("warehouse: %w", err)
@@ -96,7 +100,7 @@ func assemble(names namespace.Resolver) *Transaction {
 // StartStatement says who runs the next statement, and in which schemas its bare names are looked for.
 func (t *Transaction) StartStatement(identity Identity, searchPath []string) {
 	t.Transaction.StartStatement(identity)
-	t.Names.SearchPath = searchPath
+	t.Names.StartStatement(searchPath)
 }
 
 // Fork returns a transaction that goes on showing what this one shows now, and serves only for reading.

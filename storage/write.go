@@ -14,7 +14,7 @@ import (
 
 // NewTableWriter makes no file until it has a row.
 func NewTableWriter(store object.Store, sink tabular.Sink) tableformat.Writer {
-	return tableFormatNamed(sink.Format).NewWriter(store, sink)
+	return ownFormat.NewWriter(store, sink)
 }
 
 // EncodeFile describes a new file, so that a worker can pass it to the coordinator as a value.

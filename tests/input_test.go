@@ -124,7 +124,7 @@ func TestFolderIsOneTableAndChangesAreSeen(t *testing.T) {
 }
 
 func TestAFileThatChangesUnderAQueryIsNotMisread(t *testing.T) {
-	folder, files := t.TempDir(), storage.NewFiles(object.NewStore(), 1<<20)
+	folder, files := t.TempDir(), storage.NewFiles(object.NewStore(nil), 1<<20)
 	write := func(rows ...[]string) {
 		must(t, sample.Table{Columns: []string{"id int"}, Rows: rows}.Write(filepath.Join(folder, "t.parquet")))
 	}

@@ -86,7 +86,7 @@ func checkS3Requests(t *testing.T) {
 	}))
 	defer proxy.Close()
 	t.Setenv("AWS_ENDPOINT_URL", proxy.URL)
-	conn, local := connect(t, serve(t, "--data", bucket+"/data", "--set=stage_reuse=off").DSN()), connect(t, serve(t).DSN())
+	conn, local := connect(t, serve(t, "--data", bucket+"/data", "--set=stage_reuse=off", "--set=data_cache=off").DSN()), connect(t, serve(t).DSN())
 	const sums = "select sum(id), sum(k), sum(b), sum(n) from big"
 	want := ask(t, local, sums)
 	toFail.Store(2)
@@ -95,6 +95,17 @@ func checkS3Requests(t *testing.T) {
 	if expect(t, conn, sums, want); reads.Load() != 1 || whole.Load() > 0 {
 		t.Errorf("four neighbouring columns of one row group took %d requests, and %d had no range", reads.Load(), whole.Load())
 	}
+	ask(t, conn, "set data_cache = on")
+	expect(t, conn, sums, want)
+	reads.Store(0)
+	if expect(t, conn, sums, want); reads.Load() > 0 {
+		t.Errorf("with the data cache, a repeat took %d requests", reads.Load())
+	}
+	for _, value := range []string{"1", "2"} { // The file's size stays the same.
+		ask(t, conn, "copy (select "+value+" as n) to 'changing.parquet'")
+		expect(t, conn, "select n from changing", value)
+	}
+	ask(t, conn, "set data_cache = off")
 	toFail.Store(math.MaxInt32)
 	expectError(t, conn, sums, "58030", "big.parquet")
 }

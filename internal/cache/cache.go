@@ -15,6 +15,7 @@ type Cache[K comparable, V any] struct {
 	limit, bytes int64
 	index        map[K]int
 	entries      []entry[K, V]
+	evicted      func(K, V)
 }
 
 type entry[K comparable, V any] struct {
@@ -55,11 +56,33 @@ func (c *Cache[K, V]) Put(key K, value V, bytes int64) {
 		return
 	}
 	for c.bytes+bytes > c.limit {
-		c.remove(c.victim())
+		c.evict()
 	}
 	c.index[key] = len(c.entries)
 	c.entries = append(c.entries, entry[K, V]{key: key, value: value, bytes: bytes})
 	c.bytes += bytes
+}
+
+// OnEviction names what takes the entries that must make room. Call it before c is used.
+func (c *Cache[K, V]) OnEviction(evicted func(K, V)) { c.evicted = evicted }
+
+// Evict drops one entry, and reports whether there was one.
+func (c *Cache[K, V]) Evict() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.entries) == 0 {
+		return false
+	}
+	c.evict()
+	return true
+}
+
+func (c *Cache[K, V]) evict() {
+	i := c.victim()
+	if c.evicted != nil {
+		c.evicted(c.entries[i].key, c.entries[i].value)
+	}
+	c.remove(i)
 }
 
 // Bytes returns the size of all that is kept.

@@ -47,7 +47,11 @@ func (p *Pool) isRelieved(bytes int64) bool {
 	if p == nil || !p.quota.hasRoom(bytes) {
 		return false
 	}
-	return (p.relieve != nil && p.relieve()) || p.parent.isRelieved(bytes)
+	// The process's own cache goes first, but only if it is the process that lacks the memory.
+	if p.relieve != nil {
+		return (!p.parent.hasRoom(bytes) && p.parent.isRelieved(bytes)) || p.relieve()
+	}
+	return p.parent.isRelieved(bytes)
 }
 
 func (p *Pool) hasRoom(bytes int64) bool {
@@ -109,6 +113,15 @@ func (p *Pool) overdraft() int64 { return max(p.limit/8, int64(64*MB)) }
 func (r *Reservation) Fits(bytes int64) bool {
 	const smallShare = 32
 	return r.TryResize(bytes) || (bytes <= r.pool.limit/smallShare && r.set(bytes, r.pool.overdraft()))
+}
+
+// TakeIfFree is TryResize for a cache, which makes nothing else give way.
+func (r *Reservation) TakeIfFree(bytes int64) bool {
+	if !r.pool.add(bytes-r.bytes, 0) {
+		return false
+	}
+	r.bytes = bytes
+	return true
 }
 
 // TryGrow is TryResize by a difference.

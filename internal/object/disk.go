@@ -114,6 +114,8 @@ func (f diskFile) check() error {
 
 func (diskFile) Prefetch([]Span) error { return nil }
 
+func (diskFile) Arrival() func() { return nil }
+
 func (f diskFile) Close() error { return errors.Join(f.check(), f.File.Close()) }
 
 // diskWriter writes under a hidden name, which no reader takes for data.

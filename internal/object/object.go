@@ -1,4 +1,4 @@
-// Package object reads and writes files, on disk or in S3. A path is absolute, or starts with s3://.
+// Package object reads and writes files, on disk or in an object store. A path is absolute, or starts with s3://, gs:// or az://.
 package object
 
 import (
@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -20,7 +21,7 @@ import (
 type Info struct {
 	Path string
 	Size int64
-	// Version changes with the contents. It is empty for a file that is known never to change.
+	// Version changes with the contents. It is empty if it is not known, and see Immutable.
 	Version  string
 	Modified time.Time
 	IsFolder bool
@@ -35,6 +36,8 @@ type File interface {
 	io.ReaderAt
 	// Prefetch announces reads, so that a store with a long round trip can make them at once.
 	Prefetch(spans []Span) error
+	// Arrival returns nil if those reads would not wait, and otherwise a wait until they would not.
+	Arrival() (wait func())
 	// Close returns ErrChanged if what was read cannot be trusted.
 	Close() error
 }
@@ -76,7 +79,14 @@ type Store interface {
 	Resolve(path string) (string, error)
 }
 
-const s3Scheme = "s3://"
+// Immutable is the version of an object that a table's log lists, and that so never changes. Its size and a time that
+// the log has tell it from one of the same name in a table that has been made anew.
+func Immutable(size, stamp int64) string {
+	return "=" + strconv.FormatInt(size, 36) + "." + strconv.FormatInt(stamp, 36)
+}
+
+// IsCheckable reports whether a version is one that the store has given.
+func IsCheckable(version string) bool { return version != "" && version[0] != '=' }
 
 // IsAbs reports whether a path means the same from any working directory.
 func IsAbs(path string) bool { return strings.Contains(path, "://") || filepath.IsAbs(path) }
@@ -89,8 +99,14 @@ func Abs(name string) (string, error) {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "a path cannot hold a zero byte")
 	case !isURL:
 		return filepath.Abs(name)
-	case scheme == "s3" || scheme == "s3a":
-		return s3Scheme + path.Clean("/" + rest)[1:], nil
+	case scheme == "s3a", scheme == "s3n":
+		return Abs("s3://" + rest)
+	case scheme == "abfs", scheme == "abfss", scheme == "wasb", scheme == "wasbs": // Hadoop writes container@account.
+		host, key, _ := strings.Cut(rest, "/")
+		container, _, _ := strings.Cut(host, "@")
+		return Abs("az://" + container + "/" + key)
+	case clouds[scheme] != nil:
+		return scheme + "://" + path.Clean("/" + rest)[1:], nil
 	default:
 		return "", sqlerr.Unsupported("the URL scheme %s://", scheme)
 	}
@@ -182,4 +198,5 @@ func InMemory(data []byte) File { return memoryFile{bytes.NewReader(data)} }
 type memoryFile struct{ *bytes.Reader }
 
 func (memoryFile) Prefetch([]Span) error { return nil }
+func (memoryFile) Arrival() func()       { return nil }
 func (memoryFile) Close() error          { return nil }

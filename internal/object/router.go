@@ -3,17 +3,21 @@ package object
 import (
 	"context"
 	"strings"
+
+	"gocloud.dev/blob"
 )
 
 // router passes each request to the store that holds its path.
-type router struct{ bucket *bucket }
+type router struct{ buckets *buckets }
 
-// NewStore returns a store for paths on disk and in S3. It reads the environment at its first request to S3.
-func NewStore() Store { return router{newBucket()} }
+// NewStore returns a store for all paths. It reads the environment at its first request to a bucket. cache may be nil.
+func NewStore(cache *Cache) Store {
+	return router{&buckets{cache: cache, requests: newRequests(), clients: map[clientKey]*blob.Bucket{}}}
+}
 
 func (r router) at(path string) Store {
-	if strings.HasPrefix(path, s3Scheme) {
-		return r.bucket
+	if scheme, _, isURL := strings.Cut(path, "://"); isURL && clouds[scheme] != nil {
+		return r.buckets
 	}
 	return disk{}
 }

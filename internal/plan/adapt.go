@@ -132,3 +132,14 @@ func (s *Stage) Broadcasting(join *Join) *Stage {
 	changed.Inputs = inputs
 	return changed
 }
+
+// MayStopEarly reports whether the stage may need only the first of its scan's rows, for a limit or a top-N.
+func (s *Stage) MayStopEarly() (stops bool) {
+	Walk(s.Root, func(n Node) {
+		_, isLimit := n.(*Limit)
+		scan, isScan := n.(*Scan)
+		_, isSorted := n.(*Sort)
+		stops = (stops && !isSorted) || isLimit || (isScan && scan.Top != nil)
+	})
+	return stops
+}

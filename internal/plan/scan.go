@@ -3,9 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/types"
 )
 
 // Scan reads a table's files.
@@ -30,23 +28,6 @@ func (n *Scan) Table() *tabular.Table { return n.table }
 
 // Field returns the field behind a column.
 func (n *Scan) Field(id ColID) tabular.Field { return n.Fields[slices.Index(n.Cols, id)] }
-
-// Bounds returns what the scan's filters demand in a form that statistics can refute.
-func (n *Scan) Bounds() []tabular.Bound {
-	var all []tabular.Bound
-	for _, cond := range n.Filters {
-		if column, outcome, value, ok := cond.Comparison(); ok {
-			all = append(all, tabular.Bound{Field: n.Field(column.Col).Stored(), Outcome: outcome, Values: []types.Value{value}})
-		} else if cond.Op == OpIn && cond.Args[0].Op == OpColumn {
-			in := tabular.Bound{Field: n.Field(cond.Args[0].Col).Stored(), Outcome: function.Equal}
-			for _, item := range cond.Args[1:] {
-				in.Values = append(in.Values, item.Value)
-			}
-			all = append(all, in)
-		}
-	}
-	return all
-}
 
 // Sieve lets a scan drop the rows that a later join would: those whose Col is not among the
 // values that another stage has written at place Key.

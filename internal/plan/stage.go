@@ -67,6 +67,10 @@ type Stage struct {
 	Repeatable bool
 	// Writes marks a stage whose every task makes files, so that few large tasks serve better than many small.
 	Writes bool
+	// Remote marks one that scans files in an object store, so that its tasks spend time waiting.
+	Remote bool
+	// NoCache keeps its scans from using the data cache.
+	NoCache bool
 	// Enough, if positive, is how many rows its reader needs, any that its leading tasks give.
 	Enough int64
 	// Fingerprint, if set, is the same for all stages that write the same rows to each partition.

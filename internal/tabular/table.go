@@ -25,6 +25,8 @@ type Table struct {
 	Rows    int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
 	Splits func(bounds []Bound) ([]Split, error)
+	// CountedSplits, if set, is Splits for a scan that wants only partition columns. It opens no file whose rows a log counts.
+	CountedSplits func(bounds []Bound) ([]Split, error)
 	// RangeOf encloses the values that a field, by its stored name, has in one of those parts.
 	RangeOf func(split Split, field string) Range
 	// Divide cuts one of those parts into n, if it can. Each of those repeats some of the others' work.
@@ -71,6 +73,21 @@ type Field struct {
 	Default string
 	// From is the table's column that a result column shows as it is, if there is one.
 	From Origin
+	// Mapping, if set, says how the table's files know the column.
+	Mapping *Mapping
+}
+
+// Mapping finds a column, or a part of one, in files that may have other names for it.
+type Mapping struct {
+	// Name is the table's.
+	Name string
+	// ID, if not 0, is the field's id in a file that has ids. Otherwise it has one of the Stored names.
+	ID     int32    `json:",omitempty"`
+	Stored []string `json:",omitempty"`
+	// Default is the value, in SQL's text form, of a column that a file lacks. nil is NULL.
+	Default *string `json:",omitempty"`
+	// Parts are a struct's fields, a list's element, or a map's key and value.
+	Parts []Mapping `json:",omitempty"`
 }
 
 // PathSeparator stands, in a Source, before the name of a field within a struct. No name has it.
@@ -121,6 +138,9 @@ type Split struct {
 	Detail string
 }
 
+// IsRemote reports whether the file is in an object store.
+func (s Split) IsRemote() bool { return strings.Contains(s.Path, "://") && s.Path[0] != '/' }
+
 // Range encloses the values of a column, NULLs aside.
 type Range struct {
 	Known    bool
@@ -148,12 +168,17 @@ type Bound struct {
 	Values  []types.Value
 	// OrNull is set if it wants the rows in which the field is NULL too.
 	OrNull bool
+	// Test, if set, takes the place of Outcome and Values. It reports whether some value in a range may be wanted.
+	Test func(Range) bool
 }
 
 // Admits reports whether some value of type t in r may satisfy the bound.
 func (b Bound) Admits(t types.Type, r Range) bool {
 	if !r.Known {
 		return true
+	}
+	if b.Test != nil {
+		return b.Test(r)
 	}
 	for _, v := range b.Values {
 		for sign := types.Compare(t, r.Min, v); sign <= types.Compare(t, r.Max, v); sign++ {

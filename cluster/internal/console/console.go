@@ -11,10 +11,12 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/internal/object"
 )
 
 // Process is what the routes report on.
 type Process struct {
+	Cache *object.Cache
 	// Ready returns why the process should get no new work, or nil.
 	Ready   func() error
 	Workers []*worker.Worker

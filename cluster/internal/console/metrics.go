@@ -31,6 +31,10 @@ func (p Process) collect(out chan<- prometheus.Metric) {
 	report("reserved_bytes", "Memory that running queries hold in this process.", float64(reserved))
 	report("scratch_bytes", "Shuffle and spill files of this process.", float64(scratch))
 	report("running_tasks", "Tasks that are running or waiting for a core in this process.", float64(tasks))
+	cached, hits, misses := p.Cache.Usage()
+	report("data_cache_bytes", "File data that this process keeps in memory between queries.", float64(cached))
+	report("data_cache_hits_total", "Blocks and pages that scans have found in the data cache.", float64(hits))
+	report("data_cache_misses_total", "Blocks and pages that scans have not found there.", float64(misses))
 	report("kept_bytes", "Memory of stage output that is kept for reuse in this process.", float64(kept))
 	if p.Engine == nil {
 		return

@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/invariants"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -97,6 +98,12 @@ func (r *Runner) plan(ctx context.Context, statement planner.Statement, pending 
 	options.MaxCollected = capacity.LeastMemory / bytesPerCollected
 	if r.Running.Reuse {
 		options.KeepBytes = min(capacity.Memory/keptShare, mostKept)
+	}
+	if options.NoDataCache {
+		ctx = object.WithoutCache(ctx)
+	}
+	if r.Store.Names.Lake.HasRemoteData() {
+		r.Store.Names.Prefetch(ctx, tablesOf(statement.Syntax))
 	}
 	options.Validate = invariants.Enabled
 	session := r.session(ctx, &planner.Budget{Cancelled: pending.Cancelled, Reserve: pending.Reserve})

@@ -112,3 +112,13 @@ func SelectFrom(table ast.Name, columns ...string) *ast.Select {
 	}
 	return q
 }
+
+// tablesOf lists the names that stand for tables in a statement. Some may be those of its own CTEs.
+func tablesOf(statement ast.Statement) (names []storage.Name) {
+	ast.Inspect(statement, func(table *ast.Named) {
+		if name := (storage.Name{Schema: table.Schema, Name: table.Name}); name.Name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	})
+	return names
+}

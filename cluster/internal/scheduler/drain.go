@@ -8,7 +8,7 @@ func (s *Scheduler) handOver() {
 		if s.byID[e.id] == nil {
 			return true
 		}
-		if s.moveOutputs(e) || e.busy+e.express > 0 {
+		if s.moveOutputs(e) || e.busy+e.express+e.ahead > 0 {
 			return false
 		}
 		s.remove(e)

@@ -16,6 +16,8 @@ type executor struct {
 	id ExecutorID
 	// busy counts the attempts that hold slots, and express those that run beside them.
 	slots, busy, express int
+	// ahead counts the attempts that wait for their data, or for a core, beyond the slots.
+	ahead int
 	// light marks the coordinator's own, which takes the light queries and no others.
 	light, draining bool
 	isFree          bool // whether it is in Scheduler.free

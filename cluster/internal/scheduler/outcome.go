@@ -22,9 +22,12 @@ func (s *Scheduler) end(id exchange.OutputID) *attempt {
 		return nil
 	}
 	delete(s.attempts, id)
-	if a.express {
+	switch {
+	case a.express:
 		a.executor.express--
-	} else {
+	case a.ahead:
+		a.executor.ahead--
+	default:
 		a.executor.busy--
 	}
 	if s.offer(a.executor); a.abandoned {

@@ -117,6 +117,7 @@ func (s *Scheduler) Commands() []Command {
 	s.admit()
 	s.fillSlots()
 	s.runExpress()
+	s.launchAhead()
 	commands := s.commands
 	s.commands = nil
 	return commands

@@ -77,11 +77,11 @@ type task struct {
 }
 
 type attempt struct {
-	id                      exchange.OutputID
-	stage                   *stage
-	executor                *executor
-	started                 time.Duration
-	adopts, claims, express bool
+	id                             exchange.OutputID
+	stage                          *stage
+	executor                       *executor
+	started                        time.Duration
+	adopts, claims, express, ahead bool
 	// An abandoned attempt no longer belongs to its task, but holds its slot until it ends.
 	abandoned bool
 }

@@ -38,7 +38,7 @@ func (s *Scheduler) drawTasks(st *stage) {
 		tasks := st.splitSkewed(st.coalesce(byPartition, max(slots, 1)), max(slots, 1))
 		st.setTasks(tasks, mostInput(tasks, byPartition))
 	default:
-		st.setTasks(make([]task, max(len(st.plan.Sources), 1)), nil)
+		st.setTasks(make([]task, max(len(st.plan.Sources), 1)), s.cacheHomes(st))
 	}
 }
 

@@ -19,6 +19,7 @@ func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
 		Sender: s.sender(), SQL: sql, Role: s.Role(), Params: params, Began: s.began, Setting: settings.get,
 		Planning: planner.Options{
 			Partitions: settings.integer("shuffle_partitions"), BroadcastThreshold: settings.size("broadcast_threshold"),
+			NoDataCache: settings["data_cache"] == "off",
 		},
 		Running: driver.Options{
 			Manager: settings["shuffle_manager"], MaxInFlight: settings.size("max_bytes_in_flight"),

@@ -67,3 +67,26 @@ func (c *cores) grant() {
 		close(next.granted)
 	}
 }
+
+// coreUse is one task's hold on a core.
+type coreUse struct {
+	cores            *cores
+	app              uint64
+	isNeeded, isHeld bool
+}
+
+func (u *coreUse) take(ctx context.Context) error {
+	if !u.isNeeded {
+		return ctx.Err()
+	}
+	err := u.cores.acquire(ctx, u.app)
+	u.isHeld = err == nil
+	return err
+}
+
+func (u *coreUse) give() {
+	if u.isHeld {
+		u.cores.release(u.app)
+	}
+	u.isHeld = false
+}

@@ -114,11 +114,15 @@ func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
 		o.Output, o.Err = env.Node.Claim(task.Label, task.ID)
 		return o
 	}
-	if !task.Express {
-		if o.Err = e.worker.cores.acquire(ctx, task.ID.App); o.Err != nil {
-			return o
-		}
-		defer e.worker.cores.release(task.ID.App)
+	core := coreUse{cores: e.worker.cores, app: task.ID.App, isNeeded: !task.Express}
+	if o.Err = core.take(ctx); o.Err != nil {
+		return o
+	}
+	defer core.give()
+	env.Idle = func(wait func()) error {
+		core.give()
+		wait()
+		return core.take(ctx)
 	}
 	if task.Adopt != nil {
 		o.Output, o.Err = env.Node.Adopt(ctx, task.ID, task.Adopt)

@@ -105,7 +105,7 @@ func (m *Memory) Read(_ context.Context, path string) ([]byte, string, error) {
 
 func (m *Memory) Open(_ context.Context, info object.Info) (object.File, error) {
 	f, err := m.get(info.Path)
-	if err == nil && info.Version != "" && info.Version != f.info.Version {
+	if err == nil && object.IsCheckable(info.Version) && info.Version != f.info.Version {
 		err = object.ErrChanged
 	}
 	return object.InMemory(f.data), err

@@ -110,7 +110,7 @@ func (r *leafReading) extend(n plan.Node, path leafPath, t types.Type) plan.Node
 			r.known[path] = r.columns.Add((*r.columns)[path.root].Name+suffix, t)
 		}
 		if !slices.Contains(n.Cols, r.known[path]) {
-			leaf := tabular.Field{Name: whole.Name + suffix, Source: whole.Stored() + path.names, Type: t}
+			leaf := tabular.Field{Name: whole.Name + suffix, Source: whole.Stored() + path.names, Type: t, Mapping: whole.Mapping}
 			scan.Cols, scan.Fields = append(slices.Clip(n.Cols), r.known[path]), append(slices.Clip(n.Fields), leaf)
 		}
 		return &scan

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -159,7 +160,13 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 		input := depend(s, c.stage(sv.source), plan.Everything)
 		scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
 	}
-	splits, err := n.Table().Splits(n.Bounds())
+	list := n.Table().Splits
+	isStored := func(f tabular.Field) bool { return !f.Partition }
+	if counted := n.Table().CountedSplits; counted != nil && !slices.ContainsFunc(n.Fields, isStored) {
+		list = counted
+	}
+	splits, err := list(n.Bounds())
+	s.Remote, s.NoCache = slices.ContainsFunc(splits, tabular.Split.IsRemote), c.NoDataCache
 	switch {
 	case err != nil:
 		panic(sqlerr.From(err))

@@ -21,6 +21,7 @@ type Options struct {
 	KeepBytes int64
 	// MaxCollected is the most rows that a percentile or a mode may gather in memory, or 0 for any number.
 	MaxCollected int64
+	NoDataCache  bool
 	// Validate has the plan checked after each rule.
 	Validate bool
 }

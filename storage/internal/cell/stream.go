@@ -28,6 +28,9 @@ type Stream struct {
 	Close func()
 }
 
+// ReadAhead is how many bytes of a text are asked for at a time.
+const ReadAhead = 32 << 20
+
 // ahead reads a range in order, and announces its reads.
 type ahead struct {
 	file             object.File
@@ -35,12 +38,11 @@ type ahead struct {
 }
 
 func (a *ahead) Read(dst []byte) (int, error) {
-	const window = 32 << 20
 	if a.at >= a.end {
 		return 0, io.EOF
 	}
 	if a.at >= a.fetched {
-		a.fetched = min(a.at+window, a.end)
+		a.fetched = min(a.at+ReadAhead, a.end)
 		if err := a.file.Prefetch([]object.Span{{From: a.at, To: a.fetched}}); err != nil {
 			return 0, err
 		}

@@ -21,18 +21,23 @@ type action struct {
 	Add      *addition   `json:"add,omitempty"`
 	Remove   *tombstone  `json:"remove,omitempty"`
 	Progress *progress   `json:"txn,omitempty"`
+	// Sidecar names a file that holds some of a checkpoint's actions.
+	Sidecar *struct {
+		Path string `json:"path"`
+	} `json:"sidecar,omitempty"`
 }
 
 // addition makes a data file part of the table.
 type addition struct {
 	// Path is a URI, usually relative to the table's folder.
-	Path       string     `json:"path"`
-	Partition  dictionary `json:"partitionValues"`
-	Size       int64      `json:"size"`
-	Modified   int64      `json:"modificationTime"`
-	DataChange bool       `json:"dataChange"`
-	Stats      string     `json:"stats,omitempty"`
-	Tags       dictionary `json:"tags,omitempty"`
+	Path       string          `json:"path"`
+	Partition  dictionary      `json:"partitionValues"`
+	Size       int64           `json:"size"`
+	Modified   int64           `json:"modificationTime"`
+	DataChange bool            `json:"dataChange"`
+	Stats      string          `json:"stats,omitempty"`
+	Tags       dictionary      `json:"tags,omitempty"`
+	Deleted    *deletionVector `json:"deletionVector,omitempty"`
 }
 
 func additionOf(f *tableformat.File, dataChange bool) *addition {
@@ -40,7 +45,7 @@ func additionOf(f *tableformat.File, dataChange bool) *addition {
 	if partition == nil { // the protocol wants a map, even an empty one
 		partition = dictionary{}
 	}
-	return &addition{f.URI, partition, f.Size, f.Modified, dataChange, f.Stats, f.Tags}
+	return &addition{f.URI, partition, f.Size, f.Modified, dataChange, f.Stats, f.Tags, vectorOf(f)}
 }
 
 func (a *addition) file() *tableformat.File {
@@ -49,16 +54,23 @@ func (a *addition) file() *tableformat.File {
 		f.Stats = a.Stats
 	}
 	f.Rows = countRows(f.Stats)
+	if a.Deleted != nil {
+		f.Deleted, _ = json.Marshal(a.Deleted) // every part of it has a form
+		f.Variant = a.Deleted.id()
+	}
 	return f
 }
 
 type tombstone struct {
-	Path       string `json:"path"`
-	Removed    int64  `json:"deletionTimestamp"`
-	DataChange bool   `json:"dataChange"`
+	Path       string          `json:"path"`
+	Removed    int64           `json:"deletionTimestamp"`
+	DataChange bool            `json:"dataChange"`
+	Deleted    *deletionVector `json:"deletionVector,omitempty"`
 }
 
-func (t *tombstone) key() string { return (&tableformat.File{URI: t.Path}).Key() }
+func (t *tombstone) key() string {
+	return (&tableformat.File{URI: t.Path, Variant: t.Deleted.id()}).Key()
+}
 
 // progress is how far a program has written. Checkpoints keep it, and so it makes writing again harmless.
 type progress struct {
@@ -79,6 +91,9 @@ type commitInfo struct {
 	Operation string `json:"operation"`
 	Engine    string `json:"engineInfo"`
 	Blind     bool   `json:"isBlindAppend"`
+	Role      string `json:"userName,omitempty"`
+	// InCommit, if set, is a time that rises from commit to commit.
+	InCommit int64 `json:"inCommitTimestamp,omitempty"`
 	// Own is absent from other engines' commits.
 	Own *ownInfo `json:"zarrow,omitempty"`
 }

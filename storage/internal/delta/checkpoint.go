@@ -2,7 +2,6 @@ package delta
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,9 +19,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/object"
-	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
-	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
@@ -43,72 +39,18 @@ var checkpointSchema = func() *arrow.Schema {
 		return arrow.Field{Name: name, Type: t, Nullable: true}
 	}
 	group := func(name string, fields ...arrow.Field) arrow.Field { return field(name, arrow.StructOf(fields...)) }
+	deleted := group("deletionVector", field("storageType", text), field("pathOrInlineDv", text),
+		field("offset", integer), field("sizeInBytes", integer), field("cardinality", long))
 	return arrow.NewSchema([]arrow.Field{
 		group("protocol", field("minReaderVersion", integer), field("minWriterVersion", integer), field("readerFeatures", texts), field("writerFeatures", texts)),
 		group("metaData", field("id", text), field("name", text), field("description", text), group("format", field("provider", text), field("options", lookup)),
 			field("schemaString", text), field("partitionColumns", texts), field("configuration", lookup), field("createdTime", long)),
 		group("add", field("path", text), field("partitionValues", lookup), field("size", long), field("modificationTime", long),
-			field("dataChange", flag), field("stats", text), field("tags", lookup)),
-		group("remove", field("path", text), field("deletionTimestamp", long), field("dataChange", flag)),
+			field("dataChange", flag), field("stats", text), field("tags", lookup), deleted),
+		group("remove", field("path", text), field("deletionTimestamp", long), field("dataChange", flag), deleted),
 		group("txn", field("appId", text), field("version", long), field("lastUpdated", long)),
 	}, nil)
 }()
-
-func (l *tableLog) loadCheckpoint(ctx context.Context, path string, r *replay) (object.Info, error) {
-	info, err := l.store.Stat(ctx, path)
-	if err = cmp.Or(l.guard(path), err); err != nil {
-		return info, err
-	}
-	file, err := l.store.Open(ctx, info)
-	if err != nil {
-		return info, err
-	}
-	return info, errors.Join(readCheckpoint(file, info.Size, r), file.Close())
-}
-
-func readCheckpoint(file object.File, size int64, r *replay) error {
-	footer, err := parquet.ReadFooter(file, size)
-	if err != nil {
-		return err
-	}
-	for _, f := range slices.Backward(footer.Fields) { // in any order, since a file is only added or only removed
-		if !checkpointSchema.HasField(f.Name) {
-			continue
-		}
-		if f.Type.Kind != types.JSONB {
-			return fmt.Errorf(`damaged checkpoint: its column "%s" is no struct`, f.Name)
-		}
-		for group := 0; err == nil && group < len(footer.Groups); group++ {
-			err = readActions(file, footer, group, f.Name, r)
-		}
-	}
-	return err
-}
-
-// readActions applies the actions of one kind. The Parquet reader gives structs as JSON, and so as a commit has them.
-func readActions(file object.File, footer *parquet.Footer, group int, kind string, r *replay) error {
-	reader, err := footer.Open(file, group, []string{kind}, nil)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for n, _ := reader.Next(); n > 0 && err == nil; n, _ = reader.Next() {
-		var v *vector.Vector
-		v, err = reader.Column(0, vector.Identity(n))
-		for row := 0; err == nil && row < n; row++ {
-			var a action
-			if !v.IsNull(row) {
-				err = json.Unmarshal(fmt.Appendf(nil, `{"%s":%s}`, kind, v.Bytes(row)), &a)
-			}
-			if a.Remove != nil {
-				r.state.tombstones = append(r.state.tombstones, a.Remove)
-			} else {
-				r.apply(a, new(tableformat.Change))
-			}
-		}
-	}
-	return err
-}
 
 // actions lists what a checkpoint must hold.
 func (s *snapshot) actions() []action {
@@ -120,7 +62,7 @@ func (s *snapshot) actions() []action {
 	remembered, seen := max(stated, tableformat.MaxRetention), tableformat.Keys(s.files)
 	for _, t := range slices.Backward(s.tombstones) {
 		if !seen[t.key()] && time.Since(time.UnixMilli(t.Removed)) < remembered {
-			all = append(all, action{Remove: &tombstone{Path: t.Path, Removed: t.Removed}})
+			all = append(all, action{Remove: &tombstone{Path: t.Path, Removed: t.Removed, Deleted: t.Deleted}})
 		}
 		seen[t.key()] = true
 	}

@@ -97,7 +97,10 @@ func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.
 	}
 	millis := w.Time.UnixMilli()
 	c := commit{
-		{Info: &commitInfo{millis, w.Operation, "Zarrow", w.Blind, &ownInfo{w.Position, w.Previous}}},
+		{Info: &commitInfo{
+			Timestamp: millis, Operation: w.Operation, Engine: "Zarrow", Blind: w.Blind, Role: w.Role,
+			Own: &ownInfo{w.Position, w.Previous},
+		}},
 		{Progress: &progress{ownApp, w.Position, &never}},
 	}
 	if change.Definition != nil {
@@ -118,7 +121,7 @@ func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.
 		change.Added = slices.Concat(restored, w.Added)
 	}
 	for _, f := range change.Removed {
-		c = append(c, action{Remove: &tombstone{f.URI, millis, !change.Rearranges}})
+		c = append(c, action{Remove: &tombstone{f.URI, millis, !change.Rearranges, vectorOf(f)}})
 	}
 	for _, f := range change.Added {
 		c = append(c, action{Add: additionOf(f, !change.Rearranges)})

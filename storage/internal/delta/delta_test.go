@@ -33,7 +33,7 @@ func must(t testing.TB, err error) {
 var fields = []tabular.Field{{Name: "n", Type: types.Of(types.Int4)}, {Name: "p", Type: types.Of(types.Text), Partition: true}}
 
 func open(folder string) *tableLog {
-	l, _ := Format{}.Open(object.NewStore(), folder, object.AllowAll).(*tableLog)
+	l, _ := Format{}.Open(object.NewStore(nil), folder, object.AllowAll).(*tableLog)
 	return l
 }
 
@@ -271,7 +271,7 @@ func TestGarbageIsNeverLiveOrHidden(t *testing.T) {
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for commit, want := range map[string]string{
-		`{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["deletionVectors"]}}`: "deletionVectors",
+		`{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["catalogManaged"]}}`: "catalogManaged",
 		`{"protocol":{"minReaderVersion":9}}`: "reader version 9",
 		`{"add":{"path":"d"`:                  "00000000000000000003.json",
 	} {
@@ -295,7 +295,7 @@ func FuzzLog(f *testing.F) {
 		r := newReplay()
 		c, _ := parseCommit(data)
 		_, _ = r.next(c)
-		_ = readCheckpoint(object.InMemory(data), int64(len(data)), r)
+		_ = readParquetActions(object.InMemory(data), int64(len(data)), func(a action) { r.apply(a, new(tableformat.Change)) })
 		if s, err := r.snapshot(); err == nil && s.version >= 0 {
 			_, _ = s.CheckWritable(), s.actions()
 			for _, file := range s.files {

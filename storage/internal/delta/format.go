@@ -24,6 +24,8 @@ func (Format) Name() string      { return "delta" }
 func (Format) Title() string     { return "Delta" }
 func (Format) LogFolder() string { return logFolder }
 
+func (Format) IsLog(string) bool { return true }
+
 func (Format) Empty() tableformat.Snapshot { return &snapshot{version: -1} }
 
 func (Format) Open(store object.Store, folder string, guard object.Guard) tableformat.Log {
@@ -38,6 +40,17 @@ func (Format) Resolve(folder string, fields []tabular.Field, f *tableformat.File
 	resolved := &scan.File{Info: object.Info{Path: path, Size: f.Size}, Format: fileformat.Parquet, Data: f.Data}
 	// An object is never replaced, but a file on disk could be, by a link.
 	resolved.Unchecked = object.IsLocal(path) && f.Data == nil
+	if !object.IsLocal(path) {
+		resolved.Version = object.Immutable(f.Size, f.Modified)
+	}
+	resolved.Counted, resolved.Live = f.Rows >= 0, f.Rows
+	if v := vectorOf(f); v != nil {
+		source, err := v.resolve(folder)
+		if err != nil {
+			return nil, object.Failure("read", path, err)
+		}
+		resolved.Deletes, resolved.Live = []scan.Deletes{source}, f.Rows-v.Cardinality
+	}
 	if resolved.Partition, err = partitionValues(fields, f.Partition); err != nil {
 		return nil, object.Failure("read", path, err)
 	}
@@ -45,6 +58,7 @@ func (Format) Resolve(folder string, fields []tabular.Field, f *tableformat.File
 		return resolved, object.Failure("read", path, json.Unmarshal([]byte(*renamed), &resolved.Renamed))
 	}
 	resolved.Admits = func(bounds []tabular.Bound) bool { return admits(f.Stats, fields, bounds) }
+	resolved.Range = func(field tabular.Field) tabular.Range { return rangeOf(f.Stats, field) }
 	return resolved, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
@@ -23,7 +25,8 @@ type listing struct {
 	// checkpoint is the files of the newest whole one.
 	checkpoint   []object.Info
 	checkpointed int64
-	hasV2        bool
+	// commits holds the versions that have one, in order.
+	commits []int64
 }
 
 func (l *tableLog) list(ctx context.Context, until int64) (found listing, err error) {
@@ -45,11 +48,13 @@ func (l *tableLog) list(ctx context.Context, until int64) (found listing, err er
 		if version > until {
 			break
 		}
-		if found.newest, found.hasV2 = version, found.hasV2 || parts[3] != ""; parts[3] != "" || strings.HasSuffix(entry.Path, ".json") {
+		found.newest = version
+		if parts[3] == "" && strings.HasSuffix(entry.Path, ".json") {
+			found.commits = append(found.commits, version)
 			continue
 		}
 		count, _ := strconv.Atoi(parts[2])
-		key := parts[1] + parts[2]
+		key := parts[1] + parts[2] + parts[3]
 		if chunks[key] = append(chunks[key], entry); len(chunks[key]) == max(count, 1) {
 			found.checkpoint, found.checkpointed = chunks[key], version
 		}
@@ -73,27 +78,42 @@ func (l *tableLog) load(ctx context.Context, until int64) (*replay, object.Info,
 	r, last := newReplay(), object.Info{}
 	for _, chunk := range found.checkpoint {
 		if last, err = l.loadCheckpoint(ctx, chunk.Path, r); err != nil {
-			return nil, last, object.Failure("read", chunk.Path, err)
+			return nil, last, err
 		}
 	}
 	// A checkpoint does not say who made the commits before it.
 	r.state.version, r.state.lastOutsideRewrite = found.checkpointed, max(found.checkpointed, 0)
 	for r.state.version < found.newest {
-		c, file, err := l.readCommit(ctx, r.state.version+1)
-		switch {
-		case err != nil:
-			return nil, last, err
-		case c == nil && found.hasV2:
-			return nil, last, lacks("v2Checkpoint")
-		case c == nil:
-			return nil, last, errMissing(r.state.version + 1)
-		}
-		if _, err := r.next(c); err != nil {
+		const atOnce = 8 * concurrentReads
+		commits, files, err := l.readCommits(ctx, r.state.version+1, min(found.newest-r.state.version, atOnce))
+		if err != nil {
 			return nil, last, err
 		}
-		last = file
+		for i, c := range commits {
+			if c == nil {
+				return nil, last, errMissing(r.state.version + 1)
+			}
+			if _, err := r.next(c); err != nil {
+				return nil, last, err
+			}
+			last = files[i]
+		}
 	}
 	return r, last, nil
+}
+
+// readCommits reads so many versions side by side. One that is absent has no actions.
+func (l *tableLog) readCommits(ctx context.Context, first, count int64) ([]commit, []object.Info, error) {
+	commits, files := make([]commit, count), make([]object.Info, count)
+	var group errgroup.Group
+	group.SetLimit(concurrentReads)
+	for i := range count {
+		group.Go(func() (err error) {
+			commits[i], files[i], err = l.readCommit(ctx, first+i)
+			return err
+		})
+	}
+	return commits, files, group.Wait()
 }
 
 // loadVersion fails with 40001 if another engine has cleaned the log past the version.

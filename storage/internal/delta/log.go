@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/gate"
@@ -196,19 +195,10 @@ func (l *tableLog) Changes(ctx context.Context, from, to tableformat.Snapshot) (
 	if to.Version() == from.Version() {
 		return nil, nil
 	}
-	commits := make([]commit, to.Version()-from.Version())
-	var group errgroup.Group
-	group.SetLimit(concurrentReads)
-	for i := range commits {
-		group.Go(func() (err error) {
-			commits[i], _, err = l.readCommit(ctx, from.Version()+1+int64(i))
-			if commits[i] == nil && err == nil {
-				return l.errCleaned()
-			}
-			return err
-		})
+	commits, _, err := l.readCommits(ctx, from.Version()+1, to.Version()-from.Version())
+	if err == nil && slices.ContainsFunc(commits, func(c commit) bool { return c == nil }) {
+		err = l.errCleaned()
 	}
-	err := group.Wait()
 	if err == nil { // a cleaned version can have been taken again by a writer who had not noticed
 		if _, err = l.store.Stat(ctx, l.commitPath(from.Version())); errors.Is(err, fs.ErrNotExist) {
 			err = l.errCleaned()

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,8 +24,11 @@ func partitionValues(fields []tabular.Field, stored dictionary) (values map[stri
 	}
 	values = make(map[string]*string, len(stored))
 	for key, text := range stored {
-		i, absent := tabular.FindField(fields, "", key)
-		if absent != nil || !fields[i].Partition {
+		i := slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Partition && physicalName(f) == key })
+		if i < 0 {
+			i = slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Partition && strings.EqualFold(physicalName(f), key) })
+		}
+		if i < 0 {
 			continue
 		}
 		f := fields[i]

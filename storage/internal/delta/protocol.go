@@ -27,10 +27,13 @@ const (
 
 var (
 	readable = []string{
-		timestampNtz, "columnMapping", "vacuumProtocolCheck",
+		timestampNtz, "columnMapping", "vacuumProtocolCheck", "deletionVectors", "v2Checkpoint",
+		"typeWidening", "typeWidening-preview",
 		"variantType", "variantType-preview", "variantShredding", "variantShredding-preview",
 	}
-	writable = []string{timestampNtz, "appendOnly", "invariants"}
+	// ownFeatures are those of a table that Zarrow raises to the listing versions.
+	ownFeatures = []string{timestampNtz, "appendOnly", "invariants"}
+	writable    = append(slices.Clip(ownFeatures), "deletionVectors", "vacuumProtocolCheck")
 )
 
 // protocolFor returns the lowest protocol that allows some fields, and is no lower than the present one, if any.
@@ -40,7 +43,7 @@ func protocolFor(present *protocol, fields []schemaField) *protocol {
 	if !slices.ContainsFunc(fields, needsFeature) || slices.Contains(present.ReaderFeatures, timestampNtz) {
 		return present
 	}
-	writerFeatures := writable
+	writerFeatures := ownFeatures
 	if present.Writer == listingWriter {
 		writerFeatures = append(slices.Clip(present.WriterFeatures), timestampNtz)
 	}
@@ -59,11 +62,11 @@ func checkFeatures(wanted, known []string) error {
 }
 
 func (s *snapshot) checkReadable() error {
-	switch mapping := s.metadata.property("delta.columnMapping.mode"); {
+	switch mapping := s.mappingMode(); {
 	case s.protocol.Reader > listingReader:
 		return sqlerr.Unsupported("Delta's reader version %d", s.protocol.Reader)
-	case mapping != "" && mapping != "none":
-		return lacks("columnMapping")
+	case mapping != "" && mapping != "name" && mapping != "id":
+		return sqlerr.Unsupported(`Delta's column mapping mode "%s"`, mapping)
 	case s.metadata.Format.Provider != "parquet":
 		return sqlerr.Unsupported(`a Delta table of "%s" files`, s.metadata.Format.Provider)
 	default:
@@ -78,6 +81,8 @@ func (s *snapshot) CheckWritable() error {
 		return nil
 	case s.protocol.Writer > 2 && s.protocol.Writer != listingWriter:
 		return sqlerr.Unsupported("writing to a table of Delta's writer version %d", s.protocol.Writer)
+	case s.mappingMode() != "":
+		return sqlerr.Unsupported("writing to a Delta table with column mapping")
 	case strings.Contains(s.metadata.Schema, `"delta.invariants"`):
 		return lacks("invariants")
 	case s.foreignColumn != "":

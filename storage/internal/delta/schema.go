@@ -184,6 +184,9 @@ func (s *snapshot) readSchema() error {
 		if !writable {
 			s.foreignColumn = f.Name
 		}
+		if mode := s.mappingMode(); mode != "" {
+			f.Mapping = new(stored.mapping(mode == "id"))
+		}
 		f.Partition = slices.ContainsFunc(s.metadata.Partitions, func(name string) bool {
 			return strings.EqualFold(name, f.Name)
 		})

@@ -73,6 +73,7 @@ func (r *replay) next(c commit) (tableformat.Change, error) {
 	for _, a := range c {
 		switch {
 		case a.Metadata != nil || a.Protocol != nil:
+			r.schema = nil // The protocol decides too whether columns are mapped.
 			change.Definition, change.Rearranges = json.RawMessage("{}"), false
 		case a.Add != nil:
 			change.Rearranges = change.Rearranges && !a.Add.DataChange

@@ -79,8 +79,8 @@ func rangeOf(stats string, f tabular.Field) tabular.Range {
 	if !hasExactRange(f.Type) && !f.Type.Kind.IsInstant() {
 		return tabular.Range{}
 	}
-	low, lowKnown := readStatistic(f.Type, statistic(stats, "minValues", f.Name))
-	high, highKnown := readStatistic(f.Type, statistic(stats, "maxValues", f.Name))
+	low, lowKnown := readStatistic(f.Type, statistic(stats, "minValues", physicalName(f)))
+	high, highKnown := readStatistic(f.Type, statistic(stats, "maxValues", physicalName(f)))
 	if !lowKnown || !highKnown || types.Compare(f.Type, low, high) > 0 {
 		return tabular.Range{}
 	}

@@ -63,6 +63,17 @@ func (u *usage) note(uri string, until time.Time) error {
 	return object.Failure("read", path, err)
 }
 
+func (u *usage) noteWithVector(uri string, v *deletionVector, until time.Time) error {
+	if err := u.note(uri, until); err != nil || v == nil || v.Storage == "i" {
+		return err
+	}
+	uri, err := v.uri()
+	if err != nil {
+		return err
+	}
+	return u.note(uri, until)
+}
+
 // extend ignores letter case, as some file systems do.
 func (u *usage) extend(name string, until time.Time) {
 	name = strings.ToLower(name)
@@ -80,12 +91,12 @@ func (l *tableLog) usage(s *snapshot, files []object.Info) (*usage, error) {
 		}
 	}
 	for _, t := range s.tombstones {
-		if err := u.note(t.Path, time.UnixMilli(t.Removed)); err != nil {
+		if err := u.noteWithVector(t.Path, t.Deleted, time.UnixMilli(t.Removed)); err != nil {
 			return nil, err
 		}
 	}
 	for _, f := range s.files {
-		if err := u.note(f.URI, time.UnixMilli(never)); err != nil {
+		if err := u.noteWithVector(f.URI, vectorOf(f), time.UnixMilli(never)); err != nil {
 			return nil, err
 		}
 	}

@@ -82,3 +82,19 @@ func Rename(path string, renamed map[string]string) string {
 	column, _, _ := strings.Cut(path, tabular.PathSeparator)
 	return cmp.Or(renamed[column], column) + path[len(column):]
 }
+
+// Mapped returns the description of a Parquet file as a table with these fields sees it.
+func (d *Description) Mapped(fields []tabular.Field) *Description {
+	var mappings []tabular.Mapping
+	seen := map[string]bool{} // Several fields of a scan may be parts of one column.
+	for _, f := range fields {
+		if f.Mapping != nil && !seen[f.Mapping.Name] {
+			mappings, seen[f.Mapping.Name] = append(mappings, *f.Mapping), true
+		}
+	}
+	if mappings == nil {
+		return d
+	}
+	footer := d.Footer.Mapped(mappings)
+	return &Description{Fields: footer.Fields, Stats: footer.Stats, Rows: footer.Rows, Footer: footer}
+}

@@ -2,12 +2,16 @@
 package listing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -28,11 +32,11 @@ type Lake struct {
 	Places
 	files   *scan.Files
 	store   object.Store
-	formats []tableformat.Format
+	formats []tableformat.Kind
 }
 
 // NewLake checks that the data folders can be listed. formats are those of the tables that do have a log.
-func NewLake(ctx context.Context, places Places, files *scan.Files, formats []tableformat.Format) (*Lake, error) {
+func NewLake(ctx context.Context, places Places, files *scan.Files, formats []tableformat.Kind) (*Lake, error) {
 	l := &Lake{Places: Places{Confined: places.Confined}, files: files, store: files.Store, formats: formats}
 	for _, folder := range places.Data {
 		path, err := object.Abs(folder) // workers have other working directories
@@ -65,26 +69,72 @@ func (l *Lake) Guard(path string) error {
 }
 
 // Format returns the table format of a name, or nil.
-func (l *Lake) Format(name string) tableformat.Format { return tableformat.Named(l.formats, name) }
+func (l *Lake) Format(name string) tableformat.Kind { return tableformat.Named(l.formats, name) }
 
-// FormatAt returns the format of the table in a folder, or nil if the folder has no log.
-func (l *Lake) FormatAt(ctx context.Context, folder string) (tableformat.Format, error) {
-	for _, format := range l.formats {
-		info, err := l.store.Stat(ctx, object.Join(folder, format.LogFolder()))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, object.Failure("read", folder, err)
-		}
-		if info.IsFolder {
-			return format, nil
-		}
+// HasRemoteData reports whether any data folder is in an object store.
+func (l *Lake) HasRemoteData() bool {
+	return slices.ContainsFunc(l.Data, func(folder string) bool { return !object.IsLocal(folder) })
+}
+
+// FormatAt returns the format of the table in a folder, or nil if the folder has no log. It asks about all at once.
+func (l *Lake) FormatAt(ctx context.Context, folder string) (tableformat.Kind, error) {
+	has := make([]bool, len(l.formats))
+	var group errgroup.Group
+	for i, format := range l.formats {
+		group.Go(func() (err error) {
+			has[i], err = l.HasLog(ctx, folder, format)
+			return err
+		})
 	}
-	return nil, nil
+	if err := group.Wait(); err != nil || !slices.Contains(has, true) {
+		return nil, object.Failure("read", folder, err)
+	}
+	return l.formats[slices.Index(has, true)], nil
+}
+
+// HasLog reports whether a folder holds a table of one format.
+func (l *Lake) HasLog(ctx context.Context, folder string, format tableformat.Kind) (bool, error) {
+	log := object.Join(folder, format.LogFolder())
+	if format.IsLog("") { // The folder's name is proof enough.
+		info, err := l.store.Stat(ctx, log)
+		return info.IsFolder, unlessAbsent(err)
+	}
+	entries, err := l.store.List(ctx, log)
+	return slices.ContainsFunc(entries, func(e object.Info) bool { return format.IsLog(e.Name()) }), unlessAbsent(err)
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return err
+}
+
+// Discover returns the format of the table at a path, or if it has none its files. known is the path's entry in
+// its folder's listing, or zero.
+func (l *Lake) Discover(ctx context.Context, path string, known object.Info) (tableformat.Kind, []object.Info, error) {
+	if err := l.Guard(path); err != nil {
+		return nil, nil, err
+	}
+	if known.Version != "" && known.Size > 0 && !known.IsFolder {
+		return nil, []object.Info{known}, nil
+	}
+	format, err := l.FormatAt(ctx, path)
+	if format != nil || err != nil {
+		return format, nil, err
+	}
+	if known.IsFolder && !object.IsLocal(path) {
+		files, err := l.filesIn(ctx, path)
+		return nil, files, cmp.Or(err, requireFiles(files, path))
+	}
+	files, err := l.Collect(ctx, []string{path})
+	return nil, files, err
 }
 
 // logIn returns the format whose log a path is part of, or nil.
-func (l *Lake) logIn(path string) tableformat.Format {
+func (l *Lake) logIn(path string) tableformat.Kind {
 	for _, format := range l.formats {
-		if strings.Contains(path+"/", "/"+format.LogFolder()+"/") {
+		if _, name, isIn := strings.Cut(path+"/", "/"+format.LogFolder()+"/"); isIn && format.IsLog(strings.TrimSuffix(name, "/")) {
 			return format
 		}
 	}

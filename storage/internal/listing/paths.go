@@ -10,9 +10,11 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
 // This file turns paths and patterns into files.
@@ -20,18 +22,22 @@ import (
 // filesAt lists in name order the file at a path, or all that the folder there holds.
 func (l *Lake) filesAt(ctx context.Context, path string) ([]object.Info, error) {
 	info, err := l.store.Stat(ctx, path)
-	files := []object.Info{info}
-	if info.IsFolder {
-		files, err = l.store.Walk(ctx, path)
-	}
 	if err != nil || !info.IsFolder {
-		return files, object.Failure("read", path, err)
+		return []object.Info{info}, object.Failure("read", path, err)
+	}
+	return l.filesIn(ctx, path)
+}
+
+func (l *Lake) filesIn(ctx context.Context, path string) ([]object.Info, error) {
+	files, err := l.store.Walk(ctx, path)
+	if err != nil {
+		return nil, object.Failure("read", path, err)
 	}
 	for _, f := range files {
 		if format := l.logIn(f.Path[len(path):]); format != nil {
 			table, _, _ := strings.Cut(f.Path, "/"+format.LogFolder())
-			const message = `"%s" is a %s table, whose folder may hold files that are no longer part of it`
-			return nil, sqlerr.New(sqlerr.WrongObjectType, message, table, format.Title()).
+			const message = `"%s" is %s table, whose folder may hold files that are no longer part of it`
+			return nil, sqlerr.New(sqlerr.WrongObjectType, message, table, Indefinite(format)).
 				WithHint("Read it by itself, with read_%s.", format.Name())
 		}
 	}
@@ -124,19 +130,37 @@ func (l *Lake) RootOf(path string) string {
 }
 
 // Collect lists the files at some paths.
-func (l *Lake) Collect(ctx context.Context, paths []string) (all []object.Info, err error) {
-	for _, path := range paths {
-		if err := l.Guard(path); err != nil {
-			return nil, err
-		}
-		files, err := l.filesAt(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, files...)
+func (l *Lake) Collect(ctx context.Context, paths []string) ([]object.Info, error) {
+	const concurrency = 64
+	found := make([][]object.Info, len(paths))
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	for i, path := range paths {
+		group.Go(func() (err error) {
+			if err = l.Guard(path); err == nil {
+				found[i], err = l.filesAt(ctx, path)
+			}
+			return err
+		})
 	}
-	if len(all) == 0 {
-		return nil, sqlerr.New(sqlerr.UndefinedFile, `folder "%s" holds no data files`, paths[0])
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	return all, nil
+	all := slices.Concat(found...)
+	return all, requireFiles(all, paths[0])
+}
+
+func requireFiles(files []object.Info, folder string) error {
+	if len(files) == 0 {
+		return sqlerr.New(sqlerr.UndefinedFile, `folder "%s" holds no data files`, folder)
+	}
+	return nil
+}
+
+// Indefinite returns a format's title after its article.
+func Indefinite(format tableformat.Kind) string {
+	if strings.ContainsAny(format.Title()[:1], "AEIOU") {
+		return "an " + format.Title()
+	}
+	return "a " + format.Title()
 }

@@ -17,7 +17,9 @@ func isHidden(name string) bool {
 
 // Source is a file or folder in a data folder.
 type Source struct {
-	Name, Path string
+	Name string
+	// Info is its entry in the listing.
+	object.Info
 	// minor marks a compressed or .ndjson file, which yields to any other source of its name.
 	minor bool
 }
@@ -33,7 +35,7 @@ func (l *Lake) Sources(ctx context.Context) (all []Source, err error) {
 			name := entry.Name()
 			if stem, format := fileformat.SplitName(name); !isHidden(name) && (format != "" || entry.IsFolder || entry.IsLink) && entry.Path != l.Warehouse {
 				suffix := strings.ToLower(name[len(stem):])
-				all = append(all, Source{stem, entry.Path, suffix == ".ndjson" || strings.Count(suffix, ".") > 1})
+				all = append(all, Source{stem, entry, suffix == ".ndjson" || strings.Count(suffix, ".") > 1})
 			}
 		}
 	}
@@ -42,8 +44,7 @@ func (l *Lake) Sources(ctx context.Context) (all []Source, err error) {
 
 // FindSource compares a name with what the folders list, so a name is never used as a path.
 // One that matches none exactly may match in another letter case.
-func (l *Lake) FindSource(ctx context.Context, name string) (path string, err error) {
-	all, err := l.Sources(ctx)
+func FindSource(all []Source, name string) (path string, err error) {
 	var ranks [4][]string
 	for _, s := range all {
 		if rank := 2*vector.Bit(s.minor) + vector.Bit(s.Name != name); strings.EqualFold(s.Name, name) {
@@ -57,5 +58,5 @@ func (l *Lake) FindSource(ctx context.Context, name string) (path string, err er
 			return paths[0], nil
 		}
 	}
-	return "", err
+	return "", nil
 }

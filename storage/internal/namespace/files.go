@@ -3,14 +3,21 @@ package namespace
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/authz"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+	"github.com/zarrowdb/zarrow/storage/internal/listing"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 	"github.com/zarrowdb/zarrow/storage/internal/transaction"
 )
@@ -21,37 +28,93 @@ import (
 // found is what stood at some paths: a table with a log, or plain files.
 type found struct {
 	paths  []string
-	format tableformat.Format
+	format tableformat.Kind
 	files  []object.Info
 }
 
-func (r *Resolver) openSource(ctx context.Context, source *catalog.Relation) (*tabular.Table, error) {
-	path := source.Location
-	pinned, err := transaction.Pin(ctx, r.Transaction, path, func() (f found, err error) {
-		if err := r.Lake.Guard(path); err != nil {
-			return f, err
+func (r *Resolver) discover(ctx context.Context, path string) (found, error) {
+	return transaction.Pin(ctx, r.Transaction, path, func() (f found, err error) {
+		var known object.Info
+		if i := slices.IndexFunc(r.listed, func(s listing.Source) bool { return s.Path == path }); i >= 0 {
+			known = r.listed[i].Info
 		}
-		f.format, err = r.Lake.FormatAt(ctx, path)
-		if f.format == nil && err == nil {
-			f.files, err = r.Lake.Collect(ctx, []string{path})
-		}
+		f.format, f.files, err = r.Lake.Discover(ctx, path, known)
 		return f, err
 	})
+}
+
+func (r *Resolver) openSource(ctx context.Context, source *catalog.Relation, at tableformat.Travel) (*tabular.Table, error) {
+	pinned, err := r.discover(ctx, source.Location)
 	switch {
 	case err != nil:
 		return nil, err
 	case pinned.format != nil:
-		return r.Transaction.OpenOutside(ctx, pinned.format, source.Name.Name, path)
+		return r.Transaction.OpenOutside(ctx, pinned.format, source.Name.Name, source.Location, at)
+	case at != tableformat.Travel{}:
+		return nil, errNoVersions(source)
 	default:
-		return r.Lake.Table(ctx, source.Name.Name, path, pinned.files, "", cell.Options{})
+		return r.Lake.Table(ctx, source.Name.Name, source.Location, pinned.files, "", cell.Options{})
 	}
+}
+
+func errNoVersions(relation *catalog.Relation) error {
+	return sqlerr.New(sqlerr.WrongObjectType, `"%s" has no versions, since it is not a table with a log`, relation.Name.Name)
+}
+
+// Prefetch opens side by side those of some tables that are in an object store, so that opening them in turn
+// finds all at hand. That also reports any error.
+func (r *Resolver) Prefetch(ctx context.Context, names []catalog.Name) {
+	var remote []*catalog.Relation
+	for _, name := range names {
+		relation, _ := r.Find(ctx, name)
+		if relation != nil && relation.Kind == catalog.Source && !object.IsLocal(relation.Location) &&
+			r.Require(ctx, relation, authz.Select) == nil {
+			remote = append(remote, relation)
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(16)
+	for i := 0; len(remote) > 1 && i < len(remote); i++ {
+		group.Go(func() (err error) {
+			defer sqlerr.Recover(&err)
+			_, err = r.openSource(ctx, remote[i], tableformat.Travel{})
+			return err
+		})
+	}
+	_ = group.Wait()
+}
+
+// TravelOf reads the options version and timestamp, of which there may be one.
+func TravelOf(function string, given map[string]string) (at tableformat.Travel, err error) {
+	for name, text := range given {
+		var value types.Value
+		switch {
+		case len(given) > 1 || (name != "version" && name != "timestamp"):
+			return at, sqlerr.New(sqlerr.InvalidParameterValue, `%s has no option "%s"`, function, name).
+				WithHint("It takes either version or timestamp.")
+		case name == "version":
+			value, err = types.Parse(types.Of(types.Int8), text)
+			at.Version = new(value.Int())
+		default:
+			value, err = types.Parse(types.Of(types.Timestamptz), text)
+			at.Time = new(time.UnixMicro(value.Int()))
+		}
+	}
+	return at, err
 }
 
 // ReadFiles makes a table of what some paths or patterns name. format names a file format or a table format.
 func (r *Resolver) ReadFiles(
 	ctx context.Context, format string, patterns []string, given map[string]string,
 ) (*tabular.Table, error) {
-	options, err := fileformat.ReadOptions(fileformat.Format(format), given)
+	var options cell.Options
+	var at tableformat.Travel
+	var err error
+	if r.Lake.Format(format) != nil {
+		at, err = TravelOf("read_"+format, given)
+	} else {
+		options, err = fileformat.ReadOptions(fileformat.Format(format), given)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +124,7 @@ func (r *Resolver) ReadFiles(
 	case err != nil:
 		return nil, err
 	case pinned.format != nil:
-		return r.Transaction.OpenOutside(ctx, pinned.format, name, pinned.paths[0])
+		return r.Transaction.OpenOutside(ctx, pinned.format, name, pinned.paths[0], at)
 	default:
 		return r.Lake.Table(ctx, name, r.Lake.RootOf(pinned.paths[0]), pinned.files, fileformat.Format(format), options)
 	}
@@ -82,13 +145,19 @@ func (r *Resolver) find(ctx context.Context, format string, patterns []string) (
 	if len(f.paths) > 1 {
 		return f, sqlerr.New(sqlerr.InvalidParameterValue, "read_%s reads one table, and %d folders match", format, len(f.paths))
 	}
-	actual, err := r.Lake.FormatAt(ctx, f.paths[0])
-	if err == nil && actual != f.format {
-		const message = `"%s" is not a %s table: it has no folder %s`
-		err = sqlerr.New(sqlerr.WrongObjectType, message, f.paths[0], f.format.Title(), f.format.LogFolder())
+	if _, isReadOnly := f.format.(tableformat.ReadOnly); isReadOnly && f.format.IsLog(path.Base(f.paths[0])) {
+		return f, nil
+	}
+	has, err := r.Lake.HasLog(ctx, f.paths[0], f.format)
+	if err == nil && !has {
+		const message = `"%s" is not %s table: it has no log in a folder %s`
+		err = sqlerr.New(sqlerr.WrongObjectType, message, f.paths[0], listing.Indefinite(f.format), f.format.LogFolder())
 	}
 	return f, err
 }
 
 // ForgetFiles lets the transaction see a file that it has itself just written.
-func (r *Resolver) ForgetFiles() { transaction.Unpin[found](r.Transaction) }
+func (r *Resolver) ForgetFiles() {
+	r.listed = nil
+	transaction.Unpin[found](r.Transaction)
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/authz"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 	"github.com/zarrowdb/zarrow/storage/internal/transaction"
 )
 
@@ -76,7 +77,7 @@ func (o opener) open(ctx context.Context, relation *catalog.Relation) (table *ta
 	case catalog.System:
 		table = &tabular.Table{Name: relation.Name.Name}
 	case catalog.Source:
-		table, err = o.openSource(ctx, relation)
+		table, err = o.openSource(ctx, relation, tableformat.Travel{})
 	case catalog.View:
 		table = o.view(ctx, relation)
 	default:

@@ -22,6 +22,19 @@ type Resolver struct {
 	IsSystem func(catalog.Name) bool
 	// SearchPath lists the schemas in which a bare name is looked for.
 	SearchPath []string
+
+	// listed is what the data folders held when the statement first asked.
+	listed []listing.Source
+}
+
+// StartStatement says in which schemas the next statement's bare names are looked for.
+func (r *Resolver) StartStatement(searchPath []string) { r.SearchPath, r.listed = searchPath, nil }
+
+func (r *Resolver) sources(ctx context.Context) (_ []listing.Source, err error) {
+	if r.listed == nil {
+		r.listed, err = r.Lake.Sources(ctx)
+	}
+	return r.listed, err
 }
 
 // RelationOf returns the relation or schema that an entry stands for.
@@ -64,7 +77,11 @@ func (r *Resolver) findIn(ctx context.Context, name catalog.Name) (*catalog.Rela
 		return nil, nil
 	}
 	path, err := transaction.Pin(ctx, r.Transaction, name.Name, func() (string, error) {
-		path, err := r.Lake.FindSource(ctx, name.Name)
+		sources, err := r.sources(ctx)
+		if err != nil {
+			return "", err
+		}
+		path, err := listing.FindSource(sources, name.Name)
 		if path == "" && err == nil {
 			err = fs.ErrNotExist // so that a file which the transaction has yet to write can be found
 		}
@@ -121,7 +138,7 @@ func (r *Resolver) List(ctx context.Context) (all []*catalog.Relation, err error
 			all = append(all, r.RelationOf(e))
 		}
 	}
-	sources, err := r.Lake.Sources(ctx)
+	sources, err := r.sources(ctx)
 	seen := map[string]bool{}
 	for _, s := range sources {
 		if c.Find(catalog.Public, s.Name) == nil && !seen[s.Name] {

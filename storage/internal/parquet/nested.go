@@ -199,7 +199,14 @@ func (a *assembler) appendJSON(dst []byte, s *shape) []byte {
 	}
 	if dst = append(dst, brackets[0]); s.form == formStruct {
 		for _, child := range s.children {
+			start := len(dst)
 			dst = append(a.appendJSON(append(jsonb.AppendString(dst, child.name), ':'), child), ',')
+			if child.isDropped {
+				dst = dst[:start]
+			}
+		}
+		for _, name := range s.added {
+			dst = append(jsonb.AppendString(dst, name), ":null,"...)
 		}
 	} else {
 		a.repeat(s, func() int {

@@ -113,6 +113,9 @@ func (r *Reader) Close() {
 	r.columns = nil
 }
 
+// Position returns the number within the row group of the batch's first row.
+func (r *Reader) Position() int64 { return r.start }
+
 // Footprint returns about how many bytes reading needs.
 func (r *Reader) Footprint() int64 { return r.footprint }
 

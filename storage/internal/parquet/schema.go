@@ -62,13 +62,14 @@ type element struct {
 	annotation
 	name                                                  []byte
 	physical, length, repetition, width, scale, precision int
+	id                                                    int
 	marked                                                bool
 	children                                              []*element
 }
 
 func readElement(t *thrift) *element {
 	e, converted := &element{physical: -1}, -1
-	t.read(places{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale, 8: &e.precision,
+	t.read(places{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale, 8: &e.precision, 9: &e.id,
 		extensionField: &e.marked, 10: func() {
 			clock := places{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
 			e.logical = t.choice(map[int]places{
@@ -102,6 +103,11 @@ type shape struct {
 	defined, repeated int32
 	children          []*shape
 	leaves            []*leaf
+	// id is the field's, or 0.
+	id int32
+	// A table's mapping may have dropped a struct's field, or added some that the file lacks.
+	isDropped bool
+	added     []string
 }
 
 type form uint8
@@ -138,6 +144,9 @@ func (s *shape) nested() types.Nested {
 	}
 	n := types.Nested{Form: map[form]types.Form{formStruct: types.Struct, formList: types.List, formMap: types.Map}[s.form]}
 	for _, child := range s.children {
+		if child.isDropped {
+			continue
+		}
 		part := child.nested()
 		if s.form == formStruct {
 			part.Name = child.name
@@ -169,7 +178,7 @@ func (s *shape) child(name string) *shape {
 func (f *Footer) addShape(path string, s *shape) {
 	f.shapes[path] = s
 	for _, child := range s.children {
-		if s.form == formStruct && (child.form == formStruct || child.form == formValue) {
+		if s.form == formStruct && !child.isDropped && (child.form == formStruct || child.form == formValue) {
 			f.addShape(path+tabular.PathSeparator+child.name, child)
 		}
 	}
@@ -222,7 +231,8 @@ func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion, no
 }
 
 // field shapes an element whose parent has the given levels.
-func (b *shaper) field(e *element, defined, repeats int32) *shape {
+func (b *shaper) field(e *element, defined, repeats int32) (s *shape) {
+	defer func() { s.id = int32(e.id) }()
 	switch e.repetition {
 	case repeated:
 		return collection(formList, e, defined, repeats, b.content(e, defined+1, repeats+1))

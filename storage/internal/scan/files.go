@@ -15,9 +15,12 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
 )
 
-// Files opens data files. It keeps their descriptions, and no rows, between queries. It is safe for concurrent use.
+// Files opens data files. It keeps their descriptions between queries. It is safe for concurrent use.
 type Files struct {
 	Store object.Store
+	// Cache, if set, is that of the store.
+	Cache   *object.Cache
+	deletes *cache.Cache[string, *deleted]
 
 	known *cache.Cache[descriptionKey, versionedDescription]
 }
@@ -35,7 +38,11 @@ type versionedDescription struct {
 
 // NewFiles returns a Files that has read nothing, and keeps descriptions of at most so many bytes.
 func NewFiles(store object.Store, bytes int64) *Files {
-	return &Files{Store: store, known: cache.New[descriptionKey, versionedDescription](bytes)}
+	const deletesShare = 4
+	return &Files{
+		Store: store, known: cache.New[descriptionKey, versionedDescription](bytes),
+		deletes: cache.New[string, *deleted](bytes / deletesShare),
+	}
 }
 
 // describe reads a file only if it has changed, and then only if guard allows it.

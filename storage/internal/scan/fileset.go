@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -30,6 +29,13 @@ type File struct {
 	Data []byte
 	// Admits, if set, reports whether the table's own statistics let the file hold a row within some bounds.
 	Admits func([]tabular.Bound) bool
+	// Deletes lists what takes rows out of it.
+	Deletes []Deletes
+	// Counted is set if the table's log says that Live of its rows are left.
+	Counted bool
+	Live    int64
+	// Range, if set, encloses a field's values by the table's own statistics.
+	Range func(tabular.Field) tabular.Range
 	// Unchecked is set if the file's size and version are not yet known.
 	Unchecked bool
 	// Once it has been described, a file has either a description or the cause.
@@ -49,24 +55,31 @@ type FileSet struct {
 	Options cell.Options
 	// Declared is set if the columns' types come from a log, which the files may contradict.
 	Declared bool
+	// Select, if set, lists the files that may hold rows within some bounds. Members is then only a sample.
+	Select func(bounds []tabular.Bound) ([]*File, error)
 }
 
 // Describe describes those of some files that have not been.
 func (s *FileSet) Describe(ctx context.Context, members []*File) {
-	const concurrency = 8
-	if len(members) == 1 {
+	const onDisk, inStore = 8, 128
+	if len(members) <= 1 {
 		s.describeEach(ctx, members)
 		return
 	}
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for part := range slices.Chunk(members, max(len(members)/concurrency/4, 1)) {
-		group.Go(func() error {
-			s.describeEach(ctx, part)
-			return nil
+	concurrency := onDisk
+	if !object.IsLocal(members[0].Path) && members[0].Format == fileformat.Parquet {
+		concurrency = inStore
+	}
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(concurrency, len(members)) {
+		group.Go(func() {
+			for i := next.Add(1); int(i) <= len(members); i = next.Add(1) {
+				s.describeEach(ctx, members[i-1:i])
+			}
 		})
 	}
-	_ = group.Wait() // the members have the errors
+	group.Wait()
 }
 
 func (s *FileSet) describeEach(ctx context.Context, members []*File) {
@@ -78,31 +91,13 @@ func (s *FileSet) describeEach(ctx context.Context, members []*File) {
 				m.Err = cmp.Or(s.Guard(m.Path), object.Failure("read", m.Path, err))
 			}
 		}
-		if m.Err == nil && m.Description == nil {
-			m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard)
+		if m.Err != nil || m.Description != nil {
+			continue
+		}
+		if m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard); m.Err == nil && m.Footer != nil {
+			m.Description = m.Mapped(s.Fields)
 		}
 	}
-}
-
-// Sample takes the table's statistics from some of its files. The rest are opened only by a scan that reaches them.
-func (s *FileSet) Sample(ctx context.Context) {
-	const sampled = 64
-	var sample []*File
-	var allBytes, sampleBytes int64
-	for i, m := range s.Members {
-		allBytes += m.Size
-		if i%(len(s.Members)/sampled+1) == 0 || i == len(s.Members)-1 {
-			sample = append(sample, m)
-			sampleBytes += m.Size
-		}
-	}
-	s.Describe(ctx, sample)
-	for _, m := range sample {
-		if m.Err == nil {
-			s.AddStatistics(m.Description)
-		}
-	}
-	s.Rows = int64(float64(s.Rows) * float64(allBytes) / float64(max(sampleBytes, 1)))
 }
 
 // Match returns the table's field for each of a file's, or -1: the one of that name, or else the only one that differs just in case.
@@ -129,21 +124,6 @@ func count[T any](items []T, test func(T) bool) (n int) {
 	return n
 }
 
-// AddStatistics counts a file's rows in the table's.
-func (s *FileSet) AddStatistics(file *fileformat.Description) {
-	for i, place := range s.Match(file) {
-		if place < 0 {
-			continue
-		}
-		field, stats := s.Fields[place], file.Stats[file.Fields[i].Name]
-		if _, ok := file.Restate(tabular.Bound{Field: file.Fields[i].Name}, field.Type, nil); !ok {
-			stats.Range = tabular.Range{}
-		}
-		s.Stats[field.Name] = s.Stats[field.Name].Merge(field.Type, s.Rows, stats, file.Rows)
-	}
-	s.Rows += file.Rows
-}
-
 // Finish makes the table ready to be scanned.
 func (s *FileSet) Finish(ctx context.Context) *tabular.Table {
 	for _, f := range s.Fields {
@@ -153,7 +133,10 @@ func (s *FileSet) Finish(ctx context.Context) *tabular.Table {
 			s.Stats[f.Name] = tabular.FieldStats{Distinct: float64(len(distinct))}
 		}
 	}
-	s.Splits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds) }
+	s.Splits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds, false) }
+	if s.Declared {
+		s.CountedSplits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds, true) }
+	}
 	s.RangeOf, s.Divide = s.ranges(), divide
 	return s.Table
 }
@@ -168,6 +151,10 @@ func (s *FileSet) ranges() func(tabular.Split, string) tabular.Range {
 	})
 	return func(split tabular.Split, field string) tabular.Range {
 		m := byPath()[split.Path]
+		// A range must have a row in it, which deletes could have taken.
+		if m == nil || m.Description == nil || m.Deletes != nil {
+			return tabular.Range{}
+		}
 		if _, isPartition := m.Partition[field]; isPartition || m.Footer == nil || m.Renamed != nil {
 			return tabular.Range{}
 		}
@@ -197,23 +184,42 @@ func (m *File) MayMatch(fields []tabular.Field, bounds []tabular.Bound) bool {
 		}
 		t := typeOf(fields, b.Field)
 		value, err := PartitionValue(t, text)
-		if err == nil && (value.Null || !b.Admits(t, tabular.Range{Known: true, Min: value, Max: value})) {
+		if err == nil && ((value.Null && !b.OrNull) || !b.Admits(t, tabular.Range{Known: !value.Null, Min: value, Max: value})) {
 			return false
 		}
 	}
 	return len(bounds) == 0 || m.Admits == nil || m.Admits(bounds)
 }
 
-func (s *FileSet) splits(ctx context.Context, bounds []tabular.Bound) (splits []tabular.Split, err error) {
-	wanted := slices.DeleteFunc(slices.Clone(s.Members), func(m *File) bool { return !m.MayMatch(s.Fields, bounds) })
-	if slices.ContainsFunc(wanted, func(m *File) bool { return m.Description == nil }) {
-		s.Describe(ctx, wanted)
+// wanted returns the files that may hold rows within some bounds.
+func (s *FileSet) wanted(bounds []tabular.Bound) (files []*File, err error) {
+	if files = slices.Clone(s.Members); s.Select != nil {
+		files, err = s.Select(bounds)
 	}
+	return slices.DeleteFunc(files, func(m *File) bool { return !m.MayMatch(s.Fields, bounds) }), err
+}
+
+// splits opens no file that has been counted, if only its count is wanted.
+func (s *FileSet) splits(ctx context.Context, bounds []tabular.Bound, onlyCount bool) (splits []tabular.Split, err error) {
+	wanted, err := s.wanted(bounds)
+	if err != nil {
+		return nil, err
+	}
+	isKnown := func(m *File) bool { return m.Description != nil || (onlyCount && m.Counted) }
+	s.Describe(ctx, slices.DeleteFunc(slices.Clone(wanted), isKnown))
 	for _, m := range wanted {
-		if m.Err != nil {
-			return nil, m.Err
+		if onlyCount && m.Counted {
+			d := detail{Format: m.Format, Partition: m.Partition, Declared: true, Counted: true}
+			splits = append(splits, tabular.Split{Rows: m.Live, Detail: d.encode()})
+			continue
 		}
-		d := detail{Format: m.Format, Partition: m.Partition, Renamed: map[string]string{}, Declared: s.Declared, Data: m.Data}
+		if err := cmp.Or(m.Err, s.guardDeletes(m)); err != nil {
+			return nil, err
+		}
+		d := detail{
+			Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
+			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes,
+		}
 		for i, place := range s.Match(m.Description) {
 			if place >= 0 && s.Fields[place].Name != m.Fields[i].Name {
 				d.Renamed[s.Fields[place].Name] = m.Fields[i].Name

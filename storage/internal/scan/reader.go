@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/object"
@@ -25,8 +26,11 @@ type detail struct {
 	Layout  *cell.Layout      `json:",omitempty"`
 	Part    *cell.Part        `json:",omitempty"`
 	// Declared and Data are as in FileSet and File.
-	Declared bool   `json:",omitempty"`
-	Data     []byte `json:",omitempty"`
+	Declared bool      `json:",omitempty"`
+	Data     []byte    `json:",omitempty"`
+	Deletes  []Deletes `json:",omitempty"`
+	// Counted marks a split that has no file, and whose rows have only partition columns.
+	Counted bool `json:",omitempty"`
 	// From and To, if it is set, enclose the rows of a row group that several splits share.
 	From, To int64 `json:",omitempty"`
 }
@@ -54,6 +58,8 @@ type Reader struct {
 	file    object.File
 	part    fileformat.Reader
 	columns []readColumn
+	// deletion is nil unless some of the file's rows have been deleted.
+	deletion *deletion
 }
 
 // readColumn is either constant, or the column at place among those read from the file.
@@ -75,6 +81,17 @@ func (f *Files) Open(
 	}
 	info := object.Info{Path: split.Path, Size: split.Size, Version: split.Version}
 	r := &Reader{path: split.Path, columns: make([]readColumn, len(fields))}
+	if d.Counted {
+		r.file, r.part = object.InMemory(nil), &counter{left: split.Rows}
+		_, err = r.choose(d, fields, func(string) bool { return false })
+		return r, err
+	}
+	if d.Deletes != nil {
+		if r.deletion, fields, err = f.newDeletion(ctx, d.Deletes, fields); err != nil {
+			return nil, err
+		}
+		r.columns = make([]readColumn, len(fields))
+	}
 	if d.Data != nil {
 		r.file = object.InMemory(d.Data)
 	} else if r.file, err = f.Store.Open(ctx, info); err != nil {
@@ -87,7 +104,7 @@ func (f *Files) Open(
 		if failure != nil {
 			return nil, cmp.Or(readFailure(info, r.file.Close()), failure)
 		}
-		err = r.openParquet(described, split.Group, d, fields, bounds)
+		err = r.openParquet(described.Mapped(fields), split.Group, d, fields, bounds)
 	} else {
 		err = r.openText(info, d, fields)
 	}
@@ -119,6 +136,10 @@ func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) 
 		case has(name):
 			r.columns[i].place, read = len(read), append(read, tabular.Field{Name: name, Type: f.Type})
 			continue
+		case f.Mapping != nil && f.Mapping.Name == f.Stored():
+			if value, err = PartitionValue(f.Type, f.Mapping.Default); err != nil {
+				return nil, err
+			}
 		}
 		r.columns[i].constant = new(vector.Vector)
 		r.columns[i].constant.Repeat(f.Type, value, vector.BatchSize)
@@ -128,6 +149,9 @@ func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) 
 
 func (r *Reader) openText(info object.Info, d detail, fields []tabular.Field) error {
 	read, err := r.choose(d, fields, func(name string) bool { return slices.Contains(d.Layout.Names, name) })
+	if err == nil && !d.Layout.Whole && d.Part.To-d.Part.From <= cell.ReadAhead {
+		err = r.file.Prefetch([]object.Span{{From: d.Part.From, To: d.Part.To}})
+	}
 	if err == nil {
 		r.part, err = d.Format.OpenText(r.file, info.Size, *d.Layout, *d.Part, read)
 	}
@@ -167,23 +191,44 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 		}
 	}
 	part, err := file.Footer.Open(r.file, group, names, usable)
-	if r.part = part; d.To > 0 {
+	if r.deletion != nil {
+		r.deletion.part = part
+		for _, earlier := range file.Footer.Groups[:group] {
+			r.deletion.firstRow += earlier.Rows
+		}
+	}
+	if r.part = part; d.To > 0 && err == nil {
 		part.Narrow(d.From, d.To)
 	}
 	return err
 }
 
+// Arrival returns nil if the split's data is at hand, and otherwise a wait for it.
+func (r *Reader) Arrival() (wait func()) { return r.file.Arrival() }
+
 // Next moves to the next batch and returns its length, which is 0 at the end.
 func (r *Reader) Next() (int, error) {
-	n, err := r.part.Next()
-	if err != nil {
-		return 0, object.Failure("read", r.path, err)
+	for {
+		n, err := r.part.Next()
+		if err != nil || n == 0 || r.deletion == nil {
+			return n, object.Failure("read", r.path, err)
+		}
+		if n, err = r.deletion.findLive(n, r.column); err != nil || n > 0 {
+			return n, err
+		}
 	}
-	return n, nil
 }
 
 // Column returns the given rows of the batch, in rising order, for field i. The vector is good until the next call for that field.
 func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
+	if r.deletion != nil {
+		rows = r.deletion.stored(rows)
+	}
+	return r.column(i, rows)
+}
+
+// column is Column by the rows' numbers before deletes.
+func (r *Reader) column(i int, rows []int32) (*vector.Vector, error) {
 	c := &r.columns[i]
 	if c.constant != nil {
 		c.view.Slice(c.constant, 0, len(rows))
@@ -200,10 +245,23 @@ func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
 }
 
 // Footprint returns about how many bytes the reader needs.
-func (r *Reader) Footprint() int64 { return r.part.Footprint() }
+func (r *Reader) Footprint() int64 { return r.part.Footprint() + r.deletion.footprint() }
 
 // Close reports an error if the file was written to meanwhile, for then nothing that was read can be trusted.
 func (r *Reader) Close() error {
 	r.part.Close()
 	return object.Failure("read", r.path, r.file.Close())
 }
+
+// counter gives so many rows of no columns.
+type counter struct{ left int64 }
+
+func (c *counter) Next() (int, error) {
+	n := min(c.left, vector.BatchSize)
+	c.left -= n
+	return int(n), nil
+}
+
+func (*counter) Column(int, []int32) (*vector.Vector, error) { return nil, errors.ErrUnsupported }
+func (*counter) Footprint() int64                            { return 0 }
+func (*counter) Close()                                      {}

@@ -17,6 +17,9 @@ type File struct {
 	Partition map[string]*string `json:"partition,omitempty"`
 	Stats     string             `json:"stats,omitempty"`
 	Tags      map[string]*string `json:"tags,omitempty"`
+	// Deleted, if set, describes the rows that have been deleted from it, and Variant tells it from other such sets.
+	Deleted json.RawMessage `json:"deleted,omitempty"`
+	Variant string          `json:"variant,omitempty"`
 	// Rows is -1 if the statistics do not say.
 	Rows int64 `json:"rows"`
 	// Data holds a small file that has not been stored, so that it can still be merged with others.
@@ -24,11 +27,14 @@ type File struct {
 	Data []byte `json:"data,omitempty"`
 }
 
-// Key is the same for every way to escape the file's URI.
-func (f *File) Key() string {
+// Name is the file's URI without its escapes.
+func (f *File) Name() string {
 	path, _ := url.PathUnescape(f.URI)
 	return cmp.Or(path, f.URI)
 }
+
+// Key identifies the file together with its deleted rows.
+func (f *File) Key() string { return f.Name() + f.Variant }
 
 // PartitionKey is the same for the files of one partition.
 func (f *File) PartitionKey() string {
@@ -73,6 +79,8 @@ type Change struct {
 	Rearranges bool `json:"rearranges,omitempty"`
 	// Blind marks an append by a transaction that read no table.
 	Blind bool `json:"blind,omitempty"`
+	// Role is who made the change, for the table's history.
+	Role string `json:"role,omitempty"`
 }
 
 // IsAppend reports whether the change only adds rows.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
@@ -23,13 +24,49 @@ const HiveNull = "__HIVE_DEFAULT_PARTITION__"
 // MaxRetention is how long a log remembers that a file was removed, unless its table asks for longer.
 const MaxRetention = 30 * 24 * time.Hour
 
-// Format is a way to keep a table as data files and a log. Its methods are safe for concurrent use.
-type Format interface {
+// Kind is a way to keep a table as data files and a log. It is a Format or a ReadOnly.
+// Its methods are safe for concurrent use.
+type Kind interface {
 	// Name is as in SQL, and Title as in a sentence.
 	Name() string
 	Title() string
 	// LogFolder is the folder within a table's that holds its log.
 	LogFolder() string
+	// IsLog reports whether a name in that folder shows that it is one.
+	IsLog(name string) bool
+}
+
+// ReadOnly is a kind of table that only other engines write.
+type ReadOnly interface {
+	Kind
+	// Load reads a version of the table in a folder, or in a file of its log. guard may refuse any file that it names.
+	Load(ctx context.Context, files *scan.Files, guard object.Guard, path string, at Travel) (Version, error)
+}
+
+// Version is one version of such a table. It does not change.
+type Version interface {
+	// Table returns it as one query reads it.
+	Table(ctx context.Context, name string) (*tabular.Table, error)
+	// History lists the table's commits that are still known, the oldest first.
+	History() []Commit
+}
+
+// Travel picks a version by its number, or else the last one up to a time. The zero Travel picks the newest.
+type Travel struct {
+	Version *int64
+	Time    *time.Time
+}
+
+// Commit is an entry of a table's history.
+type Commit struct {
+	Version         int64
+	Time            time.Time
+	Role, Operation string
+}
+
+// Format is a kind of table that the warehouse can hold.
+type Format interface {
+	Kind
 	// Open reads nothing yet. guard may refuse any of the log's files.
 	Open(store object.Store, folder string, guard object.Guard) Log
 	// Empty returns the snapshot of a table that has not been created.
@@ -47,6 +84,10 @@ type Log interface {
 	// AsOf returns the version just before the first write that came after a position in the warehouse's log.
 	// Latest must have shown such a write.
 	AsOf(ctx context.Context, position int64) (Snapshot, error)
+	// At returns an earlier version. It fails if there is none, or if the log no longer has it.
+	At(ctx context.Context, at Travel) (Snapshot, error)
+	// History lists the commits that the log still has, the oldest first.
+	History(ctx context.Context) ([]Commit, error)
 	// Changes lists the commits after one version, up to another.
 	Changes(ctx context.Context, from, to Snapshot) ([]Change, error)
 	// Publish adds a write to the log, unless it is there. It returns a version that has it.
@@ -115,14 +156,32 @@ func Scan(ctx context.Context, set scan.FileSet, format Format, folder string, f
 		}
 		set.Members = append(set.Members, member)
 	}
-	set.Sample(ctx)
+	set.Sample(ctx, -1)
 	return set.Finish(ctx), nil
 }
 
-// Named returns the format of a name among some, or nil.
-func Named(formats []Format, name string) Format {
-	if i := slices.IndexFunc(formats, func(f Format) bool { return f.Name() == name }); i >= 0 {
-		return formats[i]
+// Named returns the kind of a name among some, or nil.
+func Named(kinds []Kind, name string) Kind {
+	if i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name() == name }); i >= 0 {
+		return kinds[i]
 	}
 	return nil
+}
+
+// VersionAt returns the version of the last of some commits that was made up to a time.
+func VersionAt(history []Commit, at time.Time) (int64, error) {
+	i := slices.IndexFunc(history, func(c Commit) bool { return c.Time.After(at) })
+	if i < 0 {
+		i = len(history)
+	}
+	if i == 0 {
+		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "the table has no version as of %s", at.UTC().Format(time.RFC3339Nano))
+	}
+	return history[i-1].Version, nil
+}
+
+// ErrNoVersion reports a version that a table has never had, or has no longer.
+func ErrNoVersion(version int64) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "the table has no version %d", version).
+		WithHint("zarrow.history lists those that it has.")
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
-// This file stores and removes the files that a Writer makes. The key of such a file is its name within the folder.
+// This file stores and removes the files that a Writer makes. Such a file's Name is that within the folder.
 
 // FilePrefix starts the name of every file that one statement writes.
 func FilePrefix(sink tabular.Sink) string { return "part-" + sink.Batch + "-" }
 
 // NewOutput starts a new file of the table in a folder.
 func NewOutput(ctx context.Context, store object.Store, folder string, f *File) (*object.Output, error) {
-	path := object.Join(folder, f.Key())
+	path := object.Join(folder, f.Name())
 	if !object.ResolvesInto(store, folder, path) {
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" leads out of its table's folder`, path)
 	}
@@ -40,7 +40,7 @@ func Discard(ctx context.Context, store object.Store, folder string, files []*Fi
 	var stored []object.Info
 	for _, f := range files {
 		if f.Data == nil {
-			stored = append(stored, object.Info{Path: object.Join(folder, f.Key())})
+			stored = append(stored, object.Info{Path: object.Join(folder, f.Name())})
 		}
 	}
 	_ = object.RemoveAll(context.WithoutCancel(ctx), store, folder, stored)

@@ -36,11 +36,25 @@ func (t *Transaction) pinned(ctx context.Context, e *catalog.Entry) (version, er
 	return Pin(ctx, t, e.ID, func() (version, error) { return t.versionAt(ctx, e, t.snapshot) })
 }
 
-// OpenOutside returns a table that has a log and is no part of the warehouse.
+// OpenOutside returns a version of a table that has a log and is no part of the warehouse.
 func (t *Transaction) OpenOutside(
-	ctx context.Context, format tableformat.Format, name, folder string,
+	ctx context.Context, kind tableformat.Kind, name, folder string, at tableformat.Travel,
 ) (*tabular.Table, error) {
-	s, err := Pin(ctx, t, folder, func() (tableformat.Snapshot, error) { return t.table(format, folder).Latest(ctx) })
+	format, isWritable := kind.(tableformat.Format)
+	if !isWritable {
+		v, err := t.readOnlyVersion(ctx, kind, folder, at)
+		if err != nil {
+			return nil, err
+		}
+		return v.Table(ctx, name)
+	}
+	var s tableformat.Snapshot
+	var err error
+	if at == (tableformat.Travel{}) {
+		s, err = Pin(ctx, t, folder, func() (tableformat.Snapshot, error) { return t.table(format, folder).Latest(ctx) })
+	} else {
+		s, err = t.table(format, folder).At(ctx, at)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +62,17 @@ func (t *Transaction) OpenOutside(
 		return nil, sqlerr.New(sqlerr.DataCorrupted, `the log of the %s table in "%s" is empty`, format.Title(), folder)
 	}
 	return t.scan(ctx, format, tabular.Sink{Name: name, Folder: folder, Fields: s.Fields()}, s.Files())
+}
+
+func (t *Transaction) readOnlyVersion(
+	ctx context.Context, kind tableformat.Kind, path string, at tableformat.Travel,
+) (tableformat.Version, error) {
+	format, _ := kind.(tableformat.ReadOnly)
+	load := func() (tableformat.Version, error) { return format.Load(ctx, t.Files, t.Guard, path, at) }
+	if at != (tableformat.Travel{}) {
+		return load()
+	}
+	return Pin(ctx, t, path, load)
 }
 
 // Unpin forgets all that was pinned of a type.

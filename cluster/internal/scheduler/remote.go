@@ -1,0 +1,65 @@
+package scheduler
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// This file serves the stages that scan an object store.
+
+// aheadPerSlot is how many of their tasks an executor gets for each slot, beside the one that holds it.
+// They ask for their data and give up their cores until it has come.
+const aheadPerSlot = 3
+
+func (s *Scheduler) launchAhead() {
+	for _, q := range s.queries {
+		for _, st := range q.stages {
+			if !st.plan.Remote || !st.hasWork() || !q.admitted || st.plan.MayStopEarly() {
+				continue
+			}
+			for _, onlyLocal := range []bool{true, false} {
+				for launched := true; launched; {
+					launched = false
+					for _, e := range s.executors {
+						launched = s.launchOneAhead(st, e, onlyLocal) || launched
+					}
+				}
+			}
+		}
+	}
+}
+
+func (s *Scheduler) launchOneAhead(st *stage, e *executor, onlyLocal bool) bool {
+	if !e.serves(st.query.plan.Light) || e.ahead >= aheadPerSlot*e.slots || st.waiting == 0 || s.isExcluded(e) {
+		return false
+	}
+	number, ok := s.choose(st, e, onlyLocal)
+	if ok {
+		a, command := s.compute(st, number, e)
+		a.ahead = true
+		e.ahead++
+		e.busy--
+		s.emit(command)
+	}
+	return ok
+}
+
+// cacheHomes gives each task the executor that its first split hashes to. That is rendezvous hashing: a worker's
+// cache is found again by later queries, and a new worker takes only its own share of the splits.
+func (s *Scheduler) cacheHomes(st *stage) []*executor {
+	if !st.plan.Remote || st.plan.MayStopEarly() {
+		return nil
+	}
+	homes := make([]*executor, len(st.plan.Sources))
+	for i, source := range st.plan.Sources {
+		split, highest := source.Splits[0], uint64(0)
+		hash := xxh3.HashStringSeed(split.Path, uint64(split.Group))
+		for _, e := range s.executors {
+			if weight := vector.Rehash(hash, uint64(e.id)); e.serves(false) && weight >= highest {
+				homes[i], highest = e, weight
+			}
+		}
+	}
+	return homes
+}

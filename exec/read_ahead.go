@@ -1,0 +1,125 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/storage"
+)
+
+// A task that scans an object store opens so many splits ahead, and fetches their data while it works on earlier ones.
+const (
+	maxSplitsAhead = 64
+	maxBytesAhead  = 64 << 20
+)
+
+// splitQueue opens a task's splits in order. Its owner must close it.
+type splitQueue struct {
+	*pipeline
+	scan   *plan.Scan
+	bounds []tabular.Bound
+	// waiting have not been opened, and opening have been begun.
+	waiting []tabular.Split
+	opening []*openedSplit
+	// window is how many may be open beside the one that is being read. mayStopEarly makes it grow slowly.
+	window       int
+	mayStopEarly bool
+	reservation  *memory.Reservation
+	openingCtx   context.Context //nolint:containedctx // that of the reads ahead, which close ends
+	stop         context.CancelFunc
+}
+
+type openedSplit struct {
+	done   chan struct{}
+	reader *storage.Reader
+	err    error
+}
+
+func (p *pipeline) newSplitQueue(n *plan.Scan, bounds []tabular.Bound) *splitQueue {
+	q := &splitQueue{pipeline: p, scan: n, bounds: bounds, waiting: p.Source.Splits, mayStopEarly: p.Stage.MayStopEarly()}
+	q.reservation = p.shuffle.Reserve("a scan of " + n.Name)
+	q.openingCtx, q.stop = context.WithCancel(p.ctx)
+	return q
+}
+
+func (q *splitQueue) close() {
+	q.stop()
+	for _, o := range q.opening {
+		if <-o.done; o.err == nil {
+			_ = o.reader.Close() // Nothing has been read from it.
+		}
+	}
+	q.reservation.Release()
+}
+
+// begin starts opening the next split.
+func (q *splitQueue) begin() {
+	o, split := &openedSplit{done: make(chan struct{})}, q.waiting[0]
+	q.waiting, q.opening = q.waiting[1:], append(q.opening, o)
+	bounds := slices.Concat(q.bounds, q.Shared.bar.bounds(q.scan))
+	open := func() {
+		defer close(o.done)
+		defer sqlerr.Recover(&o.err)
+		o.reader, o.err = q.Files.Open(q.openingCtx, split, q.scan.Fields, bounds)
+	}
+	if split.IsRemote() && len(q.opening) > 1 {
+		go open()
+	} else {
+		open()
+	}
+}
+
+// next returns a reader whose data has arrived, which the caller must close, or nil at the end.
+func (q *splitQueue) next() (*storage.Reader, error) {
+	if len(q.opening) == 0 {
+		if len(q.waiting) == 0 {
+			return nil, nil
+		}
+		q.begin()
+	}
+	o := q.opening[0]
+	select {
+	case <-o.done:
+	default:
+		if err := q.Idle(func() { <-o.done }); err != nil {
+			return nil, err
+		}
+	}
+	err := o.err
+	if err == nil {
+		err = q.openAhead(o.reader.Footprint())
+	}
+	if err == nil {
+		if wait := o.reader.Arrival(); wait != nil {
+			err = q.Idle(wait)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	q.opening = q.opening[1:]
+	return o.reader, nil
+}
+
+// openAhead opens as many splits as the budget has room for, if they are like one that takes so many bytes.
+func (q *splitQueue) openAhead(bytes int64) error {
+	ahead := 0
+	if q.Stage.Remote {
+		ahead = int(min(maxBytesAhead/max(bytes, 1), maxSplitsAhead, int64(len(q.opening)+len(q.waiting)-1)))
+	}
+	if q.mayStopEarly {
+		ahead = min(ahead, q.window)
+		q.window = 2*ahead + 1
+	}
+	for ahead >= len(q.opening) && !q.reservation.TryResize(int64(1+ahead)*bytes) {
+		ahead /= 2
+	}
+	for len(q.opening) <= ahead {
+		q.begin()
+	}
+	return q.reservation.Insist(int64(len(q.opening)) * bytes)
+}

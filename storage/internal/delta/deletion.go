@@ -1,0 +1,96 @@
+package delta
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/ascii85"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/storage/internal/scan"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
+)
+
+// deletionVector says where the numbers of a file's deleted rows are.
+type deletionVector struct {
+	// Storage is "u" for a file in the table's folder, "p" for one at a URI, and "i" for bytes within the log.
+	Storage     string `json:"storageType"`
+	Location    string `json:"pathOrInlineDv"`
+	Offset      *int64 `json:"offset,omitempty"`
+	Size        int64  `json:"sizeInBytes"`
+	Cardinality int64  `json:"cardinality"`
+}
+
+// id tells a vector from the others of its data file. A file with none has the empty one.
+func (v *deletionVector) id() string {
+	if v == nil {
+		return ""
+	}
+	return fmt.Sprint("\x00", v.Storage, v.Location, "@", *cmp.Or(v.Offset, new(int64)))
+}
+
+// vectorOf returns a file's, or nil.
+func vectorOf(f *tableformat.File) (v *deletionVector) {
+	if f.Deleted != nil {
+		_ = json.Unmarshal(f.Deleted, &v) // It was made from one.
+	}
+	return v
+}
+
+var errVector = sqlerr.New(sqlerr.DataCorrupted, "the Delta log has a damaged reference to a deletion vector")
+
+// uri returns where a vector that is not inline is stored.
+func (v *deletionVector) uri() (string, error) {
+	const encodedUUID = 20
+	if v.Storage == "p" {
+		return v.Location, nil
+	}
+	prefix := len(v.Location) - encodedUUID
+	if v.Storage != "u" || prefix < 0 {
+		return "", errVector
+	}
+	id, err := uuid.FromBytes(decodeZ85(v.Location[prefix:]))
+	if err != nil {
+		return "", errVector
+	}
+	return path.Join(url.PathEscape(v.Location[:prefix]), "deletion_vector_"+id.String()+".bin"), nil
+}
+
+func (v *deletionVector) resolve(folder string) (source scan.Deletes, err error) {
+	if v.Storage == "i" {
+		data := decodeZ85(v.Location)
+		if v.Size <= 0 || v.Size > int64(len(data)) {
+			return source, errVector
+		}
+		return scan.Deletes{Inline: data[:v.Size]}, nil
+	}
+	const afterVersion = 1
+	source = scan.Deletes{Offset: *cmp.Or(v.Offset, new(int64(afterVersion))), Size: v.Size}
+	uri, err := v.uri()
+	if err == nil {
+		source.Path, err = location(folder, uri)
+	}
+	return source, err
+}
+
+// decodeZ85 gives nothing for a text that is not ZeroMQ's base 85. That is Ascii85 with another alphabet.
+func decodeZ85(text string) []byte {
+	const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+	translated := []byte(text)
+	for i, c := range translated {
+		digit := strings.IndexByte(alphabet, c)
+		if digit < 0 {
+			return nil
+		}
+		translated[i] = '!' + byte(digit)
+	}
+	data, _ := io.ReadAll(ascii85.NewDecoder(bytes.NewReader(translated))) // Every digit is valid.
+	return data
+}
