@@ -20,6 +20,9 @@ type buildSide struct {
 	rows  *vector.Batch
 	count int
 	index *hashtable.Index
+	// One of these is set if the join has a search.
+	ranges       *rangeIndex
+	alternatives []*hashtable.Index
 }
 
 // join is what all parts of one join's work have in common.
@@ -29,11 +32,13 @@ type join struct {
 	// left and right are the columns of each side's batches.
 	left, right, want []plan.ColID
 	emit              vector.Emit
+	search            plan.Search
 }
 
 func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error {
 	needed := plan.SetOf(want...).Union(n.Uses())
-	j := &join{Join: n, pipeline: p, left: needed.Intersect(n.Left.Output()).IDs(), right: needed.Intersect(n.Right.Output()).IDs(), want: want, emit: emit}
+	j := &join{Join: n, pipeline: p, want: want, emit: emit, search: n.Search()}
+	j.left, j.right = needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
 	left := func(emit vector.Emit) error { return p.run(n.Left, j.left, emit) }
 	right := func(emit vector.Emit) error { return p.run(n.Right, j.right, emit) }
 	if isBroadcast(n.Right) {
@@ -56,7 +61,7 @@ func (j *join) buildShared(right feed, r *memory.Reservation) (*buildSide, error
 		if rows.Len == 0 {
 			j.makeRoom(rows, b, r)
 		}
-		if rows.Append(b); !fits(rows, r) {
+		if rows.Append(b); !j.fits(rows, r) {
 			return errTooLarge
 		}
 		return nil
@@ -96,8 +101,9 @@ func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 }
 
 // fits reserves for a build side. One batch always fits.
-func fits(rows *vector.Batch, r *memory.Reservation) bool {
-	return (r.Fits(rows.Footprint()+hashtable.IndexBytesPerRow*int64(rows.Len)) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
+func (j *join) fits(rows *vector.Batch, r *memory.Reservation) bool {
+	bytes := rows.Footprint() + (hashtable.IndexBytesPerRow+searchBytesPerRow(j.search))*int64(rows.Len)
+	return (r.Fits(bytes) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
 }
 
 // isOneBatch reports whether rows are too few for spilling them to help.
@@ -111,7 +117,7 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 		return nil
 	}
 	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
-	joiner.cancelled, joiner.pass = j.ctx.Err, pass
+	joiner.cancelled, joiner.pass, joiner.searcher = j.ctx.Err, pass, j.newSearcher(side)
 	if err := left(joiner.probe); err != nil {
 		return err
 	}
@@ -142,6 +148,7 @@ func (j *join) index(rows *vector.Batch) *buildSide {
 		nullsMatch[i] = key.NullsMatch
 	}
 	side := &buildSide{rows: rows, count: rows.Len, index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch)}
+	j.indexForSearch(side)
 	if n.Kind == plan.Left || n.Kind == plan.Full {
 		rows.AppendNulls()
 	}

@@ -27,7 +27,8 @@ type joiner struct {
 	keys      vector.Batch
 	leftTypes []types.Type
 	cancelled func() error
-	pass      *pass // nil if the build side is whole
+	pass      *pass     // nil if the build side is whole
+	searcher  *searcher // nil if every row with the key must be tried
 	emit      vector.Emit
 
 	// passing tests pairs on the join's other conditions, and test computes a mark join's. Either may be nil.
@@ -124,8 +125,13 @@ func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
 	}
 	j.lefts, j.rights = vector.Resize(j.lefts, vector.BatchSize), vector.Resize(j.rights, vector.BatchSize)
 	lefts, rights, n := j.lefts, j.rights, 0
+	searches := j.searcher != nil && len(rows) > 0 && j.searcher.start(b)
 	for i, row := range rows {
-		for _, partner := range j.finder.Of(ids[i]) {
+		partners := j.finder.Of(ids[i])
+		if searches {
+			partners = j.searcher.partners(row, ids[i])
+		}
+		for _, partner := range partners {
 			lefts[n], rights[n] = row, partner
 			if n++; n < len(lefts) {
 				continue

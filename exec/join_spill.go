@@ -21,7 +21,7 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 		if rows.Len == 0 && round == 1 {
 			j.makeRoom(rows, b, reservation)
 		}
-		if rows.Append(b); fits(rows, reservation) {
+		if rows.Append(b); j.fits(rows, reservation) {
 			return nil
 		}
 		defer reservation.Release()
@@ -77,7 +77,7 @@ func (j *join) joinInPasses(left, right feed, leftRows int) error {
 	}
 	rows, states := vector.NewBatch(j.columns.Types(j.right)), make([]uint8, leftRows)
 	err := right(func(b *vector.Batch) error {
-		if rows.Append(b); fits(rows, reservation) {
+		if rows.Append(b); j.fits(rows, reservation) {
 			return nil
 		}
 		side := j.index(rows)

@@ -12,6 +12,9 @@ func (p *pipeline) limit(n *plan.Limit, want []plan.ColID, emit vector.Emit) err
 	if n.Count == 0 {
 		return nil
 	}
+	if len(n.Thin) > 0 {
+		return p.thin(n, want, emit)
+	}
 	if len(n.Per) > 0 {
 		return p.limitEach(n, want, emit)
 	}

@@ -74,7 +74,7 @@ func TestShufflesAndSortsSpillAndCleanUp(t *testing.T) {
 	}
 	expectError(t, conn, "select 1 / (i - 599999) from generate_series(1, 600000) i order by i", "22012")
 	expect(t, conn, "select count(*) from (select distinct i from generate_series(1, 600000) i) d", "600000")
-	expectError(t, conn, "select string_agg(repeat('x', 999), '') from generate_series(1, 100000) i", "53200", "aggregate's result", "4MB")
+	expectError(t, conn, "select string_agg(repeat('x', 999), '') from generate_series(1, 100000) i", "53200", "a long row", "4MB")
 	expect(t, conn, "select sum(retried_tasks) from zarrow.stages join zarrow.queries q on q.id = query_id where state = 'failed'", "0")
 	awaitIdle(t, scratch, all...)
 }

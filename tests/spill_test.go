@@ -72,7 +72,7 @@ func TestAGroupMayBeLargerThanMemory(t *testing.T) {
 	expect(t, conn, "select count(*), max(length(s)), min(length(s)) from (select string_agg(s, ',') as s"+rows+" group by greatest(i, 90000)) g", "10001 | 90629999 | 1006")
 	expect(t, conn, "select cardinality(array_agg(s)), length(json_agg(s)::text)"+rows, "100000 | 101000000")
 	expectError(t, conn, "select length(upper(string_agg(s, '')))"+rows, "54000", "text results exceed")
-	expectError(t, conn, "select string_agg(s, '')"+rows, "53200", "an aggregate's result needs")
+	expectError(t, conn, "select string_agg(s, '')"+rows, "53200", "a long row needs")
 	awaitIdle(t, scratch, p)
 }
 

@@ -205,8 +205,8 @@ func matchesToReplace(r *row, re *regex.Regexp) ([][]int, error) {
 }
 
 func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
-	var out []byte
 	s, with, start := r.str(0), r.str(2), 0
+	out := make([]byte, 0, 64) // A short result then needs no memory but its own.
 	found, err := matchesToReplace(r, re)
 	for _, match := range found {
 		out, start = append(out, s[start:match[0]]...), match[1]

@@ -17,7 +17,7 @@ const (
 
 // Check reports whether text is one JSON value.
 func Check(text string) error {
-	if json.Valid([]byte(text)) {
+	if _, ok := Search(text, nil); ok || json.Valid([]byte(text)) {
 		return nil
 	}
 	return sqlerr.New(sqlerr.InvalidText, "invalid input syntax for type json: %v", json.Unmarshal([]byte(text), new(json.RawMessage)))

@@ -1,6 +1,6 @@
 // Package jsonb takes apart and builds JSON values, which are held as their text.
 //
-// Only Check and Parse accept any text. Everything else trusts its input to be valid, and keeps its spelling.
+// Only Check, Parse and Search accept any text. Everything else trusts its input to be valid, and keeps its spelling.
 package jsonb
 
 import (

@@ -59,6 +59,10 @@ type Join struct {
 	Test *Expr
 	// Lateral lets Right read Left's columns. The planner rewrites all such joins away.
 	Lateral bool
+	// If Keep is not 0, only so many partners of each left row are wanted, the first in the order Nearest.
+	// The join may give more.
+	Nearest []Order
+	Keep    int64
 
 	output outputCache
 }
@@ -120,7 +124,7 @@ func asKey(cond *Expr, left, right ColSet) (JoinKey, bool) {
 }
 
 func (n *Join) Inputs() []Node       { return []Node{n.Left, n.Right} }
-func (n *Join) Uses() ColSet         { return Uses(n.Exprs()...) }
+func (n *Join) Uses() ColSet         { return Uses(n.Exprs()...).Union(OrderedBy(n.Nearest)) }
 func (*Join) Properties() Properties { return OrderFree }
 
 func (n *Join) WithInputs(in ...Node) Node {
@@ -169,7 +173,13 @@ func (n *Join) Output() ColSet {
 
 func (n *Join) Describe(c Columns) string {
 	method, conds := "Hash", n.AllConds()
-	if len(n.Keys) == 0 {
+	switch search := n.Search(); {
+	case n.Keep > 0:
+		method = "As-of"
+	case len(n.Keys) > 0, search.Alternatives != nil:
+	case search.Sorted != nil:
+		method = "Range"
+	default:
 		method = "Loop"
 	}
 	if n.Test != nil {

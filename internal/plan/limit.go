@@ -8,6 +8,8 @@ type Limit struct {
 	Input         Node
 	Offset, Count int64
 	Per           []ColID
+	// With Thin the input is not sorted. The first rows of each group in that order pass, and perhaps others.
+	Thin []Order
 
 	output outputCache
 }
@@ -27,15 +29,19 @@ func (w *Quota) Take(n int) (from, to int) {
 
 func (n *Limit) Inputs() []Node                  { return []Node{n.Input} }
 func (n *Limit) Output() ColSet                  { return n.output.of(n.Input) }
-func (n *Limit) Uses() ColSet                    { return SetOf(n.Per...) }
-func (*Limit) Properties() Properties            { return Properties{KeepsOrder: true} }
+func (n *Limit) Uses() ColSet                    { return SetOf(n.Per...).Union(OrderedBy(n.Thin)) }
+func (n *Limit) Properties() Properties          { return Properties{KeepsOrder: n.Thin == nil} }
 func (*Limit) Exprs() []*Expr                    { return nil }
 func (n *Limit) MapExprs(func(*Expr) *Expr) Node { return n }
 
 func (n *Limit) WithInputs(in ...Node) Node {
-	return &Limit{Input: in[0], Offset: n.Offset, Count: n.Count, Per: n.Per}
+	return &Limit{Input: in[0], Offset: n.Offset, Count: n.Count, Per: n.Per, Thin: n.Thin}
 }
 
 func (n *Limit) Describe(c Columns) string {
-	return "Limit" + labelled(" for each ", list(n.Per, ", ", c.name)) + formatLimit(n.Offset, n.Count)
+	name := "Limit"
+	if len(n.Thin) > 0 {
+		name = "Partial limit"
+	}
+	return name + labelled(" for each ", list(n.Per, ", ", c.name)) + formatLimit(n.Offset, n.Count)
 }

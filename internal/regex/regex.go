@@ -5,6 +5,7 @@ package regex
 import (
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,9 +17,11 @@ import (
 // Regexp belongs to one goroutine. A search that takes too many steps panics with a *sqlerr.Error.
 type Regexp struct {
 	// plain is nil if the pattern has something that Go lacks.
-	plain      *regexp.Regexp
-	tree       *syntax.Regexp
-	own        *backtracker
+	plain *regexp.Regexp
+	tree  *syntax.Regexp
+	own   *backtracker
+	// runs is nil unless it can stand in for plain.
+	runs       *runMatcher
 	mayBeEmpty bool
 }
 
@@ -42,7 +45,7 @@ func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 	}
 	re.plain = regexp.MustCompile(translated) // which has been parsed
 	re.plain.Longest()
-	re.mayBeEmpty = re.plain.MatchString("")
+	re.mayBeEmpty, re.runs = re.plain.MatchString(""), newRunMatcher(tree)
 	return re, nil
 }
 
@@ -84,6 +87,11 @@ func (re *Regexp) First(s string) []int {
 	}
 	if re.isLong(s) {
 		return re.plain.FindReaderSubmatchIndex(re.reader(s))
+	}
+	if re.runs != nil {
+		if match, ok := re.runs.first(s); ok {
+			return slices.Clone(match)
+		}
 	}
 	return re.plain.FindStringSubmatchIndex(s)
 }

@@ -15,12 +15,15 @@ type Rule struct {
 // Rules lists them in the order in which they run.
 var Rules = []Rule{
 	{"inline single use", inlineSingleUse},
+	{"filter lateral", eachTree(filterLateral)},
 	{"decorrelate", decorrelate},
 	{"read leaves", readLeaves},
 	{"push filters", eachTree(pushFilters)},
 	{"filter shared", filterShared},
 	{"split distinct", eachTree(splitDistinct)},
 	{"drop unseen sorts", eachTree(dropUnseenSorts)},
+	{"search JSON", searchJSON},
+	{"limit row numbers", eachTree(limitRowNumbers)},
 	{"limit sorts", eachTree(limitSorts)},
 	{"prune columns", func(q *logical.Query) { q.Prune() }},
 }

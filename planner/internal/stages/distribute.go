@@ -169,9 +169,7 @@ func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, spread)
 		}
 		return n.WithInputs(input), s
 	}
-	sort, _ := n.Input.(*plan.Sort) // as logical.LimitPer builds it
-	input, s := d.sortedGroups(sort.Input, n.Per, sort.Order, want)
-	return n.WithInputs(input), s
+	return d.limitEach(n, want)
 }
 
 func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {

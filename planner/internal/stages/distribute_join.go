@@ -61,7 +61,7 @@ func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, spread) {
 	j := *n
 	leftKeys, rightKeys := n.KeyExprs()
 	left, right := d.side(n.Left, leftKeys, want), d.side(n.Right, rightKeys, want)
-	if swapped, ok := n.Kind.Swapped(); ok && shouldSwap(swapped, left, right) {
+	if swapped, ok := n.Kind.Swapped(); ok && n.Keep == 0 && shouldSwap(swapped, left, right) {
 		j.Kind, left, right = swapped, right, left
 	}
 	d.bringTogether(n, j.Kind, &left, &right)

@@ -1,0 +1,119 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// groupLeaders holds the first few rows of each group, of those that it has seen.
+type groupLeaders struct {
+	order   []vector.SortKey
+	keep    int
+	grouper *hashtable.Grouper
+	// held has the leaders, among rows that have been overtaken since it was last compacted.
+	held, spare *vector.Batch
+	// places has keep entries for each group: its leaders in order, and then hashtable.None.
+	places      []int32
+	count, seen int
+	rows        []int32
+}
+
+func (l *groupLeaders) of(group int32) []int32 { return l.places[int(group)*l.keep:][:l.keep] }
+
+func (l *groupLeaders) add(b, keys *vector.Batch) {
+	groups := l.grouper.Assign(keys)
+	for len(l.places) < l.keep*l.grouper.Len() {
+		l.places = append(l.places, hashtable.None)
+	}
+	l.seen, l.rows = l.seen+b.Len, l.rows[:0]
+	for row, group := range groups[:b.Len] {
+		last := l.of(group)[l.keep-1]
+		if last == hashtable.None || vector.CompareRows(l.order, b, row, l.held, int(last)) < 0 {
+			l.rows = append(l.rows, int32(row))
+		}
+	}
+	first := l.held.Len
+	l.held.AppendRows(b, l.rows)
+	for i, row := range l.rows {
+		l.insert(l.of(groups[row]), first+i)
+	}
+	if l.held.Len > 4*l.count+vector.BatchSize {
+		l.compact()
+	}
+}
+
+func (l *groupLeaders) insert(leaders []int32, row int) {
+	for at, leader := range leaders {
+		if leader == hashtable.None || vector.CompareRows(l.order, l.held, row, l.held, int(leader)) < 0 {
+			l.count += vector.Bit(leaders[l.keep-1] == hashtable.None)
+			copy(leaders[at+1:], leaders[at:])
+			leaders[at] = int32(row)
+			return
+		}
+	}
+}
+
+func (l *groupLeaders) compact() {
+	l.rows = slices.Grow(l.rows[:0], l.count)
+	for i, row := range l.places {
+		if row != hashtable.None {
+			l.places[i] = int32(len(l.rows))
+			l.rows = append(l.rows, row)
+		}
+	}
+	l.spare.Reset()
+	l.spare.AppendRows(l.held, l.rows)
+	l.held, l.spare = l.spare, l.held
+}
+
+func (l *groupLeaders) footprint() int64 {
+	const bytesPerPlace = 4
+	return 2*max(l.held.Footprint(), l.spare.Footprint()) + l.grouper.Footprint() + bytesPerPlace*int64(cap(l.places))
+}
+
+// thin drops rows that cannot be among the first of their group, so that a sort after it has less to do.
+// It starts anew when it is full, and lets everything pass once it finds that it drops few.
+func (p *pipeline) thin(n *plan.Limit, want []plan.ColID, emit vector.Emit) error {
+	const mostLeaders = 1 << 18
+	layout := layoutFor(n, want)
+	per, wanted := eval.Places(n.Per, layout), eval.Places(want, layout)
+	reservation := p.shuffle.Reserve("the first rows of each group")
+	defer reservation.Release()
+	fresh := func() *groupLeaders {
+		return &groupLeaders{
+			order: plan.SortKeys(n.Thin, layout), keep: int(n.Count), grouper: hashtable.NewGrouper(p.columns.Types(n.Per)),
+			held: vector.NewBatch(p.columns.Types(layout)), spare: vector.NewBatch(p.columns.Types(layout)),
+		}
+	}
+	var keys, out vector.Batch
+	show := func(b *vector.Batch) error { return emit(out.Project(b, wanted)) }
+	l := fresh()
+	flush := func() error {
+		defer reservation.Release()
+		l.compact()
+		return l.held.Chunks(bounded(show))
+	}
+	err := p.run(n.Input, layout, func(b *vector.Batch) error {
+		if l == nil {
+			return show(b)
+		}
+		if l.add(b, keys.Project(b, per)); l.count < mostLeaders && reservation.TryResize(l.footprint()) {
+			return nil
+		}
+		err := flush()
+		if 2*l.count > l.seen {
+			l = nil
+		} else {
+			l = fresh()
+		}
+		return err
+	})
+	if err != nil || l == nil {
+		return err
+	}
+	return flush()
+}

@@ -1,0 +1,88 @@
+package tests
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/zarrowdb/zarrow/tests/internal/sample"
+)
+
+// searchTables have NULLs, ties, and keys that only one side has.
+const searchTables = `
+create table l as select i as id, nullif(i % 5, 4) as k, nullif(i * 37 % 101, 7) as x, nullif(i * 11 % 97, 3)::int8 as y
+from generate_series(1, 150) i;
+create table r as select i as id, nullif(i % 4 + 1, 2) as k, nullif(i * 13 % 89, 5) as x, nullif(i * 13 % 89 + i % 9, 8)::int8 as y
+from generate_series(1, 2300) i`
+
+// searchQuery makes a range, band, overlap, as-of or OR join, or takes the first rows of each group.
+func searchQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	as := pick("%s", "%s", "%s::text", "(%s / 4.0)", "%s::numeric(9,2)", "%s::numeric(30,2)", "(%s - 50)::float8")
+	compare := func(left, right string) string {
+		return fmt.Sprintf(as+" %s "+as, left, pick("<", "<=", ">", ">="), right)
+	}
+	key, extra := pick("", "l.k = r.k and "), pick("", "", " and (l.id + r.id) % 3 = 0")
+	on := pick(
+		key+compare("l.x", "r.x"),
+		key+compare("r.x", "l.x")+" and "+compare("l.y", "r.x"),
+		key+compare("l.x", "r.x")+" and "+compare("l.y", "r.y"),
+		key+"l.x between r.x and r.y",
+		key+"l.x between r.x - 2 and r.x + 2",
+		"(l.x = r.x or l.y = r.y and l.k = r.k or l.x is not distinct from r.id)",
+	) + extra
+	right := pick("r", "r", "r", "(select * from r where id < 0) r", "(select * from r where id < 40) r")
+	order := pick("r.x", "r.x desc", "r.x nulls first", "r.x desc nulls last", "r.y") + pick(", r.id", ", r.k desc, r.id desc")
+	rows := pick("1", "1", "3", "40")
+	nearest := "select r.id from " + right + " where " + key + "r.x " + pick("<", "<=", ">", ">=") + " l.x" + extra +
+		" order by " + order + " limit " + rows
+	return pick(
+		"select count(*), sum(l.id * coalesce(r.id, 1)), sum(r.id) from l "+pick("", "left", "right")+" join "+right+" on "+on,
+		"select count(*), sum(l.id), sum(r.id) from l full join "+right+" on l.k = r.k and "+on,
+		"select id from l where "+pick("", "not")+" exists (select from "+right+" where "+on+")",
+		"select id, y in (select r.y from "+right+" where "+on+") from l",
+		"select l.id, n.id from l "+pick("", "left")+" join lateral ("+nearest+pick("", " offset 1")+") n on true where l.y > 9",
+		"select * from (select id, row_number() over ("+pick("", "partition by k", "partition by y, k")+
+			" order by "+order+") n from r) t where n "+pick("<=", "<", "=")+" "+rows,
+		"select distinct on (y::text) id from r order by y::text, "+order,
+	)
+}
+
+func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) {
+	reference := postgres(t)
+	servers := []*pgx.Conn{
+		connect(t, serve(t).DSN()), connect(t, serve(t, "--workers", "3").DSN()), connect(t, serve(t, "--memory", "256kB").DSN()),
+	}
+	for _, conn := range append(servers, reference) {
+		for statement := range strings.SplitSeq(searchTables, ";") {
+			ask(t, conn, statement)
+		}
+	}
+	for s := *seed; s < *seed+3**queries; s++ {
+		random := rand.New(rand.NewPCG(s, 3))
+		q, settings := sample.Query{SQL: searchQuery(random)}, randomSettings(random)
+		conn := servers[s%uint64(len(servers))]
+		ask(t, conn, settings)
+		if diff := difference(rowsOf(t, conn, q), rowsOf(t, reference, q)); diff != "" {
+			t.Errorf("seed %d: %s\n%s;\n%s", s, diff, settings, q.SQL)
+		}
+	}
+}
+
+func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	// All pairs would be 90 billion, which no test's time allows.
+	const sides = "select count(*) from generate_series(1, 300000) a, "
+	for query, want := range map[string]string{
+		"generate_series(1, 300000) b where a between b and b + 1":                                   "599999",
+		"generate_series(1, 300000) b where a = b or a = b + 1":                                      "599999",
+		"lateral (select b from generate_series(1, 300000) b where b < a order by b desc limit 1) n": "299999",
+	} {
+		expect(t, conn, sides+query, want)
+	}
+	const guarded = "select count(*) from generate_series(0, 99) a join generate_series(0, 99) b on a * b > 0 and 100 / a < 100 / b"
+	expect(t, conn, guarded, ask(t, conn, strings.Replace(guarded, "100 / a < 100 / b", "(100 / a < 100 / b) is true", 1)))
+}
