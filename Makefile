@@ -7,7 +7,7 @@ test:
 
 # The servers that the tests start are built with the race detector too, and are ten times slower.
 # So that CI stays short, the tests that spend their time on volume are left to "make test". RACE_SKIP=none has them too.
-RACE_SKIP = EveryOperatorSpills|SortsSpill|DeepStatements|EveryKindOfChain|EveryFunction|RandomQueries|Recorded|WhatArrowWrites|RestartedWorker|S3|LargeRowGroup
+RACE_SKIP = EveryOperatorSpills|SortsSpill|DeepStatements|EveryKindOfChain|EveryFunction|RandomQueries|Recorded|WhatArrowWrites|RestartedWorker|S3|LargeRowGroup|RecursionSpills|CancelledStatements|LargeStatements|LargeValuesAre
 race:
 	go test -race -skip '$(RACE_SKIP)' $$(go list ./... | grep -v '/tests$$')
 	go test -race -skip '$(RACE_SKIP)' -timeout 30m ./tests -queries 15

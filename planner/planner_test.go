@@ -39,15 +39,16 @@ func (catalog) Table(_, name string) (*tabular.Table, error) {
 	return t, nil
 }
 
-func (catalog) Files(string, []string, map[string]string) (*tabular.Table, error) { return nil, nil }
-func (catalog) CanRead(string) bool                                               { return false }
-func (catalog) TableNames(string) []string                                        { return nil }
-func (catalog) CheckFiles() error                                                 { return nil }
-func (catalog) Functions(string) ([]*function.Scalar, error)                      { return nil, nil }
-func (catalog) Schemas() ([]string, error)                                        { return nil, nil }
-func (catalog) Setting(string) (string, error)                                    { return "", nil }
-func (catalog) Budget() *Budget                                                   { return nil }
-func (catalog) Now() time.Time                                                    { return time.Time{} }
+func (catalog) Files(string, []string, map[string]string) (*tabular.Table, error)  { return nil, nil }
+func (catalog) PastTable(_, _ string, _ map[string]string) (*tabular.Table, error) { return nil, nil }
+func (catalog) CanRead(string) bool                                                { return false }
+func (catalog) TableNames(string) []string                                         { return nil }
+func (catalog) CheckFiles() error                                                  { return nil }
+func (catalog) Functions(string) ([]*function.Scalar, error)                       { return nil, nil }
+func (catalog) Schemas() ([]string, error)                                         { return nil, nil }
+func (catalog) Setting(string) (string, error)                                     { return "", nil }
+func (catalog) Budget() *Budget                                                    { return nil }
+func (catalog) Now() time.Time                                                     { return time.Time{} }
 
 func planned(t testing.TB, sql string, options Options) *plan.Query {
 	t.Helper()

@@ -24,6 +24,7 @@ type (
 	Name           = catalog.Name
 	Kind           = catalog.Kind
 	Relation       = catalog.Relation
+	Commit         = tableformat.Commit
 	Entry          = catalog.Entry
 	Account        = catalog.Account
 	ViewDefinition = ddl.ViewDefinition

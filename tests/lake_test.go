@@ -82,7 +82,7 @@ func TestDeltaWithDeletionVectorsAndMappedColumns(t *testing.T) {
 	vectorSize := l.vector("d/v.bin", 0, 5000, 9999)
 	l.put("d/_delta_log/00000000000000000001.json", fmt.Appendf(nil, deletion, file, l.folder, vectorSize))
 	expect(t, l.conn, "select count(*) from d", "9997")
-	expect(t, l.conn, "select min(id), max(id), pg_typeof(max(id)) from d", "1|9998|bigint")
+	expect(t, l.conn, "select min(id), max(id), pg_typeof(max(id)) from d", "1 | 9998 | bigint")
 	expect(t, l.conn, "select sum(id) from d where id between 4999 and 5001", "10000")
 	expect(t, l.conn, "select count(id) from read_delta('d', version => 0)", "10000")
 	expectError(t, l.conn, "select * from read_delta('d', version => 2)", "22023", "2")

@@ -17,9 +17,7 @@ import (
 	"github.com/zarrowdb/zarrow/tests/internal/rig"
 )
 
-func asRole(p *rig.Process, role string) string {
-	return strings.Replace(p.DSN(), "zarrow@", role+"@", 1)
-}
+func asRoleR(p *rig.Process) string { return strings.Replace(p.DSN(), "zarrow@", "r@", 1) }
 
 // inBackground starts a statement, and returns a wait for its outcome.
 func inBackground(t *testing.T, conn *pgx.Conn, sql string) (wait func() error) {
@@ -51,19 +49,19 @@ func TestARoleCannotLiftItsLimits(t *testing.T) {
 	ask(t, root, "create role r login connection limit 2; create role other; grant other to r")
 	ask(t, root, "alter role r set max_statement_time = '200ms'")
 	expect(t, root, "select rolconnlimit from pg_roles where rolname = 'r'", "2")
-	conn := connect(t, asRole(p, "r"))
+	conn := connect(t, asRoleR(p))
 	for _, sql := range []string{
 		"set max_statement_time = 0", "select set_config('MAX_STATEMENT_TIME', '0', false)", "set max_running_queries = 9",
 		"alter role r set max_statement_time = 0", "alter role r reset max_statement_time", "alter role r connection limit -1",
 	} {
 		expectError(t, conn, sql, "42501")
 	}
-	_, err := pgx.Connect(t.Context(), asRole(p, "r")+"&max_statement_time=0")
+	_, err := pgx.Connect(t.Context(), asRoleR(p)+"&max_statement_time=0")
 	expectCode(t, err, "42501")
 	ask(t, conn, "alter role r reset all; reset all; set statement_timeout = '1h'; set role other")
 	expectError(t, conn, endless, "57014", "timeout")
-	expect(t, connect(t, asRole(p, "r")), "show max_statement_time", "200ms")
-	_, err = pgx.Connect(t.Context(), asRole(p, "r"))
+	expect(t, connect(t, asRoleR(p)), "show max_statement_time", "200ms")
+	_, err = pgx.Connect(t.Context(), asRoleR(p))
 	expectCode(t, err, "53300", `role "r"`)
 }
 
@@ -72,9 +70,9 @@ func TestARolesQueriesWaitForItsOthers(t *testing.T) {
 	root := connect(t, p.DSN())
 	ask(t, root, "create role r login; alter role r set max_running_queries = 1")
 	const states = "select string_agg(state, ' ' order by id) from zarrow.queries where role = 'r'"
-	first := inBackground(t, connect(t, asRole(p, "r")), endless)
+	first := inBackground(t, connect(t, asRoleR(p)), endless)
 	awaitAnswer(t, root, states, "running")
-	second := inBackground(t, connect(t, asRole(p, "r")), "select count(*) from generate_series(1, 1000)")
+	second := inBackground(t, connect(t, asRoleR(p)), "select count(*) from generate_series(1, 1000)")
 	awaitAnswer(t, root, states, "running queued")
 	cancelInConsole(t, p, root, "role = 'r' and state = 'running'")
 	expectCode(t, first(), "57014", "user request")
@@ -90,11 +88,11 @@ func TestARoleKeepsToItsShareOfMemoryAndScratch(t *testing.T) {
 	}
 	const large = "select length(repeat('x', 100000000 + i)) from generate_series(1, 1) i"
 	ask(t, root, large)
-	conn := connect(t, asRole(p, "r"))
+	conn := connect(t, asRoleR(p))
 	expectError(t, conn, large, "53200", "max_memory_percent")
 	// What an idle cursor holds counts against the role's other sessions.
 	ask(t, conn, "begin; declare c cursor for "+sorted(14_000)+"; fetch 1 from c")
-	expectError(t, connect(t, asRole(p, "r")), "select count(*) from ("+sorted(100_000)+" offset 1) t", "53100", "role's limit")
+	expectError(t, connect(t, asRoleR(p)), "select count(*) from ("+sorted(100_000)+" offset 1) t", "53100", "role's limit")
 	expect(t, root, "select count(*) from ("+sorted(100_000)+" offset 1) t", "99999")
 	ask(t, conn, "commit")
 	awaitNothingHeld(t, p)
@@ -112,9 +110,9 @@ func TestOrdinaryRolesCannotShutOutASuperuser(t *testing.T) {
 		return nil
 	}))
 	for range 7 {
-		inBackground(t, connect(t, asRole(p, "r")), endless)
+		inBackground(t, connect(t, asRoleR(p)), endless)
 	}
-	_, err := pgx.Connect(t.Context(), asRole(p, "r"))
+	_, err := pgx.Connect(t.Context(), asRoleR(p))
 	expectCode(t, err, "53300")
 	for range 300 { // Sockets that never log in.
 		socket, err := net.Dial("tcp", p.Ready["listen"])

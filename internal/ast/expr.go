@@ -111,6 +111,8 @@ type Call struct {
 	Over        *Window
 	// Spread is set if the last argument is an array marked VARIADIC.
 	Spread bool
+	// IgnoreNulls makes a window function pass over them.
+	IgnoreNulls bool
 }
 
 // Window is a window's definition. Base names one that it adds to.
@@ -181,6 +183,8 @@ type Cast struct {
 	Expr      Expr
 	Type      string
 	Modifiers []int
+	// Try gives NULL for a value that does not convert.
+	Try bool
 }
 
 // Case is CASE, with or without an operand.

@@ -37,6 +37,10 @@ type Select struct {
 	Windows       []*Window
 	// DistinctSets drops repeated grouping sets.
 	DistinctSets bool
+	// GroupByAll groups by the targets that have no aggregate.
+	GroupByAll bool
+	// Qualify filters rows after the window functions.
+	Qualify Expr
 }
 
 // SetOperation is "UNION", "INTERSECT" or "EXCEPT".
@@ -44,6 +48,8 @@ type SetOperation struct {
 	Name        string
 	All         bool
 	Left, Right *Select
+	// ByName matches the sides' columns by name. One that a side lacks is NULL there.
+	ByName bool
 }
 
 // CTE is an entry of a WITH clause.
@@ -61,6 +67,14 @@ type CTE struct {
 type Target struct {
 	Expr  Expr
 	Alias string
+	// Edits changes what a star stands for.
+	Edits []StarEdit
+}
+
+// StarEdit gives one of a star's columns another value, or with none leaves it out.
+type StarEdit struct {
+	Column *Column
+	Value  Expr
 }
 
 // Order is an entry of an ORDER BY clause.

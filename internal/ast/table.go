@@ -16,6 +16,8 @@ type Named struct {
 	Schema, Name string
 	Alias        Alias
 	Pos          sqlerr.Pos
+	// AsOf, if it is set, is a version or a timestamp.
+	AsOf *NamedArg
 }
 
 // Derived is a subquery in FROM.
@@ -58,6 +60,8 @@ type Join struct {
 	On          Expr
 	Using       []string
 	Natural     bool
+	// AsOf keeps only the partner that is nearest by the one inequality in On.
+	AsOf bool
 	// UsingAlias is a name for the merged columns.
 	UsingAlias string
 	Alias      Alias

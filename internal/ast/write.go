@@ -111,6 +111,8 @@ type Insert struct {
 	Table   Name
 	Columns []string
 	Query   *Select
+	// Overwrite removes the rows that the table had. With Restores, the query reads one of its earlier versions.
+	Overwrite, Restores bool
 }
 
 // Update is UPDATE, or with no assignments DELETE.

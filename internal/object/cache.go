@@ -86,7 +86,10 @@ func (c *Cache) Put(key CacheKey, data []byte) {
 	c.memory.Put(key, data, int64(cap(data))+perEntry)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for !c.reservation.TakeIfFree(c.memory.Bytes()) && c.memory.Evict() {
+	for !c.reservation.TakeIfFree(c.memory.Bytes()) {
+		if !c.memory.Evict() {
+			break
+		}
 	}
 }
 
@@ -96,7 +99,10 @@ func (c *Cache) relieve() (relieved bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before := c.reservation.Bytes()
-	for c.memory.Bytes() > before-step && c.memory.Evict() {
+	for c.memory.Bytes() > before-step {
+		if !c.memory.Evict() {
+			break
+		}
 	}
 	c.reservation.TakeIfFree(min(c.memory.Bytes(), before))
 	return c.reservation.Bytes() < before

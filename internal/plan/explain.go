@@ -91,7 +91,7 @@ func (e *Explanation) Lines() (lines []string) {
 }
 
 func (o *ExplainedOperator) appendLines(lines []string, indent string) []string {
-	lines = append(lines, indent+o.Description+o.Actual.text())
+	lines = append(lines, indent+o.Description+o.text())
 	for _, detail := range o.Details {
 		lines = append(lines, indent+"    "+detail)
 	}

@@ -30,8 +30,31 @@ func (c insert) Run(ctx context.Context, env *Env) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if c.Overwrite {
+		if _, err := env.Store.Names.Target(ctx, storage.Name(c.Table), storage.Delete); err != nil {
+			return "", err
+		}
+		target.ChooseAll()
+	}
+	if c.Restores {
+		return "CALL", c.restore(ctx, env, target)
+	}
 	count, err := env.insert(ctx, target, "WRITE", c.Insert, nil)
 	return counted("INSERT 0", count), err
+}
+
+// restore writes a version's rows anew, so that they outlive the retention of its files.
+func (c insert) restore(ctx context.Context, env *Env, target *storage.Target) error {
+	past, err := env.Fields(ctx, planner.Statement{Syntax: c.Query})
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(past, target.Fields, func(a, b tabular.Field) bool { return a.Name == b.Name && a.Type == b.Type }) {
+		return sqlerr.Unsupported("restoring a version that has other columns").
+			WithHint("Use INSERT OVERWRITE with a query FOR VERSION AS OF it.")
+	}
+	_, err = env.insert(ctx, target, "RESTORE", c.Insert, nil)
+	return err
 }
 
 // rewrite is a statement that changes some rows of a table, by writing again the files that hold them.

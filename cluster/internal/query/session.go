@@ -52,6 +52,10 @@ func (s Session) Table(schema, name string) (*tabular.Table, error) {
 	return table, err
 }
 
+func (s Session) PastTable(schema, name string, options map[string]string) (*tabular.Table, error) {
+	return s.runner.Store.Names.OpenPast(s.ctx, storage.Name{Schema: schema, Name: name}, options)
+}
+
 // Complete fills in a system table that storage has opened, and those that a view will read.
 func (s Session) Complete(table *tabular.Table) (*tabular.Table, error) {
 	if name := (storage.Name{Schema: table.Schema, Name: table.Name}); s.runner.Store.Names.IsSystem(name) {

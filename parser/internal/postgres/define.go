@@ -27,6 +27,7 @@ func definition(n *pg.Node) ast.Statement {
 		return createTableAs(c.Into, c.Query, c.IfNotExists)
 	case *pg.Node_ViewStmt:
 		v := s.ViewStmt
+		ast.Inspect(query(v.Query), func(t *ast.Named) { refuseIf(t.AsOf != nil, "time travel in a view", ast.At(t.Pos)) })
 		refuseIf(v.Options != nil || v.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION, "a view with options", 0)
 		return &ast.CreateView{Name: name(v.View), Names: each(v.Aliases, word), Query: query(v.Query), SQL: deparse(v.Query), Replace: v.Replace}
 	case *pg.Node_DropStmt:

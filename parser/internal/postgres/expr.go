@@ -197,7 +197,7 @@ func call(c *pg.FuncCall) ast.Expr {
 	if c.Over != nil {
 		lowered.Over = window(c.Over)
 	}
-	return lowered
+	return takeCallMarkers(lowered)
 }
 
 func typeName(t *pg.TypeName) ast.TypeName {

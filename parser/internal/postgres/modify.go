@@ -7,6 +7,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser/internal/ported"
 )
 
 // This file lowers the statements that change a table's rows.
@@ -43,10 +44,11 @@ func columnName(n *pg.Node) string {
 }
 
 func insert(s *pg.InsertStmt) ast.Statement {
-	refuseIf(s.ReturningList != nil, "RETURNING", 0)
+	overwrites := len(s.ReturningList) == 1 && marker(target(s.ReturningList[0]).Expr, ported.Overwrite) != nil
+	refuseIf(s.ReturningList != nil && !overwrites, "RETURNING", 0)
 	refuseIf(s.OnConflictClause != nil, "ON CONFLICT", 0)
 	lowered := &ast.Insert{With: with(s.WithClause), Table: name(s.Relation), Columns: each(s.Cols, columnName)}
-	if s.SelectStmt != nil {
+	if lowered.Overwrite = overwrites; s.SelectStmt != nil {
 		lowered.Query = query(s.SelectStmt)
 	}
 	return lowered

@@ -16,6 +16,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/parser/internal/ported"
 )
 
 // MaxLength is the most bytes in a text.
@@ -31,9 +32,10 @@ func Parse(sql string) (statements []ast.Source, err error) {
 		return nil, err
 	}
 	tree, err := pg.Parse(sql)
-	if err != nil && strings.Contains(sql, "=>") {
-		sql = quoteArgumentNames(sql)
-		tree, err = pg.Parse(sql)
+	if err != nil {
+		if text := ported.Restate(sql); text != nil {
+			tree, err = parseRestated(text)
+		}
 	}
 	if err != nil {
 		return nil, syntaxError(sql, err)
@@ -50,23 +52,6 @@ func Parse(sql string) (statements []ast.Source, err error) {
 		statements = append(statements, ast.Source{Statement: lowered, SQL: strings.TrimSpace(text)})
 	}
 	return statements, nil
-}
-
-// quoteArgumentNames lets a keyword name an argument, as the options decimal and null of read_csv do.
-func quoteArgumentNames(sql string) string {
-	scanned, err := pg.Scan(sql)
-	if err != nil {
-		return sql
-	}
-	var quoted strings.Builder
-	var copied int32
-	for i, t := range scanned.Tokens[:max(len(scanned.Tokens)-1, 0)] {
-		if t.KeywordKind != pg.KeywordKind_NO_KEYWORD && scanned.Tokens[i+1].Token == pg.Token_EQUALS_GREATER {
-			quoted.WriteString(sql[copied:t.Start] + `"` + strings.ToLower(sql[t.Start:t.End]) + `"`)
-			copied = t.End
-		}
-	}
-	return quoted.String() + sql[copied:]
 }
 
 func syntaxError(sql string, err error) error {
@@ -104,7 +89,7 @@ func unsupported(n *pg.Node) *sqlerr.Error {
 	_, name, _ := strings.Cut(fmt.Sprintf("%T", n.Node), "Node_")
 	name, isStatement := strings.CutSuffix(name, "Stmt")
 	if name = spaced(name); isStatement {
-		return sqlerr.Unsupported("the %s statement", name)
+		return sqlerr.Unsupported("the %s statement", cmp.Or(statementNames[name], name))
 	}
 	return sqlerr.Unsupported("%s", cmp.Or(features[name], name))
 }
@@ -126,4 +111,15 @@ func word(n *pg.Node) string { return n.GetString_().GetSval() }
 // catalogName reads the name of a function, operator or type, all of which live in pg_catalog.
 func catalogName(parts []*pg.Node) string {
 	return strings.TrimPrefix(strings.Join(each(parts, word), "."), "pg_catalog.")
+}
+
+// statementNames holds those whose nodes are not named as users write them.
+var statementNames = map[string]string{
+	"CREATE SEQ": "CREATE SEQUENCE", "ALTER SEQ": "ALTER SEQUENCE", "INDEX": "CREATE INDEX", "RULE": "CREATE RULE",
+	"CREATE TRIG": "CREATE TRIGGER", "CREATE EVENT TRIG": "CREATE EVENT TRIGGER", "ALTER EVENT TRIG": "ALTER EVENT TRIGGER",
+	"CREATE ENUM": "CREATE TYPE", "COMPOSITE TYPE": "CREATE TYPE", "CREATE RANGE": "CREATE TYPE", "ALTER ENUM": "ALTER TYPE",
+	"REFRESH MAT VIEW": "REFRESH MATERIALIZED VIEW", "CREATEDB": "CREATE DATABASE", "DROPDB": "DROP DATABASE",
+	"CREATE FDW": "CREATE FOREIGN DATA WRAPPER", "CREATE FOREIGN SERVER": "CREATE SERVER", "CHECK POINT": "CHECKPOINT",
+	"CREATE STATS": "CREATE STATISTICS", "CREATE TABLE SPACE": "CREATE TABLESPACE", "SEC LABEL": "SECURITY LABEL",
+	"CONSTRAINTS SET": "SET CONSTRAINTS", "DEFINE": "CREATE AGGREGATE, OPERATOR, COLLATION or TYPE",
 }

@@ -40,6 +40,7 @@ func selection(s *pg.SelectStmt) *ast.Select {
 	if q.Distinct = len(s.DistinctClause) > 0 && s.DistinctClause[0].Node == nil; !q.Distinct {
 		q.DistinctOn = each(s.DistinctClause, expr)
 	}
+	takeSelectMarkers(q)
 	return q
 }
 
@@ -97,7 +98,7 @@ func table(n *pg.Node) ast.Table {
 		s := t.RangeSubselect
 		return &ast.Derived{Query: query(s.Subquery), Lateral: s.Lateral, Alias: alias(s.Alias)}
 	case *pg.Node_RangeFunction:
-		return tableFunction(t.RangeFunction)
+		return takeTableMarker(tableFunction(t.RangeFunction))
 	case *pg.Node_RangeTableSample:
 		s := t.RangeTableSample
 		method := catalogName(s.Method)
@@ -106,16 +107,16 @@ func table(n *pg.Node) ast.Table {
 		return &ast.Sample{Table: table(s.Relation), Percent: expr(s.Args[0])}
 	case *pg.Node_JoinExpr:
 		j := t.JoinExpr
-		return &ast.Join{
+		return takeJoinMarker(&ast.Join{
 			Kind: joinKinds[j.Jointype], Left: table(j.Larg), Right: table(j.Rarg),
 			On: expr(j.Quals), Using: each(j.UsingClause, word), Natural: j.IsNatural, Alias: alias(j.Alias), UsingAlias: alias(j.JoinUsingAlias).Name,
-		}
+		})
 	default:
 		panic(unsupported(n))
 	}
 }
 
-func tableFunction(f *pg.RangeFunction) ast.Table {
+func tableFunction(f *pg.RangeFunction) *ast.TableFunction {
 	return &ast.TableFunction{Ordinality: f.Ordinality, Columns: each(f.Coldeflist, columnDef), Alias: alias(f.Alias), Calls: each(f.Functions, func(n *pg.Node) ast.Expr {
 		parts := n.GetList().Items
 		refuseIf(parts[1].GetNode() != nil, "a column definition list within ROWS FROM", 0)

@@ -23,7 +23,12 @@ func statement(n *pg.Node) ast.Statement {
 	case *pg.Node_VariableSetStmt:
 		return set(s.VariableSetStmt)
 	case *pg.Node_VariableShowStmt:
+		if s.VariableShowStmt.Name == "tables" {
+			return parseOwn(showTables)
+		}
 		return &ast.Show{Name: s.VariableShowStmt.Name}
+	case *pg.Node_CallStmt:
+		return callProcedure(s.CallStmt.Funccall)
 	case *pg.Node_TransactionStmt:
 		return transaction(s.TransactionStmt)
 	default:

@@ -123,6 +123,9 @@ func (c *clause) aggregateCall(call *ast.Call) *plan.Expr {
 }
 
 func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
+	if portedAggregates[a.name] > 0 {
+		return b.portedAggregate(add, a)
+	}
 	if a.withinGroup {
 		a.args = append(a.args, logical.Map(a.order, func(k sortKey) *plan.Expr { return k.expr })...)
 	}

@@ -20,6 +20,8 @@ import (
 type Session interface {
 	// Table returns a table, or nil if there is none of that name. schema may be empty.
 	Table(schema, name string) (*tabular.Table, error)
+	// PastTable returns a table as it was. The one option is a version or a timestamp.
+	PastTable(schema, name string, options map[string]string) (*tabular.Table, error)
 	// CanRead reports whether there is a function such as read_csv for a format.
 	CanRead(format string) bool
 	// Files returns the table that a function such as read_csv makes.

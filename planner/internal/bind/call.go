@@ -19,7 +19,7 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 		failNoFunction(pos, call.Name, c.arguments(call))
 	case call.Over != nil:
 		return c.windowCall(call)
-	case function.IsAggregate(call.Name), call.WithinGroup && function.IsWindow(call.Name):
+	case isAggregate(call.Name), call.WithinGroup && function.IsWindow(call.Name):
 		return c.aggregateCall(call)
 	case function.IsWindow(call.Name):
 		fail(pos, sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name)
@@ -48,6 +48,9 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	f := function.FindScalar(call.Name, plan.Describe(args))
 	if f == nil {
 		if e := c.hostedCall(call.Name, pos, args); e != nil {
+			return e
+		}
+		if e := c.portedCall(call.Name, pos, args); e != nil {
 			return e
 		}
 		failNoFunction(pos, call.Name, args)
@@ -175,7 +178,9 @@ func failNoFunction(pos sqlerr.Pos, name string, args []*plan.Expr) {
 	}
 	err := sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(kindNames(args), ", ")).
 		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(pos)
-	if !slices.Contains(function.Names(), name) {
+	if equivalent := equivalents[name]; equivalent != "" {
+		err = err.WithHint("Use %s.", equivalent)
+	} else if !slices.Contains(function.Names(), name) && portedAggregates[name] == 0 {
 		err = suggesting(err, name, function.Names())
 	}
 	panic(err)

@@ -117,6 +117,9 @@ func (c *clause) cast(e *ast.Cast) *plan.Expr {
 	to, err := types.Named(e.Type, e.Modifiers...)
 	check(e.Pos(), err)
 	operand := e.Expr
+	if e.Try {
+		return c.tryCast(c.expr(operand), to, e.Pos())
+	}
 	if array, ok := operand.(*ast.Array); ok && to.Kind.IsArray() {
 		return c.convert(c.array(array, to.Element()), to, e.Pos())
 	}

@@ -78,6 +78,12 @@ func (b *binder) join(j *ast.Join, outer *scope, earlier []column) relation {
 	} else {
 		columns, node.Conds = b.using(j, columns, len(left.columns))
 	}
+	if j.AsOf {
+		if c.subqueries != nil {
+			refuse(j.On.Pos(), "a subquery in the condition of ASOF JOIN")
+		}
+		b.asOf(node, j.On.Pos())
+	}
 	switch j.Kind {
 	case ast.InnerJoin:
 		if conds := node.Conds; c.subqueries != nil {

@@ -36,8 +36,12 @@ func (s *selection) groupBy() {
 	g := s.output.grouping
 	c := s.clause("GROUP BY", s.scope)
 	c.allowsSets, g.namedBy = true, map[plan.ColID]int{}
-	if s.syntax.GroupBy != nil {
-		g.groupings = s.groupings(c, &ast.Row{Fields: s.syntax.GroupBy})
+	keys := s.syntax.GroupBy
+	if s.syntax.GroupByAll {
+		keys = s.keysOfAll()
+	}
+	if keys != nil {
+		g.groupings = s.groupings(c, &ast.Row{Fields: keys})
 	}
 	g.sets = c.sets
 	s.node = c.attach(s.node)

@@ -59,8 +59,14 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 	}
 	order := logical.Map(q.OrderBy, func(o ast.Order) int { return s.targetFor(o.Expr, "ORDER BY") })
 	distinctOn := logical.Map(q.DistinctOn, func(e ast.Expr) int { return s.targetFor(e, "DISTINCT ON") })
+	if q.Qualify != nil {
+		s.bindQualify(outer)
+	}
 	s.aggregate()
 	s.node = s.output.windows.attach(s.node)
+	if q.Qualify != nil {
+		s.applyQualify()
+	}
 	if s.pickBeforeSets(order, distinctOn) {
 		distinctOn = nil
 	}

@@ -13,8 +13,11 @@ import (
 
 func (b *binder) setOperation(op *ast.SetOperation, outer *scope) relation {
 	sides := []relation{b.openQuery(op.Left, outer), b.openQuery(op.Right, outer)}
+	if op.ByName {
+		alignByName(sides)
+	}
 	r := b.commonColumns(op.Name, sides)
-	if op.Name == "UNION" && b.extendUnion(op, &sides[0], sides[1], r) {
+	if op.Name == "UNION" && !op.ByName && b.extendUnion(op, &sides[0], sides[1], r) {
 		return sides[0]
 	}
 	ids := r.ids()

@@ -16,6 +16,9 @@ import (
 )
 
 func (b *binder) named(t *ast.Named, outer *scope) relation {
+	if t.AsOf != nil {
+		return b.pastTable(t, outer)
+	}
 	if t.Name == "" {
 		return b.scan(b.given, b.given.Name, t.Alias.Name)
 	}
@@ -163,6 +166,11 @@ func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
 		switch e := b.typed(b.clause("functions in FROM", s).expr(arg)); {
 		case isVariable(e) || e.Value.Null:
 			refuse(arg.Pos(), "an argument of %s that is NULL or not a constant", call.Name)
+		case isNamed && option.Name == "timestamp": // It is in the session's time zone.
+			at := b.coerce(e, types.Of(types.Timestamptz), arg.Pos())
+			value, err := at.Fold()
+			check(arg.Pos(), err)
+			options[option.Name] = types.Standard.Text(at.Type, value)
 		case isNamed:
 			options[option.Name] = types.Standard.Text(e.Type, e.Value)
 		case e.Type.Kind == types.Text.Array():

@@ -22,10 +22,10 @@ func (s *selection) expandTargets() {
 			if star.Table == "" && s.syntax.From == nil && s.syntax.Targets != nil {
 				fail(star.Pos(), sqlerr.SyntaxError, "SELECT * with no tables specified is not valid")
 			}
-			for _, c := range s.scope.inTable(star.Table, star.Pos()) {
-				s.targets = append(s.targets, target{name: c.name, expr: s.read(c, star.Pos())})
-			}
+			s.expandStar(star, t.Edits)
 			continue
+		} else if t.Edits != nil {
+			refuse(t.Expr.Pos(), "EXCLUDE or REPLACE after the fields of a value")
 		}
 		if all, ok := t.Expr.(*ast.FieldOf); ok && all.Name == "" {
 			for _, c := range s.output.fieldsOf(all) {

@@ -77,6 +77,9 @@ func (c *clause) windowCall(call *ast.Call) *plan.Expr {
 	if call.Over.Name != "" {
 		definition = w.definition(call.Over.Name, pos)
 	}
+	if call.IgnoreNulls {
+		call, definition = ignoringNulls(call, *definition)
+	}
 	own := w.window(definition)
 	add := own.add(c.binder, w.input.frame(definition, own.order))
 	a := w.input.aggregation(call)

@@ -64,6 +64,18 @@ func (t *Transaction) OpenOutside(
 	return t.scan(ctx, format, tabular.Sink{Name: name, Folder: folder, Fields: s.Fields()}, s.Files())
 }
 
+// History lists the commits that the log of the table in a folder still has.
+func (t *Transaction) History(ctx context.Context, kind tableformat.Kind, folder string) ([]tableformat.Commit, error) {
+	if format, isWritable := kind.(tableformat.Format); isWritable {
+		return t.table(format, folder).History(ctx)
+	}
+	v, err := t.readOnlyVersion(ctx, kind, folder, tableformat.Travel{})
+	if err != nil {
+		return nil, err
+	}
+	return v.History(), nil
+}
+
 func (t *Transaction) readOnlyVersion(
 	ctx context.Context, kind tableformat.Kind, path string, at tableformat.Travel,
 ) (tableformat.Version, error) {

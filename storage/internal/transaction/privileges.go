@@ -63,6 +63,14 @@ func (t *Transaction) RoleID(ctx context.Context) (string, error) {
 	return id, t.Require(ctx, authz.Requirement{Role: t.identity.UserID, MemberOf: id})
 }
 
+// roleName is for a table's history.
+func (t *Transaction) roleName() string {
+	if t.identity.Role != "" {
+		return t.identity.Role
+	}
+	return authz.In(t.snapshot).NameOf(t.identity.UserID)
+}
+
 // Require checks a requirement, now and at commit. One with no Role is for the statement's.
 func (t *Transaction) Require(ctx context.Context, r authz.Requirement) (err error) {
 	if r.Role == "" {

@@ -60,7 +60,7 @@ func (t *Transaction) Table(ctx context.Context, e *catalog.Entry) (_ *Table, er
 func (t *Transaction) NewTable(e *catalog.Entry, fields []tabular.Field) *Table {
 	e = e.WithColumns(nil, fields)
 	w := write{base: version{Snapshot: t.Format.Empty()}, fields: e.Identify(fields), redefined: true}
-	w.Operation = "CREATE TABLE"
+	w.Operation, w.Role = "CREATE TABLE", t.roleName()
 	t.writes.Set(e.ID, w)
 	return &Table{Sink: t.sink(e, w.fields), Entry: e, transaction: t, write: w}
 }
@@ -161,6 +161,7 @@ func (g *Table) Replace(ctx context.Context, operation string, added []*tablefor
 	w.Removed = slices.Concat(w.Removed, tableformat.Without(g.chosen, w.Added))
 	w.Added = append(tableformat.Without(w.Added, g.chosen), added...)
 	w.Operation, w.Rearranges = cmp.Or(w.Operation, operation), w.Operation == "" && operation == Compaction
+	w.Role = t.roleName()
 	if len(unstored(w.Added)) > maxUnstored {
 		if w.Added, err = t.mergeUnstored(ctx, g.Sink, w.Added); err != nil {
 			return err

@@ -1,0 +1,165 @@
+package postgres
+
+import (
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser/internal/ported"
+)
+
+// This file parses what package ported has restated, and turns its markers into syntax.
+
+// parseRestated returns a tree, or an error, whose positions are in the text as it was typed.
+func parseRestated(text *ported.Text) (*pg.ParseResult, error) {
+	tree, err := pg.Parse(text.SQL)
+	if err != nil {
+		failure := sqlerr.From(syntaxError(text.SQL, err))
+		if failure.Pos > 0 {
+			failure.Pos = sqlerr.Pos(text.Typed(int(failure.Pos)-1) + 1)
+		}
+		return nil, failure
+	}
+	for _, raw := range tree.Stmts {
+		start := text.Typed(int(raw.StmtLocation))
+		if raw.StmtLen > 0 {
+			raw.StmtLen = int32(text.Typed(int(raw.StmtLocation+raw.StmtLen)) - start)
+		}
+		raw.StmtLocation = int32(start)
+	}
+	relocate(tree.ProtoReflect(), text)
+	return tree, nil
+}
+
+func relocate(m protoreflect.Message, text *ported.Text) {
+	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch {
+		case field.Name() == "location" && field.Kind() == protoreflect.Int32Kind:
+			m.Set(field, protoreflect.ValueOfInt32(int32(text.Typed(int(value.Int())))))
+		case field.Message() == nil:
+		case field.IsList():
+			for i := range value.List().Len() {
+				relocate(value.List().Get(i).Message(), text)
+			}
+		default:
+			relocate(value.Message(), text)
+		}
+		return true
+	})
+}
+
+// marker returns e if it is a call of one, and otherwise nil.
+func marker(e ast.Expr, name string) *ast.Call {
+	if call, ok := e.(*ast.Call); ok && call.Name == name {
+		return call
+	}
+	return nil
+}
+
+func takeSelectMarkers(q *ast.Select) {
+	isQualify := func(w *ast.Window) bool { return w.Name == ported.Qualify && len(w.Partition) == 1 }
+	if i := slices.IndexFunc(q.Windows, isQualify); i >= 0 {
+		q.Qualify = q.Windows[i].Partition[0]
+		q.Windows = slices.Delete(q.Windows, i, i+1)
+	}
+	if len(q.GroupBy) == 1 && marker(q.GroupBy[0], ported.AllColumns) != nil {
+		q.GroupBy, q.GroupByAll = nil, true
+	}
+	kept := q.Targets[:0]
+	for _, t := range q.Targets {
+		if exclude := marker(t.Expr, ported.Exclude); exclude != nil && len(kept) > 0 {
+			for _, name := range exclude.Args {
+				editStar(&kept[len(kept)-1], name, nil)
+			}
+		} else if replace := marker(t.Expr, ported.Replace); replace != nil && len(kept) > 0 {
+			for pair := range slices.Chunk(replace.Args, 2) {
+				editStar(&kept[len(kept)-1], pair[len(pair)-1], pair[0])
+			}
+		} else {
+			kept = append(kept, t)
+		}
+	}
+	q.Targets = kept
+	if q.Set != nil {
+		right := q.Set.Right
+		for right.Set != nil {
+			right = right.Set.Left
+		}
+		if q.Set.ByName = len(right.Targets) > 0 && marker(right.Targets[0].Expr, ported.ByName) != nil; q.Set.ByName {
+			right.Targets = right.Targets[1:]
+		}
+	}
+}
+
+func editStar(star *ast.Target, name, value ast.Expr) {
+	column, ok := name.(*ast.Column)
+	if !ok || column.Star || name == value {
+		panic(sqlerr.New(sqlerr.SyntaxError, "EXCLUDE takes columns, and REPLACE takes value AS column").At(name.Pos()))
+	}
+	star.Edits = append(star.Edits, ast.StarEdit{Column: column, Value: value})
+}
+
+func takeCallMarkers(call *ast.Call) ast.Expr {
+	if marker(call.Filter, ported.IgnoreNulls) != nil {
+		call.Filter, call.IgnoreNulls = nil, true
+	}
+	if call.Name == ported.TryCast && len(call.Args) == 1 {
+		if cast, ok := call.Args[0].(*ast.Cast); ok {
+			cast.Try = true
+			return cast
+		}
+	}
+	return call
+}
+
+func takeJoinMarker(j *ast.Join) *ast.Join {
+	if and, ok := j.On.(*ast.Operator); ok && and.Name == ast.And && marker(and.Args[0], ported.AsOfJoin) != nil {
+		and.Args[0], j.AsOf = &ast.Literal{At: and.At, Kind: ast.Boolean, Text: "true"}, true
+	}
+	return j
+}
+
+func takeTableMarker(f *ast.TableFunction) ast.Table {
+	if call := marker(f.Calls[0], ported.AsOf); call != nil && len(call.Args) == 2 {
+		name, isName := call.Args[0].(*ast.Column)
+		if at, ok := call.Args[1].(*ast.NamedArg); ok && isName {
+			return &ast.Named{Schema: name.Table, Name: name.Name, Alias: f.Alias, Pos: name.Pos(), AsOf: at}
+		}
+	}
+	return f
+}
+
+// parseOwn lowers a query that is part of this program, and whose positions would mean nothing to a user.
+func parseOwn(sql string) ast.Statement {
+	tree, err := pg.Parse(sql)
+	if err != nil {
+		panic(err)
+	}
+	return statement(tree.Stmts[0].Stmt)
+}
+
+const showTables = `select table_name::text as name from information_schema.tables
+	where table_schema = any (current_schemas(false)) order by 1`
+
+// callProcedure knows only zarrow.restore, which overwrites a table with one of its versions.
+func callProcedure(call *pg.FuncCall) ast.Statement {
+	place := at(call.Location)
+	if name := catalogName(call.Funcname); name != "zarrow.restore" {
+		panic(sqlerr.New(sqlerr.UndefinedFunction, "procedure %s does not exist", name).At(place.Pos()))
+	}
+	refuseIf(len(call.Args) != 2, "zarrow.restore with "+strconv.Itoa(len(call.Args))+" arguments", place)
+	tree, err := pg.Parse("table " + call.Args[0].GetAConst().GetSval().GetSval())
+	if err != nil || len(tree.Stmts) != 1 || len(tree.Stmts[0].Stmt.GetSelectStmt().GetFromClause()) != 1 {
+		panic(sqlerr.New(sqlerr.InvalidParameterValue, "zarrow.restore takes a table's name, as a string").At(place.Pos()))
+	}
+	table := name(tree.Stmts[0].Stmt.GetSelectStmt().FromClause[0].GetRangeVar())
+	version := &ast.NamedArg{At: place, Name: "version", Value: expr(call.Args[1])}
+	return &ast.Insert{Table: table, Overwrite: true, Restores: true, Query: &ast.Select{
+		Targets: []ast.Target{{Expr: &ast.Column{Star: true}}},
+		From:    []ast.Table{&ast.Named{Schema: table.Schema, Name: table.Name, Pos: place.Pos(), AsOf: version}},
+	}}
+}

@@ -1,0 +1,54 @@
+package namespace
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/storage/internal/authz"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
+)
+
+// OpenPast returns a table as it was at a version or a time. Its columns may have been others,
+// so a grant of some of today's does not suffice.
+func (r *Resolver) OpenPast(ctx context.Context, name catalog.Name, options map[string]string) (*tabular.Table, error) {
+	relation, err := r.Get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	at, err := TravelOf("time travel", options)
+	if err := cmp.Or(err, r.RequireUsage(ctx, relation), r.Require(ctx, relation, authz.Select)); err != nil {
+		return nil, err
+	}
+	if relation.Kind == catalog.Source {
+		return r.openSource(ctx, relation, at)
+	} else if relation.Kind != catalog.Table {
+		return nil, errNoVersions(relation)
+	}
+	own, err := r.Transaction.Table(ctx, relation.Entry) // This brings its log up to date.
+	if err != nil {
+		return nil, err
+	}
+	return r.Transaction.OpenOutside(ctx, r.Transaction.Format, relation.Name.Name, own.Folder, at)
+}
+
+// History lists the commits that a relation's log still has, the oldest first. It has none if it has no log.
+func (r *Resolver) History(ctx context.Context, relation *catalog.Relation) ([]tableformat.Commit, error) {
+	switch relation.Kind {
+	case catalog.Table:
+		own, err := r.Transaction.Table(ctx, relation.Entry)
+		if err != nil {
+			return nil, err
+		}
+		return r.Transaction.History(ctx, r.Transaction.Format, own.Folder)
+	case catalog.Source:
+		pinned, err := r.discover(ctx, relation.Location)
+		if err != nil || pinned.format == nil {
+			return nil, err
+		}
+		return r.Transaction.History(ctx, pinned.format, relation.Location)
+	default:
+		return nil, nil
+	}
+}
