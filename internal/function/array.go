@@ -138,6 +138,19 @@ func joinElements(r *row) (types.Value, error) {
 
 func bindAnyElement(bound []Arg, result types.Type) Kernel {
 	pair := []Arg{bound[2], {Type: bound[3].Type.Element()}}
+	if k := pair[0].Type.Kind; bound[0].Const.Str == "=" && k == pair[1].Type.Kind && (k == text || k.IsInteger()) {
+		return lenient(func(r *row) (types.Value, error) {
+			unknown := r.values[3].Null
+			for v := range types.Elements(pair[1].Type, r.values[3]) {
+				if sought := &r.values[2]; v.Null || sought.Null {
+					unknown = true
+				} else if isEqual := (k == text && v.Str == sought.Str) || (k != text && v.Int() == sought.Int()); isEqual == r.values[1].IsTrue() {
+					return boolOf(true)
+				}
+			}
+			return types.Value{Null: unknown}, nil
+		})(bound, result)
+	}
 	test := FindScalar(bound[0].Const.Str, pair).Bind(pair, result)
 	var values, elements, outcomes vector.Vector
 	return lenient(func(r *row) (types.Value, error) {

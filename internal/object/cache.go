@@ -69,7 +69,7 @@ func (c *Cache) Get(key CacheKey) (data []byte, ok bool) {
 	if data, ok = c.memory.Get(key); !ok && !key.Decoded {
 		data, ok = c.disk.get(key)
 	}
-	if ok {
+	if data != nil {
 		c.hits.Add(1)
 	} else {
 		c.misses.Add(1)

@@ -128,6 +128,8 @@ func (a *assembler) read(start, end int64, rows []int32) (*vector.Vector, error)
 
 func (a *assembler) appendRow() {
 	switch s := a.shape; {
+	case a.appendPlainList():
+		return
 	case !a.reaches(s, s.defined):
 		a.batch.AppendValue(types.Null)
 	case s.form == formList:
@@ -144,6 +146,33 @@ func (a *assembler) appendRow() {
 		a.err = cmp.Or(c.err, a.err)
 	}
 	a.checkSize(len(a.batch.Data))
+}
+
+// appendPlainList takes the usual row in one step: a list of plain values, of which none is NULL, within one page.
+func (a *assembler) appendPlainList() bool {
+	s, c := a.shape, a.cursors[0]
+	if s.form != formList || s.children[0].flat() == nil || c.at == len(c.definitions) || c.err != nil {
+		return false
+	}
+	end := c.at
+	for end < len(c.definitions) && c.definitions[end] == c.leaf.defined && (end == c.at || c.repetitions[end] > 0) {
+		end++
+	}
+	if end == c.at || end == len(c.definitions) || c.repetitions[end] > 0 {
+		return false
+	}
+	for ; c.at < end; c.at, c.value = c.at+1, c.value+1 {
+		if c.values.Layout == types.Bytes {
+			a.batch.Data = types.AppendString(a.batch.Data, vector.String(c.values.Bytes(c.value)))
+		} else {
+			a.batch.Data = types.AppendElement(a.batch.Data, c.values.Type, c.values.Peek(c.value))
+		}
+		if a.checkSize(len(a.batch.Data)); a.err != nil {
+			break
+		}
+	}
+	a.batch.EndString()
+	return true
 }
 
 func (a *assembler) checkSize(bytes int) {

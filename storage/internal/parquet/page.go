@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/parquet/compress"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -18,6 +19,7 @@ type pages struct {
 	leaf   *leaf
 	chunk  chunk
 	stream pageStream
+	cache  *object.DecodedCache
 
 	// The current page holds the rows from start up to end. They are in values, or if coded are codes into dictionary.
 	start, end int64
@@ -38,7 +40,12 @@ type pages struct {
 
 func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
 	p.leaf, p.chunk, p.start, p.end = l, c, 0, 0
-	p.stream.reset(file, c, readAhead)
+	p.cache = object.DecodedOf(file)
+	if p.cache == nil || c.codec == compress.Codecs.Uncompressed {
+		p.stream.reset(file, c, readAhead)
+	} else {
+		p.stream.reset(file, c, headerAhead)
+	}
 	p.dictionary.Reset(l.typ)
 }
 
@@ -75,19 +82,34 @@ func (p *pages) nextData() (header, error) {
 	}
 }
 
-func (p *pages) inflate(buffer *[]byte, body []byte, size int) ([]byte, error) {
-	if p.chunk.codec == compress.Codecs.Uncompressed || size == 0 {
-		return body, nil
+// inflate returns a page's body, decompressed. It may start with some bytes of levels, which never were compressed.
+func (p *pages) inflate(buffer *[]byte, h header, levels int) ([]byte, error) {
+	if p.chunk.codec == compress.Codecs.Uncompressed || h.plainSize == levels {
+		return p.stream.body(h)
 	}
-	if limit := maxExpansion[p.chunk.codec]; limit > 0 && size/limit > len(body) {
+	offset := p.stream.offset()
+	if kept := p.cache.Get(offset); kept != nil {
+		p.stream.skip(h)
+		*buffer = append((*buffer)[:0], kept...) // Decoding may work in place.
+		return *buffer, nil
+	}
+	body, err := p.stream.body(h)
+	if err != nil {
+		return nil, err
+	}
+	if limit := maxExpansion[p.chunk.codec]; limit > 0 && (h.plainSize-levels)/limit > len(body)-levels {
 		return nil, errHeader
 	}
-	*buffer = vector.Resize((*buffer)[:0], size)
-	return *buffer, decompress(p.chunk.codec, *buffer, body)
+	*buffer = vector.Resize((*buffer)[:0], h.plainSize)
+	copy(*buffer, body[:levels])
+	if err = decompress(p.chunk.codec, (*buffer)[levels:], body[levels:]); err == nil {
+		p.cache.Offer(offset, *buffer)
+	}
+	return *buffer, err
 }
 
 func (p *pages) loadDictionary(h header) error {
-	data, err := p.stream.body(h)
+	data, err := p.inflate(&p.dictionaryPlain, h, 0)
 	if err != nil {
 		return err
 	}
@@ -95,10 +117,7 @@ func (p *pages) loadDictionary(h header) error {
 		p.dictionaryPlain = append(p.dictionaryPlain[:0], data...)
 		data = p.dictionaryPlain
 	}
-	data, err = p.inflate(&p.dictionaryPlain, data, h.plainSize)
-	if err == nil {
-		err = p.leaf.decodePlain(&p.dictionary, data, h.values)
-	}
+	err = p.leaf.decodePlain(&p.dictionary, data, h.values)
 	p.dictionary.Seal()
 	return err
 }
@@ -107,18 +126,20 @@ func (p *pages) loadDictionary(h header) error {
 type parts struct{ repetitions, definitions, values []byte }
 
 func (p *pages) split(h header) (page parts, err error) {
-	body, err := p.stream.body(h)
-	if err != nil {
-		return page, err
-	}
 	if h.kind == dataPageV2 {
+		var body []byte
 		end := h.repetitionBytes + h.levelBytes
-		if page = (parts{body[:h.repetitionBytes], body[h.repetitionBytes:end], body[end:]}); h.compressed {
-			page.values, err = p.inflate(&p.plain, page.values, h.plainSize-end)
+		if h.compressed {
+			body, err = p.inflate(&p.plain, h, end)
+		} else {
+			body, err = p.stream.body(h)
 		}
-		return page, err
+		if err != nil {
+			return page, err
+		}
+		return parts{body[:h.repetitionBytes], body[h.repetitionBytes:end], body[end:]}, nil
 	}
-	if page.values, err = p.inflate(&p.plain, body, h.plainSize); err != nil || p.leaf.defined == 0 {
+	if page.values, err = p.inflate(&p.plain, h, 0); err != nil || p.leaf.defined == 0 {
 		return page, err
 	}
 	if h.levelEncoding != encodingRLE {

@@ -19,6 +19,9 @@ const (
 // readAhead is how much of a chunk is read at a time. It takes the usual chunk whole, and a row group of any size fits in memory.
 const readAhead = 4 << 20
 
+// headerAhead is how much is read at a time where the cache may have the pages, so that only their headers are needed.
+const headerAhead = 1 << 10
+
 // pageStream gives a chunk's pages as they are stored. After each header, call either body or skip.
 type pageStream struct {
 	file io.ReaderAt
@@ -33,6 +36,8 @@ func (s *pageStream) reset(file io.ReaderAt, c chunk, ahead int) {
 }
 
 func (s *pageStream) remaining() int64 { return int64(len(s.unread)) + s.end - s.at }
+
+func (s *pageStream) offset() int64 { return s.at - int64(len(s.unread)) }
 
 // fill makes unread hold n bytes, or all that remain.
 func (s *pageStream) fill(n int) error {

@@ -104,6 +104,7 @@ func (f *Files) Open(
 		if failure != nil {
 			return nil, cmp.Or(readFailure(info, r.file.Close()), failure)
 		}
+		r.file = f.Cache.WithDecoded(ctx, r.file, info)
 		err = r.openParquet(described.Mapped(fields), split.Group, d, fields, bounds)
 	} else {
 		err = r.openText(info, d, fields)
