@@ -28,7 +28,7 @@ generate:
 RELEASE = zarrow-$(shell git describe --tags --always)-$(shell go env GOOS)-$(shell go env GOARCH)
 release:
 	mkdir -p dist/$(RELEASE)
-	go build -trimpath -buildvcs=true -o dist/$(RELEASE)/zarrow ./cmd/zarrow
+	go build -trimpath -tags=disable_grpc_modules -buildvcs=true -o dist/$(RELEASE)/zarrow ./cmd/zarrow
 	cp -R README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs dist/$(RELEASE)
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -r dist/$(RELEASE)
