@@ -144,3 +144,12 @@ func TestTheTableIsFoundWithinItsMargins(t *testing.T) {
 	expect(t, conn, "select sum(column3) from read_csv('long.csv', fill => true)", "5")
 	expect(t, conn, "select sum(a) from read_csv('mark.csv', decimal => ',', null => '-')", "1.799")
 }
+
+func TestALimitHoldsWhenAQueryStartsAgainForMoreDigits(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	const powers = `select i, sum(x * x * x * x) from
+		(select i, (i * 1234567.123)::numeric(18,3) x from generate_series(1, 10) i) t group by i order by i`
+	all := strings.Split(ask(t, conn, powers), "\n")
+	expect(t, conn, powers+" limit 3 offset 5", strings.Join(all[5:8], "\n"))
+	expect(t, conn, powers+" offset 9", all[9])
+}

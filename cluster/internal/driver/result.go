@@ -165,6 +165,7 @@ func (r *Result) replan(ctx context.Context) error {
 		return err
 	}
 	r.fingerprint(q)
+	r.window = plan.Quota{Offset: q.Offset, Count: q.Count} // One plan may leave its limit to the driver, and another not.
 	r.driver.step(func() {
 		r.outgrown = nil
 		if r.abortCause() == nil {
