@@ -60,7 +60,7 @@ func (q *splitQueue) close() {
 func (q *splitQueue) begin() {
 	o, split := &openedSplit{done: make(chan struct{})}, q.waiting[0]
 	q.waiting, q.opening = q.waiting[1:], append(q.opening, o)
-	bounds := slices.Concat(q.bounds, q.Shared.bar.bounds(q.scan))
+	bounds := slices.Concat(q.bounds, q.Shared.threshold.bounds(q.scan))
 	open := func() {
 		defer close(o.done)
 		defer sqlerr.Recover(&o.err)

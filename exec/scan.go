@@ -30,7 +30,7 @@ type scanner struct {
 	batches        int
 }
 
-// scanTest is some conditions on the same columns, or a sieve.
+// scanTest is some conditions on the same columns, or a runtime filter.
 type scanTest struct {
 	columns []int
 	passing eval.Filter
@@ -46,13 +46,13 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 		return nil
 	}
 	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, p.meter()), bounds: n.Bounds()}
-	for i := range n.Sieves {
-		if err := p.addSieve(s, n, &n.Sieves[i]); err != nil {
+	for i := range n.RuntimeFilters {
+		if err := p.addRuntimeFilter(s, n, &n.RuntimeFilters[i]); err != nil {
 			return err
 		}
 	}
 	if n.Top != nil {
-		s.tests = append(s.tests, p.Shared.bar.test(n))
+		s.tests = append(s.tests, p.Shared.threshold.test(n))
 	}
 	s.reorder()
 	splits := p.newSplitQueue(n, s.bounds)

@@ -7,12 +7,12 @@ import (
 	"github.com/zarrowdb/zarrow/internal/memory"
 )
 
-// Shared holds what a worker builds once for all its tasks of a stage: broadcast tables, sieves and range bounds.
+// Shared holds what a worker builds once for all its tasks of a stage: broadcast tables, runtime filters and range bounds.
 // The zero value is ready for use.
 type Shared struct {
-	mu      sync.Mutex
-	entries map[any]*sharedEntry
-	bar     bar
+	mu        sync.Mutex
+	entries   map[any]*sharedEntry
+	threshold threshold
 }
 
 type sharedEntry struct {

@@ -12,18 +12,18 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// leaders gathers candidates for the first rows in an order, and now and then cuts them down to the best.
-type leaders struct {
+// topRows gathers candidates for the first rows in an order, and now and then cuts them down to the best.
+type topRows struct {
 	order       []vector.SortKey
 	keep        int
 	best, spare *vector.Batch
-	// full is set once best begins with keep rows in order. The last of those bars most later rows.
+	// full is set once best begins with keep rows in order. The last of those rules out most later rows.
 	full bool
 	rows []int32
 }
 
 // add reports whether it has made a cut.
-func (l *leaders) add(b *vector.Batch) bool {
+func (l *topRows) add(b *vector.Batch) bool {
 	rows := vector.Identity(b.Len)
 	if first := l.order[0]; l.full {
 		l.rows = vector.NotAfter(l.rows, first, b.Cols[first.Col], l.best.Cols[first.Col], l.keep-1)
@@ -37,7 +37,7 @@ func (l *leaders) add(b *vector.Batch) bool {
 	return true
 }
 
-func (l *leaders) cut() {
+func (l *topRows) cut() {
 	sorted := vector.Sort(l.best, l.order)
 	l.spare.Reset()
 	l.spare.AppendRows(l.best, sorted[:min(l.keep, len(sorted))])
@@ -47,15 +47,15 @@ func (l *leaders) cut() {
 func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema, emit vector.Emit) error {
 	reservation := p.shuffle.Reserve("a top-N sort")
 	defer reservation.Release()
-	l := &leaders{order: schema.Order, keep: int(n.Keep), best: vector.NewBatch(schema.Columns), spare: vector.NewBatch(schema.Columns)}
+	l := &topRows{order: schema.Order, keep: int(n.Keep), best: vector.NewBatch(schema.Columns), spare: vector.NewBatch(schema.Columns)}
 	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
 	defer sorter.Close()
 	err := p.run(n.Input, layout, func(b *vector.Batch) error {
 		if l == nil {
 			return sorter.Add(b)
 		}
-		if first := schema.Order[0]; l.add(b) && n.Bars {
-			p.Shared.bar.raise(first, l.best.Cols[first.Col], l.keep-1)
+		if first := schema.Order[0]; l.add(b) && n.SharesThreshold {
+			p.Shared.threshold.raise(first, l.best.Cols[first.Col], l.keep-1)
 		}
 		if reservation.Fits(l.best.Footprint()+l.spare.Footprint()) || isOneBatch(l.best) {
 			return nil
@@ -73,12 +73,12 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	return emit(l.best)
 }
 
-// bar is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the stage's
+// threshold is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the stage's
 // input, so it holds whatever becomes of that task. It is a vector of one row, which is not NULL and never changes.
-type bar struct{ atomic.Pointer[vector.Vector] }
+type threshold struct{ atomic.Pointer[vector.Vector] }
 
 // raise offers one row of a column.
-func (b *bar) raise(key vector.SortKey, column *vector.Vector, row int) {
+func (b *threshold) raise(key vector.SortKey, column *vector.Vector, row int) {
 	if column.IsNull(row) {
 		return
 	}
@@ -91,8 +91,8 @@ func (b *bar) raise(key vector.SortKey, column *vector.Vector, row int) {
 	}
 }
 
-// test passes the rows that are not after the bar.
-func (b *bar) test(n *plan.Scan) *scanTest {
+// test passes the rows that are not after the threshold.
+func (b *threshold) test(n *plan.Scan) *scanTest {
 	key := vector.SortKey{Desc: n.Top.Desc, NullsFirst: n.Top.NullsFirst}
 	var rows []int32
 	return &scanTest{columns: []int{slices.Index(n.Cols, n.Top.Col)}, passing: func(batch *vector.Batch) ([]int32, error) {
@@ -106,7 +106,7 @@ func (b *bar) test(n *plan.Scan) *scanTest {
 }
 
 // bounds says the same to statistics.
-func (b *bar) bounds(n *plan.Scan) []tabular.Bound {
+func (b *threshold) bounds(n *plan.Scan) []tabular.Bound {
 	value := b.Load()
 	if n.Top == nil || value == nil {
 		return nil

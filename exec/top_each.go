@@ -9,22 +9,22 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// groupLeaders holds the first few rows of each group, of those that it has seen.
-type groupLeaders struct {
+// groupTopRows holds the first few rows of each group, of those that it has seen.
+type groupTopRows struct {
 	order   []vector.SortKey
 	keep    int
 	grouper *hashtable.Grouper
-	// held has the leaders, among rows that have been overtaken since it was last compacted.
+	// held has the top rows, among rows that have been overtaken since it was last compacted.
 	held, spare *vector.Batch
-	// places has keep entries for each group: its leaders in order, and then hashtable.None.
+	// places has keep entries for each group: its top rows in order, and then hashtable.None.
 	places      []int32
 	count, seen int
 	rows        []int32
 }
 
-func (l *groupLeaders) of(group int32) []int32 { return l.places[int(group)*l.keep:][:l.keep] }
+func (l *groupTopRows) of(group int32) []int32 { return l.places[int(group)*l.keep:][:l.keep] }
 
-func (l *groupLeaders) add(b, keys *vector.Batch) {
+func (l *groupTopRows) add(b, keys *vector.Batch) {
 	groups := l.grouper.Assign(keys)
 	for len(l.places) < l.keep*l.grouper.Len() {
 		l.places = append(l.places, hashtable.None)
@@ -46,18 +46,18 @@ func (l *groupLeaders) add(b, keys *vector.Batch) {
 	}
 }
 
-func (l *groupLeaders) insert(leaders []int32, row int) {
-	for at, leader := range leaders {
-		if leader == hashtable.None || vector.CompareRows(l.order, l.held, row, l.held, int(leader)) < 0 {
-			l.count += vector.Bit(leaders[l.keep-1] == hashtable.None)
-			copy(leaders[at+1:], leaders[at:])
-			leaders[at] = int32(row)
+func (l *groupTopRows) insert(top []int32, row int) {
+	for at, other := range top {
+		if other == hashtable.None || vector.CompareRows(l.order, l.held, row, l.held, int(other)) < 0 {
+			l.count += vector.Bit(top[l.keep-1] == hashtable.None)
+			copy(top[at+1:], top[at:])
+			top[at] = int32(row)
 			return
 		}
 	}
 }
 
-func (l *groupLeaders) compact() {
+func (l *groupTopRows) compact() {
 	l.rows = slices.Grow(l.rows[:0], l.count)
 	for i, row := range l.places {
 		if row != hashtable.None {
@@ -70,7 +70,7 @@ func (l *groupLeaders) compact() {
 	l.held, l.spare = l.spare, l.held
 }
 
-func (l *groupLeaders) footprint() int64 {
+func (l *groupTopRows) footprint() int64 {
 	const bytesPerPlace = 4
 	return 2*max(l.held.Footprint(), l.spare.Footprint()) + l.grouper.Footprint() + bytesPerPlace*int64(cap(l.places))
 }
@@ -78,13 +78,13 @@ func (l *groupLeaders) footprint() int64 {
 // thin drops rows that cannot be among the first of their group, so that a sort after it has less to do.
 // It starts anew when it is full, and lets everything pass once it finds that it drops few.
 func (p *pipeline) thin(n *plan.Limit, want []plan.ColID, emit vector.Emit) error {
-	const mostLeaders = 1 << 18
+	const mostRows = 1 << 18
 	layout := layoutFor(n, want)
 	per, wanted := eval.Places(n.Per, layout), eval.Places(want, layout)
 	reservation := p.shuffle.Reserve("the first rows of each group")
 	defer reservation.Release()
-	fresh := func() *groupLeaders {
-		return &groupLeaders{
+	fresh := func() *groupTopRows {
+		return &groupTopRows{
 			order: plan.SortKeys(n.Thin, layout), keep: int(n.Count), grouper: hashtable.NewGrouper(p.columns.Types(n.Per)),
 			held: vector.NewBatch(p.columns.Types(layout)), spare: vector.NewBatch(p.columns.Types(layout)),
 		}
@@ -101,7 +101,7 @@ func (p *pipeline) thin(n *plan.Limit, want []plan.ColID, emit vector.Emit) erro
 		if l == nil {
 			return show(b)
 		}
-		if l.add(b, keys.Project(b, per)); l.count < mostLeaders && reservation.TryResize(l.footprint()) {
+		if l.add(b, keys.Project(b, per)); l.count < mostRows && reservation.TryResize(l.footprint()) {
 			return nil
 		}
 		err := flush()

@@ -12,8 +12,8 @@ func (s *Stage) Vital() (places []int) {
 		case *Read:
 			places = append(places, slices.Index(s.Inputs, n.Input))
 		case *Scan:
-			for _, sieve := range n.Sieves {
-				places = append(places, slices.Index(s.Inputs, sieve.Input))
+			for _, runtimeFilter := range n.RuntimeFilters {
+				places = append(places, slices.Index(s.Inputs, runtimeFilter.Input))
 			}
 		case *Join:
 			if !n.Kind.KeepsUnmatchedRight() {

@@ -172,8 +172,8 @@ func (s *Stage) describeScan(n *Scan) (head string, details []string) {
 	if len(n.Filters) > 0 {
 		details = append(details, "where "+c.condition(n.Filters))
 	}
-	for _, sieve := range n.Sieves {
-		details = append(details, fmt.Sprintf("where %s is among the keys of stage %d", c.name(sieve.Col), sieve.Input.Stage))
+	for _, runtimeFilter := range n.RuntimeFilters {
+		details = append(details, fmt.Sprintf("where %s is among the keys of stage %d", c.name(runtimeFilter.Col), runtimeFilter.Input.Stage))
 	}
 	if n.Top != nil {
 		details = append(details, "skipping what is too late by "+c.formatOrder(*n.Top))

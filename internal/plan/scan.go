@@ -8,12 +8,12 @@ import (
 
 // Scan reads a table's files.
 type Scan struct {
-	Name    string
-	Cols    []ColID
-	Fields  []tabular.Field // one for each of Cols
-	Filters []*Expr
-	Sieves  []Sieve
-	// Top, if set, is the first key of a Sort in the same stage that Bars rows.
+	Name           string
+	Cols           []ColID
+	Fields         []tabular.Field // one for each of Cols
+	Filters        []*Expr
+	RuntimeFilters []RuntimeFilter
+	// Top, if set, is the first key of a Sort in the same stage that has SharesThreshold.
 	Top   *Order
 	table *tabular.Table // stays with the planner
 }
@@ -29,9 +29,9 @@ func (n *Scan) Table() *tabular.Table { return n.table }
 // Field returns the field behind a column.
 func (n *Scan) Field(id ColID) tabular.Field { return n.Fields[slices.Index(n.Cols, id)] }
 
-// Sieve lets a scan drop the rows that a later join would: those whose Col is not among the
+// RuntimeFilter lets a scan drop the rows that a later join would: those whose Col is not among the
 // values that another stage has written at place Key.
-type Sieve struct {
+type RuntimeFilter struct {
 	Col   ColID
 	Input Input
 	Cols  []ColID // all that the stage writes

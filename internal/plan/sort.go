@@ -27,8 +27,8 @@ type Sort struct {
 	Input Node
 	Order []Order
 	Keep  int64
-	// Bars is set if those are the leading rows of all the stage's tasks together, and its scan is to skip what cannot be among them.
-	Bars bool
+	// SharesThreshold is set if those are the leading rows of all the stage's tasks together, and its scan is to skip what cannot be among them.
+	SharesThreshold bool
 
 	output outputCache
 }
@@ -58,7 +58,7 @@ func (*Sort) Exprs() []*Expr                    { return nil }
 func (n *Sort) MapExprs(func(*Expr) *Expr) Node { return n }
 
 func (n *Sort) WithInputs(in ...Node) Node {
-	return &Sort{Input: in[0], Order: n.Order, Keep: n.Keep, Bars: n.Bars}
+	return &Sort{Input: in[0], Order: n.Order, Keep: n.Keep, SharesThreshold: n.SharesThreshold}
 }
 
 // Properties allows for ties at the cut of a top-N sort, which may fall either way.

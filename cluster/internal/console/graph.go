@@ -79,7 +79,7 @@ func route(from, to box) string {
 	return path
 }
 
-// readBy returns the inputs whose rows flow into a stage. Those that only sieve a scan would clutter the picture.
+// readBy returns the inputs whose rows flow into a stage. Those that only feed a runtime filter would clutter the picture.
 func readBy(s *plan.Stage) (inputs []plan.Input) {
 	plan.Walk(s.Root, func(n plan.Node) {
 		if read, ok := n.(*plan.Read); ok {

@@ -93,7 +93,7 @@ func TestGrouperTakesAStringInAnyDictionaryOrNone(t *testing.T) {
 	}
 }
 
-func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
+func TestIndexAndRuntimeFilterAgreeWithAMap(t *testing.T) {
 	for name, next := range sequences {
 		build, probe, want := batchOf(next, 1, 12_000), batchOf(next, 2, 20_000), map[types.Value][]int32{}
 		for i := range build.Len {
@@ -102,7 +102,7 @@ func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
 		delete(want, types.Null)
 		finder := Probe{Index: NewIndex(build, []bool{false})}
 		rows, ids := finder.Find(probe)
-		passed := NewSieve(build.Cols).Pass(new(Scratch), probe.Cols[0])
+		passed := NewRuntimeFilter(build.Cols).Pass(new(Scratch), probe.Cols[0])
 		for row := range int32(probe.Len) {
 			var got []int32
 			if i, found := slices.BinarySearch(rows, row); found && finder.InOrder {
@@ -111,7 +111,7 @@ func TestIndexAndSieveAgreeWithAMap(t *testing.T) {
 				got = finder.Of(ids[i])
 			}
 			if _, passes := slices.BinarySearch(passed, row); !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
-				t.Fatalf("%s: row %d matches %v, and passes the sieve: %v", name, row, got, passes)
+				t.Fatalf("%s: row %d matches %v, and passes the runtime filter: %v", name, row, got, passes)
 			}
 		}
 		if name == "scattered" && len(passed) > len(rows)+probe.Len/20 {

@@ -1,4 +1,4 @@
-// Package hashtable holds the tables behind grouping, joins and sieves. They are flat arrays with no pointers.
+// Package hashtable holds the tables behind grouping, joins and runtime filters. They are flat arrays with no pointers.
 package hashtable
 
 import (

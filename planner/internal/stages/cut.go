@@ -17,12 +17,12 @@ import (
 // cutter makes a stage of what lies below each exchange.
 type cutter struct {
 	Options
-	query     *plan.Query
-	columns   *plan.Columns
-	estimator *estimate.Estimator
-	sieves    map[*plan.Scan][]sieve
-	shared    map[*logical.Shared]*exchange
-	stages    map[*exchange]*plan.Stage
+	query          *plan.Query
+	columns        *plan.Columns
+	estimator      *estimate.Estimator
+	runtimeFilters map[*plan.Scan][]runtimeFilter
+	shared         map[*logical.Shared]*exchange
+	stages         map[*exchange]*plan.Stage
 	// parts holds the exchanges that stand for one, which are several if it follows a union.
 	parts map[*exchange][]*exchange
 	// last is the stage that gives the result: the first to be started, since each starts those that it reads.
@@ -156,9 +156,9 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 		return logical.Filter(&plan.Values{Cols: n.Cols, Rows: rows}, n.Filters)
 	}
 	scan := *n
-	for _, sv := range c.sieves[n] {
+	for _, sv := range c.runtimeFilters[n] {
 		input := depend(s, c.stage(sv.source), plan.Everything)
-		scan.Sieves = append(scan.Sieves, plan.Sieve{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
+		scan.RuntimeFilters = append(scan.RuntimeFilters, plan.RuntimeFilter{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
 	}
 	list := n.Table().Splits
 	isStored := func(f tabular.Field) bool { return !f.Partition }

@@ -150,7 +150,7 @@ func (d *distributor) sort(n *plan.Sort, want plan.ColSet) (plan.Node, spread) {
 	case s.single:
 		return n.WithInputs(input), spread{single: true, order: n.Order}
 	case n.Keep > 0 && n.Keep <= singleSortRows:
-		return gathered(withBar(n, input), spread{order: n.Order})
+		return gathered(withThreshold(n, input), spread{order: n.Order})
 	case d.Partitions == 1 || (d.Partitions == 0 && rows <= singleSortRows):
 		return gathered(input, spread{order: n.Order})
 	default:

@@ -36,7 +36,7 @@ func (s *side) hash(on []int, count int) {
 }
 
 // isHaving reports whether a side is groups that have passed a condition. They may be far fewer than any estimate can tell,
-// so they end a stage even if they lie right already: that gives their exact size, and their keys for a sieve.
+// so they end a stage even if they lie right already: that gives their exact size, and their keys for a runtime filter.
 func isHaving(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Project:

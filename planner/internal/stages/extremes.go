@@ -12,13 +12,13 @@ import (
 
 // A query for the first rows in some order, or for a column's least or greatest value, need not read most of a table whose files are in that order.
 
-// withBar returns a top-N sort that tells the scan in its stage which rows are too late, if its first key comes from there.
-func withBar(n *plan.Sort, input plan.Node) plan.Node {
+// withThreshold returns a top-N sort that tells the scan in its stage which rows are too late, if its first key comes from there.
+func withThreshold(n *plan.Sort, input plan.Node) plan.Node {
 	marked := markTop(input, n.Order[0])
 	if marked == nil {
 		return n.WithInputs(input)
 	}
-	return &plan.Sort{Input: marked, Order: n.Order, Keep: n.Keep, Bars: true}
+	return &plan.Sort{Input: marked, Order: n.Order, Keep: n.Keep, SharesThreshold: true}
 }
 
 // markTop gives nil unless the key is a scan's column, and a task that runs again would find the same rows.
@@ -58,7 +58,7 @@ func end(r tabular.Range, desc bool) types.Value {
 	return r.Min
 }
 
-// bestFirst orders a scan's splits so that the bar soon rules out the rest.
+// bestFirst orders a scan's splits so that the threshold soon rules out the rest.
 func bestFirst(n *plan.Scan, splits []tabular.Split) {
 	field, ranges := n.Field(n.Top.Col), map[tabular.Split]tabular.Range{}
 	for _, split := range splits {
@@ -93,14 +93,14 @@ func withExtremes(n *plan.Scan, splits []tabular.Split, orders []plan.Order) []t
 	for _, order := range orders {
 		field := n.Field(order.Col)
 		before := func(a, b types.Value) bool { return types.Compare(field.Type, a, b)*vector.Direction(order.Desc) < 0 }
-		ranges, bar := logical.Map(splits, func(s tabular.Split) tabular.Range { return n.Table().RangeOf(s, field.Stored()) }), types.Null
+		ranges, threshold := logical.Map(splits, func(s tabular.Split) tabular.Range { return n.Table().RangeOf(s, field.Stored()) }), types.Null
 		for _, r := range ranges {
-			if last := end(r, !order.Desc); r.Known && (bar.Null || before(last, bar)) {
-				bar = last
+			if last := end(r, !order.Desc); r.Known && (threshold.Null || before(last, threshold)) {
+				threshold = last
 			}
 		}
 		for i, r := range ranges {
-			needed[splits[i]] = needed[splits[i]] || !r.Known || !before(bar, end(r, order.Desc))
+			needed[splits[i]] = needed[splits[i]] || !r.Known || !before(threshold, end(r, order.Desc))
 		}
 	}
 	return slices.DeleteFunc(splits, func(s tabular.Split) bool { return !needed[s] })

@@ -60,15 +60,15 @@ func cutWithout(original logical.Query, estimator *estimate.Estimator, options O
 
 	c := &cutter{
 		Options: options, query: result, columns: q.Columns, estimator: estimator,
-		sieves: map[*plan.Scan][]sieve{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{}, parts: map[*exchange][]*exchange{},
+		runtimeFilters: map[*plan.Scan][]runtimeFilter{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{}, parts: map[*exchange][]*exchange{},
 		outlines: map[outline]*plan.Stage{}, hashed: map[*plan.Stage]bool{}, byHash: map[stageHash]*plan.Stage{},
 		budget: q.Budget,
 	}
 	root := &exchange{input: q.Root, scheme: plan.Kept, cols: q.Output}
-	planSieves(root, estimator, c.sieves)
+	planRuntimeFilters(root, estimator, c.runtimeFilters)
 	for _, s := range shared {
 		c.shared[s] = &exchange{input: s.Root, scheme: plan.Kept, cols: wanted[s].IDs()}
-		planSieves(c.shared[s], estimator, c.sieves)
+		planRuntimeFilters(c.shared[s], estimator, c.runtimeFilters)
 	}
 	c.stage(root)
 	for _, s := range result.Stages {

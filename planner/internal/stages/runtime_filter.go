@@ -12,8 +12,8 @@ import (
 // A join drops the rows of one side whose key the other side lacks. If the other side's keys pass through an
 // exchange, the scans under the first side can wait for that stage and drop those rows before doing any work on them.
 
-// sieve filters a scan's column by the values of key in an exchange.
-type sieve struct {
+// runtimeFilter filters a scan's column by the values of key in an exchange.
+type runtimeFilter struct {
 	col    plan.ColID
 	source *exchange
 	key    plan.ColID
@@ -27,7 +27,7 @@ type origin struct {
 }
 
 type candidate struct {
-	sieve
+	runtimeFilter
 	target origin
 	// rows and overlap estimate the source's size and the share of the target's rows that pass.
 	rows, overlap float64
@@ -35,37 +35,37 @@ type candidate struct {
 
 const (
 	// maxTracedJoins keeps a long chain of joins from being followed to its end once for each of them.
-	maxTracedJoins  = 12
-	maxSieveOverlap = 0.5
-	cheapSieve      = 16 // rows scanned for each key that it takes to build
+	maxTracedJoins          = 12
+	maxRuntimeFilterOverlap = 0.5
+	cheapRuntimeFilter      = 16 // rows scanned for each key that it takes to build
 )
 
-type sievePlanner struct {
+type runtimeFilterPlanner struct {
 	estimator  *estimate.Estimator
 	reads      map[*exchange][]*exchange
 	candidates []candidate
 }
 
-// planSieves adds the sieves within one tree to sieves. Smaller sources come first, and none may close a cycle of stages.
-func planSieves(root *exchange, estimator *estimate.Estimator, sieves map[*plan.Scan][]sieve) {
-	p := &sievePlanner{estimator: estimator, reads: map[*exchange][]*exchange{}}
+// planRuntimeFilters adds the runtime filters within one tree to runtime filters. Smaller sources come first, and none may close a cycle of stages.
+func planRuntimeFilters(root *exchange, estimator *estimate.Estimator, runtimeFilters map[*plan.Scan][]runtimeFilter) {
+	p := &runtimeFilterPlanner{estimator: estimator, reads: map[*exchange][]*exchange{}}
 	p.visit(root.input, root)
 	slices.SortStableFunc(p.candidates, func(a, b candidate) int { return cmp.Compare(a.rows, b.rows) })
 	best := map[origin]float64{}
 	for _, c := range p.candidates {
 		scan, _ := c.target.node.(*plan.Scan)
-		if known, ok := best[c.target]; (ok && c.overlap > known*maxSieveOverlap) || p.dependsOn(c.source, c.target.stage, map[*exchange]bool{}) {
+		if known, ok := best[c.target]; (ok && c.overlap > known*maxRuntimeFilterOverlap) || p.dependsOn(c.source, c.target.stage, map[*exchange]bool{}) {
 			continue
 		}
-		if best[c.target] = c.overlap; c.overlap >= maxSieveOverlap {
+		if best[c.target] = c.overlap; c.overlap >= maxRuntimeFilterOverlap {
 			best[c.target] = 1
 		}
 		p.reads[c.target.stage] = append(p.reads[c.target.stage], c.source)
-		sieves[scan] = append(sieves[scan], c.sieve)
+		runtimeFilters[scan] = append(runtimeFilters[scan], c.runtimeFilter)
 	}
 }
 
-func (p *sievePlanner) dependsOn(a, b *exchange, seen map[*exchange]bool) bool {
+func (p *runtimeFilterPlanner) dependsOn(a, b *exchange, seen map[*exchange]bool) bool {
 	if a == b || seen[a] {
 		return a == b
 	}
@@ -73,7 +73,7 @@ func (p *sievePlanner) dependsOn(a, b *exchange, seen map[*exchange]bool) bool {
 	return slices.ContainsFunc(p.reads[a], func(read *exchange) bool { return p.dependsOn(read, b, seen) })
 }
 
-func (p *sievePlanner) visit(n plan.Node, stage *exchange) {
+func (p *runtimeFilterPlanner) visit(n plan.Node, stage *exchange) {
 	switch n := n.(type) {
 	case *exchange:
 		p.reads[stage], stage = append(p.reads[stage], n), n
@@ -95,7 +95,7 @@ func (p *sievePlanner) visit(n plan.Node, stage *exchange) {
 	}
 }
 
-func (p *sievePlanner) propose(sources, targets []origin) {
+func (p *runtimeFilterPlanner) propose(sources, targets []origin) {
 	for _, source := range sources {
 		x, _ := source.node.(*exchange)
 		if len(variants(x.input)) > 1 {
@@ -106,12 +106,12 @@ func (p *sievePlanner) propose(sources, targets []origin) {
 			scanned := p.estimator.Of(target.node)
 			key := estimate.Key{Left: scanned.Column(target.col), Right: keys.Column(source.col)}
 			key.Right.Distinct = min(key.Right.Distinct, keys.Rows)
-			// One that the scan's stage waits for anyway is worth a try, since a scan drops a sieve that stops little.
-			isCheap := x.scheme == plan.Broadcast && source.stage == target.stage && keys.Rows*cheapSieve < scanned.Rows && key.Right.Distinct < key.Right.Domain*maxSieveOverlap
+			// One that the scan's stage waits for anyway is worth a try, since a scan drops a runtime filter that stops little.
+			isCheap := x.scheme == plan.Broadcast && source.stage == target.stage && keys.Rows*cheapRuntimeFilter < scanned.Rows && key.Right.Distinct < key.Right.Domain*maxRuntimeFilterOverlap
 			// So is one that would spare a shuffle, if nothing tells how few its keys are.
-			isUnknown := source.stage != target.stage && isHaving(x.input) && keys.Rows*maxSieveOverlap < scanned.Rows
-			if overlap := key.Overlap(); (overlap < maxSieveOverlap && keys.Rows < scanned.Rows) || isCheap || isUnknown {
-				p.candidates = append(p.candidates, candidate{sieve{target.col, x, source.col}, target, keys.Rows, overlap})
+			isUnknown := source.stage != target.stage && isHaving(x.input) && keys.Rows*maxRuntimeFilterOverlap < scanned.Rows
+			if overlap := key.Overlap(); (overlap < maxRuntimeFilterOverlap && keys.Rows < scanned.Rows) || isCheap || isUnknown {
+				p.candidates = append(p.candidates, candidate{runtimeFilter{target.col, x, source.col}, target, keys.Rows, overlap})
 			}
 		}
 	}

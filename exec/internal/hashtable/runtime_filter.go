@@ -6,9 +6,9 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Sieve passes every key of a set, and few others. It is exact for dense integers, and otherwise a Bloom filter.
+// RuntimeFilter passes every key of a set, and few others. It is exact for dense integers, and otherwise a Bloom filter.
 // It does not change, so goroutines may share it.
-type Sieve struct {
+type RuntimeFilter struct {
 	// If Bounded, the keys are integers from Min to Max.
 	Bounded  bool
 	Min, Max int64
@@ -18,9 +18,9 @@ type Sieve struct {
 	bloom []uint64
 }
 
-// NewSieve makes a sieve for the values in some vectors.
-func NewSieve(keys []*vector.Vector) *Sieve {
-	s := new(Sieve)
+// NewRuntimeFilter makes a runtime filter for the values in some vectors.
+func NewRuntimeFilter(keys []*vector.Vector) *RuntimeFilter {
+	s := new(RuntimeFilter)
 	if e, ok := extentOf(keys); ok {
 		if s.Bounded, s.Min, s.Max, s.exact = true, e.lo, e.hi, newIntSet(keys, e); s.exact != nil {
 			return s
@@ -45,7 +45,7 @@ func NewSieve(keys []*vector.Vector) *Sieve {
 func bloomBits(h uint64) uint64 { return 1<<(h>>32&63) | 1<<(h>>38&63) | 1<<(h>>44&63) | 1<<(h>>50&63) }
 
 // Footprint returns the bytes held.
-func (s *Sieve) Footprint() int64 {
+func (s *RuntimeFilter) Footprint() int64 {
 	if s.exact != nil {
 		return int64(8 * len(s.exact.bits))
 	}
@@ -53,7 +53,7 @@ func (s *Sieve) Footprint() int64 {
 }
 
 // Pass returns the rows of key that may be in the set. The result is good until scratch is next used.
-func (s *Sieve) Pass(scratch *Scratch, key *vector.Vector) []int32 {
+func (s *RuntimeFilter) Pass(scratch *Scratch, key *vector.Vector) []int32 {
 	if s.exact != nil {
 		scratch.found = s.exact.filter(scratch.found, key)
 		return scratch.found
