@@ -168,9 +168,11 @@ func (b *binder) readFiles(call *ast.Call, s *scope, alias string) relation {
 			refuse(arg.Pos(), "an argument of %s that is NULL or not a constant", call.Name)
 		case isNamed && option.Name == "timestamp": // It is in the session's time zone.
 			at := b.coerce(e, types.Of(types.Timestamptz), arg.Pos())
-			value, err := at.Fold()
-			check(arg.Pos(), err)
-			options[option.Name] = types.Standard.Text(at.Type, value)
+			if isVariable(at) { // The cast of a constant is left only if it fails.
+				_, err := at.Fold()
+				check(arg.Pos(), err)
+			}
+			options[option.Name] = types.Standard.Text(at.Type, at.Value)
 		case isNamed:
 			options[option.Name] = types.Standard.Text(e.Type, e.Value)
 		case e.Type.Kind == types.Text.Array():
