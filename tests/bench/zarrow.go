@@ -24,7 +24,7 @@ func startZarrow(ctx context.Context, dsn string, flags []string) (z *zarrow, er
 		dsn = z.server.DSN()
 	}
 	if z.conn, err = pgconn.Connect(ctx, dsn); err == nil {
-		_, err = z.run(ctx, "set stage_reuse = off")
+		_, err = z.run(ctx, "set stage_reuse = off; set data_cache = off")
 	}
 	if err != nil {
 		z.close()
