@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/object"
-	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/ddl"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
@@ -22,21 +22,26 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/transaction"
 )
 
-// ownFormat is that of the warehouse's tables.
-var ownFormat tableformat.Format = delta.Format{}
+// tableFormats lists those that tables can have. The first is the usual one.
+var tableFormats = []tableformat.Format{delta.Format{}, iceberg.New(64 << 20)}
 
-// tableFormats lists those that can be read.
-var tableFormats = []tableformat.Kind{ownFormat, iceberg.New(64 << 20)}
+// TableFormat names the usual one.
+func TableFormat() string { return tableFormats[0].Name() }
 
-// TableFormat names that of the warehouse's tables.
-func TableFormat() string { return ownFormat.Name() }
+// TableFormats names them all.
+func TableFormats() (names []string) {
+	for _, format := range tableFormats {
+		names = append(names, format.Name())
+	}
+	return names
+}
 
 // CanRead reports whether a name is that of a file format or a table format.
 func CanRead(format string) bool {
 	return slices.Contains(fileformat.All, Format(format)) || tableFormatNamed(format) != nil
 }
 
-func tableFormatNamed(name string) tableformat.Kind { return tableformat.Named(tableFormats, name) }
+func tableFormatNamed(name string) tableformat.Format { return tableformat.Named(tableFormats, name) }
 
 // NewFiles returns a Files that has read nothing.
 func NewFiles(store object.Store, bytes int64) *Files { return scan.NewFiles(store, bytes) }
@@ -52,8 +57,9 @@ type Config struct {
 // Warehouse is the tables in a warehouse and some data folders. It is safe for concurrent use.
 type Warehouse struct {
 	*transaction.Manager
-	lake     *listing.Lake
-	isSystem func(Name) bool
+	lake        *listing.Lake
+	isSystem    func(Name) bool
+	connections *sync.Map
 }
 
 // Open checks that the data folders can be listed, and that the warehouse, if it exists, can be read.
@@ -63,12 +69,12 @@ func Open(ctx context.Context, config Config) (*Warehouse, error) {
 		return nil, err
 	}
 	manager, err := transaction.NewManager(ctx, transaction.Config{
-		Folder: lake.Warehouse, Files: config.Files, Guard: lake.Guard, Format: ownFormat, Now: time.Now,
+		Folder: lake.Warehouse, Files: config.Files, Guard: lake.Guard, Formats: tableFormats, Now: time.Now,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("warehouse: %w", err)
 	}
-	return &Warehouse{manager, lake, config.IsSystem}, nil
+	return &Warehouse{manager, lake, config.IsSystem, new(sync.Map)}, nil
 }
 
 // Import opens the one file that a path names, as UTF-8 text unless raw is set.
@@ -78,7 +84,16 @@ func (w *Warehouse) Import(ctx context.Context, name string, raw bool) (r io.Rea
 
 // Export starts a file that a statement writes.
 func (w *Warehouse) Export(ctx context.Context, name string) (*object.Output, error) {
-	return w.lake.Export(ctx, name, []string{catalog.Folder, transaction.TablesFolder, transaction.TemporaryFolder})
+	return w.lake.Export(ctx, name, transaction.ReservedFolders)
+}
+
+// ExportFolder returns the path of a folder into which a statement may write files. It must hold none yet.
+func (w *Warehouse) ExportFolder(ctx context.Context, name string) (string, error) {
+	path, err := w.lake.Destination(name, transaction.ReservedFolders)
+	if err != nil {
+		return "", err
+	}
+	return path, w.lake.RequireEmpty(ctx, path)
 }
 
 // Transaction is one session's view of a Warehouse. It belongs to one goroutine, which must Close it.
@@ -90,7 +105,9 @@ type Transaction struct {
 
 // NewTransaction reads nothing yet.
 func (w *Warehouse) NewTransaction() *Transaction {
-	return assemble(namespace.Resolver{Transaction: w.Manager.NewTransaction(), Lake: w.lake, IsSystem: w.isSystem})
+	return assemble(namespace.Resolver{
+		Transaction: w.Manager.NewTransaction(), Lake: w.lake, IsSystem: w.isSystem, Connections: w.connections,
+	})
 }
 
 func assemble(names namespace.Resolver) *Transaction {

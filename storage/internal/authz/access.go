@@ -34,7 +34,7 @@ func (a Access) Role(name string) *catalog.Entry {
 		return &catalog.Entry{ID: name, Name: name, Account: catalog.Account{Login: isAdministrator, Superuser: isAdministrator}}
 	}
 	for _, state := range []*catalog.State{a.own, a.newest} {
-		if found := state.Find("", name); found != nil && a.get(found.ID) != nil {
+		if found := state.Find("", name); found != nil && found.Kind == catalog.Role && a.get(found.ID) != nil {
 			return a.get(found.ID)
 		}
 	}
@@ -104,7 +104,14 @@ func (a Access) entry(r *catalog.Relation) *catalog.Entry {
 	if r.Entry == nil || r.Entry.Schema == catalog.Temporary {
 		return r.Entry
 	}
-	return a.get(r.Entry.ID)
+	if !r.Entry.IsRemote() {
+		return a.get(r.Entry.ID)
+	}
+	// The tables of another catalog come and go unseen, so all have the privileges that their schema gives new ones.
+	if schema := a.get(r.Entry.Of); schema != nil {
+		return &catalog.Entry{Owner: schema.Owner, Grants: schema.Others[FutureTables]}
+	}
+	return nil
 }
 
 // Has reports whether an object that has an entry still exists.
@@ -201,6 +208,9 @@ func (a Access) allows(id string, r *catalog.Relation, p Privileges, column int3
 	}
 	for _, group := range a.groups(id) {
 		held := string(implied[group])
+		if r.Kind == catalog.Sequence || r.Kind == catalog.Server { // The use of schemas is all that is implied.
+			held = strings.ReplaceAll(held, string(Usage), "")
+		}
 		for _, grants := range granted {
 			held += grants[group]
 		}

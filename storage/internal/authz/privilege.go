@@ -35,6 +35,7 @@ const (
 	Update          Privileges = "w"
 	Delete          Privileges = "d"
 	Truncate        Privileges = "D"
+	References      Privileges = "x"
 	Usage           Privileges = "U"
 	Create          Privileges = "C"
 	CreateTemporary Privileges = "T"
@@ -48,7 +49,7 @@ const ColumnPrivileges Privileges = "arwx"
 // PrivilegeNames gives each privilege's letter by its name in GRANT.
 var PrivilegeNames = map[string]Privileges{
 	"select": Select, "insert": Insert, "update": Update, "delete": Delete, "truncate": Truncate,
-	"references": "x", "trigger": "t",
+	"references": References, "trigger": "t",
 	"usage": Usage, "create": Create, "temporary": CreateTemporary, "temp": CreateTemporary, "connect": Connect,
 }
 
@@ -57,6 +58,10 @@ func AllPrivileges(kind catalog.Kind) Privileges {
 	switch kind {
 	case catalog.Schema:
 		return Usage + Create
+	case catalog.Sequence:
+		return Select + Update + Usage
+	case catalog.Server:
+		return Usage
 	case catalog.Database:
 		return Create + CreateTemporary + Connect
 	default:

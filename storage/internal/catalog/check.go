@@ -58,10 +58,10 @@ func (s *State) checkRemoval(e *Entry, next *State) string {
 }
 
 func (s *State) checkEntry(before, e *Entry, next *State, isBuiltIn func(string) bool) string {
-	if rival := s.Find(e.Schema, e.Name); rival != nil && rival.ID != e.ID && next.Get(rival.ID) == rival {
+	if rival := s.Find(e.Schema, e.Label()); rival != nil && rival.ID != e.ID && next.Get(rival.ID) == rival {
 		return "took the name of " + describe(e)
 	}
-	if (e.Kind == Table || e.Kind == View) && next.Find(e.Schema, "") == nil {
+	if e.isInSchema() && next.Find(e.Schema, "") == nil {
 		return "dropped the schema of " + describe(e)
 	}
 	// A role that was dropped earlier may still be named in old grants, where it does no harm.
@@ -71,8 +71,8 @@ func (s *State) checkEntry(before, e *Entry, next *State, isBuiltIn func(string)
 			return "dropped a role that is named in " + describe(e)
 		}
 	}
-	for _, r := range e.Reads {
-		if r.ID != "" && !next.Get(r.ID).Exists() {
+	for _, id := range e.references() {
+		if !next.Get(id).Exists() {
 			return "dropped something that is read by " + describe(e)
 		}
 	}
@@ -118,10 +118,4 @@ func (s *State) IsInCycle(e *Entry) bool {
 	return false
 }
 
-func describe(e *Entry) string {
-	kind := e.Kind
-	if kind == Dropped {
-		kind = Table
-	}
-	return fmt.Sprintf(`%s "%s"`, kind, cmp.Or(e.Name, e.Schema))
-}
+func describe(e *Entry) string { return fmt.Sprintf(`%s "%s"`, e.Noun(), cmp.Or(e.Name, e.Schema)) }

@@ -3,10 +3,12 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
 // Kind is a kind of object.
@@ -19,6 +21,13 @@ const (
 	View    Kind = "view"
 	Dropped Kind = "dropped"
 	Role    Kind = "role"
+	// An index is a primary key, a unique constraint or a plain index. Constraint is every other kind.
+	Index      Kind = "index"
+	Constraint Kind = "constraint"
+	Sequence   Kind = "sequence"
+	Function   Kind = "function"
+	Enum       Kind = "type"
+	Server     Kind = "server"
 )
 
 // Public is the schema that always exists, and Temporary that of a session's own tables and views.
@@ -41,14 +50,40 @@ type Entry struct {
 	Revision int64     `json:"revision,omitempty"`
 	Dropped  time.Time `json:"dropped,omitzero"`
 
+	// Location takes the place of Folder for a table that lies elsewhere. IsAdopted is set if it was there before.
+	Location  string `json:"location,omitempty"`
+	IsAdopted bool   `json:"adopted,omitempty"`
+	// Format names a table's, unless that is the usual one.
+	Format string `json:"format,omitempty"`
+	// Remote is set, and the entry is in no log, if the table is another catalog's.
+	Remote tableformat.Remote `json:"-"`
+	// Parts holds the keys and sequences that a dropped table had.
+	Parts []*Entry `json:"parts,omitempty"`
+
+	// Of is the ID of the entry that this one is part of, and goes with. Uses lists others that it needs.
+	Of   string   `json:"of,omitempty"`
+	Uses []string `json:"uses,omitempty"`
+	// Path lists the schemas in which the functions and types in its SQL are looked for.
+	Path []string `json:"path,omitempty"`
+
+	// Each of these defines one kind of object.
+	Rule    *Rule            `json:"rule,omitempty"`
+	Series  *Series          `json:"series,omitempty"`
+	Routine *tabular.Routine `json:"routine,omitempty"`
+	Labels  []string         `json:"labels,omitempty"`
+	Link    *Link            `json:"link,omitempty"`
+
 	// Columns may lack some of a table's, which another engine has added. See Identify.
 	Columns      []Column `json:"columns,omitempty"`
 	LastColumnID int32    `json:"lastColumnId,omitempty"`
 
-	// These define a view.
+	// These define a view. A table that has them is a materialized view.
 	SQL     string `json:"sql,omitempty"`
 	Dialect string `json:"dialect,omitempty"`
 	Reads   []Read `json:"reads,omitempty"`
+
+	// Unpopulated marks a materialized view that has not been refreshed.
+	Unpopulated bool `json:"unpopulated,omitempty"`
 
 	// Owner is a role's ID, or empty for the administrator.
 	Owner string `json:"owner,omitempty"`
@@ -82,6 +117,8 @@ type Column struct {
 	Name    string `json:"name"`
 	Comment string `json:"comment,omitempty"`
 	Grants  Grants `json:"grants,omitempty"`
+	// Enum is the ID of the column's type, or of its elements', if the catalog has that.
+	Enum string `json:"enum,omitempty"`
 	// A view's column has a Type. Its Origin is the query's own name for it, if that is another.
 	Type   string `json:"type,omitempty"`
 	Origin string `json:"origin,omitempty"`
@@ -141,7 +178,7 @@ func (e *Entry) WithColumns(before, after []tabular.Field) *Entry {
 	}
 	for i, f := range after {
 		c := known[f.ID]
-		c.ID, c.Name = f.ID, f.Name
+		c.ID, c.Name, c.Enum = f.ID, f.Name, f.Type.EnumID()
 		if c.ID == 0 {
 			changed.LastColumnID++
 			c.ID = changed.LastColumnID
@@ -176,16 +213,69 @@ func (e *Entry) needs() (keys []string) {
 	if e.Kind == Dropped {
 		return nil
 	}
-	if e.Kind == Table || e.Kind == View {
+	keys = e.references()
+	if e.isInSchema() {
 		keys = append(keys, schemaKey(e.Schema))
 	}
 	if e.Owner != "" {
 		keys = append(keys, e.Owner)
 	}
-	for _, r := range e.Reads {
-		if r.ID != "" {
-			keys = append(keys, r.ID)
-		}
-	}
 	return keys
 }
+
+func (e *Entry) isInSchema() bool { return e.Schema != "" && e.Kind != Schema }
+
+// references lists the IDs of the objects that an entry's definition names.
+func (e *Entry) references() []string {
+	ids := append([]string{e.Of}, e.Uses...)
+	for _, r := range e.Reads {
+		ids = append(ids, r.ID)
+	}
+	for _, c := range e.Columns {
+		ids = append(ids, c.Enum)
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+}
+
+// Label returns the name under which State.Find has the entry. Relations share their names, and each other kind has its own.
+func (e *Entry) Label() string {
+	switch e.Kind {
+	case Constraint:
+		return LabelOf(e.Kind, e.Name) + e.Of
+	case Function:
+		return LabelOf(e.Kind, e.Name) + e.Routine.Signature()
+	case Enum, Server:
+		return LabelOf(e.Kind, e.Name)
+	default:
+		return e.Name
+	}
+}
+
+// LabelOf returns the label of a type or a server, or the start of those of the functions or constraints of one name.
+func LabelOf(kind Kind, name string) string { return "\x00" + string(kind) + " " + name + "\x00" }
+
+// IsMaterialized reports whether a table is a materialized view.
+func (e *Entry) IsMaterialized() bool { return e != nil && e.Kind == Table && e.SQL != "" }
+
+// RemotePrefix starts the ID of a table of another catalog. Its entry's Of is its schema.
+const RemotePrefix = "remote "
+
+// IsRemote reports whether a table is another catalog's. e may be nil.
+func (e *Entry) IsRemote() bool { return e != nil && strings.HasPrefix(e.ID, RemotePrefix) }
+
+// Noun says what kind of object an entry is, as a statement would.
+func (e *Entry) Noun() string {
+	switch {
+	case e.IsMaterialized():
+		return "materialized view"
+	case e.Kind == Dropped:
+		return string(Table)
+	case e.Kind == Index && e.Rule.Type != PlainIndex && e.Rule.Type != UniqueIndex:
+		return string(Constraint)
+	default:
+		return string(e.Kind)
+	}
+}
+
+// EnumType returns the type that an enum's entry defines.
+func (e *Entry) EnumType() types.Type { return types.NewEnum(e.ID, e.Name, e.Labels) }

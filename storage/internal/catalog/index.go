@@ -1,6 +1,10 @@
 package catalog
 
-import "github.com/tidwall/btree"
+import (
+	"strings"
+
+	"github.com/tidwall/btree"
+)
 
 // index is an ordered map whose key has two parts. A copy shares its memory until either is changed.
 type index[V any] struct{ tree *btree.BTreeG[indexItem[V]] }
@@ -32,13 +36,14 @@ func (x index[V]) get(first, second string) V {
 	return item.value
 }
 
-// under lists the values whose keys have a first part.
-func (x index[V]) under(first string) (values []V) {
-	x.tree.Ascend(indexItem[V]{first: first}, func(item indexItem[V]) bool {
-		if item.first == first {
+// under lists the values whose keys have a first part, and a second that starts in some way.
+func (x index[V]) under(first, start string) (values []V) {
+	x.tree.Ascend(indexItem[V]{first: first, second: start}, func(item indexItem[V]) bool {
+		matches := item.first == first && strings.HasPrefix(item.second, start)
+		if matches {
 			values = append(values, item.value)
 		}
-		return item.first == first
+		return matches
 	})
 	return values
 }

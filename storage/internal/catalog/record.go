@@ -18,8 +18,9 @@ const Format = 2
 type Commit struct {
 	Change
 	// Writes is by the tables' IDs.
-	Writes map[string]*tableformat.Write `json:"writes,omitempty"`
-	Locks  []Lock                        `json:"locks,omitempty"`
+	Writes   map[string]*tableformat.Write `json:"writes,omitempty"`
+	Locks    []Lock                        `json:"locks,omitempty"`
+	Counters map[string]Counter            `json:"counters,omitempty"`
 	// These hold the IDs whose Marks of the same names it sets.
 	Vacuumed []string `json:"vacuumed,omitempty"`
 	Swept    []string `json:"swept,omitempty"`

@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // State is a version of a catalog. It does not change. Versions share most of their memory,
 // so that a change costs the same however many entries there are.
 type State struct {
@@ -20,6 +22,8 @@ type Marks struct {
 	Swept    int64 `json:"swept,omitempty"`
 	// Locked is by the mode's number, less one.
 	Locked [LockModes]int64 `json:"locked,omitzero"`
+	// Counter is a sequence's, under the key that its entry states.
+	Counter Counter `json:"counter,omitzero"`
 }
 
 // LockModes is how many modes LOCK TABLE has. They count from 1, as in PostgreSQL.
@@ -56,7 +60,7 @@ func (s *State) With(c Change) *State {
 	for _, e := range c.Put {
 		next.byID.set(e.ID, "", e)
 		if e.Exists() {
-			next.byName.set(e.Schema, e.Name, e)
+			next.byName.set(e.Schema, e.Label(), e)
 		}
 		for _, key := range e.needs() {
 			next.dependents.set(key, e.ID, e)
@@ -71,8 +75,8 @@ func (s *State) remove(id string) {
 		return
 	}
 	s.byID.delete(id, "")
-	if s.Find(e.Schema, e.Name) == e {
-		s.byName.delete(e.Schema, e.Name)
+	if s.Find(e.Schema, e.Label()) == e {
+		s.byName.delete(e.Schema, e.Label())
 	}
 	for _, key := range e.needs() {
 		s.dependents.delete(key, id)
@@ -97,6 +101,9 @@ func (s *State) after(position int64, c *Commit) *State {
 	for _, id := range c.Swept {
 		mark(id, func(m *Marks) { m.Swept = position })
 	}
+	for key, counter := range c.Counters {
+		mark(key, func(m *Marks) { m.Counter = counter })
+	}
 	for _, lock := range c.Locks {
 		mark(lock.Table, func(m *Marks) { m.Locked[lock.Mode-1] = position })
 	}
@@ -109,7 +116,7 @@ func (s *State) after(position int64, c *Commit) *State {
 // Get returns the entry with an ID, or nil.
 func (s *State) Get(id string) *Entry { return s.byID.get(id, "") }
 
-// Find returns a table or view, or with an empty name a schema, or with an empty schema a role, or nil.
+// Find returns the entry with a Label, or with an empty name a schema, or with an empty schema a role, or nil.
 func (s *State) Find(schema, name string) *Entry { return s.byName.get(schema, name) }
 
 // Marks returns a table's.
@@ -119,10 +126,15 @@ func (s *State) Marks(id string) Marks { return s.marks.get(id, "") }
 func (s *State) Named() []*Entry { return s.byName.values() }
 
 // Roles lists them by name.
-func (s *State) Roles() []*Entry { return s.byName.under("") }
+func (s *State) Roles() []*Entry {
+	return slices.DeleteFunc(s.byName.under("", ""), func(e *Entry) bool { return e.Kind != Role })
+}
+
+// Starting lists the entries of a schema whose labels start in some way.
+func (s *State) Starting(schema, label string) []*Entry { return s.byName.under(schema, label) }
 
 // All lists every entry.
 func (s *State) All() []*Entry { return s.byID.values() }
 
 // Dependents lists the entries that cannot exist without one, which need not be in this state.
-func (s *State) Dependents(e *Entry) []*Entry { return s.dependents.under(e.key()) }
+func (s *State) Dependents(e *Entry) []*Entry { return s.dependents.under(e.key(), "") }

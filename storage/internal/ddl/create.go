@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +18,6 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
 	"github.com/zarrowdb/zarrow/storage/internal/namespace"
-	"github.com/zarrowdb/zarrow/storage/internal/transaction"
 )
 
 // Editor changes schemas, tables and views.
@@ -63,7 +61,7 @@ func (d Editor) newEntry(ctx context.Context, kind catalog.Kind, name catalog.Na
 	if owner != authz.Administrator {
 		e.Owner = owner
 	}
-	if kind == catalog.Schema || err != nil {
+	if (kind != catalog.Table && kind != catalog.View) || err != nil {
 		return e, err
 	}
 	schema, err := d.names.GetSchema(ctx, name.Schema)
@@ -90,6 +88,27 @@ func cloned[M ~map[string]V, V any](m M) M {
 
 // Place returns the full name of a new relation. If that is taken it returns it too, with an error of SQLSTATE 42P07.
 func (d Editor) Place(ctx context.Context, name catalog.Name) (catalog.Name, error) {
+	name, err := d.qualify(ctx, name)
+	if err != nil {
+		return name, err
+	}
+	if taken, err := d.names.Find(ctx, name); taken == nil {
+		return name, err
+	}
+	return name, sqlerr.New(sqlerr.DuplicateTable, `relation "%s" already exists`, name.Name)
+}
+
+// placeHere is Place for what only this catalog can hold.
+func (d Editor) placeHere(ctx context.Context, name catalog.Name) (catalog.Name, error) {
+	name, err := d.Place(ctx, name)
+	if err == nil && d.IsRemote(ctx, name.Schema) {
+		err = sqlerr.Unsupported(`anything but a new table in the schema "%s", which shows another catalog,`, name.Schema)
+	}
+	return name, err
+}
+
+// qualify gives a new object's name its schema, if the statement's role may make objects there.
+func (d Editor) qualify(ctx context.Context, name catalog.Name) (catalog.Name, error) {
 	path, err := d.names.Schemas(ctx)
 	name.Schema = cmp.Or(append([]string{name.Schema}, path...)...)
 	switch {
@@ -108,13 +127,7 @@ func (d Editor) Place(ctx context.Context, name catalog.Name) (catalog.Name, err
 	if name.Schema == catalog.Temporary {
 		within, needed = authz.Database, authz.CreateTemporary
 	}
-	if err := d.names.Require(ctx, within, needed); err != nil {
-		return name, err
-	}
-	if taken, err := d.names.Find(ctx, name); taken == nil {
-		return name, err
-	}
-	return name, sqlerr.New(sqlerr.DuplicateTable, `relation "%s" already exists`, name.Name)
+	return name, d.names.Require(ctx, within, needed)
 }
 
 // CheckFields refuses columns that no table can have.
@@ -137,24 +150,3 @@ func CheckFields(fields []tabular.Field) error {
 	}
 	return fileformat.CheckNames(fields)
 }
-
-var unsafeInPath = regexp.MustCompile(`[^A-Za-z0-9]+`)
-
-// CreateTable makes an empty table under a name that Place has given.
-// It can be written to, but has no name until Register.
-func (d Editor) CreateTable(ctx context.Context, name catalog.Name, fields []tabular.Field) (*transaction.Table, error) {
-	e, err := d.newEntry(ctx, catalog.Table, name)
-	if err = cmp.Or(err, CheckFields(fields)); err != nil {
-		return nil, err
-	}
-	parent := transaction.TablesFolder
-	if name.Schema == catalog.Temporary {
-		parent = transaction.TemporaryFolder
-	}
-	e.Folder = parent + "/" + strings.TrimLeft(unsafeInPath.ReplaceAllString(name.Name, "_")+"-", "_-") + e.ID
-	table := d.names.Transaction.NewTable(e, fields)
-	return table, table.CheckWritable()
-}
-
-// Register gives a new table its name.
-func (d Editor) Register(table *transaction.Table) { d.put(table.Entry) }

@@ -68,7 +68,7 @@ func (d Roles) Grant(ctx context.Context, g Grant, r *catalog.Relation) error {
 	case len(g.Columns) > 0 && r.Kind != catalog.Table && r.Kind != catalog.View:
 		return sqlerr.Unsupported("a privilege on some columns of anything but a created table or view")
 	}
-	if err := d.editor.names.Require(ctx, r, authz.Ownership); err != nil {
+	if err := cmp.Or(d.editor.names.Require(ctx, r, authz.Ownership), CheckLocal(r.Entry)); err != nil {
 		return err
 	}
 	if len(g.Columns) > 0 {

@@ -148,7 +148,7 @@ func (d Roles) Drop(ctx context.Context, name string) error {
 
 // SetOwner gives an object to a role of which the statement's is a member. kind may be empty.
 func (d Roles) SetOwner(ctx context.Context, kind catalog.Kind, name catalog.Name, owner string) error {
-	r, err := d.editor.owned(ctx, kind, name)
+	r, err := d.editor.ownedHere(ctx, kind, name)
 	if err != nil {
 		return err
 	}
@@ -165,5 +165,13 @@ func (d Roles) SetOwner(ctx context.Context, kind catalog.Kind, name catalog.Nam
 	given := *r.Entry
 	given.Owner = role.ID
 	d.editor.put(&given)
+	c, _ := d.editor.names.Transaction.Catalog(ctx) // The transaction has begun.
+	for _, part := range c.Parts(r.Entry) {
+		if part.Kind == catalog.Sequence {
+			part = new(*part)
+			part.Owner = role.ID
+			d.editor.put(part)
+		}
+	}
 	return nil
 }

@@ -22,6 +22,8 @@ type ViewDefinition struct {
 	Fields []tabular.Field
 	// Reads is by the names in the query.
 	Reads map[catalog.Name]*catalog.Relation
+	// Uses holds the IDs of its functions and types.
+	Uses map[string]bool
 }
 
 // CreateView makes a view, which is temporary if anything that it reads is.
@@ -30,32 +32,27 @@ func (d Editor) CreateView(ctx context.Context, name catalog.Name, v ViewDefinit
 	if err != nil {
 		return err
 	}
-	var reads []catalog.Read
-	inOrder := func(a, b catalog.Name) int { return strings.Compare(a.String(), b.String()) }
-	for _, written := range slices.SortedFunc(maps.Keys(v.Reads), inOrder) {
-		read, err := d.record(ctx, written, v.Reads[written])
-		if err != nil {
-			return err
-		}
-		reads = append(reads, read)
-		if v.Reads[written].Schema == catalog.Temporary {
-			name.Schema = cmp.Or(name.Schema, catalog.Temporary)
-			if name.Schema != catalog.Temporary {
+	for _, r := range v.Reads {
+		if r.Schema == catalog.Temporary {
+			if name.Schema = cmp.Or(name.Schema, catalog.Temporary); name.Schema != catalog.Temporary {
 				return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
 			}
 		}
 	}
 	var e *catalog.Entry
-	switch name, err = d.Place(ctx, name); {
+	switch name, err = d.placeHere(ctx, name); {
 	case err == nil:
 		e, err = d.newEntry(ctx, catalog.View, name)
 	case replace && sqlerr.From(err).Code == sqlerr.DuplicateTable:
 		e, err = d.successor(ctx, name, columns)
 	}
+	if err == nil {
+		err = d.setQuery(ctx, e, v)
+	}
 	if err != nil {
 		return err
 	}
-	e.SQL, e.Dialect, e.Columns, e.Reads = v.SQL, v.Dialect, columns, reads
+	e.Columns = columns
 	d.put(e)
 	c, err := d.names.Transaction.Catalog(ctx)
 	if err == nil && (c.Durable.IsInCycle(e) || c.Temporary.IsInCycle(e)) {
@@ -64,12 +61,27 @@ func (d Editor) CreateView(ctx context.Context, name catalog.Name, v ViewDefinit
 	return err
 }
 
+// setQuery records a view's query in its new entry, with all that its names mean now.
+func (d Editor) setQuery(ctx context.Context, e *catalog.Entry, v ViewDefinition) error {
+	e.SQL, e.Dialect, e.Reads = v.SQL, v.Dialect, nil
+	e.Uses, e.Path = slices.Sorted(maps.Keys(v.Uses)), d.names.SearchPath
+	inOrder := func(a, b catalog.Name) int { return strings.Compare(a.String(), b.String()) }
+	for _, written := range slices.SortedFunc(maps.Keys(v.Reads), inOrder) {
+		read, err := d.record(ctx, written, v.Reads[written])
+		if err != nil {
+			return err
+		}
+		e.Reads = append(e.Reads, read)
+	}
+	return nil
+}
+
 func viewColumns(fields []tabular.Field) (columns []catalog.Column, err error) {
 	for _, f := range fields {
 		if slices.ContainsFunc(columns, func(c catalog.Column) bool { return c.Name == f.Name }) {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "%s" specified more than once`, f.Name)
 		}
-		columns = append(columns, catalog.Column{Name: f.Name, Type: f.Type.String(), Origin: f.Source})
+		columns = append(columns, catalog.Column{Name: f.Name, Type: f.Type.WithoutEnum().String(), Enum: f.Type.EnumID(), Origin: f.Source})
 	}
 	return columns, nil
 }
@@ -77,7 +89,7 @@ func viewColumns(fields []tabular.Field) (columns []catalog.Column, err error) {
 // record notes what a name means now. The commit fails if the columns of a table that it means have changed.
 func (d Editor) record(ctx context.Context, written catalog.Name, r *catalog.Relation) (catalog.Read, error) {
 	read := catalog.Read{Schema: written.Schema, Name: written.Name}
-	if r.Entry == nil {
+	if r.Entry == nil || r.Entry.IsRemote() {
 		read.In = r.Schema
 		return read, nil
 	}

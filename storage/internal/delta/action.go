@@ -2,7 +2,6 @@ package delta
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +20,8 @@ type action struct {
 	Add      *addition   `json:"add,omitempty"`
 	Remove   *tombstone  `json:"remove,omitempty"`
 	Progress *progress   `json:"txn,omitempty"`
+	// Feed names a file of the change data feed.
+	Feed *addition `json:"cdc,omitempty"`
 	// Sidecar names a file that holds some of a checkpoint's actions.
 	Sidecar *struct {
 		Path string `json:"path"`
@@ -100,8 +101,9 @@ type commitInfo struct {
 
 // ownInfo says which write a commit publishes. Both positions are 0 in a commit of format 1.
 type ownInfo struct {
-	Position int64 `json:"position"`
-	Previous int64 `json:"previous"`
+	Position int64  `json:"position"`
+	Previous int64  `json:"previous"`
+	Owner    string `json:"owner,omitempty"`
 }
 
 // commit is the actions of one version.
@@ -116,8 +118,13 @@ func (c commit) info() commitInfo {
 	return commitInfo{}
 }
 
-// own is zero unless the commit publishes a write.
-func (c commit) own() ownInfo { return *cmp.Or(c.info().Own, new(ownInfo)) }
+// own is zero unless the commit publishes one of an owner's writes.
+func (c commit) own(owner string) ownInfo {
+	if own := c.info().Own; own != nil && own.Owner == owner {
+		return *own
+	}
+	return ownInfo{}
+}
 
 func (c commit) encode() []byte {
 	var data bytes.Buffer

@@ -74,7 +74,7 @@ func (s *snapshot) actions() []action {
 		seen[p.App] = true
 	}
 	if s.position > 0 {
-		all = append(all, action{Progress: &progress{ownApp, s.position, &never}})
+		all = append(all, action{Progress: &progress{ownApp + s.owner, s.position, &never}})
 	}
 	return all
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"log/slog"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/object"
@@ -99,9 +98,9 @@ func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.
 	c := commit{
 		{Info: &commitInfo{
 			Timestamp: millis, Operation: w.Operation, Engine: "Zarrow", Blind: w.Blind, Role: w.Role,
-			Own: &ownInfo{w.Position, w.Previous},
+			Own: &ownInfo{w.Position, w.Previous, l.owner},
 		}},
-		{Progress: &progress{ownApp, w.Position, &never}},
+		{Progress: &progress{ownApp + l.owner, w.Position, &never}},
 	}
 	if change.Definition != nil {
 		var d definition
@@ -126,6 +125,9 @@ func (l *tableLog) commitOf(ctx context.Context, base *snapshot, w *tableformat.
 	for _, f := range change.Added {
 		c = append(c, action{Add: additionOf(f, !change.Rearranges)})
 	}
+	for _, f := range change.Feed {
+		c = append(c, action{Feed: additionOf(f, false)})
+	}
 	return c, nil
 }
 
@@ -145,25 +147,5 @@ func (l *tableLog) rebase(ctx context.Context, base *snapshot, w *tableformat.Wr
 		return change, err
 	}
 	since, err := l.Changes(ctx, checked, base)
-	// A file that an earlier write of ours has put back counts as removed only if it has been removed again.
-	lastRemoval := map[string]int{}
-	for i, other := range since {
-		for _, f := range other.Removed {
-			lastRemoval[f.Key()] = i + 1
-		}
-		for _, f := range other.Added {
-			delete(lastRemoval, f.Key())
-		}
-	}
-	for i, other := range since {
-		if !slices.ContainsFunc(change.Removed, func(f *tableformat.File) bool { return lastRemoval[f.Key()] == i+1 }) {
-			continue
-		}
-		change = change.Undoing(other)
-		if !other.Rearranges {
-			slog.Warn("undoing a commit of another engine, which changed the same files at the same moment",
-				"table", l.folder, "version", w.Base+1+int64(i))
-		}
-	}
-	return change, err
+	return change.After(since, l.folder), err
 }

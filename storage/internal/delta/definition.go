@@ -31,7 +31,7 @@ type definition struct {
 // renamedTag holds a definition's Renamed, on a file that was written for the columns before it.
 const renamedTag = "zarrow.renamed"
 
-func (s *snapshot) Define(fields []tabular.Field) json.RawMessage {
+func (s *snapshot) Define(fields []tabular.Field, _ string) json.RawMessage {
 	d := definition{Partitions: []string{}, Renamed: map[string]string{}}
 	before := map[string]schemaField{}
 	if s.metadata == nil {

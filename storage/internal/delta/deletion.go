@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/ascii85"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -80,12 +83,13 @@ func (v *deletionVector) resolve(folder string) (source scan.Deletes, err error)
 	return source, err
 }
 
+const z85Alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+
 // decodeZ85 gives nothing for a text that is not ZeroMQ's base 85. That is Ascii85 with another alphabet.
 func decodeZ85(text string) []byte {
-	const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
 	translated := []byte(text)
 	for i, c := range translated {
-		digit := strings.IndexByte(alphabet, c)
+		digit := strings.IndexByte(z85Alphabet, c)
 		if digit < 0 {
 			return nil
 		}
@@ -93,4 +97,38 @@ func decodeZ85(text string) []byte {
 	}
 	data, _ := io.ReadAll(ascii85.NewDecoder(bytes.NewReader(translated))) // Every digit is valid.
 	return data
+}
+
+func encodeZ85(data []byte) string {
+	const group = 4
+	var text []byte
+	for word := range slices.Chunk(append(data, make([]byte, -len(data)&(group-1))...), group) {
+		n := binary.BigEndian.Uint32(word)
+		for unit := uint32(85 * 85 * 85 * 85); unit > 0; unit /= 85 {
+			text = append(text, z85Alphabet[n/unit%85])
+		}
+	}
+	return string(text)
+}
+
+// DeleteRows keeps the vector within the log, so it must be small.
+func (s *snapshot) DeleteRows(f *tableformat.File, positions *roaring64.Bitmap) *tableformat.File {
+	const portable = 1681511377
+	isAllowed := s.version >= 0 && slices.Contains(s.protocol.WriterFeatures, "deletionVectors") &&
+		s.metadata.property("delta.enableDeletionVectors") == "true"
+	if !isAllowed || f.Rows < 0 {
+		return nil
+	}
+	data := bytes.NewBuffer(binary.LittleEndian.AppendUint32(nil, portable))
+	_, _ = positions.WriteTo(data) // A buffer takes it all.
+	a := additionOf(f, true)
+	a.Deleted = &deletionVector{Storage: "i", Size: int64(data.Len()), Cardinality: int64(positions.GetCardinality())}
+	a.Deleted.Location = encodeZ85(data.Bytes())
+	// The bounds may now be those of rows that are gone.
+	var stats map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(a.Stats), &stats) // They have given the count of rows.
+	stats["tightBounds"] = json.RawMessage("false")
+	text, _ := json.Marshal(stats)
+	a.Stats = string(text)
+	return a.file()
 }

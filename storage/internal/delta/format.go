@@ -28,8 +28,8 @@ func (Format) IsLog(string) bool { return true }
 
 func (Format) Empty() tableformat.Snapshot { return &snapshot{version: -1} }
 
-func (Format) Open(store object.Store, folder string, guard object.Guard) tableformat.Log {
-	return &tableLog{folder: folder, store: store, guard: guard, gate: gate.New()}
+func (Format) Open(place tableformat.Place) tableformat.Log {
+	return &tableLog{folder: place.Folder, owner: place.Owner, store: place.Files.Store, guard: place.Guard, gate: gate.New()}
 }
 
 func (Format) Resolve(folder string, fields []tabular.Field, f *tableformat.File) (*scan.File, error) {

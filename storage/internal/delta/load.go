@@ -75,7 +75,7 @@ func (l *tableLog) load(ctx context.Context, until int64) (*replay, object.Info,
 	if err != nil {
 		return nil, object.Info{}, err
 	}
-	r, last := newReplay(), object.Info{}
+	r, last := newReplay(l.owner), object.Info{}
 	for _, chunk := range found.checkpoint {
 		if last, err = l.loadCheckpoint(ctx, chunk.Path, r); err != nil {
 			return nil, last, err

@@ -20,6 +20,7 @@ import (
 // tableLog implements tableformat.Log. It keeps the newest version that it has seen.
 type tableLog struct {
 	folder string
+	owner  string
 	store  object.Store
 	guard  object.Guard
 
@@ -147,7 +148,7 @@ func (l *tableLog) advance(ctx context.Context) (bool, error) {
 
 // apply adds one commit to the replay.
 func (l *tableLog) apply(c commit) error {
-	if position := c.own().Position; position > 0 {
+	if position := c.own(l.owner).Position; position > 0 {
 		if before, err := l.replay.snapshot(); err == nil {
 			l.mu.Lock()
 			l.earlier = append(l.earlier[max(len(l.earlier)+1-maxEarlier, 0):], earlierVersion{before, position})
@@ -170,7 +171,7 @@ func (l *tableLog) AsOf(ctx context.Context, position int64) (tableformat.Snapsh
 		if c == nil {
 			break
 		}
-		if w := c.own(); w.Previous <= position && position < w.Position {
+		if w := c.own(l.owner); w.Previous <= position && position < w.Position {
 			return l.loadVersion(ctx, version-1)
 		}
 	}

@@ -31,9 +31,13 @@ var (
 		"typeWidening", "typeWidening-preview",
 		"variantType", "variantType-preview", "variantShredding", "variantShredding-preview",
 	}
-	// ownFeatures are those of a table that Zarrow raises to the listing versions.
-	ownFeatures = []string{timestampNtz, "appendOnly", "invariants"}
-	writable    = append(slices.Clip(ownFeatures), "deletionVectors", "vacuumProtocolCheck")
+	writable = slices.Concat(readable, legacyFeatures)
+	// legacyFeatures are those that the writer versions before the listing one imply, and legacyCounts says how many
+	// of them each version has.
+	legacyFeatures = []string{
+		"appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns", "columnMapping", "identityColumns",
+	}
+	legacyCounts = [listingWriter]int{2, 2, 2, 3, 5, 6, 7}
 )
 
 // protocolFor returns the lowest protocol that allows some fields, and is no lower than the present one, if any.
@@ -43,10 +47,11 @@ func protocolFor(present *protocol, fields []schemaField) *protocol {
 	if !slices.ContainsFunc(fields, needsFeature) || slices.Contains(present.ReaderFeatures, timestampNtz) {
 		return present
 	}
-	writerFeatures := ownFeatures
-	if present.Writer == listingWriter {
-		writerFeatures = append(slices.Clip(present.WriterFeatures), timestampNtz)
+	writerFeatures := present.WriterFeatures
+	if present.Writer < listingWriter {
+		writerFeatures = legacyFeatures[:legacyCounts[max(present.Writer, 0)]]
 	}
+	writerFeatures = append(slices.Clip(writerFeatures), timestampNtz)
 	return &protocol{listingReader, listingWriter, append(slices.Clip(present.ReaderFeatures), timestampNtz), writerFeatures}
 }
 
@@ -79,12 +84,12 @@ func (s *snapshot) CheckWritable() error {
 	switch {
 	case s.version < 0:
 		return nil
-	case s.protocol.Writer > 2 && s.protocol.Writer != listingWriter:
+	case s.protocol.Writer > listingWriter:
 		return sqlerr.Unsupported("writing to a table of Delta's writer version %d", s.protocol.Writer)
 	case s.mappingMode() != "":
 		return sqlerr.Unsupported("writing to a Delta table with column mapping")
-	case strings.Contains(s.metadata.Schema, `"delta.invariants"`):
-		return lacks("invariants")
+	case strings.Contains(s.metadata.Schema, `"delta.identity.`):
+		return lacks("identityColumns")
 	case s.foreignColumn != "":
 		return sqlerr.Unsupported(`writing to a table with the type that another engine gave its column "%s"`, s.foreignColumn)
 	default:

@@ -179,6 +179,7 @@ func (f *schemaField) field() (_ tabular.Field, writable bool) {
 func (s *snapshot) readSchema() error {
 	parsed, err := parseSchema(s.metadata.Schema)
 	s.fields, s.foreignColumn = nil, ""
+	s.checks, s.generated = rulesOf(s.metadata, parsed)
 	for _, stored := range parsed.Fields {
 		f, writable := stored.field()
 		if !writable {

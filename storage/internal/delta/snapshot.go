@@ -14,6 +14,8 @@ import (
 // snapshot implements tableformat.Snapshot.
 type snapshot struct {
 	version, position, lastOutsideRewrite int64
+	// owner is that of the tableformat.Place.
+	owner string
 
 	protocol   *protocol
 	metadata   *metadata
@@ -21,7 +23,8 @@ type snapshot struct {
 	files      []*tableformat.File
 	tombstones []*tombstone
 	// progress is that of other programs.
-	progress []*progress
+	progress          []*progress
+	checks, generated []tabular.Rule
 	// foreignColumn names one whose type cannot be written, if there is one.
 	foreignColumn string
 }
@@ -49,7 +52,7 @@ type replay struct {
 	schema *metadata
 }
 
-func newReplay() *replay { return resume(&snapshot{version: -1}) }
+func newReplay(owner string) *replay { return resume(&snapshot{version: -1, owner: owner}) }
 
 // resume starts a replay that goes on from a snapshot, and leaves it as it is.
 func resume(s *snapshot) *replay {
@@ -64,7 +67,7 @@ func resume(s *snapshot) *replay {
 
 // next applies the commit that follows, and returns what it has changed.
 func (r *replay) next(c commit) (tableformat.Change, error) {
-	published := c.own()
+	published := c.own(r.state.owner)
 	if published.Previous > r.state.position {
 		return tableformat.Change{}, errOverwritten(r.state.version+1, published.Previous)
 	}
@@ -115,7 +118,7 @@ func (r *replay) apply(a action, change *tableformat.Change) {
 	}
 	switch {
 	case a.Progress == nil:
-	case a.Progress.App == ownApp:
+	case a.Progress.App == ownApp+s.owner:
 		s.position = a.Progress.Version
 	default:
 		s.progress = append(s.progress, a.Progress)
@@ -139,7 +142,7 @@ func (r *replay) forget(key string) *tableformat.File {
 
 func (r *replay) snapshot() (*snapshot, error) {
 	if r.state.version < 0 {
-		return &snapshot{version: -1}, nil
+		return &snapshot{version: -1, owner: r.state.owner}, nil
 	}
 	if r.state.protocol == nil || r.state.metadata == nil {
 		return nil, errors.New("damaged Delta log: it has no protocol or no schema")

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"regexp"
 	"slices"
@@ -105,7 +106,7 @@ func (l *tableLog) usage(s *snapshot, files []object.Info) (*usage, error) {
 
 // Garbage includes the checkpoints that a later one had superseded by then.
 func (l *tableLog) Garbage(
-	version tableformat.Snapshot, files []object.Info, now time.Time, retention time.Duration,
+	_ context.Context, version tableformat.Snapshot, files []object.Info, now time.Time, retention time.Duration,
 ) (garbage tableformat.Garbage, err error) {
 	s := own(version)
 	if retention, err = s.retention(retention); err != nil {

@@ -5,14 +5,9 @@ import (
 	"context"
 	"net/url"
 	"strings"
-	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/object"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
@@ -20,34 +15,21 @@ import (
 
 // writer implements tableformat.Writer.
 type writer struct {
-	store object.Store
-	sink  tabular.Sink
+	tableformat.Outputs
 	// keys and data are the indexes of the partition columns and of those that the files hold.
 	keys, data []int
 	stored     []tabular.Field
-	done       []*tableformat.File
-	// unstored counts the files in done that are still in memory.
-	unstored int
 
 	// These belong to the file being written, if there is one.
-	file    *tableformat.File
+	out     *tableformat.Output
 	key     *vector.Batch
-	out     *lazyOutput
 	parquet *fileformat.ParquetWriter
 
 	keyView, dataView vector.Batch
 }
 
-const maxFileBytes = 256 << 20
-
-// So many files of up to this size stay in memory, where their transaction can merge them with others.
-const (
-	maxUnstored      = 4
-	maxUnstoredBytes = 64 << 10
-)
-
 func (Format) NewWriter(store object.Store, sink tabular.Sink) tableformat.Writer {
-	w := &writer{store: store, sink: sink}
+	w := &writer{Outputs: tableformat.Outputs{Store: store, Sink: sink}}
 	for i, f := range sink.Fields {
 		switch {
 		case f.Partition:
@@ -59,41 +41,14 @@ func (Format) NewWriter(store object.Store, sink tabular.Sink) tableformat.Write
 	return w
 }
 
-// check refuses values that a column's declaration forbids.
-func (w *writer) check(f tabular.Field, v *vector.Vector) error {
-	nulls := 0
-	if v.Valid != nil {
-		nulls = v.Len - v.Valid.Count(v.Len)
-	}
-	switch {
-	case f.NotNull && nulls > 0:
-		const message = `null value in column "%s" of relation "%s" violates not-null constraint`
-		return sqlerr.New(sqlerr.NotNullViolation, message, f.Name, w.sink.Name)
-	case f.OnlyNull && nulls < v.Len:
-		const message = `column "%s" of relation "%s" has the type void, and can hold only NULL`
-		return sqlerr.New(sqlerr.DatatypeMismatch, message, f.Name, w.sink.Name)
-	}
-	for row := 0; f.NoNullElements && row < v.Len; row++ {
-		for element := range types.Elements(f.Type.Element(), v.Peek(row)) {
-			if element.Null {
-				const message = `null element in column "%s" of relation "%s", whose arrays are declared to have none`
-				return sqlerr.New(sqlerr.NotNullViolation, message, f.Name, w.sink.Name)
-			}
-		}
-	}
-	return nil
-}
-
 func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
-	for i, f := range w.sink.Fields {
-		if err := w.check(f, b.Cols[i]); err != nil {
-			return err
-		}
+	if err := tableformat.CheckRows(&w.Sink, b); err != nil {
+		return err
 	}
 	keys, data, run := w.keyView.Project(b, w.keys), w.dataView.Project(b, w.data), vector.Blank(len(w.data))
 	var to int
 	for from := 0; from < b.Len; from = to {
-		if w.file == nil || !vector.SameRow(keys, from, w.key, 0) || w.parquet.File.Size > maxFileBytes {
+		if w.out == nil || !vector.SameRow(keys, from, w.key, 0) || w.parquet.File.Size > tableformat.MaxFileBytes {
 			if err := w.startFile(ctx, keys, from); err != nil {
 				return err
 			}
@@ -113,27 +68,21 @@ func (w *writer) startFile(ctx context.Context, keys *vector.Batch, row int) err
 	if err := w.endFile(); err != nil {
 		return err
 	}
-	file, name := &tableformat.File{Partition: dictionary{}}, ""
+	partition, name := dictionary{}, ""
 	for i, column := range w.keys {
-		f := w.sink.Fields[column]
+		f := w.Sink.Fields[column]
 		text, err := writePartitionValue(f, keys.Cols[i].Value(row))
 		if err != nil {
 			return err
 		}
-		file.Partition[f.Name] = text
+		partition[f.Name] = text
 		name += folderName(f.Name) + "=" + folderName(*cmp.Or(text, new(tableformat.HiveNull))) + "/"
 	}
-	name += tableformat.FilePrefix(w.sink) + uuid.NewString() + ".parquet"
-	file.URI = strings.ReplaceAll(name, "%", "%25")
-	w.out = &lazyOutput{start: func() (*object.Output, error) {
-		return tableformat.NewOutput(ctx, w.store, w.sink.Folder, file)
-	}}
-	if w.unstored < maxUnstored {
-		w.out.limit = maxUnstoredBytes
-	}
+	w.out = w.Start(ctx, name)
+	w.out.File.Partition = partition
 	w.key = vector.NewBatch(keys.Types())
 	w.key.AppendRows(keys, []int32{int32(row)})
-	w.file, w.parquet = file, fileformat.NewParquetWriter(w.out, w.stored, writtenType, 1)
+	w.parquet = fileformat.NewParquetWriter(w.out, w.stored, writtenType, 1)
 	w.parquet.File.OnlyMicros = true
 	return nil
 }
@@ -145,26 +94,18 @@ func folderName(text string) string {
 }
 
 func (w *writer) endFile() error {
-	if w.file == nil {
+	if w.out == nil {
 		return nil
 	}
-	if err := w.parquet.Close(); err != nil {
+	if err := w.End(w.out, w.parquet); err != nil {
 		return err
 	}
-	if w.out.file == nil {
-		w.file.Data = w.out.held
-		w.unstored++
-	} else if err := w.out.file.Commit(); err != nil {
-		return err
-	}
-	w.file.Size, w.file.Rows = w.parquet.File.Size, w.parquet.File.Rows
-	w.file.Modified, w.file.Stats = time.Now().UnixMilli(), statistics(w.parquet)
-	w.done, w.file = append(w.done, w.file), nil
+	w.out.File.Stats, w.out = statistics(w.parquet), nil
 	return nil
 }
 
 func (w *writer) Footprint() int64 {
-	if w.file == nil {
+	if w.out == nil {
 		return 0
 	}
 	return w.parquet.File.Footprint()
@@ -174,38 +115,5 @@ func (w *writer) Close() ([]*tableformat.File, error) {
 	if err := w.endFile(); err != nil {
 		return nil, err
 	}
-	done := w.done
-	w.done = nil
-	return done, nil
-}
-
-func (w *writer) Abort(ctx context.Context) {
-	if w.file != nil && w.out.file != nil {
-		w.out.file.Abort()
-	}
-	tableformat.Discard(ctx, w.store, w.sink.Folder, w.done)
-}
-
-// lazyOutput holds what is written to it, and starts a file only when that outgrows a limit.
-type lazyOutput struct {
-	start func() (*object.Output, error)
-	limit int
-	held  []byte
-	file  *object.Output
-}
-
-func (o *lazyOutput) Write(data []byte) (n int, err error) {
-	if o.file == nil && len(o.held)+len(data) <= o.limit {
-		o.held = append(o.held, data...)
-		return len(data), nil
-	}
-	if o.file == nil {
-		if o.file, err = o.start(); err != nil {
-			return 0, err
-		}
-		if _, err := o.file.Write(o.held); err != nil {
-			return 0, err
-		}
-	}
-	return o.file.Write(data)
+	return w.Take(), nil
 }

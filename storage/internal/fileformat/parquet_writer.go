@@ -21,7 +21,8 @@ type ParquetWriter struct {
 	converted   vector.Batch
 }
 
-// NewParquetWriter writes each field in the type that stored gives for it, and encodes so many columns at once.
+// NewParquetWriter writes each field in the type that stored gives for it, with the ids of any Mapping.
+// It encodes so many columns at once.
 func NewParquetWriter(
 	out io.Writer, fields []tabular.Field, stored func(types.Type) types.Type, parallel int,
 ) *ParquetWriter {
@@ -32,7 +33,8 @@ func NewParquetWriter(
 			from = to
 		}
 		c, _ := NewConversion(from, to) // anything can become text
-		w.Fields, w.conversions = append(w.Fields, tabular.Field{Name: f.Name, Type: to}), append(w.conversions, c)
+		w.Fields = append(w.Fields, tabular.Field{Name: f.Name, Type: to, Mapping: f.Mapping})
+		w.conversions = append(w.conversions, c)
 	}
 	w.File = parquet.NewWriter(out, w.Fields, parallel)
 	return w

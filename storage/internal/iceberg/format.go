@@ -1,4 +1,4 @@
-// Package iceberg reads Apache Iceberg tables of formats 1 to 3, as the Iceberg Table Spec has them.
+// Package iceberg reads Apache Iceberg tables of formats 1 to 3 and writes format 2, as the Iceberg Table Spec has them.
 package iceberg
 
 import (
@@ -6,17 +6,15 @@ import (
 	"context"
 	"io/fs"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/cache"
 	"github.com/zarrowdb/zarrow/internal/object"
-	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/storage/internal/scan"
+	"github.com/zarrowdb/zarrow/storage/internal/gate"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// Format implements tableformat.ReadOnly. It keeps the manifests that it has read, which never change.
+// Format implements tableformat.Format and tableformat.Loader. It keeps the manifests that it has read, which never change.
 type Format struct {
 	lists     *cache.Cache[string, []manifestFile]
 	manifests *cache.Cache[string, []*entry]
@@ -42,46 +40,24 @@ func (*Format) IsLog(name string) bool {
 	return metadataName.MatchString(name) && name != "metadata.json"
 }
 
-// newest returns the metadata file of a table's folder that has the highest number.
-func (f *Format) newest(ctx context.Context, store object.Store, folder string) (string, error) {
-	entries, err := store.List(ctx, object.Join(folder, logFolder))
-	var paths []string
-	highest := int64(-1)
-	for _, e := range entries {
-		if !f.IsLog(e.Name()) {
-			continue
+func (f *Format) Load(ctx context.Context, place tableformat.Place, at tableformat.Travel) (tableformat.Version, error) {
+	path := place.Folder
+	if !f.IsLog(object.Info{Path: path}.Name()) {
+		found, err := f.list(ctx, place)
+		switch {
+		case err != nil || found == nil:
+			return nil, object.Failure("read", object.Join(path, logFolder), cmp.Or(err, fs.ErrNotExist))
+		case len(found) > 1 && found[0].number == found[1].number:
+			return nil, errForked(found[0], found[1])
 		}
-		number, _ := strconv.ParseInt(metadataName.FindStringSubmatch(e.Name())[1], 10, 64)
-		if number > highest {
-			paths, highest = nil, number
-		}
-		if number == highest {
-			paths = append(paths, e.Path)
-		}
+		path = found[0].path
 	}
-	switch {
-	case err != nil || paths == nil:
-		return "", object.Failure("read", object.Join(folder, logFolder), cmp.Or(err, fs.ErrNotExist))
-	case len(paths) > 1:
-		const message = `only its catalog knows whether the Iceberg table is "%s" or "%s"`
-		return "", sqlerr.New(sqlerr.AmbiguousAlias, message, paths[0], paths[1]).WithHint("Give read_iceberg the one file.")
-	default:
-		return paths[0], nil
-	}
+	return f.read(ctx, place, path, at)
 }
 
-func (f *Format) Load(
-	ctx context.Context, files *scan.Files, guard object.Guard, path string, at tableformat.Travel,
-) (_ tableformat.Version, err error) {
-	if !f.IsLog(object.Info{Path: path}.Name()) {
-		if err := guard(object.Join(path, logFolder)); err != nil {
-			return nil, err
-		}
-		if path, err = f.newest(ctx, files.Store, path); err != nil {
-			return nil, err
-		}
-	}
-	v := &version{format: f, files: files, guard: guard}
+// read reads one metadata file.
+func (f *Format) read(ctx context.Context, place tableformat.Place, path string, at tableformat.Travel) (*version, error) {
+	v := &version{format: f, files: place.Files, guard: place.Guard, path: path}
 	if folder, isUsual := strings.CutSuffix(path[:strings.LastIndexByte(path, '/')], "/"+logFolder); isUsual {
 		v.folder = folder
 	}
@@ -91,3 +67,9 @@ func (f *Format) Load(
 	}
 	return v, object.Failure("read", path, err)
 }
+
+func (f *Format) Open(place tableformat.Place) tableformat.Log {
+	return &tableLog{pointer: &folderPointer{format: f, place: place}, owner: place.Owner, gate: gate.New()}
+}
+
+func (*Format) Empty() tableformat.Snapshot { return &state{version: new(version), number: -1} }

@@ -7,11 +7,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hamba/avro/v2"
 	"github.com/hamba/avro/v2/ocf"
 
 	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
 // This file reads the Avro files that list a snapshot's manifests, and each manifest's files.
@@ -28,6 +30,8 @@ type manifestFile struct {
 	length, spec   int64
 	content        int64
 	sequenceNumber int64
+	// listed is the whole record, which the next snapshot's list repeats.
+	listed record
 	// partitions encloses the values of each field of the spec.
 	partitions []bounds
 }
@@ -39,6 +43,8 @@ type entry struct {
 	path, format        string
 	content, size, rows int64
 	spec, sequence      int64
+	// snapshot is the one that added it, and added is that one's sequence number.
+	snapshot, added int64
 	// partition holds the values of the spec's fields, in the binary form of bounds. nil is NULL.
 	partition   [][]byte
 	bounds      map[int32]bounds
@@ -47,6 +53,8 @@ type entry struct {
 	referenced     string
 	offset, length int64
 	isEncrypted    bool
+	// file keeps its form as a tableformat.File, in a version where no deletes apply to it.
+	file atomic.Pointer[tableformat.File]
 }
 
 // record is an Avro record, whose schema differs from writer to writer.
@@ -177,7 +185,7 @@ func (v *version) readAvro(ctx context.Context, path string, visit func(record, 
 
 // manifestList returns the snapshot's manifests.
 func (v *version) manifestList(ctx context.Context) (list []manifestFile, err error) {
-	const bytesEach = 400
+	const bytesEach = 2000
 	if v.snapshot == nil {
 		return nil, nil
 	}
@@ -198,7 +206,7 @@ func (v *version) manifestList(ctx context.Context) (list []manifestFile, err er
 	err = v.readAvro(ctx, path, func(r record, _ []string) {
 		m := manifestFile{
 			path: r.text("manifest_path"), length: r.integer("manifest_length"), spec: r.integer("partition_spec_id"),
-			content: r.integer("content"), sequenceNumber: r.integer("sequence_number"),
+			content: r.integer("content"), sequenceNumber: r.integer("sequence_number"), listed: r,
 		}
 		for _, summary := range r.list("partitions") {
 			m.partitions = append(m.partitions, bounds{recordOf(summary).bytes("lower_bound"), recordOf(summary).bytes("upper_bound")})
@@ -232,7 +240,8 @@ func (v *version) entries(ctx context.Context, m manifestFile) (entries []*entry
 		if e.sequence, isStated = integerOf(r["sequence_number"]); !isStated { // A new file inherits its manifest's.
 			e.sequence = m.sequenceNumber
 		}
-		e.spec = m.spec
+		e.snapshot = cmp.Or(r.integer("snapshot_id"), m.listed.integer("added_snapshot_id"))
+		e.spec, e.added = m.spec, cmp.Or(r.integer("file_sequence_number"), e.sequence)
 		entries, size = append(entries, e), size+bytesEach+bytesPerBound*int64(len(e.bounds))
 	})
 	if err == nil {

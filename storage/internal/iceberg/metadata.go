@@ -21,29 +21,52 @@ import (
 
 // metadata is a table's metadata file. Format 1 has one schema and one partition spec in place of the lists.
 type metadata struct {
-	FormatVersion int               `json:"format-version"`
-	Location      string            `json:"location"`
-	Schemas       []schema          `json:"schemas"`
-	Schema        *schema           `json:"schema"`
-	CurrentSchema int               `json:"current-schema-id"`
-	Specs         []partitionSpec   `json:"partition-specs"`
-	Spec          []partitionField  `json:"partition-spec"`
-	Properties    map[string]string `json:"properties"`
-	Snapshots     []snapshot        `json:"snapshots"`
-	Current       *int64            `json:"current-snapshot-id"`
+	FormatVersion   int                 `json:"format-version"`
+	Location        string              `json:"location"`
+	Schemas         []schema            `json:"schemas"`
+	Schema          *schema             `json:"schema"`
+	CurrentSchema   int                 `json:"current-schema-id"`
+	Specs           []partitionSpec     `json:"partition-specs"`
+	Spec            []partitionField    `json:"partition-spec"`
+	Properties      map[string]string   `json:"properties"`
+	Snapshots       []snapshot          `json:"snapshots"`
+	Current         *int64              `json:"current-snapshot-id"`
+	DefaultSpec     int64               `json:"default-spec-id"`
+	LastColumnID    int32               `json:"last-column-id"`
+	LastPartitionID int32               `json:"last-partition-id"`
+	LastSequence    int64               `json:"last-sequence-number"`
+	Updated         int64               `json:"last-updated-ms"`
+	UUID            string              `json:"table-uuid"`
+	Refs            map[string]snapshot `json:"refs"`
+	// Earlier lists the metadata files before this one, the oldest first.
+	Earlier []earlierFile `json:"metadata-log"`
 	// Log says which snapshot was the current one from when.
 	Log []snapshot `json:"snapshot-log"`
 }
 
+type earlierFile struct {
+	Path   string `json:"metadata-file"`
+	Millis int64  `json:"timestamp-ms"`
+}
+
 type snapshot struct {
 	ID           int64             `json:"snapshot-id"`
+	Parent       *int64            `json:"parent-snapshot-id,omitempty"`
+	Sequence     int64             `json:"sequence-number,omitempty"`
 	Millis       int64             `json:"timestamp-ms"`
-	ManifestList string            `json:"manifest-list"`
-	Manifests    []string          `json:"manifests"`
-	Schema       *int              `json:"schema-id"`
-	Summary      map[string]string `json:"summary"`
-	KeyID        string            `json:"key-id"`
+	ManifestList string            `json:"manifest-list,omitempty"`
+	Manifests    []string          `json:"manifests,omitempty"`
+	Schema       *int              `json:"schema-id,omitempty"`
+	Summary      map[string]string `json:"summary,omitempty"`
+	KeyID        string            `json:"key-id,omitempty"`
 }
+
+// Our keys in a snapshot's summary.
+const (
+	roleKey      = "zarrow.role"
+	operationKey = "zarrow.operation"
+	blindKey     = "zarrow.blind"
+)
 
 // version implements tableformat.Version.
 type version struct {
@@ -51,6 +74,11 @@ type version struct {
 	format *Format
 	files  *scan.Files
 	guard  object.Guard
+	// path is the metadata file's, and text is its contents, which has more than is read from it.
+	path string
+	text json.RawMessage
+	// keys are those that a catalog has lent.
+	keys string
 	// folder is where the table is now, if that is known.
 	folder string
 	// snapshot is nil for a table that has never had rows.
@@ -63,7 +91,7 @@ func (v *version) read(ctx context.Context, path string) ([]byte, error) {
 	if err := v.guard(path); err != nil {
 		return nil, err
 	}
-	data, _, err := v.files.Store.Read(ctx, path)
+	data, _, err := v.files.Store.Read(object.WithKeys(ctx, v.keys), path)
 	return data, err
 }
 
@@ -75,7 +103,8 @@ func (v *version) parse(data []byte, at tableformat.Travel) (err error) {
 			return err
 		}
 	}
-	if err := json.NewDecoder(io.LimitReader(text, largest)).Decode(&v.metadata); err != nil {
+	v.text, err = io.ReadAll(io.LimitReader(text, largest))
+	if err := cmp.Or(err, json.Unmarshal(v.text, &v.metadata)); err != nil {
 		return fmt.Errorf("damaged Iceberg metadata: %w", err)
 	}
 	if v.FormatVersion < 1 || v.FormatVersion > newestFormat {
@@ -121,7 +150,7 @@ func (v *version) choose(at tableformat.Travel) error {
 		return fmt.Errorf("damaged Iceberg metadata: it has no schema %d", schemaID)
 	}
 	for _, f := range v.Schemas[i].Fields {
-		v.fields = append(v.fields, f.column(v.names))
+		v.fields = append(v.fields, v.declared(f))
 	}
 	return nil
 }
@@ -140,8 +169,10 @@ func (v *version) History() (history []tableformat.Commit) {
 	}
 	for _, made := range log {
 		if s := v.find(made.ID); s != nil {
-			operation := strings.ToUpper(s.Summary["operation"])
-			history = append(history, tableformat.Commit{Version: s.ID, Time: time.UnixMilli(made.Millis), Operation: operation})
+			history = append(history, tableformat.Commit{
+				Version: s.ID, Time: time.UnixMilli(made.Millis), Role: s.Summary[roleKey],
+				Operation: cmp.Or(s.Summary[operationKey], strings.ToUpper(s.Summary["operation"])),
+			})
 		}
 	}
 	return history

@@ -26,6 +26,8 @@ type partitionSpec struct {
 type partitionField struct {
 	Source    int32  `json:"source-id"`
 	Transform string `json:"transform"`
+	ID        int32  `json:"field-id"`
+	Name      string `json:"name"`
 }
 
 func (v *version) spec(id int64) []partitionField {
@@ -50,8 +52,7 @@ func (v *version) mayMatch(spec int64, values []bounds, wanted []tabular.Bound) 
 
 // admits is true for a transform that it does not know.
 func (p partitionField) admits(b tabular.Bound, t types.Type, values bounds) bool {
-	name, argument, _ := strings.Cut(strings.TrimSuffix(p.Transform, "]"), "[")
-	width, _ := strconv.ParseInt(argument, 10, 64)
+	name, width := p.transform()
 	numbers := decodeRange(types.Of(types.Int8), values.lower, values.upper)
 	switch {
 	case name == "identity":
@@ -98,13 +99,15 @@ func periods(unit string, t types.Type, numbers tabular.Range) tabular.Range {
 	}
 }
 
-// hashOf returns the hash by which a value is put in a bucket, for the types that keys usually have.
+// hashOf returns the hash by which a value is put in a bucket.
 func hashOf(t types.Type, v types.Value) (_ uint32, ok bool) {
 	switch k := t.Kind; {
-	case k == types.Text:
+	case k == types.Text, k == types.Bytea, k == types.UUID:
 		return murmur3.StringSum32(v.Str), true
-	case k.IsInteger(), k == types.Date, k == types.Timestamp, k == types.Timestamptz:
+	case k.IsInteger(), k.IsInstant(), k == types.Time:
 		return murmur3.Sum32(binary.LittleEndian.AppendUint64(nil, uint64(v.Int()))), true
+	case t.IsDecimal():
+		return murmur3.Sum32(encodeValue(t, v)), true
 	default:
 		return 0, false
 	}
@@ -127,4 +130,11 @@ func identityText(t types.Type, raw []byte) (_ *string, ok bool) {
 	default:
 		return new(types.Standard.Text(t, value)), true
 	}
+}
+
+// transform returns the transform's name, and its argument if it has one.
+func (p partitionField) transform() (name string, width int64) {
+	name, argument, _ := strings.Cut(strings.TrimSuffix(p.Transform, "]"), "[")
+	width, _ = strconv.ParseInt(argument, 10, 64)
+	return name, width
 }

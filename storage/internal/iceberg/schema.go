@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 )
 
 type schema struct {
+	Type   string  `json:"type"`
 	ID     int     `json:"schema-id"`
 	Fields []field `json:"fields"`
 }
@@ -23,16 +25,32 @@ type field struct {
 	Name string    `json:"name"`
 	Type fieldType `json:"type"`
 	// Default is the value in the rows that were written before the field was added.
-	Default json.RawMessage `json:"initial-default"`
+	Default  json.RawMessage `json:"initial-default,omitempty"`
+	Required bool            `json:"required"`
+	Doc      string          `json:"doc,omitempty"`
 }
 
 // fieldType is a name, or for a nested type an object.
 type fieldType struct {
 	Name    string     `json:"type"`
-	Fields  []field    `json:"fields"`
-	Element *fieldType `json:"element"`
-	Key     *fieldType `json:"key"`
-	Value   *fieldType `json:"value"`
+	Fields  []field    `json:"fields,omitempty"`
+	Element *fieldType `json:"element,omitempty"`
+	Key     *fieldType `json:"key,omitempty"`
+	Value   *fieldType `json:"value,omitempty"`
+
+	ElementID       int32 `json:"element-id,omitempty"`
+	KeyID           int32 `json:"key-id,omitempty"`
+	ValueID         int32 `json:"value-id,omitempty"`
+	ElementRequired *bool `json:"element-required,omitempty"`
+	ValueRequired   *bool `json:"value-required,omitempty"`
+}
+
+func (t fieldType) MarshalJSON() ([]byte, error) {
+	if forms[t.Name] == "" {
+		return json.Marshal(t.Name)
+	}
+	type plain fieldType
+	return json.Marshal(plain(t))
 }
 
 func (t *fieldType) UnmarshalJSON(data []byte) error {
@@ -47,9 +65,12 @@ func (t *fieldType) UnmarshalJSON(data []byte) error {
 func (t *fieldType) parts() []field {
 	switch {
 	case t.Element != nil:
-		return []field{{Name: "element", Type: *t.Element}}
+		return []field{{ID: t.ElementID, Name: "element", Type: *t.Element, Required: *cmp.Or(t.ElementRequired, new(false))}}
 	case t.Key != nil && t.Value != nil:
-		return []field{{Name: "key", Type: *t.Key}, {Name: "value", Type: *t.Value}}
+		return []field{
+			{ID: t.KeyID, Name: "key", Type: *t.Key},
+			{ID: t.ValueID, Name: "value", Type: *t.Value, Required: *cmp.Or(t.ValueRequired, new(false))},
+		}
 	default:
 		return t.Fields
 	}
@@ -171,4 +192,28 @@ func decodeRange(t types.Type, lower, upper []byte) tabular.Range {
 	low, knowsLow := decodeValue(t, lower)
 	high, knowsHigh := decodeValue(t, upper)
 	return tabular.Range{Known: knowsLow && knowsHigh && types.Compare(t, low, high) <= 0, Min: low, Max: high}
+}
+
+// encodeValue undoes decodeValue. It returns nil for NULL.
+func encodeValue(t types.Type, v types.Value) []byte {
+	switch k := t.Kind; {
+	case v.Null:
+		return nil
+	case k == types.Bool:
+		return []byte{byte(v.Int())}
+	case k == types.Float4:
+		return binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(v.Float())))
+	case t.IsDecimal():
+		raw := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(v.Bits.Hi)), v.Bits.Lo)
+		for len(raw) > 1 && raw[0] == byte(int8(raw[1])>>7) { // It only repeats the sign.
+			raw = raw[1:]
+		}
+		return raw
+	case t.Layout() == types.I32:
+		return binary.LittleEndian.AppendUint32(nil, uint32(v.Int()))
+	case t.Layout() == types.Bytes:
+		return append([]byte{}, v.Str...)
+	default:
+		return binary.LittleEndian.AppendUint64(nil, v.Bits.Lo)
+	}
 }

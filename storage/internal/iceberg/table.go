@@ -56,7 +56,7 @@ func (v *version) Table(ctx context.Context, name string) (*tabular.Table, error
 	}
 	s := &selection{version: v, list: list, known: map[string]*scan.File{}}
 	table := &tabular.Table{Name: name, Fields: slices.Clone(v.fields), Stats: map[string]tabular.FieldStats{}}
-	set := &scan.FileSet{Table: table, Files: v.files, Guard: v.guard, Declared: true}
+	set := &scan.FileSet{Table: table, Files: v.files, Guard: v.guard, Declared: true, Keys: v.keys}
 	set.Select = func(wanted []tabular.Bound) ([]*scan.File, error) { return s.files(ctx, list, wanted) }
 
 	// A few manifests serve for estimates. Those that a scan prunes are never read.
@@ -80,22 +80,10 @@ func (v *version) Table(ctx context.Context, name string) (*tabular.Table, error
 
 // files returns those of some manifests' data files that may hold a wanted row, the oldest first.
 func (s *selection) files(ctx context.Context, list []manifestFile, wanted []tabular.Bound) (files []*scan.File, err error) {
-	const concurrentReads = 32
-	lists := make([][]*entry, len(list))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentReads)
-	for i, m := range list {
-		if m.content != holdsData || s.mayMatch(m.spec, m.partitions, wanted) {
-			group.Go(func() (err error) {
-				lists[len(list)-1-i], err = s.entries(ctx, m)
-				return err
-			})
-		}
-	}
-	if err := group.Wait(); err != nil {
+	entries, err := s.allEntries(ctx, list, wanted)
+	if err != nil {
 		return nil, err
 	}
-	entries := slices.Concat(lists...)
 	deletes := s.indexDeletes(entries)
 	for _, e := range entries {
 		if e.content != holdsData || !s.admits(e, wanted) {
@@ -111,12 +99,30 @@ func (s *selection) files(ctx context.Context, list []manifestFile, wanted []tab
 	return files, nil
 }
 
-func (s *selection) admits(e *entry, wanted []tabular.Bound) bool {
+// allEntries reads those of some manifests that may bear on a wanted row.
+func (v *version) allEntries(ctx context.Context, list []manifestFile, wanted []tabular.Bound) ([]*entry, error) {
+	const concurrentReads = 32
+	lists := make([][]*entry, len(list))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentReads)
+	for i, m := range list {
+		if m.content != holdsData || v.mayMatch(m.spec, m.partitions, wanted) {
+			group.Go(func() (err error) {
+				lists[len(list)-1-i], err = v.entries(ctx, m)
+				return err
+			})
+		}
+	}
+	err := group.Wait()
+	return slices.Concat(lists...), err
+}
+
+func (v *version) admits(e *entry, wanted []tabular.Bound) bool {
 	if len(wanted) == 0 {
 		return true
 	}
 	for _, b := range wanted {
-		if column := s.column(b.Field); column != nil && !b.OrNull && !b.Admits(column.Type, e.rangeOf(*column)) {
+		if column := v.column(b.Field); column != nil && !b.OrNull && !b.Admits(column.Type, e.rangeOf(*column)) {
 			return false
 		}
 	}
@@ -124,7 +130,7 @@ func (s *selection) admits(e *entry, wanted []tabular.Bound) bool {
 	for i, value := range e.partition {
 		values[i] = bounds{value, value}
 	}
-	return s.mayMatch(e.spec, values, wanted)
+	return v.mayMatch(e.spec, values, wanted)
 }
 
 func (e *entry) rangeOf(f tabular.Field) tabular.Range {
@@ -149,13 +155,20 @@ func (s *selection) resolve(e *entry, deletes deleteIndex) (*scan.File, error) {
 	if err := cmp.Or(e.checkReadable(), err); err != nil {
 		return nil, err
 	}
+	f := s.scanFile(e, path)
+	f.Deletes, err = s.deletesFor(e, deletes)
+	f.Counted = f.Deletes == nil
+	return f, err
+}
+
+func (v *version) scanFile(e *entry, path string) *scan.File {
 	f := &scan.File{Info: object.Info{Path: path, Size: e.size}, Format: fileformat.Parquet, Range: e.rangeOf, Live: e.rows}
 	if f.Unchecked = object.IsLocal(path); !f.Unchecked {
 		f.Version = object.Immutable(e.size, e.rows)
 	}
 	// A file that was there before its table may lack the columns that its folder gave it.
-	for i, p := range s.spec(e.spec) {
-		column, ok := s.columnOf(p.Source)
+	for i, p := range v.spec(e.spec) {
+		column, ok := v.columnOf(p.Source)
 		if !ok || p.Transform != "identity" || i >= len(e.partition) {
 			continue
 		}
@@ -166,13 +179,16 @@ func (s *selection) resolve(e *entry, deletes deleteIndex) (*scan.File, error) {
 			f.Partition[column.Name] = text
 		}
 	}
+	return f
+}
+
+func (v *version) deletesFor(e *entry, deletes deleteIndex) (sources []scan.Deletes, err error) {
 	for _, d := range deletes.of(e) {
-		source, err := s.deletesOf(d, e)
+		source, err := v.deletesOf(d, e)
 		if err != nil {
 			return nil, err
 		}
-		f.Deletes = append(f.Deletes, source)
+		sources = append(sources, source)
 	}
-	f.Counted = f.Deletes == nil
-	return f, nil
+	return sources, nil
 }

@@ -32,11 +32,11 @@ type Lake struct {
 	Places
 	files   *scan.Files
 	store   object.Store
-	formats []tableformat.Kind
+	formats []tableformat.Format
 }
 
 // NewLake checks that the data folders can be listed. formats are those of the tables that do have a log.
-func NewLake(ctx context.Context, places Places, files *scan.Files, formats []tableformat.Kind) (*Lake, error) {
+func NewLake(ctx context.Context, places Places, files *scan.Files, formats []tableformat.Format) (*Lake, error) {
 	l := &Lake{Places: Places{Confined: places.Confined}, files: files, store: files.Store, formats: formats}
 	for _, folder := range places.Data {
 		path, err := object.Abs(folder) // workers have other working directories
@@ -69,7 +69,7 @@ func (l *Lake) Guard(path string) error {
 }
 
 // Format returns the table format of a name, or nil.
-func (l *Lake) Format(name string) tableformat.Kind { return tableformat.Named(l.formats, name) }
+func (l *Lake) Format(name string) tableformat.Format { return tableformat.Named(l.formats, name) }
 
 // HasRemoteData reports whether any data folder is in an object store.
 func (l *Lake) HasRemoteData() bool {
@@ -77,7 +77,7 @@ func (l *Lake) HasRemoteData() bool {
 }
 
 // FormatAt returns the format of the table in a folder, or nil if the folder has no log. It asks about all at once.
-func (l *Lake) FormatAt(ctx context.Context, folder string) (tableformat.Kind, error) {
+func (l *Lake) FormatAt(ctx context.Context, folder string) (tableformat.Format, error) {
 	has := make([]bool, len(l.formats))
 	var group errgroup.Group
 	for i, format := range l.formats {
@@ -93,7 +93,7 @@ func (l *Lake) FormatAt(ctx context.Context, folder string) (tableformat.Kind, e
 }
 
 // HasLog reports whether a folder holds a table of one format.
-func (l *Lake) HasLog(ctx context.Context, folder string, format tableformat.Kind) (bool, error) {
+func (l *Lake) HasLog(ctx context.Context, folder string, format tableformat.Format) (bool, error) {
 	log := object.Join(folder, format.LogFolder())
 	if format.IsLog("") { // The folder's name is proof enough.
 		info, err := l.store.Stat(ctx, log)
@@ -112,7 +112,7 @@ func unlessAbsent(err error) error {
 
 // Discover returns the format of the table at a path, or if it has none its files. known is the path's entry in
 // its folder's listing, or zero.
-func (l *Lake) Discover(ctx context.Context, path string, known object.Info) (tableformat.Kind, []object.Info, error) {
+func (l *Lake) Discover(ctx context.Context, path string, known object.Info) (tableformat.Format, []object.Info, error) {
 	if err := l.Guard(path); err != nil {
 		return nil, nil, err
 	}
@@ -132,7 +132,7 @@ func (l *Lake) Discover(ctx context.Context, path string, known object.Info) (ta
 }
 
 // logIn returns the format whose log a path is part of, or nil.
-func (l *Lake) logIn(path string) tableformat.Kind {
+func (l *Lake) logIn(path string) tableformat.Format {
 	for _, format := range l.formats {
 		if _, name, isIn := strings.Cut(path+"/", "/"+format.LogFolder()+"/"); isIn && format.IsLog(strings.TrimSuffix(name, "/")) {
 			return format

@@ -158,7 +158,7 @@ func requireFiles(files []object.Info, folder string) error {
 }
 
 // Indefinite returns a format's title after its article.
-func Indefinite(format tableformat.Kind) string {
+func Indefinite(format tableformat.Format) string {
 	if strings.ContainsAny(format.Title()[:1], "AEIOU") {
 		return "an " + format.Title()
 	}

@@ -28,7 +28,7 @@ import (
 // found is what stood at some paths: a table with a log, or plain files.
 type found struct {
 	paths  []string
-	format tableformat.Kind
+	format tableformat.Format
 	files  []object.Info
 }
 
@@ -145,7 +145,7 @@ func (r *Resolver) find(ctx context.Context, format string, patterns []string) (
 	if len(f.paths) > 1 {
 		return f, sqlerr.New(sqlerr.InvalidParameterValue, "read_%s reads one table, and %d folders match", format, len(f.paths))
 	}
-	if _, isReadOnly := f.format.(tableformat.ReadOnly); isReadOnly && f.format.IsLog(path.Base(f.paths[0])) {
+	if _, isLoader := f.format.(tableformat.Loader); isLoader && f.format.IsLog(path.Base(f.paths[0])) {
 		return f, nil
 	}
 	has, err := r.Lake.HasLog(ctx, f.paths[0], f.format)

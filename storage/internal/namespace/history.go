@@ -26,22 +26,25 @@ func (r *Resolver) OpenPast(ctx context.Context, name catalog.Name, options map[
 	} else if relation.Kind != catalog.Table {
 		return nil, errNoVersions(relation)
 	}
-	own, err := r.Transaction.Table(ctx, relation.Entry) // This brings its log up to date.
+	own, err := r.table(ctx, relation) // This brings its log up to date.
 	if err != nil {
 		return nil, err
 	}
-	return r.Transaction.OpenOutside(ctx, r.Transaction.Format, relation.Name.Name, own.Folder, at)
+	if at == (tableformat.Travel{}) { // The statement is only being described.
+		return own.Rows(ctx)
+	}
+	return own.Past(ctx, at)
 }
 
 // History lists the commits that a relation's log still has, the oldest first. It has none if it has no log.
 func (r *Resolver) History(ctx context.Context, relation *catalog.Relation) ([]tableformat.Commit, error) {
 	switch relation.Kind {
 	case catalog.Table:
-		own, err := r.Transaction.Table(ctx, relation.Entry)
+		own, err := r.table(ctx, relation)
 		if err != nil {
 			return nil, err
 		}
-		return r.Transaction.History(ctx, r.Transaction.Format, own.Folder)
+		return own.History(ctx)
 	case catalog.Source:
 		pinned, err := r.discover(ctx, relation.Location)
 		if err != nil || pinned.format == nil {

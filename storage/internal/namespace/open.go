@@ -12,7 +12,6 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
-	"github.com/zarrowdb/zarrow/storage/internal/transaction"
 )
 
 // This file turns relations into the tables that queries read.
@@ -80,11 +79,12 @@ func (o opener) open(ctx context.Context, relation *catalog.Relation) (table *ta
 		table, err = o.openSource(ctx, relation, tableformat.Travel{})
 	case catalog.View:
 		table = o.view(ctx, relation)
+	case catalog.Sequence:
+		table = o.sequence(relation.Entry)
+	case catalog.Table:
+		table, err = o.rows(ctx, relation)
 	default:
-		var own *transaction.Table
-		if own, err = o.Transaction.Table(ctx, relation.Entry); err == nil {
-			table, err = own.Rows(ctx)
-		}
+		err = sqlerr.New(sqlerr.WrongObjectType, `"%s" is an index, and has no rows`, relation.Name.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -93,9 +93,53 @@ func (o opener) open(ctx context.Context, relation *catalog.Relation) (table *ta
 	return table, nil
 }
 
+func (o opener) rows(ctx context.Context, relation *catalog.Relation) (*tabular.Table, error) {
+	e, err := o.entryOf(ctx, relation)
+	if err != nil {
+		return nil, err
+	}
+	if e.IsRemote() {
+		return o.Transaction.RemoteRows(ctx, e)
+	}
+	own, err := o.Transaction.Table(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	table, err := own.Rows(ctx)
+	if e.Unpopulated && err == nil {
+		table.CountedSplits = nil
+		table.Splits = func([]tabular.Bound) ([]tabular.Split, error) {
+			return nil, sqlerr.New(sqlerr.NotInPrerequisiteState, `materialized view "%s" has not been populated`, e.Name).
+				WithHint("Use the REFRESH MATERIALIZED VIEW command.")
+		}
+	}
+	return table, err
+}
+
+// sequence returns the one row that shows a sequence's state.
+func (o opener) sequence(e *catalog.Entry) *tabular.Table {
+	counter, number := o.Transaction.Counter(e), types.Of(types.Int8)
+	row := map[string]types.Value{"last_value": types.IntValue(counter.Last), "is_called": types.BoolValue(counter.IsCalled)}
+	load := func(fields []tabular.Field, _ []tabular.Bound) ([][]types.Value, error) {
+		values := make([]types.Value, len(fields))
+		for i, f := range fields {
+			values[i] = row[f.Name]
+		}
+		return [][]types.Value{values}, nil
+	}
+	return &tabular.Table{Name: e.Name, Rows: 1, Load: load, Fields: []tabular.Field{
+		{Name: "last_value", Type: number}, {Name: "log_cnt", Type: number}, {Name: "is_called", Type: types.Of(types.Bool)},
+	}}
+}
+
+// Definition returns a materialized view's query as a view, which reads with its owner's privileges.
+func (r *Resolver) Definition(ctx context.Context, e *catalog.Entry) *tabular.Table {
+	return opener{Resolver: r}.view(ctx, r.RelationOf(e))
+}
+
 func (o opener) view(ctx context.Context, view *catalog.Relation) *tabular.Table {
 	e, hidesRows := view.Entry, false
-	definition := &tabular.View{SQL: e.SQL, Dialect: e.Dialect, HidesRows: func() bool { return hidesRows }}
+	definition := &tabular.View{SQL: e.SQL, Dialect: e.Dialect, Path: append([]string{}, e.Path...), HidesRows: func() bool { return hidesRows }}
 	for _, c := range e.Columns {
 		definition.Origins = append(definition.Origins, cmp.Or(c.Origin, c.Name))
 	}
@@ -188,7 +232,7 @@ func asOfCreation(table *tabular.Table, view string, read catalog.Read) {
 // Fields returns a relation's columns, and reads as little as it can.
 func (r *Resolver) Fields(ctx context.Context, relation *catalog.Relation) ([]tabular.Field, error) {
 	if relation.Kind == catalog.Table {
-		table, err := r.Transaction.Table(ctx, relation.Entry)
+		table, err := r.table(ctx, relation)
 		if err != nil {
 			return nil, err
 		}
@@ -203,7 +247,7 @@ func (r *Resolver) Fields(ctx context.Context, relation *catalog.Relation) ([]ta
 
 // Size returns the rows and bytes of a relation's files. The rows of some formats are estimated.
 func (r *Resolver) Size(ctx context.Context, relation *catalog.Relation) (rows, bytes int64, err error) {
-	if relation.Location == "" {
+	if relation.Location == "" && !relation.Entry.IsRemote() {
 		return 0, 0, nil
 	}
 	table, err := opener{Resolver: r}.open(ctx, relation)

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/authz"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/listing"
@@ -23,6 +26,8 @@ type Resolver struct {
 	// SearchPath lists the schemas in which a bare name is looked for.
 	SearchPath []string
 
+	// Connections keeps the clients of other catalogs, for all transactions.
+	Connections *sync.Map
 	// listed is what the data folders held when the statement first asked.
 	listed []listing.Source
 }
@@ -40,7 +45,9 @@ func (r *Resolver) sources(ctx context.Context) (_ []listing.Source, err error) 
 // RelationOf returns the relation or schema that an entry stands for.
 func (r *Resolver) RelationOf(e *catalog.Entry) *catalog.Relation {
 	relation := &catalog.Relation{Name: catalog.Name{Schema: e.Schema, Name: e.Name}, Kind: e.Kind, Entry: e}
-	if e.Kind == catalog.Table {
+	if e.IsRemote() {
+		relation.Location = e.Location
+	} else if e.Kind == catalog.Table {
 		relation.Location = r.Transaction.Location(e)
 	}
 	return relation
@@ -72,6 +79,9 @@ func (r *Resolver) findIn(ctx context.Context, name catalog.Name) (*catalog.Rela
 	}
 	if e := c.Find(name.Schema, name.Name); e != nil && e.Kind != catalog.Schema {
 		return r.RelationOf(e), nil
+	}
+	if schema := c.Find(name.Schema, ""); schema != nil && schema.Link != nil {
+		return r.findRemote(ctx, schema, name.Name)
 	}
 	if name.Schema != catalog.Public {
 		return nil, nil
@@ -134,8 +144,11 @@ func (r *Resolver) List(ctx context.Context) (all []*catalog.Relation, err error
 		return nil, err
 	}
 	for _, e := range slices.Concat(c.Durable.Named(), c.Temporary.Named()) {
-		if e.Kind != catalog.Role {
+		if e.Kind == catalog.Schema || e.Kind == catalog.Table || e.Kind == catalog.View {
 			all = append(all, r.RelationOf(e))
+		}
+		if e.Kind == catalog.Schema && e.Link != nil {
+			all = append(all, r.listRemote(ctx, e)...)
 		}
 	}
 	sources, err := r.sources(ctx)
@@ -197,13 +210,22 @@ func (r *Resolver) Changeable(
 	case found.Kind == catalog.Source:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is read from a data folder, and cannot be changed`, name).
 			WithHint("CREATE TABLE … AS makes a copy that can.")
-	case kind != "" && found.Kind != kind:
+	case kind != "" && string(kind) != found.Entry.Noun() && (kind != catalog.Index || found.Kind != kind):
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" is not a %s`, name, kind)
 	}
 	if err := r.RequireUsage(ctx, found); err != nil {
 		return nil, err
 	}
-	return found, r.RequireColumn(ctx, found, needed, authz.AnyColumn)
+	return found, r.RequireColumn(ctx, r.guarding(ctx, found), needed, authz.AnyColumn)
+}
+
+// guarding returns the object whose privileges count for a relation, which for an index is its table.
+func (r *Resolver) guarding(ctx context.Context, relation *catalog.Relation) *catalog.Relation {
+	if relation.Kind != catalog.Index {
+		return relation
+	}
+	c, _ := r.Transaction.Catalog(ctx) // The transaction has begun.
+	return r.RelationOf(c.Get(relation.Entry.Of))
 }
 
 // Target finds a table that the statement may write to, as Changeable does.
@@ -212,9 +234,62 @@ func (r *Resolver) Target(ctx context.Context, name catalog.Name, needed authz.P
 	if err != nil {
 		return nil, err
 	}
-	table, err := r.Transaction.Table(ctx, found.Entry)
+	return r.Writable(ctx, found.Entry)
+}
+
+// Writable opens a table or a materialized view for writing, and checks no privilege.
+func (r *Resolver) Writable(ctx context.Context, e *catalog.Entry) (*transaction.Table, error) {
+	table, err := r.Transaction.Table(ctx, e)
 	if err != nil {
 		return nil, err
 	}
+	c, _ := r.Transaction.Catalog(ctx) // The transaction has begun.
+	for _, part := range c.Parts(e) {
+		switch rule := (tabular.Rule{Name: part.Name, Path: part.Path}); {
+		case part.Series != nil && part.Series.Identity == "always":
+			table.Identities = append(table.Identities, FieldName(table.Fields, part.Series.Column))
+		case part.Rule != nil && part.Rule.Type == catalog.Check:
+			rule.SQL = part.Rule.SQL
+			table.Checks = append(table.Checks, rule)
+		case part.Rule != nil && part.Rule.Type == catalog.Generation:
+			rule.Name, rule.SQL = FieldName(table.Fields, part.Rule.Keys[0].Column), part.Rule.SQL
+			table.Generated = append(table.Generated, rule)
+		}
+	}
 	return table, table.CheckWritable()
+}
+
+// FieldName returns that of the field with an ID. It is empty if another engine has dropped the column.
+func FieldName(fields []tabular.Field, id int32) string {
+	if i := tabular.FieldIndex(fields, id); i >= 0 {
+		return fields[i].Name
+	}
+	return ""
+}
+
+// Objects returns the type, or the functions, of a name. A bare one is looked for on a path, or if that is nil on
+// the statement's. The statement's role needs the use of their schema only in the second case.
+func (r *Resolver) Objects(ctx context.Context, kind catalog.Kind, written string, path []string) ([]*catalog.Entry, error) {
+	c, err := r.Transaction.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	name, schemas := written, path
+	if schema, bare, isQualified := strings.Cut(written, "."); isQualified {
+		name, schemas = bare, []string{schema}
+	} else if path == nil {
+		schemas = r.SearchPath
+	}
+	var found []*catalog.Entry
+	for _, schema := range schemas {
+		for _, e := range c.Starting(schema, catalog.LabelOf(kind, name)) {
+			if path == nil {
+				if err := r.RequireUsage(ctx, r.RelationOf(e)); err != nil {
+					return nil, err
+				}
+			}
+			found = append(found, e)
+		}
+	}
+	return found, nil
 }

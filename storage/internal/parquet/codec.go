@@ -101,3 +101,21 @@ func decodeHadoopLZ4(dst, src []byte) (done int) {
 	}
 	return done
 }
+
+// WrittenCodecs holds those that a Writer can use, by name.
+var WrittenCodecs = map[string]compress.Compression{
+	"none": compress.Codecs.Uncompressed, "snappy": compress.Codecs.Snappy, "gzip": compress.Codecs.Gzip, "zstd": compress.Codecs.Zstd,
+}
+
+// pack compresses a page, in the memory of dst if that suffices.
+func pack(codec compress.Compression, dst, page []byte) []byte {
+	switch codec {
+	case compress.Codecs.Snappy:
+		return s2.EncodeSnappy(dst[:cap(dst)], page)
+	case compress.Codecs.Uncompressed:
+		return append(dst[:0], page...)
+	default:
+		other, _ := compress.GetCodec(codec) // Arrow has both of the others.
+		return other.Encode(dst[:0], page)
+	}
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/google/uuid"
-	"github.com/klauspost/compress/s2"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -22,6 +21,7 @@ const pageEntries = 12 * vector.BatchSize
 
 // encoder makes one column chunk. Its buffers serve one after another.
 type encoder struct {
+	codec compress.Compression
 	Summary
 	out                            []byte
 	plainSize, entries, dataOffset int64
@@ -145,7 +145,7 @@ func (e *encoder) addDataPage(from, to, first int) (last int) {
 }
 
 func (e *encoder) addPage(head record) {
-	e.packed = s2.EncodeSnappy(e.packed[:cap(e.packed)], e.page)
+	e.packed = pack(e.codec, e.packed, e.page)
 	head[2], head[3], head[4] = len(e.page), len(e.packed), int(int32(crc32.ChecksumIEEE(e.packed)))
 	start := len(e.out)
 	e.out = head.appendTo(e.out)
@@ -252,7 +252,7 @@ func (e *encoder) describe(path []string, offset int64) record {
 		stats[5], stats[6] = statistic(t, e.Range.Max), statistic(t, e.Range.Min)
 	}
 	column := record{
-		1: int(physicalType(t)), 2: []int{encodingPlain, encodingRLE}, 3: path, 4: int(compress.Codecs.Snappy),
+		1: int(physicalType(t)), 2: []int{encodingPlain, encodingRLE}, 3: path, 4: int(e.codec),
 		5: e.entries, 6: e.plainSize, 7: int64(len(e.out)), 9: offset + e.dataOffset, 12: stats,
 	}
 	if e.coded {

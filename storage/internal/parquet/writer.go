@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -28,6 +29,8 @@ type Writer struct {
 	Rows, Size int64
 	// OnlyMicros has the columns of timestamps in nanoseconds hold microseconds, for a table format that has no others.
 	OnlyMicros bool
+	// Codec is one of WrittenCodecs. It may be changed before the first row.
+	Codec compress.Compression
 
 	out io.Writer
 	// fields has the types of the nearest values, from the first row group on.
@@ -67,7 +70,10 @@ func StoredType(t types.Type) types.Type {
 // NewWriter starts a file whose fields have stored types. A Free numeric that has no Precision gets the
 // scale that suits its values. It encodes as many columns at once as parallel says.
 func NewWriter(out io.Writer, fields []tabular.Field, parallel int) *Writer {
-	w := &Writer{out: out, fields: slices.Clone(fields), Summaries: make([]Summary, len(fields)), pending: vector.Blank(len(fields)), parallel: parallel}
+	w := &Writer{
+		Summaries: make([]Summary, len(fields)), Codec: compress.Codecs.Snappy,
+		out: out, fields: slices.Clone(fields), pending: vector.Blank(len(fields)), parallel: parallel,
+	}
 	for i, f := range fields {
 		w.pending.Cols[i].Reset(f.Type)
 	}
@@ -187,7 +193,8 @@ func (w *Writer) encode(columns []*vector.Vector) []*encoder {
 	group.SetLimit(w.parallel)
 	done := make([]*encoder, len(columns))
 	for i, v := range columns {
-		switch done[i], _ = encoders.Get().(*encoder); {
+		done[i], _ = encoders.Get().(*encoder)
+		switch done[i].codec = w.Codec; {
 		case v == nil:
 		case w.parallel == 1:
 			done[i].encode(v)
@@ -216,8 +223,12 @@ func (w *Writer) Close() error {
 	}
 	schema, orders := []record{{4: "schema", 5: len(w.fields)}}, []record(nil)
 	for i, f := range w.fields {
+		first := len(schema)
 		for range newShredder(f.Type.Nested(), []string{f.Name}, optional, 0, 0, &schema).leaves {
 			orders = append(orders, record{1: record{}})
+		}
+		if f.Mapping != nil {
+			identify(schema[first:], f.Type.Nested(), *f.Mapping)
 		}
 		if w.pending.Cols[i].Type != f.Type {
 			schema[len(schema)-1][extensionField] = true
@@ -281,4 +292,18 @@ func annotate(e record, a annotation, parameters record) record {
 	}
 	e[10] = record{a.logical: parameters}
 	return e
+}
+
+// identify gives the elements of one field their ids, and returns the elements that follow those.
+func identify(elements []record, n types.Nested, m tabular.Mapping) []record {
+	const fieldID = 9
+	elements[0][fieldID] = int(m.ID)
+	elements = elements[1:]
+	if n.Form == types.List || n.Form == types.Map { // The repeated group has no id.
+		elements = elements[1:]
+	}
+	for i, part := range n.Parts {
+		elements = identify(elements, part, m.Parts[i])
+	}
+	return elements
 }

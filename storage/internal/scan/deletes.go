@@ -20,7 +20,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
-	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
 // Deletes is one source of a file's deleted rows. It is a deletion vector, unless it IsListed or has Keys.
@@ -200,9 +199,6 @@ func appendKey(dst []byte, columns []*vector.Vector, row int) []byte {
 
 // deletion takes the deleted rows out of a split's batches.
 type deletion struct {
-	part *parquet.Reader
-	// firstRow is the number within the file of the row group's first row.
-	firstRow  int64
 	positions *roaring64.Bitmap
 	tests     []equalityTest
 	bytes     int64
@@ -253,9 +249,9 @@ func (d *deletion) footprint() int64 {
 	return d.bytes
 }
 
-// findLive returns how many of a new batch's n rows are left.
-func (d *deletion) findLive(n int, column func(i int, rows []int32) (*vector.Vector, error)) (_ int, err error) {
-	first, deleted := uint64(d.firstRow+d.part.Position()), d.positions.Iterator()
+// findLive returns how many of a new batch's n rows are left. first is the number of its first row.
+func (d *deletion) findLive(first uint64, n int, column func(i int, rows []int32) (*vector.Vector, error)) (_ int, err error) {
+	deleted := d.positions.Iterator()
 	deleted.AdvanceIfNeeded(first)
 	d.live = d.live[:0]
 	for row := range int32(n) {
@@ -289,4 +285,13 @@ func (d *deletion) stored(rows []int32) []int32 {
 	d.picked = vector.Resize(d.picked, len(rows))
 	vector.Gather(d.picked, d.live, rows)
 	return d.picked
+}
+
+// DeletedPositions returns the numbers of the rows that deletion vectors have taken out of a file.
+func (f *Files) DeletedPositions(ctx context.Context, file *File) (*roaring64.Bitmap, error) {
+	d, _, err := f.newDeletion(ctx, file.Deletes, nil)
+	if err != nil {
+		return nil, err
+	}
+	return d.positions, nil
 }

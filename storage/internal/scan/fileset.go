@@ -55,6 +55,8 @@ type FileSet struct {
 	Options cell.Options
 	// Declared is set if the columns' types come from a log, which the files may contradict.
 	Declared bool
+	// Keys are as in a tabular.Sink.
+	Keys string
 	// Select, if set, lists the files that may hold rows within some bounds. Members is then only a sample.
 	Select func(bounds []tabular.Bound) ([]*File, error)
 }
@@ -83,6 +85,7 @@ func (s *FileSet) Describe(ctx context.Context, members []*File) {
 }
 
 func (s *FileSet) describeEach(ctx context.Context, members []*File) {
+	ctx = object.WithKeys(ctx, s.Keys)
 	for _, m := range members {
 		if m.Unchecked {
 			info, err := s.Files.Store.Stat(ctx, m.Path)
@@ -218,7 +221,7 @@ func (s *FileSet) splits(ctx context.Context, bounds []tabular.Bound, onlyCount 
 		}
 		d := detail{
 			Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
-			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes,
+			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys,
 		}
 		for i, place := range s.Match(m.Description) {
 			if place >= 0 && s.Fields[place].Name != m.Fields[i].Name {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -25,10 +26,11 @@ type detail struct {
 	Renamed map[string]string `json:",omitempty"`
 	Layout  *cell.Layout      `json:",omitempty"`
 	Part    *cell.Part        `json:",omitempty"`
-	// Declared and Data are as in FileSet and File.
+	// These are as in FileSet and File.
 	Declared bool      `json:",omitempty"`
 	Data     []byte    `json:",omitempty"`
 	Deletes  []Deletes `json:",omitempty"`
+	Keys     string    `json:",omitempty"`
 	// Counted marks a split that has no file, and whose rows have only partition columns.
 	Counted bool `json:",omitempty"`
 	// From and To, if it is set, enclose the rows of a row group that several splits share.
@@ -60,12 +62,16 @@ type Reader struct {
 	columns []readColumn
 	// deletion is nil unless some of the file's rows have been deleted.
 	deletion *deletion
+	// position gives the number within a Parquet file of the batch's first row.
+	position func() int64
 }
 
 // readColumn is either constant, or the column at place among those read from the file.
 type readColumn struct {
 	constant *vector.Vector
 	place    int
+	// isPosition marks the one that holds the rows' numbers.
+	isPosition bool
 	fileformat.Conversion
 	view vector.Vector
 }
@@ -79,6 +85,7 @@ func (f *Files) Open(
 	if err != nil {
 		return nil, err
 	}
+	ctx = object.WithKeys(ctx, d.Keys)
 	info := object.Info{Path: split.Path, Size: split.Size, Version: split.Version}
 	r := &Reader{path: split.Path, columns: make([]readColumn, len(fields))}
 	if d.Counted {
@@ -130,6 +137,8 @@ func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) 
 		switch text, isPartition := d.Partition[f.Stored()]; {
 		case f.Source == tabular.FileField.Source:
 			value = types.TextValue(r.path)
+		case f.Source == tabular.PositionField.Source:
+			r.columns[i].isPosition = true
 		case isPartition:
 			if value, err = PartitionValue(f.Type, text); err != nil {
 				return nil, err
@@ -192,12 +201,13 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 		}
 	}
 	part, err := file.Footer.Open(r.file, group, names, usable)
-	if r.deletion != nil {
-		r.deletion.part = part
+	firstRow := sync.OnceValue(func() (rows int64) {
 		for _, earlier := range file.Footer.Groups[:group] {
-			r.deletion.firstRow += earlier.Rows
+			rows += earlier.Rows
 		}
-	}
+		return rows
+	})
+	r.position = func() int64 { return firstRow() + part.Position() }
 	if r.part = part; d.To > 0 && err == nil {
 		part.Narrow(d.From, d.To)
 	}
@@ -214,7 +224,7 @@ func (r *Reader) Next() (int, error) {
 		if err != nil || n == 0 || r.deletion == nil {
 			return n, object.Failure("read", r.path, err)
 		}
-		if n, err = r.deletion.findLive(n, r.column); err != nil || n > 0 {
+		if n, err = r.deletion.findLive(uint64(r.position()), n, r.column); err != nil || n > 0 {
 			return n, err
 		}
 	}
@@ -231,6 +241,13 @@ func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
 // column is Column by the rows' numbers before deletes.
 func (r *Reader) column(i int, rows []int32) (*vector.Vector, error) {
 	c := &r.columns[i]
+	if c.isPosition {
+		first, numbers := r.position(), vector.Make[int64](&c.view, tabular.PositionField.Type, len(rows))
+		for at, row := range rows {
+			numbers[at] = first + int64(row)
+		}
+		return &c.view, nil
+	}
 	if c.constant != nil {
 		c.view.Slice(c.constant, 0, len(rows))
 		return &c.view, nil

@@ -3,6 +3,7 @@ package tableformat
 import (
 	"cmp"
 	"encoding/json"
+	"log/slog"
 	"net/url"
 	"slices"
 	"time"
@@ -25,6 +26,8 @@ type File struct {
 	// Data holds a small file that has not been stored, so that it can still be merged with others.
 	// No file is committed with it.
 	Data []byte `json:"data,omitempty"`
+	// OfChanges marks a file that was written for a sink's Changes.
+	OfChanges bool `json:"ofChanges,omitempty"`
 }
 
 // Name is the file's URI without its escapes.
@@ -73,6 +76,8 @@ type Change struct {
 	Operation string  `json:"operation"`
 	Added     []*File `json:"added,omitempty"`
 	Removed   []*File `json:"removed,omitempty"`
+	// Feed holds the files that list its changed rows, for a table whose readers follow those.
+	Feed []*File `json:"feed,omitempty"`
 	// Definition is set if the table is new or its columns change. Only its format can read it.
 	Definition json.RawMessage `json:"definition,omitempty"`
 	// Rearranges promises that the table's rows stay as they are.
@@ -84,7 +89,9 @@ type Change struct {
 }
 
 // IsAppend reports whether the change only adds rows.
-func (c *Change) IsAppend() bool { return len(c.Removed) == 0 && c.Definition == nil && !c.Rearranges }
+func (c *Change) IsAppend() bool {
+	return len(c.Removed)+len(c.Feed) == 0 && c.Definition == nil && !c.Rearranges
+}
 
 // Undoing returns the change as it must be to follow another that has rewritten some of the files which it removes.
 // The other's new files hold those rows again, so they are removed instead, and its other inputs are put back.
@@ -104,4 +111,30 @@ type Write struct {
 	Base               int64     `json:"base"`
 	LastOutsideRewrite int64     `json:"lastOutsideRewrite,omitempty"`
 	Time               time.Time `json:"time"`
+}
+
+// After returns a change that has been acknowledged as it must be to follow others, by undoing those that have
+// rewritten a file which it removes. Keeping both would double the rows.
+func (c Change) After(others []Change, folder string) Change {
+	// A file that an earlier write of ours has put back counts as removed only if it has been removed again.
+	lastRemoval := map[string]int{}
+	for i, other := range others {
+		for _, f := range other.Removed {
+			lastRemoval[f.Key()] = i + 1
+		}
+		for _, f := range other.Added {
+			delete(lastRemoval, f.Key())
+		}
+	}
+	for i, other := range others {
+		if !slices.ContainsFunc(c.Removed, func(f *File) bool { return lastRemoval[f.Key()] == i+1 }) {
+			continue
+		}
+		c = c.Undoing(other)
+		if !other.Rearranges {
+			slog.Warn("undoing a commit of another engine, which changed the same files at the same moment",
+				"table", folder, "operation", other.Operation)
+		}
+	}
+	return c
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -24,26 +26,7 @@ const HiveNull = "__HIVE_DEFAULT_PARTITION__"
 // MaxRetention is how long a log remembers that a file was removed, unless its table asks for longer.
 const MaxRetention = 30 * 24 * time.Hour
 
-// Kind is a way to keep a table as data files and a log. It is a Format or a ReadOnly.
-// Its methods are safe for concurrent use.
-type Kind interface {
-	// Name is as in SQL, and Title as in a sentence.
-	Name() string
-	Title() string
-	// LogFolder is the folder within a table's that holds its log.
-	LogFolder() string
-	// IsLog reports whether a name in that folder shows that it is one.
-	IsLog(name string) bool
-}
-
-// ReadOnly is a kind of table that only other engines write.
-type ReadOnly interface {
-	Kind
-	// Load reads a version of the table in a folder, or in a file of its log. guard may refuse any file that it names.
-	Load(ctx context.Context, files *scan.Files, guard object.Guard, path string, at Travel) (Version, error)
-}
-
-// Version is one version of such a table. It does not change.
+// Version is one version of a table. It does not change.
 type Version interface {
 	// Table returns it as one query reads it.
 	Table(ctx context.Context, name string) (*tabular.Table, error)
@@ -64,17 +47,40 @@ type Commit struct {
 	Role, Operation string
 }
 
-// Format is a kind of table that the warehouse can hold.
+// Format is a way to keep a table as data files and a log. Its methods are safe for concurrent use.
 type Format interface {
-	Kind
-	// Open reads nothing yet. guard may refuse any of the log's files.
-	Open(store object.Store, folder string, guard object.Guard) Log
+	// Name is as in SQL, and Title as in a sentence.
+	Name() string
+	Title() string
+	// LogFolder is the folder within a table's that holds its log.
+	LogFolder() string
+	// IsLog reports whether a name in that folder shows that it is one.
+	IsLog(name string) bool
+	// Open reads nothing yet.
+	Open(Place) Log
 	// Empty returns the snapshot of a table that has not been created.
 	Empty() Snapshot
 	// Resolve says how to read one of the files of the table in a folder.
 	Resolve(folder string, fields []tabular.Field, file *File) (*scan.File, error)
 	// NewWriter makes no file until it has a row.
 	NewWriter(store object.Store, sink tabular.Sink) Writer
+}
+
+// Place is where a table's log is.
+type Place struct {
+	Files  *scan.Files
+	Folder string
+	// Guard may refuse any file that the log names.
+	Guard object.Guard
+	// Owner is empty for a folder within the warehouse. One outside may have belonged to other entries, and to other
+	// warehouses, so there the log keeps each owner's positions apart.
+	Owner string
+}
+
+// Loader is a Format that can give a query a table without listing all its files first.
+type Loader interface {
+	// Load reads a version of the table in a folder, or in a file of its log.
+	Load(ctx context.Context, place Place, at Travel) (Version, error)
 }
 
 // Log is one table's. It is safe for concurrent use.
@@ -99,7 +105,7 @@ type Log interface {
 	Checkpoint(ctx context.Context, s Snapshot) error
 	// Garbage picks from the files in the table's folder those that no version has needed for some time,
 	// which is retention unless the table states its own.
-	Garbage(s Snapshot, files []object.Info, now time.Time, retention time.Duration) (Garbage, error)
+	Garbage(ctx context.Context, s Snapshot, files []object.Info, now time.Time, retention time.Duration) (Garbage, error)
 }
 
 // ErrBehind is Publish's error for a write that cannot be the next.
@@ -129,9 +135,16 @@ type Snapshot interface {
 	CheckWritable() error
 	// CheckChange refuses a change that the table's own rules forbid.
 	CheckChange(c *Change) error
+	// Complete fills in what a writer must know of the table, whose sink has the fields that new files are to have.
+	Complete(sink *tabular.Sink)
+	// HasFeed reports whether each change must list its changed rows.
+	HasFeed() bool
+	// DeleteRows returns one of the table's files as it is without the rows at some positions.
+	// It returns nil if the table does not allow that.
+	DeleteRows(f *File, positions *roaring64.Bitmap) *File
 	// Define returns the Definition of a change that gives the table other columns.
-	// Each field's Source is the name that it has in this version, or empty if it is new.
-	Define(fields []tabular.Field) json.RawMessage
+	// Each field's Source is the name that it has in this version, or empty if it is new. The layout is Complete's.
+	Define(fields []tabular.Field, layout string) json.RawMessage
 }
 
 // Writer writes new files for a table. Rows of one partition should come together. It belongs to one goroutine.
@@ -160,10 +173,10 @@ func Scan(ctx context.Context, set scan.FileSet, format Format, folder string, f
 	return set.Finish(ctx), nil
 }
 
-// Named returns the kind of a name among some, or nil.
-func Named(kinds []Kind, name string) Kind {
-	if i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name() == name }); i >= 0 {
-		return kinds[i]
+// Named returns the format of a name among some, or nil.
+func Named(formats []Format, name string) Format {
+	if i := slices.IndexFunc(formats, func(f Format) bool { return f.Name() == name }); i >= 0 {
+		return formats[i]
 	}
 	return nil
 }

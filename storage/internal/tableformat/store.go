@@ -2,6 +2,8 @@ package tableformat
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -44,4 +46,14 @@ func Discard(ctx context.Context, store object.Store, folder string, files []*Fi
 		}
 	}
 	_ = object.RemoveAll(context.WithoutCancel(ctx), store, folder, stored)
+}
+
+// Sweep removes the files of a sink's statement, but for some. What its tasks still write meanwhile is left to VACUUM.
+func Sweep(ctx context.Context, store object.Store, sink tabular.Sink, kept []*File) {
+	ctx, isKept := object.WithKeys(context.WithoutCancel(ctx), sink.Keys), Keys(kept)
+	files, _ := store.Walk(ctx, sink.Folder)
+	_ = object.RemoveAll(ctx, store, sink.Folder, slices.DeleteFunc(files, func(f object.Info) bool {
+		name, _ := object.Inside(sink.Folder, f.Path)
+		return isKept[name] || !strings.HasPrefix(f.Name(), FilePrefix(sink))
+	}))
 }

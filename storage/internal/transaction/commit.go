@@ -41,15 +41,20 @@ func (t *Transaction) Commit(ctx context.Context, isolation Isolation) (err erro
 		return err
 	}
 	if c.isEmpty() && !slices.ContainsFunc(t.locks, keepsWritersOut) {
+		t.undo = nil
 		t.keepTemporary()
 		return nil
 	}
-	position, err := c.land(ctx)
+	land := c.land
+	if slices.ContainsFunc(c.tables, func(t *tableCheck) bool { return t.entry.IsRemote() }) {
+		land = c.landRemotely
+	}
+	position, err := land(ctx)
 	if err == nil || sqlerr.From(err).Code == sqlerr.CompletionUnknown {
 		for _, table := range c.tables {
-			folder := t.Location(table.entry)
-			t.stored[folder] = tableformat.Without(t.stored[folder], table.own.Added)
+			t.disown(table.entry, slices.Concat(table.own.Added, table.own.Feed))
 		}
+		t.undo = nil
 	}
 	if err != nil {
 		return err
@@ -62,13 +67,13 @@ func (t *Transaction) Commit(ctx context.Context, isolation Isolation) (err erro
 // keepTemporary carries the temporary tables over to the next transaction, and gives up the files that they have lost.
 func (t *Transaction) keepTemporary() {
 	for id, w := range t.kept.writes.Scan {
-		t.own(t.Location(t.kept.temporary.Get(id)), w.Added)
+		t.own(tabular.Sink{Folder: t.Location(t.kept.temporary.Get(id))}, w.Added)
 	}
 	t.kept = work{temporary: t.temporary, writes: new(btree.Map[string, write])}
 	for id, w := range t.writes.Scan {
 		if e := t.temporary.Get(id); e != nil {
 			t.kept.writes.Set(id, w)
-			t.stored[t.Location(e)] = tableformat.Without(t.stored[t.Location(e)], w.Added)
+			t.disown(e, w.Added)
 		}
 	}
 }
@@ -101,16 +106,17 @@ func (t *Transaction) newCommit(ctx context.Context, isolation Isolation) (*comm
 	}
 	reads := t.readsThatCount(isolation)
 	isBlind := len(t.reads.all)+len(t.locks) == 0
-	yields := isolation.BeforeBlindAppends && !isolation.Serializable && len(t.locks) == 0
+	yields := isolation.BeforeBlindAppends && !isolation.Serializable && len(t.locks)+len(t.changed) == 0
 	for _, e := range t.durableWrites() {
 		w, _ := t.writes.Get(e.ID)
 		check := &tableCheck{entry: e, pinned: w.base, own: w.Change, isWritten: true, reads: reads[e.ID]}
 		var err error
-		if check.own.Added, err = t.storeAll(ctx, t.sink(e, w.fields), w.Added); err != nil {
+		check.sink = t.sink(e, &w, w.fields)
+		if check.own.Added, err = t.storeAll(ctx, check.sink, w.Added); err != nil {
 			return nil, err
 		}
 		if w.redefined {
-			check.own.Definition = w.base.Define(withSources(w.fields, w.original))
+			check.own.Definition = w.base.Define(withSources(w.fields, w.original), check.sink.Layout)
 		}
 		check.own.Blind, check.beforeBlindAppends = isBlind && check.own.IsAppend(), yields && !w.redefined
 		c.tables = append(c.tables, check)
@@ -118,11 +124,15 @@ func (t *Transaction) newCommit(ctx context.Context, isolation Isolation) (*comm
 	}
 	for _, id := range slices.Sorted(maps.Keys(reads)) {
 		e := t.snapshot.Get(id)
+		if e == nil { // Another catalog's table has been pinned, as files are.
+			continue
+		}
 		pinned, err := t.pinned(ctx, e)
 		if err != nil {
 			return nil, err
 		}
-		c.tables = append(c.tables, &tableCheck{entry: e, pinned: pinned, reads: reads[id], beforeBlindAppends: yields})
+		sink := t.sink(e, &write{base: pinned}, t.typed(e, e.Identify(pinned.Fields())))
+		c.tables = append(c.tables, &tableCheck{entry: e, sink: sink, pinned: pinned, reads: reads[id], beforeBlindAppends: yields})
 	}
 	return c, nil
 }
@@ -139,7 +149,7 @@ func (t *Transaction) readsThatCount(isolation Isolation) map[string][]Read {
 	return byTable
 }
 
-// withSources gives each field the name that it had among the original ones.
+// withSources gives each field the name that it had among the original ones, and the type that files have.
 func withSources(fields, original []tabular.Field) []tabular.Field {
 	names := make(map[int32]string, len(original))
 	for _, f := range original {
@@ -147,7 +157,7 @@ func withSources(fields, original []tabular.Field) []tabular.Field {
 	}
 	fields = slices.Clone(fields)
 	for i, f := range fields {
-		fields[i].Source = names[f.ID]
+		fields[i].Source, fields[i].Type = names[f.ID], f.Type.WithoutEnum()
 	}
 	return fields
 }
@@ -157,14 +167,8 @@ func withSources(fields, original []tabular.Field) []tabular.Field {
 func (c *commit) land(ctx context.Context) (position int64, err error) {
 	const attempts = 10
 	for range attempts {
-		checked, failure := c.log.Latest(ctx)
-		if failure == nil {
-			failure = c.checkCatalog(checked)
-		}
-		if failure == nil {
-			failure = each(c.tables, func(t *tableCheck) error { return t.checkLog(ctx, c.Transaction, checked) })
-		}
-		if failure = cmp.Or(failure, context.Cause(ctx)); failure != nil || c.isEmpty() {
+		checked, failure := c.check(ctx)
+		if failure != nil || c.isEmpty() {
 			return 0, failure
 		}
 		position, err = c.log.Commit(ctx, checked, c.prepare)
@@ -173,6 +177,18 @@ func (c *commit) land(ctx context.Context) (position int64, err error) {
 		}
 	}
 	return 0, conflict("kept changing the tables that it read")
+}
+
+// check is the first step. It returns the state up to which it has looked.
+func (c *commit) check(ctx context.Context) (*catalog.State, error) {
+	checked, err := c.log.Latest(ctx)
+	if err == nil {
+		err = c.checkCatalog(checked)
+	}
+	if err == nil {
+		err = each(c.tables, func(t *tableCheck) error { return t.checkLog(ctx, c.Transaction, checked) })
+	}
+	return checked, cmp.Or(err, context.Cause(ctx))
 }
 
 // checkCatalog checks all that the transaction depended on, but for rows.
@@ -223,7 +239,7 @@ func (c *commit) publish(ctx context.Context, position int64) {
 		}
 	}
 	err := each(c.tables, func(t *tableCheck) error {
-		if !t.isWritten {
+		if !t.isWritten || t.entry.IsRemote() {
 			return nil
 		}
 		v, err := c.catchUp(ctx, t.entry, t.checked, position)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -29,7 +30,7 @@ func (t *Transaction) mergeUnstored(
 ) ([]*tableformat.File, error) {
 	small := unstored(files)
 	merged, err := t.merge(ctx, sink, slices.Concat(byPartition(small)...))
-	t.own(sink.Folder, merged)
+	t.own(sink, merged)
 	return append(tableformat.Without(files, small), merged...), err
 }
 
@@ -47,21 +48,21 @@ func (t *Transaction) storeAll(
 		if f.Data != nil {
 			stored[i] = new(*f)
 			stored[i].Data = nil
-			t.own(sink.Folder, stored[i:i+1])
+			t.own(sink, stored[i:i+1])
 		}
 	}
 	return stored, each(unstored(files), func(f *tableformat.File) error {
-		return tableformat.Put(ctx, t.store, sink.Folder, f)
+		return tableformat.Put(object.WithKeys(ctx, sink.Keys), t.store, sink.Folder, f)
 	})
 }
 
 // merge writes the rows of some small files again, in this goroutine. Those of a partition must come together.
 func (m *Manager) merge(ctx context.Context, sink tabular.Sink, files []*tableformat.File) ([]*tableformat.File, error) {
-	rows, err := m.scan(ctx, m.Format, sink, files)
+	rows, err := m.Scan(ctx, sink, files)
 	if err != nil {
 		return nil, err
 	}
-	writer := m.Format.NewWriter(m.store, sink)
+	writer := tableformat.Named(m.Formats, sink.Format).NewWriter(m.store, sink)
 	defer writer.Abort(ctx)
 	if err := m.Files.EachBatch(ctx, rows, func(b *vector.Batch) error { return writer.Write(ctx, b) }); err != nil {
 		return nil, err

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
@@ -32,6 +34,7 @@ var errUndecided = errors.New("what is in memory does not settle the conflict")
 // tableCheck is what a transaction has done with one table.
 type tableCheck struct {
 	entry     *catalog.Entry
+	sink      tabular.Sink
 	pinned    version
 	reads     []Read
 	isWritten bool
@@ -59,7 +62,7 @@ func isReplaced(before, after *catalog.Entry) bool {
 // Redefinition says what has become of a table's name or columns since a snapshot that has it, or returns "".
 func Redefinition(id string, snapshot, head *catalog.State) string {
 	switch before, after := snapshot.Get(id), head.Get(id); {
-	case before == nil:
+	case !before.Exists():
 		return ""
 	case isReplaced(before, after):
 		return fmt.Sprintf(`dropped or replaced %s "%s"`, before.Kind, before.Name)
@@ -72,7 +75,7 @@ func Redefinition(id string, snapshot, head *catalog.State) string {
 
 func (t *tableCheck) checkEntry(snapshot, head *catalog.State) string {
 	swept := head.Marks(t.entry.ID).Swept
-	if snapshot.Get(t.entry.ID) == nil {
+	if snapshot.Get(t.entry.ID) == nil && t.entry.Location == "" {
 		swept = head.Marks("").Swept
 	}
 	// VACUUM lists the files before it commits, so one that the snapshot has cannot have seen ours.
@@ -91,7 +94,7 @@ func (t *tableCheck) checkLog(ctx context.Context, tx *Transaction, state *catal
 	if t.checked, err = tx.publishedVersionAt(ctx, t.entry, state); err != nil {
 		return err
 	}
-	if !slices.Equal(t.checked.Fields(), t.pinned.Fields()) {
+	if !reflect.DeepEqual(t.checked.Fields(), t.pinned.Fields()) {
 		return conflict(`changed the columns of table "%s"`, t.entry.Name)
 	}
 	if t.isWritten {
@@ -117,7 +120,7 @@ func (t *tableCheck) checkLog(ctx context.Context, tx *Transaction, state *catal
 		return t.errSameFiles() // another engine may have vacuumed what would be restored
 	}
 	return t.checkReads(tx, touched, func(r Read, files []*tableformat.File) error {
-		rows, err := tx.scan(ctx, tx.Format, tx.sink(t.entry, t.entry.Identify(t.pinned.Fields())), files)
+		rows, err := tx.Scan(ctx, t.sink, files)
 		matches := true
 		if err == nil {
 			matches, err = r.Matches(ctx, rows)
@@ -197,10 +200,10 @@ func (t *tableCheck) checkReads(
 	if t.own.Definition != nil { // its reads may speak of other columns than those files have
 		return t.errRowsChanged()
 	}
-	fields, resolved := t.pinned.Fields(), make([]*scan.File, len(files))
+	fields, resolved := t.sink.Fields, make([]*scan.File, len(files))
 	for i, f := range files {
 		var err error
-		if resolved[i], err = tx.Format.Resolve(tx.Location(t.entry), fields, f); err != nil {
+		if resolved[i], err = tx.FormatOf(t.entry).Resolve(tx.Location(t.entry), fields, f); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@
 package transaction
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -28,13 +29,16 @@ const (
 	TemporaryFolder = "temporary"
 )
 
+// ReservedFolders are those of a warehouse in which no statement may name a path.
+var ReservedFolders = []string{catalog.Folder, TablesFolder, TemporaryFolder}
+
 // Config describes a warehouse.
 type Config struct {
 	Folder string
 	Files  *scan.Files
 	Guard  object.Guard
-	// Format is that of the warehouse's tables.
-	Format tableformat.Format
+	// Formats lists those that tables can have. The first is the usual one, and serves for staged rows too.
+	Formats []tableformat.Format
 	// Now dates commits and garbage. No answer depends on it.
 	Now func() time.Time
 }
@@ -46,10 +50,14 @@ type Manager struct {
 	log   *catalog.Log
 
 	mu     sync.Mutex
-	tables map[string]*table // by folder
+	tables map[tableKey]*table
+	// blocks holds the values that sequences have reserved, by the keys of their counters.
+	blocks map[string]*block
 	// background counts the checkpoints and compactions that are running.
 	background sync.WaitGroup
 }
+
+type tableKey struct{ folder, owner string }
 
 // table is what a manager keeps of one.
 type table struct {
@@ -67,11 +75,14 @@ func NewManager(ctx context.Context, config Config) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Manager{Config: config, store: config.Files.Store, log: log, tables: map[string]*table{}}, nil
+	return &Manager{Config: config, store: config.Files.Store, log: log, tables: map[tableKey]*table{}, blocks: map[string]*block{}}, nil
 }
 
-// Close waits for the work that commits have started.
-func (m *Manager) Close() { m.background.Wait() }
+// Close waits for the work that commits have started, and gives back the values of sequences that are left.
+func (m *Manager) Close() {
+	m.background.Wait()
+	m.returnBlocks(context.Background())
+}
 
 // Access returns the newest roles and privileges.
 func (m *Manager) Access(ctx context.Context) (authz.Access, error) {
@@ -81,40 +92,65 @@ func (m *Manager) Access(ctx context.Context) (authz.Access, error) {
 
 // Location returns the folder of one of the warehouse's tables.
 func (m *Manager) Location(e *catalog.Entry) string {
-	return object.Join(m.Folder, path.Clean("/" + e.Folder)[1:])
+	return cmp.Or(e.Location, object.Join(m.Folder, path.Clean("/" + e.Folder)[1:]))
 }
 
-func (m *Manager) table(format tableformat.Format, folder string) *table {
+// FormatOf returns a table's.
+func (m *Manager) FormatOf(e *catalog.Entry) tableformat.Format {
+	return cmp.Or(tableformat.Named(m.Formats, e.Format), m.Formats[0])
+}
+
+// Place describes a folder to a table format.
+func (m *Manager) Place(folder string) tableformat.Place {
+	return tableformat.Place{Files: m.Files, Folder: folder, Guard: m.Guard}
+}
+
+func (m *Manager) table(format tableformat.Format, key tableKey) *table {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.tables[folder] == nil {
-		m.tables[folder] = &table{Log: format.Open(m.store, folder, m.Guard)}
+	if m.tables[key] == nil {
+		place := m.Place(key.folder)
+		place.Owner = key.owner
+		m.tables[key] = &table{Log: format.Open(place)}
 	}
-	return m.tables[folder]
+	return m.tables[key]
 }
 
-func (m *Manager) tableOf(e *catalog.Entry) *table { return m.table(m.Format, m.Location(e)) }
+func (m *Manager) keyOf(e *catalog.Entry) tableKey {
+	if e.Location != "" {
+		return tableKey{e.Location, "-" + e.ID}
+	}
+	return tableKey{folder: m.Location(e)}
+}
+
+func (m *Manager) tableOf(e *catalog.Entry) *table {
+	if e.IsRemote() {
+		return &table{Log: e.Remote}
+	}
+	return m.table(m.FormatOf(e), m.keyOf(e))
+}
 
 func (m *Manager) forget(e *catalog.Entry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.tables, m.Location(e))
+	delete(m.tables, m.keyOf(e))
 }
 
-// scan returns a table of some files, as a query reads it.
-func (m *Manager) scan(
-	ctx context.Context, format tableformat.Format, sink tabular.Sink, files []*tableformat.File,
-) (*tabular.Table, error) {
+// Scan returns a table of some files that were written for a sink, as a query reads it.
+func (m *Manager) Scan(ctx context.Context, sink tabular.Sink, files []*tableformat.File) (*tabular.Table, error) {
 	table := &tabular.Table{Schema: sink.Schema, Name: sink.Name, Fields: sink.Fields}
-	return tableformat.Scan(ctx, scan.FileSet{Table: table, Files: m.Files, Guard: m.Guard}, format, sink.Folder, files)
+	set := scan.FileSet{Table: table, Files: m.Files, Guard: m.Guard, Keys: sink.Keys}
+	return tableformat.Scan(ctx, set, tableformat.Named(m.Formats, sink.Format), sink.Folder, files)
 }
 
 // sink describes a table to those who write files for it.
-func (m *Manager) sink(e *catalog.Entry, fields []tabular.Field) tabular.Sink {
-	return tabular.Sink{
-		Schema: e.Schema, Name: e.Name, Format: m.Format.Name(), Folder: m.Location(e), Fields: fields,
-		Batch: fmt.Sprintf("%016x", rand.Uint64()),
+func (m *Manager) sink(e *catalog.Entry, w *write, fields []tabular.Field) tabular.Sink {
+	sink := tabular.Sink{
+		Schema: e.Schema, Name: e.Name, Format: m.FormatOf(e).Name(), Layout: w.layout, Folder: m.Location(e),
+		Fields: fields, Batch: fmt.Sprintf("%016x", rand.Uint64()),
 	}
+	w.base.Complete(&sink)
+	return sink
 }
 
 // each runs work on several items at once, since a store answers many requests as quickly as one.

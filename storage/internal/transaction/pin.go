@@ -36,13 +36,12 @@ func (t *Transaction) pinned(ctx context.Context, e *catalog.Entry) (version, er
 	return Pin(ctx, t, e.ID, func() (version, error) { return t.versionAt(ctx, e, t.snapshot) })
 }
 
-// OpenOutside returns a version of a table that has a log and is no part of the warehouse.
+// OpenOutside returns a version of the table in a folder, which is read as any other engine would read it.
 func (t *Transaction) OpenOutside(
-	ctx context.Context, kind tableformat.Kind, name, folder string, at tableformat.Travel,
+	ctx context.Context, format tableformat.Format, name, folder string, at tableformat.Travel,
 ) (*tabular.Table, error) {
-	format, isWritable := kind.(tableformat.Format)
-	if !isWritable {
-		v, err := t.readOnlyVersion(ctx, kind, folder, at)
+	if loader, ok := format.(tableformat.Loader); ok {
+		v, err := t.load(ctx, loader, folder, at)
 		if err != nil {
 			return nil, err
 		}
@@ -50,10 +49,10 @@ func (t *Transaction) OpenOutside(
 	}
 	var s tableformat.Snapshot
 	var err error
-	if at == (tableformat.Travel{}) {
-		s, err = Pin(ctx, t, folder, func() (tableformat.Snapshot, error) { return t.table(format, folder).Latest(ctx) })
+	if log := t.table(format, tableKey{folder: folder}); at == (tableformat.Travel{}) {
+		s, err = Pin(ctx, t, folder, func() (tableformat.Snapshot, error) { return log.Latest(ctx) })
 	} else {
-		s, err = t.table(format, folder).At(ctx, at)
+		s, err = log.At(ctx, at)
 	}
 	if err != nil {
 		return nil, err
@@ -61,26 +60,42 @@ func (t *Transaction) OpenOutside(
 	if s.Version() < 0 {
 		return nil, sqlerr.New(sqlerr.DataCorrupted, `the log of the %s table in "%s" is empty`, format.Title(), folder)
 	}
-	return t.scan(ctx, format, tabular.Sink{Name: name, Folder: folder, Fields: s.Fields()}, s.Files())
+	return t.Scan(ctx, tabular.Sink{Name: name, Format: format.Name(), Folder: folder, Fields: s.Fields()}, s.Files())
 }
 
 // History lists the commits that the log of the table in a folder still has.
-func (t *Transaction) History(ctx context.Context, kind tableformat.Kind, folder string) ([]tableformat.Commit, error) {
-	if format, isWritable := kind.(tableformat.Format); isWritable {
-		return t.table(format, folder).History(ctx)
+func (t *Transaction) History(ctx context.Context, format tableformat.Format, folder string) ([]tableformat.Commit, error) {
+	loader, ok := format.(tableformat.Loader)
+	if !ok {
+		return t.table(format, tableKey{folder: folder}).History(ctx)
 	}
-	v, err := t.readOnlyVersion(ctx, kind, folder, tableformat.Travel{})
+	v, err := t.load(ctx, loader, folder, tableformat.Travel{})
 	if err != nil {
 		return nil, err
 	}
 	return v.History(), nil
 }
 
-func (t *Transaction) readOnlyVersion(
-	ctx context.Context, kind tableformat.Kind, path string, at tableformat.Travel,
+// Past returns the table as it was at a version or a time.
+func (g *Table) Past(ctx context.Context, at tableformat.Travel) (*tabular.Table, error) {
+	s, err := g.transaction.tableOf(g.Entry).At(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	sink := g.Sink
+	sink.Fields = g.transaction.typed(g.Entry, s.Fields())
+	return g.transaction.Scan(ctx, sink, s.Files())
+}
+
+// History lists the commits that the table's log still has.
+func (g *Table) History(ctx context.Context) ([]tableformat.Commit, error) {
+	return g.transaction.tableOf(g.Entry).History(ctx)
+}
+
+func (t *Transaction) load(
+	ctx context.Context, loader tableformat.Loader, path string, at tableformat.Travel,
 ) (tableformat.Version, error) {
-	format, _ := kind.(tableformat.ReadOnly)
-	load := func() (tableformat.Version, error) { return format.Load(ctx, t.Files, t.Guard, path, at) }
+	load := func() (tableformat.Version, error) { return loader.Load(ctx, t.Place(path), at) }
 	if at != (tableformat.Travel{}) {
 		return load()
 	}

@@ -27,6 +27,9 @@ func (m *Manager) versionAt(ctx context.Context, e *catalog.Entry, state *catalo
 	if v.Snapshot, err = t.Latest(ctx); err != nil {
 		return v, err
 	}
+	if e.IsRemote() {
+		return v, nil
+	}
 	if v.Position() < published {
 		slog.Warn("another engine has overwritten or removed a commit, which is published again", "table", m.Location(e))
 	}

@@ -2,8 +2,10 @@ package transaction
 
 import (
 	"context"
+	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 )
 
 // Purpose is why a statement reads a table. It decides whether later changes to those rows are a conflict.
@@ -44,7 +46,7 @@ const maxReadsOfAKind = 1000
 
 // NoteRead adds to the read set.
 func (t *Transaction) NoteRead(r Read) {
-	if t.snapshot.Get(r.Table) == nil { // no one else can change it
+	if t.snapshot.Get(r.Table) == nil && !strings.HasPrefix(r.Table, catalog.RemotePrefix) { // no one else can change it
 		return
 	}
 	if t.reads.counts == nil {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
+	"github.com/zarrowdb/zarrow/storage/internal/scan"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
@@ -19,6 +19,10 @@ type write struct {
 	// original is the version's fields and fields are the present ones, both with their IDs.
 	original, fields []tabular.Field
 	redefined        bool
+	// layout is the sink's, once the table has been redefined.
+	layout string
+	// remote is the entry of a table of another catalog.
+	remote *catalog.Entry
 }
 
 func (w *write) files() []*tableformat.File {
@@ -38,6 +42,8 @@ type Table struct {
 	write       write
 	// chosen is the files that the statement replaces.
 	chosen []*tableformat.File
+	// feed lists its changed rows, if the table wants that.
+	feed []*tableformat.File
 }
 
 // Table returns one as the transaction has left it.
@@ -53,16 +59,46 @@ func (t *Transaction) Table(ctx context.Context, e *catalog.Entry) (_ *Table, er
 		w.original = e.Identify(w.base.Fields())
 		w.fields = w.original
 	}
-	return &Table{Sink: t.sink(e, w.fields), Entry: e, transaction: t, write: w}, nil
+	if w.fields = t.typed(e, w.fields); e.IsRemote() {
+		w.remote = e
+	}
+	g := &Table{Sink: t.sink(e, &w, w.fields), Entry: e, transaction: t, write: w}
+	g.write.fields = g.Fields
+	return g, nil
+}
+
+// typed gives the columns of enums their types, with the labels that those have now.
+func (t *Transaction) typed(e *catalog.Entry, fields []tabular.Field) []tabular.Field {
+	for _, c := range e.Columns {
+		if c.Enum == "" {
+			continue
+		}
+		enum, i := Catalog{t.durable, t.temporary}.Get(c.Enum), slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Name == c.Name })
+		if enum != nil && i >= 0 && fields[i].Type.WithoutEnum().Element() == types.Of(types.Text) {
+			fields = slices.Clone(fields)
+			typed := enum.EnumType()
+			typed.Kind |= fields[i].Type.Kind & types.Unknown.Array()
+			fields[i].Type = typed
+		}
+	}
+	return fields
+}
+
+// Redefine gives the sink other fields. Replace then gives them to the table.
+func (g *Table) Redefine(fields []tabular.Field) {
+	g.Fields = fields
+	g.write.base.Complete(&g.Sink)
 }
 
 // NewTable makes an empty table. It can be written to, and is found by its name once its Entry has been Put.
 func (t *Transaction) NewTable(e *catalog.Entry, fields []tabular.Field) *Table {
 	e = e.WithColumns(nil, fields)
-	w := write{base: version{Snapshot: t.Format.Empty()}, fields: e.Identify(fields), redefined: true}
+	w := write{base: version{Snapshot: t.FormatOf(e).Empty()}, redefined: true}
+	sink := t.sink(e, &w, e.Identify(fields))
+	w.fields, w.layout = sink.Fields, sink.Layout
 	w.Operation, w.Role = "CREATE TABLE", t.roleName()
 	t.writes.Set(e.ID, w)
-	return &Table{Sink: t.sink(e, w.fields), Entry: e, transaction: t, write: w}
+	return &Table{Sink: sink, Entry: e, transaction: t, write: w}
 }
 
 // CheckWritable refuses a table that cannot be changed.
@@ -72,30 +108,36 @@ func (g *Table) CheckWritable() error {
 
 // Purpose returns that of what a statement reads in order to write to the table.
 func (g *Table) Purpose() Purpose {
-	if g.transaction.snapshot.Get(g.Entry.ID) == nil {
+	if g.transaction.snapshot.Get(g.Entry.ID) == nil && !g.Entry.IsRemote() {
 		return ForOwnTable
 	}
 	return ForWrite
 }
 
 // Rows returns all of the table, with the columns that it had before this statement.
-func (g *Table) Rows(ctx context.Context) (*tabular.Table, error) {
-	table, err := g.rowsOf(ctx, g.write.fields, g.write.files())
+func (g *Table) Rows(ctx context.Context) (*tabular.Table, error) { return g.RowsWithout(ctx, nil) }
+
+// RowsWithout is Rows for all but some files.
+func (g *Table) RowsWithout(ctx context.Context, files []*tableformat.File) (*tabular.Table, error) {
+	rest := g.write.files()
+	if len(files) > 0 {
+		rest = tableformat.Without(rest, files)
+	}
+	table, err := g.RowsOf(ctx, rest)
 	if err == nil {
 		table.ID = g.Entry.ID
 	}
 	return table, err
 }
 
-// Chosen is Rows for the marked files. It has no ID, since choosing them was the read that counts.
-func (g *Table) Chosen(ctx context.Context) (*tabular.Table, error) {
-	return g.rowsOf(ctx, g.write.fields, g.chosen)
-}
+// Chosen returns the marked files.
+func (g *Table) Chosen() []*tableformat.File { return g.chosen }
 
-func (g *Table) rowsOf(ctx context.Context, fields []tabular.Field, files []*tableformat.File) (*tabular.Table, error) {
+// RowsOf is Rows for some files. It has no ID, since choosing or writing them was what counts.
+func (g *Table) RowsOf(ctx context.Context, files []*tableformat.File) (*tabular.Table, error) {
 	sink := g.Sink
-	sink.Fields = fields
-	return g.transaction.scan(ctx, g.transaction.Format, sink, files)
+	sink.Fields = g.write.fields
+	return g.transaction.Scan(ctx, sink, files)
 }
 
 // ChooseAll marks all the table's files to be replaced, which is to read all its rows.
@@ -104,11 +146,11 @@ func (g *Table) ChooseAll() {
 	g.transaction.NoteRead(Read{Table: g.Entry.ID, Purpose: ForWrite})
 }
 
-// Choose marks the files with these paths to be replaced.
-func (g *Table) Choose(paths map[string]bool) {
+// Choose marks the files whose paths have a count to be replaced.
+func (g *Table) Choose(counts map[string]int64) {
 	g.chosen = slices.DeleteFunc(slices.Clone(g.write.files()), func(f *tableformat.File) bool {
-		resolved, err := g.transaction.Format.Resolve(g.Folder, g.write.fields, f)
-		return err != nil || !paths[resolved.Path] // a scan has met any error
+		resolved, err := g.resolve(f)
+		return err != nil || counts[resolved.Path] == 0 // a scan has met any error
 	})
 }
 
@@ -123,17 +165,41 @@ func (g *Table) ChooseSmall() bool {
 	return len(g.chosen) > 0
 }
 
-// Stage returns a table of files that were written with other fields. They last as long as the transaction.
-func (g *Table) Stage(ctx context.Context, fields []tabular.Field, files []*tableformat.File) (*tabular.Table, error) {
-	g.transaction.own(g.Folder, files)
-	return g.rowsOf(ctx, fields, files)
+func (g *Table) resolve(f *tableformat.File) (*scan.File, error) {
+	return g.transaction.FormatOf(g.Entry).Resolve(g.Folder, g.write.fields, f)
 }
 
+// StagingSink returns one for rows on their way into the table. Its files must be given to Stage.
+func (g *Table) StagingSink(fields []tabular.Field) tabular.Sink {
+	sink := g.Sink
+	sink.Format, sink.Layout, sink.Changes = g.transaction.Formats[0].Name(), "", nil
+	sink.Fields = slices.Clone(fields)
+	for i := range fields {
+		f := &sink.Fields[i]
+		f.Partition, f.OnlyNull, f.Mapping = false, false, nil
+	}
+	return sink
+}
+
+// Stage makes some files last as long as the transaction, and no longer.
+func (g *Table) Stage(files []*tableformat.File) { g.transaction.own(g.Sink, files) }
+
 // own makes the transaction remove some files when it ends, unless they have become part of their table.
-func (t *Transaction) own(folder string, files []*tableformat.File) {
+// One from which rows have been deleted was part of it before.
+func (t *Transaction) own(sink tabular.Sink, files []*tableformat.File) {
+	key := folder{sink.Folder, sink.Keys}
 	for _, f := range files {
-		if f.Data == nil {
-			t.stored[folder] = append(t.stored[folder], f)
+		if f.Data == nil && f.Deleted == nil {
+			t.stored[key] = append(t.stored[key], f)
+		}
+	}
+}
+
+func (t *Transaction) disown(e *catalog.Entry, files []*tableformat.File) {
+	path := t.Location(e)
+	for key, stored := range t.stored {
+		if key.path == path {
+			t.stored[key] = tableformat.Without(stored, files)
 		}
 	}
 }
@@ -145,18 +211,24 @@ const Compaction = "OPTIMIZE"
 // operation is for the table's history.
 func (g *Table) Replace(ctx context.Context, operation string, added []*tableformat.File) (err error) {
 	t, w := g.transaction, g.write
-	t.own(g.Folder, added)
+	t.own(g.Sink, added)
 	redefines := !slices.Equal(g.Fields, w.fields)
 	if len(added)+len(g.chosen) == 0 && !redefines {
 		return nil
+	}
+	if err := t.checkOneCatalog(g.Entry); err != nil {
+		return err
 	}
 	if redefines {
 		g.Entry = g.Entry.WithColumns(w.fields, g.Fields)
 		g.Entry.Revision++
 		g.Fields = g.Entry.Identify(g.Fields)
-		w.fields, w.redefined = g.Fields, true
-		t.Put(g.Entry)
+		w.fields, w.layout, w.redefined = g.Fields, g.Layout, true
+		if !g.Entry.IsRemote() {
+			t.Put(g.Entry)
+		}
 	}
+	w.Feed = slices.Concat(w.Feed, g.feed)
 	// A file that this transaction added is simply never committed.
 	w.Removed = slices.Concat(w.Removed, tableformat.Without(g.chosen, w.Added))
 	w.Added = append(tableformat.Without(w.Added, g.chosen), added...)
@@ -167,15 +239,7 @@ func (g *Table) Replace(ctx context.Context, operation string, added []*tablefor
 			return err
 		}
 	}
-	g.write, g.chosen = w, nil
+	g.write, g.chosen, g.feed = w, nil, nil
 	t.writes.Set(g.Entry.ID, w)
 	return nil
-}
-
-// Abandon removes the files of a statement that has failed. What its tasks still write meanwhile is left to VACUUM.
-func (g *Table) Abandon(ctx context.Context) {
-	ctx, store := context.WithoutCancel(ctx), g.transaction.store
-	files, _ := store.Walk(ctx, g.Folder)
-	isOthers := func(f object.Info) bool { return !strings.HasPrefix(f.Name(), tableformat.FilePrefix(g.Sink)) }
-	_ = object.RemoveAll(ctx, store, g.Folder, slices.DeleteFunc(files, isOthers))
 }

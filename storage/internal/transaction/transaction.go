@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/btree"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
@@ -26,10 +28,15 @@ type Transaction struct {
 	pins     *pins
 	work
 	reads readSet
-	// stored holds every file that the transaction has been given, by folder.
-	stored map[string][]*tableformat.File
+	// stored holds every file that the transaction has been given.
+	stored map[folder][]*tableformat.File
+	// undo holds what a rollback must do in other catalogs.
+	undo []func(context.Context)
 	privileges
 }
+
+// folder is a table's, with the keys that reach it.
+type folder struct{ path, keys string }
 
 // work is what a transaction has made of the catalog and the tables. A savepoint keeps a copy.
 type work struct {
@@ -40,6 +47,7 @@ type work struct {
 	writes      *btree.Map[string, write]
 	assumptions []Assumption
 	locks       []catalog.Lock
+	Deferral
 }
 
 // copy returns one that later work does not change.
@@ -67,7 +75,7 @@ func (t *Transaction) begin(ctx context.Context) error {
 		return err
 	}
 	t.snapshot, t.newest, t.work = state, state, t.kept.copy()
-	t.durable, t.pins, t.stored = state, new(pins), map[string][]*tableformat.File{}
+	t.durable, t.pins, t.stored = state, new(pins), map[folder][]*tableformat.File{}
 	return nil
 }
 
@@ -83,7 +91,7 @@ func (t *Transaction) Catalog(ctx context.Context) (Catalog, error) {
 // Get returns the entry with an ID, or nil.
 func (c Catalog) Get(id string) *catalog.Entry { return cmp.Or(c.Temporary.Get(id), c.Durable.Get(id)) }
 
-// Find returns a table or view, or with an empty name a schema, or nil.
+// Find returns the entry with a label, or with an empty one a schema, or nil.
 func (c Catalog) Find(schema, name string) *catalog.Entry {
 	if schema == catalog.Temporary {
 		return c.Temporary.Find(schema, name)
@@ -106,8 +114,9 @@ func (t *Transaction) Delete(e *catalog.Entry) {
 		t.change(e, catalog.Change{Delete: []string{e.ID}})
 		return
 	}
-	dropped := *e
+	dropped := *t.snapshot.Get(e.ID) // Its log is as it was then.
 	dropped.Kind, dropped.Dropped = catalog.Dropped, t.Now()
+	dropped.Parts = slices.DeleteFunc(t.snapshot.Dependents(e), func(part *catalog.Entry) bool { return part.Of != e.ID })
 	t.Put(&dropped)
 }
 
@@ -141,8 +150,8 @@ func (t *Transaction) Written() []string {
 
 // durableWrites lists the entries of the tables whose writes a commit would store.
 func (t *Transaction) durableWrites() (entries []*catalog.Entry) {
-	for _, id := range t.writes.Keys() {
-		if e := t.durable.Get(id); e.Exists() {
+	for id, w := range t.writes.Scan {
+		if e := cmp.Or(w.remote, t.durable.Get(id)); e.Exists() {
 			entries = append(entries, e)
 		}
 	}
@@ -155,8 +164,12 @@ func (t *Transaction) Savepoint(ctx context.Context) (undo func(), err error) {
 	if err := t.begin(ctx); err != nil {
 		return nil, err
 	}
-	saved, reads := t.copy(), len(t.reads.all)
+	saved, reads, undone := t.copy(), len(t.reads.all), len(t.undo)
 	return func() {
+		for _, undo := range t.undo[undone:] {
+			undo(context.WithoutCancel(ctx))
+		}
+		t.undo = t.undo[:undone]
 		t.work = saved.copy()
 		t.reads.demote(reads)
 	}, nil
@@ -173,7 +186,10 @@ func (t *Transaction) Fork() *Transaction {
 // Rollback ends the transaction, and removes the files that it wrote.
 func (t *Transaction) Rollback(ctx context.Context) {
 	for folder, files := range t.stored {
-		tableformat.Discard(ctx, t.store, folder, files)
+		tableformat.Discard(object.WithKeys(ctx, folder.keys), t.store, folder.path, files)
+	}
+	for _, undo := range t.undo {
+		undo(context.WithoutCancel(ctx))
 	}
 	*t = Transaction{Manager: t.Manager, kept: t.kept, privileges: privileges{identity: t.identity}}
 }
@@ -187,4 +203,24 @@ func (t *Transaction) Close(ctx context.Context) {
 		_ = t.store.Remove(context.WithoutCancel(ctx), folder) // what is left is VACUUM's
 	}
 	t.kept = noWork()
+}
+
+// Starting lists the entries of a schema whose labels start in some way.
+func (c Catalog) Starting(schema, label string) []*catalog.Entry {
+	return slices.Concat(c.Durable.Starting(schema, label), c.Temporary.Starting(schema, label))
+}
+
+// Parts lists a table's indexes, constraints and sequences, by name.
+func (c Catalog) Parts(table *catalog.Entry) []*catalog.Entry {
+	parts := slices.DeleteFunc(c.Dependents(table), func(e *catalog.Entry) bool { return e.Of != table.ID })
+	slices.SortFunc(parts, func(a, b *catalog.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return parts
+}
+
+// Deferral is what a transaction has put off checking. Its maps are replaced, and never changed.
+type Deferral struct {
+	// Unchecked holds the IDs of the constraints that must be checked before the commit.
+	Unchecked map[string]bool
+	// Deferred holds what SET CONSTRAINTS has said, by ID. The empty one stands for all.
+	Deferred map[string]bool
 }

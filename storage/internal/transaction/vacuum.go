@@ -70,11 +70,17 @@ func (m *Manager) garbage(
 	if err := cmp.Or(s.CheckWritable(), m.Guard(m.Location(e))); err != nil {
 		return none, err
 	}
-	return m.tableOf(e).Garbage(s, files, now, retention)
+	return m.tableOf(e).Garbage(ctx, s, files, now, retention)
 }
 
 func (m *Manager) commitMark(ctx context.Context, mark *catalog.Commit) error {
-	prepare := func(*catalog.State, []*catalog.Commit) (*catalog.Commit, error) { return mark, nil }
+	prepare := func(head *catalog.State, _ []*catalog.Commit) (*catalog.Commit, error) {
+		prepared := *mark
+		prepared.Delete = slices.DeleteFunc(slices.Clone(mark.Delete), func(id string) bool {
+			return head.Get(id).Exists() // It has been restored meanwhile.
+		})
+		return &prepared, nil
+	}
 	_, err := m.log.Commit(ctx, m.log.Known(), prepare)
 	return err
 }
