@@ -131,17 +131,16 @@ func runStatement(ctx context.Context, s *session.Session, source parser.Source,
 	ctx, stop := s.Interruptible(ctx)
 	defer stop()
 	result, err := s.Execute(ctx, source)
-	if err != nil || result.Fields == nil {
-		var tag string
-		if err == nil {
-			tag, err = s.Complete(ctx, result.Tag(0))
-		}
-		if err == nil && printer.Done != nil {
-			printer.Done(tag)
-		}
+	if err != nil {
 		return err
 	}
 	defer func() { result.Close(err) }()
+	if err = s.Land(ctx); err != nil || result.Fields == nil {
+		if err == nil && printer.Done != nil {
+			printer.Done(result.Tag(0))
+		}
+		return err
+	}
 	b, err := result.Next(ctx) // before the heading, which a query that fails at once should not have
 	if err == nil {
 		err = printer.Begin(result.Fields, s.Locale())

@@ -57,3 +57,42 @@ func isNotAboutSettings(s Source) bool {
 
 // Keywords returns those of PostgreSQL's grammar, each with the letter of its category in pg_get_keywords.
 func Keywords() map[string]string { return postgres.Keywords() }
+
+// Respelling says what is to stand for each name in stored SQL.
+type Respelling = postgres.Respelling
+
+// Respell returns a query in PostgreSQL's dialect with other names.
+func Respell(sql string, r Respelling) string { return postgres.Respell(sql, r) }
+
+// RespellExpr is Respell for an expression, which may be empty.
+func RespellExpr(sql string, r Respelling) string {
+	if sql == "" {
+		return ""
+	}
+	return strings.TrimPrefix(Respell("SELECT "+sql, r), "SELECT ")
+}
+
+// ColumnsIn lists the columns that an expression names, each once.
+func ColumnsIn(sql string) (names []string) {
+	RespellExpr(sql, Respelling{Column: func(name string) string {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		return name
+	}})
+	return names
+}
+
+// ParseQuery reads the one query that the catalog has stored, or that the program has put together.
+func ParseQuery(dialect Dialect, sql string) (*ast.Select, error) {
+	sources, err := Parse(dialect, sql)
+	if err != nil {
+		return nil, err
+	}
+	if len(sources) == 1 {
+		if query, ok := sources[0].Statement.(*ast.Select); ok {
+			return query, nil
+		}
+	}
+	return nil, sqlerr.Unsupported("a definition that is anything but one query")
+}

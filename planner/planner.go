@@ -59,6 +59,9 @@ func Plan(s Statement, session Session, params []*plan.Expr, options Options) (p
 	if s.Overflowed == nil {
 		s.Overflowed = planned.Fields
 		planned.Unbounded = func() (*plan.Query, error) { return Plan(s, session, params, options) }
+		if mayOverflowLate(planned) {
+			return planned.Unbounded()
+		}
 	}
 	return planned, nil
 }
@@ -99,4 +102,24 @@ func mostCollected(q *logical.Query, estimator *estimate.Estimator) (rows float6
 		})
 	}
 	return rows
+}
+
+// mayOverflowLate reports whether a decimal could overflow in one task of the last stage after another has given the
+// client rows. It would then be too late to plan again.
+func mayOverflowLate(q *plan.Query) (may bool) {
+	last := q.Stages[len(q.Stages)-1]
+	isDivided := func(in plan.Input) bool {
+		scheme := q.Stages[in.Stage].Partitioning.Scheme
+		return scheme != plan.Single && scheme != plan.Broadcast
+	}
+	if len(last.Sources) <= 1 && !slices.ContainsFunc(last.Inputs, isDivided) {
+		return false
+	}
+	var isCapped func(e *plan.Expr) bool
+	isCapped = func(e *plan.Expr) bool {
+		t := e.Type.Element()
+		return (t.IsDecimal() && t.Precision == types.MaxPrecision && e.CanFailItself()) || slices.ContainsFunc(e.Args, isCapped)
+	}
+	plan.Walk(last.Root, func(n plan.Node) { may = may || slices.ContainsFunc(n.Exprs(), isCapped) })
+	return may
 }

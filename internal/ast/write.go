@@ -11,7 +11,9 @@ type Write interface {
 	Command() string
 }
 
-// Name names a relation, or with only Schema a schema. A temporary one is created in the schema pg_temp.
+// Name names an object, or with only Schema a schema. If a function's parameters are stated, their types follow
+// its name, after a zero byte and with one after each.
+// A temporary one is created in the schema pg_temp.
 type Name struct{ Schema, Name string }
 
 // TypeName is a type, named as in PostgreSQL's catalog, and with [] after it for an array.
@@ -26,6 +28,10 @@ type ColumnDef struct {
 	Type    TypeName
 	NotNull bool
 	Default string
+	// Identity is "always" or "by default" for an identity column, whose Sequence has some options.
+	Identity    string
+	Sequence    SequenceOptions
+	Constraints []Constraint
 }
 
 // CreateSchema is CREATE SCHEMA.
@@ -41,8 +47,12 @@ type CreateTable struct {
 	Query               *Select
 	Names, Partitions   []string
 	IfNotExists, NoData bool
-	// Method is what USING names, if anything.
-	Method string
+	Constraints         []Constraint
+	Likes               []Like
+	// Format is what USING or the option format names, and Location is a folder, if they are stated.
+	Format, Location string
+	// SQL is the text of the query of a materialized view.
+	SQL string
 }
 
 // CreateView has its query both as a tree and as text.
@@ -54,7 +64,7 @@ type CreateView struct {
 	Replace bool
 }
 
-// Drop removes objects of a kind: "schema", "table" or "view".
+// Drop removes objects of a kind, which is as the statement spells it.
 type Drop struct {
 	Kind              string
 	Names             []Name
@@ -68,7 +78,7 @@ type Rename struct {
 	IfExists bool
 }
 
-// AlterTable changes a table's columns.
+// AlterTable changes a table's columns and constraints.
 type AlterTable struct {
 	Name     Name
 	Changes  []ColumnChange
@@ -86,6 +96,13 @@ const (
 	SetDefault
 	SetNotNull
 	SetType
+	AddIdentity
+	DropIdentity
+	// For these the name is that of a constraint.
+	AddConstraint
+	DropConstraint
+	RenameConstraint
+	ValidateConstraint
 )
 
 // ColumnChange is one part of an AlterTable. Optional stands for IF EXISTS or IF NOT EXISTS.
@@ -98,7 +115,7 @@ type ColumnChange struct {
 	Cascade  bool
 }
 
-// Comment is COMMENT ON. Kind is empty for a column.
+// Comment is COMMENT ON. Kind is empty for a column. For a "constraint", Column is its name.
 type Comment struct {
 	Kind         string
 	Name         Name
@@ -113,15 +130,40 @@ type Insert struct {
 	Query   *Select
 	// Overwrite removes the rows that the table had. With Restores, the query reads one of its earlier versions.
 	Overwrite, Restores bool
+	Overriding          Overriding
+	// Alias is the table's name in OnConflict and Returning.
+	Alias      string
+	OnConflict *OnConflict
+	Returning  []Target
+}
+
+// Overriding says whether a statement may give values to the columns that the table fills itself.
+type Overriding uint8
+
+// With OverridingSystem it may for identity columns. Verbatim takes whole rows that a table has had, or is about to.
+const (
+	NoOverriding Overriding = iota
+	OverridingSystem
+	Verbatim
+)
+
+// OnConflict names a unique key by its Keys or as a Constraint, or else means all. With no Set it does nothing.
+type OnConflict struct {
+	Keys       []Key
+	Predicate  string
+	Constraint string
+	Set        []Target
+	Where      Expr
 }
 
 // Update is UPDATE, or with no assignments DELETE.
 type Update struct {
-	With  []CTE
-	Table *Named
-	Set   []Target
-	From  []Table
-	Where Expr
+	With      []CTE
+	Table     *Named
+	Set       []Target
+	From      []Table
+	Where     Expr
+	Returning []Target
 }
 
 // Merge changes a table by the rows of Source. Of the actions for a matched or an unmatched row, the first that applies is taken.
@@ -131,6 +173,10 @@ type Merge struct {
 	Source             Table
 	On                 Expr
 	Matched, Unmatched []Action
+	// Orphaned holds those for a row of the table that no source row matches.
+	Orphaned   []Action
+	Overriding Overriding
+	Returning  []Target
 }
 
 // Action is one WHEN of a Merge. An insert has Values for Columns, as an Insert would, and so has an update.
@@ -156,7 +202,10 @@ const (
 type Default struct{ At }
 
 // Truncate empties tables.
-type Truncate struct{ Names []Name }
+type Truncate struct {
+	Names            []Name
+	Cascade, Restart bool
+}
 
 // Lock is LOCK TABLE. Its Mode counts from 1 for ACCESS SHARE, as in PostgreSQL.
 type Lock struct {
@@ -183,7 +232,6 @@ type Copy struct {
 }
 
 func (*CreateSchema) Command() string { return "CREATE SCHEMA" }
-func (*CreateTable) Command() string  { return "CREATE TABLE" }
 func (*CreateView) Command() string   { return "CREATE VIEW" }
 func (s *Drop) Command() string       { return "DROP " + strings.ToUpper(s.Kind) }
 func (s *Rename) Command() string     { return "ALTER " + strings.ToUpper(s.Kind) }
@@ -217,3 +265,10 @@ func (*Truncate) statement()     {}
 func (*Lock) statement()         {}
 func (*Vacuum) statement()       {}
 func (*Copy) statement()         {}
+
+func (s *CreateTable) Command() string {
+	if s.SQL != "" {
+		return "CREATE MATERIALIZED VIEW"
+	}
+	return "CREATE TABLE"
+}

@@ -75,6 +75,8 @@ func keepsBytes(from, to types.Type) bool {
 
 func castBinder(from, to types.Type, locale types.Locale) binder {
 	switch f, t := from.Kind, to.Kind; {
+	case from.Enum != "" && to.Enum != "" && from.EnumID() != to.EnumID():
+		return nil
 	case f == t && f.IsArray() && to == types.Of(t) && (from.Free || !to.Free):
 		return relabel
 	case f.IsArray() && t.IsArray():

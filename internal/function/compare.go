@@ -18,6 +18,8 @@ const (
 	OnlyRow = "only row"
 	// OnlyMatch is the same for the source rows that would change one row in a MERGE.
 	OnlyMatch = "only match"
+	// Check(condition, message) is true, or a violation of a constraint if the condition is false.
+	Check = "check constraint"
 	// RowCount(clause, n) is n, or an error if it cannot be the argument of the clause, which is LIMIT or OFFSET.
 	RowCount = "row count"
 )
@@ -64,6 +66,7 @@ func init() {
 	define(IsNull, of(Any), boolean, Total|SeesNulls, bindIsNull)
 	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, atMostOne("more than one row returned by a subquery used as an expression"))
 	define(OnlyMatch, of(Element, types.Int8), Element, SeesNulls, atMostOne("MERGE command cannot affect row a second time"))
+	define(Check, of(boolean, text), boolean, SeesNulls, bindCheck)
 	define(RowCount, of(text, bigint), bigint, 0, strict(func(r *row) (types.Value, error) { return r.values[1], CheckRowCount(r.str(0), r.int(1)) }))
 	define("least", of(Element), Element, Total|SeesNulls|Variadic, Less.bindBest)
 	define("greatest", of(Element), Element, Total|SeesNulls|Variadic, Greater.bindBest)
@@ -175,4 +178,16 @@ func CheckRowCount(clause string, n int64) error {
 		return nil
 	}
 	return sqlerr.New(map[string]sqlerr.Code{"LIMIT": sqlerr.InvalidLimit, "OFFSET": sqlerr.InvalidOffset}[clause], "%s must not be negative", clause)
+}
+
+func bindCheck(_ []Arg, result types.Type) Kernel {
+	return func(out *vector.Vector, args vectors, n int) error {
+		for i := range n {
+			if args[0].Data[i] == 0 && !args[0].IsNull(i) {
+				return sqlerr.New(sqlerr.CheckViolation, "%s", args[1].Bytes(i))
+			}
+		}
+		out.Repeat(result, types.BoolValue(true), n)
+		return nil
+	}
 }

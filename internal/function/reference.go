@@ -101,3 +101,8 @@ func (e Entry) Form() string {
 	}
 	return form + " → " + kindName(e.Returns)
 }
+
+// IsSetReturning reports whether any function of a name gives rows.
+func IsSetReturning(name string) bool {
+	return slices.ContainsFunc(scalars[name], func(f *Scalar) bool { return f.Has(Set) })
+}

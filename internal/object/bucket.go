@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -43,6 +44,7 @@ type buckets struct {
 type clientKey struct {
 	root    string
 	retries bool
+	keys    string
 }
 
 // attempts is how often a request is made before its failure counts.
@@ -71,12 +73,17 @@ func (b *buckets) locate(ctx context.Context, path string, retries bool) (k key,
 	k = key{cloud: clouds[scheme], root: scheme + "://" + bucket, name: name}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if k.Bucket = b.clients[clientKey{k.root, retries}]; k.Bucket != nil {
+	client := clientKey{k.root, retries, keysIn(ctx)}
+	if k.Bucket = b.clients[client]; k.Bucket != nil {
 		return k, nil
+	}
+	const maxClients = 256 // Lent keys expire, and so keep changing.
+	if len(b.clients) >= maxClients {
+		maps.DeleteFunc(b.clients, func(c clientKey, _ *blob.Bucket) bool { return c.keys != "" })
 	}
 	// A client's credentials outlive the request that first needs them.
 	if k.Bucket, err = k.open(context.WithoutCancel(ctx), bucket, retries); err == nil {
-		b.clients[clientKey{k.root, retries}] = k.Bucket
+		b.clients[client] = k.Bucket
 	}
 	return k, err
 }

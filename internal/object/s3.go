@@ -3,6 +3,7 @@ package object
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -35,7 +37,12 @@ func (amazon) open(ctx context.Context, name string, retries bool) (*blob.Bucket
 	}
 	knowsRegion := settings.Region != ""
 	settings.Region = cmp.Or(settings.Region, "us-east-1")
-	settings.Credentials = orAnonymous(ctx, settings.Credentials)
+	var lent Keys
+	if json.Unmarshal([]byte(keysIn(ctx)), &lent) == nil {
+		settings.Credentials = credentials.NewStaticCredentialsProvider(lent.ID, lent.Secret, lent.Token)
+	} else {
+		settings.Credentials = orAnonymous(ctx, settings.Credentials)
+	}
 	configure := func(o *s3.Options) {
 		o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = o.BaseEndpoint != nil, true
 		// Many stores other than Amazon's refuse the checksums that the library would add.

@@ -11,6 +11,8 @@ type Write struct {
 	// These are booleans that are never NULL. Changed marks the rows that the statement counts, and with none it counts all.
 	// Dropped, if there is one, marks those that are left out.
 	Changed, Dropped ColID
+	// ChangeCols has one for each field of the sink's Changes, which get the rows that are Changed.
+	ChangeCols []ColID
 	// File describes a file to storage, and is NULL in the one row in which Count is the task's count.
 	File, Count ColID
 }
@@ -18,7 +20,7 @@ type Write struct {
 func (n *Write) Inputs() []Node { return []Node{n.Input} }
 func (n *Write) Output() ColSet { return SetOf(n.File, n.Count) }
 func (n *Write) Uses() ColSet {
-	return SetOf(n.Cols...).Union(SetOf(n.Changed, n.Dropped)).Minus(SetOf(0))
+	return SetOf(n.Cols...).Union(SetOf(n.ChangeCols...)).Union(SetOf(n.Changed, n.Dropped)).Minus(SetOf(0))
 }
 
 func (n *Write) WithInputs(in ...Node) Node {

@@ -16,6 +16,8 @@ type Error struct {
 	Message string
 	Hint    string
 	Pos     Pos
+	// These are set for a key that is violated. Detail shows its values.
+	Detail, Table, Constraint string
 }
 
 func (e *Error) Error() string { return e.Message }

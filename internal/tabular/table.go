@@ -20,9 +20,11 @@ type Table struct {
 	ID string
 	// IsGiven marks the rows that a statement is to change, as against other reads of their table.
 	IsGiven bool
-	Fields  []Field
-	Stats   map[string]FieldStats // by the fields' stored names
-	Rows    int64
+	// Within holds the bounds that Narrow has been given.
+	Within []Bound
+	Fields []Field
+	Stats  map[string]FieldStats // by the fields' stored names
+	Rows   int64
 	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
 	Splits func(bounds []Bound) ([]Split, error)
 	// CountedSplits, if set, is Splits for a scan that wants only partition columns. It opens no file whose rows a log counts.
@@ -44,6 +46,8 @@ type Table struct {
 type View struct {
 	SQL, Dialect string
 	Origins      []string
+	// Path lists the schemas in which its functions and types are looked for.
+	Path []string
 	// Table finds what the query's names meant when the view was made.
 	Table func(schema, name string) (*Table, error)
 	// CheckFiles refuses the file functions if the view's owner may not use them.
@@ -116,6 +120,32 @@ func FindField(fields []Field, table, name string) (int, error) {
 
 // FileField can be scanned in any table. It holds the path of each row's file, and no column has its name.
 var FileField = Field{Name: "file", Source: "\x00file", Type: types.Of(types.Text)}
+
+// PositionField can be scanned in a table of Parquet files. It holds each row's number within its file.
+var PositionField = Field{Name: "position", Source: "\x00position", Type: types.Of(types.Int8)}
+
+// IsVirtual reports whether a field is one of those two.
+func (f Field) IsVirtual() bool {
+	return f.Source == FileField.Source || f.Source == PositionField.Source
+}
+
+// WithVirtual returns a copy of a table that has some virtual fields too, under names that no statement can spell.
+func (t *Table) WithVirtual(fields ...Field) *Table {
+	extended := *t
+	extended.Fields = slices.Clip(t.Fields)
+	for _, f := range fields {
+		f.Name = f.Source
+		extended.Fields = append(extended.Fields, f)
+	}
+	return &extended
+}
+
+// Narrow promises that a query is concerned only with the rows within a bound, so that other files can be skipped.
+func (t *Table) Narrow(bound Bound) {
+	splits := t.Splits
+	t.Within, t.CountedSplits = append(t.Within, bound), nil
+	t.Splits = func(bounds []Bound) ([]Split, error) { return splits(append(slices.Clip(bounds), bound)) }
+}
 
 // FieldStats guides estimates. Nothing depends on it for its answer.
 type FieldStats struct {
@@ -220,13 +250,7 @@ func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int6
 	return merged
 }
 
-// Sink is a table that rows are written to.
-type Sink struct {
-	Schema, Name string
-	// Format names the table format.
-	Format string
-	Folder string
-	Fields []Field
-	// Batch is part of the name of every file that one statement writes.
-	Batch string
+// FieldIndex returns the index of the field with an ID, or -1.
+func FieldIndex(fields []Field, id int32) int {
+	return slices.IndexFunc(fields, func(f Field) bool { return f.ID == id })
 }

@@ -1,6 +1,9 @@
 package types
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Alias marks one of the types of PostgreSQL's catalog. Each holds and compares its values as a Kind does,
 // and has a name and a number of its own.
@@ -80,7 +83,7 @@ func (t Type) WireSize() int16 {
 
 // All lists every type that has an OID, without modifiers, but for the arrays of others.
 func All() (all []Type) {
-	for _, k := range Kinds() {
+	for _, k := range slices.DeleteFunc(Kinds(), func(k Kind) bool { return k == Enum }) { // The catalog has those.
 		if !k.IsNano() { // Clients know those as timestamps.
 			all = append(all, Of(k))
 		}

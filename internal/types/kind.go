@@ -42,6 +42,7 @@ const (
 	TimestamptzRange
 	TimestampNano
 	TimestamptzNano
+	Enum
 	kindCount
 
 	arrayBit Kind = 0x80

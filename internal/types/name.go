@@ -35,7 +35,7 @@ func Named(name string, modifiers ...int) (Type, error) {
 		return Type{Kind: Text, Length: AnyLength}.withModifiers(modifiers)
 	}
 	for _, k := range Kinds() {
-		if name == k.Short() || name == k.String() {
+		if k != Enum && (name == k.Short() || name == k.String()) {
 			return Of(k).withModifiers(modifiers)
 		}
 	}
@@ -90,6 +90,8 @@ func (t Type) String() string {
 	switch name := t.Kind.String(); {
 	case t.Kind.IsArray() && !t.Alias.IsVector():
 		return t.Element().String() + "[]"
+	case t.Enum != "":
+		return QuoteName(t.enumParts()[1])
 	case t.Alias != 0:
 		return QuoteName(t.Alias.String())
 	case t.Kind == Numeric && (!t.Free || t.Length > 0):

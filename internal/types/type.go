@@ -1,6 +1,8 @@
 // Package types defines the SQL types, single values of them, and their text forms.
 package types
 
+import "cmp"
+
 // Limits of a numeric that is held as an integer.
 const (
 	MaxPrecision    = 38 // what 128 bits always hold
@@ -22,6 +24,8 @@ type Type struct {
 	Length int32
 	// Shape, if set, says that a jsonb is a struct, a map or a list, and of what. See Nested.
 	Shape string
+	// Enum says which one an enum is, and has its labels. See NewEnum.
+	Enum string `json:",omitempty"`
 }
 
 // AnyLength is the Length of a varchar with no limit, which differs from text only in name.
@@ -94,7 +98,7 @@ func (t Type) IsWord() bool { return t.Layout() == I32 || t.Layout() == I64 }
 // Unmodified returns the type without its length, precision or scale.
 func (t Type) Unmodified() Type {
 	plain := Of(t.Kind)
-	plain.Alias = t.Alias
+	plain.Alias, plain.Enum = t.Alias, t.Enum
 	if t.Length != 0 && t.Kind.Element() == Text {
 		plain.Length = AnyLength
 	}
@@ -127,11 +131,13 @@ func Common(a, b Type) (Type, bool) {
 	switch {
 	case a == b, a.Kind == Unknown:
 		return b, true
-	case !Implicit(a.Kind, b.Kind):
+	case !Implicit(a.Kind, b.Kind), a.Enum != "" && b.Enum != "" && a.Enum != b.Enum:
 		return Type{}, false
 	case b.Kind.IsArray():
 		element, _ := Common(a.Element(), b.Element())
 		return element.Array(), true
+	case b.Kind == Enum:
+		return Type{Kind: Enum, Enum: cmp.Or(a.Enum, b.Enum)}, true
 	case b.Kind == Int8 && max(a.Alias, b.Alias) >= OID:
 		return OID.Type(), true
 	case a.Alias == Name || b.Alias == Name:

@@ -2,8 +2,11 @@ package types
 
 import (
 	"cmp"
+	_ "embed" // for the names of zones
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +30,30 @@ var abbreviations = map[string]int{
 	"EST": -300, "EDT": -240, "CST": -360, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "AKST": -540, "AKDT": -480,
 	"HST": -600, "AST": -240, "ADT": -180, "BRT": -180, "WET": 0, "BST": 60, "CET": 60, "CEST": 120, "EET": 120, "EEST": 180,
 	"SAST": 120, "HKT": 480, "JST": 540, "KST": 540, "AWST": 480, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "GMT": 0, "Z": 0, "ZULU": 0,
+}
+
+// zoneNames lists the zones of the IANA database, which Go can load but not list.
+//
+//go:embed zones.txt
+var zoneNames string
+
+// ZoneNames returns them in order.
+func ZoneNames() []string { return strings.Fields(zoneNames) }
+
+// ZoneAbbreviations lists those that LoadZone knows, in order.
+func ZoneAbbreviations() []string {
+	all := slices.AppendSeq(slices.AppendSeq([]string{"UTC"}, maps.Keys(abbreviations)), maps.Keys(shifting))
+	slices.Sort(all)
+	return all
+}
+
+// IsSummer reports whether the zone has daylight saving time at an instant.
+func (z Zone) IsSummer(instant int64) bool {
+	name := z.String()
+	if _, isFixed := abbreviations[name]; isFixed {
+		return strings.HasSuffix(name, "DT") || slices.Contains([]string{"BST", "CEST", "EEST"}, name)
+	}
+	return z.location != nil && z.abbreviation == "" && time.UnixMicro(instant).In(z.location).IsDST()
 }
 
 // shifting gives the places of the abbreviations whose offsets have changed.

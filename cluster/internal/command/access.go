@@ -148,15 +148,30 @@ func (c grant) objectsOf(ctx context.Context, env *Env, name ast.Name) ([]*stora
 		return nil, sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, name.Schema)
 	case c.Kind == "database":
 		return []*storage.Relation{storage.Database}, nil
-	case c.Kind == "table" && !c.Present && !c.Future:
+	case c.Kind == "foreign_server":
+		server, err := env.Store.DDL.Object(ctx, storage.Server, storage.Name(name))
+		return []*storage.Relation{server}, err
+	case (c.Kind == "table" || c.Kind == "sequence") && !c.Present && !c.Future:
 		return env.relations(ctx, []ast.Name{name})
 	case c.Kind != "schema" && !c.Present && !c.Future:
 		return nil, sqlerr.Unsupported("a privilege on a %s", c.Kind)
 	}
 	schema, err := env.Store.Names.GetSchema(ctx, name.Schema)
 	switch {
-	case err != nil, c.Kind != "schema" && c.Kind != "table":
-		return nil, err // a schema has no sequences or functions
+	case err != nil:
+		return nil, err
+	case c.Kind == "sequence" && c.Present:
+		catalog, _ := env.Store.Catalog(ctx) // The transaction has begun.
+		var sequences []*storage.Relation
+		for _, e := range catalog.Starting(name.Schema, "") {
+			if e.Kind == storage.Sequence {
+				sequences = append(sequences, env.Store.Names.RelationOf(e))
+			}
+		}
+		return sequences, nil
+	case c.Kind != "schema" && c.Kind != "table":
+		// Every role may call every function, and the right to insert covers a table's own sequences.
+		return nil, nil
 	case !c.Present:
 		return []*storage.Relation{schema}, nil
 	}

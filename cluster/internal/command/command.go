@@ -25,6 +25,12 @@ type Command interface {
 	Run(ctx context.Context, env *Env) (tag string, err error)
 }
 
+// Returner is a Command that may have a RETURNING clause.
+type Returner interface {
+	// Returning returns that as a query. It has no Syntax if there is none.
+	Returning(ctx context.Context, env *Env) (planner.Statement, error)
+}
+
 // For returns a statement's command.
 func For(statement ast.Write) (Command, error) {
 	switch s := statement.(type) {
@@ -42,6 +48,28 @@ func For(statement ast.Write) (Command, error) {
 		return lock{Lock: s}, nil
 	case *ast.Vacuum:
 		return vacuum{Vacuum: s}, nil
+	case *ast.Refresh:
+		return refresh{Refresh: s}, nil
+	case *ast.SetConstraints:
+		return setConstraints{SetConstraints: s}, nil
+	case *ast.DefineRole:
+		return defineRole{DefineRole: s}, nil
+	case *ast.DropRole:
+		return dropRole{DropRole: s}, nil
+	case *ast.Membership:
+		return membership{Membership: s}, nil
+	case *ast.SetOwner:
+		return setOwner{SetOwner: s}, nil
+	case *ast.Grant:
+		return grant{Grant: s}, nil
+	default:
+		return forDefinition(statement)
+	}
+}
+
+// forDefinition is For for the statements that define objects.
+func forDefinition(statement ast.Write) (Command, error) {
+	switch s := statement.(type) {
 	case *ast.CreateSchema:
 		return createSchema{CreateSchema: s}, nil
 	case *ast.CreateTable:
@@ -56,16 +84,24 @@ func For(statement ast.Write) (Command, error) {
 		return rename{Rename: s}, nil
 	case *ast.Comment:
 		return comment{Comment: s}, nil
-	case *ast.DefineRole:
-		return defineRole{DefineRole: s}, nil
-	case *ast.DropRole:
-		return dropRole{DropRole: s}, nil
-	case *ast.Membership:
-		return membership{Membership: s}, nil
-	case *ast.SetOwner:
-		return setOwner{SetOwner: s}, nil
-	case *ast.Grant:
-		return grant{Grant: s}, nil
+	case *ast.CreateIndex:
+		return createIndex{CreateIndex: s}, nil
+	case *ast.DefineSequence:
+		return defineSequence{DefineSequence: s}, nil
+	case *ast.CreateEnum:
+		return createEnum{CreateEnum: s}, nil
+	case *ast.AddLabel:
+		return addLabel{AddLabel: s}, nil
+	case *ast.CreateFunction:
+		return createFunction{CreateFunction: s}, nil
+	case *ast.Undrop:
+		return undrop{Undrop: s}, nil
+	case *ast.CreateServer:
+		return createServer{CreateServer: s}, nil
+	case *ast.DefineMapping:
+		return defineMapping{DefineMapping: s}, nil
+	case *ast.ImportSchema:
+		return importSchema{ImportSchema: s}, nil
 	default:
 		return nil, sqlerr.Unsupported("%s", statement.Command())
 	}
@@ -103,6 +139,8 @@ type Env struct {
 	CheckSetting func(name, value string) error
 	// IsLimit reports whether a setting is one that only a superuser may change.
 	IsLimit func(name string) bool
+	// Returned is set by a statement that has a RETURNING clause. The caller must Close it.
+	Returned *Rows
 }
 
 // excuse turns the error that IF EXISTS or IF NOT EXISTS foresees into a notice.
@@ -143,9 +181,9 @@ func names(fields []tabular.Field) (all []string) {
 
 // Explained returns the query by which a statement would write its rows.
 func Explained(ctx context.Context, env *Env, statement ast.Write) (planner.Statement, error) {
-	if create, ok := statement.(*ast.CreateTable); ok {
-		fields, err := createTable{create}.fields(ctx, env)
-		sink := &tabular.Sink{Name: create.Name.Name, Fields: fields}
+	if create, ok := statement.(*ast.CreateTable); ok && create.Query != nil {
+		def, err := createTable{create}.ofQuery(ctx, env)
+		sink := &tabular.Sink{Name: create.Name.Name, Fields: def.Fields}
 		return planner.Statement{Syntax: &ast.Insert{Query: create.Query}, Sink: sink}, err
 	}
 	c, err := For(statement)

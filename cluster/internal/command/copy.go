@@ -5,16 +5,17 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/copyformat"
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/copyformat"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
@@ -39,8 +40,22 @@ func (c copyRows) Run(ctx context.Context, env *Env) (string, error) {
 	return counted(c.Command(), rows), err
 }
 
+// source returns the query whose rows are copied. Like PostgreSQL, it leaves out a table's generated columns.
+func (c copyRows) source(ctx context.Context, env *Env) *ast.Select {
+	columns := c.Columns
+	if c.Query == nil && columns == nil {
+		if target, err := env.Store.Names.Target(ctx, storage.Name(c.Table), ""); err == nil && target.Generated != nil {
+			columns = writtenColumns(target)
+		}
+	}
+	return cmp.Or(c.Query, query.SelectFrom(c.Table, columns...))
+}
+
 func (c copyRows) export(ctx context.Context, env *Env) (int64, error) {
-	statement := planner.Statement{Syntax: cmp.Or(c.Query, query.SelectFrom(c.Table, c.Columns...))}
+	statement := planner.Statement{Syntax: c.source(ctx, env)}
+	if c.Options["partition_by"] != nil || c.Options["per_task_output"] != nil {
+		return c.exportFolder(ctx, env, statement)
+	}
 	planned, running, err := env.Start(ctx, statement, query.Reading{})
 	if err != nil {
 		return 0, err
@@ -50,18 +65,61 @@ func (c copyRows) export(ctx context.Context, env *Env) (int64, error) {
 	return rows, err
 }
 
-// format takes a file's suffix for the format, where the statement names none.
+// exportFolder has the tasks write the files. The folder must be empty, since old files would pass for rows of the export.
+func (c copyRows) exportFolder(ctx context.Context, env *Env, statement planner.Statement) (int64, error) {
+	if c.Path == "" {
+		return 0, sqlerr.Unsupported("COPY of several files to a client")
+	}
+	fields, err := env.Fields(ctx, statement)
+	for i, f := range fields {
+		fields[i] = storable(f)
+	}
+	for _, column := range c.Options["partition_by"] {
+		index, failure := tabular.FindField(fields, "COPY", column)
+		if err = cmp.Or(err, failure); err == nil {
+			fields[index].Partition = true
+		}
+	}
+	layout := storage.ExportLayout{Options: maps.Clone(c.Options), Implied: copyformat.Parquet, Settings: map[string]string{}}
+	delete(layout.Options, "partition_by")
+	delete(layout.Options, "per_task_output")
+	if format := layout.Options["format"]; format != nil && strings.EqualFold(format[0], copyformat.CSV) && layout.Options["header"] == nil {
+		layout.Options["header"] = []string{"true"} // Whoever reads the folder has nothing else to tell its columns by.
+	}
+	types.LocaleOf(func(name string) string {
+		layout.Settings[name], _ = env.Setting(name) // Every session has those.
+		return layout.Settings[name]
+	})
+	_, refusal := copyformat.New(layout.Options, layout.Implied, fields, env.Locale)
+	folder, failure := env.Warehouse.ExportFolder(ctx, c.Path)
+	if err = cmp.Or(err, refusal, storage.CheckFields(fields), failure); err != nil {
+		return 0, err
+	}
+	sink := storage.ExportSink(folder, fields, layout)
+	source, _ := statement.Syntax.(*ast.Select)
+	files, rows, err := env.produce(ctx, &sink, planner.Statement{Syntax: &ast.Insert{Query: source}}, query.Reading{})
+	env.Warehouse.Sweep(ctx, sink, files)
+	env.Store.Names.ForgetFiles()
+	return rows, err
+}
+
+// format takes a file's suffixes for the format and the compression, where the statement names none.
 func (c copyRows) format(env *Env, fields []tabular.Field) (*copyformat.Format, error) {
-	implied, options := copyformat.Text, c.Options
-	switch suffix := strings.ToLower(path.Ext(c.Path)); {
-	case !c.In && (suffix == ".gz" || suffix == ".zst"):
-		return nil, sqlerr.Unsupported("COPY to a compressed file").WithHint("Write Parquet.")
+	implied, options := copyformat.Text, maps.Clone(c.Options)
+	switch {
 	case storage.FormatOf(c.Path) == storage.Parquet:
 		implied = copyformat.Parquet
-	case storage.FormatOf(c.Path) == storage.JSON && options["format"] == nil:
-		return nil, sqlerr.Unsupported("COPY in the format JSON").WithHint("read_json reads it.")
+	case storage.FormatOf(c.Path) == storage.JSON:
+		implied = copyformat.JSON
 	case strings.Contains(strings.ToLower(path.Base(c.Path)), ".csv"):
 		implied = copyformat.CSV
+	}
+	if codec := map[string]string{".gz": "gzip", ".zst": "zstd"}[strings.ToLower(path.Ext(c.Path))]; codec != "" && options["compression"] == nil {
+		options["compression"] = []string{codec}
+	}
+	if c.In {
+		delete(options, "on_error")
+		delete(options, "reject_table")
 	}
 	return copyformat.New(options, implied, fields, env.Locale)
 }
@@ -71,8 +129,8 @@ func (c copyRows) copyOut(ctx context.Context, env *Env, fields []tabular.Field,
 	switch {
 	case err != nil:
 		return 0, err
-	case c.Path == "" && format.Name == copyformat.Parquet:
-		return 0, sqlerr.Unsupported("COPY of Parquet to a client")
+	case c.Path == "" && (format.Name == copyformat.Parquet || format.Compression != ""):
+		return 0, sqlerr.Unsupported("COPY of Parquet or of compressed data to a client")
 	case c.Path == "":
 		out := env.Client.CopyOut(format.Name == copyformat.Binary, len(fields))
 		rows, err := encode(ctx, running, format, fields, out)
@@ -96,15 +154,7 @@ func (c copyRows) copyOut(ctx context.Context, env *Env, fields []tabular.Field,
 }
 
 func encode(ctx context.Context, running *driver.Result, format *copyformat.Format, fields []tabular.Field, out io.Writer) (rows int64, err error) {
-	var encoder interface {
-		Write(*vector.Batch) error
-		Close() error
-	}
-	if format.Name == copyformat.Parquet {
-		encoder, err = storage.NewParquetWriter(out, fields)
-	} else {
-		encoder, err = format.NewEncoder(out)
-	}
+	encoder, err := storage.NewEncoder(out, format, fields)
 	if err == nil {
 		err = running.Each(ctx, func(b *vector.Batch) error {
 			rows += int64(b.Len)
@@ -115,74 +165,4 @@ func encode(ctx context.Context, running *driver.Result, format *copyformat.Form
 		return 0, err
 	}
 	return rows, encoder.Close()
-}
-
-// copyIn writes the rows to files as they come. Where defaults or partitions make those unfit for the table, an INSERT reads them back.
-func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
-	target, err := env.insertTarget(ctx, c.Table, c.Columns)
-	if err != nil {
-		return 0, err
-	}
-	sink := target.Sink
-	if sink.Fields, err = copiedFields(target, c.Columns); err != nil {
-		return 0, err
-	}
-	writer := storage.NewTableWriter(env.Files.Store, sink)
-	defer writer.Abort(ctx)
-	var rows int64
-	err = c.decode(ctx, env, sink.Fields, func(b *vector.Batch) error {
-		rows += int64(b.Len)
-		return cmp.Or(context.Cause(ctx), writer.Write(ctx, b))
-	})
-	if err != nil {
-		return 0, sqlerr.In(err, "COPY %s", target.Name)
-	}
-	files, err := writer.Close()
-	if err != nil {
-		return 0, err
-	}
-	if !slices.ContainsFunc(target.Fields, func(f tabular.Field) bool { return !slices.Contains(sink.Fields, f) }) {
-		return rows, target.Replace(ctx, "WRITE", files)
-	}
-	staged, err := target.Stage(ctx, sink.Fields, files)
-	if err != nil {
-		return 0, err
-	}
-	return env.insert(ctx, target, "WRITE", &ast.Insert{Columns: names(sink.Fields), Query: query.SelectFrom(ast.Name{})}, staged)
-}
-
-func copiedFields(target *storage.Target, columns []string) (fields []tabular.Field, err error) {
-	if columns == nil {
-		columns = names(target.Fields)
-	}
-	for _, name := range columns {
-		place, err := tabular.FindField(target.Fields, target.Name, name)
-		if err != nil {
-			return nil, err
-		}
-		f := target.Fields[place]
-		if f.Partition = false; slices.Contains(fields, f) {
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "%s" specified more than once`, name)
-		}
-		fields = append(fields, f)
-	}
-	return fields, nil
-}
-
-func (c copyRows) decode(ctx context.Context, env *Env, fields []tabular.Field, emit vector.Emit) error {
-	format, err := c.format(env, fields)
-	switch {
-	case err != nil:
-		return err
-	case format.Name == copyformat.Parquet:
-		return sqlerr.Unsupported("COPY from Parquet").WithHint("Use INSERT with read_parquet.")
-	case c.Path == "":
-		return format.Decode(env.Client.CopyIn(ctx, format.Name == copyformat.Binary, len(fields)), emit)
-	}
-	in, done, err := env.Warehouse.Import(ctx, c.Path, format.Name == copyformat.Binary)
-	if err != nil {
-		return err
-	}
-	err = format.Decode(in, emit)
-	return cmp.Or(done(), err)
 }

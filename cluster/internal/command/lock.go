@@ -31,6 +31,9 @@ func (c lock) Run(ctx context.Context, env *Env) (string, error) {
 		if err := c.require(ctx, env, r); err != nil {
 			return "", err
 		}
+		if c.Mode > storage.AccessShare && r.Entry.IsRemote() {
+			return "", storage.CheckLocal(r.Entry)
+		}
 		if r.Entry != nil { // no statement changes the other kinds
 			entries = append(entries, r.Entry)
 		}

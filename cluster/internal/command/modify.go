@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -13,77 +14,39 @@ import (
 	"github.com/zarrowdb/zarrow/storage"
 )
 
-// This file holds the commands that add, change and delete rows.
-
-type insert struct{ *ast.Insert }
-
-func (c insert) Describe(ctx context.Context, env *Env) (planner.Statement, error) {
-	target, err := env.insertTarget(ctx, c.Table, c.Columns)
-	if err != nil {
-		return planner.Statement{}, err
-	}
-	return planner.Statement{Syntax: c.Insert, Sink: &target.Sink}, nil
-}
-
-func (c insert) Run(ctx context.Context, env *Env) (string, error) {
-	target, err := env.insertTarget(ctx, c.Table, c.Columns)
-	if err != nil {
-		return "", err
-	}
-	if c.Overwrite {
-		if _, err := env.Store.Names.Target(ctx, storage.Name(c.Table), storage.Delete); err != nil {
-			return "", err
-		}
-		target.ChooseAll()
-	}
-	if c.Restores {
-		return "CALL", c.restore(ctx, env, target)
-	}
-	count, err := env.insert(ctx, target, "WRITE", c.Insert, nil)
-	return counted("INSERT 0", count), err
-}
-
-// restore writes a version's rows anew, so that they outlive the retention of its files.
-func (c insert) restore(ctx context.Context, env *Env, target *storage.Target) error {
-	past, err := env.Fields(ctx, planner.Statement{Syntax: c.Query})
-	if err != nil {
-		return err
-	}
-	if !slices.EqualFunc(past, target.Fields, func(a, b tabular.Field) bool { return a.Name == b.Name && a.Type == b.Type }) {
-		return sqlerr.Unsupported("restoring a version that has other columns").
-			WithHint("Use INSERT OVERWRITE with a query FOR VERSION AS OF it.")
-	}
-	_, err = env.insert(ctx, target, "RESTORE", c.Insert, nil)
-	return err
-}
+// This file holds the commands that change and delete rows.
 
 // rewrite is a statement that changes some rows of a table, by writing again the files that hold them.
 type rewrite struct {
-	env    *Env
+	*change
 	syntax ast.Write
-	target *storage.Target
+	tables tables
 	// all is the table's rows.
 	all *tabular.Table
 }
 
-func (env *Env) newRewrite(ctx context.Context, s ast.Write, table *ast.Named, needed storage.Privileges) (*rewrite, error) {
+// open reads no rows yet.
+func (r *rewrite) open(ctx context.Context) (err error) {
+	if r.all, err = r.target.Rows(ctx); err == nil {
+		r.give(ctx, r.all)
+	}
+	return err
+}
+
+// give prepares some of the table's rows to be the statement's. A foreign key's action needs no privilege.
+func (r *rewrite) give(ctx context.Context, rows *tabular.Table) {
+	if resolver := r.env.Store.Names; r.cause == nil {
+		resolver.Restrict(ctx, resolver.RelationOf(r.target.Entry), rows)
+	}
+	rows.IsGiven = true
+}
+
+func (env *Env) changedTable(ctx context.Context, table *ast.Named, needed storage.Privileges) (*storage.Target, error) {
 	target, err := env.Store.Names.Target(ctx, storage.Name{Schema: table.Schema, Name: table.Name}, needed)
 	if err != nil {
 		return nil, sqlerr.From(err).At(table.Pos)
 	}
-	r := &rewrite{env: env, syntax: s, target: target}
-	if r.all, err = target.Rows(ctx); err != nil {
-		return nil, err
-	}
-	r.give(ctx, r.all)
-	return r, nil
-}
-
-// give prepares some of the table's rows to be the statement's.
-func (r *rewrite) give(ctx context.Context, rows *tabular.Table) {
-	resolver := r.env.Store.Names
-	resolver.Restrict(ctx, resolver.RelationOf(r.target.Entry), rows)
-	rows.IsGiven = true
+	return target, nil
 }
 
 func (r *rewrite) describe() planner.Statement {
@@ -93,56 +56,74 @@ func (r *rewrite) describe() planner.Statement {
 // reading lets a commit ask whether the statement would have matched a row of files that came later.
 // That is the same query as the one which finds the files to rewrite.
 func (r *rewrite) reading() query.Reading {
-	frozen, syntax := r.env.Freeze(), r.syntax
+	frozen, syntax, others := r.env.Freeze(), r.syntax, r.tables
 	matches := func(ctx context.Context, files *tabular.Table) (bool, error) {
-		paths, err := matchingFiles(ctx, frozen, planner.Statement{Syntax: syntax, Rows: files}, query.Reading{})
+		paths, err := matchingFiles(ctx, frozen, planner.Statement{Syntax: syntax, Rows: files, Tables: others}, query.Reading{})
 		return len(paths) > 0, err
 	}
 	return query.Reading{Purpose: r.target.Purpose(), MatchesRows: matches}
 }
 
-// matchingFiles returns the paths of the files of a statement's Rows that hold a row which it matches.
+// matchingFiles counts, by the paths of the files of a statement's Rows, at least the rows that it matches.
 func matchingFiles(
 	ctx context.Context, runner *query.Runner, statement planner.Statement, reading query.Reading,
-) (map[string]bool, error) {
+) (map[string]int64, error) {
 	_, running, err := runner.Start(ctx, statement, reading)
 	if err != nil {
 		return nil, err
 	}
-	paths := map[string]bool{}
-	return paths, running.Each(ctx, func(b *vector.Batch) error {
+	counts := map[string]int64{}
+	return counts, running.Each(ctx, func(b *vector.Batch) error {
 		for i := range b.Len {
-			paths[b.Cols[0].Value(i).Str] = true
+			counts[b.Cols[0].Value(i).Str] = b.Cols[1].Value(i).Int()
 		}
 		return nil
 	})
 }
 
-func (r *rewrite) chooseMatching(ctx context.Context) error {
-	paths, err := matchingFiles(ctx, r.env.Runner, planner.Statement{Syntax: r.syntax, Rows: r.all}, r.reading())
-	r.target.Choose(paths)
-	return err
-}
-
-func (r *rewrite) writeChosen(ctx context.Context) (string, error) {
-	rows, err := r.target.Chosen(ctx)
+// rewriteMatching marks a few rows as deleted, if the table allows that, in place of writing their files again.
+func (r *rewrite) rewriteMatching(ctx context.Context) (int64, error) {
+	counts, err := matchingFiles(ctx, r.env.Runner, planner.Statement{Syntax: r.syntax, Rows: r.all, Tables: r.tables}, r.reading())
 	if err != nil {
-		return "", err
+		return 0, err
 	}
-	r.give(ctx, rows)
-	return r.write(ctx, rows, query.Reading{})
+	r.target.Choose(counts)
+	r.target.OnlyChanged = r.target.CanDeleteRows(counts)
+	return r.rewriteChosen(ctx)
 }
 
-func (r *rewrite) write(ctx context.Context, rows *tabular.Table, reading query.Reading) (string, error) {
-	tag := r.syntax.Command()
-	count, err := r.env.write(ctx, r.target, tag, planner.Statement{Syntax: r.syntax, Rows: rows}, reading)
-	return counted(tag, count), err
+func (r *rewrite) rewriteChosen(ctx context.Context) (int64, error) {
+	rows, err := r.target.RowsOf(ctx, r.target.Chosen())
+	if err != nil {
+		return 0, err
+	}
+	if r.give(ctx, rows); r.target.OnlyChanged {
+		rows = rows.WithVirtual(tabular.FileField, tabular.PositionField)
+	}
+	if r.target.OnlyChanged || r.returning.targets != nil || r.target.HasFeed() || len(r.endangered(ctx)) > 0 {
+		r.target.TrackChanges()
+	}
+	return r.write(ctx, planner.Statement{Syntax: r.syntax, Rows: rows, Tables: r.tables}, query.Reading{})
 }
 
 // update is UPDATE or DELETE.
 type update struct{ *ast.Update }
 
 func (c update) isConditional() bool { return c.Where != nil || c.From != nil }
+
+func (c update) clause() returning { return returning{c.Update.Returning, c.With, c.Table.Alias.Name} }
+
+func (c update) Returning(ctx context.Context, env *Env) (planner.Statement, error) {
+	return c.clause().describe(ctx, env, ast.Name{Schema: c.Table.Schema, Name: c.Table.Name})
+}
+
+func (c update) change(env *Env, target *storage.Target) *change {
+	made := &change{env: env, target: target, operation: c.Command(), deletes: c.Set == nil, returning: c.clause()}
+	for _, t := range c.Set {
+		made.assigned = append(made.assigned, t.Alias)
+	}
+	return made
+}
 
 func (c update) start(ctx context.Context, env *Env) (*rewrite, error) {
 	needed := storage.Delete
@@ -152,15 +133,15 @@ func (c update) start(ctx context.Context, env *Env) (*rewrite, error) {
 	if c.Set != nil || c.isConditional() {
 		needed += storage.Select
 	}
-	r, err := env.newRewrite(ctx, c.Update, c.Table, needed)
-	if err != nil || c.Set == nil {
-		return r, err
+	target, err := env.changedTable(ctx, c.Table, needed)
+	if err != nil {
+		return nil, err
 	}
-	var assigned []string
-	for _, t := range c.Set {
-		assigned = append(assigned, t.Alias)
+	r := &rewrite{change: c.change(env, target), syntax: c.Update}
+	if c.Set != nil {
+		err = env.requireColumns(ctx, target, storage.Update, r.assigned)
 	}
-	return r, env.requireColumns(ctx, r.target, storage.Update, assigned)
+	return r, cmp.Or(err, r.open(ctx))
 }
 
 func (c update) Describe(ctx context.Context, env *Env) (planner.Statement, error) {
@@ -176,12 +157,13 @@ func (c update) Run(ctx context.Context, env *Env) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	run := r.rewriteMatching
 	if !c.isConditional() {
 		r.target.ChooseAll()
-	} else if err := r.chooseMatching(ctx); err != nil {
-		return "", err
+		run = r.rewriteChosen
 	}
-	return r.writeChosen(ctx)
+	count, err := run(ctx)
+	return counted(c.Command(), count), err
 }
 
 type merge struct{ *ast.Merge }
@@ -190,41 +172,66 @@ var verbPrivileges = map[ast.Verb]storage.Privileges{
 	ast.DoInsert: storage.Insert, ast.DoUpdate: storage.Update, ast.DoDelete: storage.Delete,
 }
 
-func (c merge) start(ctx context.Context, env *Env) (*rewrite, error) {
-	needed, actions := storage.Select, slices.Concat(c.Matched, c.Unmatched)
+func (c merge) clause() returning { return returning{c.Merge.Returning, c.With, c.Table.Alias.Name} }
+
+func (c merge) Returning(ctx context.Context, env *Env) (planner.Statement, error) {
+	return c.clause().describe(ctx, env, ast.Name{Schema: c.Table.Schema, Name: c.Table.Name})
+}
+
+// start takes the columns that count as inserted where an action names none, or nil for all.
+func (c merge) start(ctx context.Context, env *Env, inserted []string) (*rewrite, error) {
+	needed, actions := storage.Select, slices.Concat(c.Matched, c.Unmatched, c.Orphaned)
 	for _, a := range actions {
 		needed += verbPrivileges[a.Verb]
 	}
-	r, err := env.newRewrite(ctx, c.Merge, c.Table, needed)
+	target, err := env.changedTable(ctx, c.Table, needed)
+	if err != nil {
+		return nil, err
+	}
+	r := &rewrite{change: &change{env: env, target: target, operation: c.Command(), returning: c.clause()}, syntax: c.Merge}
 	for _, a := range actions {
-		if err == nil && (a.Verb == ast.DoInsert || a.Verb == ast.DoUpdate) {
-			err = env.requireColumns(ctx, r.target, verbPrivileges[a.Verb], a.Columns)
+		columns := a.Columns
+		switch a.Verb {
+		case ast.DoInsert:
+			if r.inserts = true; columns == nil {
+				columns = inserted
+			}
+		case ast.DoUpdate:
+			r.assigned = append(r.assigned, columns...)
+		default:
+			r.deletes = r.deletes || a.Verb == ast.DoDelete
+			continue
+		}
+		if err := env.requireColumns(ctx, target, verbPrivileges[a.Verb], columns); err != nil {
+			return nil, err
 		}
 	}
-	return r, err
+	return r, r.open(ctx)
 }
 
 func (c merge) Describe(ctx context.Context, env *Env) (planner.Statement, error) {
-	r, err := c.start(ctx, env)
+	r, err := c.start(ctx, env, nil)
 	if err != nil {
 		return planner.Statement{}, err
 	}
 	return r.describe(), nil
 }
 
-// Run writes again the files that hold a matched row, unless it has no action for those.
+// Run writes again the files that hold a row for which it has an action.
 func (c merge) Run(ctx context.Context, env *Env) (string, error) {
-	r, err := c.start(ctx, env)
-	if err != nil {
-		return "", err
+	r, err := c.start(ctx, env, nil)
+	var count int64
+	switch {
+	case err != nil:
+	case c.Orphaned != nil:
+		r.target.ChooseAll()
+		count, err = r.rewriteChosen(ctx)
+	case c.Matched != nil:
+		count, err = r.rewriteMatching(ctx)
+	default:
+		count, err = r.write(ctx, planner.Statement{Syntax: r.syntax, Rows: r.all}, r.reading())
 	}
-	if c.Matched == nil {
-		return r.write(ctx, r.all, r.reading())
-	}
-	if err := r.chooseMatching(ctx); err != nil {
-		return "", err
-	}
-	return r.writeChosen(ctx)
+	return counted(c.Command(), count), err
 }
 
 type truncate struct {
@@ -233,15 +240,47 @@ type truncate struct {
 }
 
 func (c truncate) Run(ctx context.Context, env *Env) (string, error) {
-	for _, name := range c.Names {
-		target, err := env.Store.Names.Target(ctx, storage.Name(name), storage.Truncate)
+	var targets []*storage.Target
+	for pending := slices.Clone(c.Names); len(pending) > 0; pending = pending[1:] {
+		target, err := env.Store.Names.Target(ctx, storage.Name(pending[0]), storage.Truncate)
 		if err != nil {
 			return "", err
 		}
-		target.ChooseAll()
-		if err := target.Replace(ctx, "TRUNCATE", nil); err != nil {
+		if slices.ContainsFunc(targets, func(t *storage.Target) bool { return t.Entry.ID == target.Entry.ID }) {
+			continue
+		}
+		targets = append(targets, target)
+		catalog, _ := env.Store.Catalog(ctx) // The transaction has begun.
+		for _, e := range referrers(catalog, target.Entry) {
+			if child := catalog.Get(e.Of); c.Cascade {
+				pending = append(pending, ast.Name{Schema: child.Schema, Name: child.Name})
+			}
+		}
+	}
+	for _, target := range targets {
+		if err := c.empty(ctx, env, target, targets); err != nil {
 			return "", err
 		}
 	}
 	return c.Command(), nil
+}
+
+// empty checks no key, since each table that refers to this one must be among all that are emptied.
+func (c truncate) empty(ctx context.Context, env *Env, target *storage.Target, all []*storage.Target) error {
+	catalog, _ := env.Store.Catalog(ctx) // The transaction has begun.
+	for _, e := range referrers(catalog, target.Entry) {
+		if !slices.ContainsFunc(all, func(t *storage.Target) bool { return t.Entry.ID == e.Of }) {
+			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+				WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, catalog.Get(e.Of).Name)
+		}
+	}
+	for _, part := range catalog.Parts(target.Entry) {
+		if c.Restart && part.Kind == storage.Sequence {
+			if err := cmp.Or(env.Store.Names.Require(ctx, env.Store.Names.RelationOf(part), storage.Ownership), env.Store.DDL.Restart(ctx, part)); err != nil {
+				return err
+			}
+		}
+	}
+	target.ChooseAll()
+	return (&change{env: env, target: target, operation: "TRUNCATE"}).finish(ctx, nil)
 }

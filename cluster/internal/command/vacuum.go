@@ -31,7 +31,7 @@ func (c vacuum) Run(ctx context.Context, env *Env) (string, error) {
 	// One table must not keep the others from being tidied. If it was asked for by name, its error ends the statement.
 	var first error
 	for _, r := range relations {
-		if r.Kind != storage.Table {
+		if r.Kind != storage.Table || r.Entry.IsRemote() { // Another catalog tidies its own.
 			continue
 		}
 		failure := vacuumTable(ctx, env, r.Name)
@@ -51,11 +51,15 @@ func (c vacuum) Run(ctx context.Context, env *Env) (string, error) {
 }
 
 func vacuumTable(ctx context.Context, env *Env, name storage.Name) error {
-	target, err := env.Store.Names.Target(ctx, name, storage.Ownership)
+	r, err := env.Store.Names.Changeable(ctx, "", name, storage.Ownership)
 	if err != nil {
 		return err
 	}
-	if target.ChooseSmall() {
+	target, err := env.Store.Names.Writable(ctx, r.Entry)
+	if err != nil {
+		return err
+	}
+	if target.Checks, target.Generated = nil, nil; target.ChooseSmall() {
 		err = env.reinsert(ctx, target, storage.Compaction, query.SelectFrom(ast.Name{}))
 	}
 	if err == nil {

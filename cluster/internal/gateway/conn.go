@@ -148,7 +148,10 @@ func (c *conn) Notice(e *sqlerr.Error) {
 func (c *conn) response(severity string, e *sqlerr.Error) *pgproto3.ErrorResponse {
 	// A message may quote data, and a zero byte in it would end its field.
 	message := strings.ReplaceAll(strings.ToValidUTF8(e.Message, "\uFFFD"), "\x00", `\0`)
-	m := &pgproto3.ErrorResponse{Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Message: message, Hint: e.Hint}
+	m := &pgproto3.ErrorResponse{
+		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Message: message, Hint: e.Hint,
+		Detail: e.Detail, TableName: e.Table, ConstraintName: e.Constraint,
+	}
 	if e.Pos > 0 {
 		m.Position = int32(utf8.RuneCountInString(c.sql[:min(int(e.Pos)-1, len(c.sql))]) + 1)
 	}

@@ -35,11 +35,18 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 	}()
 	defer sqlerr.Recover(&err)
 	result, err := c.session.Start(ctx, p)
+	// A write that ends its transaction commits before anything is sent, since running it again may change all that.
+	if err == nil && c.session.MayRunAgain() && (e.last || (!e.simple && c.nextIsSync())) {
+		err = c.session.Land(ctx)
+	}
 	if err == nil {
 		err = c.announce(p, result, e.simple)
 	}
 	if err != nil {
 		return err
+	}
+	if e.simple { // The session does not know this portal.
+		defer p.Close(nil)
 	}
 	defer result.AbortWith(ctx)() // Sending may wait for a client that does not read.
 	for sent, limit := int64(0), cmp.Or(e.limit, math.MaxInt64); sent < limit; {
@@ -72,10 +79,9 @@ func (c *conn) announce(p *session.Portal, result *session.Result, simple bool) 
 	return checkFormats(result.Fields, p.Formats)
 }
 
-// complete commits first if the transaction ends with this statement, since running it again may change its tag.
-func (c *conn) complete(ctx context.Context, tag string, e execution) (err error) {
-	if e.last || (!e.simple && c.session.MayRunAgain() && c.nextIsSync()) {
-		if tag, err = c.session.Complete(ctx, tag); err != nil {
+func (c *conn) complete(ctx context.Context, tag string, e execution) error {
+	if e.last {
+		if err := c.session.Sync(ctx); err != nil {
 			return err
 		}
 	}

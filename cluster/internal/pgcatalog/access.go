@@ -55,6 +55,7 @@ func init() {
 	})
 	for _, user := range []string{"", "oid|text, "} {
 		define("has_table_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
+		define("has_sequence_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
 		define("has_any_column_privilege("+user+"oid|text, text) bool", allowedOn(2, relationArgument, anyColumn))
 		define("has_column_privilege("+user+"oid|text, int4|text, text) bool", allowedOn(3, relationArgument, columnArgument))
 		define("has_schema_privilege("+user+"oid|text, text) bool", allowed(2, schemaArgument))
@@ -63,7 +64,7 @@ func init() {
 		define("pg_has_role("+user+"oid|text, text) bool", hasRole)
 	}
 	define("acldefault(text, oid) aclitem[]", func(c call) (types.Value, error) {
-		owner, of := c.roleName(c.values[1].Int()), &storage.Relation{Kind: map[string]storage.Kind{"n": storage.Schema, "d": storage.Database.Kind}[c.values[0].Str]}
+		owner, of := c.roleName(c.values[1].Int()), &storage.Relation{Kind: map[string]storage.Kind{"n": storage.Schema, "s": storage.Sequence, "S": storage.Server, "d": storage.Database.Kind}[c.values[0].Str]}
 		return list(accessItems(map[string]storage.Privileges{owner: storage.AllPrivileges(of.Kind)}, owner)), nil
 	})
 	function.SetColumns["aclexplode"] = []function.ColumnOfSet{
@@ -72,10 +73,12 @@ func init() {
 	define("aclexplode(aclitem[]) setof record", explode)
 }
 
-func settingsOf(role *storage.Entry) types.Value {
+func settingsOf(role *storage.Entry) types.Value { return assignments(role.Settings) }
+
+func assignments(values map[string]string) types.Value {
 	var items []string
-	for _, name := range slices.Sorted(maps.Keys(role.Settings)) {
-		items = append(items, name+"="+role.Settings[name])
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		items = append(items, name+"="+values[name])
 	}
 	return list(items)
 }

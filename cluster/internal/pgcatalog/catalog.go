@@ -25,6 +25,7 @@ type Session interface {
 	Setting(name string) (string, error)
 	Settings() []Setting
 	Backends() []Backend
+	Counts() *Counts
 	// These take effect before the client gets the row that asked for them.
 	SetLater(name, value string, local bool) (string, error)
 	SleepLater(time.Duration)
@@ -70,10 +71,16 @@ type Catalog struct {
 	relations []*object
 	byOID     map[int64]*object
 	byName    map[storage.Name]*object
+	// entries holds the constraints, functions, types and servers, which are no relations.
+	entries []*object
+	byID    map[string]*object
+	all     storage.Catalog
 
 	// files serves for what only a table's files tell.
 	mu    sync.Mutex
 	files *storage.Transaction
+	// sequences holds those that the statement has been allowed to use, by its way of naming them and the privileges.
+	sequences map[[2]string]*storage.Entry
 }
 
 // object is a schema, table or view.
@@ -122,19 +129,57 @@ func (c *Catalog) load(ctx context.Context) (err error) {
 		return err
 	}
 	c.path, _ = c.store.Names.Schemas(ctx) // the transaction has begun, so this cannot fail
-	c.files, c.byOID, c.byName = c.store.Fork(), map[int64]*object{}, map[storage.Name]*object{}
+	c.all, _ = c.store.Catalog(ctx)
+	c.fork()
+	c.byOID, c.byName, c.byID = map[int64]*object{}, map[storage.Name]*object{}, map[string]*object{}
+	for _, e := range slices.Concat(c.all.Durable.Named(), c.all.Temporary.Named()) {
+		if e.Rule != nil || e.Series != nil || e.Routine != nil || e.Kind == storage.Enum || e.Kind == storage.Server {
+			all = append(all, c.store.Names.RelationOf(e))
+		}
+	}
 	for _, r := range slices.Concat(systemRelations(), all) {
 		o := &object{Relation: r, oid: oidOf(r.ID())}
 		for c.byOID[o.oid] != nil {
 			o.oid++
 		}
-		if c.byOID[o.oid], c.byName[r.Name] = o, o; r.Kind == storage.Schema {
-			c.schemas = append(c.schemas, o)
-		} else {
-			c.relations = append(c.relations, o)
+		switch c.byOID[o.oid], c.byID[r.ID()] = o, o; r.Kind {
+		case storage.Schema:
+			c.schemas, c.byName[r.Name] = append(c.schemas, o), o
+		case storage.Constraint, storage.Function, storage.Enum, storage.Server:
+			c.entries = append(c.entries, o)
+		default:
+			c.relations, c.byName[r.Name] = append(c.relations, o), o
 		}
 	}
 	return nil
+}
+
+// fork prepares what functions need once the query runs. The transaction must have begun.
+func (c *Catalog) fork() {
+	if c.files == nil {
+		c.files, c.sequences = c.store.Fork(), map[[2]string]*storage.Entry{}
+	}
+}
+
+// ofKind lists the objects of one kind.
+func (c *Catalog) ofKind(kind storage.Kind) []*object {
+	return slices.DeleteFunc(slices.Concat(c.relations, c.entries), func(o *object) bool { return o.Kind != kind })
+}
+
+// entryAt returns the object of a kind that has an OID, or nil.
+func (c *Catalog) entryAt(kind storage.Kind, oid int64) *object {
+	if o := c.byOID[oid]; o != nil && o.Kind == kind {
+		return o
+	}
+	return nil
+}
+
+// qualified returns an object's name as SQL, with its schema unless the search path finds it.
+func (c *Catalog) qualified(o *object) string {
+	if (o.Kind == storage.Function || o.Kind == storage.Enum) && slices.Contains(c.path, o.Schema) || c.isVisible(o) {
+		return types.QuoteName(o.Name.Name)
+	}
+	return types.QuoteName(o.Schema) + "." + types.QuoteName(o.Name.Name)
 }
 
 func (c *Catalog) schema(name string) *object { return c.byName[storage.Name{Schema: name}] }
@@ -170,6 +215,9 @@ func (c *Catalog) fieldsOf(ctx context.Context, o *object) []tabular.Field {
 		}
 		return fields
 	}
+	if o.Kind == storage.Index {
+		return c.indexFields(ctx, o)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if o.fields == nil {
@@ -199,6 +247,9 @@ func (c *Catalog) roleName(oid int64) string {
 }
 
 func (c *Catalog) ownerOf(o *object) types.Value {
+	if o.Kind == storage.Index {
+		o = c.byID[o.Entry.Of]
+	}
 	return number(c.roleOID(c.access.Owner(o.Relation)))
 }
 

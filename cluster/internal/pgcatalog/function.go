@@ -78,6 +78,11 @@ func (c *Catalog) Functions(ctx context.Context, name string) (all []*function.S
 		if !o.bare && err == nil {
 			err = c.load(ctx)
 		}
+		if o.bare && o.traits&function.Volatile != 0 && err == nil {
+			if _, err = c.store.Catalog(ctx); err == nil {
+				c.fork()
+			}
+		}
 		kinds := make([]types.Kind, len(o.params))
 		for i, t := range o.params {
 			kinds[i] = t.Kind

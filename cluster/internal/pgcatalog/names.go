@@ -24,7 +24,7 @@ func (c *Catalog) oidNamed(alias types.Alias, written string) (int64, error) {
 		o, err := c.relationNamed(written)
 		return cmp.Or(o, new(object)).oid, err
 	case types.RegType:
-		return typeOID(strings.TrimPrefix(strings.ReplaceAll(written, `"`, ""), "pg_catalog."))
+		return c.typeNamed(strings.TrimPrefix(strings.ReplaceAll(written, `"`, ""), "pg_catalog."))
 	case types.RegNamespace:
 		if o := c.schema(bare); o != nil {
 			return o.oid, nil
@@ -37,8 +37,8 @@ func (c *Catalog) oidNamed(alias types.Alias, written string) (int64, error) {
 		return 0, sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, bare)
 	default:
 		name, params, hasParams := strings.Cut(strings.TrimPrefix(written, "pg_catalog."), "(")
-		for _, p := range procedures().all {
-			if p.name == name && (!hasParams || slices.Equal(p.params, typeOIDs(strings.TrimSuffix(params, ")")))) {
+		for _, p := range c.procedures() {
+			if (p.name == name || (p.own != nil && p.own.String() == name)) && (!hasParams || slices.Equal(p.params, typeOIDs(strings.TrimSuffix(params, ")")))) {
 				return p.oid, nil
 			}
 		}
@@ -77,7 +77,7 @@ func (c *Catalog) nameOf(alias types.Alias, oid int64) string {
 	case oid == 0:
 		return "-"
 	case alias == types.RegType:
-		return strings.Trim(typeName(oid, -1), "?")
+		return strings.Trim(c.typeName(oid, -1), "?")
 	case alias == types.RegRole && c.roleName(oid) != "":
 		return types.QuoteName(c.roleName(oid))
 	case alias == types.RegNamespace && o != nil:
@@ -87,7 +87,7 @@ func (c *Catalog) nameOf(alias types.Alias, oid int64) string {
 	case alias == types.RegClass && o != nil:
 		return types.QuoteName(o.Schema) + "." + types.QuoteName(o.Name.Name)
 	}
-	switch p := procedures().byOID[oid]; {
+	switch p := c.procedureAt(oid); {
 	case p == nil:
 		return ""
 	case alias == types.RegProcedure:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/storage"
 )
 
 // procedure is a row of pg_proc.
@@ -20,6 +21,8 @@ type procedure struct {
 	params     []int64
 	result     int64
 	traits     function.Trait
+	// own is set for one that is written in SQL.
+	own *object
 }
 
 func (p *procedure) arguments() string {
@@ -59,6 +62,9 @@ func kindOID(k types.Kind) int64 {
 var procedures = sync.OnceValue(func() *procedureList {
 	l := &procedureList{byOID: map[int64]*procedure{}, byName: map[string]*procedure{}}
 	for _, e := range function.Entries() {
+		if slices.Contains(e.Params, types.Enum) {
+			continue
+		}
 		p := &procedure{name: e.Name, kind: cmp.Or(map[string]string{function.Aggregates: "a", function.Windows: "w"}[e.Section], "f"), result: kindOID(e.Returns), traits: e.Traits}
 		for _, k := range e.Params {
 			p.params = append(p.params, kindOID(k))
@@ -77,7 +83,11 @@ var procedures = sync.OnceValue(func() *procedureList {
 	const internal = 2281
 	for _, t := range allTypes() {
 		for _, conversion := range conversions {
-			l.add(&procedure{name: converter(t, conversion), kind: "f", params: []int64{internal}, result: internal})
+			params := []int64{internal}
+			if name := converter(t, conversion); name == "array_in" { // Rails finds it by these.
+				params = typeOIDs("cstring, oid, int4")
+			}
+			l.add(&procedure{name: converter(t, conversion), kind: "f", params: params, result: internal})
 		}
 	}
 	return l
@@ -86,31 +96,63 @@ var procedures = sync.OnceValue(func() *procedureList {
 // callable lists the overloads that SQL can name, by name.
 func callable() (all []*overload) {
 	for _, name := range slices.Sorted(maps.Keys(overloads)) {
-		if !strings.Contains(name, " ") {
+		if !strings.ContainsAny(name, " .") {
 			all = append(all, overloads[name]...)
 		}
 	}
 	return all
 }
 
-func fillProcedures(_ context.Context, _ *Catalog, r *rows) {
-	for _, p := range procedures().all {
+// procedures lists those that are built in, and then the catalog's.
+func (c *Catalog) procedures() []*procedure {
+	all := slices.Clip(procedures().all)
+	for _, o := range c.ofKind(storage.Function) {
+		all = append(all, c.procedureOf(o))
+	}
+	return all
+}
+
+// procedureAt returns nil if no function has the OID.
+func (c *Catalog) procedureAt(oid int64) *procedure {
+	if o := c.entryAt(storage.Function, oid); o != nil {
+		return c.procedureOf(o)
+	}
+	return procedures().byOID[oid]
+}
+
+func fillProcedures(_ context.Context, c *Catalog, r *rows) {
+	for _, p := range c.procedures() {
 		var params []byte
 		for _, oid := range p.params {
 			params = types.AppendElement(params, types.OID.Type(), number(oid))
 		}
 		has := func(t function.Trait) bool { return p.traits&t != 0 }
-		r.add(number(p.oid), text(p.name), text(p.name), text(p.kind), number(len(p.params)), text(string(params)), number(p.result),
-			truth(has(function.Set)), truth(!has(function.SeesNulls)), text(either(has(function.Volatile), "v", "s")))
+		source, volatility, names := p.name, either(has(function.Volatile), "v", "s"), []string(nil)
+		schema, owner, language := int64(catalogOID), number(administratorOID), internalLanguageOID
+		if o := p.own; o != nil {
+			source, volatility = o.Entry.Routine.Body, o.Entry.Routine.Volatility[:1]
+			schema, owner, language = c.schema(o.Schema).oid, c.ownerOf(o), sqlLanguageOID
+			for _, param := range o.Entry.Routine.Params {
+				names = append(names, param.Name)
+			}
+		}
+		r.add(number(p.oid), text(p.name), text(source), text(p.kind), number(len(p.params)), text(string(params)), number(p.result),
+			truth(has(function.Set)), truth(!has(function.SeesNulls)), text(volatility), number(schema), owner, number(language), list(names),
+			types.FloatValue(either(p.own != nil, 100.0, 1)), text(either(p.own != nil, "u", "s")))
 	}
 }
 
-func onProcedure(f func(*procedure) types.Value) body {
+// onProcedure shows a function that is built in by one function, and one that is written in SQL by another.
+func onProcedure(builtIn func(*procedure) string, own func(*Catalog, *object) string) body {
 	return func(c call) (types.Value, error) {
-		if p := procedures().byOID[c.values[0].Int()]; p != nil {
-			return f(p), nil
+		switch p := c.procedureAt(c.values[0].Int()); {
+		case p == nil:
+			return types.Null, nil
+		case p.own != nil:
+			return text(own(c.Catalog, p.own)), nil
+		default:
+			return text(builtIn(p)), nil
 		}
-		return types.Null, nil
 	}
 }
 
@@ -124,7 +166,7 @@ func fillAggregates(_ context.Context, _ *Catalog, r *rows) {
 
 func fillOperators(_ context.Context, _ *Catalog, r *rows) {
 	for _, e := range function.Entries() {
-		if e.Section != function.Operators {
+		if e.Section != function.Operators || slices.Contains(e.Params, types.Enum) {
 			continue
 		}
 		kind, left := "l", int64(0)
@@ -137,15 +179,21 @@ func fillOperators(_ context.Context, _ *Catalog, r *rows) {
 }
 
 func init() {
-	fill("pg_proc", "oid proname prosrc prokind pronargs proargtypes prorettype proretset proisstrict provolatile", fillProcedures)
+	fill("pg_proc", "oid proname prosrc prokind pronargs proargtypes prorettype proretset proisstrict provolatile "+
+		"pronamespace proowner prolang proargnames procost proparallel", fillProcedures)
 	fill("pg_aggregate", "aggfnoid", fillAggregates)
 	fill("pg_operator", "oid oprname oprkind oprleft oprright oprresult", fillOperators)
 
-	arguments := onProcedure(func(p *procedure) types.Value { return text(p.arguments()) })
-	define("pg_get_function_arguments(oid) text", arguments)
-	define("pg_get_function_identity_arguments(oid) text", arguments)
-	define("pg_get_function_result(oid) text", onProcedure(func(p *procedure) types.Value { return text(p.returns()) }))
-	define("pg_get_functiondef(oid) text", onProcedure(func(p *procedure) types.Value {
-		return text(fmt.Sprintf("CREATE OR REPLACE FUNCTION pg_catalog.%s(%s)\n RETURNS %s\n LANGUAGE internal\nAS $function$%[1]s$function$\n", p.name, p.arguments(), p.returns()))
+	for name, withDefaults := range map[string]bool{"pg_get_function_arguments": true, "pg_get_function_identity_arguments": false} {
+		define(name+"(oid) text", onProcedure((*procedure).arguments, func(c *Catalog, o *object) string {
+			return c.parameters(o.Entry.Routine.Params, withDefaults)
+		}))
+	}
+	define("pg_get_function_result(oid) text", onProcedure((*procedure).returns, func(c *Catalog, o *object) string {
+		return c.resultOf(o.Entry.Routine)
 	}))
+	define("pg_get_functiondef(oid) text", onProcedure(func(p *procedure) string {
+		const form = "CREATE OR REPLACE FUNCTION pg_catalog.%s(%s)\n RETURNS %s\n LANGUAGE internal\nAS $function$%[1]s$function$\n"
+		return fmt.Sprintf(form, p.name, p.arguments(), p.returns())
+	}, (*Catalog).functionDefinition))
 }

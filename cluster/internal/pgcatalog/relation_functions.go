@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -26,7 +27,7 @@ func (c call) relation(i int) (*object, error) {
 	if !c.args[i].Type.Kind.IsInteger() {
 		return c.relationNamed(c.values[i].Str)
 	}
-	if o := c.byOID[c.values[i].Int()]; o != nil && o.Kind != storage.Schema {
+	if o := c.byOID[c.values[i].Int()]; o != nil && o.Kind != storage.Schema && c.byName[o.Name] == o {
 		return o, nil
 	}
 	return nil, nil
@@ -61,16 +62,19 @@ func measured(pick func(rows, bytes int64) int64) body {
 
 func init() {
 	define("pg_table_is_visible(oid) bool", onRelation(func(c call, o *object) types.Value { return truth(c.isVisible(o)) }))
-	define("pg_get_viewdef(oid|text, bool?) text", onRelation(func(_ call, o *object) types.Value {
+	define("pg_get_viewdef(oid|text, bool?) text", onRelation(func(c call, o *object) types.Value {
 		if o.definition() == "" {
 			return types.Null
 		}
-		return text(" " + o.definition() + ";")
+		return text(" " + c.queryOf(o) + ";")
 	}))
 	define("pg_get_expr(text, oid, bool?) text", func(c call) (types.Value, error) { return c.values[0], nil })
 	define("obj_description(oid, text?) text", func(c call) (types.Value, error) {
-		o := c.byOID[c.values[0].Int()]
-		if o == nil || (len(c.values) > 1 && c.values[1].Str != either(o.Kind == storage.Schema, "pg_namespace", "pg_class")) {
+		o := cmp.Or(c.byOID[c.values[0].Int()], c.constraintAt(c.values[0].Int()))
+		if o == nil {
+			return types.Null, nil
+		}
+		if class, oid := classOf(o); oid != c.values[0].Int() || (len(c.values) > 1 && c.values[1].Str != class) {
 			return types.Null, nil
 		}
 		return optional(o.Comment("")), nil
@@ -120,9 +124,9 @@ func init() {
 
 	// These describe objects of kinds that Zarrow lacks, and PostgreSQL gives NULL for an object that does not exist.
 	for _, signature := range []string{
-		"pg_get_constraintdef(oid, bool?)", "pg_get_indexdef(oid, int4?, bool?)", "pg_get_triggerdef(oid, bool?)", "pg_get_ruledef(oid, bool?)",
+		"pg_get_triggerdef(oid, bool?)", "pg_get_ruledef(oid, bool?)",
 		"pg_get_partkeydef(oid)", "pg_get_partition_constraintdef(oid)", "pg_get_statisticsobjdef(oid)", "pg_get_statisticsobjdef_columns(oid)",
-		"pg_get_serial_sequence(text, text)", "pg_get_function_sqlbody(oid)", "shobj_description(oid, text)",
+		"pg_get_function_sqlbody(oid)", "shobj_description(oid, text)",
 	} {
 		define(signature+" text", constant(types.Null))
 	}

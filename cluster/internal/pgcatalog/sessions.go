@@ -38,6 +38,14 @@ func init() {
 		}
 	})
 
+	// The catalog has no transaction ids. Each row passes for just changed, so that a tool which caches it reads it again.
+	transactionID := func(c call) (types.Value, error) { return number(firstUserOID + c.all.Durable.Position()), nil }
+	define("txid_current() int8", transactionID)
+	define("zarrow.xmin() xid", transactionID)
+	define("age(xid) int4", func(c call) (types.Value, error) {
+		now, err := transactionID(c)
+		return number(int32(now.Int() - c.values[0].Int())), err
+	})
 	with(function.Volatile, define("pg_cancel_backend(int4) bool", stopping(false)))
 	with(function.Volatile, define("pg_terminate_backend(int4) bool", stopping(true)))
 	for _, o := range slices.Concat(

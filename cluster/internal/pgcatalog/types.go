@@ -12,6 +12,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/storage"
 )
 
 // pseudoTypes holds, by OID, those that no value has but that clients look for.
@@ -84,7 +85,9 @@ func converter(t types.Type, conversion string) string {
 
 var underscored = strings.Fields("numeric date time timestamp timestamptz interval uuid json jsonb jsonpath record inet void pg_node_tree")
 
-func fillTypes(_ context.Context, _ *Catalog, r *rows) {
+func fillTypes(_ context.Context, c *Catalog, r *rows) {
+	builtIn := []types.Value{number(catalogOID), number(administratorOID)}
+	defer addEnums(c, r)
 	for _, t := range allTypes() {
 		row := []types.Value{
 			number(t.OID()), text(t.Short()), text(either(categoryOf(t) == "P", "p", "b")), text(categoryOf(t)), number(t.WireSize()), truth(isByValue(t)),
@@ -93,10 +96,11 @@ func fillTypes(_ context.Context, _ *Catalog, r *rows) {
 		for _, conversion := range conversions {
 			row = append(row, number(procedures().byName[converter(t, conversion)].oid))
 		}
-		r.add(row...)
+		r.add(append(row, builtIn...)...)
 	}
 	for _, oid := range slices.Sorted(maps.Keys(pseudoTypes)) {
-		r.add(append([]types.Value{number(oid), text(pseudoTypes[oid]), text("p"), text("P"), number(-1), truth(false), text("p")}, make([]types.Value, 7)...)...)
+		row := []types.Value{number(oid), text(pseudoTypes[oid]), text("p"), text("P"), number(-1), truth(false), text("p")}
+		r.add(slices.Concat(row, make([]types.Value, 7), builtIn)...)
 	}
 }
 
@@ -104,7 +108,7 @@ func fillTypes(_ context.Context, _ *Catalog, r *rows) {
 func fillCasts(_ context.Context, _ *Catalog, r *rows) {
 	for _, from := range types.Kinds() {
 		for _, to := range types.Kinds() {
-			if _, ok := function.Cast(types.Of(from), types.Of(to), types.Standard); ok && from != to && from.IsString() == to.IsString() {
+			if _, ok := function.Cast(types.Of(from), types.Of(to), types.Standard); ok && from != types.Enum && to != types.Enum && from != to && from.IsString() == to.IsString() {
 				ease := vector.Bit(function.Assignable(from, to)) + vector.Bit(types.Implicit(from, to))
 				r.add(number(oidOf(from.String()+"::"+to.String())), number(from.OID()), number(to.OID()), text("eai"[ease:][:1]))
 			}
@@ -128,16 +132,23 @@ func typeName(oid int64, modifier int32) string {
 }
 
 func init() {
-	fill("pg_type", "oid typname typtype typcategory typlen typbyval typstorage typcollation typelem typarray typinput typoutput typreceive typsend", fillTypes)
+	fill("pg_type", "oid typname typtype typcategory typlen typbyval typstorage typcollation typelem typarray typinput typoutput typreceive typsend "+
+		"typnamespace typowner", fillTypes)
 	fill("pg_cast", "oid castsource casttarget castcontext", fillCasts)
 
 	with(function.SeesNulls, define("format_type(oid, int4) text", func(c call) (types.Value, error) {
 		if c.values[1].Null {
 			c.values[1] = number(-1)
 		}
-		return types.Value{Str: typeName(c.values[0].Int(), int32(c.values[1].Int())), Null: c.values[0].Null}, nil
+		return types.Value{Str: c.typeName(c.values[0].Int(), int32(c.values[1].Int())), Null: c.values[0].Null}, nil
 	}))
-	for _, kind := range []string{"type", "function", "operator", "opclass", "opfamily", "ts_config", "ts_dict", "ts_parser", "ts_template", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
+	for _, kind := range []string{"type", "function"} {
+		define("pg_"+kind+"_is_visible(oid) bool", func(c call) (types.Value, error) {
+			o := cmp.Or(c.byOID[c.values[0].Int()], c.entryAt(storage.Enum, c.values[0].Int()-arrayOffset))
+			return truth(o == nil || slices.Contains(c.path, o.Schema)), nil
+		})
+	}
+	for _, kind := range []string{"operator", "opclass", "opfamily", "ts_config", "ts_dict", "ts_parser", "ts_template", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
 		define("pg_"+kind+"_is_visible(oid) bool", constant(truth(true)))
 	}
 	function.SetColumns["pg_options_to_table"] = []function.ColumnOfSet{{Name: "option_name", Type: typeNamed("text")}, {Name: "option_value", Type: typeNamed("text")}}

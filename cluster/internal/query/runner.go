@@ -136,7 +136,7 @@ func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading
 		if scan.Table().ID == "" {
 			continue
 		}
-		read := storage.Read{Table: scan.Table().ID, Purpose: reading.Purpose, Bounds: scan.Bounds()}
+		read := storage.Read{Table: scan.Table().ID, Purpose: reading.Purpose, Bounds: append(scan.Bounds(), scan.Table().Within...)}
 		if reading.MatchesRows != nil && scan.Table().IsGiven {
 			read.Matches = reading.MatchesRows
 		} else if len(scan.Filters) > 0 {

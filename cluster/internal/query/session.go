@@ -9,6 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -20,6 +21,8 @@ type Session struct {
 	ctx    context.Context //nolint:containedctx // the statement's
 	// Reads notes what each name was found to mean.
 	Reads map[storage.Name]*storage.Relation
+	// Uses holds the IDs of the functions and types that were found.
+	Uses map[string]bool
 }
 
 // Session returns one for a binding that makes no plan. Call release when that is done.
@@ -30,7 +33,7 @@ func (r *Runner) Session(ctx context.Context) (s Session, release func()) {
 }
 
 func (r *Runner) session(ctx context.Context, budget *planner.Budget) Session {
-	return Session{runner: r, ctx: ctx, budget: budget, Reads: map[storage.Name]*storage.Relation{}}
+	return Session{runner: r, ctx: ctx, budget: budget, Reads: map[storage.Name]*storage.Relation{}, Uses: map[string]bool{}}
 }
 
 func (s Session) Budget() *planner.Budget { return s.budget }
@@ -72,6 +75,30 @@ func (s Session) Complete(table *tabular.Table) (*tabular.Table, error) {
 		}
 	}
 	return table, nil
+}
+
+func (s Session) objects(kind storage.Kind, name string, path []string) ([]*storage.Entry, error) {
+	found, err := s.runner.Store.Names.Objects(s.ctx, kind, name, path)
+	for _, e := range found {
+		s.Uses[e.ID] = true
+	}
+	return found, err
+}
+
+func (s Session) Routines(name string, path []string) (routines []*tabular.Routine, err error) {
+	found, err := s.objects(storage.Function, name, path)
+	for _, e := range found {
+		routines = append(routines, e.Routine)
+	}
+	return routines, err
+}
+
+func (s Session) Enum(name string, path []string) (types.Type, error) {
+	found, err := s.objects(storage.Enum, name, path)
+	if found == nil {
+		return types.Type{}, err
+	}
+	return found[0].EnumType(), nil
 }
 
 func (s Session) CanRead(format string) bool { return storage.CanRead(format) }

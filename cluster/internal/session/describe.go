@@ -54,7 +54,27 @@ func (s *Session) describe(ctx context.Context, statement ast.Statement, declare
 		if err != nil || writes.Syntax == nil {
 			return nil, declared, err
 		}
-		_, params, err = s.runner("", nil).Describe(ctx, writes, declared)
-		return nil, params, err
+		returning, err := s.returning(ctx, statement)
+		if last := cmp.Or(writes.Then, &writes); returning.Syntax != nil {
+			last.Then = &returning
+		}
+		if err == nil {
+			fields, params, err = s.runner("", nil).Describe(ctx, writes, declared)
+		}
+		if returning.Syntax == nil {
+			fields = nil
+		}
+		return fields, params, err
 	}
+}
+
+// returning returns a statement's RETURNING clause as a query. That has no Syntax if there is none.
+func (s *Session) returning(ctx context.Context, statement ast.Statement) (planner.Statement, error) {
+	if write, ok := statement.(ast.Write); ok {
+		c, _ := command.For(write) // It has just been described.
+		if returner, ok := c.(command.Returner); ok {
+			return returner.Returning(ctx, s.env("", nil))
+		}
+	}
+	return planner.Statement{}, nil
 }

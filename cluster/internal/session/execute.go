@@ -73,8 +73,11 @@ func (s *Session) discard(ctx context.Context, what string) error {
 		s.forgetAll()
 		s.lasting, s.current = s.defaults, s.defaults
 	}
+	if what == "ALL" || what == "SEQUENCES" {
+		s.counts.Reset()
+	}
 	if what == "ALL" || what == "TEMP" {
 		return s.store.DDL.DropTemporary(ctx)
 	}
-	return nil // no plan or sequence is kept
+	return nil // no plan is kept
 }

@@ -123,6 +123,7 @@ func (s *Session) runToEnd(ctx context.Context, env *command.Env, statement ast.
 			return "", err
 		}
 		tag, err := c.Run(ctx, env)
+		env.Returned.Close()
 		return tag, cmp.Or(err, s.scope.settle(ctx))
 	}
 	_, running, err := env.Start(ctx, planner.Statement{Syntax: statement}, query.Reading{})

@@ -57,8 +57,9 @@ func (c *scope) settle(ctx context.Context) error {
 	return nil
 }
 
-func (c *scope) Role() string { return c.settings.role() }
-func (c *scope) PID() int32   { return c.session.PID() }
+func (c *scope) Counts() *pgcatalog.Counts { return &c.session.counts }
+func (c *scope) Role() string              { return c.settings.role() }
+func (c *scope) PID() int32                { return c.session.PID() }
 
 // Setting sees what set_config has changed within the statement.
 func (c *scope) Setting(name string) (string, error) { return c.changedSettings().get(name) }

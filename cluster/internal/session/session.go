@@ -45,10 +45,13 @@ type Session struct {
 	searchPath searchPath
 	// statements counts those of the transaction. runAgain is set while its only one is a write that can be repeated.
 	statements int
-	runAgain   func(context.Context) (tag string, err error)
+	runAgain   func(context.Context) error
 
 	// Settings as RESET restores them, as a rollback does, as a commit leaves them, and as they are.
 	defaults, before, lasting, current Settings
+
+	// counts holds what its sequences have last given it.
+	counts pgcatalog.Counts
 
 	savepoints []savepoint
 	prepared   map[string]*Prepared

@@ -162,3 +162,11 @@ func duration(value string) (string, error) {
 		return fmt.Sprintf("%dms", max(d.Milliseconds(), 1)), nil
 	}
 }
+
+// tableFormat takes PostgreSQL's own for the usual one.
+func tableFormat(value string) (string, error) {
+	if strings.EqualFold(value, "heap") {
+		value = storage.TableFormat()
+	}
+	return oneOf(storage.TableFormats()...)(value)
+}

@@ -87,7 +87,7 @@ func (s *Session) Sync(ctx context.Context) error {
 		return nil
 	}
 	s.closePortals(nil, func(p *Portal) bool { return !p.hold })
-	err := s.store.Commit(ctx, s.isolation())
+	err := s.commit(ctx, s.isolation())
 	if err != nil {
 		s.Fail(ctx)
 	}

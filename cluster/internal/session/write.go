@@ -33,7 +33,8 @@ func (s *Session) env(sql string, params []*plan.Expr) *command.Env {
 func (s *Session) command(statement ast.Write) (command.Command, error) {
 	copying, isCopy := statement.(*ast.Copy)
 	_, isLock := statement.(*ast.Lock)
-	isRead := isLock || (isCopy && !copying.In && copying.Path == "")
+	_, isMode := statement.(*ast.SetConstraints)
+	isRead := isLock || isMode || (isCopy && !copying.In && copying.Path == "")
 	if s.isReadOnly() && !isRead {
 		return nil, sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", statement.Command())
 	}
@@ -45,17 +46,26 @@ func (s *Session) write(ctx context.Context, sql string, statement ast.Write, pa
 	if err != nil {
 		return nil, err
 	}
-	run := func(ctx context.Context) (string, error) {
-		tag, err := c.Run(ctx, s.env(sql, params))
-		return tag, cmp.Or(err, s.scope.settle(ctx))
+	var returned *command.Rows
+	result := &Result{close: func(error) { returned.Close() }}
+	run := func(ctx context.Context) (err error) {
+		returned.Close()
+		env := s.env(sql, params)
+		if result.tag, err = c.Run(ctx, env); env.Returned != nil {
+			returned = env.Returned
+			result.Fields, result.next = returned.Fields, returned.Next
+		}
+		if err = cmp.Or(err, s.scope.settle(ctx)); err != nil {
+			returned.Close()
+		}
+		return err
 	}
 	// What a client has sent to COPY is not kept.
 	copying, isCopy := statement.(*ast.Copy)
 	if s.status == Idle && s.statements == 1 && (!isCopy || copying.Path != "") {
 		s.runAgain = run
 	}
-	tag, err := run(ctx)
-	return done(tag), err
+	return result, run(ctx)
 }
 
 // Limits on running a statement again.
@@ -69,43 +79,49 @@ const (
 // MayRunAgain reports whether the last statement is a write that is alone in its transaction.
 func (s *Session) MayRunAgain() bool { return s.runAgain != nil }
 
-// Complete is Sync for a statement whose tag the client has not been told. If the statement may run again,
-// it does so after each conflict, and the tag is that of the run which has committed.
-func (s *Session) Complete(ctx context.Context, tag string) (string, error) {
+// Land commits such a statement, of which the client must have been told nothing. The statement runs again after
+// each conflict, and its Result then has the tag and the rows of the run that has committed. Sync must follow.
+func (s *Session) Land(ctx context.Context) error {
 	if !s.MayRunAgain() {
-		return tag, s.Sync(ctx)
+		return nil
 	}
 	run, tables := s.runAgain, s.store.Written()
-	err := s.store.Commit(ctx, s.isolation())
+	s.runAgain = nil
+	err := s.commit(ctx, s.isolation())
 	if storage.IsConflict(err) {
-		err = s.engine.inTurn(ctx, tables, func() (err error) {
-			tag, err = s.retry(ctx, run)
-			return err
-		})
+		err = s.engine.inTurn(ctx, tables, func() error { return s.retry(ctx, run) })
 	}
-	if err != nil {
-		s.Fail(ctx)
-	}
-	return tag, cmp.Or(err, s.Sync(ctx))
+	return err
 }
 
-func (s *Session) retry(ctx context.Context, run func(context.Context) (string, error)) (tag string, err error) {
+// commit first checks the constraints that have been deferred.
+func (s *Session) commit(ctx context.Context, isolation storage.Isolation) error {
+	if len(s.store.Unchecked) > 0 {
+		if err := command.CheckDeferred(ctx, s.env("COMMIT", nil), true); err != nil {
+			s.store.Rollback(ctx)
+			return err
+		}
+	}
+	return s.store.Commit(ctx, isolation)
+}
+
+func (s *Session) retry(ctx context.Context, run func(context.Context) error) (err error) {
 	defer sqlerr.Recover(&err)
 	for attempt := 2; ; attempt++ {
 		s.lasting, s.current, s.began = s.before, s.before, time.Time{}
 		s.startStatement()
 		began := time.Now()
-		if tag, err = run(ctx); err != nil {
-			return "", err
+		if err = run(ctx); err != nil {
+			return err
 		}
 		isolation := s.isolation()
 		isolation.BeforeBlindAppends = attempt >= patientAttempts
-		if err = s.store.Commit(ctx, isolation); !storage.IsConflict(err) || attempt == maxAttempts {
-			return tag, err
+		if err = s.commit(ctx, isolation); !storage.IsConflict(err) || attempt == maxAttempts {
+			return err
 		}
 		// The rival may be on another coordinator. A random pause of about a run's length gets the two out of step.
 		if err := object.Pause(ctx, rand.N(min(2*time.Since(began), longestBackoff)+1)); err != nil {
-			return "", err
+			return err
 		}
 	}
 }

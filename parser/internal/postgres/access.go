@@ -108,7 +108,7 @@ func grant(g *pg.GrantStmt) *ast.Grant {
 }
 
 var (
-	mentionsPassword = regexp.MustCompile(`(?is)\b(create|alter)\b.*\bpassword`)
+	mentionsPassword = regexp.MustCompile(`(?is)\b(create|alter)\b.*\b(password|mapping|server)`)
 	nearText         = regexp.MustCompile(`(?s) at or near ".*`)
 )
 

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -86,8 +85,7 @@ func compound(n *pg.Node) ast.Expr {
 			Rollup: g.Kind == pg.GroupingSetKind_GROUPING_SET_ROLLUP, Cube: g.Kind == pg.GroupingSetKind_GROUPING_SET_CUBE,
 		}
 	case *pg.Node_CollateClause:
-		name := catalogName(e.CollateClause.Collname)
-		refuseIf(!slices.Contains(byCodePoint, name), `the collation "`+name+`"`, at(e.CollateClause.Location))
+		checkCollation(e.CollateClause.Collname, at(e.CollateClause.Location))
 		return expr(e.CollateClause.Arg)
 	default:
 		panic(unsupported(n))

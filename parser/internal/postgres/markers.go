@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"slices"
-	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -131,35 +130,4 @@ func takeTableMarker(f *ast.TableFunction) ast.Table {
 		}
 	}
 	return f
-}
-
-// parseOwn lowers a query that is part of this program, and whose positions would mean nothing to a user.
-func parseOwn(sql string) ast.Statement {
-	tree, err := pg.Parse(sql)
-	if err != nil {
-		panic(err)
-	}
-	return statement(tree.Stmts[0].Stmt)
-}
-
-const showTables = `select table_name::text as name from information_schema.tables
-	where table_schema = any (current_schemas(false)) order by 1`
-
-// callProcedure knows only zarrow.restore, which overwrites a table with one of its versions.
-func callProcedure(call *pg.FuncCall) ast.Statement {
-	place := at(call.Location)
-	if name := catalogName(call.Funcname); name != "zarrow.restore" {
-		panic(sqlerr.New(sqlerr.UndefinedFunction, "procedure %s does not exist", name).At(place.Pos()))
-	}
-	refuseIf(len(call.Args) != 2, "zarrow.restore with "+strconv.Itoa(len(call.Args))+" arguments", place)
-	tree, err := pg.Parse("table " + call.Args[0].GetAConst().GetSval().GetSval())
-	if err != nil || len(tree.Stmts) != 1 || len(tree.Stmts[0].Stmt.GetSelectStmt().GetFromClause()) != 1 {
-		panic(sqlerr.New(sqlerr.InvalidParameterValue, "zarrow.restore takes a table's name, as a string").At(place.Pos()))
-	}
-	table := name(tree.Stmts[0].Stmt.GetSelectStmt().FromClause[0].GetRangeVar())
-	version := &ast.NamedArg{At: place, Name: "version", Value: expr(call.Args[1])}
-	return &ast.Insert{Table: table, Overwrite: true, Restores: true, Query: &ast.Select{
-		Targets: []ast.Target{{Expr: &ast.Column{Star: true}}},
-		From:    []ast.Table{&ast.Named{Schema: table.Schema, Name: table.Name, Pos: place.Pos(), AsOf: version}},
-	}}
 }

@@ -18,16 +18,22 @@ func modification(n *pg.Node) ast.Statement {
 		return insert(s.InsertStmt)
 	case *pg.Node_UpdateStmt:
 		u := s.UpdateStmt
-		refuseIf(u.ReturningList != nil, "RETURNING", 0)
-		return &ast.Update{With: with(u.WithClause), Table: named(u.Relation), Set: each(u.TargetList, assignment), From: each(u.FromClause, table), Where: expr(u.WhereClause)}
+		return &ast.Update{
+			With: with(u.WithClause), Table: named(u.Relation), Set: each(u.TargetList, assignment),
+			From: each(u.FromClause, table), Where: expr(u.WhereClause), Returning: each(u.ReturningList, target),
+		}
 	case *pg.Node_DeleteStmt:
 		d := s.DeleteStmt
-		refuseIf(d.ReturningList != nil, "RETURNING", 0)
-		return &ast.Update{With: with(d.WithClause), Table: named(d.Relation), From: each(d.UsingClause, table), Where: expr(d.WhereClause)}
+		return &ast.Update{
+			With: with(d.WithClause), Table: named(d.Relation), From: each(d.UsingClause, table),
+			Where: expr(d.WhereClause), Returning: each(d.ReturningList, target),
+		}
 	case *pg.Node_MergeStmt:
 		return merge(s.MergeStmt)
 	case *pg.Node_TruncateStmt:
-		return &ast.Truncate{Names: each(s.TruncateStmt.Relations, func(n *pg.Node) ast.Name { return name(n.GetRangeVar()) })}
+		t := s.TruncateStmt
+		names := each(t.Relations, func(n *pg.Node) ast.Name { return name(n.GetRangeVar()) })
+		return &ast.Truncate{Names: names, Cascade: t.Behavior == pg.DropBehavior_DROP_CASCADE, Restart: t.RestartSeqs}
 	case *pg.Node_VacuumStmt:
 		return vacuum(s.VacuumStmt)
 	case *pg.Node_CopyStmt:
@@ -44,14 +50,36 @@ func columnName(n *pg.Node) string {
 }
 
 func insert(s *pg.InsertStmt) ast.Statement {
-	overwrites := len(s.ReturningList) == 1 && marker(target(s.ReturningList[0]).Expr, ported.Overwrite) != nil
-	refuseIf(s.ReturningList != nil && !overwrites, "RETURNING", 0)
-	refuseIf(s.OnConflictClause != nil, "ON CONFLICT", 0)
-	lowered := &ast.Insert{With: with(s.WithClause), Table: name(s.Relation), Columns: each(s.Cols, columnName)}
-	if lowered.Overwrite = overwrites; s.SelectStmt != nil {
+	lowered := &ast.Insert{
+		With: with(s.WithClause), Table: name(s.Relation), Alias: alias(s.Relation.Alias).Name,
+		Columns: each(s.Cols, columnName), Overriding: overriding(s.Override), Returning: each(s.ReturningList, target),
+	}
+	if len(lowered.Returning) == 1 && marker(lowered.Returning[0].Expr, ported.Overwrite) != nil {
+		lowered.Overwrite, lowered.Returning = true, nil
+	}
+	if s.SelectStmt != nil {
 		lowered.Query = query(s.SelectStmt)
 	}
+	if c := s.OnConflictClause; c != nil {
+		refuseIf(lowered.Overwrite, "ON CONFLICT in INSERT OVERWRITE", at(c.Location))
+		lowered.OnConflict = &ast.OnConflict{
+			Keys: each(c.Infer.GetIndexElems(), indexKey), Predicate: defaultText(c.Infer.GetWhereClause()),
+			Constraint: c.Infer.GetConname(), Set: each(c.TargetList, assignment), Where: expr(c.WhereClause),
+		}
+		if c.Infer == nil && c.TargetList != nil {
+			const message = "ON CONFLICT DO UPDATE requires inference specification or constraint name"
+			panic(sqlerr.New(sqlerr.SyntaxError, message).At(at(c.Location).Pos()))
+		}
+	}
 	return lowered
+}
+
+func overriding(kind pg.OverridingKind) ast.Overriding {
+	refuseIf(kind == pg.OverridingKind_OVERRIDING_USER_VALUE, "OVERRIDING USER VALUE", 0)
+	if kind == pg.OverridingKind_OVERRIDING_SYSTEM_VALUE {
+		return ast.OverridingSystem
+	}
+	return ast.NoOverriding
 }
 
 func assignment(n *pg.Node) ast.Target {
@@ -70,13 +98,19 @@ func assignment(n *pg.Node) ast.Target {
 var verbs = map[pg.CmdType]ast.Verb{pg.CmdType_CMD_INSERT: ast.DoInsert, pg.CmdType_CMD_UPDATE: ast.DoUpdate, pg.CmdType_CMD_DELETE: ast.DoDelete}
 
 func merge(s *pg.MergeStmt) ast.Statement {
-	refuseIf(s.ReturningList != nil, "RETURNING", 0)
-	lowered := &ast.Merge{With: with(s.WithClause), Table: named(s.Relation), Source: table(s.SourceRelation), On: expr(s.JoinCondition)}
+	lowered := &ast.Merge{
+		With: with(s.WithClause), Table: named(s.Relation), Source: table(s.SourceRelation), On: expr(s.JoinCondition),
+		Returning: each(s.ReturningList, target),
+	}
 	for _, n := range s.MergeWhenClauses {
 		when, actions := n.GetMergeWhenClause(), &lowered.Unmatched
-		refuseIf(when.MatchKind == pg.MergeMatchKind_MERGE_WHEN_NOT_MATCHED_BY_SOURCE, "WHEN NOT MATCHED BY SOURCE", 0)
-		if when.MatchKind == pg.MergeMatchKind_MERGE_WHEN_MATCHED {
+		switch when.MatchKind {
+		case pg.MergeMatchKind_MERGE_WHEN_MATCHED:
 			actions = &lowered.Matched
+		case pg.MergeMatchKind_MERGE_WHEN_NOT_MATCHED_BY_SOURCE:
+			actions = &lowered.Orphaned
+		default:
+			lowered.Overriding = max(lowered.Overriding, overriding(when.Override))
 		}
 		if last := len(*actions) - 1; last >= 0 && (*actions)[last].Condition == nil {
 			panic(sqlerr.New(sqlerr.SyntaxError, "unreachable WHEN clause specified after unconditional WHEN clause"))

@@ -49,6 +49,12 @@ func Parse(sql string) (statements []ast.Source, err error) {
 		if r, ok := lowered.(*ast.DefineRole); ok && r.Password != nil {
 			text = r.Command() + " " + types.QuoteName(r.Name) + " …"
 		}
+		switch s := lowered.(type) {
+		case *ast.DefineMapping:
+			text = s.Command() + " …"
+		case *ast.CreateServer: // A secret may have been put here by mistake.
+			text = s.Command() + " " + types.QuoteName(s.Name) + " …"
+		}
 		statements = append(statements, ast.Source{Statement: lowered, SQL: strings.TrimSpace(text)})
 	}
 	return statements, nil
@@ -115,11 +121,13 @@ func catalogName(parts []*pg.Node) string {
 
 // statementNames holds those whose nodes are not named as users write them.
 var statementNames = map[string]string{
-	"CREATE SEQ": "CREATE SEQUENCE", "ALTER SEQ": "ALTER SEQUENCE", "INDEX": "CREATE INDEX", "RULE": "CREATE RULE",
-	"CREATE TRIG": "CREATE TRIGGER", "CREATE EVENT TRIG": "CREATE EVENT TRIGGER", "ALTER EVENT TRIG": "ALTER EVENT TRIGGER",
-	"CREATE ENUM": "CREATE TYPE", "COMPOSITE TYPE": "CREATE TYPE", "CREATE RANGE": "CREATE TYPE", "ALTER ENUM": "ALTER TYPE",
-	"REFRESH MAT VIEW": "REFRESH MATERIALIZED VIEW", "CREATEDB": "CREATE DATABASE", "DROPDB": "DROP DATABASE",
-	"CREATE FDW": "CREATE FOREIGN DATA WRAPPER", "CREATE FOREIGN SERVER": "CREATE SERVER", "CHECK POINT": "CHECKPOINT",
-	"CREATE STATS": "CREATE STATISTICS", "CREATE TABLE SPACE": "CREATE TABLESPACE", "SEC LABEL": "SECURITY LABEL",
-	"CONSTRAINTS SET": "SET CONSTRAINTS", "DEFINE": "CREATE AGGREGATE, OPERATOR, COLLATION or TYPE",
+	"RULE": "CREATE RULE", "CREATE TRIG": "CREATE TRIGGER",
+	"CREATE EVENT TRIG": "CREATE EVENT TRIGGER", "ALTER EVENT TRIG": "ALTER EVENT TRIGGER",
+	"COMPOSITE TYPE": "CREATE TYPE … AS (…)", "CREATE RANGE": "CREATE TYPE … AS RANGE",
+	"CREATEDB": "CREATE DATABASE", "DROPDB": "DROP DATABASE", "CHECK POINT": "CHECKPOINT",
+	"CREATE FDW": "CREATE FOREIGN DATA WRAPPER", "ALTER FDW": "ALTER FOREIGN DATA WRAPPER", "ALTER FOREIGN SERVER": "ALTER SERVER",
+	"CREATE STATS": "CREATE STATISTICS", "ALTER STATS": "ALTER STATISTICS", "SEC LABEL": "SECURITY LABEL",
+	"CREATE TABLE SPACE": "CREATE TABLESPACE", "DROP TABLE SPACE": "DROP TABLESPACE", "CREATE PLANG": "CREATE LANGUAGE",
+	"CREATE OP CLASS": "CREATE OPERATOR CLASS", "CREATE OP FAMILY": "CREATE OPERATOR FAMILY", "CREATE AM": "CREATE ACCESS METHOD",
+	"DEFINE": "CREATE AGGREGATE, OPERATOR, COLLATION or TYPE",
 }

@@ -101,7 +101,7 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 	left, array := c.expr(e.Left), c.expr(e.Array)
 	if array.Type.Kind == types.Unknown {
 		left = c.typed(left)
-		array = c.coerce(array, types.Of(left.Type.Kind).Array(), e.Pos())
+		array = c.coerce(array, types.Type{Kind: left.Type.Kind, Free: left.Type.Kind == types.Numeric, Enum: left.Type.Enum}.Array(), e.Pos())
 	} else if !array.Type.Kind.IsArray() {
 		fail(e.Pos(), sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	}

@@ -34,6 +34,10 @@ type Session interface {
 	Setting(name string) (string, error)
 	// Functions returns the hosted overloads of a name, if there are any.
 	Functions(name string) ([]*function.Scalar, error)
+	// Routines returns the functions of a name that are written in SQL, and Enum the type of one, or no type.
+	// They look for a bare name on a path, or if that is nil on the session's.
+	Routines(name string, path []string) ([]*tabular.Routine, error)
+	Enum(name string, path []string) (types.Type, error)
 	// CheckFiles refuses the file functions if the session's role may not use them.
 	CheckFiles() error
 	// Now returns when the transaction began.
@@ -55,6 +59,8 @@ type names struct {
 	find       func(schema, name string) (*tabular.Table, error)
 	checkFiles func() error
 	tables     map[[2]string]*tabular.Table // so that a query sees one version of each
+	// path is where its functions and types are, or nil for the session's.
+	path []string
 }
 
 type binder struct {
@@ -70,6 +76,11 @@ type binder struct {
 	began      time.Time
 	// given is the statement's Rows.
 	given *tabular.Table
+	// overriding is the statement's, and explicit holds the generated columns that it gives values.
+	overriding ast.Overriding
+	explicit   []string
+	// inlined counts the functions whose bodies are being bound.
+	inlined int
 	// stated holds the columns whose types a table or a cast spells out.
 	stated  map[plan.ColID]bool
 	origins map[plan.ColID]tabular.Origin
@@ -101,13 +112,17 @@ type binder struct {
 	expressions, relations int
 }
 
+func namesOf(session Session) names {
+	return names{find: session.Table, checkFiles: session.CheckFiles, tables: map[[2]string]*tabular.Table{}}
+}
+
 func newBinder(session Session, params []*plan.Expr) *binder {
 	locale := types.LocaleOf(func(name string) string {
 		value, _ := session.Setting(name) // Every session has those.
 		return value
 	})
 	return &binder{
-		names:  names{session.Table, session.CheckFiles, map[[2]string]*tabular.Table{}},
+		names:  namesOf(session),
 		locale: locale, localeName: locale.Name(), began: time.Now(),
 		stated: map[plan.ColID]bool{}, origins: map[plan.ColID]tabular.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
@@ -129,10 +144,14 @@ func BindRanking(s Statement, session Session, params []*plan.Expr) *logical.Que
 }
 
 // Describe binds a query without values, and infers the types of the parameters not declared.
+// If the statement has several parts, the query is that of the last.
 func Describe(s Statement, session Session, declared []types.Type) (*logical.Query, []types.Type) {
 	b := newBinder(session, logical.Map(declared, null))
 	b.describing = true
 	bound := b.bind(s)
+	for ; s.Then != nil; s = *s.Then {
+		bound = b.bind(*s.Then)
+	}
 	params := logical.Map(b.params, func(p *plan.Expr) types.Type { return p.Type })
 	if i := slices.Index(params, types.Type{}); i >= 0 {
 		fail(0, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)

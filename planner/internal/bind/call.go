@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	case call.Name == "coalesce":
 		defer c.forbidSets("COALESCE")()
 	}
+	if e := c.routineCall(call); e != nil {
+		return e
+	}
 	args := c.arguments(call)
 	if call.Spread && !isArrayConstructor(call.Args[len(call.Args)-1]) {
 		whole := append(slices.Clip(args), text(""))
@@ -52,6 +56,9 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 		}
 		if e := c.portedCall(call.Name, pos, args); e != nil {
 			return e
+		}
+		if r := c.chooseRoutine(call, args); r != nil {
+			return c.inline(r)
 		}
 		failNoFunction(pos, call.Name, args)
 	} else if f.Has(function.Set) {
@@ -121,9 +128,11 @@ func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.E
 	case name == "overlaps" && len(args) == 4:
 		return b.overlaps(pos, args)
 	case len(args) > 1:
+	case args[0].Type.Kind == types.Enum && strings.HasPrefix(name, "enum_"):
+		return b.ofLabels(name, args[0].Type, pos)
 	case name == "pg_typeof":
 		return plan.Const(types.RegType.Type(), types.IntValue(int64(args[0].Type.OID())))
-	case name == "age":
+	case name == "age" && !args[0].Type.Kind.IsInteger():
 		return b.operator(name, pos, b.coerce(b.today(), types.Of(max(min(args[0].Type.Kind.InMicros(), types.Timestamptz), types.Timestamp)), pos), args[0])
 	case function.FindScalar(name, plan.Describe(args)) == nil:
 		if t, err := types.Named(name); err == nil { // a type's name is a cast
@@ -205,6 +214,8 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 			fitted[i] = b.shown(b.typed(arg))
 		case param == function.Element:
 			fitted[i] = b.coerce(arg, element, pos)
+		case param == types.Enum:
+			fitted[i] = b.coerce(arg, b.commonType("the arguments'", pos, args), pos)
 		case param == function.Array:
 			fitted[i] = b.coerce(arg, element.Array(), pos)
 		case !f.Has(function.AnyWidth) || !arg.Type.Kind.IsInteger() || !param.IsInteger():
@@ -222,8 +233,26 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 		fitted = freed(fitted)
 		result, err = f.Result(plan.Describe(fitted))
 	}
+	for _, arg := range fitted {
+		if result.Kind.Element() == types.Enum {
+			result.Enum = cmp.Or(result.Enum, arg.Type.Enum)
+		}
+	}
 	if check(pos, err); b.unbounded && f.Name == "extract" { // It may have been infinite.
 		result = numberType
 	}
 	return fitted, result
+}
+
+// ofLabels binds enum_first, enum_last and enum_range of one argument, or returns nil.
+func (b *binder) ofLabels(name string, t types.Type, pos sqlerr.Pos) *plan.Expr {
+	labels := logical.Map(t.Labels(), func(label string) *plan.Expr { return b.coerce(text(label), t, pos) })
+	switch {
+	case len(labels) == 0:
+		return nil
+	case name == "enum_range":
+		return b.operator(function.MakeArray, pos, labels...)
+	default:
+		return map[string]*plan.Expr{"enum_first": labels[0], "enum_last": labels[len(labels)-1]}[name]
+	}
 }

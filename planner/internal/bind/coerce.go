@@ -113,10 +113,25 @@ func (b *binder) commonType(construct string, pos sqlerr.Pos, exprs []*plan.Expr
 
 func isNullConstant(e *plan.Expr) bool { return e.Op == plan.OpConst && e.Value.Null }
 
+// typeNamed finds a type that is built in, or else an enum.
+func (b *binder) typeNamed(pos sqlerr.Pos, name string, modifiers ...int) types.Type {
+	t, unknown := types.Named(name, modifiers...)
+	if unknown == nil {
+		return t
+	}
+	element, isArray := strings.CutSuffix(name, "[]")
+	t, err := b.session.Enum(element, b.path)
+	if check(pos, err); t.Enum == "" || modifiers != nil {
+		check(pos, unknown)
+	}
+	if isArray {
+		return t.Array()
+	}
+	return t
+}
+
 func (c *clause) cast(e *ast.Cast) *plan.Expr {
-	to, err := types.Named(e.Type, e.Modifiers...)
-	check(e.Pos(), err)
-	operand := e.Expr
+	to, operand := c.typeNamed(e.Pos(), e.Type, e.Modifiers...), e.Expr
 	if e.Try {
 		return c.tryCast(c.expr(operand), to, e.Pos())
 	}

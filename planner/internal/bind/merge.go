@@ -28,19 +28,26 @@ type merging struct {
 func (b *binder) merge(s *ast.Merge, sink *tabular.Sink) relation {
 	outer, width := b.with(s.With, nil), len(sink.Fields)
 	ids := logical.Map(sink.Fields, func(f tabular.Field) plan.ColID { return b.columns.Add(f.Name, f.Type) })
-	ids = append(ids, b.columns.Add("changed", plan.Boolean), b.columns.Add("dropped", plan.Boolean))
+	ids = append(ids, b.columns.Add("changed", plan.Boolean), b.columns.Add("dropped", plan.Boolean), b.columns.Add("action", textType))
+	for _, f := range b.given.Fields {
+		ids = append(ids, b.columns.Add("old", f.Type))
+	}
 	half := func(node plan.Node, values []*plan.Expr) plan.Node {
-		defs := make([]plan.Def, len(values))
-		for i, value := range values {
-			defs[i] = plan.Def{ID: ids[i], Expr: value}
+		defs := make([]plan.Def, len(ids))
+		for i, id := range ids {
+			defs[i] = plan.Def{ID: id, Expr: null(b.columns.Ref(id).Type)} // An inserted row has no old values.
+			if i < len(values) {
+				defs[i].Expr = values[i]
+			}
 		}
 		return logical.Project(node, defs)
 	}
 	rows := half(b.newMerging(s, sink, outer).unmatched(s.Unmatched))
-	if s.Matched != nil {
-		rows = &plan.Union{Branches: []plan.Node{half(b.newMerging(s, sink, outer).matched(s.Matched)), rows}, Cols: ids}
+	if s.Matched != nil || s.Orphaned != nil {
+		rows = &plan.Union{Branches: []plan.Node{half(b.newMerging(s, sink, outer).matched(s.Matched, s.Orphaned)), rows}, Cols: ids}
 	}
-	return b.write(rows, sink, logical.Map(ids[:width], b.columns.Ref), ids[width], ids[width+1])
+	all := logical.Map(ids, b.columns.Ref)
+	return b.write(rows, sink, written{all[:width], all[width+3:], all[width+2], ids[width], ids[width+1]})
 }
 
 func (b *binder) newMerging(s *ast.Merge, sink *tabular.Sink, outer *scope) merging {
@@ -57,9 +64,15 @@ func (b *binder) newMerging(s *ast.Merge, sink *tabular.Sink, outer *scope) merg
 
 // chooseAction adds each row's action to input, and keeps the rows that have one.
 func (c *clause) chooseAction(input plan.Node, actions []ast.Action) (plan.Node, *plan.Expr) {
+	action := c.columns.Define("action", c.firstAction(actions, 1))
+	return logical.Filter(logical.Project(c.attach(input), []plan.Def{action}), []*plan.Expr{isAction(action.Ref())}), action.Ref()
+}
+
+// firstAction gives the number of the first action that applies. They count from first.
+func (c *clause) firstAction(actions []ast.Action, first int) *plan.Expr {
 	chosen := bigint(0)
 	for i, a := range slices.Backward(actions) {
-		number := bigint(int64(i + 1))
+		number := bigint(int64(first + i))
 		if a.Verb == ast.DoNothing {
 			number = bigint(0)
 		}
@@ -69,37 +82,57 @@ func (c *clause) chooseAction(input plan.Node, actions []ast.Action) (plan.Node,
 			chosen = choose(c.condition(a.Condition, "WHEN"), number, chosen)
 		}
 	}
-	action := c.columns.Define("action", chosen)
-	return logical.Filter(logical.Project(c.attach(input), []plan.Def{action}), []*plan.Expr{isAction(action.Ref())}), action.Ref()
+	return chosen
 }
 
 func isAction(number *plan.Expr) *plan.Expr { return plan.Predicate(">", number, bigint(0)) }
 
 // matched joins each of the table's rows to the one source row, if any, that changes it.
-func (m merging) matched(actions []ast.Action) (plan.Node, []*plan.Expr) {
-	acting, action := m.both.chooseAction(logical.Filter(m.both.attach(m.source.node), m.on), actions)
-	count, first := m.newCall(function.Count, types.Of(types.Int8)), m.newCall(function.AnyValue, action.Type, action)
-	partner, columns := &plan.Aggregate{Input: acting, Calls: []plan.AggCall{count, first}}, slices.Clone(m.source.columns)
+func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Expr) {
+	matches := logical.Filter(m.both.attach(m.source.node), m.on)
+	var acting plan.Node
+	var action *plan.Expr
+	if orphaned == nil {
+		acting, action = m.both.chooseAction(matches, actions)
+	} else { // The matches that have no action count too, since they keep a row from being an orphan.
+		def := m.columns.Define("action", m.both.firstAction(actions, 1))
+		acting = logical.Project(m.both.attach(matches), []plan.Def{def})
+		action = choose(isAction(def.Ref()), def.Ref(), null(def.Expr.Type))
+	}
+	all := m.newCall(function.Count, types.Of(types.Int8))
+	count, first := m.newCall(function.Count, all.Type, action), m.newCall(function.AnyValue, action.Type, action)
+	partner, columns := &plan.Aggregate{Input: acting, Calls: []plan.AggCall{all, count, first}}, slices.Clone(m.source.columns)
 	for i, c := range columns {
-		call := m.newCall(function.AnyValue, c.expr.Type, c.expr)
+		value := c.expr
+		if orphaned != nil {
+			value = choose(logical.IsNull(action), null(value.Type), value)
+		}
+		call := m.newCall(function.AnyValue, value.Type, value)
 		partner.Calls, columns[i].expr = append(partner.Calls, call), call.Ref()
 	}
 	only := &plan.Expr{Op: plan.OpCall, Type: first.Type, Func: function.OnlyMatch, Args: []*plan.Expr{first.Ref(), count.Ref()}}
-	taken := m.columns.Define("action", coalesce(only, bigint(0)))
-	node := logical.Project(&plan.Join{Left: m.target.node, Right: partner, Lateral: true}, []plan.Def{taken})
+	alone := m.clause("UPDATE", m.outer.with(m.target.columns))
+	taken := m.columns.Define("action", choose(isAction(all.Ref()), coalesce(only, bigint(0)), alone.firstAction(orphaned, len(actions)+1)))
+	node := logical.Project(alone.attach(&plan.Join{Left: m.target.node, Right: partner, Lateral: true}), []plan.Def{taken})
 
-	c := m.clause("UPDATE", m.outer.with(slices.Concat(m.target.columns, columns)))
-	values, dropped := logical.Map(m.target.columns, func(col column) *plan.Expr { return col.expr }), plan.False
-	for i, a := range actions {
-		applies := plan.Predicate("=", taken.Ref(), bigint(int64(i+1)))
+	paired := m.clause("UPDATE", m.outer.with(slices.Concat(m.target.columns, columns)))
+	old := logical.Map(m.target.columns, func(col column) *plan.Expr { return col.expr })
+	values, dropped := slices.Clone(old[:len(m.sink.Fields)]), plan.False
+	for i, a := range slices.Concat(actions, orphaned) {
+		c, applies := paired, plan.Predicate("=", taken.Ref(), bigint(int64(i+1)))
+		if i >= len(actions) {
+			c = alone
+		}
 		if a.Verb == ast.DoDelete {
 			dropped = plan.Or(dropped, applies)
 		}
 		for j, place := range targetPlaces(m.sink, append([]string{}, a.Columns...), sqlerr.SyntaxError) {
+			m.checkAssignable(m.sink, place, a.Values[j], ast.NoOverriding)
 			values[place] = choose(applies, c.assigned(a.Values[j], m.sink.Fields[place]), values[place])
 		}
 	}
-	return c.attach(node), append(values, isAction(taken.Ref()), dropped)
+	done := choose(dropped, text(tabular.Deleted), text(tabular.Updated))
+	return alone.attach(paired.attach(node)), slices.Concat(values, []*plan.Expr{isAction(taken.Ref()), dropped, done}, old)
 }
 
 // unmatched makes a row of each source row that has no match and is to be inserted.
@@ -115,11 +148,12 @@ func (m merging) unmatched(actions []ast.Action) (plan.Node, []*plan.Expr) {
 		places, row := targetPlaces(m.sink, a.Columns, sqlerr.DuplicateColumn), make([]*plan.Expr, len(values))
 		checkWidth(len(a.Values), places, a.Columns)
 		for j, value := range a.Values {
+			m.checkAssignable(m.sink, places[j], value, m.overriding)
 			row[places[j]] = c.assigned(value, m.sink.Fields[places[j]])
 		}
 		for place, value := range m.withDefaults(row, m.sink) {
 			values[place] = choose(plan.Predicate("=", action, bigint(int64(i+1))), value, values[place])
 		}
 	}
-	return c.attach(node), append(values, plan.True, plan.False)
+	return c.attach(node), append(values, plan.True, plan.False, text(tabular.Inserted))
 }

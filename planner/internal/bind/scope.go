@@ -25,6 +25,8 @@ type column struct {
 	use        *columnUse
 	// optional is set on the side of an outer join that may have no row.
 	optional *optionalSide
+	// catalog is the OID of its table, if that is one of pg_catalog's.
+	catalog uint32
 	// scalar marks the one column of a function, for which the table's name stands too.
 	scalar bool
 	// untyped is the literal or parameter that the column holds as text, while its query is open.
@@ -133,22 +135,30 @@ func (c *clause) column(ref *ast.Column) *plan.Expr {
 	if row := c.scope.findTable(ref.Name); row != nil && ref.Table == "" {
 		return c.wholeRow(row, ref.Pos())
 	}
-	if ref.Name == "tableoid" && len(visible.columns) > 0 && ref.Table != "" {
-		if e := c.tableOID(visible.columns[0], ref.Pos()); e != nil {
-			return e
-		}
+	if e := c.systemColumn(ref, visible.columns); e != nil {
+		return e
 	}
 	err := sqlerr.New(sqlerr.UndefinedColumn, "column %s does not exist", name).At(ref.Pos())
 	panic(suggesting(err, ref.Name, visible.names(func(c column) string { return c.name })))
 }
 
-// tableOID binds the hidden column of a catalog table whose first column is its rows' own OID, and so NULL only in an outer join.
-func (b *binder) tableOID(first column, pos sqlerr.Pos) *plan.Expr {
-	origin, oid := b.origins[first.expr.Col], types.OID.Type()
-	if first.expr.Type != oid || origin.Number != 1 {
+// systemColumn binds one of the hidden columns of a table of the catalog, or returns nil.
+func (c *clause) systemColumn(ref *ast.Column, columns []column) (value *plan.Expr) {
+	i := slices.IndexFunc(columns, func(col column) bool { return col.catalog != 0 })
+	switch {
+	case i < 0:
+		return nil
+	case ref.Name == "tableoid":
+		value = plan.Const(types.OID.Type(), types.IntValue(int64(columns[i].catalog)))
+	case ref.Name == "xmin":
+		value = c.hostedCall("zarrow.xmin", ref.Pos(), nil)
+	default:
 		return nil
 	}
-	return choose(logical.IsNull(b.read(first, pos)), null(oid), plan.Const(oid, types.IntValue(int64(origin.Table))))
+	if side := columns[i].optional; side != nil {
+		return choose(c.isPresent(side), value, null(value.Type))
+	}
+	return value
 }
 
 // read refers to a column from a place in the text.

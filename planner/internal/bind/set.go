@@ -66,6 +66,8 @@ func (b *binder) tableFunction(t *ast.TableFunction, s *scope) relation {
 	if call, ok := t.Calls[0].(*ast.Call); ok && len(t.Calls) == 1 && !t.Ordinality {
 		if b.formatOf(call) != "" {
 			return b.readFiles(call, s, t.Alias.Name).renamed(t.Alias)
+		} else if r, ok := b.routineRows(call, s, name); ok {
+			return r.renamed(t.Alias)
 		} else if node, value := b.series(call, s, name); node != nil {
 			return relation{node: node, columns: []column{{table: name, name: name, expr: value, scalar: true}}}.renamed(t.Alias)
 		}
@@ -133,8 +135,7 @@ func (c *clause) functionColumns(e ast.Expr, defined []ast.ColumnDef) []column {
 // members makes columns of a JSON object's.
 func (b *binder) members(object *plan.Expr, defined []ast.ColumnDef, pos sqlerr.Pos) []column {
 	return logical.Map(defined, func(def ast.ColumnDef) column {
-		t, err := types.Named(def.Type.Name, def.Type.Modifiers...)
-		check(pos, err)
-		return column{name: def.Name, expr: b.coerce(member(object, def.Name, types.Of(t.Kind), b.localeName), t, pos)}
+		t := b.typeNamed(pos, def.Type.Name, def.Type.Modifiers...)
+		return column{name: def.Name, expr: b.coerce(member(object, def.Name, types.Of(t.WithoutEnum().Kind), b.localeName), t, pos)}
 	})
 }

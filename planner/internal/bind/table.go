@@ -55,7 +55,10 @@ func (b *binder) scan(table *tabular.Table, name, alias string) relation {
 		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
 		ids, b.stated[id], b.origins[id] = append(ids, id), true, tabular.Origin{Table: table.OID, Number: i + 1}
 		c := column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable}
-		if f.Source != tabular.FileField.Source {
+		if table.Schema == "pg_catalog" {
+			c.catalog = table.OID
+		}
+		if !f.IsVirtual() {
 			c.use = useOf(table, i)
 		}
 		r.columns = append(r.columns, c)
@@ -79,13 +82,13 @@ func elsewhere(bind func()) {
 }
 
 func storedQuery(dialect parser.Dialect, sql string) *ast.Select {
-	sources, err := parser.Parse(dialect, sql)
-	if check(0, err); len(sources) == 1 {
-		if query, ok := sources[0].Statement.(*ast.Select); ok {
-			return query
-		}
-	}
-	panic(sqlerr.New(sqlerr.DataCorrupted, "a stored definition is not a query: %s", sql))
+	query, err := parser.ParseQuery(dialect, sql)
+	check(0, err)
+	return query
+}
+
+func storedExpr(sql string) ast.Expr {
+	return storedQuery(parser.Postgres, "select "+sql).Targets[0].Expr
 }
 
 // viewQuery binds a view's definition. A small one is bound for each use, so that each reader's conditions reach
@@ -97,7 +100,7 @@ func (b *binder) viewQuery(table *tabular.Table) (r relation) {
 		outer, relations, volatile := b.names, b.relations, b.volatile
 		defer func() { b.names, b.volatile = outer, b.volatile || volatile }()
 		b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{}}
-		b.volatile = false
+		b.path, b.volatile = table.View.Path, false
 		elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
 		if b.volatile || b.relations-relations <= maxRepeatedRelations {
 			return r

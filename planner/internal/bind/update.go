@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
@@ -21,21 +23,19 @@ func assignedValues(s *ast.Update) []ast.Target {
 }
 
 func (b *binder) filesToUpdate(s *ast.Update) relation {
-	table, file := *b.given, tabular.FileField
-	file.Name = file.Source
-	table.Fields = append(slices.Clip(table.Fields), file)
-	b.given = &table
+	b.given = b.given.WithVirtual(tabular.FileField)
 	q := &ast.Select{
 		With: s.With, From: append([]ast.Table{updated(s.Table)}, s.From...), Where: s.Where,
-		Targets: append([]ast.Target{{Expr: &ast.Column{Name: file.Name}, Alias: "file"}}, assignedValues(s)...),
+		Targets: append([]ast.Target{{Expr: &ast.Column{Name: tabular.FileField.Source}, Alias: "file"}}, assignedValues(s)...),
 	}
 	r := b.openQuery(q, nil)
 	if b.volatile { // the second plan may choose other rows
 		q.From, q.Where, q.Targets = q.From[:1], nil, q.Targets[:1]
 		r = b.query(q, nil)
 	}
-	path := r.columns[0]
-	return relation{node: &plan.Aggregate{Input: r.node, Keys: []plan.Def{{ID: path.expr.Col, Expr: path.expr}}}, columns: []column{path}}
+	path, matches := r.columns[0], b.newCall(function.Count, types.Of(types.Int8))
+	files := &plan.Aggregate{Input: r.node, Keys: []plan.Def{{ID: path.expr.Col, Expr: path.expr}}, Calls: []plan.AggCall{matches}}
+	return relation{node: files, columns: []column{path, {name: "matches", expr: matches.Ref()}}}
 }
 
 // updated refers to the given rows by the name of the statement's table.
@@ -56,10 +56,12 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 	}
 	changed := b.columns.Define("changed", matches)
 	node = logical.Project(c.attach(node), []plan.Def{changed})
-	values := logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
+	old := logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
+	values := slices.Clone(old[:len(sink.Fields)])
 	places := targetPlaces(sink, append([]string{}, logical.Map(s.Set, func(t ast.Target) string { return t.Alias })...), sqlerr.SyntaxError)
 	for i, place := range places {
 		var value *plan.Expr
+		b.checkAssignable(sink, place, s.Set[i].Expr, ast.NoOverriding)
 		if _, isDefault := s.Set[i].Expr.(*ast.Default); isDefault || s.From == nil {
 			value = c.assigned(s.Set[i].Expr, sink.Fields[place])
 		} else {
@@ -68,7 +70,7 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 		values[place] = choose(changed.Ref(), value, values[place])
 	}
 	if s.Set == nil {
-		return b.write(node, sink, values, changed.ID, changed.ID)
+		return b.write(node, sink, written{values, old, text(tabular.Deleted), changed.ID, changed.ID})
 	}
-	return b.write(c.attach(node), sink, values, changed.ID, 0)
+	return b.write(c.attach(node), sink, written{values, old, text(tabular.Updated), changed.ID, 0})
 }

@@ -9,19 +9,25 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/parser"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
 // Statement is what can be planned: a query, an INSERT, or an UPDATE, DELETE or MERGE.
 //
-// The last three take two plans. With no Sink, the plan gives the paths of the files of Rows that hold a row to be changed.
+// The last three take two plans. With no Sink, the plan gives the paths of the files of Rows that hold a row
+// to be changed, each with at least the count of those rows.
 // With one, it writes all of Rows again, changed.
 type Statement struct {
 	Syntax ast.Statement
 	Sink   *tabular.Sink
 	// Rows is also what a table with an empty name means.
 	Rows *tabular.Table
+	// Tables holds further tables, which take the place of any others of their names.
+	Tables map[string]*tabular.Table
+	// Then, if set, is a second part that shares the parameters. Only Describe looks at it.
+	Then *Statement
+	// Path, if set, is where its functions and types are looked for.
+	Path []string
 	// IsBinary, if set, picks the columns that are sent in the binary format, in which a type such as regclass is a number and not a name.
 	IsBinary func(column int) bool
 	// Overflowed, if set, is the result's columns in a plan in which a decimal has overflowed.
@@ -29,9 +35,13 @@ type Statement struct {
 }
 
 func (b *binder) statement(s Statement) relation {
-	b.given = s.Rows
+	b.given, b.path = s.Rows, s.Path
+	for name, table := range s.Tables {
+		b.tables[[2]string{"", name}] = table
+	}
 	switch syntax := s.Syntax.(type) {
 	case *ast.Insert:
+		b.overriding = syntax.Overriding
 		return b.insert(syntax, s.Sink)
 	case *ast.Update:
 		if s.Sink == nil {
@@ -42,6 +52,7 @@ func (b *binder) statement(s Statement) relation {
 		if s.Sink == nil {
 			return b.filesToUpdate(&ast.Update{With: syntax.With, Table: syntax.Table, From: []ast.Table{syntax.Source}, Where: syntax.On})
 		}
+		b.overriding = syntax.Overriding
 		return b.merge(syntax, s.Sink)
 	default:
 		query, _ := syntax.(*ast.Select)
@@ -79,16 +90,22 @@ func (b *binder) insert(s *ast.Insert, sink *tabular.Sink) relation {
 	case q == nil:
 	case q.Values != nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil:
 		checkWidth(len(q.Values[0]), places, s.Columns)
-		r = b.values(q.Values, b.with(q.With, outer), func(c *clause, i int, e ast.Expr) *plan.Expr { return c.assigned(e, sink.Fields[places[i]]) })
+		r = b.values(q.Values, b.with(q.With, outer), func(c *clause, i int, e ast.Expr) *plan.Expr {
+			b.checkAssignable(sink, places[i], e, b.overriding)
+			return c.assigned(e, sink.Fields[places[i]])
+		})
 	default:
 		r = b.openQuery(q, outer)
 		checkWidth(len(r.columns), places, s.Columns)
+		for _, place := range places[:len(r.columns)] {
+			b.checkAssignable(sink, place, nil, b.overriding)
+		}
 	}
 	values := make([]*plan.Expr, len(sink.Fields))
 	for i, c := range r.columns {
 		values[places[i]] = b.assign(c.value(), sink.Fields[places[i]], 0)
 	}
-	return b.write(r.node, sink, b.withDefaults(values, sink), 0, 0)
+	return b.write(r.node, sink, written{values: b.withDefaults(values, sink)})
 }
 
 func (b *binder) withDefaults(values []*plan.Expr, sink *tabular.Sink) []*plan.Expr {
@@ -129,20 +146,40 @@ func (b *binder) defaultOf(f tabular.Field) (value *plan.Expr) {
 	}
 	elsewhere(func() {
 		c := b.clause("DEFAULT expressions", nil)
-		if value = b.assign(c.expr(storedQuery(parser.Postgres, "select "+f.Default).Targets[0].Expr), f, 0); c.subqueries != nil {
+		if value = b.assign(c.expr(storedExpr(f.Default)), f, 0); c.subqueries != nil {
 			refuse(0, "a subquery in a DEFAULT expression")
 		}
 	})
 	return value
 }
 
+// written is what a statement makes of each row.
+type written struct {
+	values []*plan.Expr
+	// The rest is for a statement that changes rows. old and action are for the sink's Changes, and the two columns
+	// are as in plan.Write.
+	old              []*plan.Expr
+	action           *plan.Expr
+	changed, dropped plan.ColID
+}
+
 // write gives a row for each file written, and for each task's count.
-func (b *binder) write(input plan.Node, sink *tabular.Sink, values []*plan.Expr, changed, dropped plan.ColID) relation {
+func (b *binder) write(input plan.Node, sink *tabular.Sink, row written) relation {
+	w := &plan.Write{
+		Sink: *sink, Changed: row.changed, Dropped: row.dropped,
+		File: b.columns.Add("file", textType), Count: b.columns.Add("rows", types.Of(types.Int8)),
+	}
 	p := logical.Projection{Columns: b.columns}
-	w := &plan.Write{Sink: *sink, Changed: changed, Dropped: dropped, File: b.columns.Add("file", textType), Count: b.columns.Add("rows", types.Of(types.Int8))}
-	for i, value := range values {
+	for i, value := range row.values {
 		w.Cols = append(w.Cols, p.Column(sink.Fields[i].Name, value))
 	}
+	var others []plan.ColID
+	if sink.Changes != nil {
+		others = logical.Map(append([]*plan.Expr{row.action}, row.old...), func(e *plan.Expr) plan.ColID { return p.Column("", e) })
+	}
 	w.Input = logical.Project(input, p.Defs)
+	if b.applyRules(w); others != nil {
+		w.ChangeCols = slices.Concat(w.Cols, others)
+	}
 	return relation{node: w, columns: []column{{name: "file", expr: b.columns.Ref(w.File)}, {name: "rows", expr: b.columns.Ref(w.Count)}}}
 }

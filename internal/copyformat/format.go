@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/csv"
-	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -19,11 +18,17 @@ const (
 	CSV     = "csv"
 	Binary  = "binary"
 	Parquet = "parquet"
+	// JSON has an object on each line.
+	JSON = "json"
 )
 
 // Format is a COPY statement's options, for its columns.
 type Format struct {
 	Name string
+	// Reject, if set, takes each line that cannot be read, which then does not fail Decode.
+	Reject func(Rejected) error
+	// Compression names the codec of a file that is written, or is empty for the format's usual one.
+	Compression string
 
 	fields  []tabular.Field
 	locale  types.Locale
@@ -43,7 +48,7 @@ func New(options map[string][]string, implied string, fields []tabular.Field, lo
 	if stated := options["format"]; stated != nil {
 		f.Name, f.header = strings.ToLower(stated[0]), false
 	}
-	if !slices.Contains([]string{Text, CSV, Binary, Parquet}, f.Name) {
+	if !slices.Contains([]string{Text, CSV, Binary, Parquet, JSON}, f.Name) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `COPY format "%s" not recognized`, f.Name)
 	}
 	if f.Name == Text {
@@ -70,6 +75,14 @@ func (f *Format) set(name string, values []string) (err error) {
 	}
 	switch name {
 	case "format", "freeze": // rows are never anything but frozen
+	case "compression":
+		known := []string{"none", "gzip", "zstd"}
+		if f.Name == Parquet {
+			known = append(known, "snappy")
+		}
+		if f.Compression = strings.Replace(strings.ToLower(value), "uncompressed", "none", 1); !slices.Contains(known, f.Compression) {
+			return sqlerr.Unsupported("the compression %s with the format %s", value, f.Name).WithHint("Use one of %s.", strings.Join(known, ", "))
+		}
 	case "delimiter":
 		f.dialect.Delimiter, err = character(name, value)
 	case "quote":
@@ -80,7 +93,7 @@ func (f *Format) set(name string, values []string) (err error) {
 	case "null":
 		f.null = value
 	case "header":
-		on, err := types.Parse(plan.Boolean, value)
+		on, err := types.Parse(types.Of(types.Bool), value)
 		if f.match, f.header = value == "match", on.IsTrue() || value == "match"; !f.match {
 			return err
 		}

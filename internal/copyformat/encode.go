@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -63,6 +64,9 @@ func (e *Encoder) addText(column int, text []byte, force bool) {
 
 // Write adds rows.
 func (e *Encoder) Write(b *vector.Batch) error {
+	if e.Name == JSON {
+		return e.writeJSON(b)
+	}
 	for row := range b.Len {
 		if e.Name == Binary {
 			e.line = binary.BigEndian.AppendUint16(e.line, uint16(len(b.Cols)))
@@ -95,4 +99,26 @@ func (e *Encoder) Close() error {
 		return nil
 	}
 	return e.send(append(e.line, 0xff, 0xff))
+}
+
+func (e *Encoder) writeJSON(b *vector.Batch) error {
+	keys := make([]string, len(e.fields))
+	for i, f := range e.fields {
+		keys[i] = ","[:min(i, 1)] + jsonb.Quote(f.Name) + ":"
+	}
+	for row := range b.Len {
+		e.line = append(e.line, '{')
+		for i, v := range b.Cols {
+			e.line = e.locale.AppendJSON(append(e.line, keys[i]...), v.Type, v.Peek(row))
+		}
+		for i, c := range e.line { // A json value keeps its spacing, which may break lines.
+			if c == '\n' || c == '\r' {
+				e.line[i] = ' '
+			}
+		}
+		if err := e.send(append(e.line, "}\n"...)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -21,12 +21,21 @@ import (
 
 const endMarker = `\.`
 
+// Rejected is a line that cannot be read. Column is empty if no single one is at fault.
+type Rejected struct {
+	Line                    int64
+	Column, Reason, Content string
+}
+
 // decoder gathers rows into batches.
 type decoder struct {
 	*Format
 	batch *vector.Batch
 	emit  vector.Emit
 	line  int64
+	// row holds the values read so far of the present one, and culprit names the column that has failed, if any.
+	row     []types.Value
+	culprit string
 }
 
 // Decode emits all the rows of in. An error in them names the line, and the column if it can.
@@ -50,7 +59,7 @@ func (d *decoder) fault(format string, args ...any) error {
 	return sqlerr.In(sqlerr.New(sqlerr.BadCopyFormat, format, args...), "line %d", d.line)
 }
 
-// add stores a value, unless reading it has failed.
+// add notes a value, unless reading it has failed.
 func (d *decoder) add(column int, v types.Value, err error) error {
 	f := &d.fields[column]
 	if err == nil {
@@ -59,15 +68,30 @@ func (d *decoder) add(column int, v types.Value, err error) error {
 	if err == nil && v.Null && f.NotNull {
 		err = sqlerr.New(sqlerr.NotNullViolation, "null value violates not-null constraint")
 	}
-	if err != nil {
-		return sqlerr.In(err, "line %d, column %s", d.line, f.Name)
+	if d.row = append(d.row[:column], v); err != nil {
+		d.culprit = f.Name
 	}
-	d.batch.Cols[column].AppendValue(v)
-	return nil
+	return err
+}
+
+// reject sets a line aside if that is wanted. Otherwise it returns the error, with its place.
+func (d *decoder) reject(err error, content []byte) error {
+	column := d.culprit
+	switch d.culprit = ""; {
+	case d.Reject != nil:
+		return d.Reject(Rejected{d.line, column, err.Error(), string(bytes.TrimRight(content, "\r\n"))})
+	case column != "":
+		return sqlerr.In(err, "line %d, column %s", d.line, column)
+	default:
+		return sqlerr.In(err, "line %d", d.line)
+	}
 }
 
 func (d *decoder) endRow() error {
 	const maxBytes = 16 << 20
+	for i, v := range d.row {
+		d.batch.Cols[i].AppendValue(v)
+	}
 	if d.batch.Len++; d.batch.Len < vector.BatchSize && d.batch.Size() < maxBytes {
 		return nil
 	}
@@ -93,23 +117,20 @@ func (d *decoder) readLines(in io.Reader) (err error) {
 		if d.Name == Text {
 			fields = rejoin(s.Data, fields)
 		}
-		switch invalid := pgbinary.CheckText(s.Data[start:s.At]); {
-		case invalid != nil:
-			return sqlerr.In(invalid, "line %d", d.line)
-		case len(fields) == 1 && !fields[0].Quoted && s.Text(fields[0]) == endMarker:
+		if len(fields) == 1 && !fields[0].Quoted && s.Text(fields[0]) == endMarker {
 			_, err = io.Copy(io.Discard, in)
 			return err
-		case atHeader && !d.match:
-		case len(fields) > len(d.fields):
-			return d.fault("extra data after last expected column")
-		case len(fields) < len(d.fields):
-			return d.fault(`missing data for column "%s"`, d.fields[len(fields)].Name)
-		case atHeader && !slices.EqualFunc(fields, d.fields, func(a csv.Field, b tabular.Field) bool { return s.Text(a) == b.Name }):
-			return d.fault("column name mismatch in header line")
+		}
+		switch fault := d.readRow(&s, fields, s.Data[start:s.At], atHeader); {
+		case fault != nil && atHeader:
+			err = sqlerr.In(fault, "line %d", d.line)
+		case fault != nil:
+			err = d.reject(fault, s.Data[start:s.At])
 		case !atHeader:
-			if err := d.addRow(&s, fields); err != nil {
-				return err
-			}
+			err = d.endRow()
+		}
+		if err != nil {
+			return err
 		}
 		d.line += max(csv.Lines(s.Data[start:s.At])-1, 0)
 	}
@@ -129,7 +150,20 @@ func rejoin(data []byte, fields []csv.Field) []csv.Field {
 	return joined
 }
 
-func (d *decoder) addRow(s *csv.Scanner, fields []csv.Field) error {
+func (d *decoder) readRow(s *csv.Scanner, fields []csv.Field, line []byte, isHeader bool) error {
+	isNamed := func(a csv.Field, b tabular.Field) bool { return s.Text(a) == b.Name }
+	switch invalid := pgbinary.CheckText(line); {
+	case invalid != nil, isHeader && !d.match:
+		return invalid
+	case len(fields) > len(d.fields):
+		return sqlerr.New(sqlerr.BadCopyFormat, "extra data after last expected column")
+	case len(fields) < len(d.fields):
+		return sqlerr.New(sqlerr.BadCopyFormat, `missing data for column "%s"`, d.fields[len(fields)].Name)
+	case isHeader && !slices.EqualFunc(fields, d.fields, isNamed):
+		return sqlerr.New(sqlerr.BadCopyFormat, "column name mismatch in header line")
+	case isHeader:
+		return nil
+	}
 	for i, field := range fields {
 		text, v, err := s.Text(field), types.Null, error(nil)
 		if text != d.null || (field.Quoted && !d.isForced("force_null", i)) || (!field.Quoted && d.isForced("force_not_null", i)) {
@@ -144,7 +178,7 @@ func (d *decoder) addRow(s *csv.Scanner, fields []csv.Field) error {
 			return err
 		}
 	}
-	return d.endRow()
+	return nil
 }
 
 var escape = regexp.MustCompile(`(?s)\\(?:[0-7]{1,3}|x[[:xdigit:]]{1,2}|.)`)
@@ -219,12 +253,13 @@ func (d *decoder) addBinaryRow(in *binaryInput) error {
 			return d.fault("a field of %d bytes is beyond the limit of 64MB", size)
 		} else if size >= 0 {
 			v, err = pgbinary.Parse(d.fields[i].Type, in.take(size))
+			v.Str = strings.Clone(v.Str) // The next field takes the buffer.
 		}
 		if in.err != nil {
 			break
 		}
 		if err := d.add(i, v, err); err != nil {
-			return err
+			return d.reject(err, nil)
 		}
 	}
 	if in.err == nil {
