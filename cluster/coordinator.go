@@ -7,18 +7,23 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/election"
 	"github.com/zarrowdb/zarrow/cluster/internal/gateway"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/master"
 	"github.com/zarrowdb/zarrow/cluster/internal/password"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
@@ -40,13 +45,25 @@ type CoordinatorConfig struct {
 	MaxConnections      int
 
 	Security  Security
-	ZooKeeper []string
+	ZooKeeper ZooKeeper
 	MaxCores  int
+	// ShuffleStore, if set, is the folder to which costly map output is copied. What a dead coordinator has left
+	// there is kept for ShuffleRetention.
+	ShuffleStore     string
+	ShuffleRetention time.Duration
 
+	// HistoryRetention is how long the warehouse keeps the record of a statement. With 0 it is kept only in memory.
+	HistoryRetention time.Duration
 	// Workers is how many to run in this process. They share Resources equally.
 	Workers int
 	Resources
 }
+
+// ZooKeeper says where coordinators elect a master.
+type ZooKeeper = election.Ensemble
+
+// DefaultShuffleRetention is that of a coordinator that states none.
+const DefaultShuffleRetention = time.Minute
 
 // Coordinator is a coordinator process, perhaps with workers of its own.
 type Coordinator struct {
@@ -54,7 +71,9 @@ type Coordinator struct {
 	// Listen and RPC are the addresses that it has bound.
 	Listen, RPC string
 	engine      *session.Engine
+	gateway     *gateway.Server
 	tls         *tls.Config
+	isDraining  atomic.Bool
 }
 
 // StartCoordinator starts a coordinator.
@@ -100,8 +119,39 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 			return err
 		}
 	}
-	ready := func() error { return nil } // it answers clients even with no master or worker
-	return c.serveHTTP(config.HTTP, console.Process{Ready: ready, Engine: c.engine, TLS: c.tls})
+	return c.serveHTTP(config.HTTP, console.Process{Ready: c.ready, Engine: c.engine, TLS: c.tls})
+}
+
+// ready does not ask for a master or a worker, since the coordinator answers clients even without them.
+func (c *Coordinator) ready() error {
+	if c.isDraining.Load() {
+		return errors.New("draining")
+	}
+	return nil
+}
+
+// Drain takes no more clients, and waits until each has finished its statement or transaction, or ctx ends.
+func (c *Coordinator) Drain(ctx context.Context) error {
+	c.isDraining.Store(true)
+	return c.gateway.Drain(ctx)
+}
+
+func (c *Coordinator) shuffleStore(config CoordinatorConfig) (store driver.Store, err error) {
+	if config.ShuffleStore == "" {
+		return store, nil
+	}
+	store = driver.Store{Objects: c.files.Store, Retention: cmp.Or(config.ShuffleRetention, DefaultShuffleRetention)}
+	if store.Retention < time.Second {
+		return store, errors.New("--shuffle-retention must be at least 1s")
+	}
+	store.Root, err = object.Abs(config.ShuffleStore)
+	if err == nil && object.IsLocal(store.Root) {
+		err = os.MkdirAll(store.Root, 0o700)
+	}
+	if err != nil {
+		return store, fmt.Errorf("--shuffle-store: %w", err)
+	}
+	return store, nil
 }
 
 func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
@@ -123,7 +173,7 @@ func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
 	if err != nil {
 		return err
 	}
-	c.Listen = server.Address()
+	c.Listen, c.gateway = server.Address(), server
 	c.onClose(server.Close)
 	return nil
 }
@@ -146,6 +196,9 @@ func defaults(assignments []string) (settings session.Settings, err error) {
 }
 
 func (c *Coordinator) startMaster(config CoordinatorConfig) (*master.Master, error) {
+	if err := config.ZooKeeper.Check(); err != nil {
+		return nil, err
+	}
 	m := master.New()
 	if config.RPC != "" {
 		server, err := c.network.Listen(config.RPC)
@@ -157,7 +210,7 @@ func (c *Coordinator) startMaster(config CoordinatorConfig) (*master.Master, err
 		server.Start()
 		c.onClose(server.Close)
 	}
-	if len(config.ZooKeeper) == 0 {
+	if config.ZooKeeper.Servers == nil {
 		m.SetLeader(&pb.Leadership{Address: c.RPC}, true)
 	} else {
 		c.background(func(ctx context.Context) { election.Campaign(ctx, config.ZooKeeper, c.RPC, m.SetLeader) })
@@ -179,11 +232,27 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 			return err
 		}
 	}
-	d := driver.New(driver.Config{Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect, Logs: config.Listen != ""})
+	store, err := c.shuffleStore(config)
+	if err != nil {
+		return err
+	}
+	if config.HistoryRetention < 0 {
+		return errors.New("--history-retention must not be negative")
+	}
+	past := history.Config{Store: c.files.Store, Retention: config.HistoryRetention}
+	if past.Retention > 0 {
+		past.Folder = c.engine.Warehouse.HistoryFolder()
+	}
+	log := history.Open(past)
+	c.onClose(log.Close)
+	d := driver.New(driver.Config{
+		Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect, Store: store,
+		History: log, Name: c.RPC, Logs: config.Listen != "",
+	})
 	c.engine.Driver = d
 	c.onClose(d.Close)
 	c.onClose(c.engine.Close)
-	if len(config.ZooKeeper) == 0 { // at once, so that the first query is planned for the workers in this process
+	if config.ZooKeeper.Servers == nil { // at once, so that the first query is planned for the workers in this process
 		_, err := m.AddApplication(d.Application, 0, d.Update)
 		return err
 	}

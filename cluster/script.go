@@ -7,8 +7,10 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -42,6 +44,8 @@ type scriptClient struct {
 }
 
 func (c scriptClient) Terminate(cause error) { c.end(cause) }
+
+func (scriptClient) Waited() time.Duration { return 0 }
 
 func (c scriptClient) CopyIn(context.Context, bool, int) io.Reader { return c.in }
 func (c scriptClient) CopyOut(bool, int) io.WriteCloser            { return c }
@@ -78,7 +82,7 @@ func (s *Shell) IsComplete(text string) bool {
 
 // Progress returns the share of the running query that is done. Any goroutine may call it.
 func (s *Shell) Progress() (share float64, running bool) {
-	for _, r := range s.driver.Queries(driver.Viewer{SeesAll: true}, 0) {
+	for _, r := range s.driver.History(history.Viewer{SeesAll: true}, 0).Running {
 		return r.Progress(), true
 	}
 	return 0, false

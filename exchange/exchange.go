@@ -38,7 +38,20 @@ type (
 	Buffer = block.Buffer
 	// ReadMetrics counts what a task fetched.
 	ReadMetrics = fetch.Metrics
+	// Compression says when pieces are compressed between workers.
+	Compression = block.Compression
 )
+
+// Compressions holds the values of the setting shuffle_compression.
+var Compressions = map[string]Compression{
+	"auto": block.CompressIfFaster, "off": block.CompressNever, "on": block.CompressAlways,
+}
+
+// ErrEvicted reports that the stage cache no longer has an output.
+var ErrEvicted = block.ErrEvicted
+
+// DecodeOutputID undoes OutputID.Encode.
+func DecodeOutputID(data []byte) OutputID { return block.DecodeOutputID(data) }
 
 // Schema is what the two ends of a shuffle agree on.
 type Schema struct {

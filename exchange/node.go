@@ -11,6 +11,8 @@ import (
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
 	"github.com/zarrowdb/zarrow/exchange/internal/fetch"
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -20,7 +22,8 @@ type Node struct {
 	store        *block.Store
 	memory, disk *memory.Pool
 	quotas       *quotas
-	transport    block.Client
+	remote       block.Sources
+	shuffleStore block.ShuffleStore
 	local        map[string]*block.Store
 }
 
@@ -28,12 +31,15 @@ type Node struct {
 type Dialer func(address string) (grpc.ClientConnInterface, error)
 
 // NewNode returns the node that others know by address. Finished blocks may take half of the budget, and go to scratch beyond it, within disk.
-func NewNode(address, scratch string, budget, disk *memory.Pool, dial Dialer) *Node {
+func NewNode(address, scratch string, budget, disk *memory.Pool, dial Dialer, objects object.Store) *Node {
 	store := block.NewStore(address, scratch, budget.Share(2), disk)
 	budget.OnPressure(store.Evict)
+	disk.OnPressure(store.EvictFile)
+	shuffleStore := block.ShuffleStore{Objects: objects}
 	return &Node{
 		store: store, memory: budget, disk: disk, quotas: newQuotas(budget, disk),
-		transport: block.Client{Dial: dial}, local: map[string]*block.Store{address: store},
+		remote: block.Sources{Workers: &block.Client{Dial: dial}, Store: shuffleStore}, shuffleStore: shuffleStore,
+		local: map[string]*block.Store{address: store},
 	}
 }
 
@@ -52,20 +58,38 @@ func (n *Node) Remove(query QueryID) { n.store.Remove(query) }
 // RemoveOutput discards one output.
 func (n *Node) RemoveOutput(id OutputID) { n.store.RemoveOutput(id) }
 
-// Shelve lets other queries claim a committed output, for as long as there is room for it.
-func (n *Node) Shelve(id OutputID, label Label) { n.store.Shelve(id, label) }
+// PutCached lets other queries get a committed output, for as long as there is room for it.
+func (n *Node) PutCached(id OutputID, label Label) { n.store.PutCached(id, label) }
 
-// Claim makes a shelved output a query's own, under id.
-func (n *Node) Claim(label Label, id OutputID) (*Status, error) { return n.store.Claim(label, id) }
+// GetCached makes a cached output a query's own, under id.
+func (n *Node) GetCached(label Label, id OutputID) (*Status, error) {
+	return n.store.GetCached(label, id)
+}
 
-// Labels lists the shelved outputs.
+// HasOutputs reports whether any query has one here.
+func (n *Node) HasOutputs() bool { return n.store.HasOutputs() }
+
+// Labels lists the cached outputs.
 func (n *Node) Labels() []Label { return n.store.Labels() }
 
-// IdleBytes returns the memory of the shelved outputs that no query uses.
-func (n *Node) IdleBytes() int64 { return n.store.IdleBytes() }
+// IdleBytes returns the memory and the disk space of the cached outputs that no query uses.
+func (n *Node) IdleBytes() (memory, disk int64) { return n.store.IdleBytes() }
 
-// ScratchBytes returns the size of the files in the scratch folder.
-func (n *Node) ScratchBytes() int64 { return n.disk.Used() }
+// ScratchBytes returns the size of the files that queries have in the scratch folder.
+func (n *Node) ScratchBytes() int64 {
+	_, idle := n.IdleBytes()
+	return max(n.disk.Used()-idle, 0)
+}
+
+// Save copies a committed output to a path in the shuffle store, and returns its address there.
+func (n *Node) Save(ctx context.Context, id OutputID, label Label, path string) (string, error) {
+	return n.shuffleStore.Save(ctx, n.store, id, label, path)
+}
+
+// Describe reads what an object in the shuffle store holds. The status has no ID.
+func (n *Node) Describe(ctx context.Context, file object.Info) (*Status, Label, error) {
+	return n.shuffleStore.Describe(ctx, file)
+}
 
 // Task is one task's use of a node. It belongs to one goroutine.
 type Task struct {
@@ -86,9 +110,12 @@ func (n *Node) NewTask(maxInFlight int64, quota Quota) *Task {
 	allowed := n.quotas.allowance(quota, n.memory, n.disk)
 	return &Task{
 		Memory: n.memory.Under(allowed.memory), node: n, quota: block.Quota{Memory: allowed.blocks, Disk: allowed.disk},
-		fetcher: fetch.Fetcher{Local: local, Transport: n.transport, MaxInFlight: maxInFlight},
+		fetcher: fetch.Fetcher{Local: local, Remote: n.remote, MaxInFlight: maxInFlight},
 	}
 }
+
+// SetCompression says when the task asks other workers to compress what they send it.
+func (t *Task) SetCompression(c Compression) { t.fetcher.Compression = c }
 
 // Metrics returns what the task has read, and the bytes that it has written to disk.
 func (t *Task) Metrics() (read ReadMetrics, spilled int64) { return t.fetcher.Metrics, t.spilled }
@@ -101,12 +128,12 @@ func (t *Task) NewBuffer() *Buffer { return t.node.store.NewBuffer(t.quota) }
 
 // Fetch emits the blocks' pieces as they arrive. Unlike most, these batches may be kept, though not changed.
 func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
-	return t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error { return emitPiece(p, emit) })
+	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Piece) error { return emitPiece(p, emit) })
 }
 
 // stream is Fetch for a reader that keeps no batch.
 func (t *Task) stream(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
-	return t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error {
+	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Piece) error {
 		defer p.Recycle()
 		return emitPiece(p, emit)
 	})
@@ -145,7 +172,7 @@ func (n *Node) Locate(ctx context.Context, outputs map[string][]OutputID, from, 
 			if store := n.local[address]; store != nil {
 				found[i], err = store.Locate(outputs[address], from, to)
 			} else {
-				found[i], err = n.transport.Locate(ctx, address, outputs[address], from, to)
+				found[i], err = n.remote.Locate(ctx, address, outputs[address], from, to)
 			}
 			return err
 		})
@@ -161,12 +188,18 @@ func (n *Node) Adopt(ctx context.Context, id OutputID, from *Status) (*Status, e
 		pieces[i] = PieceID{Output: from.ID, Index: int32(i)}
 	}
 	copied := n.store.NewOutput(block.Quota{})
-	err := n.transport.Fetch(ctx, from.Address, pieces, func(e block.Encoded) error {
-		return copied.AddEncoded(int(from.Partitions[copied.Len()]), from.Sizes[copied.Len()], e)
+	request := block.Request{Address: from.Address, Pieces: pieces, Sizes: from.Sizes}
+	err := n.remote.Fetch(ctx, request, func(d block.Delivery) error {
+		d.CRC = simd.Checksum(0, d.Data) // The checksum that came with it covered more.
+		return copied.AddEncoded(int(from.Partitions[copied.Len()]), from.Sizes[copied.Len()], d.Encoded)
 	})
 	if err != nil {
 		copied.Discard()
 		return nil, &FetchError{Output: from.ID, Address: from.Address, Cause: err}
 	}
-	return copied.Commit(id)
+	status, err := copied.Commit(id)
+	if err == nil {
+		status.Rows = from.Rows
+	}
+	return status, err
 }

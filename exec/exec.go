@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -22,9 +23,10 @@ type Task struct {
 	Source plan.Source
 	// Inputs holds the task's blocks for each of the stage's inputs.
 	Inputs [][]exchange.Block
-	// Manager and MaxInFlight are the session's settings.
+	// These are the session's settings.
 	Manager     string
 	MaxInFlight int64
+	Compression exchange.Compression
 	// Quota is its role's.
 	Quota exchange.Quota
 }
@@ -37,6 +39,10 @@ type Env struct {
 	Shared *Shared
 	// Idle lends the task's core to others while it waits. It fails only if the task is cancelled meanwhile.
 	Idle func(wait func()) error
+	// Cores is how many tasks the worker runs at once.
+	Cores int
+	// Progress, if set, is given the metrics of a long task a few times a second.
+	Progress func(Metrics)
 }
 
 // Metrics counts a task's work.
@@ -45,6 +51,11 @@ type Metrics struct {
 	Spilled int64
 	// Operators is in the order in which plan.Walk visits the stage's.
 	Operators []OperatorMetrics
+	// ShareDone is how much of its input the task has passed on, from 0 to 1.
+	ShareDone float64
+	// SharedTime is the part of Time that went into building what the stage's tasks share. SharedPath is how long
+	// that would have taken with a core for every job.
+	Time, SharedTime, SharedPath time.Duration
 }
 
 // Run runs a task and commits its output. A panic within it becomes its error.
@@ -55,12 +66,11 @@ func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, met
 	p := &pipeline{ctx: ctx, Env: env, Task: task, columns: task.Stage.Columns, rounds: map[plan.ColID]feed{}}
 	p.shuffle = env.Node.NewTask(task.MaxInFlight, task.Quota)
 	p.shuffle.Cancelled = ctx.Err
+	p.shuffle.SetCompression(task.Compression)
 	p.longRow = p.shuffle.Reserve("passing on a long row")
 	p.makeOperators()
-	defer func() {
-		metrics.Read, metrics.Spilled = p.shuffle.Metrics()
-		metrics.Operators = p.operatorMetrics()
-	}()
+	p.input.total = p.inputSize()
+	defer func() { metrics = p.metrics() }()
 	defer sqlerr.Recover(&err)
 	if p.manager, err = exchange.Lookup(task.Manager); err == nil {
 		status, err = p.write()
@@ -79,6 +89,7 @@ type pipeline struct {
 	// rounds holds the previous round of each running recursion.
 	rounds  map[plan.ColID]feed
 	longRow *memory.Reservation
+	progress
 	operators
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -42,7 +43,9 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 	left := func(emit vector.Emit) error { return p.run(n.Left, j.left, emit) }
 	right := func(emit vector.Emit) error { return p.run(n.Right, j.right, emit) }
 	if isBroadcast(n.Right) {
-		side, err := once(p, n, "a join's broadcast side", func(r *memory.Reservation) (*buildSide, error) { return j.buildShared(right, r) })
+		side, err := once(p, n, "a join's broadcast side", func(r *memory.Reservation, t *team.Team) (*buildSide, error) {
+			return j.buildShared(right, r, t)
+		})
 		if err != nil {
 			return err
 		} else if side != nil {
@@ -55,24 +58,56 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 var errTooLarge = errors.New("the build side does not fit")
 
 // buildShared gives nil if the rows do not fit, and each task must then join them in parts.
-func (j *join) buildShared(right feed, r *memory.Reservation) (*buildSide, error) {
+func (j *join) buildShared(right feed, r *memory.Reservation, t *team.Team) (*buildSide, error) {
+	rows, err := j.gatherTogether(r, t)
+	if rows == nil && err == nil {
+		rows, err = j.gatherAlone(right, r)
+	}
+	if err == nil {
+		return j.encode(j.index(rows, t)), nil
+	}
+	r.Release()
+	if errors.Is(err, errTooLarge) {
+		return nil, nil
+	}
+	return nil, err
+}
+
+// gatherTogether fetches a build side's pieces and has the team copy them. It gives nil if there is no room for both copies.
+func (j *join) gatherTogether(r *memory.Reservation, t *team.Team) (*vector.Batch, error) {
+	read, ok := j.Right.(*plan.Read)
+	if !ok || read.Order != nil || !r.TryResize(2*j.bytesOf(read.Input)) {
+		return nil, nil
+	}
+	var pieces []*vector.Batch
+	places := eval.Places(j.right, read.Cols)
+	err := j.shuffle.Fetch(j.ctx, j.blocks(read.Input), j.columns.Types(read.Cols), func(b *vector.Batch) error {
+		pieces = append(pieces, new(vector.Batch).Project(b, places))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	rows := vector.Concat(j.columns.Types(j.right), pieces, t)
+	j.byNode[read].Rows += int64(rows.Len)
+	if !j.fits(rows, r) {
+		return nil, errTooLarge
+	}
+	return rows, nil
+}
+
+func (j *join) gatherAlone(right feed, r *memory.Reservation) (*vector.Batch, error) {
 	rows := vector.NewBatch(j.columns.Types(j.right))
-	err := right(func(b *vector.Batch) error {
+	return rows, right(func(b *vector.Batch) error {
 		if rows.Len == 0 {
 			j.makeRoom(rows, b, r)
 		}
-		if rows.Append(b); !j.fits(rows, r) {
+		rows.Append(b)
+		if !j.fits(rows, r) {
 			return errTooLarge
 		}
 		return nil
 	})
-	if err == nil {
-		return j.encode(j.index(rows)), nil
-	}
-	if r.Release(); errors.Is(err, errTooLarge) {
-		err = nil
-	}
-	return nil, err
 }
 
 // encode gives each column that repeats a few strings a small dictionary, so that what follows the join works on each just once.
@@ -140,14 +175,14 @@ func keyPlaces(keys []*plan.Expr, layout []plan.ColID) []int {
 	return places
 }
 
-func (j *join) index(rows *vector.Batch) *buildSide {
+func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 	n, layout := j.Join, j.right
 	_, keys := n.KeyExprs()
 	nullsMatch := make([]bool, len(keys))
 	for i, key := range n.Keys {
 		nullsMatch[i] = key.NullsMatch
 	}
-	side := &buildSide{rows: rows, count: rows.Len, index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch)}
+	side := &buildSide{rows: rows, count: rows.Len, index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch, t)}
 	j.indexForSearch(side)
 	if n.Kind == plan.Left || n.Kind == plan.Full {
 		rows.AppendNulls()

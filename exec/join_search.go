@@ -64,7 +64,7 @@ func (j *join) indexForSearch(side *buildSide) {
 	}
 	for i, key := range j.search.Alternatives {
 		column := new(vector.Batch).Project(values, []int{i})
-		side.alternatives = append(side.alternatives, hashtable.NewIndex(column, []bool{key.NullsMatch}))
+		side.alternatives = append(side.alternatives, hashtable.NewIndex(column, []bool{key.NullsMatch}, nil))
 	}
 }
 

@@ -31,7 +31,7 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 	if err != nil {
 		return err
 	} else if rights == nil {
-		return j.stream(j.index(rows), left, nil)
+		return j.stream(j.index(rows, nil), left, nil)
 	}
 
 	lefts := j.divide(j.columns.Types(j.left), keyPlaces(leftKeys, j.left), round)
@@ -80,14 +80,14 @@ func (j *join) joinInPasses(left, right feed, leftRows int) error {
 		if rows.Append(b); j.fits(rows, reservation) {
 			return nil
 		}
-		side := j.index(rows)
+		side := j.index(rows, nil)
 		rows = vector.NewBatch(rows.Types())
 		return j.stream(side, left, &pass{states: states})
 	})
 	if err != nil {
 		return err
 	}
-	return j.stream(j.index(rows), left, &pass{states: states, last: true})
+	return j.stream(j.index(rows, nil), left, &pass{states: states, last: true})
 }
 
 // remember merges what this pass and the earlier ones have found of a batch's rows.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/meter"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -16,6 +17,8 @@ type OperatorMetrics struct {
 	Time time.Duration
 	// PeakMemory is the most bytes that it had reserved at once.
 	PeakMemory, Spilled int64
+	// A scan counts the files that it has opened, its requests to object stores, and what it found in the data cache.
+	Files, Requests, CacheHits int64
 }
 
 // Add counts the same operator's work in another task.
@@ -24,6 +27,9 @@ func (m *OperatorMetrics) Add(other OperatorMetrics) {
 	m.Time += other.Time
 	m.PeakMemory = max(m.PeakMemory, other.PeakMemory)
 	m.Spilled += other.Spilled
+	m.Files += other.Files
+	m.Requests += other.Requests
+	m.CacheHits += other.CacheHits
 }
 
 // operator is a plan node within one task. A recursion opens and closes those of its step once for each round.
@@ -34,6 +40,8 @@ type operator struct {
 	// While it is open, its expressions count against meter, which reserves through buffers.
 	meter   *meter.Meter
 	buffers *memory.Reservation
+	// reads is set for a scan.
+	reads *object.Counters
 }
 
 // operators is all of a task's. One at a time is at work, and is charged with the time, memory and spills.
@@ -69,6 +77,7 @@ func (p *pipeline) switchTo(next *operator) (previous *operator) {
 	previous.Time += now - p.since
 	previous.Spilled += spilled - p.spilled
 	p.current, p.since, p.spilled, p.shuffle.Memory = next, now, spilled, next.memory
+	p.reportProgress(now)
 	return previous
 }
 
@@ -77,10 +86,7 @@ func (p *pipeline) open(o *operator) {
 	o.meter = meter.New(p.ctx.Err, o.buffers.Insist)
 }
 
-func (o *operator) close() {
-	o.PeakMemory = o.memory.Peak()
-	o.buffers.Release()
-}
+func (o *operator) close() { o.buffers.Release() }
 
 // meter returns that of the operator at work.
 func (p *pipeline) meter() *meter.Meter { return p.current.meter }
@@ -107,7 +113,12 @@ func (p *pipeline) lend(n plan.Node, want []plan.ColID, emit vector.Emit) error 
 func (p *pipeline) operatorMetrics() []OperatorMetrics {
 	metrics := make([]OperatorMetrics, len(p.all))
 	for i := range p.all {
-		metrics[i] = p.all[i].OperatorMetrics
+		o := &p.all[i]
+		metrics[i] = o.OperatorMetrics
+		metrics[i].PeakMemory = o.memory.Peak()
+		if o.reads != nil {
+			metrics[i].Requests, metrics[i].CacheHits = o.reads.Requests.Load(), o.reads.CacheHits.Load()
+		}
 	}
 	return metrics
 }

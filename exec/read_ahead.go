@@ -1,10 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -23,8 +25,9 @@ type splitQueue struct {
 	scan   *plan.Scan
 	bounds []tabular.Bound
 	// waiting have not been opened, and opening have been begun.
-	waiting []tabular.Split
-	opening []*openedSplit
+	waiting  []tabular.Split
+	opening  []*openedSplit
+	lastPath string
 	// window is how many may be open beside the one that is being read. mayStopEarly makes it grow slowly.
 	window       int
 	mayStopEarly bool
@@ -42,7 +45,9 @@ type openedSplit struct {
 func (p *pipeline) newSplitQueue(n *plan.Scan, bounds []tabular.Bound) *splitQueue {
 	q := &splitQueue{pipeline: p, scan: n, bounds: bounds, waiting: p.Source.Splits, mayStopEarly: p.Stage.MayStopEarly()}
 	q.reservation = p.shuffle.Reserve("a scan of " + n.Name)
-	q.openingCtx, q.stop = context.WithCancel(p.ctx)
+	scan := p.byNode[n]
+	scan.reads = cmp.Or(scan.reads, new(object.Counters))
+	q.openingCtx, q.stop = context.WithCancel(object.WithCounters(p.ctx, scan.reads))
 	return q
 }
 
@@ -60,6 +65,10 @@ func (q *splitQueue) close() {
 func (q *splitQueue) begin() {
 	o, split := &openedSplit{done: make(chan struct{})}, q.waiting[0]
 	q.waiting, q.opening = q.waiting[1:], append(q.opening, o)
+	if q.lastPath != split.Path {
+		q.byNode[q.scan].Files++
+	}
+	q.lastPath = split.Path
 	bounds := slices.Concat(q.bounds, q.Shared.threshold.bounds(q.scan))
 	open := func() {
 		defer close(o.done)

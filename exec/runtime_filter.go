@@ -8,20 +8,23 @@ import (
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // addRuntimeFilter makes a scan skip the row groups and rows whose key another stage does not have.
-func (p *pipeline) addRuntimeFilter(s *scanner, n *plan.Scan, sv *plan.RuntimeFilter) error {
-	runtimeFilter, err := once(p, sv, "a runtime filter", func(r *memory.Reservation) (*hashtable.RuntimeFilter, error) { return p.buildRuntimeFilter(sv, r) })
+func (p *pipeline) addRuntimeFilter(s *scanner, n *plan.Scan, planned *plan.RuntimeFilter) error {
+	runtimeFilter, err := once(p, planned, "a runtime filter", func(r *memory.Reservation, t *team.Team) (*hashtable.RuntimeFilter, error) {
+		return p.buildRuntimeFilter(planned, r, t)
+	})
 	if err != nil || runtimeFilter == nil {
 		return err
 	}
 	var scratch hashtable.Scratch
 	passing := func(b *vector.Batch) ([]int32, error) { return runtimeFilter.Pass(&scratch, b.Cols[0]), nil }
-	s.tests = append(s.tests, &scanTest{columns: []int{slices.Index(n.Cols, sv.Col)}, passing: passing, optional: true})
-	if field := n.Field(sv.Col); runtimeFilter.Bounded && field.Type.IsWord() {
+	s.tests = append(s.tests, &scanTest{columns: []int{slices.Index(n.Cols, planned.Col)}, passing: passing, optional: true})
+	if field := n.Field(planned.Col); runtimeFilter.Bounded && field.Type.IsWord() {
 		s.bounds = append(s.bounds,
 			tabular.Bound{Field: field.Stored(), Outcome: function.Greater | function.Equal, Values: []types.Value{types.IntValue(runtimeFilter.Min)}},
 			tabular.Bound{Field: field.Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{types.IntValue(runtimeFilter.Max)}})
@@ -30,20 +33,20 @@ func (p *pipeline) addRuntimeFilter(s *scanner, n *plan.Scan, sv *plan.RuntimeFi
 }
 
 // buildRuntimeFilter returns nil if the other stage has turned out too large.
-func (p *pipeline) buildRuntimeFilter(sv *plan.RuntimeFilter, r *memory.Reservation) (*hashtable.RuntimeFilter, error) {
+func (p *pipeline) buildRuntimeFilter(planned *plan.RuntimeFilter, r *memory.Reservation, t *team.Team) (*hashtable.RuntimeFilter, error) {
 	const maxBytes = 256 << 20 // every worker reads all of the stage's output
-	if bytes := p.bytesOf(sv.Input); bytes > maxBytes || !r.TryResize(bytes) {
+	if bytes := p.bytesOf(planned.Input); bytes > maxBytes || !r.TryResize(bytes) {
 		return nil, nil
 	}
 	var keys []*vector.Vector
-	err := p.shuffle.Fetch(p.ctx, p.blocks(sv.Input), p.columns.Types(sv.Cols), func(b *vector.Batch) error {
-		keys = append(keys, b.Cols[sv.Key])
+	err := p.shuffle.Fetch(p.ctx, p.blocks(planned.Input), p.columns.Types(planned.Cols), func(b *vector.Batch) error {
+		keys = append(keys, b.Cols[planned.Key])
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	runtimeFilter := hashtable.NewRuntimeFilter(keys)
+	runtimeFilter := hashtable.NewRuntimeFilter(keys, t)
 	r.TryResize(runtimeFilter.Footprint())
 	return runtimeFilter, nil
 }

@@ -28,6 +28,8 @@ type scanner struct {
 	decoded        []*vector.Vector
 	view           vector.Batch
 	batches        int
+	// passed, if set, is told how many rows of the file each batch has stood for.
+	passed func(rows int)
 }
 
 // scanTest is some conditions on the same columns, or a runtime filter.
@@ -55,6 +57,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 		s.tests = append(s.tests, p.Shared.threshold.test(n))
 	}
 	s.reorder()
+	s.passed = func(rows int) { p.input.done += float64(rows) }
 	splits := p.newSplitQueue(n, s.bounds)
 	defer splits.close()
 	for {
@@ -65,6 +68,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 		if err := s.read(p.ctx, emit); err != nil {
 			return err
 		}
+		p.switchTo(p.current) // Progress is reported even if no row passes the filters.
 	}
 }
 
@@ -78,6 +82,9 @@ func (s *scanner) read(ctx context.Context, emit vector.Emit) (err error) {
 		}
 		if err := s.batch(rows, emit); err != nil {
 			return err
+		}
+		if s.passed != nil {
+			s.passed(rows)
 		}
 	}
 }

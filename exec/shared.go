@@ -3,8 +3,10 @@ package exec
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/team"
 )
 
 // Shared holds what a worker builds once for all its tasks of a stage: broadcast tables, runtime filters and range bounds.
@@ -17,7 +19,9 @@ type Shared struct {
 
 type sharedEntry struct {
 	// turn is held by the task that is building or looking.
-	turn        chan struct{}
+	turn chan struct{}
+	// team is those that wait for their turn.
+	team        *team.Team
 	value       any
 	reservation *memory.Reservation
 }
@@ -31,7 +35,7 @@ func (s *Shared) Release() {
 }
 
 // once returns the value for key, which is a part of the stage's plan. If the task that builds it fails, the next one tries.
-func once[T any](p *pipeline, key any, holder string, build func(*memory.Reservation) (T, error)) (value T, err error) {
+func once[T any](p *pipeline, key any, holder string, build func(*memory.Reservation, *team.Team) (T, error)) (value T, err error) {
 	s := p.Shared
 	s.mu.Lock()
 	if s.entries == nil {
@@ -39,24 +43,41 @@ func once[T any](p *pipeline, key any, holder string, build func(*memory.Reserva
 	}
 	e := s.entries[key]
 	if e == nil {
-		e = &sharedEntry{turn: make(chan struct{}, 1), reservation: p.shuffle.Reserve(holder)}
+		e = &sharedEntry{turn: make(chan struct{}, 1), team: team.New(p.Cores), reservation: p.shuffle.Reserve(holder)}
 		s.entries[key] = e
 	}
 	s.mu.Unlock()
 
-	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
-	case <-p.ctx.Done():
-		return value, context.Cause(p.ctx)
+	if err := e.awaitTurn(p.ctx); err != nil {
+		return value, err
 	}
+	defer func() { <-e.turn }()
 	if built, ok := e.value.(T); ok {
 		return built, nil
 	}
-	if value, err = build(e.reservation); err != nil {
+	began := time.Now()
+	e.team.Shared = 0
+	value, err = build(e.reservation, e.team)
+	p.sharedTime += time.Since(began)
+	p.sharedPath += time.Since(began) - e.team.Shared
+	if err != nil {
 		e.reservation.Release()
 		return value, err
 	}
 	e.value = value
 	return value, nil
+}
+
+// awaitTurn helps the task that is building, for as long as there is one.
+func (e *sharedEntry) awaitTurn(ctx context.Context) error {
+	for {
+		select {
+		case e.turn <- struct{}{}:
+			return nil
+		case work := <-e.team.Offers():
+			work.Help()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }

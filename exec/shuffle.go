@@ -5,6 +5,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -35,7 +36,7 @@ func (p *pipeline) partitioner(schema exchange.Schema) (exchange.Partitioner, er
 	case plan.Sampled:
 		return exchange.Sampling(how.Stride), nil
 	case plan.ByRange:
-		bounds, err := once(p, how, "a sample for range bounds", func(*memory.Reservation) (*vector.Batch, error) {
+		bounds, err := once(p, how, "a sample for range bounds", func(*memory.Reservation, *team.Team) (*vector.Batch, error) {
 			sample := exchange.Sample{Rows: vector.NewBatch(schema.Columns)}
 			err := p.shuffle.Fetch(p.ctx, p.blocks(how.Sample), schema.Columns, sample.Add)
 			return exchange.Bounds(sample.Rows, how.Order, how.Count), err
@@ -53,7 +54,15 @@ func (p *pipeline) read(n *plan.Read, want []plan.ColID, emit vector.Emit) error
 	var out vector.Batch
 	places := eval.Places(want, n.Cols)
 	schema := exchange.Schema{Columns: p.columns.Types(n.Cols), Order: n.Order}
+	isOwn := p.Source.IsZero() && n.Input.Access != plan.Everything
 	return p.managerFor(n.Input.Access == plan.OwnMap).Read(p.ctx, p.shuffle, schema, p.blocks(n.Input), func(b *vector.Batch) error {
-		return out.Project(b, places).Chunks(emit)
+		bytesPerRow := float64(b.Size()) / float64(max(b.Len, 1))
+		return out.Project(b, places).Chunks(func(part *vector.Batch) error {
+			err := emit(part)
+			if isOwn {
+				p.input.done += bytesPerRow * float64(part.Len)
+			}
+			return err
+		})
 	})
 }

@@ -29,6 +29,7 @@ func (p *pipeline) series(n *plan.Series, want []plan.ColID, emit vector.Emit) e
 		if err := emit(out.Project(all, places)); err != nil {
 			return err
 		}
+		p.input.done += float64(all.Len)
 	}
 	return nil
 }

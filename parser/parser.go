@@ -2,6 +2,7 @@
 package parser
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -95,4 +96,17 @@ func ParseQuery(dialect Dialect, sql string) (*ast.Select, error) {
 		}
 	}
 	return nil, sqlerr.Unsupported("a definition that is anything but one query")
+}
+
+// secretWord matches what comes before a secret, also in a statement that is misspelt.
+var secretWord = regexp.MustCompile(`(?i)\b(pas+w\w*|mapping|\w*secret\w*|token|credentials?|identified)\b`)
+
+// Redact returns as much of a text that has not been parsed as is sure to hold no password or key.
+func Redact(sql string) string {
+	const examined = 64 << 10 // Nobody keeps more of a text.
+	sql = sql[:min(len(sql), examined)]
+	if found := secretWord.FindStringIndex(sql); found != nil {
+		return sql[:found[1]] + " …"
+	}
+	return sql
 }

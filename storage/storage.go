@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/ddl"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
@@ -68,6 +69,7 @@ func Open(ctx context.Context, config Config) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
+	lake.Private = []string{catalog.Folder, transaction.HistoryFolder}
 	manager, err := transaction.NewManager(ctx, transaction.Config{
 		Folder: lake.Warehouse, Files: config.Files, Guard: lake.Guard, Formats: tableFormats, Now: time.Now,
 	})
@@ -125,4 +127,9 @@ func (t *Transaction) Fork() *Transaction {
 	names := *t.Names
 	names.Transaction = t.Transaction.Fork()
 	return assemble(names)
+}
+
+// HistoryFolder returns the path of the folder for the record of statements.
+func (w *Warehouse) HistoryFolder() string {
+	return object.Join(w.lake.Warehouse, transaction.HistoryFolder)
 }

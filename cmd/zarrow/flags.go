@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -44,12 +45,24 @@ func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
 func engineFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
 	resourceFlags(flags, &c.Resources)
 	flags.StringArrayVar(&c.Data, "data", nil, "`folder` or s3:// URL whose Parquet, CSV and JSON files and subfolders are tables; repeatable")
-	flags.StringVar(&c.Warehouse, "warehouse", cluster.DefaultWarehouse, "`folder` or s3:// URL for created tables, made on the first write")
+	flags.StringVar(&c.Warehouse, "warehouse", cluster.DefaultWarehouse, "`folder` or s3:// URL for created tables and a server's history; it is made when needed")
 	flags.StringArrayVar(&c.Settings, "set", nil, "a setting's default, as `NAME=VALUE`; repeatable")
 }
 
-func serverFlags(flags *pflag.FlagSet, c *cluster.CoordinatorConfig) {
-	engineFlags(flags, c)
+// serverConfig is what the flags of serve and coordinator say.
+type serverConfig struct {
+	cluster.CoordinatorConfig
+	drainTimeout time.Duration
+}
+
+func serverFlags(flags *pflag.FlagSet, c *serverConfig) {
+	engineFlags(flags, &c.CoordinatorConfig)
+	flags.StringVar(&c.ShuffleStore, "shuffle-store", "", "shared `folder` or s3:// URL to which costly map output is copied")
+	flags.DurationVar(&c.ShuffleRetention, "shuffle-retention", cluster.DefaultShuffleRetention,
+		"how long that of a dead coordinator's queries is kept there")
+	flags.DurationVar(&c.HistoryRetention, "history-retention", 7*24*time.Hour,
+		"how long the warehouse keeps the record of each statement; 0 keeps only the latest, in memory")
+	flags.DurationVar(&c.drainTimeout, "drain-timeout", 0, "how long to let statements and transactions finish after SIGTERM")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:5433", "`HOST:PORT` for PostgreSQL clients")
 	flags.StringVar(&c.HTTP, "http", "127.0.0.1:4040", "`HOST:PORT` for the console, /healthz, /readyz and /metrics; empty for none")
 	flags.StringVar(&c.Password, "password", "", "password of the user zarrow; required off loopback")

@@ -41,14 +41,17 @@ func main() {
 
 func describe(err error) string {
 	known, ok := errors.AsType[*sqlerr.Error](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err.Error()
-	case known.Hint == "":
-		return fmt.Sprintf("%v (SQLSTATE %s)", err, known.Code)
-	default:
-		return fmt.Sprintf("%v (SQLSTATE %s)\nhint: %s", err, known.Code, known.Hint)
 	}
+	text := fmt.Sprintf("%v (SQLSTATE %s)", err, known.Code)
+	if known.Detail != "" {
+		text += "\ndetail: " + known.Detail
+	}
+	if known.Hint != "" {
+		text += "\nhint: " + known.Hint
+	}
+	return text
 }
 
 // readEnvironment fills in the flags not given. The variable of a repeatable flag holds its values between commas.

@@ -15,7 +15,7 @@ import (
 )
 
 func serveCommand() *cobra.Command {
-	var config cluster.CoordinatorConfig
+	var config serverConfig
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run a coordinator and workers in one process", Args: cobra.NoArgs,
 		Example: "  zarrow serve --data ./lake\n  psql -h 127.0.0.1 -p 5433 -U zarrow",
@@ -32,7 +32,7 @@ func serveCommand() *cobra.Command {
 }
 
 func coordinatorCommand() *cobra.Command {
-	var config cluster.CoordinatorConfig
+	var config serverConfig
 	cmd := &cobra.Command{
 		Use: "coordinator", Short: "Take clients and drive their queries on workers", Args: cobra.NoArgs,
 		Example: "  zarrow coordinator --data /lake --rpc 127.0.0.1:7077",
@@ -45,14 +45,16 @@ func coordinatorCommand() *cobra.Command {
 	}
 	serverFlags(cmd.Flags(), &config)
 	rpcFlags(cmd.Flags(), &config.RPC, &config.Security)
-	cmd.Flags().StringSliceVar(&config.ZooKeeper, "zookeeper", nil, "`HOST:PORT,…` of ZooKeeper, in which several coordinators elect a master")
+	cmd.Flags().StringSliceVar(&config.ZooKeeper.Servers, "zookeeper", nil,
+		"`HOST:PORT,…[/PATH]` of ZooKeeper, in which several coordinators elect a master")
+	cmd.Flags().StringVar(&config.ZooKeeper.Auth, "zookeeper-auth", "", "`USER:PASSWORD` that guards the cluster's nodes there")
 	cmd.Flags().IntVar(&config.MaxCores, "max-cores", 0, "the most cores that this coordinator is granted; 0 for all")
 	return cmd
 }
 
-func coordinate(ctx context.Context, config cluster.CoordinatorConfig) error {
+func coordinate(ctx context.Context, config serverConfig) error {
 	tuneRuntime(config.Resources)
-	c, err := cluster.StartCoordinator(config)
+	c, err := cluster.StartCoordinator(config.CoordinatorConfig)
 	if err != nil {
 		return err
 	}
@@ -68,6 +70,9 @@ func coordinate(ctx context.Context, config cluster.CoordinatorConfig) error {
 		fmt.Fprintf(os.Stderr, "Console: %s://%s\n", scheme, c.HTTP)
 	}
 	<-ctx.Done()
+	if config.drainTimeout > 0 {
+		drain(ctx, config.drainTimeout, c.Drain, "the remaining clients are cut off")
+	}
 	return nil
 }
 
@@ -96,11 +101,16 @@ func work(ctx context.Context, config cluster.WorkerConfig, drainTimeout time.Du
 	defer w.Close()
 	slog.Info("ready", "rpc", w.Address(), "http", w.HTTP)
 	<-ctx.Done()
-	slog.Info("draining")
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer stop()
-	if err := w.Drain(ctx); err != nil {
-		slog.Warn("stopping before the drain is done; what is lost will be computed again", "cause", err)
-	}
+	drain(ctx, drainTimeout, w.Drain, "what is lost will be computed again")
 	return nil
+}
+
+// drain gives a process some time to finish after a signal has ended ctx. cost says what follows if that is too little.
+func drain(ctx context.Context, timeout time.Duration, finish func(context.Context) error, cost string) {
+	slog.Info("draining")
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer stop()
+	if err := finish(ctx); err != nil {
+		slog.Warn("stopping before the drain is done; "+cost, "cause", err)
+	}
 }

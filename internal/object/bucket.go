@@ -245,6 +245,7 @@ func (b *buckets) get(ctx context.Context, path string, from, length int64, cons
 	return b.request(ctx, path, func(k key) (err error) {
 		for range attempts {
 			attempt, stop := context.WithTimeoutCause(ctx, patience, errors.New("the server has stalled"))
+			countersOf(ctx).countRequest()
 			var body *blob.Reader
 			if body, err = k.NewRangeReader(attempt, k.name, from, length, nil); err != nil {
 				stop()

@@ -10,8 +10,9 @@ import (
 // A nil one keeps nothing.
 type DecodedCache struct {
 	File
-	cache *Cache
-	info  Info
+	cache    *Cache
+	info     Info
+	counters *Counters
 }
 
 // WithDecoded gives a file a DecodedCache, unless it is not to use the cache.
@@ -19,7 +20,7 @@ func (c *Cache) WithDecoded(ctx context.Context, file File, info Info) File {
 	if c.For(ctx, info) == nil {
 		return file
 	}
-	return &DecodedCache{file, c, info}
+	return &DecodedCache{file, c, info, countersOf(ctx)}
 }
 
 // DecodedOf returns a file's, or nil.
@@ -38,6 +39,9 @@ func (d *DecodedCache) Get(offset int64) []byte {
 		return nil
 	}
 	data, _ := d.cache.Get(d.key(offset))
+	if data != nil {
+		d.counters.countHit()
+	}
 	return data
 }
 

@@ -83,6 +83,7 @@ func (f *remoteFile) gather(spans []Span) map[int64]*block {
 			}
 			if data, ok := f.cache.Get(f.key(i)); ok {
 				blocks[i] = &block{done: arrived, data: data}
+				countersOf(f.ctx).countHit()
 			} else {
 				blocks[i], missing = &block{done: make(chan struct{})}, append(missing, i)
 			}

@@ -42,6 +42,10 @@ type Actual struct {
 	// PeakMemory is the most bytes that it reserved in any one task.
 	PeakMemory int64 `json:"Peak Memory"`
 	Spilled    int64 `json:"Spilled Bytes"`
+	// A scan counts the files that it opened, its requests to object stores, and what it found in the data cache.
+	Files     int64 `json:",omitempty"`
+	Requests  int64 `json:",omitempty"`
+	CacheHits int64 `json:"Cache Hits,omitempty"`
 }
 
 // Explain describes the stages in the order in which they can run.
@@ -112,6 +116,12 @@ func (a *Actual) text() string {
 	if a.Spilled > 0 {
 		text += ", spilled " + memory.Size(a.Spilled).String()
 	}
+	if a.Requests > 0 {
+		text += ", " + Plural(a.Requests, "request")
+	}
+	if a.CacheHits > 0 {
+		text += ", " + Plural(a.CacheHits, "cache hit")
+	}
 	return "  [" + text + "]"
 }
 
@@ -173,10 +183,10 @@ func (s *Stage) describeScan(n *Scan) (head string, details []string) {
 		details = append(details, "where "+c.condition(n.Filters))
 	}
 	for _, runtimeFilter := range n.RuntimeFilters {
-		details = append(details, fmt.Sprintf("where %s is among the keys of stage %d", c.name(runtimeFilter.Col), runtimeFilter.Input.Stage))
+		details = append(details, fmt.Sprintf("runtime filter: %s is among the keys of stage %d", c.name(runtimeFilter.Col), runtimeFilter.Input.Stage))
 	}
 	if n.Top != nil {
-		details = append(details, "skipping what is too late by "+c.formatOrder(*n.Top))
+		details = append(details, "top-N threshold on "+c.formatOrder(*n.Top))
 	}
 	columns := labelled(": ", list(n.Cols, ", ", c.name))
 	return fmt.Sprintf("%s, %s%s", n.Describe(c), Plural(len(groups), "row group"), columns), details

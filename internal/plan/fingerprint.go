@@ -19,9 +19,57 @@ func (q *Query) Fingerprint(settings string) {
 		if !s.Repeatable || s.Writes || s.Enough > 0 || q.Light || slices.ContainsFunc(s.Inputs, func(in Input) bool { return q.Stages[in.Stage].Fingerprint == "" }) {
 			continue
 		}
-		sum := sha256.Sum256(s.Canonical(settings, func(stage int) string { return q.Stages[stage].Fingerprint }))
-		s.Fingerprint = string(sum[:])
+		s.fingerprint(settings, func(stage int) string { return q.Stages[stage].Fingerprint })
 	}
+}
+
+func (s *Stage) fingerprint(settings string, nameOf func(stage int) string) {
+	withoutSources := *s
+	withoutSources.Sources = nil
+	base := sha256.Sum256(withoutSources.Canonical(settings, nameOf))
+	all := &canonical{out: base[:]}
+	for i := range s.Sources {
+		source := &s.Sources[i]
+		source.Digests = digests(source.Splits)
+		all.text(source.Digests)
+		all.number(source.From)
+		all.number(source.To)
+	}
+	sum := sha256.Sum256(all.out)
+	s.Fingerprint = string(sum[:])
+	if s.hasIndependentScans() {
+		s.Base = string(base[:])
+	}
+}
+
+// DigestBytes is the length of each split's part of Source.Digests.
+const DigestBytes = 16
+
+func digests(splits []tabular.Split) string {
+	var all []byte
+	var c canonical
+	for _, split := range splits {
+		c.out = c.out[:0]
+		c.write(reflect.ValueOf(split))
+		sum := sha256.Sum256(c.out)
+		all = append(all, sum[:DigestBytes]...)
+	}
+	return string(all)
+}
+
+// hasIndependentScans reports whether the stage scans files, and what a task writes depends on no other task's files.
+// Tasks that share a top-N threshold drop rows because of what the others have read.
+func (s *Stage) hasIndependentScans() bool {
+	isIndependent := len(s.Sources) > 0 && len(s.Sources[0].Splits) > 0
+	Walk(s.Root, func(n Node) {
+		switch n := n.(type) {
+		case *Scan:
+			isIndependent = isIndependent && n.Top == nil
+		case *Sort:
+			isIndependent = isIndependent && !n.SharesThreshold
+		}
+	})
+	return isIndependent
 }
 
 // Canonical writes all that decides what a stage does, after a prefix. It numbers columns as they come, and takes the names of other stages from nameOf.

@@ -75,6 +75,9 @@ type Stage struct {
 	Enough int64
 	// Fingerprint, if set, is the same for all stages that write the same rows to each partition.
 	Fingerprint string
+	// Base, if set, is a fingerprint that leaves out the stage's files. Any tasks of stages with the same Base may
+	// stand in for its own, if together they have read each of its splits once.
+	Base string
 	// Rows is the planner's estimate of the output.
 	Rows float64
 }
@@ -83,7 +86,12 @@ type Stage struct {
 type Source struct {
 	Splits   []tabular.Split
 	From, To int64
+	// Digests has a hash of each split, if the stage has a fingerprint.
+	Digests string
 }
+
+// IsZero reports whether the source has no rows.
+func (s Source) IsZero() bool { return s.Splits == nil && s.From == s.To }
 
 // Scheme is a way of dealing rows to partitions.
 type Scheme uint8

@@ -101,6 +101,7 @@ const (
 	CannotChangeParameter     Code = "55P02"
 	QueryCanceled             Code = "57014"
 	AdminShutdown             Code = "57P01"
+	CannotConnectNow          Code = "57P03"
 	IdleSession               Code = "57P05"
 	SystemError               Code = "58000"
 	IOError                   Code = "58030"

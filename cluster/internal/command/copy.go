@@ -61,7 +61,7 @@ func (c copyRows) export(ctx context.Context, env *Env) (int64, error) {
 		return 0, err
 	}
 	rows, err := c.copyOut(ctx, env, planned.Fields, running)
-	running.Close(err)
+	running.Close()
 	return rows, err
 }
 

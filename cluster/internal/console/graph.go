@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
@@ -30,31 +30,36 @@ type graph struct {
 const boxWidth, boxHeight, column, row = 230, 54, 250, 100
 
 // graphOf puts each stage in the row above its first reader, with each row in the order of its readers.
-func graphOf(r *driver.Record) graph {
-	stages := r.Plan.Stages
-	depth, over, inputs := make([]int, len(stages)), make([]int, len(stages)), make([][]plan.Input, len(stages))
-	for _, s := range slices.Backward(stages) {
-		inputs[s.ID] = readBy(s)
-		for _, input := range inputs[s.ID] {
-			if depth[s.ID] >= depth[input.Stage] {
-				depth[input.Stage], over[input.Stage] = depth[s.ID]+1, s.ID
+func graphOf(run history.Run) graph {
+	stages := run.Details.Stages
+	depth, reader := make([]int, len(stages)), make([]int, len(stages))
+	for id, s := range slices.Backward(stages) {
+		for _, input := range s.Inputs {
+			if depth[id] >= depth[input] {
+				depth[input], reader[input] = depth[id]+1, id
 			}
 		}
 	}
-	g := graph{Height: (slices.Max(depth)+1)*row - 24, Boxes: make([]box, len(stages))}
-	slow, _, _ := slowest(r)
-	for level := range slices.Max(depth) + 1 {
-		inRow := slices.DeleteFunc(slices.Clone(stages), func(s *plan.Stage) bool { return depth[s.ID] != level })
-		slices.SortStableFunc(inRow, func(a, b *plan.Stage) int { return g.Boxes[over[a.ID]].X - g.Boxes[over[b.ID]].X })
-		for i, s := range inRow {
-			g.Boxes[s.ID] = boxOf(s, &r.Stages[s.ID], s.ID == slow)
-			g.Boxes[s.ID].X, g.Boxes[s.ID].Y = i*column+2, (slices.Max(depth)-level)*row+2
-		}
-		g.Width = max(g.Width, len(inRow)*column)
+	levels := make([][]int, slices.Max(depth)+1)
+	for id, level := range depth {
+		levels[level] = append(levels[level], id)
 	}
-	for _, s := range stages {
-		for _, input := range inputs[s.ID] {
-			g.Edges = append(g.Edges, edge{route(g.Boxes[input.Stage], g.Boxes[s.ID]), max(math.Log10(float64(r.Stages[input.Stage].Bytes+1))-2, 1)})
+	g := graph{Height: len(levels)*row - 24, Boxes: make([]box, len(stages))}
+	slow, _, _ := slowest(run)
+	for level, ids := range levels {
+		slices.SortStableFunc(ids, func(a, b int) int { return g.Boxes[reader[a]].X - g.Boxes[reader[b]].X })
+		for i, id := range ids {
+			b := boxOf(run.Stages[id], id == slow)
+			b.ID, b.Work = id, stages[id].Work
+			b.X, b.Y = i*column+2, (len(levels)-1-level)*row+2
+			g.Boxes[id] = b
+		}
+		g.Width = max(g.Width, len(ids)*column)
+	}
+	for id, s := range stages {
+		for _, input := range s.Inputs {
+			width := max(math.Log10(float64(run.Stages[input].Bytes+1))-2, 1)
+			g.Edges = append(g.Edges, edge{route(g.Boxes[input], g.Boxes[id]), width})
 		}
 	}
 	return g
@@ -79,18 +84,8 @@ func route(from, to box) string {
 	return path
 }
 
-// readBy returns the inputs whose rows flow into a stage. Those that only feed a runtime filter would clutter the picture.
-func readBy(s *plan.Stage) (inputs []plan.Input) {
-	plan.Walk(s.Root, func(n plan.Node) {
-		if read, ok := n.(*plan.Read); ok {
-			inputs = append(inputs, read.Input)
-		}
-	})
-	return inputs
-}
-
-func boxOf(planned *plan.Stage, s *driver.StageRecord, isSlowest bool) box {
-	b := box{ID: planned.ID, Work: work(planned), Status: fmt.Sprintf("%d/%s, %s", s.Done, plan.Plural(s.Tasks, "task"), duration(s.Elapsed()))}
+func boxOf(s history.Stage, isSlowest bool) box {
+	b := box{Status: fmt.Sprintf("%d/%s, %s", s.Done, plan.Plural(s.Tasks, "task"), duration(s.Elapsed()))}
 	if s.Done > 0 {
 		b.Output = rows(s.Rows) + ", " + size(s.Bytes)
 	}
@@ -101,6 +96,7 @@ func boxOf(planned *plan.Stage, s *driver.StageRecord, isSlowest bool) box {
 		b.Class, b.Status = "idle", "not run"
 	case s.Done < s.Tasks:
 		b.Class = "running"
+		b.Status += fmt.Sprintf(", %.1f%%", 100*s.Progress())
 	case isSlowest:
 		b.Class = "slowest"
 	}

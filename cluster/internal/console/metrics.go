@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 func metrics(p Process) http.Handler {
@@ -24,10 +26,19 @@ func (p Process) collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("zarrow_"+name, help, nil, nil), kind, value)
 	}
 	var reserved, kept, scratch, tasks int64
+	var keptOnDisk int64
+	isSafeToStop := true
 	for _, w := range p.Workers {
-		reserved, kept = reserved+w.Reserved(), kept+w.Node.IdleBytes()
-		scratch, tasks = scratch+w.Node.ScratchBytes(), tasks+w.Tasks()
+		memory, disk := w.Node.IdleBytes()
+		reserved += w.Reserved()
+		kept += memory
+		keptOnDisk += disk
+		scratch += w.Node.ScratchBytes()
+		tasks += w.Tasks()
+		isSafeToStop = isSafeToStop && w.IsSafeToStop()
 	}
+	report("safe_to_stop", "1 if no query has a task or an output in this process.", float64(vector.Bit(isSafeToStop)))
+	report("kept_disk_bytes", "Scratch space of stage output that is kept for reuse in this process.", float64(keptOnDisk))
 	report("reserved_bytes", "Memory that running queries hold in this process.", float64(reserved))
 	report("scratch_bytes", "Shuffle and spill files of this process.", float64(scratch))
 	report("running_tasks", "Tasks that are running or waiting for a core in this process.", float64(tasks))
@@ -44,6 +55,9 @@ func (p Process) collect(out chan<- prometheus.Metric) {
 	report("workers", "Workers that this coordinator can use.", float64(capacity.Workers))
 	report("slots", "Task slots granted to this coordinator.", float64(capacity.Slots))
 	report("queries_running", "Queries that are running or queued.", float64(t.Running))
+	report("queries_queued", "Queries that wait to be admitted.", float64(t.Queued))
+	report("waiting_tasks", "Tasks that could start if there were more slots.", float64(t.WaitingTasks))
+	report("saved_outputs_total", "Map outputs that were copied to the shuffle store.", float64(t.Saved))
 	report("queries_finished_total", "Queries that finished.", float64(t.Finished))
 	report("queries_failed_total", "Queries that failed.", float64(t.Failed))
 	report("queries_cancelled_total", "Queries that were cancelled.", float64(t.Cancelled))

@@ -6,66 +6,75 @@ import (
 	"fmt"
 	"html/template"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/pprof"
 	"net/url"
 	"strconv"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
-	"github.com/zarrowdb/zarrow/cluster/internal/password"
-	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
-	"github.com/zarrowdb/zarrow/storage"
 )
 
-//go:embed pages.html assets
+//go:embed pages assets
 var files embed.FS
 
 // site is a coordinator's pages. They have the same logins and visibility as SQL.
 type site struct {
 	engine *session.Engine
 	pages  *template.Template
+	logins logins
 }
 
-// page is what a template is given.
+// visit is a request of someone who has logged in.
+type visit struct {
+	*http.Request
+	role   string
+	viewer history.Viewer
+}
+
+// page is what a template is given. Its Content is of the type that the template expects.
 type page struct {
-	Role    string
-	Queries []*driver.Record
-	Query   *driver.Record
-	Members driver.Members
+	template    string
+	status      int
+	Title, Role string
+	// IsLive makes the browser refresh the page every second.
+	IsLive  bool
+	Content any
 }
 
 func newSite(engine *session.Engine) *site {
-	helpers := template.FuncMap{"duration": duration, "size": size, "count": count, "verdict": verdict, "graph": graphOf, "timeline": timelineOf, "histogram": histogram}
-	return &site{engine, template.Must(template.New("").Funcs(helpers).ParseFS(files, "pages.html"))}
+	helpers := template.FuncMap{
+		"duration": duration, "size": size, "count": count, "instant": instant, "cut": cut,
+		"verdict": verdict, "graph": graphOf, "timeline": timelineOf, "histogram": histogram, "operators": operatorsOf,
+		"pathEscape": url.PathEscape, "next": func(i int) int { return i + 1 },
+	}
+	pages := template.Must(template.New("").Funcs(helpers).ParseFS(files, "pages/*.html"))
+	return &site{engine: engine, pages: pages}
 }
 
 func (s *site) addRoutes(routes *http.ServeMux) {
-	const latest = 100
-	d := s.engine.Driver
 	routes.Handle("GET /assets/", http.FileServerFS(files))
-	routes.Handle("GET /{$}", s.guard(func(w http.ResponseWriter, _ *http.Request, v driver.Viewer) {
-		s.show(w, "queries", page{Role: v.Role, Queries: d.Queries(v, latest)})
+	routes.HandleFunc("GET /login", func(w http.ResponseWriter, _ *http.Request) {
+		s.show(w, loginPage(http.StatusOK, loginForm{Next: "/"}))
+	})
+	routes.HandleFunc("POST /login", s.logIn)
+	routes.HandleFunc("POST /logout", s.logOut)
+	routes.Handle("GET /{$}", s.serve(s.queries))
+	routes.Handle("GET /queries/{id}", s.serve(s.query))
+	routes.Handle("GET /tables", s.serve(s.tables))
+	routes.Handle("GET /tables/{schema}/{name}", s.serve(s.table))
+	routes.Handle("GET /cluster", s.serve(func(visit) (page, error) {
+		return page{template: "cluster", Title: "Cluster", IsLive: true, Content: s.engine.Driver.Members()}, nil
 	}))
-	routes.Handle("GET /cluster", s.guard(func(w http.ResponseWriter, _ *http.Request, v driver.Viewer) {
-		s.show(w, "cluster", page{Role: v.Role, Members: d.Members()})
+	routes.Handle("POST /queries/{id}/cancel", s.guard(func(w http.ResponseWriter, v visit) {
+		s.engine.Driver.Cancel(v.viewer, v.id())
+		http.Redirect(w, v.Request, fmt.Sprint("/queries/", v.id()), http.StatusSeeOther)
 	}))
-	routes.Handle("GET /queries/{id}", s.guard(func(w http.ResponseWriter, r *http.Request, v driver.Viewer) {
-		if record := d.Query(v, idOf(r)); record != nil {
-			s.show(w, "query", page{Role: v.Role, Query: record})
-		} else {
-			http.NotFound(w, r)
-		}
-	}))
-	routes.Handle("POST /queries/{id}/cancel", s.guard(func(w http.ResponseWriter, r *http.Request, v driver.Viewer) {
-		d.Cancel(v, idOf(r))
-		http.Redirect(w, r, fmt.Sprint("/queries/", idOf(r)), http.StatusSeeOther)
-	}))
-	for name, profile := range map[string]http.HandlerFunc{"": pprof.Index, "profile": pprof.Profile, "trace": pprof.Trace} {
-		routes.Handle("GET /debug/pprof/"+name, s.guard(func(w http.ResponseWriter, r *http.Request, v driver.Viewer) {
-			if v.SeesAll {
-				profile(w, r)
+	profiles := map[string]http.HandlerFunc{"": pprof.Index, "profile": pprof.Profile, "trace": pprof.Trace}
+	for name, profile := range profiles {
+		routes.Handle("GET /debug/pprof/"+name, s.guard(func(w http.ResponseWriter, v visit) {
+			if v.viewer.SeesAll {
+				profile(w, v.Request)
 			} else {
 				http.Error(w, "only a superuser may profile", http.StatusForbidden)
 			}
@@ -73,49 +82,33 @@ func (s *site) addRoutes(routes *http.ServeMux) {
 	}
 }
 
-// idOf gives 0, which no query has, for what is not a number.
-func idOf(r *http.Request) int64 {
-	id, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
+// id gives 0, which no query has, for what is not a number.
+func (v visit) id() int64 {
+	id, _ := strconv.ParseInt(v.PathValue("id"), 10, 64)
 	return id
 }
 
-func (s *site) show(w http.ResponseWriter, name string, p page) {
+func (s *site) serve(makePage func(visit) (page, error)) http.HandlerFunc {
+	return s.guard(func(w http.ResponseWriter, v visit) {
+		p, err := makePage(v)
+		if err != nil {
+			p = message(http.StatusInternalServerError, "Cannot show this page", err.Error())
+		}
+		p.Role = v.role
+		s.show(w, p)
+	})
+}
+
+func message(status int, title, text string) page {
+	return page{template: "message", status: status, Title: title, Content: text}
+}
+
+func (s *site) show(w http.ResponseWriter, p page) {
+	w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'self'")
+	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	if err := s.pages.ExecuteTemplate(w, name, p); err != nil {
+	w.WriteHeader(cmp.Or(p.status, http.StatusOK))
+	if err := s.pages.ExecuteTemplate(w, p.template, p); err != nil {
 		slog.Debug("cannot send a page", "cause", err)
 	}
-}
-
-func (s *site) guard(serve func(http.ResponseWriter, *http.Request, driver.Viewer)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; form-action 'self'")
-		w.Header().Set("Cache-Control", "no-store")
-		if viewer, ok := s.logIn(r); ok {
-			serve(w, r, viewer)
-			return
-		}
-		w.Header().Set("WWW-Authenticate", `Basic realm="Zarrow", charset="UTF-8"`)
-		http.Error(w, "log in as you would with SQL; without a password, only from this machine and at a loopback address", http.StatusUnauthorized)
-	}
-}
-
-func (s *site) logIn(r *http.Request) (viewer driver.Viewer, ok bool) {
-	user, given, hasTried := r.BasicAuth()
-	user = cmp.Or(user, storage.Administrator)
-	verifier, err := s.engine.Challenge(r.Context(), user)
-	// Another site can point its own name at loopback, so the name that the browser used counts too.
-	host := (&url.URL{Host: r.Host}).Hostname()
-	isLocal := rpc.IsLoopback(r.RemoteAddr) && (host == "localhost" || net.ParseIP(host).IsLoopback())
-	isRight := isLocal
-	if verifier != "" {
-		isRight = password.Matches(verifier, given)
-		if hasTried { // A browser first asks without a password.
-			s.engine.Throttle.Pass(r.Context(), user, r.RemoteAddr, isRight)
-		}
-	}
-	if err != nil || !isRight {
-		return viewer, false
-	}
-	account, err := s.engine.Account(r.Context(), user)
-	return driver.Viewer{Role: user, SeesAll: err == nil && account.Superuser}, err == nil
 }

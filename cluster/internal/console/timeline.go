@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 )
 
 // mark is a bar or a label.
@@ -22,19 +22,19 @@ type timeline struct {
 }
 
 // timelineOf gives each worker as many lanes as it had tasks at once.
-func timelineOf(r *driver.Record) *timeline {
+func timelineOf(r *history.Statement, run history.Run) *timeline {
 	const left, width, lane, hues = 150, 940, 17, 5
-	if len(r.Tasks) == 0 {
+	if len(run.Details.Tasks) == 0 {
 		return nil
 	}
-	byWorker := map[string][]driver.TaskRecord{}
-	for _, t := range r.Tasks {
+	byWorker := map[string][]history.Task{}
+	for _, t := range run.Details.Tasks {
 		byWorker[t.Worker] = append(byWorker[t.Worker], t)
 	}
 	line, span := &timeline{Height: lane + 3}, r.Elapsed()
-	place := func(t time.Time) float64 { return left + width*float64(t.Sub(r.Started))/float64(span) }
+	xOf := func(t time.Time) float64 { return left + width*float64(t.Sub(r.Started))/float64(span) }
 	for quarter := range time.Duration(5) {
-		line.Labels = append(line.Labels, mark{X: place(r.Started.Add(span * quarter / 4)), Y: 12, Text: duration(span * quarter / 4)})
+		line.Labels = append(line.Labels, mark{X: xOf(r.Started.Add(span * quarter / 4)), Y: 12, Text: duration(span * quarter / 4)})
 	}
 	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
 		var ends []time.Time
@@ -45,11 +45,14 @@ func timelineOf(r *driver.Record) *timeline {
 			}
 			ends[i] = endOf(t, r)
 			bar := mark{
-				X: place(t.Started), Y: line.Height + float64(i*lane), Width: max(place(ends[i])-place(t.Started)-1, 1), Class: fmt.Sprint("hue", t.Stage%hues),
+				X: xOf(t.Started), Y: line.Height + float64(i*lane), Width: max(xOf(ends[i])-xOf(t.Started)-1, 1), Class: fmt.Sprint("hue", t.Stage%hues),
 				Text: fmt.Sprint(t.Stage), Title: fmt.Sprintf("stage %d, task %d: %s", t.Stage, t.Task, duration(ends[i].Sub(t.Started))),
 			}
 			if !t.Won && !cmp.Or(t.Ended, r.Ended).IsZero() {
 				bar.Class = "wasted"
+			}
+			if t.Lost {
+				bar.Title += ", until its worker was lost"
 			}
 			line.Bars = append(line.Bars, bar)
 		}

@@ -1,16 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/internal/memory"
-	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
 func duration(d time.Duration) string {
@@ -42,17 +38,13 @@ func rows(n int64) string {
 	return count(n) + " rows"
 }
 
-// work names what a stage does, from its source on.
-func work(s *plan.Stage) string {
-	var steps []string
-	plan.Walk(s.Root, func(n plan.Node) {
-		switch n := n.(type) {
-		case *plan.Scan:
-			steps = append(steps, "scan "+n.Name)
-		case *plan.Join, *plan.Aggregate, *plan.Sort, *plan.Window, *plan.Write, *plan.Series, *plan.Recursion:
-			steps = append(steps, strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", n), "*plan.")))
-		}
-	})
-	slices.Reverse(steps)
-	return cmp.Or(strings.Join(slices.Compact(steps), ", "), "pass on")
+func instant(t time.Time) string { return t.UTC().Format(time.DateTime) }
+
+// cut shortens a text to some characters, and marks that it has.
+func cut(most int, text string) string {
+	short := fmt.Sprintf("%.*s", most, text)
+	if short == text {
+		return text
+	}
+	return short + "…"
 }

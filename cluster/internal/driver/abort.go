@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -17,11 +18,11 @@ func (r *Result) Abort(cause error) {
 	}
 }
 
-// abort needs the lock.
+// abort needs the lock. The statement ends at once, since its session may be stuck behind a client that does not read.
 func (r *Result) abort(cause error) {
 	if r.driver.active[r.id] == r && r.aborted.CompareAndSwap(nil, &cause) {
 		r.driver.scheduler.Cancel(r.id, cause)
-		r.record.end(cause)
+		r.driver.aborted = append(r.driver.aborted, r)
 	}
 }
 
@@ -32,17 +33,19 @@ func (r *Result) abortCause() error {
 	return nil
 }
 
-// Cancel stops a query, if it has not ended and the viewer sees it.
-func (d *Driver) Cancel(viewer Viewer, id int64) {
+// Cancel stops a statement, if it has not ended and the viewer sees it.
+func (d *Driver) Cancel(viewer history.Viewer, id int64) {
 	cause := sqlerr.From(context.Canceled)
 	d.step(func() {
-		for record := range d.pending {
-			if record.ID == id && viewer.sees(record) && record.Interrupt != nil {
-				record.Interrupt(cause)
-			}
+		record := d.open[id]
+		if record == nil || record.statement.HasEnded() || viewer.View(&record.statement) == nil {
+			return
+		}
+		if record.isAttended.Load() && record.sender.Interrupt != nil {
+			record.sender.Interrupt(cause)
 		}
 		for _, r := range d.active {
-			if r.record.ID == id && viewer.sees(r.record) {
+			if r.record == record {
 				r.abort(cause)
 			}
 		}
@@ -53,7 +56,7 @@ func (d *Driver) Cancel(viewer Viewer, id int64) {
 func (d *Driver) CancelCursors(session int32, cause error) {
 	d.step(func() {
 		for id, r := range d.active {
-			if r.record.Session == session && d.scheduler.IsBusy(id) {
+			if r.record.sender.Session == session && d.scheduler.IsBusy(id) {
 				r.abort(cause)
 			}
 		}

@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
+	"github.com/zarrowdb/zarrow/cluster/internal/shufflestore"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/exec"
@@ -24,7 +26,11 @@ type Config struct {
 	// Own is the coordinator's own worker. It runs light queries, and holds results on their way to the client.
 	Own     *worker.Worker
 	Connect worker.Connector
-	// Logs is set if the end of each query on workers is to be logged.
+	Store   Store
+	// History takes the statements that have ended, and Name stands for this coordinator there.
+	History *history.Log
+	Name    string
+	// Logs is set if a statement that has used workers or has failed is to be logged.
 	Logs bool
 }
 
@@ -38,6 +44,7 @@ type Driver struct {
 	ctx     context.Context //nolint:containedctx // the lifetime of the driver's goroutines
 	stop    context.CancelFunc
 	group   sync.WaitGroup
+	store   *shufflestore.Keeper // nil if there is none
 
 	mu         sync.Mutex
 	scheduler  *scheduler.Scheduler
@@ -46,12 +53,16 @@ type Driver struct {
 	peers      []*peer
 	membership *pb.Membership
 	active     map[exchange.QueryID]*Result
-	pending    map[*Record]bool
-	history    []*Record
-	totals     Totals
-	// lastQuery numbers the records, and lastRun the plans that have been submitted.
-	lastQuery, lastRun int64
-	patrol             *time.Timer // set while a query runs
+	// open holds the statements that have not ended, by their ids.
+	open   map[int64]*Record
+	totals Totals
+	// aborted holds the queries whose statements are to be ended once the lock is free.
+	aborted []*Result
+	// pendingOutcomes holds those of the attempts that ended as they were launched.
+	pendingOutcomes []worker.Outcome
+	// lastRun numbers the plans that have been submitted.
+	lastRun int64
+	patrol  *time.Timer // set while a query runs
 }
 
 // New returns a driver that has only its own worker, until Update tells it of others.
@@ -59,12 +70,15 @@ func New(config Config) *Driver {
 	d := &Driver{
 		Application: &pb.Application{Id: rand.Uint64(), Address: config.Address, MaxCores: int32(config.MaxCores)},
 		config:      config, started: time.Now(), scheduler: scheduler.New(),
-		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{}, pending: map[*Record]bool{},
+		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{}, open: map[int64]*Record{},
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	own := &peer{info: config.Own.State(), light: true}
 	own.slots = int(own.info.Cores)
 	d.step(func() { d.keepAttached(own, config.Own.Connect) })
+	if config.Store.Root != "" {
+		d.openStore(config.Store)
+	}
 	return d
 }
 
@@ -76,12 +90,27 @@ func (d *Driver) Close() {
 
 // step reports an event to the scheduler, and carries out what follows from it.
 func (d *Driver) step(event func()) {
+	for _, r := range d.stepLocked(event) {
+		r.record.End(Outcome{Err: r.abortCause()})
+	}
+}
+
+func (d *Driver) stepLocked(event func()) (aborted []*Result) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.scheduler.Tick(time.Since(d.started))
 	event()
-	for _, command := range d.scheduler.Commands() {
-		d.carryOut(command)
+	for {
+		for _, command := range d.scheduler.Commands() {
+			d.carryOut(command)
+		}
+		if d.pendingOutcomes == nil {
+			break
+		}
+		for _, outcome := range d.pendingOutcomes {
+			d.ended(outcome)
+		}
+		d.pendingOutcomes = nil
 	}
 	const patrolEvery = 200 * time.Millisecond
 	if d.patrol == nil && len(d.active) > 0 {
@@ -93,12 +122,16 @@ func (d *Driver) step(event func()) {
 			})
 		})
 	}
+	aborted, d.aborted = d.aborted, nil
+	return aborted
 }
 
 func (d *Driver) carryOut(command scheduler.Command) {
 	switch c := command.(type) {
 	case scheduler.Launch:
 		d.launch(c)
+	case scheduler.Save:
+		d.links[c.Executor].Save(c.ID, c.Label, d.store.PathFor(c.ID))
 	case scheduler.Kill:
 		d.links[c.Executor].Kill(c.ID)
 	case scheduler.Discard:
@@ -118,12 +151,13 @@ func (d *Driver) carryOut(command scheduler.Command) {
 
 func (d *Driver) launch(c scheduler.Launch) {
 	r := d.active[c.ID.QueryID]
-	r.record.launched(c, d.links[c.Executor].worker)
+	r.run.launched(c, d.links[c.Executor].worker)
 	wide := r.wideInputs(c.Inputs)
 	d.links[c.Executor].Launch(worker.Order{Stage: r.encoder(c.Stage), Task: func() *worker.Task {
-		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, Claim: c.Claim, Express: c.Express, Task: exec.Task{
+		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, FromCache: c.FromCache, Express: c.Express, Task: exec.Task{
 			ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
-			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight, Quota: r.record.Quota,
+			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight, Quota: r.record.sender.Quota,
+			Compression: r.options.Compression,
 		}}
 		for i, input := range c.Inputs {
 			if _, isWide := wide[i]; !isWide {
@@ -154,20 +188,28 @@ func (d *Driver) ended(o worker.Outcome) {
 	r, won := d.active[o.ID.QueryID], false
 	if o.Err != nil {
 		if r != nil {
-			slog.Debug("task failed", "query", r.record.ID, "task", o.ID, "cause", o.Err)
+			slog.Debug("task failed", "query", r.record.ID(), "task", o.ID, "cause", o.Err)
 		}
 		d.scheduler.Failed(o.ID, o.Err)
 	} else {
 		won = d.scheduler.Succeeded(o.Output)
 	}
 	if r != nil {
-		r.record.ended(o, won)
+		r.run.ended(o, won)
 	}
 	if won {
 		r.checkBroadcast(int(o.ID.Stage))
 		for _, e := range d.scheduler.Finished(o.ID) {
 			d.links[e].Retire(o.ID)
 		}
+	}
+}
+
+func (d *Driver) progressed(o worker.Outcome) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if r := d.active[o.ID.QueryID]; r != nil {
+		r.run.progressed(o)
 	}
 }
 

@@ -4,44 +4,35 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
-// Explanation describes the plan as it ran, with the figures of each stage and operator. It is nil for a record that has no plan.
-func (r *Record) Explanation() *plan.Explanation {
-	if r.Plan == nil {
-		return nil
-	}
-	explanation := r.Plan.Explain()
+// explain describes the plan of a copy as it ran, with the figures of each stage and operator.
+func (r *run) explain() *plan.Explanation {
+	explanation := r.plan.Explain()
 	for i, stage := range explanation.Stages {
-		stage.Notes = describeStage(&r.Stages[i])
-		operators, counted := stage.Operators(), r.Stages[i].Operators
+		stage.Notes = describeStage(&r.stages[i].Stage)
+		operators, counted := stage.Operators(), r.stages[i].operators
 		for j := 0; len(counted) == len(operators) && j < len(operators); j++ {
 			m := counted[j]
 			operators[j].Actual = &plan.Actual{
 				Rows: m.Rows, Milliseconds: m.Time.Seconds() * 1000, PeakMemory: m.PeakMemory, Spilled: m.Spilled,
+				Files: m.Files, Requests: m.Requests, CacheHits: m.CacheHits,
 			}
 		}
 	}
-	for _, change := range r.Changes {
+	for _, change := range r.changes {
 		explanation.Notes = append(explanation.Notes, "Changed: "+change)
 	}
 	return explanation
 }
 
-// Explain returns the text of the Explanation, if there is one.
-func (r *Record) Explain() []string {
-	if r.Plan == nil {
-		return nil
-	}
-	return r.Explanation().Lines()
-}
-
 // Milliseconds prints a time as plans do.
 func Milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 
-func describeStage(s *StageRecord) (lines []string) {
+func describeStage(s *history.Stage) (lines []string) {
 	for _, change := range s.Changes {
 		lines = append(lines, "changed: "+change)
 	}
@@ -62,7 +53,16 @@ func describeStage(s *StageRecord) (lines []string) {
 	if s.Retried > 0 {
 		work += fmt.Sprintf(", %d retried", s.Retried)
 	}
+	if s.Saved > 0 {
+		work += fmt.Sprintf(", %d saved to the shuffle store", s.Saved)
+	}
 	read := s.Read
+	if read.StoredBytes > 0 {
+		lines = append(lines, fmt.Sprintf("read %s from the shuffle store", memory.Size(read.StoredBytes)))
+	}
+	if read.WireBytes > 0 && read.WireBytes < read.RemoteBytes {
+		lines = append(lines, fmt.Sprintf("remote blocks were compressed to %s", memory.Size(read.WireBytes)))
+	}
 	if read.LocalBlocks+read.RemoteBlocks == 0 {
 		return append(lines, work)
 	}

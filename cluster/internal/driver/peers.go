@@ -37,7 +37,11 @@ type link struct {
 // Update takes the master's news, or nil when there is no master. It does not block.
 func (d *Driver) Update(m *pb.Membership) {
 	d.step(func() {
-		if d.membership = m; m == nil {
+		if d.store != nil && len(m.GetApplications()) < len(d.membership.GetApplications()) {
+			d.store.Wake() // A coordinator may have died and left outputs there.
+		}
+		d.membership = m
+		if m == nil {
 			return
 		}
 		spare := d.config.MaxCores
@@ -115,12 +119,19 @@ func (d *Driver) attach(ctx context.Context, p *peer, info *pb.Worker, connect w
 				d.scheduler.Drain(p.executor)
 			})
 		},
-		Ended: func(o worker.Outcome) { d.step(func() { d.ended(o) }) },
-		Shelved: func(labels []exchange.Label, maker uint64) {
-			d.step(func() { d.scheduler.Shelved(p.executor, labels, maker) })
+		Ended:      func(o worker.Outcome) { d.step(func() { d.ended(o) }) },
+		Progressed: d.progressed,
+		Saved: func(id exchange.OutputID, address string, err error) {
+			d.step(func() { d.saved(id, address, err) })
+		},
+		Cached: func(labels []exchange.Label, maker uint64) {
+			d.step(func() { d.scheduler.Cached(p.executor, labels, maker) })
 		},
 	})
 	d.step(func() {
+		for _, r := range d.active {
+			r.run.lose(p.executor, info.Address, p.draining)
+		}
 		d.scheduler.RemoveExecutor(p.executor, fmt.Errorf("worker %s was lost: %w", info.Address, rpc.Plain(err)))
 		delete(d.links, p.executor)
 		p.executor, p.cut = 0, true

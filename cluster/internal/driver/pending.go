@@ -2,34 +2,23 @@ package driver
 
 import (
 	"context"
-	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
 )
 
-// The states of a query that has no plan yet.
-const (
-	Parsing  = "parsing"
-	Planning = "planning"
-)
-
-// Pending is a query that is being parsed or planned. It can be seen and cancelled, and its memory is reserved.
-// It belongs to one goroutine, which must end it with End, Forget or Run.
+// Pending is a query that is being planned. It can be seen and cancelled, and its memory is reserved.
+// It belongs to one goroutine, which must end it with Drop or Run.
 type Pending struct {
-	driver *Driver
 	record *Record
 	// ctx is that of the statement which is planning. A cursor's later FETCH may plan again.
 	ctx    context.Context //nolint:containedctx // see above
 	memory *memory.Reservation
 }
 
-// Begin records a query in one of those states.
-func (d *Driver) Begin(ctx context.Context, request Request, state string) *Pending {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	p := &Pending{driver: d, record: d.newRecord(request), ctx: ctx}
-	p.record.State, d.pending[p.record] = state, true
-	return p
+// Plan notes that the statement has begun to plan one of its queries.
+func (r *Record) Plan(ctx context.Context) *Pending {
+	r.isPlanning.Store(true)
+	return &Pending{record: r, ctx: ctx}
 }
 
 // Cancelled returns why planning must stop, or nil.
@@ -43,38 +32,20 @@ func (p *Pending) Cancelled() error {
 // Reserve sets how many bytes the plan takes. They stay reserved until the query ends.
 func (p *Pending) Reserve(bytes int64) error {
 	if p.memory == nil {
-		p.memory = p.driver.NewTask(p.record.Quota).Reserve("planning the statement")
+		p.memory = p.record.driver.NewTask(p.record.sender.Quota).Reserve("planning the statement")
 	}
 	return p.memory.Resize(bytes)
 }
 
-// release frees the plan's memory, and reports whether that was much.
-func (p *Pending) release() (wasLarge bool) {
+func (p *Pending) isLarge() bool {
 	const large = 1 << 20
-	if p.memory == nil {
-		return false
+	return p.memory != nil && p.memory.Bytes() > large
+}
+
+// Drop frees the plan's memory.
+func (p *Pending) Drop() {
+	p.record.isPlanning.Store(false)
+	if p.memory != nil {
+		p.memory.Release()
 	}
-	defer p.memory.Release()
-	return p.memory.Bytes() > large
-}
-
-// End ends a query that has run no stage, with cause if it has failed.
-func (p *Pending) End(cause error) {
-	p.release()
-	d := p.driver
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.pending, p.record)
-	p.record.end(cause)
-	d.count(p.record)
-}
-
-// Forget removes the record, as for a text whose statements will each have their own.
-func (p *Pending) Forget() {
-	p.release()
-	d := p.driver
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.pending, p.record)
-	d.history = slices.DeleteFunc(d.history, func(r *Record) bool { return r == p.record })
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -23,6 +24,7 @@ import (
 type Options struct {
 	Manager     string
 	MaxInFlight int64
+	Compression exchange.Compression
 	WorkerWait  time.Duration
 	// Timeout, if positive, bounds how long it may go on working while nobody waits for it.
 	Timeout time.Duration
@@ -36,9 +38,12 @@ type Result struct {
 	driver  *Driver
 	id      exchange.QueryID
 	options Options
-	// last is the record as it was when the query closed.
-	record, last *Record
-	pending      *Pending
+	record  *Record
+	run     *run
+	// explanation is set when a query that was to be analyzed has closed.
+	explanation    *plan.Explanation
+	started, ended time.Time
+	pending        *Pending
 	// aborted is set once another goroutine has stopped the query.
 	aborted atomic.Pointer[error]
 	// unreadSince is the age of the driver when Next last returned, or 0 during a call.
@@ -71,9 +76,9 @@ func (d *Driver) NewTask(quota exchange.Quota) *exchange.Task {
 
 // Run starts a query that has been planned.
 func (p *Pending) Run(q *plan.Query, options Options) *Result {
-	d := p.driver
+	d := p.record.driver
 	if row := q.ConstantRow(); row != nil && !options.Analyze { // pools and tools ask for these all the time, and a task would cost more than the rest
-		p.End(nil)
+		p.Drop()
 		return &Result{constant: row, closed: true}
 	}
 	last := q.Stages[len(q.Stages)-1]
@@ -82,11 +87,12 @@ func (p *Pending) Run(q *plan.Query, options Options) *Result {
 		columns: last.Columns.Types(last.Output), window: plan.Quota{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
 	}
 	r.unbounded, r.pending, r.record = q.Unbounded, p, p.record
+	r.run, r.started = &run{maxInFlight: options.MaxInFlight, isLarge: p.isLarge()}, time.Now()
 	r.unreadSince.Store(int64(time.Since(d.started)))
 	r.fingerprint(q)
 	d.step(func() {
-		delete(d.pending, r.record)
-		r.record.MaxInFlight, r.record.HiddenBy = options.MaxInFlight, q.HiddenBy
+		r.record.isPlanning.Store(false)
+		r.record.addRun(r.run)
 		r.submit(q)
 	})
 	return r
@@ -94,7 +100,7 @@ func (p *Pending) Run(q *plan.Query, options Options) *Result {
 
 func (r *Result) fingerprint(q *plan.Query) {
 	if r.options.Reuse {
-		q.Fingerprint(fmt.Sprint(r.options.Manager, r.options.MaxInFlight))
+		q.Fingerprint(fmt.Sprintln(rpc.Version(), r.options.Manager, r.options.MaxInFlight))
 	}
 }
 
@@ -102,9 +108,9 @@ func (r *Result) submit(q *plan.Query) {
 	d := r.driver
 	d.lastRun++
 	r.id, r.plan, r.encoded = exchange.QueryID{App: d.Application.Id, Query: d.lastRun}, q, map[*plan.Stage]func() []byte{}
-	r.record.plan(q)
+	r.run.start(r.id, q)
 	d.active[r.id] = r
-	sender := r.record.Sender
+	sender := r.record.sender
 	d.scheduler.Submit(r.id, q, scheduler.Terms{
 		Patience: r.options.WorkerWait, Role: sender.User, MaxRunning: sender.MaxRunning, Ordinary: sender.Quota.Role != "",
 	})
@@ -121,7 +127,7 @@ func (r *Result) encoder(stage *plan.Stage) func() []byte {
 		r.encoded[stage] = sync.OnceValue(func() []byte {
 			data, err := stage.Encode()
 			if err != nil { // the worker will refuse it
-				slog.Error("cannot encode a stage", "query", r.record.ID, "cause", err)
+				slog.Error("cannot encode a stage", "query", r.record.ID(), "cause", err)
 			}
 			return data
 		})
@@ -139,10 +145,10 @@ func (r *Result) wake() {
 // checkBroadcast has the query planned again as soon as a join's broadcast side proves far larger than it may be.
 func (r *Result) checkBroadcast(stage int) {
 	const small = 1 << 20
-	bytes, again := r.record.Stages[stage].Bytes, r.plan.Shuffled[stage]
+	bytes, again := r.run.stages[stage].Bytes, r.plan.Shuffled[stage]
 	if again != nil && r.outgrown == nil && !r.delivered && bytes/2 > max(r.plan.BroadcastThreshold, small) {
 		r.outgrown = again
-		r.record.Changes = append(r.record.Changes, fmt.Sprintf("planned again to shuffle a join, since its broadcast side reached %s where %s is allowed", memory.Size(bytes), memory.Size(r.plan.BroadcastThreshold)))
+		r.run.changes = append(r.run.changes, fmt.Sprintf("it was planned again to shuffle a join, since its broadcast side reached %s where %s is allowed", memory.Size(bytes), memory.Size(r.plan.BroadcastThreshold)))
 		r.wake()
 	}
 }
@@ -153,7 +159,7 @@ func (r *Result) checkOverflow(err error) bool {
 		return false
 	}
 	r.outgrown, r.unbounded = r.unbounded, nil
-	r.record.Changes = append(r.record.Changes, "planned again with numerics of any size, since one outgrew 38 digits")
+	r.run.changes = append(r.run.changes, "it was planned again with numerics of any size, since one outgrew 38 digits")
 	return true
 }
 
@@ -184,7 +190,7 @@ func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
 		err = cmp.Or(r.abortCause(), err)
 	}
 	if b == nil {
-		r.Close(err)
+		r.Close()
 	} else if r.driver != nil {
 		r.unreadSince.Store(int64(time.Since(r.driver.started)))
 	}
@@ -200,7 +206,7 @@ func (r *Result) Each(ctx context.Context, emit vector.Emit) error {
 			return err
 		}
 		if err := emit(b); err != nil {
-			r.Close(err)
+			r.Close()
 			return err
 		}
 	}
@@ -264,7 +270,8 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	const inMemory, inFlight = 16 << 20, 8 << 20 // however large the part, so that a result's size does not show in the coordinator's
-	task := d.config.Own.Node.NewTask(min(r.options.MaxInFlight, inFlight), r.record.Quota)
+	task := d.config.Own.Node.NewTask(min(r.options.MaxInFlight, inFlight), r.record.sender.Quota)
+	task.SetCompression(r.options.Compression)
 	runs, release, err := task.Collect(ctx, part.AppendBlocks(nil, 0, 1), r.columns, inMemory)
 	lost, isLost := errors.AsType[*exchange.FetchError](err)
 	switch {
@@ -284,31 +291,29 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 	return false, nil
 }
 
-// Close ends the query, with cause if it failed, and frees all that it holds. It may be called again.
-func (r *Result) Close(cause error) {
+// Close ends the query and frees all that it holds. It may be called again.
+func (r *Result) Close() {
 	if r.closed {
 		return
 	}
-	r.closed = true
+	r.closed, r.ended = true, time.Now()
 	r.release()
-	d, wasLarge := r.driver, r.pending.release()
-	d.step(func() {
+	r.pending.Drop()
+	var figures *run
+	r.driver.step(func() {
 		r.withdraw()
-		r.record.end(cause)
-		d.count(r.record)
-		if r.last = r.record; wasLarge { // The history's plans are not reserved, so it keeps only small ones.
-			r.last = r.record.clone()
-			r.record.dropDetails()
+		if r.options.Analyze {
+			figures = r.run.copy()
 		}
+		r.run.stop()
 	})
-	if d.config.Logs && !r.plan.Light {
-		slog.Info("query ended", "query", r.record.ID, "role", r.record.Role, "state", r.record.State, "elapsed", r.record.Elapsed())
+	if figures != nil {
+		r.explanation = figures.explain()
 	}
 }
 
-// Record returns what is known of the query.
-func (r *Result) Record() *Record {
-	r.driver.mu.Lock()
-	defer r.driver.mu.Unlock()
-	return cmp.Or(r.last, r.record).clone()
+// Analysis returns the plan with its figures, and the time that it took. The query must have had the option Analyze,
+// and must be closed.
+func (r *Result) Analysis() (*plan.Explanation, time.Duration) {
+	return r.explanation, r.ended.Sub(r.started)
 }

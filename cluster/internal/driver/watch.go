@@ -2,10 +2,10 @@ package driver
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -20,21 +20,32 @@ type Totals struct {
 	Time                         time.Duration
 	// Running counts those that have not.
 	Running int64
+	// Queued counts those of them that wait to be admitted, and WaitingTasks the tasks that wait for a slot.
+	Queued, WaitingTasks int
+	// Saved counts the outputs that have been copied to the shuffle store.
+	Saved int64
 }
 
-func (d *Driver) count(r *Record) {
+func (d *Driver) count(s *history.Statement, runs []*run) {
 	t := &d.totals
-	switch t.Time += r.Elapsed(); r.State {
-	case "finished":
+	t.Time += s.Elapsed()
+	switch s.State {
+	case history.Finished:
 		t.Finished++
-	case "failed":
+	case history.Failed:
 		t.Failed++
 	default:
 		t.Cancelled++
 	}
-	for _, s := range r.Stages {
-		t.Tasks, t.Retried, t.ReusedStages = t.Tasks+int64(s.Computed), t.Retried+int64(s.Retried), t.ReusedStages+int64(vector.Bit(s.Reused))
-		t.Local, t.Remote, t.Spilled = t.Local+s.Read.LocalBytes, t.Remote+s.Read.RemoteBytes, t.Spilled+s.Spilled
+	for _, run := range runs {
+		for _, stage := range run.stages {
+			t.Tasks += int64(stage.Computed)
+			t.Retried += int64(stage.Retried)
+			t.ReusedStages += int64(vector.Bit(stage.Reused))
+			t.Local += stage.Read.LocalBytes
+			t.Remote += stage.Read.RemoteBytes
+			t.Spilled += stage.Spilled
+		}
 	}
 }
 
@@ -42,76 +53,32 @@ func (d *Driver) count(r *Record) {
 func (d *Driver) Totals() Totals {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.totals.Running = int64(len(d.active) + len(d.pending))
+	d.totals.Running = int64(len(d.open))
+	d.totals.WaitingTasks, d.totals.Queued = d.scheduler.Backlog()
 	return d.totals
 }
 
-// seenBy needs the lock. It includes running queries that the history has dropped.
-func (d *Driver) seenBy(viewer Viewer) []*Record {
-	all := slices.Clone(d.history)
-	addDropped := func(r *Record) {
-		if len(d.history) == 0 || r.ID < d.history[0].ID {
-			all = slices.Insert(all, 0, r)
-		}
-	}
-	for id, r := range d.active {
-		switch {
-		case !r.record.Ended.IsZero():
-		case d.scheduler.IsQueued(id):
-			r.record.State = "queued"
-		default:
-			r.record.State = "running"
-		}
-		addDropped(r.record)
-	}
-	for r := range d.pending {
-		addDropped(r)
-	}
-	all = slices.DeleteFunc(all, func(r *Record) bool {
-		return !viewer.sees(r) || (d.pending[r] && r.Session == viewer.Session)
-	})
-	for i, r := range all {
-		if r.HiddenBy != "" && !viewer.SeesAll {
-			all[i] = &Record{ID: r.ID, Request: r.Request, State: r.State, Error: r.Error, Ended: r.Ended, HiddenBy: r.HiddenBy}
-		}
-	}
-	return all
-}
-
-// Queries returns the running queries and then the latest others, newest first, without their plans and tasks.
-func (d *Driver) Queries(viewer Viewer, latest int) []*Record {
+// History returns a reader of the statements that the viewer sees, running or ended. Of those that are running, only
+// the one with the id detailed has its details.
+func (d *Driver) History(viewer history.Viewer, detailed int64) *history.Reader {
+	reader := &history.Reader{Log: d.config.History, Viewer: viewer}
+	var runs [][]*run
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	var running, ended []*Record
-	for _, r := range slices.Backward(d.seenBy(viewer)) {
-		brief := &Record{ID: r.ID, Request: r.Request, State: r.State, Ended: r.Ended}
-		if r.Ended.IsZero() {
-			brief.Stages, running = slices.Clone(r.Stages), append(running, brief)
-		} else if len(ended) < latest {
-			ended = append(ended, brief)
+	for _, r := range d.open {
+		s, its := r.copy()
+		reader.Running, runs = append(reader.Running, s), append(runs, its)
+	}
+	d.mu.Unlock()
+	for i, s := range reader.Running {
+		for _, run := range runs[i] {
+			if s.ID == detailed {
+				s.Runs = append(s.Runs, run.describe())
+			} else {
+				s.Runs = append(s.Runs, run.summarize())
+			}
 		}
 	}
-	return append(running, ended...)
-}
-
-// Query returns nil if the viewer sees none with the id.
-func (d *Driver) Query(viewer Viewer, id int64) *Record {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, r := range d.seenBy(viewer) {
-		if r.ID == id {
-			return r.clone()
-		}
-	}
-	return nil
-}
-
-// Progress returns the share of the query's stages that is done, where a running stage counts by its tasks.
-func (r *Record) Progress() (share float64) {
-	for _, s := range r.Stages {
-		share += float64(s.Done) / float64(max(s.Tasks, 1)*len(r.Stages))
-	}
-	return share
+	return reader
 }
 
 // Member is a worker or a coordinator.

@@ -19,20 +19,20 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 )
 
-const (
-	folder = "/zarrow"
-	prefix = "master-"
-	// sessionTimeout is how long a silent candidate keeps its place. ZooKeeper raises it to at least twice its tickTime.
-	sessionTimeout = 4 * time.Second
-)
+// sessionTimeout is how long a silent candidate keeps its place. ZooKeeper raises it to at least twice its tickTime.
+const sessionTimeout = 4 * time.Second
+
+// prefix begins the names of candidates' nodes. Coordinators with different protocols cannot work together, so
+// during an upgrade each protocol has its own master.
+func prefix() string { return "v" + rpc.Version() + "-master-" }
 
 // Announce is told who leads, or nil when that is not known, and whether it is this candidate.
 type Announce func(leader *pb.Leadership, self bool)
 
 // Campaign stands for election under address until ctx ends.
-func Campaign(ctx context.Context, servers []string, address string, announce Announce) {
+func Campaign(ctx context.Context, ensemble Ensemble, address string, announce Announce) {
 	rpc.Persist(ctx, "not in the election for master", func(ctx context.Context) error {
-		conn, events, err := zk.Connect(servers, sessionTimeout, zk.WithLogger(slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)))
+		conn, events, err := ensemble.connect()
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func Campaign(ctx context.Context, servers []string, address string, announce An
 			announce(nil, false)
 			conn.Close() // ends a call that is waiting, and gives up the node at once
 		}()
-		lost(stand(ctx, conn, address, announce))
+		lost(stand(ctx, conn, ensemble, address, announce))
 		<-watching
 		announce(nil, false)
 		return context.Cause(ctx)
@@ -77,12 +77,13 @@ func watchSession(ctx context.Context, events <-chan zk.Event) error {
 	}
 }
 
-func stand(ctx context.Context, conn *zk.Conn, address string, announce Announce) error {
-	open := zk.WorldACL(zk.PermAll)
-	if _, err := conn.Create(folder, nil, zk.FlagPersistent, open); err != nil && !errors.Is(err, zk.ErrNodeExists) {
+func stand(ctx context.Context, conn *zk.Conn, ensemble Ensemble, address string, announce Announce) error {
+	_, folder := ensemble.split()
+	acl, err := ensemble.prepare(conn)
+	if err != nil {
 		return err
 	}
-	path, err := conn.Create(folder+"/"+prefix, []byte(address), zk.FlagEphemeralSequential, open)
+	path, err := conn.Create(folder+"/"+prefix(), []byte(address), zk.FlagEphemeralSequential, acl)
 	if err != nil {
 		return err
 	}
@@ -95,8 +96,8 @@ func stand(ctx context.Context, conn *zk.Conn, address string, announce Announce
 		if !slices.Contains(names, own) {
 			return fmt.Errorf("the node %s is gone", path)
 		}
-		first := slices.Min(slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }))
-		if err := announceNode(conn, first, first == own, announce); err != nil && !errors.Is(err, zk.ErrNoNode) {
+		first := slices.Min(slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix()) }))
+		if err := announceNode(conn, folder, first, first == own, announce); err != nil && !errors.Is(err, zk.ErrNoNode) {
 			return err
 		}
 		select {
@@ -107,12 +108,12 @@ func stand(ctx context.Context, conn *zk.Conn, address string, announce Announce
 	}
 }
 
-func announceNode(conn *zk.Conn, name string, self bool, announce Announce) error {
+func announceNode(conn *zk.Conn, folder, name string, self bool, announce Announce) error {
 	address, _, err := conn.Get(folder + "/" + name)
 	if err != nil {
 		return err
 	}
-	number, err := strconv.ParseInt(strings.TrimPrefix(name, prefix), 10, 64)
+	number, err := strconv.ParseInt(strings.TrimPrefix(name, prefix()), 10, 64)
 	if err != nil {
 		return err
 	}

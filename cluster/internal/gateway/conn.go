@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -25,6 +26,7 @@ type conn struct {
 	secret      uint32 // with which its statements can be cancelled
 	session     *session.Session
 	end         context.CancelCauseFunc
+	phase       atomic.Int32
 	// reported holds what the client was last told of each of session.Reported.
 	reported []string
 
@@ -84,6 +86,9 @@ func (c *conn) converse(ctx context.Context) (err error) {
 		m, err := c.receive()
 		if err == nil && c.idle != nil {
 			c.idle, err = nil, c.socket.SetReadDeadline(time.Time{})
+		}
+		if err == nil {
+			err = c.wake()
 		}
 		if err == nil {
 			err = cmp.Or(c.handle(ctx, m), c.lost)
@@ -175,7 +180,11 @@ func (c *conn) ready(ctx context.Context) {
 	c.session.Rest()
 	patience, late := c.session.Patience()
 	c.send(&pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})
-	if c.flush(); patience > 0 {
+	c.flush()
+	if c.session.Status() == session.Idle {
+		c.phase.Store(resting)
+	}
+	if patience > 0 {
 		c.idle = late
 		_ = c.socket.SetReadDeadline(time.Now().Add(patience))
 	}

@@ -3,6 +3,8 @@ package gateway
 import (
 	"context"
 
+	"github.com/zarrowdb/zarrow/parser"
+
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
@@ -39,28 +41,36 @@ func (c *conn) extended(ctx context.Context, m pgproto3.FrontendMessage) error {
 }
 
 func (c *conn) prepare(ctx context.Context, m *pgproto3.Parse) error {
-	if c.sql = m.Query; m.Name == "" {
+	c.sql = m.Query
+	if m.Name == "" {
 		c.session.Forget("")
 	}
-	p := &session.Prepared{Text: m.Query}
 	script, err := c.session.Parse(ctx, m.Query)
 	script.Release() // A prepared statement reserves for itself.
-	switch sources := script.Sources; {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(sources) > 1:
+	}
+	if err := c.keep(ctx, m, script.Sources); err != nil {
+		c.session.RecordRefusal(parser.Redact(m.Query), err)
+		return err
+	}
+	c.send(&pgproto3.ParseComplete{})
+	return nil
+}
+
+func (c *conn) keep(ctx context.Context, m *pgproto3.Parse, sources []parser.Source) error {
+	if len(sources) > 1 {
 		return sqlerr.New(sqlerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
-	case len(sources) == 1:
+	}
+	p := &session.Prepared{Text: m.Query}
+	if len(sources) == 1 {
 		p.Source = sources[0]
 	}
 	declared, err := typesOf(m.ParameterOIDs)
-	if err == nil {
-		err = c.session.Prepare(ctx, m.Name, p, declared)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		c.send(&pgproto3.ParseComplete{})
-	}
-	return err
+	return c.session.Prepare(ctx, m.Name, p, declared)
 }
 
 func (c *conn) bind(m *pgproto3.Bind) error {
@@ -84,6 +94,8 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 	}
 	if err == nil {
 		c.send(&pgproto3.BindComplete{})
+	} else {
+		c.session.RecordRefusal(s.Source.SQL, err)
 	}
 	return err
 }

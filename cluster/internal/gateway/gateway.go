@@ -13,6 +13,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgproto3/v2"
@@ -33,11 +34,12 @@ type Config struct {
 
 // Server takes client connections.
 type Server struct {
-	config   Config
-	engine   *session.Engine
-	listener net.Listener
-	stop     context.CancelCauseFunc
-	group    sync.WaitGroup
+	config     Config
+	engine     *session.Engine
+	listener   net.Listener
+	stop       context.CancelCauseFunc
+	group      sync.WaitGroup
+	isDraining atomic.Bool
 
 	mu    sync.Mutex
 	conns map[uint32]*conn // those that have logged in, by their sessions' numbers
@@ -70,7 +72,7 @@ func (s *Server) Address() string { return s.listener.Addr().String() }
 
 // Close ends every connection and its query.
 func (s *Server) Close() {
-	s.stop(sqlerr.New(sqlerr.AdminShutdown, "terminating connection because the server is shutting down"))
+	s.stop(errShutdown)
 	_ = s.listener.Close()
 	s.group.Wait()
 }
@@ -127,6 +129,9 @@ func (s *Server) enter(c *conn) (*pgproto3.BackendKeyData, error) {
 	_, _ = rand.Read(secret[:]) // it never fails
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.isDraining.Load() {
+		return nil, sqlerr.New(sqlerr.CannotConnectNow, "the database system is shutting down")
+	}
 	c.isSuperuser = c.session.IsSuperuser()
 	hasOwnRoom := c.isSuperuser && s.superusers < min(superuserSessions, s.config.MaxConnections)
 	if len(s.conns) >= s.config.MaxConnections && !hasOwnRoom {

@@ -1,9 +1,6 @@
 package gateway
 
 import (
-	"encoding/binary"
-	"math"
-
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -12,7 +9,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 func typesOf(oids []uint32) ([]types.Type, error) {
@@ -98,34 +94,4 @@ func rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMes
 		}
 	}
 	return m
-}
-
-// sendRows writes its messages straight into the buffer, since a large result spends its time here.
-func (c *conn) sendRows(b *vector.Batch, fields []tabular.Field, formats []int16) error {
-	order, locale := binary.BigEndian, c.session.Locale()
-	for row := 0; row < b.Len && c.err == nil; row++ {
-		head := len(c.out)
-		out := order.AppendUint16(append(c.out, 'D', 0, 0, 0, 0), uint16(len(b.Cols)))
-		for i, v := range b.Cols {
-			out = order.AppendUint32(out, math.MaxUint32)
-			start := len(out)
-			switch {
-			case v.IsNull(row):
-				continue
-			case formats == nil || formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
-				out = v.AppendText(out, row, locale)
-			default:
-				out = pgbinary.Append(out, fields[i].Type, v.Peek(row))
-			}
-			order.PutUint32(out[start-4:], uint32(len(out)-start))
-		}
-		if len(out)-head > math.MaxInt32/2 {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a row is larger than 1GB")
-		}
-		order.PutUint32(out[head+1:], uint32(len(out)-head-1))
-		if c.out = out; len(out) >= flushAt {
-			c.flush()
-		}
-	}
-	return c.failure()
 }

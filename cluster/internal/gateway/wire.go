@@ -34,6 +34,8 @@ type wire struct {
 	memory *memory.Reservation
 	out    []byte
 	err    error
+	// waited is the time spent in reads and writes, which is mostly that of waiting for the client.
+	waited time.Duration
 }
 
 func newWire(socket net.Conn) *wire {
@@ -79,7 +81,9 @@ func (w *wire) receive() (m pgproto3.FrontendMessage, err error) {
 			err = sqlerr.New(sqlerr.ProtocolViolation, "invalid message format")
 		}
 	}()
+	began := time.Now()
 	m, err = w.backend.Receive()
+	w.waited += time.Since(began)
 	return m, protocolError(err)
 }
 
@@ -109,10 +113,18 @@ func (w *wire) failure() error {
 	return nil
 }
 
-func (w *wire) flush() {
-	if w.err == nil && len(w.out) > 0 {
-		_, w.err = w.socket.Write(w.out)
+// write sends bytes past the buffer, which must be empty.
+func (w *wire) write(data []byte) {
+	if w.err != nil || len(data) == 0 {
+		return
 	}
+	began := time.Now()
+	_, w.err = w.socket.Write(data)
+	w.waited += time.Since(began)
+}
+
+func (w *wire) flush() {
+	w.write(w.out)
 	if w.out = w.out[:0]; cap(w.out) > 4*flushAt {
 		w.out = nil
 	}
@@ -141,3 +153,6 @@ func (w *wire) watch(gone func()) (stop func()) {
 		}
 	})
 }
+
+// Waited implements session.Client.
+func (w *wire) Waited() time.Duration { return w.waited }

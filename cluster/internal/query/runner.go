@@ -39,6 +39,8 @@ type Runner struct {
 	// Started, if set, is told of each query that starts.
 	Started func(*plan.Query, *driver.Result)
 
+	// Record is the statement's. It may be nil if nothing is to be planned.
+	Record    *driver.Record
 	Sender    driver.Sender
 	SQL, Role string
 	Params    []*plan.Expr
@@ -73,14 +75,10 @@ func (r *Runner) Describe(
 	return planner.Describe(statement, session, declared)
 }
 
-func (r *Runner) begin(ctx context.Context) *driver.Pending {
-	return r.Driver.Begin(ctx, driver.Request{SQL: r.SQL, Role: r.Role, Started: time.Now(), Sender: r.Sender}, driver.Planning)
-}
-
 // Plan plans a statement that is not to be run.
 func (r *Runner) Plan(ctx context.Context, statement planner.Statement) (*plan.Query, error) {
-	pending := r.begin(ctx)
-	defer pending.Forget()
+	pending := r.Record.Plan(ctx)
+	defer pending.Drop()
 	return r.plan(ctx, statement, pending)
 }
 
@@ -119,10 +117,10 @@ type Reading struct {
 
 // Start plans a statement and starts it.
 func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading Reading) (*plan.Query, *driver.Result, error) {
-	pending := r.begin(ctx)
+	pending := r.Record.Plan(ctx)
 	planned, err := r.plan(ctx, statement, pending)
 	if err != nil {
-		pending.End(err)
+		pending.Drop()
 		return nil, nil, err
 	}
 	var told []string

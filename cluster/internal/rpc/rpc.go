@@ -27,7 +27,11 @@ import (
 )
 
 // version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a function.
-const version = "7"
+// It is a variable so that the linker can set it, as a test of rolling upgrades does.
+var version = "8"
+
+// Version returns the protocol's. Only processes that have the same one work together.
+func Version() string { return version }
 
 // versionKey is the metadata key under which every call states its version.
 const versionKey = "zarrow-protocol"
@@ -126,7 +130,7 @@ func (s *Server) Close() {
 func requireVersion(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 	if theirs := append(metadata.ValueFromIncomingContext(stream.Context(), versionKey), "none")[0]; theirs != version {
 		return status.Errorf(codes.FailedPrecondition,
-			"cluster protocol versions differ: the caller has %s and the server %s; run one release on all machines", theirs, version)
+			"cluster protocol versions differ: the caller has %s and the server %s; a worker serves only coordinators of its own", theirs, version)
 	}
 	return handle(server, stream)
 }

@@ -28,7 +28,7 @@ func (s *Scheduler) dropIfEmpty(st *stage) bool {
 	if i < 0 {
 		return false
 	}
-	st.void = true
+	st.origin = empty
 	st.setTasks(make([]task, 1), nil)
 	st.note("dropped its inputs, since stage %d has no rows", st.vital[i].plan.ID)
 	return true
@@ -38,10 +38,10 @@ func (s *Scheduler) dropIfEmpty(st *stage) bool {
 // It decides once, since workers keep the plan that they were sent.
 func (s *Scheduler) adaptJoin(st *stage) {
 	const worthwhile = 256 << 10
-	if st.adapted {
+	if st.isPlanFinal {
 		return
 	}
-	st.adapted = true
+	st.isPlanFinal = true
 	join, l, r := st.plan.ShuffledJoin()
 	if join == nil {
 		return
@@ -56,7 +56,7 @@ func (s *Scheduler) adaptJoin(st *stage) {
 	}
 	workers, slots := s.Capacity()
 	probe, others := st.parents[l], slices.DeleteFunc(slices.Clone(st.plan.Inputs), func(in plan.Input) bool { return in.Access != plan.OwnPartitions })
-	possible := st.plan.Divisible() == l && len(others) == 2 && !probe.borrowed && !probe.plan.Partitioning.Fixed && len(probe.tasks) >= slots
+	possible := st.plan.Divisible() == l && len(others) == 2 && probe.origin != borrowed && !probe.plan.Partitioning.Fixed && len(probe.tasks) >= slots
 	if threshold := st.query.plan.BroadcastThreshold; possible && threshold > 0 && right <= threshold && left > max(4*right*int64(workers), worthwhile) {
 		st.note("broadcast the join's build side, since it is only %s, and left the other %s where it lies", memory.Size(right), memory.Size(left))
 		st.plan = st.plan.Broadcasting(join)
@@ -70,7 +70,7 @@ func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
 		return tasks
 	}
 	parent := st.parents[place]
-	if how := parent.plan.Partitioning; how.Scheme != plan.Hash || how.Fixed || parent.borrowed {
+	if how := parent.plan.Partitioning; how.Scheme != plan.Hash || how.Fixed || parent.origin == borrowed {
 		return tasks
 	}
 	each, total := sizes(parent)

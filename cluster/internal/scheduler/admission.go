@@ -64,6 +64,9 @@ func (q *query) isAtWork() bool {
 // IsQueued reports whether a query is waiting to be admitted.
 func (s *Scheduler) IsQueued(id exchange.QueryID) bool { return !s.query(id).admitted }
 
+// HasFailed reports whether a query has an error.
+func (s *Scheduler) HasFailed(id exchange.QueryID) bool { return s.query(id).err != nil }
+
 // IsBusy reports whether a query has tasks running.
 func (s *Scheduler) IsBusy(id exchange.QueryID) bool { return s.query(id).busy > 0 }
 
@@ -107,4 +110,17 @@ func (s *Scheduler) launchExpress(q *query, perSlot int) {
 			}
 		}
 	}
+}
+
+// Backlog returns how many tasks could start if there were slots for them, and how many queries wait to be admitted.
+func (s *Scheduler) Backlog() (tasks, queries int) {
+	for _, q := range s.queries {
+		queries += vector.Bit(!q.admitted)
+		for _, st := range q.stages {
+			if st.state == runnable && !q.plan.Light && q.isAtWork() {
+				tasks += st.waiting
+			}
+		}
+	}
+	return tasks, queries
 }

@@ -1,13 +1,17 @@
 package scheduler
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
-// handOver has other executors copy the outputs of draining ones, and dismisses those that are left with nothing.
+// handOver moves what draining executors have elsewhere, and dismisses those that are left with nothing.
 func (s *Scheduler) handOver() {
 	s.draining = slices.DeleteFunc(s.draining, func(e *executor) bool {
 		if s.byID[e.id] == nil {
 			return true
 		}
+		s.moveTasks(e)
 		if s.moveOutputs(e) || e.busy+e.express+e.ahead > 0 {
 			return false
 		}
@@ -17,17 +21,39 @@ func (s *Scheduler) handOver() {
 	})
 }
 
-// moveOutputs reports whether e holds any.
+// moveTasks gives up the tasks that keep a draining executor from leaving. Without a store they may finish, since
+// the executor must stay for its outputs to be copied anyway.
+func (s *Scheduler) moveTasks(e *executor) {
+	const grace = time.Second
+	if s.store == nil || s.now-e.drainingSince < grace {
+		return
+	}
+	for _, q := range s.queries {
+		for _, a := range q.running() {
+			if a.executor == e && !a.abandoned {
+				a.abandon()
+				s.kill(a)
+				s.refresh(q)
+			}
+		}
+	}
+}
+
+// moveOutputs reports whether e holds any. It prefers the store's copy, and then another worker.
 func (s *Scheduler) moveOutputs(e *executor) (holds bool) {
 	for _, q := range s.queries {
 		for _, st := range q.stages {
 			for i := 0; q.hasVisited[e] && i < len(st.tasks); i++ {
 				t := &st.tasks[i]
-				if t.holder != e {
+				if t.holder != e || s.turnToStore(st, t) {
 					continue
 				}
 				holds = true
-				if heir := s.leastBusy(); heir != nil && len(t.running) == 0 {
+				heir := s.leastBusy()
+				if heir == nil && s.canSave(q) {
+					s.save(st, int32(i))
+				}
+				if heir != nil && len(t.running) == 0 {
 					a, command := s.begin(st, int32(i), heir)
 					a.adopts, command.Adopt = true, t.output
 					s.emit(command)

@@ -20,6 +20,7 @@ type executor struct {
 	ahead int
 	// light marks the coordinator's own, which takes the light queries and no others.
 	light, draining bool
+	drainingSince   time.Duration
 	isFree          bool // whether it is in Scheduler.free
 	strikes         int
 	lastStrike      time.Duration
@@ -46,7 +47,8 @@ func (s *Scheduler) Resize(id ExecutorID, slots int) {
 // Drain gives an executor no more tasks, and moves its outputs to others.
 func (s *Scheduler) Drain(id ExecutorID) {
 	if e := s.byID[id]; e != nil && !e.draining {
-		e.draining, s.draining = true, append(s.draining, e)
+		e.draining, e.drainingSince = true, s.now
+		s.draining = append(s.draining, e)
 	}
 }
 
@@ -60,7 +62,11 @@ func (s *Scheduler) RemoveExecutor(id ExecutorID, cause error) {
 	for _, q := range s.queries {
 		s.loseAll(q, e, cause)
 		for _, a := range q.running() {
-			if a.executor == e && !a.abandoned {
+			switch {
+			case a.executor != e || a.abandoned:
+			case a.cached != nil:
+				s.cacheMissed(a)
+			default:
 				s.retry(a, cause)
 			}
 		}

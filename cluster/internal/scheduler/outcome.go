@@ -43,11 +43,13 @@ func (s *Scheduler) Succeeded(output *exchange.Status) bool {
 		return false
 	}
 	st, t := a.stage, a.task()
-	if st.missing -= vector.Bit(!a.adopts); !a.adopts && !a.claims {
+	st.missing -= vector.Bit(!a.adopts)
+	if !a.adopts && a.cached == nil {
 		st.durations = append(st.durations, s.now-a.started)
+		st.query.work += s.now - a.started
 	}
 	if !a.adopts || t.holder != nil {
-		t.output, t.holder, st.outputs = output, a.executor, nil
+		st.setOutput(t, output, a.executor)
 	}
 	a.abandon()
 	s.killRunning(t)
@@ -84,8 +86,8 @@ func (s *Scheduler) Failed(id exchange.OutputID, err error) {
 		return
 	}
 	q := a.stage.query
-	if a.claims {
-		s.disclaim(a)
+	if a.cached != nil {
+		s.cacheMissed(a)
 		return
 	}
 	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
@@ -125,7 +127,9 @@ func (s *Scheduler) giveUp(q *query, id exchange.OutputID, what string, times in
 // FetchFailed reports that a task or the driver could not read an output.
 func (s *Scheduler) FetchFailed(err *exchange.FetchError) {
 	q := s.query(err.Output.QueryID)
-	if t := q.current(err.Output); t != nil && t.holder != nil {
+	t := q.current(err.Output)
+	// A reader may have tried the worker after the output was moved to the store.
+	if t != nil && t.holder != nil && t.output.Address == err.Address {
 		holder := t.holder
 		s.strike(holder)
 		if s.lose(q.stages[err.Output.Stage], err.Output.Task, err); err.Unreachable {
@@ -145,16 +149,22 @@ func (s *Scheduler) loseAll(q *query, e *executor, cause error) {
 	}
 }
 
-// lose forgets an output. It is computed again only if refresh finds that something still needs it.
+// lose forgets an output, unless the store has it. It is computed again only if refresh finds that something still needs it.
 func (s *Scheduler) lose(st *stage, number int32, cause error) {
 	t := &st.tasks[number]
+	if s.turnToStore(st, t) {
+		return
+	}
 	id := t.output.ID
-	s.killRunning(t) // a copy under way
-	t.output, t.failedOn, t.holder, t.losses = nil, t.holder, nil, t.losses+1
-	st.outputs, st.missing = nil, st.missing+1
+	s.killRunning(t) // Another worker may be copying it.
+	t.failedOn = t.holder
+	t.losses++
+	st.setOutput(t, nil, nil)
+	st.missing++
 	st.requeue(number)
 	seen := slices.ContainsFunc(st.children, func(child *stage) bool { return child.tasks != nil })
-	if st.unsettled = st.unsettled || (seen && !st.plan.Repeatable); t.losses >= maxLosses {
+	st.isIndeterminate = st.isIndeterminate || (seen && !st.plan.Repeatable)
+	if t.losses >= maxLosses {
 		s.giveUp(st.query, id, "has lost its output", t.losses, cause)
 	}
 }

@@ -90,12 +90,11 @@ func (s *Scheduler) isWanted(st *stage, i int32) bool {
 
 // compute begins an attempt that runs the task.
 func (s *Scheduler) compute(st *stage, number int32, e *executor) (*attempt, Launch) {
-	retry := st.tasks[number].computed || (st.epoch > 0 && !st.spurned)
+	retry := st.tasks[number].computed || (st.epoch > 0 && !st.reuseFailed)
 	a, command := s.begin(st, number, e)
-	command.Inputs, command.Retry, command.Label, st.tasks[number].computed = st.inputs(number), retry, st.label(number), true
-	if len(st.plan.Sources) > 0 && !st.void {
-		command.Source = st.plan.Sources[number]
-	}
+	command.Inputs, command.Source = st.inputs(number), st.source(number)
+	command.Retry, command.Label = retry, st.label(number)
+	st.tasks[number].computed = true
 	return a, command
 }
 
@@ -110,8 +109,6 @@ func (s *Scheduler) begin(st *stage, number int32, e *executor) (*attempt, Launc
 	}
 	t.running, t.launched, s.attempts[id] = append(t.running, a), true, a
 	e.busy, st.busy, q.busy = e.busy+1, st.busy+1, q.busy+1
-	if !q.hasVisited[e] {
-		q.visited, q.hasVisited[e] = append(q.visited, e), true
-	}
+	q.visit(e)
 	return a, Launch{Executor: e.id, ID: id, Stage: st.plan, Epoch: st.epoch, Tasks: len(st.tasks), Changes: st.changes}
 }

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"github.com/zeebo/xxh3"
 
+	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -47,12 +48,12 @@ func (s *Scheduler) launchOneAhead(st *stage, e *executor, onlyLocal bool) bool 
 
 // cacheHomes gives each task the executor that its first split hashes to. That is rendezvous hashing: a worker's
 // cache is found again by later queries, and a new worker takes only its own share of the splits.
-func (s *Scheduler) cacheHomes(st *stage) []*executor {
+func (s *Scheduler) cacheHomes(st *stage, sources []plan.Source) []*executor {
 	if !st.plan.Remote || st.plan.MayStopEarly() {
 		return nil
 	}
-	homes := make([]*executor, len(st.plan.Sources))
-	for i, source := range st.plan.Sources {
+	homes := make([]*executor, len(sources))
+	for i, source := range sources {
 		split, highest := source.Splits[0], uint64(0)
 		hash := xxh3.HashStringSeed(split.Path, uint64(split.Group))
 		for _, e := range s.executors {

@@ -12,67 +12,114 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
-// A worker shelves the output of each task whose stage has a fingerprint, and tells every driver. A stage that finds its
-// outputs there claims them, which gives them a name in its own query and keeps them from eviction; from then on they are like any other.
-// Nobody is told of an eviction: the claim fails, and the task is computed.
+// A worker puts the output of each task whose stage has a fingerprint in its stage cache, and tells every driver.
+// A stage that finds its outputs there gets them, which gives them a name in its own query and keeps them from
+// eviction. From then on they are like any other. Nobody is told of an eviction: getting the output fails, and the
+// task is computed.
 
 const (
-	maxKeptStages = 10_000
+	maxCachedStages = 10_000
 	// patienceWithOthers is how long another application's stage is waited for after it last finished a task.
 	patienceWithOthers = 2 * time.Second
 )
 
-// shelves is what the workers are believed to keep.
-type shelves struct {
-	kept map[string]map[uint64]*keptRun // by fingerprint and run
+// cacheIndex is what the stage caches are believed to hold.
+type cacheIndex struct {
+	// runs is keyed by fingerprint and then by run.
+	runs map[string]map[uint64]*cachedRun
+	// scans holds the outputs of tasks that scanned, by their stage's Base and with the oldest first.
+	scans map[string][]*cachedOutput
 	// stirred is set when something that a stage follows may have ended.
 	stirred bool
 }
 
-// keptRun is the outputs of one division of a stage into tasks.
-type keptRun struct {
+// cachedRun is the outputs of one division of a stage into tasks.
+type cachedRun struct {
 	tasks   int32
-	holders map[int32]ExecutorID
+	outputs map[int32]*cachedOutput
 	// maker is the application that last added one, at the time grown.
 	maker uint64
 	grown time.Duration
 }
 
-// Shelved reports outputs that an executor keeps. maker is the application that has just made them, or 0.
-func (s *Scheduler) Shelved(id ExecutorID, labels []exchange.Label, maker uint64) {
+type cachedOutput struct {
+	label exchange.Label
+	// holders has the shuffle store last, if it is there, since a worker's copy is quicker to read.
+	holders []ExecutorID
+}
+
+// Cached reports outputs that an executor keeps. maker is the application that has just made them, or 0.
+func (s *Scheduler) Cached(id ExecutorID, labels []exchange.Label, maker uint64) {
 	for _, label := range labels {
-		if s.kept[label.Fingerprint] == nil {
-			for other := range s.kept { // forgets at random
-				if len(s.kept) < maxKeptStages {
-					break
-				}
-				delete(s.kept, other)
-			}
-			s.kept[label.Fingerprint] = map[uint64]*keptRun{}
+		run := s.runOf(label)
+		output := run.outputs[label.Task]
+		if output == nil {
+			output = &cachedOutput{label: label}
+			run.outputs[label.Task] = output
 		}
-		runs := s.kept[label.Fingerprint]
-		if runs[label.Run] == nil {
-			maps.DeleteFunc(runs, func(_ uint64, old *keptRun) bool { return s.now-old.grown > time.Hour })
-			runs[label.Run] = &keptRun{tasks: label.Tasks, holders: map[int32]ExecutorID{}}
+		if label.Base != "" && len(output.holders) == 0 {
+			makeRoom(s.scans, label.Base)
+			s.scans[label.Base] = append(s.scans[label.Base], output)
 		}
-		run := runs[label.Run]
-		run.holders[label.Task], run.maker, run.grown = id, maker, s.now
-		s.stirred = s.stirred || len(run.holders) == int(run.tasks)
+		switch {
+		case slices.Contains(output.holders, id):
+		case id == StoreID:
+			output.holders = append(output.holders, id)
+		default:
+			output.holders = slices.Insert(output.holders, 0, id)
+		}
+		run.maker, run.grown = maker, s.now
+		s.stirred = s.stirred || len(run.outputs) == int(run.tasks)
 	}
+}
+
+func (s *Scheduler) runOf(label exchange.Label) *cachedRun {
+	makeRoom(s.runs, label.Fingerprint)
+	if s.runs[label.Fingerprint] == nil {
+		s.runs[label.Fingerprint] = map[uint64]*cachedRun{}
+	}
+	runs := s.runs[label.Fingerprint]
+	if runs[label.Run] == nil {
+		maps.DeleteFunc(runs, func(_ uint64, old *cachedRun) bool { return s.now-old.grown > time.Hour })
+		runs[label.Run] = &cachedRun{tasks: label.Tasks, outputs: map[int32]*cachedOutput{}}
+	}
+	return runs[label.Run]
+}
+
+// makeRoom forgets a stage at random, if the index is full and does not have the key.
+func makeRoom[T any](index map[string]T, key string) {
+	_, isKnown := index[key]
+	for other := range index {
+		if isKnown || len(index) < maxCachedStages {
+			return
+		}
+		delete(index, other)
+	}
+}
+
+// isGone forgets the holders that can no longer give an output, and reports whether that leaves none.
+func (s *Scheduler) isGone(output *cachedOutput) bool {
+	output.holders = slices.DeleteFunc(output.holders, func(e ExecutorID) bool {
+		return s.byID[e] == nil || s.byID[e].draining
+	})
+	return len(output.holders) == 0
 }
 
 // isDrawnAlike reports whether every query divides the stage into the same tasks.
 func (st *stage) isDrawnAlike() bool {
-	return !slices.ContainsFunc(st.plan.Inputs, func(in plan.Input) bool { return in.Access != plan.Everything && in.Access != plan.TheSample })
+	return st.origin != regrouped && !slices.ContainsFunc(st.plan.Inputs, func(in plan.Input) bool {
+		return in.Access != plan.Everything && in.Access != plan.TheSample
+	})
 }
 
 // isShareable leaves out a stage whose readers go by its tasks, unless those can be drawn again.
 func (st *stage) isShareable() bool {
-	scheme := st.plan.Partitioning.Scheme
-	return st.plan.Fingerprint != "" && !st.void && (st.isDrawnAlike() || (scheme != plan.Kept && scheme != plan.Sampled))
+	isReadByTask := st.plan.Partitioning.Scheme == plan.Kept || st.plan.Partitioning.Scheme == plan.Sampled
+	canBeRedrawn := st.isDrawnAlike() || st.origin == regrouped
+	return st.plan.Fingerprint != "" && st.origin != empty && (canBeRedrawn || !isReadByTask)
 }
 
-// label is empty if the task's output is not to be shelved.
+// label is empty if the task's output is not to be cached.
 func (st *stage) label(number int32) exchange.Label {
 	if !st.isShareable() {
 		return exchange.Label{}
@@ -81,26 +128,38 @@ func (st *stage) label(number int32) exchange.Label {
 	if !st.isDrawnAlike() {
 		label.Run = xxh3.HashString(fmt.Sprint(st.query.id, st.plan.ID, st.epoch)) | 1
 	}
+	if st.plan.Base != "" {
+		label.Base, label.Splits = st.plan.Base, st.source(number).Digests
+	}
 	return label
 }
 
-// reuse takes what is kept of a stage that has no tasks yet, or waits for a query that is computing it.
+// reuse takes what is cached of a stage that has no tasks yet, or has it follow a query that is computing it.
 func (s *Scheduler) reuse(st *stage) {
-	if !st.isShareable() || st.spurned {
+	if !st.isShareable() || st.reuseFailed {
 		return
 	}
-	runs := s.kept[st.plan.Fingerprint]
+	runs := s.runs[st.plan.Fingerprint]
+	isBeingMade := false
 	for _, id := range slices.Sorted(maps.Keys(runs)) {
 		run := runs[id]
-		maps.DeleteFunc(run.holders, func(_ int32, e ExecutorID) bool { return s.byID[e] == nil || s.byID[e].draining })
-		if len(run.holders) == int(run.tasks) {
-			s.claim(st, id, run)
+		maps.DeleteFunc(run.outputs, func(_ int32, output *cachedOutput) bool { return s.isGone(output) })
+		if id != 0 && st.plan.Base != "" { // Such outputs are found by their splits.
+			continue
+		}
+		if len(run.outputs) == int(run.tasks) {
+			s.takeRun(st, id, run)
 			return
 		}
-		st.following = st.following || (run.maker != 0 && run.maker != st.query.id.App && len(run.holders) > 0 && s.now-run.grown < patienceWithOthers)
+		isOfAnother := run.maker != 0 && run.maker != st.query.id.App
+		isBeingMade = isBeingMade || (isOfAnother && len(run.outputs) > 0 && s.now-run.grown < patienceWithOthers)
 	}
-	if st.following = st.following || s.isUnderWay(st); !st.following && runs[0] != nil {
-		s.claim(st, 0, runs[0])
+	switch {
+	case isBeingMade || s.isUnderWay(st):
+		st.state = following
+	case s.reuseScans(st):
+	case runs[0] != nil:
+		s.takeRun(st, 0, runs[0])
 	}
 }
 
@@ -108,25 +167,37 @@ func (s *Scheduler) reuse(st *stage) {
 func (s *Scheduler) isUnderWay(st *stage) bool {
 	return slices.ContainsFunc(s.queries[:slices.Index(s.queries, st.query)], func(q *query) bool {
 		return slices.ContainsFunc(q.stages, func(other *stage) bool {
-			return other.plan.Fingerprint == st.plan.Fingerprint && other.needed && !other.isComplete() && !other.void
+			isAtWork := other.state != unneeded && !other.isComplete() && other.origin != empty
+			return other.plan.Fingerprint == st.plan.Fingerprint && isAtWork
 		})
 	})
 }
 
-func (s *Scheduler) claim(st *stage, id uint64, run *keptRun) {
-	st.following, st.borrowed = false, id != 0
+func (s *Scheduler) takeRun(st *stage, id uint64, run *cachedRun) {
 	st.setTasks(make([]task, run.tasks), nil)
-	for _, number := range slices.Sorted(maps.Keys(run.holders)) {
-		a, command := s.begin(st, number, s.byID[run.holders[number]])
-		a.claims, command.Claim, command.Label = true, true, exchange.Label{Fingerprint: st.plan.Fingerprint, Run: id, Task: number, Tasks: run.tasks}
-		s.emit(command)
+	if id != 0 {
+		st.origin = borrowed
+	}
+	for _, number := range slices.Sorted(maps.Keys(run.outputs)) {
+		s.getCached(st, number, run.outputs[number])
 	}
 }
 
-// disclaim follows a claim that has failed. Most likely the stage's other outputs have been evicted too.
-func (s *Scheduler) disclaim(a *attempt) {
-	delete(s.kept, a.stage.plan.Fingerprint)
+// getCached begins an attempt that only takes an output from its first holder.
+func (s *Scheduler) getCached(st *stage, number int32, output *cachedOutput) {
+	a, command := s.begin(st, number, s.byID[output.holders[0]])
+	a.cached = output
+	command.FromCache, command.Label = true, output.label
+	s.emit(command)
+}
+
+// cacheMissed follows an attempt that did not find its output. Another holder is tried, or else the task is computed.
+func (s *Scheduler) cacheMissed(a *attempt) {
+	a.cached.holders = slices.DeleteFunc(a.cached.holders, func(e ExecutorID) bool { return e == a.executor.id })
 	a.abandon()
+	if !s.isGone(a.cached) {
+		s.getCached(a.stage, a.id.Task, a.cached)
+	}
 	s.refresh(a.stage.query)
 }
 
@@ -137,7 +208,7 @@ func (s *Scheduler) reconsider() {
 	}
 	s.stirred = false
 	for _, q := range s.queries {
-		if slices.ContainsFunc(q.stages, func(st *stage) bool { return st.following }) {
+		if slices.ContainsFunc(q.stages, func(st *stage) bool { return st.state == following }) {
 			s.refresh(q)
 		}
 	}

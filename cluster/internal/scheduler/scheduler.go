@@ -33,9 +33,10 @@ type Launch struct {
 	Retry bool
 	// Adopt, if set, is the task's output on a draining worker. The attempt copies that and computes nothing.
 	Adopt *exchange.Status
-	// Label, if it has a fingerprint, is what the output is to be shelved under. With Claim it is there already, and the attempt only takes it.
+	// Label, if it has a fingerprint, is what the output is to be cached under.
 	Label exchange.Label
-	Claim bool
+	// FromCache says that it is there already, and the attempt only takes it.
+	FromCache bool
 	// Express lets it run beside the tasks that hold the worker's cores.
 	Express bool
 	// Changes says how the stage differs from what was planned, and why.
@@ -57,6 +58,13 @@ func (in Input) Blocks() []exchange.Block {
 		blocks = output.AppendBlocks(blocks, in.From, in.To)
 	}
 	return blocks
+}
+
+// Save asks an executor to copy an output to the shuffle store, and to report that to Saved.
+type Save struct {
+	Executor ExecutorID
+	ID       exchange.OutputID
+	Label    exchange.Label
 }
 
 // Kill asks an executor to stop an attempt.
@@ -81,6 +89,7 @@ type Dismiss struct{ Executor ExecutorID }
 type Wake struct{ Query exchange.QueryID }
 
 func (Launch) command()  {}
+func (Save) command()    {}
 func (Kill) command()    {}
 func (Discard) command() {}
 func (Release) command() {}
@@ -102,12 +111,18 @@ type Scheduler struct {
 
 	// MaxAdmitted, if positive, is how many queries may be at work on the workers at once. The others wait their turn.
 	MaxAdmitted int
-	shelves
+	// store is nil unless there is a shuffle store. It is in byID, and not in executors.
+	store *executor
+	cacheIndex
 }
 
 // New returns a scheduler with no executors.
 func New() *Scheduler {
-	return &Scheduler{byID: map[ExecutorID]*executor{}, attempts: map[exchange.OutputID]*attempt{}, shelves: shelves{kept: map[string]map[uint64]*keptRun{}}}
+	return &Scheduler{
+		byID:       map[ExecutorID]*executor{},
+		attempts:   map[exchange.OutputID]*attempt{},
+		cacheIndex: cacheIndex{runs: map[string]map[uint64]*cachedRun{}, scans: map[string][]*cachedOutput{}},
+	}
 }
 
 // Commands fills idle slots, and returns all that must be done since it was last called.
@@ -128,10 +143,12 @@ func (s *Scheduler) emit(c Command) { s.commands = append(s.commands, c) }
 // Tick moves the clock, which counts from any fixed moment. Call it before each event, and now and then while a query runs.
 func (s *Scheduler) Tick(now time.Duration) { s.now = now }
 
-// Patrol does what depends on time alone: it finds stragglers, and gives up on queries that have no worker.
+// Patrol does what depends on time alone: it saves costly outputs, finds stragglers, and gives up on queries that
+// have no worker.
 func (s *Scheduler) Patrol() {
 	s.stirred = true
 	for _, q := range s.queries {
+		s.saveCostly(q)
 		switch {
 		case q.err != nil:
 		case s.hasExecutorFor(q) || !q.hasWaiting():

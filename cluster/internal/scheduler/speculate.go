@@ -13,7 +13,7 @@ const (
 
 func (s *Scheduler) speculate(q *query) {
 	for _, st := range q.stages {
-		if !st.runnable || len(st.durations) == 0 || st.busy == 0 || 2*st.missing > len(st.tasks) {
+		if st.state != runnable || len(st.durations) == 0 || st.busy == 0 || 2*st.missing > len(st.tasks) {
 			continue
 		}
 		slices.Sort(st.durations)

@@ -25,23 +25,54 @@ type query struct {
 	lastServed, submitted time.Duration
 	// admitted is set once its turn has come.
 	admitted bool
+	// work is the time that its finished tasks have taken together.
+	work         time.Duration
+	saveFailures int
 }
+
+// stageState says what a stage is waiting for. refresh sets it.
+type stageState uint8
+
+const (
+	// An unneeded stage is one on which the result does not depend through any task that has yet to start.
+	unneeded stageState = iota
+	// A following stage waits for another query to finish the same stage.
+	following
+	// A blocked stage waits for its parents, or for borrowed outputs.
+	blocked
+	// A runnable stage has all of its input.
+	runnable
+)
+
+// taskOrigin says where a stage's tasks came from.
+type taskOrigin uint8
+
+const (
+	// drawn tasks follow from the plan and the sizes of the inputs.
+	drawn taskOrigin = iota
+	// An empty stage is known to write nothing. It has one task, which reads nothing.
+	empty
+	// borrowed tasks are those of another query, whose outputs were cached. They cannot be computed here.
+	borrowed
+	// regrouped tasks divide the splits otherwise than planned, so that cached outputs serve for some.
+	regrouped
+)
 
 type stage struct {
 	query             *query
 	plan              *plan.Stage
 	parents, children []*stage
 	epoch             int
-	// needed is set while the result depends on this stage through tasks that have not started. With its parents complete, it is runnable.
-	needed, runnable bool
-	// unsettled is set once an output is lost that may not come out the same again, after a reader may have seen it.
-	unsettled bool
-	// following is set while it waits for another query to finish the same stage. spurned is set once reuse has failed it.
-	following, spurned bool
-	// vital holds the parents without whose rows it writes none. adapted is set once its plan is final, and changes says how it was changed.
-	vital   []*stage
-	adapted bool
-	changes []string
+	state             stageState
+	// isIndeterminate is set once an output is lost that may not come out the same again, after a reader may have seen it.
+	isIndeterminate bool
+	// reuseFailed is set once a borrowed output has been lost. The stage then computes its own.
+	reuseFailed bool
+	// vital holds the parents without whose rows it writes none.
+	vital []*stage
+	// isPlanFinal is set once the plan has been adapted to the sizes of the inputs, and changes says how.
+	isPlanFinal bool
+	changes     []string
 	taskSet
 }
 
@@ -58,8 +89,9 @@ type taskSet struct {
 	durations         []time.Duration
 	// outputs is a copy of every task's output for launches to share, or nil after a change.
 	outputs []*exchange.Status
-	// void is set if the stage is known to write nothing, and borrowed if it has taken outputs from tasks that it could not draw again.
-	void, borrowed bool
+	origin  taskOrigin
+	// sources takes the place of the plan's in a stage that is regrouped.
+	sources []plan.Source
 }
 
 type task struct {
@@ -69,7 +101,10 @@ type task struct {
 	output  *exchange.Status
 	holder  *executor // nil once the client has the output
 	running []*attempt
-	// launched is set by any attempt, and computed by one that does not only claim or copy an output.
+	// stored is the shuffle store's copy of the output, while a worker has the original.
+	stored   *exchange.Status
+	isSaving bool
+	// launched is set by any attempt, and computed by one that does not only get or copy an output.
 	launched, computed bool
 	// failures counts failed attempts, the last of them on failedOn, and losses counts outputs lost.
 	failures, losses int
@@ -77,11 +112,13 @@ type task struct {
 }
 
 type attempt struct {
-	id                             exchange.OutputID
-	stage                          *stage
-	executor                       *executor
-	started                        time.Duration
-	adopts, claims, express, ahead bool
+	id                     exchange.OutputID
+	stage                  *stage
+	executor               *executor
+	started                time.Duration
+	adopts, express, ahead bool
+	// cached is set if it only gets that output.
+	cached *cachedOutput
 	// An abandoned attempt no longer belongs to its task, but holds its slot until it ends.
 	abandoned bool
 }
@@ -112,6 +149,20 @@ func (q *query) current(id exchange.OutputID) *task {
 	return nil
 }
 
+// visit notes that an executor may hold something of the query's.
+func (q *query) visit(e *executor) {
+	if !q.hasVisited[e] {
+		q.hasVisited[e] = true
+		q.visited = append(q.visited, e)
+	}
+}
+
+func (st *stage) setOutput(t *task, output *exchange.Status, holder *executor) {
+	t.output, t.holder = output, holder
+	t.stored, t.isSaving = nil, false
+	st.outputs = nil
+}
+
 func (q *query) running() (all []*attempt) {
 	for _, st := range q.stages {
 		for i := 0; st.busy > 0 && i < len(st.tasks); i++ {
@@ -125,7 +176,7 @@ func (q *query) hasWaiting() bool {
 	return q.admitted && slices.ContainsFunc(q.stages, (*stage).hasWork)
 }
 
-func (st *stage) hasWork() bool { return st.runnable && st.waiting+len(st.stragglers) > 0 }
+func (st *stage) hasWork() bool { return st.state == runnable && st.waiting+len(st.stragglers) > 0 }
 
 func (st *stage) isComplete() bool { return st.tasks != nil && st.missing == 0 }
 
@@ -156,34 +207,44 @@ func (st *stage) reset(stop func(*attempt)) {
 			stop(a)
 		}
 	}
-	st.taskSet, st.epoch, st.unsettled, st.runnable = taskSet{}, st.epoch+1, false, false
+	st.taskSet, st.isIndeterminate = taskSet{}, false
+	st.state = min(st.state, blocked)
+	st.epoch++
 }
 
 // refresh works back from the result to find the stages that must run, and submits the tasks of those that can.
 func (s *Scheduler) refresh(q *query) {
 	for _, st := range slices.Backward(q.stages) {
-		st.needed, st.following = q.err == nil && (st == q.result() || slices.ContainsFunc(st.children, (*stage).needsParents)), false
+		st.state = unneeded
+		if q.err != nil || (st != q.result() && !slices.ContainsFunc(st.children, (*stage).needsParents)) {
+			continue
+		}
+		st.state = blocked
 		switch {
-		case !st.needed:
-		case st.unsettled:
+		case st.isIndeterminate:
 			s.rollBack(st)
 			s.refresh(q)
 			return
-		case st.borrowed && st.waiting > 0: // Its tasks are drawn anew. Each partition will hold the same rows, so its readers' work stands.
+		case st.origin == borrowed && st.waiting > 0:
+			// Its tasks are drawn anew. Each partition will hold the same rows, so its readers' work stands.
 			st.reset(s.kill)
-			st.spurned = true
+			st.reuseFailed = true
 		case st.tasks == nil && !s.dropIfEmpty(st):
 			s.reuse(st)
 		}
 	}
 	for _, st := range q.stages {
-		ready := st.void || !slices.ContainsFunc(st.parents, func(parent *stage) bool { return !parent.isComplete() })
-		if st.runnable = st.needed && ready && !st.following && !st.borrowed; st.runnable && st.tasks == nil {
+		hasInput := !slices.ContainsFunc(st.parents, func(parent *stage) bool { return !parent.isComplete() })
+		if st.state != blocked || st.origin == borrowed || (!hasInput && st.origin != empty) {
+			continue
+		}
+		st.state = runnable
+		if st.tasks == nil {
 			s.drawTasks(st)
 		}
 	}
 }
 
 func (st *stage) needsParents() bool {
-	return st.needed && !st.void && !st.following && (st.tasks == nil || st.waiting > 0)
+	return st.state >= blocked && st.origin != empty && (st.tasks == nil || st.waiting > 0)
 }

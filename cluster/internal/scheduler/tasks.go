@@ -38,7 +38,7 @@ func (s *Scheduler) drawTasks(st *stage) {
 		tasks := st.splitSkewed(st.coalesce(byPartition, max(slots, 1)), max(slots, 1))
 		st.setTasks(tasks, mostInput(tasks, byPartition))
 	default:
-		st.setTasks(make([]task, max(len(st.plan.Sources), 1)), s.cacheHomes(st))
+		st.setTasks(make([]task, max(len(st.plan.Sources), 1)), s.cacheHomes(st, st.plan.Sources))
 	}
 }
 
@@ -136,7 +136,7 @@ func (st *stage) snapshot() []*exchange.Status {
 func (st *stage) inputs(number int32) []Input {
 	inputs := make([]Input, len(st.parents))
 	for i, parent := range st.parents {
-		if st.void {
+		if st.origin == empty {
 			break
 		}
 		all := parent.snapshot()

@@ -13,11 +13,16 @@ import (
 )
 
 func (s *Session) declare(ctx context.Context, sql string, d *ast.Declare, params []*plan.Expr) error {
-	if s.status == Idle && !d.Hold {
-		return sqlerr.New(sqlerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks")
-	}
 	p := &Portal{Prepared: &Prepared{Source: parser.Source{Statement: d.Query, SQL: sql}, Text: sql, created: time.Now()}, Values: params, hold: d.Hold, binary: d.Binary}
-	if err := s.AddPortal(d.Name, p); err != nil {
+	var err error = sqlerr.New(sqlerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks")
+	if s.status != Idle || d.Hold {
+		err = s.admit(d)
+	}
+	if err == nil {
+		err = s.AddPortal(d.Name, p)
+	}
+	if err != nil {
+		s.RecordRefusal(sql, err)
 		return err
 	}
 	result, err := s.Start(ctx, p)
@@ -49,7 +54,10 @@ func (s *Session) fetch(ctx context.Context, f *ast.Fetch) (*Result, error) {
 	if _, isQuery := p.Source.Statement.(*ast.Select); !isQuery {
 		return nil, sqlerr.Unsupported("FETCH from a portal that is not a query's")
 	}
-	if _, err := s.Start(ctx, p); err != nil {
+	own := s.record
+	_, err = s.Start(ctx, p)
+	s.record = own
+	if err != nil {
 		return nil, err
 	}
 	seek := p.advance

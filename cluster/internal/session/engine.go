@@ -96,6 +96,7 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 		}
 	}
 	s := &Session{engine: e, client: client, status: Idle, before: all, lasting: all, current: all, prepared: map[string]*Prepared{}, portals: map[string]*Portal{}}
+	s.roleIDs = map[string]string{}
 	s.store, s.userID = e.Warehouse.NewTransaction(), account.ID
 	for _, own := range []map[string]string{account.Settings, login.Settings} {
 		for name, value := range own {

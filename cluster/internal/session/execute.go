@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -16,7 +17,27 @@ func (s *Session) Execute(ctx context.Context, source parser.Source) (*Result, e
 }
 
 // execute takes params as constants of the types that the statement was prepared with. For isBinary, see planner.Statement.
-func (s *Session) execute(ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool) (result *Result, err error) {
+func (s *Session) execute(ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool) (*Result, error) {
+	if s.record != nil {
+		s.record.Leave()
+	}
+	if declare, ok := source.Statement.(*ast.Declare); ok { // It has the record of its query, which ends with the cursor.
+		return done("DECLARE CURSOR"), s.declare(ctx, source.SQL, declare, params)
+	}
+	recording := s.beginRecord(source.SQL, history.Running)
+	s.record = recording.Record
+	result, err := s.dispatch(ctx, source, params, isBinary)
+	if err != nil {
+		recording.end(err)
+		return nil, err
+	}
+	recording.result, result.recording = result, recording
+	return result, nil
+}
+
+func (s *Session) dispatch(
+	ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool,
+) (result *Result, err error) {
 	defer sqlerr.Recover(&err)
 	if err := s.admit(source.Statement); err != nil {
 		return nil, err
@@ -48,7 +69,7 @@ func (s *Session) execute(ctx context.Context, source parser.Source, params []*p
 	case *ast.Deallocate:
 		return s.deallocate(statement.Name)
 	case *ast.Declare:
-		return done("DECLARE CURSOR"), s.declare(ctx, source.SQL, statement, params)
+		return nil, sqlerr.Unsupported("EXECUTE of DECLARE")
 	case *ast.Fetch:
 		return s.fetch(ctx, statement)
 	case *ast.Close:

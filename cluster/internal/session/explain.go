@@ -58,7 +58,9 @@ func (s *Session) explain(ctx context.Context, sql string, statement *ast.Explai
 		}
 		rows = [][]string{{string(text)}}
 	}
-	return textResult("EXPLAIN", explainFields(statement), rows), nil
+	result := textResult("EXPLAIN", explainFields(statement), rows)
+	_, result.isWrite = statement.Statement.(ast.Write)
+	return result, nil
 }
 
 // withheld stands for a plan, since its estimates, its shape and its counts all derive from the hidden rows.
@@ -103,13 +105,14 @@ func (s *Session) analyze(ctx context.Context, env *command.Env, statement ast.S
 		return withheld(hidden), nil
 	}
 	for i, running := range results {
-		record, did := running.Record(), outcome
+		explanation, elapsed := running.Analysis()
+		did := outcome
 		if i < len(results)-1 {
 			did = "found the files to change"
 		}
-		e := explained{Explanation: record.Explanation(), Milliseconds: record.Elapsed().Seconds() * 1000}
+		e := explained{Explanation: explanation, Milliseconds: elapsed.Seconds() * 1000}
 		const summary = "Query %d: %s in %s, with the %s shuffle manager"
-		e.Notes = append(e.Notes, fmt.Sprintf(summary, record.ID, did, driver.Milliseconds(record.Elapsed()), env.Running.Manager))
+		e.Notes = append(e.Notes, fmt.Sprintf(summary, s.record.ID(), did, driver.Milliseconds(elapsed), env.Running.Manager))
 		all = append(all, e)
 	}
 	return all, nil

@@ -2,10 +2,8 @@ package session
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/parser"
 )
@@ -33,16 +31,17 @@ func (s *Session) Parse(ctx context.Context, sql string) (script Script, err err
 	dialect := s.Dialect()
 	if !IsLong(sql) || len(sql) > parser.MaxLength {
 		script.Sources, err = parser.Parse(dialect, sql)
+		if err != nil {
+			s.RecordRefusal(parser.Redact(sql), err)
+		}
 		return script, err
 	}
-	// Until it has been parsed, nothing tells whether the text holds a password.
-	shown := fmt.Sprintf("-- %s of SQL", memory.Size(len(sql)))
-	request := driver.Request{SQL: shown, Role: s.Role(), Started: time.Now(), Sender: s.sender()}
-	pending := s.engine.Driver.Begin(ctx, request, driver.Parsing)
-	if script, err = s.parseLong(ctx, dialect, sql); err != nil {
-		pending.End(err)
+	recording := s.beginRecord(parser.Redact(sql), history.Parsing)
+	script, err = s.parseLong(ctx, dialect, sql)
+	if err != nil {
+		recording.end(err)
 	} else {
-		pending.Forget()
+		recording.Forget()
 	}
 	return script, err
 }

@@ -113,7 +113,7 @@ func (s *Session) executePrepared(ctx context.Context, sql string, statement *as
 	if params, err = s.evaluate(ctx, sql, statement.Args, p.Params, params); err != nil {
 		return nil, err
 	}
-	result, err := s.execute(ctx, p.Source, params, isBinary)
+	result, err := s.dispatch(ctx, p.Source, params, isBinary)
 	if err != nil {
 		unplaced := *sqlerr.From(err) // its position is in another text
 		unplaced.Pos = 0

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/query"
+	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -16,14 +17,15 @@ func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
 	settings := s.current
 	return &query.Runner{
 		Store: s.store, Files: s.engine.Warehouse.Files, Driver: s.engine.Driver, Host: s, Notice: s.Notice,
-		Sender: s.sender(), SQL: sql, Role: s.Role(), Params: params, Began: s.began, Setting: settings.get,
+		Record: s.record, Sender: s.sender(), SQL: sql, Role: s.Role(), Params: params, Began: s.began, Setting: settings.get,
 		Planning: planner.Options{
 			Partitions: settings.integer("shuffle_partitions"), BroadcastThreshold: settings.size("broadcast_threshold"),
 			NoDataCache: settings["data_cache"] == "off",
 		},
 		Running: driver.Options{
 			Manager: settings["shuffle_manager"], MaxInFlight: settings.size("max_bytes_in_flight"),
-			WorkerWait: settings.duration("worker_wait"), Reuse: settings["stage_reuse"] == "on", Timeout: s.timeout(),
+			Compression: exchange.Compressions[settings["shuffle_compression"]],
+			WorkerWait:  settings.duration("worker_wait"), Reuse: settings["stage_reuse"] == "on", Timeout: s.timeout(),
 		},
 	}
 }

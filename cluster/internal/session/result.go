@@ -19,8 +19,13 @@ type Result struct {
 	tag     string
 	counted bool
 	// Any of these may be nil.
-	next         rowSource
-	close, abort func(cause error)
+	next  rowSource
+	close func()
+	abort func(cause error)
+
+	// isWrite marks a statement whose outcome is that of its commit.
+	isWrite   bool
+	recording *recording
 }
 
 // rowSource returns more rows, good until the next call, or nil at the end.
@@ -57,11 +62,25 @@ func textResult(tag string, fields []tabular.Field, rows [][]string) *Result {
 }
 
 // Next returns more rows, good until the next call, or nil at the end.
-func (r *Result) Next(ctx context.Context) (*vector.Batch, error) {
-	if r.next == nil {
-		return nil, nil
+func (r *Result) Next(ctx context.Context) (b *vector.Batch, err error) {
+	if r.next != nil {
+		b, err = r.next(ctx)
 	}
-	return r.next(ctx)
+	switch {
+	case r.recording == nil:
+	case b == nil || err != nil:
+		r.finish(err)
+	default:
+		r.recording.rows += int64(b.Len)
+	}
+	return b, err
+}
+
+func (r *Result) finish(cause error) {
+	if r.recording != nil {
+		r.recording.finish(cause)
+		r.recording = nil
+	}
 }
 
 // Tag returns the command tag of a statement that has sent that many rows.
@@ -75,8 +94,9 @@ func (r *Result) Tag(rows int64) string {
 // Close stops the statement if it is still running. cause says why, if it is an error.
 func (r *Result) Close(cause error) {
 	if r.close != nil {
-		r.close(cause)
+		r.close()
 	}
+	r.finish(cause)
 }
 
 // AbortWith stops the statement's work as soon as ctx ends, even while its rows are not being taken, until stop is called.

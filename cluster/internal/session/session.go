@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/command"
+	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -17,6 +18,8 @@ import (
 // Client is whoever sends a session its statements.
 type Client interface {
 	command.Client
+	// Waited returns how long the session has waited so far for the client to send or to read.
+	Waited() time.Duration
 	// Terminate ends the connection. Any goroutine may call it.
 	Terminate(cause error)
 }
@@ -56,6 +59,11 @@ type Session struct {
 	savepoints []savepoint
 	prepared   map[string]*Prepared
 	portals    map[string]*Portal
+	// record is the latest statement's. uncommitted holds the writes whose outcome waits for the next Sync.
+	record      *driver.Record
+	uncommitted []*recording
+	// roleIDs has the id that each role had when SET ROLE named it.
+	roleIDs map[string]string
 	// scope is the latest statement's, once it has needed one.
 	scope *scope
 
@@ -67,6 +75,7 @@ type Session struct {
 // Close rolls back, and drops the temporary tables.
 func (s *Session) Close(ctx context.Context) {
 	s.closePortals(context.Canceled, func(*Portal) bool { return true })
+	s.endUncommitted(errRolledBack)
 	s.forgetAll()
 	s.store.Close(ctx)
 	s.engine.forget(s)

@@ -62,6 +62,7 @@ func (s *Session) checkRole(ctx context.Context, role string) error {
 	case !access.IsMember(access.NameOf(s.userID), role):
 		return sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied to set role "%s"`, role)
 	default:
+		s.roleIDs[role] = access.IDOf(role)
 		return nil
 	}
 }

@@ -43,6 +43,10 @@ var settings = []setting{
 	{name: "broadcast_threshold", initial: "64MB", canonical: size(0), description: "The most that a join with keys may broadcast; 0 shuffles them all."},
 	{name: "data_cache", initial: "on", canonical: onOff, description: "Keeps file data between queries."},
 	{name: "max_bytes_in_flight", initial: "48MB", canonical: size(1), description: "The most that one task may have requested and not yet consumed."},
+	{
+		name: "shuffle_compression", initial: "auto", canonical: oneOf("auto", "on", "off"),
+		description: "Compresses blocks between workers; auto does so on links that are slower than a codec.",
+	},
 	{name: "shuffle_manager", initial: "hash", canonical: manager, description: "How map tasks write and reducers read."},
 	{name: "shuffle_partitions", initial: "0", canonical: integer(0, maxPartitions), description: "Partitions in each exchange; 0 lets the planner choose."},
 	{name: "sql_dialect", initial: "postgres", canonical: oneOf(string(parser.Postgres), string(parser.MySQL)), description: "The grammar."},

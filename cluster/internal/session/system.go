@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
 	"github.com/zarrowdb/zarrow/cluster/internal/systable"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
@@ -21,7 +21,7 @@ const ownSchema = "zarrow"
 // IsSystemTable reports whether a name is that of a table which a session makes for itself.
 func IsSystemTable(name storage.Name) bool {
 	if name.Schema == ownSchema {
-		return name.Name == "tables" || name.Name == "history" || slices.Contains(driver.SystemTables, name.Name)
+		return ownTable(name.Name) != nil
 	}
 	return pgcatalog.Has(name.Schema, name.Name)
 }
@@ -31,21 +31,35 @@ func (s *Session) Functions(ctx context.Context, name string) ([]*function.Scala
 	return s.pgCatalog(ctx).Functions(ctx, name)
 }
 
-// SystemTable implements query.Host.
-func (s *Session) SystemTable(ctx context.Context, name storage.Name) (table *tabular.Table, err error) {
-	switch {
-	case name.Schema != ownSchema:
-		return s.pgCatalog(ctx).Table(ctx, name.Schema, name.Name), nil
-	case name.Name == "tables":
-		table, err = s.tables(ctx)
-	case name.Name == "history":
-		table, err = s.history(ctx)
+// ownTable returns what makes a table of the schema zarrow, or nil.
+func ownTable(name string) func(*Session, context.Context) (*tabular.Table, error) {
+	switch name {
+	case "tables":
+		return (*Session).tables
+	case "history":
+		return (*Session).history
+	case "workers":
+		return (*Session).workers
+	case "coordinators":
+		return (*Session).coordinators
+	case "queries":
+		return (*Session).queries
+	case "stages":
+		return (*Session).stages
 	default:
-		// A role that has been dropped must not see the queries of a new one with its name.
-		err = s.store.Names.RequireMember(ctx, storage.Everyone)
-		seesAll := s.store.Names.RequireMember(ctx, storage.Administrator) == nil
-		table = s.engine.Driver.SystemTable(name.Name, driver.Viewer{Role: s.Role(), SeesAll: seesAll, Session: s.PID()})
+		return nil
 	}
+}
+
+// SystemTable implements query.Host.
+func (s *Session) SystemTable(ctx context.Context, name storage.Name) (*tabular.Table, error) {
+	if name.Schema != ownSchema {
+		return s.pgCatalog(ctx).Table(ctx, name.Schema, name.Name), nil
+	}
+	if err := s.store.Names.RequireMember(ctx, storage.Everyone); err != nil { // The role may have been dropped.
+		return nil, err
+	}
+	table, err := ownTable(name.Name)(s, ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -53,52 +67,66 @@ func (s *Session) SystemTable(ctx context.Context, name storage.Name) (table *ta
 	return table, nil
 }
 
-// readable lists the relations that the session's role may select from.
-func (s *Session) readable(ctx context.Context) ([]*storage.Relation, error) {
-	all, err := s.store.Names.List(ctx)
+// Readable lists the relations that a role may select from.
+func Readable(ctx context.Context, store *storage.Transaction, role string) ([]*storage.Relation, error) {
+	all, err := store.Names.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	access, err := s.store.Access(ctx)
+	access, err := store.Access(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(all, func(r *storage.Relation) bool {
-		return r.Kind == storage.Schema || !access.Allows(s.Role(), r, storage.Select)
+		return r.Kind == storage.Schema || !access.Allows(role, r, storage.Select)
 	}), nil
 }
 
-func (s *Session) history(ctx context.Context) (*tabular.Table, error) {
-	type entry struct {
-		table *storage.Relation
-		storage.Commit
-	}
-	all, err := s.readable(ctx)
+type commitRow struct {
+	table *storage.Relation
+	storage.Commit
+}
+
+// commits reads the logs of only those tables that the bounds admit.
+func (s *Session) commits(ctx context.Context, bounds []tabular.Bound) (rows []commitRow, err error) {
+	all, err := Readable(ctx, s.store, s.Role())
 	if err != nil {
 		return nil, err
 	}
-	var entries []entry
 	for _, r := range all {
+		excludes := func(b tabular.Bound) bool {
+			text, isKnown := map[string]string{"schema": r.Schema, "name": r.Name.Name}[b.Field]
+			value := types.TextValue(text)
+			return !b.Admits(types.Of(types.Text), tabular.Range{Known: isKnown, Min: value, Max: value})
+		}
+		if slices.ContainsFunc(bounds, excludes) {
+			continue
+		}
 		commits, err := s.store.Names.History(ctx, r)
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range commits {
-			entries = append(entries, entry{r, c})
+			rows = append(rows, commitRow{r, c})
 		}
 	}
-	return systable.New("history", entries,
-		systable.Text("schema", func(e entry) string { return e.table.Schema }),
-		systable.Text("name", func(e entry) string { return e.table.Name.Name }),
-		systable.Number("version", func(e entry) int64 { return e.Version }),
-		systable.Instant("committed", func(e entry) time.Time { return e.Time }),
-		systable.Text("role", func(e entry) string { return e.Role }),
-		systable.Text("operation", func(e entry) string { return e.Operation })), nil
+	return rows, nil
+}
+
+func (s *Session) history(ctx context.Context) (*tabular.Table, error) {
+	type row = commitRow
+	return systable.Lazy("history", func(bounds []tabular.Bound) ([]row, error) { return s.commits(ctx, bounds) },
+		systable.Text("schema", func(r row) string { return r.table.Schema }),
+		systable.Text("name", func(r row) string { return r.table.Name.Name }),
+		systable.Number("version", func(r row) int64 { return r.Version }),
+		systable.Instant("committed", func(r row) time.Time { return r.Time }),
+		systable.Text("role", func(r row) string { return r.Role }),
+		systable.Text("operation", func(r row) string { return r.Operation })), nil
 }
 
 func (s *Session) tables(ctx context.Context) (*tabular.Table, error) {
 	type relation = *storage.Relation
-	all, err := s.readable(ctx)
+	all, err := Readable(ctx, s.store, s.Role())
 	if err != nil {
 		return nil, err
 	}

@@ -76,6 +76,7 @@ func (s *Session) Fail(ctx context.Context) {
 	if len(s.savepoints) > 0 {
 		return
 	}
+	s.endUncommitted(errRolledBack)
 	s.store.Rollback(ctx)
 	s.lasting, s.current = s.before, s.before
 	s.closePortals(context.Canceled, func(p *Portal) bool { return !p.committed })
@@ -88,6 +89,7 @@ func (s *Session) Sync(ctx context.Context) error {
 	}
 	s.closePortals(nil, func(p *Portal) bool { return !p.hold })
 	err := s.commit(ctx, s.isolation())
+	s.endUncommitted(err)
 	if err != nil {
 		s.Fail(ctx)
 	}
@@ -105,6 +107,7 @@ func (s *Session) transaction(ctx context.Context, statement ast.Transaction) (*
 			s.Notice(sqlerr.New(sqlerr.ActiveTransaction, "there is already a transaction in progress"))
 		}
 		s.status = InTransaction
+		s.endUncommitted(nil) // They are now part of the block, whose COMMIT has its own outcome.
 		return done(string(statement)), nil
 	}
 	if s.savepoints = nil; s.status == Idle {

@@ -47,7 +47,7 @@ func (s *Session) write(ctx context.Context, sql string, statement ast.Write, pa
 		return nil, err
 	}
 	var returned *command.Rows
-	result := &Result{close: func(error) { returned.Close() }}
+	result := &Result{close: func() { returned.Close() }, isWrite: true}
 	run := func(ctx context.Context) (err error) {
 		returned.Close()
 		env := s.env(sql, params)

@@ -2,7 +2,6 @@
 package systable
 
 import (
-	"slices"
 	"time"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -40,24 +39,31 @@ func Millis[R any](name string, f func(R) time.Duration) Column[R] {
 
 // New makes a table with a row for each R.
 func New[R any](name string, rows []R, columns ...Column[R]) *tabular.Table {
-	t := &tabular.Table{Name: name, Rows: int64(len(rows))}
-	values := make([][]types.Value, len(rows))
+	t := Lazy(name, func([]tabular.Bound) ([]R, error) { return rows, nil }, columns...)
+	t.Rows = int64(len(rows))
+	return t
+}
+
+// Lazy makes a table whose rows are found when a query is planned. load may leave out those that are not within
+// the bounds.
+func Lazy[R any](name string, load func([]tabular.Bound) ([]R, error), columns ...Column[R]) *tabular.Table {
+	const guessedRows = 1000
+	t := &tabular.Table{Name: name, Rows: guessedRows}
+	byName := map[string]Column[R]{}
 	for _, c := range columns {
 		t.Fields = append(t.Fields, tabular.Field{Name: c.Name, Type: types.Of(c.Kind)})
-		for i, row := range rows {
-			values[i] = append(values[i], c.Value(row))
-		}
+		byName[c.Name] = c
 	}
-	all := t.Fields
-	t.Load = func(fields []tabular.Field, _ []tabular.Bound) ([][]types.Value, error) {
-		picked := make([][]types.Value, len(values))
-		for _, f := range fields {
-			place := slices.Index(all, f)
-			for i := range picked {
-				picked[i] = append(picked[i], values[i][place])
+	t.Load = func(fields []tabular.Field, bounds []tabular.Bound) ([][]types.Value, error) {
+		rows, err := load(bounds)
+		values := make([][]types.Value, len(rows))
+		for i, row := range rows {
+			values[i] = make([]types.Value, len(fields))
+			for j, f := range fields {
+				values[i][j] = byName[f.Name].Value(row)
 			}
 		}
-		return picked, nil
+		return values, err
 	}
 	return t
 }

@@ -18,10 +18,12 @@ type Task struct {
 	Wide map[int]WideInput
 	// Adopt, if set, is an output to copy here in place of running anything.
 	Adopt *exchange.Status
-	// Label, if it has a fingerprint, is what to shelve the output under, or with Claim what to take from the shelf in place of running anything.
+	// Label, if it has a fingerprint, is what to cache the output under.
 	Label exchange.Label
+	// FromCache has the output taken from the stage cache, in place of running anything.
+	FromCache bool
 	// Express lets it run without waiting for a core.
-	Claim, Express bool
+	Express bool
 }
 
 // Outcome is how an attempt ended: with Output or with Err.
@@ -34,9 +36,8 @@ type Outcome struct {
 
 // Executor is what a worker does and holds for one application. None of its methods but Close waits.
 type Executor struct {
-	worker  *Worker
-	report  func(Outcome)
-	shelved func(labels []exchange.Label, maker uint64)
+	worker *Worker
+	events Events
 
 	mu       sync.Mutex
 	queries  map[exchange.QueryID]*query
@@ -46,6 +47,7 @@ type Executor struct {
 type query struct {
 	kills   map[exchange.OutputID]context.CancelFunc
 	shared  map[stageEpoch]*shared
+	saves   map[exchange.OutputID]context.CancelFunc
 	running sync.WaitGroup
 }
 
@@ -67,9 +69,10 @@ type stageEpoch struct {
 	epoch int
 }
 
-// Attach starts an executor. report is called once for each task, on that task's goroutine, and shelved for each output that any application's task leaves.
-func (w *Worker) Attach(report func(Outcome), shelved func([]exchange.Label, uint64)) *Executor {
-	e := &Executor{worker: w, report: report, shelved: shelved, queries: map[exchange.QueryID]*query{}}
+// Attach starts an executor. It calls neither Attached nor Draining, and the other events on its tasks' goroutines.
+// Cached is called for each output that any application's task leaves.
+func (w *Worker) Attach(events Events) *Executor {
+	e := &Executor{worker: w, events: events, queries: map[exchange.QueryID]*query{}}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.executors[e] = true
@@ -82,7 +85,11 @@ func (e *Executor) Launch(task *Task) {
 	defer e.mu.Unlock()
 	q := e.queries[task.ID.QueryID]
 	if q == nil {
-		q = &query{kills: map[exchange.OutputID]context.CancelFunc{}, shared: map[stageEpoch]*shared{}}
+		q = &query{
+			kills:  map[exchange.OutputID]context.CancelFunc{},
+			saves:  map[exchange.OutputID]context.CancelFunc{},
+			shared: map[stageEpoch]*shared{},
+		}
 		e.queries[task.ID.QueryID] = q
 	}
 	key := stageEpoch{task.ID.Stage, task.Epoch}
@@ -91,7 +98,8 @@ func (e *Executor) Launch(task *Task) {
 	}
 	common := q.shared[key]
 	common.users, common.retired = common.users+1, false
-	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: &common.Shared}
+	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: &common.Shared, Cores: e.worker.config.Cores}
+	env.Progress = func(m exec.Metrics) { e.events.Progressed(Outcome{ID: task.ID, Metrics: m}) }
 	ctx, kill := context.WithCancel(context.Background())
 	q.kills[task.ID] = kill
 	e.worker.tasks.Add(1)
@@ -104,14 +112,14 @@ func (e *Executor) Launch(task *Task) {
 		common.users--
 		common.releaseIfDone()
 		e.mu.Unlock()
-		e.report(outcome)
+		e.events.Ended(outcome)
 	})
 }
 
 func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
 	o := Outcome{ID: task.ID}
-	if task.Claim {
-		o.Output, o.Err = env.Node.Claim(task.Label, task.ID)
+	if task.FromCache {
+		o.Output, o.Err = env.Node.GetCached(task.Label, task.ID)
 		return o
 	}
 	core := coreUse{cores: e.worker.cores, app: task.ID.App, isNeeded: !task.Express}
@@ -130,9 +138,29 @@ func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
 		o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
 	}
 	if o.Err == nil && task.Label.Fingerprint != "" {
-		e.worker.shelve(task.ID, task.Label)
+		e.worker.putCached(task.ID, task.Label)
 	}
 	return o
+}
+
+// Save copies an output to the shuffle store, in the background and without taking a core.
+func (e *Executor) Save(id exchange.OutputID, label exchange.Label, path string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	q := e.queries[id.QueryID]
+	if q == nil {
+		return
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	q.saves[id] = stop
+	q.running.Go(func() {
+		defer stop()
+		address, err := e.worker.save(ctx, id, label, path)
+		e.mu.Lock()
+		delete(q.saves, id)
+		e.mu.Unlock()
+		e.events.Saved(id, address, err)
+	})
 }
 
 // Kill stops a task, if it is still running.
@@ -174,6 +202,9 @@ func (e *Executor) release(id exchange.QueryID) {
 	delete(e.queries, id)
 	for _, kill := range q.kills {
 		kill()
+	}
+	for _, stop := range q.saves {
+		stop()
 	}
 	e.cleaning.Go(func() {
 		q.running.Wait() // a task may yet commit

@@ -19,6 +19,8 @@ type Order struct {
 // Link is a driver's hold on an executor, in this process or another. No method waits.
 type Link interface {
 	Launch(Order)
+	// Save copies an output to a path in the shuffle store.
+	Save(id exchange.OutputID, label exchange.Label, path string)
 	Kill(exchange.OutputID)
 	Discard(exchange.OutputID)
 	Retire(stage exchange.OutputID)
@@ -29,9 +31,12 @@ type Link interface {
 type Events struct {
 	Attached func(Link)
 	Draining func()
-	Ended    func(Outcome)
-	// Shelved lists outputs that the worker keeps. maker is the application that has just made them, or 0.
-	Shelved func(labels []exchange.Label, maker uint64)
+	// Ended is called once for each task, and Progressed now and then before that, with only the metrics.
+	Ended, Progressed func(Outcome)
+	// Saved answers a Save, unless the query has been released before it.
+	Saved func(id exchange.OutputID, address string, err error)
+	// Cached lists outputs that the worker keeps. maker is the application that has just made them, or 0.
+	Cached func(labels []exchange.Label, maker uint64)
 }
 
 // Connector attaches to a worker, and returns the cause when that has ended or ctx has. By then no more events come.
@@ -43,9 +48,9 @@ func (d direct) Launch(o Order) { d.Executor.Launch(o.Task()) }
 
 // Connect is the Connector for this worker, from within its process.
 func (w *Worker) Connect(ctx context.Context, _ *pb.Worker, events Events) error {
-	e := w.Attach(events.Ended, events.Shelved)
+	e := w.Attach(events)
 	events.Attached(direct{e})
-	events.Shelved(w.Node.Labels(), 0)
+	events.Cached(w.Node.Labels(), 0)
 	<-ctx.Done()
 	events.Draining() // so that nothing is launched while it closes
 	e.Close()
@@ -77,14 +82,22 @@ func Over(network *rpc.Network) Connector {
 				events.Attached(r)
 			case *pb.Report_Draining:
 				events.Draining()
-			case *pb.Report_Shelved:
+			case *pb.Report_Cached:
 				var labels []exchange.Label
-				for _, label := range report.Shelved.Labels {
+				for _, label := range report.Cached.Labels {
 					labels = append(labels, decodeLabel(label))
 				}
-				events.Shelved(labels, report.Shelved.Maker)
+				events.Cached(labels, report.Cached.Maker)
 			case *pb.Report_Outcome:
 				events.Ended(decodeOutcome(report.Outcome))
+			case *pb.Report_Progress:
+				events.Progressed(decodeOutcome(report.Progress))
+			case *pb.Report_Saved:
+				var err error
+				if report.Saved.Failure != nil {
+					err = decodeFailure(report.Saved.Failure)
+				}
+				events.Saved(exchange.DecodeOutputID(report.Saved.Id), report.Saved.Address, err)
 			}
 			return nil
 		})
@@ -98,7 +111,7 @@ func (r *remote) Launch(o Order) {
 		if r.sent[id.QueryID] == nil {
 			r.sent[id.QueryID] = map[int32]bool{}
 		}
-		if !r.sent[id.QueryID][id.Stage] && !task.Claim && task.Adopt == nil { // only a task that computes has the final plan
+		if !r.sent[id.QueryID][id.Stage] && !task.FromCache && task.Adopt == nil { // only a task that computes has the final plan
 
 			m.Stage, r.sent[id.QueryID][id.Stage] = o.Stage(), true
 		}
@@ -106,21 +119,25 @@ func (r *remote) Launch(o Order) {
 	})
 }
 
+func (r *remote) Save(id exchange.OutputID, label exchange.Label, path string) {
+	r.outbox.Post(&pb.Order{Order: &pb.Order_Save{Save: &pb.Save{Id: id.Encode(), Label: encodeLabel(label), Path: path}}})
+}
+
 func (r *remote) Kill(id exchange.OutputID) {
-	r.outbox.Post(&pb.Order{Order: &pb.Order_Kill{Kill: encodeID(id)}})
+	r.outbox.Post(&pb.Order{Order: &pb.Order_Kill{Kill: id.Encode()}})
 }
 
 func (r *remote) Discard(id exchange.OutputID) {
-	r.outbox.Post(&pb.Order{Order: &pb.Order_Discard{Discard: encodeID(id)}})
+	r.outbox.Post(&pb.Order{Order: &pb.Order_Discard{Discard: id.Encode()}})
 }
 
 func (r *remote) Retire(stage exchange.OutputID) {
-	r.outbox.Post(&pb.Order{Order: &pb.Order_Retire{Retire: encodeID(stage)}})
+	r.outbox.Post(&pb.Order{Order: &pb.Order_Retire{Retire: stage.Encode()}})
 }
 
 func (r *remote) Release(id exchange.QueryID) {
 	r.outbox.PostLater(func() *pb.Order {
 		delete(r.sent, id)
-		return &pb.Order{Order: &pb.Order_Release{Release: encodeID(exchange.OutputID{QueryID: id})}}
+		return &pb.Order{Order: &pb.Order_Release{Release: exchange.OutputID{QueryID: id}.Encode()}}
 	})
 }

@@ -32,18 +32,34 @@ type attachment struct {
 
 func (s service) Attach(stream grpc.BidiStreamingServer[pb.Order, pb.Report]) error {
 	a := &attachment{outbox: rpc.NewOutbox[pb.Report](), stages: map[exchange.QueryID]map[int32]*plan.Stage{}}
-	a.Executor = s.worker.Attach(func(o Outcome) { a.outbox.Post(&pb.Report{Report: &pb.Report_Outcome{Outcome: encodeOutcome(o)}}) }, a.announce)
+	a.Executor = s.worker.Attach(Events{Ended: a.ended, Progressed: a.progressed, Saved: a.saved, Cached: a.announce})
 	defer a.Close()
 	defer context.AfterFunc(s.worker.Draining, func() { a.outbox.Post(&pb.Report{Report: &pb.Report_Draining{}}) })()
 	return rpc.Converse(stream, a.outbox, a.obey)
 }
 
+func (a *attachment) ended(o Outcome) {
+	a.outbox.Post(&pb.Report{Report: &pb.Report_Outcome{Outcome: encodeOutcome(o)}})
+}
+
+func (a *attachment) progressed(o Outcome) {
+	a.outbox.Post(&pb.Report{Report: &pb.Report_Progress{Progress: encodeOutcome(o)}})
+}
+
+func (a *attachment) saved(id exchange.OutputID, address string, err error) {
+	m := &pb.Saved{Id: id.Encode(), Address: address}
+	if err != nil {
+		m.Failure = encodeFailure(err)
+	}
+	a.outbox.Post(&pb.Report{Report: &pb.Report_Saved{Saved: m}})
+}
+
 func (a *attachment) announce(labels []exchange.Label, maker uint64) {
-	m := &pb.Shelved{Maker: maker}
+	m := &pb.Cached{Maker: maker}
 	for _, label := range labels {
 		m.Labels = append(m.Labels, encodeLabel(label))
 	}
-	a.outbox.Post(&pb.Report{Report: &pb.Report_Shelved{Shelved: m}})
+	a.outbox.Post(&pb.Report{Report: &pb.Report_Cached{Cached: m}})
 }
 
 func (a *attachment) obey(m *pb.Order) error {
@@ -59,15 +75,17 @@ func (a *attachment) obey(m *pb.Order) error {
 		a.announce(a.worker.Node.Labels(), 0)
 	case *pb.Order_Launch:
 		return a.launch(order.Launch)
+	case *pb.Order_Save:
+		a.Save(exchange.DecodeOutputID(order.Save.Id), decodeLabel(order.Save.Label), order.Save.Path)
 	case *pb.Order_Kill:
-		a.Kill(decodeID(order.Kill))
+		a.Kill(exchange.DecodeOutputID(order.Kill))
 	case *pb.Order_Discard:
-		a.Discard(decodeID(order.Discard))
+		a.Discard(exchange.DecodeOutputID(order.Discard))
 	case *pb.Order_Retire:
-		a.Retire(decodeID(order.Retire))
+		a.Retire(exchange.DecodeOutputID(order.Retire))
 	case *pb.Order_Release:
-		delete(a.stages, decodeID(order.Release).QueryID)
-		a.Release(decodeID(order.Release).QueryID)
+		delete(a.stages, exchange.DecodeOutputID(order.Release).QueryID)
+		a.Release(exchange.DecodeOutputID(order.Release).QueryID)
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -44,6 +46,7 @@ type Worker struct {
 	scratch *scratch
 	drain   context.CancelFunc
 	tasks   atomic.Int64
+	saves   *semaphore.Weighted
 
 	mu        sync.Mutex
 	executors map[*Executor]bool
@@ -52,7 +55,7 @@ type Worker struct {
 
 // New makes a worker's scratch folder, and clears what dead workers left beside it.
 func New(config Config) (*Worker, error) {
-	const idLength = 8
+	const idLength, savesAtOnce = 8, 8
 	scratch, err := newScratch(config.Scratch)
 	if err != nil {
 		return nil, err
@@ -65,11 +68,12 @@ func New(config Config) (*Worker, error) {
 	w := &Worker{
 		id: strings.ToLower(rand.Text()[:idLength]), config: config, memory: config.Process.Part(config.Memory),
 		cores: newCores(config.Cores), scratch: scratch, vacated: make(chan struct{}), executors: map[*Executor]bool{},
+		saves: semaphore.NewWeighted(savesAtOnce),
 	}
 	if w.config.Address == "" {
 		w.config.Address = "in-process/" + w.id
 	}
-	w.Node = exchange.NewNode(w.config.Address, scratch.path, w.memory, memory.NewPool(config.Disk), config.Dial)
+	w.Node = exchange.NewNode(w.config.Address, scratch.path, w.memory, memory.NewPool(config.Disk), config.Dial, config.Files.Store)
 	w.Draining, w.drain = context.WithCancel(context.Background())
 	return w, nil
 }
@@ -84,7 +88,13 @@ func (w *Worker) State() *pb.Worker {
 }
 
 // Reserved returns the bytes that running queries hold.
-func (w *Worker) Reserved() int64 { return max(w.memory.Used()-w.Node.IdleBytes(), 0) }
+func (w *Worker) Reserved() int64 {
+	idle, _ := w.Node.IdleBytes()
+	return max(w.memory.Used()-idle, 0)
+}
+
+// IsSafeToStop reports whether no query has a task or an output here, so that stopping the worker would cost no work.
+func (w *Worker) IsSafeToStop() bool { return w.Tasks() == 0 && !w.Node.HasOutputs() }
 
 // Tasks returns how many are running or waiting for a core, those of queries that have ended included.
 func (w *Worker) Tasks() int64 { return w.tasks.Load() }
@@ -115,15 +125,24 @@ func (w *Worker) detach(e *Executor) {
 	}
 }
 
-// shelve keeps an output for other queries, and tells every application.
-func (w *Worker) shelve(id exchange.OutputID, label exchange.Label) {
-	w.Node.Shelve(id, label)
+// putCached keeps an output for other queries, and tells every application.
+func (w *Worker) putCached(id exchange.OutputID, label exchange.Label) {
+	w.Node.PutCached(id, label)
 	w.mu.Lock()
 	listeners := slices.Collect(maps.Keys(w.executors))
 	w.mu.Unlock()
 	for _, e := range listeners {
-		e.shelved([]exchange.Label{label}, id.App)
+		e.events.Cached([]exchange.Label{label}, id.App)
 	}
+}
+
+// save waits its turn, since each save has buffers of some megabytes.
+func (w *Worker) save(ctx context.Context, id exchange.OutputID, label exchange.Label, path string) (string, error) {
+	if err := w.saves.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer w.saves.Release(1)
+	return w.Node.Save(ctx, id, label, path)
 }
 
 // Close removes the scratch folder. Every executor must be closed first.

@@ -5,6 +5,7 @@
 package block
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,6 +24,32 @@ type OutputID struct {
 }
 
 func (id OutputID) String() string { return fmt.Sprintf("stage %d task %d", id.Stage, id.Task) }
+
+// Encode returns the id as messages carry it.
+func (id OutputID) Encode() []byte {
+	data := make([]byte, 0, encodedIDBytes)
+	data = binary.LittleEndian.AppendUint64(data, id.App)
+	data = binary.LittleEndian.AppendUint64(data, uint64(id.Query))
+	for _, n := range []int32{id.Stage, id.Task, id.Attempt} {
+		data = binary.LittleEndian.AppendUint32(data, uint32(n))
+	}
+	return data
+}
+
+const encodedIDBytes = 28
+
+// DecodeOutputID undoes Encode. Anything else gives the zero id, which names no output.
+func DecodeOutputID(data []byte) (id OutputID) {
+	if len(data) != encodedIDBytes {
+		return id
+	}
+	id.App = binary.LittleEndian.Uint64(data)
+	id.Query = int64(binary.LittleEndian.Uint64(data[8:]))
+	id.Stage = int32(binary.LittleEndian.Uint32(data[16:]))
+	id.Task = int32(binary.LittleEndian.Uint32(data[20:]))
+	id.Attempt = int32(binary.LittleEndian.Uint32(data[24:]))
+	return id
+}
 
 // PieceID names a piece by its place in its output.
 type PieceID struct {
@@ -86,6 +113,9 @@ func Lost(output OutputID, address string, cause error) error {
 }
 
 func (e *FetchError) Error() string {
+	if IsStored(e.Address) {
+		return fmt.Sprintf("cannot fetch the output of %s from the shuffle store: %v", e.Output, e.Cause)
+	}
 	return fmt.Sprintf("cannot fetch the output of %s from %s: %v", e.Output, e.Address, e.Cause)
 }
 

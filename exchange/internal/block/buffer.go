@@ -50,5 +50,5 @@ func (b *Buffer) Reset() {
 		_ = syscall.Munmap(b.mapped) // which fails only for what is not mapped
 	}
 	b.scratch.remove()
-	*b = Buffer{scratch: scratchFile{store: b.scratch.store, disk: b.scratch.disk}, tail: b.tail[:0]}
+	*b = Buffer{scratch: scratchFile{store: b.scratch.store, disk: b.scratch.disk, unlinked: b.scratch.unlinked}, tail: b.tail[:0]}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -17,44 +18,67 @@ import (
 type Client struct {
 	// Dial returns a connection to an address. It may be shared, and is not closed.
 	Dial func(address string) (grpc.ClientConnInterface, error)
+
+	// links holds a *link for each address.
+	links sync.Map
 }
 
 // patience is how long a worker may send nothing before it counts as frozen.
 const patience = 8 * time.Second
 
 var (
-	errUnreachable = errors.New("the worker cannot be reached")
+	errUnreachable = errors.New("its holder cannot be reached")
 	errSilent      = fmt.Errorf("%w: it has stopped answering", errUnreachable)
 )
 
-// Fetch passes each of the pieces to receive, checked and in order, until one fails.
-func (c Client) Fetch(ctx context.Context, address string, pieces []PieceID, receive func(Encoded) error) error {
-	request := new(blockpb.FetchRequest)
-	for _, p := range pieces {
-		request.Pieces = append(request.Pieces, encodeID(p.Output, p.Index))
-	}
-	return call(ctx, c, address, blockpb.BlocksClient.Fetch, request, len(pieces), func(m *incoming) error {
-		if !m.sound {
-			return ErrChecksum
+// Fetch implements Source.
+func (c *Client) Fetch(ctx context.Context, request Request, receive func(Delivery) error) error {
+	known, _ := c.links.LoadOrStore(request.Address, new(link))
+	l, _ := known.(*link)
+	for done := 0; done < len(request.Pieces); {
+		codec, isProbe := l.choose(request.Compression, time.Now())
+		m := &blockpb.FetchRequest{Codec: codec, MayMerge: request.MayMerge}
+		for bytes := 0; done < len(request.Pieces) && (!isProbe || bytes < probeBytes); done++ {
+			m.Pieces = append(m.Pieces, encodePiece(request.Pieces[done]))
+			bytes += int(request.Sizes[done])
 		}
-		return receive(m.Encoded)
+		if err := c.fetch(ctx, request.Address, l, m, receive); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) fetch(
+	ctx context.Context, address string, l *link, request *blockpb.FetchRequest, receive func(Delivery) error,
+) error {
+	t := l.begin(time.Now())
+	defer t.end()
+	left := len(request.Pieces)
+	return call(ctx, c, address, blockpb.BlocksClient.Fetch, request, func(m *incoming) (bool, error) {
+		if m.Pieces == 0 || m.Pieces > left {
+			return false, ErrChecksum
+		}
+		t.arrived(m.WireBytes, time.Now())
+		left -= m.Pieces
+		return left > 0, receive(m.Delivery)
 	})
 }
 
-// Locate is Store.Locate for the store at an address.
-func (c Client) Locate(ctx context.Context, address string, outputs []OutputID, from, to int32) (blocks []Block, err error) {
+// Locate implements Source.
+func (c *Client) Locate(ctx context.Context, address string, outputs []OutputID, from, to int32) (blocks []Block, err error) {
 	request := &blockpb.LocateRequest{From: from, To: to}
 	for _, id := range outputs {
-		request.Outputs = append(request.Outputs, encodeID(id, 0))
+		request.Outputs = append(request.Outputs, id.Encode())
 	}
-	err = call(ctx, c, address, blockpb.BlocksClient.Locate, request, len(outputs), func(m *blockpb.Location) error {
+	err = call(ctx, c, address, blockpb.BlocksClient.Locate, request, func(m *blockpb.Location) (bool, error) {
 		part := Status{ID: outputs[0], Address: address, Partitions: m.Partitions, Sizes: m.Sizes}
 		for _, b := range part.AppendBlocks(nil, from, to) {
 			b.First.Index += m.First
 			blocks = append(blocks, b)
 		}
 		outputs = outputs[1:]
-		return nil
+		return len(outputs) > 0, nil
 	})
 	if err != nil {
 		return nil, Lost(outputs[0], address, err)
@@ -62,11 +86,12 @@ func (c Client) Locate(ctx context.Context, address string, outputs []OutputID, 
 	return blocks, nil
 }
 
-type method[Request, Reply any] func(blockpb.BlocksClient, context.Context, *Request, ...grpc.CallOption) (grpc.ServerStreamingClient[Reply], error)
+type method[Question, Reply any] func(blockpb.BlocksClient, context.Context, *Question, ...grpc.CallOption) (grpc.ServerStreamingClient[Reply], error)
 
-// call sends a request, and passes on the n replies that it must get.
-func call[Request, Declared, Reply any](
-	ctx context.Context, c Client, address string, open method[Request, Declared], request *Request, n int, receive func(*Reply) error,
+// call sends a request, and passes on replies for as long as receive wants more.
+func call[Question, Declared, Reply any](
+	ctx context.Context, c *Client, address string, open method[Question, Declared], request *Question,
+	receive func(*Reply) (more bool, err error),
 ) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -79,11 +104,11 @@ func call[Request, Declared, Reply any](
 	}
 	stream, err := open(blockpb.NewBlocksClient(conn), ctx, request, grpc.CallContentSubtype(codec{}.Name()))
 
-	for i := 0; err == nil && i < n; i++ {
+	for more := true; err == nil && more; {
 		reply := new(Reply)
 		if err = stream.RecvMsg(reply); err == nil {
 			watchdog.Reset(patience)
-			err = receive(reply)
+			more, err = receive(reply)
 		}
 	}
 	switch failure, isStatus := status.FromError(err); {

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"sync"
@@ -9,26 +10,30 @@ import (
 	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
 
+	"github.com/zarrowdb/zarrow/exchange/internal/blockpb"
+	"github.com/zarrowdb/zarrow/internal/invariants"
 	"github.com/zarrowdb/zarrow/internal/simd"
 )
 
 func init() { encoding.RegisterCodecV2(codec{encoding.GetCodecV2(proto.Name)}) }
 
-// codec sends a piece as its bytes and then its checksum, straight from the batch's buffers. Protocol Buffers would
-// copy it once more at each end. Other messages go as usual.
+// codec sends a piece straight from the batch's buffers. Protocol Buffers would copy it once more at each end.
+// Other messages go as usual.
+//
+// The piece's bytes are followed by the number of pieces that were merged into it, and by a checksum of both.
+// All of that may be compressed, and one last byte says how.
 type codec struct{ encoding.CodecV2 }
 
 // outgoing is a piece on its way out.
 type outgoing struct {
-	parts parts
-	crc   uint32
+	parts  parts
+	crc    uint32
+	pieces int
+	codec  blockpb.Codec
 }
 
 // incoming is a piece that has arrived. It is empty unless it is sound.
-type incoming struct {
-	Encoded
-	sound bool
-}
+type incoming struct{ Delivery }
 
 func (codec) Name() string { return "pieces" }
 
@@ -37,7 +42,13 @@ func (c codec) Marshal(message any) (out mem.BufferSlice, err error) {
 	if !ok {
 		return c.CodecV2.Marshal(message)
 	}
-	for _, part := range append(p.parts, binary.LittleEndian.AppendUint32(nil, p.crc)) {
+	trailer := binary.LittleEndian.AppendUint32(nil, uint32(p.pieces))
+	trailer = binary.LittleEndian.AppendUint32(trailer, simd.Checksum(p.crc, trailer))
+	p.parts = append(p.parts, trailer)
+	if p.codec != blockpb.Codec_NONE {
+		p.parts = parts{compress(p.codec, bytes.Join(p.parts, nil))}
+	}
+	for _, part := range append(p.parts, []byte{byte(p.codec)}) {
 		out = append(out, mem.SliceBuffer(part))
 	}
 	return out, nil
@@ -48,15 +59,40 @@ func (c codec) Unmarshal(in mem.BufferSlice, message any) error {
 	if !ok {
 		return c.CodecV2.Unmarshal(in, message)
 	}
-	data := takeBuffer(in.Len())
-	at, crc := 0, uint32(0)
-	for _, frame := range in {
-		crc, at = simd.CopyChecksum(crc, data[at:], frame.ReadOnlyData()), at+frame.Len()
-	}
-	if end := len(data) - crc32.Size; end >= 0 && crc == residue {
-		*p = incoming{Encoded{Data: data[:end], CRC: binary.LittleEndian.Uint32(data[end:])}, true}
+	const trailerBytes = 8
+	data, crc := unpack(in)
+	end := len(data) - trailerBytes
+	if end >= 0 && crc == residue {
+		p.Data, p.Pieces, p.WireBytes = data[:end], int(binary.LittleEndian.Uint32(data[end:])), int64(in.Len())
 	}
 	return nil
+}
+
+// unpack returns all of a message but its last byte, decompressed, and the checksum of that. It is empty if it is damaged.
+func unpack(in mem.BufferSlice) (data []byte, crc uint32) {
+	if in.Len() == 0 {
+		return nil, 0
+	}
+	data = takeBuffer(in.Len() - 1)
+	at := 0
+	var codec blockpb.Codec
+	for _, frame := range in {
+		part := frame.ReadOnlyData()
+		if at+len(part) > len(data) {
+			codec, part = blockpb.Codec(part[len(part)-1]), part[:len(part)-1]
+		}
+		crc = simd.CopyChecksum(crc, data[at:], part)
+		at += len(part)
+	}
+	if codec == blockpb.Codec_NONE {
+		return data, crc
+	}
+	defer Encoded{Data: data}.Recycle()
+	plain, err := decompress(codec, data)
+	if err != nil {
+		return nil, 0
+	}
+	return plain, simd.Checksum(0, plain)
 }
 
 // residue is the CRC of any bytes that are followed by their own.
@@ -74,4 +110,7 @@ func takeBuffer(size int) []byte {
 }
 
 // Recycle gives up a piece that came from another worker. Nothing decoded from it may be used afterwards.
-func (e Encoded) Recycle() { spare.Put(&e.Data) }
+func (e Encoded) Recycle() {
+	invariants.Poison(e.Data)
+	spare.Put(&e.Data)
+}

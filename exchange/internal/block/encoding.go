@@ -41,6 +41,13 @@ func (p *parts) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+func (p parts) length() (bytes int64) {
+	for _, part := range p {
+		bytes += int64(len(part))
+	}
+	return bytes
+}
+
 func (p parts) checksum() (crc uint32) {
 	for _, part := range p {
 		crc = simd.Checksum(crc, part)

@@ -3,8 +3,6 @@ package block
 import (
 	"cmp"
 	"container/list"
-	"errors"
-	"os"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -21,7 +19,8 @@ type Output struct {
 	pieces      []piece
 	rows        int64
 	scratch     scratchFile // open only while writing
-	// users counts the names under which the store has it, and label is its place on the shelf, if it has one. The store's lock guards both.
+	// users counts the names under which the store has it, and label is its key in the stage cache, if it has one.
+	// The store's lock guards both.
 	users int
 	label Label
 	idle  *list.Element
@@ -98,22 +97,16 @@ func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
 func (o *Output) outgoing(i int) (outgoing, error) {
 	if b := o.pieces[i].batch; b != nil {
 		stream, err := encodeParts(b)
-		return outgoing{stream, stream.checksum()}, err
+		return outgoing{parts: stream, crc: stream.checksum(), pieces: 1}, err
 	}
 	e, err := o.encoded(i)
-	return outgoing{parts{e.Data}, e.CRC}, err
+	return outgoing{parts: parts{e.Data}, crc: e.CRC, pieces: 1}, err
 }
 
-// encoded reads a piece from disk. It opens the file for each piece, so that a worker with many outputs holds no descriptor for them.
 func (o *Output) encoded(i int) (Encoded, error) {
 	p := o.pieces[i]
-	file, err := os.Open(o.scratch.file.Name())
-	if err != nil {
-		return Encoded{}, diskError(err)
-	}
 	data := make([]byte, p.length)
-	_, err = file.ReadAt(data, p.offset)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := o.scratch.readAt(data, p.offset); err != nil {
 		return Encoded{}, diskError(err)
 	}
 	return Encoded{Data: data, CRC: p.crc}, nil

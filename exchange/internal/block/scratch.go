@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -17,10 +18,12 @@ type scratchFile struct {
 	file  *os.File
 	size  int64
 	disk  *memory.Reservation
+	// unlinked is the open file, once it has no name any more.
+	unlinked *atomic.Pointer[os.File]
 }
 
 func (s *Store) newFile(quota Quota) scratchFile {
-	return scratchFile{store: s, disk: s.disk.Under(quota.Disk).Reserve("scratch files")}
+	return scratchFile{store: s, disk: s.disk.Under(quota.Disk).Reserve("scratch files"), unlinked: new(atomic.Pointer[os.File])}
 }
 
 func (f *scratchFile) write(data []byte) (err error) {
@@ -37,16 +40,49 @@ func (f *scratchFile) write(data []byte) (err error) {
 			return diskError(err)
 		}
 	}
-	if _, err := f.file.Write(data); err != nil {
+	_, err = f.file.WriteAt(data, f.size)
+	for errors.Is(err, syscall.ENOSPC) && f.store.EvictFile() {
+		_, err = f.file.WriteAt(data, f.size)
+	}
+	if err != nil {
 		return diskError(err)
 	}
 	f.size += int64(len(data))
 	return nil
 }
 
+// readAt opens the file each time, so that a worker with many outputs holds no descriptor for them.
+func (f *scratchFile) readAt(data []byte, offset int64) error {
+	if file := f.unlinked.Load(); file != nil {
+		_, err := file.ReadAt(data, offset)
+		return err
+	}
+	file, err := os.Open(f.file.Name())
+	if err != nil {
+		return err
+	}
+	_, err = file.ReadAt(data, offset)
+	return errors.Join(err, file.Close())
+}
+
+// unlink keeps the file's bytes without its name, so that they vanish with the process however that ends.
+func (f *scratchFile) unlink() error {
+	if f.file == nil || f.unlinked.Load() != nil {
+		return nil
+	}
+	file, err := os.Open(f.file.Name())
+	if err != nil {
+		return err
+	}
+	f.unlinked.Store(file)
+	return os.Remove(file.Name())
+}
+
 func (f *scratchFile) remove() {
 	f.disk.Release()
-	if f.file != nil {
+	if file := f.unlinked.Load(); file != nil {
+		_ = file.Close() // It was only read.
+	} else if f.file != nil {
 		_ = f.file.Close() // it may be closed already
 		if err := os.Remove(f.file.Name()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			slog.Warn("cannot remove a scratch file", "error", err)

@@ -17,7 +17,7 @@ type Store struct {
 
 	mu      sync.RWMutex
 	outputs map[QueryID]map[OutputID]named
-	shelf
+	stageCache
 }
 
 // Quota is the budgets that an output counts against beside the store's. Either may be nil.
@@ -31,7 +31,7 @@ type named struct {
 
 // NewStore returns the store that others know by address. It keeps pieces within a budget, and beyond it in folder, within another.
 func NewStore(address, folder string, budget, disk *memory.Pool) *Store {
-	return &Store{address: address, folder: folder, memory: budget, disk: disk, outputs: map[QueryID]map[OutputID]named{}, shelf: shelf{labelled: map[Label]*Output{}}}
+	return &Store{address: address, folder: folder, memory: budget, disk: disk, outputs: map[QueryID]map[OutputID]named{}, stageCache: stageCache{labelled: map[Label]*Output{}}}
 }
 
 // Address returns the name by which others know the store.
@@ -54,6 +54,18 @@ func (s *Store) unname(id OutputID) {
 		delete(s.outputs[id.QueryID], id)
 		s.leave(o.Output)
 	}
+}
+
+// HasOutputs reports whether any query has one here.
+func (s *Store) HasOutputs() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, outputs := range s.outputs {
+		if len(outputs) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Remove discards all of a query's outputs.

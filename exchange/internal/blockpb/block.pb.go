@@ -22,15 +22,61 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// PieceID is all numbers, so that a request cannot name a path.
+type Codec int32
+
+const (
+	Codec_NONE Codec = 0
+	Codec_S2   Codec = 1
+	Codec_ZSTD Codec = 2
+)
+
+// Enum value maps for Codec.
+var (
+	Codec_name = map[int32]string{
+		0: "NONE",
+		1: "S2",
+		2: "ZSTD",
+	}
+	Codec_value = map[string]int32{
+		"NONE": 0,
+		"S2":   1,
+		"ZSTD": 2,
+	}
+)
+
+func (x Codec) Enum() *Codec {
+	p := new(Codec)
+	*p = x
+	return p
+}
+
+func (x Codec) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Codec) Descriptor() protoreflect.EnumDescriptor {
+	return file_block_proto_enumTypes[0].Descriptor()
+}
+
+func (Codec) Type() protoreflect.EnumType {
+	return &file_block_proto_enumTypes[0]
+}
+
+func (x Codec) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Codec.Descriptor instead.
+func (Codec) EnumDescriptor() ([]byte, []int) {
+	return file_block_proto_rawDescGZIP(), []int{0}
+}
+
+// PieceID holds only numbers, so that a request cannot name a path.
 type PieceID struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	App           uint64                 `protobuf:"fixed64,1,opt,name=app,proto3" json:"app,omitempty"`
-	Query         int64                  `protobuf:"varint,2,opt,name=query,proto3" json:"query,omitempty"`
-	Stage         int32                  `protobuf:"varint,3,opt,name=stage,proto3" json:"stage,omitempty"`
-	Task          int32                  `protobuf:"varint,4,opt,name=task,proto3" json:"task,omitempty"`
-	Attempt       int32                  `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Index         int32                  `protobuf:"varint,6,opt,name=index,proto3" json:"index,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An encoded OutputID.
+	Output        []byte `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
+	Index         int32  `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -65,39 +111,11 @@ func (*PieceID) Descriptor() ([]byte, []int) {
 	return file_block_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *PieceID) GetApp() uint64 {
+func (x *PieceID) GetOutput() []byte {
 	if x != nil {
-		return x.App
+		return x.Output
 	}
-	return 0
-}
-
-func (x *PieceID) GetQuery() int64 {
-	if x != nil {
-		return x.Query
-	}
-	return 0
-}
-
-func (x *PieceID) GetStage() int32 {
-	if x != nil {
-		return x.Stage
-	}
-	return 0
-}
-
-func (x *PieceID) GetTask() int32 {
-	if x != nil {
-		return x.Task
-	}
-	return 0
-}
-
-func (x *PieceID) GetAttempt() int32 {
-	if x != nil {
-		return x.Attempt
-	}
-	return 0
+	return nil
 }
 
 func (x *PieceID) GetIndex() int32 {
@@ -108,8 +126,11 @@ func (x *PieceID) GetIndex() int32 {
 }
 
 type FetchRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Pieces        []*PieceID             `protobuf:"bytes,1,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Pieces []*PieceID             `protobuf:"bytes,1,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	Codec  Codec                  `protobuf:"varint,2,opt,name=codec,proto3,enum=zarrow.block.Codec" json:"codec,omitempty"`
+	// Lets the worker send a run of small pieces as one.
+	MayMerge      bool `protobuf:"varint,3,opt,name=may_merge,json=mayMerge,proto3" json:"may_merge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -151,12 +172,26 @@ func (x *FetchRequest) GetPieces() []*PieceID {
 	return nil
 }
 
+func (x *FetchRequest) GetCodec() Codec {
+	if x != nil {
+		return x.Codec
+	}
+	return Codec_NONE
+}
+
+func (x *FetchRequest) GetMayMerge() bool {
+	if x != nil {
+		return x.MayMerge
+	}
+	return false
+}
+
 type LocateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Their index is not used.
-	Outputs       []*PieceID `protobuf:"bytes,1,rep,name=outputs,proto3" json:"outputs,omitempty"`
-	From          int32      `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
-	To            int32      `protobuf:"varint,3,opt,name=to,proto3" json:"to,omitempty"`
+	// Encoded OutputIDs.
+	Outputs       [][]byte `protobuf:"bytes,1,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	From          int32    `protobuf:"varint,2,opt,name=from,proto3" json:"from,omitempty"`
+	To            int32    `protobuf:"varint,3,opt,name=to,proto3" json:"to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -191,7 +226,7 @@ func (*LocateRequest) Descriptor() ([]byte, []int) {
 	return file_block_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *LocateRequest) GetOutputs() []*PieceID {
+func (x *LocateRequest) GetOutputs() [][]byte {
 	if x != nil {
 		return x.Outputs
 	}
@@ -331,18 +366,16 @@ var File_block_proto protoreflect.FileDescriptor
 
 const file_block_proto_rawDesc = "" +
 	"\n" +
-	"\vblock.proto\x12\fzarrow.block\"\x8b\x01\n" +
-	"\aPieceID\x12\x10\n" +
-	"\x03app\x18\x01 \x01(\x06R\x03app\x12\x14\n" +
-	"\x05query\x18\x02 \x01(\x03R\x05query\x12\x14\n" +
-	"\x05stage\x18\x03 \x01(\x05R\x05stage\x12\x12\n" +
-	"\x04task\x18\x04 \x01(\x05R\x04task\x12\x18\n" +
-	"\aattempt\x18\x05 \x01(\x05R\aattempt\x12\x14\n" +
-	"\x05index\x18\x06 \x01(\x05R\x05index\"=\n" +
+	"\vblock.proto\x12\fzarrow.block\"7\n" +
+	"\aPieceID\x12\x16\n" +
+	"\x06output\x18\x01 \x01(\fR\x06output\x12\x14\n" +
+	"\x05index\x18\x02 \x01(\x05R\x05index\"\x85\x01\n" +
 	"\fFetchRequest\x12-\n" +
-	"\x06pieces\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\x06pieces\"d\n" +
-	"\rLocateRequest\x12/\n" +
-	"\aoutputs\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\aoutputs\x12\x12\n" +
+	"\x06pieces\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\x06pieces\x12)\n" +
+	"\x05codec\x18\x02 \x01(\x0e2\x13.zarrow.block.CodecR\x05codec\x12\x1b\n" +
+	"\tmay_merge\x18\x03 \x01(\bR\bmayMerge\"M\n" +
+	"\rLocateRequest\x12\x18\n" +
+	"\aoutputs\x18\x01 \x03(\fR\aoutputs\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\x05R\x04from\x12\x0e\n" +
 	"\x02to\x18\x03 \x01(\x05R\x02to\"V\n" +
 	"\bLocation\x12\x14\n" +
@@ -353,7 +386,11 @@ const file_block_proto_rawDesc = "" +
 	"\x05sizes\x18\x03 \x03(\rR\x05sizes\"3\n" +
 	"\x05Piece\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
-	"\x06crc32c\x18\x02 \x01(\aR\x06crc32c2\x85\x01\n" +
+	"\x06crc32c\x18\x02 \x01(\aR\x06crc32c*#\n" +
+	"\x05Codec\x12\b\n" +
+	"\x04NONE\x10\x00\x12\x06\n" +
+	"\x02S2\x10\x01\x12\b\n" +
+	"\x04ZSTD\x10\x022\x85\x01\n" +
 	"\x06Blocks\x12:\n" +
 	"\x05Fetch\x12\x1a.zarrow.block.FetchRequest\x1a\x13.zarrow.block.Piece0\x01\x12?\n" +
 	"\x06Locate\x12\x1b.zarrow.block.LocateRequest\x1a\x16.zarrow.block.Location0\x01B6Z4github.com/zarrowdb/zarrow/exchange/internal/blockpbb\x06proto3"
@@ -370,21 +407,23 @@ func file_block_proto_rawDescGZIP() []byte {
 	return file_block_proto_rawDescData
 }
 
+var file_block_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_block_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_block_proto_goTypes = []any{
-	(*PieceID)(nil),       // 0: zarrow.block.PieceID
-	(*FetchRequest)(nil),  // 1: zarrow.block.FetchRequest
-	(*LocateRequest)(nil), // 2: zarrow.block.LocateRequest
-	(*Location)(nil),      // 3: zarrow.block.Location
-	(*Piece)(nil),         // 4: zarrow.block.Piece
+	(Codec)(0),            // 0: zarrow.block.Codec
+	(*PieceID)(nil),       // 1: zarrow.block.PieceID
+	(*FetchRequest)(nil),  // 2: zarrow.block.FetchRequest
+	(*LocateRequest)(nil), // 3: zarrow.block.LocateRequest
+	(*Location)(nil),      // 4: zarrow.block.Location
+	(*Piece)(nil),         // 5: zarrow.block.Piece
 }
 var file_block_proto_depIdxs = []int32{
-	0, // 0: zarrow.block.FetchRequest.pieces:type_name -> zarrow.block.PieceID
-	0, // 1: zarrow.block.LocateRequest.outputs:type_name -> zarrow.block.PieceID
-	1, // 2: zarrow.block.Blocks.Fetch:input_type -> zarrow.block.FetchRequest
-	2, // 3: zarrow.block.Blocks.Locate:input_type -> zarrow.block.LocateRequest
-	4, // 4: zarrow.block.Blocks.Fetch:output_type -> zarrow.block.Piece
-	3, // 5: zarrow.block.Blocks.Locate:output_type -> zarrow.block.Location
+	1, // 0: zarrow.block.FetchRequest.pieces:type_name -> zarrow.block.PieceID
+	0, // 1: zarrow.block.FetchRequest.codec:type_name -> zarrow.block.Codec
+	2, // 2: zarrow.block.Blocks.Fetch:input_type -> zarrow.block.FetchRequest
+	3, // 3: zarrow.block.Blocks.Locate:input_type -> zarrow.block.LocateRequest
+	5, // 4: zarrow.block.Blocks.Fetch:output_type -> zarrow.block.Piece
+	4, // 5: zarrow.block.Blocks.Locate:output_type -> zarrow.block.Location
 	4, // [4:6] is the sub-list for method output_type
 	2, // [2:4] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
@@ -402,13 +441,14 @@ func file_block_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_block_proto_rawDesc), len(file_block_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_block_proto_goTypes,
 		DependencyIndexes: file_block_proto_depIdxs,
+		EnumInfos:         file_block_proto_enumTypes,
 		MessageInfos:      file_block_proto_msgTypes,
 	}.Build()
 	File_block_proto = out.File

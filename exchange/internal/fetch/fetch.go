@@ -14,15 +14,12 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Transport fetches from another worker. It passes each of the pieces to receive, in order, until one fails.
-type Transport interface {
-	Fetch(ctx context.Context, address string, pieces []block.PieceID, receive func(block.Encoded) error) error
-}
-
 // Metrics counts what was read.
 type Metrics struct {
 	LocalBlocks, RemoteBlocks int64
 	LocalBytes, RemoteBytes   int64
+	// WireBytes is what was sent for the remote bytes, and StoredBytes the part of those that the shuffle store gave.
+	WireBytes, StoredBytes int64
 	// Wait is the time spent with nothing to work on.
 	Wait         time.Duration
 	PeakInFlight int64
@@ -30,9 +27,14 @@ type Metrics struct {
 
 // Add folds in another reader's metrics. The peak stays that of one reader.
 func (m *Metrics) Add(o Metrics) {
-	m.LocalBlocks, m.RemoteBlocks = m.LocalBlocks+o.LocalBlocks, m.RemoteBlocks+o.RemoteBlocks
-	m.LocalBytes, m.RemoteBytes = m.LocalBytes+o.LocalBytes, m.RemoteBytes+o.RemoteBytes
-	m.Wait, m.PeakInFlight = m.Wait+o.Wait, max(m.PeakInFlight, o.PeakInFlight)
+	m.LocalBlocks += o.LocalBlocks
+	m.RemoteBlocks += o.RemoteBlocks
+	m.LocalBytes += o.LocalBytes
+	m.RemoteBytes += o.RemoteBytes
+	m.WireBytes += o.WireBytes
+	m.StoredBytes += o.StoredBytes
+	m.Wait += o.Wait
+	m.PeakInFlight = max(m.PeakInFlight, o.PeakInFlight)
 }
 
 // RequestsInFlight is how many full requests fit in the cap, so that several workers send at once.
@@ -45,12 +47,13 @@ const maxRequests = 64
 type Fetcher struct {
 	// Local returns the store at an address if it is in this worker, and otherwise nil.
 	Local       func(address string) *block.Store
-	Transport   Transport
+	Remote      block.Source
+	Compression block.Compression
 	MaxInFlight int64
 	Metrics     Metrics
 }
 
-// Piece is a piece that has arrived: number Index of block number Block.
+// Piece is a piece that has arrived: number Index of block number Block. A merged one is named for the first in it.
 type Piece struct {
 	Block, Index int
 	// Remote holds a remote piece's rows. For a local one it is nil, and Load reads the store.
@@ -89,17 +92,29 @@ type request struct {
 type arrival struct {
 	piece Piece
 	last  bool
+	wire  int64
 	err   error
 }
 
 // Fetch passes each piece of the blocks to consume, once, in any order. A remote piece counts against the cap until consume returns.
 func (f *Fetcher) Fetch(ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Piece) error) error {
+	return f.fetch(ctx, blocks, columns, false, consume)
+}
+
+// FetchMerged is Fetch for a consumer that wants only the rows. Each worker sends it runs of small pieces as one.
+func (f *Fetcher) FetchMerged(ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Piece) error) error {
+	return f.fetch(ctx, blocks, columns, true, consume)
+}
+
+func (f *Fetcher) fetch(
+	ctx context.Context, blocks []block.Block, columns []types.Type, mayMerge bool, consume func(Piece) error,
+) error {
 	local, requests, remotePieces := f.split(blocks, columns)
 	// In a fixed order, every reducer would ask the same worker first.
 	rand.Shuffle(len(requests), func(i, j int) { requests[i], requests[j] = requests[j], requests[i] })
 
 	ctx, cancel := context.WithCancel(ctx)
-	r := &run{Fetcher: f, budget: budget{limit: f.MaxInFlight}, unsent: requests, arrivals: make(chan arrival, remotePieces)}
+	r := &run{Fetcher: f, mayMerge: mayMerge, budget: budget{limit: f.MaxInFlight}, unsent: requests, arrivals: make(chan arrival, remotePieces)}
 	defer func() {
 		cancel()
 		r.senders.Wait()
@@ -131,6 +146,9 @@ func (f *Fetcher) split(blocks []block.Block, columns []types.Type) (local []Pie
 		} else {
 			f.Metrics.RemoteBlocks, f.Metrics.RemoteBytes = f.Metrics.RemoteBlocks+1, f.Metrics.RemoteBytes+b.Bytes()
 		}
+		if block.IsStored(b.Address) {
+			f.Metrics.StoredBytes += b.Bytes()
+		}
 		for j, size := range b.Sizes {
 			p := Piece{Block: i, Index: j, id: b.Piece(j), size: int64(size), store: store, columns: columns}
 			if store != nil {
@@ -151,6 +169,7 @@ func (f *Fetcher) split(blocks []block.Block, columns []types.Type) (local []Pie
 // run is the remote side of one Fetch.
 type run struct {
 	*Fetcher
+	mayMerge bool
 	budget   budget
 	unsent   []*request
 	underWay int
@@ -168,21 +187,25 @@ func (r *run) send(ctx context.Context) {
 }
 
 func (r *run) perform(ctx context.Context, req *request) {
-	ids := make([]block.PieceID, len(req.pieces))
-	for i, p := range req.pieces {
-		ids[i] = p.id
+	asked := block.Request{Address: req.address, MayMerge: r.mayMerge, Compression: r.Compression}
+	for _, p := range req.pieces {
+		asked.Pieces = append(asked.Pieces, p.id)
+		asked.Sizes = append(asked.Sizes, uint32(p.size))
 	}
-	done := 0
-	err := r.Transport.Fetch(ctx, req.address, ids, func(encoded block.Encoded) (err error) {
+	left := req.pieces
+	err := r.Remote.Fetch(ctx, asked, func(d block.Delivery) (err error) {
 		defer sqlerr.Recover(&err)
-		p := req.pieces[done]
-		p.encoded, p.Remote = encoded, encoded.Decode(p.columns)
-		done++
-		r.arrivals <- arrival{piece: p, last: done == len(ids)}
+		p := left[0]
+		p.encoded, p.Remote = d.Encoded, d.Decode(p.columns)
+		for _, merged := range left[1:d.Pieces] {
+			p.size += merged.size
+		}
+		left = left[d.Pieces:]
+		r.arrivals <- arrival{piece: p, last: len(left) == 0, wire: d.WireBytes}
 		return nil
 	})
-	if done < len(ids) {
-		r.arrivals <- arrival{err: block.Lost(ids[done].Output, req.address, err)}
+	if len(left) > 0 {
+		r.arrivals <- arrival{err: block.Lost(left[0].id.Output, req.address, err)}
 	}
 }
 
@@ -197,6 +220,7 @@ func (r *run) receive(ctx context.Context, consume func(Piece) error) error {
 		return a.err
 	}
 	defer r.budget.release(a.piece.size)
+	r.Metrics.WireBytes += a.wire
 	r.underWay -= vector.Bit(a.last)
 	return consume(a.piece)
 }

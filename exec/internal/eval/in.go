@@ -13,7 +13,7 @@ func (p *Program) in(place int, list []*plan.Expr) step {
 	for _, item := range list {
 		items.AppendValues(item.Value)
 	}
-	probe := hashtable.Probe{Index: hashtable.NewIndex(items, []bool{false})}
+	probe := hashtable.Probe{Index: hashtable.NewIndex(items, []bool{false}, nil)}
 	var out vector.Vector
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		results := vector.Make[uint8](&out, plan.Boolean, b.Len)

@@ -1,8 +1,10 @@
 package hashtable
 
 import (
+	"math/bits"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -25,59 +27,118 @@ type Index struct {
 // IndexBytesPerRow is about the most that building an Index needs, besides a copy of the keys.
 const IndexBytesPerRow = 48
 
-// NewIndex indexes the rows of keys.
-func NewIndex(keys *vector.Batch, nullsMatch []bool) *Index {
+// NewIndex indexes the rows of keys, which must not change afterwards. t may be nil.
+func NewIndex(keys *vector.Batch, nullsMatch []bool, t *team.Team) *Index {
 	x := &Index{nullsMatch: nullsMatch}
-	if len(keys.Cols) == 0 {
+	switch {
+	case len(keys.Cols) == 0:
 		x.Rows, x.Starts, x.Keys = vector.Identity(keys.Len), []int32{0, int32(keys.Len)}, min(keys.Len, 1)
-		return x
-	}
-	if e, ok := extentOf(keys.Cols[:1]); ok && len(keys.Cols) == 1 && !nullsMatch[0] {
-		if set := newIntSet(keys.Cols, e); set != nil {
-			x.dense, x.Keys = set.ranked()
-			if x.InOrder = e.rising && e.count == keys.Len; !x.InOrder {
-				rows := x.withoutNulls(keys, slices.Clone(vector.Identity(keys.Len)))
-				x.arrange(rows, x.dense.ranks(nil, keys.Cols[0], rows))
-			}
-			return x
+	case len(keys.Cols) == 1 && !nullsMatch[0] && x.buildDense(keys, t):
+	default:
+		var ids []int32
+		x.table, ids = buildTable(keys, t)
+		x.Keys = x.table.Keys.Len
+		x.InOrder = x.Keys == keys.Len && slices.IsSorted(ids)
+		if !x.InOrder {
+			x.arrange(vector.Identity(keys.Len), ids, t)
 		}
-	}
-	x.table = NewTable(keys.Types())
-	x.table.Reserve(keys.Len)
-	var scratch Scratch
-	ids := make([]int32, 0, keys.Len)
-	_ = keys.Chunks(func(b *vector.Batch) error {
-		ids = append(ids, x.table.Insert(&scratch, b)...)
-		return nil
-	})
-	x.Keys = x.table.Keys.Len
-	if x.InOrder = x.Keys == keys.Len && slices.IsSorted(ids); !x.InOrder {
-		x.arrange(vector.Identity(keys.Len), ids)
 	}
 	return x
 }
 
-// arrange sorts rows by the numbers of their keys.
-func (x *Index) arrange(rows, ids []int32) {
+// buildDense reports whether the keys are integers that lie close enough together.
+func (x *Index) buildDense(keys *vector.Batch, t *team.Team) bool {
+	e, ok := extentOf(keys.Cols, t)
+	if !ok {
+		return false
+	}
+	set := newIntSet(keys.Cols, e, t)
+	if set == nil {
+		return false
+	}
+	x.dense, x.Keys = set.ranked(t)
+	x.InOrder = e.rising && e.count == keys.Len
+	if x.InOrder {
+		return true
+	}
+	rows := vector.Identity(keys.Len)
+	if e.count < keys.Len {
+		rows = x.withoutNulls(keys, slices.Clone(rows))
+	}
+	ids := make([]int32, len(rows))
+	t.EachRange(len(rows), func(_, from, to int) { x.dense.ranks(ids[from:to], keys.Cols[0], rows[from:to]) })
+	x.arrange(rows, ids, t)
+	return true
+}
+
+// arrange sorts rows by the numbers of their keys. Rows with the same key keep their order.
+func (x *Index) arrange(rows, ids []int32, t *team.Team) {
 	x.Rows = make([]int32, len(rows))
 	if x.Keys == len(rows) {
-		for i, id := range ids {
-			x.Rows[id] = rows[i]
-		}
+		t.EachRange(len(rows), func(_, from, to int) {
+			for i := from; i < to; i++ {
+				x.Rows[ids[i]] = rows[i]
+			}
+		})
 		return
 	}
-	starts := make([]int32, x.Keys+2)
-	for _, id := range ids {
-		starts[id+2]++
+	x.Starts = make([]int32, x.Keys+1)
+	parts := t.Parts(len(rows))
+	if parts <= 2 { // Dealing the rows would cost as much as it saves.
+		x.place(rows, ids, 0, x.Keys, 0)
+		return
 	}
-	for i := 2; i < len(starts); i++ {
-		starts[i] += starts[i-1]
+	// The rows are first dealt into ranges of keys, so that each member can sort one range alone.
+	shift := bits.Len(uint(x.Keys / (2 * parts)))
+	dealtRows, dealtIDs, ends := deal(rows, ids, shift, x.Keys>>shift+1, t)
+	t.Each(len(ends)-1, func(i int) {
+		from, to := ends[i], ends[i+1]
+		x.place(dealtRows[from:to], dealtIDs[from:to], i<<shift, min((i+1)<<shift, x.Keys), from)
+	})
+}
+
+// deal orders rows by their ids shifted right, of which there are so many values. ends says where each value's rows begin and end.
+func deal(rows, ids []int32, shift, values int, t *team.Team) (dealtRows, dealtIDs []int32, ends []int) {
+	next := make([][]int, t.Parts(len(rows)))
+	t.EachRange(len(rows), func(part, from, to int) {
+		next[part] = make([]int, values)
+		for _, id := range ids[from:to] {
+			next[part][id>>shift]++
+		}
+	})
+	ends = make([]int, values+1)
+	for value := range values {
+		at := ends[value]
+		for _, counts := range next {
+			counts[value], at = at, at+counts[value]
+		}
+		ends[value+1] = at
+	}
+	dealtRows, dealtIDs = make([]int32, len(rows)), make([]int32, len(rows))
+	t.EachRange(len(rows), func(part, from, to int) {
+		for i := from; i < to; i++ {
+			at := &next[part][ids[i]>>shift]
+			dealtRows[*at], dealtIDs[*at] = rows[i], ids[i]
+			*at++
+		}
+	})
+	return dealtRows, dealtIDs, ends
+}
+
+// place is a counting sort of all the rows whose keys are from first up to last. They go to Rows from offset on.
+func (x *Index) place(rows, ids []int32, first, last, offset int) {
+	ends := x.Starts[1:]
+	for _, id := range ids {
+		ends[id]++
+	}
+	at := int32(offset)
+	for id := first; id < last; id++ {
+		ends[id], at = at, at+ends[id]
 	}
 	for i, id := range ids {
-		x.Rows[starts[id+1]] = rows[i]
-		starts[id+1]++
+		x.Rows[ends[id]] = rows[i]
+		ends[id]++
 	}
-	x.Starts = starts[:x.Keys+1]
 }
 
 // Of returns the rows that have key number id, unless they are InOrder.

@@ -5,8 +5,10 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/internal/simd"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -21,26 +23,71 @@ type intSet struct {
 }
 
 // newIntSet holds the values of keys, but for NULL. It returns nil if they are too sparse.
-func newIntSet(keys []*vector.Vector, e extent) *intSet {
+func newIntSet(keys []*vector.Vector, e extent, t *team.Team) *intSet {
 	const always, bitsPerKey, most = 1 << 23, 256, 1 << 31
 	if uint64(e.hi-e.lo) >= uint64(min(max(always, bitsPerKey*e.count), most)) {
 		return nil
 	}
 	s := &intSet{base: e.lo, size: uint64(e.hi-e.lo) + 1}
 	s.bits = make(vector.Bitmap, vector.Words(int(s.size)+1))
-	if e.rising && uint64(e.count) == s.size { // as generated keys are
+	if e.rising && uint64(e.count) == s.size { // Generated keys are like this.
 		for i := range e.count / 64 {
 			s.bits[i] = math.MaxUint64
 		}
 		s.bits[e.count/64] = 1<<(e.count%64) - 1
 		return s
 	}
-	for values := range integers(keys) {
+	shares := divide(keys, t)
+	t.Each(len(shares), func(i int) {
+		for values := range integers(shares[i]) {
+			s.add(values, len(shares) > 1)
+		}
+	})
+	return s
+}
+
+// add sets the bits of some values. If others do so too, it gathers the bits of neighbours for one atomic write.
+func (s *intSet) add(values []int64, isShared bool) {
+	if !isShared {
 		for _, x := range values {
-			s.bits.Set(int(x - e.lo))
+			s.bits.Set(int(x - s.base))
+		}
+		return
+	}
+	var word, gathered uint64
+	for _, x := range values {
+		at := uint64(x - s.base)
+		if at/64 != word && gathered != 0 {
+			atomic.OrUint64(&s.bits[word], gathered)
+			gathered = 0
+		}
+		word = at / 64
+		gathered |= 1 << (at % 64)
+	}
+	atomic.OrUint64(&s.bits[word], gathered)
+}
+
+// divide cuts the rows of some vectors, in order, into a share for each member of a team.
+func divide(keys []*vector.Vector, t *team.Team) [][]*vector.Vector {
+	rows := 0
+	for _, key := range keys {
+		rows += key.Len
+	}
+	shares := make([][]*vector.Vector, t.Parts(rows))
+	if len(shares) == 1 {
+		return [][]*vector.Vector{keys}
+	}
+	each, done := rows/len(shares)+1, 0
+	for _, key := range keys {
+		for from := 0; from < key.Len; {
+			part := new(vector.Vector)
+			part.Slice(key, from, min(from+each-done%each, key.Len))
+			shares[done/each] = append(shares[done/each], part)
+			from += part.Len
+			done += part.Len
 		}
 	}
-	return s
+	return shares
 }
 
 // integers yields the values of keys that are not NULL, some at a time.
@@ -78,13 +125,21 @@ type extent struct {
 }
 
 // extentOf measures the values that are not NULL. ok is false if they are not integers.
-func extentOf(keys []*vector.Vector) (e extent, ok bool) {
+func extentOf(keys []*vector.Vector, t *team.Team) (e extent, ok bool) {
 	if slices.ContainsFunc(keys, func(key *vector.Vector) bool { return !key.Type.IsWord() }) {
 		return extent{}, false
 	}
 	e = extent{lo: math.MaxInt64, hi: math.MinInt64, rising: true}
-	for values := range integers(keys) {
-		e.add(values)
+	shares := divide(keys, t)
+	parts := slices.Repeat([]extent{e}, len(shares))
+	t.Each(len(shares), func(i int) {
+		for values := range integers(shares[i]) {
+			parts[i].add(values)
+		}
+	})
+	for _, part := range parts {
+		rising := e.rising && part.rising && (e.count == 0 || part.count == 0 || part.lo > e.hi)
+		e = extent{min(e.lo, part.lo), max(e.hi, part.hi), e.count + part.count, rising}
 	}
 	if e.count == 0 {
 		return extent{}, true
@@ -125,13 +180,33 @@ type rankedSet struct {
 	before []int32 // how many members precede each word
 }
 
-func (s *intSet) ranked() (r *rankedSet, members int) {
+func (s *intSet) ranked(t *team.Team) (r *rankedSet, members int) {
 	r = &rankedSet{intSet: s, before: make([]int32, len(s.bits))}
-	for i, word := range s.bits {
-		r.before[i] = int32(members)
-		members += bits.OnesCount64(word)
-	}
+	firsts := make([]int, t.Parts(len(s.bits))+1)
+	t.EachRange(len(s.bits), func(part, from, to int) {
+		count := 0
+		for _, word := range s.bits[from:to] {
+			count += bits.OnesCount64(word)
+		}
+		firsts[part+1] = count
+	})
+	members = accumulate(firsts)
+	t.EachRange(len(s.bits), func(part, from, to int) {
+		count := firsts[part]
+		for i, word := range s.bits[from:to] {
+			r.before[from+i] = int32(count)
+			count += bits.OnesCount64(word)
+		}
+	})
 	return r, members
+}
+
+// accumulate turns counts into running totals, and returns the last.
+func accumulate(counts []int) int {
+	for i := 1; i < len(counts); i++ {
+		counts[i] += counts[i-1]
+	}
+	return counts[len(counts)-1]
 }
 
 // ranks fills ids with the numbers of the given rows of key, which are members.

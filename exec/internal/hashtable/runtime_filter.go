@@ -2,7 +2,9 @@ package hashtable
 
 import (
 	"math/bits"
+	"sync/atomic"
 
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -19,12 +21,14 @@ type RuntimeFilter struct {
 }
 
 // NewRuntimeFilter makes a runtime filter for the values in some vectors.
-func NewRuntimeFilter(keys []*vector.Vector) *RuntimeFilter {
+func NewRuntimeFilter(keys []*vector.Vector, t *team.Team) *RuntimeFilter {
 	s := new(RuntimeFilter)
-	if e, ok := extentOf(keys); ok {
-		if s.Bounded, s.Min, s.Max, s.exact = true, e.lo, e.hi, newIntSet(keys, e); s.exact != nil {
-			return s
-		}
+	if e, ok := extentOf(keys, t); ok {
+		s.Bounded, s.Min, s.Max = true, e.lo, e.hi
+		s.exact = newIntSet(keys, e, t)
+	}
+	if s.exact != nil {
+		return s
 	}
 	const keysPerWord = 4
 	n := 0
@@ -32,13 +36,16 @@ func NewRuntimeFilter(keys []*vector.Vector) *RuntimeFilter {
 		n += key.Len
 	}
 	s.bloom = make([]uint64, 1<<bits.Len(uint(n/keysPerWord)))
-	var hashes []uint64
-	for _, key := range keys {
-		hashes = vector.Hash(hashes, []*vector.Vector{key}, key.Len)
-		for _, h := range hashes {
-			s.bloom[h&uint64(len(s.bloom)-1)] |= bloomBits(h)
+	shares := divide(keys, t)
+	t.Each(len(shares), func(i int) {
+		var hashes []uint64
+		for _, key := range shares[i] {
+			hashes = vector.Hash(hashes, []*vector.Vector{key}, key.Len)
+			for _, h := range hashes {
+				atomic.OrUint64(&s.bloom[h&uint64(len(s.bloom)-1)], bloomBits(h))
+			}
 		}
-	}
+	})
 	return s
 }
 

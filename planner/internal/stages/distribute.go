@@ -57,11 +57,19 @@ const (
 	singleSortRows    = 100_000
 )
 
+// roundUp returns the next number that has at most three significant bits. So a table can grow a little without
+// changing the number of partitions, which would keep all earlier map output from being reused.
+func roundUp(n float64) float64 {
+	const steps = 8
+	fraction, exponent := math.Frexp(math.Ceil(n))
+	return math.Ldexp(math.Ceil(fraction*steps)/steps, exponent)
+}
+
 func (o Options) partitions(rows float64) int {
 	if o.Partitions > 0 {
 		return o.Partitions
 	}
-	return int(min(max(math.Ceil(rows/rowsPerPartition), float64(2*o.Slots)), float64(partitionsPerSlot*o.Slots), maxPartitions))
+	return int(min(max(roundUp(rows/rowsPerPartition), float64(2*o.Slots)), float64(partitionsPerSlot*o.Slots), maxPartitions))
 }
 
 func hashed(input plan.Node, keys []plan.ColID, count int) (*exchange, spread) {

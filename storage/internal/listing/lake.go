@@ -30,6 +30,8 @@ type Places struct {
 // Lake is the files in some places. It does not change, and is safe for concurrent use.
 type Lake struct {
 	Places
+	// Private names the folders of the warehouse whose files no statement may read, since they hold secrets.
+	Private []string
 	files   *scan.Files
 	store   object.Store
 	formats []tableformat.Format

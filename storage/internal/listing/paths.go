@@ -137,7 +137,8 @@ func (l *Lake) Collect(ctx context.Context, paths []string) ([]object.Info, erro
 	group.SetLimit(concurrency)
 	for i, path := range paths {
 		group.Go(func() (err error) {
-			if err = l.Guard(path); err == nil {
+			err = cmp.Or(l.Guard(path), l.refusePrivate(path))
+			if err == nil {
 				found[i], err = l.filesAt(ctx, path)
 			}
 			return err
@@ -148,6 +149,17 @@ func (l *Lake) Collect(ctx context.Context, paths []string) ([]object.Info, erro
 	}
 	all := slices.Concat(found...)
 	return all, requireFiles(all, paths[0])
+}
+
+func (l *Lake) refusePrivate(path string) error {
+	resolved, _ := l.store.Resolve(path) // Reading a path that cannot be resolved fails by itself.
+	for _, name := range l.Private {
+		if l.Confined && strings.Contains(strings.ToLower(resolved), name) &&
+			object.ResolvesInto(l.store, object.Join(l.Warehouse, name), path) {
+			return sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" is among the warehouse's own files`, path)
+		}
+	}
+	return nil
 }
 
 func requireFiles(files []object.Info, folder string) error {

@@ -3,7 +3,9 @@ package namespace
 import (
 	"cmp"
 	"context"
+	"net/url"
 
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/authz"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
@@ -54,4 +56,27 @@ func (r *Resolver) History(ctx context.Context, relation *catalog.Relation) ([]t
 	default:
 		return nil, nil
 	}
+}
+
+// DataFiles lists the files that hold a relation's rows. Those of a table with no log have no count of rows.
+func (r *Resolver) DataFiles(ctx context.Context, relation *catalog.Relation) (files []*tableformat.File, err error) {
+	if relation.Kind == catalog.Table {
+		own, err := r.table(ctx, relation)
+		if err != nil {
+			return nil, err
+		}
+		return own.Files(), nil
+	}
+	if relation.Kind != catalog.Source {
+		return nil, nil
+	}
+	pinned, err := r.discover(ctx, relation.Location)
+	if err == nil && pinned.format != nil {
+		return r.Transaction.OutsideFiles(ctx, pinned.format, relation.Location)
+	}
+	for _, f := range pinned.files {
+		name, _ := object.Inside(relation.Location, f.Path)
+		files = append(files, &tableformat.File{URI: url.PathEscape(cmp.Or(name, f.Name())), Size: f.Size, Rows: -1})
+	}
+	return files, err
 }

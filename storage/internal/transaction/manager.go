@@ -29,8 +29,11 @@ const (
 	TemporaryFolder = "temporary"
 )
 
+// HistoryFolder is the one that holds the record of statements.
+const HistoryFolder = "_history"
+
 // ReservedFolders are those of a warehouse in which no statement may name a path.
-var ReservedFolders = []string{catalog.Folder, TablesFolder, TemporaryFolder}
+var ReservedFolders = []string{catalog.Folder, HistoryFolder, TablesFolder, TemporaryFolder}
 
 // Config describes a warehouse.
 type Config struct {

@@ -113,3 +113,15 @@ func Unpin[T any](t *Transaction) {
 		}
 	}
 }
+
+// Files lists the data files of the table, as they are committed.
+func (g *Table) Files() []*tableformat.File { return g.write.base.Files() }
+
+// OutsideFiles lists the data files of the newest version of the table in a folder.
+func (t *Transaction) OutsideFiles(ctx context.Context, format tableformat.Format, folder string) ([]*tableformat.File, error) {
+	s, err := t.table(format, tableKey{folder: folder}).Latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Files(), nil
+}

@@ -435,82 +435,7 @@ func (x *Membership) GetGrants() map[string]int32 {
 	return nil
 }
 
-type OutputID struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	App           uint64                 `protobuf:"fixed64,1,opt,name=app,proto3" json:"app,omitempty"`
-	Query         int64                  `protobuf:"varint,2,opt,name=query,proto3" json:"query,omitempty"`
-	Stage         int32                  `protobuf:"varint,3,opt,name=stage,proto3" json:"stage,omitempty"`
-	Task          int32                  `protobuf:"varint,4,opt,name=task,proto3" json:"task,omitempty"`
-	Attempt       int32                  `protobuf:"varint,5,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *OutputID) Reset() {
-	*x = OutputID{}
-	mi := &file_cluster_proto_msgTypes[6]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *OutputID) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*OutputID) ProtoMessage() {}
-
-func (x *OutputID) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[6]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use OutputID.ProtoReflect.Descriptor instead.
-func (*OutputID) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{6}
-}
-
-func (x *OutputID) GetApp() uint64 {
-	if x != nil {
-		return x.App
-	}
-	return 0
-}
-
-func (x *OutputID) GetQuery() int64 {
-	if x != nil {
-		return x.Query
-	}
-	return 0
-}
-
-func (x *OutputID) GetStage() int32 {
-	if x != nil {
-		return x.Stage
-	}
-	return 0
-}
-
-func (x *OutputID) GetTask() int32 {
-	if x != nil {
-		return x.Task
-	}
-	return 0
-}
-
-func (x *OutputID) GetAttempt() int32 {
-	if x != nil {
-		return x.Attempt
-	}
-	return 0
-}
-
+// Here and below, an id is an encoded exchange.OutputID.
 type Order struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Order:
@@ -521,6 +446,7 @@ type Order struct {
 	//	*Order_Discard
 	//	*Order_Release
 	//	*Order_Retire
+	//	*Order_Save
 	Order         isOrder_Order `protobuf_oneof:"order"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -528,7 +454,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_cluster_proto_msgTypes[7]
+	mi := &file_cluster_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +466,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[7]
+	mi := &file_cluster_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +479,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{7}
+	return file_cluster_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Order) GetOrder() isOrder_Order {
@@ -581,7 +507,7 @@ func (x *Order) GetLaunch() *Task {
 	return nil
 }
 
-func (x *Order) GetKill() *OutputID {
+func (x *Order) GetKill() []byte {
 	if x != nil {
 		if x, ok := x.Order.(*Order_Kill); ok {
 			return x.Kill
@@ -590,7 +516,7 @@ func (x *Order) GetKill() *OutputID {
 	return nil
 }
 
-func (x *Order) GetDiscard() *OutputID {
+func (x *Order) GetDiscard() []byte {
 	if x != nil {
 		if x, ok := x.Order.(*Order_Discard); ok {
 			return x.Discard
@@ -599,7 +525,7 @@ func (x *Order) GetDiscard() *OutputID {
 	return nil
 }
 
-func (x *Order) GetRelease() *OutputID {
+func (x *Order) GetRelease() []byte {
 	if x != nil {
 		if x, ok := x.Order.(*Order_Release); ok {
 			return x.Release
@@ -608,10 +534,19 @@ func (x *Order) GetRelease() *OutputID {
 	return nil
 }
 
-func (x *Order) GetRetire() *OutputID {
+func (x *Order) GetRetire() []byte {
 	if x != nil {
 		if x, ok := x.Order.(*Order_Retire); ok {
 			return x.Retire
+		}
+	}
+	return nil
+}
+
+func (x *Order) GetSave() *Save {
+	if x != nil {
+		if x, ok := x.Order.(*Order_Save); ok {
+			return x.Save
 		}
 	}
 	return nil
@@ -631,21 +566,25 @@ type Order_Launch struct {
 }
 
 type Order_Kill struct {
-	Kill *OutputID `protobuf:"bytes,3,opt,name=kill,proto3,oneof"`
+	Kill []byte `protobuf:"bytes,3,opt,name=kill,proto3,oneof"`
 }
 
 type Order_Discard struct {
-	Discard *OutputID `protobuf:"bytes,4,opt,name=discard,proto3,oneof"`
+	Discard []byte `protobuf:"bytes,4,opt,name=discard,proto3,oneof"`
 }
 
 type Order_Release struct {
 	// Only its app and query are set.
-	Release *OutputID `protobuf:"bytes,5,opt,name=release,proto3,oneof"`
+	Release []byte `protobuf:"bytes,5,opt,name=release,proto3,oneof"`
 }
 
 type Order_Retire struct {
 	// Only its app, query and stage are set.
-	Retire *OutputID `protobuf:"bytes,6,opt,name=retire,proto3,oneof"`
+	Retire []byte `protobuf:"bytes,6,opt,name=retire,proto3,oneof"`
+}
+
+type Order_Save struct {
+	Save *Save `protobuf:"bytes,7,opt,name=save,proto3,oneof"`
 }
 
 func (*Order_WorkerId) isOrder_Order() {}
@@ -660,9 +599,133 @@ func (*Order_Release) isOrder_Order() {}
 
 func (*Order_Retire) isOrder_Order() {}
 
+func (*Order_Save) isOrder_Order() {}
+
+// Save has an output copied to a path in the shuffle store.
+type Save struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Label         *Label                 `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	Path          string                 `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Save) Reset() {
+	*x = Save{}
+	mi := &file_cluster_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Save) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Save) ProtoMessage() {}
+
+func (x *Save) ProtoReflect() protoreflect.Message {
+	mi := &file_cluster_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Save.ProtoReflect.Descriptor instead.
+func (*Save) Descriptor() ([]byte, []int) {
+	return file_cluster_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Save) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Save) GetLabel() *Label {
+	if x != nil {
+		return x.Label
+	}
+	return nil
+}
+
+func (x *Save) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+// Saved answers a Save, with the output's address in the store or else a failure.
+type Saved struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Address       string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
+	Failure       *Failure               `protobuf:"bytes,3,opt,name=failure,proto3" json:"failure,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Saved) Reset() {
+	*x = Saved{}
+	mi := &file_cluster_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Saved) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Saved) ProtoMessage() {}
+
+func (x *Saved) ProtoReflect() protoreflect.Message {
+	mi := &file_cluster_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Saved.ProtoReflect.Descriptor instead.
+func (*Saved) Descriptor() ([]byte, []int) {
+	return file_cluster_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Saved) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Saved) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *Saved) GetFailure() *Failure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
 type Task struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Id    *OutputID              `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id    []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Sent only with a stream's first task of a stage.
 	Stage            []byte   `protobuf:"bytes,2,opt,name=stage,proto3" json:"stage,omitempty"`
 	Epoch            int32    `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
@@ -674,19 +737,20 @@ type Task struct {
 	MaxBytesInFlight int64    `protobuf:"varint,9,opt,name=max_bytes_in_flight,json=maxBytesInFlight,proto3" json:"max_bytes_in_flight,omitempty"`
 	Adopt            *Output  `protobuf:"bytes,10,opt,name=adopt,proto3" json:"adopt,omitempty"`
 	Label            *Label   `protobuf:"bytes,11,opt,name=label,proto3" json:"label,omitempty"`
-	Claim            bool     `protobuf:"varint,12,opt,name=claim,proto3" json:"claim,omitempty"`
+	FromCache        bool     `protobuf:"varint,12,opt,name=from_cache,json=fromCache,proto3" json:"from_cache,omitempty"`
 	Express          bool     `protobuf:"varint,13,opt,name=express,proto3" json:"express,omitempty"`
 	// The quota of the query's role. The role is empty if it has none.
 	Role           string `protobuf:"bytes,14,opt,name=role,proto3" json:"role,omitempty"`
 	MemoryPercent  int32  `protobuf:"varint,15,opt,name=memory_percent,json=memoryPercent,proto3" json:"memory_percent,omitempty"`
 	ScratchPercent int32  `protobuf:"varint,16,opt,name=scratch_percent,json=scratchPercent,proto3" json:"scratch_percent,omitempty"`
+	Compression    uint32 `protobuf:"varint,17,opt,name=compression,proto3" json:"compression,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_cluster_proto_msgTypes[8]
+	mi := &file_cluster_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -698,7 +762,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[8]
+	mi := &file_cluster_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -711,10 +775,10 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{8}
+	return file_cluster_proto_rawDescGZIP(), []int{9}
 }
 
-func (x *Task) GetId() *OutputID {
+func (x *Task) GetId() []byte {
 	if x != nil {
 		return x.Id
 	}
@@ -791,9 +855,9 @@ func (x *Task) GetLabel() *Label {
 	return nil
 }
 
-func (x *Task) GetClaim() bool {
+func (x *Task) GetFromCache() bool {
 	if x != nil {
-		return x.Claim
+		return x.FromCache
 	}
 	return false
 }
@@ -826,6 +890,13 @@ func (x *Task) GetScratchPercent() int32 {
 	return 0
 }
 
+func (x *Task) GetCompression() uint32 {
+	if x != nil {
+		return x.Compression
+	}
+	return 0
+}
+
 // Label names a task's output by what it holds.
 type Label struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -833,13 +904,15 @@ type Label struct {
 	Run           uint64                 `protobuf:"fixed64,2,opt,name=run,proto3" json:"run,omitempty"`
 	Task          int32                  `protobuf:"varint,3,opt,name=task,proto3" json:"task,omitempty"`
 	Tasks         int32                  `protobuf:"varint,4,opt,name=tasks,proto3" json:"tasks,omitempty"`
+	Base          []byte                 `protobuf:"bytes,5,opt,name=base,proto3" json:"base,omitempty"`
+	Splits        []byte                 `protobuf:"bytes,6,opt,name=splits,proto3" json:"splits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Label) Reset() {
 	*x = Label{}
-	mi := &file_cluster_proto_msgTypes[9]
+	mi := &file_cluster_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -851,7 +924,7 @@ func (x *Label) String() string {
 func (*Label) ProtoMessage() {}
 
 func (x *Label) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[9]
+	mi := &file_cluster_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -864,7 +937,7 @@ func (x *Label) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Label.ProtoReflect.Descriptor instead.
 func (*Label) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{9}
+	return file_cluster_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Label) GetFingerprint() []byte {
@@ -895,8 +968,22 @@ func (x *Label) GetTasks() int32 {
 	return 0
 }
 
-// Shelved lists outputs that a worker keeps: all of them when a driver attaches, and after that each new one.
-type Shelved struct {
+func (x *Label) GetBase() []byte {
+	if x != nil {
+		return x.Base
+	}
+	return nil
+}
+
+func (x *Label) GetSplits() []byte {
+	if x != nil {
+		return x.Splits
+	}
+	return nil
+}
+
+// Cached lists outputs that a worker keeps: all of them when a driver attaches, and after that each new one.
+type Cached struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Labels []*Label               `protobuf:"bytes,1,rep,name=labels,proto3" json:"labels,omitempty"`
 	// The application that has just made the one output, or 0.
@@ -905,21 +992,21 @@ type Shelved struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Shelved) Reset() {
-	*x = Shelved{}
-	mi := &file_cluster_proto_msgTypes[10]
+func (x *Cached) Reset() {
+	*x = Cached{}
+	mi := &file_cluster_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Shelved) String() string {
+func (x *Cached) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Shelved) ProtoMessage() {}
+func (*Cached) ProtoMessage() {}
 
-func (x *Shelved) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[10]
+func (x *Cached) ProtoReflect() protoreflect.Message {
+	mi := &file_cluster_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -930,19 +1017,19 @@ func (x *Shelved) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Shelved.ProtoReflect.Descriptor instead.
-func (*Shelved) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{10}
+// Deprecated: Use Cached.ProtoReflect.Descriptor instead.
+func (*Cached) Descriptor() ([]byte, []int) {
+	return file_cluster_proto_rawDescGZIP(), []int{11}
 }
 
-func (x *Shelved) GetLabels() []*Label {
+func (x *Cached) GetLabels() []*Label {
 	if x != nil {
 		return x.Labels
 	}
 	return nil
 }
 
-func (x *Shelved) GetMaker() uint64 {
+func (x *Cached) GetMaker() uint64 {
 	if x != nil {
 		return x.Maker
 	}
@@ -963,7 +1050,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_cluster_proto_msgTypes[11]
+	mi := &file_cluster_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -975,7 +1062,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[11]
+	mi := &file_cluster_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -988,7 +1075,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{11}
+	return file_cluster_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Split) GetPath() []byte {
@@ -1051,7 +1138,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_cluster_proto_msgTypes[12]
+	mi := &file_cluster_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1150,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[12]
+	mi := &file_cluster_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1163,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{12}
+	return file_cluster_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Input) GetStage() int32 {
@@ -1130,7 +1217,7 @@ func (x *Input) GetTo() int32 {
 
 type Output struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            *OutputID              `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Address       string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
 	Partitions    []int32                `protobuf:"varint,3,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
 	Sizes         []uint32               `protobuf:"varint,4,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
@@ -1141,7 +1228,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_cluster_proto_msgTypes[13]
+	mi := &file_cluster_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1153,7 +1240,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[13]
+	mi := &file_cluster_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1166,10 +1253,10 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{13}
+	return file_cluster_proto_rawDescGZIP(), []int{14}
 }
 
-func (x *Output) GetId() *OutputID {
+func (x *Output) GetId() []byte {
 	if x != nil {
 		return x.Id
 	}
@@ -1211,7 +1298,9 @@ type Report struct {
 	//	*Report_Attached
 	//	*Report_Draining
 	//	*Report_Outcome
-	//	*Report_Shelved
+	//	*Report_Cached
+	//	*Report_Saved
+	//	*Report_Progress
 	Report        isReport_Report `protobuf_oneof:"report"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1219,7 +1308,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_cluster_proto_msgTypes[14]
+	mi := &file_cluster_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1231,7 +1320,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[14]
+	mi := &file_cluster_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1244,7 +1333,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{14}
+	return file_cluster_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Report) GetReport() isReport_Report {
@@ -1281,10 +1370,28 @@ func (x *Report) GetOutcome() *Outcome {
 	return nil
 }
 
-func (x *Report) GetShelved() *Shelved {
+func (x *Report) GetCached() *Cached {
 	if x != nil {
-		if x, ok := x.Report.(*Report_Shelved); ok {
-			return x.Shelved
+		if x, ok := x.Report.(*Report_Cached); ok {
+			return x.Cached
+		}
+	}
+	return nil
+}
+
+func (x *Report) GetSaved() *Saved {
+	if x != nil {
+		if x, ok := x.Report.(*Report_Saved); ok {
+			return x.Saved
+		}
+	}
+	return nil
+}
+
+func (x *Report) GetProgress() *Outcome {
+	if x != nil {
+		if x, ok := x.Report.(*Report_Progress); ok {
+			return x.Progress
 		}
 	}
 	return nil
@@ -1306,8 +1413,17 @@ type Report_Outcome struct {
 	Outcome *Outcome `protobuf:"bytes,3,opt,name=outcome,proto3,oneof"`
 }
 
-type Report_Shelved struct {
-	Shelved *Shelved `protobuf:"bytes,4,opt,name=shelved,proto3,oneof"`
+type Report_Cached struct {
+	Cached *Cached `protobuf:"bytes,4,opt,name=cached,proto3,oneof"`
+}
+
+type Report_Saved struct {
+	Saved *Saved `protobuf:"bytes,5,opt,name=saved,proto3,oneof"`
+}
+
+type Report_Progress struct {
+	// The metrics of a task that is still running. It has no result.
+	Progress *Outcome `protobuf:"bytes,6,opt,name=progress,proto3,oneof"`
 }
 
 func (*Report_Attached) isReport_Report() {}
@@ -1316,11 +1432,15 @@ func (*Report_Draining) isReport_Report() {}
 
 func (*Report_Outcome) isReport_Report() {}
 
-func (*Report_Shelved) isReport_Report() {}
+func (*Report_Cached) isReport_Report() {}
+
+func (*Report_Saved) isReport_Report() {}
+
+func (*Report_Progress) isReport_Report() {}
 
 type Outcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Id    *OutputID              `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id    []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Types that are valid to be assigned to Result:
 	//
 	//	*Outcome_Output
@@ -1334,13 +1454,19 @@ type Outcome struct {
 	PeakBytesInFlight int64              `protobuf:"varint,9,opt,name=peak_bytes_in_flight,json=peakBytesInFlight,proto3" json:"peak_bytes_in_flight,omitempty"`
 	SpilledBytes      int64              `protobuf:"varint,10,opt,name=spilled_bytes,json=spilledBytes,proto3" json:"spilled_bytes,omitempty"`
 	Operators         []*OperatorMetrics `protobuf:"bytes,11,rep,name=operators,proto3" json:"operators,omitempty"`
+	WireBytes         int64              `protobuf:"varint,12,opt,name=wire_bytes,json=wireBytes,proto3" json:"wire_bytes,omitempty"`
+	StoredBytes       int64              `protobuf:"varint,13,opt,name=stored_bytes,json=storedBytes,proto3" json:"stored_bytes,omitempty"`
+	ShareDone         float64            `protobuf:"fixed64,14,opt,name=share_done,json=shareDone,proto3" json:"share_done,omitempty"`
+	Nanos             int64              `protobuf:"varint,15,opt,name=nanos,proto3" json:"nanos,omitempty"`
+	SharedNanos       int64              `protobuf:"varint,16,opt,name=shared_nanos,json=sharedNanos,proto3" json:"shared_nanos,omitempty"`
+	SharedPathNanos   int64              `protobuf:"varint,17,opt,name=shared_path_nanos,json=sharedPathNanos,proto3" json:"shared_path_nanos,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_cluster_proto_msgTypes[15]
+	mi := &file_cluster_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1352,7 +1478,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[15]
+	mi := &file_cluster_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1365,10 +1491,10 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{15}
+	return file_cluster_proto_rawDescGZIP(), []int{16}
 }
 
-func (x *Outcome) GetId() *OutputID {
+func (x *Outcome) GetId() []byte {
 	if x != nil {
 		return x.Id
 	}
@@ -1456,6 +1582,48 @@ func (x *Outcome) GetOperators() []*OperatorMetrics {
 	return nil
 }
 
+func (x *Outcome) GetWireBytes() int64 {
+	if x != nil {
+		return x.WireBytes
+	}
+	return 0
+}
+
+func (x *Outcome) GetStoredBytes() int64 {
+	if x != nil {
+		return x.StoredBytes
+	}
+	return 0
+}
+
+func (x *Outcome) GetShareDone() float64 {
+	if x != nil {
+		return x.ShareDone
+	}
+	return 0
+}
+
+func (x *Outcome) GetNanos() int64 {
+	if x != nil {
+		return x.Nanos
+	}
+	return 0
+}
+
+func (x *Outcome) GetSharedNanos() int64 {
+	if x != nil {
+		return x.SharedNanos
+	}
+	return 0
+}
+
+func (x *Outcome) GetSharedPathNanos() int64 {
+	if x != nil {
+		return x.SharedPathNanos
+	}
+	return 0
+}
+
 type isOutcome_Result interface {
 	isOutcome_Result()
 }
@@ -1478,13 +1646,16 @@ type OperatorMetrics struct {
 	Nanos         int64                  `protobuf:"varint,2,opt,name=nanos,proto3" json:"nanos,omitempty"`
 	PeakMemory    int64                  `protobuf:"varint,3,opt,name=peak_memory,json=peakMemory,proto3" json:"peak_memory,omitempty"`
 	SpilledBytes  int64                  `protobuf:"varint,4,opt,name=spilled_bytes,json=spilledBytes,proto3" json:"spilled_bytes,omitempty"`
+	Files         int64                  `protobuf:"varint,5,opt,name=files,proto3" json:"files,omitempty"`
+	Requests      int64                  `protobuf:"varint,6,opt,name=requests,proto3" json:"requests,omitempty"`
+	CacheHits     int64                  `protobuf:"varint,7,opt,name=cache_hits,json=cacheHits,proto3" json:"cache_hits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OperatorMetrics) Reset() {
 	*x = OperatorMetrics{}
-	mi := &file_cluster_proto_msgTypes[16]
+	mi := &file_cluster_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1496,7 +1667,7 @@ func (x *OperatorMetrics) String() string {
 func (*OperatorMetrics) ProtoMessage() {}
 
 func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[16]
+	mi := &file_cluster_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1509,7 +1680,7 @@ func (x *OperatorMetrics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperatorMetrics.ProtoReflect.Descriptor instead.
 func (*OperatorMetrics) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{16}
+	return file_cluster_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *OperatorMetrics) GetRows() int64 {
@@ -1540,6 +1711,27 @@ func (x *OperatorMetrics) GetSpilledBytes() int64 {
 	return 0
 }
 
+func (x *OperatorMetrics) GetFiles() int64 {
+	if x != nil {
+		return x.Files
+	}
+	return 0
+}
+
+func (x *OperatorMetrics) GetRequests() int64 {
+	if x != nil {
+		return x.Requests
+	}
+	return 0
+}
+
+func (x *OperatorMetrics) GetCacheHits() int64 {
+	if x != nil {
+		return x.CacheHits
+	}
+	return 0
+}
+
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Code  string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
@@ -1548,16 +1740,19 @@ type Failure struct {
 	Hint    string `protobuf:"bytes,3,opt,name=hint,proto3" json:"hint,omitempty"`
 	Disk    bool   `protobuf:"varint,4,opt,name=disk,proto3" json:"disk,omitempty"`
 	// Set if input could not be fetched.
-	Lost          *OutputID `protobuf:"bytes,5,opt,name=lost,proto3" json:"lost,omitempty"`
-	LostAt        string    `protobuf:"bytes,6,opt,name=lost_at,json=lostAt,proto3" json:"lost_at,omitempty"`
-	Unreachable   bool      `protobuf:"varint,7,opt,name=unreachable,proto3" json:"unreachable,omitempty"`
+	Lost          []byte `protobuf:"bytes,5,opt,name=lost,proto3" json:"lost,omitempty"`
+	LostAt        string `protobuf:"bytes,6,opt,name=lost_at,json=lostAt,proto3" json:"lost_at,omitempty"`
+	Unreachable   bool   `protobuf:"varint,7,opt,name=unreachable,proto3" json:"unreachable,omitempty"`
+	Detail        []byte `protobuf:"bytes,8,opt,name=detail,proto3" json:"detail,omitempty"`
+	Table         string `protobuf:"bytes,9,opt,name=table,proto3" json:"table,omitempty"`
+	Constraint    string `protobuf:"bytes,10,opt,name=constraint,proto3" json:"constraint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_cluster_proto_msgTypes[17]
+	mi := &file_cluster_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1569,7 +1764,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_cluster_proto_msgTypes[17]
+	mi := &file_cluster_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1582,7 +1777,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_cluster_proto_rawDescGZIP(), []int{17}
+	return file_cluster_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Failure) GetCode() string {
@@ -1613,7 +1808,7 @@ func (x *Failure) GetDisk() bool {
 	return false
 }
 
-func (x *Failure) GetLost() *OutputID {
+func (x *Failure) GetLost() []byte {
 	if x != nil {
 		return x.Lost
 	}
@@ -1632,6 +1827,27 @@ func (x *Failure) GetUnreachable() bool {
 		return x.Unreachable
 	}
 	return false
+}
+
+func (x *Failure) GetDetail() []byte {
+	if x != nil {
+		return x.Detail
+	}
+	return nil
+}
+
+func (x *Failure) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *Failure) GetConstraint() string {
+	if x != nil {
+		return x.Constraint
+	}
+	return ""
 }
 
 var File_cluster_proto protoreflect.FileDescriptor
@@ -1671,23 +1887,26 @@ const file_cluster_proto_rawDesc = "" +
 	"\x06grants\x18\x04 \x03(\v2&.zarrow.cluster.Membership.GrantsEntryR\x06grants\x1a9\n" +
 	"\vGrantsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"v\n" +
-	"\bOutputID\x12\x10\n" +
-	"\x03app\x18\x01 \x01(\x06R\x03app\x12\x14\n" +
-	"\x05query\x18\x02 \x01(\x03R\x05query\x12\x14\n" +
-	"\x05stage\x18\x03 \x01(\x05R\x05stage\x12\x12\n" +
-	"\x04task\x18\x04 \x01(\x05R\x04task\x12\x18\n" +
-	"\aattempt\x18\x05 \x01(\x05R\aattempt\"\xaf\x02\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\xf3\x01\n" +
 	"\x05Order\x12\x1d\n" +
 	"\tworker_id\x18\x01 \x01(\tH\x00R\bworkerId\x12.\n" +
-	"\x06launch\x18\x02 \x01(\v2\x14.zarrow.cluster.TaskH\x00R\x06launch\x12.\n" +
-	"\x04kill\x18\x03 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\x04kill\x124\n" +
-	"\adiscard\x18\x04 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\adiscard\x124\n" +
-	"\arelease\x18\x05 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\arelease\x122\n" +
-	"\x06retire\x18\x06 \x01(\v2\x18.zarrow.cluster.OutputIDH\x00R\x06retireB\a\n" +
-	"\x05order\"\xb0\x04\n" +
-	"\x04Task\x12(\n" +
-	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x12\x14\n" +
+	"\x06launch\x18\x02 \x01(\v2\x14.zarrow.cluster.TaskH\x00R\x06launch\x12\x14\n" +
+	"\x04kill\x18\x03 \x01(\fH\x00R\x04kill\x12\x1a\n" +
+	"\adiscard\x18\x04 \x01(\fH\x00R\adiscard\x12\x1a\n" +
+	"\arelease\x18\x05 \x01(\fH\x00R\arelease\x12\x18\n" +
+	"\x06retire\x18\x06 \x01(\fH\x00R\x06retire\x12*\n" +
+	"\x04save\x18\a \x01(\v2\x14.zarrow.cluster.SaveH\x00R\x04saveB\a\n" +
+	"\x05order\"W\n" +
+	"\x04Save\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12+\n" +
+	"\x05label\x18\x02 \x01(\v2\x15.zarrow.cluster.LabelR\x05label\x12\x12\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\"d\n" +
+	"\x05Saved\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x18\n" +
+	"\aaddress\x18\x02 \x01(\tR\aaddress\x121\n" +
+	"\afailure\x18\x03 \x01(\v2\x17.zarrow.cluster.FailureR\afailure\"\xc1\x04\n" +
+	"\x04Task\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x14\n" +
 	"\x05stage\x18\x02 \x01(\fR\x05stage\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\x05R\x05epoch\x12-\n" +
 	"\x06splits\x18\x04 \x03(\v2\x15.zarrow.cluster.SplitR\x06splits\x12\x1f\n" +
@@ -1699,18 +1918,22 @@ const file_cluster_proto_rawDesc = "" +
 	"\x13max_bytes_in_flight\x18\t \x01(\x03R\x10maxBytesInFlight\x12,\n" +
 	"\x05adopt\x18\n" +
 	" \x01(\v2\x16.zarrow.cluster.OutputR\x05adopt\x12+\n" +
-	"\x05label\x18\v \x01(\v2\x15.zarrow.cluster.LabelR\x05label\x12\x14\n" +
-	"\x05claim\x18\f \x01(\bR\x05claim\x12\x18\n" +
+	"\x05label\x18\v \x01(\v2\x15.zarrow.cluster.LabelR\x05label\x12\x1d\n" +
+	"\n" +
+	"from_cache\x18\f \x01(\bR\tfromCache\x12\x18\n" +
 	"\aexpress\x18\r \x01(\bR\aexpress\x12\x12\n" +
 	"\x04role\x18\x0e \x01(\tR\x04role\x12%\n" +
 	"\x0ememory_percent\x18\x0f \x01(\x05R\rmemoryPercent\x12'\n" +
-	"\x0fscratch_percent\x18\x10 \x01(\x05R\x0escratchPercent\"e\n" +
+	"\x0fscratch_percent\x18\x10 \x01(\x05R\x0escratchPercent\x12 \n" +
+	"\vcompression\x18\x11 \x01(\rR\vcompression\"\x91\x01\n" +
 	"\x05Label\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\fR\vfingerprint\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\x06R\x03run\x12\x12\n" +
 	"\x04task\x18\x03 \x01(\x05R\x04task\x12\x14\n" +
-	"\x05tasks\x18\x04 \x01(\x05R\x05tasks\"N\n" +
-	"\aShelved\x12-\n" +
+	"\x05tasks\x18\x04 \x01(\x05R\x05tasks\x12\x12\n" +
+	"\x04base\x18\x05 \x01(\fR\x04base\x12\x16\n" +
+	"\x06splits\x18\x06 \x01(\fR\x06splits\"M\n" +
+	"\x06Cached\x12-\n" +
 	"\x06labels\x18\x01 \x03(\v2\x15.zarrow.cluster.LabelR\x06labels\x12\x14\n" +
 	"\x05maker\x18\x02 \x01(\x06R\x05maker\"\x8b\x01\n" +
 	"\x05Split\x12\x12\n" +
@@ -1727,23 +1950,25 @@ const file_cluster_proto_rawDesc = "" +
 	"\x05sizes\x18\x04 \x03(\rR\x05sizes\x12\x1c\n" +
 	"\tdirectory\x18\x05 \x01(\fR\tdirectory\x12\x12\n" +
 	"\x04from\x18\x06 \x01(\x05R\x04from\x12\x0e\n" +
-	"\x02to\x18\a \x01(\x05R\x02to\"\x96\x01\n" +
-	"\x06Output\x12(\n" +
-	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x12\x18\n" +
+	"\x02to\x18\a \x01(\x05R\x02to\"|\n" +
+	"\x06Output\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x1e\n" +
 	"\n" +
 	"partitions\x18\x03 \x03(\x05R\n" +
 	"partitions\x12\x14\n" +
 	"\x05sizes\x18\x04 \x03(\rR\x05sizes\x12\x12\n" +
-	"\x04rows\x18\x05 \x01(\x03R\x04rows\"\xb8\x01\n" +
+	"\x04rows\x18\x05 \x01(\x03R\x04rows\"\x9b\x02\n" +
 	"\x06Report\x12\x1c\n" +
 	"\battached\x18\x01 \x01(\bH\x00R\battached\x12\x1c\n" +
 	"\bdraining\x18\x02 \x01(\bH\x00R\bdraining\x123\n" +
-	"\aoutcome\x18\x03 \x01(\v2\x17.zarrow.cluster.OutcomeH\x00R\aoutcome\x123\n" +
-	"\ashelved\x18\x04 \x01(\v2\x17.zarrow.cluster.ShelvedH\x00R\ashelvedB\b\n" +
-	"\x06report\"\xef\x03\n" +
-	"\aOutcome\x12(\n" +
-	"\x02id\x18\x01 \x01(\v2\x18.zarrow.cluster.OutputIDR\x02id\x120\n" +
+	"\aoutcome\x18\x03 \x01(\v2\x17.zarrow.cluster.OutcomeH\x00R\aoutcome\x120\n" +
+	"\x06cached\x18\x04 \x01(\v2\x16.zarrow.cluster.CachedH\x00R\x06cached\x12-\n" +
+	"\x05saved\x18\x05 \x01(\v2\x15.zarrow.cluster.SavedH\x00R\x05saved\x125\n" +
+	"\bprogress\x18\x06 \x01(\v2\x17.zarrow.cluster.OutcomeH\x00R\bprogressB\b\n" +
+	"\x06report\"\x9b\x05\n" +
+	"\aOutcome\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x120\n" +
 	"\x06output\x18\x02 \x01(\v2\x16.zarrow.cluster.OutputH\x00R\x06output\x123\n" +
 	"\afailure\x18\x03 \x01(\v2\x17.zarrow.cluster.FailureH\x00R\afailure\x12!\n" +
 	"\flocal_blocks\x18\x04 \x01(\x03R\vlocalBlocks\x12#\n" +
@@ -1755,22 +1980,40 @@ const file_cluster_proto_rawDesc = "" +
 	"\x14peak_bytes_in_flight\x18\t \x01(\x03R\x11peakBytesInFlight\x12#\n" +
 	"\rspilled_bytes\x18\n" +
 	" \x01(\x03R\fspilledBytes\x12=\n" +
-	"\toperators\x18\v \x03(\v2\x1f.zarrow.cluster.OperatorMetricsR\toperatorsB\b\n" +
-	"\x06result\"\x81\x01\n" +
+	"\toperators\x18\v \x03(\v2\x1f.zarrow.cluster.OperatorMetricsR\toperators\x12\x1d\n" +
+	"\n" +
+	"wire_bytes\x18\f \x01(\x03R\twireBytes\x12!\n" +
+	"\fstored_bytes\x18\r \x01(\x03R\vstoredBytes\x12\x1d\n" +
+	"\n" +
+	"share_done\x18\x0e \x01(\x01R\tshareDone\x12\x14\n" +
+	"\x05nanos\x18\x0f \x01(\x03R\x05nanos\x12!\n" +
+	"\fshared_nanos\x18\x10 \x01(\x03R\vsharedNanos\x12*\n" +
+	"\x11shared_path_nanos\x18\x11 \x01(\x03R\x0fsharedPathNanosB\b\n" +
+	"\x06result\"\xd2\x01\n" +
 	"\x0fOperatorMetrics\x12\x12\n" +
 	"\x04rows\x18\x01 \x01(\x03R\x04rows\x12\x14\n" +
 	"\x05nanos\x18\x02 \x01(\x03R\x05nanos\x12\x1f\n" +
 	"\vpeak_memory\x18\x03 \x01(\x03R\n" +
 	"peakMemory\x12#\n" +
-	"\rspilled_bytes\x18\x04 \x01(\x03R\fspilledBytes\"\xc8\x01\n" +
+	"\rspilled_bytes\x18\x04 \x01(\x03R\fspilledBytes\x12\x14\n" +
+	"\x05files\x18\x05 \x01(\x03R\x05files\x12\x1a\n" +
+	"\brequests\x18\x06 \x01(\x03R\brequests\x12\x1d\n" +
+	"\n" +
+	"cache_hits\x18\a \x01(\x03R\tcacheHits\"\xfc\x01\n" +
 	"\aFailure\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\fR\amessage\x12\x12\n" +
 	"\x04hint\x18\x03 \x01(\tR\x04hint\x12\x12\n" +
-	"\x04disk\x18\x04 \x01(\bR\x04disk\x12,\n" +
-	"\x04lost\x18\x05 \x01(\v2\x18.zarrow.cluster.OutputIDR\x04lost\x12\x17\n" +
+	"\x04disk\x18\x04 \x01(\bR\x04disk\x12\x12\n" +
+	"\x04lost\x18\x05 \x01(\fR\x04lost\x12\x17\n" +
 	"\alost_at\x18\x06 \x01(\tR\x06lostAt\x12 \n" +
-	"\vunreachable\x18\a \x01(\bR\vunreachable2\x98\x01\n" +
+	"\vunreachable\x18\a \x01(\bR\vunreachable\x12\x16\n" +
+	"\x06detail\x18\b \x01(\fR\x06detail\x12\x14\n" +
+	"\x05table\x18\t \x01(\tR\x05table\x12\x1e\n" +
+	"\n" +
+	"constraint\x18\n" +
+	" \x01(\tR\n" +
+	"constraint2\x98\x01\n" +
 	"\x06Master\x12C\n" +
 	"\x04Join\x12\x1b.zarrow.cluster.WorkerHello\x1a\x1a.zarrow.cluster.Leadership(\x010\x01\x12I\n" +
 	"\x05Watch\x12 .zarrow.cluster.ApplicationHello\x1a\x1a.zarrow.cluster.Membership(\x010\x012G\n" +
@@ -1790,7 +2033,7 @@ func file_cluster_proto_rawDescGZIP() []byte {
 }
 
 var file_cluster_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_cluster_proto_goTypes = []any{
 	(Worker_State)(0),        // 0: zarrow.cluster.Worker.State
 	(*Worker)(nil),           // 1: zarrow.cluster.Worker
@@ -1799,19 +2042,20 @@ var file_cluster_proto_goTypes = []any{
 	(*ApplicationHello)(nil), // 4: zarrow.cluster.ApplicationHello
 	(*Leadership)(nil),       // 5: zarrow.cluster.Leadership
 	(*Membership)(nil),       // 6: zarrow.cluster.Membership
-	(*OutputID)(nil),         // 7: zarrow.cluster.OutputID
-	(*Order)(nil),            // 8: zarrow.cluster.Order
-	(*Task)(nil),             // 9: zarrow.cluster.Task
-	(*Label)(nil),            // 10: zarrow.cluster.Label
-	(*Shelved)(nil),          // 11: zarrow.cluster.Shelved
-	(*Split)(nil),            // 12: zarrow.cluster.Split
-	(*Input)(nil),            // 13: zarrow.cluster.Input
-	(*Output)(nil),           // 14: zarrow.cluster.Output
-	(*Report)(nil),           // 15: zarrow.cluster.Report
-	(*Outcome)(nil),          // 16: zarrow.cluster.Outcome
-	(*OperatorMetrics)(nil),  // 17: zarrow.cluster.OperatorMetrics
-	(*Failure)(nil),          // 18: zarrow.cluster.Failure
-	nil,                      // 19: zarrow.cluster.Membership.GrantsEntry
+	(*Order)(nil),            // 7: zarrow.cluster.Order
+	(*Save)(nil),             // 8: zarrow.cluster.Save
+	(*Saved)(nil),            // 9: zarrow.cluster.Saved
+	(*Task)(nil),             // 10: zarrow.cluster.Task
+	(*Label)(nil),            // 11: zarrow.cluster.Label
+	(*Cached)(nil),           // 12: zarrow.cluster.Cached
+	(*Split)(nil),            // 13: zarrow.cluster.Split
+	(*Input)(nil),            // 14: zarrow.cluster.Input
+	(*Output)(nil),           // 15: zarrow.cluster.Output
+	(*Report)(nil),           // 16: zarrow.cluster.Report
+	(*Outcome)(nil),          // 17: zarrow.cluster.Outcome
+	(*OperatorMetrics)(nil),  // 18: zarrow.cluster.OperatorMetrics
+	(*Failure)(nil),          // 19: zarrow.cluster.Failure
+	nil,                      // 20: zarrow.cluster.Membership.GrantsEntry
 }
 var file_cluster_proto_depIdxs = []int32{
 	0,  // 0: zarrow.cluster.Worker.state:type_name -> zarrow.cluster.Worker.State
@@ -1820,37 +2064,34 @@ var file_cluster_proto_depIdxs = []int32{
 	5,  // 3: zarrow.cluster.Membership.leader:type_name -> zarrow.cluster.Leadership
 	1,  // 4: zarrow.cluster.Membership.workers:type_name -> zarrow.cluster.Worker
 	2,  // 5: zarrow.cluster.Membership.applications:type_name -> zarrow.cluster.Application
-	19, // 6: zarrow.cluster.Membership.grants:type_name -> zarrow.cluster.Membership.GrantsEntry
-	9,  // 7: zarrow.cluster.Order.launch:type_name -> zarrow.cluster.Task
-	7,  // 8: zarrow.cluster.Order.kill:type_name -> zarrow.cluster.OutputID
-	7,  // 9: zarrow.cluster.Order.discard:type_name -> zarrow.cluster.OutputID
-	7,  // 10: zarrow.cluster.Order.release:type_name -> zarrow.cluster.OutputID
-	7,  // 11: zarrow.cluster.Order.retire:type_name -> zarrow.cluster.OutputID
-	7,  // 12: zarrow.cluster.Task.id:type_name -> zarrow.cluster.OutputID
-	12, // 13: zarrow.cluster.Task.splits:type_name -> zarrow.cluster.Split
-	13, // 14: zarrow.cluster.Task.inputs:type_name -> zarrow.cluster.Input
-	14, // 15: zarrow.cluster.Task.adopt:type_name -> zarrow.cluster.Output
-	10, // 16: zarrow.cluster.Task.label:type_name -> zarrow.cluster.Label
-	10, // 17: zarrow.cluster.Shelved.labels:type_name -> zarrow.cluster.Label
-	7,  // 18: zarrow.cluster.Output.id:type_name -> zarrow.cluster.OutputID
-	16, // 19: zarrow.cluster.Report.outcome:type_name -> zarrow.cluster.Outcome
-	11, // 20: zarrow.cluster.Report.shelved:type_name -> zarrow.cluster.Shelved
-	7,  // 21: zarrow.cluster.Outcome.id:type_name -> zarrow.cluster.OutputID
-	14, // 22: zarrow.cluster.Outcome.output:type_name -> zarrow.cluster.Output
-	18, // 23: zarrow.cluster.Outcome.failure:type_name -> zarrow.cluster.Failure
-	17, // 24: zarrow.cluster.Outcome.operators:type_name -> zarrow.cluster.OperatorMetrics
-	7,  // 25: zarrow.cluster.Failure.lost:type_name -> zarrow.cluster.OutputID
-	3,  // 26: zarrow.cluster.Master.Join:input_type -> zarrow.cluster.WorkerHello
-	4,  // 27: zarrow.cluster.Master.Watch:input_type -> zarrow.cluster.ApplicationHello
-	8,  // 28: zarrow.cluster.Executor.Attach:input_type -> zarrow.cluster.Order
-	5,  // 29: zarrow.cluster.Master.Join:output_type -> zarrow.cluster.Leadership
-	6,  // 30: zarrow.cluster.Master.Watch:output_type -> zarrow.cluster.Membership
-	15, // 31: zarrow.cluster.Executor.Attach:output_type -> zarrow.cluster.Report
-	29, // [29:32] is the sub-list for method output_type
-	26, // [26:29] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	20, // 6: zarrow.cluster.Membership.grants:type_name -> zarrow.cluster.Membership.GrantsEntry
+	10, // 7: zarrow.cluster.Order.launch:type_name -> zarrow.cluster.Task
+	8,  // 8: zarrow.cluster.Order.save:type_name -> zarrow.cluster.Save
+	11, // 9: zarrow.cluster.Save.label:type_name -> zarrow.cluster.Label
+	19, // 10: zarrow.cluster.Saved.failure:type_name -> zarrow.cluster.Failure
+	13, // 11: zarrow.cluster.Task.splits:type_name -> zarrow.cluster.Split
+	14, // 12: zarrow.cluster.Task.inputs:type_name -> zarrow.cluster.Input
+	15, // 13: zarrow.cluster.Task.adopt:type_name -> zarrow.cluster.Output
+	11, // 14: zarrow.cluster.Task.label:type_name -> zarrow.cluster.Label
+	11, // 15: zarrow.cluster.Cached.labels:type_name -> zarrow.cluster.Label
+	17, // 16: zarrow.cluster.Report.outcome:type_name -> zarrow.cluster.Outcome
+	12, // 17: zarrow.cluster.Report.cached:type_name -> zarrow.cluster.Cached
+	9,  // 18: zarrow.cluster.Report.saved:type_name -> zarrow.cluster.Saved
+	17, // 19: zarrow.cluster.Report.progress:type_name -> zarrow.cluster.Outcome
+	15, // 20: zarrow.cluster.Outcome.output:type_name -> zarrow.cluster.Output
+	19, // 21: zarrow.cluster.Outcome.failure:type_name -> zarrow.cluster.Failure
+	18, // 22: zarrow.cluster.Outcome.operators:type_name -> zarrow.cluster.OperatorMetrics
+	3,  // 23: zarrow.cluster.Master.Join:input_type -> zarrow.cluster.WorkerHello
+	4,  // 24: zarrow.cluster.Master.Watch:input_type -> zarrow.cluster.ApplicationHello
+	7,  // 25: zarrow.cluster.Executor.Attach:input_type -> zarrow.cluster.Order
+	5,  // 26: zarrow.cluster.Master.Join:output_type -> zarrow.cluster.Leadership
+	6,  // 27: zarrow.cluster.Master.Watch:output_type -> zarrow.cluster.Membership
+	16, // 28: zarrow.cluster.Executor.Attach:output_type -> zarrow.cluster.Report
+	26, // [26:29] is the sub-list for method output_type
+	23, // [23:26] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_cluster_proto_init() }
@@ -1858,21 +2099,24 @@ func file_cluster_proto_init() {
 	if File_cluster_proto != nil {
 		return
 	}
-	file_cluster_proto_msgTypes[7].OneofWrappers = []any{
+	file_cluster_proto_msgTypes[6].OneofWrappers = []any{
 		(*Order_WorkerId)(nil),
 		(*Order_Launch)(nil),
 		(*Order_Kill)(nil),
 		(*Order_Discard)(nil),
 		(*Order_Release)(nil),
 		(*Order_Retire)(nil),
+		(*Order_Save)(nil),
 	}
-	file_cluster_proto_msgTypes[14].OneofWrappers = []any{
+	file_cluster_proto_msgTypes[15].OneofWrappers = []any{
 		(*Report_Attached)(nil),
 		(*Report_Draining)(nil),
 		(*Report_Outcome)(nil),
-		(*Report_Shelved)(nil),
+		(*Report_Cached)(nil),
+		(*Report_Saved)(nil),
+		(*Report_Progress)(nil),
 	}
-	file_cluster_proto_msgTypes[15].OneofWrappers = []any{
+	file_cluster_proto_msgTypes[16].OneofWrappers = []any{
 		(*Outcome_Output)(nil),
 		(*Outcome_Failure)(nil),
 	}
@@ -1882,7 +2126,7 @@ func file_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_cluster_proto_rawDesc), len(file_cluster_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   2,
 		},
