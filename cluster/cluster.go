@@ -6,9 +6,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	system "github.com/pbnjay/memory"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
@@ -28,6 +33,16 @@ type Resources struct {
 	Scratch string
 	// Disk limits the files in Scratch. With 0 they may take most of what is free there.
 	Disk int64
+}
+
+// DefaultResources returns all the cores, half of the memory that the process may use, and the temporary folder.
+func DefaultResources() Resources {
+	available := system.TotalMemory()
+	limit, err := memlimit.FromCgroup()
+	if err == nil {
+		available = min(available, limit)
+	}
+	return Resources{Cores: runtime.GOMAXPROCS(0), Memory: int64(available / 2), Scratch: os.TempDir()}
 }
 
 // process is what coordinators and workers have in common: parts that are closed in the reverse of their order.

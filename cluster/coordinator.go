@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/flightsql"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
@@ -38,8 +41,8 @@ type CoordinatorConfig struct {
 	Data      []string
 	Warehouse string
 	// Settings are defaults, each as NAME=VALUE.
-	Settings          []string
-	Listen, HTTP, RPC string
+	Settings                  []string
+	Listen, Flight, HTTP, RPC string
 	// Password is the administrator's. Cert and Key are PEM files for clients' TLS.
 	Password, Cert, Key string
 	MaxConnections      int
@@ -68,12 +71,12 @@ const DefaultShuffleRetention = time.Minute
 // Coordinator is a coordinator process, perhaps with workers of its own.
 type Coordinator struct {
 	process
-	// Listen and RPC are the addresses that it has bound.
-	Listen, RPC string
-	engine      *session.Engine
-	gateway     *gateway.Server
-	tls         *tls.Config
-	isDraining  atomic.Bool
+	// These are the addresses that it has bound.
+	Listen, Flight, RPC string
+	engine              *session.Engine
+	gateway             *gateway.Server
+	tls                 *tls.Config
+	isDraining          atomic.Bool
 }
 
 // StartCoordinator starts a coordinator.
@@ -114,12 +117,33 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 	if err := c.startDriver(config, m); err != nil {
 		return err
 	}
-	if isServer {
-		if err := c.startGateway(config); err != nil {
-			return err
-		}
+	if !isServer {
+		c.gateway = gateway.NewServer(gateway.Config{MaxConnections: DefaultMaxConnections}, c.engine)
+		c.onClose(c.gateway.Close)
+	} else if err := c.startGateway(config); err != nil {
+		return err
+	}
+	if err := c.startFlight(config); err != nil {
+		return err
 	}
 	return c.serveHTTP(config.HTTP, console.Process{Ready: c.ready, Engine: c.engine, TLS: c.tls})
+}
+
+// Connect returns a connection within this process, on which a client may speak PostgreSQL's protocol.
+func (c *Coordinator) Connect() (net.Conn, error) { return c.gateway.Connect() }
+
+func (c *Coordinator) startFlight(config CoordinatorConfig) error {
+	if config.Flight == "" {
+		return nil
+	}
+	most := cmp.Or(config.MaxConnections, DefaultMaxConnections)
+	server, err := flightsql.Listen(flightsql.Config{Address: config.Flight, MaxSessions: most, TLS: c.tls}, c.engine)
+	if err != nil {
+		return fmt.Errorf("--flight: %w", err)
+	}
+	c.Flight = server.Address
+	c.onClose(server.Close)
+	return nil
 }
 
 // ready does not ask for a master or a worker, since the coordinator answers clients even without them.

@@ -80,6 +80,13 @@ func (s *Shell) IsComplete(text string) bool {
 	return text == "\n" || (strings.HasPrefix(strings.TrimSpace(text), "--") && strings.Count(text, "\n") == 1)
 }
 
+// SetPrinter changes how results are shown.
+func (s *Shell) SetPrinter(printer Printer) { s.terminal.Printer = printer }
+
+// Names returns those of the schemas and tables, and of the columns of the tables that a text mentions.
+// It runs no statement, so it cannot fail a transaction.
+func (s *Shell) Names(ctx context.Context, text string) []string { return s.session.Names(ctx, text) }
+
 // Progress returns the share of the running query that is done. Any goroutine may call it.
 func (s *Shell) Progress() (share float64, running bool) {
 	for _, r := range s.driver.History(history.Viewer{SeesAll: true}, 0).Running {

@@ -54,7 +54,7 @@ func TestManagersKeepRowsAndOrderInMemoryAndOnDisk(t *testing.T) {
 	for _, name := range []string{"hash", "sort"} {
 		for _, budget := range []int64{1 << 30, 1 << 10} {
 			pool, scratch := memory.NewPool(budget), t.TempDir()
-			n := NewNode("here", scratch, pool, memory.NewPool(1<<40), nil)
+			n := NewNode("here", scratch, pool, memory.NewPool(1<<40), nil, nil)
 			m, _ := Lookup(name)
 			outputs := []*Status{write(t, n, m, 0, ByHash([]int{0}, 3)), write(t, n, m, 1, ByHash([]int{0}, 3))}
 			if files, _ := os.ReadDir(scratch); len(files) != 2*vector.Bit(budget < 1<<30) || slices.Max(outputs[0].Sizes) > 40_000/5 {
@@ -84,7 +84,7 @@ func TestManagersKeepRowsAndOrderInMemoryAndOnDisk(t *testing.T) {
 
 func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
 	for name, sorted := range map[string]bool{"HASH": false, "Sort": true} {
-		n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil)
+		n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil, nil)
 		m, _ := Lookup(name)
 		var got []int64
 		if err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n, m, 0, Single{}).AppendBlocks(nil, 0, 1), schema.Columns, keys(t, &got)); err != nil || isDescending(got) != sorted {
@@ -94,7 +94,7 @@ func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
 }
 
 func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
-	n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil)
+	n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil, nil)
 	sample := vector.NewBatch(schema.Columns)
 	err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n, InOrder, 0, Sampling(10)).AppendBlocks(nil, 1, 2), schema.Columns, func(b *vector.Batch) error {
 		sample.Append(b)
@@ -116,7 +116,7 @@ func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
 
 func TestABlockDamagedOnDiskIsLostNotRead(t *testing.T) {
 	scratch := t.TempDir()
-	n := NewNode("here", scratch, memory.NewPool(1), memory.NewPool(1<<40), nil)
+	n := NewNode("here", scratch, memory.NewPool(1), memory.NewPool(1<<40), nil, nil)
 	blocks := write(t, n, InOrder, 0, Single{}).AppendBlocks(nil, 0, 1)
 	paths, _ := filepath.Glob(scratch + "/*")
 	data, _ := os.ReadFile(paths[0])

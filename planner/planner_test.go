@@ -41,6 +41,8 @@ func (catalog) Table(_, name string) (*tabular.Table, error) {
 
 func (catalog) Files(string, []string, map[string]string) (*tabular.Table, error)  { return nil, nil }
 func (catalog) PastTable(_, _ string, _ map[string]string) (*tabular.Table, error) { return nil, nil }
+func (catalog) Enum(string, []string) (types.Type, error)                          { return types.Type{}, nil }
+func (catalog) Routines(string, []string) ([]*tabular.Routine, error)              { return nil, nil }
 func (catalog) CanRead(string) bool                                                { return false }
 func (catalog) TableNames(string) []string                                         { return nil }
 func (catalog) CheckFiles() error                                                  { return nil }

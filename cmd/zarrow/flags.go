@@ -1,13 +1,8 @@
 package main
 
 import (
-	"os"
-	"runtime"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
-	system "github.com/pbnjay/memory"
 	"github.com/spf13/pflag"
 
 	"github.com/zarrowdb/zarrow/cluster"
@@ -26,16 +21,8 @@ func (s *sizeFlag) Set(text string) error {
 	return err
 }
 
-func defaultResources() cluster.Resources {
-	available := system.TotalMemory()
-	if limit, err := memlimit.FromCgroup(); err == nil {
-		available = min(available, limit)
-	}
-	return cluster.Resources{Cores: runtime.GOMAXPROCS(0), Memory: int64(available / 2), Scratch: os.TempDir()}
-}
-
 func resourceFlags(flags *pflag.FlagSet, r *cluster.Resources) {
-	*r = defaultResources()
+	*r = cluster.DefaultResources()
 	flags.IntVar(&r.Cores, "cores", r.Cores, "tasks to run at once")
 	flags.Var((*sizeFlag)(&r.Memory), "memory", "memory budget, such as 512MB")
 	flags.StringVar(&r.Scratch, "scratch", r.Scratch, "`folder` for shuffle and spill files")
@@ -64,6 +51,7 @@ func serverFlags(flags *pflag.FlagSet, c *serverConfig) {
 		"how long the warehouse keeps the record of each statement; 0 keeps only the latest, in memory")
 	flags.DurationVar(&c.drainTimeout, "drain-timeout", 0, "how long to let statements and transactions finish after SIGTERM")
 	flags.StringVar(&c.Listen, "listen", "127.0.0.1:5433", "`HOST:PORT` for PostgreSQL clients")
+	flags.StringVar(&c.Flight, "flight", "", "`HOST:PORT` for Arrow Flight SQL clients")
 	flags.StringVar(&c.HTTP, "http", "127.0.0.1:4040", "`HOST:PORT` for the console, /healthz, /readyz and /metrics; empty for none")
 	flags.StringVar(&c.Password, "password", "", "password of the user zarrow; required off loopback")
 	flags.StringVar(&c.Cert, "tls-cert", "", "PEM `file` with the certificate for clients; those off loopback must then use TLS")

@@ -59,7 +59,7 @@ func coordinate(ctx context.Context, config serverConfig) error {
 		return err
 	}
 	defer c.Close()
-	slog.Info("ready", "listen", c.Listen, "rpc", c.RPC, "http", c.HTTP, "user", "zarrow", "database", "zarrow")
+	slog.Info("ready", "listen", c.Listen, "rpc", c.RPC, "http", c.HTTP, "flight", c.Flight, "user", "zarrow", "database", "zarrow")
 	host, port, _ := net.SplitHostPort(c.Listen)
 	fmt.Fprintf(os.Stderr, "Connect with: psql -h %s -p %s -U zarrow\n", host, port)
 	if c.HTTP != "" {

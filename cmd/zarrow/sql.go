@@ -94,7 +94,7 @@ func demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo", Short: "Make sample data, run a shuffled query on two workers, and show its stages", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return demo.Run(cmd.Context(), cmd.OutOrStdout(), defaultResources())
+			return demo.Run(cmd.Context(), cmd.OutOrStdout(), cluster.DefaultResources())
 		},
 	}
 }

@@ -67,6 +67,24 @@ type Join struct {
 	Alias      Alias
 }
 
+// Pivot is PIVOT, which makes a column of each entry of In, or UNPIVOT, which makes a row of each.
+type Pivot struct {
+	At
+	Table Table
+	// Values holds a PIVOT's aggregates, or the one column that takes an UNPIVOT's values.
+	Values []Target
+	For    Expr
+	In     []Target
+	// IsInverse marks UNPIVOT, which leaves out the rows of NULLs unless KeepsNulls is set.
+	IsInverse, KeepsNulls bool
+	Alias                 Alias
+}
+
+// Summary has a row of statistics for each column of a table.
+type Summary struct{ Table Table }
+
+func (*Pivot) table()         {}
+func (*Summary) table()       {}
 func (*Named) table()         {}
 func (*Derived) table()       {}
 func (*TableFunction) table() {}

@@ -32,27 +32,32 @@ type decoder struct {
 	*Format
 	batch *vector.Batch
 	emit  vector.Emit
-	line  int64
+	// setAside, if set, takes the lines that cannot be read.
+	setAside func(Rejected) error
+	line     int64
 	// row holds the values read so far of the present one, and culprit names the column that has failed, if any.
 	row     []types.Value
 	culprit string
 }
 
-// Decode emits all the rows of in. An error in them names the line, and the column if it can.
-func (f *Format) Decode(in io.Reader, emit vector.Emit) (err error) {
-	d := &decoder{Format: f, batch: vector.Blank(len(f.fields)), emit: emit}
+func (f *Format) newDecoder(emit vector.Emit) *decoder {
+	d := &decoder{Format: f, batch: vector.Blank(len(f.fields)), emit: emit, setAside: f.Reject}
 	for i, field := range f.fields {
 		d.batch.Cols[i].Reset(field.Type)
 	}
-	if f.Name == Binary {
-		err = d.readBinary(bufio.NewReader(in))
-	} else {
-		err = d.readLines(in)
+	return d
+}
+
+// Decode emits all the rows of in. An error in them names the line, and the column if it can.
+func (f *Format) Decode(in io.Reader, emit vector.Emit) error {
+	if f.Name != Binary {
+		return f.decodeChunks(in, emit)
 	}
-	if err == nil && d.batch.Len > 0 {
-		err = emit(d.batch)
+	d := f.newDecoder(emit)
+	if err := d.readBinary(bufio.NewReader(in)); err != nil {
+		return err
 	}
-	return err
+	return d.flush()
 }
 
 func (d *decoder) fault(format string, args ...any) error {
@@ -78,8 +83,8 @@ func (d *decoder) add(column int, v types.Value, err error) error {
 func (d *decoder) reject(err error, content []byte) error {
 	column := d.culprit
 	switch d.culprit = ""; {
-	case d.Reject != nil:
-		return d.Reject(Rejected{d.line, column, err.Error(), string(bytes.TrimRight(content, "\r\n"))})
+	case d.setAside != nil:
+		return d.setAside(Rejected{d.line, column, err.Error(), string(bytes.TrimRight(content, "\r\n"))})
 	case column != "":
 		return sqlerr.In(err, "line %d, column %s", d.line, column)
 	default:
@@ -95,33 +100,36 @@ func (d *decoder) endRow() error {
 	if d.batch.Len++; d.batch.Len < vector.BatchSize && d.batch.Size() < maxBytes {
 		return nil
 	}
+	return d.flush()
+}
+
+func (d *decoder) flush() error {
+	if d.batch.Len == 0 {
+		return nil
+	}
 	defer d.batch.Reset()
 	return d.emit(d.batch)
 }
 
-func (d *decoder) readLines(in io.Reader) (err error) {
-	chunker, s := csv.Chunker{Dialect: d.dialect, Source: in, Line: 1}, csv.Scanner{Dialect: d.dialect}
+// readLines reads whole lines, and reports whether it has met the end marker.
+func (d *decoder) readLines(data []byte, hasHeader bool) (hasEnded bool, err error) {
+	s := csv.Scanner{Dialect: d.dialect, Data: data}
 	var fields []csv.Field
-	for atHeader := d.header; ; atHeader = false {
-		if !s.More() {
-			if s.Data, err = chunker.Next(s.Data); len(s.Data) == 0 {
-				return err
-			}
-			s.At = 0
-		}
+	for atHeader := hasHeader; s.More(); atHeader = false {
 		start := s.At
 		d.line++
-		if fields, err = s.Record(fields[:0]); err != nil {
-			return d.fault("%v", err)
+		fields, err = s.Record(fields[:0])
+		if err != nil {
+			return false, d.fault("%v", err)
 		}
 		if d.Name == Text {
 			fields = rejoin(s.Data, fields)
 		}
 		if len(fields) == 1 && !fields[0].Quoted && s.Text(fields[0]) == endMarker {
-			_, err = io.Copy(io.Discard, in)
-			return err
+			return true, d.flush()
 		}
-		switch fault := d.readRow(&s, fields, s.Data[start:s.At], atHeader); {
+		fault := d.readRow(&s, fields, s.Data[start:s.At], atHeader)
+		switch {
 		case fault != nil && atHeader:
 			err = sqlerr.In(fault, "line %d", d.line)
 		case fault != nil:
@@ -130,10 +138,11 @@ func (d *decoder) readLines(in io.Reader) (err error) {
 			err = d.endRow()
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 		d.line += max(csv.Lines(s.Data[start:s.At])-1, 0)
 	}
+	return false, d.flush()
 }
 
 // rejoin undoes the splits at delimiters that a backslash protects.

@@ -105,7 +105,8 @@ func (c copyRows) exportFolder(ctx context.Context, env *Env, statement planner.
 
 // format takes a file's suffixes for the format and the compression, where the statement names none.
 func (c copyRows) format(env *Env, fields []tabular.Field) (*copyformat.Format, error) {
-	implied, options := copyformat.Text, maps.Clone(c.Options)
+	implied, options := copyformat.Text, map[string][]string{}
+	maps.Copy(options, c.Options)
 	switch {
 	case storage.FormatOf(c.Path) == storage.Parquet:
 		implied = copyformat.Parquet

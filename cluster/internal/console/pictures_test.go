@@ -6,15 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/driver"
-	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 )
 
 func TestAnEdgeThatSkipsARowPassesBesideItsBoxes(t *testing.T) {
-	r := smooth()
-	r.Plan.Stages = append(r.Plan.Stages, &plan.Stage{ID: 2, Root: &plan.Join{Left: reading(0), Right: reading(1)}})
-	r.Stages = append(r.Stages, driver.StageRecord{Reused: true})
-	g := graphOf(r)
+	_, run := smooth()
+	run.Details.Stages = append(run.Details.Stages, history.StageDetails{Inputs: []int{0, 1}})
+	run.Stages = append(run.Stages, history.Stage{Reused: true})
+	g := graphOf(*run)
 	top, middle, bottom := g.Boxes[0], g.Boxes[1], g.Boxes[2]
 	if top.Output != "25k rows, 8MB" || middle.Output != "1 row, 0B" || top.Class != "slowest" || bottom.Status != "reused" || top.Y >= middle.Y || middle.Y >= bottom.Y {
 		t.Errorf("boxes: %+v", g.Boxes)
@@ -30,9 +29,9 @@ func TestAnEdgeThatSkipsARowPassesBesideItsBoxes(t *testing.T) {
 }
 
 func TestTasksThatOverlapOnAWorkerGetLanesOfTheirOwn(t *testing.T) {
-	r := smooth()
-	r.Tasks[1].Worker, r.Tasks[1].Won = "a", false
-	bars := timelineOf(r).Bars
+	s, run := smooth()
+	run.Details.Tasks[1].Worker, run.Details.Tasks[1].Won = "a", false
+	bars := timelineOf(s, *run).Bars
 	first, lost, next, other := bars[0], bars[1], bars[2], bars[3]
 	if first.Y >= lost.Y || lost.Y >= other.Y || next.Y != first.Y || next.X <= first.X+first.Width || lost.Class != "wasted" || first.Class == lost.Class {
 		t.Errorf("%+v", bars)

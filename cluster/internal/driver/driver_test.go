@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/exchange"
@@ -62,7 +63,7 @@ func BenchmarkLargeShuffle(b *testing.B) {
 	var attached sync.WaitGroup
 	var partitions atomic.Int64
 	attached.Add(simulatedWorkers)
-	d := New(Config{Own: own, Connect: simulate(&attached, &partitions)})
+	d := New(Config{Own: own, History: history.Open(history.Config{}), Connect: simulate(&attached, &partitions)})
 	defer d.Close()
 	membership := &pb.Membership{Grants: map[string]int32{}}
 	for i := range simulatedWorkers {
@@ -76,7 +77,7 @@ func BenchmarkLargeShuffle(b *testing.B) {
 		{ID: 1, Inputs: []plan.Input{{Stage: 0}}},
 	}}
 	for b.Loop() {
-		if _, err := d.Begin(b.Context(), Request{}, Planning).Run(query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
+		if _, err := d.Begin(Request{}, history.Running).Plan(b.Context()).Run(query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
 			b.Fatalf("not every partition was read: %v", err)
 		}
 	}
@@ -89,3 +90,5 @@ func BenchmarkLargeShuffle(b *testing.B) {
 }
 
 func (simulated) Retire(exchange.OutputID) {}
+
+func (simulated) Save(exchange.OutputID, exchange.Label, string) {}

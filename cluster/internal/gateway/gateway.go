@@ -37,6 +37,7 @@ type Server struct {
 	config     Config
 	engine     *session.Engine
 	listener   net.Listener
+	ctx        context.Context //nolint:containedctx // the lifetime of the connections
 	stop       context.CancelCauseFunc
 	group      sync.WaitGroup
 	isDraining atomic.Bool
@@ -49,22 +50,45 @@ type Server struct {
 	arriving []arrival
 }
 
+// NewServer returns one that has only the clients that Connect makes.
+func NewServer(config Config, engine *session.Engine) *Server {
+	s := &Server{config: config, engine: engine, conns: map[uint32]*conn{}}
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	return s
+}
+
 // Listen starts serving. Off loopback it needs a password.
-func Listen(config Config, engine *session.Engine) (s *Server, err error) {
-	s, address := &Server{config: config, engine: engine, conns: map[uint32]*conn{}}, config.Address
-	if _, _, err := net.SplitHostPort(address); err != nil {
+func Listen(config Config, engine *session.Engine) (*Server, error) {
+	if _, _, err := net.SplitHostPort(config.Address); err != nil {
 		return nil, fmt.Errorf("--listen must be HOST:PORT: %w", err)
 	}
-	if engine.Verifier == "" && !rpc.IsLoopback(address) {
-		return nil, fmt.Errorf("--listen %s is not on loopback: give --password", address)
+	if engine.Verifier == "" && !rpc.IsLoopback(config.Address) {
+		return nil, fmt.Errorf("--listen %s is not on loopback: give --password", config.Address)
 	}
-	if s.listener, err = net.Listen("tcp", address); err != nil {
+	listener, err := net.Listen("tcp", config.Address)
+	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
-	ctx, stop := context.WithCancelCause(context.Background())
-	s.stop = stop
-	s.group.Go(func() { s.accept(ctx) })
+	s := NewServer(config, engine)
+	s.listener = listener
+	s.group.Go(s.accept)
 	return s, nil
+}
+
+// Connect returns a client's end of a connection within this process.
+func (s *Server) Connect() (net.Conn, error) {
+	if s.ctx.Err() != nil {
+		return nil, context.Cause(s.ctx)
+	}
+	client, own := net.Pipe()
+	s.serve(own)
+	return client, nil
+}
+
+func (s *Server) serve(socket net.Conn) {
+	c := newConn(s, socket)
+	s.arrive(c)
+	s.group.Go(func() { c.serve(s.ctx) })
 }
 
 // Address returns where the server listens.
@@ -73,7 +97,9 @@ func (s *Server) Address() string { return s.listener.Addr().String() }
 // Close ends every connection and its query.
 func (s *Server) Close() {
 	s.stop(errShutdown)
-	_ = s.listener.Close()
+	if s.listener != nil {
+		_ = s.listener.Close()
+	}
 	s.group.Wait()
 }
 
@@ -106,7 +132,7 @@ func (s *Server) arrived(c *conn) {
 	s.arriving = slices.DeleteFunc(s.arriving, func(a arrival) bool { return a.conn == c })
 }
 
-func (s *Server) accept(ctx context.Context) {
+func (s *Server) accept() {
 	for {
 		socket, err := s.listener.Accept()
 		switch {
@@ -116,9 +142,7 @@ func (s *Server) accept(ctx context.Context) {
 			slog.Warn("cannot accept a client", "cause", err)
 			time.Sleep(100 * time.Millisecond)
 		default:
-			c := newConn(s, socket)
-			s.arrive(c)
-			s.group.Go(func() { c.serve(ctx) })
+			s.serve(socket)
 		}
 	}
 }

@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"log/slog"
 
 	"github.com/jackc/pgproto3/v2"
@@ -22,8 +24,12 @@ func (c *conn) authenticate(ctx context.Context, user string) error {
 	if err != nil {
 		return err
 	}
-	conversation := server.NewConversation()
-	c.send(&pgproto3.AuthenticationSASL{AuthMechanisms: []string{"SCRAM-SHA-256"}})
+	conversation, mechanisms := server.NewConversation(), []string{"SCRAM-SHA-256"}
+	if binding := c.channelBinding(); binding.IsSupported() {
+		conversation = server.NewConversationWithChannelBinding(binding)
+		mechanisms = []string{"SCRAM-SHA-256-PLUS", "SCRAM-SHA-256"}
+	}
+	c.send(&pgproto3.AuthenticationSASL{AuthMechanisms: mechanisms})
 	challenge, err := c.scramStep(ctx, conversation, user, pgproto3.AuthTypeSASL)
 	if err != nil {
 		return err
@@ -63,4 +69,15 @@ func (c *conn) scramStep(ctx context.Context, conversation *scram.ServerConversa
 		return nil, sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}
 	return []byte(reply), nil
+}
+
+// channelBinding ties the login to the server's certificate, so that nobody in between can pass it on.
+// There is none without TLS, nor for a certificate whose signature has no hash function, as with Ed25519.
+func (c *conn) channelBinding() scram.ChannelBinding {
+	if !c.isEncrypted() {
+		return scram.ChannelBinding{}
+	}
+	own := &tls.ConnectionState{PeerCertificates: []*x509.Certificate{c.server.config.TLS.Certificates[0].Leaf}}
+	binding, _ := scram.NewTLSServerEndpointBinding(own)
+	return binding
 }

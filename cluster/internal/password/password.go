@@ -36,8 +36,8 @@ func Verifier(password string) (string, error) {
 
 func derive(password string, factors scram.KeyFactors) (string, error) {
 	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil { // the library's message quotes it
-		return "", sqlerr.New(sqlerr.InvalidParameterValue, "the password has a character that SCRAM forbids")
+	if err != nil { // Like PostgreSQL, take the bytes of a password that SASLprep refuses as they are.
+		client, _ = scram.SHA256.NewClientUnprepped("", password, "") // That never fails.
 	}
 	stored, err := client.GetStoredCredentialsWithError(factors)
 	encode := base64.StdEncoding.EncodeToString

@@ -30,7 +30,7 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	server, err := network.Listen("127.0.0.1:0")
 	check(b, err)
 	node := func(address string) *exchange.Node {
-		return exchange.NewNode(address, b.TempDir(), memory.NewPool(8*int64(bytes)), memory.NewPool(0), network.Dial)
+		return exchange.NewNode(address, b.TempDir(), memory.NewPool(8*int64(bytes)), memory.NewPool(0), network.Dial, nil)
 	}
 	holder, reader := node(server.Address), node("reader")
 	holder.Serve(server)

@@ -3,13 +3,17 @@ package session
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/pgcatalog"
+	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/cluster/internal/systable"
+	"github.com/zarrowdb/zarrow/internal/ast"
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/planner"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
@@ -136,4 +140,26 @@ func (s *Session) tables(ctx context.Context) (*tabular.Table, error) {
 		systable.Text("kind", func(r relation) string { return string(r.Kind) }),
 		systable.Text("location", func(r relation) string { return r.Location }),
 		systable.Text("comment", func(r relation) string { return r.Comment("") })), nil
+}
+
+// Names lists what a person who is typing a text may want to complete: the schemas, the tables, and the columns of
+// the tables that the text mentions. What cannot be read is left out.
+func (s *Session) Names(ctx context.Context, text string) (names []string) {
+	if s.admit(nil) != nil {
+		return nil
+	}
+	defer func() { _ = s.Sync(ctx) }() // Nothing was written.
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n.,;()\"", r) })
+	all, _ := Readable(ctx, s.store, s.Role())
+	for _, r := range all {
+		names = append(names, types.QuoteName(r.Schema), types.QuoteName(r.Name.Name))
+		if !slices.Contains(words, strings.ToLower(r.Name.Name)) {
+			continue
+		}
+		fields, _ := s.runner("", nil).Fields(ctx, planner.Statement{Syntax: query.SelectFrom(ast.Name(r.Name))})
+		for _, f := range fields {
+			names = append(names, types.QuoteName(f.Name))
+		}
+	}
+	return names
 }

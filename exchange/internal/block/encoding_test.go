@@ -57,7 +57,7 @@ func TestAPieceChangedOnItsWayIsNotSound(t *testing.T) {
 	for i := range data {
 		data[i] = byte(r.Uint32())
 	}
-	sent, err := codec{}.Marshal(outgoing{parts{data}, parts{data}.checksum()})
+	sent, err := codec{}.Marshal(outgoing{parts: parts{data}, crc: parts{data}.checksum(), pieces: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,14 +73,14 @@ func TestAPieceChangedOnItsWayIsNotSound(t *testing.T) {
 	}
 	for range 200 {
 		wire := sent.Materialize()
-		if got := receive(wire); !got.sound || !bytes.Equal(got.Data, data) {
+		if got := receive(wire); got.Pieces != 1 || !bytes.Equal(got.Data, data) {
 			t.Fatal("a whole piece does not arrive")
 		}
-		if cut := r.IntN(len(wire)); receive(wire[:cut]).sound {
+		if cut := r.IntN(len(wire)); receive(wire[:cut]).Pieces > 0 {
 			t.Fatalf("a piece cut at %d passes", cut)
 		}
 		at := r.IntN(len(wire))
-		if wire[at] ^= 1 << r.IntN(8); receive(wire).sound {
+		if wire[at] ^= 1 << r.IntN(8); receive(wire).Pieces > 0 {
 			t.Fatalf("a piece changed at %d passes", at)
 		}
 	}

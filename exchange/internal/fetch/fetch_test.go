@@ -70,7 +70,8 @@ func (n *network) count(address string, bytes int) {
 	}
 }
 
-func (n *network) Fetch(ctx context.Context, address string, pieces []block.PieceID, receive func(block.Encoded) error) error {
+func (n *network) Fetch(ctx context.Context, request block.Request, receive func(block.Delivery) error) error {
+	address, pieces := request.Address, request.Pieces
 	n.count(address, pieceSize*len(pieces))
 	for _, id := range pieces {
 		select {
@@ -83,16 +84,20 @@ func (n *network) Fetch(ctx context.Context, address string, pieces []block.Piec
 		if n.damaged != nil && n.damaged(id) {
 			return block.ErrChecksum
 		}
-		if err := receive(encoded); err != nil {
+		if err := receive(block.Delivery{Encoded: encoded, Pieces: 1}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (*network) Locate(context.Context, string, []block.OutputID, int32, int32) ([]block.Block, error) {
+	return nil, errors.ErrUnsupported
+}
+
 // fetch reads everything as the worker "here", spending work on each piece. It returns the pieces' numbers as they came.
 func (n *network) fetch(ctx context.Context, limit int64, work time.Duration) (got []int, metrics Metrics, err error) {
-	f := &Fetcher{Transport: n, MaxInFlight: limit, Local: func(address string) *block.Store { return map[string]*block.Store{"here": n.stores["here"]}[address] }}
+	f := &Fetcher{Remote: n, MaxInFlight: limit, Local: func(address string) *block.Store { return map[string]*block.Store{"here": n.stores["here"]}[address] }}
 	err = f.Fetch(ctx, n.blocks, columns, func(p Piece) error {
 		b, err := p.Load()
 		if time.Sleep(work); p.Remote != nil {

@@ -100,9 +100,9 @@ func TestIndexAndRuntimeFilterAgreeWithAMap(t *testing.T) {
 			want[build.Cols[0].Value(i)] = append(want[build.Cols[0].Value(i)], int32(i))
 		}
 		delete(want, types.Null)
-		finder := Probe{Index: NewIndex(build, []bool{false})}
+		finder := Probe{Index: NewIndex(build, []bool{false}, nil)}
 		rows, ids := finder.Find(probe)
-		passed := NewRuntimeFilter(build.Cols).Pass(new(Scratch), probe.Cols[0])
+		passed := NewRuntimeFilter(build.Cols, nil).Pass(new(Scratch), probe.Cols[0])
 		for row := range int32(probe.Len) {
 			var got []int32
 			if i, found := slices.BinarySearch(rows, row); found && finder.InOrder {
@@ -129,7 +129,7 @@ func TestAnUnbrokenRangeOfKeysHasNoOthers(t *testing.T) {
 		return b
 	}
 	for _, count := range []int{1, 63, 64, 65, 128, vector.BatchSize + 7} {
-		finder := Probe{Index: NewIndex(numbers(-5, int64(count)-5), []bool{false})}
+		finder := Probe{Index: NewIndex(numbers(-5, int64(count)-5), []bool{false}, nil)}
 		rows, ids := finder.Find(numbers(-6, int64(count)+200))
 		if !finder.InOrder || !slices.Equal(rows, vector.Identity(count + 1)[1:]) || !slices.Equal(ids, vector.Identity(count)) {
 			t.Errorf("%d keys match the rows %v, with the numbers %v", count, rows, ids)

@@ -26,6 +26,8 @@ func (s *statement) restate() []edit {
 			*here = level{inSelect: true}
 		case s.is(i, "window"):
 			here.hasWindows = true
+		case here.inSelect && s.is(i, "pivot", "unpivot") && s.endsOperand(i-1):
+			s.pivot(i)
 		case here.inSelect && s.is(i, "qualify") && s.endsOperand(i-1):
 			s.qualify(i, here.hasWindows)
 		case here.inSelect && s.is(i, "from", "join") && !s.is(i-1, "distinct") && s.isKind(i+1, pg.Token_SCONST):
@@ -67,6 +69,8 @@ func (s *statement) restateAnywhere(i int) {
 		s.insertAfter(len(s.tokens)-1, "returning "+quoted(Overwrite)+"()")
 	case i == 0 && s.is(i, "describe", "desc"):
 		s.describe()
+	case i == 0 && s.is(i, "summarize") && s.has(1):
+		s.summarize()
 	}
 }
 

@@ -32,6 +32,15 @@ const (
 	AsOfJoin = "as of join"
 	// AsOf is a function in FROM. It takes a table's name and a named argument, version or timestamp.
 	AsOf = "table as of"
+	// Pivot, Unpivot and Summarize are functions in FROM, to which the table that they reshape is cross joined.
+	// The first two take their values, a call of For with the column, and then the entries of IN.
+	Pivot          = "pivot table"
+	Unpivot        = "unpivot table"
+	UnpivotAndNull = "unpivot with nulls"
+	Summarize      = "summarize table"
+	For            = "for column"
+	// Label follows one of those arguments, and takes its name.
+	Label = "with label"
 	// Overwrite is what an INSERT returns.
 	Overwrite = "overwrite all"
 )

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -115,7 +116,16 @@ func takeCallMarkers(call *ast.Call) ast.Expr {
 	return call
 }
 
-func takeJoinMarker(j *ast.Join) *ast.Join {
+func takeJoinMarker(j *ast.Join) ast.Table {
+	if f, ok := j.Right.(*ast.TableFunction); ok {
+		call, _ := f.Calls[0].(*ast.Call)
+		switch cmp.Or(call, new(ast.Call)).Name {
+		case ported.Summarize:
+			return &ast.Summary{Table: j.Left}
+		case ported.Pivot, ported.Unpivot, ported.UnpivotAndNull:
+			return takePivot(j.Left, call, f.Alias)
+		}
+	}
 	if and, ok := j.On.(*ast.Operator); ok && and.Name == ast.And && marker(and.Args[0], ported.AsOfJoin) != nil {
 		and.Args[0], j.AsOf = &ast.Literal{At: and.At, Kind: ast.Boolean, Text: "true"}, true
 	}
@@ -130,4 +140,36 @@ func takeTableMarker(f *ast.TableFunction) ast.Table {
 		}
 	}
 	return f
+}
+
+func takePivot(table ast.Table, call *ast.Call, alias ast.Alias) *ast.Pivot {
+	p := &ast.Pivot{At: call.At, Table: table, Alias: alias}
+	p.IsInverse, p.KeepsNulls = call.Name != ported.Pivot, call.Name == ported.UnpivotAndNull
+	list := &p.Values
+	for _, arg := range call.Args {
+		column, label := marker(arg, ported.For), marker(arg, ported.Label)
+		switch {
+		case column != nil && len(column.Args) == 1:
+			p.For, list = column.Args[0], &p.In
+		case label != nil && len(label.Args) == 1 && len(*list) > 0:
+			(*list)[len(*list)-1].Alias = labelOf(label.Args[0])
+		default:
+			*list = append(*list, ast.Target{Expr: arg})
+		}
+	}
+	if p.For == nil || p.Values == nil || p.In == nil {
+		panic(sqlerr.New(sqlerr.SyntaxError, "PIVOT and UNPIVOT take (value FOR column IN (list))").At(call.Pos()))
+	}
+	return p
+}
+
+func labelOf(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Column:
+		return e.Name
+	case *ast.Literal:
+		return e.Text
+	default:
+		panic(sqlerr.New(sqlerr.SyntaxError, "a name must follow AS").At(e.Pos()))
+	}
 }

@@ -36,6 +36,10 @@ func (b *binder) table(t ast.Table, outer *scope, left []column) relation {
 		return b.offer(b.query(t.Query, outer)).renamed(t.Alias)
 	case *ast.TableFunction:
 		return b.tableFunction(t, outer.with(left))
+	case *ast.Pivot:
+		return b.offer(b.query(b.pivot(t, outer), outer)).renamed(t.Alias)
+	case *ast.Summary:
+		return b.offer(b.query(b.summary(t, outer), outer))
 	case *ast.Sample:
 		return b.sample(t, outer)
 	case *ast.Join:

@@ -33,7 +33,7 @@ func must(t testing.TB, err error) {
 var fields = []tabular.Field{{Name: "n", Type: types.Of(types.Int4)}, {Name: "p", Type: types.Of(types.Text), Partition: true}}
 
 func open(folder string) *tableLog {
-	l, _ := Format{}.Open(object.NewStore(nil), folder, object.AllowAll).(*tableLog)
+	l, _ := Format{}.Open(tableformat.Place{Files: scan.NewFiles(object.NewStore(nil), 1<<20), Folder: folder, Guard: object.AllowAll}).(*tableLog)
 	return l
 }
 
@@ -72,7 +72,7 @@ func history(t testing.TB) *tableLog {
 	t.Helper()
 	l := open(t.TempDir())
 	for _, c := range []tableformat.Change{
-		{Definition: Format{}.Empty().Define(fields), Added: files("a")}, {Added: files("b")}, {Added: files("c"), Removed: files("a")},
+		{Definition: Format{}.Empty().Define(fields, ""), Added: files("a")}, {Added: files("b")}, {Added: files("c"), Removed: files("a")},
 	} {
 		publish(t, l, following(latest(t, l), c))
 	}
@@ -175,7 +175,7 @@ func TestChangingColumnsKeepsWhatOthersWrote(t *testing.T) {
 		changed[i].Source = changed[i].Name
 	}
 	changed[0].Name = "m"
-	w := following(base, tableformat.Change{Definition: base.Define(changed), Removed: base.files})
+	w := following(base, tableformat.Change{Definition: base.Define(changed, ""), Removed: base.files})
 	outside(t, l, 4, add("late"), withMetadata(t, l, func(m *metadata) { m.Description = "meanwhile" }))
 	s := own(publish(t, l, w))
 	if s.metadata.Schema != schemaOf(strings.Replace(theirs, `"n"`, `"m"`, 1)) || s.metadata.Description != "meanwhile" {
@@ -251,7 +251,7 @@ func TestGarbageIsNeverLiveOrHidden(t *testing.T) {
 	garbage := func(after time.Duration) (found []string) {
 		all, err := l.store.Walk(t.Context(), l.folder)
 		must(t, err)
-		g, err := l.Garbage(latest(t, l), all, time.Now().Add(after), time.Hour)
+		g, err := l.Garbage(t.Context(), latest(t, l), all, time.Now().Add(after), time.Hour)
 		must(t, err)
 		for _, f := range g.Files {
 			found = append(found, cmp.Or(path.Ext(f.Path), f.Name()))
@@ -292,7 +292,7 @@ func FuzzLog(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(_ *testing.T, data []byte) { // any outcome but a panic will do
-		r := newReplay()
+		r := newReplay("")
 		c, _ := parseCommit(data)
 		_, _ = r.next(c)
 		_ = readParquetActions(object.InMemory(data), int64(len(data)), func(a action) { r.apply(a, new(tableformat.Change)) })

@@ -44,7 +44,7 @@ func must(t testing.TB, err error) {
 
 func newManager(ctx context.Context, store object.Store, skew time.Duration) (*Manager, error) {
 	now := func() time.Time { return time.Now().Add(skew) }
-	return NewManager(ctx, Config{Folder: warehouse, Files: scan.NewFiles(store, 1<<20), Guard: object.AllowAll, Format: delta.Format{}, Now: now})
+	return NewManager(ctx, Config{Folder: warehouse, Files: scan.NewFiles(store, 1<<20), Guard: object.AllowAll, Formats: []tableformat.Format{delta.Format{}}, Now: now})
 }
 
 func createTable(ctx context.Context, tx *Transaction, name string) (*Table, error) {
@@ -124,7 +124,7 @@ func replace(ctx context.Context, table *Table, operation string, rows []row) er
 
 // rewriteChosen replaces the chosen files by what a function makes of their rows.
 func rewriteChosen(ctx context.Context, table *Table, operation string, change func([]row) []row) error {
-	chosen, err := table.Chosen(ctx)
+	chosen, err := table.RowsOf(ctx, table.Chosen())
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func chooseKey(ctx context.Context, table *Table, key int64) error {
 	bound := tabular.Bound{Field: "k", Outcome: function.Equal, Values: []types.Value{types.IntValue(key)}}
 	tx.NoteRead(Read{Table: table.Entry.ID, Purpose: ForWrite, Bounds: []tabular.Bound{bound}, Matches: matches})
 	for _, f := range table.write.files() {
-		one, err := table.rowsOf(ctx, table.Fields, []*tableformat.File{f})
+		one, err := table.RowsOf(ctx, []*tableformat.File{f})
 		if err != nil {
 			return err
 		}
@@ -188,7 +188,7 @@ type outsider struct {
 }
 
 func (o outsider) latest(ctx context.Context) (tableformat.Snapshot, error) {
-	return delta.Format{}.Open(o.store, o.folder, object.AllowAll).Latest(ctx)
+	return delta.Format{}.Open(tableformat.Place{Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll}).Latest(ctx)
 }
 
 func (o outsider) read(ctx context.Context, s tableformat.Snapshot, files []*tableformat.File) ([]row, error) {
@@ -227,7 +227,7 @@ func (o outsider) commitPath(version int64) string {
 
 // clean writes a checkpoint, and removes the commits before it.
 func (o outsider) clean(ctx context.Context, s tableformat.Snapshot) error {
-	err := delta.Format{}.Open(o.store, o.folder, object.AllowAll).Checkpoint(ctx, s)
+	err := delta.Format{}.Open(tableformat.Place{Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll}).Checkpoint(ctx, s)
 	for version := int64(0); err == nil && version < s.Version(); version++ {
 		err = o.store.Remove(ctx, o.commitPath(version))
 	}

@@ -18,12 +18,24 @@ type editor struct {
 	history  history
 	// abandoned is set by Ctrl-C.
 	abandoned bool
+	// isPasting is set if more came after a tab than a person types at once.
+	isPasting bool
+	// earlier is the lines of the statement before the one that is being typed.
+	earlier string
 }
 
-func newEditor() *editor {
+// newEditor completes words with what names returns for the statement so far.
+func newEditor(names func(text string) []string) *editor {
 	e := &editor{history: loadHistory()}
 	e.terminal = term.NewTerminal(e, "")
 	e.terminal.History = &e.history
+	e.terminal.AutoCompleteCallback = func(line string, position int, key rune) (string, int, bool) {
+		if key != '\t' || e.isPasting {
+			return "", 0, false
+		}
+		line, position = complete(line, position, names(e.earlier+line))
+		return line, position, true
+	}
 	return e
 }
 
@@ -33,6 +45,7 @@ func (*editor) Write(data []byte) (int, error) { return os.Stdout.Write(data) }
 func (e *editor) Read(data []byte) (int, error) {
 	const controlC = 3
 	n, err := os.Stdin.Read(data)
+	e.isPasting = bytes.ContainsAny(data[:n], "\r\n")
 	if i := bytes.IndexByte(data[:n], controlC); i >= 0 {
 		data[i], n, e.abandoned = '\r', i+1, true
 	}
@@ -49,7 +62,8 @@ func (e *editor) read(isComplete func(string) bool) (script string, err error) {
 	if width, height, _ := term.GetSize(fd); width > 0 {
 		_ = e.terminal.SetSize(width, height)
 	}
-	for strings.TrimSpace(script) == "" || !isComplete(script) {
+	for strings.TrimSpace(script) == "" || (!isComplete(script) && !isCommand(script)) {
+		e.earlier = script
 		prompt := "zarrow> "
 		if strings.TrimSpace(script) != "" {
 			prompt = "     -> "

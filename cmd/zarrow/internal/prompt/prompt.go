@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/zarrowdb/zarrow/cluster"
+	"github.com/zarrowdb/zarrow/cmd/zarrow/internal/render"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
@@ -34,18 +35,32 @@ func Run(ctx context.Context, c *cluster.Coordinator, newPrinter func(io.Writer)
 		return err
 	}
 	defer shell.Close(ctx)
-	screen.say(`End a statement with a semicolon. Ctrl-C cancels it, and Ctrl-D leaves. "select * from zarrow.tables;" lists the tables.`)
-	for editor := newEditor(); ; {
+	screen.say("End a statement with a semicolon. Type help for more.")
+	editor := newEditor(func(text string) []string { return shell.Names(ctx, text) })
+	modes := modes{isTimed: true}
+	for {
 		script, err := editor.read(shell.IsComplete)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
+		if isCommand(script) {
+			sql, answer := modes.carryOut(script)
+			if sql == "" {
+				screen.say(answer)
+				continue
+			}
+			script = sql
+		}
+		shell.SetPrinter(printer)
+		if modes.isExpanded {
+			shell.SetPrinter(render.Expanded(screen))
+		}
 		began := time.Now()
 		if err := run(ctx, shell, script, screen); err != nil {
 			screen.say("error: " + report(sqlerr.From(err), script))
-		} else {
+		} else if modes.isTimed {
 			screen.say(fmt.Sprintf("Time: %.1f ms", time.Since(began).Seconds()*1000))
 		}
 	}
