@@ -9,7 +9,7 @@ test:
 # So that CI stays short, the tests that spend their time on volume are left to "make test". RACE_SKIP=none has them too.
 RACE_SKIP = EveryOperatorSpills|SortsSpill|DeepStatements|EveryKindOfChain|EveryFunction|RandomQueries|Recorded|WhatArrowWrites|RestartedWorker|S3|LargeRowGroup|RecursionSpills|CancelledStatements|LargeStatements|LargeValuesAre
 # Of the tests with servers, it runs those in which sessions or processes work side by side. RACE_TESTS=. has them all.
-RACE_FILES = console fault limits membership property protocol reuse shuffle transactions
+RACE_FILES = console fault flight history limits membership property protocol reuse shuffle transactions
 RACE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/^\1$$/p' $(RACE_FILES:%=tests/%_test.go) | paste -sd '|')
 race:
 	go test -race -skip '$(RACE_SKIP)' $$(go list ./... | grep -v '/tests$$')

@@ -122,6 +122,8 @@ func TestPromptOnATerminal(t *testing.T) {
 	for _, step := range [][2]string{
 		{"", "zarrow> "}, {"select count(*) + 37\r", "-> "}, {"from people;\r", `(?s)42.*\(1 row\).*Time:.*zarrow> `}, {"\x1b[A\r", `(?s)37 from people;.*42.*zarrow> `},
 		{endless + ";\r", "░"}, {"\x03", `(?s)canceling statement.*zarrow> `}, {"half a line\x03", `(?s)line.*zarrow> `}, {"select 'on' || 'wards';\r", `(?s)onwards.*zarrow> `},
+		{"help\r", `(?s)timing.*zarrow> `}, {"\\dt\r", `(?s)people.*sales.*zarrow> `}, {"\\d people\r", `(?s)born +\| date.*zarrow> `},
+		{"\\x\r", "(?s)is on.*zarrow> "}, {"select * from peo\t", "people"}, {" order by bo\t", "born"}, {" limit 1;\r", `(?s)RECORD 1.*born +\|.*zarrow> `},
 	} {
 		from := len(p.Log()) * min(len(step[0]), 1)
 		_, err := io.WriteString(keys, step[0])

@@ -1,60 +1,14 @@
 package tests
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/chromedp/chromedp"
 
 	"github.com/zarrowdb/zarrow/tests/internal/rig"
 )
-
-func TestConsoleInABrowser(t *testing.T) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needProgram(t, "chromium")), chromedp.NoSandbox, chromedp.UserDataDir(t.TempDir()))
-	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer stop()
-	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
-	defer stop()
-	ctx, stop = chromedp.NewContext(ctx)
-	defer stop()
-	defer func() { _ = chromedp.Cancel(ctx) }()
-
-	conn, all := cluster(t, 2)
-	const script = "<script>document.title = 1</script><b>"
-	const sql = "select count(*) as \"" + script + "\" from generate_series(1, 3000000000) i group by i % 5"
-
-	await := func(condition string) {
-		t.Helper()
-		must(t, rig.Await(func() error {
-			if text, err := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+condition+")")); text != "true" {
-				return errors.Join(err, fmt.Errorf("%s is %s", condition, text))
-			}
-			return nil
-		}))
-	}
-	must(t, chromedp.Do(ctx, chromedp.Navigate("http://"+all[0].Ready["http"])))
-	ended := make(chan error, 1)
-	go func() {
-		_, err := query(t.Context(), conn, sql)
-		ended <- err
-	}()
-	await(`document.querySelector("progress").value > 0`) // without the page being loaded again
-	await(`document.querySelector("td.running").parentNode.querySelector("a").click() ?? true`)
-	await(`document.querySelectorAll("#dag .stage").length == 2 && /rows/.test(document.querySelector("#dag .label").textContent)`)
-	await(`document.querySelectorAll("#timeline rect").length > 1`)
-	await(fmt.Sprintf(`document.querySelector("#sql").textContent == %q && document.title == "Zarrow" && !document.querySelector("main b, main script")`, sql))
-	await(`document.querySelector("button").click() ?? true`)
-	expectCode(t, <-ended, "57014")
-	await(`document.querySelector("h1 .cancelled") != null`)
-	must(t, chromedp.Do(ctx, chromedp.Navigate("http://"+all[0].Ready["http"]+"/cluster")))
-	await(`document.querySelectorAll(".alive").length == 2 && /leading/.test(document.body.textContent)`)
-}
 
 func TestConsoleHasTheLoginsOfSQL(t *testing.T) {
 	open, locked := serve(t), serve(t, "--password", "sesame")

@@ -27,6 +27,7 @@ var hostAndPort = regexp.MustCompile(`[^=,]+:\d+`)
 func tryContainer(t *testing.T, args []string, grace time.Duration, probes ...*core.Probe) {
 	t.Helper()
 	t.Setenv("ZARROW_HTTP", anyPort)
+	t.Setenv("ZARROW_WAREHOUSE", t.TempDir())
 	command, folders := []string{zarrow}, strings.NewReplacer("/lake", data, "/scratch", t.TempDir())
 	for _, arg := range args {
 		command = append(command, hostAndPort.ReplaceAllString(folders.Replace(arg), anyPort))

@@ -62,6 +62,17 @@ var faults = []fault{
 		s.sh(s.inFar("ip link set far down"))
 		return func() { s.sh(s.inFar("ip link set far up")) }
 	}},
+	{"corrupt store", func(s *site, w int) func() { return s.damageStore(w, overwrite) }},
+	{"emptied store", func(s *site, w int) func() { return s.damageStore(w, os.Remove) }},
+	{"failing store", func(s *site, w int) func() {
+		s.sh("mount -t tmpfs -o ro tmpfs " + s.store())
+		s.workers[w].Signal(syscall.SIGTERM) // It tries to save what it holds.
+		return func() {
+			s.workers[w].Wait()
+			must(s.t, syscall.Unmount(s.store(), syscall.MNT_DETACH))
+			s.startWorker(w)
+		}
+	}},
 	{"dead master", func(s *site, _ int) func() {
 		dead := s.master
 		s.coordinators[dead].Kill()
@@ -205,6 +216,20 @@ func (s *site) inFar(command string) string {
 
 func (s *site) scratch(w int) string { return filepath.Join(s.folder, strconv.Itoa(w)) }
 
+func (s *site) store() string { return filepath.Join(s.folder, "store") }
+
+// damageStore drains a worker, which fills the store, and then harms what is there.
+func (s *site) damageStore(w int, damage func(path string) error) (mend func()) {
+	s.workers[w].Signal(syscall.SIGTERM)
+	s.workers[w].Wait()
+	for _, path := range filesIn(s.store()) {
+		if err := damage(path); !errors.Is(err, os.ErrNotExist) {
+			must(s.t, err)
+		}
+	}
+	return func() { s.startWorker(w) }
+}
+
 func coordinatorAddress(c int) string { return fmt.Sprint(nearHost, ":", 7000+c) }
 
 func (s *site) startWorker(w int) {
@@ -218,7 +243,7 @@ func (s *site) startWorker(w int) {
 
 func (s *site) startCoordinator(c int) {
 	s.coordinators[c] = server(s.t, "coordinator", siteSecret, "--rpc", coordinatorAddress(c), "--zookeeper", siteZooKeeper,
-		"--set=broadcast_threshold=0", "--set=shuffle_partitions=24")
+		"--shuffle-store", s.store(), "--shuffle-retention=5s", "--set=broadcast_threshold=0", "--set=shuffle_partitions=24")
 	s.clients[c] = connect(s.t, s.coordinators[c].DSN())
 }
 

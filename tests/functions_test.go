@@ -36,6 +36,7 @@ var samples = map[types.Kind][]string{
 	types.Timestamp:        {"2024-03-10 02:30:15.25", "1969-12-31 23:59:59", "2023-01-31"},
 	types.Timestamptz:      {"2024-03-09 12:00:00-05", "2024-11-03 05:30:00+00", "2000-01-31 23:59:59.999+09"},
 	types.Interval:         {"1 day", "1 year 2 months 40 days 25:30:01.5", "-90 minutes", "0"},
+	types.Enum:             {"sad", "ok", "happy"},
 	types.UUID:             {"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-0000-0000-000000000001"},
 	types.JSON:             {`{"b": [1, null], "ab":{"b":null}}`, `["ab", 2, {"b": 1}]`, `"b"`, "null"},
 	types.JSONB:            {`{"b": [1, null], "ab":{"b":null}}`, `["ab", 2, {"b": 1}]`, `{"b": [1]}`, `"ab"`, "[]"},
@@ -97,6 +98,7 @@ func callOf(e function.Entry, r *rand.Rand) string {
 		default:
 			args = append(args, fmt.Sprintf("'%s'::%s", choices[r.IntN(len(choices))], k.Short()))
 		}
+		args[i] = strings.Replace(args[i], "anyenum", "mood", 1)
 		args[i] = strings.Replace(args[i], "::_"+k.Element().Short(), "::"+k.Element().Short()+"[]", 1)
 	}
 	switch last := len(args) - 1; {
@@ -141,7 +143,7 @@ func outcome(t *testing.T, conn *pgx.Conn, sql string) string {
 func TestEveryFunctionAgreesWithPostgres(t *testing.T) {
 	oracle, conn := postgres(t), connect(t, serve(t).DSN())
 	for _, c := range []*pgx.Conn{oracle, conn} {
-		ask(t, c, "set time zone 'America/New_York'")
+		ask(t, c, "set time zone 'America/New_York'; create type mood as enum ('sad', 'ok', 'happy')")
 	}
 	r := rand.New(rand.NewPCG(*seed, 3))
 	for _, e := range function.Entries() {

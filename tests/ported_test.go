@@ -38,6 +38,12 @@ func TestSQLFromOtherEngines(t *testing.T) {
 		{"select date_diff('month', date '2023-12-31', date '2024-01-01'), date_diff('day', '2024-03-01', '2024-02-28 23:00')", "1 | -2"},
 		{"select round(2.345::float8, 2), ifnull(null, 1), if(false, 1, 2.5), year(date '2024-05-06')", "2.35 | 1 | 2.5 | 2024"},
 		{`select regexp_extract('ab12', '([a-z]+)(\d+)', 2), regexp_extract('ab', '\d') = ''`, "12 | t"},
+		{"select * from (select shop, amount from sales) s pivot (sum(amount) for shop in ('a', 'b' as other, 'c'))", "60 | 5 | NULL"},
+		{"select id, a_n, b_top from sales pivot (count(*) as n, max(amount) as top for shop in ('a', 'b')) p where p.id in (1, 4) order by 1", "1 | 1 | NULL;4 | 0 | 5"},
+		{"select * from sales unpivot (v for what in (id, amount as 'paid')) where shop = 'b' order by v", "b | id | 3;b | id | 4;b | paid | 5"},
+		{"select count(*), count(v) from sales unpivot include nulls (v for what in (amount))", "5 | 4"},
+		{"summarize select shop, amount from sales where id > 2", "shop | text | a | b | 2 | NULL | NULL | NULL | NULL | NULL | 3 | 0.00;" +
+			"amount | integer | 5 | 20 | 2 | 12.5 | 10.606601717798213 | 8.75 | 12.5 | 16.25 | 3 | 33.33"},
 		{"describe last", "id | integer | t;shop | text | t"},
 		{"show tables", "Sales;last;sales"},
 		// These are valid in PostgreSQL, and keep their meaning.

@@ -103,6 +103,7 @@ func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
 		}
 	}
 	expect(t, on, "select count(*) > 5 from zarrow.stages where reused", "t")
+	expect(t, on, "select count(*) > 0 from zarrow.stages where computed_tasks between 1 and tasks - 1", "t")
 }
 
 func TestQueriesShareAStageThatIsUnderWay(t *testing.T) {

@@ -21,15 +21,22 @@ import (
 
 const bucket = "s3://" + rig.Bucket
 
-func TestS3(t *testing.T) {
-	p, environment, err := rig.StartS3(t.TempDir())
-	if p != nil {
-		t.Cleanup(p.Kill)
+// startS3 also sets the environment in which the test's servers reach it.
+func startS3(t testing.TB) *rig.S3 {
+	t.Helper()
+	s3, err := rig.StartS3(t.TempDir())
+	if s3 != nil {
+		t.Cleanup(s3.Kill)
 	}
 	need(t, err)
-	for name, value := range environment {
+	for name, value := range s3.Environment {
 		t.Setenv(name, value)
 	}
+	return s3
+}
+
+func TestS3(t *testing.T) {
+	startS3(t)
 	if out, code := run("", "sql", "--data", data, "-c", "copy big to '"+bucket+"/data/big.parquet'; copy mid to '"+bucket+"/data/mid/year=2024/a.csv'"); code != 0 {
 		t.Fatal(out)
 	}

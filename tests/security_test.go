@@ -92,17 +92,24 @@ func TestAViewHasItsOwnersPrivileges(t *testing.T) {
 	expectError(t, admin, "drop role maker", "2BP01")
 }
 
-func TestTLS(t *testing.T) {
+// certificate returns a file with a certificate for loopback and its key.
+func certificate(t *testing.T) string {
+	t.Helper()
 	web := httptest.NewTLSServer(nil) // for its certificate, which is good for loopback
 	web.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(web.TLS.Certificates[0].PrivateKey)
 	must(t, err)
 	path := filepath.Join(t.TempDir(), "server.pem")
 	must(t, os.WriteFile(path, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	return path
+}
+
+func TestTLS(t *testing.T) {
+	path := certificate(t)
 	p := serve(t, "--tls-cert", path, "--tls-key", path, "--password", "sesame")
 	dsn := strings.Replace(p.DSN(), "disable", "verify-full&password=sesame&sslrootcert="+path, 1)
 	expect(t, connect(t, dsn), "select count(*) from people, pg_sleep(0.1)", "5")
-	if out, err := exec.Command(needProgram(t, "psql"), "-X", strings.Replace(dsn, "-full", "-ca", 1), "-c", `\conninfo`).CombinedOutput(); err != nil || !strings.Contains(string(out), "TLSv1.3") {
+	if out, err := exec.Command(needProgram(t, "psql"), "-X", strings.Replace(dsn, "-full", "-ca&channel_binding=require", 1), "-c", `\conninfo`).CombinedOutput(); err != nil || !strings.Contains(string(out), "TLSv1.3") {
 		t.Errorf("psql: %v\n%s", err, out)
 	}
 	if got := dialRaw(t, p).exchange(t, &pgproto3.SSLRequest{}, startup(3<<16)); got != "FATAL:08P01" {
@@ -129,4 +136,15 @@ func TestLimitsOnSessions(t *testing.T) {
 	expect(t, second, fmt.Sprintf("select pg_terminate_backend(%d)", third.PgConn().PID()), "t")
 	awaitAnswer(t, second, "select count(*) from pg_stat_activity", "1")
 	expectError(t, third, "select 1", "57P01")
+}
+
+func TestAPasswordThatSASLprepRefusesIsTakenAsItIs(t *testing.T) {
+	const odd = "bell\u0007 \U0001F511"
+	p := serve(t)
+	ask(t, connect(t, p.DSN()), "create user u password '"+odd+"'")
+	t.Setenv("PGPASSWORD", odd)
+	out, err := exec.Command(needProgram(t, "psql"), "-XAtc", "select current_user", p.DSN()+"&user=u").CombinedOutput()
+	if string(out) != "u\n" {
+		t.Errorf("psql: %v\n%s", err, out)
+	}
 }

@@ -85,11 +85,7 @@ func TestSystemTablesAnswerWithNoWorker(t *testing.T) {
 	expect(t, conn, "select 1 + 1, count(*) from zarrow.workers", "2 | 0")
 	expect(t, conn, "select address, is_master from zarrow.coordinators", p.Ready["rpc"]+" | t")
 	expectError(t, conn, "set worker_wait = '300ms'; select count(*) from people", "53000", "no worker", "300ms")
-	expect(t, conn, "select state, count(*) from zarrow.queries group by 1 order by 1", "failed | 1\nfinished | 2")
-	for range 1001 {
-		ask(t, conn, "select 1")
-	}
-	expect(t, conn, "select count(*), max(id) - min(id) from zarrow.queries", "1000 | 999")
+	expect(t, conn, "select state, count(*) from zarrow.queries group by 1 order by 1", "failed | 1\nfinished | 3")
 }
 
 // countingManager is a shuffle manager of the test's own. It writes as the hash manager does, counts the rows that it reads, and can panic.

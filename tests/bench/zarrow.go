@@ -43,7 +43,7 @@ func serve(flags []string) (*rig.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rig.Start(append([]string{program, "serve", "--listen", "127.0.0.1:0", "--http", ""}, flags...)...)
+	return rig.Start(append([]string{program, "serve", "--listen", "127.0.0.1:0", "--http", "", "--history-retention", "0"}, flags...)...)
 }
 
 func (z *zarrow) run(ctx context.Context, sql string) (rows int, err error) {

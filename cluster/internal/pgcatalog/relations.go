@@ -28,6 +28,15 @@ func init() {
 			r.add(number(o.oid), text(o.Schema), c.ownerOf(o), c.accessList(o.Relation))
 		}
 	})
+	// pg_dump leaves out the privileges that the system's objects have had from the start.
+	fill("pg_init_privs", "objoid classoid objsubid privtype initprivs", func(_ context.Context, c *Catalog, r *rows) {
+		for _, o := range slices.Concat(c.schemas, c.relations) {
+			if o.Schema == "pg_catalog" {
+				class, oid := classOf(o)
+				r.add(number(oid), catalogOIDOf(class), number(0), text("i"), c.accessList(o.Relation))
+			}
+		}
+	})
 	fill("pg_class", "oid relname relnamespace relowner relkind relam relpersistence relnatts relacl "+
 		"relhasindex relchecks relhastriggers relispopulated reloptions relhasrules", fillClasses)
 	fill("pg_attribute", "attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull atthasdef attacl "+

@@ -35,7 +35,7 @@ func storageOf(t types.Type) types.Value {
 	switch {
 	case t.Kind == types.Numeric:
 		return text("m")
-	case t.WireSize() < 0:
+	case t.WireSize() < 0 && t.Kind != types.Enum:
 		return text("x")
 	default:
 		return text("p")
@@ -106,11 +106,15 @@ func fillTypes(_ context.Context, c *Catalog, r *rows) {
 
 // fillCasts leaves out those to and from text that every type has, as PostgreSQL does.
 func fillCasts(_ context.Context, _ *Catalog, r *rows) {
-	for _, from := range types.Kinds() {
-		for _, to := range types.Kinds() {
-			if _, ok := function.Cast(types.Of(from), types.Of(to), types.Standard); ok && from != types.Enum && to != types.Enum && from != to && from.IsString() == to.IsString() {
+	oid := 10_000 // pg_dump takes one below 16384 for built in.
+	kinds := slices.DeleteFunc(slices.Clone(types.Kinds()), func(k types.Kind) bool { return k == types.Enum || k.IsNano() })
+	for _, from := range kinds {
+		for _, to := range kinds {
+			_, exists := function.Cast(types.Of(from), types.Of(to), types.Standard)
+			if exists && from != to && from.IsString() == to.IsString() {
 				ease := vector.Bit(function.Assignable(from, to)) + vector.Bit(types.Implicit(from, to))
-				r.add(number(oidOf(from.String()+"::"+to.String())), number(from.OID()), number(to.OID()), text("eai"[ease:][:1]))
+				oid++
+				r.add(number(oid), number(from.OID()), number(to.OID()), text("eai"[ease:][:1]))
 			}
 		}
 	}

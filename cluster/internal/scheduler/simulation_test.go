@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -53,13 +54,18 @@ type world struct {
 	ghosts   []Launch // on workers given up for dead, which may still report
 	outputs  map[exchange.OutputID]modelOutput
 
-	fetched  *exchange.Status // a part that the driver has, and has yet to accept
-	pending  modelOutput
-	answer   origins
-	parts    int32
-	covered  int32
-	finished bool
-	failure  error
+	// saving holds the copies that are on their way to the shuffle store, and stored those that have arrived.
+	saving []Save
+	stored map[exchange.OutputID]modelOutput
+	// storeReads counts the fetches that the store has served.
+	storeReads int
+	fetched    *exchange.Status // a part that the driver has, and has yet to accept
+	pending    modelOutput
+	answer     origins
+	parts      int32
+	covered    int32
+	finished   bool
+	failure    error
 }
 
 var simulated = exchange.QueryID{App: 1, Query: 1}
@@ -92,6 +98,10 @@ func newWorld(seed uint64, honest bool) *world {
 	for range 1 + w.IntN(4) {
 		w.addWorker()
 	}
+	w.stored = map[exchange.OutputID]modelOutput{}
+	if seed%2 == 1 {
+		w.s.AddStore()
+	}
 	w.s.Submit(simulated, w.query, Terms{Patience: time.Hour})
 	return w
 }
@@ -121,8 +131,14 @@ func (w *world) obey() error {
 			w.running = append(w.running, c)
 		case Discard:
 			delete(w.outputs, c.ID)
+		case Save:
+			w.saving = append(w.saving, c)
 		case Release:
 			w.forget(c.Executor)
+			if c.Executor == StoreID {
+				w.saving = nil
+				clear(w.stored)
+			}
 		case Dismiss:
 			if slices.ContainsFunc(w.running, w.on(c.Executor)) {
 				return fmt.Errorf("executor %d is dismissed while busy", c.Executor)
@@ -137,10 +153,34 @@ func (w *world) obey() error {
 // fetch returns an output, or the failure to get it.
 func (w *world) fetch(status *exchange.Status) (modelOutput, *exchange.FetchError) {
 	o, ok := w.outputs[status.ID]
+	if status.Address == storeAddress {
+		o, ok = w.stored[status.ID]
+		w.storeReads++
+	}
 	if !ok {
-		return o, &exchange.FetchError{Output: status.ID, Unreachable: w.IntN(4) == 0, Cause: errors.New("gone")}
+		return o, &exchange.FetchError{Output: status.ID, Address: status.Address, Unreachable: w.IntN(4) == 0, Cause: errors.New("gone")}
 	}
 	return o, nil
+}
+
+const storeAddress = "store:/object"
+
+// finishSave ends one copy, in any order. The store may fail, or damage what it is given.
+func (w *world) finishSave() {
+	i := w.IntN(len(w.saving))
+	save := w.saving[i]
+	w.saving = slices.Delete(w.saving, i, i+1)
+	output, exists := w.outputs[save.ID]
+	switch {
+	case w.slots[save.Executor] == 0: // A dead worker says nothing.
+	case !exists || w.IntN(10) == 0:
+		w.s.Saved(save.ID, "")
+	default:
+		if w.IntN(20) > 0 {
+			w.stored[save.ID] = output
+		}
+		w.s.Saved(save.ID, storeAddress)
+	}
 }
 
 // finish ends a task. A killed one is not told apart, since a kill can come too late.
@@ -252,6 +292,8 @@ func (w *world) step(faults *int) error {
 		if workers, _ := w.s.Capacity(); workers < 2 {
 			w.addWorker()
 		}
+	case n < 7 && len(w.saving) > 0:
+		w.finishSave()
 	case n < 9:
 		return w.drive()
 	case len(w.running) > 0:
@@ -279,7 +321,7 @@ func (w *world) run() error {
 		return fmt.Errorf("failed though no row had been sent: %w", w.failure)
 	}
 	w.s.Close(simulated)
-	if err := w.obey(); err != nil || (w.failure == nil && len(w.outputs) > 0) {
+	if err := w.obey(); err != nil || (w.failure == nil && len(w.outputs) > 0) || len(w.stored) > 0 {
 		return errors.Join(err, errors.New("outputs are left"))
 	}
 	for _, l := range w.running {
@@ -291,22 +333,26 @@ func (w *world) run() error {
 	return nil
 }
 
-const schedules = 10_000
+var schedules = flag.Int("schedules", 10_000, "how many seeded schedules to run")
 
 func TestSeededFailureSchedules(t *testing.T) {
-	failures := map[sqlerr.Code]int{}
-	for seed := range uint64(schedules) {
+	failures, storeReads := map[sqlerr.Code]int{}, 0
+	for seed := range uint64(*schedules) {
 		w := newWorld(seed, true)
 		if err := w.run(); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
+		storeReads += w.storeReads
 		if w.failure != nil {
 			failures[sqlerr.From(w.failure).Code]++
 		}
 	}
+	if storeReads == 0 {
+		t.Error("no task read from the store")
+	}
 	t.Logf("queries that failed with a stated reason: %v", failures)
 	// Only a loss after rows were sent is beyond cure; reaching a bound on retries takes every fault to hit one task.
-	if delete(failures, sqlerr.SerializationFailure); failures[sqlerr.SystemError]+failures[sqlerr.DiskFull] > schedules/1000 || failures[sqlerr.InternalError] > 0 {
+	if delete(failures, sqlerr.SerializationFailure); failures[sqlerr.SystemError]+failures[sqlerr.DiskFull] > *schedules/1000 || failures[sqlerr.InternalError] > 0 {
 		t.Errorf("too many queries were given up: %v", failures)
 	}
 }
@@ -314,12 +360,12 @@ func TestSeededFailureSchedules(t *testing.T) {
 // Calling every stage repeatable takes the rollback out, and the simulation must notice.
 func TestWithoutRollbackAnswersAreWrong(t *testing.T) {
 	wrong := 0
-	for seed := range uint64(schedules / 10) {
+	for seed := range uint64(*schedules / 10) {
 		if errors.Is(newWorld(seed, false).run(), errMixed) {
 			wrong++
 		}
 	}
-	if t.Logf("%d of %d answers were wrong", wrong, schedules/10); wrong == 0 {
+	if t.Logf("%d of %d answers were wrong", wrong, *schedules/10); wrong == 0 {
 		t.Error("the simulation cannot tell")
 	}
 }

@@ -42,6 +42,13 @@ func (c *clause) subscript(last *ast.Subscript) *plan.Expr {
 		run = slices.Insert(run, 0, before)
 	}
 	value := c.typed(c.expr(run[0].Expr))
+	if value.Type.Alias == types.Name && !value.Type.Kind.IsArray() { // pg_dump asks for a name's first byte.
+		index, _ := last.From.(*ast.Literal)
+		if len(run) > 1 || last.Slice || index == nil || index.Text != "0" {
+			refuse(last.Pos(), "a subscript of a name other than 0")
+		}
+		return c.expr(&ast.Cast{At: last.At, Expr: last.Expr, Type: "char"})
+	}
 	for value.Type.Kind.Element() == types.JSONB && len(run) > 0 && !run[0].Slice {
 		if value.Type.Kind.IsArray() {
 			value = c.subscripted(value, run[:1])

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"os/user"
@@ -125,41 +126,76 @@ func zooKeeperServes(address string) error {
 // Bucket is the one that StartS3 makes.
 const Bucket = "lake"
 
-// StartS3 starts SeaweedFS on loopback, with its files in folder, and returns the environment in which a client reaches it.
-func StartS3(folder string) (p *Process, environment map[string]string, err error) {
+// S3 is a running SeaweedFS.
+type S3 struct {
+	*Process
+	// Environment is that in which a client reaches it, and Catalog the URL of its Iceberg REST catalog.
+	Environment map[string]string
+	Catalog     string
+	master      string
+}
+
+// MakeCatalog makes a bucket for the tables of the Iceberg REST catalog, with the namespace ns.
+func (s *S3) MakeCatalog(bucket string) error {
+	shell := exec.Command("weed", "shell", "-master="+s.master)
+	shell.Stdin = strings.NewReader("s3tables.bucket -create -account 000000000000 -name " + bucket + "\n")
+	if out, err := shell.CombinedOutput(); err != nil {
+		return fmt.Errorf("weed shell: %w\n%s", err, out)
+	}
+	body := strings.NewReader(`{"namespace": ["ns"]}`)
+	reply, err := http.Post(s.Catalog+"/v1/"+bucket+"/namespaces", "application/json", body)
+	if err != nil {
+		return err
+	}
+	if reply.StatusCode != http.StatusOK {
+		err = fmt.Errorf("making a namespace: %s", reply.Status)
+	}
+	return errors.Join(err, reply.Body.Close())
+}
+
+// StartS3 starts SeaweedFS on loopback, with its files in folder. It may return one to kill together with an error.
+func StartS3(folder string) (s *S3, err error) {
 	if _, err := exec.LookPath("weed"); err != nil {
-		return nil, nil, fmt.Errorf("SeaweedFS is %w", ErrNotInstalled)
+		return nil, fmt.Errorf("SeaweedFS is %w", ErrNotInstalled)
 	}
 	const key, secret = "tester", "a-secret-for-tests"
 	keys := filepath.Join(folder, "keys.json")
 	err = os.WriteFile(keys, fmt.Appendf(nil, `{"identities": [{"name": "tester", "actions": ["Admin", "Read", "Write", "List"],
 		"credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, key, secret), 0o600)
 	args := []string{
-		"server", "-dir=" + folder, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.config=" + keys, "-s3.port.iceberg=0",
+		"server", "-dir=" + folder, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.config=" + keys,
 		"-master.volumeSizeLimitMB=256", "-volume.max=50", "-master.telemetry=false",
 	}
-	var endpoint string
-	for _, part := range []string{"master.port", "volume.port", "filer.port", "s3.port"} {
-		for _, option := range []string{part + ".grpc", part} {
-			address, failure := FreeAddress()
-			_, port, _ := net.SplitHostPort(address)
-			args, endpoint, err = append(args, "-"+option+"="+port), address, errors.Join(err, failure)
-		}
+	addresses := map[string]string{}
+	for _, option := range []string{
+		"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc",
+		"s3.port", "s3.port.grpc", "s3.port.iceberg",
+	} {
+		address, failure := FreeAddress()
+		_, port, _ := net.SplitHostPort(address)
+		addresses[option] = address
+		args = append(args, "-"+option+"="+port)
+		err = errors.Join(err, failure)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	cmd := exec.Command("weed", args...)
 	cmd.Dir = folder
-	if p, err = Spawn(cmd); err != nil {
-		return nil, nil, err
-	}
-	environment = map[string]string{
-		"AWS_ENDPOINT_URL": "http://" + endpoint, "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-	}
-	client, err := minio.New(endpoint, &minio.Options{Creds: credentials.NewStaticV4(key, secret, ""), Region: "us-east-1", MaxRetries: 1})
+	_, masterPort, _ := net.SplitHostPort(addresses["master.port.grpc"])
+	s = &S3{Catalog: "http://" + addresses["s3.port.iceberg"], master: addresses["master.port"] + "." + masterPort}
+	s.Process, err = Spawn(cmd)
 	if err != nil {
-		return p, nil, err
+		return nil, err
 	}
-	return p, environment, Await(func() error { return client.MakeBucket(context.Background(), Bucket, minio.MakeBucketOptions{}) })
+	s.Environment = map[string]string{
+		"AWS_ENDPOINT_URL": "http://" + addresses["s3.port"], "AWS_ACCESS_KEY_ID": key, "AWS_SECRET_ACCESS_KEY": secret,
+		"AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+	}
+	options := &minio.Options{Creds: credentials.NewStaticV4(key, secret, ""), Region: "us-east-1", MaxRetries: 1}
+	client, err := minio.New(addresses["s3.port"], options)
+	if err != nil {
+		return s, err
+	}
+	return s, Await(func() error { return client.MakeBucket(context.Background(), Bucket, minio.MakeBucketOptions{}) })
 }
