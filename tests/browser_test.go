@@ -98,7 +98,7 @@ func TestConsoleFollowsARunningQuery(t *testing.T) {
 		_, err := query(t.Context(), conn, sql)
 		ended <- err
 	}()
-	b.await(`one("progress").value > 0`) // No task has ended, and the page has not been loaded again.
+	b.await(`one("progress").value > 0`) // The page has not been loaded again.
 	b.await(`text(".running ~ .sql").endsWith("…")`)
 
 	b.resize(390)

@@ -27,7 +27,7 @@ func TestBadSQLNamesItsCause(t *testing.T) {
 		{"select naem from people", "42703", `Did you mean "name"?`, 8},
 		{"select * from sale", "42P01", `Did you mean "sales"?`, 15},
 		{"select lengt(name) from people", "42883", `Did you mean "length"?`, 8},
-		{"create table t (a int, exclude (a with =))", "0A000", "EXCLUDE", 24},
+		{"create table t (a int, exclude (a with =))", "0A000", "exclusion", 24},
 		{"set shuffle_partition = 3", "42704", "shuffle_partition", 0},
 		{"set shuffle_manager = tungsten", "22023", "hash, sort", 0},
 		{"set max_bytes_in_flight = 'lots'", "22023", "not a size", 0},

@@ -15,7 +15,7 @@ func init() {
 	}
 	choose(AnyValue, Element, 0).OrderSensitive = true
 	for _, k := range append(types.Kinds(), Array) {
-		if k != types.Bool && k != types.Bytea && (k <= types.Char || k == Array || k == types.Inet || k == types.TimeTZ || k.IsNano()) {
+		if k != types.Bool && k != types.Bytea && (k <= types.Char || k == Array || k == types.Inet || k == types.TimeTZ || k == types.Enum || k.IsNano()) {
 			choose("min", k, Less)
 			choose("max", k, Greater)
 		}

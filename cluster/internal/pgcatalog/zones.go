@@ -11,19 +11,22 @@ import (
 // This file lists the time zones, as they are at present.
 
 func init() {
-	const columns = "name abbrev utc_offset is_dst"
-	fill("pg_timezone_names", columns, fillZones(types.ZoneNames))
-	fill("pg_timezone_abbrevs", columns, fillZones(types.ZoneAbbreviations))
+	fill("pg_timezone_names", "name abbrev utc_offset is_dst", fillZones(types.ZoneNames, true))
+	fill("pg_timezone_abbrevs", "abbrev utc_offset is_dst", fillZones(types.ZoneAbbreviations, false))
 }
 
-func fillZones(names func() []string) func(context.Context, *Catalog, *rows) {
+func fillZones(names func() []string, hasNames bool) func(context.Context, *Catalog, *rows) {
 	return func(_ context.Context, _ *Catalog, r *rows) {
 		now := time.Now().UnixMicro()
 		for _, name := range names() {
 			if zone, err := types.LoadZone(name); err == nil {
 				abbreviation, offset := zone.At(now)
 				span := must(types.Parse(types.Of(types.Interval), fmt.Sprint(offset, " microseconds")))
-				r.add(text(name), text(abbreviation), span, truth(zone.IsSummer(now)))
+				row := []types.Value{text(name)}
+				if hasNames {
+					row = append(row, text(abbreviation))
+				}
+				r.add(append(row, span, truth(zone.IsSummer(now)))...)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -113,7 +114,8 @@ func (p *Program) placeOnce(e *plan.Expr) int {
 	}
 	key := signature{op: e.Op, typ: e.Type, value: e.Value, name: e.Func, args: fmt.Sprint(args)}
 	// A volatile function is never shared. What is computed from it then has other arguments, so is not either.
-	if place, ok := p.known[key]; ok && (len(args) > 0 || !e.IsVolatile()) {
+	isVolatile := (len(args) == 0 && e.IsVolatile()) || (e.Op == plan.OpCall && e.Scalar().Has(function.Volatile))
+	if place, ok := p.known[key]; ok && !isVolatile {
 		return place
 	}
 	var s step

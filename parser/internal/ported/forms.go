@@ -67,6 +67,8 @@ func (s *statement) restateAnywhere(i int) {
 		}
 		s.replace(i+1, last, "into")
 		s.insertAfter(len(s.tokens)-1, "returning "+quoted(Overwrite)+"()")
+	case s.is(0, "copy") && s.reads(i, "format", "json"): // The grammar takes the two words for part of a JSON expression.
+		s.replace(i+1, i+1, "'json'")
 	case i == 0 && s.is(i, "describe", "desc"):
 		s.describe()
 	case i == 0 && s.is(i, "summarize") && s.has(1):

@@ -153,7 +153,7 @@ func (v *version) addSnapshot(ctx context.Context, u *update, c tableformat.Chan
 		list = append(list, listed)
 	}
 	u.snapshot = s
-	s.ManifestList, err = store(fmt.Sprintf("snap-%d-%s.avro", s.ID, uuid.NewString()), encodeList(append(list, kept...), s))
+	s.ManifestList, err = store(fmt.Sprintf("snap-%d-0-%s.avro", s.ID, uuid.NewString()), encodeList(append(list, kept...), s))
 	return err
 }
 
