@@ -4,53 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cockroachdb/datadriven"
 
-	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
-	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/parser"
+	"github.com/zarrowdb/zarrow/planner/internal/plannertest"
 )
-
-// catalog has tables of bigint columns, each given as the number of values that it ranges over. The first is the number of rows.
-type catalog struct{}
-
-var tables = map[string][]struct {
-	name   string
-	values int64
-}{
-	"items":   {{"id", 8_000_000}, {"sale", 2_000_000}, {"product", 10_000}, {"price", 1000}},
-	"sales":   {{"id", 2_000_000}, {"buyer", 100_000}, {"day", 1000}},
-	"buyers":  {{"id", 100_000}, {"country", 50}},
-	"regions": {{"id", 50}, {"size", 5}},
-}
-
-func (catalog) Table(_, name string) (*tabular.Table, error) {
-	t := &tabular.Table{Name: name, Rows: tables[name][0].values, Stats: map[string]tabular.FieldStats{}}
-	for _, column := range tables[name] {
-		t.Fields = append(t.Fields, tabular.Field{Name: column.name, Type: types.Of(types.Int8)})
-		t.Stats[column.name] = tabular.FieldStats{Range: tabular.Range{Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values)}}
-	}
-	t.RangeOf = func(_ tabular.Split, field string) tabular.Range { return t.Stats[field].Range }
-	t.Splits = func([]tabular.Bound) ([]tabular.Split, error) { return []tabular.Split{{Rows: t.Rows}}, nil }
-	return t, nil
-}
-
-func (catalog) Files(string, []string, map[string]string) (*tabular.Table, error)  { return nil, nil }
-func (catalog) PastTable(_, _ string, _ map[string]string) (*tabular.Table, error) { return nil, nil }
-func (catalog) Enum(string, []string) (types.Type, error)                          { return types.Type{}, nil }
-func (catalog) Routines(string, []string) ([]*tabular.Routine, error)              { return nil, nil }
-func (catalog) CanRead(string) bool                                                { return false }
-func (catalog) TableNames(string) []string                                         { return nil }
-func (catalog) CheckFiles() error                                                  { return nil }
-func (catalog) Functions(string) ([]*function.Scalar, error)                       { return nil, nil }
-func (catalog) Schemas() ([]string, error)                                         { return nil, nil }
-func (catalog) Setting(string) (string, error)                                     { return "", nil }
-func (catalog) Budget() *Budget                                                    { return nil }
-func (catalog) Now() time.Time                                                     { return time.Time{} }
 
 func planned(t testing.TB, sql string, options Options) *plan.Query {
 	t.Helper()
@@ -59,7 +19,7 @@ func planned(t testing.TB, sql string, options Options) *plan.Query {
 		t.Fatal(err)
 	}
 	options.Validate = true
-	q, err := Plan(Statement{Syntax: sources[0].Statement}, catalog{}, nil, options)
+	q, err := Plan(Statement{Syntax: sources[0].Statement}, plannertest.Catalog{}, nil, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -53,16 +53,19 @@ func resident(t testing.TB, p *rig.Process, line string) float64 {
 	return float64(kilobytes) / 1024
 }
 
-func BenchmarkSelectOne(b *testing.B) {
+// selectOne returns the microseconds that the statement takes under pgbench.
+func selectOne(b *testing.B, dsn string) float64 {
 	script := filepath.Join(b.TempDir(), "one.sql")
 	must(b, os.WriteFile(script, []byte("select 1;\n"), 0o600))
-	beside(b, serve(b), "", "µs", func(dsn string) float64 {
-		out, err := exec.Command(needProgram(b, "pgbench"), "-n", "-M", "prepared", "-T", "3", "-f", script, dsn).CombinedOutput()
-		must(b, err)
-		rate, err := strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(out)[1]), 64)
-		must(b, err)
-		return 1e6 / rate
-	})
+	out, err := exec.Command(needProgram(b, "pgbench"), "-n", "-M", "prepared", "-T", "3", "-f", script, dsn).CombinedOutput()
+	must(b, err)
+	rate, err := strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(out)[1]), 64)
+	must(b, err)
+	return 1e6 / rate
+}
+
+func BenchmarkSelectOne(b *testing.B) {
+	beside(b, serve(b), "", "µs", func(dsn string) float64 { return selectOne(b, dsn) })
 }
 
 func BenchmarkManyRows(b *testing.B) {

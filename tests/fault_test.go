@@ -136,7 +136,7 @@ func TestFaultsLeaveAnswersRight(t *testing.T) {
 
 // isolated reports whether the test has network and mount namespaces of its own, where it may cut links and fill disks.
 // If not, it runs the test again in some.
-func isolated(t *testing.T) bool {
+func isolated(t testing.TB) bool {
 	t.Helper()
 	if os.Getenv(fixtureVariable) != "" {
 		return true
@@ -145,7 +145,11 @@ func isolated(t *testing.T) bool {
 	if out, err := exec.Command(isolate[0], append(isolate[1:], "ip", "link", "add", "type", "veth")...).CombinedOutput(); err != nil {
 		need(t, fmt.Errorf("user namespaces with iproute2 are %w: %w %s", rig.ErrNotInstalled, err, out))
 	}
-	cmd := exec.Command(isolate[0], append(isolate[1:], os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", fmt.Sprint("-faults=", *faultRuns), fmt.Sprint("-seed=", *seed))...)
+	again := []string{os.Args[0], "-test.v", "-test.run=^" + t.Name() + "$", fmt.Sprint("-faults=", *faultRuns), fmt.Sprint("-seed=", *seed)}
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		again = append(again, "-test.bench=^"+t.Name()+"$", "-test.benchtime=5x")
+	}
+	cmd := exec.Command(isolate[0], append(isolate[1:], again...)...)
 	cmd.Env = append(os.Environ(), fixtureVariable+"="+filepath.Dir(zarrow))
 	out, err := cmd.CombinedOutput()
 	if t.Logf("%s", out); bytes.Contains(out, []byte("--- SKIP")) {
@@ -157,7 +161,7 @@ func isolated(t *testing.T) bool {
 
 // site is a whole cluster: ZooKeeper, two coordinators and three workers, of which the last is across a link that can be cut.
 type site struct {
-	t            *testing.T
+	t            testing.TB
 	folder       string
 	far          *rig.Process // holds the far side's network namespace
 	coordinators [2]*rig.Process

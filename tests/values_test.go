@@ -153,3 +153,13 @@ func TestALimitHoldsWhenAQueryStartsAgainForMoreDigits(t *testing.T) {
 	expect(t, conn, powers+" limit 3 offset 5", strings.Join(all[5:8], "\n"))
 	expect(t, conn, powers+" offset 9", all[9])
 }
+
+func TestADecimalThatOverflowsOnlyInALateTaskStillGivesItsDigits(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	a, err := query(t.Context(), conn, `select n * n from (select (i / 1500000 * 1e19 + 1)::numeric(21, 0) as n
+		from generate_series(1, 1500000) i where i % 1000 = 0) s`)
+	must(t, err)
+	if last := a.rows[len(a.rows)-1]; len(a.rows) != 1500 || last != "100000000000000000020000000000000000001" {
+		t.Errorf("the last of %d rows is %s", len(a.rows), last)
+	}
+}

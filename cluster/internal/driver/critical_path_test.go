@@ -1,0 +1,141 @@
+package driver_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/zarrowdb/zarrow/cluster/internal/enginetest"
+	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
+	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/exec"
+	"github.com/zarrowdb/zarrow/internal/plan"
+)
+
+var workload = flag.String("workload", "", "a folder with data/*.parquet and queries/*.sql, for BenchmarkCriticalPath")
+
+const modelCores = 64
+
+// oneAtATime lets a worker that claims many cores run one task after another, so that each has its true time.
+type oneAtATime struct {
+	worker.Link
+	mu        sync.Mutex
+	waiting   []worker.Order
+	isRunning bool
+	stages    map[int32]*plan.Stage
+	tasks     map[int32][]exec.Metrics
+	// spent is the time of all the tasks.
+	spent time.Duration
+}
+
+func (l *oneAtATime) Launch(order worker.Order) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting = append(l.waiting, order)
+	l.launchNext()
+}
+
+func (l *oneAtATime) launchNext() {
+	if l.isRunning || len(l.waiting) == 0 {
+		return
+	}
+	task := l.waiting[0].Task()
+	l.waiting, l.isRunning = l.waiting[1:], true
+	l.stages[task.ID.Stage] = task.Stage
+	l.Link.Launch(worker.Order{Task: func() *worker.Task { return task }})
+}
+
+// Kill lets a task run on, since it may not have been passed to the worker yet.
+func (*oneAtATime) Kill(exchange.OutputID) {}
+
+func (l *oneAtATime) intercept(connect worker.Connector) worker.Connector {
+	return func(ctx context.Context, info *pb.Worker, events worker.Events) error {
+		own := events
+		own.Attached = func(link worker.Link) {
+			l.Link = link
+			events.Attached(l)
+		}
+		own.Ended = func(o worker.Outcome) {
+			l.mu.Lock()
+			l.tasks[o.ID.Stage] = append(l.tasks[o.ID.Stage], o.Metrics)
+			l.spent += o.Metrics.Time
+			l.isRunning = false
+			l.launchNext()
+			l.mu.Unlock()
+			events.Ended(o)
+		}
+		return connect(ctx, info, own)
+	}
+}
+
+// stageTime is how long a stage would take with all the cores: first what its tasks share, and then the tasks in order.
+func stageTime(tasks []exec.Metrics) time.Duration {
+	var shared time.Duration
+	busyUntil := make([]time.Duration, modelCores)
+	for _, m := range tasks {
+		shared += max(m.SharedPath, m.SharedTime/modelCores)
+		busyUntil[slices.Index(busyUntil, slices.Min(busyUntil))] += m.Time - m.SharedTime
+	}
+	return shared + slices.Max(busyUntil)
+}
+
+func (l *oneAtATime) criticalPath() (longest time.Duration) {
+	ends := map[int]time.Duration{}
+	for _, id := range slices.Sorted(maps.Keys(l.stages)) {
+		var start time.Duration
+		for _, input := range l.stages[id].Inputs {
+			start = max(start, ends[input.Stage])
+		}
+		ends[int(id)] = start + stageTime(l.tasks[id])
+		longest = max(longest, ends[int(id)])
+	}
+	return longest
+}
+
+// BenchmarkCriticalPath models the speed-up that 64 cores allow. All the time outside tasks counts as serial.
+// It knows nothing of memory bandwidth.
+func BenchmarkCriticalPath(b *testing.B) {
+	queries, _ := filepath.Glob(filepath.Join(*workload, "queries", "*.sql"))
+	if queries == nil {
+		b.Skip("it needs -workload")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // Work that tasks share then has its true time too.
+	link := new(oneAtATime)
+	c := enginetest.Connect(b, enginetest.New(b, enginetest.Config{
+		Data: []string{filepath.Join(*workload, "data")}, Cores: modelCores, Memory: 12 << 30, Intercept: link.intercept,
+	}))
+	c.Expect("set stage_reuse = off", "SET")
+	var logSum float64
+	for _, path := range queries {
+		sql, err := os.ReadFile(path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		c.Ask("explain " + string(sql)) // This reads the footers.
+		link.mu.Lock()
+		link.stages, link.tasks, link.spent = map[int32]*plan.Stage{}, map[int32][]exec.Metrics{}, 0
+		link.mu.Unlock()
+		began := time.Now()
+		c.Ask(string(sql))
+		elapsed := time.Since(began)
+		c.Expect("select state from zarrow.queries order by id desc limit 1", "finished")
+		link.mu.Lock()
+		serial, path64 := elapsed-link.spent, max(link.criticalPath(), link.spent/modelCores)
+		link.mu.Unlock()
+		speedUp := elapsed.Seconds() / (serial + path64).Seconds()
+		logSum += math.Log(speedUp)
+		fmt.Printf("%s: %v on one core, %v outside tasks, a critical path of %v, %.1f times as fast\n", filepath.Base(path),
+			elapsed.Round(time.Millisecond), serial.Round(time.Millisecond), path64.Round(time.Millisecond), speedUp)
+	}
+	b.ReportMetric(math.Exp(logSum/float64(len(queries))), "speed-up")
+}

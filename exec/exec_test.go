@@ -1,0 +1,42 @@
+package exec
+
+import (
+	"context"
+	"testing"
+
+	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+)
+
+// runSeries runs a task that keeps the numbers from 1 to 10,000 that are above 9,000.
+func runSeries(ctx context.Context, t *testing.T) (*exchange.Status, Metrics, error) {
+	stage := new(plan.Stage)
+	bigint := types.Of(types.Int8)
+	n := stage.Columns.Add("n", bigint)
+	isLarge := plan.Predicate(">", stage.Columns.Ref(n), plan.Const(bigint, types.IntValue(9000)))
+	stage.Root = &plan.Filter{Input: &plan.Series{Col: n, Start: 1, Step: 1, Count: 10_000}, Conds: []*plan.Expr{isLarge}}
+	stage.Output, stage.Partitioning = []plan.ColID{n}, plan.Partitioning{Scheme: plan.Single, Count: 1}
+	node := exchange.NewNode("here", t.TempDir(), memory.NewPool(1<<26), memory.NewPool(1<<26), nil, nil)
+	task := &Task{Stage: stage, Source: plan.Source{To: 10_000}, Manager: "hash", MaxInFlight: 1 << 20}
+	return Run(ctx, Env{Node: node, Shared: new(Shared), Cores: 1}, task)
+}
+
+func TestATaskCountsTheRowsOfEachOperator(t *testing.T) {
+	status, metrics, err := runSeries(t.Context(), t)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if status.Rows != 1000 || metrics.Operators[0].Rows != 1000 || metrics.Operators[1].Rows != 10_000 || metrics.ShareDone != 1 {
+		t.Errorf("it wrote %d rows, with %+v", status.Rows, metrics)
+	}
+}
+
+func TestACancelledTaskCommitsNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if status, _, err := runSeries(ctx, t); status != nil || err == nil {
+		t.Errorf("got %v, %v", status, err)
+	}
+}

@@ -1,0 +1,25 @@
+package stages_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/estimate"
+	"github.com/zarrowdb/zarrow/planner/internal/plannertest"
+	"github.com/zarrowdb/zarrow/planner/internal/stages"
+)
+
+func TestAJoinIsBroadcastOnlyBelowTheThreshold(t *testing.T) {
+	for threshold, want := range map[int64][]plan.Scheme{64 << 20: {plan.Broadcast}, 0: {plan.Hash, plan.Hash}} {
+		q := plannertest.Rewritten(t, "select day, country from sales s join buyers b on s.buyer = b.id")
+		cut := stages.Cut(q, estimate.New(q), stages.Options{Workers: 2, Slots: 4, BroadcastThreshold: threshold})
+		var got []plan.Scheme
+		for _, stage := range cut.Stages[:len(cut.Stages)-1] {
+			got = append(got, stage.Partitioning.Scheme)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with a threshold of %d the exchanges are %v, want %v", threshold, got, want)
+		}
+	}
+}
