@@ -32,6 +32,7 @@ type oneAtATime struct {
 	mu        sync.Mutex
 	waiting   []worker.Order
 	isRunning bool
+	launched  time.Time
 	stages    map[int32]*plan.Stage
 	tasks     map[int32][]exec.Metrics
 	// spent is the time of all the tasks.
@@ -52,6 +53,7 @@ func (l *oneAtATime) launchNext() {
 	task := l.waiting[0].Task()
 	l.waiting, l.isRunning = l.waiting[1:], true
 	l.stages[task.ID.Stage] = task.Stage
+	l.launched = time.Now()
 	l.Link.Launch(worker.Order{Task: func() *worker.Task { return task }})
 }
 
@@ -67,6 +69,7 @@ func (l *oneAtATime) intercept(connect worker.Connector) worker.Connector {
 		}
 		own.Ended = func(o worker.Outcome) {
 			l.mu.Lock()
+			o.Metrics.Time = time.Since(l.launched) // This includes finding its blocks.
 			l.tasks[o.ID.Stage] = append(l.tasks[o.ID.Stage], o.Metrics)
 			l.spent += o.Metrics.Time
 			l.isRunning = false

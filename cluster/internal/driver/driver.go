@@ -172,7 +172,8 @@ func (d *Driver) launch(c scheduler.Launch) {
 func (r *Result) wideInputs(inputs []scheduler.Input) map[int]worker.WideInput {
 	wide := map[int]worker.WideInput{}
 	for i, input := range inputs {
-		if len(input.Outputs) < worker.WideFrom || !input.Partitioned {
+		isWide := input.Partitioned && len(input.Outputs) >= worker.WideFrom
+		if !isWide && (!input.IsCommon || len(input.Outputs)*int(input.To-input.From) < worker.WideFrom) {
 			continue
 		}
 		list := &input.Outputs[0]

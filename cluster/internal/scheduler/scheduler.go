@@ -49,6 +49,8 @@ type Input struct {
 	From, To int32
 	// Partitioned is set if the stage's other tasks read other partitions of the same outputs.
 	Partitioned bool
+	// IsCommon is set if they all read these same blocks.
+	IsCommon bool
 }
 
 // Blocks lists the input's blocks.

@@ -151,7 +151,7 @@ func (st *stage) inputs(number int32) []Input {
 		case plan.OwnMap:
 			inputs[i] = Input{Outputs: all[number : number+1], To: 1}
 		case plan.Everything:
-			inputs[i] = Input{Outputs: all, To: int32(parent.plan.Partitioning.Count)}
+			inputs[i] = Input{Outputs: all, To: int32(parent.plan.Partitioning.Count), IsCommon: true}
 		case plan.TheSample:
 			inputs[i] = Input{Outputs: all, From: plan.SamplePartition, To: plan.SamplePartition + 1}
 		}

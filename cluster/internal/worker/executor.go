@@ -54,6 +54,7 @@ type query struct {
 // shared is what a stage's tasks have in common. It is freed once the stage is retired and no task uses it.
 type shared struct {
 	exec.Shared
+	blocks  commonBlocks
 	users   int
 	retired bool
 }
@@ -106,7 +107,7 @@ func (e *Executor) Launch(task *Task) {
 	q.running.Go(func() {
 		defer e.worker.tasks.Add(-1)
 		defer kill()
-		outcome := e.run(ctx, env, task)
+		outcome := e.run(ctx, env, task, &common.blocks)
 		e.mu.Lock()
 		delete(q.kills, task.ID)
 		common.users--
@@ -116,7 +117,7 @@ func (e *Executor) Launch(task *Task) {
 	})
 }
 
-func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
+func (e *Executor) run(ctx context.Context, env exec.Env, task *Task, blocks *commonBlocks) Outcome {
 	o := Outcome{ID: task.ID}
 	if task.FromCache {
 		o.Output, o.Err = env.Node.GetCached(task.Label, task.ID)
@@ -134,7 +135,7 @@ func (e *Executor) run(ctx context.Context, env exec.Env, task *Task) Outcome {
 	}
 	if task.Adopt != nil {
 		o.Output, o.Err = env.Node.Adopt(ctx, task.ID, task.Adopt)
-	} else if o.Err = task.locate(ctx, env.Node); o.Err == nil {
+	} else if o.Err = task.locate(ctx, env.Node, blocks); o.Err == nil {
 		o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
 	}
 	if o.Err == nil && task.Label.Fingerprint != "" {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -21,12 +22,13 @@ func TestALaterConditionSeesOnlyTheRowsThatPassedAnEarlierOne(t *testing.T) {
 		b.Cols[0].AppendValue(v)
 		b.Len++
 	}
+	m := meter.New(t.Context().Err, func(int64) error { return nil })
 	conds := []*plan.Expr{plan.Predicate("<>", columns.Ref(id), number(0)), plan.Predicate(">", quotient, number(1))}
-	rows, err := NewFilter(conds, []plan.ColID{id}, nil)(b)
+	rows, err := NewFilter(conds, []plan.ColID{id}, m)(b)
 	if err != nil || !slices.Equal(rows, []int32{1, 4}) {
 		t.Errorf("got %v, %v", rows, err)
 	}
-	if _, err := Compile([]*plan.Expr{quotient}, []plan.ColID{id}, nil).Run(b); sqlerr.From(err).Code != sqlerr.DivisionByZero {
+	if _, err := Compile([]*plan.Expr{quotient}, []plan.ColID{id}, m).Run(b); sqlerr.From(err).Code != sqlerr.DivisionByZero {
 		t.Errorf("without the condition: %v", err)
 	}
 }

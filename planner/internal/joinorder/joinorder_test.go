@@ -15,8 +15,8 @@ func TestTablesWrittenInABadOrderAreNotCrossJoined(t *testing.T) {
 	estimator := estimate.New(q)
 	joins := plannertest.Nodes[*plan.Join](joinorder.Reorder(q.Root, estimator))
 	for _, join := range joins {
-		if rows := estimator.Of(join).Rows; len(join.Conds) == 0 || rows > 2_000_000 {
-			t.Errorf("a join has %d conditions and gives %.0f rows", len(join.Conds), rows)
+		if rows := estimator.Of(join).Rows; len(join.Keys) == 0 || rows > 2_000_000 {
+			t.Errorf("a join has %d keys and gives %.0f rows", len(join.Keys), rows)
 		}
 	}
 	if len(joins) != 3 {
