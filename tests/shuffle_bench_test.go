@@ -153,10 +153,10 @@ func BenchmarkCompression(b *testing.B) {
 		b.Run(link, func(b *testing.B) {
 			conn, _ := cluster(b, 2)
 			ask(b, conn, `set stage_reuse = off; set broadcast_threshold = 0;
-				create table sales as select i as id, i * 7919 % 500000 as buyer, 'shop ' || i % 300 as shop,
+				create table orders as select i as id, i * 7919 % 500000 as buyer, 'shop ' || i % 300 as shop,
 					(i * 31 % 100000 / 100.0)::numeric(10, 2) as amount from generate_series(1::bigint, 3000000) i;
 				create table buyers as select i as id, 'buyer ' || i as name from generate_series(0::bigint, 499999) i`)
-			const join = "select max(name), max(shop), sum(amount), sum(s.id) from sales s join buyers b on buyer = b.id and shop <> name"
+			const join = "select max(name), max(shop), sum(amount), sum(s.id) from orders s join buyers b on buyer = b.id and shop <> name"
 			compare(b, "auto", timing(b, conn, "set shuffle_compression = auto; "+join),
 				"off", timing(b, conn, "set shuffle_compression = off; "+join))
 		})

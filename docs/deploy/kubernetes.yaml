@@ -75,6 +75,7 @@ spec:
             - --rpc=[$(POD_IP)]:7077
             - --zookeeper=zarrow-zookeeper:2181
             - --memory=512MB
+            - --drain-timeout=20s
           env:
             - name: POD_IP
               valueFrom:
