@@ -17,6 +17,7 @@ race:
 
 lint:
 	go vet ./...
+	go run ./internal/lint
 	$(GOLANGCI_LINT) run
 
 # FOLDER holds data/*.parquet and queries/*.sql.

@@ -72,7 +72,9 @@ func TestAContextStopsAQuery(t *testing.T) {
 }
 
 func TestABadSourceNamesItsFault(t *testing.T) {
-	for source, want := range map[string]string{"data": "expected key=value", "memory=lots": "memory", "colour=red": "colour"} {
+	for source, want := range map[string]string{
+		"data": "expected key=value", "memory=lots": "memory", "colour=red": "colour",
+	} {
 		_, err := sql.Open("zarrow", source)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", source, err)

@@ -59,7 +59,8 @@ type process struct {
 
 func (p *process) init(security Security, r Resources) (err error) {
 	p.memory = memory.NewPool(r.Memory)
-	if p.network, err = rpc.NewNetwork(security); err != nil {
+	p.network, err = rpc.NewNetwork(security)
+	if err != nil {
 		return err
 	}
 	const descriptionShare, leastDescriptions = 16, 96 << 20
@@ -108,11 +109,15 @@ func (p *process) addWorker(r Resources, address string) (*worker.Worker, error)
 	if r.Cores < 1 || r.Memory < 1 {
 		return nil, errors.New("--cores and --memory must be positive")
 	}
-	config := worker.Config{Cores: r.Cores, Memory: r.Memory, Disk: r.Disk, Process: p.memory, Scratch: r.Scratch, Files: p.files, Dial: p.network.Dial}
+	config := worker.Config{
+		Cores: r.Cores, Memory: r.Memory, Disk: r.Disk, Process: p.memory, Scratch: r.Scratch, Files: p.files,
+		Dial: p.network.Dial,
+	}
 	var server *rpc.Server
 	if address != "" {
 		var err error
-		if server, err = p.network.Listen(address); err != nil {
+		server, err = p.network.Listen(address)
+		if err != nil {
 			return nil, err
 		}
 		config.Address = server.Address

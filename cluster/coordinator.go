@@ -93,13 +93,17 @@ func (c *Coordinator) start(config CoordinatorConfig) (err error) {
 	if err := c.init(config.Security, config.Resources); err != nil {
 		return err
 	}
-	if c.engine.Defaults, err = defaults(config.Settings); err != nil {
+	c.engine.Defaults, err = defaults(config.Settings)
+	if err != nil {
 		return err
 	}
 	isServer := config.Listen != "" // whose clients may read less than its user can
-	places := storage.Places{Data: config.Data, Warehouse: cmp.Or(config.Warehouse, DefaultWarehouse), Confined: isServer}
+	places := storage.Places{
+		Data: config.Data, Warehouse: cmp.Or(config.Warehouse, DefaultWarehouse), Confined: isServer,
+	}
 	reach := storage.Config{Places: places, Files: c.files, IsSystem: session.IsSystemTable}
-	if c.engine.Warehouse, err = storage.Open(context.Background(), reach); err != nil {
+	c.engine.Warehouse, err = storage.Open(context.Background(), reach)
+	if err != nil {
 		return err
 	}
 	c.onClose(c.engine.Warehouse.Close)
@@ -179,11 +183,13 @@ func (c *Coordinator) shuffleStore(config CoordinatorConfig) (store driver.Store
 }
 
 func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
-	if config.MaxConnections = cmp.Or(config.MaxConnections, DefaultMaxConnections); config.MaxConnections < 0 {
+	config.MaxConnections = cmp.Or(config.MaxConnections, DefaultMaxConnections)
+	if config.MaxConnections < 0 {
 		return errors.New("--max-connections must be positive")
 	}
 	c.engine.Defaults["max_connections"] = strconv.Itoa(config.MaxConnections)
-	if c.engine.Verifier, err = password.Verifier(config.Password); err != nil {
+	c.engine.Verifier, err = password.Verifier(config.Password)
+	if err != nil {
 		return fmt.Errorf("--password: %w", err)
 	}
 	if config.Cert != "" || config.Key != "" {
@@ -193,7 +199,9 @@ func (c *Coordinator) startGateway(config CoordinatorConfig) (err error) {
 		}
 		c.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	}
-	server, err := gateway.Listen(gateway.Config{Address: config.Listen, MaxConnections: config.MaxConnections, TLS: c.tls}, c.engine)
+	server, err := gateway.Listen(
+		gateway.Config{Address: config.Listen, MaxConnections: config.MaxConnections, TLS: c.tls}, c.engine,
+	)
 	if err != nil {
 		return err
 	}
@@ -212,7 +220,8 @@ func defaults(assignments []string) (settings session.Settings, err error) {
 		if strings.EqualFold(strings.TrimSpace(name), "role") {
 			return nil, errors.New("--set: role has no default")
 		}
-		if settings, err = settings.With(strings.TrimSpace(name), strings.Trim(value, "' ")); err != nil {
+		settings, err = settings.With(strings.TrimSpace(name), strings.Trim(value, "' "))
+		if err != nil {
 			return nil, fmt.Errorf("--set: %w", err)
 		}
 	}
@@ -252,7 +261,8 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 	}
 	connect := worker.Over(c.network)
 	if config.Workers > 0 {
-		if connect, err = c.startWorkers(config, m, own); err != nil {
+		connect, err = c.startWorkers(config, m, own)
+		if err != nil {
 			return err
 		}
 	}
@@ -285,7 +295,9 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 }
 
 // startWorkers runs workers in this process. Several fetch from one another over loopback, as separate ones would.
-func (c *Coordinator) startWorkers(config CoordinatorConfig, m *master.Master, own *worker.Worker) (worker.Connector, error) {
+func (c *Coordinator) startWorkers(
+	config CoordinatorConfig, m *master.Master, own *worker.Worker,
+) (worker.Connector, error) {
 	address := ""
 	if config.Workers > 1 {
 		address = "127.0.0.1:0"

@@ -108,7 +108,8 @@ func (s *Shell) Run(ctx context.Context, script string) error {
 		if err != nil {
 			s.session.Fail(ctx)
 		}
-		if err = cmp.Or(err, s.session.Sync(ctx)); err != nil {
+		err = cmp.Or(err, s.session.Sync(ctx))
+		if err != nil {
 			return shifted(err, offset)
 		}
 		offset += len(text)
@@ -123,8 +124,10 @@ func (c *Coordinator) RunScript(ctx context.Context, script string, terminal Ter
 		return err
 	}
 	defer s.Close(ctx)
-	if err = s.Run(ctx, script); err == nil && s.session.Status() != session.Idle && s.session.HasChanges() {
-		return sqlerr.New(sqlerr.ActiveTransaction, "the script ends without COMMIT, so its last transaction was rolled back")
+	err = s.Run(ctx, script)
+	if err == nil && s.session.Status() != session.Idle && s.session.HasChanges() {
+		return sqlerr.New(sqlerr.ActiveTransaction,
+			"the script ends without COMMIT, so its last transaction was rolled back")
 	}
 	return err
 }
@@ -146,7 +149,8 @@ func runStatement(ctx context.Context, s *session.Session, source parser.Source,
 		return err
 	}
 	defer func() { result.Close(err) }()
-	if err = s.Land(ctx); err != nil || result.Fields == nil {
+	err = s.Land(ctx)
+	if err != nil || result.Fields == nil {
 		if err == nil && printer.Done != nil {
 			printer.Done(result.Tag(0))
 		}
@@ -157,7 +161,8 @@ func runStatement(ctx context.Context, s *session.Session, source parser.Source,
 		err = printer.Begin(result.Fields, s.Locale())
 	}
 	for err == nil && b != nil {
-		if err = printer.Rows(b); err == nil {
+		err = printer.Rows(b)
+		if err == nil {
 			b, err = result.Next(ctx)
 		}
 	}

@@ -46,7 +46,8 @@ func (w *Worker) start(config WorkerConfig) (err error) {
 			return err
 		}
 	}
-	if w.worker, err = w.addWorker(config.Resources, config.RPC); err != nil {
+	w.worker, err = w.addWorker(config.Resources, config.RPC)
+	if err != nil {
 		return err
 	}
 	if err := w.serveHTTP(config.HTTP, console.Process{Ready: w.ready}); err != nil {

@@ -22,8 +22,8 @@ type (
 	QueryID = block.QueryID
 	// OutputID names what one attempt at a task writes.
 	OutputID = block.OutputID
-	// PieceID names one piece of an output.
-	PieceID = block.PieceID
+	// ChunkID names one chunk of an output.
+	ChunkID = block.ChunkID
 	// Status describes a committed output.
 	Status = block.Status
 	// Block is where to find one output's rows for one partition.
@@ -38,7 +38,7 @@ type (
 	Buffer = block.Buffer
 	// ReadMetrics counts what a task fetched.
 	ReadMetrics = fetch.Metrics
-	// Compression says when pieces are compressed between workers.
+	// Compression says when chunks are compressed between workers.
 	Compression = block.Compression
 )
 
@@ -88,7 +88,8 @@ var (
 func Register(name string, m Manager) {
 	managersMu.Lock()
 	defer managersMu.Unlock()
-	if name = strings.ToLower(name); managers[name] != nil {
+	name = strings.ToLower(name)
+	if managers[name] != nil {
 		panic("exchange: shuffle manager " + name + " is registered twice")
 	}
 	managers[name] = m

@@ -14,19 +14,22 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-var schema = Schema{Columns: []types.Type{types.Of(types.Int8), types.Of(types.Text)}, Order: []vector.SortKey{{Col: 0, Desc: true}}}
+var schema = Schema{
+	Columns: []types.Type{types.Of(types.Int8), types.Of(types.Text)}, Order: []vector.SortKey{{Col: 0, Desc: true}},
+}
 
 func write(t *testing.T, n *Node, m Manager, task int, p Partitioner) *Status {
 	t.Helper()
 	r := rand.New(rand.NewPCG(uint64(task), 0))
-	status, err := n.NewTask(40_000, Quota{}).Write(OutputID{Task: int32(task)}, m, schema, p, func(emit vector.Emit) error {
-		b := vector.NewBatch(schema.Columns)
-		for range 10_000 {
-			key := r.Int64N(5000)
-			b.AppendValues(types.IntValue(key), types.Value{Str: fmt.Sprint(key), Null: key%7 == 0})
-		}
-		return b.Chunks(emit)
-	})
+	status, err := n.NewTask(40_000, Quota{}).Write(OutputID{Task: int32(task)}, m, schema, p,
+		func(emit vector.Emit) error {
+			b := vector.NewBatch(schema.Columns)
+			for range 10_000 {
+				key := r.Int64N(5000)
+				b.AppendValues(types.IntValue(key), types.Value{Str: fmt.Sprint(key), Null: key%7 == 0})
+			}
+			return b.Chunks(emit)
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,14 +60,22 @@ func TestManagersKeepRowsAndOrderInMemoryAndOnDisk(t *testing.T) {
 			n := NewNode("here", scratch, pool, memory.NewPool(1<<40), nil, nil)
 			m, _ := Lookup(name)
 			outputs := []*Status{write(t, n, m, 0, ByHash([]int{0}, 3)), write(t, n, m, 1, ByHash([]int{0}, 3))}
-			if files, _ := os.ReadDir(scratch); len(files) != 2*vector.Bit(budget < 1<<30) || slices.Max(outputs[0].Sizes) > 40_000/5 {
-				t.Errorf("%s, budget %d: %d files, pieces up to %d bytes", name, budget, len(files), slices.Max(outputs[0].Sizes))
+			if files, _ := os.ReadDir(scratch); len(files) != 2*vector.Bit(budget < 1<<30) ||
+				slices.Max(outputs[0].Sizes) > 40_000/5 {
+				t.Errorf(
+					"%s, budget %d: %d files, chunks up to %d bytes",
+					name,
+					budget,
+					len(files),
+					slices.Max(outputs[0].Sizes),
+				)
 			}
 			home, rows := map[int64]int32{}, 0
 			for p := range int32(3) {
 				var got []int64
 				blocks := outputs[1].AppendBlocks(outputs[0].AppendBlocks(nil, p, p+1), p, p+1)
-				if err := m.Read(t.Context(), n.NewTask(1<<20, Quota{}), schema, blocks, keys(t, &got)); err != nil || !isDescending(got) {
+				err := m.Read(t.Context(), n.NewTask(1<<20, Quota{}), schema, blocks, keys(t, &got))
+				if err != nil || !isDescending(got) {
 					t.Errorf("%s, budget %d: partition %d is not in order, %v", name, budget, p, err)
 				}
 				for _, key := range got {
@@ -76,7 +87,14 @@ func TestManagersKeepRowsAndOrderInMemoryAndOnDisk(t *testing.T) {
 			}
 			n.Remove(QueryID{})
 			if files, _ := os.ReadDir(scratch); rows != 20_000 || len(files) > 0 || pool.Used() != 0 {
-				t.Errorf("%s, budget %d: %d rows, leaving %d files and %d bytes", name, budget, rows, len(files), pool.Used())
+				t.Errorf(
+					"%s, budget %d: %d rows, leaving %d files and %d bytes",
+					name,
+					budget,
+					rows,
+					len(files),
+					pool.Used(),
+				)
 			}
 		}
 	}
@@ -87,7 +105,10 @@ func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
 		n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil, nil)
 		m, _ := Lookup(name)
 		var got []int64
-		if err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n, m, 0, Single{}).AppendBlocks(nil, 0, 1), schema.Columns, keys(t, &got)); err != nil || isDescending(got) != sorted {
+		err := n.NewTask(1<<20, Quota{}).Fetch(
+			t.Context(), write(t, n, m, 0, Single{}).AppendBlocks(nil, 0, 1), schema.Columns, keys(t, &got),
+		)
+		if err != nil || isDescending(got) != sorted {
 			t.Errorf("%s: sorted is %v, %v", name, !sorted, err)
 		}
 	}
@@ -96,7 +117,8 @@ func TestOnlyTheSortManagerSortsOnTheMapSide(t *testing.T) {
 func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
 	n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil, nil)
 	sample := vector.NewBatch(schema.Columns)
-	err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n, InOrder, 0, Sampling(10)).AppendBlocks(nil, 1, 2), schema.Columns, func(b *vector.Batch) error {
+	err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), write(t, n,
+		InOrder, 0, Sampling(10)).AppendBlocks(nil, 1, 2), schema.Columns, func(b *vector.Batch) error {
 		sample.Append(b)
 		return nil
 	})
@@ -104,7 +126,9 @@ func TestRangesFollowOneAnotherAndAreEven(t *testing.T) {
 	var all []int64
 	for p := range int32(4) {
 		before := len(all)
-		err = errors.Join(err, InOrder.Read(t.Context(), n.NewTask(1<<20, Quota{}), schema, output.AppendBlocks(nil, p, p+1), keys(t, &all)))
+		err = errors.Join(err, InOrder.Read(
+			t.Context(), n.NewTask(1<<20, Quota{}), schema, output.AppendBlocks(nil, p, p+1), keys(t, &all),
+		))
 		if size := len(all) - before; size < 2000 || size > 3000 {
 			t.Errorf("range %d has %d of 10000 rows", p, size)
 		}
@@ -124,7 +148,9 @@ func TestABlockDamagedOnDiskIsLostNotRead(t *testing.T) {
 	if err := os.WriteFile(paths[0], data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), blocks, schema.Columns, keys(t, new([]int64))); !errors.As(err, new(*FetchError)) {
+	if err := n.NewTask(1<<20, Quota{}).Fetch(
+		t.Context(), blocks, schema.Columns, keys(t, new([]int64)),
+	); !errors.As(err, new(*FetchError)) {
 		t.Errorf("got %v", err)
 	}
 }

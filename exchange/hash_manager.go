@@ -11,7 +11,8 @@ func init() { Register("hash", hashManager{}) }
 // InOrder writes rows as they come. It serves output that is not shuffled, whatever manager the session has.
 var InOrder Manager = hashManager{}
 
-// hashManager appends each row to its partition unsorted. A reducer works on blocks as they arrive, and sorts if order is wanted.
+// hashManager appends each row to its partition unsorted. A reducer works on blocks as they arrive, and sorts if order
+// is wanted.
 type hashManager struct{}
 
 func (hashManager) NewWriter(_ *Task, _ Schema, out *Output) Writer { return hashWriter{out} }

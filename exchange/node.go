@@ -30,7 +30,8 @@ type Node struct {
 // Dialer returns a shared connection to another node.
 type Dialer func(address string) (grpc.ClientConnInterface, error)
 
-// NewNode returns the node that others know by address. Finished blocks may take half of the budget, and go to scratch beyond it, within disk.
+// NewNode returns the node that others know by address. Finished blocks may take half of the budget, and go to scratch
+// beyond it, within disk.
 func NewNode(address, scratch string, budget, disk *memory.Pool, dial Dialer, objects object.Store) *Node {
 	store := block.NewStore(address, scratch, budget.Share(2), disk)
 	budget.OnPressure(store.Evict)
@@ -126,20 +127,20 @@ func (t *Task) Reserve(holder string) *memory.Reservation { return t.Memory.Rese
 // NewBuffer returns an empty one, which its owner must Reset.
 func (t *Task) NewBuffer() *Buffer { return t.node.store.NewBuffer(t.quota) }
 
-// Fetch emits the blocks' pieces as they arrive. Unlike most, these batches may be kept, though not changed.
+// Fetch emits the blocks' chunks as they arrive. Unlike most, these batches may be kept, though not changed.
 func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
-	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Piece) error { return emitPiece(p, emit) })
+	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Chunk) error { return emitChunk(p, emit) })
 }
 
 // stream is Fetch for a reader that keeps no batch.
 func (t *Task) stream(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
-	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Piece) error {
+	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Chunk) error {
 		defer p.Recycle()
-		return emitPiece(p, emit)
+		return emitChunk(p, emit)
 	})
 }
 
-func emitPiece(p fetch.Piece, emit vector.Emit) error {
+func emitChunk(p fetch.Chunk, emit vector.Emit) error {
 	b, err := p.Load()
 	if err != nil {
 		return err
@@ -163,7 +164,8 @@ func (t *Task) discard(o *block.Output) {
 // Locate asks the holders of some outputs, listed by address, for their blocks of the partitions from from up to to.
 func (n *Node) Locate(ctx context.Context, outputs map[string][]OutputID, from, to int32) ([]Block, error) {
 	const callsAtOnce = 32
-	addresses := slices.Collect(maps.Keys(outputs)) // in a random order, so that reducers do not all start with the same worker
+	// In a random order, so that reducers do not all start with the same worker.
+	addresses := slices.Collect(maps.Keys(outputs))
 	found := make([][]Block, len(addresses))
 	calls, ctx := errgroup.WithContext(ctx)
 	calls.SetLimit(callsAtOnce)
@@ -183,12 +185,12 @@ func (n *Node) Locate(ctx context.Context, outputs map[string][]OutputID, from, 
 
 // Adopt copies another node's output into this one's scratch folder, and commits it under id.
 func (n *Node) Adopt(ctx context.Context, id OutputID, from *Status) (*Status, error) {
-	pieces := make([]PieceID, len(from.Sizes))
-	for i := range pieces {
-		pieces[i] = PieceID{Output: from.ID, Index: int32(i)}
+	chunks := make([]ChunkID, len(from.Sizes))
+	for i := range chunks {
+		chunks[i] = ChunkID{Output: from.ID, Index: int32(i)}
 	}
 	copied := n.store.NewOutput(block.Quota{})
-	request := block.Request{Address: from.Address, Pieces: pieces, Sizes: from.Sizes}
+	request := block.Request{Address: from.Address, Chunks: chunks, Sizes: from.Sizes}
 	err := n.remote.Fetch(ctx, request, func(d block.Delivery) error {
 		d.CRC = simd.Checksum(0, d.Data) // The checksum that came with it covered more.
 		return copied.AddEncoded(int(from.Partitions[copied.Len()]), from.Sizes[copied.Len()], d.Encoded)

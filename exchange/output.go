@@ -8,17 +8,17 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Limits on a piece. The one on bytes is lowered where the cap on bytes in flight is small.
+// Limits on a chunk. The one on bytes is lowered where the cap on bytes in flight is small.
 const (
-	maxPieceBytes = 1 << 20
-	maxPieceRows  = 1 << 20
+	maxChunkBytes = 1 << 20
+	maxChunkRows  = 1 << 20
 )
 
-// Output cuts a map task's rows into pieces, and keeps each partition's rows in the order in which they come.
+// Output cuts a map task's rows into chunks, and keeps each partition's rows in the order in which they come.
 type Output struct {
-	pieces     *block.Output
+	chunks     *block.Output
 	columns    []types.Type
-	pieceBytes int64
+	chunkBytes int64
 	open       []*vector.Batch // by partition
 	held       *memory.Reservation
 }
@@ -34,10 +34,12 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 	if grown := open.Footprint() - before; grown > 0 && !o.held.TryGrow(grown) {
 		return o.closeAll()
 	}
-	if open.Size() < o.pieceBytes*3/4 && open.Len < maxPieceRows { // short of the limit, since a piece past it is copied
+	// Short of the limit, since a chunk past it is copied.
+	if open.Size() < o.chunkBytes*3/4 && open.Len < maxChunkRows {
 		return nil
 	}
-	if o.open[partition] = nil; open.Size() <= 2*o.pieceBytes { // one long row says nothing of the next
+	o.open[partition] = nil
+	if open.Size() <= 2*o.chunkBytes { // one long row says nothing of the next
 		o.open[partition] = open.Like()
 	}
 	return o.add(partition, open)
@@ -45,9 +47,9 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 
 // add stores a batch, in parts if it is too large.
 func (o *Output) add(partition int, b *vector.Batch) error {
-	parts := min(int((b.Size()-1)/o.pieceBytes)+1, b.Len)
+	parts := min(int((b.Size()-1)/o.chunkBytes)+1, b.Len)
 	if parts <= 1 {
-		return o.pieces.Add(partition, b)
+		return o.chunks.Add(partition, b)
 	}
 	view := vector.Blank(len(b.Cols))
 	for i := range parts {
@@ -64,7 +66,8 @@ func (o *Output) add(partition int, b *vector.Batch) error {
 func (o *Output) closeAll() error {
 	o.held.Release()
 	for partition, open := range o.open {
-		if o.open[partition] = nil; open != nil && open.Len > 0 {
+		o.open[partition] = nil
+		if open != nil && open.Len > 0 {
 			if err := o.add(partition, open); err != nil {
 				return err
 			}
@@ -74,17 +77,23 @@ func (o *Output) closeAll() error {
 }
 
 // Write runs a map task's side of a shuffle: it partitions what produce emits, and commits it under id.
-func (t *Task) Write(id OutputID, m Manager, schema Schema, p Partitioner, produce func(vector.Emit) error) (*Status, error) {
+func (t *Task) Write(
+	id OutputID, m Manager, schema Schema, p Partitioner, produce func(vector.Emit) error,
+) (*Status, error) {
 	out := &Output{
-		pieces: t.node.store.NewOutput(t.quota), columns: schema.Columns, open: make([]*vector.Batch, p.Count()), held: t.Reserve("a shuffle write"),
-		pieceBytes: min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxPieceBytes),
+		chunks:     t.node.store.NewOutput(t.quota),
+		columns:    schema.Columns,
+		open:       make([]*vector.Batch, p.Count()),
+		held:       t.Reserve("a shuffle write"),
+		chunkBytes: min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxChunkBytes),
 	}
 	w, written := m.NewWriter(t, schema, out), false
 	defer func() {
 		w.Close()
 		out.held.Release()
-		if t.spilled += out.pieces.Spilled(); !written {
-			out.pieces.Discard()
+		t.spilled += out.chunks.Spilled()
+		if !written {
+			out.chunks.Discard()
 		}
 	}()
 	err := dealAll(produce, p, w, schema.Columns)
@@ -98,5 +107,5 @@ func (t *Task) Write(id OutputID, m Manager, schema Schema, p Partitioner, produ
 		return nil, err
 	}
 	written = true
-	return out.pieces.Commit(id)
+	return out.chunks.Commit(id)
 }

@@ -101,7 +101,8 @@ type byRange struct {
 	bounds *vector.Batch
 }
 
-// Bounds picks the rows of a sample that cut it into count equal ranges. They depend only on the sample's keys, not its order.
+// Bounds picks the rows of a sample that cut it into count equal ranges. They depend only on the sample's keys, not its
+// order.
 func Bounds(sample *vector.Batch, order []vector.SortKey, count int) *vector.Batch {
 	sorted := vector.Sort(sample, order)
 	var rows []int32
@@ -113,7 +114,8 @@ func Bounds(sample *vector.Batch, order []vector.SortKey, count int) *vector.Bat
 	return bounds
 }
 
-// Sample gathers the rows from which Bounds are drawn. Whatever their order, it keeps the same ones, and a bounded number.
+// Sample gathers the rows from which Bounds are drawn. Whatever their order, it keeps the same ones, and a bounded
+// number.
 type Sample struct {
 	Rows *vector.Batch
 	// Only rows with this many leading zeros in a hash are kept.
@@ -124,7 +126,8 @@ type Sample struct {
 // Add copies in those of b's rows that are kept.
 func (s *Sample) Add(b *vector.Batch) error {
 	const most = 100_000
-	for s.take(b); s.Rows.Len > most; {
+	s.take(b)
+	for s.Rows.Len > most {
 		all := s.Rows
 		s.Rows, s.zeros = vector.NewBatch(all.Types()), s.zeros+1
 		s.take(all)
@@ -143,7 +146,8 @@ func (s *Sample) take(b *vector.Batch) {
 	s.Rows.AppendRows(b, rows)
 }
 
-// ByRange puts each row in the partition of the first bound that is not before it, so that partitions follow one another in order.
+// ByRange puts each row in the partition of the first bound that is not before it, so that partitions follow one
+// another in order.
 func ByRange(order []vector.SortKey, bounds *vector.Batch) Partitioner {
 	return &byRange{dealer: newDealer(bounds.Len + 1), order: order, bounds: bounds}
 }
@@ -151,7 +155,9 @@ func ByRange(order []vector.SortKey, bounds *vector.Batch) Partitioner {
 func (p *byRange) Deal(b *vector.Batch, w Writer) error {
 	p.assigned = vector.Resize(p.assigned, b.Len)
 	for i := range p.assigned {
-		p.assigned[i] = int32(sort.Search(p.bounds.Len, func(j int) bool { return vector.CompareRows(p.order, b, i, p.bounds, j) <= 0 }))
+		p.assigned[i] = int32(sort.Search(p.bounds.Len, func(j int) bool {
+			return vector.CompareRows(p.order, b, i, p.bounds, j) <= 0
+		}))
 	}
 	return p.deal(b, w)
 }
@@ -181,7 +187,8 @@ func (p *sampling) Deal(b *vector.Batch, w Writer) error {
 	return w.Write(1, b, p.rows)
 }
 
-// dealAll deals what produce emits. It gathers small batches first, since a row or two for each partition costs far more than copying them.
+// dealAll deals what produce emits. It gathers small batches first, since a row or two for each partition costs far
+// more than copying them.
 func dealAll(produce func(vector.Emit) error, p Partitioner, w Writer, columns []types.Type) error {
 	const rowsEach, mostBytes = 16, 256 << 10
 	gathered := vector.NewBatch(columns)

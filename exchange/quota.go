@@ -47,7 +47,9 @@ func (q *quotas) allowance(quota Quota, budget, disk *memory.Pool) allowance {
 	part := func(shared, whole *memory.Pool, percent int32) *memory.Pool {
 		return shared.Part(min(whole.Limit()/100*int64(percent), shared.Limit()))
 	}
-	a := allowance{memory: part(q.ordinary.memory, budget, quota.Memory), disk: part(q.ordinary.disk, disk, quota.Scratch)}
+	a := allowance{
+		memory: part(q.ordinary.memory, budget, quota.Memory), disk: part(q.ordinary.disk, disk, quota.Scratch),
+	}
 	a.blocks = a.memory.Share(2)
 	q.known[quota] = a
 	return a

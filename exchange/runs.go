@@ -8,27 +8,31 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Run is a sequence of pieces, each loaded when its turn comes. A loaded piece may be kept, though not changed.
+// Run is a sequence of chunks, each loaded when its turn comes. A loaded chunk may be kept, though not changed.
 type Run []func() (*vector.Batch, error)
 
-// Collect fetches the blocks whole, and gives each as a run in the order in which it was written. Call release when done.
+// Collect fetches the blocks whole, and gives each as a run in the order in which it was written. Call release when
+// done.
 //
-// Remote pieces move into the node's budget, up to mostBytes of them, or its scratch folder as they arrive. Otherwise a reader
-// that needs a piece of every block at once could wait forever for room under the cap.
-func (t *Task) Collect(ctx context.Context, blocks []Block, columns []types.Type, mostBytes int64) (runs []Run, release func(), err error) {
+// Remote chunks move into the node's budget, up to mostBytes of them, or its scratch folder as they arrive. Otherwise a
+// reader that needs a chunk of every block at once could wait forever for room under the cap.
+func (t *Task) Collect(
+	ctx context.Context, blocks []Block, columns []types.Type, mostBytes int64,
+) (runs []Run, release func(), err error) {
 	runs = make([]Run, len(blocks))
 	for i, b := range blocks {
 		runs[i] = make(Run, len(b.Sizes))
 	}
 	held := t.node.store.NewOutput(t.quota)
-	err = t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Piece) error {
+	err = t.fetcher.Fetch(ctx, blocks, columns, func(p fetch.Chunk) error {
 		if p.Remote == nil {
 			runs[p.Block][p.Index] = p.Load
 			return nil
 		}
 		i := held.Len()
 		runs[p.Block][p.Index] = func() (*vector.Batch, error) { return held.Load(i, columns) }
-		if mostBytes -= p.Remote.Size(); mostBytes < 0 {
+		mostBytes -= p.Remote.Size()
+		if mostBytes < 0 {
 			defer p.Recycle()
 			return held.Spill(0, p.Remote)
 		}

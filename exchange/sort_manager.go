@@ -12,14 +12,17 @@ import (
 func init() { Register("sort", sortManager{}) }
 
 // sortManager orders a map task's rows by partition, and by key if order is wanted, so that reducers only merge.
-// It fills one partition at a time, which keeps its pieces large however many partitions there are.
+// It fills one partition at a time, which keeps its chunks large however many partitions there are.
 type sortManager struct{}
 
 var partitionType = types.Of(types.Int4)
 
 func (sortManager) NewWriter(task *Task, schema Schema, out *Output) Writer {
 	n := len(schema.Columns)
-	tagged := Schema{Columns: append(slices.Clip(schema.Columns), partitionType), Order: append([]vector.SortKey{{Col: n}}, schema.Order...)}
+	tagged := Schema{
+		Columns: append(slices.Clip(schema.Columns), partitionType),
+		Order:   append([]vector.SortKey{{Col: n}}, schema.Order...),
+	}
 	return &sortWriter{Sorter: task.NewSorter(tagged), out: out, tagged: vector.Blank(n + 1)}
 }
 
@@ -45,7 +48,9 @@ func (w *sortWriter) Write(partition int, b *vector.Batch, rows []int32) error {
 func (w *sortWriter) Flush() error {
 	return w.Drain(func(b *vector.Batch) error {
 		n := len(b.Cols) - 1
-		untagged, tags, rows := &vector.Batch{Cols: b.Cols[:n], Len: b.Len}, vector.Values[int32](b.Cols[n]), vector.Identity(b.Len)
+		untagged := &vector.Batch{Cols: b.Cols[:n], Len: b.Len}
+		tags := vector.Values[int32](b.Cols[n])
+		rows := vector.Identity(b.Len)
 		for len(tags) > 0 {
 			end, _ := slices.BinarySearch(tags, tags[0]+1)
 			if err := w.out.Append(int(tags[0]), untagged, rows[:end]); err != nil {

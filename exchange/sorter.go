@@ -10,7 +10,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Sorter sorts any number of rows. When the budget refuses it more memory it writes a sorted run to disk, and in the end merges.
+// Sorter sorts any number of rows. When the budget refuses it more memory it writes a sorted run to disk, and in the
+// end merges.
 type Sorter struct {
 	task        *Task
 	schema      Schema
@@ -18,8 +19,8 @@ type Sorter struct {
 	reservation *memory.Reservation
 	spill       *block.Output
 	runs        []Run
-	// largestPiece is the size of the largest that has been spilled.
-	largestPiece int64
+	// largestChunk is the size of the largest that has been spilled.
+	largestChunk int64
 }
 
 const (
@@ -31,7 +32,13 @@ const (
 
 // NewSorter returns an empty sorter, which its owner must Close.
 func (t *Task) NewSorter(schema Schema) *Sorter {
-	return &Sorter{task: t, schema: schema, rows: vector.NewBatch(schema.Columns), reservation: t.Reserve("a sort"), spill: t.node.store.NewOutput(t.quota)}
+	return &Sorter{
+		task:        t,
+		schema:      schema,
+		rows:        vector.NewBatch(schema.Columns),
+		reservation: t.Reserve("a sort"),
+		spill:       t.node.store.NewOutput(t.quota),
+	}
 }
 
 // Add copies in a batch.
@@ -48,24 +55,24 @@ func (s *Sorter) spillRun() error {
 	defer s.reservation.Release()
 	rows := s.rows
 	s.rows = vector.NewBatch(s.schema.Columns)
-	run, err := s.appendPieces(nil, rows, s.sort(rows))
+	run, err := s.appendChunks(nil, rows, s.sort(rows))
 	s.runs = append(s.runs, run)
 	return err
 }
 
-// appendPieces writes some rows of b to disk, in pieces that are small since a merge holds one of every run.
-func (s *Sorter) appendPieces(run Run, b *vector.Batch, rows []int32) (Run, error) {
-	pieceRows := int(min(max(spillPieceBytes*int64(b.Len)/max(b.Size(), b.CopiedBytes(), 1), 1), vector.BatchSize))
-	picked, piece := vector.Blank(len(b.Cols)), vector.NewBatch(s.schema.Columns)
+// appendChunks writes some rows of b to disk, in chunks that are small since a merge holds one of every run.
+func (s *Sorter) appendChunks(run Run, b *vector.Batch, rows []int32) (Run, error) {
+	chunkRows := int(min(max(spillChunkBytes*int64(b.Len)/max(b.Size(), b.CopiedBytes(), 1), 1), vector.BatchSize))
+	picked, chunk := vector.Blank(len(b.Cols)), vector.NewBatch(s.schema.Columns)
 	write := func(part *vector.Batch) error {
 		i := s.spill.Len()
 		run = append(run, func() (*vector.Batch, error) { return s.spill.Load(i, s.schema.Columns) })
-		piece.Reset()
-		piece.Append(part)
-		s.largestPiece = max(s.largestPiece, piece.Size())
-		return cmp.Or(s.task.cancelled(), s.spill.Spill(0, piece))
+		chunk.Reset()
+		chunk.Append(part)
+		s.largestChunk = max(s.largestChunk, chunk.Size())
+		return cmp.Or(s.task.cancelled(), s.spill.Spill(0, chunk))
 	}
-	for some := range slices.Chunk(rows, pieceRows) {
+	for some := range slices.Chunk(rows, chunkRows) {
 		picked.Pick(b, some)
 		if err := picked.Bounded(write); err != nil {
 			return nil, err
@@ -87,27 +94,27 @@ func (s *Sorter) Drain(emit vector.Emit) error {
 			return err
 		}
 	}
-	if err := s.reservation.Insist(2 * s.largestPiece * int64(len(s.runs))); err != nil {
+	if err := s.reservation.Insist(2 * s.largestChunk * int64(len(s.runs))); err != nil {
 		return err
 	}
 	return Merge(s.schema, s.runs, emit)
 }
 
-// fanIn returns how many runs to merge at once. A merge holds a piece of each, and a copy.
+// fanIn returns how many runs to merge at once. A merge holds a chunk of each, and a copy.
 func (s *Sorter) fanIn() int {
 	const share, leastBytes = 8, 16 << 20
-	return int(max(max(s.reservation.Limit()/share, leastBytes)/(2*max(s.largestPiece, 1)), 2))
+	return int(max(max(s.reservation.Limit()/share, leastBytes)/(2*max(s.largestChunk, 1)), 2))
 }
 
 // mergeFirstRuns makes one run of some.
 func (s *Sorter) mergeFirstRuns() error {
 	n := s.fanIn()
-	if err := s.reservation.Insist(2 * s.largestPiece * int64(n)); err != nil {
+	if err := s.reservation.Insist(2 * s.largestChunk * int64(n)); err != nil {
 		return err
 	}
 	var run Run
 	err := Merge(s.schema, s.runs[:n], func(b *vector.Batch) (err error) {
-		run, err = s.appendPieces(run, b, vector.Identity(b.Len))
+		run, err = s.appendChunks(run, b, vector.Identity(b.Len))
 		return err
 	})
 	s.runs = append(s.runs[n:], run)

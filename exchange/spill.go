@@ -9,8 +9,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// spillPieceBytes is about the size of what a task writes for itself at a time.
-const spillPieceBytes = 128 << 10
+// spillChunkBytes is about the size of what a task writes for itself at a time.
+const spillChunkBytes = 128 << 10
 
 // Spill keeps rows on disk for the task that wrote them, in parts. Its owner must Close it.
 type Spill struct {
@@ -23,25 +23,32 @@ type Spill struct {
 
 type spillPart struct {
 	open   *vector.Batch
-	pieces Run
+	chunks Run
 	rows   int
 }
 
 // NewSpill starts one with some parts.
 func (t *Task) NewSpill(columns []types.Type, parts int) *Spill {
-	return &Spill{task: t, columns: columns, file: t.node.store.NewOutput(t.quota), parts: make([]spillPart, parts), held: t.Reserve("a spill")}
+	return &Spill{
+		task:    t,
+		columns: columns,
+		file:    t.node.store.NewOutput(t.quota),
+		parts:   make([]spillPart, parts),
+		held:    t.Reserve("a spill"),
+	}
 }
 
 // Write adds the given rows of b to a part.
 func (s *Spill) Write(part int, b *vector.Batch, rows []int32) error {
-	const pieceRows = 8 * vector.BatchSize
+	const chunkRows = 8 * vector.BatchSize
 	p := &s.parts[part]
 	if p.open == nil {
 		p.open = vector.NewBatch(s.columns)
-		s.held.TryGrow(2 * spillPieceBytes) // it cannot make do with less
+		s.held.TryGrow(2 * spillChunkBytes) // it cannot make do with less
 	}
 	p.rows += len(rows)
-	if p.open.AppendRows(b, rows); p.open.Size() < spillPieceBytes && p.open.Len < pieceRows {
+	p.open.AppendRows(b, rows)
+	if p.open.Size() < spillChunkBytes && p.open.Len < chunkRows {
 		return nil
 	}
 	return s.cut(p)
@@ -50,7 +57,7 @@ func (s *Spill) Write(part int, b *vector.Batch, rows []int32) error {
 func (s *Spill) cut(p *spillPart) error {
 	defer p.open.Reset()
 	i := s.file.Len()
-	p.pieces = append(p.pieces, func() (*vector.Batch, error) {
+	p.chunks = append(p.chunks, func() (*vector.Batch, error) {
 		if err := s.task.cancelled(); err != nil {
 			return nil, err
 		}
@@ -84,7 +91,7 @@ func (s *Spill) Close() {
 func (s *Spill) Rows(part int) int { return s.parts[part].rows }
 
 // Part returns a part's rows, in the order in which they were written.
-func (s *Spill) Part(part int) Run { return s.parts[part].pieces }
+func (s *Spill) Part(part int) Run { return s.parts[part].chunks }
 
 // Each emits the run's rows in batches of at most vector.BatchSize.
 func (r Run) Each(emit vector.Emit) error {

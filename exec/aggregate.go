@@ -58,9 +58,12 @@ func (p *pipeline) aggregate(n *plan.Aggregate, want []plan.ColID, emit vector.E
 		output = append(output, call.ID)
 	}
 	var out vector.Batch
-	places := eval.Places(want, output)
-	a := &aggregator{Aggregate: n, pipeline: p, output: p.columns.Types(output), emit: func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }}
-	if a.emitStates, a.hasLists = a.emit, slices.ContainsFunc(n.Calls, plan.AggCall.IsList); a.hasLists && !n.Partial {
+	indexes := eval.Ordinals(want, output)
+	a := &aggregator{Aggregate: n, pipeline: p, output: p.columns.Types(output), emit: func(b *vector.Batch) error {
+		return out.Project(b, indexes).Chunks(emit)
+	}}
+	a.emitStates, a.hasLists = a.emit, slices.ContainsFunc(n.Calls, plan.AggCall.IsList)
+	if a.hasLists && !n.Partial {
 		a.emitStates = p.joiningLists(n, output, a.emit)
 	}
 	return a.run(func(add vector.Emit) error { return p.compute(n.Input, n.Exprs(), add) })
@@ -99,7 +102,9 @@ func (a *aggregator) mergeParts() error {
 		merging.Calls = append(merging.Calls, call.Merged())
 	}
 	for part := range spillParts {
-		merger := &aggregator{Aggregate: merging, pipeline: a.pipeline, output: a.output, emitStates: a.emitStates, round: a.round + 1}
+		merger := &aggregator{
+			Aggregate: merging, pipeline: a.pipeline, output: a.output, emitStates: a.emitStates, round: a.round + 1,
+		}
 		if err := merger.run(a.pipeline.replay(a.spill.Part(part))); err != nil {
 			return err
 		}
@@ -123,7 +128,8 @@ func (a *aggregator) startAfresh() {
 func (a *aggregator) makeRoom(groups int) error {
 	const largeStates = 4 << 20
 	switch bytes := a.footprint(); {
-	case (a.lists == nil || bytes < maxPartialBytes) && a.reservation.Fits(bytes): // once lists are sorted, the sort has more use for memory
+	// Once lists are sorted, the sort has more use for memory.
+	case (a.lists == nil || bytes < maxPartialBytes) && a.reservation.Fits(bytes):
 		return nil
 	case a.hasLists:
 		return a.spillGroups()
@@ -181,7 +187,8 @@ func (a *aggregator) add(b *vector.Batch) error {
 // hasRoom reports whether a partial aggregate may go on without emitting its groups.
 func (a *aggregator) hasRoom(groups int) bool {
 	bytes := a.footprint()
-	return groups < maxPartialGroups && (bytes < maxPartialBytes || (groups > vector.BatchSize && !a.hasLists)) && (a.grouper == nil || a.reservation.Fits(bytes))
+	return groups < maxPartialGroups && (bytes < maxPartialBytes || (groups > vector.BatchSize && !a.hasLists)) &&
+		(a.grouper == nil || a.reservation.Fits(bytes))
 }
 
 func (a *aggregator) assign(keys *vector.Batch) function.Groups {
@@ -231,7 +238,9 @@ func (a *aggregator) emitGroups(keys *vector.Batch, emit vector.Emit) error {
 }
 
 // withResults returns the keys and then each accumulator's results, for which it uses the given vectors.
-func withResults(keys *vector.Batch, accumulators []function.Accumulator, results []vector.Vector) (*vector.Batch, error) {
+func withResults(
+	keys *vector.Batch, accumulators []function.Accumulator, results []vector.Vector,
+) (*vector.Batch, error) {
 	out := &vector.Batch{Cols: slices.Clone(keys.Cols), Len: keys.Len}
 	for i, accumulator := range accumulators {
 		if err := accumulator.Result(&results[i], keys.Len); err != nil {

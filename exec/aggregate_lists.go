@@ -23,20 +23,24 @@ func (p *pipeline) joiningLists(n *plan.Aggregate, output []plan.ColID, emit vec
 	}
 	for i, call := range n.Calls {
 		if call.IsList() {
-			exprs[len(n.Keys)+i] = &plan.Expr{Op: plan.OpCall, Type: call.Type, Func: call.Func, Args: []*plan.Expr{call.Ref()}}
+			exprs[len(n.Keys)+i] = &plan.Expr{
+				Op: plan.OpCall, Type: call.Type, Func: call.Func, Args: []*plan.Expr{call.Ref()},
+			}
 		}
 	}
 	join := eval.Computing(exprs, output, p.meter(), emit)
 	return func(b *vector.Batch) error { return b.Chunks(join) }
 }
 
-// Dividing groups by hash would not make one group's list any shorter. So an aggregation that has lists spills into a sort:
-// a row for each group's other results so far, and one for each run of a list's items. They come back in order, to be joined as they pass.
+// Dividing groups by hash would not make one group's list any shorter. So an aggregation that has lists spills into a
+// sort: a row for each group's other results so far, and one for each run of a list's items. They come back in order,
+// to be joined as they pass.
 
 // batchOfLists is how many bytes of lists are enough for a batch.
 const batchOfLists = 1 << 20
 
-// listSpill sorts rows that have an aggregate's output, then the key of their items, and then a serial number that settles ties.
+// listSpill sorts rows that have an aggregate's output, then the key of their items, and then a serial number that
+// settles ties.
 type listSpill struct {
 	*exchange.Sorter
 	of     *plan.Aggregate
@@ -50,7 +54,9 @@ func (a *aggregator) newListSpill() *listSpill {
 	for _, col := range slices.Concat(vector.Identity(len(a.Keys)), []int32{int32(n), int32(n + 1)}) {
 		schema.Order = append(schema.Order, vector.SortKey{Col: int(col)})
 	}
-	return &listSpill{Sorter: a.pipeline.shuffle.NewSorter(schema), of: a.Aggregate, rows: vector.NewBatch(schema.Columns)}
+	return &listSpill{
+		Sorter: a.pipeline.shuffle.NewSorter(schema), of: a.Aggregate, rows: vector.NewBatch(schema.Columns),
+	}
 }
 
 // add takes groups with their results so far.
@@ -74,7 +80,8 @@ func (s *listSpill) addItems(groups *vector.Batch, call int) error {
 		for key, run := range function.Runs(groups.Cols[col].Peek(g).Str) {
 			keys.AppendValue(types.TextValue(key))
 			runs.AppendValue(types.TextValue(run))
-			if of = append(of, int32(g)); len(of) < vector.BatchSize && runs.Size() < batchOfLists {
+			of = append(of, int32(g))
+			if len(of) < vector.BatchSize && runs.Size() < batchOfLists {
 				continue
 			}
 			if err := s.sort(groups, of, none); err != nil {
@@ -86,7 +93,8 @@ func (s *listSpill) addItems(groups *vector.Batch, call int) error {
 	return s.sort(groups, of, none)
 }
 
-// sort completes a row for each of some groups, with their keys and the results that it is to keep. What a row still lacks is NULL.
+// sort completes a row for each of some groups, with their keys and the results that it is to keep. What a row still
+// lacks is NULL.
 func (s *listSpill) sort(groups *vector.Batch, of []int32, keeps func(call int) bool) error {
 	defer s.rows.Reset()
 	for i, col := range groups.Cols {
@@ -127,7 +135,9 @@ func (a *aggregator) joinLists() error {
 	for _, call := range a.Calls {
 		result := call.Merged().Aggregate().New(call.Type)
 		if call.IsList() {
-			list := &growingList{List: function.ListOf(call.Func), result: call.Type, text: a.pipeline.shuffle.NewBuffer()}
+			list := &growingList{
+				List: function.ListOf(call.Func), result: call.Type, text: a.pipeline.shuffle.NewBuffer(),
+			}
 			defer list.text.Reset()
 			result, j.lists = list, append(j.lists, list)
 		}
@@ -142,7 +152,8 @@ func (a *aggregator) joinLists() error {
 // add ends a batch of results where the first group begins, if it is long enough by then.
 func (j *listJoiner) add(b *vector.Batch) error {
 	keys, from := &vector.Batch{Cols: b.Cols[:len(j.keys.Cols)], Len: b.Len}, 0
-	isFull := j.keys.Len >= vector.BatchSize || slices.ContainsFunc(j.lists, func(l *growingList) bool { return l.text.Len() >= batchOfLists })
+	isFull := j.keys.Len >= vector.BatchSize ||
+		slices.ContainsFunc(j.lists, func(l *growingList) bool { return l.text.Len() >= batchOfLists })
 	for row := range int32(b.Len) {
 		if j.keys.Len == 0 || !vector.SameRow(keys, int(row), j.keys, j.keys.Len-1) {
 			if isFull {
@@ -187,7 +198,8 @@ func (j *listJoiner) flush() error {
 	return err
 }
 
-// growingList is a list's accumulator for items that come in order, group after group. Its result is good until text is reset.
+// growingList is a list's accumulator for items that come in order, group after group. Its result is good until text is
+// reset.
 type growingList struct {
 	*function.List
 	result types.Type
@@ -224,7 +236,8 @@ func (l *growingList) reach(g int) {
 
 func (l *growingList) write() error {
 	err := l.text.Append(l.joined)
-	if l.joined = l.joined[:0]; len(l.offsets) > 0 && l.text.Len()-l.offsets[len(l.offsets)-1] > int64(memory.GB) { // as in PostgreSQL
+	l.joined = l.joined[:0]
+	if len(l.offsets) > 0 && l.text.Len()-l.offsets[len(l.offsets)-1] > int64(memory.GB) { // as in PostgreSQL
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate's result exceeds 1GB")
 	}
 	return err

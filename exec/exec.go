@@ -1,4 +1,5 @@
-// Package exec runs one task of a stage: a pipeline that pushes batches from a scan or a shuffle read to a shuffle write.
+// Package exec runs one task of a stage: a pipeline that pushes batches from a scan or a shuffle read to a shuffle
+// write.
 package exec
 
 import (
@@ -72,7 +73,8 @@ func Run(ctx context.Context, env Env, task *Task) (status *exchange.Status, met
 	p.input.total = p.inputSize()
 	defer func() { metrics = p.metrics() }()
 	defer sqlerr.Recover(&err)
-	if p.manager, err = exchange.Lookup(task.Manager); err == nil {
+	p.manager, err = exchange.Lookup(task.Manager)
+	if err == nil {
 		status, err = p.write()
 	}
 	return status, metrics, err
@@ -96,7 +98,8 @@ type pipeline struct {
 // run emits n's rows with the columns want, in that order. No batch is empty, and none is longer than vector.BatchSize
 // or, unless it is one row, larger than vector.MaxBatchBytes.
 //
-// Each operator runs its inputs with an emit function of its own. One that must see all its input does its work when that returns.
+// Each operator runs its inputs with an emit function of its own. One that must see all its input does its work when
+// that returns.
 func (p *pipeline) run(n plan.Node, want []plan.ColID, emit vector.Emit) error {
 	return p.lend(n, want, p.forKeeping(emit))
 }

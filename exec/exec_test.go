@@ -16,7 +16,9 @@ func runSeries(ctx context.Context, t *testing.T) (*exchange.Status, Metrics, er
 	bigint := types.Of(types.Int8)
 	n := stage.Columns.Add("n", bigint)
 	isLarge := plan.Predicate(">", stage.Columns.Ref(n), plan.Const(bigint, types.IntValue(9000)))
-	stage.Root = &plan.Filter{Input: &plan.Series{Col: n, Start: 1, Step: 1, Count: 10_000}, Conds: []*plan.Expr{isLarge}}
+	stage.Root = &plan.Filter{
+		Input: &plan.Series{Col: n, Start: 1, Step: 1, Count: 10_000}, Conds: []*plan.Expr{isLarge},
+	}
 	stage.Output, stage.Partitioning = []plan.ColID{n}, plan.Partitioning{Scheme: plan.Single, Count: 1}
 	node := exchange.NewNode("here", t.TempDir(), memory.NewPool(1<<26), memory.NewPool(1<<26), nil, nil)
 	task := &Task{Stage: stage, Source: plan.Source{To: 10_000}, Manager: "hash", MaxInFlight: 1 << 20}
@@ -28,7 +30,8 @@ func TestATaskCountsTheRowsOfEachOperator(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if status.Rows != 1000 || metrics.Operators[0].Rows != 1000 || metrics.Operators[1].Rows != 10_000 || metrics.ShareDone != 1 {
+	if status.Rows != 1000 || metrics.Operators[0].Rows != 1000 || metrics.Operators[1].Rows != 10_000 ||
+		metrics.ShareDone != 1 {
 		t.Errorf("it wrote %d rows, with %+v", status.Rows, metrics)
 	}
 }

@@ -26,7 +26,7 @@ type picker struct {
 }
 
 func newPicker(want, layout []plan.ColID) *picker {
-	return &picker{places: eval.Places(want, layout)}
+	return &picker{places: eval.Ordinals(want, layout)}
 }
 
 // pick returns any rows of b, good until the next call.

@@ -43,9 +43,10 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 	left := func(emit vector.Emit) error { return p.run(n.Left, j.left, emit) }
 	right := func(emit vector.Emit) error { return p.run(n.Right, j.right, emit) }
 	if isBroadcast(n.Right) {
-		side, err := once(p, n, "a join's broadcast side", func(r *memory.Reservation, t *team.Team) (*buildSide, error) {
-			return j.buildShared(right, r, t)
-		})
+		side, err := once(p, n, "a join's broadcast side",
+			func(r *memory.Reservation, t *team.Team) (*buildSide, error) {
+				return j.buildShared(right, r, t)
+			})
 		if err != nil {
 			return err
 		} else if side != nil {
@@ -73,22 +74,23 @@ func (j *join) buildShared(right feed, r *memory.Reservation, t *team.Team) (*bu
 	return nil, err
 }
 
-// gatherTogether fetches a build side's pieces and has the team copy them. It gives nil if there is no room for both copies.
+// gatherTogether fetches a build side's chunks and has the team copy them. It gives nil if there is no room for both
+// copies.
 func (j *join) gatherTogether(r *memory.Reservation, t *team.Team) (*vector.Batch, error) {
 	read, ok := j.Right.(*plan.Read)
 	if !ok || read.Order != nil || !r.TryResize(2*j.bytesOf(read.Input)) {
 		return nil, nil
 	}
-	var pieces []*vector.Batch
-	places := eval.Places(j.right, read.Cols)
+	var chunks []*vector.Batch
+	places := eval.Ordinals(j.right, read.Cols)
 	err := j.shuffle.Fetch(j.ctx, j.blocks(read.Input), j.columns.Types(read.Cols), func(b *vector.Batch) error {
-		pieces = append(pieces, new(vector.Batch).Project(b, places))
+		chunks = append(chunks, new(vector.Batch).Project(b, places))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	rows := vector.Concat(j.columns.Types(j.right), pieces, t)
+	rows := vector.Concat(j.columns.Types(j.right), chunks, t)
 	j.byNode[read].Rows += int64(rows.Len)
 	if !j.fits(rows, r) {
 		return nil, errTooLarge
@@ -110,7 +112,8 @@ func (j *join) gatherAlone(right feed, r *memory.Reservation) (*vector.Batch, er
 	})
 }
 
-// encode gives each column that repeats a few strings a small dictionary, so that what follows the join works on each just once.
+// encode gives each column that repeats a few strings a small dictionary, so that what follows the join works on each
+// just once.
 func (j *join) encode(side *buildSide) *buildSide {
 	const mostStrings = 1024
 	_, keys := j.KeyExprs()
@@ -123,14 +126,16 @@ func (j *join) encode(side *buildSide) *buildSide {
 	return side
 }
 
-// makeRoom sizes a build side that is read from a shuffle by its first batch, since growing by steps would copy and clear it twice over.
+// makeRoom sizes a build side that is read from a shuffle by its first batch, since growing by steps would copy and
+// clear it twice over.
 func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 	read, ok := j.Right.(*plan.Read)
 	if !ok || len(read.Cols) != len(j.right) || first.Size() == 0 {
 		return
 	}
 	bytes := j.bytesOf(read.Input)
-	if bytes += bytes / 16; r.TryResize(bytes) { // the first batch is only roughly like the rest
+	bytes += bytes / 16
+	if r.TryResize(bytes) { // the first batch is only roughly like the rest
 		rows.Reserve(first, float64(bytes)/float64(first.Size()))
 	}
 }
@@ -146,7 +151,8 @@ func isOneBatch(rows *vector.Batch) bool {
 	return rows.Len <= 1 || (rows.Len <= vector.BatchSize && rows.CopiedBytes() <= vector.MaxBatchBytes)
 }
 
-// stream passes the left side by a build side. pass is nil unless that is only some of the rows that the left ones may match.
+// stream passes the left side by a build side. pass is nil unless that is only some of the rows that the left ones may
+// match.
 func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 	if side.count == 0 && !j.Kind.KeepsUnmatchedLeft() && pass == nil {
 		return nil
@@ -182,7 +188,11 @@ func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 	for i, key := range n.Keys {
 		nullsMatch[i] = key.NullsMatch
 	}
-	side := &buildSide{rows: rows, count: rows.Len, index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch, t)}
+	side := &buildSide{
+		rows:  rows,
+		count: rows.Len,
+		index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch, t),
+	}
 	j.indexForSearch(side)
 	if n.Kind == plan.Left || n.Kind == plan.Full {
 		rows.AppendNulls()
@@ -203,11 +213,17 @@ type pairing struct {
 func newPairing(want, left, right []plan.ColID) *pairing {
 	wanted := plan.SetOf(want...)
 	fromLeft, fromRight := wanted.Intersect(plan.SetOf(left...)).IDs(), wanted.Intersect(plan.SetOf(right...)).IDs()
-	return &pairing{left: newPicker(fromLeft, left), right: newPicker(fromRight, right), places: eval.Places(want, slices.Concat(fromLeft, fromRight))}
+	return &pairing{
+		left:   newPicker(fromLeft, left),
+		right:  newPicker(fromRight, right),
+		places: eval.Ordinals(want, slices.Concat(fromLeft, fromRight)),
+	}
 }
 
 func (p *pairing) pair(left *vector.Batch, leftRows []int32, right *vector.Batch, rightRows []int32) *vector.Batch {
-	p.both.Cols = append(append(p.both.Cols[:0], p.left.pick(left, leftRows).Cols...), p.right.pick(right, rightRows).Cols...)
+	p.both.Cols = append(
+		append(p.both.Cols[:0], p.left.pick(left, leftRows).Cols...), p.right.pick(right, rightRows).Cols...,
+	)
 	p.both.Len = len(leftRows)
 	return p.out.Project(&p.both, p.places)
 }

@@ -44,7 +44,10 @@ type joiner struct {
 	lefts, rights, rows   []int32
 }
 
-func newJoiner(n *plan.Join, build *buildSide, left, right, want []plan.ColID, columns plan.Columns, m *meter.Meter, emit vector.Emit) *joiner {
+func newJoiner(
+	n *plan.Join, build *buildSide, left, right, want []plan.ColID, columns plan.Columns, m *meter.Meter,
+	emit vector.Emit,
+) *joiner {
 	leftKeys, _ := n.KeyExprs()
 	j := &joiner{
 		kind: n.Kind, build: build, finder: hashtable.Probe{Index: build.index},
@@ -133,13 +136,15 @@ func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
 		}
 		for _, partner := range partners {
 			lefts[n], rights[n] = row, partner
-			if n++; n < len(lefts) {
+			n++
+			if n < len(lefts) {
 				continue
 			}
 			if err := j.pairs(b, lefts, rights); err != nil {
 				return err
 			}
-			if n = 0; !j.kind.ShowsRight() && j.leftState[row] == matched {
+			n = 0
+			if !j.kind.ShowsRight() && j.leftState[row] == matched {
 				break // one match settles the row
 			}
 		}
@@ -236,7 +241,8 @@ func (j *joiner) finishBatch(b *vector.Batch) error {
 func (j *joiner) emitMarks(b *vector.Batch) error {
 	marks := vector.Make[uint8](&j.mark, plan.Boolean, b.Len)
 	for i, state := range j.leftState[:b.Len] {
-		if marks[i] = state / matched; state == perhapsMatched {
+		marks[i] = state / matched
+		if state == perhapsMatched {
 			j.mark.SetNull(i)
 		}
 	}

@@ -32,7 +32,9 @@ func newRuler(column *vector.Vector, reversed bool) ruler {
 func (r ruler) measure(v *vector.Vector, row int) (mark int64) {
 	if r.sorted == nil {
 		mark = v.Rank(row)
-	} else if i, found := sort.Find(r.sorted.Len, func(i int) int { return vector.Compare(v, row, r.sorted, i) }); found {
+	} else if i, found := sort.Find(r.sorted.Len, func(i int) int {
+		return vector.Compare(v, row, r.sorted, i)
+	}); found {
 		mark = 2 * int64(i)
 	} else {
 		mark = 2*int64(i) - 1
@@ -72,7 +74,8 @@ func newRangeIndex(s plan.Search, keys *hashtable.Index, values *vector.Batch, o
 	}
 	for _, row := range vector.Sort(values, order) {
 		key := keyOf[row]
-		if key == hashtable.None || values.Cols[0].IsNull(int(row)) || (s.Other != nil && values.Cols[1].IsNull(int(row))) {
+		if key == hashtable.None || values.Cols[0].IsNull(int(row)) ||
+			(s.Other != nil && values.Cols[1].IsNull(int(row))) {
 			continue
 		}
 		at := int(x.ends[key])
@@ -141,7 +144,8 @@ func (x *rangeIndex) next(from, to int, least int64) int {
 	for node<<height-leaves < to && x.tree[node] < least {
 		node++
 		climb := bits.TrailingZeros(uint(node))
-		if node, height = node>>climb, height+climb; node == 1 {
+		node, height = node>>climb, height+climb
+		if node == 1 {
 			return to
 		}
 	}

@@ -118,7 +118,8 @@ func (j *join) newSearcher(side *buildSide) *searcher {
 // start reports whether the searcher can serve a batch.
 func (s *searcher) start(b *vector.Batch) bool {
 	var err error
-	if s.values, err = s.program.Run(b); err != nil {
+	s.values, err = s.program.Run(b)
+	if err != nil {
 		return false
 	}
 	for i := range s.probes {

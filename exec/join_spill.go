@@ -21,7 +21,8 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 		if rows.Len == 0 && round == 1 {
 			j.makeRoom(rows, b, reservation)
 		}
-		if rows.Append(b); j.fits(rows, reservation) {
+		rows.Append(b)
+		if j.fits(rows, reservation) {
 			return nil
 		}
 		defer reservation.Release()
@@ -61,7 +62,7 @@ func (j *join) joinParts(lefts, rights *divided, round int) (err error) {
 
 // pass is one of several times that the left rows go by, each time past other right rows.
 type pass struct {
-	// states holds what is known of each left row's matches, and next is the place of the next row.
+	// states holds what is known of each left row's matches, and next is the ordinal of the next row.
 	states []uint8
 	next   int
 	last   bool
@@ -69,7 +70,8 @@ type pass struct {
 
 // joinInPasses takes as many right rows at a time as fit.
 func (j *join) joinInPasses(left, right feed, leftRows int) error {
-	reservation, remembered := j.shuffle.Reserve("a join's build side"), j.shuffle.Reserve("the matches of a join's largest key")
+	reservation := j.shuffle.Reserve("a join's build side")
+	remembered := j.shuffle.Reserve("the matches of a join's largest key")
 	defer reservation.Release()
 	defer remembered.Release()
 	if err := remembered.Resize(int64(leftRows)); err != nil {
@@ -77,7 +79,8 @@ func (j *join) joinInPasses(left, right feed, leftRows int) error {
 	}
 	rows, states := vector.NewBatch(j.columns.Types(j.right)), make([]uint8, leftRows)
 	err := right(func(b *vector.Batch) error {
-		if rows.Append(b); j.fits(rows, reservation) {
+		rows.Append(b)
+		if j.fits(rows, reservation) {
 			return nil
 		}
 		side := j.index(rows, nil)

@@ -41,7 +41,7 @@ func (p *pipeline) limit(n *plan.Limit, want []plan.ColID, emit vector.Emit) err
 // limitEach applies a limit to each run of rows that agree in n.Per.
 func (p *pipeline) limitEach(n *plan.Limit, want []plan.ColID, emit vector.Emit) error {
 	layout := layoutFor(n, want)
-	per, out := eval.Places(n.Per, layout), newPicker(want, layout)
+	per, out := eval.Ordinals(n.Per, layout), newPicker(want, layout)
 	run := vector.NewBatch(p.columns.Types(n.Per)) // the key of the current run
 	var keys vector.Batch
 	var window plan.Quota

@@ -21,9 +21,9 @@ func (p *pipeline) project(n *plan.Project, want []plan.ColID, emit vector.Emit)
 		}
 	}
 	var out vector.Batch
-	places, layout := eval.Places(want, distinct), plan.Uses(exprs...).IDs()
+	indexes, layout := eval.Ordinals(want, distinct), plan.Uses(exprs...).IDs()
 	return p.lend(n.Input, layout, eval.Computing(exprs, layout, p.meter(), func(b *vector.Batch) error {
-		return emit(out.Project(b, places))
+		return emit(out.Project(b, indexes))
 	}))
 }
 

@@ -22,8 +22,8 @@ const (
 // splitQueue opens a task's splits in order. Its owner must close it.
 type splitQueue struct {
 	*pipeline
-	scan   *plan.Scan
-	bounds []tabular.Bound
+	scan       *plan.Scan
+	predicates []tabular.PruningPredicate
 	// waiting have not been opened, and opening have been begun.
 	waiting  []tabular.Split
 	opening  []*openedSplit
@@ -42,8 +42,10 @@ type openedSplit struct {
 	err    error
 }
 
-func (p *pipeline) newSplitQueue(n *plan.Scan, bounds []tabular.Bound) *splitQueue {
-	q := &splitQueue{pipeline: p, scan: n, bounds: bounds, waiting: p.Source.Splits, mayStopEarly: p.Stage.MayStopEarly()}
+func (p *pipeline) newSplitQueue(n *plan.Scan, predicates []tabular.PruningPredicate) *splitQueue {
+	q := &splitQueue{
+		pipeline: p, scan: n, predicates: predicates, waiting: p.Source.Splits, mayStopEarly: p.Stage.MayStopEarly(),
+	}
 	q.reservation = p.shuffle.Reserve("a scan of " + n.Name)
 	scan := p.byNode[n]
 	scan.reads = cmp.Or(scan.reads, new(object.Counters))
@@ -54,7 +56,8 @@ func (p *pipeline) newSplitQueue(n *plan.Scan, bounds []tabular.Bound) *splitQue
 func (q *splitQueue) close() {
 	q.stop()
 	for _, o := range q.opening {
-		if <-o.done; o.err == nil {
+		<-o.done
+		if o.err == nil {
 			_ = o.reader.Close() // Nothing has been read from it.
 		}
 	}
@@ -69,11 +72,11 @@ func (q *splitQueue) begin() {
 		q.byNode[q.scan].Files++
 	}
 	q.lastPath = split.Path
-	bounds := slices.Concat(q.bounds, q.Shared.threshold.bounds(q.scan))
+	predicates := slices.Concat(q.predicates, q.Shared.threshold.predicates(q.scan))
 	open := func() {
 		defer close(o.done)
 		defer sqlerr.Recover(&o.err)
-		o.reader, o.err = q.Files.Open(q.openingCtx, split, q.scan.Fields, bounds)
+		o.reader, o.err = q.Files.Open(q.openingCtx, split, q.scan.Fields, predicates)
 	}
 	if split.IsRemote() && len(q.opening) > 1 {
 		go open()

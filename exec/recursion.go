@@ -46,8 +46,8 @@ func (p *pipeline) recursion(n *plan.Recursion, want []plan.ColID, emit vector.E
 
 func (p *pipeline) previous(n *plan.Previous, want []plan.ColID, emit vector.Emit) error {
 	var out vector.Batch
-	places := eval.Places(want, n.Cols)
-	return p.rounds[n.Of](func(b *vector.Batch) error { return emit(out.Project(b, places)) })
+	indexes := eval.Ordinals(want, n.Cols)
+	return p.rounds[n.Of](func(b *vector.Batch) error { return emit(out.Project(b, indexes)) })
 }
 
 // rowBuffer keeps rows in memory while they fit, and on disk beyond that.
@@ -60,7 +60,9 @@ type rowBuffer struct {
 }
 
 func (p *pipeline) newRowBuffer(columns []types.Type) *rowBuffer {
-	return &rowBuffer{task: p.shuffle, reservation: p.shuffle.Reserve("a round of a recursion"), rows: vector.NewBatch(columns)}
+	return &rowBuffer{
+		task: p.shuffle, reservation: p.shuffle.Reserve("a round of a recursion"), rows: vector.NewBatch(columns),
+	}
 }
 
 func (r *rowBuffer) isEmpty() bool { return r.rows.Len == 0 && r.spill == nil }

@@ -15,25 +15,38 @@ import (
 
 // addRuntimeFilter makes a scan skip the row groups and rows whose key another stage does not have.
 func (p *pipeline) addRuntimeFilter(s *scanner, n *plan.Scan, planned *plan.RuntimeFilter) error {
-	runtimeFilter, err := once(p, planned, "a runtime filter", func(r *memory.Reservation, t *team.Team) (*hashtable.RuntimeFilter, error) {
-		return p.buildRuntimeFilter(planned, r, t)
-	})
+	runtimeFilter, err := once(p, planned, "a runtime filter",
+		func(r *memory.Reservation, t *team.Team) (*hashtable.RuntimeFilter, error) {
+			return p.buildRuntimeFilter(planned, r, t)
+		})
 	if err != nil || runtimeFilter == nil {
 		return err
 	}
 	var scratch hashtable.Scratch
 	passing := func(b *vector.Batch) ([]int32, error) { return runtimeFilter.Pass(&scratch, b.Cols[0]), nil }
-	s.tests = append(s.tests, &scanTest{columns: []int{slices.Index(n.Cols, planned.Col)}, passing: passing, optional: true})
+	s.tests = append(
+		s.tests, &scanTest{columns: []int{slices.Index(n.Cols, planned.Col)}, passing: passing, optional: true},
+	)
 	if field := n.Field(planned.Col); runtimeFilter.Bounded && field.Type.IsWord() {
-		s.bounds = append(s.bounds,
-			tabular.Bound{Field: field.Stored(), Outcome: function.Greater | function.Equal, Values: []types.Value{types.IntValue(runtimeFilter.Min)}},
-			tabular.Bound{Field: field.Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{types.IntValue(runtimeFilter.Max)}})
+		s.predicates = append(s.predicates,
+			tabular.PruningPredicate{
+				Field:   field.Stored(),
+				Outcome: function.Greater | function.Equal,
+				Values:  []types.Value{types.IntValue(runtimeFilter.Min)},
+			},
+			tabular.PruningPredicate{
+				Field:   field.Stored(),
+				Outcome: function.Less | function.Equal,
+				Values:  []types.Value{types.IntValue(runtimeFilter.Max)},
+			})
 	}
 	return nil
 }
 
 // buildRuntimeFilter returns nil if the other stage has turned out too large.
-func (p *pipeline) buildRuntimeFilter(planned *plan.RuntimeFilter, r *memory.Reservation, t *team.Team) (*hashtable.RuntimeFilter, error) {
+func (p *pipeline) buildRuntimeFilter(
+	planned *plan.RuntimeFilter, r *memory.Reservation, t *team.Team,
+) (*hashtable.RuntimeFilter, error) {
 	const maxBytes = 256 << 20 // every worker reads all of the stage's output
 	if bytes := p.bytesOf(planned.Input); bytes > maxBytes || !r.TryResize(bytes) {
 		return nil, nil

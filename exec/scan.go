@@ -19,10 +19,10 @@ import (
 
 // scanner reads splits. Each test decodes only its own columns, and only for the rows that passed the tests before.
 type scanner struct {
-	tests  []*scanTest
-	bounds []tabular.Bound
-	output []int
-	reader *storage.Reader
+	tests      []*scanTest
+	predicates []tabular.PruningPredicate
+	output     []int
+	reader     *storage.Reader
 	// rows is what is left of the batch. decoded holds each column that has been read for exactly those rows.
 	rows, narrowed []int32
 	decoded        []*vector.Vector
@@ -47,7 +47,12 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 	if len(p.Source.Splits) == 0 {
 		return nil
 	}
-	s := &scanner{output: eval.Places(want, n.Cols), decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, p.meter()), bounds: n.Bounds()}
+	s := &scanner{
+		output:     eval.Ordinals(want, n.Cols),
+		decoded:    make([]*vector.Vector, len(n.Cols)),
+		tests:      conditionTests(n, p.meter()),
+		predicates: n.PruningPredicates(),
+	}
 	for i := range n.RuntimeFilters {
 		if err := p.addRuntimeFilter(s, n, &n.RuntimeFilters[i]); err != nil {
 			return err
@@ -58,11 +63,12 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 	}
 	s.reorder()
 	s.passed = func(rows int) { p.input.done += float64(rows) }
-	splits := p.newSplitQueue(n, s.bounds)
+	splits := p.newSplitQueue(n, s.predicates)
 	defer splits.close()
 	for {
 		var err error
-		if s.reader, err = splits.next(); s.reader == nil {
+		s.reader, err = splits.next()
+		if s.reader == nil {
 			return err
 		}
 		if err := s.read(p.ctx, emit); err != nil {
@@ -77,7 +83,8 @@ func (s *scanner) read(ctx context.Context, emit vector.Emit) (err error) {
 	defer func() { err = cmp.Or(s.reader.Close(), err) }() // a file that changed explains any other error
 	for {
 		rows, err := s.reader.Next()
-		if err = cmp.Or(ctx.Err(), err); rows == 0 || err != nil {
+		err = cmp.Or(ctx.Err(), err)
+		if rows == 0 || err != nil {
 			return err
 		}
 		if err := s.batch(rows, emit); err != nil {
@@ -107,7 +114,9 @@ func conditionTests(n *plan.Scan, m *meter.Meter) []*scanTest {
 	tests := make([]*scanTest, len(groups))
 	for i, group := range groups {
 		ids := plan.Uses(group[0]).IDs()
-		tests[i] = &scanTest{columns: eval.Places(ids, n.Cols), passing: eval.NewFilter(group, ids, m), mayFail: group[0].MayFail()}
+		tests[i] = &scanTest{
+			columns: eval.Ordinals(ids, n.Cols), passing: eval.NewFilter(group, ids, m), mayFail: group[0].MayFail(),
+		}
 	}
 	return tests
 }
@@ -115,7 +124,9 @@ func conditionTests(n *plan.Scan, m *meter.Meter) []*scanTest {
 // reorder puts first the tests that have stopped the most rows.
 func (s *scanner) reorder() {
 	const useless = 0.9
-	s.tests = slices.DeleteFunc(s.tests, func(t *scanTest) bool { return t.optional && t.seen > 16*vector.BatchSize && t.passRate() > useless })
+	s.tests = slices.DeleteFunc(s.tests, func(t *scanTest) bool {
+		return t.optional && t.seen > 16*vector.BatchSize && t.passRate() > useless
+	})
 	slices.SortStableFunc(s.tests, func(a, b *scanTest) int {
 		if a.mayFail || b.mayFail {
 			return vector.Bit(a.mayFail) - vector.Bit(b.mayFail)
@@ -126,7 +137,8 @@ func (s *scanner) reorder() {
 
 func (s *scanner) batch(n int, emit vector.Emit) error {
 	const reorderEvery = 32
-	if s.batches++; s.batches%reorderEvery == 2 {
+	s.batches++
+	if s.batches%reorderEvery == 2 {
 		s.reorder()
 	}
 	s.rows = vector.Identity(n)
@@ -137,7 +149,8 @@ func (s *scanner) batch(n int, emit vector.Emit) error {
 			return err
 		}
 		passed, err := t.passing(b)
-		if t.seen, t.passed = t.seen+b.Len, t.passed+len(passed); err != nil || len(passed) == 0 {
+		t.seen, t.passed = t.seen+b.Len, t.passed+len(passed)
+		if err != nil || len(passed) == 0 {
 			return err
 		}
 		s.narrow(passed, n)
@@ -149,7 +162,7 @@ func (s *scanner) batch(n int, emit vector.Emit) error {
 	return emit(b)
 }
 
-// narrow keeps the rows at the given places among those left.
+// narrow keeps the rows at the given indexes among those left.
 func (s *scanner) narrow(passed []int32, n int) {
 	if len(passed) == len(s.rows) {
 		return
@@ -160,14 +173,15 @@ func (s *scanner) narrow(passed []int32, n int) {
 		return
 	}
 	s.narrowed = vector.Resize(s.narrowed, len(s.rows))[:len(passed)]
-	vector.Gather(s.narrowed, s.rows, passed) // may be in place: no row moves to a later place
+	vector.Gather(s.narrowed, s.rows, passed) // may be in place: no row moves to a later index
 	s.rows = s.narrowed
 }
 
 func (s *scanner) decode(columns []int) (_ *vector.Batch, err error) {
 	for _, c := range columns {
 		if s.decoded[c] == nil {
-			if s.decoded[c], err = s.reader.Column(c, s.rows); err != nil {
+			s.decoded[c], err = s.reader.Column(c, s.rows)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -183,9 +197,12 @@ func HasMatch(
 	errFound := errors.New("a row has passed")
 	buffers := budget.Reserve("a check for conflicts")
 	defer buffers.Release()
-	s := &scanner{decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, meter.New(ctx.Err, buffers.Insist))}
+	s := &scanner{
+		decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, meter.New(ctx.Err, buffers.Insist)),
+	}
 	for i := 0; err == nil && i < len(splits); i++ {
-		if s.reader, err = files.Open(ctx, splits[i], n.Fields, n.Bounds()); err == nil {
+		s.reader, err = files.Open(ctx, splits[i], n.Fields, n.PruningPredicates())
+		if err == nil {
 			err = s.read(ctx, func(*vector.Batch) error { return errFound })
 		}
 	}

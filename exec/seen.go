@@ -51,7 +51,8 @@ func (s *seenSet) add(b *vector.Batch) error {
 	if err := s.emitRows(b, s.fresh); err != nil {
 		return err
 	}
-	if s.reservation.Fits(s.recent.Footprint()+s.suspects.Footprint()+8*int64(len(s.bloom))) || isOneBatch(s.recent.Keys) {
+	if s.reservation.Fits(s.recent.Footprint()+s.suspects.Footprint()+8*int64(len(s.bloom))) ||
+		isOneBatch(s.recent.Keys) {
 		return nil
 	}
 	return s.spill()

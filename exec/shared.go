@@ -9,8 +9,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/team"
 )
 
-// Shared holds what a worker builds once for all its tasks of a stage: broadcast tables, runtime filters and range bounds.
-// The zero value is ready for use.
+// Shared holds what a worker builds once for all its tasks of a stage: broadcast tables, runtime filters and range
+// bounds. The zero value is ready for use.
 type Shared struct {
 	mu        sync.Mutex
 	entries   map[any]*sharedEntry
@@ -34,8 +34,11 @@ func (s *Shared) Release() {
 	s.entries = nil
 }
 
-// once returns the value for key, which is a part of the stage's plan. If the task that builds it fails, the next one tries.
-func once[T any](p *pipeline, key any, holder string, build func(*memory.Reservation, *team.Team) (T, error)) (value T, err error) {
+// once returns the value for key, which is a part of the stage's plan. If the task that builds it fails, the next one
+// tries.
+func once[T any](
+	p *pipeline, key any, holder string, build func(*memory.Reservation, *team.Team) (T, error),
+) (value T, err error) {
 	s := p.Shared
 	s.mu.Lock()
 	if s.entries == nil {

@@ -18,10 +18,13 @@ func (p *pipeline) write() (*exchange.Status, error) {
 		return nil, err
 	}
 	manager := p.managerFor(s.Partitioning.Scheme == plan.Kept || s.Partitioning.Scheme == plan.Sampled)
-	return p.shuffle.Write(p.ID, manager, schema, partitioner, func(emit vector.Emit) error { return p.run(s.Root, s.Output, emit) })
+	return p.shuffle.Write(p.ID, manager, schema, partitioner, func(emit vector.Emit) error {
+		return p.run(s.Root, s.Output, emit)
+	})
 }
 
-// managerFor returns the session's manager, except for rows that stay with their task, such as results, which must keep their order.
+// managerFor returns the session's manager, except for rows that stay with their task, such as results, which must keep
+// their order.
 func (p *pipeline) managerFor(unshuffled bool) exchange.Manager {
 	if unshuffled {
 		return exchange.InOrder
@@ -36,11 +39,12 @@ func (p *pipeline) partitioner(schema exchange.Schema) (exchange.Partitioner, er
 	case plan.Sampled:
 		return exchange.Sampling(how.Stride), nil
 	case plan.ByRange:
-		bounds, err := once(p, how, "a sample for range bounds", func(*memory.Reservation, *team.Team) (*vector.Batch, error) {
-			sample := exchange.Sample{Rows: vector.NewBatch(schema.Columns)}
-			err := p.shuffle.Fetch(p.ctx, p.blocks(how.Sample), schema.Columns, sample.Add)
-			return exchange.Bounds(sample.Rows, how.Order, how.Count), err
-		})
+		bounds, err := once(p, how, "a sample for range bounds",
+			func(*memory.Reservation, *team.Team) (*vector.Batch, error) {
+				sample := exchange.Sample{Rows: vector.NewBatch(schema.Columns)}
+				err := p.shuffle.Fetch(p.ctx, p.blocks(how.Sample), schema.Columns, sample.Add)
+				return exchange.Bounds(sample.Rows, how.Order, how.Count), err
+			})
 		if err != nil {
 			return nil, err
 		}
@@ -52,17 +56,18 @@ func (p *pipeline) partitioner(schema exchange.Schema) (exchange.Partitioner, er
 
 func (p *pipeline) read(n *plan.Read, want []plan.ColID, emit vector.Emit) error {
 	var out vector.Batch
-	places := eval.Places(want, n.Cols)
+	indexes := eval.Ordinals(want, n.Cols)
 	schema := exchange.Schema{Columns: p.columns.Types(n.Cols), Order: n.Order}
 	isOwn := p.Source.IsZero() && n.Input.Access != plan.Everything
-	return p.managerFor(n.Input.Access == plan.OwnMap).Read(p.ctx, p.shuffle, schema, p.blocks(n.Input), func(b *vector.Batch) error {
-		bytesPerRow := float64(b.Size()) / float64(max(b.Len, 1))
-		return out.Project(b, places).Chunks(func(part *vector.Batch) error {
-			err := emit(part)
-			if isOwn {
-				p.input.done += bytesPerRow * float64(part.Len)
-			}
-			return err
+	return p.managerFor(n.Input.Access == plan.OwnMap).Read(p.ctx, p.shuffle, schema, p.blocks(n.Input),
+		func(b *vector.Batch) error {
+			bytesPerRow := float64(b.Size()) / float64(max(b.Len, 1))
+			return out.Project(b, indexes).Chunks(func(part *vector.Batch) error {
+				err := emit(part)
+				if isOwn {
+					p.input.done += bytesPerRow * float64(part.Len)
+				}
+				return err
+			})
 		})
-	})
 }

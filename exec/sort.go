@@ -14,8 +14,8 @@ func (p *pipeline) sort(n *plan.Sort, want []plan.ColID, emit vector.Emit) error
 	layout := layoutFor(n, want)
 	schema := exchange.Schema{Columns: p.columns.Types(layout), Order: plan.SortKeys(n.Order, layout)}
 	var out vector.Batch
-	places := eval.Places(want, layout)
-	emitWanted := func(b *vector.Batch) error { return out.Project(b, places).Chunks(emit) }
+	indexes := eval.Ordinals(want, layout)
+	emitWanted := func(b *vector.Batch) error { return out.Project(b, indexes).Chunks(emit) }
 	if n.Keep > 0 && n.Keep <= maxTopRows {
 		return p.top(n, layout, schema, emitWanted)
 	}

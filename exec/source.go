@@ -14,19 +14,19 @@ func (p *pipeline) values(n *plan.Values, want []plan.ColID, emit vector.Emit) e
 	if err := p.meter().Account(0).Hold(all.Footprint()); err != nil {
 		return err
 	}
-	return new(vector.Batch).Project(all, eval.Places(want, n.Cols)).Chunks(emit)
+	return new(vector.Batch).Project(all, eval.Ordinals(want, n.Cols)).Chunks(emit)
 }
 
 func (p *pipeline) series(n *plan.Series, want []plan.ColID, emit vector.Emit) error {
 	var out vector.Batch
-	all, places := vector.Blank(1), make([]int, len(want))
+	all, indexes := vector.Blank(1), make([]int, len(want))
 	for from := p.Source.From; from < p.Source.To; from += int64(all.Len) {
 		all.Len = int(min(p.Source.To-from, vector.BatchSize))
 		values := vector.Make[int64](all.Cols[0], p.columns[n.Col].Type, all.Len)
 		for i := range values {
 			values[i] = n.Start + (from+int64(i))*n.Step
 		}
-		if err := emit(out.Project(all, places)); err != nil {
+		if err := emit(out.Project(all, indexes)); err != nil {
 			return err
 		}
 		p.input.done += float64(all.Len)

@@ -6,8 +6,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// An operator that outgrows its memory divides its rows by key into spillParts on disk, and works on one part at a time.
-// A part that is still too large is divided again, up to maxRounds times.
+// An operator that outgrows its memory divides its rows by key into spillParts on disk, and works on one part at a
+// time. A part that is still too large is divided again, up to maxRounds times.
 const (
 	spillParts = 16
 	maxRounds  = 6

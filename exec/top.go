@@ -27,10 +27,13 @@ func (l *topRows) add(b *vector.Batch) bool {
 	rows := vector.Identity(b.Len)
 	if first := l.order[0]; l.full {
 		l.rows = vector.NotAfter(l.rows, first, b.Cols[first.Col], l.best.Cols[first.Col], l.keep-1)
-		l.rows = slices.DeleteFunc(l.rows, func(row int32) bool { return vector.CompareRows(l.order, b, int(row), l.best, l.keep-1) >= 0 })
+		l.rows = slices.DeleteFunc(l.rows, func(row int32) bool {
+			return vector.CompareRows(l.order, b, int(row), l.best, l.keep-1) >= 0
+		})
 		rows = l.rows
 	}
-	if l.best.AppendRows(b, rows); l.best.Len < 2*l.keep {
+	l.best.AppendRows(b, rows)
+	if l.best.Len < 2*l.keep {
 		return false
 	}
 	l.cut()
@@ -47,7 +50,12 @@ func (l *topRows) cut() {
 func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema, emit vector.Emit) error {
 	reservation := p.shuffle.Reserve("a top-N sort")
 	defer reservation.Release()
-	l := &topRows{order: schema.Order, keep: int(n.Keep), best: vector.NewBatch(schema.Columns), spare: vector.NewBatch(schema.Columns)}
+	l := &topRows{
+		order: schema.Order,
+		keep:  int(n.Keep),
+		best:  vector.NewBatch(schema.Columns),
+		spare: vector.NewBatch(schema.Columns),
+	}
 	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
 	defer sorter.Close()
 	err := p.run(n.Input, layout, func(b *vector.Batch) error {
@@ -73,8 +81,9 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	return emit(l.best)
 }
 
-// threshold is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the stage's
-// input, so it holds whatever becomes of that task. It is a vector of one row, which is not NULL and never changes.
+// threshold is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the
+// stage's input, so it holds whatever becomes of that task. It is a vector of one row, which is not NULL and never
+// changes.
 type threshold struct{ atomic.Pointer[vector.Vector] }
 
 // raise offers one row of a column.
@@ -95,7 +104,9 @@ func (b *threshold) raise(key vector.SortKey, column *vector.Vector, row int) {
 func (b *threshold) test(n *plan.Scan) *scanTest {
 	key := vector.SortKey{Desc: n.Top.Desc, NullsFirst: n.Top.NullsFirst}
 	var rows []int32
-	return &scanTest{columns: []int{slices.Index(n.Cols, n.Top.Col)}, passing: func(batch *vector.Batch) ([]int32, error) {
+	return &scanTest{columns: []int{slices.Index(n.Cols, n.Top.Col)}, passing: func(
+		batch *vector.Batch,
+	) ([]int32, error) {
 		value := b.Load()
 		if value == nil {
 			return vector.Identity(batch.Len), nil
@@ -105,15 +116,20 @@ func (b *threshold) test(n *plan.Scan) *scanTest {
 	}}
 }
 
-// bounds says the same to statistics.
-func (b *threshold) bounds(n *plan.Scan) []tabular.Bound {
+// predicates says the same to statistics.
+func (b *threshold) predicates(n *plan.Scan) []tabular.PruningPredicate {
 	value := b.Load()
 	if n.Top == nil || value == nil {
 		return nil
 	}
-	bound := tabular.Bound{Field: n.Field(n.Top.Col).Stored(), Outcome: function.Less | function.Equal, Values: []types.Value{value.Value(0)}, OrNull: n.Top.NullsFirst}
-	if n.Top.Desc {
-		bound.Outcome = bound.Outcome.Mirror()
+	predicate := tabular.PruningPredicate{
+		Field:   n.Field(n.Top.Col).Stored(),
+		Outcome: function.Less | function.Equal,
+		Values:  []types.Value{value.Value(0)},
+		OrNull:  n.Top.NullsFirst,
 	}
-	return []tabular.Bound{bound}
+	if n.Top.Desc {
+		predicate.Outcome = predicate.Outcome.Mirror()
+	}
+	return []tabular.PruningPredicate{predicate}
 }

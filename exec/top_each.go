@@ -80,13 +80,15 @@ func (l *groupTopRows) footprint() int64 {
 func (p *pipeline) thin(n *plan.Limit, want []plan.ColID, emit vector.Emit) error {
 	const mostRows = 1 << 18
 	layout := layoutFor(n, want)
-	per, wanted := eval.Places(n.Per, layout), eval.Places(want, layout)
+	per, wanted := eval.Ordinals(n.Per, layout), eval.Ordinals(want, layout)
 	reservation := p.shuffle.Reserve("the first rows of each group")
 	defer reservation.Release()
 	fresh := func() *groupTopRows {
 		return &groupTopRows{
-			order: plan.SortKeys(n.Thin, layout), keep: int(n.Count), grouper: hashtable.NewGrouper(p.columns.Types(n.Per)),
-			held: vector.NewBatch(p.columns.Types(layout)), spare: vector.NewBatch(p.columns.Types(layout)),
+			order:   plan.SortKeys(n.Thin, layout),
+			keep:    int(n.Count),
+			grouper: hashtable.NewGrouper(p.columns.Types(n.Per)),
+			held:    vector.NewBatch(p.columns.Types(layout)), spare: vector.NewBatch(p.columns.Types(layout)),
 		}
 	}
 	var keys, out vector.Batch
@@ -101,7 +103,8 @@ func (p *pipeline) thin(n *plan.Limit, want []plan.ColID, emit vector.Emit) erro
 		if l == nil {
 			return show(b)
 		}
-		if l.add(b, keys.Project(b, per)); l.count < mostRows && reservation.TryResize(l.footprint()) {
+		l.add(b, keys.Project(b, per))
+		if l.count < mostRows && reservation.TryResize(l.footprint()) {
 			return nil
 		}
 		err := flush()

@@ -24,7 +24,8 @@ type unnester struct {
 func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) error {
 	layout := plan.SetOf(layoutFor(n, want)...).Minus(n.Added()).IDs()
 	u := &unnester{
-		sets: eval.Compile(n.Sets, layout, p.meter()), added: vector.NewBatch(append(p.columns.Types(n.Cols), types.Of(types.Int8))),
+		sets:  eval.Compile(n.Sets, layout, p.meter()),
+		added: vector.NewBatch(append(p.columns.Types(n.Cols), types.Of(types.Int8))),
 		shown: newPairing(want, layout, append(slices.Clip(n.Cols), n.Ordinal)), emit: emit,
 	}
 	// One row's sets may be large, so rows are taken a few at a time until they have proved small.
@@ -40,7 +41,8 @@ func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) e
 			if err != nil {
 				return err
 			}
-			if stride = min(2*stride, vector.BatchSize); sets.Size() > smallSets {
+			stride = min(2*stride, vector.BatchSize)
+			if sets.Size() > smallSets {
 				stride = max(stride/4, 1)
 			}
 		}
@@ -59,7 +61,8 @@ func (u *unnester) expand(b, sets *vector.Batch) error {
 				u.rests[i] = appendFirst(u.added.Cols[i], rest)
 			}
 			u.added.Cols[len(u.rests)].AppendWide(types.Widen(ordinal))
-			if u.sources = append(u.sources, int32(row)); len(u.sources) < vector.BatchSize {
+			u.sources = append(u.sources, int32(row))
+			if len(u.sources) < vector.BatchSize {
 				continue
 			}
 			if err := u.flush(b); err != nil {
@@ -85,7 +88,8 @@ func appendFirst(v *vector.Vector, array string) (rest string) {
 }
 
 func (u *unnester) flush(b *vector.Batch) error {
-	if u.added.Len = len(u.sources); u.added.Len == 0 {
+	u.added.Len = len(u.sources)
+	if u.added.Len == 0 {
 		return nil
 	}
 	defer u.added.Reset()

@@ -14,8 +14,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// windower gathers whole partitions, some thousands of rows of them at a time, and computes its calls on all of those at once.
-// A partition that does not fit goes to disk.
+// windower gathers whole partitions, some thousands of rows of them at a time, and computes its calls on all of those
+// at once. A partition that does not fit goes to disk.
 type windower struct {
 	*pipeline
 	functions   *window.Functions
@@ -36,14 +36,17 @@ func (p *pipeline) window(n *plan.Window, want []plan.ColID, emit vector.Emit) e
 		offered = append(offered, call.ID)
 	}
 	w := &windower{
-		pipeline: p, functions: window.New(n, layout, p.meter()), partition: plan.SortKeys(plan.Ascending(n.Partition), layout),
-		reservation: p.shuffle.Reserve("the rows that a window's frame spans"), held: vector.NewBatch(p.columns.Types(layout)),
+		pipeline:    p,
+		functions:   window.New(n, layout, p.meter()),
+		partition:   plan.SortKeys(plan.Ascending(n.Partition), layout),
+		reservation: p.shuffle.Reserve("the rows that a window's frame spans"),
+		held:        vector.NewBatch(p.columns.Types(layout)),
 	}
 	defer w.reservation.Release()
 	defer w.closeSpill()
-	places, out := eval.Places(want, offered), vector.Blank(len(want))
+	indexes, out := eval.Ordinals(want, offered), vector.Blank(len(want))
 	w.show = func(b *vector.Batch, results []*vector.Vector, from, to int) error {
-		out.Slice(new(vector.Batch).Project(&vector.Batch{Cols: slices.Concat(b.Cols, results)}, places), from, to)
+		out.Slice(new(vector.Batch).Project(&vector.Batch{Cols: slices.Concat(b.Cols, results)}, indexes), from, to)
 		return out.Chunks(emit)
 	}
 	if err := p.run(n.Input, layout, w.add); err != nil {
@@ -58,7 +61,9 @@ func (w *windower) add(b *vector.Batch) error {
 		return nil
 	}
 	// The rows are sorted, so those that continue the last partition come first.
-	same := sort.Search(b.Len, func(i int) bool { return vector.CompareRows(w.partition, b, i, w.held, w.held.Len-1) != 0 })
+	same := sort.Search(b.Len, func(i int) bool {
+		return vector.CompareRows(w.partition, b, i, w.held, w.held.Len-1) != 0
+	})
 	part := vector.Blank(len(b.Cols))
 	part.Slice(b, 0, same)
 	if err := w.extend(part); err != nil || same == b.Len {
@@ -75,11 +80,14 @@ func (w *windower) extend(b *vector.Batch) error {
 	if w.spill != nil {
 		return w.write(b)
 	}
-	if w.held.Append(b); w.reservation.Fits(w.functions.Footprint(w.held)) && w.held.Len < math.MaxInt32/2 {
+	w.held.Append(b)
+	if w.reservation.Fits(w.functions.Footprint(w.held)) && w.held.Len < math.MaxInt32/2 {
 		return nil
 	}
 	all, part := w.held, vector.Blank(len(b.Cols))
-	start := sort.Search(all.Len, func(i int) bool { return vector.CompareRows(w.partition, all, i, all, all.Len-1) == 0 })
+	start := sort.Search(all.Len, func(i int) bool {
+		return vector.CompareRows(w.partition, all, i, all, all.Len-1) == 0
+	})
 	part.Slice(all, 0, start)
 	err := w.compute(part)
 	w.held, w.spill = vector.NewBatch(all.Types()), w.shuffle.NewSpill(all.Types(), 1)

@@ -25,7 +25,9 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 	outputs := []*output{{writer: storage.NewTableWriter(p.Files.Store, n.Sink), picker: newPicker(n.Cols, layout)}}
 	if changes := n.Sink.Changes; changes != nil {
 		outputs = append(outputs, &output{
-			writer: storage.NewTableWriter(p.Files.Store, *changes), picker: newPicker(n.ChangeCols, layout), isChanges: true,
+			writer:    storage.NewTableWriter(p.Files.Store, *changes),
+			picker:    newPicker(n.ChangeCols, layout),
+			isChanges: true,
 		})
 	}
 	for _, o := range outputs {
@@ -51,7 +53,9 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 			if dropped >= 0 && !o.isChanges {
 				rows = o.without(rows, b.Cols[dropped], 1)
 			}
-			if err := o.picker.emit(b, rows, func(b *vector.Batch) error { return o.writer.Write(p.ctx, b) }); err != nil {
+			if err := o.picker.emit(b, rows, func(b *vector.Batch) error {
+				return o.writer.Write(p.ctx, b)
+			}); err != nil {
 				return err
 			}
 		}
@@ -60,7 +64,9 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 	if err != nil {
 		return err
 	}
-	results := &plan.Values{Cols: []plan.ColID{n.File, n.Count}, Rows: [][]types.Value{{types.Null, types.IntValue(count)}}}
+	results := &plan.Values{
+		Cols: []plan.ColID{n.File, n.Count}, Rows: [][]types.Value{{types.Null, types.IntValue(count)}},
+	}
 	for _, o := range outputs {
 		files, err := o.writer.Close()
 		if err != nil {
@@ -68,7 +74,9 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 		}
 		for _, file := range files {
 			file.OfChanges = o.isChanges
-			results.Rows = append(results.Rows, []types.Value{types.TextValue(storage.EncodeFile(file)), types.IntValue(0)})
+			results.Rows = append(results.Rows, []types.Value{
+				types.TextValue(storage.EncodeFile(file)), types.IntValue(0),
+			})
 		}
 	}
 	return p.values(results, want, emit)

@@ -40,7 +40,8 @@ func Parse(dialect Dialect, sql string) ([]Source, error) {
 	if err == nil {
 		return statements, nil
 	}
-	// MySQL has no RESET, no SET … TO and no SHOW of a setting, and a session must always be able to reach its settings.
+	// MySQL has no RESET, no SET … TO and no SHOW of a setting, and a session must always be able to reach its
+	// settings.
 	if statements, pgErr := postgres.Parse(sql); pgErr == nil && !slices.ContainsFunc(statements, isNotAboutSettings) {
 		return statements, nil
 	}

@@ -26,9 +26,13 @@ func tree(t *testing.T, dialect Dialect, sql string) string {
 
 func TestBothGrammarsGiveOneTree(t *testing.T) {
 	for postgres, mysql := range map[string]string{
-		`select "a b", 'x' from t order by 1 nulls first limit 2 offset 1`:                         "select `a b`, \"x\" from t order by 1 limit 1, 2",
-		"select k, count(*) from t left join u using (k) where a and b and c group by k having $1": "SELECT k, COUNT(*) FROM t LEFT JOIN u USING (k) WHERE a && b && c GROUP BY k HAVING ?",
-		"with c as (select 1.50) select * from c where x not between 1 and 2 or y is not distinct from z or not exists (select 1)": "with c as (select 1.50) select * from c " +
+		`select "a b", 'x' from t order by 1 ` +
+			`nulls first limit 2 offset 1`: "select `a b`, \"x\" from t order by 1 limit 1, 2",
+		"select k, count(*) from t left join u using (k) where a and b " +
+			"and c group by k having $1": "SELECT k, COUNT(*) FROM t LEFT JOIN u USING (k) WHERE a && b && c GROUP " +
+			"BY k HAVING ?",
+		"with c as (select 1.50) select * from c where x not between 1 and 2 or y is not distinct from z or not " +
+			"exists (select 1)": "with c as (select 1.50) select * from c " +
 			"where x not between 1 and 2 or y <=> z or not exists (select 1)",
 		"set shuffle_manager to sort": "set shuffle_manager = 'sort'",
 	} {
@@ -50,7 +54,8 @@ func TestEveryKindOfChainIsBounded(t *testing.T) {
 		"case":          "select 1" + strings.Repeat("+case when a or b then 1 end", n),
 		"unions":        "select 1, 2" + strings.Repeat(" union select 1, 2", n),
 		"joins":         "select from t" + strings.Repeat(" join t on a and b", n),
-		"brackets":      "select " + strings.Repeat("(", 400) + "1" + strings.Repeat(strings.Repeat("+1", 400)+")", 400),
+		"brackets": "select " + strings.Repeat("(", 400) + "1" +
+			strings.Repeat(strings.Repeat("+1", 400)+")", 400),
 	} {
 		if _, err := Parse(Postgres, sql); err == nil || sqlerr.From(err).Code != sqlerr.StatementTooComplex {
 			t.Errorf("%s: got %v", name, err)

@@ -88,7 +88,8 @@ func closed(dialect Dialect, opener, rest string) int {
 		case escapes && (rest[i] == '\\' || strings.HasPrefix(rest[i:], closer+closer)):
 			i++
 		case strings.HasPrefix(rest[i:], closer):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + len(closer)
 			}
 			i++

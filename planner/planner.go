@@ -38,7 +38,9 @@ func Fields(s Statement, session Session, params []*plan.Expr) (fields []tabular
 
 // Describe gives a query's result columns and the types of its parameters, without planning it.
 // declared holds the types that the client has stated, and Unknown for those it has left open.
-func Describe(s Statement, session Session, declared []types.Type) (fields []tabular.Field, params []types.Type, err error) {
+func Describe(
+	s Statement, session Session, declared []types.Type,
+) (fields []tabular.Field, params []types.Type, err error) {
 	defer sqlerr.Recover(&err)
 	bound, params := bind.Describe(s, session, declared)
 	return bound.Fields, params, nil
@@ -118,7 +120,8 @@ func mayOverflowLate(q *plan.Query) (may bool) {
 	var isCapped func(e *plan.Expr) bool
 	isCapped = func(e *plan.Expr) bool {
 		t := e.Type.Element()
-		return (t.IsDecimal() && t.Precision == types.MaxPrecision && e.CanFailItself()) || slices.ContainsFunc(e.Args, isCapped)
+		return (t.IsDecimal() && t.Precision == types.MaxPrecision && e.CanFailItself()) ||
+			slices.ContainsFunc(e.Args, isCapped)
 	}
 	plan.Walk(last.Root, func(n plan.Node) { may = may || slices.ContainsFunc(n.Exprs(), isCapped) })
 	return may

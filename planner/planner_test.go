@@ -31,7 +31,8 @@ func TestPlans(t *testing.T) {
 	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			options := Options{Workers: 1, Slots: 2, BroadcastThreshold: 64 << 20}
-			if d.MaybeScanArgs(t, "workers", &options.Workers); d.HasArg("no-broadcast") {
+			d.MaybeScanArgs(t, "workers", &options.Workers)
+			if d.HasArg("no-broadcast") {
 				options.BroadcastThreshold = 0
 			}
 			return strings.Join(planned(t, d.Input, options).Explain().Lines(), "\n") + "\n"
@@ -61,7 +62,8 @@ func TestStagesThatMayDifferBetweenRunsAreMarked(t *testing.T) {
 func chain(n int) string {
 	sql := "select count(*) from buyers t0"
 	for i := 1; i < n; i++ {
-		sql += fmt.Sprintf(" join buyers t%d on t%[1]d.id = t%d.country and t%[1]d.id <> %[1]d", i, i-1) // so that no two parts are twins
+		// So that no two parts are twins.
+		sql += fmt.Sprintf(" join buyers t%d on t%[1]d.id = t%d.country and t%[1]d.id <> %[1]d", i, i-1)
 	}
 	return sql
 }

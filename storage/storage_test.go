@@ -16,7 +16,8 @@ func TestAFileGoesFromAWorkerToATableAndAForkKeepsItsView(t *testing.T) {
 	tx := storagetest.Begin(w)
 	target, err := tx.Names.Target(ctx, storagetest.Named("t"), storage.Insert)
 	storagetest.Must(t, err)
-	writer, b := storage.NewTableWriter(w.Files.Store, target.Sink), vector.NewBatch([]types.Type{target.Fields[0].Type, target.Fields[1].Type})
+	writer := storage.NewTableWriter(w.Files.Store, target.Sink)
+	b := vector.NewBatch([]types.Type{target.Fields[0].Type, target.Fields[1].Type})
 	b.AppendNulls()
 	storagetest.Must(t, writer.Write(ctx, b))
 	written, err := writer.Close()
@@ -35,7 +36,9 @@ func TestAFileGoesFromAWorkerToATableAndAForkKeepsItsView(t *testing.T) {
 
 func TestNoStatementWritesAmongTheWarehousesOwnFiles(t *testing.T) {
 	w := storagetest.Open(t)
-	for _, path := range []string{w.Folder + "/_catalog/1.json", w.Folder + "/tables/x", storagetest.Data + "/t/_delta_log/0.json"} {
+	for _, path := range []string{
+		w.Folder + "/_catalog/1.json", w.Folder + "/tables/x", storagetest.Data + "/t/_delta_log/0.json",
+	} {
 		_, err := w.Export(t.Context(), path)
 		storagetest.ExpectCode(t, err, sqlerr.InsufficientPrivilege)
 	}

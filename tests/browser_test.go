@@ -134,10 +134,14 @@ func TestConsoleFindsAnOldQueryOfAnotherCoordinator(t *testing.T) {
 	pem, warehouse := certificate(t), t.TempDir()
 	address, err := rig.FreeAddress()
 	must(t, err)
-	flags := []string{"--warehouse", warehouse, "--password", "sesame", "--tls-cert", pem, "--tls-key", pem, "--http", address}
+	flags := []string{
+		"--warehouse", warehouse, "--password", "sesame", "--tls-cert", pem, "--tls-key", pem, "--http", address,
+	}
 	shown, other := serve(t, flags...), serve(t, "--warehouse", warehouse)
 	conn := connect(t, other.DSN())
-	ask(t, conn, "create table totals as select k, count(*) from big, generate_series(1, 100), pg_sleep(0.5) group by 1")
+	ask(t, conn,
+		"create table totals as select k, count(*) from big, generate_series(1, 100), pg_sleep(0.5) group by 1",
+	)
 	ask(t, conn, "delete from totals where k < 5")
 	_, err = conn.Exec(t.Context(), "select naem from people where id = $1", 1)
 	expectCode(t, err, "42703")

@@ -32,7 +32,8 @@ var hungry = []string{
 	"select sum(length(case when c.k % 2 = 0 then b.s else c.s end)) from bulky b, c",
 	"select sum(length(coalesce(nullif(c.s, c.s), b.s))) from bulky b, c",
 	"select sum(length(a)) from (select string_agg(s, ',') over (order by k) a from c) t",
-	"select sum(length(a)) from (select string_agg(s, ',') over (order by k rows between current row and $ following) a from c) t",
+	"select sum(length(a)) from (select string_agg(s, ',') over (order by k rows between current row and $ " +
+		"following) a from c) t",
 	"select max(length(a)) from (select lag(b.s) over (order by c.k) a from bulky b, c where c.k < $) t",
 	"select max(length(a)) from (select first_value(repeat('x', $ * 300)) over (order by k) a from c) t",
 	"select count(*) from c where repeat('a', 2000000) || s like '%' || repeat('a_', $) || 'b%'",
@@ -43,11 +44,14 @@ var hungry = []string{
 	"select sum(length(translate(b.s, repeat('ü', $ * 100), c.s))) from bulky b, c",
 	"select count(*) from (select jsonb_agg(k) j from c) a, c where a.j @> (a.j || to_jsonb(c.k))",
 	"select count(*) from (select array_agg(s) j from c) a, c where a.j @> (a.j || c.s)",
-	"select count(*) from (select array_agg(k::numeric) j, array_agg(-k::numeric) i from c) a, c where a.j && (a.i || -c.k::numeric)",
-	"select count(*) from (select jsonb_agg(k) j from c) a, c where jsonb_path_exists(a.j, ('$$[*] ? (@ == $$[*] + ' || c.k || '.5)')::jsonpath)",
+	"select count(*) from (select array_agg(k::numeric) j, array_agg(-k::numeric) i from c) a, c where a.j && (a.i " +
+		"|| -c.k::numeric)",
+	"select count(*) from (select jsonb_agg(k) j from c) a, c where jsonb_path_exists(a.j, ('$$[*] ? (@ == $$[*] + " +
+		"' || c.k || '.5)')::jsonpath)",
 	"select sum(sqrt(k * 1e900 + $) + ln(k + 1e-900)) from c",
 	"select count(*) from c a, c b where md5(a.s || b.s) < '0'",
-	"with recursive r (n, s) as (select k, s from c union select n + 60000, repeat(md5(s), $ / 100 + 1) from r) select count(*) from r",
+	"with recursive r (n, s) as (select k, s from c union select n + 60000, repeat(md5(s), $ / 100 + 1) from r) " +
+		"select count(*) from r",
 	"with recursive r (s) as (select 'x' union all select s || s from r) select max(length(s)) from r",
 	"select length(u) from bulky b, c, unnest(string_to_array(b.s, 'a')) u where c.k < $ order by u desc limit 3",
 	"select b.s from bulky b, c where c.k < $ / 30",
@@ -94,7 +98,8 @@ func cancelAtRandom(t testing.TB, statements int) (p *rig.Process, slowest time.
 		var err error
 		var cancelled time.Time
 		delay := time.Duration(random.Float64() * random.Float64() * float64(time.Second))
-		for done := false; !done; delay = 100 * time.Millisecond { // A request that comes between two statements is lost.
+		// A request that comes between two statements is lost.
+		for done := false; !done; delay = 100 * time.Millisecond {
 			select {
 			case err = <-ended:
 				done = true

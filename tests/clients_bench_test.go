@@ -57,7 +57,9 @@ func resident(t testing.TB, p *rig.Process, line string) float64 {
 func selectOne(b *testing.B, dsn string) float64 {
 	script := filepath.Join(b.TempDir(), "one.sql")
 	must(b, os.WriteFile(script, []byte("select 1;\n"), 0o600))
-	out, err := exec.Command(needProgram(b, "pgbench"), "-n", "-M", "prepared", "-T", "3", "-f", script, dsn).CombinedOutput()
+	out, err := exec.Command(
+		needProgram(b, "pgbench"), "-n", "-M", "prepared", "-T", "3", "-f", script, dsn,
+	).CombinedOutput()
 	must(b, err)
 	rate, err := strconv.ParseFloat(string(regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(out)[1]), 64)
 	must(b, err)
@@ -69,13 +71,16 @@ func BenchmarkSelectOne(b *testing.B) {
 }
 
 func BenchmarkManyRows(b *testing.B) {
-	const setup = "create table many as select n, 'row ' || n as name, (n / 4.0)::numeric(12,2) as price, date '2020-01-01' + n % 999 as day from generate_series(1, 5000000) n"
+	const setup = "create table many as select n, 'row ' || n as name, (n / 4.0)::numeric(12,2) as price, date " +
+		"'2020-01-01' + n % 999 as day from generate_series(1, 5000000) n"
 	c := coordinator(b)
 	worker(b, c.Ready["rpc"], "--cores", "2")
 	beside(b, c, setup, "ms", psqlTime(b, "-c", "select * from many"))
 	b.ReportMetric(resident(b, c, "VmHWM"), "peak-MB")
 	for _, times := range []int{10, 20} {
-		psqlTime(b, "-v", "FETCH_COUNT=100000", "-c", fmt.Sprintf("select * from many, generate_series(1, %d)", times))(c.DSN())
+		psqlTime(
+			b, "-v", "FETCH_COUNT=100000", "-c", fmt.Sprintf("select * from many, generate_series(1, %d)", times),
+		)(c.DSN())
 		b.ReportMetric(resident(b, c, "VmHWM"), fmt.Sprintf("peak-MB-for-%dx", times))
 	}
 }
@@ -105,7 +110,12 @@ func BenchmarkManyConnections(b *testing.B) {
 		for _, conn := range conns[:50] {
 			busy.Go(func() {
 				for ; time.Now().Before(end); answered.Add(1) {
-					if _, err := conn.Exec(b.Context(), "select s, count(*) from mid join few using (k, s) where mid.id > $1 group by 1", 5); err != nil {
+					_, err := conn.Exec(
+						b.Context(),
+						"select s, count(*) from mid join few using (k, s) where mid.id > $1 group by 1",
+						5,
+					)
+					if err != nil {
 						b.Error(err)
 						return
 					}

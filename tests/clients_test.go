@@ -38,11 +38,19 @@ func TestDatabaseSQL(t *testing.T) {
 func TestRowDescriptionNamesItsSource(t *testing.T) {
 	conn := connect(t, serve(t).DSN())
 	ask(t, conn, shop)
-	described, err := conn.Prepare(t.Context(), "", "select g.price, d.name, g.id + 1, born from shop.goods g, shop.dear d, people")
+	described, err := conn.Prepare(
+		t.Context(), "", "select g.price, d.name, g.id + 1, born from shop.goods g, shop.dear d, people",
+	)
 	must(t, err)
 	var got []string
 	for _, f := range described.Fields {
-		got = append(got, fmt.Sprint(ask(t, conn, fmt.Sprintf("select %d::regclass", f.TableOID)), " ", f.TableAttributeNumber, " ", f.TypeModifier))
+		got = append(got, fmt.Sprint(
+			ask(t, conn, fmt.Sprintf("select %d::regclass", f.TableOID)),
+			" ",
+			f.TableAttributeNumber,
+			" ",
+			f.TypeModifier,
+		))
 	}
 	if want := "shop.goods 3 524294, shop.dear 2 16, - 0 -1, people 4 -1"; strings.Join(got, ", ") != want {
 		t.Errorf("got %v, want %s", got, want)
@@ -51,9 +59,14 @@ func TestRowDescriptionNamesItsSource(t *testing.T) {
 
 func TestOIDsAreStable(t *testing.T) {
 	warehouse := t.TempDir()
-	first, second := connect(t, serve(t, "--warehouse", warehouse).DSN()), connect(t, serve(t, "--warehouse", warehouse).DSN())
+	first := connect(t, serve(t, "--warehouse", warehouse).DSN())
+	second := connect(t, serve(t, "--warehouse", warehouse).DSN())
 	want := ask(t, first, shop+"; select 'shop.goods'::regclass::oid, 'people'::regclass::oid")
-	expect(t, second, "alter table shop.goods rename to wares; select 'shop.wares'::regclass::oid, 'people'::regclass::oid", want)
+	expect(t,
+		second,
+		"alter table shop.goods rename to wares; select 'shop.wares'::regclass::oid, 'people'::regclass::oid",
+		want,
+	)
 }
 
 func TestEveryCatalogRelationCanBeRead(t *testing.T) {
@@ -72,11 +85,16 @@ func TestPsqlDescribes(t *testing.T) {
 	dsn := serve(t).DSN()
 	ask(t, connect(t, dsn), shop)
 	for command, want := range map[string]string{
-		`\d`: "public|people|table|zarrow", `\dt+ shop.*`: "|For sale", `\d shop.goods`: "price|numeric(8,2)", `\d+ sales`: "weight|double precision",
-		`\sv shop.dear`: "price > 100", `\dn`: "shop|zarrow", `\du`: "zarrow|Superuser", `\l`: "zarrow|zarrow|UTF8", `\df lower`: "lower|text|text",
-		`\do ||`: "|text|text|text", `\da sum`: "sum|bigint|integer",
+		`\d`:            "public|people|table|zarrow",
+		`\dt+ shop.*`:   "|For sale",
+		`\d shop.goods`: "price|numeric(8,2)",
+		`\d+ sales`:     "weight|double precision",
+		`\sv shop.dear`: "price > 100", `\dn`: "shop|zarrow", `\du`: "zarrow|Superuser", `\l`: "zarrow|zarrow|UTF8",
+		`\df lower`: "lower|text|text",
+		`\do ||`:    "|text|text|text", `\da sum`: "sum|bigint|integer",
 	} {
-		if out, err := exec.Command(needProgram(t, "psql"), "-XAt", dsn, "-c", command).CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
+		out, err := exec.Command(needProgram(t, "psql"), "-XAt", dsn, "-c", command).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("%s does not show %q: %v\n%s", command, want, err, out)
 		}
 	}
@@ -90,8 +108,11 @@ func TestJDBC(t *testing.T) {
 	needProgram(t, "javac")
 	p := serve(t)
 	ask(t, connect(t, p.DSN()), shop)
-	out, err := exec.Command("java", "-cp", driver, "testdata/Browse.java", "jdbc:postgresql://"+p.Ready["listen"]+"/zarrow?user=zarrow").CombinedOutput()
-	const want = "goods TABLE For sale\ndear VIEW null\nid int4 NO\nname varchar YES\nprice numeric YES\ngoods 500 31312.50\n502\n"
+	out, err := exec.Command(
+		"java", "-cp", driver, "testdata/Browse.java", "jdbc:postgresql://"+p.Ready["listen"]+"/zarrow?user=zarrow",
+	).CombinedOutput()
+	const want = "goods TABLE For sale\ndear VIEW null\nid int4 NO\nname varchar YES\nprice numeric YES\ngoods 500 " +
+		"31312.50\n502\n"
 	if err != nil || string(out) != want {
 		t.Errorf("got %v\n%swant\n%s", err, out, want)
 	}
@@ -102,5 +123,9 @@ func TestMySQLShowsTheCatalog(t *testing.T) {
 	ask(t, conn, shop+"; set sql_dialect = mysql")
 	expect(t, conn, "show tables like 'p%'", "people")
 	expect(t, conn, "show full tables from shop", "dear | VIEW\ngoods | BASE TABLE")
-	expect(t, conn, "describe `shop`.goods", "id | integer | NO | (empty) | NULL | (empty)\nname | character varying(12) | YES | (empty) | NULL | (empty)\nprice | numeric(8,2) | YES | (empty) | NULL | (empty)")
+	expect(t, conn,
+		"describe `shop`.goods",
+		"id | integer | NO | (empty) | NULL | (empty)\nname | character varying(12) | YES | (empty) | NULL | "+
+			"(empty)\nprice | numeric(8,2) | YES | (empty) | NULL | (empty)",
+	)
 }

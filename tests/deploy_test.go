@@ -23,7 +23,8 @@ func deployFile(t *testing.T, name string) string {
 
 var hostAndPort = regexp.MustCompile(`[^=,]+:\d+`)
 
-// tryContainer starts a container's command with local addresses and folders, asks its probes, and checks that it has time to drain.
+// tryContainer starts a container's command with local addresses and folders, asks its probes, and checks that it has
+// time to drain.
 func tryContainer(t *testing.T, args []string, grace time.Duration, probes ...*core.Probe) {
 	t.Helper()
 	t.Setenv("ZARROW_HTTP", anyPort)
@@ -36,13 +37,16 @@ func tryContainer(t *testing.T, args []string, grace time.Duration, probes ...*c
 	for _, probe := range probes {
 		response, err := http.Get("http://" + p.Ready["http"] + probe.HTTPGet.Path)
 		must(t, err)
-		if must(t, response.Body.Close()); response.StatusCode != http.StatusOK || !slices.Contains(args, "--http=0.0.0.0:"+probe.HTTPGet.Port.String()) {
+		must(t, response.Body.Close())
+		if response.StatusCode != http.StatusOK ||
+			!slices.Contains(args, "--http=0.0.0.0:"+probe.HTTPGet.Port.String()) {
 			t.Errorf("%s: the probe %s gets %s, or is on another port", args[0], probe.HTTPGet.Path, response.Status)
 		}
 	}
 	if args[0] == "worker" {
 		drain, err := time.ParseDuration(strings.TrimPrefix(args[len(args)-1], "--drain-timeout="))
-		if must(t, err); drain >= grace {
+		must(t, err)
+		if drain >= grace {
 			t.Errorf("a drain of %s does not fit in %s", drain, grace)
 		}
 	}
@@ -54,7 +58,10 @@ func TestKubernetesManifests(t *testing.T) {
 		var set apps.StatefulSet
 		var deployment apps.Deployment
 		kind := regexp.MustCompile(`(?m)^kind: (\w+)`).FindStringSubmatch(document)[1]
-		must(t, yaml.UnmarshalStrict([]byte(document), map[string]any{"Service": new(core.Service), "StatefulSet": &set, "Deployment": &deployment}[kind]))
+		must(t, yaml.UnmarshalStrict(
+			[]byte(document),
+			map[string]any{"Service": new(core.Service), "StatefulSet": &set, "Deployment": &deployment}[kind],
+		))
 		for _, pod := range []core.PodSpec{set.Spec.Template.Spec, deployment.Spec.Template.Spec} {
 			if len(pod.Containers) == 0 || pod.Containers[0].Image != "zarrow" {
 				continue
@@ -85,7 +92,8 @@ func TestComposeFileAndDockerfile(t *testing.T) {
 		tryContainer(t, compose.Services[name].Command, grace)
 	}
 	version := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(deployFile(t, "../../go.mod"))[1]
-	if dockerfile := deployFile(t, "Dockerfile"); !strings.Contains(dockerfile, "golang:"+version+"-") || !strings.Contains(dockerfile, " ./cmd/zarrow\n") {
+	dockerfile := deployFile(t, "Dockerfile")
+	if !strings.Contains(dockerfile, "golang:"+version+"-") || !strings.Contains(dockerfile, " ./cmd/zarrow\n") {
 		t.Errorf("the Dockerfile does not build ./cmd/zarrow with Go %s", version)
 	}
 }

@@ -17,10 +17,12 @@ import (
 
 var kills = flag.Int("kills", 8, "how many times to kill a server that is writing")
 
-// step returns the statement that takes a warehouse from step n-1 to n. After each, every row of ledger has the same step.
-// The table mirror has that step too.
+// step returns the statement that takes a warehouse from step n-1 to n. After each, every row of ledger has the same
+// step. The table mirror has that step too.
 func step(n int) string {
-	return fmt.Sprintf("begin; update mirror set step = %d; comment on table mirror is '%[1]d'; %s; commit", n, changeLedger(n))
+	return fmt.Sprintf(
+		"begin; update mirror set step = %d; comment on table mirror is '%[1]d'; %s; commit", n, changeLedger(n),
+	)
 }
 
 func changeLedger(n int) string {
@@ -28,11 +30,19 @@ func changeLedger(n int) string {
 	case 0:
 		return fmt.Sprintf("update ledger set step = %d", n)
 	case 1:
-		return fmt.Sprintf("delete from ledger; insert into ledger select %d, i %% 3, i from generate_series(1, 3000) i", n)
+		return fmt.Sprintf(
+			"delete from ledger; insert into ledger select %d, i %% 3, i from generate_series(1, 3000) i", n,
+		)
 	case 2:
-		return fmt.Sprintf("create table next with (partition_by = part) as select %d as step, part, i from ledger; drop table ledger; alter table next rename to ledger", n)
+		return fmt.Sprintf(
+			"create table next with (partition_by = part) as select %d as step, part, i from ledger; drop table "+
+				"ledger; alter table next rename to ledger",
+			n,
+		)
 	default:
-		return fmt.Sprintf("insert into ledger select %d, part, i from ledger; delete from ledger where step < %[1]d", n)
+		return fmt.Sprintf(
+			"insert into ledger select %d, part, i from ledger; delete from ledger where step < %[1]d", n,
+		)
 	}
 }
 
@@ -40,7 +50,10 @@ func TestKillingAWriterLosesNoCommitAndShowsNoPart(t *testing.T) {
 	flags := []string{"--warehouse", t.TempDir(), "--set=vacuum_retention=0"}
 	p := serve(t, flags...)
 	conn := connect(t, p.DSN())
-	ask(t, conn, "create table ledger with (partition_by = part) as select 0 as step, i % 3 as part, i from generate_series(1, 3000) i")
+	ask(t, conn,
+		"create table ledger with (partition_by = part) as select 0 as step, i % 3 as part, i from "+
+			"generate_series(1, 3000) i",
+	)
 	ask(t, conn, "create table mirror as select 0 as step; comment on table mirror is '0'")
 	done, unacknowledged := 0, 0
 	for run := range *kills {
@@ -48,8 +61,10 @@ func TestKillingAWriterLosesNoCommitAndShowsNoPart(t *testing.T) {
 		time.AfterFunc(time.Duration(r.Int64N(int64(150*time.Millisecond))), p.Kill)
 		var err error
 		for err == nil {
-			if _, err = query(t.Context(), conn, step(done+1)); err == nil {
-				if done++; r.IntN(4) == 0 {
+			_, err = query(t.Context(), conn, step(done+1))
+			if err == nil {
+				done++
+				if r.IntN(4) == 0 {
 					_, err = query(t.Context(), conn, "vacuum")
 				}
 			}
@@ -69,7 +84,8 @@ func TestKillingAWriterLosesNoCommitAndShowsNoPart(t *testing.T) {
 		expect(t, conn, "select name from zarrow.tables where kind = 'table'", "ledger\nmirror")
 		expect(t, conn, "select step, obj_description('mirror'::regclass) from mirror", fmt.Sprint(done, " | ", done))
 	}
-	if t.Logf("%d commits, of which %d were not acknowledged", done, unacknowledged); done == 0 {
+	t.Logf("%d commits, of which %d were not acknowledged", done, unacknowledged)
+	if done == 0 {
 		t.Error("nothing was committed")
 	}
 }
@@ -81,10 +97,18 @@ func TestAWriteThatLosesAWorkerAddsItsRowsOnce(t *testing.T) {
 		_, err := query(t.Context(), conn, "create table once as select i from generate_series(1, 8000000) i")
 		ended <- err
 	}()
-	awaitAnswer(t, watcher, "select count(*) from zarrow.stages s join zarrow.queries q on q.id = query_id where sql like 'create%' and tasks > 1", "1")
+	awaitAnswer(t, watcher,
+		"select count(*) from zarrow.stages s join zarrow.queries q on q.id = query_id where sql like 'create%' and "+
+			"tasks > 1",
+		"1",
+	)
 	all[1].Kill()
 	must(t, <-ended)
-	expect(t, watcher, "select retried_tasks > 0 from zarrow.stages s join zarrow.queries q on q.id = query_id where sql like 'create%'", "t")
+	expect(t, watcher,
+		"select retried_tasks > 0 from zarrow.stages s join zarrow.queries q on q.id = query_id where sql like "+
+			"'create%'",
+		"t",
+	)
 	expect(t, conn, "select count(*), sum(i) from once", "8000000 | 32000004000000")
 }
 
@@ -96,7 +120,8 @@ func TestAFullDiskFailsOnlyItsStatement(t *testing.T) {
 	warehouse := t.TempDir()
 	must(t, syscall.Mount("tmpfs", warehouse, "tmpfs", 0, "size=512k"))
 	t.Cleanup(func() { must(t, syscall.Unmount(warehouse, syscall.MNT_DETACH)) })
-	// With more cores, the other tasks of a failed statement give their space back a moment after it ends, and the disk would not stay full.
+	// With more cores, the other tasks of a failed statement give their space back a moment after it ends, and the disk
+	// would not stay full.
 	conn := connect(t, serve(t, "--warehouse", warehouse, "--cores", "1").DSN())
 	ask(t, conn, "create table small as select 1::float8 as n")
 	expectError(t, conn, "insert into small select random() from generate_series(1, 300000)", "53100")

@@ -91,11 +91,21 @@ var faults = []fault{
 	}},
 }
 
-// The last query's random numbers differ each time that a task runs, so mixing old and new output would change its answer.
+// The last query's random numbers differ each time that a task runs, so mixing old and new output would change its
+// answer.
 var faultQueries = []sample.Query{
-	{SQL: "select a.s, count(*), sum(b.n), count(distinct b.u) from big a join big b on a.k = b.id join generate_series(1, 900000) i on i % 120000 = a.id group by 1"},
-	{SQL: "select u, id, i from big join generate_series(1, 3600000) i on i = id * 30 order by u desc, id", Ordered: true},
-	{SQL: "select sum(c), sum(total) from (select (random() * 50000)::int, count(*) c, sum(i) total from generate_series(1, 2000000) i group by 1) g"},
+	{
+		SQL: "select a.s, count(*), sum(b.n), count(distinct b.u) from big a join big b on a.k = b.id join " +
+			"generate_series(1, 900000) i on i % 120000 = a.id group by 1",
+	},
+	{
+		SQL:     "select u, id, i from big join generate_series(1, 3600000) i on i = id * 30 order by u desc, id",
+		Ordered: true,
+	},
+	{
+		SQL: "select sum(c), sum(total) from (select (random() * 50000)::int, count(*) c, sum(i) total from " +
+			"generate_series(1, 2000000) i group by 1) g",
+	},
 }
 
 func TestFaultsLeaveAnswersRight(t *testing.T) {
@@ -122,14 +132,22 @@ func TestFaultsLeaveAnswersRight(t *testing.T) {
 			t.Errorf("run %d, %s, query %d: %s", run, f.name, i, diff)
 		}
 		retried := ask(t, conn, "select sum(retried_tasks)"+ofLatestQuery)
-		t.Logf("run %d: %s during query %d, which took %s with %s tasks retried", run, f.name, i, time.Since(began).Round(time.Millisecond), retried)
+		t.Logf(
+			"run %d: %s during query %d, which took %s with %s tasks retried",
+			run,
+			f.name,
+			i,
+			time.Since(began).Round(time.Millisecond),
+			retried,
+		)
 		if retried != "0" {
 			disturbed++
 		}
 		mend()
 		s.awaitWhole()
 	}
-	if t.Logf("%d of %d runs retried a task", disturbed, *faultRuns); disturbed == 0 {
+	t.Logf("%d of %d runs retried a task", disturbed, *faultRuns)
+	if disturbed == 0 {
 		t.Error("no fault disturbed a query")
 	}
 }
@@ -142,24 +160,34 @@ func isolated(t testing.TB) bool {
 		return true
 	}
 	isolate := []string{"unshare", "--user", "--map-root-user", "--net", "--mount"}
-	if out, err := exec.Command(isolate[0], append(isolate[1:], "ip", "link", "add", "type", "veth")...).CombinedOutput(); err != nil {
+	if out, err := exec.Command(isolate[0], append(
+		isolate[1:], "ip", "link", "add", "type", "veth",
+	)...).CombinedOutput(); err != nil {
 		need(t, fmt.Errorf("user namespaces with iproute2 are %w: %w %s", rig.ErrNotInstalled, err, out))
 	}
-	again := []string{os.Args[0], "-test.v", "-test.run=^" + t.Name() + "$", fmt.Sprint("-faults=", *faultRuns), fmt.Sprint("-seed=", *seed)}
+	again := []string{
+		os.Args[0],
+		"-test.v",
+		"-test.run=^" + t.Name() + "$",
+		fmt.Sprint("-faults=", *faultRuns),
+		fmt.Sprint("-seed=", *seed),
+	}
 	if _, isBenchmark := t.(*testing.B); isBenchmark {
 		again = append(again, "-test.bench=^"+t.Name()+"$", "-test.benchtime=5x")
 	}
 	cmd := exec.Command(isolate[0], append(isolate[1:], again...)...)
 	cmd.Env = append(os.Environ(), fixtureVariable+"="+filepath.Dir(zarrow))
 	out, err := cmd.CombinedOutput()
-	if t.Logf("%s", out); bytes.Contains(out, []byte("--- SKIP")) {
+	t.Logf("%s", out)
+	if bytes.Contains(out, []byte("--- SKIP")) {
 		t.SkipNow()
 	}
 	must(t, err)
 	return false
 }
 
-// site is a whole cluster: ZooKeeper, two coordinators and three workers, of which the last is across a link that can be cut.
+// site is a whole cluster: ZooKeeper, two coordinators and three workers, of which the last is across a link that can
+// be cut.
 type site struct {
 	t            testing.TB
 	folder       string
@@ -175,7 +203,8 @@ const (
 	siteZooKeeper     = "127.0.0.1:2181"
 	siteSecret        = "--rpc-secret=a secret for this test alone"
 	diskSize          = 128 << 20
-	// idleGoroutines is more than a process has with a connection to every other. A leak of one for each task would pass it at once.
+	// idleGoroutines is more than a process has with a connection to every other. A leak of one for each task would
+	// pass it at once.
 	idleGoroutines = 80
 )
 
@@ -190,7 +219,9 @@ func newSite(t *testing.T) *site {
 	s.far, err = rig.Spawn(holder)
 	must(t, err)
 	t.Cleanup(s.far.Kill)
-	s.sh(fmt.Sprint("ip link add near type veth peer name far netns ", s.far.PID()), "ip addr add "+nearHost+"/24 dev near", "ip link set near up",
+	s.sh(fmt.Sprint(
+		"ip link add near type veth peer name far netns ", s.far.PID(),
+	), "ip addr add "+nearHost+"/24 dev near", "ip link set near up",
 		s.inFar("ip addr add "+farHost+"/24 dev far"), s.inFar("ip link set far up"), s.inFar("ip link set lo up"))
 	for w := range s.workers {
 		must(t, os.Mkdir(s.scratch(w), 0o700))
@@ -241,13 +272,17 @@ func (s *site) startWorker(w int) {
 	if w == len(s.workers)-1 {
 		command, host = append(strings.Fields(s.inFar("")), zarrow), farHost
 	}
-	s.workers[w] = start(s.t, append(command, "worker", siteSecret, "--join", coordinatorAddress(0)+","+coordinatorAddress(1),
-		"--rpc", fmt.Sprint(host, ":", 7100+w), "--http", host+":0", "--cores=1", "--memory=12MB", "--scratch", s.scratch(w))...)
+	s.workers[w] = start(s.t, append(command, "worker", siteSecret, "--join", coordinatorAddress(0)+","+
+		coordinatorAddress(1),
+		"--rpc", fmt.Sprint(host, ":", 7100+w), "--http", host+":0", "--cores=1", "--memory=12MB", "--scratch",
+		s.scratch(w))...)
 }
 
 func (s *site) startCoordinator(c int) {
-	s.coordinators[c] = server(s.t, "coordinator", siteSecret, "--rpc", coordinatorAddress(c), "--zookeeper", siteZooKeeper,
-		"--shuffle-store", s.store(), "--shuffle-retention=5s", "--set=broadcast_threshold=0", "--set=shuffle_partitions=24")
+	s.coordinators[c] = server(s.t, "coordinator", siteSecret, "--rpc", coordinatorAddress(c), "--zookeeper",
+		siteZooKeeper,
+		"--shuffle-store", s.store(), "--shuffle-retention=5s", "--set=broadcast_threshold=0",
+		"--set=shuffle_partitions=24")
 	s.clients[c] = connect(s.t, s.coordinators[c].DSN())
 }
 
@@ -259,7 +294,12 @@ func (s *site) awaitMaster(c int) {
 // awaitWhole waits until both coordinators agree on the master and have every worker, and nothing is left of any query.
 func (s *site) awaitWhole() {
 	for _, conn := range s.clients {
-		awaitAnswer(s.t, conn, "select count(*), min(address) filter (where is_master) from zarrow.coordinators", "2 | "+coordinatorAddress(s.master))
+		awaitAnswer(
+			s.t,
+			conn,
+			"select count(*), min(address) filter (where is_master) from zarrow.coordinators",
+			"2 | "+coordinatorAddress(s.master),
+		)
 		awaitAnswer(s.t, conn, "select count(*) from zarrow.workers where state = 'alive' and granted_cores > 0", "3")
 	}
 	all := append(s.coordinators[:], s.workers[:]...)
@@ -287,7 +327,7 @@ func (s *site) damageFiles(w int, damage func(path string) error) (mend func()) 
 	return func() {}
 }
 
-// overwrite changes one byte in every few thousand, and so some in each piece.
+// overwrite changes one byte in every few thousand, and so some in each chunk.
 func overwrite(path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {

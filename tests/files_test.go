@@ -20,11 +20,14 @@ func lake(t *testing.T, files map[string]string) string {
 
 func TestTextFilesAndFolders(t *testing.T) {
 	folder := lake(t, map[string]string{
-		"Prices.CSV":          "Item;Unit Price\nbolt;1,50\n",
-		"events.jsonl":        `{"id": 1, "at": "2024-01-01T10:00:00Z", "tags": ["a"]}` + "\n" + `{"id": 2, "note": "x"}`,
+		"Prices.CSV": "Item;Unit Price\nbolt;1,50\n",
+		"events.jsonl": `{"id": 1, "at": "2024-01-01T10:00:00Z", "tags": ["a"]}` + "\n" +
+			`{"id": 2, "note": "x"}`,
 		"list.json":           `[{"a": 1.5}, {"a": null}]`,
 		"broken.json":         "{\"a\": 1}\n{\"a\": }",
-		"log/year=2023/a.csv": "id,n\n1,1\n", "log/year=2024/a.csv": "n,ID,extra\n2.5,2,x\n", "log/year=2025/a.csv": "id,n\n\"",
+		"log/year=2023/a.csv": "id,n\n1,1\n",
+		"log/year=2024/a.csv": "n,ID,extra\n2.5,2,x\n",
+		"log/year=2025/a.csv": "id,n\n\"",
 	})
 	conn := connect(t, serve(t, "--data", folder, "--workers", "2").DSN())
 	expect(t, conn, `select item, "unit price" * 2 from prices`, "bolt | 3.00")
@@ -44,12 +47,18 @@ func TestTextFilesAndFolders(t *testing.T) {
 
 func TestAServerStaysInItsFolders(t *testing.T) {
 	outside := lake(t, map[string]string{"secret.csv": "a\n1\n"})
-	folder, warehouse := lake(t, map[string]string{"borrowed/_delta_log/00000000000000000000.json": `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
-		{"metaData":{"format":{"provider":"parquet"},"schemaString":"{\"fields\":[{\"name\":\"id\",\"type\":\"integer\",\"nullable\":true}]}"}}
-		{"add":{"path":"` + data + `/people.parquet","size":1}}`}), t.TempDir()
+	folder := lake(t,
+		map[string]string{"borrowed/_delta_log/00000000000000000000.json": `{"protocol":{"minReaderVersion":1,` +
+			`"minWriterVersion":2}}
+		{"metaData":{"format":{"provider":"parquet"},"schemaString":"{\"fields\":[{\"name\":\"id\",` +
+			`\"type\":\"integer\",\"nullable\":true}]}"}}
+		{"add":{"path":"` + data + `/people.parquet","size":1}}`})
+	warehouse := t.TempDir()
 	must(t, os.Symlink(outside, filepath.Join(folder, "link")))
 	conn := connect(t, serve(t, "--data", folder, "--warehouse", warehouse).DSN())
-	ask(t, conn, `create table "../../t" (p text, n int) partition by list (p); insert into "../../t" values ('../../../x', 1)`)
+	ask(t, conn,
+		`create table "../../t" (p text, n int) partition by list (p); insert into "../../t" values ('../../../x', 1)`,
+	)
 	relative, err := filepath.Rel(folder, outside)
 	must(t, err)
 	for _, way := range []string{outside, relative, "link", "file://" + outside} {
@@ -65,7 +74,8 @@ func TestAServerStaysInItsFolders(t *testing.T) {
 	if files := filesIn(filepath.Join(warehouse, "tables")); len(files) != 2 || len(filesIn(outside)) != 1 {
 		t.Errorf("the warehouse has %v", files)
 	}
-	if out, _ := run("", "sql", "--format=csv", "-c", "select * from read_csv('"+outside+"/secret.csv')"); out != "a\n1\n" {
+	out, _ := run("", "sql", "--format=csv", "-c", "select * from read_csv('"+outside+"/secret.csv')")
+	if out != "a\n1\n" {
 		t.Errorf("zarrow sql gave %s", out)
 	}
 }

@@ -21,7 +21,9 @@ import (
 
 func dialFlight(t testing.TB, p *rig.Process) *flightsql.Client {
 	t.Helper()
-	client, err := flightsql.NewClient(p.Ready["flight"], nil, nil, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	client, err := flightsql.NewClient(
+		p.Ready["flight"], nil, nil, grpc.WithTransportCredentials(insecure.NewCredentials()),
+	)
 	must(t, err)
 	t.Cleanup(func() { _ = client.Close() })
 	return client

@@ -58,15 +58,27 @@ var samples = map[types.Kind][]string{
 
 // words holds what the text arguments of some functions must be to get past their checks, by place.
 var words = map[string]map[int][]string{
-	"extract": {0: units}, "date_part": {0: units}, "date_trunc": {0: units, 2: zones}, "timezone": {0: zones}, "make_timestamptz": {6: zones},
-	"encode": {1: {"hex", "base64", "escape"}}, "decode": {0: {"6162", "YWJj"}, 1: {"hex", "base64", "escape"}},
-	"convert_to": {1: {"UTF8"}}, "convert_from": {1: {"UTF8"}}, "normalize": {1: {"NFC", "NFKD"}}, "is_normalized": {1: {"NFC", "NFKD"}}, "current_setting": {0: {"TimeZone"}},
-	"int4range": {2: brackets}, "int8range": {2: brackets}, "numrange": {2: brackets},
+	"extract":          {0: units},
+	"date_part":        {0: units},
+	"date_trunc":       {0: units, 2: zones},
+	"timezone":         {0: zones},
+	"make_timestamptz": {6: zones},
+	"encode":           {1: {"hex", "base64", "escape"}},
+	"decode":           {0: {"6162", "YWJj"}, 1: {"hex", "base64", "escape"}},
+	"convert_to":       {1: {"UTF8"}},
+	"convert_from":     {1: {"UTF8"}},
+	"normalize":        {1: {"NFC", "NFKD"}},
+	"is_normalized":    {1: {"NFC", "NFKD"}},
+	"current_setting":  {0: {"TimeZone"}},
+	"int4range":        {2: brackets}, "int8range": {2: brackets}, "numrange": {2: brackets},
 	"daterange": {2: brackets}, "tsrange": {2: brackets}, "tstzrange": {2: brackets},
 }
 
 var (
-	units    = strings.Fields("millennium century decade year quarter month day isoyear doy dow isodow hour minute second milliseconds microseconds epoch timezone")
+	units = strings.Fields(
+		"millennium century decade year quarter month day isoyear doy dow isodow hour minute second milliseconds " +
+			"microseconds epoch timezone",
+	)
 	brackets = []string{"[]", "[)", "(]", "()"}
 	zones    = []string{"UTC", "Asia/Kolkata", "america/sao_paulo", "EST", "UTC+3"}
 	paths    = []string{"$.b", "$.b[0] == 1", "strict $[1]", "$.**.b ? (@ > $b)", "$.size() > 1"}
@@ -75,7 +87,10 @@ var (
 )
 
 // unlike matches the functions whose results depend on the moment or the server, and the forms that are not calls.
-var unlike = regexp.MustCompile(`^(information_schema.*|random|gen_random_uuid|now|(clock|statement|transaction)_timestamp|current_.*|session_user|version|local.*|grouping|any_value|approx_count_distinct)$`)
+var unlike = regexp.MustCompile(
+	`^(information_schema.*|random|gen_random_uuid|now|(clock|statement|transaction)_timestamp|current_.*|` +
+		`session_user|version|local.*|grouping|any_value|approx_count_distinct)$`,
+)
 
 // callOf writes a query that calls a function on samples.
 func callOf(e function.Entry, r *rand.Rand) string {
@@ -105,7 +120,12 @@ func callOf(e function.Entry, r *rand.Rand) string {
 	case e.Section == function.Operators:
 		return "select " + strings.Join(slices.Insert(args, last, e.Name), " ")
 	case e.WithinGroup:
-		return fmt.Sprintf(`select "%s"(%s) within group (order by %s) from people`, e.Name, strings.Join(args[:last], ", "), args[last])
+		return fmt.Sprintf(
+			`select "%s"(%s) within group (order by %s) from people`,
+			e.Name,
+			strings.Join(args[:last], ", "),
+			args[last],
+		)
 	case e.Section == function.Windows:
 		return fmt.Sprintf(`select "%s"(%s) over (order by team) from people`, e.Name, strings.Join(args, ", "))
 	case e.Section == function.Aggregates:
@@ -123,7 +143,8 @@ var fraction = regexp.MustCompile(`-?\d+\.\d+(e[+-]\d+)?`)
 func roughly(text string) string {
 	return fraction.ReplaceAllStringFunc(text, func(number string) string {
 		x, _ := strconv.ParseFloat(number, 64)
-		if x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 12, 64), 64); math.Abs(x) < 1e-3 {
+		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 12, 64), 64)
+		if math.Abs(x) < 1e-3 {
 			x = math.Round(x*1e14)/1e14 + 0
 		}
 		return strconv.FormatFloat(x, 'f', -1, 64)

@@ -39,7 +39,9 @@ func listed(name string, n int, frame, item, separator string) shape {
 func chained(name string, n int, step string) shape {
 	return shape{name, n, func(n int) []string {
 		steps := each(n, "c# as ("+step+")", ", ")
-		return []string{fmt.Sprintf("with c0 as (select k, r v from n), %s select sum(v) from c%d where v > 0", steps, n)}
+		return []string{fmt.Sprintf(
+			"with c0 as (select k, r v from n), %s select sum(v) from c%d where v > 0", steps, n,
+		)}
 	}}
 }
 
@@ -85,7 +87,9 @@ var shapes = []shape{
 	listed("union", 80, "select sum(k) from (%s) t", "select k + # k from n", " union "),
 	listed("correlated counts", 40, "select %s from n o", "(select count(*) from n where n.r = o.r and k > #)", ", "),
 	listed("scalar subqueries", 40, "select %s from n", "(select max(k + #) from n)", ", "),
-	listed("EXISTS", 40, "select count(*) from n o where %s", "exists (select from n where n.r = o.r and k <> #)", " and "),
+	listed(
+		"EXISTS", 40, "select count(*) from n o where %s", "exists (select from n where n.r = o.r and k <> #)", " and ",
+	),
 	listed("IN subqueries", 40, "select count(*) from n where %s", "k in (select k from n where k <> -#)", " and "),
 	listed("calls of one window", 100, "select %s from n", "sum(k + #) over (order by k)", ", "),
 	listed("windows", 20, "select %s from n", "sum(k) over (partition by k % (# + 1))", ", "),

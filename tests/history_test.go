@@ -50,7 +50,8 @@ u | select * from t | failed | 42501
 zarrow | update t set n = 3 | failed | 40001`)
 	expect(t, rival, "select distinct client"+ofReport, conn.PgConn().Conn().LocalAddr().String())
 	log := p.Log()
-	if !strings.Contains(log, `code=42703 error="column \"missing\" does not exist"`) || strings.Contains(log, "hunter2") {
+	if !strings.Contains(log, `code=42703 error="column \"missing\" does not exist"`) ||
+		strings.Contains(log, "hunter2") {
 		t.Errorf("the log is %s", log)
 	}
 }

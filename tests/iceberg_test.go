@@ -45,7 +45,9 @@ func TestTablesOfEachFormatAreWrittenInPlace(t *testing.T) {
 		// Another warehouse adopts the files that DROP TABLE has left.
 		ask(t, conn, "drop table t")
 		other := connect(t, serve(t, "--data", folder).DSN())
-		ask(t, other, fmt.Sprintf("create table adopted () with (location = '%s'); insert into adopted values (100)", place))
+		ask(t, other, fmt.Sprintf(
+			"create table adopted () with (location = '%s'); insert into adopted values (100)", place,
+		))
 		expect(t, conn, "select count(*), sum(id) from kept", "8 | 147")
 	}
 }

@@ -53,8 +53,15 @@ func TestDeepStatementsAreRefusedAndLongOnesAreNot(t *testing.T) {
 	ask(t, conn, "set sql_dialect = postgres")
 	expect(t, conn, "select count(*) from (values (1)"+strings.Repeat(", (2)", n)+") v", "100001")
 	expect(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between true and true)", 40), "t")
-	expectError(t, conn, "select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between symmetric true and true)", 40), "54001")
-	expectError(t, conn, "select (select 0"+strings.Repeat(" + (select count(*) from few where k < m.k)", 40)+" from mid m where m.id = p.id) from people p", "54001")
+	expectError(t, conn,
+		"select "+strings.Repeat("(", 40)+"true"+strings.Repeat(" between symmetric true and true)", 40),
+		"54001",
+	)
+	expectError(t, conn,
+		"select (select 0"+strings.Repeat(" + (select count(*) from few where k < m.k)", 40)+
+			" from mid m where m.id = p.id) from people p",
+		"54001",
+	)
 }
 
 func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
@@ -64,7 +71,11 @@ func TestBadFilesFailOnlyTheirQueries(t *testing.T) {
 	scrambled := bytes.Clone(good)
 	copy(scrambled[4:], bytes.Repeat([]byte{0xff}, 200))
 	for name, contents := range map[string][]byte{
-		"good.parquet": good, "truncated.parquet": good[:len(good)/2], "blank.parquet": nil, "scrambled.parquet": scrambled, "sheet.csv": []byte("a,b\n1,2\n3,4\n5,6,7\n"),
+		"good.parquet":      good,
+		"truncated.parquet": good[:len(good)/2],
+		"blank.parquet":     nil,
+		"scrambled.parquet": scrambled,
+		"sheet.csv":         []byte("a,b\n1,2\n3,4\n5,6,7\n"),
 	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), contents, 0o600))
 	}

@@ -15,7 +15,8 @@ import (
 const searchTables = `
 create table l as select i as id, nullif(i % 5, 4) as k, nullif(i * 37 % 101, 7) as x, nullif(i * 11 % 97, 3)::int8 as y
 from generate_series(1, 150) i;
-create table r as select i as id, nullif(i % 4 + 1, 2) as k, nullif(i * 13 % 89, 5) as x, nullif(i * 13 % 89 + i % 9, 8)::int8 as y
+create table r as select i as id, nullif(i % 4 + 1, 2) as k, nullif(i * 13 % 89, 5) as x, nullif(i * 13 % 89 + i % ` +
+	`9, 8)::int8 as y
 from generate_series(1, 2300) i`
 
 // searchQuery makes a range, band, overlap, as-of or OR join, or takes the first rows of each group.
@@ -35,16 +36,19 @@ func searchQuery(random *rand.Rand) string {
 		"(l.x = r.x or l.y = r.y and l.k = r.k or l.x is not distinct from r.id)",
 	) + extra
 	right := pick("r", "r", "r", "(select * from r where id < 0) r", "(select * from r where id < 40) r")
-	order := pick("r.x", "r.x desc", "r.x nulls first", "r.x desc nulls last", "r.y") + pick(", r.id", ", r.k desc, r.id desc")
+	order := pick("r.x", "r.x desc", "r.x nulls first", "r.x desc nulls last", "r.y") +
+		pick(", r.id", ", r.k desc, r.id desc")
 	rows := pick("1", "1", "3", "40")
 	nearest := "select r.id from " + right + " where " + key + "r.x " + pick("<", "<=", ">", ">=") + " l.x" + extra +
 		" order by " + order + " limit " + rows
 	return pick(
-		"select count(*), sum(l.id * coalesce(r.id, 1)), sum(r.id) from l "+pick("", "left", "right")+" join "+right+" on "+on,
+		"select count(*), sum(l.id * coalesce(r.id, 1)), sum(r.id) from l "+pick("", "left", "right")+" join "+right+
+			" on "+on,
 		"select count(*), sum(l.id), sum(r.id) from l full join "+right+" on l.k = r.k and "+on,
 		"select id from l where "+pick("", "not")+" exists (select from "+right+" where "+on+")",
 		"select id, y in (select r.y from "+right+" where "+on+") from l",
-		"select l.id, n.id from l "+pick("", "left")+" join lateral ("+nearest+pick("", " offset 1")+") n on true where l.y > 9",
+		"select l.id, n.id from l "+pick("", "left")+" join lateral ("+nearest+pick("", " offset 1")+
+			") n on true where l.y > 9",
 		"select * from (select id, row_number() over ("+pick("", "partition by k", "partition by y, k")+
 			" order by "+order+") n from r) t where n "+pick("<=", "<", "=")+" "+rows,
 		"select distinct on (y::text) id from r order by y::text, "+order,
@@ -54,7 +58,9 @@ func searchQuery(random *rand.Rand) string {
 func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) {
 	reference := postgres(t)
 	servers := []*pgx.Conn{
-		connect(t, serve(t).DSN()), connect(t, serve(t, "--workers", "3").DSN()), connect(t, serve(t, "--memory", "256kB").DSN()),
+		connect(t, serve(t).DSN()),
+		connect(t, serve(t, "--workers", "3").DSN()),
+		connect(t, serve(t, "--memory", "256kB").DSN()),
 	}
 	for _, conn := range append(servers, reference) {
 		for statement := range strings.SplitSeq(searchTables, ";") {
@@ -83,6 +89,9 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 	} {
 		expect(t, conn, sides+query, want)
 	}
-	const guarded = "select count(*) from generate_series(0, 99) a join generate_series(0, 99) b on a * b > 0 and 100 / a < 100 / b"
-	expect(t, conn, guarded, ask(t, conn, strings.Replace(guarded, "100 / a < 100 / b", "(100 / a < 100 / b) is true", 1)))
+	const guarded = "select count(*) from generate_series(0, 99) a join generate_series(0, 99) b on a * b > 0 and " +
+		"100 / a < 100 / b"
+	expect(t, conn, guarded, ask(t, conn, strings.Replace(
+		guarded, "100 / a < 100 / b", "(100 / a < 100 / b) is true", 1,
+	)))
 }

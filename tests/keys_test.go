@@ -66,7 +66,9 @@ func TestConcurrentUpsertsAndSerialsLoseNothing(t *testing.T) {
 func TestAnUpsertReadsOnlyTheFilesThatCanHoldItsKeys(t *testing.T) {
 	warehouse := t.TempDir()
 	conn := connect(t, serve(t, "--warehouse", warehouse, "--set", "data_cache=off").DSN())
-	ask(t, conn, "create table t (id int primary key, n int); insert into t select i, 0 from generate_series(1, 1000) i")
+	ask(t, conn,
+		"create table t (id int primary key, n int); insert into t select i, 0 from generate_series(1, 1000) i",
+	)
 	first := slices.DeleteFunc(filesIn(warehouse), func(path string) bool { return filepath.Ext(path) != ".parquet" })
 	ask(t, conn, "insert into t select i, 0 from generate_series(1001, 2000) i")
 	for _, path := range first {
@@ -94,7 +96,9 @@ const application = `create type mood as enum ('sad', 'ok'); create schema app;
 	comment on table app.users is 'People'`
 
 func TestDumpsAreRestored(t *testing.T) {
-	sources := map[string]*pgx.Conn{"Zarrow": connect(t, serve(t, "--data", t.TempDir()).DSN()), "PostgreSQL": postgres(t)}
+	sources := map[string]*pgx.Conn{
+		"Zarrow": connect(t, serve(t, "--data", t.TempDir()).DSN()), "PostgreSQL": postgres(t),
+	}
 	for name, source := range sources {
 		ask(t, source, application)
 		dump, err := exec.Command(needProgram(t, "pg_dump"), source.Config().ConnString()).Output()
@@ -107,7 +111,9 @@ func TestDumpsAreRestored(t *testing.T) {
 		}
 		conn := connect(t, target.DSN())
 		for _, sql := range []string{
-			"select * from kept order by 1", "select * from all_spent", "select plus(1), obj_description('app.users'::regclass)",
+			"select * from kept order by 1",
+			"select * from all_spent",
+			"select plus(1), obj_description('app.users'::regclass)",
 			"insert into app.users (email) values ('new') returning id, m::text",
 			"insert into app.orders (total) values (1) returning id, twice",
 			"delete from app.users where id = 1; select count(*) from app.orders",
@@ -126,7 +132,9 @@ func TestLoadingSetsBadRowsAsideAndExportingPartitions(t *testing.T) {
 	expectError(t, conn, "copy t from 'in.csv'", "22P02", "line 3")
 	ask(t, conn, "copy t from 'in.csv' (format csv, header, reject_table 'bad')")
 	expect(t, conn, "select line, column_name, content from bad order by 1", "3 | n | x,a\n4 | NULL | 3")
-	for i, options := range []string{"format parquet, compression zstd", "format csv, compression gzip", "format json"} {
+	for i, options := range []string{
+		"format parquet, compression zstd", "format csv, compression gzip", "format json",
+	} {
 		ask(t, conn, fmt.Sprintf("copy t to 'out%d' (%s, partition_by (shop))", i, options))
 		expect(t, conn, fmt.Sprintf("select n, shop from out%d order by 1", i), "1 | a\n4 | b")
 		if _, err := os.Stat(filepath.Join(folder, fmt.Sprint("out", i), "shop=b")); err != nil {

@@ -158,7 +158,9 @@ func TestIcebergDeletesAndSnapshots(t *testing.T) {
 
 	size := i.vector("i/v.puffin", 1, 4)
 	i.commit(holdsPositions, "v.puffin", "PUFFIN", 2, size+9, map[string]any{
-		"referenced_data_file": icebergHome + "a.parquet", "content_offset": int64(1), "content_size_in_bytes": size + 8,
+		"referenced_data_file":  icebergHome + "a.parquet",
+		"content_offset":        int64(1),
+		"content_size_in_bytes": size + 8,
 	})
 	holds("2 5 7 8 9")
 	expect(t, i.conn, "select count(*) from read_iceberg('i', version => 2)", "7")

@@ -51,8 +51,12 @@ func TestARoleCannotLiftItsLimits(t *testing.T) {
 	expect(t, root, "select rolconnlimit from pg_roles where rolname = 'r'", "2")
 	conn := connect(t, asRoleR(p))
 	for _, sql := range []string{
-		"set max_statement_time = 0", "select set_config('MAX_STATEMENT_TIME', '0', false)", "set max_running_queries = 9",
-		"alter role r set max_statement_time = 0", "alter role r reset max_statement_time", "alter role r connection limit -1",
+		"set max_statement_time = 0",
+		"select set_config('MAX_STATEMENT_TIME', '0', false)",
+		"set max_running_queries = 9",
+		"alter role r set max_statement_time = 0",
+		"alter role r reset max_statement_time",
+		"alter role r connection limit -1",
 	} {
 		expectError(t, conn, sql, "42501")
 	}
@@ -82,7 +86,10 @@ func TestARolesQueriesWaitForItsOthers(t *testing.T) {
 func TestARoleKeepsToItsShareOfMemoryAndScratch(t *testing.T) {
 	p := serve(t, "--memory", "512MB", "--scratch-limit", "1GB", "--set", "stage_reuse=off")
 	root := connect(t, p.DSN())
-	ask(t, root, "create role r login; alter role r set max_memory_percent = 2; alter role r set max_scratch_percent = 5")
+	ask(t,
+		root,
+		"create role r login; alter role r set max_memory_percent = 2; alter role r set max_scratch_percent = 5",
+	)
 	sorted := func(rows int) string {
 		return fmt.Sprintf("select repeat(md5(i::text), 30) from generate_series(1, %d) i order by 1", rows)
 	}
@@ -92,7 +99,9 @@ func TestARoleKeepsToItsShareOfMemoryAndScratch(t *testing.T) {
 	expectError(t, conn, large, "53200", "max_memory_percent")
 	// What an idle cursor holds counts against the role's other sessions.
 	ask(t, conn, "begin; declare c cursor for "+sorted(14_000)+"; fetch 1 from c")
-	expectError(t, connect(t, asRoleR(p)), "select count(*) from ("+sorted(100_000)+" offset 1) t", "53100", "role's limit")
+	expectError(
+		t, connect(t, asRoleR(p)), "select count(*) from ("+sorted(100_000)+" offset 1) t", "53100", "role's limit",
+	)
 	expect(t, root, "select count(*) from ("+sorted(100_000)+" offset 1) t", "99999")
 	ask(t, conn, "commit")
 	awaitNothingHeld(t, p)
@@ -130,7 +139,9 @@ func TestOrdinaryRolesCannotShutOutASuperuser(t *testing.T) {
 func TestWorkStopsThoughTheClientDoesNotRead(t *testing.T) {
 	p := serve(t)
 	watcher := connect(t, p.DSN())
-	for _, sql := range []string{"select i from generate_series(1, 9000000000) i", "copy (select generate_series(1, 9000000000)) to stdout"} {
+	for _, sql := range []string{
+		"select i from generate_series(1, 9000000000) i", "copy (select generate_series(1, 9000000000)) to stdout",
+	} {
 		conn := connect(t, p.DSN())
 		ask(t, conn, "set statement_timeout = '700ms'")
 		results := conn.PgConn().Exec(t.Context(), sql)
@@ -158,7 +169,8 @@ func TestTheWorkBehindACursorCanBeStopped(t *testing.T) {
 func TestPlanningIsShownReservedAndCancelled(t *testing.T) {
 	p := serve(t, "--memory", "128MB")
 	conn := connect(t, p.DSN())
-	slow := "select " + each(900, "strpos(md5(repeat('#', 1000000)), 'x') + regexp_count(repeat('a', 99999), 'a+?b')", ", ")
+	slow := "select " +
+		each(900, "strpos(md5(repeat('#', 1000000)), 'x') + regexp_count(repeat('a', 99999), 'a+?b')", ", ")
 	planning := inBackground(t, conn, slow)
 	cancelInConsole(t, p, connect(t, p.DSN()), "state = 'planning'")
 	expectCode(t, planning(), "57014")
@@ -173,7 +185,9 @@ func TestLargeValuesAreTakenAFewAtATime(t *testing.T) {
 	expect(t, conn, "select sum(length(repeat(s, 10000))) from c where k <= 3000", "960000000")
 	expect(t, conn, "select count(*) from c where k <= 3000 and length(repeat(s, 10000 + k % 2)) > 320000", "1500")
 	expect(t, conn, "select length(b.s), c.k from bulky b, c where c.k < 300 order by c.k desc limit 1", "960000 | 299")
-	expect(t, conn, "select count(*), min(length(s)) from (select b.s || c.k s from bulky b, c where c.k <= 25 order by 1 offset 1) t",
+	expect(t, conn,
+		"select count(*), min(length(s)) from (select b.s || c.k s from bulky b, c where c.k <= 25 order by 1 "+
+			"offset 1) t",
 		"299 | 960001")
 }
 
@@ -201,12 +215,16 @@ func TestExplainShowsEachOperatorAndEveryWrite(t *testing.T) {
 			}
 		}
 	}
-	must(t, json.Unmarshal([]byte(ask(t, conn, "explain (analyze, format json) select k + 1 from t where k > 990")), &plans))
+	must(t, json.Unmarshal(
+		[]byte(ask(t, conn, "explain (analyze, format json) select k + 1 from t where k > 990")), &plans,
+	))
 	if root := plans[0].Plan; root.Type != "Project" || root.Plans[0].Rows != 10 {
 		t.Errorf("got %+v", root)
 	}
 	for _, sql := range []string{
-		"insert into t select k from t where k <= 10", "update t set k = 0 where k = 1000", "delete from t where k = 999",
+		"insert into t select k from t where k <= 10",
+		"update t set k = 0 where k = 1000",
+		"delete from t where k = 999",
 		"merge into t using (values (5000)) s (k) on t.k = s.k when not matched then insert values (s.k)",
 		"create table u as select * from t",
 	} {

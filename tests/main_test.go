@@ -44,7 +44,8 @@ func TestMain(m *testing.M) {
 func withFixture(m *testing.M) (code int, err error) {
 	folder := os.Getenv(fixtureVariable)
 	if folder == "" {
-		if folder, err = os.MkdirTemp("", "zarrow-tests-"); err != nil {
+		folder, err = os.MkdirTemp("", "zarrow-tests-")
+		if err != nil {
 			return 0, err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
@@ -81,7 +82,8 @@ func start(t testing.TB, command ...string) *rig.Process {
 	p, err := rig.Start(command...)
 	must(t, err)
 	t.Cleanup(func() {
-		if p.Kill(); strings.Contains(p.Log(), "DATA RACE") || strings.Contains(p.Log(), "panic") {
+		p.Kill()
+		if strings.Contains(p.Log(), "DATA RACE") || strings.Contains(p.Log(), "panic") {
 			t.Errorf("a process met a race or a panic:\n%.6000s", p.Log())
 		}
 		if log := p.Log(); t.Failed() {
@@ -98,7 +100,12 @@ func server(t testing.TB, role string, flags ...string) *rig.Process {
 	if !slices.Contains(flags, "--data") {
 		flags = append(flags, "--data", data)
 	}
-	return start(t, append([]string{zarrow, role, "--listen", anyPort, "--http", anyPort, "--scratch", t.TempDir(), "--warehouse", t.TempDir()}, flags...)...)
+	return start(t, append(
+		[]string{
+			zarrow, role, "--listen", anyPort, "--http", anyPort, "--scratch", t.TempDir(), "--warehouse", t.TempDir(),
+		},
+		flags...,
+	)...)
 }
 
 func serve(t testing.TB, flags ...string) *rig.Process { return server(t, "serve", flags...) }
@@ -108,7 +115,13 @@ func coordinator(t testing.TB, flags ...string) *rig.Process {
 }
 
 func worker(t testing.TB, join string, flags ...string) *rig.Process {
-	return start(t, append([]string{zarrow, "worker", "--join", join, "--rpc", anyPort, "--http", anyPort, "--cores", "1", "--scratch", t.TempDir()}, flags...)...)
+	return start(t, append(
+		[]string{
+			zarrow, "worker", "--join", join, "--rpc", anyPort, "--http", anyPort, "--cores", "1", "--scratch",
+			t.TempDir(),
+		},
+		flags...,
+	)...)
 }
 
 // cluster starts a coordinator and some worker processes, and connects once all have registered.
@@ -202,7 +215,8 @@ func read(conn *pgx.Conn, result *pgconn.ResultReader) (a answer) {
 	for result.NextRow() {
 		cells := make([]string, len(names))
 		for i, cell := range result.Values() {
-			if cells[i] = cmp.Or(string(cell), "(empty)"); cell == nil {
+			cells[i] = cmp.Or(string(cell), "(empty)")
+			if cell == nil {
 				cells[i] = "NULL"
 			}
 		}
@@ -262,7 +276,9 @@ func get(t testing.TB, p *rig.Process, path string) string {
 
 func metric(t testing.TB, p *rig.Process, name string) int {
 	t.Helper()
-	value, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (\S+)`).FindStringSubmatch(get(t, p, "/metrics"))[1], 64)
+	value, err := strconv.ParseFloat(
+		regexp.MustCompile(`(?m)^` + name + ` (\S+)`).FindStringSubmatch(get(t, p, "/metrics"))[1], 64,
+	)
 	must(t, err)
 	return int(value)
 }

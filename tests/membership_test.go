@@ -16,7 +16,8 @@ import (
 
 // long has several stages, and keeps workers busy for long enough to be interrupted.
 const (
-	long       = "select count(*), sum(c) from (select i % 50000, count(*) c from generate_series(1, 30000000) i group by 1) g"
+	long = "select count(*), sum(c) from (select i % 50000, count(*) c from generate_series(1, 30000000) i " +
+		"group by 1) g"
 	longAnswer = "50000 | 30000000"
 )
 
@@ -36,15 +37,22 @@ func during(t *testing.T, dsn string, interrupt func()) *pgx.Conn {
 		a, err := query(t.Context(), conn, long)
 		got <- fmt.Sprint(a.rows, err)
 	}()
-	awaitAnswer(t, watcher, "select count(*) > 0 from zarrow.stages join zarrow.queries q on q.id = query_id where state = 'running' and output_rows > 200000", "t")
-	if interrupt(); <-got != "["+longAnswer+"] <nil>" {
+	awaitAnswer(t, watcher,
+		"select count(*) > 0 from zarrow.stages join zarrow.queries q on q.id = query_id where state = 'running' "+
+			"and output_rows > 200000",
+		"t",
+	)
+	interrupt()
+	if <-got != "["+longAnswer+"] <nil>" {
 		t.Errorf("the query did not give %s", longAnswer)
 	}
 	return watcher
 }
 
-// ofLong selects from the stages of the last run of the long query. Polling may have pushed it out of the history, so it must not have been long ago.
-const ofLong = " from zarrow.stages where query_id = (select max(id) from zarrow.queries where sql like '%30000000) i group%' and sql not like '%zarrow.%')"
+// ofLong selects from the stages of the last run of the long query. Polling may have pushed it out of the history, so
+// it must not have been long ago.
+const ofLong = " from zarrow.stages where query_id = (select max(id) from zarrow.queries where sql like '%30000000) " +
+	"i group%' and sql not like '%zarrow.%')"
 
 func TestQueryWaitsForAWorkerAndUsesOneThatJoins(t *testing.T) {
 	c := coordinator(t)
@@ -80,7 +88,10 @@ func TestRestartedWorkerIsNewAndClearsScratch(t *testing.T) {
 		}
 	})
 	expect(t, conn, "select sum(retried_tasks) > 0"+ofLong, "t")
-	expect(t, conn, "select count(distinct id), count(distinct address), min(state), max(state) from zarrow.workers", "2 | 1 | alive | lost")
+	expect(t, conn,
+		"select count(distinct id), count(distinct address), min(state), max(state) from zarrow.workers",
+		"2 | 1 | alive | lost",
+	)
 }
 
 func TestFrozenWorkerIsFoundAndComesBack(t *testing.T) {
@@ -91,7 +102,8 @@ func TestFrozenWorkerIsFoundAndComesBack(t *testing.T) {
 	awaitWorkers(t, conn, 2)
 	response, err := http.Get("http://" + all[1].Ready["http"] + "/readyz")
 	must(t, err)
-	if must(t, response.Body.Close()); response.StatusCode != http.StatusOK {
+	must(t, response.Body.Close())
+	if response.StatusCode != http.StatusOK {
 		t.Errorf("/readyz: %s", response.Status)
 	}
 }
@@ -107,7 +119,9 @@ func TestHighAvailability(t *testing.T) {
 	second := coordinator(t, "--zookeeper", address, "--max-cores", "3")
 	var workers []*rig.Process
 	for range 2 { // they know only the coordinator that does not lead, which sends them on
-		workers = append(workers, worker(t, second.Ready["rpc"], "--cores", "2", "--scratch", scratch, "--memory", "24MB"))
+		workers = append(workers, worker(
+			t, second.Ready["rpc"], "--cores", "2", "--scratch", scratch, "--memory", "24MB",
+		))
 	}
 	conn := connect(t, second.DSN())
 	const granted = "select count(*), sum(granted_cores) from zarrow.workers where state = 'alive'"

@@ -44,14 +44,19 @@ func difference(got, want []string) string {
 
 func randomSettings(r *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
-	return fmt.Sprintf("set shuffle_manager = %s; set shuffle_partitions = %s; set max_bytes_in_flight = '%s'; set broadcast_threshold = '%s'",
+	return fmt.Sprintf("set shuffle_manager = %s; set shuffle_partitions = %s; set max_bytes_in_flight = '%s'; set "+
+		"broadcast_threshold = '%s'",
 		pick("hash", "sort"), pick("0", "1", "2", "7", "33"), pick("16kB", "1MB", "48MB"), pick("0", "0", "1kB", "1GB"))
 }
 
 func TestSameRowsUnderAnyConfiguration(t *testing.T) {
 	plain := connect(t, serve(t, "--cores", "1", "--set", "stage_reuse=off").DSN())
 	two, _ := cluster(t, 2)
-	others := map[string]*pgx.Conn{"two processes": two, "three workers": connect(t, serve(t, "--workers", "3").DSN()), "no memory": connect(t, serve(t, "--memory", "64kB").DSN())}
+	others := map[string]*pgx.Conn{
+		"two processes": two,
+		"three workers": connect(t, serve(t, "--workers", "3").DSN()),
+		"no memory":     connect(t, serve(t, "--memory", "64kB").DSN()),
+	}
 	rows := 0
 	for s := *seed; s < *seed+*queries; s++ {
 		q, r := sample.Generate(s), rand.New(rand.NewPCG(s, 2))

@@ -26,10 +26,12 @@ const endless = "select i % 100000, count(*) from generate_series(1, 20000000000
 
 func TestParametersInEveryQueryMode(t *testing.T) {
 	conn := connect(t, serve(t).DSN())
-	const sql = `select s.id, p.name, p.born, p.active, amount, weight, sold, sold - born, p.team from sales s join people p on p.id = person
+	const sql = `select s.id, p.name, p.born, p.active, amount, weight, sold, sold - born, p.team from sales s join ` +
+		`people p on p.id = person
 		where amount > $1 and name like $2 and sold < $3 and active = $4 and s.id in ($5, 99) limit $6`
 	for _, mode := range []pgx.QueryExecMode{
-		pgx.QueryExecModeCacheStatement, pgx.QueryExecModeCacheDescribe, pgx.QueryExecModeDescribeExec, pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol,
+		pgx.QueryExecModeCacheStatement, pgx.QueryExecModeCacheDescribe, pgx.QueryExecModeDescribeExec,
+		pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol,
 	} {
 		var (
 			id, team   int
@@ -40,9 +42,14 @@ func TestParametersInEveryQueryMode(t *testing.T) {
 			weight     float64
 			age        pgtype.Interval
 		)
-		row := conn.QueryRow(t.Context(), sql, mode, 10.499, "I%", time.Date(2024, 1, 2, 0, 0, 0, 0, time.UTC), true, 1, 5)
+		row := conn.QueryRow(
+			t.Context(), sql, mode, 10.499, "I%", time.Date(2024, 1, 2, 0, 0, 0, 0, time.UTC), true, 1, 5,
+		)
 		must(t, row.Scan(&id, &name, &born, &active, &amount, &weight, &sold, &age, &team))
-		got := fmt.Sprint(id, " ", name, " ", born.Format(time.DateOnly), " ", active, amount.Int, amount.Exp, weight, " ", sold.Format(time.DateTime), " ", age.Days, team)
+		got := fmt.Sprint(
+			id, " ", name, " ", born.Format(time.DateOnly), " ", active, amount.Int, amount.Exp, weight, " ",
+			sold.Format(time.DateTime), " ", age.Days, team,
+		)
 		if want := "1 Ines 1990-01-31 true 1050 -2 0.5 2024-01-01 08:00:00 12388 10"; got != want {
 			t.Errorf("%v: got %s, want %s", mode, got, want)
 		}
@@ -53,18 +60,47 @@ func TestEveryTypeInBinaryIsAsInPostgres(t *testing.T) {
 	conn, oracle := connect(t, serve(t).DSN()).PgConn(), postgres(t).PgConn()
 	binary := []int16{pgtype.BinaryFormatCode}
 	for name, text := range map[string]string{
-		"bool": "t", "int2": "-3", "int4": "70000", "int8": "-9000000000", "float4": "0.1", "float8": "-Infinity", "numeric(30,3)": "-12345678901234567890.05",
-		"text": "é", "varchar(4)": "ab", "char(4)": "ab", "bytea": `\x00ff`, "date": "1999-12-31", "time": "23:59:59.5", "timestamp": "1969-07-20 20:17:40.25",
-		"timestamptz": "2024-06-01 12:00+02", "interval": "1 mon -2 days 00:00:03.5", "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
-		"json": `{"b": 1,  "a": 2}`, "jsonb": `{"b": 1, "a": [2]}`, "oid": "4000000000", "regclass": "pg_class", "regtype[]": "{text,date}", "int2vector": "1 2", "name": "n", "int4[]": "{1,NULL}", "text[]": `{"a b"}`, "date[]": "{}",
+		"bool":          "t",
+		"int2":          "-3",
+		"int4":          "70000",
+		"int8":          "-9000000000",
+		"float4":        "0.1",
+		"float8":        "-Infinity",
+		"numeric(30,3)": "-12345678901234567890.05",
+		"text":          "é",
+		"varchar(4)":    "ab",
+		"char(4)":       "ab",
+		"bytea":         `\x00ff`,
+		"date":          "1999-12-31",
+		"time":          "23:59:59.5",
+		"timestamp":     "1969-07-20 20:17:40.25",
+		"timestamptz":   "2024-06-01 12:00+02",
+		"interval":      "1 mon -2 days 00:00:03.5",
+		"uuid":          "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+		"json":          `{"b": 1,  "a": 2}`,
+		"jsonb":         `{"b": 1, "a": [2]}`,
+		"oid":           "4000000000",
+		"regclass":      "pg_class",
+		"regtype[]":     "{text,date}", "int2vector": "1 2", "name": "n", "int4[]": "{1,NULL}", "text[]": `{"a b"}`,
+		"date[]":     "{}",
 		"date array": "{infinity,-infinity}", "timestamp[]": "{infinity,-infinity}", "timestamptz(0)": "-infinity",
 	} {
 		sql := "select $1::" + name
 		want := oracle.ExecParams(t.Context(), sql, [][]byte{[]byte(text)}, nil, nil, binary).Read()
 		must(t, want.Err)
-		for format, param := range [][]byte{pgtype.TextFormatCode: []byte(text), pgtype.BinaryFormatCode: want.Rows[0][0]} {
-			got := conn.ExecParams(t.Context(), sql, [][]byte{param}, []uint32{want.FieldDescriptions[0].DataTypeOID}, []int16{int16(format)}, binary).Read()
-			if got.Err != nil || !reflect.DeepEqual(got.Rows, want.Rows) || got.FieldDescriptions[0] != want.FieldDescriptions[0] {
+		for format, param := range [][]byte{
+			pgtype.TextFormatCode: []byte(text), pgtype.BinaryFormatCode: want.Rows[0][0],
+		} {
+			got := conn.ExecParams(
+				t.Context(),
+				sql,
+				[][]byte{param},
+				[]uint32{want.FieldDescriptions[0].DataTypeOID},
+				[]int16{int16(format)},
+				binary,
+			).Read()
+			if got.Err != nil || !reflect.DeepEqual(got.Rows, want.Rows) ||
+				got.FieldDescriptions[0] != want.FieldDescriptions[0] {
 				t.Errorf("%s from format %d: got %v, want %v", name, format, got, want)
 			}
 		}
@@ -81,20 +117,25 @@ func TestFlushNoticesAndParameterStatus(t *testing.T) {
 	if m, err := c.Receive(); !reflect.DeepEqual(m, &pgproto3.ParseComplete{}) {
 		t.Errorf("before Sync: got %v, %v", m, err)
 	}
-	if got := c.exchange(t, &pgproto3.Query{String: "drop table if exists absent"}); got != "NoticeResponse CommandComplete" {
+	got := c.exchange(t, &pgproto3.Query{String: "drop table if exists absent"})
+	if got != "NoticeResponse CommandComplete" {
 		t.Errorf("got %s", got)
 	}
 	conn := connect(t, p.DSN())
-	if ask(t, conn, "set time zone 'Asia/Tokyo'"); conn.PgConn().ParameterStatus("TimeZone") != "Asia/Tokyo" {
+	ask(t, conn, "set time zone 'Asia/Tokyo'")
+	if conn.PgConn().ParameterStatus("TimeZone") != "Asia/Tokyo" {
 		t.Error("the new time zone is not reported")
 	}
 }
 
 func TestDescribeInfersTypesWithoutRunning(t *testing.T) {
 	conn := connect(t, serve(t).DSN())
-	described, err := conn.Prepare(t.Context(), "s", "select 1 / (id - id), $4 from people where id = $1 and born > $2 and name = $3")
+	described, err := conn.Prepare(
+		t.Context(), "s", "select 1 / (id - id), $4 from people where id = $1 and born > $2 and name = $3",
+	)
 	must(t, err)
-	if got, want := fmt.Sprint(described.ParamOIDs, described.Fields[0].DataTypeOID), "[23 1082 25 25] 23"; got != want {
+	got, want := fmt.Sprint(described.ParamOIDs, described.Fields[0].DataTypeOID), "[23 1082 25 25] 23"
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	expect(t, conn, "select count(*) from zarrow.queries", "0")
@@ -102,12 +143,19 @@ func TestDescribeInfersTypesWithoutRunning(t *testing.T) {
 
 func TestParameterTypesAndBinaryCursorsAreAsInPostgres(t *testing.T) {
 	answers := func(conn *pgconn.PgConn) string {
-		described, err := conn.Prepare(t.Context(), "s", "select $1::oid, $2::name, $3::varchar(3), $4::regclass, $4, $5::oid[], $6::numeric(4,1)", nil)
+		described, err := conn.Prepare(
+			t.Context(),
+			"s",
+			"select $1::oid, $2::name, $3::varchar(3), $4::regclass, $4, $5::oid[], $6::numeric(4,1)",
+			nil,
+		)
 		must(t, err)
 		params := bytes.Fields([]byte("7 n v pg_class {1} 2.5"))
 		executed := conn.ExecPrepared(t.Context(), "s", params, nil, nil).Read()
 		must(t, executed.Err)
-		fetched, err := conn.Exec(t.Context(), "begin; declare c binary cursor for select 7, 'date'::regtype; fetch c").ReadAll()
+		fetched, err := conn.Exec(
+			t.Context(), "begin; declare c binary cursor for select 7, 'date'::regtype; fetch c",
+		).ReadAll()
 		must(t, err)
 		return fmt.Sprint(described.ParamOIDs, executed.Rows, fetched[2].FieldDescriptions, fetched[2].Rows)
 	}
@@ -133,7 +181,11 @@ func TestSettingsAndTransactions(t *testing.T) {
 		{"show max_bytes_in_flight", "2MB"},
 		{"set shuffle_manager = 'SoRt'; show shuffle_manager", "sort"},
 		{"set shuffle_partitions to 8; reset shuffle_partitions; show shuffle_partitions", "5"},
-		{"begin; set stage_reuse = false; set local shuffle_partitions = 2; select current_setting('shuffle_partitions')", "2"},
+		{
+			"begin; set stage_reuse = false; set local shuffle_partitions = 2; select " +
+				"current_setting('shuffle_partitions')",
+			"2",
+		},
 		{"commit; select current_setting('stage_reuse'), current_setting('shuffle_partitions')", "off | 5"},
 		{"begin; set shuffle_manager = hash; rollback; show shuffle_manager", "sort"},
 		{"reset all; show shuffle_manager", "hash"},
@@ -154,7 +206,11 @@ func TestStoppingAQueryFreesEveryWorker(t *testing.T) {
 	for name, stop := range map[string]func(*pgx.Conn) error{
 		"cancel": func(c *pgx.Conn) error { return c.PgConn().CancelRequest(t.Context()) },
 		"by SQL": func(*pgx.Conn) error {
-			expect(t, watcher, "select pg_cancel_backend(pid) from pg_stat_activity where state = 'active' and pid <> pg_backend_pid()", "t")
+			expect(t, watcher,
+				"select pg_cancel_backend(pid) from pg_stat_activity where state = 'active' "+
+					"and pid <> pg_backend_pid()",
+				"t",
+			)
 			return nil
 		},
 		"hang up": func(c *pgx.Conn) error { return c.PgConn().Conn().Close() },
@@ -246,9 +302,18 @@ func TestExtendedProtocolMessages(t *testing.T) {
 	}{
 		{[]pgproto3.FrontendMessage{startup(3<<16 | 2)}, "NegotiateProtocolVersion AuthenticationOk BackendKeyData"},
 		{[]pgproto3.FrontendMessage{
-			&pgproto3.Parse{Query: "select id from people"}, &pgproto3.Bind{}, &pgproto3.Execute{MaxRows: 3}, &pgproto3.Execute{MaxRows: 3}, &pgproto3.Sync{},
+			&pgproto3.Parse{Query: "select id from people"},
+			&pgproto3.Bind{},
+			&pgproto3.Execute{MaxRows: 3},
+			&pgproto3.Execute{MaxRows: 3},
+			&pgproto3.Sync{},
 		}, "ParseComplete BindComplete 1 2 3 PortalSuspended 4 5 CommandComplete"},
-		{[]pgproto3.FrontendMessage{&pgproto3.Parse{Query: "selec"}, &pgproto3.Bind{}, &pgproto3.Execute{}, &pgproto3.Sync{}}, "ERROR:42601"},
+		{
+			[]pgproto3.FrontendMessage{
+				&pgproto3.Parse{Query: "selec"}, &pgproto3.Bind{}, &pgproto3.Execute{}, &pgproto3.Sync{},
+			},
+			"ERROR:42601",
+		},
 		{[]pgproto3.FrontendMessage{&pgproto3.Execute{Portal: "gone"}, &pgproto3.Sync{}}, "ERROR:34000"},
 		{[]pgproto3.FrontendMessage{&pgproto3.Query{String: " ; "}}, "EmptyQueryResponse"},
 	} {
@@ -284,11 +349,13 @@ func TestPassword(t *testing.T) {
 }
 
 func TestEveryListingOfPsql(t *testing.T) {
-	const listings = "d da dA dAc dAf dAp db dc dC dconfig dd dD ddp dE des det deu dew df dF dFd dFp dFt dg di dl dL dm dn do dO dp dP drds dRp dRs ds dt dT du dv dx dX dy l"
+	const listings = "d da dA dAc dAf dAp db dc dC dconfig dd dD ddp dE des det deu dew df dF dFd dFp dFt dg di dl " +
+		"dL dm dn do dO dp dP drds dRp dRs ds dt dT du dv dx dX dy l"
 	psql := exec.Command(needProgram(t, "psql"), "-X", serve(t).DSN())
 	psql.Stdin = strings.NewReader(`\` + strings.ReplaceAll(listings, " ", "+\n\\") + "+\n")
 	var complaints strings.Builder
-	if psql.Stderr = &complaints; psql.Run() != nil || strings.Contains(complaints.String(), "ERROR") {
+	psql.Stderr = &complaints
+	if psql.Run() != nil || strings.Contains(complaints.String(), "ERROR") {
 		t.Error(complaints.String())
 	}
 }
@@ -303,7 +370,8 @@ func TestPsql(t *testing.T) {
 	out, err := psql.CombinedOutput()
 	must(t, err)
 	want := "SET\nSøren|7.25\nInes|110.49\n" +
-		"ERROR:  column \"nope\" does not exist\nLINE 1: select 'é', nope from people;\n                    ^\nHINT:  Did you mean \"name\"?\n"
+		"ERROR:  column \"nope\" does not exist\nLINE 1: select 'é', nope from people;\n                    " +
+		"^\nHINT:  Did you mean \"name\"?\n"
 	if string(out) != want {
 		t.Errorf("got\n%s\nwant\n%s", out, want)
 	}

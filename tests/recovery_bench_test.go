@@ -15,7 +15,8 @@ func median(values []float64) float64 {
 
 // BenchmarkLosingAWorker runs a shuffled join on three workers, and again with one of them killed halfway.
 func BenchmarkLosingAWorker(b *testing.B) {
-	const sql = "select count(*) from (select a % 100000 from generate_series(1, 30000000) a join generate_series(1, 30000000, 2) b on a = b group by 1) g"
+	const sql = "select count(*) from (select a % 100000 from generate_series(1, 30000000) a join " +
+		"generate_series(1, 30000000, 2) b on a = b group by 1) g"
 	conn, all := cluster(b, 3)
 	ask(b, conn, shuffleAllJoins+sql)
 	timed := func() time.Duration {

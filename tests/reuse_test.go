@@ -49,8 +49,11 @@ func TestWhatPreventsReuse(t *testing.T) {
 func TestQueriesShareWhatLiesUnderTheirLastStep(t *testing.T) {
 	dsn := serve(t, "--workers", "2").DSN()
 	on, off := connect(t, dsn), connect(t, dsn)
-	ask(t, off, `set stage_reuse = off; create table facts as select i, i % 700 as k, i % 9 as v from generate_series(1, 600000) i;
-create view joined as select s, d, i * 2 as twice, v, 1 / v as risky from facts join mid on id = facts.k where i % 5 = 0`)
+	ask(t, off,
+		`set stage_reuse = off; create table facts as select i, i % 700 as k, i % 9 as v from generate_series(1, `+
+			`600000) i;
+create view joined as select s, d, i * 2 as twice, v, 1 / v as risky from facts join mid on id = facts.k where i % `+
+			`5 = 0`)
 	check := func(stages string, first string, others ...string) {
 		t.Helper()
 		expect(t, on, first, ask(t, off, first))
@@ -59,10 +62,19 @@ create view joined as select s, d, i * 2 as twice, v, 1 / v as risky from facts 
 			expect(t, on, "select count(*) filter (where reused)"+lastQuery, stages)
 		}
 	}
-	check("1", "select k, sum(i) from facts where v = 0 group by 1 order by 1", "select k % 2, min(i) from facts where v = 0 group by 1 order by 1")
+	check(
+		"1",
+		"select k, sum(i) from facts where v = 0 group by 1 order by 1",
+		"select k % 2, min(i) from facts where v = 0 group by 1 order by 1",
+	)
 	for threshold, stages := range map[string]string{"0": "3", "'10MB'": "2"} { // the join's stage and those before it
 		ask(t, on, "set broadcast_threshold = "+threshold)
-		check(stages, "select s, sum(v) from joined group by 1 order by 1", "select max(twice), count(distinct d) from joined", "select twice, s from joined order by v, twice limit 3")
+		check(
+			stages,
+			"select s, sum(v) from joined group by 1 order by 1",
+			"select max(twice), count(distinct d) from joined",
+			"select twice, s from joined order by v, twice limit 3",
+		)
 	}
 }
 
@@ -79,7 +91,9 @@ func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
 	on, off := connect(t, dsn), connect(t, dsn)
 	ask(t, off, "set stage_reuse = off; create table t as select i % 5 as k, i as v from generate_series(1, 20000) i")
 	questions := []string{
-		"select k, sum(v) from t where v > $1 group by 1", "select k, sum(v) from log where v > $1 group by 1", "select v from t where v % 7 = $1 order by 1",
+		"select k, sum(v) from t where v > $1 group by 1",
+		"select k, sum(v) from log where v > $1 group by 1",
+		"select v from t where v % 7 = $1 order by 1",
 		"select log.k, count(distinct t.v) from t join log using (k) where log.v >= $1 group by 1",
 		"with c as (select k, max(v) m from t group by 1) select a.k, b.m from c a join c b on a.k = b.k + $1",
 	}
@@ -90,13 +104,22 @@ func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
 		case 1:
 			must(t, os.RemoveAll(filepath.Join(folder, "log", fmt.Sprint(1+r.IntN(2), ".csv"))))
 		case 2:
-			ask(t, on, fmt.Sprintf([]string{"insert into t values (%d, 3)", "update t set v = v + 1 where k = %d", "delete from t where v = %d"}[r.IntN(3)], r.IntN(5)))
+			ask(t, on, fmt.Sprintf(
+				[]string{
+					"insert into t values (%d, 3)", "update t set v = v + 1 where k = %d", "delete from t where v = %d",
+				}[r.IntN(3)],
+				r.IntN(5),
+			))
 		case 3:
 			ask(t, on, "set broadcast_threshold = "+[]string{"0", "'1MB'"}[r.IntN(2)])
 		default:
-			sql, n := "select md5(string_agg(r::text, ',' order by r::text)) from ("+questions[r.IntN(len(questions))]+") r", r.IntN(2)
+			sql := "select md5(string_agg(r::text, ',' order by r::text)) from (" +
+				questions[r.IntN(len(questions))] + ") r"
+			n := r.IntN(2)
 			var got, want *string
-			must(t, errors.Join(on.QueryRow(t.Context(), sql, n).Scan(&got), off.QueryRow(t.Context(), sql, n).Scan(&want)))
+			must(t, errors.Join(
+				on.QueryRow(t.Context(), sql, n).Scan(&got), off.QueryRow(t.Context(), sql, n).Scan(&want),
+			))
 			if !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s with %d differs", sql, n)
 			}
@@ -119,7 +142,9 @@ func TestQueriesShareAStageThatIsUnderWay(t *testing.T) {
 		})
 	}
 	both.Wait()
-	expect(t, connect(t, dsn), "select count(*) filter (where reused), count(*) from zarrow.stages where id = 0", "1 | 2")
+	expect(
+		t, connect(t, dsn), "select count(*) filter (where reused), count(*) from zarrow.stages where id = 0", "1 | 2",
+	)
 }
 
 func TestAQueryStartsFromWhatItsDeadCoordinatorFinished(t *testing.T) {
@@ -135,7 +160,8 @@ func TestAQueryStartsFromWhatItsDeadCoordinatorFinished(t *testing.T) {
 	awaitWorkers(t, first, 1)
 	awaitWorkers(t, second, 1)
 
-	const sql = "select sum(n), count(*) from (select k, count(*) n from big group by 1) g join generate_series(0, 99999999) i on k = i % 20000000 - 1"
+	const sql = "select sum(n), count(*) from (select k, count(*) n from big group by 1) g join generate_series(0, " +
+		"99999999) i on k = i % 20000000 - 1"
 	var sent sync.WaitGroup
 	sent.Go(func() { _, _ = query(t.Context(), first, sql) })
 	awaitAnswer(t, watcher, "select count(*) > 0 from zarrow.stages where id = 2 and tasks > 0", "t")
@@ -149,7 +175,8 @@ func TestAQueryStartsFromWhatItsDeadCoordinatorFinished(t *testing.T) {
 func TestLosingReusedOutputAfterRowsHaveBeenSent(t *testing.T) {
 	conn, all := cluster(t, 2)
 	ask(t, conn, "set shuffle_partitions = 40")
-	const sql = "select n, count(*) from (select i % 90000 as k, sum(i) as n from generate_series(1, 400000) i group by 1) g group by 1"
+	const sql = "select n, count(*) from (select i % 90000 as k, sum(i) as n from generate_series(1, 400000) i " +
+		"group by 1) g group by 1"
 	expectReuse(t, conn, sql, false)
 	ask(t, conn, "begin; declare c cursor for "+sql+"; fetch 10 from c")
 	expect(t, conn, "select bool_or(reused)"+lastQuery, "t")

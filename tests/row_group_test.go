@@ -42,9 +42,12 @@ func oneRowGroup(t *testing.T, rows int64) string {
 
 func TestTasksShareALargeRowGroup(t *testing.T) {
 	const rows = 2_200_000
-	conn := connect(t, serve(t, "--data", lake(t, map[string]string{"one.parquet": oneRowGroup(t, rows)}), "--cores", "3").DSN())
+	conn := connect(
+		t, serve(t, "--data", lake(t, map[string]string{"one.parquet": oneRowGroup(t, rows)}), "--cores", "3").DSN(),
+	)
 	const query = `select count(*), count(distinct i) from one where coded = i * 7 % 70001
-		and word is not distinct from case when i % 9 <> 0 then 'w' || i % 1000 end and cardinality(list) = i % 3 and i = all (list)`
+		and word is not distinct from case when i % 9 <> 0 then 'w' || i % 1000 end and cardinality(list) = i % 3 ` +
+		`and i = all (list)`
 	expect(t, conn, query, fmt.Sprint(rows, " | ", rows))
 	expect(t, conn, "select coded, word, list from one where i = 2000003", "69822 | w3 | {2000003,2000003}")
 	plan := ask(t, conn, "explain analyze select sum(coded) from one")

@@ -37,7 +37,15 @@ func startS3(t testing.TB) *rig.S3 {
 
 func TestS3(t *testing.T) {
 	startS3(t)
-	if out, code := run("", "sql", "--data", data, "-c", "copy big to '"+bucket+"/data/big.parquet'; copy mid to '"+bucket+"/data/mid/year=2024/a.csv'"); code != 0 {
+	out, code := run(
+		"",
+		"sql",
+		"--data",
+		data,
+		"-c",
+		"copy big to '"+bucket+"/data/big.parquet'; copy mid to '"+bucket+"/data/mid/year=2024/a.csv'",
+	)
+	if code != 0 {
 		t.Fatal(out)
 	}
 	t.Run("data and warehouse", checkS3Tables)
@@ -47,7 +55,9 @@ func TestS3(t *testing.T) {
 
 func checkS3Tables(t *testing.T) {
 	flags := []string{"--data", bucket + "/data", "--warehouse", bucket + "/warehouse", "--set=vacuum_retention=0"}
-	a, b, local := connect(t, serve(t, flags...).DSN()), connect(t, serve(t, flags...).DSN()), connect(t, serve(t).DSN())
+	a := connect(t, serve(t, flags...).DSN())
+	b := connect(t, serve(t, flags...).DSN())
+	local := connect(t, serve(t).DSN())
 	const summary = "select count(*), sum(big.n), max(big.u), sum(mid.w) from big join mid on mid.id = big.k"
 	expect(t, a, summary, ask(t, local, summary))
 	expect(t, a, "select distinct year from read_csv('mid/*/*.csv')", "2024")
@@ -59,13 +69,23 @@ func checkS3Tables(t *testing.T) {
 
 func checkS3Listing(t *testing.T) {
 	const files, row = 1010, "n\n1\n" // a page has at most 1,000
-	client, err := minio.New(strings.TrimPrefix(os.Getenv("AWS_ENDPOINT_URL"), "http://"), &minio.Options{Creds: credentials.NewEnvAWS(), Region: os.Getenv("AWS_REGION")})
+	client, err := minio.New(
+		strings.TrimPrefix(os.Getenv("AWS_ENDPOINT_URL"), "http://"),
+		&minio.Options{Creds: credentials.NewEnvAWS(), Region: os.Getenv("AWS_REGION")},
+	)
 	must(t, err)
 	var puts errgroup.Group
 	puts.SetLimit(8)
 	for i := range files {
 		puts.Go(func() error {
-			_, err := client.PutObject(t.Context(), rig.Bucket, fmt.Sprintf("pages/many/%d.csv", i), strings.NewReader(row), int64(len(row)), minio.PutObjectOptions{})
+			_, err := client.PutObject(
+				t.Context(),
+				rig.Bucket,
+				fmt.Sprintf("pages/many/%d.csv", i),
+				strings.NewReader(row),
+				int64(len(row)),
+				minio.PutObjectOptions{},
+			)
 			return err
 		})
 	}
@@ -81,7 +101,8 @@ func checkS3Requests(t *testing.T) {
 	forward := httputil.NewSingleHostReverseProxy(server)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "big.parquet") {
-			if reads.Add(1); r.Header.Get("Range") == "" {
+			reads.Add(1)
+			if r.Header.Get("Range") == "" {
 				whole.Add(1)
 			}
 			if toFail.Add(-1) >= 0 {
@@ -93,19 +114,28 @@ func checkS3Requests(t *testing.T) {
 	}))
 	defer proxy.Close()
 	t.Setenv("AWS_ENDPOINT_URL", proxy.URL)
-	conn, local := connect(t, serve(t, "--data", bucket+"/data", "--set=stage_reuse=off", "--set=data_cache=off").DSN()), connect(t, serve(t).DSN())
+	conn := connect(
+		t, serve(t, "--data", bucket+"/data", "--set=stage_reuse=off", "--set=data_cache=off").DSN(),
+	)
+	local := connect(t, serve(t).DSN())
 	const sums = "select sum(id), sum(k), sum(b), sum(n) from big"
 	want := ask(t, local, sums)
 	toFail.Store(2)
 	expect(t, conn, sums, want)
 	reads.Store(0)
-	if expect(t, conn, sums, want); reads.Load() != 1 || whole.Load() > 0 {
-		t.Errorf("four neighbouring columns of one row group took %d requests, and %d had no range", reads.Load(), whole.Load())
+	expect(t, conn, sums, want)
+	if reads.Load() != 1 || whole.Load() > 0 {
+		t.Errorf(
+			"four neighbouring columns of one row group took %d requests, and %d had no range",
+			reads.Load(),
+			whole.Load(),
+		)
 	}
 	ask(t, conn, "set data_cache = on")
 	expect(t, conn, sums, want)
 	reads.Store(0)
-	if expect(t, conn, sums, want); reads.Load() > 0 {
+	expect(t, conn, sums, want)
+	if reads.Load() > 0 {
 		t.Errorf("with the data cache, a repeat took %d requests", reads.Load())
 	}
 	for _, value := range []string{"1", "2"} { // The file's size stays the same.

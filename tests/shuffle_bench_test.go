@@ -22,7 +22,9 @@ import (
 	"github.com/zarrowdb/zarrow/tests/internal/rig"
 )
 
-var workload = flag.String("workload", "", "a folder with data/*.parquet and queries/*.sql of TPC-H, for some benchmarks")
+var workload = flag.String(
+	"workload", "", "a folder with data/*.parquet and queries/*.sql of TPC-H, for some benchmarks",
+)
 
 func workloadQueries(b *testing.B, pattern string) (queries []string) {
 	paths, _ := filepath.Glob(filepath.Join(*workload, "queries", pattern))
@@ -64,7 +66,9 @@ func BenchmarkShuffleStore(b *testing.B) {
 	queries := workloadQueries(b, "*.sql")
 	slowS3(b)
 	on := func(flags ...string) func() float64 {
-		flags = append(flags, "--data", filepath.Join(*workload, "data"), "--set=stage_reuse=off", "--set=data_cache=off")
+		flags = append(
+			flags, "--data", filepath.Join(*workload, "data"), "--set=stage_reuse=off", "--set=data_cache=off",
+		)
 		return timing(b, connect(b, serve(b, flags...).DSN()), queries...)
 	}
 	compare(b, "store", on("--shuffle-store", "s3://"+rig.Bucket+"/shuffle"), "none", on())
@@ -80,7 +84,9 @@ func BenchmarkTableFormats(b *testing.B) {
 		ask(b, conn, "create schema "+format+"; set search_path = "+format)
 		for _, file := range files {
 			name := strings.TrimSuffix(filepath.Base(file), ".parquet")
-			ask(b, conn, fmt.Sprintf("create table %s with (format = '%s') as select * from public.%[1]s", name, format))
+			ask(b, conn, fmt.Sprintf(
+				"create table %s with (format = '%s') as select * from public.%[1]s", name, format,
+			))
 		}
 		for _, sql := range queries {
 			expect(b, conn, sql, ask(b, plain, sql))
@@ -108,7 +114,12 @@ func BenchmarkSlowStore(b *testing.B) {
 	}
 	for _, cache := range []string{"off", "on"} {
 		b.Run("cache-"+cache, func(b *testing.B) {
-			compare(b, "store", on(b, "s3://"+rig.Bucket+"/data", cache), "disk", on(b, filepath.Join(*workload, "data"), cache))
+			compare(b,
+				"store",
+				on(b, "s3://"+rig.Bucket+"/data", cache),
+				"disk",
+				on(b, filepath.Join(*workload, "data"), cache),
+			)
 		})
 	}
 }
@@ -120,7 +131,9 @@ func BenchmarkAppend(b *testing.B) {
 	must(b, os.Mkdir(filepath.Join(folder, "lineitem"), 0o700))
 	files, _ := filepath.Glob(filepath.Join(*workload, "data", "*.parquet"))
 	for _, file := range files {
-		must(b, os.Symlink(file, filepath.Join(folder, strings.Replace(filepath.Base(file), "lineitem", "lineitem/0", 1))))
+		must(b,
+			os.Symlink(file, filepath.Join(folder, strings.Replace(filepath.Base(file), "lineitem", "lineitem/0", 1))),
+		)
 	}
 	// The server follows the links only into a folder that it has been given. It writes nothing to the warehouse.
 	dsn := serve(b, "--data", folder, "--warehouse", *workload, "--history-retention=0", "--set=data_cache=off").DSN()
@@ -132,7 +145,9 @@ func BenchmarkAppend(b *testing.B) {
 		b.Run([]string{"Q1", "Q5"}[i], func(b *testing.B) {
 			compare(b, "reuse", timing(b, on, sql), "off", func() float64 {
 				appended++
-				ask(b, off, fmt.Sprintf("copy (select * from lineitem limit %s) to 'lineitem/%d.parquet'", rows, appended))
+				ask(b, off, fmt.Sprintf(
+					"copy (select * from lineitem limit %s) to 'lineitem/%d.parquet'", rows, appended,
+				))
 				return timed(b, off, sql)
 			})
 			expect(b, on, sql, ask(b, off, sql))
@@ -156,7 +171,8 @@ func BenchmarkCompression(b *testing.B) {
 				create table orders as select i as id, i * 7919 % 500000 as buyer, 'shop ' || i % 300 as shop,
 					(i * 31 % 100000 / 100.0)::numeric(10, 2) as amount from generate_series(1::bigint, 3000000) i;
 				create table buyers as select i as id, 'buyer ' || i as name from generate_series(0::bigint, 499999) i`)
-			const join = "select max(name), max(shop), sum(amount), sum(s.id) from orders s join buyers b on buyer = b.id and shop <> name"
+			const join = "select max(name), max(shop), sum(amount), sum(s.id) from orders s join buyers b on buyer " +
+				"= b.id and shop <> name"
 			compare(b, "auto", timing(b, conn, "set shuffle_compression = auto; "+join),
 				"off", timing(b, conn, "set shuffle_compression = off; "+join))
 		})
@@ -165,10 +181,14 @@ func BenchmarkCompression(b *testing.B) {
 
 func BenchmarkPrimaryKey(b *testing.B) {
 	conn := connect(b, serve(b, "--set=stage_reuse=off").DSN())
-	ask(b, conn, `create table source as select i * 7919 % 10000019 as id, 'name ' || i % 1000 as name, i / 7.0::float8 as x
+	ask(b, conn,
+		`create table source as select i * 7919 % 10000019 as id, 'name ' || i % 1000 as name, i / 7.0::float8 as x
 		from generate_series(1::bigint, 10000000) i`)
 	load := func(key string) func() float64 {
-		return timing(b, conn, "drop table if exists t; create table t (id bigint "+key+", name text, x float8); insert into t table source")
+		return timing(b, conn,
+			"drop table if exists t; create table t (id bigint "+key+
+				", name text, x float8); insert into t table source",
+		)
 	}
 	compare(b, "key", load("primary key"), "none", load(""))
 }

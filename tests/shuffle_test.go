@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	selfJoin        = "select count(*), count(distinct b.u), sum(a.n) from big a join big b on a.id = b.id"
-	ofLatestQuery   = " from zarrow.stages where query_id = (select max(id) from zarrow.queries where sql not like '%zarrow.%')"
+	selfJoin      = "select count(*), count(distinct b.u), sum(a.n) from big a join big b on a.id = b.id"
+	ofLatestQuery = " from zarrow.stages where query_id = (select max(id) from zarrow.queries where sql not like " +
+		"'%zarrow.%')"
 	shuffleAllJoins = "set broadcast_threshold = 0; "
 )
 
@@ -25,11 +26,14 @@ func TestBlocksAreFetchedLocallyAndRemotelyWithinTheCap(t *testing.T) {
 	for _, manager := range []string{"HASH", "Sort"} {
 		ask(t, conn, shuffleAllJoins+"set max_bytes_in_flight = '100kB'; set shuffle_manager = "+manager)
 		expect(t, conn, selfJoin, want)
-		expect(t, conn, "select sum(local_blocks) > 0, sum(remote_blocks) > 0, sum(remote_bytes) > 500000, sum(fetch_wait) > 0, "+
-			"max(peak_bytes_in_flight) between 51200 and 102400"+ofLatestQuery, "t | t | t | t | t")
+		expect(t, conn,
+			"select sum(local_blocks) > 0, sum(remote_blocks) > 0, sum(remote_bytes) > 500000, sum(fetch_wait) > 0, "+
+				"max(peak_bytes_in_flight) between 51200 and 102400"+ofLatestQuery, "t | t | t | t | t")
 	}
 	analyzed := ask(t, conn, "explain analyze "+selfJoin)
-	for _, phrase := range []string{"hash exchange on a.id", "local block", "remote block", "peak in flight", "with the sort shuffle manager"} {
+	for _, phrase := range []string{
+		"hash exchange on a.id", "local block", "remote block", "peak in flight", "with the sort shuffle manager",
+	} {
 		if !strings.Contains(analyzed, phrase) {
 			t.Errorf("no %q in\n%s", phrase, analyzed)
 		}
@@ -74,8 +78,16 @@ func TestShufflesAndSortsSpillAndCleanUp(t *testing.T) {
 	}
 	expectError(t, conn, "select 1 / (i - 599999) from generate_series(1, 600000) i order by i", "22012")
 	expect(t, conn, "select count(*) from (select distinct i from generate_series(1, 600000) i) d", "600000")
-	expectError(t, conn, "select string_agg(repeat('x', 999), '') from generate_series(1, 100000) i", "53200", "a long row", "4MB")
-	expect(t, conn, "select sum(retried_tasks) from zarrow.stages join zarrow.queries q on q.id = query_id where state = 'failed'", "0")
+	expectError(t, conn,
+		"select string_agg(repeat('x', 999), '') from generate_series(1, 100000) i",
+		"53200",
+		"a long row",
+		"4MB",
+	)
+	expect(t, conn,
+		"select sum(retried_tasks) from zarrow.stages join zarrow.queries q on q.id = query_id where state = 'failed'",
+		"0",
+	)
 	awaitIdle(t, scratch, all...)
 }
 
@@ -88,16 +100,20 @@ func TestSystemTablesAnswerWithNoWorker(t *testing.T) {
 	expect(t, conn, "select state, count(*) from zarrow.queries group by 1 order by 1", "failed | 1\nfinished | 3")
 }
 
-// countingManager is a shuffle manager of the test's own. It writes as the hash manager does, counts the rows that it reads, and can panic.
+// countingManager is a shuffle manager of the test's own. It writes as the hash manager does, counts the rows that it
+// reads, and can panic.
 type countingManager struct {
 	exchange.Manager
 	rows   atomic.Int64
 	panics atomic.Bool
 }
 
-func (m *countingManager) Read(ctx context.Context, task *exchange.Task, schema exchange.Schema, blocks []exchange.Block, emit vector.Emit) error {
+func (m *countingManager) Read(
+	ctx context.Context, task *exchange.Task, schema exchange.Schema, blocks []exchange.Block, emit vector.Emit,
+) error {
 	return m.Manager.Read(ctx, task, schema, blocks, func(b *vector.Batch) error {
-		if m.rows.Add(int64(b.Len)); m.panics.Load() {
+		m.rows.Add(int64(b.Len))
+		if m.panics.Load() {
 			panic("on purpose")
 		}
 		return emit(b)
@@ -111,7 +127,10 @@ func init() { exchange.Register("Counting", counting) }
 func TestRegisteredManagerIsUsedAndItsPanicFailsOneQuery(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	c, err := engine.StartCoordinator(engine.CoordinatorConfig{
-		Data: []string{data}, Listen: anyPort, Workers: 2, Resources: engine.Resources{Cores: 2, Memory: 1 << 28, Scratch: t.TempDir()},
+		Data:      []string{data},
+		Listen:    anyPort,
+		Workers:   2,
+		Resources: engine.Resources{Cores: 2, Memory: 1 << 28, Scratch: t.TempDir()},
 	})
 	must(t, err)
 	defer c.Close()
@@ -122,7 +141,8 @@ func TestRegisteredManagerIsUsedAndItsPanicFailsOneQuery(t *testing.T) {
 	expectError(t, conn, join, "XX000", "on purpose")
 	counting.panics.Store(false)
 	counting.rows.Store(0)
-	if expect(t, conn, join, "120000"); counting.rows.Load() < 240_000 {
+	expect(t, conn, join, "120000")
+	if counting.rows.Load() < 240_000 {
 		t.Errorf("the manager read %d rows", counting.rows.Load())
 	}
 }

@@ -15,7 +15,10 @@ func BenchmarkTwoCores(b *testing.B) {
 			ask(b, conn, facts)
 		}
 		return func() float64 {
-			return timed(b, conn, "select class, sum(i), max(uneven) from facts join keys on k = even group by 1 order by 1; select count(distinct even) from facts")
+			return timed(b, conn,
+				"select class, sum(i), max(uneven) from facts join keys on k = even group by 1 order by 1; select "+
+					"count(distinct even) from facts",
+			)
 		}
 	}
 	compare(b, "one", on("1"), "two", on("2"))
@@ -29,5 +32,10 @@ func BenchmarkStartUp(b *testing.B) {
 			return time.Since(began).Seconds() * 1000
 		}
 	}
-	compare(b, "zarrow", running(zarrow, "sql", "-c", "select 1"), "duckdb", running(needProgram(b, "duckdb"), "-c", "select 1"))
+	compare(b,
+		"zarrow",
+		running(zarrow, "sql", "-c", "select 1"),
+		"duckdb",
+		running(needProgram(b, "duckdb"), "-c", "select 1"),
+	)
 }

@@ -33,7 +33,8 @@ func replay(t *testing.T, conn *pgx.Conn, text string) string {
 		return strings.Join(append(lines[:start:start], "statement ok "+a.tag, sql), "\n")
 	}
 	kind := "query rows"
-	if !strings.Contains(sql[strings.LastIndex(sql, ")")+1:], "order by") && !strings.HasPrefix(sql, "fetch") && len(a.rows) > 1 {
+	if !strings.Contains(sql[strings.LastIndex(sql, ")")+1:], "order by") && !strings.HasPrefix(sql, "fetch") &&
+		len(a.rows) > 1 {
 		kind += " rowsort"
 		slices.Sort(a.rows)
 	}
@@ -51,7 +52,8 @@ func checkRecords(t *testing.T, conn *pgx.Conn, rewrite bool) {
 		must(t, err)
 		records := strings.Split(strings.TrimSpace(string(text)), "\n\n")
 		for i, want := range records {
-			if records[i] = replay(t, conn, want); records[i] != want && !rewrite {
+			records[i] = replay(t, conn, want)
+			if records[i] != want && !rewrite {
 				t.Errorf("%s: got\n%s\nwant\n%s", path, records[i], want)
 			}
 		}
@@ -75,7 +77,11 @@ func TestSQL(t *testing.T) {
 
 func TestApproximateCountIsClose(t *testing.T) {
 	conn := connect(t, serve(t, "--workers", "2").DSN())
-	expect(t, conn, "select abs(approx_count_distinct(u)::float8 / count(distinct u) - 1) < 0.03, approx_count_distinct(t) from big", "t | 2")
+	expect(t, conn,
+		"select abs(approx_count_distinct(u)::float8 / count(distinct u) - 1) < 0.03, "+
+			"approx_count_distinct(t) from big",
+		"t | 2",
+	)
 	expect(t, conn, "select approx_count_distinct(u) from empty", "0")
 }
 
@@ -85,18 +91,31 @@ func TestMySQLDialect(t *testing.T) {
 	ask(t, conn, "set sql_dialect = MySQL")
 	expect(t, conn, "show sql_dialect", "mysql")
 	for sql, want := range map[string]string{
-		"select `ID`, ifnull(`name`, \"none\") from `people` order by id limit 1, 2":                                                                         "2 | Søren\n3 | none",
-		"select team from people order by team limit 1":                                                                                                      "NULL",
-		"select 7 / 2, 7 div 2, null <=> null, concat('a', null), if(1 > 2, 'x', 'y')":                                                                       "3.5 | 3 | t | NULL | y",
-		"select 0.12345678901234567890123456789012345678, date_add('2024-01-31', interval 1 month)":                                                          "0.12345678901234567890123456789012345678 | 2024-02-29 00:00:00",
-		"select p.id, sum(amount) s from people p join sales on person = p.id group by 1 order by s desc":                                                    "1 | 110.49\n2 | 7.25",
-		"with c as (select person from sales) select count(*) from people where id in (select * from c)":                                                     "2",
-		"select count(*) from people p where not exists (select 1 from sales where person = p.id)":                                                           "3",
-		"select team, count(*) from people where team > 0 group by team with rollup order by 1":                                                              "NULL | 4\n10 | 2\n20 | 1\n30 | 1",
-		"select group_concat(id order by id desc separator '-'), group_concat(distinct team order by team) from people":                                      "5-4-3-2-1 | 10,20,30",
-		"select date_format(sold, '%Y-%m-%d %H:%i %b %e%%'), datediff(sold, '2024-01-01'), year(sold) from sales where id = 5":                               "2024-06-15 12:30 Jun 15% | 166 | 2024",
-		"select id, rank() over (order by team) from people where id > 3 union all select 0, 0 order by 1":                                                   "0 | 0\n4 | 1\n5 | 2",
-		"create table `t` (`a` int not null, b varchar(5) default \"x\"); insert into t (a) values (1); create view v as select `b` from t; select * from v": "x",
+		"select `ID`, ifnull(`name`, \"none\") from " +
+			"`people` order by id limit 1, 2": "2 | Søren\n3 | none",
+		"select team from " +
+			"people order by team limit 1": "NULL",
+		"select 7 / 2, 7 div 2, null <=> null, concat('a', " +
+			"null), if(1 > 2, 'x', 'y')": "3.5 | 3 | t | NULL | y",
+		"select 0.12345678901234567890123456789012345678, " +
+			"date_add('2024-01-31', interval 1 month)": "0.12345678901234567890123456789012345678 | " +
+			"2024-02-29 00:00:00",
+		"select p.id, sum(amount) s from people p join sales on person = p.id " +
+			"group by 1 order by s desc": "1 | 110.49\n2 | 7.25",
+		"with c as (select person from sales) select count(*) from people " +
+			"where id in (select * from c)": "2",
+		"select count(*) from people p where not exists (select 1 from " +
+			"sales where person = p.id)": "3",
+		"select team, count(*) from people where team > 0 group by " +
+			"team with rollup order by 1": "NULL | 4\n10 | 2\n20 | 1\n30 | 1",
+		"select group_concat(id order by id desc separator '-'), group_concat(distinct team " +
+			"order by team) from people": "5-4-3-2-1 | 10,20,30",
+		"select date_format(sold, '%Y-%m-%d %H:%i %b %e%%'), datediff(sold, '2024-01-01'), year(sold) from sales " +
+			"where id = 5": "2024-06-15 12:30 Jun 15% | 166 | 2024",
+		"select id, rank() over (order by team) from people where id > 3 union " +
+			"all select 0, 0 order by 1": "0 | 0\n4 | 1\n5 | 2",
+		"create table `t` (`a` int not null, b varchar(5) default \"x\"); insert into t (a) values (1); create view " +
+			"v as select `b` from t; select * from v": "x",
 	} {
 		expect(t, conn, sql, want)
 	}

@@ -128,7 +128,8 @@ func TestOnlyTheTasksOfNewFilesRun(t *testing.T) {
 func TestBlocksAreCompressedWhenAsked(t *testing.T) {
 	conn, _ := cluster(t, 2)
 	ask(t, conn, "set stage_reuse = off")
-	const sql = "select count(m) from (select i % 300000, min('some text') m from generate_series(1, 900000) i group by 1) g"
+	const sql = "select count(m) from (select i % 300000, min('some text') m from generate_series(1, 900000) i " +
+		"group by 1) g"
 	for mode, isSmaller := range map[string]string{"on": "t", "off": "f"} {
 		expect(t, conn, "set shuffle_compression = "+mode+"; "+sql, "300000")
 		expect(t, conn, "select sum(wire_bytes) < 0.7 * sum(remote_bytes)"+lastQuery, isSmaller)

@@ -26,7 +26,8 @@ func twoCoordinators(t *testing.T) (a, b *pgx.Conn) {
 func TestATransactionLandsWholeOrNotAtAll(t *testing.T) {
 	a, b := twoCoordinators(t)
 	ask(t, a, "create table x as select 1 v; create table y as select 1 v")
-	const work, sums = "begin; update x set v = v + 1; insert into y values (1); comment on table x is 'c'; create view z as select * from y",
+	const work, sums = "begin; update x set v = v + 1; insert into y values (1); comment on table x is 'c'; create " +
+		"view z as select * from y",
 		"select (select sum(v) from x), (select sum(v) from y), to_regclass('z')"
 	ask(t, a, work)
 	ask(t, b, "update x set v = 5")
@@ -42,8 +43,10 @@ func TestATransactionLandsWholeOrNotAtAll(t *testing.T) {
 // Each race runs first in an open transaction, then second on another coordinator, and then commits the first.
 func TestWhichRacesConflict(t *testing.T) {
 	const (
-		upsert       = "merge into t using (values (%d)) s (k) on t.k = s.k when matched then update set v = 'again' when not matched then insert values (s.k, 1, 'new')"
-		insertOnly   = "merge into t using (values (7)) s (k) on t.k = s.k when not matched then insert values (s.k, 1, 'new')"
+		upsert = "merge into t using (values (%d)) s (k) on t.k = s.k when matched then update set v = " +
+			"'again' when not matched then insert values (s.k, 1, 'new')"
+		insertOnly = "merge into t using (values (7)) s (k) on t.k = s.k when not matched then insert values " +
+			"(s.k, 1, 'new')"
 		aroundSeven  = "insert into t values (6, 1, 'six'), (8, 1, 'eight')"
 		serializable = "set transaction isolation level serializable; "
 	)
@@ -53,11 +56,20 @@ func TestWhichRacesConflict(t *testing.T) {
 		{fmt.Sprintf(upsert, 7), aroundSeven, ""},
 		{insertOnly, insertOnly, "40001"},
 		{insertOnly, aroundSeven, ""},
-		{"create temp table s as select 7 k; merge into t using s on t.k = s.k when not matched then insert values (7); drop table s", insertOnly, "40001"},
+		{
+			"create temp table s as select 7 k; merge into t using s on t.k = s.k when not matched then insert " +
+				"values (7); drop table s",
+			insertOnly,
+			"40001",
+		},
 		{"insert into t select 7, 1 where not exists (select from t where k + 0 = 7)", insertOnly, "40001"},
 		{"insert into t select 7, 1 where not exists (select from t where k + 0 = 7)", aroundSeven, ""},
 		{"delete from t where p = 2; insert into t values (1, 2)", "insert into t values (2, 2)", "40001"},
-		{"delete from t where p = 2; insert into t values (1, 2)", "delete from t where p = 3; insert into t values (1, 3)", ""},
+		{
+			"delete from t where p = 2; insert into t values (1, 2)",
+			"delete from t where p = 3; insert into t values (1, 3)",
+			"",
+		},
 		{"update t set k = 0 where v like '%n%'", "insert into t values (2, 1, 'ten')", "40001"},
 		{"update t set k = 0 where v like '%n%'", aroundSeven, ""},
 		{"truncate t", aroundSeven, "40001"},
@@ -67,7 +79,11 @@ func TestWhichRacesConflict(t *testing.T) {
 		{"create table c as select * from t; drop table t; alter table c rename to t", aroundSeven, "40001"},
 		{"savepoint s; delete from t; rollback to s; insert into u values (1)", aroundSeven, ""},
 		{"select * from t; insert into u values (1)", "select * from u; " + aroundSeven, ""},
-		{serializable + "select * from t; insert into u values (1)", serializable + "select * from u; " + aroundSeven, "40001"},
+		{
+			serializable + "select * from t; insert into u values (1)",
+			serializable + "select * from u; " + aroundSeven,
+			"40001",
+		},
 		{serializable + "select * from t where p = 5; insert into u values (1)", aroundSeven, ""},
 		{serializable + "select * from t", aroundSeven, ""},
 		{"lock table t in share mode; insert into u values (1)", aroundSeven, "40001"},
@@ -85,7 +101,9 @@ func TestWhichRacesConflict(t *testing.T) {
 		{"grant r# to q#", "grant q# to r#", "40001"},
 	} {
 		number := strings.NewReplacer("#", strconv.Itoa(i))
-		ask(t, a, number.Replace(`create schema s#; set search_path = s#; create role r#; create role q#; create table u (n int);
+		ask(t, a,
+			number.Replace(`create schema s#; set search_path = s#; create role r#; create role q#; create table u `+
+				`(n int);
 			create table t (k int, p int, v text) partition by list (p); insert into t values (1, 1, 'one')`))
 		ask(t, a, number.Replace("begin; "+race.first))
 		ask(t, b, number.Replace("set search_path = s#; "+race.second))
@@ -105,7 +123,8 @@ func TestAStatementOnItsOwnRunsAgain(t *testing.T) {
 	const rounds = 10
 	a, b := twoCoordinators(t)
 	ask(t, a, "create table counters (k int, n int)")
-	const upsert = "merge into counters c using (select 1 k) s on c.k = $1 when matched then update set n = n + 1 when not matched then insert values (1, 1)"
+	const upsert = "merge into counters c using (select 1 k) s on c.k = $1 when matched then update set n = n + 1 " +
+		"when not matched then insert values (1, 1)"
 	var sessions sync.WaitGroup
 	for i, conn := range []*pgx.Conn{a, b, connect(t, a.Config().ConnString()), connect(t, b.Config().ConnString())} {
 		mode := []pgx.QueryExecMode{pgx.QueryExecModeSimpleProtocol, pgx.QueryExecModeCacheStatement}[i/2]
@@ -126,7 +145,11 @@ func TestSmallInsertsShareFiles(t *testing.T) {
 	warehouse := t.TempDir()
 	conn := connect(t, serve(t, "--warehouse", warehouse).DSN())
 	ask(t, conn, "create table log (n int)")
-	expect(t, conn, "begin;"+strings.Repeat("insert into log values (1);", 200)+"savepoint s; update log set n = 2; select sum(n) from log", "400")
+	expect(t, conn,
+		"begin;"+strings.Repeat("insert into log values (1);", 200)+
+			"savepoint s; update log set n = 2; select sum(n) from log",
+		"400",
+	)
 	expect(t, conn, "rollback to s; commit; select sum(n) from log", "200")
 	if files := dataFiles(warehouse); files != 1 {
 		t.Errorf("%d files", files)
@@ -135,7 +158,8 @@ func TestSmallInsertsShareFiles(t *testing.T) {
 		ask(t, conn, "insert into log values (1)")
 	}
 	must(t, rig.Await(func() error {
-		if plan := ask(t, conn, "explain select * from log"); !regexp.MustCompile(`log, 1?\d row group`).MatchString(plan) {
+		plan := ask(t, conn, "explain select * from log")
+		if !regexp.MustCompile(`log, 1?\d row group`).MatchString(plan) {
 			return errors.New(plan)
 		}
 		return nil
@@ -145,25 +169,45 @@ func TestSmallInsertsShareFiles(t *testing.T) {
 
 func TestViewsCommentsAndGrantsFollowTheirColumns(t *testing.T) {
 	a, b := twoCoordinators(t)
-	ask(t, a, `create table p as select 1 a, 'ann' as name, 'hidden' as secret, 4 d; comment on column p.name is 'who'; create user r;
-		create view v as select y from p as t (x, y) where d > 0; grant select (name), update (name) on p to r; create temp view own as select a from p`)
-	ask(t, b, "alter table p drop column a; alter table p rename name to was; alter table p rename secret to name; alter table p add a int")
+	ask(t, a,
+		`create table p as select 1 a, 'ann' as name, 'hidden' as secret, 4 d; comment on column p.name is 'who'; `+
+			`create user r;
+		create view v as select y from p as t (x, y) where d > 0; grant select (name), update (name) on p to r; `+
+			`create temp view own as select a from p`)
+	ask(t, b,
+		"alter table p drop column a; alter table p rename name to was; alter table p rename secret to name; alter "+
+			"table p add a int",
+	)
 	expect(t, a, "select * from v", "ann")
 	expectError(t, a, "select * from own", "42703")
-	expect(t, a, "select attname, col_description(attrelid, attnum), attacl from pg_attribute where attrelid = 'p'::regclass and attnum < 3 order by attnum",
+	expect(t, a,
+		"select attname, col_description(attrelid, attnum), attacl from pg_attribute where attrelid = 'p'::regclass "+
+			"and attnum < 3 order by attnum",
 		"was | who | {r=rw/zarrow}\nname | NULL | NULL")
 	r := connect(t, as(a.Config().ConnString(), "r", ""))
 	expect(t, r, "update p set was = was || '!'; select was, count(*) from p group by 1", "ann! | 1")
 	expect(t, r, "select column_name from information_schema.columns where table_name = 'p'", "was")
 	for _, sql := range []string{
-		"select name from p", "select * from p", "select p from p", "select 1 from p where d = 4", "select 1 from p natural join (select 4 d) s",
-		"update p set was = name", "update p set d = 1", "update p set was = '' where d = 4", "insert into p (was) values ('')", "copy p to stdout",
+		"select name from p",
+		"select * from p",
+		"select p from p",
+		"select 1 from p where d = 4",
+		"select 1 from p natural join (select 4 d) s",
+		"update p set was = name",
+		"update p set d = 1",
+		"update p set was = '' where d = 4",
+		"insert into p (was) values ('')",
+		"copy p to stdout",
 	} {
 		expectError(t, r, sql, "42501")
 	}
 	expectError(t, b, "alter table p drop column d", "2BP01")
 	expectError(t, b, "alter table p alter d type bigint", "0A000")
-	expect(t, b, "alter table p alter name type varchar(9); alter table p drop column d cascade; revoke all on p from r; select to_regclass('v')", "NULL")
+	expect(t, b,
+		"alter table p alter name type varchar(9); alter table p drop column d cascade; revoke all on p from r; "+
+			"select to_regclass('v')",
+		"NULL",
+	)
 	expectError(t, r, "select was from p", "42501")
 }
 
@@ -196,12 +240,15 @@ func TestPrivilegesAreThoseInForceNow(t *testing.T) {
 func TestAViewHidesItsRows(t *testing.T) {
 	p := serve(t)
 	admin := connect(t, p.DSN())
-	ask(t, admin, `create table pay as select * from (values ('open', '111'), ('closed', 'HIDDEN')) t (dept, code), generate_series(1, 3000) n;
+	ask(t, admin,
+		`create table pay as select * from (values ('open', '111'), ('closed', 'HIDDEN')) t (dept, code), `+
+			`generate_series(1, 3000) n;
 		create table allowed as select 'open' dept; create user r;
 		create view joined as select p.* from pay p join allowed using (dept);
 		create view filtered as select * from pay where length(dept) / 4 = 1 and dept < 'p' and dept > 'd';
 		create view chosen as select * from pay where dept in (select dept from allowed);
-		create view shared as with c as (select * from pay) select c.* from c join allowed using (dept) where exists (select from c);
+		create view shared as with c as (select * from pay) select c.* from c join allowed using (dept) where `+
+			`exists (select from c);
 		create view numbers as select code::int as number, n from pay join allowed using (dept);
 		grant select on joined, filtered, chosen, shared, numbers to r`)
 	r := connect(t, as(p.DSN(), "r", ""))
@@ -209,7 +256,8 @@ func TestAViewHidesItsRows(t *testing.T) {
 		for _, sql := range []string{
 			"select count(*) from %s where code::int = 111", "select count(*) from %s where code::int = (select 111)",
 			"select count(*) from %s join (values (111)) v (i) on code::int = i", "select sum(code::int) / 111 from %s",
-			"select count(*) from %s where code::int = n - n + 111", "select count(*) from (select distinct n from %s group by n, code::int) s",
+			"select count(*) from %s where code::int = n - n + 111",
+			"select count(*) from (select distinct n from %s group by n, code::int) s",
 		} {
 			expect(t, r, fmt.Sprintf(sql, view), "3000")
 		}
@@ -220,7 +268,8 @@ func TestAViewHidesItsRows(t *testing.T) {
 			t.Errorf("%s shows:\n%s", explain, plan)
 		}
 	}
-	const stages = "select count(*) > 0 from zarrow.stages s join zarrow.queries q on q.id = query_id where sql like 'select count(*) from num%'"
+	const stages = "select count(*) > 0 from zarrow.stages s join zarrow.queries q on q.id = query_id where sql " +
+		"like 'select count(*) from num%'"
 	expect(t, r, stages, "f")
 	expect(t, admin, stages, "t")
 	if plan := ask(t, admin, "explain select * from filtered"); !strings.Contains(plan, "Scan pay") {
@@ -233,9 +282,14 @@ func TestVacuumGoesOnPastATableThatItCannotWrite(t *testing.T) {
 	conn := connect(t, serve(t, "--warehouse", warehouse, "--set=vacuum_retention=0").DSN())
 	ask(t, conn, "create table a as select 1 n; create table b as select 1 n")
 	ask(t, conn, "truncate a, b")
-	log := filepath.Join(ask(t, conn, "select location from zarrow.tables where name = 'a'"), "_delta_log", "00000000000000000002.json")
-	must(t, os.WriteFile(log, []byte(`{"protocol":{"minReaderVersion":1,"minWriterVersion":7,"writerFeatures":["rowTracking"]}}`), 0o600))
-	if ask(t, conn, "vacuum"); dataFiles(warehouse) != 1 {
+	log := filepath.Join(
+		ask(t, conn, "select location from zarrow.tables where name = 'a'"), "_delta_log", "00000000000000000002.json",
+	)
+	must(t, os.WriteFile(
+		log, []byte(`{"protocol":{"minReaderVersion":1,"minWriterVersion":7,"writerFeatures":["rowTracking"]}}`), 0o600,
+	))
+	ask(t, conn, "vacuum")
+	if dataFiles(warehouse) != 1 {
 		t.Errorf("%d files, want only that of the table that cannot be written", dataFiles(warehouse))
 	}
 	expectError(t, conn, "vacuum a, b", "0A000", "rowTracking")

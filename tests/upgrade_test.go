@@ -14,7 +14,8 @@ import (
 func TestARollingUpgradeKeepsEveryAnswer(t *testing.T) {
 	next := filepath.Join(t.TempDir(), "zarrow")
 	build := exec.Command("go", "build", "-o", next,
-		"-ldflags=-X github.com/zarrowdb/zarrow/cluster/internal/rpc.version=next", "github.com/zarrowdb/zarrow/cmd/zarrow")
+		"-ldflags=-X github.com/zarrowdb/zarrow/cluster/internal/rpc.version=next",
+		"github.com/zarrowdb/zarrow/cmd/zarrow")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -28,8 +29,19 @@ func TestARollingUpgradeKeepsEveryAnswer(t *testing.T) {
 	awaitWorkers(t, conn, 1)
 	ask(t, conn, "create table t as select 1 as n")
 
-	fresh := start(t, append([]string{next, "coordinator", "--listen", anyPort, "--http", anyPort, "--rpc", anyPort}, flags...)...)
-	start(t, next, "worker", "--join", old.Ready["rpc"]+","+fresh.Ready["rpc"], "--rpc", anyPort, "--scratch", t.TempDir())
+	fresh := start(t, append(
+		[]string{next, "coordinator", "--listen", anyPort, "--http", anyPort, "--rpc", anyPort}, flags...,
+	)...)
+	start(t,
+		next,
+		"worker",
+		"--join",
+		old.Ready["rpc"]+","+fresh.Ready["rpc"],
+		"--rpc",
+		anyPort,
+		"--scratch",
+		t.TempDir(),
+	)
 	upgraded := connect(t, fresh.DSN())
 	awaitWorkers(t, upgraded, 1)
 	expect(t, upgraded, "select sum(n) from t", "1")

@@ -23,16 +23,19 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	root := &cobra.Command{
-		Use:               "zarrow",
-		Short:             "A distributed SQL query engine that speaks PostgreSQL's protocol",
-		Long:              "A distributed SQL query engine that speaks PostgreSQL's protocol.\nEach flag is also an environment variable: --data is ZARROW_DATA.",
+		Use:   "zarrow",
+		Short: "A distributed SQL query engine that speaks PostgreSQL's protocol",
+		Long: "A distributed SQL query engine that speaks PostgreSQL's protocol.\nEach flag is also an " +
+			"environment variable: --data is ZARROW_DATA.",
 		Example:           "  zarrow demo\n  zarrow sql --data ./lake\n  zarrow serve --data ./lake",
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), coordinatorCommand(), workerCommand(), versionCommand())
+	root.AddCommand(
+		demoCommand(), sqlCommand(), serveCommand(), coordinatorCommand(), workerCommand(), versionCommand(),
+	)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "zarrow:", describe(err))
 		os.Exit(1)
@@ -77,9 +80,19 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 
 func version() string {
 	build, _ := debug.ReadBuildInfo()
-	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(build, new(debug.BuildInfo)).Main.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf(
+		"%s (%s, %s/%s)",
+		cmp.Or(build, new(debug.BuildInfo)).Main.Version,
+		runtime.Version(),
+		runtime.GOOS,
+		runtime.GOARCH,
+	)
 }
 
 func versionCommand() *cobra.Command {
-	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) { fmt.Println("zarrow", version()) }}
+	return &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(
+		*cobra.Command, []string,
+	) {
+		fmt.Println("zarrow", version())
+	}}
 }

@@ -47,7 +47,9 @@ func coordinatorCommand() *cobra.Command {
 	rpcFlags(cmd.Flags(), &config.RPC, &config.Security)
 	cmd.Flags().StringSliceVar(&config.ZooKeeper.Servers, "zookeeper", nil,
 		"`HOST:PORT,…[/PATH]` of ZooKeeper, in which several coordinators elect a master")
-	cmd.Flags().StringVar(&config.ZooKeeper.Auth, "zookeeper-auth", "", "`USER:PASSWORD` that guards the cluster's nodes there")
+	cmd.Flags().StringVar(
+		&config.ZooKeeper.Auth, "zookeeper-auth", "", "`USER:PASSWORD` that guards the cluster's nodes there",
+	)
 	cmd.Flags().IntVar(&config.MaxCores, "max-cores", 0, "the most cores that this coordinator is granted; 0 for all")
 	return cmd
 }
@@ -59,7 +61,10 @@ func coordinate(ctx context.Context, config serverConfig) error {
 		return err
 	}
 	defer c.Close()
-	slog.Info("ready", "listen", c.Listen, "rpc", c.RPC, "http", c.HTTP, "flight", c.Flight, "user", "zarrow", "database", "zarrow")
+	slog.Info(
+		"ready", "listen", c.Listen, "rpc", c.RPC, "http", c.HTTP, "flight", c.Flight, "user", "zarrow", "database",
+		"zarrow",
+	)
 	host, port, _ := net.SplitHostPort(c.Listen)
 	fmt.Fprintf(os.Stderr, "Connect with: psql -h %s -p %s -U zarrow\n", host, port)
 	if c.HTTP != "" {
@@ -88,7 +93,12 @@ func workerCommand() *cobra.Command {
 	rpcFlags(cmd.Flags(), &config.RPC, &config.Security)
 	cmd.Flags().StringSliceVar(&config.Join, "join", nil, "`HOST:PORT,…`: the coordinators' --rpc")
 	cmd.Flags().StringVar(&config.HTTP, "http", "", "`HOST:PORT` for /healthz, /readyz and /metrics")
-	cmd.Flags().DurationVar(&drainTimeout, "drain-timeout", time.Minute, "how long to spend, after SIGTERM, finishing tasks and handing over blocks")
+	cmd.Flags().DurationVar(
+		&drainTimeout,
+		"drain-timeout",
+		time.Minute,
+		"how long to spend, after SIGTERM, finishing tasks and handing over blocks",
+	)
 	return cmd
 }
 

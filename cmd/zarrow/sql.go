@@ -23,7 +23,8 @@ func sqlCommand() *cobra.Command {
 	var command, file, format string
 	cmd := &cobra.Command{
 		Use: "sql", Short: "Run SQL from -c, -f, a prompt or standard input, with no server", Args: cobra.NoArgs,
-		Example: "  zarrow sql --data ./lake\n  zarrow sql --data ./lake --format csv -f report.sql > report.csv\n  zarrow sql --data ./lake -c 'select count(*) from orders'",
+		Example: "  zarrow sql --data ./lake\n  zarrow sql --data ./lake --format csv -f report.sql > report.csv\n  " +
+			"zarrow sql --data ./lake -c 'select count(*) from orders'",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			printer, err := render.New(format, cmd.OutOrStdout(), term.IsTerminal(int(os.Stdout.Fd())))
 			if err != nil {
@@ -32,7 +33,8 @@ func sqlCommand() *cobra.Command {
 			var script string
 			interactive := !cmd.Flags().Changed("command") && command == "" && file == "" && prompt.IsTerminal()
 			if !interactive {
-				if script, err = readScript(cmd, command, file); err != nil {
+				script, err = readScript(cmd, command, file)
+				if err != nil {
 					return err
 				}
 			}
@@ -44,9 +46,16 @@ func sqlCommand() *cobra.Command {
 			defer c.Close()
 			if interactive {
 				newPrinter := func(out io.Writer) (cluster.Printer, error) { return render.New(format, out, true) }
-				return prompt.Run(cmd.Context(), c, newPrinter, func(err error, script string) string { return describe(locate(err, script)) })
+				return prompt.Run(cmd.Context(), c, newPrinter, func(err error, script string) string {
+					return describe(locate(err, script))
+				})
 			}
-			return locate(c.RunScript(cmd.Context(), script, cluster.Terminal{Printer: printer, In: copyInput(cmd, command, file), Out: cmd.OutOrStdout()}), script)
+			return locate(
+				c.RunScript(cmd.Context(), script, cluster.Terminal{
+					Printer: printer, In: copyInput(cmd, command, file), Out: cmd.OutOrStdout(),
+				}),
+				script,
+			)
 		},
 	}
 	engineFlags(cmd.Flags(), &config)
@@ -73,7 +82,9 @@ func readScript(cmd *cobra.Command, command, file string) (string, error) {
 func copyInput(cmd *cobra.Command, command, file string) io.Reader {
 	if command == "" && (file == "" || file == "-") {
 		taken, writer := io.Pipe()
-		writer.CloseWithError(sqlerr.Unsupported("COPY FROM STDIN in a script that comes from standard input").WithHint("Give the script with -c or -f."))
+		writer.CloseWithError(sqlerr.Unsupported(
+			"COPY FROM STDIN in a script that comes from standard input",
+		).WithHint("Give the script with -c or -f."))
 		return taken
 	}
 	return cmd.InOrStdin()
@@ -92,7 +103,9 @@ func locate(err error, script string) error {
 
 func demoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "demo", Short: "Make sample data, run a shuffled query on two workers, and show its stages", Args: cobra.NoArgs,
+		Use:   "demo",
+		Short: "Make sample data, run a shuffled query on two workers, and show its stages",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return demo.Run(cmd.Context(), cmd.OutOrStdout(), cluster.DefaultResources())
 		},

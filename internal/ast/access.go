@@ -4,7 +4,8 @@ import "strings"
 
 // This file holds the statements about roles and privileges. In them the role "" is the current one.
 
-// DefineRole is CREATE ROLE, or without Create ALTER ROLE. What is nil stays as it is, and an empty password removes it.
+// DefineRole is CREATE ROLE, or without Create ALTER ROLE. What is nil stays as it is, and an empty password removes
+// it.
 type DefineRole struct {
 	Name             string
 	Create           bool

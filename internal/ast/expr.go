@@ -109,8 +109,8 @@ type Call struct {
 	OrderBy     []Order
 	WithinGroup bool
 	Over        *Window
-	// Spread is set if the last argument is an array marked VARIADIC.
-	Spread bool
+	// Variadic is set if the last argument is an array marked VARIADIC.
+	Variadic bool
 	// IgnoreNulls makes a window function pass over them.
 	IgnoreNulls bool
 }
@@ -125,7 +125,8 @@ type Window struct {
 	Frame *Frame
 }
 
-// Frame is a window's frame. Unit is "rows", "range" or "groups", and Exclude is empty, "current row", "group" or "ties".
+// Frame is a window's frame. Unit is "rows", "range" or "groups", and Exclude is empty, "current row", "group" or
+// "ties".
 type Frame struct {
 	Unit, Exclude string
 	Start, End    Edge
@@ -146,7 +147,8 @@ type Array struct {
 	Elements []Expr
 }
 
-// Subscript takes element From of an array or a member of a jsonb, or with Slice a part of an array, whose bounds may be nil.
+// Subscript takes element From of an array or a member of a jsonb, or with Slice a part of an array, whose bounds may
+// be nil.
 type Subscript struct {
 	At
 	Expr, From, To Expr

@@ -2,7 +2,8 @@ package ast
 
 import "reflect"
 
-// Inspect visits each node of one type within a syntax tree. It goes by reflection, so that no kind of node is forgotten.
+// Inspect visits each node of one type within a syntax tree. It goes by reflection, so that no kind of node is
+// forgotten.
 func Inspect[T any](tree any, visit func(*T)) {
 	seen := map[any]bool{} // BETWEEN has its operand twice.
 	var walk func(v reflect.Value)

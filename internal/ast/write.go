@@ -166,7 +166,8 @@ type Update struct {
 	Returning []Target
 }
 
-// Merge changes a table by the rows of Source. Of the actions for a matched or an unmatched row, the first that applies is taken.
+// Merge changes a table by the rows of Source. Of the actions for a matched or an unmatched row, the first that applies
+// is taken.
 type Merge struct {
 	With               []CTE
 	Table              *Named

@@ -9,8 +9,11 @@ func TestALoopALittleTooLargeStillMostlyHits(t *testing.T) {
 		key := i % keys
 		if value, ok := c.Get(key); !ok {
 			c.Put(key, -key, 10)
-		} else if hits++; value != -key {
-			t.Fatalf("key %d has %d", key, value)
+		} else {
+			hits++
+			if value != -key {
+				t.Fatalf("key %d has %d", key, value)
+			}
 		}
 	}
 	if c.Bytes() != 10*fitting || hits < keys*rounds/2 {

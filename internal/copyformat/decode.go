@@ -73,16 +73,18 @@ func (d *decoder) add(column int, v types.Value, err error) error {
 	if err == nil && v.Null && f.NotNull {
 		err = sqlerr.New(sqlerr.NotNullViolation, "null value violates not-null constraint")
 	}
-	if d.row = append(d.row[:column], v); err != nil {
+	d.row = append(d.row[:column], v)
+	if err != nil {
 		d.culprit = f.Name
 	}
 	return err
 }
 
-// reject sets a line aside if that is wanted. Otherwise it returns the error, with its place.
+// reject sets a line aside if that is wanted. Otherwise it returns the error, with its line.
 func (d *decoder) reject(err error, content []byte) error {
 	column := d.culprit
-	switch d.culprit = ""; {
+	d.culprit = ""
+	switch {
 	case d.setAside != nil:
 		return d.setAside(Rejected{d.line, column, err.Error(), string(bytes.TrimRight(content, "\r\n"))})
 	case column != "":
@@ -97,7 +99,8 @@ func (d *decoder) endRow() error {
 	for i, v := range d.row {
 		d.batch.Cols[i].AppendValue(v)
 	}
-	if d.batch.Len++; d.batch.Len < vector.BatchSize && d.batch.Size() < maxBytes {
+	d.batch.Len++
+	if d.batch.Len < vector.BatchSize && d.batch.Size() < maxBytes {
 		return nil
 	}
 	return d.flush()
@@ -175,7 +178,8 @@ func (d *decoder) readRow(s *csv.Scanner, fields []csv.Field, line []byte, isHea
 	}
 	for i, field := range fields {
 		text, v, err := s.Text(field), types.Null, error(nil)
-		if text != d.null || (field.Quoted && !d.isForced("force_null", i)) || (!field.Quoted && d.isForced("force_not_null", i)) {
+		if text != d.null || (field.Quoted && !d.isForced("force_null", i)) ||
+			(!field.Quoted && d.isForced("force_not_null", i)) {
 			if d.Name == Text && strings.Contains(text, `\`) {
 				text, err = unescape(text)
 			}
@@ -216,7 +220,8 @@ type binaryInput struct {
 }
 
 func (in *binaryInput) take(n int) []byte {
-	if in.buffer = vector.Resize(in.buffer[:0], n); in.err == nil {
+	in.buffer = vector.Resize(in.buffer[:0], n)
+	if in.err == nil {
 		_, in.err = io.ReadFull(in, in.buffer)
 	}
 	if in.err != nil {

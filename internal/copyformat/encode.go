@@ -22,7 +22,8 @@ func (f *Format) NewEncoder(out io.Writer) (*Encoder, error) {
 	e := &Encoder{Format: f, out: out}
 	switch {
 	case f.Name == Binary:
-		e.line = append([]byte(binarySignature), make([]byte, 8)...) // no flags and no extension; it goes with the first row
+		// No flags and no extension; it goes with the first row.
+		e.line = append([]byte(binarySignature), make([]byte, 8)...)
 	case f.header:
 		for i, field := range f.fields {
 			e.addText(i, []byte(field.Name), false)
@@ -44,17 +45,19 @@ func (e *Encoder) separate(column int) {
 	}
 }
 
-// The text format writes each of controls as a backslash and the letter at its place in letters.
+// The text format writes each of controls as a backslash and the letter at its index in letters.
 const controls, letters = "\b\f\n\r\t\v", "bfnrtv"
 
 func (e *Encoder) addText(column int, text []byte, force bool) {
-	if e.separate(column); e.Name == CSV {
+	e.separate(column)
+	if e.Name == CSV {
 		e.line = e.dialect.AppendField(e.line, text, force || string(text) == e.null || string(text) == endMarker)
 		return
 	}
 	for _, c := range text {
 		if c == '\\' || c == e.dialect.Delimiter || ('\b' <= c && c <= '\r') {
-			if e.line = append(e.line, '\\'); '\b' <= c && c <= '\r' {
+			e.line = append(e.line, '\\')
+			if '\b' <= c && c <= '\r' {
 				c = letters[strings.IndexByte(controls, c)]
 			}
 		}

@@ -44,7 +44,10 @@ const binarySignature = "PGCOPY\n\377\r\n\000"
 
 // New checks a statement's options. implied is the format if they name none.
 func New(options map[string][]string, implied string, fields []tabular.Field, locale types.Locale) (*Format, error) {
-	f := &Format{Name: implied, fields: fields, locale: locale, dialect: csv.Standard, header: implied == CSV, forced: map[string][]bool{}}
+	f := &Format{
+		Name: implied, fields: fields, locale: locale, dialect: csv.Standard, header: implied == CSV,
+		forced: map[string][]bool{},
+	}
 	if stated := options["format"]; stated != nil {
 		f.Name, f.header = strings.ToLower(stated[0]), false
 	}
@@ -62,7 +65,9 @@ func New(options map[string][]string, implied string, fields []tabular.Field, lo
 	d := f.dialect
 	if strings.ContainsAny(f.null, "\r\n"+string(d.Delimiter)) || d.Delimiter == d.Quote ||
 		(f.Name == Text && strings.IndexByte(`\.abcdefghijklmnopqrstuvwxyz0123456789`, d.Delimiter) >= 0) {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "COPY delimiter, quote and null could be mistaken for one another or for data")
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue,
+			"COPY delimiter, quote and null could be mistaken for one another or for data",
+		)
 	}
 	return f, nil
 }
@@ -70,7 +75,8 @@ func New(options map[string][]string, implied string, fields []tabular.Field, lo
 func (f *Format) set(name string, values []string) (err error) {
 	value := values[0]
 	onlyCSV := name == "quote" || name == "escape" || strings.HasPrefix(name, "force_")
-	if (onlyCSV && f.Name != CSV) || (f.Name != CSV && f.Name != Text && (name == "delimiter" || name == "null" || name == "header")) {
+	if (onlyCSV && f.Name != CSV) ||
+		(f.Name != CSV && f.Name != Text && (name == "delimiter" || name == "null" || name == "header")) {
 		return sqlerr.Unsupported("the COPY option %s with the format %s", strings.ToUpper(name), f.Name)
 	}
 	switch name {
@@ -80,8 +86,11 @@ func (f *Format) set(name string, values []string) (err error) {
 		if f.Name == Parquet {
 			known = append(known, "snappy")
 		}
-		if f.Compression = strings.Replace(strings.ToLower(value), "uncompressed", "none", 1); !slices.Contains(known, f.Compression) {
-			return sqlerr.Unsupported("the compression %s with the format %s", value, f.Name).WithHint("Use one of %s.", strings.Join(known, ", "))
+		f.Compression = strings.Replace(strings.ToLower(value), "uncompressed", "none", 1)
+		if !slices.Contains(known, f.Compression) {
+			return sqlerr.Unsupported(
+				"the compression %s with the format %s", value, f.Name,
+			).WithHint("Use one of %s.", strings.Join(known, ", "))
 		}
 	case "delimiter":
 		f.dialect.Delimiter, err = character(name, value)
@@ -94,7 +103,8 @@ func (f *Format) set(name string, values []string) (err error) {
 		f.null = value
 	case "header":
 		on, err := types.Parse(types.Of(types.Bool), value)
-		if f.match, f.header = value == "match", on.IsTrue() || value == "match"; !f.match {
+		f.match, f.header = value == "match", on.IsTrue() || value == "match"
+		if !f.match {
 			return err
 		}
 	case "encoding":
@@ -123,11 +133,11 @@ func (f *Format) force(option string, columns []string) error {
 		return nil
 	}
 	for _, column := range columns {
-		place, err := tabular.FindField(f.fields, "COPY", column)
+		index, err := tabular.FindField(f.fields, "COPY", column)
 		if err != nil {
 			return err
 		}
-		f.forced[option][place] = true
+		f.forced[option][index] = true
 	}
 	return nil
 }

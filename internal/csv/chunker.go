@@ -35,16 +35,21 @@ func (c *Chunker) Next(buffer []byte) ([]byte, error) {
 	for !c.ended {
 		filled := len(buffer)
 		if filled > MaxRecord {
-			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "line %d: a row is longer than 64MB, or a quoted field is never closed", c.Line)
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded,
+				"line %d: a row is longer than 64MB, or a quoted field is never closed",
+				c.Line,
+			)
 		}
 		buffer = vector.Resize(buffer, max(c.size, 2*filled))
 		for filled < len(buffer) && !c.ended { // io.ReadFull would hide a stream that breaks off
 			n, err := c.Source.Read(buffer[filled:])
-			if filled, c.ended = filled+n, err == io.EOF; err != nil && !c.ended {
+			filled, c.ended = filled+n, err == io.EOF
+			if err != nil && !c.ended {
 				return nil, err
 			}
 		}
-		if buffer = buffer[:filled]; c.ended {
+		buffer = buffer[:filled]
+		if c.ended {
 			break
 		}
 		if c.size < chunkBytes {
@@ -77,8 +82,10 @@ func (d Dialect) LastBoundary(data []byte) (end int) {
 				break
 			}
 		}
-		if at = quote; quote < len(data) && d.startsField(data, quote) {
-			if at, _ = d.closingQuote(data, quote+1); at < 0 {
+		at = quote
+		if quote < len(data) && d.startsField(data, quote) {
+			at, _ = d.closingQuote(data, quote+1)
+			if at < 0 {
 				break
 			}
 		}

@@ -56,7 +56,8 @@ func (s *Scanner) Record(fields []Field) ([]Field, error) {
 		}
 		if at < len(data) && data[at] == s.Quote && s.Quote != 0 {
 			field, end, err := s.quoted(at)
-			if fields, at = append(fields, field), end; err != nil {
+			fields, at = append(fields, field), end
+			if err != nil {
 				return fields, err
 			}
 		} else {
@@ -86,7 +87,8 @@ func fieldEnd(data []byte, at int, delimiter byte) int {
 			at += 8
 			continue
 		}
-		if at += bits.TrailingZeros64(found) / 8; data[at] == delimiter || isLineEnd(data[at]) {
+		at += bits.TrailingZeros64(found) / 8
+		if data[at] == delimiter || isLineEnd(data[at]) {
 			return at
 		}
 		at++
@@ -118,7 +120,8 @@ func (d Dialect) closingQuote(data []byte, at int) (end int, escaped bool) {
 	for ; at < len(data); at++ {
 		if d.Escape == d.Quote {
 			next := bytes.IndexByte(data[at:], d.Quote)
-			if at += next; next < 0 {
+			at += next
+			if next < 0 {
 				break
 			}
 		}

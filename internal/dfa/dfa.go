@@ -13,15 +13,15 @@ import (
 // maxStates bounds a table, which for some patterns would grow without end.
 const maxStates = 1024
 
-// The entries of the table that are not states. A state is the place of its row.
+// The entries of the table that are not states. A state is the index of its row.
 const (
 	unknown = -1 - iota
 	matched
 	failed
 )
 
-// Matcher builds its table as text calls for it, and leaves to its fallback what the table cannot tell: text beyond ASCII,
-// and patterns with boundaries of words or lines. It belongs to one goroutine.
+// Matcher builds its table as text calls for it, and leaves to its fallback what the table cannot tell: text beyond
+// ASCII, and patterns with boundaries of words or lines. It belongs to one goroutine.
 type Matcher struct {
 	fallback func(string) bool
 	prog     *syntax.Prog // nil if there is no table
@@ -63,7 +63,8 @@ func (m *Matcher) Matches(s string) bool {
 			return m.fallback(s)
 		}
 		entry := at + int32(s[i])
-		if at = m.next[entry]; at == unknown {
+		at = m.next[entry]
+		if at == unknown {
 			at = m.step(entry)
 		}
 	}

@@ -8,7 +8,9 @@ import (
 )
 
 func pattern(r *rand.Rand, depth int) string {
-	atoms := []string{"a", "b", "A", "é", ".", "[^a]", "[a-c]", `\n`, "^", "$", "", "(?i:b)", "(?s:.)", `\b`, "(?m:^)", "ab"}
+	atoms := []string{
+		"a", "b", "A", "é", ".", "[^a]", "[a-c]", `\n`, "^", "$", "", "(?i:b)", "(?s:.)", `\b`, "(?m:^)", "ab",
+	}
 	if depth == 0 {
 		return atoms[r.IntN(len(atoms))]
 	}

@@ -23,11 +23,12 @@ type Recipe struct {
 	Inner string
 	// Finish, if set, is the scalar function of Inner's result.
 	Finish string
-	// Faster, if set, serves where it can. An ordered-set aggregate's is for an ascending order. Any other is for values that are
-	// neither DISTINCT nor volatile, and has only a Finish, of their count, their sum and the sum of their squares.
+	// Faster, if set, serves where it can. An ordered-set aggregate's is for an ascending order. Any other is for
+	// values that are neither DISTINCT nor volatile, and has only a Finish, of their count, their sum and the sum of
+	// their squares.
 	Faster *Recipe
-	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by. Finish gets the state, then among how many
-	// values those in it were picked or NULL if it has them all, and then the other arguments.
+	// WithinGroup marks an ordered-set aggregate. Its last argument is what it orders by. Finish gets the state, then
+	// among how many values those in it were picked or NULL if it has them all, and then the other arguments.
 	WithinGroup bool
 }
 
@@ -35,7 +36,8 @@ func defineRecipe(name string, params []types.Kind, returns types.Kind, r Recipe
 	defineAggregate(name, params, returns, "", nil).Recipe = &r
 }
 
-// Aggregate is one overload of an aggregate function. One with an accumulator takes at most one argument, and ignores NULLs.
+// Aggregate is one overload of an aggregate function. One with an accumulator takes at most one argument, and ignores
+// NULLs.
 type Aggregate struct {
 	Signature
 	// Merge names the aggregate that combines partial results, which have the final result's type.
@@ -69,7 +71,9 @@ type Groups struct {
 
 var aggregates = map[string][]*Aggregate{}
 
-func defineAggregate(name string, params []types.Kind, returns types.Kind, merge string, create func(types.Type) Accumulator) *Aggregate {
+func defineAggregate(
+	name string, params []types.Kind, returns types.Kind, merge string, create func(types.Type) Accumulator,
+) *Aggregate {
 	f := &Aggregate{Signature: Signature{Name: name, Params: params, Returns: returns}, Merge: merge, New: create}
 	aggregates[name] = append(aggregates[name], f)
 	return f

@@ -9,8 +9,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// The aggregates that need all of a group's values make an item of each: a delimiter, a text and a sort key, as three elements of an array.
-// Their state is items, one after another.
+// The aggregates that need all of a group's values make an item of each: a delimiter, a text and a sort key, as three
+// elements of an array. Their state is items, one after another.
 const (
 	// Item(packed, key, descending, nulls first, key, …) adds to a delimiter and a text what they are ordered by.
 	Item = "item to collect"
@@ -20,9 +20,9 @@ const (
 
 // List joins the texts of items in the order of their keys, with each one's delimiter before it unless it is the first.
 //
-// Its name is that of a scalar function of items, and of an aggregate. The aggregate's accumulator only gathers items, as Collect's does,
-// and the operator that has them all joins them. So nothing may merge its results, except those of a partial aggregation.
-// Either gives the type that the planner knows.
+// Its name is that of a scalar function of items, and of an aggregate. The aggregate's accumulator only gathers items,
+// as Collect's does, and the operator that has them all joins them. So nothing may merge its results, except those of a
+// partial aggregation. Either gives the type that the planner knows.
 type List struct{ Open, Close string }
 
 const joinItems, joinInBrackets, joinInBraces = "join items", "join items in brackets", "join items in braces"
@@ -36,7 +36,7 @@ func ListOf(name string) *List { return lists[name] }
 var asArray = Recipe{Pack: "as element", Inner: joinItems}
 
 func init() {
-	define(Item, of(Any), bytea, Total|Variadic|SeesNulls, bindItem)
+	define(Item, of(Any), bytea, CannotFail|Variadic|SeesNulls, bindItem)
 	add := func(items []byte, arg *vector.Vector, i int) []byte {
 		return vector.AppendDoubling(items, arg.Bytes(i))
 	}
@@ -44,13 +44,13 @@ func init() {
 	defineAggregate(Collect, of(Any), bytea, Collect, gather).OrderSensitive = true
 	for name, list := range lists {
 		defineAggregate(name, of(Any), Any, name, gather).OrderSensitive = true
-		define(name, of(Any), Any, Total, list.bind)
+		define(name, of(Any), Any, CannotFail, list.bind)
 	}
 
-	define(asArray.Pack, of(Any), bytea, Total|SeesNulls, bindElement)
+	define(asArray.Pack, of(Any), bytea, CannotFail|SeesNulls, bindElement)
 	defineRecipe("array_agg", of(Element), Array, asArray)
 	for _, k := range of(text, bytea) {
-		define("with delimiter", of(k, k), bytea, Total|SeesNulls, bindDelimited)
+		define("with delimiter", of(k, k), bytea, CannotFail|SeesNulls, bindDelimited)
 		defineRecipe("string_agg", of(k, k), k, Recipe{Pack: "with delimiter", Inner: joinItems})
 	}
 	defineJSONLists()
@@ -60,7 +60,7 @@ func defineJSONLists() {
 	packed := func(delimiter, text string, err error) (types.Value, error) {
 		return types.TextValue(vector.String(types.AppendString(types.AppendString(nil, delimiter), text))), err
 	}
-	define("json item", of(Any), bytea, Total|SeesNulls, lenient(func(r *row) (types.Value, error) {
+	define("json item", of(Any), bytea, CannotFail|SeesNulls, lenient(func(r *row) (types.Value, error) {
 		if k := r.typ(0).Kind; (k == types.Record || k.IsArray()) && !r.values[0].Null {
 			return packed(", \n ", r.json(0), nil)
 		}
@@ -74,11 +74,18 @@ func defineJSONLists() {
 		member, err := r.member(0)
 		return packed(", ", member, err)
 	}))
-	define("canonical jsonb", of(types.JSONB), types.JSONB, 0, strict(func(r *row) (types.Value, error) { return r.jsonResult(r.str(0)) }))
+	define("canonical jsonb", of(types.JSONB), types.JSONB, 0, strict(func(r *row) (types.Value, error) {
+		return r.jsonResult(r.str(0))
+	}))
 	defineRecipe("json_agg", of(Any), types.JSON, Recipe{Pack: "json item", Inner: joinInBrackets})
 	defineRecipe("jsonb_agg", of(Any), types.JSONB, Recipe{Pack: "jsonb item", Inner: joinInBrackets})
 	defineRecipe("json_object_agg", of(Any, Any), types.JSON, Recipe{Pack: "json member", Inner: joinInBraces})
-	defineRecipe("jsonb_object_agg", of(Any, Any), types.JSONB, Recipe{Pack: "json member", Inner: joinInBraces, Finish: "canonical jsonb"})
+	defineRecipe(
+		"jsonb_object_agg",
+		of(Any, Any),
+		types.JSONB,
+		Recipe{Pack: "json member", Inner: joinInBraces, Finish: "canonical jsonb"},
+	)
 }
 
 func bindElement(bound []Arg, result types.Type) Kernel {
@@ -97,7 +104,8 @@ func bindDelimited(bound []Arg, result types.Type) Kernel {
 		if !args[1].IsNull(i) {
 			delimiter = args[1].Bytes(i)
 		}
-		return types.AppendString(types.AppendString(dst, vector.String(delimiter)), vector.String(args[0].Bytes(i))), nil
+		return types.AppendString(types.AppendString(dst, vector.String(delimiter)), vector.String(args[0].Bytes(i))),
+			nil
 	})(bound, result))
 }
 
@@ -173,7 +181,7 @@ func (l *List) Append(dst []byte, items string, first bool) []byte {
 }
 
 func (l *List) bind(bound []Arg, result types.Type) Kernel {
-	keys, places := new(vector.Vector), new(vector.Vector) // the places settle ties
+	keys, indexes := new(vector.Vector), new(vector.Vector) // the indexes settle ties
 	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 		items := args[0].Peek(i).Str
 		if items == "" {
@@ -184,15 +192,17 @@ func (l *List) bind(bound []Arg, result types.Type) Kernel {
 			return append(l.Append(dst, items, true), l.Close...), nil
 		}
 		keys.Reset(types.Of(bytea))
-		places.Reset(types.Of(bigint))
+		indexes.Reset(types.Of(bigint))
 		for rest := items; rest != ""; {
-			places.AppendWide(types.Widen(int64(len(items) - len(rest))))
+			indexes.AppendWide(types.Widen(int64(len(items) - len(rest))))
 			_, _, key, after := cutItem(rest)
 			keys.Data, rest = append(keys.Data, key...), after
 			keys.EndString()
 		}
-		starts := append(vector.Values[int64](places), int64(len(items)))
-		for n, row := range vector.Sort(&vector.Batch{Cols: vectors{keys, places}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}}) {
+		starts := append(vector.Values[int64](indexes), int64(len(items)))
+		for n, row := range vector.Sort(
+			&vector.Batch{Cols: vectors{keys, indexes}, Len: keys.Len}, []vector.SortKey{{Col: 0}, {Col: 1}},
+		) {
 			dst = l.Append(dst, items[starts[row]:starts[row+1]], n == 0)
 		}
 		return append(dst, l.Close...), nil

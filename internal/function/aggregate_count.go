@@ -9,7 +9,9 @@ func init() {
 	newCounter := func(types.Type) Accumulator { return new(counter) }
 	defineAggregate(Count, nil, types.Int8, SumCounts, newCounter)
 	defineAggregate(Count, of(Any), types.Int8, SumCounts, newCounter)
-	defineAggregate(SumCounts, of(types.Int8), types.Int8, SumCounts, func(types.Type) Accumulator { return new(countMerger) })
+	defineAggregate(SumCounts, of(types.Int8), types.Int8, SumCounts, func(types.Type) Accumulator {
+		return new(countMerger)
+	})
 }
 
 type counter struct{ counts []int64 }

@@ -9,13 +9,16 @@ import (
 
 func init() {
 	choose := func(name string, k types.Kind, better Outcome) *Aggregate {
-		f := defineAggregate(name, of(k), k, name, func(result types.Type) Accumulator { return newExtreme(result, better) })
+		f := defineAggregate(name, of(k), k, name, func(result types.Type) Accumulator {
+			return newExtreme(result, better)
+		})
 		f.result = sameType
 		return f
 	}
 	choose(AnyValue, Element, 0).OrderSensitive = true
 	for _, k := range append(types.Kinds(), Array) {
-		if k != types.Bool && k != types.Bytea && (k <= types.Char || k == Array || k == types.Inet || k == types.TimeTZ || k == types.Enum || k.IsNano()) {
+		if k != types.Bool && k != types.Bytea &&
+			(k <= types.Char || k == Array || k == types.Inet || k == types.TimeTZ || k == types.Enum || k.IsNano()) {
 			choose("min", k, Less)
 			choose("max", k, Greater)
 		}
@@ -84,13 +87,15 @@ type floatExtreme struct {
 	words vector.Vector
 }
 
-// inFloatOrder turns a float's bits into a word that sorts as the float does, and back. Unlike a rank, it keeps the sign of zero.
+// inFloatOrder turns a float's bits into a word that sorts as the float does, and back. Unlike a rank, it keeps the
+// sign of zero.
 func inFloatOrder(bits int64) int64 { return bits ^ (bits >> 63 & math.MaxInt64) }
 
 func (e *floatExtreme) Add(arg *vector.Vector, groups Groups) error {
 	words := vector.Make[int64](&e.words, types.Of(bigint), arg.Len)
 	for i, x := range vector.Values[float64](arg) {
-		if words[i] = inFloatOrder(int64(math.Float64bits(x))); math.IsNaN(x) {
+		words[i] = inFloatOrder(int64(math.Float64bits(x)))
+		if math.IsNaN(x) {
 			words[i] = math.MaxInt64 // a NaN above all else, whatever this one's sign
 		}
 	}

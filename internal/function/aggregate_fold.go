@@ -8,9 +8,13 @@ import (
 func init() {
 	for _, k := range of(types.Int2, int4, bigint) {
 		for name, f := range map[string]func(a, b int64) int64{
-			"bit_and": func(a, b int64) int64 { return a & b }, "bit_or": func(a, b int64) int64 { return a | b }, "bit_xor": func(a, b int64) int64 { return a ^ b },
+			"bit_and": func(a, b int64) int64 { return a & b },
+			"bit_or":  func(a, b int64) int64 { return a | b },
+			"bit_xor": func(a, b int64) int64 { return a ^ b },
 		} {
-			defineAggregate(name, of(k), k, name, folding(func(a, b types.Int128) (types.Int128, error) { return types.Widen(f(int64(a.Lo), int64(b.Lo))), nil }))
+			defineAggregate(name, of(k), k, name, folding(func(a, b types.Int128) (types.Int128, error) {
+				return types.Widen(f(int64(a.Lo), int64(b.Lo))), nil
+			}))
 		}
 	}
 }
@@ -71,7 +75,9 @@ type byteStates struct {
 // defineStates defines an aggregate with such states, and the one that merges them.
 func defineStates(name string, param types.Kind, add stateStep, merge func(state, other []byte) []byte) {
 	merger := "merge " + name
-	defineAggregate(name, of(param), bytea, merger, func(types.Type) Accumulator { return &byteStates{step: add} }).OrderSensitive = true
+	defineAggregate(name, of(param), bytea, merger, func(types.Type) Accumulator {
+		return &byteStates{step: add}
+	}).OrderSensitive = true
 	defineAggregate(merger, of(bytea), bytea, merger, func(types.Type) Accumulator {
 		return &byteStates{step: func(state []byte, arg *vector.Vector, i int) []byte {
 			if len(state) == 0 {
@@ -102,7 +108,8 @@ func (s *byteStates) Result(out *vector.Vector, n int) error {
 	s.results.Reset(types.Of(bytea))
 	s.results.Reserve(n, s.bytes)
 	for g, state := range s.states {
-		if s.results.AppendBytes(state); state == nil {
+		s.results.AppendBytes(state)
+		if state == nil {
 			s.results.SetNull(g)
 		}
 	}

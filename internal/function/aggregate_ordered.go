@@ -10,14 +10,21 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// DecidesPercentile takes a rank from 1, a count of values and the shares, and reports whether the percentiles need the value at that rank.
+// DecidesPercentile takes a rank from 1, a count of values and the shares, and reports whether the percentiles need the
+// value at that rank.
 const DecidesPercentile = "decides a percentile"
 
 func init() {
-	orderedSet := func(name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted ranked) (types.Value, error)) {
-		defineRecipe(name, params, returns, Recipe{Pack: asArray.Pack, Inner: asArray.Inner, Finish: "finish " + name, WithinGroup: true})
+	orderedSet := func(
+		name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted ranked) (types.Value, error),
+	) {
+		defineRecipe(name, params, returns, Recipe{
+			Pack: asArray.Pack, Inner: asArray.Inner, Finish: "finish " + name, WithinGroup: true,
+		})
 		last := len(params) - 1
-		define("finish "+name, append(of(params[last].Array(), bigint), params[:last]...), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
+		define("finish "+name, append(
+			of(params[last].Array(), bigint), params[:last]...,
+		), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
 			if r.has(2) && r.values[2].Null {
 				return types.Null, nil
 			} else if sorted := rankedOf(r); len(sorted.values) > 0 {
@@ -31,7 +38,9 @@ func init() {
 	for _, k := range of(Element, f8, interval) {
 		name, pick := "percentile_cont", interpolate
 		if k == Element {
-			name, pick = "percentile_disc", func(_ types.Kind, sorted ranked, share float64) (types.Value, error) { //nolint:unparam // it stands in for one that can fail
+			//nolint:unparam // it stands in for one that can fail
+			name = "percentile_disc"
+			pick = func(_ types.Kind, sorted ranked, share float64) (types.Value, error) {
 				return sorted.at(max(int(math.Ceil(share*float64(sorted.count)))-1, 0)), nil
 			}
 		}
@@ -41,13 +50,18 @@ func init() {
 			}
 			return pick(k, sorted, share.Float())
 		}
-		orderedSet(name, of(f8, k), k, func(r *row, sorted ranked) (types.Value, error) { return percentile(sorted, r.values[2]) })
+		orderedSet(name, of(f8, k), k, func(r *row, sorted ranked) (types.Value, error) {
+			return percentile(sorted, r.values[2])
+		})
 		orderedSet(name, of(f8.Array(), k), k.Array(), func(r *row, sorted ranked) (types.Value, error) {
-			return types.MapArray(types.Of(f8), r.result.Element(), r.values[2], func(share types.Value) (types.Value, error) { return percentile(sorted, share) })
+			return types.MapArray(types.Of(f8), r.result.Element(), r.values[2],
+				func(share types.Value) (types.Value, error) {
+					return percentile(sorted, share)
+				})
 		})
 	}
 	for _, shares := range of(f8, f8.Array()) {
-		define(DecidesPercentile, of(bigint, bigint, shares), types.Bool, Total, bindDeciding)
+		define(DecidesPercentile, of(bigint, bigint, shares), types.Bool, CannotFail, bindDeciding)
 	}
 	definePercentileOfFloats()
 }
@@ -75,7 +89,8 @@ func (s ranked) at(place int) types.Value {
 	return s.values[place]
 }
 
-// decidingPlaces lists the places on either side of each share. It reads the count from argument 1 and the shares from argument 2.
+// decidingPlaces lists the places on either side of each share. It reads the count from argument 1 and the shares from
+// argument 2.
 func decidingPlaces(r *row) (places []int) {
 	shares := r.values[2:]
 	if r.typ(2).Kind.IsArray() {
@@ -160,7 +175,9 @@ func definePercentileOfFloats() {
 		}
 		return floatOf(low + beyond*(selectNth(values[int(place)+1:], 0)-low))
 	}))
-	FindAggregate("percentile_cont", []Arg{{Type: types.Of(f8)}, {Type: types.Of(f8)}}).Recipe.Faster = &Recipe{Inner: collect, Finish: finish}
+	FindAggregate("percentile_cont", []Arg{
+		{Type: types.Of(f8)}, {Type: types.Of(f8)},
+	}).Recipe.Faster = &Recipe{Inner: collect, Finish: finish}
 }
 
 // selectNth returns the value that sorting would put at n, and leaves none greater before it and none less after.

@@ -20,12 +20,13 @@ const (
 )
 
 func init() {
-	define("hash of", of(Any), bigint, Total, func(_ []Arg, result types.Type) Kernel {
+	define("hash of", of(Any), bigint, CannotFail, func(_ []Arg, result types.Type) Kernel {
 		var hashes []uint64
 		return func(out *vector.Vector, args vectors, n int) error {
 			hashes = vector.Hash(hashes, args, n)
 			for i, dst := 0, vector.Make[uint64](out, result, n); i < n; i++ {
-				dst[i] = xxh3.Hash(vector.Raw(hashes[i : i+1])) // a table's hash is too regular on neighbouring integers
+				// A table's hash is too regular on neighbouring integers.
+				dst[i] = xxh3.Hash(vector.Raw(hashes[i : i+1]))
 			}
 			return nil
 		}
@@ -33,8 +34,12 @@ func init() {
 	defineStates("sketch of", bigint, func(state []byte, arg *vector.Vector, i int) []byte {
 		return addHash(state, vector.Values[uint64](arg)[i])
 	}, mergeSketches)
-	define("sketch size", of(bytea), bigint, Total|SeesNulls, lenient(func(r *row) (types.Value, error) { return intOf(sketchSize(r.str(0))) }))
-	defineRecipe("approx_count_distinct", of(Any), bigint, Recipe{Pack: "hash of", Inner: "sketch of", Finish: "sketch size"})
+	define("sketch size", of(bytea), bigint, CannotFail|SeesNulls, lenient(func(r *row) (types.Value, error) {
+		return intOf(sketchSize(r.str(0)))
+	}))
+	defineRecipe(
+		"approx_count_distinct", of(Any), bigint, Recipe{Pack: "hash of", Inner: "sketch of", Finish: "sketch size"},
+	)
 }
 
 func addHash(state []byte, hash uint64) []byte {
@@ -43,14 +48,14 @@ func addHash(state []byte, hash uint64) []byte {
 		*register = max(*register, byte(bits.LeadingZeros64(hash<<registerBits|1<<(registerBits-1))+1))
 		return state
 	}
-	place, found := slices.BinarySearch(vector.View[uint64](state), hash)
+	index, found := slices.BinarySearch(vector.View[uint64](state), hash)
 	switch {
 	case found:
 		return state
 	case len(state) == 8*maxHashes:
 		return addHash(mergeSketches(make([]byte, registers), state), hash)
 	default:
-		return slices.Insert(state, 8*place, vector.Raw([]uint64{hash})...)
+		return slices.Insert(state, 8*index, vector.Raw([]uint64{hash})...)
 	}
 }
 

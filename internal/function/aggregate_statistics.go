@@ -9,22 +9,27 @@ import (
 )
 
 func init() {
-	define("pair of floats", of(f8, f8), bytea, Total, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-		return littleEndian.AppendUint64(littleEndian.AppendUint64(dst, vector.Values[uint64](args[0])[i]), vector.Values[uint64](args[1])[i]), nil
-	}))
+	define("pair of floats", of(f8, f8), bytea, CannotFail,
+		appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+			return littleEndian.AppendUint64(
+				littleEndian.AppendUint64(dst, vector.Values[uint64](args[0])[i]), vector.Values[uint64](args[1])[i],
+			), nil
+		}))
 	defineStates("float moments", f8, func(state []byte, arg *vector.Vector, i int) []byte {
 		x := vector.Values[float64](arg)[i]
 		return addPoint(state, x, x)
 	}, mergeMoments)
 	defineStates("paired moments", bytea, func(state []byte, arg *vector.Vector, i int) []byte {
 		pair := arg.Bytes(i)
-		return addPoint(state, math.Float64frombits(littleEndian.Uint64(pair[8:])), math.Float64frombits(littleEndian.Uint64(pair)))
+		return addPoint(
+			state, math.Float64frombits(littleEndian.Uint64(pair[8:])), math.Float64frombits(littleEndian.Uint64(pair)),
+		)
 	}, mergeMoments)
 
 	for _, name := range strings.Fields("variance var_samp var_pop stddev stddev_samp stddev_pop") {
 		spent, root := int64(vector.Bit(!strings.HasSuffix(name, "pop"))), strings.HasPrefix(name, "stddev")
 		defineRecipe(name, of(f8), f8, Recipe{Inner: "float moments", Finish: "float " + name})
-		define("float "+name, of(bytea), f8, Total, ofMoments(func(m moments) (float64, bool) {
+		define("float "+name, of(bytea), f8, CannotFail, ofMoments(func(m moments) (float64, bool) {
 			variance := m.xx / (m.n - float64(spent))
 			if root {
 				variance = math.Sqrt(variance)
@@ -34,9 +39,11 @@ func init() {
 		defineExactly(name, spent, root)
 	}
 	for name, f := range map[string]func(m moments) (float64, bool){
-		"covar_pop":      func(m moments) (float64, bool) { return m.xy / m.n, true },
-		"covar_samp":     func(m moments) (float64, bool) { return m.xy / (m.n - 1), m.n > 1 },
-		"corr":           func(m moments) (float64, bool) { return m.xy / math.Sqrt(m.xx*m.yy), m.xx != 0 && m.yy != 0 },
+		"covar_pop":  func(m moments) (float64, bool) { return m.xy / m.n, true },
+		"covar_samp": func(m moments) (float64, bool) { return m.xy / (m.n - 1), m.n > 1 },
+		"corr": func(m moments) (float64, bool) {
+			return m.xy / math.Sqrt(m.xx*m.yy), m.xx != 0 && m.yy != 0
+		},
 		"regr_avgx":      func(m moments) (float64, bool) { return m.x / m.n, true },
 		"regr_avgy":      func(m moments) (float64, bool) { return m.y / m.n, true },
 		"regr_sxx":       func(m moments) (float64, bool) { return m.xx, true },
@@ -51,13 +58,16 @@ func init() {
 			return m.xy * m.xy / (m.xx * m.yy), m.xx != 0
 		},
 	} {
-		defineRecipe(name, of(f8, f8), f8, Recipe{Pack: "pair of floats", Inner: "paired moments", Finish: "finish " + name})
-		define("finish "+name, of(bytea), f8, Total, ofMoments(f))
+		defineRecipe(name, of(f8, f8), f8, Recipe{
+			Pack: "pair of floats", Inner: "paired moments", Finish: "finish " + name,
+		})
+		define("finish "+name, of(bytea), f8, CannotFail, ofMoments(f))
 	}
 	defineRecipe("regr_count", of(f8, f8), bigint, Recipe{Pack: "pair of floats", Inner: Count})
 }
 
-// moments is a count, two sums, and the sums of products of deviations from the means, which lose fewer digits than sums of squares.
+// moments is a count, two sums, and the sums of products of deviations from the means, which lose fewer digits than
+// sums of squares.
 type moments struct{ n, x, y, xx, yy, xy float64 }
 
 // addPoint is addMoments for one point, in place. Its deviations are NaN if a value is not finite.
@@ -88,7 +98,9 @@ func addMoments(state []byte, b moments) []byte {
 	if a := momentsIn(state); a.n > 0 {
 		n := a.n + b.n
 		dx, dy, weight := b.x*a.n-a.x*b.n, b.y*a.n-a.y*b.n, 1/(n*a.n*b.n)
-		b = moments{n, a.x + b.x, a.y + b.y, a.xx + b.xx + dx*dx*weight, a.yy + b.yy + dy*dy*weight, a.xy + b.xy + dx*dy*weight}
+		b = moments{
+			n, a.x + b.x, a.y + b.y, a.xx + b.xx + dx*dx*weight, a.yy + b.yy + dy*dy*weight, a.xy + b.xy + dx*dy*weight,
+		}
 	}
 	return append(state[:0], vector.Raw([]float64{b.n, b.x, b.y, b.xx, b.yy, b.xy})...)
 }

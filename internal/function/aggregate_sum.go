@@ -30,7 +30,9 @@ func init() {
 		}
 	}
 	for _, k := range of(types.Float4, types.Float8) {
-		defineAggregate(Sum, of(k), k, Sum, func(result types.Type) Accumulator { return &floatSum{result: result} }).OrderSensitive = true
+		defineAggregate(Sum, of(k), k, Sum, func(result types.Type) Accumulator {
+			return &floatSum{result: result}
+		}).OrderSensitive = true
 	}
 }
 
@@ -172,7 +174,8 @@ func (s *floatSum) Add(arg *vector.Vector, groups Groups) error {
 		if single {
 			sum = float64(float32(sum))
 		}
-		if sums[g] = sum; sum-sum != 0 {
+		sums[g] = sum
+		if sum-sum != 0 {
 			if err := checkArithmetic('+', sum, old, values[i]); err != nil {
 				return err
 			}

@@ -20,32 +20,48 @@ const (
 )
 
 func init() {
-	define(MakeArray, of(Element), Array, Total|Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) { return arrayOf(r.typ(0), r.values) }))
+	define(MakeArray, of(Element), Array, CannotFail|Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) {
+		return arrayOf(r.typ(0), r.values)
+	}))
 	define(AnyElement, of(text, boolean, Any, Any), boolean, SeesNulls, bindAnyElement)
-	define("unnest", of(Array), Element, Total|Set, relabel)
+	define("unnest", of(Array), Element, CannotFail|Set, relabel)
 	const expand = "information_schema._pg_expandarray"
 	SetColumns[expand] = []ColumnOfSet{{"x", types.Type{Kind: Element}}, {"n", types.Of(int4)}}
-	define(expand, of(Array), types.Record, Total|Set, strict(func(r *row) (types.Value, error) {
+	define(expand, of(Array), types.Record, CannotFail|Set, strict(func(r *row) (types.Value, error) {
 		rows := r.elements(0)
 		for i, v := range rows {
-			rows[i] = RecordOf([]ColumnOfSet{{"x", types.Of(r.typ(0).Kind.Element())}, {"n", types.Of(int4)}}, v, types.IntValue(int64(i+1)))
+			rows[i] = RecordOf(
+				[]ColumnOfSet{{"x", types.Of(r.typ(0).Kind.Element())}, {"n", types.Of(int4)}},
+				v,
+				types.IntValue(int64(i+1)),
+			)
 		}
 		return arrayOf(types.Of(types.Record), rows)
 	}))
 	defineArrayEdits()
-	define("@>", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(!r.finds(1, 0, false)) }))
-	define("<@", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(!r.finds(0, 1, false)) }))
-	define("&&", of(Array, Array), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(r.finds(0, 1, true)) }))
-	define("array_to_string", of(Array, text, text), text, SeesNulls, lenient(joinElements)).optional(1)
-	define("array_positions", of(Array, Element), int4.Array(), SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		return types.ArrayValue(types.Of(int4), r.positions(all, math.MinInt32)), r.requireList("searching for elements in")
+	define("@>", of(Array, Array), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
+		return boolOf(!r.finds(1, 0, false))
 	}))
-	define("array_position", of(Array, Element, int4), int4, SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		if r.has(2) && r.values[2].Null && all != nil {
-			return failure(sqlerr.NullNotAllowed, "initial position must not be null")
-		}
-		return append(r.positions(all, r.intOr(2, math.MinInt32)), types.Null)[0], r.requireList("searching for elements in")
-	})).optional(1)
+	define("<@", of(Array, Array), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
+		return boolOf(!r.finds(0, 1, false))
+	}))
+	define("&&", of(Array, Array), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
+		return boolOf(r.finds(0, 1, true))
+	}))
+	define("array_to_string", of(Array, text, text), text, SeesNulls, lenient(joinElements)).optional(1)
+	define("array_positions", of(Array, Element), int4.Array(), SeesNulls,
+		onArray(func(r *row, all []types.Value) (types.Value, error) {
+			return types.ArrayValue(types.Of(int4), r.positions(all, math.MinInt32)),
+				r.requireList("searching for elements in")
+		}))
+	define("array_position", of(Array, Element, int4), int4, SeesNulls,
+		onArray(func(r *row, all []types.Value) (types.Value, error) {
+			if r.has(2) && r.values[2].Null && all != nil {
+				return failure(sqlerr.NullNotAllowed, "initial position must not be null")
+			}
+			return append(r.positions(all, r.intOr(2, math.MinInt32)), types.Null)[0],
+				r.requireList("searching for elements in")
+		})).optional(1)
 	define("width_bucket", of(Element, Array), int4, 0, strict(func(r *row) (types.Value, error) {
 		bounds := r.elements(1)
 		if dimensions, _ := types.SplitArray(r.values[1]); len(dimensions) > 1 {
@@ -53,7 +69,9 @@ func init() {
 		} else if slices.Contains(bounds, types.Null) {
 			return failure(sqlerr.NullNotAllowed, "thresholds array must not contain NULLs")
 		}
-		return intOf(sort.Search(len(bounds), func(i int) bool { return types.Compare(r.typ(0), bounds[i], r.values[0]) > 0 }))
+		return intOf(sort.Search(len(bounds), func(i int) bool {
+			return types.Compare(r.typ(0), bounds[i], r.values[0]) > 0
+		}))
 	}))
 }
 
@@ -73,19 +91,23 @@ func defineArrayEdits() {
 		define([]string{"array_cat", "array_append", "array_prepend"}[i], params, Array, SeesNulls, joined)
 		define("||", params, Array, SeesNulls, joined)
 	}
-	define("array_remove", of(Array, Element), Array, SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		kept := slices.DeleteFunc(all, r.isSought)
-		array, err := types.Shaped([]types.Dimension{{Length: len(kept), Lower: r.lowerBound()}}, types.ArrayValue(r.typ(1), kept).Str)
-		return array, cmp.Or(r.requireList("removing elements from"), err)
-	}))
-	define("array_replace", of(Array, Element, Element), Array, Total|SeesNulls, onArray(func(r *row, all []types.Value) (types.Value, error) {
-		for i, v := range all {
-			if r.isSought(v) {
-				all[i] = r.values[2]
+	define("array_remove", of(Array, Element), Array, SeesNulls,
+		onArray(func(r *row, all []types.Value) (types.Value, error) {
+			kept := slices.DeleteFunc(all, r.isSought)
+			array, err := types.Shaped(
+				[]types.Dimension{{Length: len(kept), Lower: r.lowerBound()}}, types.ArrayValue(r.typ(1), kept).Str,
+			)
+			return array, cmp.Or(r.requireList("removing elements from"), err)
+		}))
+	define("array_replace", of(Array, Element, Element), Array, CannotFail|SeesNulls,
+		onArray(func(r *row, all []types.Value) (types.Value, error) {
+			for i, v := range all {
+				if r.isSought(v) {
+					all[i] = r.values[2]
+				}
 			}
-		}
-		return types.ShapedLike(r.values[0], types.ArrayValue(r.typ(1), all)), nil
-	}))
+			return types.ShapedLike(r.values[0], types.ArrayValue(r.typ(1), all)), nil
+		}))
 }
 
 // isSought reports whether v is not distinct from the second argument.
@@ -96,14 +118,14 @@ func (r *row) isSought(v types.Value) bool {
 	return types.Compare(r.typ(1), v, r.values[1]) == 0
 }
 
-func (r *row) positions(all []types.Value, from int64) (places []types.Value) {
+func (r *row) positions(all []types.Value, from int64) (indexes []types.Value) {
 	lower := r.lowerBound()
 	for i, v := range all {
 		if int64(i+lower) >= from && r.isSought(v) {
-			places = append(places, types.IntValue(int64(i+lower)))
+			indexes = append(indexes, types.IntValue(int64(i+lower)))
 		}
 	}
-	return places
+	return indexes
 }
 
 // finds reports whether array a has an element that is, or else one that is not, in array b.
@@ -144,7 +166,8 @@ func bindAnyElement(bound []Arg, result types.Type) Kernel {
 			for v := range types.Elements(pair[1].Type, r.values[3]) {
 				if sought := &r.values[2]; v.Null || sought.Null {
 					unknown = true
-				} else if isEqual := (k == text && v.Str == sought.Str) || (k != text && v.Int() == sought.Int()); isEqual == r.values[1].IsTrue() {
+				} else if isEqual := (k == text && v.Str == sought.Str) ||
+					(k != text && v.Int() == sought.Int()); isEqual == r.values[1].IsTrue() {
 					return boolOf(true)
 				}
 			}
@@ -163,7 +186,8 @@ func bindAnyElement(bound []Arg, result types.Type) Kernel {
 		err := test.Run(&outcomes, vectors{&values, &elements}, values.Len)
 		unknown := r.values[3].Null
 		for i := 0; err == nil && i < values.Len; i++ {
-			if unknown = unknown || outcomes.IsNull(i); outcomes.Value(i) == r.values[1] {
+			unknown = unknown || outcomes.IsNull(i)
+			if outcomes.Value(i) == r.values[1] {
 				return boolOf(true)
 			}
 		}

@@ -23,13 +23,18 @@ const (
 type dimension = types.Dimension
 
 func init() {
-	define(StackArrays, of(Array), Array, Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) { return types.Stack(r.values) }))
-	define(Subscript, of(Array, int4), Element, Total|Variadic, strict(elementAt))
-	define(Slice, of(Array, int4), Array, Total|Variadic, strict(func(r *row) (types.Value, error) { return r.slice(r.values[1:]) }))
+	define(StackArrays, of(Array), Array, Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) {
+		return types.Stack(r.values)
+	}))
+	define(Subscript, of(Array, int4), Element, CannotFail|Variadic, strict(elementAt))
+	define(Slice, of(Array, int4), Array, CannotFail|Variadic, strict(func(r *row) (types.Value, error) {
+		return r.slice(r.values[1:])
+	}))
 	define("trim_array", of(Array, int4), Array, 0, strict(func(r *row) (types.Value, error) {
 		first := append(r.dimensions(), dimension{})[0]
 		if uint64(r.int(1)) > uint64(first.Length) {
-			return failure(sqlerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", first.Length)
+			return failure(sqlerr.ArraySubscriptError,
+				"number of elements to trim must be between 0 and %d", first.Length)
 		}
 		return r.slice([]types.Value{types.IntValue(math.MinInt32), types.IntValue(int64(first.Upper()) - r.int(1))})
 	}))
@@ -50,36 +55,39 @@ func init() {
 }
 
 func defineMeasures() {
-	define("cardinality", of(Array), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(types.CountElements(r.str(0))) }))
+	define("cardinality", of(Array), int4, CannotFail, strict(func(r *row) (types.Value, error) {
+		return intOf(types.CountElements(r.str(0)))
+	}))
 	for name, measure := range map[string]func(dimension) int{
 		"array_length": func(d dimension) int { return d.Length },
 		"array_lower":  func(d dimension) int { return d.Lower },
 		"array_upper":  dimension.Upper,
 	} {
-		define(name, of(Array, int4), int4, Total, strict(func(r *row) (types.Value, error) {
+		define(name, of(Array, int4), int4, CannotFail, strict(func(r *row) (types.Value, error) {
 			if d, ok := r.chosenDimension(); ok {
 				return intOf(measure(d))
 			}
 			return types.Null, nil
 		}))
 	}
-	define("array_ndims", of(Array), int4, Total, strict(func(r *row) (types.Value, error) {
+	define("array_ndims", of(Array), int4, CannotFail, strict(func(r *row) (types.Value, error) {
 		return types.Value{Bits: types.Widen(int64(len(r.dimensions()))), Null: r.str(0) == ""}, nil
 	}))
-	define("array_dims", of(Array), text, Total, strict(func(r *row) (types.Value, error) {
+	define("array_dims", of(Array), text, CannotFail, strict(func(r *row) (types.Value, error) {
 		return types.Value{Str: string(types.AppendBounds(nil, r.dimensions())), Null: r.str(0) == ""}, nil
 	}))
-	define("generate_subscripts", of(Array, int4, boolean), int4, Total|Set, strict(func(r *row) (types.Value, error) {
-		d, _ := r.chosenDimension()
-		places := make([]types.Value, d.Length)
-		for i := range places {
-			places[i] = types.IntValue(int64(d.Lower + i))
-		}
-		if r.intOr(2, 0) != 0 {
-			slices.Reverse(places)
-		}
-		return arrayOf(types.Of(int4), places)
-	})).optional(1)
+	define("generate_subscripts", of(Array, int4, boolean), int4, CannotFail|Set,
+		strict(func(r *row) (types.Value, error) {
+			d, _ := r.chosenDimension()
+			indexes := make([]types.Value, d.Length)
+			for i := range indexes {
+				indexes[i] = types.IntValue(int64(d.Lower + i))
+			}
+			if r.intOr(2, 0) != 0 {
+				slices.Reverse(indexes)
+			}
+			return arrayOf(types.Of(int4), indexes)
+		})).optional(1)
 }
 
 // dimensions returns those of the first argument.
@@ -117,10 +125,11 @@ func (r *row) requireList(action string) error {
 }
 
 func elementAt(r *row) (types.Value, error) {
-	place := r.int(1) - 1
+	index := r.int(1) - 1
 	if len(r.values) > 2 || !types.IsPlainList(r.values[0]) {
 		dimensions := r.dimensions()
-		if place = 0; len(dimensions) != len(r.values)-1 {
+		index = 0
+		if len(dimensions) != len(r.values)-1 {
 			return types.Null, nil
 		}
 		for i, d := range dimensions {
@@ -128,11 +137,12 @@ func elementAt(r *row) (types.Value, error) {
 			if uint64(offset) >= uint64(d.Length) {
 				return types.Null, nil
 			}
-			place = place*int64(d.Length) + offset
+			index = index*int64(d.Length) + offset
 		}
 	}
 	for v := range types.Elements(r.result, r.values[0]) {
-		if place--; place == -1 {
+		index--
+		if index == -1 {
 			return v, nil
 		}
 	}
@@ -154,10 +164,10 @@ func (r *row) slice(ends []types.Value) (types.Value, error) {
 		kept[i], skipped[i] = dimension{Length: max(to-from+1, 0), Lower: 1}, from-d.Lower
 	}
 	var elements []byte
-	for place, v := range r.elements(0) {
+	for index, v := range r.elements(0) {
 		within := true
 		for i, d := range slices.Backward(dimensions) {
-			within, place = within && uint(place%d.Length-skipped[i]) < uint(kept[i].Length), place/d.Length
+			within, index = within && uint(index%d.Length-skipped[i]) < uint(kept[i].Length), index/d.Length
 		}
 		if within {
 			elements = types.AppendElement(elements, r.result.Element(), v)
@@ -218,7 +228,8 @@ func fillArray(r *row) (types.Value, error) {
 	dimensions, count := make([]dimension, len(lengths)), int64(min(len(lengths), 1))
 	for i, length := range lengths {
 		dimensions[i] = dimension{Length: int(length.Int()), Lower: int(lowers[i].Int())}
-		if count *= length.Int(); uint64(count) > uint64(maxText()/len(one)) {
+		count *= length.Int()
+		if uint64(count) > uint64(maxText()/len(one)) {
 			return types.Null, textTooLong()
 		}
 	}

@@ -17,27 +17,33 @@ func init() {
 	}
 	for operator, name := range map[string]string{"&": "and", "|": "or", "#": "xor"} {
 		combine := combiningBits(name)
-		define(operator, of(bit, bit), bit, 0, strict(func(r *row) (types.Value, error) { return combine(r.values[0], r.values[1]) }))
+		define(operator, of(bit, bit), bit, 0, strict(func(r *row) (types.Value, error) {
+			return combine(r.values[0], r.values[1])
+		}))
 		defineAggregate("bit_"+name, of(bit), bit, "bit_"+name, foldingValues(combine))
 	}
-	define("~", of(bit), bit, Total, mapText(strings.NewReplacer("0", "1", "1", "0").Replace))
+	define("~", of(bit), bit, CannotFail, mapText(strings.NewReplacer("0", "1", "1", "0").Replace))
 	for operator, direction := range map[string]int64{"<<": 1, ">>": -1} {
-		define(operator, of(bit, int4), bit, Total, strict(func(r *row) (types.Value, error) {
+		define(operator, of(bit, int4), bit, CannotFail, strict(func(r *row) (types.Value, error) {
 			return textOf(shiftBits(r.str(0), direction*r.int(1)))
 		}))
 	}
 	define("||", of(varbit, varbit), varbit, 0, appending(concat))
 	for _, name := range []string{"length", "bit_length"} {
-		define(name, of(bit), int4, Total, measure(func(s []byte) int { return len(s) }))
+		define(name, of(bit), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
 	}
-	define("octet_length", of(bit), int4, Total, measure(func(s []byte) int { return (len(s) + 7) / 8 }))
-	define("bit_count", of(bit), bigint, Total, strict(func(r *row) (types.Value, error) { return intOf(strings.Count(r.str(0), "1")) }))
-	define("position", of(bit, bit), int4, Total, strict(func(r *row) (types.Value, error) {
+	define("octet_length", of(bit), int4, CannotFail, measure(func(s []byte) int { return (len(s) + 7) / 8 }))
+	define("bit_count", of(bit), bigint, CannotFail, strict(func(r *row) (types.Value, error) {
+		return intOf(strings.Count(r.str(0), "1"))
+	}))
+	define("position", of(bit, bit), int4, CannotFail, strict(func(r *row) (types.Value, error) {
 		return intOf(min(strings.Index(r.str(0), r.str(1))+1, len(r.str(0))))
 	}))
 	define("substring", of(bit, int4, int4), bit, 0, strict(substringOfBytes)).optional(1)
 	define("overlay", of(bit, bit, int4, int4), bit, 0, strict(overlayBytes)).optional(1)
-	define("get_bit", of(bit, int4), int4, 0, atIndex(1, func(r *row, i int) (types.Value, error) { return intOf(int(r.str(0)[i] - '0')) }))
+	define("get_bit", of(bit, int4), int4, 0, atIndex(1, func(r *row, i int) (types.Value, error) {
+		return intOf(int(r.str(0)[i] - '0'))
+	}))
 	define("set_bit", of(bit, int4, int4), bit, 0, atIndex(1, func(r *row, i int) (types.Value, error) {
 		return types.TextValue(r.str(0)[:i] + r.text(2) + r.str(0)[i+1:]), checkBit(r.int(2))
 	}))
@@ -54,7 +60,8 @@ func combiningBits(name string) func(a, b types.Value) (types.Value, error) {
 	bySum := map[string]string{"and": "001", "or": "011", "xor": "010"}[name]
 	return func(a, b types.Value) (types.Value, error) {
 		if len(a.Str) != len(b.Str) {
-			return failure(sqlerr.StringLengthMismatch, "cannot %s bit strings of different sizes", strings.ToUpper(name))
+			return failure(sqlerr.StringLengthMismatch,
+				"cannot %s bit strings of different sizes", strings.ToUpper(name))
 		}
 		result := make([]byte, len(a.Str))
 		for i := range result {

@@ -24,30 +24,37 @@ import (
 
 func init() {
 	define("||", of(bytea, bytea), bytea, 0, appending(concat))
-	define("length", of(bytea), int4, Total, measure(func(s []byte) int { return len(s) }))
-	define("position", of(bytea, bytea), int4, Total, strict(func(r *row) (types.Value, error) { return intOf(strings.Index(r.str(0), r.str(1)) + 1) }))
+	define("length", of(bytea), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
+	define("position", of(bytea, bytea), int4, CannotFail, strict(func(r *row) (types.Value, error) {
+		return intOf(strings.Index(r.str(0), r.str(1)) + 1)
+	}))
 	for _, name := range []string{"substring", "substr"} {
 		define(name, of(bytea, int4, int4), bytea, 0, strict(substringOfBytes)).optional(1)
 	}
 	defineByteEdits()
 	for _, k := range of(text, bytea) {
-		define("md5", of(k), text, Total|brief, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		define("md5", of(k), text, CannotFail|brief, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
 			sum := md5.Sum(args[0].Bytes(i))
 			return hex.AppendEncode(dst, sum[:]), nil
 		}))
 	}
-	for name, create := range map[string]func() hash.Hash{"sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New} {
-		define(name, of(bytea), bytea, Total|brief, appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-			h := create()
-			h.Write(args[0].Bytes(i))
-			return h.Sum(dst), nil
-		}))
+	for name, create := range map[string]func() hash.Hash{
+		"sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+	} {
+		define(name, of(bytea), bytea, CannotFail|brief,
+			appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+				h := create()
+				h.Write(args[0].Bytes(i))
+				return h.Sum(dst), nil
+			}))
 	}
 	define("encode", of(bytea, text), text, 0, strict(encodeBytes))
 	define("decode", of(text, text), bytea, 0, strict(decodeBytes))
 	define("convert_to", of(text, text), bytea, 0, strict(convertText))
 	define("convert_from", of(bytea, text), text, 0, strict(convertText))
-	define("gen_random_uuid", nil, types.UUID, Total|Volatile, strict(func(*row) (types.Value, error) { return textOf(uuid.NewString()) }))
+	define("gen_random_uuid", nil, types.UUID, CannotFail|Volatile, strict(func(*row) (types.Value, error) {
+		return textOf(uuid.NewString())
+	}))
 }
 
 func encodeBytes(r *row) (types.Value, error) {
@@ -58,7 +65,8 @@ func encodeBytes(r *row) (types.Value, error) {
 	case "base64":
 		const bytesPerLine = 57
 		for line := range slices.Chunk(raw, bytesPerLine) {
-			if out = base64.StdEncoding.AppendEncode(out, line); len(line) == bytesPerLine {
+			out = base64.StdEncoding.AppendEncode(out, line)
+			if len(line) == bytesPerLine {
 				out = append(out, '\n')
 			}
 		}
@@ -102,7 +110,9 @@ func convertText(r *row) (types.Value, error) {
 
 func defineByteEdits() {
 	define("overlay", of(bytea, bytea, int4, int4), bytea, 0, strict(overlayBytes)).optional(1)
-	define("get_byte", of(bytea, int4), int4, 0, atIndex(1, func(r *row, i int) (types.Value, error) { return intOf(int(r.str(0)[i])) }))
+	define("get_byte", of(bytea, int4), int4, 0, atIndex(1, func(r *row, i int) (types.Value, error) {
+		return intOf(int(r.str(0)[i]))
+	}))
 	define("set_byte", of(bytea, int4, int4), bytea, 0, atIndex(1, func(r *row, i int) (types.Value, error) {
 		raw := []byte(r.str(0))
 		raw[i] = byte(r.int(2))
@@ -116,7 +126,7 @@ func defineByteEdits() {
 		raw[i/8] = raw[i/8]&^(1<<(i%8)) | byte(r.int(2))<<(i%8)
 		return types.TextValue(string(raw)), checkBit(r.int(2))
 	}))
-	define("bit_count", of(bytea), bigint, Total, strict(func(r *row) (types.Value, error) {
+	define("bit_count", of(bytea), bigint, CannotFail, strict(func(r *row) (types.Value, error) {
 		count := 0
 		for _, b := range []byte(r.str(0)) {
 			count += bits.OnesCount8(b)
@@ -124,7 +134,7 @@ func defineByteEdits() {
 		return intOf(count)
 	}))
 	for name, sides := range map[string][2]bool{"btrim": {true, true}, "ltrim": {true, false}, "rtrim": {false, true}} {
-		define(name, of(bytea, bytea), bytea, Total, strict(func(r *row) (types.Value, error) {
+		define(name, of(bytea, bytea), bytea, CannotFail, strict(func(r *row) (types.Value, error) {
 			s := r.str(0)
 			for sides[0] && s != "" && strings.IndexByte(r.str(1), s[0]) >= 0 {
 				s = s[1:]
@@ -137,18 +147,18 @@ func defineByteEdits() {
 	}
 }
 
-// atIndex checks that the second argument is a place in the first, which has so many places in each byte.
+// atIndex checks that the second argument is an ordinal in the first, which has so many ordinals in each byte.
 func atIndex(perByte int, use func(r *row, i int) (types.Value, error)) binder {
 	return strict(func(r *row) (types.Value, error) {
-		if places := perByte * len(r.str(0)); uint64(r.int(1)) >= uint64(places) {
-			return failure(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", r.int(1), places-1)
+		if ordinals := perByte * len(r.str(0)); uint64(r.int(1)) >= uint64(ordinals) {
+			return failure(sqlerr.ArraySubscriptError, "index %d out of valid range, 0..%d", r.int(1), ordinals-1)
 		}
 		return use(r, int(r.int(1)))
 	})
 }
 
-// clampTo returns the nearest place within a string.
-func clampTo(s string, place int64) int64 { return min(max(place, 0), int64(len(s))) }
+// clampTo returns the nearest ordinal within a string.
+func clampTo(s string, ordinal int64) int64 { return min(max(ordinal, 0), int64(len(s))) }
 
 func substringOfBytes(r *row) (types.Value, error) {
 	s, start, length := r.str(0), r.int(1)-1, r.intOr(2, math.MaxUint32)

@@ -19,7 +19,9 @@ func init() {
 	addDays := binary(func(d, n int32) (int32, error) { return checkDate(int64(d) + int64(n)) })
 	define("+", of(date, int4), date, 0, addDays)
 	define("+", of(int4, date), date, 0, addDays)
-	define("-", of(date, int4), date, 0, binary(func(d, n int32) (int32, error) { return checkDate(int64(d) - int64(n)) }))
+	define("-", of(date, int4), date, 0, binary(func(d, n int32) (int32, error) {
+		return checkDate(int64(d) - int64(n))
+	}))
 	define("-", of(date, date), int4, 0, binary(func(a, b int32) (int32, error) { return a - b, nil }))
 	for k, traits := range map[types.Kind]Trait{types.Timestamp: preferred, types.Timestamptz: 0, types.Time: 0} {
 		define("+", of(k, interval), k, traits, moving(false))
@@ -28,14 +30,14 @@ func init() {
 		define("-", of(k, k), interval, 0, binary(timeBetween))
 	}
 	atTime := binary(func(d int32, clock int64) (int64, error) { return int64(d)*types.MicrosPerDay + clock, nil })
-	define("+", of(date, types.Time), types.Timestamp, Total, atTime)
-	define("+", of(types.Time, date), types.Timestamp, Total, swapped(atTime))
+	define("+", of(date, types.Time), types.Timestamp, CannotFail, atTime)
+	define("+", of(types.Time, date), types.Timestamp, CannotFail, swapped(atTime))
 	for _, k := range of(types.Timestamptz, types.Timestamp) {
 		define("age", of(k, k), interval, 0, strict(age))
 		define("date_bin", of(interval, k, k), k, 0, strict(dateBin))
 	}
 	for _, k := range of(date, types.Timestamptz, types.Timestamp, interval) {
-		define("isfinite", of(k), boolean, Total, strict(func(*row) (types.Value, error) { return boolOf(true) }))
+		define("isfinite", of(k), boolean, CannotFail, strict(func(*row) (types.Value, error) { return boolOf(true) }))
 	}
 	for _, k := range of(text, interval) {
 		define("timezone", of(k, types.Timestamptz), types.Timestamp, 0, inNamedZone(types.Zone.Local))
@@ -46,7 +48,9 @@ func init() {
 
 func defineConstructors() {
 	define("make_date", of(int4, int4, int4), date, 0, strict(makeDate))
-	define("make_time", of(int4, int4, f8), types.Time, 0, strict(func(r *row) (types.Value, error) { return makeTime(r, 0) }))
+	define("make_time", of(int4, int4, f8), types.Time, 0, strict(func(r *row) (types.Value, error) {
+		return makeTime(r, 0)
+	}))
 	timestamp := strict(func(r *row) (types.Value, error) {
 		day, dateErr := makeDate(r)
 		clock, timeErr := makeTime(r, 3)
@@ -64,13 +68,16 @@ func defineConstructors() {
 		if math.IsInf(seconds, 0) {
 			return int64(math.Copysign(1, seconds)) * types.Infinity(types.Timestamptz), nil
 		}
-		if days := seconds / (types.MicrosPerDay / types.MicrosPerSecond); !(types.MinDate <= days && days <= types.MaxDate) {
+		days := seconds / (types.MicrosPerDay / types.MicrosPerSecond)
+		if !(types.MinDate <= days && days <= types.MaxDate) {
 			return 0, errInstantRange
 		}
 		whole, fraction := math.Modf(seconds)
 		return int64(whole)*types.MicrosPerSecond + int64(math.RoundToEven(fraction*types.MicrosPerSecond)), nil
 	}))
-	define("clock_timestamp", nil, types.Timestamptz, Total|Volatile, strict(func(*row) (types.Value, error) { return intOf(time.Now().UnixMicro()) }))
+	define("clock_timestamp", nil, types.Timestamptz, CannotFail|Volatile, strict(func(*row) (types.Value, error) {
+		return intOf(time.Now().UnixMicro())
+	}))
 }
 
 // zoneOrOffset reads a bare offset as ISO 8601 does, with east positive.
@@ -97,7 +104,8 @@ func makeDate(r *row) (types.Value, error) {
 
 func makeTime(r *row, first int) (types.Value, error) {
 	hour, minute, second := r.int(first), r.int(first+1), r.float(first+2)
-	clock := hour*types.MicrosPerHour + minute*types.MicrosPerMinute + int64(math.RoundToEven(second*types.MicrosPerSecond))
+	clock := hour*types.MicrosPerHour + minute*types.MicrosPerMinute +
+		int64(math.RoundToEven(second*types.MicrosPerSecond))
 	if hour < 0 || uint64(minute) > 59 || !(0 <= second && second <= 60) || clock > types.MicrosPerDay {
 		return types.Null, errFieldRange
 	}
@@ -182,9 +190,14 @@ func age(r *row) (types.Value, error) {
 	earlyDay, earlyClock := splitDay(zone.Local(min(r.int(0), r.int(1))))
 	late, early := types.DateTime(lateDay), types.DateTime(earlyDay)
 	borrowed, clock := splitDay(lateClock - earlyClock)
-	s := types.Span{Months: int64(12*(late.Year()-early.Year()) + int(late.Month()-early.Month())), Days: int64(late.Day()-early.Day()) + borrowed, Micros: clock}
+	s := types.Span{
+		Months: int64(12*(late.Year()-early.Year()) + int(late.Month()-early.Month())),
+		Days:   int64(late.Day()-early.Day()) + borrowed,
+		Micros: clock,
+	}
 	if s.Days < 0 {
-		s.Months, s.Days = s.Months-1, s.Days+int64(time.Date(early.Year(), early.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day())
+		s.Months, s.Days = s.Months-1,
+			s.Days+int64(time.Date(early.Year(), early.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day())
 	}
 	if r.int(0) < r.int(1) {
 		s = s.Neg()
@@ -195,7 +208,8 @@ func age(r *row) (types.Value, error) {
 func dateBin(r *row) (types.Value, error) {
 	stride := r.values[0].Bits.Hi
 	if r.span(0).Months != 0 {
-		return failure(sqlerr.FeatureNotSupported, "timestamps cannot be binned into intervals containing months or years")
+		return failure(sqlerr.FeatureNotSupported,
+			"timestamps cannot be binned into intervals containing months or years")
 	} else if stride <= 0 {
 		return failure(sqlerr.DatetimeOverflow, "stride must be greater than zero")
 	}
@@ -215,7 +229,8 @@ func inNamedZone(convert func(types.Zone, int64) int64) binder {
 				}
 				zone = types.FixedZone(r.span(0).Micros)
 			} else if r.str(0) != name {
-				if zone, err = types.LoadZone(r.str(0)); err != nil {
+				zone, err = types.LoadZone(r.str(0))
+				if err != nil {
 					name = ""
 					return types.Null, err
 				}

@@ -13,11 +13,14 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// FitLength applies its result's Length as storing a value does: what is too long is an error, where a cast would cut it.
+// FitLength applies its result's Length as storing a value does: what is too long is an error, where a cast would cut
+// it.
 const FitLength = "fit length"
 
 func init() {
-	define(FitLength, of(Any), Any, 0, strict(func(r *row) (types.Value, error) { return types.Fit(r.result, r.values[0], false) }))
+	define(FitLength, of(Any), Any, 0, strict(func(r *row) (types.Value, error) {
+		return types.Fit(r.result, r.values[0], false)
+	}))
 }
 
 // casts holds those that the files of single types define, by the kinds that they go from and to.
@@ -62,15 +65,19 @@ func Assignable(from, to types.Kind) bool {
 	}, [2]types.Kind{from, to}) {
 		return true
 	}
-	return types.Implicit(from, to) || to.IsString() || (from.IsNumber() && to.IsNumber()) || (from.IsInstant() && to.IsInstant()) ||
-		(from.IsJSON() && to.IsJSON()) || (to == types.Time && (from == types.Timestamp || from == types.Timestamptz || from == types.Interval))
+	return types.Implicit(from, to) || to.IsString() || (from.IsNumber() && to.IsNumber()) ||
+		(from.IsInstant() && to.IsInstant()) ||
+		(from.IsJSON() && to.IsJSON()) ||
+		(to == types.Time && (from == types.Timestamp || from == types.Timestamptz || from == types.Interval))
 }
 
 // keepsBytes reports whether a cast changes only a value's type.
 func keepsBytes(from, to types.Type) bool {
 	f, t := from.Kind, to.Kind
 	return !t.IsArray() && to.Length <= 0 && to.Alias != types.InternalChar &&
-		((f == t && (t != types.Numeric || (from.Free && to.Free))) || ((f == types.Unknown || f == types.Text || f.IsJSON()) && t.IsString()) || (f == types.JSONB && t == types.JSON))
+		((f == t && (t != types.Numeric || (from.Free && to.Free))) ||
+			((f == types.Unknown || f == types.Text || f.IsJSON()) && t.IsString()) ||
+			(f == types.JSONB && t == types.JSON))
 }
 
 func castBinder(from, to types.Type, locale types.Locale) binder {
@@ -272,7 +279,8 @@ func bindToNumber(bound []Arg, result types.Type) Kernel {
 			return general(out, args, n)
 		}
 		out.Reset(result)
-		out.Data, out.Offsets, out.Len = vector.Resize(out.Data, n*numeric.SmallSize), vector.Resize(out.Offsets, n+1), n
+		out.Data, out.Offsets, out.Len = vector.Resize(out.Data, n*numeric.SmallSize), vector.Resize(out.Offsets, n+1),
+			n
 		for i, x := range vector.Values[int64](args[0]) {
 			numeric.PutSmall(out.Data[i*numeric.SmallSize:], x, args[0].Type.Scale)
 			out.Offsets[i+1] = int64((i + 1) * numeric.SmallSize)
@@ -283,7 +291,9 @@ func bindToNumber(bound []Arg, result types.Type) Kernel {
 
 func bindToFloat(bound []Arg, result types.Type) Kernel {
 	const exactWords, exactPowers = 1 << 53, 22 // within these both operands are exact, so the quotient rounds once
-	general := rowwise(func(args []*vector.Vector, i int) (float64, error) { return toFloat(args[0], i, result.Kind) })(bound, result)
+	general := rowwise(func(args []*vector.Vector, i int) (float64, error) {
+		return toFloat(args[0], i, result.Kind)
+	})(bound, result)
 	scale := bound[0].Type.Scale
 	if result.Kind == types.Float4 || bound[0].Type.Kind.IsFloat() || bound[0].Type.Free || scale > exactPowers {
 		return general
@@ -295,7 +305,8 @@ func bindToFloat(bound []Arg, result types.Type) Kernel {
 		}
 		dst, unit := vector.Make[float64](out, result, n), math.Pow10(int(scale))
 		for i, x := range args[0].Int64s(&scratch) {
-			if dst[i] = float64(x); scale == 0 {
+			dst[i] = float64(x)
+			if scale == 0 {
 				continue
 			} else if uint64(x+exactWords) > 2*exactWords {
 				return general(out, args, n)

@@ -9,7 +9,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Names of the functions behind syntax, and of those that only the planner calls. Their spaces keep SQL from naming them.
+// Names of the functions behind syntax, and of those that only the planner calls. Their spaces keep SQL from naming
+// them.
 const (
 	Not         = "not"
 	IsNull      = "is null"
@@ -52,25 +53,40 @@ func (o Outcome) Negate() Outcome { return o ^ (Less | Equal | Greater) }
 func (o Outcome) Operator() string { return [...]string{1: "<", "=", "<=", ">", "<>", ">="}[o] }
 
 func init() {
-	const traits = Total | Aligned | AnyWidth
+	const traits = CannotFail | Aligned | AnyWidth
 	for _, k := range append(types.Kinds(), Array) {
 		for name, outcome := range Comparisons {
 			if k != types.JSON { // which PostgreSQL cannot compare
 				define(name, of(k, k), boolean, traits, outcome.bind)
 			}
 		}
-		define(NotDistinct, of(k, k), boolean, traits|SeesNulls, rowwise(func(args []*vector.Vector, i int) (uint8, error) {
-			return truth(vector.Same(args[0], i, args[1], i)), nil
-		}))
+		define(NotDistinct, of(k, k), boolean, traits|SeesNulls,
+			rowwise(func(args []*vector.Vector, i int) (uint8, error) {
+				return truth(vector.Same(args[0], i, args[1], i)), nil
+			}))
 	}
-	define(IsNull, of(Any), boolean, Total|SeesNulls, bindIsNull)
-	define(OnlyRow, of(Element, types.Int8), Element, SeesNulls, atMostOne("more than one row returned by a subquery used as an expression"))
-	define(OnlyMatch, of(Element, types.Int8), Element, SeesNulls, atMostOne("MERGE command cannot affect row a second time"))
+	define(IsNull, of(Any), boolean, CannotFail|SeesNulls, bindIsNull)
+	define(
+		OnlyRow,
+		of(Element, types.Int8),
+		Element,
+		SeesNulls,
+		atMostOne("more than one row returned by a subquery used as an expression"),
+	)
+	define(
+		OnlyMatch,
+		of(Element, types.Int8),
+		Element,
+		SeesNulls,
+		atMostOne("MERGE command cannot affect row a second time"),
+	)
 	define(Check, of(boolean, text), boolean, SeesNulls, bindCheck)
-	define(RowCount, of(text, bigint), bigint, 0, strict(func(r *row) (types.Value, error) { return r.values[1], CheckRowCount(r.str(0), r.int(1)) }))
-	define("least", of(Element), Element, Total|SeesNulls|Variadic, Less.bindBest)
-	define("greatest", of(Element), Element, Total|SeesNulls|Variadic, Greater.bindBest)
-	define(Not, of(boolean), boolean, Total, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
+	define(RowCount, of(text, bigint), bigint, 0, strict(func(r *row) (types.Value, error) {
+		return r.values[1], CheckRowCount(r.str(0), r.int(1))
+	}))
+	define("least", of(Element), Element, CannotFail|SeesNulls|Variadic, Less.bindBest)
+	define("greatest", of(Element), Element, CannotFail|SeesNulls|Variadic, Greater.bindBest)
+	define(Not, of(boolean), boolean, CannotFail, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
 }
 
 func (o Outcome) bind(_ []Arg, result types.Type) Kernel {
@@ -138,7 +154,9 @@ func atMostOne(complaint string) binder {
 func (o Outcome) bindBest(_ []Arg, result types.Type) Kernel {
 	var value types.Value
 	return func(out *vector.Vector, args []*vector.Vector, n int) error {
-		switch alike := !slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.Valid != nil || v.Layout != args[0].Layout }); {
+		switch alike := !slices.ContainsFunc(args, func(v *vector.Vector) bool {
+			return v.Valid != nil || v.Layout != args[0].Layout
+		}); {
 		case alike && args[0].Layout == types.I32:
 			keepBest(vector.Make[int32](out, result, n), args, o, func(x int32) int64 { return int64(x) })
 		case alike && args[0].Layout == types.I64:
@@ -177,7 +195,11 @@ func CheckRowCount(clause string, n int64) error {
 	if n >= 0 {
 		return nil
 	}
-	return sqlerr.New(map[string]sqlerr.Code{"LIMIT": sqlerr.InvalidLimit, "OFFSET": sqlerr.InvalidOffset}[clause], "%s must not be negative", clause)
+	return sqlerr.New(
+		map[string]sqlerr.Code{"LIMIT": sqlerr.InvalidLimit, "OFFSET": sqlerr.InvalidOffset}[clause],
+		"%s must not be negative",
+		clause,
+	)
 }
 
 func bindCheck(_ []Arg, result types.Type) Kernel {

@@ -57,7 +57,9 @@ type field struct {
 	months, days, micros int64
 }
 
-var kindLetters = map[types.Kind]string{date: "d", types.Time: "t", types.Timestamp: "s", types.Timestamptz: "z", interval: "i", types.TimeTZ: "to"}
+var kindLetters = map[types.Kind]string{
+	date: "d", types.Time: "t", types.Timestamp: "s", types.Timestamptz: "z", interval: "i", types.TimeTZ: "to",
+}
 
 func clockField(unit, wrap int64, scale int) field {
 	step := unit / int64(types.Pow10[scale].Lo)
@@ -117,11 +119,13 @@ var fields = map[string]field{
 		}
 		return int64(p.day.Day())
 	}},
-	"isoyear":         dayField(0, isoYear),
-	"doy":             dayField(0, time.Time.YearDay),
-	"dow":             dayField(0, func(d time.Time) int { return int(d.Weekday()) }),
-	"isodow":          dayField(0, func(d time.Time) int { return sinceMonday(d) + 1 }),
-	"julian":          {kinds: "dsz", hasTime: true, read: func(p parts) int64 { return types.DateOf(p.day) - types.MinDate }},
+	"isoyear": dayField(0, isoYear),
+	"doy":     dayField(0, time.Time.YearDay),
+	"dow":     dayField(0, func(d time.Time) int { return int(d.Weekday()) }),
+	"isodow":  dayField(0, func(d time.Time) int { return sinceMonday(d) + 1 }),
+	"julian": {kinds: "dsz", hasTime: true, read: func(p parts) int64 {
+		return types.DateOf(p.day) - types.MinDate
+	}},
 	"hour":            clockField(types.MicrosPerHour, endless, 0),
 	"minute":          clockField(types.MicrosPerMinute, types.MicrosPerHour, 0),
 	"second":          clockField(types.MicrosPerSecond, types.MicrosPerMinute, 6),
@@ -132,20 +136,29 @@ var fields = map[string]field{
 	"timezone_minute": zoneField(types.MicrosPerMinute, types.MicrosPerHour),
 	"epoch": {scale: 6, kinds: "dtszi", read: func(p parts) int64 {
 		if p.kind == interval { // a year has 365¼ days
-			return p.span.Months/12*(1461*types.MicrosPerDay/4) + (p.span.Months%12*30+p.span.Days)*types.MicrosPerDay + p.clock
+			return p.span.Months/12*(1461*types.MicrosPerDay/4) +
+				(p.span.Months%12*30+p.span.Days)*types.MicrosPerDay + p.clock
 		}
 		return p.day.UnixMicro() + p.clock - p.offset
 	}},
 }
 
 var fieldSpellings = map[string]string{
-	"millennia": "millennium", "centurie": "century", "y": "year", "yr": "year", "qtr": "quarter", "mon": "month", "w": "week", "d": "day",
-	"h": "hour", "hr": "hour", "min": "minute", "sec": "second", "": "second", "m": "millisecond", "msec": "millisecond", "u": "microsecond", "usec": "microsecond",
+	"millennia": "millennium", "centurie": "century", "y": "year", "yr": "year", "qtr": "quarter", "mon": "month",
+	"w": "week", "d": "day",
+	"h": "hour", "hr": "hour", "min": "minute", "sec": "second", "": "second", "m": "millisecond",
+	"msec": "millisecond", "u": "microsecond", "usec": "microsecond",
 }
 
 func init() {
 	for _, k := range of(types.Timestamptz, types.Timestamp, date, types.Time, types.TimeTZ, interval) {
-		define("extract", of(text, k), num, totalIfConstant, unlessEpoch(relabel, byPeriod(field.steadyFor, withField(extract)))).result = func(args []Arg) (types.Type, error) {
+		define(
+			"extract",
+			of(text, k),
+			num,
+			cannotFailIfConstant,
+			unlessEpoch(relabel, byPeriod(field.steadyFor, withField(extract))),
+		).result = func(args []Arg) (types.Type, error) {
 			if args[0].Const == nil || args[0].Const.Null {
 				return types.Of(num), nil
 			}
@@ -157,19 +170,29 @@ func init() {
 			return types.Decimal(types.NarrowPrecision+vector.Bit(f.scale > 0), f.scale), err
 		}
 		if k != date {
-			inSeconds := unary(func(micros int64) (float64, error) { return float64(micros) / types.MicrosPerSecond, nil })
-			define("date_part", of(text, k), f8, totalIfConstant, unlessEpoch(inSeconds, byPeriod(field.steadyFor, withField(datePart))))
+			inSeconds := unary(func(micros int64) (float64, error) {
+				return float64(micros) / types.MicrosPerSecond, nil
+			})
+			define(
+				"date_part",
+				of(text, k),
+				f8,
+				cannotFailIfConstant,
+				unlessEpoch(inSeconds, byPeriod(field.steadyFor, withField(datePart))),
+			)
 		}
 		if k != date && k != types.Time && k != types.TimeTZ {
-			define("date_trunc", of(text, k), k, totalIfConstant, byPeriod(field.period, withField(truncate)))
+			define("date_trunc", of(text, k), k, cannotFailIfConstant, byPeriod(field.period, withField(truncate)))
 		}
 	}
-	define("date_trunc", of(text, types.Timestamptz, text), types.Timestamptz, 0, withField(func(f field, _ parts, r *row) (_ types.Value, err error) {
-		if r.locale.Zone, err = types.LoadZone(r.str(2)); err != nil {
-			return types.Null, err
-		}
-		return truncate(f, partsOf(types.Timestamptz, r.locale.Zone, r.values[1]), r)
-	}))
+	define("date_trunc", of(text, types.Timestamptz, text), types.Timestamptz, 0,
+		withField(func(f field, _ parts, r *row) (_ types.Value, err error) {
+			r.locale.Zone, err = types.LoadZone(r.str(2))
+			if err != nil {
+				return types.Null, err
+			}
+			return truncate(f, partsOf(types.Timestamptz, r.locale.Zone, r.values[1]), r)
+		}))
 }
 
 func fieldName(written string) string {
@@ -200,7 +223,8 @@ func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
 		var f field
 		return strict(func(r *row) (_ types.Value, err error) {
 			if f.read == nil || r.str(0) != name {
-				if f, err = findField(r.str(0), r.typ(1).Kind); err != nil {
+				f, err = findField(r.str(0), r.typ(1).Kind)
+				if err != nil {
 					f.read = nil
 					return types.Null, err
 				}
@@ -214,7 +238,8 @@ func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
 // unlessEpoch spares taking a timestamp apart for its epoch, which is its own microseconds.
 func unlessEpoch(ofMicros, other binder) binder {
 	return func(args []Arg, result types.Type) Kernel {
-		if k := args[1].Type.Kind; args[0].Const == nil || !strings.EqualFold(args[0].Const.Str, "epoch") || k == date || k == interval ||
+		k := args[1].Type.Kind
+		if args[0].Const == nil || !strings.EqualFold(args[0].Const.Str, "epoch") || k == date || k == interval ||
 			k == types.TimeTZ || result.Free {
 			return other(args, result)
 		}
@@ -248,7 +273,9 @@ func truncate(f field, p parts, r *row) (types.Value, error) {
 	case p.kind == interval && f.months > 0:
 		return spanOf(types.Span{Months: p.span.Months - p.span.Months%f.months})
 	case p.kind == interval:
-		return spanOf(types.Span{Months: p.span.Months, Days: p.span.Days, Micros: p.clock - p.clock%cmp.Or(f.micros, endless)})
+		return spanOf(types.Span{
+			Months: p.span.Months, Days: p.span.Days, Micros: p.clock - p.clock%cmp.Or(f.micros, endless),
+		})
 	case f.micros > 0:
 		return intOf(r.int(1) - p.clock%f.micros)
 	case f.days == 7:

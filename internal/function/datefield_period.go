@@ -70,11 +70,13 @@ func (c *periodCache) run(out *vector.Vector, args vectors, n int) error {
 	for i, x := range args[1].Int64s(&c.scratch) {
 		period := x
 		if c.length > 1 {
-			if period = e.period; uint64(x-period*c.length) >= uint64(c.length) { // a division is slow too, and neighbours tend to agree
+			period = e.period
+			if uint64(x-period*c.length) >= uint64(c.length) { // a division is slow too, and neighbours tend to agree
 				period = types.FloorDiv(x, c.length)
 			}
 		}
-		if e = &c.entries[period&(cachedPeriods-1)]; (!e.known || e.period != period) && !args[1].IsNull(i) {
+		e = &c.entries[period&(cachedPeriods-1)]
+		if (!e.known || e.period != period) && !args[1].IsNull(i) {
 			c.one.Slice(&vector.Batch{Cols: args}, i, i+1)
 			if err := c.kernel(&c.answer, c.one.Cols, 1); err != nil {
 				return err

@@ -20,14 +20,14 @@ func init() {
 		define("-", of(k, k), k, 0, floatArithmetic('-'))
 		define("*", of(k, k), k, 0, floatArithmetic('*'))
 		define("/", of(k, k), k, 0, floatArithmetic('/'))
-		define("-", of(k), k, Total, mapFloats(func(x float64) float64 { return -x }))
-		define("+", of(k), k, Total, relabel)
-		define("abs", of(k), k, Total, mapFloats(math.Abs))
+		define("-", of(k), k, CannotFail, mapFloats(func(x float64) float64 { return -x }))
+		define("+", of(k), k, CannotFail, relabel)
+		define("abs", of(k), k, CannotFail, mapFloats(math.Abs))
 	}
 	for name, f := range map[string]func(float64) float64{
 		"round": math.RoundToEven, "trunc": math.Trunc, "floor": math.Floor, "ceil": math.Ceil, "ceiling": math.Ceil,
 	} {
-		define(name, of(f8), f8, Total, mapFloats(f))
+		define(name, of(f8), f8, CannotFail, mapFloats(f))
 	}
 	define("sqrt", of(f8), f8, 0, unary(squareRoot))
 	define("ln", of(f8), f8, 0, unary(logarithm))
@@ -35,7 +35,9 @@ func init() {
 	for _, name := range []string{"power", "pow", "^"} {
 		define(name, of(f8, f8), f8, 0, binary(power))
 	}
-	define("random", nil, f8, Volatile|Total, rowwise(func([]*vector.Vector, int) (float64, error) { return rand.Float64(), nil }))
+	define("random", nil, f8, Volatile|CannotFail, rowwise(func([]*vector.Vector, int) (float64, error) {
+		return rand.Float64(), nil
+	}))
 }
 
 func mapFloats(f func(float64) float64) binder {
@@ -119,7 +121,8 @@ func power(a, b float64) (float64, error) {
 	case a == 0 && b < 0:
 		return 0, sqlerr.New(sqlerr.InvalidPower, "zero raised to a negative power is undefined")
 	case a < 0 && math.Abs(b-math.Trunc(b)) > 0:
-		return 0, sqlerr.New(sqlerr.InvalidPower, "a negative number raised to a non-integer power yields a complex result")
+		return 0,
+			sqlerr.New(sqlerr.InvalidPower, "a negative number raised to a non-integer power yields a complex result")
 	}
 	return checkFloat(math.Pow(a, b), a, b)
 }

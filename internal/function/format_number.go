@@ -30,12 +30,14 @@ type numberFormat struct {
 	source string
 	// The digits before the point, after it, and after V.
 	whole, fraction, shifted int
-	// firstZero and lastZero are the places, among the digits, of the patterns 0. They are -1 if there is none.
+	// firstZero and lastZero are the positions, among the digits, of the patterns 0. They are -1 if there is none.
 	firstZero, lastZero int
 	fill                bool
 }
 
-var numberSyntax = regexp.MustCompile(`(?s)"((?:[^"\\]|\\.)*)"?|((?i:EEEE|FM|MI|PL|PR|SG|RN|TH|[BCDGLSV])|[09.,])|\\"|.`)
+var numberSyntax = regexp.MustCompile(
+	`(?s)"((?:[^"\\]|\\.)*)"?|((?i:EEEE|FM|MI|PL|PR|SG|RN|TH|[BCDGLSV])|[09.,])|\\"|.`,
+)
 
 var escapedCharacter = regexp.MustCompile(`(?s)\\(.)`)
 
@@ -65,7 +67,8 @@ func parseNumberFormat(source string) (*numberFormat, error) {
 			}
 			count = map[string]*int{".": &f.fraction, "V": &f.shifted}[token]
 		case "0":
-			if f.lastZero = f.whole + f.fraction + f.shifted; f.firstZero < 0 {
+			f.lastZero = f.whole + f.fraction + f.shifted
+			if f.firstZero < 0 {
 				f.firstZero = f.lastZero
 			}
 			fallthrough
@@ -85,7 +88,8 @@ func withNumberFormat(use func(r *row, f *numberFormat) (types.Value, error)) bi
 		var f *numberFormat
 		return strict(func(r *row) (_ types.Value, err error) {
 			if f == nil || f.source != r.str(1) {
-				if f, err = parseNumberFormat(strings.Clone(r.str(1))); err != nil {
+				f, err = parseNumberFormat(strings.Clone(r.str(1)))
+				if err != nil {
 					return types.Null, err
 				}
 			}
@@ -94,7 +98,8 @@ func withNumberFormat(use func(r *row, f *numberFormat) (types.Value, error)) bi
 	}
 }
 
-// rounded writes the first argument with the format's fractional digits, or with fewer if it is a float that lacks them.
+// rounded writes the first argument with the format's fractional digits, or with fewer if it is a float that lacks
+// them.
 func (f *numberFormat) rounded(r *row) string {
 	if k := r.typ(0).Kind; k.IsFloat() {
 		x := r.float(0) * math.Pow10(f.shifted)
@@ -181,7 +186,8 @@ func (w *numberWriter) pad(whole, fraction string, hasPoint bool) {
 	if w.firstZero >= 0 {
 		whole = strings.Repeat("0", max(width-w.firstZero-len(whole), 0)) + whole
 	}
-	if w.cells = fmt.Sprintf("%*s", width, whole); w.has(".") && hasPoint {
+	w.cells = fmt.Sprintf("%*s", width, whole)
+	if w.has(".") && hasPoint {
 		w.cells += "." + fraction
 	}
 }
@@ -199,7 +205,8 @@ func (w *numberWriter) sign(minus, plus string) {
 // signTrails reports whether the pattern S follows the digits.
 func (w *numberWriter) signTrails() bool {
 	at := slices.Index(w.tokens, "S")
-	return at >= 0 && !slices.ContainsFunc(w.tokens[at:], func(token string) bool { return token == "9" || token == "0" })
+	return at >= 0 &&
+		!slices.ContainsFunc(w.tokens[at:], func(token string) bool { return token == "9" || token == "0" })
 }
 
 func (w *numberWriter) cell() {
@@ -208,7 +215,8 @@ func (w *numberWriter) cell() {
 	}
 	c := w.cells[:1]
 	if c != " " && !w.signed {
-		switch w.signed = true; {
+		w.signed = true
+		switch {
 		case w.has("PR"):
 			w.sign("<", " ")
 		case w.has("S") && !w.signTrails():
@@ -218,7 +226,8 @@ func (w *numberWriter) cell() {
 		}
 	}
 	w.sign(c, c)
-	if w.cells, w.started = w.cells[1:], w.started || c != " "; w.cells == "" && w.has("PR") {
+	w.cells, w.started = w.cells[1:], w.started || c != " "
+	if w.cells == "" && w.has("PR") {
 		w.sign(">", " ")
 	} else if w.cells == "" && w.signTrails() {
 		w.sign("-", "+")
@@ -273,7 +282,8 @@ func (n *numberReader) take(among string) bool {
 }
 
 func (n *numberReader) digit(f *numberFormat) {
-	if n.take(" "); n.digits == nil {
+	n.take(" ")
+	if n.digits == nil {
 		n.take("+-<")
 	}
 	switch c := firstRunes(n.rest, 1); {
@@ -308,7 +318,8 @@ func scanNumber(r *row, f *numberFormat) (types.Value, error) {
 			}
 		}
 	}
-	if n.take("-"); r.str(1) == "" {
+	n.take("-")
+	if r.str(1) == "" {
 		return types.Null, nil
 	}
 	x, err := numeric.Parse(string(n.digits))

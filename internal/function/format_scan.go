@@ -200,7 +200,8 @@ func (s *timeScanner) adjusted(t timeToken, number timeNumber, n int64, digits i
 		return n * int64(types.Pow10[max(6-digits, 3*vector.Bit(t.pattern == "MS"))].Lo)
 	case strings.HasSuffix(number.slot, "year") && number.width < 4 && digits < 4:
 		first, span := int64(1970), int64(100)
-		if s.shortYear = number.width <= 2; n >= span {
+		s.shortYear = number.width <= 2
+		if n >= span {
 			first, span = 1520, 1000
 		}
 		return first + (n+2000-first)%span
@@ -213,12 +214,16 @@ func (s *timeScanner) adjusted(t timeToken, number timeNumber, n int64, digits i
 func (s *timeScanner) word(pattern string) bool {
 	best, length := parts{}, 0
 	for i := range 24 {
-		p := parts{day: time.Date(1-i/12, time.Month(i%12+1), 1, 0, 0, 0, 0, time.UTC), clock: int64(i) * types.MicrosPerHour}
-		if word, _ := timeWord(pattern, p); len(word) > length && len(word) <= len(s.rest) && strings.EqualFold(word, s.rest[:len(word)]) {
+		p := parts{
+			day: time.Date(1-i/12, time.Month(i%12+1), 1, 0, 0, 0, 0, time.UTC), clock: int64(i) * types.MicrosPerHour,
+		}
+		if word, _ := timeWord(pattern, p); len(word) > length && len(word) <= len(s.rest) &&
+			strings.EqualFold(word, s.rest[:len(word)]) {
 			best, length = p, len(word)
 		}
 	}
-	switch s.rest = s.rest[length:]; strings.ReplaceAll(pattern, ".", "") {
+	s.rest = s.rest[length:]
+	switch strings.ReplaceAll(pattern, ".", "") {
 	case "MONTH", "MON", "RM":
 		s.set("month", int64(best.day.Month()))
 	case "AM", "PM":
@@ -233,7 +238,8 @@ func (s *timeScanner) word(pattern string) bool {
 func (s *timeScanner) year() int64 {
 	at := s.slots
 	year, century, era := cmp.Or(at["year"], at["isoyear"]), at["century"], int64(vector.Direction(at["bc"] != 0))
-	if century *= era; century != 0 && (year == 0 || s.shortYear) {
+	century *= era
+	if century != 0 && (year == 0 || s.shortYear) {
 		within := cmp.Or(year%100, 100)
 		switch {
 		case year == 0:
@@ -278,6 +284,7 @@ func (s *timeScanner) clock() (int64, bool) {
 		hour = at["hour"]
 	}
 	seconds := hour*3600 + at["minute"]*60 + at["second"] + at["seconds"]
-	return seconds*types.MicrosPerSecond + at["fraction"], ok && min(hour, at["minute"], at["second"], at["fraction"]) >= 0 &&
+	return seconds*types.MicrosPerSecond + at["fraction"], ok &&
+		min(hour, at["minute"], at["second"], at["fraction"]) >= 0 &&
 		at["fraction"] < types.MicrosPerSecond && seconds < 24*3600 && at["minute"] < 60 && at["second"] < 60
 }

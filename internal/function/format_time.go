@@ -65,12 +65,21 @@ var timeNumbers = map[string]timeNumber{
 	"HH24": ofField("hour", 2, "hour"), "HH12": halfDayHour, "HH": halfDayHour, "MI": ofField("minute", 2, "minute"),
 	"SS":   {2, func(p parts) int64 { return p.clock % types.MicrosPerMinute / types.MicrosPerSecond }, "second"},
 	"SSSS": {0, func(p parts) int64 { return p.clock / types.MicrosPerSecond }, "seconds"},
-	"MS":   fractionDigits(3), "US": fractionDigits(6), "FF1": fractionDigits(1), "FF2": fractionDigits(2), "FF3": fractionDigits(3),
+	"MS":   fractionDigits(3), "US": fractionDigits(6), "FF1": fractionDigits(1), "FF2": fractionDigits(2),
+	"FF3": fractionDigits(3),
 	"FF4": fractionDigits(4), "FF5": fractionDigits(5), "FF6": fractionDigits(6),
-	"YYYY": yearDigits("year", 4), "YYY": yearDigits("year", 3), "YY": yearDigits("year", 2), "Y": yearDigits("year", 1),
-	"IYYY": yearDigits("isoyear", 4), "IYY": yearDigits("isoyear", 3), "IY": yearDigits("isoyear", 2), "I": yearDigits("isoyear", 1),
-	"CC": ofField("century", 2, "century"), "Q": ofField("quarter", 1, ""), "MM": ofField("month", 2, "month"), "IW": ofField("week", 2, "isoweek"),
-	"DDD": ofField("doy", 3, "doy"), "DD": ofField("day", 2, "day"), "ID": ofField("isodow", 1, "isodow"), "J": ofField("julian", 0, "julian"),
+	"YYYY": yearDigits("year", 4), "YYY": yearDigits("year", 3), "YY": yearDigits("year", 2),
+	"Y":    yearDigits("year", 1),
+	"IYYY": yearDigits("isoyear", 4), "IYY": yearDigits("isoyear", 3), "IY": yearDigits("isoyear", 2),
+	"I":    yearDigits("isoyear", 1),
+	"CC":   ofField("century", 2, "century"),
+	"Q":    ofField("quarter", 1, ""),
+	"MM":   ofField("month", 2, "month"),
+	"IW":   ofField("week", 2, "isoweek"),
+	"DDD":  ofField("doy", 3, "doy"),
+	"DD":   ofField("day", 2, "day"),
+	"ID":   ofField("isodow", 1, "isodow"),
+	"J":    ofField("julian", 0, "julian"),
 	"D":    {1, func(p parts) int64 { return int64(p.day.Weekday()) + 1 }, ""},
 	"IDDD": {3, func(p parts) int64 { return int64(7*(isoWeek(p.day)-1) + sinceMonday(p.day) + 1) }, "isodoy"},
 	"WW":   {2, func(p parts) int64 { return int64(p.day.YearDay()+6) / 7 }, "week"},
@@ -79,7 +88,8 @@ var timeNumbers = map[string]timeNumber{
 }
 
 // timePatterns has each before those that it starts with.
-const timePatterns = `HH24|HH12|HH|MI|SSSSS|SSSS|SS|MS|US|FF[1-6]|[AP]\.M\.|[AP]M|Y,YYY|Y{1,4}|IDDD|ID|IW|IY{0,3}|BC|AD|B\.C\.|A\.D\.|` +
+const timePatterns = `HH24|HH12|HH|MI|SSSSS|SSSS|SS|MS|US|FF[1-6]|[AP]\.M\.|[AP]M|Y,YYY|Y{1,4}|IDDD|ID|IW|IY{0,3}|` +
+	`BC|AD|B\.C\.|A\.D\.|` +
 	`MONTH|MON|MM|DAY|DY|D{1,3}|WW|W|CC|J|Q|RM|TZH|TZM|TZ|OF`
 
 // The parts are quoted text, or else the modifiers, the pattern and its suffix.
@@ -104,7 +114,12 @@ func timeTemplate(source string) (template []timeToken) {
 	for _, m := range timeSyntax.FindAllStringSubmatch(source, -1) {
 		switch modifiers := strings.ToUpper(m[2]); {
 		case m[3] != "":
-			template = append(template, timeToken{pattern: strings.Replace(strings.ToUpper(m[3]), "SSSSS", "SSSS", 1), text: m[3], fill: strings.Contains(modifiers, "M"), ordinal: m[4]})
+			template = append(template, timeToken{
+				pattern: strings.Replace(strings.ToUpper(m[3]), "SSSSS", "SSSS", 1),
+				text:    m[3],
+				fill:    strings.Contains(modifiers, "M"),
+				ordinal: m[4],
+			})
 		case m[0] == `""`:
 		case m[0][0] == '"':
 			template = append(template, timeToken{text: literalText(m[0], m[1]), quoted: true})
@@ -146,7 +161,9 @@ func roman(n int) (numeral string) {
 }
 
 // intervalPatterns are those that mean something for an interval.
-var intervalPatterns = strings.Fields("HH24 HH12 HH MI SS SSSS MS US FF1 FF2 FF3 FF4 FF5 FF6 YYYY YYY YY Y MM DD AM PM A.M. P.M.")
+var intervalPatterns = strings.Fields(
+	"HH24 HH12 HH MI SS SSSS MS US FF1 FF2 FF3 FF4 FF5 FF6 YYYY YYY YY Y MM DD AM PM A.M. P.M.",
+)
 
 func formatTime(r *row, template []timeToken) (types.Value, error) {
 	p := partsOf(r.typ(0).Kind, r.locale.Zone, r.values[0])

@@ -30,7 +30,8 @@ func accountOf(args []Arg) *meter.Account {
 
 // Kernel resets out to the function's results for n rows. It belongs to one goroutine.
 //
-// Unless its function SeesNulls, a kernel ignores NULLs: it computes on whatever lies under them, and Call mends the rest.
+// Unless its function SeesNulls, a kernel ignores NULLs: it computes on whatever lies under them, and Call mends the
+// rest.
 type Kernel func(out *vector.Vector, args []*vector.Vector, n int) error
 
 // binder makes a kernel for the given arguments and result type.
@@ -41,18 +42,21 @@ type Trait uint16
 
 // The traits.
 const (
-	Total           Trait = 1 << iota // never fails, so it may be run early and on any rows
-	Volatile                          // may give another result each time
-	SeesNulls                         // does not simply give NULL when an argument is NULL
-	Aligned                           // wants its numeric arguments at one scale
-	ScaleOfFirst                      // is Aligned, but shows the scale of its first argument, which must therefore not change
-	Variadic                          // repeats its last parameter
-	AnyWidth                          // takes any integer where it names bigint, with no cast
-	Set                               // gives rows. Its kernel returns each call's as an array, of the type that Result gives
-	totalIfConstant                   // fails only for some constant argument, such as a pattern, and then for any row
-	preferred                         // wins over an overload that is as near
-	takesInfinity                     // has a kernel that may see infinite dates and timestamps
-	brief                             // may read a string of any length without copying it
+	CannotFail Trait = 1 << iota // never fails, so it may be run early and on any rows
+	Volatile                     // may give another result each time
+	SeesNulls                    // does not simply give NULL when an argument is NULL
+	Aligned                      // wants its numeric arguments at one scale
+	// Is Aligned, but shows the scale of its first argument, which must therefore not change.
+	ScaleOfFirst
+	Variadic // repeats its last parameter
+	AnyWidth // takes any integer where it names bigint, with no cast
+	// Gives rows. Its kernel returns each call's as an array, of the type that Result gives.
+	Set
+	// Fails only for some constant argument, such as a pattern, and then for any row.
+	cannotFailIfConstant
+	preferred     // wins over an overload that is as near
+	takesInfinity // has a kernel that may see infinite dates and timestamps
+	brief         // may read a string of any length without copying it
 )
 
 // Signature is a name, and the kinds that go in and come out.
@@ -91,8 +95,10 @@ func (s *Signature) signature() *Signature { return s }
 
 // IsTotal reports whether no row can make a call fail that another would let succeed.
 func (s *Signature) IsTotal(args []Arg) bool {
-	return s.Has(Total) || (s.Has(totalIfConstant) && slices.ContainsFunc(args, func(a Arg) bool { return a.Const != nil && a.Type.Kind == text }) &&
-		(args[0].Const == nil || args[1].Type.Kind != text))
+	return s.Has(CannotFail) ||
+		(s.Has(cannotFailIfConstant) &&
+			slices.ContainsFunc(args, func(a Arg) bool { return a.Const != nil && a.Type.Kind == text }) &&
+			(args[0].Const == nil || args[1].Type.Kind != text))
 }
 
 // Scalar is one overload of a function or operator.
@@ -168,7 +174,8 @@ type Call struct {
 
 // Bind prepares a call.
 func (f *Scalar) Bind(args []Arg, result types.Type) Call {
-	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes && result.Kind != num && !f.Has(brief)}
+	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes &&
+		result.Kind != num && !f.Has(brief)}
 }
 
 // Copies reports whether the call may need as much memory as its arguments have.
@@ -206,11 +213,11 @@ func (c Call) runOnValues(out *vector.Vector, args []*vector.Vector, n int) erro
 		return err
 	}
 	results.AppendValue(types.Null)
-	places := slices.Repeat([]int32{int32(len(rows))}, n)
+	indexes := slices.Repeat([]int32{int32(len(rows))}, n)
 	for i, row := range rows {
-		places[row] = int32(i)
+		indexes[row] = int32(i)
 	}
-	out.Pick(results, places)
+	out.Pick(results, indexes)
 	return nil
 }
 

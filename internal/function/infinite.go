@@ -10,7 +10,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// But for the comparisons, no kernel that names a date or a timestamp among its parameters sees an infinite one. Those rows are answered here.
+// But for the comparisons, no kernel that names a date or a timestamp among its parameters sees an infinite one. Those
+// rows are answered here.
 
 // infiniteRule answers for a row in which argument i is the first that is infinite, and none is NULL.
 type infiniteRule func(r *row, i int) (types.Value, error)
@@ -52,7 +53,10 @@ func staysInfinite(r *row, i int) (types.Value, error) {
 // infiniteField is infinite if the field only ever grows with time, and otherwise NULL.
 func infiniteField(r *row, i int) (types.Value, error) {
 	switch _, err := findField(r.str(0), r.typ(i).Kind); {
-	case err != nil || !slices.Contains([]string{"millennium", "century", "decade", "year", "isoyear", "julian", "epoch"}, fieldName(r.str(0))):
+	case err != nil ||
+		!slices.Contains(
+			[]string{"millennium", "century", "decade", "year", "isoyear", "julian", "epoch"}, fieldName(r.str(0)),
+		):
 		return types.Null, err
 	case r.result.Free:
 		return types.FreeValue(numeric.Infinity(int(r.infiniteSign(i)))), nil

@@ -49,7 +49,7 @@ func defineIntegers[T vector.Word](k types.Kind) {
 		}))
 	}
 	define("-", of(k), k, 0, unary(negate))
-	define("+", of(k), k, Total, relabel)
+	define("+", of(k), k, CannotFail, relabel)
 	define("abs", of(k), k, 0, unary(func(a T) (T, error) {
 		if size := max(a, -a); size >= 0 && k != types.Int2 {
 			return size, nil

@@ -8,10 +8,16 @@ import (
 )
 
 func init() {
-	ArgumentNames["make_interval"] = Parameters{[]string{"years", "months", "weeks", "days", "hours", "mins", "secs"}, "0"}
-	define("+", of(interval, interval), interval, 0, strict(func(r *row) (types.Value, error) { return spanOf(r.span(0).Plus(r.span(1))) }))
-	define("-", of(interval, interval), interval, 0, strict(func(r *row) (types.Value, error) { return spanOf(r.span(0).Plus(r.span(1).Neg())) }))
-	define("-", of(interval), interval, Total, mapSpans(types.Span.Neg))
+	ArgumentNames["make_interval"] = Parameters{
+		[]string{"years", "months", "weeks", "days", "hours", "mins", "secs"}, "0",
+	}
+	define("+", of(interval, interval), interval, 0, strict(func(r *row) (types.Value, error) {
+		return spanOf(r.span(0).Plus(r.span(1)))
+	}))
+	define("-", of(interval, interval), interval, 0, strict(func(r *row) (types.Value, error) {
+		return spanOf(r.span(0).Plus(r.span(1).Neg()))
+	}))
+	define("-", of(interval), interval, CannotFail, mapSpans(types.Span.Neg))
 	define("*", of(interval, f8), interval, 0, binary(scaleSpan))
 	define("*", of(f8, interval), interval, 0, swapped(binary(scaleSpan)))
 	define("/", of(interval, f8), interval, 0, binary(func(s packedSpan, divisor float64) (packedSpan, error) {
@@ -30,18 +36,22 @@ func init() {
 		return types.Span{Months: total / 30, Days: total % 30, Micros: s.Micros}
 	}))
 	define("justify_interval", of(interval), interval, 0, unary(func(s packedSpan) (packedSpan, error) {
-		return types.Span{Months: s.Hi / month, Days: s.Hi % month / types.MicrosPerDay, Micros: s.Hi % types.MicrosPerDay}.Pack()
+		return types.Span{
+			Months: s.Hi / month, Days: s.Hi % month / types.MicrosPerDay, Micros: s.Hi % types.MicrosPerDay,
+		}.Pack()
 	}))
-	define("make_interval", of(int4, int4, int4, int4, int4, int4, f8), interval, 0, strict(func(r *row) (types.Value, error) {
-		seconds := types.Value{Bits: types.Widen(r.intOr(6, 0))}.Float()
-		if !(math.Abs(seconds) < 1e12) {
-			return types.Null, types.ErrIntervalRange
-		}
-		return spanOf(types.Span{
-			Months: 12*r.intOr(0, 0) + r.intOr(1, 0), Days: 7*r.intOr(2, 0) + r.intOr(3, 0),
-			Micros: r.intOr(4, 0)*types.MicrosPerHour + r.intOr(5, 0)*types.MicrosPerMinute + int64(math.RoundToEven(seconds*types.MicrosPerSecond)),
-		})
-	})).optional(7)
+	define("make_interval", of(int4, int4, int4, int4, int4, int4, f8), interval, 0,
+		strict(func(r *row) (types.Value, error) {
+			seconds := types.Value{Bits: types.Widen(r.intOr(6, 0))}.Float()
+			if !(math.Abs(seconds) < 1e12) {
+				return types.Null, types.ErrIntervalRange
+			}
+			return spanOf(types.Span{
+				Months: 12*r.intOr(0, 0) + r.intOr(1, 0), Days: 7*r.intOr(2, 0) + r.intOr(3, 0),
+				Micros: r.intOr(4, 0)*types.MicrosPerHour + r.intOr(5, 0)*types.MicrosPerMinute +
+					int64(math.RoundToEven(seconds*types.MicrosPerSecond)),
+			})
+		})).optional(7)
 	defineAggregate(Sum, of(interval), interval, Sum, folding(func(a, b types.Int128) (types.Int128, error) {
 		return types.UnpackSpan(a).Plus(types.UnpackSpan(b)).Pack()
 	}))

@@ -30,32 +30,44 @@ func init() {
 		prefix := k.String()
 		for suffix, result := range map[string]types.Kind{"": k, "_text": text} {
 			more := strings.Repeat(">", vector.Bit(result == text))
-			define("->"+more, of(k, text), result, Total, strict(func(r *row) (types.Value, error) {
+			define("->"+more, of(k, text), result, CannotFail, strict(func(r *row) (types.Value, error) {
 				member, _ := jsonb.Member(r.str(0), r.str(1))
 				return jsonAs(result, member), nil
 			}))
-			define("->"+more, of(k, int4), result, Total, strict(func(r *row) (types.Value, error) {
+			define("->"+more, of(k, int4), result, CannotFail, strict(func(r *row) (types.Value, error) {
 				array := r.str(0)
 				if k == types.JSONB && jsonb.KindOf(array) < jsonb.Array { // which holds a scalar as an array of one
 					array = "[" + array + "]"
 				}
 				return jsonAs(result, jsonElement(array, int(r.int(1)))), nil
 			}))
-			define("#>"+more, of(k, texts), result, Total, strict(func(r *row) (types.Value, error) { return jsonAs(result, jsonAt(r.str(0), r.elements(1))), nil }))
-			define(prefix+"_extract_path"+suffix, of(k, text), result, Total|Variadic, strict(func(r *row) (types.Value, error) {
-				return jsonAs(result, jsonAt(r.str(0), r.values[1:])), nil
+			define("#>"+more, of(k, texts), result, CannotFail, strict(func(r *row) (types.Value, error) {
+				return jsonAs(result, jsonAt(r.str(0), r.elements(1))), nil
 			}))
-			define(prefix+"_array_elements"+suffix, of(k), result, Set, strict(jsonRows(jsonb.Array, func(_, value string) types.Value { return jsonAs(result, value) })))
+			define(prefix+"_extract_path"+suffix, of(k, text), result, CannotFail|Variadic,
+				strict(func(r *row) (types.Value, error) {
+					return jsonAs(result, jsonAt(r.str(0), r.values[1:])), nil
+				}))
+			define(prefix+"_array_elements"+suffix, of(k), result, Set, strict(jsonRows(jsonb.Array,
+				func(_, value string) types.Value {
+					return jsonAs(result, value)
+				})))
 			SetColumns[prefix+"_array_elements"+suffix] = []ColumnOfSet{{"value", types.Of(result)}}
-			define(prefix+"_each"+suffix, of(k), types.Record, Set, strict(jsonRows(jsonb.Object, func(key, value string) types.Value {
-				return RecordOf(SetColumns[prefix+"_each"+suffix], types.TextValue(key), jsonAs(result, value))
-			})))
+			define(prefix+"_each"+suffix, of(k), types.Record, Set, strict(jsonRows(jsonb.Object,
+				func(key, value string) types.Value {
+					return RecordOf(SetColumns[prefix+"_each"+suffix], types.TextValue(key), jsonAs(result, value))
+				})))
 			SetColumns[prefix+"_each"+suffix] = []ColumnOfSet{{"key", textType}, {"value", types.Of(result)}}
 		}
-		define(prefix+"_object_keys", of(k), text, Set, strict(jsonRows(jsonb.Object, func(key, _ string) types.Value { return types.TextValue(key) })))
-		define(prefix+"_typeof", of(k), text, Total, mapText(func(value string) string { return jsonb.KindOf(value).String() }))
+		define(prefix+"_object_keys", of(k), text, Set, strict(jsonRows(jsonb.Object, func(key, _ string) types.Value {
+			return types.TextValue(key)
+		})))
+		define(prefix+"_typeof", of(k), text, CannotFail, mapText(func(value string) string {
+			return jsonb.KindOf(value).String()
+		}))
 		define(prefix+"_array_length", of(k), int4, 0, strict(func(r *row) (types.Value, error) {
-			return types.IntValue(int64(len(slices.Collect(jsonb.Elements(r.str(0)))))), requireJSON(jsonb.Array, r.str(0))
+			return types.IntValue(int64(len(slices.Collect(jsonb.Elements(r.str(0)))))),
+				requireJSON(jsonb.Array, r.str(0))
 		}))
 	}
 	for _, k := range of(types.JSON, types.JSONB) {
@@ -66,12 +78,14 @@ func init() {
 	}
 	const doc = types.JSONB
 	contains := strict(func(r *row) (types.Value, error) { return boolOf(r.jsonContains(r.str(0), r.str(1), true)) })
-	define("@>", of(doc, doc), boolean, Total, contains).also("jsonb_contains")
-	define("<@", of(doc, doc), boolean, Total, swapped(contains)).also("jsonb_contained")
-	define("?", of(doc, text), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(jsonHas(r.str(0), r.str(1))) }))
+	define("@>", of(doc, doc), boolean, CannotFail, contains).also("jsonb_contains")
+	define("<@", of(doc, doc), boolean, CannotFail, swapped(contains)).also("jsonb_contained")
+	define("?", of(doc, text), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
+		return boolOf(jsonHas(r.str(0), r.str(1)))
+	}))
 	alias("?", "jsonb_exists")
 	for name, wanted := range map[string]bool{"?|": true, "?&": false} {
-		define(name, of(doc, texts), boolean, Total, strict(func(r *row) (types.Value, error) {
+		define(name, of(doc, texts), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
 			return boolOf(slices.ContainsFunc(r.elements(1), func(key types.Value) bool {
 				r.account.Work(len(r.str(0)))
 				return !key.Null && jsonHas(r.str(0), key.Str) == wanted
@@ -174,6 +188,8 @@ func (r *row) jsonContains(whole, part string, top bool) bool {
 		}
 		return true
 	default:
-		return whole == part || (kind == jsonb.Number && types.Compare(types.Of(types.JSONB), types.TextValue(whole), types.TextValue(part)) == 0)
+		return whole == part ||
+			(kind == jsonb.Number &&
+				types.Compare(types.Of(types.JSONB), types.TextValue(whole), types.TextValue(part)) == 0)
 	}
 }

@@ -23,31 +23,44 @@ func init() {
 		})).optional(1)
 		define(prefix+"_build_object", of(Any), k, Variadic|SeesNulls, lenient(buildObject)).optional(1)
 		define(prefix+"_object", of(texts, texts), k, 0, strict(objectOfTexts)).optional(1)
-		define(prefix+"_strip_nulls", of(k), k, 0, strict(func(r *row) (types.Value, error) { return r.jsonResult(withoutNulls(r.str(0))) }))
+		define(prefix+"_strip_nulls", of(k), k, 0, strict(func(r *row) (types.Value, error) {
+			return r.jsonResult(withoutNulls(r.str(0)))
+		}))
 	}
 	const doc = types.JSONB
-	define("row_to_json", of(types.Record, boolean), types.JSON, Total, strict(toJSONLines)).optional(1)
-	define("array_to_json", of(Array, boolean), types.JSON, Total, strict(toJSONLines)).optional(1)
+	define("row_to_json", of(types.Record, boolean), types.JSON, CannotFail, strict(toJSONLines)).optional(1)
+	define("array_to_json", of(Array, boolean), types.JSON, CannotFail, strict(toJSONLines)).optional(1)
 	define("jsonb_set_lax", of(doc, texts, doc, boolean, text), doc, SeesNulls, lenient(setLax)).optional(2)
 	ArgumentNames["jsonb_set_lax"] = Parameters{
 		[]string{"jsonb_in", "path", "replacement", "create_if_missing", "null_value_treatment"}, "true",
 	}
-	define("jsonb_pretty", of(doc), text, Total, mapText(func(value string) string { return indented(value, "\n") }))
-	define("||", of(doc, doc), doc, Total, strict(joinJSON)).also("jsonb_concat")
-	define("-", of(doc, text), doc, 0, strict(func(r *row) (types.Value, error) { return withoutKeys(r.str(0), r.values[1:]) })).also("jsonb_delete")
-	define("-", of(doc, texts), doc, 0, strict(func(r *row) (types.Value, error) { return withoutKeys(r.str(0), r.elements(1)) }))
+	define("jsonb_pretty", of(doc), text, CannotFail, mapText(func(value string) string {
+		return indented(value, "\n")
+	}))
+	define("||", of(doc, doc), doc, CannotFail, strict(joinJSON)).also("jsonb_concat")
+	define("-", of(doc, text), doc, 0, strict(func(r *row) (types.Value, error) {
+		return withoutKeys(r.str(0), r.values[1:])
+	})).also("jsonb_delete")
+	define("-", of(doc, texts), doc, 0, strict(func(r *row) (types.Value, error) {
+		return withoutKeys(r.str(0), r.elements(1))
+	}))
 	define("-", of(doc, int4), doc, 0, strict(func(r *row) (types.Value, error) {
 		if err := requireJSON(jsonb.Array, r.str(0)); err != nil {
 			return types.Null, err
 		}
 		return jsonEdit{}.applyTo(r.str(0), []types.Value{types.TextValue(r.text(1))})
 	}))
-	define("#-", of(doc, texts), doc, 0, strict(func(r *row) (types.Value, error) { return jsonEdit{}.applyTo(r.str(0), r.elements(1)) })).also("jsonb_delete_path")
+	define("#-", of(doc, texts), doc, 0,
+		strict(func(r *row) (types.Value, error) {
+			return jsonEdit{}.applyTo(r.str(0), r.elements(1))
+		})).also("jsonb_delete_path")
 	define("jsonb_set", of(doc, texts, doc, boolean), doc, 0, strict(func(r *row) (types.Value, error) {
 		return jsonEdit{value: r.str(2), create: r.intOr(3, 1) != 0}.applyTo(r.str(0), r.elements(1))
 	})).optional(1)
 	define("jsonb_insert", of(doc, texts, doc, boolean), doc, 0, strict(func(r *row) (types.Value, error) {
-		return jsonEdit{value: r.str(2), create: true, insert: true, after: int(r.intOr(3, 0))}.applyTo(r.str(0), r.elements(1))
+		return jsonEdit{
+			value: r.str(2), create: true, insert: true, after: int(r.intOr(3, 0)),
+		}.applyTo(r.str(0), r.elements(1))
 	})).optional(1)
 }
 
@@ -67,7 +80,9 @@ func toJSON(r *row) (types.Value, error) { return r.jsonResult(r.json(0)) }
 func toJSONLines(r *row) (types.Value, error) {
 	value := r.json(0)
 	if r.intOr(1, 0) != 0 {
-		value = value[:1] + rewritten(value, ",\n ", func(key, part string) string { return key + part }) + value[len(value)-1:]
+		value = value[:1] + rewritten(value, ",\n ", func(key, part string) string {
+			return key + part
+		}) + value[len(value)-1:]
 	}
 	return textOf(value)
 }
@@ -87,7 +102,9 @@ func setLax(r *row) (types.Value, error) {
 	case treatment == "raise_exception":
 		return failure(sqlerr.NullNotAllowed, "JSON value must not be null")
 	default:
-		return invalid(`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+		return invalid(
+			`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`,
+		)
 	}
 	return edit.applyTo(r.str(0), r.elements(1))
 }
@@ -106,7 +123,8 @@ func buildObject(r *row) (_ types.Value, err error) {
 	}
 	members := make([]string, len(r.values)/2)
 	for i := range members {
-		if members[i], err = r.member(2 * i); err != nil {
+		members[i], err = r.member(2 * i)
+		if err != nil {
 			return types.Null, err
 		}
 	}
@@ -144,7 +162,8 @@ func rewritten(value, separator string, f func(key, value string) string) string
 }
 
 func withoutNulls(value string) string {
-	if value = strings.TrimSpace(value); jsonb.KindOf(value) < jsonb.Array {
+	value = strings.TrimSpace(value)
+	if jsonb.KindOf(value) < jsonb.Array {
 		return value
 	}
 	return value[:1] + rewritten(value, ",", func(key, part string) string {
@@ -171,7 +190,8 @@ func joinJSON(r *row) (types.Value, error) {
 	}
 	var all []string
 	for _, v := range r.values {
-		if all = slices.AppendSeq(all, jsonb.Elements(v.Str)); jsonb.KindOf(v.Str) != jsonb.Array {
+		all = slices.AppendSeq(all, jsonb.Elements(v.Str))
+		if jsonb.KindOf(v.Str) != jsonb.Array {
 			all = append(all, v.Str)
 		}
 	}
@@ -182,11 +202,14 @@ func withoutKeys(value string, keys []types.Value) (types.Value, error) {
 	named := func(key string) bool { return slices.Contains(keys, types.TextValue(key)) }
 	switch jsonb.KindOf(value) {
 	case jsonb.Object:
-		return textOf(jsonb.NewObject(slices.DeleteFunc(jsonb.Pairs(value), func(p jsonb.Pair) bool { return named(p.Key) })))
-	case jsonb.Array:
-		return textOf(jsonb.NewArray(slices.DeleteFunc(slices.Collect(jsonb.Elements(value)), func(element string) bool {
-			return jsonb.KindOf(element) == jsonb.String && named(jsonb.Text(element))
+		return textOf(jsonb.NewObject(slices.DeleteFunc(jsonb.Pairs(value), func(p jsonb.Pair) bool {
+			return named(p.Key)
 		})))
+	case jsonb.Array:
+		return textOf(jsonb.NewArray(slices.DeleteFunc(slices.Collect(jsonb.Elements(value)),
+			func(element string) bool {
+				return jsonb.KindOf(element) == jsonb.String && named(jsonb.Text(element))
+			})))
 	default:
 		return invalid("cannot delete from scalar")
 	}

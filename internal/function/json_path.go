@@ -60,7 +60,8 @@ func withPath(mode pathMode, use func(pathCall) (types.Value, error)) binder {
 		return strict(func(r *row) (_ types.Value, err error) {
 			if path == nil || r.str(1) != source {
 				source = strings.Clone(r.str(1))
-				if path, err = jsonpath.Compile(source, r.account); err != nil {
+				path, err = jsonpath.Compile(source, r.account)
+				if err != nil {
 					return types.Null, err
 				}
 				path.ReadTime = readByTemplate
@@ -97,7 +98,8 @@ func (c pathCall) items() (all []string, err error) {
 	size := 0
 	err = c.path.Each(c.document, c.variables, func(item string) error {
 		const overhead = 16
-		if all, size = append(all, item), size+len(item)+overhead; size > maxText() {
+		all, size = append(all, item), size+len(item)+overhead
+		if size > maxText() {
 			return textTooLong()
 		}
 		return nil

@@ -14,10 +14,11 @@ func JSONSearch(document, result types.Kind) string {
 func init() {
 	for _, document := range of(types.JSON, types.JSONB) {
 		for _, result := range of(document, text) {
-			define(JSONSearch(document, result), of(text, text), result, Variadic, strict(func(r *row) (types.Value, error) {
-				value, err := searchJSON(r, document)
-				return jsonAs(result, value), err
-			}))
+			define(JSONSearch(document, result), of(text, text), result, Variadic,
+				strict(func(r *row) (types.Value, error) {
+					value, err := searchJSON(r, document)
+					return jsonAs(result, value), err
+				}))
 		}
 	}
 }
@@ -34,7 +35,8 @@ func searchJSON(r *row, document types.Kind) (value string, err error) {
 	} else if ok {
 		return value, nil
 	}
-	if value = r.str(0); document == types.JSONB {
+	value = r.str(0)
+	if document == types.JSONB {
 		value, err = jsonb.Parse(value)
 	} else {
 		err = jsonb.Check(value)

@@ -22,8 +22,8 @@ var matched = of(text, types.Char)
 
 func init() {
 	for _, k := range matched {
-		define(Like, of(k, text), types.Bool, totalIfConstant, bindLike(false))
-		define(ILike, of(k, text), types.Bool, totalIfConstant, bindLike(true))
+		define(Like, of(k, text), types.Bool, cannotFailIfConstant, bindLike(false))
+		define(ILike, of(k, text), types.Bool, cannotFailIfConstant, bindLike(true))
 	}
 	define("like_escape", of(text, text), text, 0, appending(likeEscape))
 }
@@ -83,7 +83,8 @@ func (p pattern) longestInner() (longest []byte) {
 	return longest
 }
 
-// matchHaving searches for a part in all the strings at once, as they lie one after another, and tries only those where it begins.
+// matchHaving searches for a part in all the strings at once, as they lie one after another, and tries only those where
+// it begins.
 func (p pattern) matchHaving(dst []uint8, strings *vector.Vector, part []byte, account *meter.Account) {
 	clear(dst)
 	offsets := strings.Offsets
@@ -118,7 +119,8 @@ func compilePattern(text []byte, anyCase bool) (pattern, error) {
 		case '_':
 			current = append(current, nil)
 		case '\\':
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
 			}
 			fallthrough
@@ -129,14 +131,16 @@ func compilePattern(text []byte, anyCase bool) (pattern, error) {
 	return append(p, current), nil
 }
 
-// matches takes the first place that each segment fits, which is never worse than a later one, so it does not backtrack.
+// matches takes the first place that each segment fits, which is never worse than a later one, so it does not
+// backtrack.
 func (p pattern) matches(s []byte, account *meter.Account) bool {
 	s, ok := p[0].cutPrefix(s)
 	if !ok || len(p) == 1 {
 		return ok && len(s) == 0
 	}
 	for _, middle := range p[1 : len(p)-1] {
-		if s, ok = middle.cutThrough(s, account); !ok {
+		s, ok = middle.cutThrough(s, account)
+		if !ok {
 			return false
 		}
 	}
@@ -151,7 +155,8 @@ func (g segment) cutPrefix(s []byte) (rest []byte, ok bool) {
 			}
 			s = s[skip(s, 1):]
 		}
-		if s, ok = bytes.CutPrefix(s, literal); !ok {
+		s, ok = bytes.CutPrefix(s, literal)
+		if !ok {
 			return nil, false
 		}
 	}
@@ -164,7 +169,8 @@ func (g segment) cutThrough(s []byte, account *meter.Account) (rest []byte, ok b
 		if at < 0 {
 			return nil, false
 		}
-		if rest, ok = g.cutPrefix(s[at:]); ok || at == len(s) {
+		rest, ok = g.cutPrefix(s[at:])
+		if ok || at == len(s) {
 			return rest, ok
 		}
 		account.Work(meter.CostlyRow)
@@ -174,7 +180,8 @@ func (g segment) cutThrough(s []byte, account *meter.Account) (rest []byte, ok b
 
 func (g segment) isSuffix(s []byte) (ok bool) {
 	for i := len(g) - 1; ; i-- {
-		if s, ok = bytes.CutSuffix(s, g[i]); !ok || i == 0 {
+		s, ok = bytes.CutSuffix(s, g[i])
+		if !ok || i == 0 {
 			return ok
 		}
 		_, size := utf8.DecodeLastRune(s)
@@ -189,7 +196,8 @@ func (g segment) isSuffix(s []byte) (ok bool) {
 func likeEscape(dst []byte, args vectors, i int) ([]byte, error) {
 	escape := args[1].Bytes(i)
 	if utf8.RuneCount(escape) > 1 {
-		return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
+		return nil, sqlerr.New(sqlerr.InvalidEscapeSequence,
+			"invalid escape string").WithHint("Escape string must be empty or one character.")
 	}
 	escaped := false
 	for _, r := range string(args[0].Bytes(i)) {

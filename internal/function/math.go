@@ -26,9 +26,11 @@ func init() {
 		}
 	}
 	for name, f := range map[string]func(float64) float64{
-		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh, "atanh": math.Atanh, "cbrt": math.Cbrt,
-		"degrees": func(x float64) float64 { return x / radiansPerDegree }, "radians": func(x float64) float64 { return x * radiansPerDegree },
-		"sign": func(x float64) float64 { return float64(vector.Bit(x > 0) - vector.Bit(x < 0)) },
+		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh, "acosh": math.Acosh,
+		"atanh": math.Atanh, "cbrt": math.Cbrt,
+		"degrees": func(x float64) float64 { return x / radiansPerDegree },
+		"radians": func(x float64) float64 { return x * radiansPerDegree },
+		"sign":    func(x float64) float64 { return float64(vector.Bit(x > 0) - vector.Bit(x < 0)) },
 	} {
 		define(name, of(f8), f8, 0, withinDomain(f))
 	}
@@ -37,9 +39,13 @@ func init() {
 	define("cotd", of(f8), f8, 0, withinDomain(quotientOf(cosine, sine)))
 	alias("cbrt", "||/")
 	define("|/", of(f8), f8, 0, unary(squareRoot))
-	define("atan2", of(f8, f8), f8, Total, binary(func(y, x float64) (float64, error) { return math.Atan2(y, x), nil }))
-	define("atan2d", of(f8, f8), f8, Total, binary(func(y, x float64) (float64, error) { return math.Atan2(y, x) / radiansPerDegree, nil }))
-	define("pi", nil, f8, Total, strict(func(*row) (types.Value, error) { return floatOf(math.Pi) }))
+	define("atan2", of(f8, f8), f8, CannotFail, binary(func(y, x float64) (float64, error) {
+		return math.Atan2(y, x), nil
+	}))
+	define("atan2d", of(f8, f8), f8, CannotFail, binary(func(y, x float64) (float64, error) {
+		return math.Atan2(y, x) / radiansPerDegree, nil
+	}))
+	define("pi", nil, f8, CannotFail, strict(func(*row) (types.Value, error) { return floatOf(math.Pi) }))
 	for _, name := range []string{"log", "log10"} {
 		define(name, of(f8), f8, 0, unary(commonLogarithm))
 	}
@@ -49,7 +55,7 @@ func init() {
 	defineBitwise[int32](int4)
 	defineBitwise[int64](bigint)
 	for _, k := range of(int4, bigint) {
-		define("to_hex", of(k), text, Total, strict(func(r *row) (types.Value, error) {
+		define("to_hex", of(k), text, CannotFail, strict(func(r *row) (types.Value, error) {
 			return textOf(strconv.FormatUint(uint64(r.int(0))&(math.MaxUint64>>(64-8*k.WireSize())), 16))
 		}))
 	}
@@ -58,7 +64,7 @@ func init() {
 		define("lcm", of(k, k), k, 0, ofIntegers(number.LCM))
 	}
 	for _, k := range of(bigint, num) {
-		define("pg_size_pretty", of(k), text, Total, strict(prettySize))
+		define("pg_size_pretty", of(k), text, CannotFail, strict(prettySize))
 	}
 }
 
@@ -148,12 +154,14 @@ func checkedInt(n int64, k types.Kind) (types.Value, error) {
 
 func defineBitwise[T vector.Word](k types.Kind) {
 	spare, shifts := 64-8*k.WireSize(), int32(max(8*k.WireSize(), 32)-1)
-	define("&", of(k, k), k, Total, binary(func(a, b T) (T, error) { return a & b, nil }))
-	define("|", of(k, k), k, Total, binary(func(a, b T) (T, error) { return a | b, nil }))
-	define("#", of(k, k), k, Total, binary(func(a, b T) (T, error) { return a ^ b, nil }))
-	define("~", of(k), k, Total, unary(func(a T) (T, error) { return ^a, nil }))
-	define("<<", of(k, int4), k, Total, binary(func(a T, n int32) (T, error) { return T(int64(a) << (n & shifts) << spare >> spare), nil }))
-	define(">>", of(k, int4), k, Total, binary(func(a T, n int32) (T, error) { return a >> (n & shifts), nil }))
+	define("&", of(k, k), k, CannotFail, binary(func(a, b T) (T, error) { return a & b, nil }))
+	define("|", of(k, k), k, CannotFail, binary(func(a, b T) (T, error) { return a | b, nil }))
+	define("#", of(k, k), k, CannotFail, binary(func(a, b T) (T, error) { return a ^ b, nil }))
+	define("~", of(k), k, CannotFail, unary(func(a T) (T, error) { return ^a, nil }))
+	define("<<", of(k, int4), k, CannotFail, binary(func(a T, n int32) (T, error) {
+		return T(int64(a) << (n & shifts) << spare >> spare), nil
+	}))
+	define(">>", of(k, int4), k, CannotFail, binary(func(a T, n int32) (T, error) { return a >> (n & shifts), nil }))
 }
 
 // ofIntegers applies a function of numerics to two integers.

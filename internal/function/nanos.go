@@ -7,7 +7,10 @@ import (
 
 // nanosCast converts a timestamp in nanoseconds, or converts to one, by way of the usual timestamp.
 func nanosCast(from, to types.Type, locale types.Locale) binder {
-	micros, step := types.Of(from.Kind.InMicros()), unary(func(n int64) (int64, error) { return types.NanosToMicros(n), nil })
+	micros := types.Of(from.Kind.InMicros())
+	step := unary(func(n int64) (int64, error) {
+		return types.NanosToMicros(n), nil
+	})
 	if !from.Kind.IsNano() {
 		micros, step = types.Of(to.Kind.InMicros()), unary(toNanos)
 		return inSeries(castBinder(from, micros, locale), micros, step)

@@ -31,18 +31,20 @@ func init() {
 
 		"inet_same_family": func(a, b netip.Prefix) bool { return a.Addr().Is4() == b.Addr().Is4() },
 	} {
-		define(name, of(inet, inet), boolean, Total, strict(func(r *row) (types.Value, error) {
+		define(name, of(inet, inet), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
 			return boolOf(test(r.network(0), r.network(1)))
 		}))
 	}
 
-	define("~", of(inet), inet, Total, strict(func(r *row) (types.Value, error) {
+	define("~", of(inet), inet, CannotFail, strict(func(r *row) (types.Value, error) {
 		p := r.network(0)
 		return withAddress(p, new(big.Int).Xor(addressOf(p), ones(p.Addr().BitLen())))
 	}))
 	for name, combine := range map[string]func(z, x, y *big.Int) *big.Int{"&": (*big.Int).And, "|": (*big.Int).Or} {
 		define(name, of(inet, inet), inet, 0, ofOneFamily(func(a, b netip.Prefix) (types.Value, error) {
-			return withAddress(netip.PrefixFrom(a.Addr(), max(a.Bits(), b.Bits())), combine(new(big.Int), addressOf(a), addressOf(b)))
+			return withAddress(
+				netip.PrefixFrom(a.Addr(), max(a.Bits(), b.Bits())), combine(new(big.Int), addressOf(a), addressOf(b)),
+			)
 		}))
 	}
 	moved := func(move func(z, x, y *big.Int) *big.Int) binder {
@@ -67,22 +69,30 @@ func init() {
 
 func defineNetworkParts() {
 	part := func(name string, param, result types.Kind, f func(netip.Prefix) (types.Value, error)) {
-		define(name, of(param), result, Total, strict(func(r *row) (types.Value, error) { return f(r.network(0)) }))
+		define(name, of(param), result, CannotFail, strict(func(r *row) (types.Value, error) {
+			return f(r.network(0))
+		}))
 	}
 	hostBits := func(p netip.Prefix) *big.Int { return ones(p.Addr().BitLen() - p.Bits()) }
 	single := func(p netip.Prefix) netip.Prefix { return netip.PrefixFrom(p.Addr(), p.Addr().BitLen()) }
-	part("host", inet, text, func(p netip.Prefix) (types.Value, error) { return textOf(string(types.AppendAddress(nil, p.Addr()))) })
+	part("host", inet, text, func(p netip.Prefix) (types.Value, error) {
+		return textOf(string(types.AppendAddress(nil, p.Addr())))
+	})
 	part("masklen", inet, int4, func(p netip.Prefix) (types.Value, error) { return intOf(p.Bits()) })
-	part("family", inet, int4, func(p netip.Prefix) (types.Value, error) { return intOf(4 + 2*vector.Bit(p.Addr().Is6())) })
+	part("family", inet, int4, func(p netip.Prefix) (types.Value, error) {
+		return intOf(4 + 2*vector.Bit(p.Addr().Is6()))
+	})
 	part("network", inet, cidr, func(p netip.Prefix) (types.Value, error) { return networkOf(p.Masked()) })
-	part("hostmask", inet, inet, func(p netip.Prefix) (types.Value, error) { return withAddress(single(p), hostBits(p)) })
+	part("hostmask", inet, inet, func(p netip.Prefix) (types.Value, error) {
+		return withAddress(single(p), hostBits(p))
+	})
 	part("netmask", inet, inet, func(p netip.Prefix) (types.Value, error) {
 		return withAddress(single(p), new(big.Int).Xor(hostBits(p), ones(p.Addr().BitLen())))
 	})
 	part("broadcast", inet, inet, func(p netip.Prefix) (types.Value, error) {
 		return withAddress(p, new(big.Int).Or(addressOf(p), hostBits(p)))
 	})
-	define("abbrev", of(inet), text, Total, strict(func(r *row) (types.Value, error) { return textOf(r.text(0)) }))
+	define("abbrev", of(inet), text, CannotFail, strict(func(r *row) (types.Value, error) { return textOf(r.text(0)) }))
 	part("abbrev", cidr, text, abbreviate)
 	for _, k := range of(inet, cidr) {
 		define("set_masklen", of(k, int4), k, 0, strict(func(r *row) (types.Value, error) {

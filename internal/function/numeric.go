@@ -21,14 +21,20 @@ func init() {
 	}
 	arithmetic("+", Aligned, sumType, narrowFirst(addWords, addDecimals), ofTwoNumbers(number.Add))
 	arithmetic("-", Aligned, sumType, narrowFirst(subtractWords, subtractDecimals), ofTwoNumbers(number.Sub))
-	arithmetic("*", 0, productType, narrowFirst(multiplyWords, multiplyDecimals), shortFirst(numeric.Short.Mul, number.Mul))
+	arithmetic(
+		"*", 0, productType, narrowFirst(multiplyWords, multiplyDecimals), shortFirst(numeric.Short.Mul, number.Mul),
+	)
 	arithmetic("%", Aligned, sumType, decimalwise(decimalRemainder), ofTwoNumbers(number.Mod))
 	arithmetic("mod", Aligned, sumType, decimalwise(decimalRemainder), ofTwoNumbers(number.Mod))
 	define("/", of(num, num), num, 0, shortFirst(numeric.Short.Div, number.Div))
 	define("div", of(num, num), num, 0, ofTwoNumbers(number.DivWhole))
-	define("+", of(num), num, Total, relabel).result = sameType
-	define("-", of(num), num, Total, decimalOr(mapDecimals(types.Int128.Neg), mapNumbers(number.Neg))).result = sameType
-	define("abs", of(num), num, Total, decimalOr(mapDecimals(types.Int128.Abs), mapNumbers(number.Abs))).result = sameType
+	define("+", of(num), num, CannotFail, relabel).result = sameType
+	define(
+		"-", of(num), num, CannotFail, decimalOr(mapDecimals(types.Int128.Neg), mapNumbers(number.Neg)),
+	).result = sameType
+	define(
+		"abs", of(num), num, CannotFail, decimalOr(mapDecimals(types.Int128.Abs), mapNumbers(number.Abs)),
+	).result = sameType
 
 	for name, mode := range map[string]numeric.Rounding{
 		"round": numeric.HalfAway, "trunc": numeric.TowardZero,

@@ -22,15 +22,19 @@ func init() {
 	define("gcd", of(num, num), num, 0, ofTwoNumbers(number.GCD))
 	define("lcm", of(num, num), num, 0, ofTwoNumbers(number.LCM))
 	define("factorial", of(bigint), num, 0, ofNumber(factorial))
-	define("sign", of(num), num, Total, mapNumbers(signOf)).result = func(args []Arg) (types.Type, error) {
+	define("sign", of(num), num, CannotFail, mapNumbers(signOf)).result = func(args []Arg) (types.Type, error) {
 		if hasFree(args) {
 			return types.Of(num), nil
 		}
 		return types.Decimal(1, 0), nil
 	}
-	define("trim_scale", of(num), num, Total, mapNumbers(number.Trim))
-	define("scale", of(num), int4, Total, strict(func(r *row) (types.Value, error) { return scaleOf(r.number(0)) }))
-	define("min_scale", of(num), int4, Total, strict(func(r *row) (types.Value, error) { return scaleOf(r.number(0).Trim()) }))
+	define("trim_scale", of(num), num, CannotFail, mapNumbers(number.Trim))
+	define("scale", of(num), int4, CannotFail, strict(func(r *row) (types.Value, error) {
+		return scaleOf(r.number(0))
+	}))
+	define("min_scale", of(num), int4, CannotFail, strict(func(r *row) (types.Value, error) {
+		return scaleOf(r.number(0).Trim())
+	}))
 }
 
 // number returns an argument that is an integer or a numeric.

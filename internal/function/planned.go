@@ -22,7 +22,9 @@ var planned = map[Class]map[string][]*Signature{Window: {}, Special: {}}
 
 func declare(class Class, names string, params []types.Kind, returns types.Kind, traits Trait) {
 	for name := range strings.FieldsSeq(names) {
-		planned[class][name] = append(planned[class][name], &Signature{Name: name, Params: params, Returns: returns, Traits: traits})
+		planned[class][name] = append(
+			planned[class][name], &Signature{Name: name, Params: params, Returns: returns, Traits: traits},
+		)
 	}
 }
 
@@ -47,7 +49,9 @@ func init() {
 
 	declare(Special, "pg_typeof", of(Any), text, 0)
 
-	for k, returns := range map[types.Kind]types.Kind{types.Int2: num, int4: num, bigint: num, num: num, f8: f8, interval: interval} {
+	for k, returns := range map[types.Kind]types.Kind{
+		types.Int2: num, int4: num, bigint: num, num: num, f8: f8, interval: interval,
+	} {
 		defineRecipe(Average, of(k), returns, Recipe{})
 	}
 }

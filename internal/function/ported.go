@@ -22,17 +22,18 @@ const (
 )
 
 func init() {
-	define(TryCast, of(Any), Any, Total, bindTryCast)
-	define(RegexpExtract, of(text, text, int4), text, 0, matching(-1, "", func(r *row, re *regex.Regexp) (types.Value, error) {
-		group := r.int(2)
-		if group < 0 || group > int64(re.Groups()) {
-			return invalid("the pattern has no group %d", group)
-		}
-		if match := re.First(r.str(0)); match != nil {
-			return textOf(groupAt(r.str(0), match[2*group:]).Str)
-		}
-		return textOf("")
-	}))
+	define(TryCast, of(Any), Any, CannotFail, bindTryCast)
+	define(RegexpExtract, of(text, text, int4), text, 0, matching(-1, "",
+		func(r *row, re *regex.Regexp) (types.Value, error) {
+			group := r.int(2)
+			if group < 0 || group > int64(re.Groups()) {
+				return invalid("the pattern has no group %d", group)
+			}
+			if match := re.First(r.str(0)); match != nil {
+				return textOf(groupAt(r.str(0), match[2*group:]).Str)
+			}
+			return textOf("")
+		}))
 	keep := func(name string, better Outcome) *Aggregate {
 		f := defineAggregate(name, of(Element), Element, name, func(result types.Type) Accumulator {
 			return &anyExtreme{better: better, values: vector.New(result), spare: vector.New(result)}
@@ -52,7 +53,8 @@ func bindTryCast(bound []Arg, result types.Type) Kernel {
 	var one, converted vector.Vector
 	return func(out *vector.Vector, args vectors, n int) error {
 		if err := cast(&converted, args, n); !isBadValue(err) {
-			if out.Reset(result); err == nil {
+			out.Reset(result)
+			if err == nil {
 				out.Append(&converted)
 			}
 			return err

@@ -16,13 +16,18 @@ var rangeTests = map[[2]string]func(a, b valueRange) bool{
 	{"&&", "range_overlaps"}:     unlessEmpty(overlap),
 	{"<<", "range_before"}:       unlessEmpty(isBefore),
 	{">>", "range_after"}:        unlessEmpty(func(a, b valueRange) bool { return isBefore(b, a) }),
-	{"&<", "range_overleft"}:     unlessEmpty(func(a, b valueRange) bool { return a.CompareBounds(a.Upper, b.Upper) <= 0 }),
-	{"&>", "range_overright"}:    unlessEmpty(func(a, b valueRange) bool { return a.CompareBounds(a.Lower, b.Lower) >= 0 }),
-	{"-|-", "range_adjacent"}:    unlessEmpty(areAdjacent),
+	{"&<", "range_overleft"}: unlessEmpty(func(a, b valueRange) bool {
+		return a.CompareBounds(a.Upper, b.Upper) <= 0
+	}),
+	{"&>", "range_overright"}: unlessEmpty(func(a, b valueRange) bool {
+		return a.CompareBounds(a.Lower, b.Lower) >= 0
+	}),
+	{"-|-", "range_adjacent"}: unlessEmpty(areAdjacent),
 }
 
 var rangeOperators = map[string]func(a, b valueRange) (types.Value, error){
-	"+": rangeUnion, "*": rangeIntersection, "-": rangeDifference, "range_minus": rangeDifference, "range_merge": rangeHull,
+	"+": rangeUnion, "*": rangeIntersection, "-": rangeDifference, "range_minus": rangeDifference,
+	"range_merge": rangeHull,
 }
 
 var rangeFacts = map[string]func(r valueRange) bool{
@@ -37,27 +42,35 @@ func init() {
 	for _, k := range types.RangeKinds {
 		bound := k.BoundType().Kind
 		define(k.Short(), of(bound, bound, text), k, SeesNulls|takesInfinity, lenient(makeRange)).optional(1)
-		define("lower", of(k), bound, Total, strict(func(r *row) (types.Value, error) { return r.rangeAt(0).Lower.Value, nil }))
-		define("upper", of(k), bound, Total, strict(func(r *row) (types.Value, error) { return r.rangeAt(0).Upper.Value, nil }))
+		define("lower", of(k), bound, CannotFail, strict(func(r *row) (types.Value, error) {
+			return r.rangeAt(0).Lower.Value, nil
+		}))
+		define("upper", of(k), bound, CannotFail, strict(func(r *row) (types.Value, error) {
+			return r.rangeAt(0).Upper.Value, nil
+		}))
 		for name, fact := range rangeFacts {
-			define(name, of(k), boolean, Total, strict(func(r *row) (types.Value, error) { return boolOf(fact(r.rangeAt(0))) }))
+			define(name, of(k), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
+				return boolOf(fact(r.rangeAt(0)))
+			}))
 		}
 		for names, test := range rangeTests {
 			for _, name := range names {
-				define(name, of(k, k), boolean, Total, strict(func(r *row) (types.Value, error) {
+				define(name, of(k, k), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
 					return boolOf(test(r.rangeAt(0), r.rangeAt(1)))
 				}))
 			}
 		}
 		for name, f := range rangeOperators {
-			define(name, of(k, k), k, 0, strict(func(r *row) (types.Value, error) { return f(r.rangeAt(0), r.rangeAt(1)) }))
+			define(name, of(k, k), k, 0, strict(func(r *row) (types.Value, error) {
+				return f(r.rangeAt(0), r.rangeAt(1))
+			}))
 		}
 		holds := strict(func(r *row) (types.Value, error) {
 			point := types.Bound{Value: r.boundAt(1), Inclusive: true}
 			return boolOf(containsRange(r.rangeAt(0), valueRange{Lower: point, Upper: point}))
 		})
-		define("@>", of(k, bound), boolean, Total|takesInfinity, holds)
-		define("<@", of(bound, k), boolean, Total|takesInfinity, swapped(holds))
+		define("@>", of(k, bound), boolean, CannotFail|takesInfinity, holds)
+		define("<@", of(bound, k), boolean, CannotFail|takesInfinity, swapped(holds))
 	}
 }
 
@@ -97,7 +110,8 @@ func overlap(a, b valueRange) bool { return !isBefore(a, b) && !isBefore(b, a) }
 
 func areAdjacent(a, b valueRange) bool {
 	meet := func(upper, lower types.Bound) bool {
-		return !upper.Null && !lower.Null && upper.Inclusive != lower.Inclusive && types.Compare(a.Of, upper.Value, lower.Value) == 0
+		return !upper.Null && !lower.Null && upper.Inclusive != lower.Inclusive &&
+			types.Compare(a.Of, upper.Value, lower.Value) == 0
 	}
 	return meet(a.Upper, b.Lower) || meet(b.Upper, a.Lower)
 }

@@ -37,7 +37,8 @@ func Entries() (all []Entry) {
 	for name, overloads := range scalars {
 		for _, f := range overloads {
 			entry := Entry{Signature: new(f.Signature), Section: Operators}
-			if entry.Name = name; unicode.IsLetter(rune(name[0])) {
+			entry.Name = name
+			if unicode.IsLetter(rune(name[0])) {
 				entry.Section = Functions
 			}
 			all = append(all, entry)
@@ -52,10 +53,13 @@ func Entries() (all []Entry) {
 		}
 	}
 	all = slices.DeleteFunc(all, func(e Entry) bool {
-		return IsPrivate(e.Name) || slices.ContainsFunc(e.Params, types.Kind.IsNano) // Clients know those as timestamps.
+		// Clients know those as timestamps.
+		return IsPrivate(e.Name) || slices.ContainsFunc(e.Params, types.Kind.IsNano)
 	})
 	slices.SortFunc(all, func(a, b Entry) int {
-		return cmp.Or(strings.Compare(a.Section, b.Section), strings.Compare(a.Name, b.Name), slices.Compare(a.Params, b.Params))
+		return cmp.Or(
+			strings.Compare(a.Section, b.Section), strings.Compare(a.Name, b.Name), slices.Compare(a.Params, b.Params),
+		)
 	})
 	return all
 }

@@ -13,7 +13,8 @@ var rewrite = flag.Bool("rewrite", false, "write the reference page again")
 
 const heading = `# Functions
 
-This page is made from the function table by ` + "`go test ./internal/function -rewrite`" + `. Each function means what it does in
+This page is made from the function table by ` + "`go test ./internal/function -rewrite`" +
+	`. Each function means what it does in
 PostgreSQL 15, but for the [differences](differences.md). T is any one type.
 `
 

@@ -13,31 +13,41 @@ import (
 
 func init() {
 	for _, k := range matched {
-		define("~", of(k, text), boolean, totalIfConstant, tester(""))
-		define("~*", of(k, text), boolean, totalIfConstant, tester("i"))
+		define("~", of(k, text), boolean, cannotFailIfConstant, tester(""))
+		define("~*", of(k, text), boolean, cannotFailIfConstant, tester("i"))
 	}
 	define("regexp_like", of(text, text, text), boolean, 0, matching(2, "", matches)).optional(1)
 	define("substring", of(text, text), text, 0, matching(-1, "", firstGroup))
-	define("regexp_match", of(text, text, text), texts, 0, matching(2, "", func(r *row, re *regex.Regexp) (types.Value, error) {
-		return groupsOf(r.str(0), re.First(r.str(0))), nil
-	})).optional(1)
+	define("regexp_match", of(text, text, text), texts, 0, matching(2, "",
+		func(r *row, re *regex.Regexp) (types.Value, error) {
+			return groupsOf(r.str(0), re.First(r.str(0))), nil
+		})).optional(1)
 	define("regexp_matches", of(text, text, text), texts, Set, matching(2, "g", allGroups)).optional(1)
 	define("regexp_split_to_array", of(text, text, text), texts, 0, matching(2, "", splitAtMatches)).optional(1)
 	define("regexp_split_to_table", of(text, text, text), text, Set, matching(2, "", splitAtMatches)).optional(1)
 	define("regexp_replace", of(text, text, text, text), text, 0, matching(3, "g", replaceMatches)).optional(1)
-	define("regexp_replace", of(text, text, text, int4, int4, text), text, 0, matching(5, "g", replaceMatches)).optional(2)
-	define("regexp_count", of(text, text, int4, text), int4, 0, matching(3, "", func(r *row, re *regex.Regexp) (types.Value, error) {
-		found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
-		return types.IntValue(int64(len(found))), err
-	})).optional(2)
-	define("regexp_substr", of(text, text, int4, int4, text, int4), text, 0, matching(4, "", func(r *row, re *regex.Regexp) (types.Value, error) {
-		place, err := nthMatch(r, re, r.intOr(5, 0))
-		return groupAt(r.str(0), place), err
-	})).optional(4)
-	define("regexp_instr", of(text, text, int4, int4, int4, text, int4), int4, 0, matching(5, "", matchPosition)).optional(5)
-	define("similar_to_escape", of(text, text), text, 0, strict(func(r *row) (types.Value, error) { return similar(r.str(0), r.strOr(1, `\`)) })).optional(1)
+	define(
+		"regexp_replace", of(text, text, text, int4, int4, text), text, 0, matching(5, "g", replaceMatches),
+	).optional(2)
+	define("regexp_count", of(text, text, int4, text), int4, 0, matching(3, "",
+		func(r *row, re *regex.Regexp) (types.Value, error) {
+			found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
+			return types.IntValue(int64(len(found))), err
+		})).optional(2)
+	define("regexp_substr", of(text, text, int4, int4, text, int4), text, 0, matching(4, "",
+		func(r *row, re *regex.Regexp) (types.Value, error) {
+			position, err := nthMatch(r, re, r.intOr(5, 0))
+			return groupAt(r.str(0), position), err
+		})).optional(4)
+	define(
+		"regexp_instr", of(text, text, int4, int4, int4, text, int4), int4, 0, matching(5, "", matchPosition),
+	).optional(5)
+	define("similar_to_escape", of(text, text), text, 0, strict(func(r *row) (types.Value, error) {
+		return similar(r.str(0), r.strOr(1, `\`))
+	})).optional(1)
 	define("substring", of(text, text, text), text, 0, strict(func(r *row) (v types.Value, err error) {
-		if r.values[1], err = similar(r.str(1), r.str(2)); err != nil {
+		r.values[1], err = similar(r.str(1), r.str(2))
+		if err != nil {
 			return types.Null, err
 		}
 		re, err := r.regexp("")
@@ -63,13 +73,14 @@ func tester(flags string) binder {
 	}
 }
 
-// matching calls f with its second argument compiled. The flags are at a place among the arguments, or else are own.
+// matching calls f with its second argument compiled. The flags are at a position among the arguments, or else are own.
 // Where own is g, that flag is allowed.
-func matching(place int, own string, f func(*row, *regex.Regexp) (types.Value, error)) binder {
+func matching(position int, own string, f func(*row, *regex.Regexp) (types.Value, error)) binder {
 	return strict(func(r *row) (types.Value, error) {
 		flags := own
-		if place >= 0 {
-			if flags = r.strOr(place, ""); own != "g" && strings.Contains(flags, "g") {
+		if position >= 0 {
+			flags = r.strOr(position, "")
+			if own != "g" && strings.Contains(flags, "g") {
 				return invalid(`this function does not support the "global" option`)
 			}
 		}
@@ -97,14 +108,14 @@ func (r *row) regexp(flags string) (*regex.Regexp, error) {
 
 func matches(r *row, re *regex.Regexp) (types.Value, error) { return boolOf(re.Matches(r.str(0))) }
 
-func groupAt(s string, place []int) types.Value {
-	if place == nil || place[0] < 0 {
+func groupAt(s string, position []int) types.Value {
+	if position == nil || position[0] < 0 {
 		return types.Null
 	}
-	return types.TextValue(s[place[0]:place[1]])
+	return types.TextValue(s[position[0]:position[1]])
 }
 
-// captured returns the places of a match's groups, or its own if it has none.
+// captured returns the positions of a match's groups, or its own if it has none.
 func captured(match []int) []int {
 	if len(match) > 2 {
 		return match[2:]
@@ -118,15 +129,15 @@ func firstGroup(r *row, re *regex.Regexp) (types.Value, error) {
 
 func groupsOf(s string, match []int) types.Value {
 	var array []byte
-	for place := range slices.Chunk(captured(match), 2) {
-		array = types.AppendElement(array, textType, groupAt(s, place))
+	for position := range slices.Chunk(captured(match), 2) {
+		array = types.AppendElement(array, textType, groupAt(s, position))
 	}
 	return types.Value{Str: string(array), Null: match == nil}
 }
 
-// firstOrAll finds all matches if the flags at a place say so.
-func firstOrAll(r *row, re *regex.Regexp, place int) [][]int {
-	if strings.Contains(r.strOr(place, ""), "g") {
+// firstOrAll finds all matches if the flags at a position say so.
+func firstOrAll(r *row, re *regex.Regexp, position int) [][]int {
+	if strings.Contains(r.strOr(position, ""), "g") {
 		return re.All(r.str(0), 0)
 	} else if match := re.First(r.str(0)); match != nil {
 		return [][]int{match}
@@ -167,7 +178,8 @@ func nthMatch(r *row, re *regex.Regexp, group int64) ([]int, error) {
 	found, err := matchesFrom(re, r.str(0), r.intOr(2, 1))
 	n := r.intOr(3, 1)
 	if n < 1 || group < 0 {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the number of a match must be positive, and of a group not negative")
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue,
+			"the number of a match must be positive, and of a group not negative")
 	}
 	if group == 1 && re.Groups() == 0 {
 		group = 0
@@ -179,14 +191,14 @@ func nthMatch(r *row, re *regex.Regexp, group int64) ([]int, error) {
 }
 
 func matchPosition(r *row, re *regex.Regexp) (types.Value, error) {
-	place, err := nthMatch(r, re, r.intOr(6, 0))
+	position, err := nthMatch(r, re, r.intOr(6, 0))
 	end := r.intOr(4, 0)
 	if end != 0 && end != 1 {
 		return invalid(`invalid value for parameter "endoption": %d`, end)
-	} else if place == nil || place[0] < 0 {
+	} else if position == nil || position[0] < 0 {
 		return types.IntValue(0), err
 	}
-	return intOf(utf8.RuneCountInString(r.str(0)[:place[end]]) + 1)
+	return intOf(utf8.RuneCountInString(r.str(0)[:position[end]]) + 1)
 }
 
 func matchesToReplace(r *row, re *regex.Regexp) ([][]int, error) {

@@ -56,7 +56,8 @@ func (s *Signature) ElementType(args []Arg) (element types.Type, ok bool) {
 			if s.Param(i) == Array {
 				t = t.Element()
 			}
-			if element, ok = types.Common(element, t); !ok {
+			element, ok = types.Common(element, t)
+			if !ok {
 				return element, false
 			}
 		}
@@ -74,7 +75,8 @@ func (s *Signature) distance(args []Arg) (int, bool) {
 	total, polymorphic := 0, false
 	for i, arg := range args {
 		from, to := arg.Type.Kind, s.Param(i)
-		switch polymorphic = polymorphic || to.Element() == Element; {
+		polymorphic = polymorphic || to.Element() == Element
+		switch {
 		case from == to, s.Has(AnyWidth) && from.IsInteger() && to == types.Int8:
 		case from == types.Unknown:
 			total += guessDistance(to, args)
@@ -103,7 +105,9 @@ func (s *Signature) distance(args []Arg) (int, bool) {
 func guessDistance(to types.Kind, args []Arg) int {
 	const step = 20
 	switch {
-	case slices.ContainsFunc(args, func(a Arg) bool { return a.Type.Kind == to || (to == Array && a.Type.Kind.IsArray()) }):
+	case slices.ContainsFunc(args, func(a Arg) bool {
+		return a.Type.Kind == to || (to == Array && a.Type.Kind.IsArray())
+	}):
 		return 0
 	case to == types.Text:
 		return step

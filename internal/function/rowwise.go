@@ -9,7 +9,8 @@ import (
 // These adapters make kernels of functions on single values. They cost a call for each row,
 // so the operators that dominate queries have loops of their own.
 //
-// Here and elsewhere a function that returns a kernel is not inlined, since the compiler would then inline nothing within the kernel.
+// Here and elsewhere a function that returns a kernel is not inlined, since the compiler would then inline nothing
+// within the kernel.
 
 //go:noinline
 func unary[A, R vector.Fixed](f func(A) (R, error)) binder {
@@ -17,7 +18,8 @@ func unary[A, R vector.Fixed](f func(A) (R, error)) binder {
 		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
 			dst := vector.Make[R](out, result, n)
 			for i, a := range vector.Values[A](args[0]) {
-				if dst[i], err = f(a); err != nil {
+				dst[i], err = f(a)
+				if err != nil {
 					return err
 				}
 			}
@@ -32,7 +34,8 @@ func binary[A, B, R vector.Fixed](f func(A, B) (R, error)) binder {
 		return func(out *vector.Vector, args []*vector.Vector, n int) (err error) {
 			dst, b := vector.Make[R](out, result, n), vector.Values[B](args[1])
 			for i, a := range vector.Values[A](args[0]) {
-				if dst[i], err = f(a, b[i]); err != nil {
+				dst[i], err = f(a, b[i])
+				if err != nil {
 					return err
 				}
 			}
@@ -53,7 +56,8 @@ func rowwise[R vector.Fixed](f func(args []*vector.Vector, i int) (R, error)) bi
 				if cost > 0 {
 					account.Work(cost)
 				}
-				if dst[i], err = f(args, i); err != nil {
+				dst[i], err = f(args, i)
+				if err != nil {
 					return err
 				}
 			}

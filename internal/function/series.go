@@ -26,7 +26,9 @@ func init() {
 			if r.has(2) {
 				step = r.values[2].Bits
 			}
-			return r.series(step.Cmp(types.Int128{}), func(x types.Int128) (types.Int128, error) { return x.Add(step), nil })
+			return r.series(step.Cmp(types.Int128{}), func(x types.Int128) (types.Int128, error) {
+				return x.Add(step), nil
+			})
 		}))
 		f.result = func(args []Arg) (types.Type, error) {
 			t, _ := types.Common(args[0].Type, args[1].Type)
@@ -50,7 +52,8 @@ func (r *row) series(direction int, next func(types.Int128) (types.Int128, error
 	}
 	var array []byte
 	for x := r.values[0].Bits; err == nil && x.Cmp(r.values[1].Bits) != direction; x, err = next(x) {
-		if array = types.AppendElement(array, r.typ(0), types.Value{Bits: x}); len(array) > maxText()/4 {
+		array = types.AppendElement(array, r.typ(0), types.Value{Bits: x})
+		if len(array) > maxText()/4 {
 			return types.Null, errLongSeries()
 		}
 	}
@@ -69,7 +72,8 @@ func (r *row) numberSeries() (_ types.Value, err error) {
 	}
 	var array []byte
 	for x := start; err == nil && x.Cmp(stop) != step.Sign(); x, err = x.Add(step) {
-		if array = types.AppendElement(array, r.typ(0), types.FreeValue(x)); len(array) > maxText()/4 {
+		array = types.AppendElement(array, r.typ(0), types.FreeValue(x))
+		if len(array) > maxText()/4 {
 			return types.Null, errLongSeries()
 		}
 	}

@@ -20,7 +20,9 @@ func similar(pattern, escape string) (types.Value, error) {
 		switch {
 		case escaped && c == `"` && !bracketed:
 			if len(quotes) == 0 {
-				return failure(sqlerr.InvalidEscapeUse, "SQL regular expression may not contain more than two escape-double-quote separators")
+				return failure(sqlerr.InvalidEscapeUse,
+					"SQL regular expression may not contain more than two escape-double-quote separators",
+				)
 			}
 			c, quotes, escaped = quotes[0], quotes[1:], false
 		case escaped:

@@ -47,7 +47,10 @@ func hasOverlongText(v *vector.Vector) bool {
 }
 
 func textTooLong() error {
-	return sqlerr.New(sqlerr.ProgramLimitExceeded, "a function's text results exceed %s for one batch of rows", memory.Size(maxText())).
+	return sqlerr.New(sqlerr.ProgramLimitExceeded,
+		"a function's text results exceed %s for one batch of rows",
+		memory.Size(maxText()),
+	).
 		WithHint("The limit rises with --memory, up to 1GB.")
 }
 
@@ -58,24 +61,24 @@ type vectors = []*vector.Vector
 func init() {
 	define("||", of(text, text), text, 0, appending(concat))
 	for _, name := range []string{"length", "char_length", "character_length"} {
-		define(name, of(text), int4, Total, measure(countRunes))
+		define(name, of(text), int4, CannotFail, measure(countRunes))
 	}
-	define("octet_length", of(types.Char), int4, Total, measure(func(s []byte) int { return len(s) }))
+	define("octet_length", of(types.Char), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
 	for _, k := range of(text, types.Bytea) {
-		define("bit_length", of(k), int4, Total, measure(func(s []byte) int { return 8 * len(s) }))
-		define("octet_length", of(k), int4, Total, measure(func(s []byte) int { return len(s) }))
+		define("bit_length", of(k), int4, CannotFail, measure(func(s []byte) int { return 8 * len(s) }))
+		define("octet_length", of(k), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
 	}
-	define("lower", of(text), text, Total, lowerCase.bind)
-	define("upper", of(text), text, Total, upperCase.bind)
+	define("lower", of(text), text, CannotFail, lowerCase.bind)
+	define("upper", of(text), text, CannotFail, upperCase.bind)
 	for _, name := range []string{"substring", "substr"} {
-		define(name, of(text, int4), text, Total|brief, appending(substring))
+		define(name, of(text, int4), text, CannotFail|brief, appending(substring))
 		define(name, of(text, int4, int4), text, brief, appending(substring))
 	}
-	define("left", of(text, int4), text, Total|brief, appending(left))
-	define("right", of(text, int4), text, Total|brief, appending(right))
-	define("strpos", of(text, text), int4, Total, rowwise(position))
-	define("position", of(text, text), int4, Total, rowwise(position))
-	define("starts_with", of(text, text), types.Bool, Total, rowwise(func(args vectors, i int) (uint8, error) {
+	define("left", of(text, int4), text, CannotFail|brief, appending(left))
+	define("right", of(text, int4), text, CannotFail|brief, appending(right))
+	define("strpos", of(text, text), int4, CannotFail, rowwise(position))
+	define("position", of(text, text), int4, CannotFail, rowwise(position))
+	define("starts_with", of(text, text), types.Bool, CannotFail, rowwise(func(args vectors, i int) (uint8, error) {
 		return truth(bytes.HasPrefix(args[0].Bytes(i), args[1].Bytes(i))), nil
 	}))
 	alias("starts_with", "^@")
@@ -86,8 +89,8 @@ func init() {
 		"ltrim": {bytes.TrimLeft, bytes.TrimLeftFunc},
 		"rtrim": {bytes.TrimRight, bytes.TrimRightFunc},
 	} {
-		define(name, of(text), text, Total, trimming(trim))
-		define(name, of(text, text), text, Total, trimming(trim))
+		define(name, of(text), text, CannotFail, trimming(trim))
+		define(name, of(text, text), text, CannotFail, trimming(trim))
 	}
 }
 
@@ -179,7 +182,8 @@ func replace(dst []byte, args vectors, i int) ([]byte, error) {
 		if !found {
 			break
 		}
-		if dst, s = append(append(dst, before...), substitute...), after; len(dst) > maxText() {
+		dst, s = append(append(dst, before...), substitute...), after
+		if len(dst) > maxText() {
 			return nil, textTooLong()
 		}
 	}

@@ -26,7 +26,8 @@ func (c letterCase) bind(_ []Arg, result types.Type) Kernel {
 // apply resets out to v's strings in this case.
 func (c letterCase) apply(out *vector.Vector, t types.Type, v *vector.Vector) {
 	out.Reset(t)
-	if out.Append(v); c.changeASCII(out.Data) {
+	out.Append(v)
+	if c.changeASCII(out.Data) {
 		return
 	}
 	out.Reset(t)
@@ -43,10 +44,12 @@ func (c letterCase) append(dst, s []byte) []byte {
 	return dst
 }
 
-// changeASCII works in place, eight bytes at a time, and reports whether they were all ASCII. If not it has spoilt them.
+// changeASCII works in place, eight bytes at a time, and reports whether they were all ASCII. If not it has spoilt
+// them.
 func (c letterCase) changeASCII(s []byte) bool {
 	const each, caseBit = 0x0101010101010101, 'a' ^ 'A'
-	from, past := each*uint64(0x80-c.first), each*uint64(0x80-c.first-26) // added to a byte, these carry into its high bit
+	// Added to a byte, these carry into its high bit.
+	from, past := each*uint64(0x80-c.first), each*uint64(0x80-c.first-26)
 	var seen uint64
 	for ; len(s) >= 8; s = s[8:] {
 		word := littleEndian.Uint64(s)

@@ -13,13 +13,13 @@ import (
 )
 
 func init() {
-	define("reverse", of(text), text, Total, mapText(func(s string) string {
+	define("reverse", of(text), text, CannotFail, mapText(func(s string) string {
 		runes := []rune(s)
 		slices.Reverse(runes)
 		return string(runes)
 	}))
-	define("initcap", of(text), text, Total, mapText(capitalizeWords))
-	define("translate", of(text, text, text), text, Total, strict(translate))
+	define("initcap", of(text), text, CannotFail, mapText(capitalizeWords))
+	define("translate", of(text, text, text), text, CannotFail, strict(translate))
 	define("lpad", of(text, int4, text), text, 0, padding(true)).optional(1)
 	define("rpad", of(text, int4, text), text, 0, padding(false)).optional(1)
 	define("overlay", of(text, text, int4, int4), text, 0, strict(overlay)).optional(1)
@@ -28,7 +28,7 @@ func init() {
 	define("string_to_table", of(text, text, text), text, SeesNulls|Set, lenient(splitText)).optional(1)
 	define("concat", of(Any), text, Variadic|SeesNulls, appending(concat)) // the planner prints the arguments
 	define("concat_ws", of(text, Any), text, Variadic|SeesNulls, lenient(concatSeparated))
-	define("ascii", of(text), int4, Total, measure(func(s []byte) int {
+	define("ascii", of(text), int4, CannotFail, measure(func(s []byte) int {
 		r, size := utf8.DecodeRune(s)
 		return int(r) * min(size, 1)
 	}))
@@ -48,7 +48,9 @@ func init() {
 }
 
 func normalize(r *row) (types.Value, error) {
-	form, ok := map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}[r.strOr(1, "NFC")]
+	form, ok := map[string]norm.Form{
+		"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD,
+	}[r.strOr(1, "NFC")]
 	if !ok {
 		return invalid("invalid normalization form: %s", r.str(1))
 	}
@@ -84,7 +86,8 @@ func translate(r *row) (types.Value, error) {
 
 func firstRunes(s string, n int64) string {
 	for offset := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return s[:offset]
 		}
 	}
@@ -102,7 +105,8 @@ func padding(before bool) binder {
 		} else if err := r.account.Hold(2 * room); err != nil {
 			return types.Null, err
 		}
-		if fill = firstRunes(strings.Repeat(fill, int(room)/utf8.RuneCountInString(fill)+1), room); before {
+		fill = firstRunes(strings.Repeat(fill, int(room)/utf8.RuneCountInString(fill)+1), room)
+		if before {
 			return textOf(fill + s)
 		}
 		return textOf(s + fill)

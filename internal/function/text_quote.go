@@ -20,9 +20,9 @@ import (
 func init() {
 	define("format", of(text, Any), text, Variadic|SeesNulls, lenient(format))
 	define("format", of(text), text, 0, strict(format))
-	define("quote_ident", of(text), text, Total, mapText(types.QuoteName))
-	define("quote_literal", of(Any), text, Total, bindQuote)
-	define("quote_nullable", of(Any), text, Total|SeesNulls, bindQuote)
+	define("quote_ident", of(text), text, CannotFail, mapText(types.QuoteName))
+	define("quote_literal", of(Any), text, CannotFail, bindQuote)
+	define("quote_nullable", of(Any), text, CannotFail|SeesNulls, bindQuote)
 	define("parse_ident", of(text), texts, 0, strict(func(r *row) (types.Value, error) {
 		if !qualifiedName.MatchString(r.str(0)) {
 			return invalid(`string is not a valid identifier: "%s"`, r.str(0))
@@ -66,7 +66,8 @@ func format(r *row) (types.Value, error) {
 	var out strings.Builder
 	for rest, next := r.str(0), 1; ; next++ {
 		before, after, found := strings.Cut(rest, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return types.Value{Str: out.String(), Null: r.values[0].Null}, nil
 		} else if strings.HasPrefix(after, "%") {
 			out.WriteByte('%')

@@ -28,16 +28,16 @@ func init() {
 			return intOf(types.PackTimeTZ(clockOf(clock+direction*r.span(1).Micros), offset))
 		})
 	}
-	define("+", of(timetz, interval), timetz, Total, moved(1))
-	define("+", of(interval, timetz), timetz, Total, swapped(moved(1)))
-	define("-", of(timetz, interval), timetz, Total, moved(-1))
+	define("+", of(timetz, interval), timetz, CannotFail, moved(1))
+	define("+", of(interval, timetz), timetz, CannotFail, swapped(moved(1)))
+	define("-", of(timetz, interval), timetz, CannotFail, moved(-1))
 
 	onDate := binary(func(days int32, packed int64) (int64, error) {
 		clock, offset := types.UnpackTimeTZ(packed)
 		return int64(days)*types.MicrosPerDay + clock - offset, nil
 	})
-	define("+", of(date, timetz), types.Timestamptz, Total, onDate)
-	define("+", of(timetz, date), types.Timestamptz, Total, swapped(onDate))
+	define("+", of(date, timetz), types.Timestamptz, CannotFail, onDate)
+	define("+", of(timetz, date), types.Timestamptz, CannotFail, swapped(onDate))
 	define("timestamptz", of(date, timetz), types.Timestamptz, 0, onDate)
 	define("timestamptz", of(date, types.Time), types.Timestamptz, 0, strict(func(r *row) (types.Value, error) {
 		return intOf(r.locale.Instant(r.int(0)*types.MicrosPerDay + r.int(1)))

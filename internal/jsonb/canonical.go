@@ -20,7 +20,10 @@ func Check(text string) error {
 	if _, ok := Search(text, nil); ok || json.Valid([]byte(text)) {
 		return nil
 	}
-	return sqlerr.New(sqlerr.InvalidText, "invalid input syntax for type json: %v", json.Unmarshal([]byte(text), new(json.RawMessage)))
+	return sqlerr.New(sqlerr.InvalidText,
+		"invalid input syntax for type json: %v",
+		json.Unmarshal([]byte(text), new(json.RawMessage)),
+	)
 }
 
 // Parse returns text as jsonb prints it: spaced in one way, with keys sorted and unique, and numbers without exponents.
@@ -40,7 +43,8 @@ func Canonical(value string) (string, error) {
 func canonical(s string, depth int) (value, rest string, err error) {
 	switch kind := KindOf(s); {
 	case depth > maxDepth:
-		return "", "", sqlerr.New(sqlerr.StatementTooComplex, "a JSON value is nested more than %d levels deep", maxDepth)
+		return "", "",
+			sqlerr.New(sqlerr.StatementTooComplex, "a JSON value is nested more than %d levels deep", maxDepth)
 	case kind >= Array:
 		return canonicalContainer(kind, trim(s[1:]), depth)
 	case kind == Number:
@@ -48,11 +52,14 @@ func canonical(s string, depth int) (value, rest string, err error) {
 		value, err = plainNumber(value)
 		return value, rest, err
 	}
-	if value, rest = cut(s); !strings.Contains(value, `\`) {
+	value, rest = cut(s)
+	if !strings.Contains(value, `\`) {
 		return value, rest, nil
 	}
-	if value = Text(value); strings.Contains(value, "\x00") {
-		return "", "", sqlerr.New(sqlerr.UntranslatableCharacter, `unsupported Unicode escape sequence: \u0000 cannot be converted to text`)
+	value = Text(value)
+	if strings.Contains(value, "\x00") {
+		return "", "", sqlerr.New(sqlerr.UntranslatableCharacter,
+			`unsupported Unicode escape sequence: \u0000 cannot be converted to text`)
 	}
 	return Quote(value), rest, nil
 }
@@ -60,7 +67,8 @@ func canonical(s string, depth int) (value, rest string, err error) {
 func canonicalContainer(kind Kind, s string, depth int) (value, rest string, err error) {
 	var items []string
 	for s[0] != ']' && s[0] != '}' {
-		if value, s, err = canonical(s, depth+1); err != nil {
+		value, s, err = canonical(s, depth+1)
+		if err != nil {
 			return "", "", err
 		}
 		items = append(items, value)
@@ -90,7 +98,8 @@ func plainNumber(number string) (string, error) {
 	mantissa := strings.TrimPrefix(number[:at], "-")
 	whole, fraction, _ := strings.Cut(mantissa, ".")
 	point := len(whole) + exponent
-	digits := strings.Repeat("0", max(-point, 0)) + whole + fraction + strings.Repeat("0", max(exponent-len(fraction), 0))
+	digits := strings.Repeat("0", max(-point, 0)) + whole + fraction +
+		strings.Repeat("0", max(exponent-len(fraction), 0))
 	point = max(point, 0)
 	plain := cmp.Or(strings.TrimLeft(digits[:point], "0"), "0") + strings.TrimSuffix("."+digits[point:], ".")
 	return plainNumber(number[:at-len(mantissa)] + plain)
@@ -112,7 +121,9 @@ func NewArray(values []string) string { return "[" + strings.Join(values, ", ") 
 
 // NewObject joins members as jsonb does. Of those with one key, the last stays. It reorders pairs.
 func NewObject(pairs []Pair) string {
-	slices.SortStableFunc(pairs, func(a, b Pair) int { return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key)) })
+	slices.SortStableFunc(pairs, func(a, b Pair) int {
+		return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key))
+	})
 	text := []byte{'{'}
 	for i, p := range pairs {
 		if i+1 < len(pairs) && pairs[i+1].Key == p.Key {

@@ -35,7 +35,8 @@ func trim(s string) string {
 
 // KindOf returns a value's kind.
 func KindOf(value string) Kind {
-	if value = trim(value); value == "" {
+	value = trim(value)
+	if value == "" {
 		return Null
 	}
 	switch value[0] {
@@ -79,7 +80,8 @@ func cut(s string) (value, rest string) {
 }
 
 func skipSeparator(s string) string {
-	if s = trim(s); s != "" && (s[0] == ',' || s[0] == ':') {
+	s = trim(s)
+	if s != "" && (s[0] == ',' || s[0] == ':') {
 		return trim(s[1:])
 	}
 	return s
@@ -93,7 +95,8 @@ func Elements(array string) iter.Seq[string] {
 		}
 		for rest := trim(trim(array)[1:]); rest[0] != ']'; {
 			var value string
-			if value, rest = cut(rest); !yield(value) {
+			value, rest = cut(rest)
+			if !yield(value) {
 				return
 			}
 		}
@@ -109,7 +112,8 @@ func Members(object string) iter.Seq2[string, string] {
 		for rest := trim(trim(object)[1:]); rest[0] != '}'; {
 			var key, value string
 			key, rest = cut(rest)
-			if value, rest = cut(rest); !yield(Text(key), value) {
+			value, rest = cut(rest)
+			if !yield(Text(key), value) {
 				return
 			}
 		}
@@ -128,7 +132,8 @@ func Member(object, key string) (value string, found bool) {
 
 // Text returns the characters of a string, and any other value as it is written.
 func Text(value string) string {
-	if value = strings.TrimSpace(value); KindOf(value) != String {
+	value = strings.TrimSpace(value)
+	if KindOf(value) != String {
 		return value
 	}
 	if !strings.Contains(value, `\`) {

@@ -10,7 +10,7 @@ func Search(text string, path []string) (value string, ok bool) {
 	return text[s.from:s.to], end != invalid && s.skipSpace(end) == len(text)
 }
 
-// searcher's methods take the place where something starts, and return the place after it or else invalid.
+// searcher's methods take the position where something starts, and return the position after it or else invalid.
 type searcher struct {
 	text string
 	// from and to enclose what has been found.
@@ -59,7 +59,8 @@ func (s *searcher) value(i, depth int, path []string, isOnPath bool) (end int) {
 }
 
 func (s *searcher) object(i, depth int, path []string) int {
-	if i = s.skipSpace(i + 1); s.at(i) == '}' {
+	i = s.skipSpace(i + 1)
+	if s.at(i) == '}' {
 		return i + 1
 	}
 	for s.at(i) == '"' {
@@ -74,7 +75,8 @@ func (s *searcher) object(i, depth int, path []string) int {
 			if hasEscapes {
 				key = Text(s.text[i:end])
 			}
-			if isOnPath = key == path[0]; isOnPath {
+			isOnPath = key == path[0]
+			if isOnPath {
 				rest, s.from, s.to = path[1:], 0, 0 // Of the members with one key, the last counts.
 			}
 		}
@@ -90,11 +92,13 @@ func (s *searcher) object(i, depth int, path []string) int {
 }
 
 func (s *searcher) array(i, depth int) int {
-	if i = s.skipSpace(i + 1); s.at(i) == ']' {
+	i = s.skipSpace(i + 1)
+	if s.at(i) == ']' {
 		return i + 1
 	}
 	for {
-		if i = s.skipSpace(s.value(i, depth+1, nil, false)); s.at(i) == ']' {
+		i = s.skipSpace(s.value(i, depth+1, nil, false))
+		if s.at(i) == ']' {
 			return i + 1
 		} else if s.at(i) != ',' {
 			return invalid
@@ -118,7 +122,8 @@ func (s *searcher) string(i int) (end int, hasEscapes bool) {
 			if strings.IndexByte(`"\/bfnrt`, s.at(i)) >= 0 {
 				continue
 			}
-			if s.at(i) != 'u' || i+4 >= len(text) || strings.Trim(text[i+1:i+5], hexDigits) != "" || text[i+1:i+5] == "0000" {
+			if s.at(i) != 'u' || i+4 >= len(text) || strings.Trim(text[i+1:i+5], hexDigits) != "" ||
+				text[i+1:i+5] == "0000" {
 				return invalid, false
 			}
 		}
@@ -151,7 +156,8 @@ func (s *searcher) number(i int) int {
 	if s.at(i) != 'e' && s.at(i) != 'E' {
 		return i
 	}
-	if i++; s.at(i) == '+' || s.at(i) == '-' {
+	i++
+	if s.at(i) == '+' || s.at(i) == '-' {
 		i++
 	}
 	if end := s.digits(i); end-i <= mostExponentDigits {

@@ -60,7 +60,8 @@ func member(key string) step {
 
 func everyMember(s scope, item string, yield sink) error {
 	if jsonb.KindOf(item) != jsonb.Object {
-		return s.missing(sqlerr.JSONObjectNotFound, "jsonpath wildcard member accessor can only be applied to an object")
+		return s.missing(sqlerr.JSONObjectNotFound,
+			"jsonpath wildcard member accessor can only be applied to an object")
 	}
 	return eachMember(item, yield)
 }
@@ -110,7 +111,9 @@ func (s scope) places(bounds [2]expression) (from, to int, err error) {
 		}
 		place, err := strconv.ParseFloat(append(items, "")[0], 64)
 		if len(items) != 1 || err != nil || math.Abs(place) > math.MaxInt32 {
-			return 0, 0, sqlerr.New(sqlerr.InvalidJSONSubscript, "jsonpath array subscript is not a single number within the range of an integer")
+			return 0, 0, sqlerr.New(sqlerr.InvalidJSONSubscript,
+				"jsonpath array subscript is not a single number within the range of an integer",
+			)
 		}
 		places[i] = int(place)
 	}
@@ -121,7 +124,8 @@ func (s scope) places(bounds [2]expression) (from, to int, err error) {
 func descend(first, last int) step {
 	var walk func(item string, level int, yield sink) error
 	walk = func(item string, level int, yield sink) (err error) {
-		if level >= first || (first == lastLevel && last == lastLevel && level > 0 && jsonb.KindOf(item) < jsonb.Array) {
+		if level >= first ||
+			(first == lastLevel && last == lastLevel && level > 0 && jsonb.KindOf(item) < jsonb.Array) {
 			err = yield(item)
 		}
 		if err != nil || level == last {

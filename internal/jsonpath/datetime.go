@@ -50,11 +50,13 @@ func typeOf(item string) string {
 func toDatetime(templates []string) step {
 	return func(s scope, item string, yield sink) (err error) {
 		if typeOf(item) != jsonb.String.String() {
-			return sqlerr.New(sqlerr.InvalidJSONDatetime, "jsonpath item method .datetime() can only be applied to a string")
+			return sqlerr.New(sqlerr.InvalidJSONDatetime,
+				"jsonpath item method .datetime() can only be applied to a string")
 		}
 		for _, template := range templates {
 			var m types.Moment
-			if m, err = s.ReadTime(jsonb.Text(item), template); err == nil && (m.HasDate || m.HasClock) {
+			m, err = s.ReadTime(jsonb.Text(item), template)
+			if err == nil && (m.HasDate || m.HasClock) {
 				return yield(datetimeItem(m))
 			} else if err != nil && sqlerr.From(err).Code == sqlerr.DatetimeOverflow && distantYear.MatchString(item) {
 				return sqlerr.Unsupported("a date as distant as %s", item)
@@ -94,8 +96,9 @@ func (s scope) testPair(a, b string, test func(a, b string) truth) (truth, error
 	case first == types.Unknown || second == types.Unknown || first.IsInstant() != second.IsInstant():
 		return unknown, nil
 	case isZoned(first) != isZoned(second) && s.Zone == nil:
-		return unknown, sqlerr.New(sqlerr.FeatureNotSupported, "cannot compare %s with %s without a time zone", first, second).
-			WithHint("Use a function whose name ends in _tz.")
+		return unknown,
+			sqlerr.New(sqlerr.FeatureNotSupported, "cannot compare %s with %s without a time zone", first, second).
+				WithHint("Use a function whose name ends in _tz.")
 	}
 	locale, t := types.Standard, types.Of(types.TimeTZ)
 	if isZoned(first) != isZoned(second) {

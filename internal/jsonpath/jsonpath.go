@@ -46,7 +46,8 @@ func Compile(text string, account *meter.Account) (_ *Path, err error) {
 	return path, nil
 }
 
-// Each passes on the items that the path finds in a document, until yield fails. variables is an object, or empty to make them all null.
+// Each passes on the items that the path finds in a document, until yield fails. variables is an object, or empty to
+// make them all null.
 func (p *Path) Each(document, variables string, yield func(item string) error) error {
 	if variables != "" && jsonb.KindOf(variables) != jsonb.Object {
 		return sqlerr.New(sqlerr.InvalidParameterValue, `"vars" argument is not an object`)
@@ -66,7 +67,8 @@ var errFound = errors.New("an item was found")
 
 func search(stopEarly bool, each func(sink) error) (found bool, err error) {
 	err = each(func(string) error {
-		if found = true; stopEarly {
+		found = true
+		if stopEarly {
 			return errFound
 		}
 		return nil
@@ -77,7 +79,8 @@ func search(stopEarly bool, each func(sink) error) (found bool, err error) {
 	return found, err
 }
 
-// IsMismatch reports whether an error comes from the document's shape or values. Filters and silent calls pass over those.
+// IsMismatch reports whether an error comes from the document's shape or values. Filters and silent calls pass over
+// those.
 func IsMismatch(err error) bool {
 	e, ok := errors.AsType[*sqlerr.Error](err)
 	return ok && strings.HasPrefix(string(e.Code), "22") && e.Code != sqlerr.InvalidParameterValue
@@ -125,8 +128,10 @@ func truthOf(b bool) truth {
 
 func (s scope) visit() error {
 	s.account.Work(64 + len(s.document)/64) // A step may search a large part of the document.
-	if s.visits++; s.visits > maxVisits {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a JSON path visits more than %d items of one document", maxVisits)
+	s.visits++
+	if s.visits > maxVisits {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"a JSON path visits more than %d items of one document", maxVisits)
 	}
 	return nil
 }
@@ -150,7 +155,8 @@ func (s scope) collect(e expression) (all []string, err error) {
 }
 
 func (s scope) collectBoth(left, right expression) (a, b []string, err error) {
-	if a, err = s.collect(left); err == nil {
+	a, err = s.collect(left)
+	if err == nil {
 		b, err = s.collect(right)
 	}
 	return a, b, err

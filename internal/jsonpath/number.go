@@ -26,7 +26,10 @@ func calculate(operator string, left, right expression) expression {
 		if err != nil {
 			return err
 		} else if !isOneNumber(a) || !isOneNumber(b) {
-			return sqlerr.New(sqlerr.SingleJSONItemRequired, "an operand of jsonpath operator %s is not a single numeric value", operator)
+			return sqlerr.New(sqlerr.SingleJSONItemRequired,
+				"an operand of jsonpath operator %s is not a single numeric value",
+				operator,
+			)
 		}
 		result, err := operators[operator](numberOf(a[0]), numberOf(b[0]))
 		if err != nil {
@@ -48,7 +51,8 @@ func withSign(sign string, operand expression) expression {
 				if s.onlyExistence {
 					continue
 				}
-				return sqlerr.New(sqlerr.JSONNumberNotFound, "operand of unary jsonpath operator %s is not a numeric value", sign)
+				return sqlerr.New(sqlerr.JSONNumberNotFound,
+					"operand of unary jsonpath operator %s is not a numeric value", sign)
 			} else if sign == "-" {
 				items[i] = numberOf(items[i]).Neg().String()
 			}
@@ -65,7 +69,8 @@ func rounding(method string, r numeric.Rounding) step {
 func ofNumber(method string, f func(numeric.Number) numeric.Number) step {
 	return unwrapping(func(_ scope, item string, yield sink) error {
 		if jsonb.KindOf(item) != jsonb.Number {
-			return sqlerr.New(sqlerr.NonNumericJSONItem, "jsonpath item method .%s() can only be applied to a numeric value", method)
+			return sqlerr.New(sqlerr.NonNumericJSONItem,
+				"jsonpath item method .%s() can only be applied to a numeric value", method)
 		}
 		return yield(f(numberOf(item)).String())
 	})
@@ -75,10 +80,14 @@ func toDouble(_ scope, item string, yield sink) error {
 	const digits = 15
 	f, err := strconv.ParseFloat(strings.TrimSpace(jsonb.Text(item)), 64)
 	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
-		return sqlerr.New(sqlerr.NonNumericJSONItem, "jsonpath item method .double() can only be applied to a number, or a string of one, within the range of double precision")
+		return sqlerr.New(sqlerr.NonNumericJSONItem,
+			"jsonpath item method .double() can only be applied to a number, or a string of one, within the range "+
+				"of double precision",
+		)
 	}
 	if jsonb.KindOf(item) == jsonb.String {
-		if item, err = jsonb.Canonical(strconv.FormatFloat(f, 'g', digits, 64)); err != nil {
+		item, err = jsonb.Canonical(strconv.FormatFloat(f, 'g', digits, 64))
+		if err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,10 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-var token = regexp.MustCompile(`(?s)\$?"(?:[^"\\]|\\.)*"|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|\$?[\w\x{80}-\x{10FFFF}]+|\*\*|&&|\|\||[=!<>]=|<>|\S`)
+var token = regexp.MustCompile(
+	`(?s)\$?"(?:[^"\\]|\\.)*"|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|\$?[\w\x{80}-\x{10FFFF}]+|` +
+		`\*\*|&&|\|\||[=!<>]=|<>|\S`,
+)
 
 func split(text string) []string {
 	tokens := token.FindAllString(text, maxTokens+1)
@@ -126,7 +129,9 @@ func (p *parser) pattern() *regex.Regexp {
 	}
 	p.require(strings.Trim(flags, "ismq") == "")
 	lines := map[[2]bool]string{{false, false}: "p", {false, true}: "n", {true, false}: "s", {true, true}: "w"}
-	re, err := regex.Compile(source, flags+lines[[2]bool{strings.Contains(flags, "s"), strings.Contains(flags, "m")}], p.account)
+	re, err := regex.Compile(
+		source, flags+lines[[2]bool{strings.Contains(flags, "s"), strings.Contains(flags, "m")}], p.account,
+	)
 	if err != nil {
 		panic(sqlerr.From(err))
 	}
@@ -267,7 +272,8 @@ func (p *parser) member() step {
 	if !p.skip("(") {
 		return unwrapping(member(name))
 	}
-	if name = strings.ToLower(name); name == "keyvalue" {
+	name = strings.ToLower(name)
+	if name == "keyvalue" {
 		panic(sqlerr.Unsupported("the jsonpath method .%s()", name))
 	} else if name == "datetime" {
 		templates := isoTemplates
@@ -290,7 +296,8 @@ func (p *parser) subscript() step {
 	p.subscripts++
 	for more := true; more; more = p.skip(",") {
 		bounds := [2]expression{p.expressionOf(p.sum())}
-		if bounds[1] = bounds[0]; p.skip("to") {
+		bounds[1] = bounds[0]
+		if p.skip("to") {
 			bounds[1] = p.expressionOf(p.sum())
 		}
 		ranges = append(ranges, bounds)
@@ -315,7 +322,8 @@ func (p *parser) levels() (first, last int) {
 		return n
 	}
 	first = level()
-	if last = first; p.skip("to") {
+	last = first
+	if p.skip("to") {
 		last = level()
 	}
 	p.expect("}")

@@ -65,7 +65,8 @@ func anyPair(left, right expression, test func(a, b string) truth) predicate {
 				if err != nil {
 					return unknown, err
 				}
-				if result = max(result, one); (one == yes && s.lax) || (one == unknown && !s.lax) {
+				result = max(result, one)
+				if (one == yes && s.lax) || (one == unknown && !s.lax) {
 					return one, nil
 				}
 			}
@@ -76,13 +77,15 @@ func anyPair(left, right expression, test func(a, b string) truth) predicate {
 
 // comparisons says of each operator whether it holds for less, equal and greater.
 var comparisons = map[string][]truth{
-	"==": {no, yes, no}, "!=": {yes, no, yes}, "<>": {yes, no, yes}, "<": {yes, no, no}, "<=": {yes, yes, no}, ">": {no, no, yes}, ">=": {no, yes, yes},
+	"==": {no, yes, no}, "!=": {yes, no, yes}, "<>": {yes, no, yes}, "<": {yes, no, no}, "<=": {yes, yes, no},
+	">": {no, no, yes}, ">=": {no, yes, yes},
 }
 
 func comparing(holds []truth) func(a, b string) truth {
 	return func(a, b string) truth {
 		switch kind, other := jsonb.KindOf(a), jsonb.KindOf(b); {
-		case kind != other && min(kind, other) == jsonb.Null: // which differs from all else, and is neither less nor greater
+		// Which differs from all else, and is neither less nor greater.
+		case kind != other && min(kind, other) == jsonb.Null:
 			return min(holds[0], holds[2])
 		case kind != other || kind >= jsonb.Array:
 			return unknown

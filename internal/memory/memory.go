@@ -39,7 +39,8 @@ func (p *Pool) Under(quota *Pool) *Pool {
 // Peak returns the most bytes that have been reserved at once.
 func (p *Pool) Peak() int64 { return p.peak.Load() }
 
-// OnPressure names what frees some of the pool's memory before a holder is refused, and reports whether it could. Call it before p is used.
+// OnPressure names what frees some of the pool's memory before a holder is refused, and reports whether it could. Call
+// it before p is used.
 func (p *Pool) OnPressure(relieve func() bool) { p.relieve = relieve }
 
 // isRelieved frees memory only for a pool that lacks it, so that a holder who is at its quota empties no cache.
@@ -109,7 +110,8 @@ func (r *Reservation) set(bytes, overdraft int64) bool {
 // overdraft is how far all holders together may pass the limit, with what they cannot do without.
 func (p *Pool) overdraft() int64 { return max(p.limit/8, int64(64*MB)) }
 
-// Fits is TryResize for an operator that would spill. It grants a small share even when others hold the rest, since spilling in crumbs is slow.
+// Fits is TryResize for an operator that would spill. It grants a small share even when others hold the rest, since
+// spilling in crumbs is slow.
 func (r *Reservation) Fits(bytes int64) bool {
 	const smallShare = 32
 	return r.TryResize(bytes) || (bytes <= r.pool.limit/smallShare && r.set(bytes, r.pool.overdraft()))
@@ -127,7 +129,8 @@ func (r *Reservation) TakeIfFree(bytes int64) bool {
 // TryGrow is TryResize by a difference.
 func (r *Reservation) TryGrow(bytes int64) bool { return r.TryResize(r.bytes + bytes) }
 
-// Resize is TryResize for a holder that cannot spill. It may overdraw the budget a little, and a refusal fails its query.
+// Resize is TryResize for a holder that cannot spill. It may overdraw the budget a little, and a refusal fails its
+// query.
 func (r *Reservation) Resize(bytes int64) error { return r.demand(bytes, r.pool.overdraft()) }
 
 // Insist is Resize for working buffers, which no query can do without. It may overdraw further, so that it

@@ -53,7 +53,8 @@ func (a *Account) Work(units int) {
 	if a == nil {
 		return
 	}
-	if a.meter.work += units; a.meter.work >= PollEvery {
+	a.meter.work += units
+	if a.meter.work >= PollEvery {
 		a.meter.poll()
 	}
 }

@@ -151,7 +151,8 @@ func (a Number) GCD(b Number) (Number, error) {
 		return NaN, nil
 	}
 	scale := max(a.Scale(), b.Scale())
-	return FromBig(new(big.Int).GCD(nil, nil, a.atScale(scale).Coefficient(), b.atScale(scale).Coefficient()), scale), nil
+	return FromBig(new(big.Int).GCD(nil, nil, a.atScale(scale).Coefficient(), b.atScale(scale).Coefficient()), scale),
+		nil
 }
 
 // LCM returns the least common multiple.

@@ -60,17 +60,21 @@ func TestEveryFormAgreesWithExactFractions(t *testing.T) {
 	var sum, want Number
 	for range 20_000 {
 		a, b := random(), random()
-		if want = want.Plus(a); adder.Add(&sum, a.Encode(nil)) != nil || sum.String() != want.String() {
+		want = want.Plus(a)
+		if adder.Add(&sum, a.Encode(nil)) != nil || sum.String() != want.String() {
 			t.Fatalf("the sum is %s, and not %s", sum, want)
 		}
 		order := a.Rat().Cmp(b.Rat())
-		if a.Cmp(b) != order || bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) != order || cmp.Compare(a.Rank(), b.Rank())*order < 0 {
+		if a.Cmp(b) != order || bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) != order ||
+			cmp.Compare(a.Rank(), b.Rank())*order < 0 {
 			t.Fatalf("%s and %s are ordered wrongly", a, b)
 		}
-		if Decode(a.Encode(nil)).String() != a.String() || parsed(t, a.String()).Cmp(a) != 0 || a.Round(40, HalfAway).Hash() != a.Hash() {
+		if Decode(a.Encode(nil)).String() != a.String() || parsed(t, a.String()).Cmp(a) != 0 ||
+			a.Round(40, HalfAway).Hash() != a.Hash() {
 			t.Fatalf("%s changes on its way", a)
 		}
-		if q, err := a.Div(b); err == nil && !q.IsZero() && q.String() != new(big.Rat).Quo(a.Rat(), b.Rat()).FloatString(q.Scale()) {
+		q, err := a.Div(b)
+		if err == nil && !q.IsZero() && q.String() != new(big.Rat).Quo(a.Rat(), b.Rat()).FloatString(q.Scale()) {
 			t.Fatalf("%s / %s is not %s", a, b, q)
 		}
 	}

@@ -85,7 +85,8 @@ func (a pair) exp() pair {
 	return pair{math.Ldexp(sum.hi, int(twos)), math.Ldexp(sum.lo, int(twos))}
 }
 
-// ln takes one step of Newton's method from the float's. Its error does not shrink with the result, so it gives up near 1.
+// ln takes one step of Newton's method from the float's. Its error does not shrink with the result, so it gives up near
+// 1.
 func (a pair) ln() pair {
 	const least = 1e-6
 	guess := pair{math.Log(a.hi), 0}

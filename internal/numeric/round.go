@@ -114,7 +114,8 @@ func fromWords(sign int, hi, lo uint64, scale int) Number {
 		return New(int64(sign)*int64(lo), scale)
 	}
 	n := newInt()
-	if n.SetBits(append(n.Bits(), big.Word(lo), big.Word(hi))); sign < 0 {
+	n.SetBits(append(n.Bits(), big.Word(lo), big.Word(hi)))
+	if sign < 0 {
 		n.Neg(n)
 	}
 	return FromBig(n, scale)

@@ -128,7 +128,8 @@ func (a Short) Div(b Short) (_ Short, ok bool) {
 	}
 	scale := int32(divisionScale(a.small(), b.small()))
 	shift := int(scale + b.scale - a.scale)
-	if a, ok = a.shifted(shift); !ok || shift < 0 {
+	a, ok = a.shifted(shift)
+	if !ok || shift < 0 {
 		return a, false
 	}
 	hi, rest := bits.Div64(0, a.hi, b.lo)

@@ -74,7 +74,8 @@ func (b *buckets) locate(ctx context.Context, path string, retries bool) (k key,
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	client := clientKey{k.root, retries, keysIn(ctx)}
-	if k.Bucket = b.clients[client]; k.Bucket != nil {
+	k.Bucket = b.clients[client]
+	if k.Bucket != nil {
 		return k, nil
 	}
 	const maxClients = 256 // Lent keys expire, and so keep changing.
@@ -82,7 +83,8 @@ func (b *buckets) locate(ctx context.Context, path string, retries bool) (k key,
 		maps.DeleteFunc(b.clients, func(c clientKey, _ *blob.Bucket) bool { return c.keys != "" })
 	}
 	// A client's credentials outlive the request that first needs them.
-	if k.Bucket, err = k.open(context.WithoutCancel(ctx), bucket, retries); err == nil {
+	k.Bucket, err = k.open(context.WithoutCancel(ctx), bucket, retries)
+	if err == nil {
 		b.clients[client] = k.Bucket
 	}
 	return k, err
@@ -138,7 +140,8 @@ func (b *buckets) Stat(ctx context.Context, path string) (info Info, err error) 
 		return err
 	})
 	listing.Wait()
-	if !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size > 0) { // Some servers show a folder as an empty object.
+	// Some servers show a folder as an empty object.
+	if !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Size > 0) {
 		return info, err
 	}
 	if !likelyFolder {
@@ -178,14 +181,18 @@ func (b *buckets) list(ctx context.Context, folder string, options listOptions) 
 		if options.limit > 0 {
 			size = options.limit + 1 // The first may be a marker of the folder itself.
 		}
-		for token := blob.FirstPageToken; err == nil && token != nil && (options.limit == 0 || len(infos) < options.limit); {
+		for token := blob.FirstPageToken; err == nil && token != nil &&
+			(options.limit == 0 || len(infos) < options.limit); {
 			var page []*blob.ListObject
 			page, token, err = k.ListPage(ctx, token, size, asked)
 			for _, o := range page {
 				name, isFolder := strings.CutSuffix(o.Key, "/")
 				if o.Key > k.name+options.after && (!options.recursive || !isFolder) {
 					version := k.version(o.As)
-					infos = append(infos, Info{Path: Join(k.root, name), Size: o.Size, Version: version, Modified: o.ModTime, IsFolder: isFolder})
+					infos = append(infos, Info{
+						Path: Join(k.root, name), Size: o.Size, Version: version, Modified: o.ModTime,
+						IsFolder: isFolder,
+					})
 				}
 			}
 		}
@@ -240,14 +247,17 @@ func (b *buckets) Walk(ctx context.Context, folder string) ([]Info, error) {
 
 // get reads a range of an object, or with a negative length the rest. The library retries a request that fails,
 // and this a body that breaks off.
-func (b *buckets) get(ctx context.Context, path string, from, length int64, consume func(io.Reader, string) error) error {
+func (b *buckets) get(
+	ctx context.Context, path string, from, length int64, consume func(io.Reader, string) error,
+) error {
 	const patience = 2 * time.Minute
 	return b.request(ctx, path, func(k key) (err error) {
 		for range attempts {
 			attempt, stop := context.WithTimeoutCause(ctx, patience, errors.New("the server has stalled"))
 			countersOf(ctx).countRequest()
 			var body *blob.Reader
-			if body, err = k.NewRangeReader(attempt, k.name, from, length, nil); err != nil {
+			body, err = k.NewRangeReader(attempt, k.name, from, length, nil)
+			if err != nil {
 				stop()
 				return err
 			}
@@ -278,13 +288,17 @@ func (b *buckets) PutIfAbsent(ctx context.Context, path string, data []byte) err
 		return Refusal{err}
 	}
 	// With a buffer larger than the data, it is one request.
-	options := &blob.WriterOptions{ContentType: contentType, IfNotExist: true, BufferSize: max(len(data)+1, leastPartBytes)}
-	if err = k.WriteAll(ctx, k.name, data, options); err == nil {
+	options := &blob.WriterOptions{
+		ContentType: contentType, IfNotExist: true, BufferSize: max(len(data)+1, leastPartBytes),
+	}
+	err = k.WriteAll(ctx, k.name, data, options)
+	if err == nil {
 		return nil
 	}
 	status, noBucket := k.status(err)
 	err = withoutQueries(err)
-	if noBucket || status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotImplemented {
+	if noBucket || status == http.StatusUnauthorized || status == http.StatusForbidden ||
+		status == http.StatusNotImplemented {
 		return Refusal{err}
 	}
 	return err
@@ -316,7 +330,8 @@ func (b *buckets) Create(ctx context.Context, path string) (Writer, error) {
 		var writing context.Context
 		writing, w.abort = context.WithCancel(ctx)
 		options := &blob.WriterOptions{ContentType: contentType, BufferSize: partBytes, MaxConcurrency: 1}
-		if w.out, err = k.NewWriter(writing, k.name, options); err != nil {
+		w.out, err = k.NewWriter(writing, k.name, options)
+		if err != nil {
 			w.abort()
 		}
 		return err

@@ -66,7 +66,8 @@ func (c *Cache) Get(key CacheKey) (data []byte, ok bool) {
 	if c == nil {
 		return nil, false
 	}
-	if data, ok = c.memory.Get(key); !ok && !key.Decoded {
+	data, ok = c.memory.Get(key)
+	if !ok && !key.Decoded {
 		data, ok = c.disk.get(key)
 	}
 	if data != nil {
@@ -182,7 +183,8 @@ func (d *diskCache) get(key CacheKey) ([]byte, bool) {
 func (d *diskCache) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.limit = 0; d.file != nil {
+	d.limit = 0
+	if d.file != nil {
 		_ = d.file.Close() // Nothing in it is needed.
 	}
 }

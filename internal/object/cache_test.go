@@ -42,11 +42,13 @@ func TestWhatIsDecodedIsKeptFromItsSecondUse(t *testing.T) {
 	defer c.Close()
 	info, page := Info{Path: "/f", Version: "1"}, []byte("page")
 	d := DecodedOf(c.WithDecoded(t.Context(), InMemory(nil), info))
-	if d.Offer(7, page); d.Get(7) != nil {
+	d.Offer(7, page)
+	if d.Get(7) != nil {
 		t.Error("it was kept at once")
 	}
 	d.Offer(7, page)
-	if page[0] = 'r'; string(d.Get(7)) != "page" {
+	page[0] = 'r'
+	if string(d.Get(7)) != "page" {
 		t.Errorf("got %q", d.Get(7))
 	}
 	if DecodedOf(c.WithDecoded(WithoutCache(t.Context()), InMemory(nil), info)) != nil {

@@ -20,7 +20,8 @@ import (
 type disk struct{}
 
 func describe(path string, info fs.FileInfo) Info {
-	version := strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(info.ModTime().UnixNano(), 10) + "#" + changeStamp(info)
+	version := strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(info.ModTime().UnixNano(), 10) + "#" +
+		changeStamp(info)
 	return Info{Path: path, Size: info.Size(), Version: version, Modified: info.ModTime(), IsFolder: info.IsDir()}
 }
 
@@ -44,7 +45,9 @@ func (disk) List(_ context.Context, folder string) ([]Info, error) {
 	entries, err := os.ReadDir(folder)
 	infos := make([]Info, len(entries))
 	for i, entry := range entries {
-		infos[i] = Info{Path: Join(folder, entry.Name()), IsFolder: entry.IsDir(), IsLink: entry.Type()&fs.ModeSymlink != 0}
+		infos[i] = Info{
+			Path: Join(folder, entry.Name()), IsFolder: entry.IsDir(), IsLink: entry.Type()&fs.ModeSymlink != 0,
+		}
 	}
 	return infos, err
 }
@@ -60,7 +63,8 @@ func (d disk) Walk(ctx context.Context, folder string) (files []Info, err error)
 		entry := entries[i]
 		if entry.IsFolder {
 			var inner []Info
-			if inner, err = d.Walk(ctx, entry.Path); errors.Is(err, fs.ErrNotExist) {
+			inner, err = d.Walk(ctx, entry.Path)
+			if errors.Is(err, fs.ErrNotExist) {
 				err = nil
 			}
 			files = append(files, inner...)
@@ -131,7 +135,9 @@ func create(path string) (*diskWriter, error) {
 	if err := makeFolder(folder); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(folder, "."+uuid.NewString()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(
+		filepath.Join(folder, "."+uuid.NewString()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666,
+	)
 	return &diskWriter{file, path}, err
 }
 
@@ -210,7 +216,8 @@ func (d disk) Resolve(path string) (string, error) {
 	return filepath.Join(folder, filepath.Base(path)), err
 }
 
-// portable leaves out the part of a version that tells a file from one rewritten with its old size and time, since a worker's copy of the file differs in that.
+// portable leaves out the part of a version that tells a file from one rewritten with its old size and time, since a
+// worker's copy of the file differs in that.
 func portable(version string) string {
 	version, _, _ = strings.Cut(version, "#")
 	return version

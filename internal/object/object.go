@@ -1,4 +1,5 @@
-// Package object reads and writes files, on disk or in an object store. A path is absolute, or starts with s3://, gs:// or az://.
+// Package object reads and writes files, on disk or in an object store. A path is absolute, or starts with s3://, gs://
+// or az://.
 package object
 
 import (

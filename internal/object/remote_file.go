@@ -78,7 +78,8 @@ func (f *remoteFile) gather(spans []Span) map[int64]*block {
 	var missing []int64
 	for _, s := range spans {
 		for i := max(s.From, 0) / blockBytes; i*blockBytes < min(s.To, f.info.Size); i++ {
-			if blocks[i] = cmp.Or(blocks[i], f.announced[i], f.latest[i]); blocks[i] != nil {
+			blocks[i] = cmp.Or(blocks[i], f.announced[i], f.latest[i])
+			if blocks[i] != nil {
 				continue
 			}
 			if data, ok := f.cache.Get(f.key(i)); ok {
@@ -131,7 +132,8 @@ func (f *remoteFile) fetch(first int64, blocks []*block) {
 		if b == nil {
 			continue
 		}
-		if b.err = err; err == nil {
+		b.err = err
+		if err == nil {
 			b.data = data[i]
 			f.cache.Put(f.key(first+int64(i)), b.data)
 		}
@@ -173,7 +175,8 @@ func (f *remoteFile) ReadAt(dst []byte, offset int64) (n int, err error) {
 	end := min(offset+int64(len(dst)), f.info.Size)
 	for at := offset; at >= 0 && at < end; at = offset + int64(n) {
 		b := f.blockAt(Span{at, end})
-		if <-b.done; b.err != nil {
+		<-b.done
+		if b.err != nil {
 			return n, b.err
 		}
 		n += copy(dst[n:], b.data[at%blockBytes:])

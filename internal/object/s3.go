@@ -63,10 +63,13 @@ func (amazon) open(ctx context.Context, name string, retries bool) (*blob.Bucket
 		settings.Region = cmp.Or(regionOf(ctx, service, name), settings.Region)
 		service = s3.NewFromConfig(settings, configure)
 	}
-	return s3blob.OpenBucket(ctx, service, name, &s3blob.Options{RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired})
+	return s3blob.OpenBucket(
+		ctx, service, name, &s3blob.Options{RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired},
+	)
 }
 
-// orAnonymous lets public buckets be read where the chain has come to its last link, the machine's own role, and found none.
+// orAnonymous lets public buckets be read where the chain has come to its last link, the machine's own role, and found
+// none.
 func orAnonymous(ctx context.Context, chain aws.CredentialsProvider) aws.CredentialsProvider {
 	if aws.IsCredentialsProvider(chain, (*ec2rolecreds.Provider)(nil)) {
 		if _, err := chain.Retrieve(ctx); err != nil {

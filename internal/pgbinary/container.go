@@ -74,7 +74,8 @@ func parseArray(t types.Type, raw []byte) (types.Value, error) {
 	dimensions, count := make([]types.Dimension, depth), min(depth, 1)
 	for i := range dimensions {
 		dimensions[i] = types.Dimension{Length: r.word(), Lower: r.word() + vector.Bit(t.Alias.IsVector())}
-		if count *= dimensions[i].Length; count < 0 || count > len(raw) {
+		count *= dimensions[i].Length
+		if count < 0 || count > len(raw) {
 			return types.Null, malformed(t)
 		}
 	}

@@ -33,7 +33,12 @@ func appendNumeric(dst []byte, text string) []byte {
 	for strings.HasSuffix(digits, "0000") {
 		digits = digits[:len(digits)-groupDigits]
 	}
-	for _, word := range [...]int{len(digits) / groupDigits, weight * vector.Bit(digits != ""), negativeSign * vector.Bit(negative), len(fraction)} {
+	for _, word := range [...]int{
+		len(digits) / groupDigits,
+		weight * vector.Bit(digits != ""),
+		negativeSign * vector.Bit(negative),
+		len(fraction),
+	} {
 		dst = order.AppendUint16(dst, uint16(word))
 	}
 	for ; digits != ""; digits = digits[groupDigits:] {
@@ -71,7 +76,8 @@ func NumericText(raw []byte) (string, error) {
 		if group < 0 || group > 9999 {
 			return "", malformed(types.Of(types.Numeric))
 		}
-		if text = fmt.Appendf(text, "%04d", group); power == 0 {
+		text = fmt.Appendf(text, "%04d", group)
+		if power == 0 {
 			text = append(text, '.')
 		}
 	}

@@ -65,7 +65,9 @@ func Append(dst []byte, t types.Type, v types.Value) []byte {
 		return order.AppendUint64(dst, uint64(sinceEpoch(t.Kind, v.Int(), epochMicros)))
 	case types.Interval:
 		span := types.UnpackSpan(v.Bits)
-		return order.AppendUint32(order.AppendUint32(order.AppendUint64(dst, uint64(span.Micros)), uint32(span.Days)), uint32(span.Months))
+		return order.AppendUint32(
+			order.AppendUint32(order.AppendUint64(dst, uint64(span.Micros)), uint32(span.Days)), uint32(span.Months),
+		)
 	case types.UUID:
 		id := uuid.MustParse(v.Str)
 		return append(dst, id[:]...)
@@ -128,7 +130,8 @@ func Parse(t types.Type, raw []byte) (types.Value, error) {
 		raw = raw[1:]
 	case t.Kind == types.Numeric:
 		text, err := NumericText(raw)
-		if raw = []byte(text); err != nil {
+		raw = []byte(text)
+		if err != nil {
 			return types.Null, err
 		}
 	}
@@ -172,7 +175,9 @@ func parseFixed(k types.Kind, raw []byte) (types.Value, error) {
 	case types.Time:
 		return within(0, types.MicrosPerDay, 0)
 	case types.Interval:
-		packed, err := types.Span{Micros: n, Days: int64(int32(order.Uint32(raw[8:]))), Months: int64(int32(order.Uint32(raw[12:])))}.Pack()
+		packed, err := types.Span{
+			Micros: n, Days: int64(int32(order.Uint32(raw[8:]))), Months: int64(int32(order.Uint32(raw[12:]))),
+		}.Pack()
 		return types.Value{Bits: packed}, err
 	case types.UUID:
 		return types.TextValue(uuid.UUID(raw).String()), nil

@@ -4,16 +4,16 @@ import "slices"
 
 // This file says how a stage may be changed once the sizes of its inputs are known, and changes it.
 
-// Vital returns the inputs without whose rows the stage writes none, by their places.
-func (s *Stage) Vital() (places []int) {
+// Vital returns the inputs without whose rows the stage writes none, by their indexes.
+func (s *Stage) Vital() (indexes []int) {
 	var visit func(Node)
 	visit = func(n Node) {
 		switch n := n.(type) {
 		case *Read:
-			places = append(places, slices.Index(s.Inputs, n.Input))
+			indexes = append(indexes, slices.Index(s.Inputs, n.Input))
 		case *Scan:
 			for _, runtimeFilter := range n.RuntimeFilters {
-				places = append(places, slices.Index(s.Inputs, runtimeFilter.Input))
+				indexes = append(indexes, slices.Index(s.Inputs, runtimeFilter.Input))
 			}
 		case *Join:
 			if !n.Kind.KeepsUnmatchedRight() {
@@ -31,11 +31,11 @@ func (s *Stage) Vital() (places []int) {
 		}
 	}
 	visit(s.Root)
-	return places
+	return indexes
 }
 
-// Divisible returns the place of the input whose rows pass through the stage each on its own, so that any task may take any of them
-// if it has the matching partitions of the other inputs. It returns -1 if there is none.
+// Divisible returns the index of the input whose rows pass through the stage each on its own, so that any task may take
+// any of them if it has the matching partitions of the other inputs. It returns -1 if there is none.
 func (s *Stage) Divisible() int {
 	for n := s.Root; n != nil; n = n.Inputs()[0] {
 		switch n := n.(type) {
@@ -75,9 +75,10 @@ func (s *Stage) readsOf(input Input) (count int) {
 	return count
 }
 
-// ShuffledJoin returns a join that reads both its sides straight from hash exchanges, and their places among the inputs. The join is nil if there is none.
+// ShuffledJoin returns a join that reads both its sides straight from hash exchanges, and their indexes among the
+// inputs. The join is nil if there is none.
 func (s *Stage) ShuffledJoin() (join *Join, left, right int) {
-	place := func(n Node) int {
+	index := func(n Node) int {
 		if read, ok := n.(*Read); ok && read.Input.Access == OwnPartitions && s.readsOf(read.Input) == 1 {
 			return slices.Index(s.Inputs, read.Input)
 		}
@@ -87,8 +88,8 @@ func (s *Stage) ShuffledJoin() (join *Join, left, right int) {
 		return nil, 0, 0
 	}
 	Walk(s.Root, func(n Node) {
-		if j, ok := n.(*Join); ok && len(j.Keys) > 0 && place(j.Left) >= 0 && place(j.Right) >= 0 {
-			join, left, right = j, place(j.Left), place(j.Right)
+		if j, ok := n.(*Join); ok && len(j.Keys) > 0 && index(j.Left) >= 0 && index(j.Right) >= 0 {
+			join, left, right = j, index(j.Left), index(j.Right)
 		}
 	})
 	return join, left, right
@@ -124,9 +125,9 @@ func (s *Stage) Broadcasting(join *Join) *Stage {
 	inputs, sides := slices.Clone(s.Inputs), join.Inputs()
 	for i, access := range []Access{WholeMap, Everything} {
 		side, _ := sides[i].(*Read)
-		place := slices.Index(inputs, side.Input)
-		inputs[place].Access = access
-		sides[i] = &Read{Input: inputs[place], Cols: side.Cols}
+		index := slices.Index(inputs, side.Input)
+		inputs[index].Access = access
+		sides[i] = &Read{Input: inputs[index], Cols: side.Cols}
 	}
 	changed := s.Replacing(join, join.WithInputs(sides...))
 	changed.Inputs = inputs

@@ -10,17 +10,19 @@ import (
 
 // This file turns a scan's filters into predicates that prune files, row groups and pages by their statistics.
 
-// Bounds returns what the scan's filters demand in a form that statistics can refute.
-func (n *Scan) Bounds() []tabular.Bound {
-	var all []tabular.Bound
+// PruningPredicates returns what the scan's filters demand in a form that statistics can refute.
+func (n *Scan) PruningPredicates() []tabular.PruningPredicate {
+	var all []tabular.PruningPredicate
 	for _, cond := range n.Filters {
 		if cond.Op == OpTry {
 			cond = cond.Args[0]
 		}
 		if column, outcome, value, ok := cond.Comparison(); ok {
-			all = append(all, tabular.Bound{Field: n.Field(column.Col).Stored(), Outcome: outcome, Values: []types.Value{value}})
+			all = append(all, tabular.PruningPredicate{
+				Field: n.Field(column.Col).Stored(), Outcome: outcome, Values: []types.Value{value},
+			})
 		} else if cond.Op == OpIn && cond.Args[0].Op == OpColumn {
-			in := tabular.Bound{Field: n.Field(cond.Args[0].Col).Stored(), Outcome: function.Equal}
+			in := tabular.PruningPredicate{Field: n.Field(cond.Args[0].Col).Stored(), Outcome: function.Equal}
 			for _, item := range cond.Args[1:] {
 				in.Values = append(in.Values, item.Value)
 			}
@@ -33,20 +35,20 @@ func (n *Scan) Bounds() []tabular.Bound {
 }
 
 // computedBound judges any small condition on one column, by computing it on the ends of a range.
-func (n *Scan) computedBound(cond *Expr) (_ tabular.Bound, ok bool) {
+func (n *Scan) computedBound(cond *Expr) (_ tabular.PruningPredicate, ok bool) {
 	const largest = 64
 	ids := Uses(cond).IDs()
 	if len(ids) != 1 || cond.Size(largest) > largest || n.table != nil && n.table.Load != nil {
-		return tabular.Bound{}, false
+		return tabular.PruningPredicate{}, false
 	}
 	// Equal values of other types may differ in what a function makes of them.
 	field := n.Field(ids[0])
 	if k := field.Type.Kind; !k.IsInteger() && !k.IsInstant() && k != types.Text && k != types.Bool {
-		return tabular.Bound{}, false
+		return tabular.PruningPredicate{}, false
 	}
 	onNull, isKnown := cond.at(types.Null)
 	test := func(r tabular.Range) bool { return cond.mayHold(r) }
-	return tabular.Bound{Field: field.Stored(), OrNull: !isKnown || onNull.IsTrue(), Test: test}, true
+	return tabular.PruningPredicate{Field: field.Stored(), OrNull: !isKnown || onNull.IsTrue(), Test: test}, true
 }
 
 // at computes an expression of one column for a value of that. It reports false if it cannot.
@@ -105,7 +107,7 @@ func (e *Expr) mayHold(r tabular.Range) bool {
 		return !ok || value.IsTrue()
 	}
 	holds := func(arg *Expr) bool { return arg.mayHold(r) }
-	var bound tabular.Bound
+	var bound tabular.PruningPredicate
 	switch outcome, compares := function.Comparisons[e.Func]; {
 	case e.Op == OpOr:
 		return slices.ContainsFunc(e.Args, holds)
@@ -129,7 +131,8 @@ func (e *Expr) mayHold(r tabular.Range) bool {
 	}
 	low, knowsLow := left.at(r.Min)
 	high, knowsHigh := left.at(r.Max)
-	return bound.Admits(left.Type, tabular.Range{Known: knowsLow && knowsHigh && !low.Null && !high.Null, Min: low, Max: high})
+	return bound.Admits(left.Type, tabular.Range{Known: knowsLow && knowsHigh && !low.Null &&
+		!high.Null, Min: low, Max: high})
 }
 
 // neverFalls reports whether an expression of one column stays or rises as that rises.
@@ -149,7 +152,8 @@ func (e *Expr) neverFalls() bool {
 	case e.Func == "date_trunc":
 		return isConstant(0) && isSteady && e.Args[1].Type.Kind.IsInstant() && e.Args[1].neverFalls()
 	case e.Func == "extract" || e.Func == "date_part":
-		return isConstant(0) && e.Args[0].Value.Str == "year" && isSteady && e.Args[1].Type.Kind.IsInstant() && e.Args[1].neverFalls()
+		return isConstant(0) && e.Args[0].Value.Str == "year" && isSteady && e.Args[1].Type.Kind.IsInstant() &&
+			e.Args[1].neverFalls()
 	case e.Func == "+" || e.Func == "-":
 		return isConstant(1) && e.Args[1].Type.Kind.IsInteger() && e.Args[0].neverFalls()
 	default:

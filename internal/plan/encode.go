@@ -6,7 +6,8 @@ import (
 )
 
 func init() {
-	for _, n := range []Node{&Scan{}, &Values{}, &Series{}, &Read{}, &Filter{}, &Project{}, &Sort{}, &Limit{}, &Aggregate{}, &Join{}, &Write{},
+	for _, n := range []Node{&Scan{}, &Values{}, &Series{}, &Read{}, &Filter{}, &Project{}, &Sort{}, &Limit{},
+		&Aggregate{}, &Join{}, &Write{},
 		&Union{}, &Recursion{}, &Previous{}, &Unnest{}, &Window{}} {
 		gob.Register(n)
 	}

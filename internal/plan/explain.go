@@ -52,7 +52,9 @@ type Actual struct {
 func (q *Query) Explain() *Explanation {
 	all := new(Explanation)
 	for _, s := range q.Stages {
-		stage := &ExplainedStage{ID: s.ID, Destination: q.destination(s), Rows: int64(s.Rows + 0.5), Root: s.explain(s.Root)}
+		stage := &ExplainedStage{
+			ID: s.ID, Destination: q.destination(s), Rows: int64(s.Rows + 0.5), Root: s.explain(s.Root),
+		}
 		all.Stages = append(all.Stages, stage)
 	}
 	return all
@@ -143,7 +145,9 @@ func (q *Query) destination(s *Stage) string {
 		keys := list(p.Keys, ", ", func(k int) string { return c.name(s.Output[k]) })
 		return fmt.Sprintf("hash exchange on %s, %s", keys, Plural(p.Count, "partition"))
 	case ByRange:
-		return fmt.Sprintf("range exchange on %s, %s", c.formatSortKeys(s.Output, p.Order), Plural(p.Count, "partition"))
+		return fmt.Sprintf(
+			"range exchange on %s, %s", c.formatSortKeys(s.Output, p.Order), Plural(p.Count, "partition"),
+		)
 	case Broadcast:
 		return "broadcast exchange"
 	case Kept:
@@ -183,7 +187,9 @@ func (s *Stage) describeScan(n *Scan) (head string, details []string) {
 		details = append(details, "where "+c.condition(n.Filters))
 	}
 	for _, runtimeFilter := range n.RuntimeFilters {
-		details = append(details, fmt.Sprintf("runtime filter: %s is among the keys of stage %d", c.name(runtimeFilter.Col), runtimeFilter.Input.Stage))
+		details = append(details, fmt.Sprintf(
+			"runtime filter: %s is among the keys of stage %d", c.name(runtimeFilter.Col), runtimeFilter.Input.Stage,
+		))
 	}
 	if n.Top != nil {
 		details = append(details, "top-N threshold on "+c.formatOrder(*n.Top))

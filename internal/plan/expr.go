@@ -47,14 +47,14 @@ type Expr struct {
 	Args  []*Expr
 	// Locale is the Name of the session's, in a call or cast that may depend on it.
 	Locale string
-	// hosted is the overload of a call that only the coordinator can run.
-	hosted *function.Scalar
+	// coordinatorOnly is the overload of a call that only the coordinator can run.
+	coordinatorOnly *function.Scalar
 }
 
-// Hosted returns a copy of a call that means f, which is not in the function table.
-func (e *Expr) Hosted(f *function.Scalar) *Expr {
+// CoordinatorOnly returns a copy of a call that means f, which is not in the function table.
+func (e *Expr) CoordinatorOnly(f *function.Scalar) *Expr {
 	call := *e
-	call.hosted = f
+	call.coordinatorOnly = f
 	return &call
 }
 
@@ -203,8 +203,8 @@ func Describe(exprs []*Expr) []function.Arg {
 
 // Scalar returns the overload that a call means.
 func (e *Expr) Scalar() *function.Scalar {
-	if e.hosted != nil {
-		return e.hosted
+	if e.coordinatorOnly != nil {
+		return e.coordinatorOnly
 	}
 	return function.FindScalar(e.Func, Describe(e.Args))
 }
@@ -215,7 +215,8 @@ func (e *Expr) Fold() (types.Value, error) {
 	const mostPolls, mostBytes = 256, 16 << 20
 	polls := 0
 	isTooLong := func() error {
-		if polls++; polls > mostPolls {
+		polls++
+		if polls > mostPolls {
 			return errTooCostly
 		}
 		return nil
@@ -266,7 +267,8 @@ func (e *Expr) Comparison() (column *Expr, outcome function.Outcome, value types
 	if e.Op != OpCall {
 		return nil, 0, types.Null, false
 	}
-	if outcome, ok = function.Comparisons[e.Func]; !ok {
+	outcome, ok = function.Comparisons[e.Func]
+	if !ok {
 		return nil, 0, types.Null, false
 	}
 	column, constant := e.Args[0], e.Args[1]

@@ -12,11 +12,12 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Fingerprint gives one to each stage whose output depends on nothing but its plan, its files' versions and the given settings.
-// The result's stage gets none, since its output is dropped as the client reads it.
+// Fingerprint gives one to each stage whose output depends on nothing but its plan, its files' versions and the given
+// settings. The result's stage gets none, since its output is dropped as the client reads it.
 func (q *Query) Fingerprint(settings string) {
 	for _, s := range q.Stages[:len(q.Stages)-1] {
-		if !s.Repeatable || s.Writes || s.Enough > 0 || q.Light || slices.ContainsFunc(s.Inputs, func(in Input) bool { return q.Stages[in.Stage].Fingerprint == "" }) {
+		if !s.Repeatable || s.Writes || s.PushedLimit > 0 || q.CoordinatorOnly ||
+			slices.ContainsFunc(s.Inputs, func(in Input) bool { return q.Stages[in.Stage].Fingerprint == "" }) {
 			continue
 		}
 		s.fingerprint(settings, func(stage int) string { return q.Stages[stage].Fingerprint })
@@ -72,11 +73,14 @@ func (s *Stage) hasIndependentScans() bool {
 	return isIndependent
 }
 
-// Canonical writes all that decides what a stage does, after a prefix. It numbers columns as they come, and takes the names of other stages from nameOf.
+// Canonical writes all that decides what a stage does, after a prefix. It numbers columns as they come, and takes the
+// names of other stages from nameOf.
 func (s *Stage) Canonical(prefix string, nameOf func(stage int) string) []byte {
 	c := &canonical{columns: s.Columns, nameOf: nameOf, numbers: map[ColID]int{}}
 	c.text(prefix)
-	c.write(reflect.ValueOf(Stage{Root: s.Root, Output: s.Output, Partitioning: s.Partitioning, Sources: s.Sources, Enough: s.Enough}))
+	c.write(reflect.ValueOf(Stage{
+		Root: s.Root, Output: s.Output, Partitioning: s.Partitioning, Sources: s.Sources, PushedLimit: s.PushedLimit,
+	}))
 	return c.out
 }
 
@@ -144,7 +148,8 @@ func (c *canonical) writeComposite(v reflect.Value) {
 			c.write(v.Field(i))
 		}
 	case reflect.Pointer, reflect.Interface:
-		if c.number(int64(vector.Bit(v.IsNil()))); v.IsNil() {
+		c.number(int64(vector.Bit(v.IsNil())))
+		if v.IsNil() {
 			return
 		}
 		if v.Kind() == reflect.Interface {

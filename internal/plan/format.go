@@ -59,7 +59,8 @@ func formatConst(e *Expr) string {
 }
 
 func isOperator(e *Expr) bool {
-	return e.Op == OpCall && (!unicode.IsLetter(rune(e.Func[0])) || e.Func == function.Not || strings.HasPrefix(e.Func, "is "))
+	return e.Op == OpCall &&
+		(!unicode.IsLetter(rune(e.Func[0])) || e.Func == function.Not || strings.HasPrefix(e.Func, "is "))
 }
 
 func (c Columns) formatCall(e *Expr) string {
@@ -131,7 +132,9 @@ func (c Columns) formatOrder(o Order) string {
 }
 
 func (c Columns) formatSortKeys(cols []ColID, keys []vector.SortKey) string {
-	return list(keys, ", ", func(k vector.SortKey) string { return c.formatOrder(Order{cols[k.Col], k.Desc, k.NullsFirst}) })
+	return list(keys, ", ", func(k vector.SortKey) string {
+		return c.formatOrder(Order{cols[k.Col], k.Desc, k.NullsFirst})
+	})
 }
 
 func list[T any](items []T, separator string, format func(T) string) string {

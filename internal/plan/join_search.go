@@ -38,7 +38,8 @@ func (n *Join) Search() (s Search) {
 			cond = cond.Args[0]
 		}
 		if len(n.Keys) == 0 && cond.Op == OpOr {
-			if s.Alternatives = alternatives(cond, left, right); s.Alternatives != nil {
+			s.Alternatives = alternatives(cond, left, right)
+			if s.Alternatives != nil {
 				return s
 			}
 		}
@@ -88,5 +89,6 @@ func sortAlike(a, b types.Type) bool {
 	if a.Kind == types.Numeric {
 		return a == b
 	}
-	return (a.Kind == b.Kind && !a.Kind.IsArray() && a.Kind != types.Record) || (a.Kind.IsInteger() && b.Kind.IsInteger())
+	return (a.Kind == b.Kind && !a.Kind.IsArray() && a.Kind != types.Record) ||
+		(a.Kind.IsInteger() && b.Kind.IsInteger())
 }

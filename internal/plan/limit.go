@@ -20,7 +20,8 @@ type Quota struct{ Offset, Count int64 }
 // Take moves past n rows, and returns the part of them that is within the quota.
 func (w *Quota) Take(n int) (from, to int) {
 	from, to = int(min(w.Offset, int64(n))), n
-	if w.Offset -= int64(from); w.Count != Unlimited {
+	w.Offset -= int64(from)
+	if w.Count != Unlimited {
 		to = from + int(min(w.Count, int64(n-from)))
 		w.Count -= int64(to - from)
 	}

@@ -30,7 +30,7 @@ func (n *Scan) Table() *tabular.Table { return n.table }
 func (n *Scan) Field(id ColID) tabular.Field { return n.Fields[slices.Index(n.Cols, id)] }
 
 // RuntimeFilter lets a scan drop the rows that a later join would: those whose Col is not among the
-// values that another stage has written at place Key.
+// values that another stage has written at index Key.
 type RuntimeFilter struct {
 	Col   ColID
 	Input Input

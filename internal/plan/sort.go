@@ -27,13 +27,14 @@ type Sort struct {
 	Input Node
 	Order []Order
 	Keep  int64
-	// SharesThreshold is set if those are the leading rows of all the stage's tasks together, and its scan is to skip what cannot be among them.
+	// SharesThreshold is set if those are the leading rows of all the stage's tasks together, and its scan is to skip
+	// what cannot be among them.
 	SharesThreshold bool
 
 	output outputCache
 }
 
-// SortKeys turns an ordering by columns into one by their places in cols.
+// SortKeys turns an ordering by columns into one by their indexes in cols.
 func SortKeys(order []Order, cols []ColID) []vector.SortKey {
 	var keys []vector.SortKey
 	for _, o := range order {

@@ -9,21 +9,23 @@ import (
 
 // Query is a DAG of stages.
 type Query struct {
-	// Stages are numbered by their place here. Each reads only earlier ones, and the last writes the result.
+	// Stages are numbered by their index here. Each reads only earlier ones, and the last writes the result.
 	Stages []*Stage
 	// Fields describes the result.
 	Fields []tabular.Field
 	// The client gets Count rows of the result after Offset, as from a Limit.
 	Offset, Count int64
-	// Light marks a query that the coordinator runs without workers: it reads no file and little else, or calls hosted functions.
-	Light bool
+	// CoordinatorOnly marks a query that the coordinator runs without workers: it reads no file and little else, or
+	// calls coordinator-only functions.
+	CoordinatorOnly bool
 	// Scans are the query's reads of tables, each with all the conditions that were pushed down to it.
 	Scans []*Scan
 	// HiddenBy names a view that hides rows from the query's role, if it reads one. That role may not see the plan.
 	HiddenBy string
 	// BroadcastThreshold is the most bytes that a join with keys may broadcast.
 	BroadcastThreshold int64
-	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join shuffled.
+	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join
+	// shuffled.
 	Shuffled map[int]func() (*Query, error)
 	// Unbounded, if set, plans the query again with numerics of any size, for when a decimal has overflowed.
 	Unbounded func() (*Query, error)
@@ -71,8 +73,9 @@ type Stage struct {
 	Remote bool
 	// NoCache keeps its scans from using the data cache.
 	NoCache bool
-	// Enough, if positive, is how many rows its reader needs, any that its leading tasks give.
-	Enough int64
+	// PushedLimit comes of limit pushdown. If positive, it is how many rows its reader needs, any that its leading
+	// tasks give.
+	PushedLimit int64
 	// Fingerprint, if set, is the same for all stages that write the same rows to each partition.
 	Fingerprint string
 	// Base, if set, is a fingerprint that leaves out the stage's files. Any tasks of stages with the same Base may
@@ -109,7 +112,7 @@ const (
 // SamplePartition is where the Sampled scheme puts its sample.
 const SamplePartition = 1
 
-// Partitioning says how a stage's output is divided. Columns are places in the output.
+// Partitioning says how a stage's output is divided. Columns are indexes in the output.
 type Partitioning struct {
 	Scheme Scheme
 	Count  int

@@ -50,7 +50,10 @@ type FrameEdge struct {
 // Exprs returns all that the call computes from a row: its arguments, and then those that its frame has.
 func (c WindowCall) Exprs() []*Expr {
 	f := c.Frame
-	return slices.DeleteFunc(append(slices.Clone(c.Args), f.Key, f.Start.Value, f.End.Value), func(e *Expr) bool { return e == nil })
+	return slices.DeleteFunc(append(slices.Clone(c.Args), f.Key, f.Start.Value, f.End.Value),
+		func(e *Expr) bool {
+			return e == nil
+		})
 }
 
 func (n *Window) Inputs() []Node { return []Node{n.Input} }

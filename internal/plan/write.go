@@ -8,8 +8,8 @@ type Write struct {
 	Input Node
 	Sink  tabular.Sink
 	Cols  []ColID // one for each of the sink's fields
-	// These are booleans that are never NULL. Changed marks the rows that the statement counts, and with none it counts all.
-	// Dropped, if there is one, marks those that are left out.
+	// These are booleans that are never NULL. Changed marks the rows that the statement counts, and with none it counts
+	// all. Dropped, if there is one, marks those that are left out.
 	Changed, Dropped ColID
 	// ChangeCols has one for each field of the sink's Changes, which get the rows that are Changed.
 	ChangeCols []ColID

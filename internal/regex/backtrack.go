@@ -10,19 +10,22 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-// maxSteps bounds one search, beyond a pass of the whole program over the whole text, since a back-reference can take exponential time.
+// maxSteps bounds one search, beyond a pass of the whole program over the whole text, since a back-reference can take
+// exponential time.
 const maxSteps = 50_000_000
 
 // maxStates bounds the pairs of a choice and a place in the text, each of which takes a bit.
 const maxStates = 1 << 30
 
-var errTooComplex = sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: it is too complex for this text")
+var errTooComplex = sqlerr.New(sqlerr.InvalidRegularExpression,
+	"invalid regular expression: it is too complex for this text")
 
 // backtracker runs the program that Go compiles, and tries every way through it.
 type backtracker struct {
 	prog   *syntax.Prog
 	wanted preference
-	// groups has the capture numbers of the whole and of its real groups, and specials the other captures that mean something.
+	// groups has the capture numbers of the whole and of its real groups, and specials the other captures that mean
+	// something.
 	groups                         []int
 	specials                       map[int]*syntax.Regexp
 	anyCase, refersBack, reordered bool
@@ -34,9 +37,10 @@ type backtracker struct {
 
 	text  string
 	steps int
-	// slots holds where each capture starts and ends, and then where each choice was last made, with a low bit if twice.
+	// slots holds where each capture starts and ends, and then where each choice was last made, with a low bit if
+	// twice.
 	slots []int
-	// visited has a bit for each choice at each place, unless refersBack. dirty lists its words that are not zero.
+	// visited has a bit for each choice at each position, unless refersBack. dirty lists its words that are not zero.
 	visited []uint64
 	dirty   []int
 	stack   []job
@@ -46,8 +50,10 @@ type backtracker struct {
 type job struct{ pc, at int }
 
 func newBacktracker(tree *syntax.Regexp, anyCase bool) (*backtracker, error) {
-	m := &backtracker{wanted: preferenceOf(tree), groups: []int{0}, specials: map[int]*syntax.Regexp{}, anyCase: anyCase}
-	if err := m.survey(tree, false); err != nil {
+	m := &backtracker{
+		wanted: preferenceOf(tree), groups: []int{0}, specials: map[int]*syntax.Regexp{}, anyCase: anyCase,
+	}
+	if err := m.sortCaptures(tree, false); err != nil {
 		return nil, err
 	}
 	simple := tree.Simplify()
@@ -56,7 +62,8 @@ func newBacktracker(tree *syntax.Regexp, anyCase bool) (*backtracker, error) {
 	slots := 2 * (tree.MaxCap() + 1)
 	m.choices = make([]int, len(m.prog.Inst))
 	for pc, inst := range m.prog.Inst {
-		if inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyEndLine|syntax.EmptyEndText) != 0 {
+		if inst.Op == syntax.InstEmptyWidth &&
+			syntax.EmptyOp(inst.Arg)&^(syntax.EmptyEndLine|syntax.EmptyEndText) != 0 {
 			m.looksBehind = true
 		}
 		if inst.Op == syntax.InstAlt || inst.Op == syntax.InstAltMatch {
@@ -68,10 +75,11 @@ func newBacktracker(tree *syntax.Regexp, anyCase bool) (*backtracker, error) {
 	return m, nil
 }
 
-// survey sorts the captures. A group within a look-around is none.
-func (m *backtracker) survey(re *syntax.Regexp, looking bool) error {
+// sortCaptures sorts the captures. A group within a look-around is none.
+func (m *backtracker) sortCaptures(re *syntax.Regexp, looking bool) error {
 	if group, err := strconv.Atoi(re.Name); err == nil {
-		if m.refersBack = true; looking || group >= len(m.groups) {
+		m.refersBack = true
+		if looking || group >= len(m.groups) {
 			return invalid("invalid backreference number")
 		}
 	}
@@ -81,7 +89,7 @@ func (m *backtracker) survey(re *syntax.Regexp, looking bool) error {
 		m.groups = append(m.groups, re.Cap)
 	}
 	for _, sub := range re.Sub {
-		if err := m.survey(sub, looking || re.Name != ""); err != nil {
+		if err := m.sortCaptures(sub, looking || re.Name != ""); err != nil {
 			return err
 		}
 	}
@@ -131,23 +139,27 @@ func (m *backtracker) reset(s string) {
 	}
 }
 
-// run follows every way from an instruction and a place that stays within limit. A way ends with the program, or if goal is not 0
-// at the end of that capture. reached gives the limit from then on.
+// run follows every way from an instruction and a position that stays within limit. A way ends with the program, or if
+// goal is not 0 at the end of that capture. reached gives the limit from then on.
 func (m *backtracker) run(pc, at, goal, limit int, reached func(end int) (limit int)) {
 	base := len(m.stack)
-	for m.stack = append(m.stack, job{pc, at}); len(m.stack) > base; {
+	m.stack = append(m.stack, job{pc, at})
+	for len(m.stack) > base {
 		j := m.stack[len(m.stack)-1]
-		if m.stack = m.stack[:len(m.stack)-1]; j.pc < 0 {
+		m.stack = m.stack[:len(m.stack)-1]
+		if j.pc < 0 {
 			m.slots[-j.pc-1] = j.at
 			continue
 		}
 		for pc, at := j.pc, j.at; at >= 0 && at <= limit; {
-			if m.steps--; m.steps < 0 {
+			m.steps--
+			if m.steps < 0 {
 				panic(errTooComplex)
 			}
 			m.account.Work(1)
 			inst := &m.prog.Inst[pc]
-			if inst.Op == syntax.InstMatch || (inst.Op == syntax.InstCapture && goal != 0 && int(inst.Arg) == 2*goal+1) {
+			if inst.Op == syntax.InstMatch ||
+				(inst.Op == syntax.InstCapture && goal != 0 && int(inst.Arg) == 2*goal+1) {
 				limit = reached(at)
 				break
 			}
@@ -156,7 +168,7 @@ func (m *backtracker) run(pc, at, goal, limit int, reached func(end int) (limit 
 	}
 }
 
-// step takes one instruction, and gives the next and its place, which is -1 where the way ends.
+// step takes one instruction, and gives the next and its position, which is -1 where the way ends.
 func (m *backtracker) step(pc, at int, remembers bool) (next, then int) {
 	inst := &m.prog.Inst[pc]
 	switch inst.Op {
@@ -179,7 +191,8 @@ func (m *backtracker) step(pc, at int, remembers bool) (next, then int) {
 		m.set(int(inst.Arg), at)
 	default:
 		c, size := utf8.DecodeRuneInString(m.text[at:])
-		if at += size; size == 0 || !inst.MatchRune(c) {
+		at += size
+		if size == 0 || !inst.MatchRune(c) {
 			at = -1
 		}
 	}
@@ -190,19 +203,24 @@ func (m *backtracker) set(slot, at int) {
 	m.stack, m.slots[slot] = append(m.stack, job{-slot - 1, m.slots[slot]}), at
 }
 
-// isNew reports whether a choice is worth making. Where what follows depends on the way there, it only stops a loop that takes no text.
+// isNew reports whether a choice is worth making. Where what follows depends on the way there, it only stops a loop
+// that takes no text.
 func (m *backtracker) isNew(choice, at int, remembers bool) bool {
 	if !remembers {
 		if last := m.slots[choice]; last>>1 != at {
 			m.set(choice, at<<1)
-		} else if m.set(choice, last|1); last&1 != 0 { // an outer loop may bring it here twice
-			return false
+		} else {
+			m.set(choice, last|1)
+			if last&1 != 0 { // an outer loop may bring it here twice
+				return false
+			}
 		}
 		return true
 	}
 	state := at*len(m.slots) + choice
 	word := m.visited[state/64]
-	if m.visited[state/64] |= 1 << (state % 64); word == 0 {
+	m.visited[state/64] |= 1 << (state % 64)
+	if word == 0 {
 		m.dirty = append(m.dirty, state/64)
 	}
 	return m.visited[state/64] != word

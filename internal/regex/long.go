@@ -7,7 +7,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/meter"
 )
 
-// This file lets a long search be cancelled. Go's engine cannot be stopped, except by the reader that gives it its text.
+// This file lets a long search be cancelled. Go's engine cannot be stopped, except by the reader that gives it its
+// text.
 
 // longestAtOnce bounds a text whose matches Go's engine finds in one call, which at worst takes quadratic time.
 const longestAtOnce = 4 << 10

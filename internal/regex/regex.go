@@ -36,7 +36,8 @@ func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 		return nil, invalid(strings.TrimPrefix(err.Error(), "error parsing regexp: "))
 	}
 	re := &Regexp{tree: tree}
-	if re.own, err = newBacktracker(tree, anyCase); err != nil {
+	re.own, err = newBacktracker(tree, anyCase)
+	if err != nil {
 		return nil, err
 	}
 	re.own.account = account
@@ -80,7 +81,8 @@ func (re *Regexp) plainFinds() bool {
 	return re.plain != nil && re.own.wanted != shortest && !re.own.reordered
 }
 
-// First returns where the first match and each of its groups start and end, with -1 for a group that has no part in it, or else nil.
+// First returns where the first match and each of its groups start and end, with -1 for a group that has no part in it,
+// or else nil.
 func (re *Regexp) First(s string) []int {
 	if !re.plainFinds() {
 		return re.own.find(s, 0)
@@ -109,7 +111,8 @@ func (re *Regexp) All(s string, from int) (all [][]int) {
 		if err := re.own.account.Hold(int64(len(all) * (48 + 8*len(match)))); err != nil {
 			panic(sqlerr.From(err))
 		}
-		if all, from = append(all, match), match[1]; match[0] == match[1] {
+		all, from = append(all, match), match[1]
+		if match[0] == match[1] {
 			_, size := utf8.DecodeRuneInString(s[from:])
 			from += max(size, 1)
 		}

@@ -19,12 +19,14 @@ func TestTheBacktrackerAgreesWithGo(t *testing.T) {
 		return all.String()
 	}
 	for range 3000 {
-		source, text := some(6, "a", "é", ".", "a*", "(b+)", "(ab|a)", "(é.)?", "(a*)*", "[^a]{1,2}", "^", "$", "|"), some(9, "a", "b", "é")
+		source := some(6, "a", "é", ".", "a*", "(b+)", "(ab|a)", "(é.)?", "(a*)*", "[^a]{1,2}", "^", "$", "|")
+		text := some(9, "a", "b", "é")
 		re, err := Compile(source, "", nil)
 		if err != nil {
 			t.Fatal(source, err)
 		}
-		if own, want := re.own.find(text, 0), re.plain.FindStringSubmatchIndex(text); re.plainFinds() && !reflect.DeepEqual(own, want) {
+		own, want := re.own.find(text, 0), re.plain.FindStringSubmatchIndex(text)
+		if re.plainFinds() && !reflect.DeepEqual(own, want) {
 			t.Fatalf("%s in %q: got %v, want %v", source, text, own, want)
 		}
 	}
@@ -40,7 +42,8 @@ func TestNestedLoopsEnd(t *testing.T) {
 	if found, err := search(`\m(a*)*(?<=a)b`, strings.Repeat("a", 100_000)); found || err != nil {
 		t.Errorf("got %v and %v", found, err)
 	}
-	if _, err := search(`(a*)*\1b`, strings.Repeat("a", 100)); err == nil || sqlerr.From(err).Code != sqlerr.InvalidRegularExpression {
+	if _, err := search(`(a*)*\1b`, strings.Repeat("a", 100)); err == nil ||
+		sqlerr.From(err).Code != sqlerr.InvalidRegularExpression {
 		t.Errorf("got %v", err)
 	}
 }

@@ -68,7 +68,8 @@ func (m *runMatcher) add(re *syntax.Regexp) bool {
 	case syntax.OpAlternate:
 		return m.addChoice(re.Sub)
 	case syntax.OpPlus:
-		return re.Flags&syntax.NonGreedy == 0 && m.addClass(syntax.OpCharClass, re.Sub[0]) && m.addClass(syntax.OpStar, re.Sub[0])
+		return re.Flags&syntax.NonGreedy == 0 && m.addClass(syntax.OpCharClass, re.Sub[0]) &&
+			m.addClass(syntax.OpStar, re.Sub[0])
 	case syntax.OpStar:
 		return re.Flags&syntax.NonGreedy == 0 && m.addClass(syntax.OpStar, re.Sub[0])
 	default:
@@ -137,7 +138,8 @@ func (m *runMatcher) first(s string) (match []int, ok bool) {
 		if skipped < 0 {
 			break
 		}
-		if start += skipped; start == len(s) || utf8.RuneStart(s[start]) {
+		start += skipped
+		if start == len(s) || utf8.RuneStart(s[start]) {
 			m.slots[0] = start
 			m.follow(0, start)
 		}
@@ -153,7 +155,7 @@ func (m *runMatcher) isOver() bool {
 	return m.effort < 0 || (len(m.best) > 0 && m.best[1] == len(m.text))
 }
 
-// follow tries every way from a step and a place.
+// follow tries every way from a step and a position.
 func (m *runMatcher) follow(pc, at int) {
 	text := m.text
 	for m.effort--; pc < len(m.steps); pc++ {
@@ -176,7 +178,8 @@ func (m *runMatcher) follow(pc, at int) {
 		case syntax.OpEmptyMatch:
 			pc = step.to - 1
 		case syntax.OpAlternate:
-			if m.follow(pc+1, at); m.isOver() {
+			m.follow(pc+1, at)
+			if m.isOver() {
 				return
 			}
 			pc = step.to - 1

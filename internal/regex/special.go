@@ -20,7 +20,8 @@ func (m *backtracker) after(pc int) int {
 
 func isWord(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || c == '_' }
 
-// special returns the place after a named capture, whose inside starts at instruction inner, or -1 if it does not hold.
+// special returns the position after a named capture, whose inside starts at instruction inner, or -1 if it does not
+// hold.
 func (m *backtracker) special(re *syntax.Regexp, inner, at int) int {
 	before, after := m.around(at)
 	holds := false
@@ -49,7 +50,8 @@ func (m *backtracker) endsAt(re *syntax.Regexp, inner, at int) (found bool) {
 	_, left := width(re)
 	for start := at; !found && start >= 0 && left >= 0; left-- {
 		m.run(inner, start, re.Cap, at, func(end int) int {
-			if found = end == at; found {
+			found = end == at
+			if found {
 				return -1
 			}
 			return at
@@ -67,7 +69,8 @@ func (m *backtracker) repeat(capture, at int) int {
 		return -1
 	}
 	m.steps -= end - start
-	if want, next := m.text[start:end], m.text[at:][:end-start]; next == want || (m.anyCase && strings.EqualFold(next, want)) {
+	want, next := m.text[start:end], m.text[at:][:end-start]
+	if next == want || (m.anyCase && strings.EqualFold(next, want)) {
 		return at + len(next)
 	}
 	return -1

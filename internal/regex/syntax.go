@@ -8,8 +8,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 )
 
-// This file writes PostgreSQL's syntax in Go's. What Go lacks becomes a group with one of these names, which the backtracker knows.
-// A back-reference is named by its number.
+// This file writes PostgreSQL's syntax in Go's. What Go lacks becomes a group with one of these names, which the
+// backtracker knows. A back-reference is named by its number.
 const (
 	ahead, notAhead    = "ahead", "notAhead"
 	behind, notBehind  = "behind", "notBehind"
@@ -21,8 +21,11 @@ func opening(name string) string { return "(?P<" + name + ">" }
 
 var special = map[string]string{
 	"(?=": opening(ahead), "(?!": opening(notAhead), "(?<=": opening(behind), "(?<!": opening(notBehind),
-	`\m`: opening(wordStart) + ")", `\M`: opening(wordEnd) + ")", "[[:<:]]": opening(wordStart) + ")", "[[:>:]]": opening(wordEnd) + ")",
-	`\y`: opening(edge) + ")", `\Y`: opening(notEdge) + ")",
+	`\m`:      opening(wordStart) + ")",
+	`\M`:      opening(wordEnd) + ")",
+	"[[:<:]]": opening(wordStart) + ")",
+	"[[:>:]]": opening(wordEnd) + ")",
+	`\y`:      opening(edge) + ")", `\Y`: opening(notEdge) + ")",
 }
 
 // spaces leaves out those that forbid a line break.
@@ -32,13 +35,17 @@ const spaces = `\s\v\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x
 var classes = map[string]string{
 	`\w`: `\pL\p{Nd}_`, `\s`: spaces, "[:space:]": spaces, `\b`: `\x08`,
 	"[:punct:]": `\pP\pS`, "[:print:]": `\P{Cc}`, "[:graph:]": `\pL\pM\pN\pP\pS`,
-	"[:word:]": `\pL\p{Nd}_`, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`,
+	"[:word:]": `\pL\p{Nd}_`, "[:alpha:]": `\pL`, "[:alnum:]": `\pL\p{Nd}`, "[:upper:]": `\p{Lu}`,
+	"[:lower:]": `\p{Ll}`,
 }
 
 var escapes = map[string]string{`\Z`: `\z`, `\S`: "[^" + spaces + "]", `\B`: `\\`, `\e`: `\x1b`, `\W`: `[^\pL\p{Nd}_]`}
 
 var (
-	tokens        = regexp.MustCompile(`(?s)\[\[:[<>]:\]\]|\[:[a-z]+:\]|\\u[[:xdigit:]]{4}|\\[xU][[:xdigit:]]{1,8}|\\[0-3][0-7]{2}|\\.|\(\?#[^)]*\)|\(\?(?:<?[=!]|[P<])|[*+?}]\?|\[\^?\]?|.`)
+	tokens = regexp.MustCompile(
+		`(?s)\[\[:[<>]:\]\]|\[:[a-z]+:\]|\\u[[:xdigit:]]{4}|\\[xU][[:xdigit:]]{1,8}|\\[0-3][0-7]{2}|\\.|` +
+			`\(\?#[^)]*\)|\(\?(?:<?[=!]|[P<])|[*+?}]\?|\[\^?\]?|.`,
+	)
 	collating     = regexp.MustCompile(`(^|[^\\])\[[^\]\\]*\[(\.[^\]]+\.|=[^\]]+=)\][^\]]*\]`)
 	embeddedFlags = regexp.MustCompile(`^\(\?([a-z]+)\)`)
 )
@@ -95,7 +102,8 @@ func translateTokens(source string, spaced, byLine bool) (string, error) {
 			bracketed = !strings.HasSuffix(token, "]") || token[0] == '\\' || strings.HasPrefix(token, "[:")
 			token = cmp.Or(classes[token], token)
 		case token[0] == '[' && special[token] == "" && classes[token] == "":
-			if bracketed = !strings.HasPrefix(token, "[:"); byLine && token == "[^" {
+			bracketed = !strings.HasPrefix(token, "[:")
+			if byLine && token == "[^" {
 				token += `\n`
 			}
 		case token == "(?P", token == "(?<":

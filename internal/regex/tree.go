@@ -37,7 +37,8 @@ func preferenceOf(re *syntax.Regexp) preference {
 	return indifferent
 }
 
-// width returns the fewest and the most characters that can match. The latter is at least unbounded if there is no limit.
+// width returns the fewest and the most characters that can match. The latter is at least unbounded if there is no
+// limit.
 func width(re *syntax.Regexp) (least, most int) {
 	const unbounded = 1 << 30
 	for i, sub := range re.Sub {
@@ -63,7 +64,8 @@ func width(re *syntax.Regexp) (least, most int) {
 	}
 }
 
-// longerFirst moves an alternative of a simplified pattern before those that are always shorter, since a group takes the longest that it can.
+// longerFirst moves an alternative of a simplified pattern before those that are always shorter, since a group takes
+// the longest that it can.
 func longerFirst(re *syntax.Regexp) (moved bool) {
 	widths := make([][2]int, len(re.Sub))
 	for i, sub := range re.Sub {

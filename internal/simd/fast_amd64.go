@@ -11,17 +11,17 @@ import (
 
 var enabled = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
-// setBits lists, for each byte, the places of its set bits.
-var setBits = func() (places [256][8]byte) {
-	for mask := range places {
-		list := places[mask][:0]
+// setBits lists, for each byte, the indexes of its set bits.
+var setBits = func() (indexes [256][8]byte) {
+	for mask := range indexes {
+		list := indexes[mask][:0]
 		for bit := range byte(8) {
 			if mask>>bit&1 != 0 {
 				list = append(list, bit)
 			}
 		}
 	}
-	return places
+	return indexes
 }()
 
 // Each function here does as many whole groups of eight as it can, and says how far it came.
@@ -41,7 +41,8 @@ func selectRangeFast[T Word](out []int32, values []T, lo, hi int64) (selected, d
 	done = len(values) &^ 7
 	switch values := any(values).(type) {
 	case []int32:
-		if lo, hi = max(lo, math.MinInt32), min(hi, math.MaxInt32); enabled && lo <= hi && hi-lo < math.MaxUint32 {
+		lo, hi = max(lo, math.MinInt32), min(hi, math.MaxInt32)
+		if enabled && lo <= hi && hi-lo < math.MaxUint32 {
 			return selectRange32AVX2(out, values[:done], math.MinInt32-lo, math.MinInt32+hi-lo+1), done
 		}
 	case []int64:
@@ -59,7 +60,8 @@ func selectMembersFast[T Word](out []int32, values []T, set []uint64, base int64
 	done = len(values) &^ 7
 	switch values := any(values).(type) {
 	case []int32:
-		if math.MinInt32 <= base && base <= math.MaxInt32+1-int64(size) { // so that no distance wraps around into the set
+		// So that no distance wraps around into the set.
+		if math.MinInt32 <= base && base <= math.MaxInt32+1-int64(size) {
 			return selectMembers32AVX2(out, values[:done], set, base, size), done
 		}
 	case []int64:
@@ -106,7 +108,8 @@ func skipToPair(s []byte, first, last byte, distance int) (skipped int, found bo
 var bitRanks = func() (ranks [256][8]int8) {
 	for mask := range ranks {
 		for bit := range 8 {
-			if ranks[mask][bit] = int8(bits.OnesCount(uint(mask & (1<<bit - 1)))); mask>>bit&1 == 0 {
+			ranks[mask][bit] = int8(bits.OnesCount(uint(mask & (1<<bit - 1))))
+			if mask>>bit&1 == 0 {
 				ranks[mask][bit] = -1
 			}
 		}

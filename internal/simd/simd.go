@@ -22,7 +22,7 @@ func Greatest(values []int32) uint32 {
 	return greatest
 }
 
-// SelectRange fills out with the places of the values from lo to hi, which is not less, and returns them.
+// SelectRange fills out with the indexes of the values from lo to hi, which is not less, and returns them.
 func SelectRange[T Word](out []int32, values []T, lo, hi int64) []int32 {
 	out = out[:len(values)]
 	n, done := selectRangeFast(out, values, lo, hi)
@@ -34,7 +34,7 @@ func SelectRange[T Word](out []int32, values []T, lo, hi int64) []int32 {
 	return out[:n]
 }
 
-// SelectMembers fills out with the places of the values whose distance from base is a bit of set, and returns them.
+// SelectMembers fills out with the indexes of the values whose distance from base is a bit of set, and returns them.
 // The bit at size must be clear, and stands for all beyond it.
 func SelectMembers[T Word](out []int32, values []T, set []uint64, base int64, size uint64) []int32 {
 	out, set = out[:len(values)], set[:size/64+1]
@@ -52,12 +52,16 @@ func Index(s, part []byte) int {
 	done := 0
 	for len(part) > 1 {
 		skipped, found := skipToPair(s[done:], part[0], part[len(part)-1], len(part)-1)
-		if done += skipped; !found {
+		done += skipped
+		if !found {
 			break
 		} else if bytes.HasPrefix(s[done:], part) {
 			return done
-		} else if done++; skipped == 0 { // in text that repeats itself, the library's bound on time matters more
-			break
+		} else {
+			done++
+			if skipped == 0 { // in text that repeats itself, the library's bound on time matters more
+				break
+			}
 		}
 	}
 	if at := bytes.Index(s[done:], part); at >= 0 {
@@ -70,7 +74,8 @@ func Index(s, part []byte) int {
 func Spread(dst, src []int32, present []uint64) {
 	done, taken := spreadFast(dst, src, present)
 	for i := done; i < len(dst); i++ {
-		if dst[i] = 0; present[uint(i)/64]>>(uint(i)%64)&1 != 0 {
+		dst[i] = 0
+		if present[uint(i)/64]>>(uint(i)%64)&1 != 0 {
 			dst[i] = src[taken]
 			taken++
 		}

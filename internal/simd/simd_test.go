@@ -41,8 +41,12 @@ func checkSelections[T Word](t *testing.T) {
 		}
 		set := []uint64{r.Uint64(), r.Uint64(), r.Uint64()}
 		set[size/64] &^= 1 << (size % 64)
-		agree(t, "SelectRange", func() []int32 { return SelectRange(make([]int32, len(values)), values, min(a, b), max(a, b)) })
-		agree(t, "SelectMembers", func() []int32 { return SelectMembers(make([]int32, len(values)), values, set, a, size) })
+		agree(t, "SelectRange", func() []int32 {
+			return SelectRange(make([]int32, len(values)), values, min(a, b), max(a, b))
+		})
+		agree(t, "SelectMembers", func() []int32 {
+			return SelectMembers(make([]int32, len(values)), values, set, a, size)
+		})
 	}
 }
 
@@ -120,8 +124,10 @@ func block(r *rand.Rand) []byte {
 			}
 			size += n
 		}
-		length, offset := 1+r.IntN([]int{longest, 64}[r.IntN(8)/7]), min([]int{8, 1 + r.IntN(70), 1 + r.IntN(size)}[r.IntN(3)], size)
-		switch size += length; {
+		length := 1 + r.IntN([]int{longest, 64}[r.IntN(8)/7])
+		offset := min([]int{8, 1 + r.IntN(70), 1 + r.IntN(size)}[r.IntN(3)], size)
+		size += length
+		switch {
 		case 4 <= length && length < 12 && offset < 1<<11 && r.IntN(2) == 0:
 			body = append(body, byte(offset>>8<<5|(length-4)<<2|shortCopy), byte(offset))
 		case r.IntN(30) > 0:
@@ -133,7 +139,8 @@ func block(r *rand.Rand) []byte {
 	return append(binary.AppendUvarint(nil, uint64(size)), body...)
 }
 
-// checkSnappy reports whether the assembly took the block. If so its twin must agree, and either way it must keep within dst.
+// checkSnappy reports whether the assembly took the block. If so its twin must agree, and either way it must keep
+// within dst.
 func checkSnappy(t *testing.T, src []byte) bool {
 	const margin = 128
 	size, err := s2.DecodedLen(src)
@@ -146,7 +153,8 @@ func checkSnappy(t *testing.T, src []byte) bool {
 	if want, err := s2.Decode(nil, src); taken && (err != nil || !bytes.Equal(dst, want)) {
 		t.Fatalf("%x is decoded otherwise by the twin, which says %v", src, err)
 	}
-	if clear(dst); bytes.Count(space, []byte{0}) != len(space) {
+	clear(dst)
+	if bytes.Count(space, []byte{0}) != len(space) {
 		t.Fatalf("%x is decoded past its ends", src)
 	}
 	return taken
@@ -178,7 +186,8 @@ func TestChecksum(t *testing.T) {
 		before, part := r.Uint32(), data[r.IntN(len(data)-length):][:length]
 		agree(t, "Checksum", func() uint32 { return Checksum(before, part) })
 		copied := make([]byte, length+1)
-		if CopyChecksum(before, copied, part) != Checksum(before, part) || !bytes.Equal(copied, append(slices.Clip(part), 0)) {
+		if CopyChecksum(before, copied, part) != Checksum(before, part) ||
+			!bytes.Equal(copied, append(slices.Clip(part), 0)) {
 			t.Fatalf("CopyChecksum differs on %d bytes", length)
 		}
 	}

@@ -3,7 +3,8 @@ package simd
 import "encoding/binary"
 
 // snappyTag is what a tag says of its element, whose offset is the next two bytes under mask, plus offset.
-// A short literal is given an offset no less than its length, and what the assembly leaves to Go a length that is too large.
+// A short literal is given an offset no less than its length, and what the assembly leaves to Go a length that is too
+// large.
 type snappyTag struct {
 	mask, offset uint16
 	length       uint32
@@ -44,7 +45,8 @@ func decodeSnappyFast(dst, src []byte) bool {
 	}
 	d := 0
 	for 0 <= s && s < len(src) {
-		if d, s = snappyAVX2(dst, src, d, s, len(dst)-slack, max(len(src)-slack, 0)); s < len(src) {
+		d, s = snappyAVX2(dst, src, d, s, len(dst)-slack, max(len(src)-slack, 0))
+		if s < len(src) {
 			d, s = snappyElement(dst, src, d, s)
 		}
 	}
@@ -55,7 +57,8 @@ func decodeSnappyFast(dst, src []byte) bool {
 func snappyElement(dst, src []byte, d, s int) (dNext, sNext int) {
 	kind, n := src[s]&3, int(src[s]>>2)
 	extra := [...]int{literal: max(n-longLiteral+1, 0), shortCopy: 1, mediumCopy: 2, longCopy: 4}[kind]
-	if s += 1 + extra; s > len(src) {
+	s += 1 + extra
+	if s > len(src) {
 		return d, -1
 	}
 	following := 0

@@ -5,7 +5,8 @@ import "encoding/binary"
 // UnpackSlack is how many bytes Unpack may read past its last value.
 const UnpackSlack = 32
 
-// Unpack fills dst, whose length is a multiple of eight, with values of up to 32 bits that are packed from the low bit up.
+// Unpack fills dst, whose length is a multiple of eight, with values of up to 32 bits that are packed from the low bit
+// up.
 func Unpack(dst []int32, packed []byte, width int) {
 	if len(dst) == 0 || unpackFast(dst[:len(dst)&^7], packed[:len(dst)/8*width+UnpackSlack], width) {
 		return

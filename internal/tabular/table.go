@@ -20,21 +20,23 @@ type Table struct {
 	ID string
 	// IsGiven marks the rows that a statement is to change, as against other reads of their table.
 	IsGiven bool
-	// Within holds the bounds that Narrow has been given.
-	Within []Bound
+	// Within holds the predicates that Narrow has been given.
+	Within []PruningPredicate
 	Fields []Field
 	Stats  map[string]FieldStats // by the fields' stored names
 	Rows   int64
-	// Splits returns the parts of the table's files that may hold rows within the bounds, in file order.
-	Splits func(bounds []Bound) ([]Split, error)
-	// CountedSplits, if set, is Splits for a scan that wants only partition columns. It opens no file whose rows a log counts.
-	CountedSplits func(bounds []Bound) ([]Split, error)
+	// Splits returns the parts of the table's files that may hold rows that the predicates admit, in file order.
+	Splits func(predicates []PruningPredicate) ([]Split, error)
+	// CountedSplits, if set, is Splits for a scan that wants only partition columns. It opens no file whose rows a log
+	// counts.
+	CountedSplits func(predicates []PruningPredicate) ([]Split, error)
 	// RangeOf encloses the values that a field, by its stored name, has in one of those parts.
 	RangeOf func(split Split, field string) Range
 	// Divide cuts one of those parts into n, if it can. Each of those repeats some of the others' work.
 	Divide func(split Split, n int64) []Split
-	// Load gives some fields of a system table, which has no files. It may leave out the rows that are not within the bounds.
-	Load func(fields []Field, bounds []Bound) ([][]types.Value, error)
+	// Load gives some fields of a system table, which has no files. It may leave out the rows that the predicates do
+	// not admit.
+	Load func(fields []Field, predicates []PruningPredicate) ([][]types.Value, error)
 	View *View
 	// Notices tell of the lines of its files that are not among its rows.
 	Notices []string
@@ -42,7 +44,8 @@ type Table struct {
 	Use func(field int) error
 }
 
-// View is a query that stands for a table. The table's fields are the query's columns named Origins, or with none all of them.
+// View is a query that stands for a table. The table's fields are the query's columns named Origins, or with none all
+// of them.
 type View struct {
 	SQL, Dialect string
 	Origins      []string
@@ -106,16 +109,16 @@ type Origin struct {
 // Stored returns the name under which storage knows the column.
 func (f Field) Stored() string { return cmp.Or(f.Source, f.Name) }
 
-// FindField returns the place of a table's column: the one of that name, or else one that differs only in case.
+// FindField returns the index of a table's column: the one of that name, or else one that differs only in case.
 func FindField(fields []Field, table, name string) (int, error) {
-	place := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
-	if place < 0 {
-		place = slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+	index := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name })
+	if index < 0 {
+		index = slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 	}
-	if place < 0 {
+	if index < 0 {
 		return 0, sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table)
 	}
-	return place, nil
+	return index, nil
 }
 
 // FileField can be scanned in any table. It holds the path of each row's file, and no column has its name.
@@ -140,11 +143,13 @@ func (t *Table) WithVirtual(fields ...Field) *Table {
 	return &extended
 }
 
-// Narrow promises that a query is concerned only with the rows within a bound, so that other files can be skipped.
-func (t *Table) Narrow(bound Bound) {
+// Narrow promises that a query is concerned only with the rows within a predicate, so that other files can be skipped.
+func (t *Table) Narrow(predicate PruningPredicate) {
 	splits := t.Splits
-	t.Within, t.CountedSplits = append(t.Within, bound), nil
-	t.Splits = func(bounds []Bound) ([]Split, error) { return splits(append(slices.Clip(bounds), bound)) }
+	t.Within, t.CountedSplits = append(t.Within, predicate), nil
+	t.Splits = func(predicates []PruningPredicate) ([]Split, error) {
+		return splits(append(slices.Clip(predicates), predicate))
+	}
 }
 
 // FieldStats guides estimates. Nothing depends on it for its answer.
@@ -191,8 +196,8 @@ func (r Range) Union(t types.Type, o Range) Range {
 	return r
 }
 
-// Bound says that a scan wants only rows whose field compares as Outcome says with one of Values.
-type Bound struct {
+// PruningPredicate says that a scan wants only rows whose field compares as Outcome says with one of Values.
+type PruningPredicate struct {
 	Field   string // as it is stored
 	Outcome function.Outcome
 	Values  []types.Value
@@ -202,8 +207,8 @@ type Bound struct {
 	Test func(Range) bool
 }
 
-// Admits reports whether some value of type t in r may satisfy the bound.
-func (b Bound) Admits(t types.Type, r Range) bool {
+// Admits reports whether some value of type t in r may satisfy the predicate.
+func (b PruningPredicate) Admits(t types.Type, r Range) bool {
 	if !r.Known {
 		return true
 	}
@@ -230,7 +235,9 @@ func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int6
 	}
 	share := float64(otherRows) / float64(rows+otherRows)
 	merged := FieldStats{
-		Range: s.Range.Union(t, o.Range), Nulls: s.Nulls + share*(o.Nulls-s.Nulls), Width: s.Width + share*(o.Width-s.Width),
+		Range: s.Range.Union(t, o.Range),
+		Nulls: s.Nulls + share*(o.Nulls-s.Nulls),
+		Width: s.Width + share*(o.Width-s.Width),
 	}
 	// Values that repeat a lot, over ranges that overlap, are taken to be the same values.
 	const repeats = 4

@@ -9,7 +9,9 @@ import (
 func TestMergingDistinctCounts(t *testing.T) {
 	const rows = 1000
 	part := func(lo, hi int64, distinct float64) FieldStats {
-		return FieldStats{Range: Range{Known: true, Min: types.IntValue(lo), Max: types.IntValue(hi)}, Distinct: distinct}
+		return FieldStats{
+			Range: Range{Known: true, Min: types.IntValue(lo), Max: types.IntValue(hi)}, Distinct: distinct,
+		}
 	}
 	for name, c := range map[string]struct {
 		a, b FieldStats

@@ -19,7 +19,9 @@ func AppendElement(array []byte, t Type, v Value) []byte {
 	case v.Bits.Hi == 0:
 		return binary.LittleEndian.AppendUint64(append(array, 8+1), v.Bits.Lo)
 	default:
-		return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(append(array, 16+1), v.Bits.Lo), uint64(v.Bits.Hi))
+		return binary.LittleEndian.AppendUint64(
+			binary.LittleEndian.AppendUint64(append(array, 16+1), v.Bits.Lo), uint64(v.Bits.Hi),
+		)
 	}
 }
 
@@ -35,7 +37,9 @@ func CutElement(t Type, array string) (v Value, rest string) {
 	case null || t.Layout() == Bytes:
 		return Value{Null: null, Str: raw}, rest
 	case len(raw) == 16:
-		return Value{Bits: Int128{Lo: binary.LittleEndian.Uint64([]byte(raw[:8])), Hi: int64(binary.LittleEndian.Uint64([]byte(raw[8:])))}}, rest
+		return Value{Bits: Int128{
+			Lo: binary.LittleEndian.Uint64([]byte(raw[:8])), Hi: int64(binary.LittleEndian.Uint64([]byte(raw[8:]))),
+		}}, rest
 	default:
 		return Value{Bits: Int128{Lo: binary.LittleEndian.Uint64([]byte(raw[:8]))}}, rest
 	}
@@ -68,7 +72,8 @@ func Elements(t Type, array Value) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		for rest := array.Str; rest != ""; {
 			var v Value
-			if v, rest = CutElement(t, rest); !yield(v) {
+			v, rest = CutElement(t, rest)
+			if !yield(v) {
 				return
 			}
 		}
@@ -89,7 +94,8 @@ func MapArray(from, to Type, array Value, f func(Value) (Value, error)) (_ Value
 	elements := slices.Collect(Elements(from, array))
 	for i, v := range elements {
 		if !v.Null {
-			if elements[i], err = f(v); err != nil {
+			elements[i], err = f(v)
+			if err != nil {
 				return Null, err
 			}
 		}

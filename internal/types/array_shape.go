@@ -12,10 +12,10 @@ import (
 // This file has the header of an array that has several dimensions, or that does not count from 1.
 // Whatever reads only the elements passes over it.
 
-// Dimension is how many places an array has along one subscript, and the number of the first.
+// Dimension is how many indexes an array has along one subscript, and the number of the first.
 type Dimension struct{ Length, Lower int }
 
-// Upper returns the number of the last place.
+// Upper returns the number of the last index.
 func (d Dimension) Upper() int { return d.Lower + d.Length - 1 }
 
 // MaxDimensions is PostgreSQL's limit.
@@ -66,7 +66,9 @@ func Shaped(dimensions []Dimension, elements string) (Value, error) {
 		if d.Lower < math.MinInt32 || d.Upper() >= math.MaxInt32 {
 			return Null, sqlerr.New(sqlerr.ProgramLimitExceeded, "array bound is too large")
 		}
-		header = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(header, uint32(d.Length)), uint32(d.Lower))
+		header = binary.LittleEndian.AppendUint32(
+			binary.LittleEndian.AppendUint32(header, uint32(d.Length)), uint32(d.Lower),
+		)
 	}
 	return TextValue(string(header) + elements), nil
 }

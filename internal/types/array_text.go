@@ -33,7 +33,8 @@ var errArraySyntax = errors.New("malformed array")
 func (l Locale) parseArray(t Type, text string) (Value, error) {
 	r := &arrayReader{Locale: l, of: t, rest: text}
 	var stated []Dimension
-	for parts := boundsSyntax.FindStringSubmatch(r.rest); parts != nil; parts = boundsSyntax.FindStringSubmatch(r.rest) {
+	for parts := boundsSyntax.FindStringSubmatch(r.rest); parts !=
+		nil; parts = boundsSyntax.FindStringSubmatch(r.rest) {
 		lower := int(atoi(cmp.Or(parts[1], "1")))
 		stated, r.rest = append(stated, Dimension{int(atoi(parts[2])) - lower + 1, lower}), r.rest[len(parts[0]):]
 	}
@@ -92,7 +93,8 @@ var quotedItem = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"\s*|(?:[^"\\]|\\.)
 
 func (r *arrayReader) element(depth int) (err error) {
 	item, literal, rest := cutItem(r.rest)
-	if r.depth = cmp.Or(r.depth, depth); r.depth != depth || (item == "" && !literal) {
+	r.depth = cmp.Or(r.depth, depth)
+	if r.depth != depth || (item == "" && !literal) {
 		return errArraySyntax
 	}
 	if literal && !quotedItem.MatchString(r.rest[:len(r.rest)-len(rest)]) {
@@ -118,7 +120,8 @@ func cutItem(s string) (item string, literal bool, rest string) {
 			i++
 			text, literal, kept = append(text, s[i]), true, len(text)+1
 		default:
-			if text = append(text, c); quoted || !strings.ContainsRune(spaces, rune(c)) {
+			text = append(text, c)
+			if quoted || !strings.ContainsRune(spaces, rune(c)) {
 				kept = len(text)
 			}
 		}

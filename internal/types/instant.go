@@ -25,7 +25,8 @@ const (
 	Year2000 = 10_957
 )
 
-// Infinity returns the date or timestamp that is later than all others. Its negation is earlier than all. DuckDB stores the same numbers.
+// Infinity returns the date or timestamp that is later than all others. Its negation is earlier than all. DuckDB stores
+// the same numbers.
 func Infinity(k Kind) int64 {
 	if k == Date {
 		return math.MaxInt32

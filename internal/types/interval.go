@@ -26,7 +26,9 @@ func (s Span) Pack() (Int128, error) {
 		s.Micros > limit*MicrosPerDay || s.Micros < -limit*MicrosPerDay {
 		return Int128{}, ErrIntervalRange
 	}
-	return Int128{Lo: uint64(s.Months)<<32 | uint64(uint32(s.Days)), Hi: (s.Months*daysPerMonth+s.Days)*MicrosPerDay + s.Micros}, nil
+	return Int128{
+		Lo: uint64(s.Months)<<32 | uint64(uint32(s.Days)), Hi: (s.Months*daysPerMonth+s.Days)*MicrosPerDay + s.Micros,
+	}, nil
 }
 
 // UnpackSpan undoes Pack.
@@ -50,7 +52,8 @@ func (s Span) Times(factor float64) (Span, error) {
 	carried, spareCarried := math.Modf(math.RoundToEven(spareMonths*daysPerMonth*1e6) / 1e6)
 	whole, spare := math.Modf(spareDays + spareCarried)
 	micros := math.RoundToEven(float64(s.Micros)*factor + spare*MicrosPerDay)
-	if length := (math.Abs(months)*daysPerMonth+math.Abs(days))*MicrosPerDay + math.Abs(micros); math.IsNaN(length) || length > 1<<62 {
+	length := (math.Abs(months)*daysPerMonth+math.Abs(days))*MicrosPerDay + math.Abs(micros)
+	if math.IsNaN(length) || length > 1<<62 {
 		return Span{}, ErrIntervalRange
 	}
 	return Span{Months: int64(months), Days: int64(days + carried + whole), Micros: int64(micros)}, nil
@@ -80,7 +83,9 @@ var spanUnits = func() map[string]Span {
 	return units
 }()
 
-var spanPart = regexp.MustCompile(`^(?:([+-]?)(\d{1,8}):(\d\d?(?:\.\d*)?)(?::(\d\d?(?:\.\d*)?))?|([+-]?(?:\d+\.?\d*|\.\d+))(?: *([a-z]+)| *$)) *`)
+var spanPart = regexp.MustCompile(
+	`^(?:([+-]?)(\d{1,8}):(\d\d?(?:\.\d*)?)(?::(\d\d?(?:\.\d*)?))?|([+-]?(?:\d+\.?\d*|\.\d+))(?: *([a-z]+)| *$)) *`,
+)
 
 const isoCount = `(-?[\d.]+)`
 
@@ -90,7 +95,9 @@ var spanSpellings = []struct {
 	units  string
 }{
 	{
-		regexp.MustCompile(strings.ReplaceAll(`^p(?:#y)?(?:#m)?(?:#w)?(?:#d)?(?:t(?:#h)?(?:#m)?(?:#s)?)?$`, "#", isoCount)),
+		regexp.MustCompile(strings.ReplaceAll(
+			`^p(?:#y)?(?:#m)?(?:#w)?(?:#d)?(?:t(?:#h)?(?:#m)?(?:#s)?)?$`, "#", isoCount,
+		)),
 		"$1 y $2 mon $3 w $4 d $5 h $6 min $7 s",
 	},
 	{
@@ -109,7 +116,9 @@ var (
 func withUnits(text string) string {
 	for _, spelling := range spanSpellings {
 		if spelling.syntax.MatchString(text) {
-			text = strings.TrimSpace(absentCount.ReplaceAllString(spelling.syntax.ReplaceAllString(text, spelling.units), ""))
+			text = strings.TrimSpace(absentCount.ReplaceAllString(
+				spelling.syntax.ReplaceAllString(text, spelling.units), "",
+			))
 		}
 	}
 	return daysBeforeClock.ReplaceAllString(loosePunctuation.Replace(text), "$1$2 d $3")

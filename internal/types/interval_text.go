@@ -113,7 +113,9 @@ func appendSQLInterval(dst []byte, s Span) []byte {
 	least, greatest := min(s.Months, s.Days, s.Micros), max(s.Months, s.Days, s.Micros)
 	sign := func(n int64) string { return map[bool]string{false: "+", true: "-"}[n < 0] }
 	if (least < 0 && greatest > 0) || (months != 0 && days+micros != 0) {
-		return fmt.Appendf(dst, "%s%d-%d %s%d %s%s", sign(s.Months), months/12, months%12, sign(s.Days), days, sign(s.Micros), clock)
+		return fmt.Appendf(
+			dst, "%s%d-%d %s%d %s%s", sign(s.Months), months/12, months%12, sign(s.Days), days, sign(s.Micros), clock,
+		)
 	}
 	if least < 0 {
 		dst = append(dst, '-')

@@ -23,7 +23,8 @@ func AppendKey(dst []byte, t Type, v Value) []byte {
 	if v.Null {
 		return append(dst, null)
 	}
-	switch dst = append(dst, value); {
+	dst = append(dst, value)
+	switch {
 	case t.Kind.IsArray():
 		for element := range Elements(t.Element(), v) {
 			dst = AppendKey(dst, t.Element(), element)
@@ -63,7 +64,8 @@ func appendStringKey(dst []byte, s string) []byte {
 
 func appendJSONKey(dst []byte, value string) []byte {
 	kind := jsonb.KindOf(value)
-	switch dst = append(dst, byte(kind)); kind {
+	dst = append(dst, byte(kind))
+	switch kind {
 	case jsonb.Number:
 		n, _ := numeric.Parse(value) // A jsonb has been checked.
 		return n.AppendKey(dst)

@@ -83,26 +83,30 @@ type descriptor struct {
 }
 
 var kinds = [kindCount]descriptor{
-	Unknown:     {name: "unknown", short: "unknown", oid: 705, arrayOID: 0, size: -2, layout: Bytes},
-	Bool:        {name: "boolean", short: "bool", oid: 16, arrayOID: 1000, size: 1, layout: U8},
-	Int2:        {name: "smallint", short: "int2", oid: 21, arrayOID: 1005, size: 2, layout: I32},
-	Int4:        {name: "integer", short: "int4", oid: 23, arrayOID: 1007, size: 4, layout: I32},
-	Int8:        {name: "bigint", short: "int8", oid: 20, arrayOID: 1016, size: 8, layout: I64},
-	Numeric:     {name: "numeric", short: "numeric", oid: 1700, arrayOID: 1231, size: -1, layout: I64},
-	Float4:      {name: "real", short: "float4", oid: 700, arrayOID: 1021, size: 4, layout: F64},
-	Float8:      {name: "double precision", short: "float8", oid: 701, arrayOID: 1022, size: 8, layout: F64},
-	Text:        {name: "text", short: "text", oid: 25, arrayOID: 1009, size: -1, layout: Bytes},
-	Bytea:       {name: "bytea", short: "bytea", oid: 17, arrayOID: 1001, size: -1, layout: Bytes},
-	Date:        {name: "date", short: "date", oid: 1082, arrayOID: 1182, size: 4, layout: I32},
-	Timestamp:   {name: "timestamp without time zone", short: "timestamp", oid: 1114, arrayOID: 1115, size: 8, layout: I64},
-	Timestamptz: {name: "timestamp with time zone", short: "timestamptz", oid: 1184, arrayOID: 1185, size: 8, layout: I64},
-	Interval:    {name: "interval", short: "interval", oid: 1186, arrayOID: 1187, size: 16, layout: I128},
-	Time:        {name: "time without time zone", short: "time", oid: 1083, arrayOID: 1183, size: 8, layout: I64},
-	Char:        {name: "character", short: "bpchar", oid: 1042, arrayOID: 1014, size: -1, layout: Bytes},
-	UUID:        {name: "uuid", short: "uuid", oid: 2950, arrayOID: 2951, size: 16, layout: Bytes},
-	JSON:        {name: "json", short: "json", oid: 114, arrayOID: 199, size: -1, layout: Bytes},
-	JSONB:       {name: "jsonb", short: "jsonb", oid: 3802, arrayOID: 3807, size: -1, layout: Bytes},
-	Record:      {name: "record", short: "record", oid: 2249, arrayOID: 2287, size: -1, layout: Bytes},
+	Unknown: {name: "unknown", short: "unknown", oid: 705, arrayOID: 0, size: -2, layout: Bytes},
+	Bool:    {name: "boolean", short: "bool", oid: 16, arrayOID: 1000, size: 1, layout: U8},
+	Int2:    {name: "smallint", short: "int2", oid: 21, arrayOID: 1005, size: 2, layout: I32},
+	Int4:    {name: "integer", short: "int4", oid: 23, arrayOID: 1007, size: 4, layout: I32},
+	Int8:    {name: "bigint", short: "int8", oid: 20, arrayOID: 1016, size: 8, layout: I64},
+	Numeric: {name: "numeric", short: "numeric", oid: 1700, arrayOID: 1231, size: -1, layout: I64},
+	Float4:  {name: "real", short: "float4", oid: 700, arrayOID: 1021, size: 4, layout: F64},
+	Float8:  {name: "double precision", short: "float8", oid: 701, arrayOID: 1022, size: 8, layout: F64},
+	Text:    {name: "text", short: "text", oid: 25, arrayOID: 1009, size: -1, layout: Bytes},
+	Bytea:   {name: "bytea", short: "bytea", oid: 17, arrayOID: 1001, size: -1, layout: Bytes},
+	Date:    {name: "date", short: "date", oid: 1082, arrayOID: 1182, size: 4, layout: I32},
+	Timestamp: {
+		name: "timestamp without time zone", short: "timestamp", oid: 1114, arrayOID: 1115, size: 8, layout: I64,
+	},
+	Timestamptz: {
+		name: "timestamp with time zone", short: "timestamptz", oid: 1184, arrayOID: 1185, size: 8, layout: I64,
+	},
+	Interval: {name: "interval", short: "interval", oid: 1186, arrayOID: 1187, size: 16, layout: I128},
+	Time:     {name: "time without time zone", short: "time", oid: 1083, arrayOID: 1183, size: 8, layout: I64},
+	Char:     {name: "character", short: "bpchar", oid: 1042, arrayOID: 1014, size: -1, layout: Bytes},
+	UUID:     {name: "uuid", short: "uuid", oid: 2950, arrayOID: 2951, size: 16, layout: Bytes},
+	JSON:     {name: "json", short: "json", oid: 114, arrayOID: 199, size: -1, layout: Bytes},
+	JSONB:    {name: "jsonb", short: "jsonb", oid: 3802, arrayOID: 3807, size: -1, layout: Bytes},
+	Record:   {name: "record", short: "record", oid: 2249, arrayOID: 2287, size: -1, layout: Bytes},
 }
 
 // Kinds lists every kind that a value can have, but for arrays.
@@ -179,5 +183,6 @@ func Implicit(from, to Kind) bool {
 	}
 	sameFamily := (from.IsNumber() && to.IsNumber()) || (from.IsInstant() && to.IsInstant())
 	return from == to || from == Unknown || (sameFamily && from < to) || (from == Char && to == Text) ||
-		(from == Time && (to == Interval || to == TimeTZ)) || (from < kindCount && slices.Contains(kinds[from].widensTo, to))
+		(from == Time && (to == Interval || to == TimeTZ)) ||
+		(from < kindCount && slices.Contains(kinds[from].widensTo, to))
 }

@@ -9,7 +9,8 @@ import (
 
 const clockDigits = 6
 
-// Fit applies the Length of t to a value of its kind. A string that is too long is cut if cut is set, and is otherwise an error.
+// Fit applies the Length of t to a value of its kind. A string that is too long is cut if cut is set, and is otherwise
+// an error.
 func Fit(t Type, v Value, cut bool) (Value, error) {
 	switch {
 	case t.Length <= 0 || v.Null || InfiniteSign(t.Kind, v.Int()) != 0:

@@ -16,7 +16,8 @@ type Moment struct {
 	// The text's zone is Zone, moved east by Offset.
 	Zone   Zone
 	Offset int64
-	// Ordered is set if only convention tells the day from the month. Loose is set if the century or the separators are left out.
+	// Ordered is set if only convention tells the day from the month. Loose is set if the century or the separators are
+	// left out.
 	Ordered, Loose bool
 }
 
@@ -67,7 +68,8 @@ func readMoment(text string, order DateOrder, timeOnly bool) (Moment, error) {
 		}
 	}
 	if !r.HasDate && (r.count > 0 || r.month > 0) {
-		if r.HasDate = r.placeDate(order); !r.HasDate {
+		r.HasDate = r.placeDate(order)
+		if !r.HasDate {
 			return Moment{}, errMomentSyntax
 		}
 	}
@@ -186,14 +188,16 @@ func (r *momentReader) offset() bool {
 	if len(hours) > 2 {
 		hours, minutes = hours[:len(hours)-2], hours[len(hours)-2:]
 	} else if r.skip(':') {
-		if minutes = r.take(isDigit); r.skip(':') {
+		minutes = r.take(isDigit)
+		if r.skip(':') {
 			seconds = r.take(isDigit)
 		}
 	}
 	if r.HasZone { // GMT+2 is POSIX's: it lies west, and its letters are only a label
 		sign, r.Zone, r.Loose = -sign, UTC, true
 	}
-	r.HasZone, r.Offset, r.overflow = true, sign*clockMicros(hours, minutes, seconds), r.overflow || atoi(hours) > 15 || atoi(minutes) > 59
+	r.HasZone, r.Offset, r.overflow = true, sign*clockMicros(hours, minutes, seconds), r.overflow ||
+		atoi(hours) > 15 || atoi(minutes) > 59
 	return hours != ""
 }
 
@@ -229,7 +233,8 @@ func (r *momentReader) word() bool {
 		return true
 	case is("am"), is("pm"):
 		r.overflow = r.overflow || r.Clock >= 13*MicrosPerHour
-		if r.Clock %= 12 * MicrosPerHour; is("pm") {
+		r.Clock %= 12 * MicrosPerHour
+		if is("pm") {
 			r.Clock += 12 * MicrosPerHour
 		}
 		return r.HasClock
@@ -264,7 +269,8 @@ func (r *momentReader) placeDate(order DateOrder) bool {
 	case r.month != 0 || r.count != 3:
 		return false
 	case len(n[0]) <= 2 && order != YMD:
-		if year, month, day, r.Ordered = n[2], atoi(n[0]), atoi(n[1]), true; order == DMY {
+		year, month, day, r.Ordered = n[2], atoi(n[0]), atoi(n[1]), true
+		if order == DMY {
 			month, day = day, month
 		}
 	}
@@ -273,7 +279,8 @@ func (r *momentReader) placeDate(order DateOrder) bool {
 	if len(year) <= 2 && !r.bc {
 		y = nearYear(y)
 	}
-	if r.overflow = r.overflow || y == 0; r.bc {
+	r.overflow = r.overflow || y == 0
+	if r.bc {
 		y = 1 - y
 	}
 	days, ok := CivilDate(y, month, day)

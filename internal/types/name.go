@@ -31,7 +31,8 @@ func Named(name string, modifiers ...int) (Type, error) {
 	if element, ok := strings.CutPrefix(name, "_"); ok {
 		return Named(element+"[]", modifiers...)
 	}
-	if name = cmp.Or(synonyms[name], name); name == "varchar" {
+	name = cmp.Or(synonyms[name], name)
+	if name == "varchar" {
 		return Type{Kind: Text, Length: AnyLength}.withModifiers(modifiers)
 	}
 	for _, k := range Kinds() {
@@ -62,7 +63,8 @@ func (t Type) withModifiers(modifiers []int) (Type, error) {
 			return t, sqlerr.New(sqlerr.InvalidParameterValue, "length for type %s must be from 1 to %d", t, maxLength)
 		}
 		return Type{Kind: t.Kind, Length: int32(n)}, nil
-	case len(modifiers) == 1 && n >= 0 && (t.Kind == Timestamp || t.Kind == Timestamptz || t.Kind == Time || t.Kind == TimeTZ):
+	case len(modifiers) == 1 && n >= 0 &&
+		(t.Kind == Timestamp || t.Kind == Timestamptz || t.Kind == Time || t.Kind == TimeTZ):
 		return Type{Kind: t.Kind, Length: int32(min(n, clockDigits)) + 1}, nil
 	default:
 		return t, sqlerr.Unsupported("this modifier of the type %s", t)
@@ -130,7 +132,8 @@ func (t Type) OID() uint32 {
 // Modifier returns the type's modifiers as PostgreSQL packs them, or -1.
 func (t Type) Modifier() int32 {
 	const header = 4
-	switch t = t.Element(); {
+	t = t.Element()
+	switch {
 	case t.Kind == Numeric && !t.Free:
 		return int32(t.Precision)<<16 + int32(t.Scale) + header
 	case t.Length <= 0:

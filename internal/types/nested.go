@@ -112,8 +112,11 @@ func (n Nested) union(other Nested) (_ Nested, ok bool) {
 		}
 		if i < 0 {
 			n.Parts = append(n.Parts, part)
-		} else if n.Parts[i], ok = n.Parts[i].union(part); !ok {
-			return n, false
+		} else {
+			n.Parts[i], ok = n.Parts[i].union(part)
+			if !ok {
+				return n, false
+			}
 		}
 	}
 	return n, true
@@ -145,7 +148,8 @@ func arrayFromJSON(l Locale, t Type, value string) (_ Value, err error) {
 	}
 	values := make([]Value, len(items))
 	for i, item := range items {
-		if values[i], err = FromJSON(l, of, item); err != nil {
+		values[i], err = FromJSON(l, of, item)
+		if err != nil {
 			return Null, err
 		}
 	}

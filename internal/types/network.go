@@ -19,7 +19,11 @@ func init() {
 	}
 	network.name, network.short, network.oid, network.arrayOID = "inet", "inet", 869, 1041
 	kinds[Inet] = network
-	network.name, network.short, network.oid, network.arrayOID, network.widensTo = "cidr", "cidr", 650, 651, []Kind{Inet}
+	network.name = "cidr"
+	network.short = "cidr"
+	network.oid = 650
+	network.arrayOID = 651
+	network.widensTo = []Kind{Inet}
 	kinds[CIDR] = network
 }
 
@@ -56,7 +60,8 @@ func parseNetwork(_ Locale, t Type, text string) (Value, error) {
 	case err != nil || !p.IsValid() || address.Zone() != "" || (t.Kind == Inet && bits/8 > address.BitLen()/8-missing):
 		return Null, invalidText(t.Kind, text)
 	case t.Kind == CIDR && p != p.Masked():
-		return Null, sqlerr.New(sqlerr.InvalidText, `invalid cidr value: "%s" has bits set to the right of its mask`, text)
+		return Null,
+			sqlerr.New(sqlerr.InvalidText, `invalid cidr value: "%s" has bits set to the right of its mask`, text)
 	default:
 		return NetworkValue(p), nil
 	}
@@ -77,7 +82,8 @@ func AppendAddress(dst []byte, address netip.Addr) []byte {
 
 func formatNetwork(_ Locale, dst []byte, t Type, v Value) []byte {
 	p := v.Network()
-	if dst = AppendAddress(dst, p.Addr()); t.Kind == Inet && p.IsSingleIP() {
+	dst = AppendAddress(dst, p.Addr())
+	if t.Kind == Inet && p.IsSingleIP() {
 		return dst
 	}
 	return fmt.Appendf(dst, "/%d", p.Bits())

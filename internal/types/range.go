@@ -122,7 +122,8 @@ func (r Range) Value() (_ Value, err error) {
 	r.Lower.IsUpper, r.Upper.IsUpper = false, true
 	r.Lower.Inclusive, r.Upper.Inclusive = r.Lower.Inclusive && !r.Lower.Null, r.Upper.Inclusive && !r.Upper.Null
 	if !r.Empty && !r.Lower.Null && !r.Upper.Null && Compare(r.Of, r.Lower.Value, r.Upper.Value) > 0 {
-		return Null, sqlerr.New(sqlerr.DataException, "range lower bound must be less than or equal to range upper bound")
+		return Null,
+			sqlerr.New(sqlerr.DataException, "range lower bound must be less than or equal to range upper bound")
 	}
 	isEmpty := func() bool { return r.Empty || r.CompareBounds(r.Lower, r.Upper) > 0 }
 	if !isEmpty() && (r.Of.Kind.IsInteger() || r.Of.Kind == Date) {
@@ -131,7 +132,9 @@ func (r Range) Value() (_ Value, err error) {
 	if isEmpty() {
 		return TextValue(""), err
 	}
-	return TextValue(string(AppendElement(AppendElement([]byte{r.Flags()}, r.Of, r.Lower.Value), r.Of, r.Upper.Value))), err
+	return TextValue(string(AppendElement(
+		AppendElement([]byte{r.Flags()}, r.Of, r.Lower.Value), r.Of, r.Upper.Value,
+	))), err
 }
 
 // step moves a bound that has the wrong bracket to the next value.
@@ -167,7 +170,8 @@ func parseRange(l Locale, t Type, text string) (_ Value, err error) {
 		if parts[2+i] == "" {
 			continue
 		}
-		if b.Value, err = l.Parse(r.Of, boundEscapes.ReplaceAllString(parts[2+i], "$1")); err != nil {
+		b.Value, err = l.Parse(r.Of, boundEscapes.ReplaceAllString(parts[2+i], "$1"))
+		if err != nil {
 			return Null, err
 		}
 	}
@@ -190,7 +194,9 @@ func formatRange(l Locale, dst []byte, t Type, v Value) []byte {
 		return text
 	}
 	opening, closing := map[bool]byte{true: '[', false: '('}, map[bool]byte{true: ']', false: ')'}
-	return fmt.Appendf(dst, "%c%s,%s%c", opening[r.Lower.Inclusive], text(r.Lower), text(r.Upper), closing[r.Upper.Inclusive])
+	return fmt.Appendf(
+		dst, "%c%s,%s%c", opening[r.Lower.Inclusive], text(r.Lower), text(r.Upper), closing[r.Upper.Inclusive],
+	)
 }
 
 func rangeKey(dst []byte, t Type, v Value) []byte {

@@ -29,7 +29,8 @@ func Attributes(record Value) iter.Seq[Attribute] {
 			head, after := CutElement(Of(Text), rest)
 			h := head.Str
 			a := Attribute{Name: h[4:], Type: Type{Kind: Kind(h[0]), Precision: h[1], Scale: h[2], Free: h[3] != 0}}
-			if a.Value, rest = CutElement(a.Type, after); !yield(a) {
+			a.Value, rest = CutElement(a.Type, after)
+			if !yield(a) {
 				return
 			}
 		}
@@ -43,7 +44,8 @@ func (l Locale) appendRecord(dst []byte, record Value) []byte {
 	for a := range Attributes(record) {
 		text := ""
 		if !a.Value.Null {
-			if text = l.Text(a.Type, a.Value); text == "" || strings.ContainsAny(text, `(),"\`+spaces) {
+			text = l.Text(a.Type, a.Value)
+			if text == "" || strings.ContainsAny(text, `(),"\`+spaces) {
 				text = `"` + recordEscapes.Replace(text) + `"`
 			}
 		}

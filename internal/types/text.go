@@ -147,7 +147,8 @@ func parseBool(text string) (Value, error) {
 
 func parseFloat(k Kind, text string) (Value, error) {
 	f, err := strconv.ParseFloat(strings.TrimSpace(text), 8*int(k.WireSize()))
-	if mantissa, _, _ := strings.Cut(strings.ToLower(text), "e"); err == nil && f == 0 && strings.ContainsAny(mantissa, "123456789") {
+	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
+	if err == nil && f == 0 && strings.ContainsAny(mantissa, "123456789") {
 		err = strconv.ErrRange // PostgreSQL refuses underflow too
 	}
 	return FloatValue(f), numberError(k, text, err)

@@ -36,7 +36,11 @@ func Of(k Kind) Type { return Type{Kind: k, Free: k.Element() == Numeric} }
 
 // Decimal returns numeric(precision, scale), with both kept within MaxPrecision.
 func Decimal(precision, scale int) Type {
-	return Type{Kind: Numeric, Precision: uint8(min(max(precision, scale, 1), MaxPrecision)), Scale: uint8(min(scale, MaxPrecision))}
+	return Type{
+		Kind:      Numeric,
+		Precision: uint8(min(max(precision, scale, 1), MaxPrecision)),
+		Scale:     uint8(min(scale, MaxPrecision)),
+	}
 }
 
 // AsDecimal returns the narrowest numeric that holds every value of a number type.

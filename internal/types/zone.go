@@ -27,9 +27,12 @@ var UTC Zone
 
 // abbreviations gives offsets in minutes.
 var abbreviations = map[string]int{
-	"EST": -300, "EDT": -240, "CST": -360, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "AKST": -540, "AKDT": -480,
-	"HST": -600, "AST": -240, "ADT": -180, "BRT": -180, "WET": 0, "BST": 60, "CET": 60, "CEST": 120, "EET": 120, "EEST": 180,
-	"SAST": 120, "HKT": 480, "JST": 540, "KST": 540, "AWST": 480, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "GMT": 0, "Z": 0, "ZULU": 0,
+	"EST": -300, "EDT": -240, "CST": -360, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420,
+	"AKST": -540, "AKDT": -480,
+	"HST": -600, "AST": -240, "ADT": -180, "BRT": -180, "WET": 0, "BST": 60, "CET": 60, "CEST": 120, "EET": 120,
+	"EEST": 180,
+	"SAST": 120, "HKT": 480, "JST": 540, "KST": 540, "AWST": 480, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780,
+	"GMT": 0, "Z": 0, "ZULU": 0,
 }
 
 // zoneNames lists the zones of the IANA database, which Go can load but not list.
@@ -139,7 +142,8 @@ func (z Zone) Local(instant int64) int64 {
 	return instant + offset
 }
 
-// Instant undoes Local. As in PostgreSQL, a time that comes twice is the later, and one that is skipped has the earlier offset.
+// Instant undoes Local. As in PostgreSQL, a time that comes twice is the later, and one that is skipped has the earlier
+// offset.
 func (z Zone) Instant(local int64) int64 {
 	if z.abbreviation != "" {
 		_, offset := z.At(Zone{location: z.location}.Instant(local))

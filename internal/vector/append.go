@@ -160,7 +160,9 @@ func (v *Vector) appendStrings(src *Vector, rows []int32) {
 		if src.Dict != nil {
 			row = codes[row]
 		}
-		if rest, length := from.Data[from.Offsets[row]:], offsets[i+1]-offsets[i]; length <= stride && len(rest) >= stride { // one move of a fixed size beats a call to copy
+		// One move of a fixed size beats a call to copy.
+		rest, length := from.Data[from.Offsets[row]:], offsets[i+1]-offsets[i]
+		if length <= stride && len(rest) >= stride {
 			*(*[stride]byte)(data[offsets[i]:]) = [stride]byte(rest)
 		} else {
 			copy(data[offsets[i]:], rest[:length])
@@ -187,7 +189,9 @@ func (v *Vector) Pick(src *Vector, rows []int32) {
 
 // Slice makes v a view of the rows of src from from up to to.
 func (v *Vector) Slice(src *Vector, from, to int) {
-	*v = Vector{Type: src.Type, Layout: src.Layout, Len: to - from, Dict: src.Dict, borrowed: true, validBuffer: v.validBuffer}
+	*v = Vector{
+		Type: src.Type, Layout: src.Layout, Len: to - from, Dict: src.Dict, borrowed: true, validBuffer: v.validBuffer,
+	}
 	switch width := src.Layout.Width(); {
 	case src.Dict != nil:
 		v.Codes = src.Codes[from:to]
@@ -225,7 +229,8 @@ func (v *Vector) setNulls(start int, nulls uint64) {
 		v.growValid()
 	}
 	word, shift := uint(start)/64, uint(start)%64
-	if v.Valid[word] &^= nulls << shift; nulls>>(64-shift) != 0 {
+	v.Valid[word] &^= nulls << shift
+	if nulls>>(64-shift) != 0 {
 		v.Valid[word+1] &^= nulls >> (64 - shift)
 	}
 }

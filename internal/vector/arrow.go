@@ -52,7 +52,8 @@ func FromBuffers(columns []types.Type, rows int, buffers [][]byte) *Batch {
 			continue
 		}
 		if v.Type.Kind == types.Numeric {
-			if v.Layout = types.I64; len(buffers[1]) == rows*types.I128.Width() {
+			v.Layout = types.I64
+			if len(buffers[1]) == rows*types.I128.Width() {
 				v.Layout = types.I128
 			}
 		}

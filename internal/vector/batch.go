@@ -164,7 +164,8 @@ func Identity(n int) []int32 {
 	return count(n)
 }
 
-// IsIdentity reports whether rows came from Identity(n), and so selects n rows in their order. It may miss one that does.
+// IsIdentity reports whether rows came from Identity(n), and so selects n rows in their order. It may miss one that
+// does.
 func IsIdentity(rows []int32, n int) bool { return len(rows) == n && n > 0 && &rows[0] == &identity[0] }
 
 // Like returns an empty batch with room for as much as b holds.

@@ -52,7 +52,7 @@ func (b Bitmap) WordAt(i int) uint64 {
 	return b[word]>>shift | next<<(64-shift)
 }
 
-// Cleared yields the places of the clear bits from from up to to, counted from from.
+// Cleared yields the indexes of the clear bits from from up to to, counted from from.
 func (b Bitmap) Cleared(from, to int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := from; at < to && b != nil; at += 64 {
@@ -65,10 +65,10 @@ func (b Bitmap) Cleared(from, to int) iter.Seq[int] {
 	}
 }
 
-// clearedAt returns a word with bit i set where bit offset+places[i] is clear.
-func (b Bitmap) clearedAt(offset int, places []int32) (word uint64) {
-	for i := len(places) - 1; i >= 0; i-- {
-		at := uint(offset + int(places[i]))
+// clearedAt returns a word with bit i set where bit offset+indexes[i] is clear.
+func (b Bitmap) clearedAt(offset int, indexes []int32) (word uint64) {
+	for i := len(indexes) - 1; i >= 0; i-- {
+		at := uint(offset + int(indexes[i]))
 		word = 2*word + uint64(Bit(b[at/64]&(1<<(at%64)) == 0))
 	}
 	return word

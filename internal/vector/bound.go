@@ -1,6 +1,7 @@
 package vector
 
-// This file bounds batches in bytes. Codes into a dictionary take little room, but whoever copies the rows spells each out.
+// This file bounds batches in bytes. Codes into a dictionary take little room, but whoever copies the rows spells each
+// out.
 
 // MaxBatchBytes is the most that the strings of a batch of several rows should take when they are copied.
 const MaxBatchBytes = 4 << 20

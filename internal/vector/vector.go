@@ -85,7 +85,10 @@ func (v *Vector) MakeCodes(dict *Vector, n int) []int32 {
 
 // Wrap makes v a view of fixed-width values that lie elsewhere.
 func (v *Vector) Wrap(t types.Type, layout types.Layout, data []byte) {
-	*v = Vector{Type: t, Layout: layout, Len: len(data) / layout.Width(), Data: data, borrowed: true, validBuffer: v.validBuffer}
+	*v = Vector{
+		Type: t, Layout: layout, Len: len(data) / layout.Width(), Data: data, borrowed: true,
+		validBuffer: v.validBuffer,
+	}
 }
 
 // Resize returns s with length n and its contents kept. New elements hold anything.
@@ -208,10 +211,12 @@ func (v *Vector) Peek(i int) (x types.Value) {
 	return x
 }
 
-// Load is Peek in place. A Value is too large for the compiler to keep in registers, so passing one costs more than reading it.
+// Load is Peek in place. A Value is too large for the compiler to keep in registers, so passing one costs more than
+// reading it.
 func (v *Vector) Load(x *types.Value, i int) {
 	var word int64
-	switch x.Null, x.Str = v.IsNull(i), ""; {
+	x.Null, x.Str = v.IsNull(i), ""
+	switch {
 	case x.Null:
 	case v.Layout == types.Bytes:
 		x.Str = String(v.Bytes(i))

@@ -25,15 +25,23 @@ func TestEqualKeysHashAlike(t *testing.T) {
 	month, _ := types.Span{Months: 1}.Pack()
 	days, _ := types.Span{Days: 30}.Pack()
 	for name, pair := range map[string][2]*Vector{
-		"widths":       {of(types.Of(types.Int4), types.IntValue(-7)), of(types.Of(types.Int8), types.IntValue(-7))},
-		"beside NULLs": {of(types.Of(types.Int4), types.IntValue(-7)), of(types.Of(types.Int4), types.IntValue(-7), types.Null)},
-		"layouts":      {of(wide, types.IntValue(-7)), of(wide, types.IntValue(-7), types.Value{Bits: types.Pow10[30]})},
+		"widths": {of(types.Of(types.Int4), types.IntValue(-7)), of(types.Of(types.Int8), types.IntValue(-7))},
+		"beside NULLs": {
+			of(types.Of(types.Int4), types.IntValue(-7)), of(types.Of(types.Int4), types.IntValue(-7), types.Null),
+		},
+		"layouts": {
+			of(wide, types.IntValue(-7)), of(wide, types.IntValue(-7), types.Value{Bits: types.Pow10[30]}),
+		},
 		"zeros":        {of(float, types.FloatValue(0)), of(float, types.FloatValue(math.Copysign(0, -1)))},
 		"NaNs":         {of(float, types.FloatValue(math.NaN())), of(float, types.FloatValue(-math.NaN()))},
 		"dictionaries": {of(text, types.TextValue("a")), &coded},
-		"intervals":    {of(types.Of(types.Interval), types.Value{Bits: month}), of(types.Of(types.Interval), types.Value{Bits: days})},
+		"intervals": {
+			of(types.Of(types.Interval), types.Value{Bits: month}),
+			of(types.Of(types.Interval), types.Value{Bits: days}),
+		},
 	} {
-		if a, b := pair[0], pair[1]; Hash(nil, pair[:1], a.Len)[0] != Hash(nil, pair[1:], b.Len)[0] || !Same(a, 0, b, 0) {
+		a, b := pair[0], pair[1]
+		if Hash(nil, pair[:1], a.Len)[0] != Hash(nil, pair[1:], b.Len)[0] || !Same(a, 0, b, 0) {
 			t.Errorf("%s: they differ", name)
 		}
 	}
@@ -41,7 +49,9 @@ func TestEqualKeysHashAlike(t *testing.T) {
 
 func TestSortAgreesWithComparison(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	b := NewBatch([]types.Type{types.Of(types.Int4), types.Of(types.Text), types.Decimal(38, 0), types.Of(types.Float8)})
+	b := NewBatch([]types.Type{
+		types.Of(types.Int4), types.Of(types.Text), types.Decimal(38, 0), types.Of(types.Float8),
+	})
 	for range 3000 {
 		row := []types.Value{
 			types.IntValue(r.Int64N(5) - 2),
@@ -59,7 +69,8 @@ func TestSortAgreesWithComparison(t *testing.T) {
 		}
 		rows := Sort(b, order)
 		sorted := slices.IsSortedFunc(rows, func(i, j int32) int { return CompareRows(order, b, int(i), b, int(j)) })
-		if slices.Sort(rows); !sorted || !slices.Equal(rows, Identity(b.Len)) {
+		slices.Sort(rows)
+		if !sorted || !slices.Equal(rows, Identity(b.Len)) {
 			t.Fatalf("not sorted by %v", order)
 		}
 	}

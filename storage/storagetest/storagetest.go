@@ -41,7 +41,11 @@ func Open(t testing.TB) *storage.Warehouse {
 	Must(t, err)
 	t.Cleanup(w.Close)
 	tx, integer := Begin(w), types.Of(types.Int4)
-	table, err := tx.DDL.CreateTable(t.Context(), Named("t"), storage.TableDefinition{Fields: []tabular.Field{{Name: "a", Type: integer}, {Name: "b", Type: integer}}})
+	table, err := tx.DDL.CreateTable(
+		t.Context(),
+		Named("t"),
+		storage.TableDefinition{Fields: []tabular.Field{{Name: "a", Type: integer}, {Name: "b", Type: integer}}},
+	)
 	Must(t, err)
 	tx.DDL.Register(table)
 	Must(t, tx.Commit(t.Context(), storage.Isolation{}))

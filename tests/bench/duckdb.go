@@ -33,11 +33,16 @@ func startDuckDB(ctx context.Context, program, data string) (*duckDB, error) {
 		return nil, err
 	}
 	d := &duckDB{cmd: cmd, in: in, out: bufio.NewReader(out)}
-	setup := "set integer_division = true; set default_null_order = 'nulls_last_on_asc_first_on_desc'" // as PostgreSQL has them
+	// As PostgreSQL has them.
+	setup := "set integer_division = true; set default_null_order = 'nulls_last_on_asc_first_on_desc'"
 	files, _ := filepath.Glob(filepath.Join(data, "*.parquet"))
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".parquet")
-		setup += fmt.Sprintf(`; create view "%s" as from read_parquet('%s')`, strings.ReplaceAll(name, `"`, `""`), strings.ReplaceAll(file, "'", "''"))
+		setup += fmt.Sprintf(
+			`; create view "%s" as from read_parquet('%s')`,
+			strings.ReplaceAll(name, `"`, `""`),
+			strings.ReplaceAll(file, "'", "''"),
+		)
 	}
 	if _, err := d.run(ctx, setup); err != nil {
 		d.close()
@@ -56,7 +61,8 @@ func (d *duckDB) run(_ context.Context, sql string) (rows int, err error) {
 		if err != nil {
 			return 0, fmt.Errorf("DuckDB has ended: %w", err)
 		}
-		if rows += strings.Count(line, rowEnd); strings.HasSuffix(line, marker+"\n") {
+		rows += strings.Count(line, rowEnd)
+		if strings.HasSuffix(line, marker+"\n") {
 			return rows, nil
 		}
 	}

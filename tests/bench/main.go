@@ -27,7 +27,8 @@ func main() {
 	runs := flag.Int("runs", 3, "timed runs of each query, after one to warm up; the best counts")
 	duckdb := flag.String("duckdb", "duckdb", "DuckDB's command line")
 	dsn := flag.String("dsn", "", "a running server to time, in place of a fresh zarrow serve")
-	if flag.Parse(); flag.NArg() == 0 || *runs < 1 {
+	flag.Parse()
+	if flag.NArg() == 0 || *runs < 1 {
 		fmt.Fprintln(os.Stderr, "usage: bench [flags] FOLDER [flags of zarrow serve]")
 		flag.PrintDefaults()
 		os.Exit(2)
@@ -95,7 +96,8 @@ func race(ctx context.Context, path string, engines []engine, runs int) ([]float
 	for run := range runs + 1 {
 		for i, e := range engines {
 			start := time.Now()
-			if rows[i], err = e.run(ctx, string(sql)); err != nil {
+			rows[i], err = e.run(ctx, string(sql))
+			if err != nil {
 				return nil, err
 			}
 			if took := time.Since(start).Seconds() * 1000; run <= 1 || took < best[i] {

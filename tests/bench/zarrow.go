@@ -18,12 +18,14 @@ type zarrow struct {
 func startZarrow(ctx context.Context, dsn string, flags []string) (z *zarrow, err error) {
 	z = new(zarrow)
 	if dsn == "" {
-		if z.server, err = serve(flags); err != nil {
+		z.server, err = serve(flags)
+		if err != nil {
 			return nil, err
 		}
 		dsn = z.server.DSN()
 	}
-	if z.conn, err = pgconn.Connect(ctx, dsn); err == nil {
+	z.conn, err = pgconn.Connect(ctx, dsn)
+	if err == nil {
 		_, err = z.run(ctx, "set stage_reuse = off; set data_cache = off")
 	}
 	if err != nil {
@@ -43,7 +45,9 @@ func serve(flags []string) (*rig.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rig.Start(append([]string{program, "serve", "--listen", "127.0.0.1:0", "--http", "", "--history-retention", "0"}, flags...)...)
+	return rig.Start(append(
+		[]string{program, "serve", "--listen", "127.0.0.1:0", "--http", "", "--history-retention", "0"}, flags...,
+	)...)
 }
 
 func (z *zarrow) run(ctx context.Context, sql string) (rows int, err error) {

@@ -34,7 +34,8 @@ func (c defineRole) Run(ctx context.Context, env *Env) (string, error) {
 	actor := access.Role(env.Role)
 	keepsLimits := actor == nil || !actor.Superuser
 	setsLimit := c.ConnectionLimit != nil || (c.Set != nil && env.IsLimit(c.Set.Name))
-	err = roles.Alter(ctx, c.Name, c.Login == nil && c.Superuser == nil && !setsLimit, func(a *storage.Account) (err error) {
+	err = roles.Alter(ctx, c.Name, c.Login == nil && c.Superuser == nil &&
+		!setsLimit, func(a *storage.Account) (err error) {
 		a.Login, a.Superuser = *cmp.Or(c.Login, &a.Login), *cmp.Or(c.Superuser, &a.Superuser)
 		if limit := c.ConnectionLimit; limit != nil {
 			a.ConnectionLimit = limit

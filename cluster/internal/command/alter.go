@@ -53,7 +53,9 @@ func (c alterTable) apply(ctx context.Context, env *Env, change ast.ColumnChange
 
 func (c alterTable) addConstraint(ctx context.Context, env *Env, tableID string, constraint ast.Constraint) error {
 	for i := 0; constraint.Type == ast.PrimaryKey && i < len(constraint.Keys); i++ {
-		notNull := ast.ColumnChange{Op: ast.SetNotNull, ColumnDef: ast.ColumnDef{Name: constraint.Keys[i].Column, NotNull: true}}
+		notNull := ast.ColumnChange{
+			Op: ast.SetNotNull, ColumnDef: ast.ColumnDef{Name: constraint.Keys[i].Column, NotNull: true},
+		}
 		if err := c.apply(ctx, env, notNull); err != nil {
 			return err
 		}
@@ -170,7 +172,8 @@ func concerns(part *storage.Entry, column tabular.Field) bool {
 		named = append(named, parser.ColumnsIn(k.SQL)...)
 	}
 	isNamed := func(name string) bool { return strings.EqualFold(name, column.Name) }
-	return slices.Contains(append(part.Rule.Columns(), part.Rule.Included...), column.ID) || slices.ContainsFunc(named, isNamed)
+	return slices.Contains(append(part.Rule.Columns(), part.Rule.Included...), column.ID) ||
+		slices.ContainsFunc(named, isNamed)
 }
 
 // releaseColumn refuses to let a column be dropped or retyped while a view uses it. CASCADE drops those views.
@@ -184,7 +187,9 @@ func releaseColumn(ctx context.Context, env *Env, target *storage.Target, change
 	if err != nil {
 		return err
 	}
-	views = slices.DeleteFunc(views, func(view *storage.Entry) bool { return !usesColumn(ctx, env, view, target, column) })
+	views = slices.DeleteFunc(views, func(view *storage.Entry) bool {
+		return !usesColumn(ctx, env, view, target, column)
+	})
 	switch {
 	case len(views) == 0 || change.Cascade:
 		return env.Store.DDL.DropEntries(ctx, views, true)
@@ -228,13 +233,16 @@ func (e *columnEdit) changeFields(ctx context.Context) (err error) {
 	}
 	f, editor := &e.fields[index], e.env.Store.DDL
 	catalog, _ := e.env.Store.Catalog(ctx) // The transaction has begun.
-	e.parts = slices.DeleteFunc(catalog.Parts(e.target.Entry), func(part *storage.Entry) bool { return !concerns(part, *f) })
+	e.parts = slices.DeleteFunc(catalog.Parts(e.target.Entry), func(part *storage.Entry) bool {
+		return !concerns(part, *f)
+	})
 	if err := e.checkParts(*f); err != nil {
 		return err
 	}
 	switch e.Op {
 	case ast.DropColumn:
-		e.fields, e.rows.Targets = slices.Delete(e.fields, index, index+1), slices.Delete(e.rows.Targets, index, index+1)
+		e.fields, e.rows.Targets = slices.Delete(e.fields, index, index+1),
+			slices.Delete(e.rows.Targets, index, index+1)
 		return cmp.Or(releaseColumn(ctx, e.env, e.target, e.ColumnChange), editor.DropEntries(ctx, e.parts, e.Cascade))
 	case ast.RenameColumn:
 		e.renameInRules(f.Name)
@@ -244,11 +252,15 @@ func (e *columnEdit) changeFields(ctx context.Context) (err error) {
 	case ast.SetNotNull:
 		f.NotNull = e.NotNull
 	case ast.AddIdentity:
-		if e.sequence, err = editor.NewColumnSequence(ctx, table, *f, e.Identity, e.Sequence); err == nil {
+		e.sequence, err = editor.NewColumnSequence(ctx, table, *f, e.Identity, e.Sequence)
+		if err == nil {
 			f.Default = storage.NextValueOf(e.sequence.ID)
 		}
 	case ast.DropIdentity:
-		f.Default, err = "", editor.DropEntries(ctx, slices.DeleteFunc(e.parts, func(p *storage.Entry) bool { return !isIdentity(p) }), false)
+		f.Default = ""
+		err = editor.DropEntries(ctx, slices.DeleteFunc(e.parts, func(p *storage.Entry) bool {
+			return !isIdentity(p)
+		}), false)
 	default:
 		f.Type, err = editor.TypeNamed(ctx, e.Type.Name, e.Type.Modifiers...)
 		f.OnlyNull, f.NoNullElements = false, f.NoNullElements && f.Type.Kind.IsArray()
@@ -270,10 +282,14 @@ func (e *columnEdit) checkParts(f tabular.Field) error {
 	switch hasIdentity := slices.ContainsFunc(e.parts, isIdentity); {
 	case e.Op == ast.SetNotNull && !e.NotNull && has(storage.PrimaryKey, true):
 		return sqlerr.New(sqlerr.InvalidTableDefinition, `column "%s" is in a primary key`, f.Name)
-	case (e.Op == ast.SetDefault && (hasIdentity || has(storage.Generation, true))) || (e.Op == ast.SetNotNull && !e.NotNull && hasIdentity):
+	case (e.Op == ast.SetDefault && (hasIdentity || has(storage.Generation, true))) ||
+		(e.Op == ast.SetNotNull && !e.NotNull && hasIdentity):
 		return sqlerr.New(sqlerr.SyntaxError, `column "%s" is an identity column or a generated one`, f.Name)
 	case e.Op == ast.AddIdentity && (!f.NotNull || f.Default != ""):
-		return sqlerr.New(sqlerr.NotInPrerequisiteState, `column "%s" must be NOT NULL and have no default before identity can be added`, f.Name)
+		return sqlerr.New(sqlerr.NotInPrerequisiteState,
+			`column "%s" must be NOT NULL and have no default before identity can be added`,
+			f.Name,
+		)
 	case e.Op == ast.DropIdentity && !hasIdentity:
 		return sqlerr.New(sqlerr.NotInPrerequisiteState, `column "%s" is not an identity column`, f.Name)
 	case e.Op == ast.DropColumn && has(storage.Generation, false):

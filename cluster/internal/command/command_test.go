@@ -15,7 +15,8 @@ func TestEachWriteReportsItsRowsAndKeepsTheRules(t *testing.T) {
 		"update t set id = id + 1", "UPDATE 6",
 		"delete from t where id > 6 returning id, n", "7 1",
 		`merge into t using (values (2), (9)) s(id) on t.id = s.id when matched then update set n = 50
-			when not matched then insert values (s.id, 9) when not matched by source and t.id > 3 then delete`, "MERGE 5",
+			when not matched then insert values (s.id, 9) when not matched by source `+
+			`and t.id > 3 then delete`, "MERGE 5",
 		"select * from t order by id", "2 50 3 2 9 9",
 	)
 }

@@ -26,12 +26,14 @@ type createIndex struct {
 func (c createIndex) Run(ctx context.Context, env *Env) (string, error) {
 	r, err := env.Store.Names.Changeable(ctx, "", storage.Name(c.Table), storage.Ownership)
 	if err == nil && r.Kind != storage.Table {
-		err = sqlerr.New(sqlerr.WrongObjectType, `cannot create index on relation "%s", which is no table`, c.Table.Name)
+		err = sqlerr.New(sqlerr.WrongObjectType,
+			`cannot create index on relation "%s", which is no table`, c.Table.Name)
 	}
 	if err != nil {
 		return "", err
 	}
-	return c.Command(), env.excuse(c.IfNotExists, env.addConstraint(ctx, r.Entry.ID, c.Constraint, true), sqlerr.DuplicateTable)
+	return c.Command(),
+		env.excuse(c.IfNotExists, env.addConstraint(ctx, r.Entry.ID, c.Constraint, true), sqlerr.DuplicateTable)
 }
 
 // tableByID opens one of this catalog's tables as it is now.
@@ -67,7 +69,8 @@ func (env *Env) addConstraint(ctx context.Context, tableID string, c ast.Constra
 // nameWords returns what PostgreSQL puts in the name of a constraint that has none.
 func nameWords(c ast.Constraint) (words []string) {
 	if c.Type == ast.Check {
-		if words = parser.ColumnsIn(c.SQL); len(words) > 1 {
+		words = parser.ColumnsIn(c.SQL)
+		if len(words) > 1 {
 			return nil
 		}
 	}
@@ -96,7 +99,10 @@ func (env *Env) bindConstraint(ctx context.Context, table *storage.Target, c ast
 	} else if c.SQL != "" {
 		conditions = append(conditions, "("+c.SQL+")")
 	}
-	q, err := parser.ParseQuery(parser.Postgres, `select from "some rows" as `+types.QuoteName(table.Name)+" where "+strings.Join(conditions, " and "))
+	q, err := parser.ParseQuery(
+		parser.Postgres,
+		`select from "some rows" as `+types.QuoteName(table.Name)+" where "+strings.Join(conditions, " and "),
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +112,8 @@ func (env *Env) bindConstraint(ctx context.Context, table *storage.Target, c ast
 	rows, failure := table.RowsOf(ctx, nil)
 	session, release := env.Session(ctx)
 	defer release()
-	if err = cmp.Or(err, failure); err == nil {
+	err = cmp.Or(err, failure)
+	if err == nil {
 		_, err = planner.Fields(planner.Statement{Syntax: q, Tables: tables{"some rows": rows}}, session, nil)
 	}
 	if err != nil {
@@ -131,13 +138,19 @@ func (env *Env) validate(ctx context.Context, e *storage.Entry) error {
 	switch r := e.Rule; {
 	case r.Type == storage.Check:
 		p.sql = fmt.Sprintf(`select 1 from "all rows" as %s where not (%s) limit 1`, types.QuoteName(table.Name), r.SQL)
-		if found, err = p.run(ctx, env.Runner); found != nil {
-			return sqlerr.New(sqlerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, e.Name, table.Name)
+		found, err = p.run(ctx, env.Runner)
+		if found != nil {
+			return sqlerr.New(sqlerr.CheckViolation,
+				`check constraint "%s" of relation "%s" is violated by some row`,
+				e.Name,
+				table.Name,
+			)
 		}
 	case r.IsUnique():
 		k := ownKey(table, e)
 		p.sql = k.counted("all rows", "true", "count(*) > 1")
-		if found, err = p.run(ctx, env.Runner); found != nil {
+		found, err = p.run(ctx, env.Runner)
+		if found != nil {
 			return env.violation(ctx, table, e, k, found, errDuplicate(e), "is duplicated")
 		}
 	case r.Type == storage.ForeignKey:
@@ -150,8 +163,11 @@ func (env *Env) validate(ctx context.Context, e *storage.Entry) error {
 		}
 		k := ownKey(table, e)
 		p.sql = k.where("all rows", "not "+referencedKey(parent, e).matches("other rows", "a"))
-		if found, err = p.run(ctx, env.Runner); found != nil {
-			return env.violation(ctx, table, e, k, found, errOrphan(table.Name, e), `is not present in table "`+parent.Name+`"`)
+		found, err = p.run(ctx, env.Runner)
+		if found != nil {
+			return env.violation(
+				ctx, table, e, k, found, errOrphan(table.Name, e), `is not present in table "`+parent.Name+`"`,
+			)
 		}
 		return err
 	}
@@ -222,7 +238,8 @@ func (c setConstraints) Run(ctx context.Context, env *Env) (string, error) {
 			return "", sqlerr.New(sqlerr.UndefinedObject, `constraint "%s" does not exist`, name.Name)
 		}
 		for _, e := range named {
-			if modes[e.ID] = c.Deferred; !e.Rule.Deferrable && c.Deferred {
+			modes[e.ID] = c.Deferred
+			if !e.Rule.Deferrable && c.Deferred {
 				return "", sqlerr.New(sqlerr.WrongObjectType, `constraint "%s" is not deferrable`, name.Name)
 			}
 		}

@@ -44,7 +44,8 @@ func (c copyRows) Run(ctx context.Context, env *Env) (string, error) {
 func (c copyRows) source(ctx context.Context, env *Env) *ast.Select {
 	columns := c.Columns
 	if c.Query == nil && columns == nil {
-		if target, err := env.Store.Names.Target(ctx, storage.Name(c.Table), ""); err == nil && target.Generated != nil {
+		target, err := env.Store.Names.Target(ctx, storage.Name(c.Table), "")
+		if err == nil && target.Generated != nil {
 			columns = writtenColumns(target)
 		}
 	}
@@ -65,7 +66,8 @@ func (c copyRows) export(ctx context.Context, env *Env) (int64, error) {
 	return rows, err
 }
 
-// exportFolder has the tasks write the files. The folder must be empty, since old files would pass for rows of the export.
+// exportFolder has the tasks write the files. The folder must be empty, since old files would pass for rows of the
+// export.
 func (c copyRows) exportFolder(ctx context.Context, env *Env, statement planner.Statement) (int64, error) {
 	if c.Path == "" {
 		return 0, sqlerr.Unsupported("COPY of several files to a client")
@@ -76,14 +78,18 @@ func (c copyRows) exportFolder(ctx context.Context, env *Env, statement planner.
 	}
 	for _, column := range c.Options["partition_by"] {
 		index, failure := tabular.FindField(fields, "COPY", column)
-		if err = cmp.Or(err, failure); err == nil {
+		err = cmp.Or(err, failure)
+		if err == nil {
 			fields[index].Partition = true
 		}
 	}
-	layout := storage.ExportLayout{Options: maps.Clone(c.Options), Implied: copyformat.Parquet, Settings: map[string]string{}}
+	layout := storage.ExportLayout{
+		Options: maps.Clone(c.Options), Implied: copyformat.Parquet, Settings: map[string]string{},
+	}
 	delete(layout.Options, "partition_by")
 	delete(layout.Options, "per_task_output")
-	if format := layout.Options["format"]; format != nil && strings.EqualFold(format[0], copyformat.CSV) && layout.Options["header"] == nil {
+	format := layout.Options["format"]
+	if format != nil && strings.EqualFold(format[0], copyformat.CSV) && layout.Options["header"] == nil {
 		layout.Options["header"] = []string{"true"} // Whoever reads the folder has nothing else to tell its columns by.
 	}
 	types.LocaleOf(func(name string) string {
@@ -92,7 +98,8 @@ func (c copyRows) exportFolder(ctx context.Context, env *Env, statement planner.
 	})
 	_, refusal := copyformat.New(layout.Options, layout.Implied, fields, env.Locale)
 	folder, failure := env.Warehouse.ExportFolder(ctx, c.Path)
-	if err = cmp.Or(err, refusal, storage.CheckFields(fields), failure); err != nil {
+	err = cmp.Or(err, refusal, storage.CheckFields(fields), failure)
+	if err != nil {
 		return 0, err
 	}
 	sink := storage.ExportSink(folder, fields, layout)
@@ -115,7 +122,8 @@ func (c copyRows) format(env *Env, fields []tabular.Field) (*copyformat.Format, 
 	case strings.Contains(strings.ToLower(path.Base(c.Path)), ".csv"):
 		implied = copyformat.CSV
 	}
-	if codec := map[string]string{".gz": "gzip", ".zst": "zstd"}[strings.ToLower(path.Ext(c.Path))]; codec != "" && options["compression"] == nil {
+	codec := map[string]string{".gz": "gzip", ".zst": "zstd"}[strings.ToLower(path.Ext(c.Path))]
+	if codec != "" && options["compression"] == nil {
 		options["compression"] = []string{codec}
 	}
 	if c.In {
@@ -125,7 +133,9 @@ func (c copyRows) format(env *Env, fields []tabular.Field) (*copyformat.Format, 
 	return copyformat.New(options, implied, fields, env.Locale)
 }
 
-func (c copyRows) copyOut(ctx context.Context, env *Env, fields []tabular.Field, running *driver.Result) (int64, error) {
+func (c copyRows) copyOut(
+	ctx context.Context, env *Env, fields []tabular.Field, running *driver.Result,
+) (int64, error) {
 	format, err := c.format(env, fields)
 	switch {
 	case err != nil:
@@ -147,14 +157,17 @@ func (c copyRows) copyOut(ctx context.Context, env *Env, fields []tabular.Field,
 	defer file.Abort()
 	out := bufio.NewWriterSize(file, 256<<10)
 	rows, err := encode(ctx, running, format, fields, out)
-	if err = cmp.Or(err, out.Flush()); err != nil {
+	err = cmp.Or(err, out.Flush())
+	if err != nil {
 		return 0, err
 	}
 	env.Store.Names.ForgetFiles()
 	return rows, file.Commit()
 }
 
-func encode(ctx context.Context, running *driver.Result, format *copyformat.Format, fields []tabular.Field, out io.Writer) (rows int64, err error) {
+func encode(
+	ctx context.Context, running *driver.Result, format *copyformat.Format, fields []tabular.Field, out io.Writer,
+) (rows int64, err error) {
 	encoder, err := storage.NewEncoder(out, format, fields)
 	if err == nil {
 		err = running.Each(ctx, func(b *vector.Batch) error {

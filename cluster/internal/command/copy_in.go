@@ -59,7 +59,8 @@ func (l *load) add(ctx context.Context, b *vector.Batch) error {
 	return cmp.Or(context.Cause(ctx), l.writer.Write(ctx, b))
 }
 
-// finish makes the files the table's. Where defaults, rules or the table's layout make them unfit, an INSERT reads them back.
+// finish makes the files the table's. Where defaults, rules or the table's layout make them unfit, an INSERT reads them
+// back.
 func (l *load) finish(ctx context.Context, env *Env) error {
 	files, err := l.writer.Close()
 	if err != nil {
@@ -73,7 +74,9 @@ func (l *load) finish(ctx context.Context, env *Env) error {
 	target.Stage(files)
 	staged, err := env.Store.Scan(ctx, l.sink, files)
 	if err == nil {
-		s := &ast.Insert{Columns: names(l.sink.Fields), Query: query.SelectFrom(ast.Name{}), Overriding: ast.OverridingSystem}
+		s := &ast.Insert{
+			Columns: names(l.sink.Fields), Query: query.SelectFrom(ast.Name{}), Overriding: ast.OverridingSystem,
+		}
 		_, err = adding.write(ctx, planner.Statement{Syntax: s, Rows: staged}, query.Reading{})
 	}
 	return err
@@ -101,7 +104,9 @@ func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
 		defer bad.abort(ctx)
 		format.Reject = func(row copyformat.Rejected) error { return bad.add(ctx, row) }
 	}
-	if err := c.decode(ctx, env, format, len(good.sink.Fields), func(b *vector.Batch) error { return good.add(ctx, b) }); err != nil {
+	if err := c.decode(ctx, env, format, len(good.sink.Fields), func(b *vector.Batch) error {
+		return good.add(ctx, b)
+	}); err != nil {
 		return 0, sqlerr.In(err, "COPY %s", target.Name)
 	}
 	if err := good.finish(ctx, env); err != nil || bad == nil {
@@ -110,11 +115,15 @@ func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
 	return good.rows, bad.finish(ctx, env)
 }
 
-func (c copyRows) decode(ctx context.Context, env *Env, format *copyformat.Format, columns int, emit vector.Emit) error {
+func (c copyRows) decode(
+	ctx context.Context, env *Env, format *copyformat.Format, columns int, emit vector.Emit,
+) error {
 	isBinary := format.Name == copyformat.Binary
 	switch {
 	case format.Name == copyformat.Parquet || format.Name == copyformat.JSON:
-		return sqlerr.Unsupported("COPY from the format %s", format.Name).WithHint("Use INSERT with read_%s.", format.Name)
+		return sqlerr.Unsupported("COPY from the format %s", format.Name).WithHint(
+			"Use INSERT with read_%s.", format.Name,
+		)
 	case isBinary && format.Reject != nil:
 		return sqlerr.New(sqlerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode")
 	case c.Path == "":
@@ -149,7 +158,8 @@ func (c copyRows) newRejects(ctx context.Context, env *Env, loaded *storage.Targ
 	case written == nil && (policy == "" || policy == "stop"):
 		return nil, nil
 	case policy != "" && policy != "ignore":
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `ON_ERROR must be ignore, or stop if there is no REJECT_TABLE`)
+		return nil,
+			sqlerr.New(sqlerr.InvalidParameterValue, `ON_ERROR must be ignore, or stop if there is no REJECT_TABLE`)
 	case written == nil:
 		return new(rejects), nil
 	}
@@ -174,20 +184,24 @@ func (c copyRows) newRejects(ctx context.Context, env *Env, loaded *storage.Targ
 	r.load, err = env.newLoad(target, columns)
 	hasType := func(f tabular.Field, t types.Type) bool { return f.Type == t }
 	if err == nil && (target.Entry.ID == loaded.Entry.ID || !slices.EqualFunc(r.sink.Fields, kinds, hasType)) {
-		err = sqlerr.New(sqlerr.DatatypeMismatch, `"%s" cannot take the rejected rows`, name.Name).WithHint("Name a table that does not exist yet.")
+		err = sqlerr.New(sqlerr.DatatypeMismatch,
+			`"%s" cannot take the rejected rows`, name.Name).WithHint("Name a table that does not exist yet.")
 	}
 	return r, err
 }
 
 func (r *rejects) add(ctx context.Context, row copyformat.Rejected) error {
-	if r.count++; r.load == nil {
+	r.count++
+	if r.load == nil {
 		return nil
 	}
 	text := func(s string) types.Value {
 		return types.Value{Str: strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", `\0`), Null: s == ""}
 	}
 	r.batch.Reset()
-	for i, v := range []types.Value{text(r.file), types.IntValue(row.Line), text(row.Column), text(row.Reason), text(row.Content)} {
+	for i, v := range []types.Value{
+		text(r.file), types.IntValue(row.Line), text(row.Column), text(row.Reason), text(row.Content),
+	} {
 		r.batch.Cols[i].AppendValue(v)
 	}
 	r.batch.Len = 1
@@ -202,7 +216,9 @@ func (r *rejects) abort(ctx context.Context) {
 
 func (r *rejects) finish(ctx context.Context, env *Env) error {
 	if r.count > 0 {
-		env.Client.Notice(sqlerr.New("00000", "%s could not be read, and did not go into the table", plan.Plural(r.count, "row")))
+		env.Client.Notice(sqlerr.New(
+			"00000", "%s could not be read, and did not go into the table", plan.Plural(r.count, "row"),
+		))
 	}
 	if r.load == nil {
 		return nil

@@ -29,11 +29,14 @@ func (c createSchema) Run(ctx context.Context, env *Env) (string, error) {
 
 // serialTypes gives the type of a column that is declared as one of these.
 var serialTypes = map[string]string{
-	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8", "serial8": "int8",
+	"smallserial": "int2", "serial2": "int2", "serial": "int4", "serial4": "int4", "bigserial": "int8",
+	"serial8": "int8",
 }
 
 // field returns a new column of a table, and the entry of its sequence if it has one.
-func (env *Env) field(ctx context.Context, table storage.Name, def ast.ColumnDef) (f tabular.Field, sequence *storage.Entry, err error) {
+func (env *Env) field(
+	ctx context.Context, table storage.Name, def ast.ColumnDef,
+) (f tabular.Field, sequence *storage.Entry, err error) {
 	f = tabular.Field{Name: def.Name, NotNull: def.NotNull}
 	f.Type, err = env.Store.DDL.TypeNamed(ctx, cmp.Or(serialTypes[def.Type.Name], def.Type.Name), def.Type.Modifiers...)
 	if f.Type.Alias == types.Name {
@@ -50,7 +53,8 @@ func (env *Env) field(ctx context.Context, table storage.Name, def ast.ColumnDef
 	if err != nil || !isCounted {
 		return f, nil, err
 	}
-	if sequence, err = env.Store.DDL.NewColumnSequence(ctx, table, f, def.Identity, def.Sequence); err == nil {
+	sequence, err = env.Store.DDL.NewColumnSequence(ctx, table, f, def.Identity, def.Sequence)
+	if err == nil {
 		f.NotNull, f.Default = true, storage.NextValueOf(sequence.ID)
 	}
 	return f, sequence, err
@@ -58,7 +62,9 @@ func (env *Env) field(ctx context.Context, table storage.Name, def ast.ColumnDef
 
 // bindDefault makes a default mean the same on every search path.
 func (env *Env) bindDefault(ctx context.Context, sql string) (string, error) {
-	return env.Store.DDL.BindSequences(ctx, parser.RespellExpr(sql, parser.Respelling{Object: func(kind, name string) []string {
+	return env.Store.DDL.BindSequences(ctx, parser.RespellExpr(sql, parser.Respelling{Object: func(
+		kind, name string,
+	) []string {
 		found, _ := env.Store.Names.Objects(ctx, storage.Kind(kind), name, nil) // Binding the default meets any error.
 		if found == nil || function.IsScalar(name) {
 			return nil
@@ -118,7 +124,9 @@ func (c createTable) Run(ctx context.Context, env *Env) (string, error) {
 		return "", err
 	}
 	if len(target.Chosen()) > 0 {
-		env.Client.Notice(sqlerr.New("00000", `the table in "%s" gets a new version, with only these rows`, target.Folder))
+		env.Client.Notice(sqlerr.New(
+			"00000", `the table in "%s" gets a new version, with only these rows`, target.Folder,
+		))
 	}
 	if filling := env.newInsert(target, "WRITE"); c.NoData {
 		target.Entry.Unpopulated, err = c.SQL != "", filling.finish(ctx, nil)
@@ -133,9 +141,12 @@ func (c createTable) Run(ctx context.Context, env *Env) (string, error) {
 	return tag, err
 }
 
-func (c createTable) create(ctx context.Context, env *Env, name storage.Name, def storage.TableDefinition) (*storage.Target, error) {
+func (c createTable) create(
+	ctx context.Context, env *Env, name storage.Name, def storage.TableDefinition,
+) (*storage.Target, error) {
 	def.Format, def.Location = c.Format, c.Location
-	if usual, _ := env.Setting("default_table_access_method"); def.Format == "" && def.Fields != nil && usual != storage.TableFormat() {
+	usual, _ := env.Setting("default_table_access_method")
+	if def.Format == "" && def.Fields != nil && usual != storage.TableFormat() {
 		def.Format = usual
 	}
 	for _, column := range c.Partitions {
@@ -154,7 +165,8 @@ func (c createTable) ofQuery(ctx context.Context, env *Env) (def storage.TableDe
 	for _, f := range view.Fields {
 		def.Fields = append(def.Fields, storable(f))
 	}
-	if def.Replaces = true; c.SQL != "" {
+	def.Replaces = true
+	if c.SQL != "" {
 		def.View = &view
 	}
 	return def, cmp.Or(err, storage.CheckFields(def.Fields))
@@ -170,7 +182,8 @@ func (c createTable) fromColumns(ctx context.Context, env *Env, name storage.Nam
 	for i, column := range columns {
 		f := column.field
 		if f.Name == "" || column.Identity != "" {
-			if f, sequences[i], err = env.field(ctx, name, column.ColumnDef); err != nil {
+			f, sequences[i], err = env.field(ctx, name, column.ColumnDef)
+			if err != nil {
 				return err
 			}
 		}
@@ -216,7 +229,9 @@ func (env *Env) checkRules(ctx context.Context, name storage.Name) error {
 }
 
 // bindView finds what the names in a query mean.
-func (env *Env) bindView(ctx context.Context, q *ast.Select, sql string, names []string, params []*plan.Expr) (storage.ViewDefinition, error) {
+func (env *Env) bindView(
+	ctx context.Context, q *ast.Select, sql string, names []string, params []*plan.Expr,
+) (storage.ViewDefinition, error) {
 	session, release := env.Session(ctx)
 	defer release()
 	if sql != "" { // A stored query can have none.
@@ -226,7 +241,9 @@ func (env *Env) bindView(ctx context.Context, q *ast.Select, sql string, names [
 	if err == nil {
 		fields, err = renamed(fields, names)
 	}
-	return storage.ViewDefinition{SQL: sql, Dialect: env.Dialect, Fields: fields, Reads: session.Reads, Uses: session.Uses}, err
+	return storage.ViewDefinition{
+		SQL: sql, Dialect: env.Dialect, Fields: fields, Reads: session.Reads, Uses: session.Uses,
+	}, err
 }
 
 type createView struct {

@@ -58,7 +58,9 @@ func (c createFunction) Run(ctx context.Context, env *Env) (string, error) {
 	for _, p := range e.Routine.Params {
 		call.Args = append(call.Args, &ast.Cast{Expr: &ast.Literal{Kind: ast.Null}, Type: p.Type})
 	}
-	_, err = env.Fields(ctx, planner.Statement{Syntax: &ast.Select{From: []ast.Table{&ast.TableFunction{Calls: []ast.Expr{call}}}}})
+	_, err = env.Fields(
+		ctx, planner.Statement{Syntax: &ast.Select{From: []ast.Table{&ast.TableFunction{Calls: []ast.Expr{call}}}}},
+	)
 	return c.Command(), err
 }
 
@@ -82,7 +84,8 @@ func (c defineMapping) Run(ctx context.Context, env *Env) (string, error) {
 	if c.Verb == "CREATE" {
 		foreseen = sqlerr.DuplicateObject
 	}
-	return c.Command(), env.excuse(c.Optional, env.Store.DDL.DefineMapping(ctx, c.Verb, c.Server, c.Role, c.Options), foreseen)
+	return c.Command(),
+		env.excuse(c.Optional, env.Store.DDL.DefineMapping(ctx, c.Verb, c.Server, c.Role, c.Options), foreseen)
 }
 
 type importSchema struct {

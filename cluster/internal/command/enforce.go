@@ -79,7 +79,8 @@ func (c *change) enforce(ctx context.Context) error {
 		if err := c.act(ctx, e, work); err != nil {
 			return err
 		}
-		isRestricted := (c.deletes && e.Rule.OnDelete == "RESTRICT") || (c.assigned != nil && e.Rule.OnUpdate == "RESTRICT")
+		isRestricted := (c.deletes && e.Rule.OnDelete == "RESTRICT") ||
+			(c.assigned != nil && e.Rule.OnUpdate == "RESTRICT")
 		if len(c.removed) > 0 && (isRestricted || !c.env.putOff(e)) {
 			work.checks = append(work.checks, func(ctx context.Context) error { return c.checkChildren(ctx, e) })
 		}
@@ -97,7 +98,11 @@ func errDuplicate(e *storage.Entry) *sqlerr.Error {
 }
 
 func errOrphan(table string, e *storage.Entry) *sqlerr.Error {
-	return sqlerr.New(sqlerr.ForeignKeyViolation, `insert or update on table "%s" violates foreign key constraint "%s"`, table, e.Name)
+	return sqlerr.New(sqlerr.ForeignKeyViolation,
+		`insert or update on table "%s" violates foreign key constraint "%s"`,
+		table,
+		e.Name,
+	)
 }
 
 // checkUnique looks for a key that the new files have twice, or that the table's other files have too.
@@ -114,7 +119,9 @@ func (c *change) checkUnique(ctx context.Context, e *storage.Entry) error {
 	if err != nil {
 		return err
 	}
-	p := probe{k.where("other rows", k.matches("new rows", "a")), tables{"new rows": added, "other rows": others}, k.path}
+	p := probe{
+		k.where("other rows", k.matches("new rows", "a")), tables{"new rows": added, "other rows": others}, k.path,
+	}
 	env.watch(others, p)
 	found, err := p.run(ctx, env.Runner)
 	if found == nil && err == nil && (len(c.added) > 1 || c.added[0].Rows > 1) {
@@ -130,7 +137,8 @@ func (c *change) checkUnique(ctx context.Context, e *storage.Entry) error {
 // sides opens the two tables of a foreign key as they are now. Like PostgreSQL, it needs no privilege on them.
 func (env *Env) sides(ctx context.Context, e *storage.Entry) (child, parent *storage.Target, err error) {
 	catalog, _ := env.Store.Catalog(ctx) // The transaction has begun.
-	if child, err = env.Store.Table(ctx, catalog.Get(e.Of)); err == nil {
+	child, err = env.Store.Table(ctx, catalog.Get(e.Of))
+	if err == nil {
 		parent, err = env.Store.Table(ctx, catalog.Get(catalog.Get(e.Uses[0]).Of))
 	}
 	return child, parent, err
@@ -149,7 +157,8 @@ func (c *change) checkParents(ctx context.Context, e *storage.Entry, work *enfor
 	own, referenced := ownKey(child, e), referencedKey(parent, e)
 	added, err := child.RowsOf(ctx, c.added)
 	parents, failure := parent.Rows(ctx)
-	if err = cmp.Or(err, failure); err == nil {
+	err = cmp.Or(err, failure)
+	if err == nil {
 		err = env.narrow(ctx, parents, referenced, added, own)
 	}
 	if err != nil {
@@ -162,7 +171,9 @@ func (c *change) checkParents(ctx context.Context, e *storage.Entry, work *enfor
 	p.sql = own.where("new rows", "not "+referenced.matches("other rows", "a"))
 	found, err := p.run(ctx, env.Runner)
 	if found != nil {
-		return env.violation(ctx, child, e, own, found, errOrphan(child.Name, e), `is not present in table "`+parent.Name+`"`)
+		return env.violation(
+			ctx, child, e, own, found, errOrphan(child.Name, e), `is not present in table "`+parent.Name+`"`,
+		)
 	}
 	return err
 }
@@ -178,20 +189,26 @@ func (c *change) checkChildren(ctx context.Context, e *storage.Entry) error {
 	old, err := c.oldRows(ctx)
 	added, addedErr := parent.RowsOf(ctx, c.added)
 	children, childErr := child.Rows(ctx)
-	if err = cmp.Or(err, addedErr, childErr); err == nil {
+	err = cmp.Or(err, addedErr, childErr)
+	if err == nil {
 		err = env.narrow(ctx, children, own, old, referenced)
 	}
 	if err != nil {
 		return err
 	}
 	isLost := "not " + referenced.matches("new rows", "a") + " and " + own.matches("other rows", "a")
-	p := probe{sql: referenced.where("old rows", isLost), tables: tables{"old rows": old, "new rows": added, "other rows": children}}
+	p := probe{
+		sql:    referenced.where("old rows", isLost),
+		tables: tables{"old rows": old, "new rows": added, "other rows": children},
+	}
 	env.watch(children, p)
 	found, err := p.run(ctx, env.Runner)
 	if found != nil {
 		const message = `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`
 		violated := sqlerr.New(sqlerr.ForeignKeyViolation, message, parent.Name, e.Name, child.Name)
-		return env.violation(ctx, parent, e, referenced, found, violated, `is still referenced from table "`+child.Name+`"`)
+		return env.violation(
+			ctx, parent, e, referenced, found, violated, `is still referenced from table "`+child.Name+`"`,
+		)
 	}
 	return err
 }
@@ -223,15 +240,19 @@ func (c *change) cascade(ctx context.Context, e *storage.Entry, done, action str
 	catalog, _ := env.Store.Catalog(ctx) // The transaction has begun.
 	child, err := env.Store.Names.Writable(ctx, catalog.Get(e.Of))
 	changed, failure := c.newRows(ctx)
-	if err = cmp.Or(err, failure); err != nil {
+	err = cmp.Or(err, failure)
+	if err != nil {
 		return err
 	}
 	var sets, matches, moves []string
 	for i, id := range e.Rule.Referenced {
 		index := tabular.FieldIndex(c.target.Fields, id)
 		column := types.QuoteName(storage.FieldName(child.Fields, e.Rule.Keys[i].Column))
-		before, after := "p."+types.QuoteName(storage.OldColumn(index)), "p."+types.QuoteName(c.target.Fields[index].Name)
-		sets = append(sets, column+" = "+cmp.Or(map[string]string{"SET NULL": "null", "SET DEFAULT": "default"}[action], after))
+		before := "p." + types.QuoteName(storage.OldColumn(index))
+		after := "p." + types.QuoteName(c.target.Fields[index].Name)
+		sets = append(
+			sets, column+" = "+cmp.Or(map[string]string{"SET NULL": "null", "SET DEFAULT": "default"}[action], after),
+		)
 		matches, moves = append(matches, "c."+column+" = "+before), append(moves, before+" is distinct from "+after)
 	}
 	sql := "update t as c set " + strings.Join(sets, ", ") + " from"

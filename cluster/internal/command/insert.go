@@ -68,7 +68,9 @@ func (c insert) restore(ctx context.Context, env *Env, target *storage.Target) e
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(past, target.Fields, func(a, b tabular.Field) bool { return a.Name == b.Name && a.Type == b.Type }) {
+	if !slices.EqualFunc(past, target.Fields, func(a, b tabular.Field) bool {
+		return a.Name == b.Name && a.Type == b.Type
+	}) {
 		return sqlerr.Unsupported("restoring a version that has other columns").
 			WithHint("Use INSERT OVERWRITE with a query FOR VERSION AS OF it.")
 	}

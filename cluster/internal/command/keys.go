@@ -43,7 +43,8 @@ func keyOf(table *storage.Target, e *storage.Entry, keys []storage.Key) key {
 	if i := tabular.FieldIndex(table.Fields, keys[0].Column); i >= 0 && !e.Rule.NullsEqual {
 		k.column = &table.Fields[i]
 	}
-	switch k.covers = strings.Join(present, " and "); {
+	k.covers = strings.Join(present, " and ")
+	switch {
 	case e.Rule.NullsEqual:
 		k.covers, k.equals = "true", "is not distinct from"
 	case e.Rule.MatchFull: // A key with some NULLs then matches nothing, and so is a violation.
@@ -84,7 +85,9 @@ func (k key) in(rows, alias string) string {
 
 // matches returns the condition that some rows have the key which an alias has.
 func (k key) matches(rows, alias string) string {
-	return fmt.Sprintf("exists (select from %s where %s)", k.in(rows, "m"), k.each("m.{k} "+k.equals+" "+alias+".{k}", " and "))
+	return fmt.Sprintf(
+		"exists (select from %s where %s)", k.in(rows, "m"), k.each("m.{k} "+k.equals+" "+alias+".{k}", " and "),
+	)
 }
 
 // where returns a query for one of the keys of some rows, under the alias a, that meets a condition.
@@ -94,7 +97,8 @@ func (k key) where(rows, condition string) string {
 
 // counted is where for a condition on the count of each key's rows.
 func (k key) counted(rows, condition, having string) string {
-	return strings.TrimSuffix(k.where(rows, condition), "limit 1") + "group by " + k.each("{k}", ", ") + " having " + having + " limit 1"
+	return strings.TrimSuffix(k.where(rows, condition), "limit 1") + "group by " + k.each("{k}", ", ") + " having " +
+		having + " limit 1"
 }
 
 // probe is a query of ours that looks for a violation.
@@ -133,15 +137,20 @@ func (env *Env) narrow(ctx context.Context, table *tabular.Table, own key, rows 
 	if own.column == nil || theirs.column == nil {
 		return nil
 	}
-	if a, b := own.column.Type, theirs.column.Type; a != b && (a.Kind != types.Text || b.Kind != a.Kind) && (!a.Kind.IsInteger() || !b.Kind.IsInteger()) {
+	if a, b := own.column.Type, theirs.column.Type; a != b && (a.Kind != types.Text || b.Kind != a.Kind) &&
+		(!a.Kind.IsInteger() || !b.Kind.IsInteger()) {
 		return nil
 	}
 	if rows.Rows > mostListed {
 		sql := "select min(k0), max(k0) from " + theirs.in("some rows", "a")
 		ends, err := probe{sql, tables{"some rows": rows}, theirs.path}.run(ctx, env.Runner)
 		if err == nil && !ends[0].Null {
-			table.Narrow(tabular.Bound{Field: own.column.Name, Outcome: function.Greater | function.Equal, Values: ends[:1]})
-			table.Narrow(tabular.Bound{Field: own.column.Name, Outcome: function.Less | function.Equal, Values: ends[1:]})
+			table.Narrow(tabular.PruningPredicate{
+				Field: own.column.Name, Outcome: function.Greater | function.Equal, Values: ends[:1],
+			})
+			table.Narrow(tabular.PruningPredicate{
+				Field: own.column.Name, Outcome: function.Less | function.Equal, Values: ends[1:],
+			})
 		}
 		return err
 	}
@@ -149,18 +158,18 @@ func (env *Env) narrow(ctx context.Context, table *tabular.Table, own key, rows 
 	if err != nil {
 		return err
 	}
-	one, bound := *rows, tabular.Bound{Field: own.column.Name, Outcome: function.Equal}
+	one, predicate := *rows, tabular.PruningPredicate{Field: own.column.Name, Outcome: function.Equal}
 	one.Fields = rows.Fields[index : index+1]
 	err = env.Files.EachBatch(ctx, &one, func(b *vector.Batch) error {
 		for i := range b.Len {
 			if !b.Cols[0].IsNull(i) {
-				bound.Values = append(bound.Values, b.Cols[0].Value(i))
+				predicate.Values = append(predicate.Values, b.Cols[0].Value(i))
 			}
 		}
 		return nil
 	})
-	if bound.Values != nil {
-		table.Narrow(bound)
+	if predicate.Values != nil {
+		table.Narrow(predicate)
 	}
 	return err
 }
@@ -170,7 +179,7 @@ func (env *Env) narrow(ctx context.Context, table *tabular.Table, own key, rows 
 func (env *Env) watch(table *tabular.Table, p probe) {
 	frozen := env.Freeze()
 	env.Store.NoteRead(storage.Read{
-		Table: table.ID, Purpose: storage.ForWrite, Bounds: table.Within,
+		Table: table.ID, Purpose: storage.ForWrite, PruningPredicates: table.Within,
 		Matches: func(ctx context.Context, files *tabular.Table) (bool, error) {
 			again := p
 			again.tables = maps.Clone(p.tables)
@@ -184,7 +193,8 @@ func (env *Env) watch(table *tabular.Table, p probe) {
 
 // violation describes one of a constraint. The key's values are shown only to a role that may read them.
 func (env *Env) violation(
-	ctx context.Context, table *storage.Target, e *storage.Entry, k key, values []types.Value, err *sqlerr.Error, detail string,
+	ctx context.Context, table *storage.Target, e *storage.Entry, k key, values []types.Value, err *sqlerr.Error,
+	detail string,
 ) error {
 	err.Table, err.Constraint = table.Name, e.Name
 	if resolver := env.Store.Names; resolver.Require(ctx, resolver.RelationOf(table.Entry), storage.Select) == nil {

@@ -61,7 +61,8 @@ func (c createTable) withLikes(
 
 func copiedColumn(like ast.Like, f tabular.Field, parts []*storage.Entry) newColumn {
 	column := newColumn{ColumnDef: ast.ColumnDef{Name: f.Name}, field: storable(f)}
-	if column.field.NotNull = f.NotNull; like.Defaults {
+	column.field.NotNull = f.NotNull
+	if like.Defaults {
 		column.field.Default = f.Default
 	}
 	for _, part := range parts {
@@ -69,7 +70,8 @@ func copiedColumn(like ast.Like, f tabular.Field, parts []*storage.Entry) newCol
 		if s == nil || s.Column != f.ID || s.Identity == "" {
 			continue
 		}
-		if column.field.Default = ""; like.Identity {
+		column.field.Default = ""
+		if like.Identity {
 			column.Type.Name, column.Identity = f.Type.Short(), s.Identity
 			column.Sequence = ast.SequenceOptions{
 				Start: &s.Start, Increment: &s.Increment, Cycle: &s.Cycle,
@@ -92,7 +94,12 @@ func copiedConstraint(like ast.Like, fields []tabular.Field, part *storage.Entry
 	default:
 		isCopied = like.Indexes && part.Kind == storage.Index
 	}
-	c.Type, c.SQL, c.Method, c.NullsEqual, c.Deferrable, c.Deferred = string(r.Type), r.SQL, r.Method, r.NullsEqual, r.Deferrable, r.Deferred
+	c.Type = string(r.Type)
+	c.SQL = r.SQL
+	c.Method = r.Method
+	c.NullsEqual = r.NullsEqual
+	c.Deferrable = r.Deferrable
+	c.Deferred = r.Deferred
 	for _, k := range r.Keys {
 		c.Keys = append(c.Keys, ast.Key{Column: storage.FieldName(fields, k.Column), SQL: k.SQL, Options: k.Options})
 	}

@@ -64,7 +64,8 @@ func (c lock) require(ctx context.Context, env *Env, r *storage.Relation) error 
 		return err
 	}
 	for _, p := range sufficient {
-		if err = env.Store.Names.Require(ctx, r, storage.Privileges(p)); err == nil {
+		err = env.Store.Names.Require(ctx, r, storage.Privileges(p))
+		if err == nil {
 			break
 		}
 	}

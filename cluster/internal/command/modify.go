@@ -27,7 +27,8 @@ type rewrite struct {
 
 // open reads no rows yet.
 func (r *rewrite) open(ctx context.Context) (err error) {
-	if r.all, err = r.target.Rows(ctx); err == nil {
+	r.all, err = r.target.Rows(ctx)
+	if err == nil {
 		r.give(ctx, r.all)
 	}
 	return err
@@ -41,7 +42,9 @@ func (r *rewrite) give(ctx context.Context, rows *tabular.Table) {
 	rows.IsGiven = true
 }
 
-func (env *Env) changedTable(ctx context.Context, table *ast.Named, needed storage.Privileges) (*storage.Target, error) {
+func (env *Env) changedTable(
+	ctx context.Context, table *ast.Named, needed storage.Privileges,
+) (*storage.Target, error) {
 	target, err := env.Store.Names.Target(ctx, storage.Name{Schema: table.Schema, Name: table.Name}, needed)
 	if err != nil {
 		return nil, sqlerr.From(err).At(table.Pos)
@@ -58,7 +61,9 @@ func (r *rewrite) describe() planner.Statement {
 func (r *rewrite) reading() query.Reading {
 	frozen, syntax, others := r.env.Freeze(), r.syntax, r.tables
 	matches := func(ctx context.Context, files *tabular.Table) (bool, error) {
-		paths, err := matchingFiles(ctx, frozen, planner.Statement{Syntax: syntax, Rows: files, Tables: others}, query.Reading{})
+		paths, err := matchingFiles(
+			ctx, frozen, planner.Statement{Syntax: syntax, Rows: files, Tables: others}, query.Reading{},
+		)
 		return len(paths) > 0, err
 	}
 	return query.Reading{Purpose: r.target.Purpose(), MatchesRows: matches}
@@ -83,7 +88,9 @@ func matchingFiles(
 
 // rewriteMatching marks a few rows as deleted, if the table allows that, in place of writing their files again.
 func (r *rewrite) rewriteMatching(ctx context.Context) (int64, error) {
-	counts, err := matchingFiles(ctx, r.env.Runner, planner.Statement{Syntax: r.syntax, Rows: r.all, Tables: r.tables}, r.reading())
+	counts, err := matchingFiles(
+		ctx, r.env.Runner, planner.Statement{Syntax: r.syntax, Rows: r.all, Tables: r.tables}, r.reading(),
+	)
 	if err != nil {
 		return 0, err
 	}
@@ -97,7 +104,8 @@ func (r *rewrite) rewriteChosen(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if r.give(ctx, rows); r.target.OnlyChanged {
+	r.give(ctx, rows)
+	if r.target.OnlyChanged {
 		rows = rows.WithVirtual(tabular.FileField, tabular.PositionField)
 	}
 	if r.target.OnlyChanged || r.returning.targets != nil || r.target.HasFeed() || len(r.endangered(ctx)) > 0 {
@@ -188,12 +196,15 @@ func (c merge) start(ctx context.Context, env *Env, inserted []string) (*rewrite
 	if err != nil {
 		return nil, err
 	}
-	r := &rewrite{change: &change{env: env, target: target, operation: c.Command(), returning: c.clause()}, syntax: c.Merge}
+	r := &rewrite{
+		change: &change{env: env, target: target, operation: c.Command(), returning: c.clause()}, syntax: c.Merge,
+	}
 	for _, a := range actions {
 		columns := a.Columns
 		switch a.Verb {
 		case ast.DoInsert:
-			if r.inserts = true; columns == nil {
+			r.inserts = true
+			if columns == nil {
 				columns = inserted
 			}
 		case ast.DoUpdate:
@@ -270,13 +281,18 @@ func (c truncate) empty(ctx context.Context, env *Env, target *storage.Target, a
 	catalog, _ := env.Store.Catalog(ctx) // The transaction has begun.
 	for _, e := range referrers(catalog, target.Entry) {
 		if !slices.ContainsFunc(all, func(t *storage.Target) bool { return t.Entry.ID == e.Of }) {
-			return sqlerr.New(sqlerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+			return sqlerr.New(sqlerr.FeatureNotSupported,
+				"cannot truncate a table referenced in a foreign key constraint").
 				WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, catalog.Get(e.Of).Name)
 		}
 	}
 	for _, part := range catalog.Parts(target.Entry) {
 		if c.Restart && part.Kind == storage.Sequence {
-			if err := cmp.Or(env.Store.Names.Require(ctx, env.Store.Names.RelationOf(part), storage.Ownership), env.Store.DDL.Restart(ctx, part)); err != nil {
+			err := cmp.Or(
+				env.Store.Names.Require(ctx, env.Store.Names.RelationOf(part), storage.Ownership),
+				env.Store.DDL.Restart(ctx, part),
+			)
+			if err != nil {
 				return err
 			}
 		}

@@ -20,7 +20,8 @@ func (c drop) Run(ctx context.Context, env *Env) (string, error) {
 	for _, name := range c.Names {
 		all = append(all, storage.Name(name))
 		if r, _ := env.Store.Names.Find(ctx, storage.Name(name)); env.InBlock && r != nil && r.Entry.IsRemote() {
-			return "", sqlerr.New(sqlerr.ActiveTransaction, "dropping a table of another catalog cannot be part of a transaction block")
+			return "", sqlerr.New(sqlerr.ActiveTransaction,
+				"dropping a table of another catalog cannot be part of a transaction block")
 		}
 	}
 	absent, err := env.Store.DDL.Drop(ctx, storage.Kind(c.Kind), all, c.IfExists, c.Cascade)

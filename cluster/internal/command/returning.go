@@ -30,7 +30,9 @@ func (r returning) over(ctx context.Context, env *Env, target *storage.Target, r
 	shown.Fields = rows.Fields[:len(target.Fields)]
 	env.Store.Names.Restrict(ctx, env.Store.Names.RelationOf(target.Entry), &shown)
 	from := &ast.Named{Alias: ast.Alias{Name: r.alias}}
-	return planner.Statement{Syntax: &ast.Select{With: r.with, Targets: r.targets, From: []ast.Table{from}}, Rows: &shown}
+	return planner.Statement{
+		Syntax: &ast.Select{With: r.with, Targets: r.targets, From: []ast.Table{from}}, Rows: &shown,
+	}
 }
 
 // describe implements Returner.
@@ -98,7 +100,8 @@ func (r *Rows) add(task *exchange.Task, b *vector.Batch) error {
 
 // Next returns more rows, or nil at the end.
 func (r *Rows) Next(context.Context) (b *vector.Batch, _ error) {
-	if b, r.first = r.first, nil; b != nil || r.spill == nil || r.given == len(r.spill.Part(0)) {
+	b, r.first = r.first, nil
+	if b != nil || r.spill == nil || r.given == len(r.spill.Part(0)) {
 		return b, nil
 	}
 	r.given++

@@ -28,7 +28,9 @@ func (c insert) upsert(ctx context.Context, env *Env, target *storage.Target) (i
 		return 0, err
 	}
 	sink := target.StagingSink(target.Fields)
-	files, _, err := env.quiet().produce(ctx, &sink, planner.Statement{Syntax: c.Insert}, query.Reading{Purpose: target.Purpose()})
+	files, _, err := env.quiet().produce(
+		ctx, &sink, planner.Statement{Syntax: c.Insert}, query.Reading{Purpose: target.Purpose()},
+	)
 	target.Stage(files)
 	if err != nil {
 		return 0, err
@@ -63,20 +65,25 @@ func (c insert) arbiters(ctx context.Context, env *Env, target *storage.Target) 
 			continue
 		}
 		k := ownKey(target, e)
-		isInferred := slices.Equal(slices.Sorted(slices.Values(k.exprs)), exprs) && cmp.Or(e.Rule.SQL, wanted.Predicate) == wanted.Predicate
+		isInferred := slices.Equal(slices.Sorted(slices.Values(k.exprs)), exprs) &&
+			cmp.Or(e.Rule.SQL, wanted.Predicate) == wanted.Predicate
 		if exprs != nil && !isInferred {
 			continue
 		}
 		if e.Rule.Deferrable {
-			return nil, sqlerr.New(sqlerr.NotInPrerequisiteState, "ON CONFLICT does not support deferrable unique constraints as arbiters")
+			return nil, sqlerr.New(sqlerr.NotInPrerequisiteState,
+				"ON CONFLICT does not support deferrable unique constraints as arbiters")
 		}
 		keys = append(keys, k)
 	}
 	switch {
 	case keys == nil && wanted.Constraint != "":
-		return nil, sqlerr.New(sqlerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, wanted.Constraint, target.Name)
+		return nil, sqlerr.New(sqlerr.UndefinedObject,
+			`constraint "%s" for table "%s" does not exist`, wanted.Constraint, target.Name)
 	case keys == nil && exprs != nil:
-		return nil, sqlerr.New(sqlerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification")
+		return nil, sqlerr.New(sqlerr.InvalidColumnReference,
+			"there is no unique or exclusion constraint matching the ON CONFLICT specification",
+		)
 	default:
 		return keys, nil
 	}
@@ -84,25 +91,35 @@ func (c insert) arbiters(ctx context.Context, env *Env, target *storage.Target) 
 
 // insertNew is DO NOTHING. Each round inserts the rows that conflict neither with the table nor with an earlier row
 // that could still be inserted. With several keys, a row that lost only to such a row may win in a later round.
-func (c insert) insertNew(ctx context.Context, env *Env, target *storage.Target, proposed *tabular.Table, keys []key) (total int64, _ error) {
+func (c insert) insertNew(
+	ctx context.Context, env *Env, target *storage.Target, proposed *tabular.Table, keys []key,
+) (total int64, _ error) {
 	columns, table := strings.Join(quoted(names(target.Fields)), ", "), types.QuoteName(target.Name)
 	isFree, isFirst, hasKey := []string{"true"}, []string{"true"}, []string{"false"}
 	var ranks, flags string
 	for i, k := range keys {
-		flags += fmt.Sprintf(`, coalesce(%s, false) as "has %d", `, k.covers, i) + k.each(fmt.Sprintf(`{e} as "%d {k}"`, i), ", ")
+		flags += fmt.Sprintf(`, coalesce(%s, false) as "has %d", `, k.covers, i) +
+			k.each(fmt.Sprintf(`{e} as "%d {k}"`, i), ", ")
 		own := k.each(fmt.Sprintf(`"%d {k}"`, i), ", ")
-		ranks += fmt.Sprintf(`, row_number() over (partition by "has %d", %s order by "row number") as "rank %[1]d"`, i, own)
+		ranks += fmt.Sprintf(
+			`, row_number() over (partition by "has %d", %s order by "row number") as "rank %[1]d"`, i, own,
+		)
 		same := k.each(fmt.Sprintf(`m.{k} %s "%d {k}"`, k.equals, i), " and ")
-		isFree = append(isFree, fmt.Sprintf(`not ("has %d" and exists (select from %s where %s))`, i, k.in("other rows", "m"), same))
-		isFirst, hasKey = append(isFirst, fmt.Sprintf(`("rank %d" = 1 or not "has %[1]d")`, i)), append(hasKey, fmt.Sprintf(`"has %d"`, i))
+		isFree = append(isFree, fmt.Sprintf(
+			`not ("has %d" and exists (select from %s where %s))`, i, k.in("other rows", "m"), same,
+		))
+		isFirst = append(isFirst, fmt.Sprintf(`("rank %d" = 1 or not "has %[1]d")`, i))
+		hasKey = append(hasKey, fmt.Sprintf(`"has %d"`, i))
 	}
 	for {
-		sql := fmt.Sprintf(`select %s from (select *%s from (select *, row_number() over () as "row number"%s from "%s" as %s) as a
+		sql := fmt.Sprintf(`select %s from (select *%s from (select *, row_number() over () as "row number"%s from `+
+			`"%s" as %s) as a
 			where %s) as b where %s order by "row number"`,
 			columns, ranks, flags, proposedRows, table, strings.Join(isFree, " and "), strings.Join(isFirst, " and "))
 		q, err := parser.ParseQuery(parser.Postgres, sql)
 		others, failure := target.Rows(ctx)
-		if err = cmp.Or(err, failure); err == nil && len(keys) == 1 {
+		err = cmp.Or(err, failure)
+		if err == nil && len(keys) == 1 {
 			err = env.quiet().narrow(ctx, others, keys[0], proposed, keys[0])
 		}
 		if err != nil {
@@ -112,10 +129,12 @@ func (c insert) insertNew(ctx context.Context, env *Env, target *storage.Target,
 		adding := env.newInsert(target, "WRITE")
 		adding.returning = c.clause()
 		statement := planner.Statement{
-			Syntax: &ast.Insert{Query: q, Overriding: ast.Verbatim}, Tables: tables{proposedRows: proposed, "other rows": others},
+			Syntax: &ast.Insert{Query: q, Overriding: ast.Verbatim},
+			Tables: tables{proposedRows: proposed, "other rows": others},
 		}
 		count, err := adding.write(ctx, statement, query.Reading{})
-		if total += count; err != nil || count == 0 || len(keys) < 2 {
+		total += count
+		if err != nil || count == 0 || len(keys) < 2 {
 			return total, err
 		}
 		isFree = append(isFree, "("+strings.Join(hasKey, " or ")+")") // The rows with no key have all been inserted.
@@ -127,8 +146,12 @@ func (c insert) insertOrUpdate(ctx context.Context, env *Env, proposed *tabular.
 	if proposed.Rows > 1 {
 		repeats := probe{k.counted(proposedRows, "true", "count(*) > 1"), tables{proposedRows: proposed}, k.path}
 		if found, err := repeats.run(ctx, env.quiet().Runner); found != nil || err != nil {
-			return 0, cmp.Or[error](err, sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
-				WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values."))
+			return 0, cmp.Or[error](err, sqlerr.New(sqlerr.CardinalityViolation,
+				"ON CONFLICT DO UPDATE command cannot affect row a second time").
+				WithHint(
+					"Ensure that no rows proposed for insertion within the same command have duplicate constrained "+
+						"values.",
+				))
 		}
 	}
 	var on []ast.Expr
@@ -172,6 +195,9 @@ func (c insert) asMerge(target *storage.Target, on ast.Expr) *ast.Merge {
 	return &ast.Merge{
 		With: c.With, Table: &ast.Named{Schema: c.Table.Schema, Name: c.Table.Name, Alias: ast.Alias{Name: c.Alias}},
 		Source: &ast.Named{Name: proposedRows, Alias: ast.Alias{Name: "excluded"}}, On: on,
-		Matched: []ast.Action{updating}, Unmatched: []ast.Action{inserting}, Overriding: ast.Verbatim, Returning: c.Insert.Returning,
+		Matched:    []ast.Action{updating},
+		Unmatched:  []ast.Action{inserting},
+		Overriding: ast.Verbatim,
+		Returning:  c.Insert.Returning,
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/zarrowdb/zarrow/storage"
 )
 
-// vacuum tidies each table in a transaction of its own. Statistics are always current, so ANALYZE only checks its names.
+// vacuum tidies each table in a transaction of its own. Statistics are always current, so ANALYZE only checks its
+// names.
 type vacuum struct {
 	noParameters
 	*ast.Vacuum
@@ -59,7 +60,8 @@ func vacuumTable(ctx context.Context, env *Env, name storage.Name) error {
 	if err != nil {
 		return err
 	}
-	if target.Checks, target.Generated = nil, nil; target.ChooseSmall() {
+	target.Checks, target.Generated = nil, nil
+	if target.ChooseSmall() {
 		err = env.reinsert(ctx, target, storage.Compaction, query.SelectFrom(ast.Name{}))
 	}
 	if err == nil {

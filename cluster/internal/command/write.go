@@ -92,11 +92,13 @@ func (c *change) finish(ctx context.Context, files []*storage.File) (err error) 
 	c.target.Stage(files)
 	var kept []*storage.File
 	if c.target.OnlyChanged {
-		if kept, err = c.target.DeleteRows(ctx, c.changes); err != nil {
+		kept, err = c.target.DeleteRows(ctx, c.changes)
+		if err != nil {
 			return err
 		}
 	}
-	if c.removed = c.target.Chosen(); c.target.HasFeed() {
+	c.removed = c.target.Chosen()
+	if c.target.HasFeed() {
 		if err := c.writeFeed(ctx); err != nil {
 			return err
 		}
@@ -139,14 +141,17 @@ func (c *change) oldRows(ctx context.Context) (*tabular.Table, error) {
 // writeFeed lists the changed rows as Delta's change data feed has them.
 func (c *change) writeFeed(ctx context.Context) error {
 	columns, action := strings.Join(quoted(names(c.target.Fields)), ", "), types.QuoteName(storage.ActionColumn)
-	sql := fmt.Sprintf(`select %[1]s, 'insert' from "new rows" union all select %[1]s, 'delete' from "old rows"`, columns)
+	sql := fmt.Sprintf(
+		`select %[1]s, 'insert' from "new rows" union all select %[1]s, 'delete' from "old rows"`, columns,
+	)
 	if c.target.Changes != nil {
 		var old []string
 		for i := range c.target.Fields {
 			old = append(old, storage.OldColumn(i))
 		}
 		sql = fmt.Sprintf(`select %s, replace(%s, 'update', 'update_postimage') from "new rows"
-			union all select %s, 'update_preimage' from "new rows" where %[2]s = 'update'`, columns, action, strings.Join(quoted(old), ", "))
+			union all select %s, 'update_preimage' from "new rows" where %[2]s = 'update'`, columns, action,
+			strings.Join(quoted(old), ", "))
 	}
 	q, err := parser.ParseQuery(parser.Postgres, sql)
 	if err != nil {
@@ -154,10 +159,13 @@ func (c *change) writeFeed(ctx context.Context) error {
 	}
 	added, err := c.newRows(ctx)
 	removed, failure := c.oldRows(ctx)
-	if err = cmp.Or(err, failure); err != nil {
+	err = cmp.Or(err, failure)
+	if err != nil {
 		return err
 	}
-	statement := planner.Statement{Syntax: &ast.Insert{Query: q}, Tables: tables{"new rows": added, "old rows": removed}}
+	statement := planner.Statement{
+		Syntax: &ast.Insert{Query: q}, Tables: tables{"new rows": added, "old rows": removed},
+	}
 	files, _, err := c.env.quiet().produce(ctx, new(c.target.FeedSink()), statement, query.Reading{})
 	if err != nil {
 		return err
@@ -183,7 +191,8 @@ func (env *Env) quiet() *Env {
 	return &copied
 }
 
-// reinsert replaces the chosen files by what a query makes of their rows. Those have met the table's constraints before.
+// reinsert replaces the chosen files by what a query makes of their rows. Those have met the table's constraints
+// before.
 func (env *Env) reinsert(ctx context.Context, target *storage.Target, operation string, q *ast.Select) error {
 	if target.HasFeed() && operation != storage.Compaction && len(target.Chosen()) > 0 {
 		return sqlerr.Unsupported("a change of columns that rewrites a table with a change data feed")
@@ -201,7 +210,9 @@ func (env *Env) reinsert(ctx context.Context, target *storage.Target, operation 
 }
 
 // requireColumns refuses a role that lacks a privilege on any of the named columns, or with nil on any at all.
-func (env *Env) requireColumns(ctx context.Context, target *storage.Target, p storage.Privileges, columns []string) error {
+func (env *Env) requireColumns(
+	ctx context.Context, target *storage.Target, p storage.Privileges, columns []string,
+) error {
 	resolver := env.Store.Names
 	relation := resolver.RelationOf(target.Entry)
 	if resolver.Require(ctx, relation, p) == nil {

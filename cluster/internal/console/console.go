@@ -1,4 +1,5 @@
-// Package console serves a process's HTTP routes: health, metrics, and on a coordinator the pages that show its queries.
+// Package console serves a process's HTTP routes: health, metrics, and on a coordinator the pages that show its
+// queries.
 package console
 
 import (
@@ -54,7 +55,11 @@ func Listen(address string, p Process) (*Server, error) {
 	if p.Engine != nil {
 		newSite(p.Engine).addRoutes(routes)
 	}
-	server := &http.Server{Handler: http.NewCrossOriginProtection().Handler(routes), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	server := &http.Server{
+		Handler:           http.NewCrossOriginProtection().Handler(routes),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+	}
 	s := &Server{Address: listener.Addr().String(), server: server}
 	s.serving.Go(func() { _ = s.server.Serve(listener) }) // Serve ends only with Close
 	return s, nil

@@ -18,7 +18,12 @@ func histogram(partitions []int64) (bars []mark) {
 	step := min(width/float64(len(groups)), 16)
 	for i, group := range groups {
 		bytes := slices.Max(group)
-		bar := mark{X: float64(i) * step, Y: height - height*float64(bytes)/float64(max(slices.Max(partitions), 1)), Width: step - 1, Title: size(bytes)}
+		bar := mark{
+			X:     float64(i) * step,
+			Y:     height - height*float64(bytes)/float64(max(slices.Max(partitions), 1)),
+			Width: step - 1,
+			Title: size(bytes),
+		}
 		if isLarge(bytes, total, len(partitions)) {
 			bar.Class = "large"
 		}

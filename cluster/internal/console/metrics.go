@@ -13,7 +13,11 @@ import (
 
 func metrics(p Process) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), prometheus.CollectorFunc(p.collect))
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.CollectorFunc(p.collect),
+	)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
@@ -38,7 +42,9 @@ func (p Process) collect(out chan<- prometheus.Metric) {
 		isSafeToStop = isSafeToStop && w.IsSafeToStop()
 	}
 	report("safe_to_stop", "1 if no query has a task or an output in this process.", float64(vector.Bit(isSafeToStop)))
-	report("kept_disk_bytes", "Scratch space of stage output that is kept for reuse in this process.", float64(keptOnDisk))
+	report(
+		"kept_disk_bytes", "Scratch space of stage output that is kept for reuse in this process.", float64(keptOnDisk),
+	)
 	report("reserved_bytes", "Memory that running queries hold in this process.", float64(reserved))
 	report("scratch_bytes", "Shuffle and spill files of this process.", float64(scratch))
 	report("running_tasks", "Tasks that are running or waiting for a core in this process.", float64(tasks))

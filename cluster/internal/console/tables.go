@@ -24,7 +24,8 @@ type tableFacts struct {
 	Failure string
 }
 
-// readableTables lists those that have files and that the visitor may select from. The caller must close the transaction.
+// readableTables lists those that have files and that the visitor may select from. The caller must close the
+// transaction.
 func (s *site) readableTables(v visit) (*storage.Transaction, []*storage.Relation, error) {
 	store := s.engine.Warehouse.NewTransaction()
 	store.StartStatement(storage.Identity{UserID: v.viewer.RoleID}, nil)

@@ -34,7 +34,9 @@ func timelineOf(r *history.Statement, run history.Run) *timeline {
 	line, span := &timeline{Height: lane + 3}, r.Elapsed()
 	xOf := func(t time.Time) float64 { return left + width*float64(t.Sub(r.Started))/float64(span) }
 	for quarter := range time.Duration(5) {
-		line.Labels = append(line.Labels, mark{X: xOf(r.Started.Add(span * quarter / 4)), Y: 12, Text: duration(span * quarter / 4)})
+		line.Labels = append(line.Labels, mark{
+			X: xOf(r.Started.Add(span * quarter / 4)), Y: 12, Text: duration(span * quarter / 4),
+		})
 	}
 	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
 		var ends []time.Time
@@ -45,8 +47,12 @@ func timelineOf(r *history.Statement, run history.Run) *timeline {
 			}
 			ends[i] = endOf(t, r)
 			bar := mark{
-				X: xOf(t.Started), Y: line.Height + float64(i*lane), Width: max(xOf(ends[i])-xOf(t.Started)-1, 1), Class: fmt.Sprint("hue", t.Stage%hues),
-				Text: fmt.Sprint(t.Stage), Title: fmt.Sprintf("stage %d, task %d: %s", t.Stage, t.Task, duration(ends[i].Sub(t.Started))),
+				X:     xOf(t.Started),
+				Y:     line.Height + float64(i*lane),
+				Width: max(xOf(ends[i])-xOf(t.Started)-1, 1),
+				Class: fmt.Sprint("hue", t.Stage%hues),
+				Text:  fmt.Sprint(t.Stage),
+				Title: fmt.Sprintf("stage %d, task %d: %s", t.Stage, t.Task, duration(ends[i].Sub(t.Started))),
 			}
 			if !t.Won && !cmp.Or(t.Ended, r.Ended).IsZero() {
 				bar.Class = "wasted"

@@ -18,7 +18,13 @@ func smooth() (*history.Statement, *history.Run) {
 	run := history.Run{
 		Stages: []history.Stage{
 			{Tasks: 2, Done: 2, Rows: 25_000, Bytes: 8 << 20, TaskTime: 16 * time.Second},
-			{Tasks: 2, Done: 2, Rows: 1, TaskTime: 4 * time.Second, Changes: []string{"merged 4 partitions into 2 tasks"}},
+			{
+				Tasks:    2,
+				Done:     2,
+				Rows:     1,
+				TaskTime: 4 * time.Second,
+				Changes:  []string{"merged 4 partitions into 2 tasks"},
+			},
 		},
 		Details: &history.Details{
 			Stages: []history.StageDetails{

@@ -71,7 +71,8 @@ var ErrTimeout = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to st
 func (d *Driver) timeOutCursors() {
 	for id, r := range d.active {
 		unread := r.unreadSince.Load()
-		isLate := r.options.Timeout > 0 && unread != 0 && time.Since(d.started)-time.Duration(unread) > r.options.Timeout
+		isLate := r.options.Timeout > 0 && unread != 0 &&
+			time.Since(d.started)-time.Duration(unread) > r.options.Timeout
 		if isLate && d.scheduler.IsBusy(id) {
 			r.abort(ErrTimeout)
 		}

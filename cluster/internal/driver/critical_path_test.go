@@ -115,7 +115,10 @@ func BenchmarkCriticalPath(b *testing.B) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // Work that tasks share then has its true time too.
 	link := new(oneAtATime)
 	c := enginetest.Connect(b, enginetest.New(b, enginetest.Config{
-		Data: []string{filepath.Join(*workload, "data")}, Cores: modelCores, Memory: 12 << 30, Intercept: link.intercept,
+		Data:      []string{filepath.Join(*workload, "data")},
+		Cores:     modelCores,
+		Memory:    12 << 30,
+		Intercept: link.intercept,
 	}))
 	c.Expect("set stage_reuse = off", "SET")
 	var logSum float64
@@ -137,7 +140,8 @@ func BenchmarkCriticalPath(b *testing.B) {
 		link.mu.Unlock()
 		speedUp := elapsed.Seconds() / (serial + path64).Seconds()
 		logSum += math.Log(speedUp)
-		fmt.Printf("%s: %v on one core, %v outside tasks, a critical path of %v, %.1f times as fast\n", filepath.Base(path),
+		fmt.Printf("%s: %v on one core, %v outside tasks, a critical path of %v, %.1f times as fast\n",
+			filepath.Base(path),
 			elapsed.Round(time.Millisecond), serial.Round(time.Millisecond), path64.Round(time.Millisecond), speedUp)
 	}
 	b.ReportMetric(math.Exp(logSum/float64(len(queries))), "speed-up")

@@ -1,4 +1,5 @@
-// Package driver runs an application's queries. It feeds the scheduler events, and carries out its commands on executors.
+// Package driver runs an application's queries. It feeds the scheduler events, and carries out its commands on
+// executors.
 package driver
 
 import (
@@ -23,7 +24,8 @@ type Config struct {
 	// Address is the coordinator's, and MaxCores caps its grants if positive.
 	Address  string
 	MaxCores int
-	// Own is the coordinator's own worker. It runs light queries, and holds results on their way to the client.
+	// Own is the coordinator's own worker. It runs coordinator-only queries, and holds results on their way to the
+	// client.
 	Own     *worker.Worker
 	Connect worker.Connector
 	Store   Store
@@ -73,7 +75,7 @@ func New(config Config) *Driver {
 		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{}, open: map[int64]*Record{},
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
-	own := &peer{info: config.Own.State(), light: true}
+	own := &peer{info: config.Own.State(), isCoordinator: true}
 	own.slots = int(own.info.Cores)
 	d.step(func() { d.keepAttached(own, config.Own.Connect) })
 	if config.Store.Root != "" {
@@ -154,11 +156,12 @@ func (d *Driver) launch(c scheduler.Launch) {
 	r.run.launched(c, d.links[c.Executor].worker)
 	wide := r.wideInputs(c.Inputs)
 	d.links[c.Executor].Launch(worker.Order{Stage: r.encoder(c.Stage), Task: func() *worker.Task {
-		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, FromCache: c.FromCache, Express: c.Express, Task: exec.Task{
-			ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
-			Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight, Quota: r.record.sender.Quota,
-			Compression: r.options.Compression,
-		}}
+		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, FromCache: c.FromCache,
+			Express: c.Express, Task: exec.Task{
+				ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
+				Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight, Quota: r.record.sender.Quota,
+				Compression: r.options.Compression,
+			}}
 		for i, input := range c.Inputs {
 			if _, isWide := wide[i]; !isWide {
 				task.Inputs[i] = input.Blocks()

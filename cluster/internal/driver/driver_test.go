@@ -36,7 +36,8 @@ func simulate(attached *sync.WaitGroup, partitions *atomic.Int64) worker.Connect
 	return func(ctx context.Context, info *pb.Worker, events worker.Events) error {
 		s := simulated{make(chan worker.Order, simulatedSlots)}
 		events.Attached(s)
-		for attached.Done(); ; {
+		attached.Done()
+		for {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
@@ -68,7 +69,8 @@ func BenchmarkLargeShuffle(b *testing.B) {
 	membership := &pb.Membership{Grants: map[string]int32{}}
 	for i := range simulatedWorkers {
 		id := strconv.Itoa(i)
-		membership.Workers, membership.Grants[id] = append(membership.Workers, &pb.Worker{Id: id, Address: id}), simulatedSlots
+		membership.Workers = append(membership.Workers, &pb.Worker{Id: id, Address: id})
+		membership.Grants[id] = simulatedSlots
 	}
 	d.Update(membership)
 	attached.Wait()
@@ -77,7 +79,9 @@ func BenchmarkLargeShuffle(b *testing.B) {
 		{ID: 1, Inputs: []plan.Input{{Stage: 0}}},
 	}}
 	for b.Loop() {
-		if _, err := d.Begin(Request{}, history.Running).Plan(b.Context()).Run(query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
+		if _, err := d.Begin(
+			Request{}, history.Running,
+		).Plan(b.Context()).Run(query, Options{}).Next(b.Context()); err != nil || partitions.Swap(0) != reducers {
 			b.Fatalf("not every partition was read: %v", err)
 		}
 	}

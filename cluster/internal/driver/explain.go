@@ -44,9 +44,14 @@ func describeStage(s *history.Stage) (lines []string) {
 	case s.Reused:
 		return []string{fmt.Sprintf("reused %s (%s)", plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))}
 	case s.Computed < s.Tasks:
-		lines = append(lines, fmt.Sprintf("computed only %d of its tasks, since the others were kept or not needed", s.Computed))
+		lines = append(lines, fmt.Sprintf(
+			"computed only %d of its tasks, since the others were kept or not needed", s.Computed,
+		))
 	}
-	work := fmt.Sprintf("%s in %s wrote %s (%s)", plan.Plural(s.Tasks, "task"), Milliseconds(s.Elapsed()), plan.Plural(s.Rows, "row"), memory.Size(s.Bytes))
+	work := fmt.Sprintf(
+		"%s in %s wrote %s (%s)", plan.Plural(s.Tasks, "task"), Milliseconds(s.Elapsed()), plan.Plural(s.Rows, "row"),
+		memory.Size(s.Bytes),
+	)
 	if s.Spilled > 0 {
 		work += fmt.Sprintf(", spilled %s", memory.Size(s.Spilled))
 	}
@@ -67,6 +72,8 @@ func describeStage(s *history.Stage) (lines []string) {
 		return append(lines, work)
 	}
 	return append(lines, work, fmt.Sprintf("read %s (%s) and %s (%s), fetch wait %s, peak in flight %s",
-		plan.Plural(read.LocalBlocks, "local block"), memory.Size(read.LocalBytes), plan.Plural(read.RemoteBlocks, "remote block"),
+		plan.Plural(read.LocalBlocks, "local block"),
+		memory.Size(read.LocalBytes),
+		plan.Plural(read.RemoteBlocks, "remote block"),
 		memory.Size(read.RemoteBytes), Milliseconds(read.Wait), memory.Size(read.PeakInFlight)))
 }

@@ -17,9 +17,9 @@ import (
 // The driver watches each worker itself. One that it is attached to stays in use whatever the master
 // says or fails to say, which is why queries run on while the master changes.
 type peer struct {
-	info  *pb.Worker
-	slots int
-	light bool
+	info          *pb.Worker
+	slots         int
+	isCoordinator bool
 	// listed is whether the present master knows the worker. attaching is set while a goroutine keeps it attached.
 	listed, attaching bool
 	// executor is 0 unless attached. cut is set when an attachment has ended and no new one has begun.
@@ -59,7 +59,8 @@ func (d *Driver) Update(m *pb.Membership) {
 				p.slots = min(p.slots, max(spare, 0))
 				spare -= p.slots
 			}
-			if d.scheduler.Resize(p.executor, p.slots); p.isWanted() && !p.attaching {
+			d.scheduler.Resize(p.executor, p.slots)
+			if p.isWanted() && !p.attaching {
 				d.keepAttached(p, d.config.Connect)
 			}
 		}
@@ -76,7 +77,7 @@ func (d *Driver) peer(info *pb.Worker) *peer {
 	return d.peers[len(d.peers)-1]
 }
 
-func (p *peer) isWanted() bool { return (p.listed || p.light) && p.slots > 0 && !p.draining }
+func (p *peer) isWanted() bool { return (p.listed || p.isCoordinator) && p.slots > 0 && !p.draining }
 
 // keepAttached attaches to a worker again and again, for as long as it is wanted.
 func (d *Driver) keepAttached(p *peer, connect worker.Connector) {
@@ -91,7 +92,8 @@ func (d *Driver) keepAttached(p *peer, connect worker.Connector) {
 		rpc.Persist(ctx, "not attached to worker "+info.Address, func(ctx context.Context) error {
 			err := d.attach(ctx, p, info, connect)
 			d.step(func() {
-				if p.attaching = p.isWanted(); !p.attaching {
+				p.attaching = p.isWanted()
+				if !p.attaching {
 					giveUp()
 				}
 			})
@@ -108,7 +110,8 @@ func (d *Driver) attach(ctx context.Context, p *peer, info *pb.Worker, connect w
 			d.step(func() {
 				d.lastLink++
 				p.executor, p.cut, d.links[d.lastLink] = d.lastLink, false, &link{l, hangUp, info.Address}
-				if d.scheduler.AddExecutor(p.executor, p.slots, p.light); p.draining { // that news can come first
+				d.scheduler.AddExecutor(p.executor, p.slots, p.isCoordinator)
+				if p.draining { // that news can come first
 					d.scheduler.Drain(p.executor)
 				}
 			})

@@ -60,8 +60,8 @@ type Result struct {
 
 	columns []types.Type
 	window  plan.Quota
-	// pieces is the rest of the part that is being read, and release frees that part.
-	pieces  exchange.Run
+	// chunks is the rest of the part that is being read, and release frees that part.
+	chunks  exchange.Run
 	release func()
 	view    *vector.Batch
 	closed  bool
@@ -77,14 +77,21 @@ func (d *Driver) NewTask(quota exchange.Quota) *exchange.Task {
 // Run starts a query that has been planned.
 func (p *Pending) Run(q *plan.Query, options Options) *Result {
 	d := p.record.driver
-	if row := q.ConstantRow(); row != nil && !options.Analyze { // pools and tools ask for these all the time, and a task would cost more than the rest
+	// Pools and tools ask for these all the time, and a task would cost more than the rest.
+	if row := q.ConstantRow(); row != nil && !options.Analyze {
 		p.Drop()
 		return &Result{constant: row, closed: true}
 	}
 	last := q.Stages[len(q.Stages)-1]
 	r := &Result{
-		driver: d, options: options, news: make(chan struct{}, 1), release: func() {}, directories: map[**exchange.Status][]byte{},
-		columns: last.Columns.Types(last.Output), window: plan.Quota{Offset: q.Offset, Count: q.Count}, view: vector.Blank(len(last.Output)),
+		driver:      d,
+		options:     options,
+		news:        make(chan struct{}, 1),
+		release:     func() {},
+		directories: map[**exchange.Status][]byte{},
+		columns:     last.Columns.Types(last.Output),
+		window:      plan.Quota{Offset: q.Offset, Count: q.Count},
+		view:        vector.Blank(len(last.Output)),
 	}
 	r.unbounded, r.pending, r.record = q.Unbounded, p, p.record
 	r.run, r.started = &run{maxInFlight: options.MaxInFlight, isLarge: p.isLarge()}, time.Now()
@@ -107,12 +114,17 @@ func (r *Result) fingerprint(q *plan.Query) {
 func (r *Result) submit(q *plan.Query) {
 	d := r.driver
 	d.lastRun++
-	r.id, r.plan, r.encoded = exchange.QueryID{App: d.Application.Id, Query: d.lastRun}, q, map[*plan.Stage]func() []byte{}
+	r.id = exchange.QueryID{App: d.Application.Id, Query: d.lastRun}
+	r.plan = q
+	r.encoded = map[*plan.Stage]func() []byte{}
 	r.run.start(r.id, q)
 	d.active[r.id] = r
 	sender := r.record.sender
 	d.scheduler.Submit(r.id, q, scheduler.Terms{
-		Patience: r.options.WorkerWait, Role: sender.User, MaxRunning: sender.MaxRunning, Ordinary: sender.Quota.Role != "",
+		Patience:   r.options.WorkerWait,
+		Role:       sender.User,
+		MaxRunning: sender.MaxRunning,
+		Ordinary:   sender.Quota.Role != "",
 	})
 }
 
@@ -148,7 +160,11 @@ func (r *Result) checkBroadcast(stage int) {
 	bytes, again := r.run.stages[stage].Bytes, r.plan.Shuffled[stage]
 	if again != nil && r.outgrown == nil && !r.delivered && bytes/2 > max(r.plan.BroadcastThreshold, small) {
 		r.outgrown = again
-		r.run.changes = append(r.run.changes, fmt.Sprintf("it was planned again to shuffle a join, since its broadcast side reached %s where %s is allowed", memory.Size(bytes), memory.Size(r.plan.BroadcastThreshold)))
+		r.run.changes = append(r.run.changes, fmt.Sprintf(
+			"it was planned again to shuffle a join, since its broadcast side reached %s where %s is allowed",
+			memory.Size(bytes),
+			memory.Size(r.plan.BroadcastThreshold),
+		))
 		r.wake()
 	}
 }
@@ -171,7 +187,8 @@ func (r *Result) replan(ctx context.Context) error {
 		return err
 	}
 	r.fingerprint(q)
-	r.window = plan.Quota{Offset: q.Offset, Count: q.Count} // One plan may leave its limit to the driver, and another not.
+	// One plan may leave its limit to the driver, and another not.
+	r.window = plan.Quota{Offset: q.Offset, Count: q.Count}
 	r.driver.step(func() {
 		r.outgrown = nil
 		if r.abortCause() == nil {
@@ -224,14 +241,15 @@ func (r *Result) next(ctx context.Context) (*vector.Batch, error) {
 		if cause := r.abortCause(); cause != nil {
 			return nil, cause
 		}
-		if len(r.pieces) == 0 {
+		if len(r.chunks) == 0 {
 			if done, err := r.nextPart(ctx); done || err != nil {
 				return nil, err
 			}
 			continue
 		}
-		b, err := r.pieces[0]()
-		if r.pieces = r.pieces[1:]; err != nil {
+		b, err := r.chunks[0]()
+		r.chunks = r.chunks[1:]
+		if err != nil {
 			return nil, err
 		}
 		if from, to := r.window.Take(b.Len); from < to {
@@ -243,7 +261,7 @@ func (r *Result) next(ctx context.Context) (*vector.Batch, error) {
 }
 
 // nextPart waits for the next task's output and fetches all of it, so that no failure can leave the client with half.
-// It may return with no pieces, to be called again.
+// It may return with no chunks, to be called again.
 func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 	d := r.driver
 	r.release()
@@ -251,7 +269,8 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 	var part *exchange.Status
 	outgrown := false
 	d.step(func() {
-		if outgrown = r.outgrown != nil; !outgrown {
+		outgrown = r.outgrown != nil
+		if !outgrown {
 			part, done, err = d.scheduler.Next(r.id)
 			r.delivered = r.delivered || part != nil
 			outgrown = r.checkOverflow(err)
@@ -269,7 +288,8 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		}
 		return false, nil
 	}
-	const inMemory, inFlight = 16 << 20, 8 << 20 // however large the part, so that a result's size does not show in the coordinator's
+	// However large the part, so that a result's size does not show in the coordinator's.
+	const inMemory, inFlight = 16 << 20, 8 << 20
 	task := d.config.Own.Node.NewTask(min(r.options.MaxInFlight, inFlight), r.record.sender.Quota)
 	task.SetCompression(r.options.Compression)
 	runs, release, err := task.Collect(ctx, part.AppendBlocks(nil, 0, 1), r.columns, inMemory)
@@ -284,7 +304,7 @@ func (r *Result) nextPart(ctx context.Context) (done bool, err error) {
 		r.release = release
 		d.step(func() {
 			if d.scheduler.Accept(part.ID) && len(runs) > 0 {
-				r.pieces = runs[0]
+				r.chunks = runs[0]
 			}
 		})
 	}

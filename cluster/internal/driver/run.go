@@ -49,7 +49,7 @@ type stageFigures struct {
 type attempt struct {
 	executor scheduler.ExecutorID
 	started  time.Time
-	// index is its place in the run's tasks, or -1 if there were too many.
+	// index is that of its entry in the run's tasks, or -1 if there were too many.
 	index int
 	// sofar is its last report.
 	sofar exec.Metrics
@@ -57,7 +57,7 @@ type attempt struct {
 
 // start begins the figures anew, for a first plan or one that replaces it.
 func (r *run) start(id exchange.QueryID, q *plan.Query) {
-	r.id, r.hiddenBy, r.usesWorkers = id, q.HiddenBy, !q.Light
+	r.id, r.hiddenBy, r.usesWorkers = id, q.HiddenBy, !q.CoordinatorOnly
 	r.plan = &plan.Query{Stages: slices.Clone(q.Stages), Offset: q.Offset, Count: q.Count}
 	r.stages, r.tasks = make([]stageFigures, len(q.Stages)), nil
 	r.attempts, r.executors = map[exchange.OutputID]*attempt{}, map[scheduler.ExecutorID]bool{}

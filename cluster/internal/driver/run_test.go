@@ -27,7 +27,8 @@ func TestProgressMovesWithRowsAndATaskCountsOnce(t *testing.T) {
 	r.lose(1, "w", false)
 	win(launch(0, 2))
 	win(launch(1, 2))
-	if got := r.copy(); got.stages[0].Rows != 20 || !got.tasks[1].Lost || got.tasks[1].Ended.IsZero() || len(got.changes) != 1 {
+	got := r.copy()
+	if got.stages[0].Rows != 20 || !got.tasks[1].Lost || got.tasks[1].Ended.IsZero() || len(got.changes) != 1 {
 		t.Errorf("after the loss: %+v", got)
 	}
 }

@@ -97,14 +97,25 @@ func (d *Driver) Members() (m Members) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, p := range d.peers {
-		m.Workers = append(m.Workers, Member{ID: p.info.Id, Address: p.info.Address, State: strings.ToLower(p.state().String()), Cores: int(p.info.Cores), Slots: p.slots, Memory: p.info.Memory})
+		m.Workers = append(m.Workers, Member{
+			ID:      p.info.Id,
+			Address: p.info.Address,
+			State:   strings.ToLower(p.state().String()),
+			Cores:   int(p.info.Cores),
+			Slots:   p.slots,
+			Memory:  p.info.Memory,
+		})
 	}
 	applications := d.membership.GetApplications()
 	if applications == nil {
 		applications = []*pb.Application{d.Application}
 	}
 	for _, a := range applications {
-		m.Coordinators = append(m.Coordinators, Member{ID: fmt.Sprintf("%016x", a.Id), Address: a.Address, IsMaster: d.membership != nil && a.Address == d.membership.Leader.Address})
+		m.Coordinators = append(m.Coordinators, Member{
+			ID:       fmt.Sprintf("%016x", a.Id),
+			Address:  a.Address,
+			IsMaster: d.membership != nil && a.Address == d.membership.Leader.Address,
+		})
 	}
 	return m
 }

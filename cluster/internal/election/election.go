@@ -1,6 +1,7 @@
 // Package election chooses the master among coordinators, in ZooKeeper.
 //
-// Each candidate makes an ephemeral, numbered node, and the lowest number leads. That number is the epoch, so each leader's is higher than the last.
+// Each candidate makes an ephemeral, numbered node, and the lowest number leads. That number is the epoch, so each
+// leader's is higher than the last.
 package election
 
 import (
@@ -96,8 +97,11 @@ func stand(ctx context.Context, conn *zk.Conn, ensemble Ensemble, address string
 		if !slices.Contains(names, own) {
 			return fmt.Errorf("the node %s is gone", path)
 		}
-		first := slices.Min(slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix()) }))
-		if err := announceNode(conn, folder, first, first == own, announce); err != nil && !errors.Is(err, zk.ErrNoNode) {
+		first := slices.Min(slices.DeleteFunc(names, func(name string) bool {
+			return !strings.HasPrefix(name, prefix())
+		}))
+		if err := announceNode(conn, folder, first, first == own, announce); err != nil &&
+			!errors.Is(err, zk.ErrNoNode) {
 			return err
 		}
 		select {

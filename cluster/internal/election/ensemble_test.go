@@ -21,7 +21,9 @@ func TestServersAreOfferedInTurnWithoutBeingResolved(t *testing.T) {
 }
 
 func TestAnEnsembleIsChecked(t *testing.T) {
-	for servers, isRight := range map[string]bool{"a:1,b:2/x/y": true, "a:1": true, "a:1/": false, "a:1/x,b:2": false, "a:1/x/../y": false} {
+	for servers, isRight := range map[string]bool{
+		"a:1,b:2/x/y": true, "a:1": true, "a:1/": false, "a:1/x,b:2": false, "a:1/x/../y": false,
+	} {
 		if err := (Ensemble{Servers: strings.Split(servers, ",")}).Check(); (err == nil) != isRight {
 			t.Errorf("%s: %v", servers, err)
 		}

@@ -36,13 +36,16 @@ func New(t testing.TB, config Config) *session.Engine {
 	t.Helper()
 	files := storage.NewFiles(object.NewStore(nil), 256<<20)
 	places := storage.Places{Data: config.Data, Warehouse: t.TempDir()}
-	warehouse, err := storage.Open(t.Context(), storage.Config{Places: places, Files: files, IsSystem: session.IsSystemTable})
+	warehouse, err := storage.Open(t.Context(), storage.Config{
+		Places: places, Files: files, IsSystem: session.IsSystemTable,
+	})
 	storagetest.Must(t, err)
 	t.Cleanup(warehouse.Close)
 	budget := cmp.Or(config.Memory, 256<<20)
 	newWorker := func() *worker.Worker {
 		w, err := worker.New(worker.Config{
-			Cores: cmp.Or(config.Cores, 2), Memory: budget, Process: memory.NewPool(budget), Scratch: t.TempDir(), Files: files,
+			Cores: cmp.Or(config.Cores, 2), Memory: budget, Process: memory.NewPool(budget), Scratch: t.TempDir(),
+			Files: files,
 		})
 		storagetest.Must(t, err)
 		t.Cleanup(func() { storagetest.Must(t, w.Close()) })
@@ -57,7 +60,9 @@ func New(t testing.TB, config Config) *session.Engine {
 	d := driver.New(driver.Config{Own: own, Connect: connect, History: history.Open(history.Config{})})
 	t.Cleanup(d.Close)
 	state := other.State()
-	d.Update(&pb.Membership{Leader: new(pb.Leadership), Workers: []*pb.Worker{state}, Grants: map[string]int32{state.Id: state.Cores}})
+	d.Update(&pb.Membership{
+		Leader: new(pb.Leadership), Workers: []*pb.Worker{state}, Grants: map[string]int32{state.Id: state.Cores},
+	})
 	return &session.Engine{Driver: d, Warehouse: warehouse, Defaults: session.Defaults()}
 }
 
@@ -82,7 +87,9 @@ func Connect(t testing.TB, engine *session.Engine) *Client {
 	t.Helper()
 	c := &Client{t: t}
 	var err error
-	c.Session, err = engine.NewSession(t.Context(), listener{notices: &c.Notices}, session.Login{User: storage.Administrator})
+	c.Session, err = engine.NewSession(
+		t.Context(), listener{notices: &c.Notices}, session.Login{User: storage.Administrator},
+	)
 	storagetest.Must(t, err)
 	t.Cleanup(func() { c.Close(context.Background()) })
 	return c

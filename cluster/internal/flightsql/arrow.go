@@ -155,9 +155,13 @@ func appendValue(builder array.Builder, t *types.Type, v *types.Value, locale *t
 	case *array.MonthDayNanoIntervalBuilder:
 		span := types.UnpackSpan(v.Bits)
 		if span.Micros > math.MaxInt64/1000 || span.Micros < math.MinInt64/1000 {
-			return sqlerr.Unsupported("an interval of more than 292 years in hours, in Arrow,").WithHint("Cast it to text.")
+			return sqlerr.Unsupported(
+				"an interval of more than 292 years in hours, in Arrow,",
+			).WithHint("Cast it to text.")
 		}
-		column.Append(arrow.MonthDayNanoInterval{Months: int32(span.Months), Days: int32(span.Days), Nanoseconds: span.Micros * 1000})
+		column.Append(arrow.MonthDayNanoInterval{
+			Months: int32(span.Months), Days: int32(span.Days), Nanoseconds: span.Micros * 1000,
+		})
 	case *array.ListBuilder:
 		return appendList(column, t.Element(), *v, locale)
 	}
@@ -195,9 +199,15 @@ func parameters(reader flight.MessageReader, wanted []types.Type, locale types.L
 	}
 }
 
-func parameterRow(record arrow.Record, row int, wanted []types.Type, locale types.Locale) (params []*plan.Expr, err error) {
+func parameterRow(
+	record arrow.Record, row int, wanted []types.Type, locale types.Locale,
+) (params []*plan.Expr, err error) {
 	if int(record.NumCols()) != len(wanted) {
-		return nil, sqlerr.New(sqlerr.ProtocolViolation, "the statement has %d parameters, and %d are bound", len(wanted), record.NumCols())
+		return nil, sqlerr.New(sqlerr.ProtocolViolation,
+			"the statement has %d parameters, and %d are bound",
+			len(wanted),
+			record.NumCols(),
+		)
 	}
 	for i, t := range wanted {
 		value := types.Null

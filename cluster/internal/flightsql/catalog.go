@@ -19,7 +19,9 @@ import (
 // This file lists catalogs, schemas and tables.
 
 // listing announces rows of text under one of the protocol's schemas.
-func (c *client) listing(descriptor *flight.FlightDescriptor, schema *arrow.Schema, rows [][]string) *flight.FlightInfo {
+func (c *client) listing(
+	descriptor *flight.FlightDescriptor, schema *arrow.Schema, rows [][]string,
+) *flight.FlightInfo {
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
 	for _, row := range rows {
 		for i, text := range row {
@@ -39,11 +41,15 @@ func pattern(given *string) string { return *cmp.Or(given, new("%")) }
 
 func catalogName(given *string) string { return *cmp.Or(given, new(session.Database)) }
 
-func (*commands) GetFlightInfoCatalogs(ctx context.Context, descriptor *flight.FlightDescriptor) (*flight.FlightInfo, error) {
+func (*commands) GetFlightInfoCatalogs(
+	ctx context.Context, descriptor *flight.FlightDescriptor,
+) (*flight.FlightInfo, error) {
 	return clientOf(ctx).listing(descriptor, schema_ref.Catalogs, [][]string{{session.Database}}), nil
 }
 
-func (*commands) GetFlightInfoTableTypes(ctx context.Context, descriptor *flight.FlightDescriptor) (*flight.FlightInfo, error) {
+func (*commands) GetFlightInfoTableTypes(
+	ctx context.Context, descriptor *flight.FlightDescriptor,
+) (*flight.FlightInfo, error) {
 	return clientOf(ctx).listing(descriptor, schema_ref.TableTypes, [][]string{{"TABLE"}, {"VIEW"}}), nil
 }
 
@@ -60,7 +66,8 @@ func (*commands) GetFlightInfoSchemas(
 func (*commands) GetFlightInfoTables(
 	ctx context.Context, command protocol.GetTables, descriptor *flight.FlightDescriptor,
 ) (*flight.FlightInfo, error) {
-	const sql = `select table_catalog, table_schema, table_name, case table_type when 'VIEW' then 'VIEW' else 'TABLE' end
+	const sql = `select table_catalog, table_schema, table_name, case table_type when 'VIEW' then 'VIEW' else ` +
+		`'TABLE' end
 		from information_schema.tables where table_catalog = $1::text and table_schema like $2::text
 		and table_name like $3::text and table_schema not in ('pg_catalog', 'information_schema') order by 2, 3`
 	c := clientOf(ctx)

@@ -43,7 +43,10 @@ type client struct {
 }
 
 func newClient(server *Server, address string) *client {
-	return &client{server: server, address: address, token: rand.Text(), turn: make(chan struct{}, 1), bound: map[string][]*plan.Expr{}}
+	return &client{
+		server: server, address: address, token: rand.Text(), turn: make(chan struct{}, 1),
+		bound: map[string][]*plan.Expr{},
+	}
 }
 
 func (c *client) close(ctx context.Context) {
@@ -67,7 +70,9 @@ func (c *client) serve(ctx context.Context, call func() error) (err error) {
 	case <-ctx.Done():
 		return status.FromContextError(ctx.Err()).Err()
 	case <-time.After(patience):
-		return status.Error(codes.FailedPrecondition, "another statement is still running or being read on this connection")
+		return status.Error(
+			codes.FailedPrecondition, "another statement is still running or being read on this connection",
+		)
 	}
 	defer func() { <-c.turn }()
 	defer func() { err = statusOf(err) }()
@@ -90,7 +95,9 @@ func (c *client) authenticate(ctx context.Context) error {
 	case c.session != nil && !c.isClosed && (isSame(c.credentials) || isSame("Bearer "+c.token)):
 		return nil
 	case c.session != nil || c.isClosed || strings.HasPrefix(header, "Bearer"):
-		return status.Error(codes.Unauthenticated, "these are not the credentials of this connection's session; connect again")
+		return status.Error(
+			codes.Unauthenticated, "these are not the credentials of this connection's session; connect again",
+		)
 	}
 	role, given := storage.Administrator, ""
 	if header != "" {

@@ -75,7 +75,9 @@ func (*commands) CreatePreparedStatement(
 	return result, err
 }
 
-func (*commands) ClosePreparedStatement(ctx context.Context, request protocol.ActionClosePreparedStatementRequest) error {
+func (*commands) ClosePreparedStatement(
+	ctx context.Context, request protocol.ActionClosePreparedStatementRequest,
+) error {
 	c, handle := clientOf(ctx), string(request.GetPreparedStatementHandle())
 	c.session.Forget(handle)
 	delete(c.bound, handle)
@@ -157,7 +159,8 @@ func (*commands) EndTransaction(ctx context.Context, request protocol.ActionEndT
 	hasFailed := c.session.Status() == session.Failed
 	_, err := c.ask(ctx, sql)
 	if err == nil && hasFailed && sql == "commit" {
-		return sqlerr.New(sqlerr.InFailedTransaction, "the transaction was rolled back, since one of its statements had failed")
+		return sqlerr.New(sqlerr.InFailedTransaction,
+			"the transaction was rolled back, since one of its statements had failed")
 	}
 	return err
 }

@@ -119,9 +119,12 @@ func (c *client) prepare(ctx context.Context, name, sql string) (*session.Prepar
 }
 
 // run passes on a statement's rows, and returns how many rows it has given or changed.
-func (c *client) run(ctx context.Context, p *session.Prepared, params []*plan.Expr, emit vector.Emit) (rows int64, err error) {
+func (c *client) run(
+	ctx context.Context, p *session.Prepared, params []*plan.Expr, emit vector.Emit,
+) (rows int64, err error) {
 	if len(params) != len(p.Params) {
-		return 0, sqlerr.New(sqlerr.ProtocolViolation, "the statement has %d parameters, and %d are bound", len(p.Params), len(params))
+		return 0, sqlerr.New(sqlerr.ProtocolViolation,
+			"the statement has %d parameters, and %d are bound", len(p.Params), len(params))
 	}
 	portal := &session.Portal{Prepared: p, Values: params}
 	defer func() { portal.Close(err) }()
@@ -148,7 +151,9 @@ func (c *client) run(ctx context.Context, p *session.Prepared, params []*plan.Ex
 }
 
 // update runs a statement once for each row of parameters, in one transaction.
-func (c *client) update(ctx context.Context, p *session.Prepared, each iter.Seq2[[]*plan.Expr, error]) (total int64, err error) {
+func (c *client) update(
+	ctx context.Context, p *session.Prepared, each iter.Seq2[[]*plan.Expr, error],
+) (total int64, err error) {
 	err = c.step(ctx, func(ctx context.Context) error {
 		for params, err := range each {
 			var rows int64
@@ -173,7 +178,9 @@ func (c *client) offer(
 	schema := schemaOf(p.Fields)
 	produce := func(ctx context.Context, emit func(arrow.Record) error) error {
 		return c.step(ctx, func(ctx context.Context) error {
-			_, err := c.run(ctx, p, params, func(b *vector.Batch) error { return eachRecord(schema, b, c.session.Locale(), emit) })
+			_, err := c.run(ctx, p, params, func(b *vector.Batch) error {
+				return eachRecord(schema, b, c.session.Locale(), emit)
+			})
 			return err
 		})
 	}

@@ -97,7 +97,9 @@ func (h connections) HandleConn(ctx context.Context, event stats.ConnStats) {
 func (connections) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context { return ctx }
 func (connections) HandleRPC(context.Context, stats.RPCStats)                       {}
 
-func guardCall(ctx context.Context, request any, _ *grpc.UnaryServerInfo, call grpc.UnaryHandler) (reply any, err error) {
+func guardCall(
+	ctx context.Context, request any, _ *grpc.UnaryServerInfo, call grpc.UnaryHandler,
+) (reply any, err error) {
 	err = clientOf(ctx).serve(ctx, func() error {
 		reply, err = call(ctx, request)
 		return err
@@ -123,7 +125,9 @@ func statusOf(err error) error {
 	if failure.Code == sqlerr.InsufficientPrivilege {
 		code = codes.PermissionDenied
 	}
-	return status.Error(code, strings.TrimSpace(fmt.Sprintf("%s (SQLSTATE %s) %s", failure.Message, failure.Code, failure.Hint)))
+	return status.Error(
+		code, strings.TrimSpace(fmt.Sprintf("%s (SQLSTATE %s) %s", failure.Message, failure.Code, failure.Hint)),
+	)
 }
 
 // service takes the two calls that the library leaves to a server, or serves through a channel.

@@ -82,7 +82,8 @@ func (c *conn) converse(ctx context.Context) (err error) {
 	if err := c.start(ctx); err != nil {
 		return err
 	}
-	for c.ready(ctx); c.err == nil && ctx.Err() == nil; {
+	c.ready(ctx)
+	for c.err == nil && ctx.Err() == nil {
 		m, err := c.receive()
 		if err == nil && c.idle != nil {
 			c.idle, err = nil, c.socket.SetReadDeadline(time.Time{})
@@ -112,7 +113,8 @@ func (c *conn) handle(ctx context.Context, m pgproto3.FrontendMessage) error {
 		c.flush()
 	case *pgproto3.Query:
 		if !c.skipping {
-			if c.report(ctx, c.simpleQuery(ctx, m.String)); ctx.Err() == nil { // else a cut-off result would pass for whole
+			c.report(ctx, c.simpleQuery(ctx, m.String))
+			if ctx.Err() == nil { // else a cut-off result would pass for whole
 				c.ready(ctx)
 			}
 		}

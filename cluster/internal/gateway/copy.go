@@ -34,7 +34,8 @@ type copyReader struct {
 
 func (r *copyReader) Read(dst []byte) (int, error) {
 	for len(r.rest) == 0 {
-		if r.err = cmp.Or(r.err, r.cancelled()); r.err != nil {
+		r.err = cmp.Or(r.err, r.cancelled())
+		if r.err != nil {
 			return 0, r.err
 		}
 		r.err = r.receive()

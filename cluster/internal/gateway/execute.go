@@ -18,7 +18,8 @@ import (
 type execution struct {
 	// limit is the most rows to send, if it is positive.
 	limit int64
-	// simple marks the simple protocol, whose rows have not been described. The last statement of its message commits before it is reported complete.
+	// simple marks the simple protocol, whose rows have not been described. The last statement of its message commits
+	// before it is reported complete.
 	simple, last bool
 }
 
@@ -64,7 +65,8 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 	return nil
 }
 
-// announce describes a result in the simple protocol. In the extended one it checks that the result is as it was described.
+// announce describes a result in the simple protocol. In the extended one it checks that the result is as it was
+// described.
 func (c *conn) announce(p *session.Portal, result *session.Result, simple bool) error {
 	alike := func(a, b tabular.Field) bool {
 		return a.Name == b.Name && (a.Type.Kind == b.Type.Kind || a.Type.OID() == b.Type.OID())

@@ -79,15 +79,20 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		return err
 	}
 	if len(m.Parameters) != len(s.Params) {
-		return sqlerr.New(sqlerr.ProtocolViolation, `bind message supplies %d parameters, but prepared statement "%s" requires %d`, len(m.Parameters), m.PreparedStatement, len(s.Params))
+		return sqlerr.New(sqlerr.ProtocolViolation,
+			`bind message supplies %d parameters, but prepared statement "%s" requires %d`,
+			len(m.Parameters),
+			m.PreparedStatement,
+			len(s.Params),
+		)
 	}
 	p := &session.Portal{Prepared: s, Values: make([]*plan.Expr, len(s.Params))}
-	formats, err := spreadFormats(m.ParameterFormatCodes, len(s.Params))
+	formats, err := formatsFor(m.ParameterFormatCodes, len(s.Params))
 	for i := 0; err == nil && i < len(s.Params); i++ {
 		p.Values[i], err = c.decodeParam(s.Params[i], formats[i], m.Parameters[i])
 	}
 	if err == nil {
-		p.Formats, err = spreadFormats(m.ResultFormatCodes, len(s.Fields))
+		p.Formats, err = formatsFor(m.ResultFormatCodes, len(s.Fields))
 	}
 	if err == nil {
 		err = c.session.AddPortal(m.DestinationPortal, p)

@@ -159,7 +159,9 @@ func (s *Server) enter(c *conn) (*pgproto3.BackendKeyData, error) {
 	c.isSuperuser = c.session.IsSuperuser()
 	hasOwnRoom := c.isSuperuser && s.superusers < min(superuserSessions, s.config.MaxConnections)
 	if len(s.conns) >= s.config.MaxConnections && !hasOwnRoom {
-		return nil, sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already").WithHint("The limit is %d; --max-connections sets it.", s.config.MaxConnections)
+		return nil, sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already").WithHint(
+			"The limit is %d; --max-connections sets it.", s.config.MaxConnections,
+		)
 	}
 	s.arrived(c)
 	s.superusers += vector.Bit(c.isSuperuser)

@@ -27,7 +27,9 @@ func TestRowsThatSeveralCoresEncodeArriveInOrder(t *testing.T) {
 	defer s.Close()
 	conn, err := dial(t, s)
 	storagetest.Must(t, err)
-	results, err := conn.Exec(t.Context(), "select i"+strings.Repeat(", repeat('x', i % 99)", 40)+" from generate_series(0, 9999) i").ReadAll()
+	results, err := conn.Exec(
+		t.Context(), "select i"+strings.Repeat(", repeat('x', i % 99)", 40)+" from generate_series(0, 9999) i",
+	).ReadAll()
 	storagetest.Must(t, err)
 	for i, row := range results[0].Rows {
 		if string(row[0]) != strconv.Itoa(i) || len(row[40]) != i%99 {

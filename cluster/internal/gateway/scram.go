@@ -43,7 +43,9 @@ func (c *conn) authenticate(ctx context.Context, user string) error {
 	return nil
 }
 
-func (c *conn) scramStep(ctx context.Context, conversation *scram.ServerConversation, user string, step uint32) ([]byte, error) {
+func (c *conn) scramStep(
+	ctx context.Context, conversation *scram.ServerConversation, user string, step uint32,
+) ([]byte, error) {
 	c.flush()
 	if err := c.backend.SetAuthType(step); err != nil {
 		return nil, err

@@ -62,7 +62,8 @@ func (c *conn) encrypt(ctx context.Context) error {
 	return secured.HandshakeContext(ctx)
 }
 
-// downgrade rewrites a request for protocol 3.x as one for 3.0, the only one that the library reads, and reports whether it did.
+// downgrade rewrites a request for protocol 3.x as one for 3.0, the only one that the library reads, and reports
+// whether it did.
 func (c *conn) downgrade() bool {
 	head, err := c.in.Peek(8)
 	if err != nil || binary.BigEndian.Uint16(head[4:]) != 3 || binary.BigEndian.Uint16(head[6:]) == 0 {
@@ -74,7 +75,9 @@ func (c *conn) downgrade() bool {
 
 // negotiate tells a client that asked for more that it gets protocol 3.0, without the options that it named.
 func (c *conn) negotiate(options []string) {
-	body := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, pgproto3.ProtocolVersionNumber), uint32(len(options)))
+	body := binary.BigEndian.AppendUint32(
+		binary.BigEndian.AppendUint32(nil, pgproto3.ProtocolVersionNumber), uint32(len(options)),
+	)
 	for _, option := range options {
 		body = append(append(body, option...), 0)
 	}
@@ -82,7 +85,9 @@ func (c *conn) negotiate(options []string) {
 }
 
 func (c *conn) logIn(ctx context.Context, parameters map[string]string, newer bool) (err error) {
-	options := slices.DeleteFunc(slices.Sorted(maps.Keys(parameters)), func(name string) bool { return !strings.HasPrefix(name, "_pq_.") })
+	options := slices.DeleteFunc(slices.Sorted(maps.Keys(parameters)), func(name string) bool {
+		return !strings.HasPrefix(name, "_pq_.")
+	})
 	if newer || len(options) > 0 {
 		c.negotiate(options)
 	}
@@ -91,13 +96,15 @@ func (c *conn) logIn(ctx context.Context, parameters map[string]string, newer bo
 	case user == "":
 		return sqlerr.New(sqlerr.InvalidAuthorization, "no user name specified in startup packet")
 	case c.server.config.TLS != nil && !c.isEncrypted() && !rpc.IsLoopback(c.socket.RemoteAddr().String()):
-		return sqlerr.New(sqlerr.InvalidAuthorization, "this server requires TLS").WithHint("Connect with sslmode=require.")
+		return sqlerr.New(sqlerr.InvalidAuthorization,
+			"this server requires TLS").WithHint("Connect with sslmode=require.")
 	}
 	if err := c.authenticate(ctx, user); err != nil {
 		return err
 	}
 	if database != "" && database != session.Database {
-		return sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, database).WithHint("Connect to the database %s.", session.Database)
+		return sqlerr.New(sqlerr.InvalidCatalogName,
+			`database "%s" does not exist`, database).WithHint("Connect to the database %s.", session.Database)
 	}
 	defaults, err := commandLine(parameters["options"])
 	if err != nil {
@@ -108,7 +115,10 @@ func (c *conn) logIn(ctx context.Context, parameters map[string]string, newer bo
 			defaults[name] = value
 		}
 	}
-	if c.session, err = c.server.engine.NewSession(ctx, c, session.Login{User: user, Address: c.socket.RemoteAddr().String(), Settings: defaults}); err != nil {
+	c.session, err = c.server.engine.NewSession(ctx, c, session.Login{
+		User: user, Address: c.socket.RemoteAddr().String(), Settings: defaults,
+	})
+	if err != nil {
 		return err
 	}
 	key, err := c.server.enter(c)

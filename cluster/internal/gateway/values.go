@@ -15,7 +15,8 @@ func typesOf(oids []uint32) ([]types.Type, error) {
 	all := make([]types.Type, len(oids))
 	for i, oid := range oids {
 		var known bool
-		if all[i], known = types.ByOID(oid); !known && oid != 0 {
+		all[i], known = types.ByOID(oid)
+		if !known && oid != 0 {
 			return nil, sqlerr.Unsupported("a parameter of the type with OID %d", oid)
 		}
 	}
@@ -35,14 +36,15 @@ func checkFormats(fields []tabular.Field, formats []int16) error {
 	return nil
 }
 
-// spreadFormats gives a format for each of n values, from a list of none, one or n.
-func spreadFormats(codes []int16, n int) ([]int16, error) {
+// formatsFor gives a format for each of n values, from a list of none, one or n.
+func formatsFor(codes []int16, n int) ([]int16, error) {
 	if len(codes) > 1 && len(codes) != n {
 		return nil, sqlerr.New(sqlerr.ProtocolViolation, "bind message has %d formats for %d values", len(codes), n)
 	}
 	formats := make([]int16, n)
 	for i := 0; len(codes) > 0 && i < n; i++ {
-		if formats[i] = codes[i%len(codes)]; formats[i] != pgtype.TextFormatCode && formats[i] != pgtype.BinaryFormatCode {
+		formats[i] = codes[i%len(codes)]
+		if formats[i] != pgtype.TextFormatCode && formats[i] != pgtype.BinaryFormatCode {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unsupported format code: %d", formats[i])
 		}
 	}
@@ -82,7 +84,10 @@ func rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMes
 	}
 	m := &pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
 	for i, f := range fields {
-		m.Fields[i] = pgproto3.FieldDescription{Name: []byte(f.Name), DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.WireSize(), TypeModifier: f.Type.Modifier()}
+		m.Fields[i] = pgproto3.FieldDescription{
+			Name: []byte(f.Name), DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.WireSize(),
+			TypeModifier: f.Type.Modifier(),
+		}
 		if f.From.Table != 0 {
 			m.Fields[i].TableOID, m.Fields[i].TableAttributeNumber = f.From.Table, uint16(f.From.Number)
 		}

@@ -48,7 +48,11 @@ func newWire(socket net.Conn) *wire {
 func (w *wire) Next(n int) ([]byte, error) {
 	const step = 1 << 20 // so that memory follows the bytes that really come
 	if n > w.limit {
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a message of %s is over the limit of %s", memory.Size(n), memory.Size(w.limit))
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"a message of %s is over the limit of %s",
+			memory.Size(n),
+			memory.Size(w.limit),
+		)
 	}
 	var chunk []byte
 	for len(chunk) < n {
@@ -90,7 +94,8 @@ func (w *wire) receive() (m pgproto3.FrontendMessage, err error) {
 // protocolError gives a SQLSTATE to an error that is the client's fault, and so worth sending.
 func protocolError(err error) error {
 	var network net.Error
-	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, &network) || errors.As(err, new(*sqlerr.Error)) {
+	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, &network) ||
+		errors.As(err, new(*sqlerr.Error)) {
 		return err
 	}
 	return sqlerr.New(sqlerr.ProtocolViolation, "%v", err)
@@ -125,7 +130,8 @@ func (w *wire) write(data []byte) {
 
 func (w *wire) flush() {
 	w.write(w.out)
-	if w.out = w.out[:0]; cap(w.out) > 4*flushAt {
+	w.out = w.out[:0]
+	if cap(w.out) > 4*flushAt {
 		w.out = nil
 	}
 }

@@ -68,7 +68,9 @@ func TestMergedSegmentsKeepEveryStatementOnceWithItsDetails(t *testing.T) {
 	const count = 2*mergeFanIn + 5
 	var first *Statement
 	for i := range count {
-		s := record(writer, fmt.Sprint("select ", i), time.Duration(count-i)*time.Second, time.Duration(i%9)*time.Millisecond)
+		s := record(
+			writer, fmt.Sprint("select ", i), time.Duration(count-i)*time.Second, time.Duration(i%9)*time.Millisecond,
+		)
 		if i == 0 {
 			first = s
 		}
@@ -149,7 +151,8 @@ func TestADamagedSegmentIsReportedAndHidesNoOther(t *testing.T) {
 	flush(t, l)
 	record(l, "whole", 0, 0)
 	flush(t, l)
-	if err := os.WriteFile(filepath.Join(folder, spanOf([]*Statement{damaged}).name()), []byte("x"), 0o600); err != nil {
+	err := os.WriteFile(filepath.Join(folder, spanOf([]*Statement{damaged}).name()), []byte("x"), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	reader := &Reader{Log: l, Viewer: Viewer{SeesAll: true}}

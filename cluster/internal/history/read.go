@@ -71,7 +71,9 @@ func (r *Reader) Scan(ctx context.Context, isWanted func(Span) bool, visit func(
 	return r.scan(ctx, false, isWanted, visit)
 }
 
-func (r *Reader) scan(ctx context.Context, withDetails bool, isWanted func(Span) bool, visit func(*Statement) error) error {
+func (r *Reader) scan(
+	ctx context.Context, withDetails bool, isWanted func(Span) bool, visit func(*Statement) error,
+) error {
 	l := r.Log
 	seen := idSet{}
 	offer := func(statements []*Statement) error {

@@ -16,7 +16,8 @@ type fence struct {
 	seen  time.Time
 }
 
-// fenceMemory outlasts any deposed master's belief that it leads. Forgetting then lets a cluster outlive the loss of ZooKeeper's data.
+// fenceMemory outlasts any deposed master's belief that it leads. Forgetting then lets a cluster outlive the loss of
+// ZooKeeper's data.
 const fenceMemory = time.Minute
 
 func (f *fence) current() int64 {
@@ -46,7 +47,8 @@ func KeepWorker(ctx, draining context.Context, network *rpc.Network, coordinator
 	var leader string // as another coordinator has named it
 	rpc.Persist(ctx, "not registered with a master", func(ctx context.Context) error {
 		address := leader
-		if leader = ""; address == "" {
+		leader = ""
+		if address == "" {
 			address, turn = coordinators[turn%len(coordinators)], turn+1
 		}
 		conn, err := network.Dial(address)
@@ -71,7 +73,9 @@ func KeepWorker(ctx, draining context.Context, network *rpc.Network, coordinator
 }
 
 // KeepApplication keeps an application registered with the leader that m knows of, until ctx ends.
-func (m *Master) KeepApplication(ctx context.Context, network *rpc.Network, a *pb.Application, update func(*pb.Membership)) {
+func (m *Master) KeepApplication(
+	ctx context.Context, network *rpc.Network, a *pb.Application, update func(*pb.Membership),
+) {
 	var f fence
 	rpc.Persist(ctx, "application not registered with a master", func(ctx context.Context) error {
 		leader, self := m.Leader()
@@ -90,15 +94,16 @@ func (m *Master) KeepApplication(ctx context.Context, network *rpc.Network, a *p
 		if err != nil {
 			return err
 		}
-		return rpc.Converse(stream, rpc.NewOutbox(&pb.ApplicationHello{Application: a, Epoch: f.current()}), func(news *pb.Membership) error {
-			if now, _ := m.Leader(); now.GetEpoch() > leader.Epoch {
-				return errors.New("another has been elected")
-			}
-			err := f.pass(news.Leader)
-			if err == nil && news.Leader != nil {
-				update(news)
-			}
-			return err
-		})
+		return rpc.Converse(stream, rpc.NewOutbox(&pb.ApplicationHello{Application: a, Epoch: f.current()}),
+			func(news *pb.Membership) error {
+				if now, _ := m.Leader(); now.GetEpoch() > leader.Epoch {
+					return errors.New("another has been elected")
+				}
+				err := f.pass(news.Leader)
+				if err == nil && news.Leader != nil {
+					update(news)
+				}
+				return err
+			})
 	})
 }

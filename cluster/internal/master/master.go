@@ -73,7 +73,8 @@ func (m *Master) stepDown() {
 }
 
 // admit returns the current term, unless the caller has seen a later one: a master that was only paused learns so here.
-// If the election still names it once members have forgotten that epoch, ZooKeeper has lost its data, and it leads again.
+// If the election still names it once members have forgotten that epoch, ZooKeeper has lost its data, and it leads
+// again.
 func (m *Master) admit(epoch int64) (*term, error) {
 	switch {
 	case !m.self || time.Now().Before(m.fencedUntil):
@@ -86,7 +87,9 @@ func (m *Master) admit(epoch int64) (*term, error) {
 		}
 		return nil, errNotLeading
 	case m.term == nil:
-		m.term = &term{leader: m.leader, over: make(chan struct{}), workers: map[string]*Member{}, watchers: map[uint64]*Member{}}
+		m.term = &term{
+			leader: m.leader, over: make(chan struct{}), workers: map[string]*Member{}, watchers: map[uint64]*Member{},
+		}
 	}
 	return m.term, nil
 }
@@ -94,7 +97,9 @@ func (m *Master) admit(epoch int64) (*term, error) {
 func (t *term) publish() {
 	grants := t.grants()
 	for id, watcher := range t.watchers {
-		watcher.update(&pb.Membership{Leader: t.leader, Workers: t.roster.workers, Applications: t.applications, Grants: grants[id]})
+		watcher.update(&pb.Membership{
+			Leader: t.leader, Workers: t.roster.workers, Applications: t.applications, Grants: grants[id],
+		})
 	}
 }
 
@@ -111,7 +116,12 @@ func (m *Master) AddApplication(a *pb.Application, epoch int64, update func(*pb.
 }
 
 func register[K comparable](
-	m *Master, epoch int64, key K, members func(*term) map[K]*Member, update func(*pb.Membership), add, remove func(*term),
+	m *Master,
+	epoch int64,
+	key K,
+	members func(*term) map[K]*Member,
+	update func(*pb.Membership),
+	add, remove func(*term),
 ) (*Member, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

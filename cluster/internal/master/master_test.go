@@ -34,10 +34,12 @@ func TestTheEndOfAnOldRegistrationDoesNotRemoveANewOne(t *testing.T) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		t.Fatal(err)
 	}
-	if old.Leave(); latest.Grants["w"] != 1 {
+	old.Leave()
+	if latest.Grants["w"] != 1 {
 		t.Error("the worker is gone")
 	}
-	if renewed.Leave(); latest.Grants["w"] != 0 || latest.Workers[0].State != pb.Worker_LOST {
+	renewed.Leave()
+	if latest.Grants["w"] != 0 || latest.Workers[0].State != pb.Worker_LOST {
 		t.Error("the worker is still there")
 	}
 }
@@ -56,7 +58,8 @@ func testEpochFencesADeposedMaster(t *testing.T) {
 	if err := f.pass(&pb.Leadership{Address: "new", Epoch: 2}); err != nil || f.pass(old) == nil {
 		t.Errorf("a member that has seen epoch 2 listens to epoch 1, %v", err)
 	}
-	if _, err := m.AddWorker(&pb.Worker{Id: "b"}, f.current()); !errors.Is(err, errNotLeading) || member.check() == nil {
+	if _, err := m.AddWorker(&pb.Worker{Id: "b"}, f.current()); !errors.Is(err, errNotLeading) ||
+		member.check() == nil {
 		t.Errorf("the old master goes on, %v", err)
 	}
 	if _, err := m.AddWorker(&pb.Worker{Id: "a"}, 1); err == nil {

@@ -8,7 +8,8 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 )
 
-// roster is who is in the cluster, in order of arrival. It does no I/O, and never changes an entry that it has handed out.
+// roster is who is in the cluster, in order of arrival. It does no I/O, and never changes an entry that it has handed
+// out.
 type roster struct {
 	workers      []*pb.Worker
 	applications []*pb.Application

@@ -41,7 +41,10 @@ func derive(password string, factors scram.KeyFactors) (string, error) {
 	}
 	stored, err := client.GetStoredCredentialsWithError(factors)
 	encode := base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", factors.Iters, encode([]byte(factors.Salt)), encode(stored.StoredKey), encode(stored.ServerKey)), err
+	return fmt.Sprintf(
+		"SCRAM-SHA-256$%d:%s$%s:%s", factors.Iters, encode([]byte(factors.Salt)), encode(stored.StoredKey),
+		encode(stored.ServerKey),
+	), err
 }
 
 // Credentials reads a verifier.
@@ -53,7 +56,8 @@ func Credentials(verifier string) (c scram.StoredCredentials, ok bool) {
 	var raw [3][]byte
 	for i := range raw {
 		var err error
-		if raw[i], err = base64.StdEncoding.DecodeString(parts[2+i]); err != nil {
+		raw[i], err = base64.StdEncoding.DecodeString(parts[2+i])
+		if err != nil {
 			return c, false
 		}
 	}
@@ -64,7 +68,8 @@ func Credentials(verifier string) (c scram.StoredCredentials, ok bool) {
 
 var secret = rand.Text()
 
-// Decoy returns a verifier that no password matches, so that a stranger cannot tell which roles exist. Each name keeps its salt.
+// Decoy returns a verifier that no password matches, so that a stranger cannot tell which roles exist. Each name keeps
+// its salt.
 func Decoy(role string) string {
 	sum := sha256.Sum256([]byte(secret + role))
 	encode := base64.StdEncoding.EncodeToString

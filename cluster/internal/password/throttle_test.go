@@ -27,7 +27,8 @@ func TestWrongPasswordsSlowTheirUserAndTheirHost(t *testing.T) {
 		{"ann", "10.0.0.2:1", true, 0, 0},
 		{"eve", "10.0.0.1:3", false, 2 * forgetAfter, 0},
 	} {
-		if got := throttle.record(attempt.user, attempt.address, attempt.isRight, now.Add(attempt.after)); got != attempt.want {
+		got := throttle.record(attempt.user, attempt.address, attempt.isRight, now.Add(attempt.after))
+		if got != attempt.want {
 			t.Errorf("%+v: got %v", attempt, got)
 		}
 	}

@@ -19,13 +19,15 @@ import (
 // This file describes roles and privileges.
 
 func init() {
-	fill("pg_roles", "oid rolname rolsuper rolcreaterole rolcreatedb rolcanlogin rolconfig rolconnlimit", func(_ context.Context, c *Catalog, r *rows) {
-		for _, role := range c.access.Roles() {
-			limit := types.IntValue(int64(*cmp.Or(role.ConnectionLimit, new(int32(-1)))))
-			r.add(number(oidOf(role.ID)), text(role.Name), truth(role.Superuser), truth(role.Superuser), truth(false),
-				truth(role.Login), settingsOf(role), limit)
-		}
-	})
+	fill("pg_roles", "oid rolname rolsuper rolcreaterole rolcreatedb rolcanlogin rolconfig rolconnlimit",
+		func(_ context.Context, c *Catalog, r *rows) {
+			for _, role := range c.access.Roles() {
+				limit := types.IntValue(int64(*cmp.Or(role.ConnectionLimit, new(int32(-1)))))
+				r.add(number(oidOf(role.ID)), text(role.Name), truth(role.Superuser), truth(role.Superuser),
+					truth(false),
+					truth(role.Login), settingsOf(role), limit)
+			}
+		})
 	fill("pg_db_role_setting", "setrole setconfig", func(_ context.Context, c *Catalog, r *rows) {
 		for _, role := range c.access.Roles() {
 			if len(role.Settings) > 0 {
@@ -57,18 +59,31 @@ func init() {
 		define("has_table_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
 		define("has_sequence_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
 		define("has_any_column_privilege("+user+"oid|text, text) bool", allowedOn(2, relationArgument, anyColumn))
-		define("has_column_privilege("+user+"oid|text, int4|text, text) bool", allowedOn(3, relationArgument, columnArgument))
+		define(
+			"has_column_privilege("+user+"oid|text, int4|text, text) bool",
+			allowedOn(3, relationArgument, columnArgument),
+		)
 		define("has_schema_privilege("+user+"oid|text, text) bool", allowed(2, schemaArgument))
-		define("has_database_privilege("+user+"oid|text, text) bool", allowed(2, func(call, int) (*storage.Relation, error) { return storage.Database, nil }))
-		define("has_function_privilege("+user+"oid|text, text) bool", constant(truth(true))) // every role may call every function
+		define("has_database_privilege("+user+"oid|text, text) bool", allowed(2,
+			func(call, int) (*storage.Relation, error) {
+				return storage.Database, nil
+			}))
+		// Every role may call every function.
+		define("has_function_privilege("+user+"oid|text, text) bool", constant(truth(true)))
 		define("pg_has_role("+user+"oid|text, text) bool", hasRole)
 	}
 	define("acldefault(text, oid) aclitem[]", func(c call) (types.Value, error) {
-		owner, of := c.roleName(c.values[1].Int()), &storage.Relation{Kind: map[string]storage.Kind{"n": storage.Schema, "s": storage.Sequence, "S": storage.Server, "d": storage.Database.Kind}[c.values[0].Str]}
+		owner := c.roleName(c.values[1].Int())
+		of := &storage.Relation{Kind: map[string]storage.Kind{
+			"n": storage.Schema, "s": storage.Sequence, "S": storage.Server, "d": storage.Database.Kind,
+		}[c.values[0].Str]}
 		return list(accessItems(map[string]storage.Privileges{owner: storage.AllPrivileges(of.Kind)}, owner)), nil
 	})
 	function.SetColumns["aclexplode"] = []function.ColumnOfSet{
-		{Name: "grantor", Type: typeNamed("oid")}, {Name: "grantee", Type: typeNamed("oid")}, {Name: "privilege_type", Type: typeNamed("text")}, {Name: "is_grantable", Type: typeNamed("bool")},
+		{Name: "grantor", Type: typeNamed("oid")},
+		{Name: "grantee", Type: typeNamed("oid")},
+		{Name: "privilege_type", Type: typeNamed("text")},
+		{Name: "is_grantable", Type: typeNamed("bool")},
 	}
 	define("aclexplode(aclitem[]) setof record", explode)
 }
@@ -97,10 +112,14 @@ func accessItems(grants map[string]storage.Privileges, grantor string) (items []
 // accessList is NULL where nothing is granted.
 func (c *Catalog) accessList(r *storage.Relation) types.Value {
 	owner, grants := c.access.Owner(r), c.access.Grants(r)
-	if delete(grants, owner); len(grants) == 0 {
+	delete(grants, owner)
+	if len(grants) == 0 {
 		return types.Null
 	}
-	return list(append(accessItems(map[string]storage.Privileges{owner: storage.AllPrivileges(r.Kind)}, owner), accessItems(grants, owner)...))
+	return list(append(
+		accessItems(map[string]storage.Privileges{owner: storage.AllPrivileges(r.Kind)}, owner),
+		accessItems(grants, owner)...,
+	))
 }
 
 func (c *Catalog) columnAccessList(o *object, f tabular.Field) types.Value {
@@ -125,7 +144,9 @@ func explode(c call) (types.Value, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(storage.PrivilegeNames)) {
 			if name != "temp" && strings.Contains(parts[2], string(storage.PrivilegeNames[name])) {
-				all = append(all, []types.Value{role(parts[3]), role(parts[1]), text(strings.ToUpper(name)), truth(false)})
+				all = append(all, []types.Value{
+					role(parts[3]), role(parts[1]), text(strings.ToUpper(name)), truth(false),
+				})
 			}
 		}
 	}
@@ -165,7 +186,8 @@ func schemaArgument(c call, i int) (_ *storage.Relation, err error) {
 	return cmp.Or(c.byOID[oid], new(object)).Relation, err
 }
 
-// allowed is for a function whose last n arguments start with an object and end with privileges, of which the role needs one.
+// allowed is for a function whose last n arguments start with an object and end with privileges, of which the role
+// needs one.
 func allowed(n int, find func(call, int) (*storage.Relation, error)) body {
 	return allowedOn(n, find, func(call) (int32, bool, error) { return storage.WholeObject, true, nil })
 }
@@ -194,7 +216,8 @@ func allowedOn(n int, find func(call, int) (*storage.Relation, error), columnOf 
 	return func(c call) (types.Value, error) {
 		role, roleErr := c.role(len(c.values) - n - 1)
 		r, err := find(c, len(c.values)-n)
-		if err = cmp.Or(roleErr, err); r == nil || err != nil {
+		err = cmp.Or(roleErr, err)
+		if r == nil || err != nil {
 			return types.Null, err
 		}
 		column, exists, err := columnOf(c)

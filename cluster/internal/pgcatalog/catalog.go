@@ -1,5 +1,6 @@
 // Package pgcatalog shows the catalog as PostgreSQL does: as the tables and views of pg_catalog and
-// information_schema, and through functions. Rows are made when a query is planned, and only those of the tables that it reads.
+// information_schema, and through functions. Rows are made when a query is planned, and only those of the tables that
+// it reads.
 package pgcatalog
 
 import (
@@ -125,7 +126,8 @@ func (c *Catalog) load(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.access, err = c.store.Access(ctx); err != nil {
+	c.access, err = c.store.Access(ctx)
+	if err != nil {
 		return err
 	}
 	c.path, _ = c.store.Names.Schemas(ctx) // the transaction has begun, so this cannot fail
@@ -142,7 +144,8 @@ func (c *Catalog) load(ctx context.Context) (err error) {
 		for c.byOID[o.oid] != nil {
 			o.oid++
 		}
-		switch c.byOID[o.oid], c.byID[r.ID()] = o, o; r.Kind {
+		c.byOID[o.oid], c.byID[r.ID()] = o, o
+		switch r.Kind {
 		case storage.Schema:
 			c.schemas, c.byName[r.Name] = append(c.schemas, o), o
 		case storage.Constraint, storage.Function, storage.Enum, storage.Server:
@@ -209,7 +212,8 @@ func (c *Catalog) fieldsOf(ctx context.Context, o *object) []tabular.Field {
 		fields, ok := known.([]tabular.Field)
 		if !ok {
 			var err error
-			if fields, err = c.session.Columns(ctx, o.Name); err == nil {
+			fields, err = c.session.Columns(ctx, o.Name)
+			if err == nil {
 				systemFields.Store(o.Name, fields)
 			}
 		}

@@ -20,8 +20,9 @@ import (
 var indexMethods = map[string]int{"btree": 403, "hash": 405, "gist": 783, "gin": 2742, "brin": 3580, "spgist": 4000}
 
 func init() {
-	fill("pg_index", "indexrelid indrelid indnatts indnkeyatts indisunique indnullsnotdistinct indisprimary indimmediate "+
-		"indkey indoption indclass indcollation indexprs indpred", fillIndexes)
+	fill("pg_index",
+		"indexrelid indrelid indnatts indnkeyatts indisunique indnullsnotdistinct indisprimary indimmediate "+
+			"indkey indoption indclass indcollation indexprs indpred", fillIndexes)
 	fill("pg_constraint", "oid conname connamespace contype condeferrable condeferred convalidated conrelid conindid "+
 		"confrelid confupdtype confdeltype confmatchtype conkey confkey conbin connoinherit", fillConstraints)
 	define("pg_get_constraintdef(oid, bool?) text", func(c call) (types.Value, error) {
@@ -47,7 +48,8 @@ func init() {
 func constraintOID(o *object) int64 { return o.oid ^ int64(vector.Bit(o.Kind == storage.Index))<<13 }
 
 func (c *Catalog) constraintAt(oid int64) *object {
-	if o := cmp.Or(c.entryAt(storage.Constraint, oid), c.entryAt(storage.Index, oid^1<<13)); o != nil && isConstraint(o) {
+	o := cmp.Or(c.entryAt(storage.Constraint, oid), c.entryAt(storage.Index, oid^1<<13))
+	if o != nil && isConstraint(o) {
 		return o
 	}
 	return nil
@@ -71,7 +73,9 @@ func (c *Catalog) countParts(o *object) (indexes, checks int, hasForeignKeys boo
 		case part.Kind == storage.Index:
 			indexes, hasForeignKeys = indexes+1, hasForeignKeys || len(c.all.Dependents(part)) > 0
 		case part.Rule != nil:
-			checks, hasForeignKeys = checks+vector.Bit(part.Rule.Type == storage.Check), hasForeignKeys || part.Rule.Type == storage.ForeignKey
+			checks = checks + vector.Bit(part.Rule.Type == storage.Check)
+			hasForeignKeys = hasForeignKeys ||
+				part.Rule.Type == storage.ForeignKey
 		}
 	}
 	return indexes, checks, hasForeignKeys
@@ -131,7 +135,9 @@ func (c *Catalog) indexFields(ctx context.Context, o *object) (fields []tabular.
 func (c *Catalog) numbers(table *object, ids []int32) types.Value {
 	var array []byte
 	for _, id := range ids {
-		array = types.AppendElement(array, types.Of(types.Int2), number(tabular.FieldIndex(c.fieldsOf(c.ctx, table), id)+1))
+		array = types.AppendElement(
+			array, types.Of(types.Int2), number(tabular.FieldIndex(c.fieldsOf(c.ctx, table), id)+1),
+		)
 	}
 	return optional(string(array))
 }
@@ -146,15 +152,25 @@ func fillIndexes(_ context.Context, c *Catalog, r *rows) {
 		var exprs []string
 		for _, k := range rule.Keys {
 			isDescending := strings.Contains(k.Options, " DESC")
-			nullsFirst := strings.HasSuffix(k.Options, " FIRST") || (isDescending && !strings.HasSuffix(k.Options, " LAST"))
-			options = types.AppendElement(options, types.Of(types.Int2), number(vector.Bit(isDescending)+2*vector.Bit(nullsFirst)))
-			if zeros = types.AppendElement(zeros, types.OID.Type(), number(0)); k.SQL != "" {
+			nullsFirst := strings.HasSuffix(k.Options, " FIRST") ||
+				(isDescending && !strings.HasSuffix(k.Options, " LAST"))
+			options = types.AppendElement(
+				options, types.Of(types.Int2), number(vector.Bit(isDescending)+2*vector.Bit(nullsFirst)),
+			)
+			zeros = types.AppendElement(zeros, types.OID.Type(), number(0))
+			if k.SQL != "" {
 				exprs = append(exprs, c.expression(o.Entry, k.SQL))
 			}
 		}
 		r.add(number(o.oid), number(table.oid), number(len(rule.Keys)+len(rule.Included)), number(len(rule.Keys)),
-			truth(rule.IsUnique()), truth(rule.NullsEqual), truth(rule.Type == storage.PrimaryKey), truth(!rule.Deferrable),
-			c.numbers(table, append(rule.Columns(), rule.Included...)), text(string(options)), text(string(zeros)), text(string(zeros)),
+			truth(rule.IsUnique()),
+			truth(rule.NullsEqual),
+			truth(rule.Type == storage.PrimaryKey),
+			truth(!rule.Deferrable),
+			c.numbers(table, append(rule.Columns(), rule.Included...)),
+			text(string(options)),
+			text(string(zeros)),
+			text(string(zeros)),
 			optional(strings.Join(exprs, ", ")), optional(parenthesized(c.expression(o.Entry, rule.SQL))))
 	}
 }
@@ -174,8 +190,12 @@ func fillConstraints(ctx context.Context, c *Catalog, r *rows) {
 		switch rule.Type {
 		case storage.ForeignKey:
 			key := c.byID[o.Entry.Uses[0]]
-			index, parent, referenced = key.oid, c.byID[key.Entry.Of].oid, c.numbers(c.byID[key.Entry.Of], rule.Referenced)
-			onUpdate, onDelete, match = actionLetters[rule.OnUpdate], actionLetters[rule.OnDelete], either(rule.MatchFull, "f", "s")
+			index = key.oid
+			parent = c.byID[key.Entry.Of].oid
+			referenced = c.numbers(c.byID[key.Entry.Of], rule.Referenced)
+			onUpdate = actionLetters[rule.OnUpdate]
+			onDelete = actionLetters[rule.OnDelete]
+			match = either(rule.MatchFull, "f", "s")
 		case storage.Check:
 			index = 0
 			for _, name := range parser.ColumnsIn(rule.SQL) {
@@ -186,7 +206,8 @@ func fillConstraints(ctx context.Context, c *Catalog, r *rows) {
 		default:
 		}
 		r.add(number(constraintOID(o)), text(o.Name.Name), number(c.schema(o.Schema).oid), text(string(rule.Type[:1])),
-			truth(rule.Deferrable), truth(rule.Deferred), truth(!rule.NotValid), number(table.oid), number(index), number(parent),
+			truth(rule.Deferrable), truth(rule.Deferred), truth(!rule.NotValid), number(table.oid), number(index),
+			number(parent),
 			text(onUpdate), text(onDelete), text(match), c.numbers(table, columns), referenced,
 			optional(parenthesized(c.expression(o.Entry, rule.SQL))), truth(rule.Type != storage.Check))
 	}
@@ -209,11 +230,13 @@ func (c *Catalog) constraintDefinition(o *object, isPretty bool) string {
 		sql += either(isPretty, condition, parenthesized(condition))
 	case storage.ForeignKey:
 		parent := c.byID[c.byID[o.Entry.Uses[0]].Entry.Of]
-		sql += c.columnList(table, rule.Columns()) + " REFERENCES " + c.qualified(parent) + c.columnList(parent, rule.Referenced)
+		sql += c.columnList(table, rule.Columns()) + " REFERENCES " + c.qualified(parent) +
+			c.columnList(parent, rule.Referenced)
 		sql += either(rule.MatchFull, " MATCH FULL", "") + either(rule.OnUpdate != "", " ON UPDATE "+rule.OnUpdate, "")
 		sql += either(rule.OnDelete != "", " ON DELETE "+rule.OnDelete, "")
 	default:
-		sql += c.columnList(table, rule.Columns()) + either(rule.Included != nil, " INCLUDE "+c.columnList(table, rule.Included), "")
+		sql += c.columnList(table, rule.Columns()) +
+			either(rule.Included != nil, " INCLUDE "+c.columnList(table, rule.Included), "")
 	}
 	sql += either(rule.Deferrable, " DEFERRABLE", "") + either(rule.Deferred, " INITIALLY DEFERRED", "")
 	return sql + either(rule.NotValid, " NOT VALID", "")
@@ -226,7 +249,8 @@ func (c *Catalog) indexColumns(o *object) (columns []string) {
 	for i, f := range c.indexFields(c.ctx, o) {
 		sql := types.QuoteName(f.Name)
 		if keys := o.Entry.Rule.Keys; i < len(keys) && keys[i].SQL != "" {
-			if sql = c.expression(o.Entry, keys[i].SQL); !functionCall.MatchString(sql) {
+			sql = c.expression(o.Entry, keys[i].SQL)
+			if !functionCall.MatchString(sql) {
 				sql = parenthesized(sql)
 			}
 		}
@@ -244,6 +268,7 @@ func (c *Catalog) indexDefinition(o *object, isPretty bool) string {
 	name := either(isPretty, c.qualified(table), types.QuoteName(table.Schema)+"."+types.QuoteName(table.Name.Name))
 	sql := fmt.Sprintf("CREATE %sINDEX %s ON %s USING %s (%s)", either(rule.IsUnique(), "UNIQUE ", ""),
 		types.QuoteName(o.Name.Name), name, cmp.Or(rule.Method, "btree"), strings.Join(keys, ", "))
-	sql += either(rule.Included != nil, " INCLUDE "+c.columnList(table, rule.Included), "") + either(rule.NullsEqual, " NULLS NOT DISTINCT", "")
+	sql += either(rule.Included != nil, " INCLUDE "+c.columnList(table, rule.Included), "") +
+		either(rule.NullsEqual, " NULLS NOT DISTINCT", "")
 	return sql + either(rule.SQL != "", " WHERE "+parenthesized(c.expression(o.Entry, rule.SQL)), "")
 }

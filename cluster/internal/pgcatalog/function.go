@@ -31,7 +31,8 @@ type overload struct {
 
 var overloads = map[string][]*overload{}
 
-// define adds the overloads of a signature such as "f(oid|text, bool?) text", in which | separates choices and ? marks what may be left out.
+// define adds the overloads of a signature such as "f(oid|text, bool?) text", in which | separates choices and ? marks
+// what may be left out.
 func define(signature string, f body) (added []*overload) {
 	name, rest, _ := strings.Cut(signature, "(")
 	params, result, _ := strings.Cut(rest, ") ")
@@ -51,10 +52,12 @@ func define(signature string, f body) (added []*overload) {
 		open = longer
 	}
 	for _, list := range append(lists, open...) {
-		o := &overload{name: name, params: list, result: typeNamed(result), traits: either(isSet, function.Set, 0), body: f}
+		o := &overload{
+			name: name, params: list, result: typeNamed(result), traits: either(isSet, function.Set, 0), body: f,
+		}
 		// One that takes no name fails for no row.
 		if !slices.ContainsFunc(list, func(t types.Type) bool { return t.Kind == types.Text }) {
-			o.traits |= function.Total
+			o.traits |= function.CannotFail
 		}
 		added = append(added, o)
 	}
@@ -79,7 +82,8 @@ func (c *Catalog) Functions(ctx context.Context, name string) (all []*function.S
 			err = c.load(ctx)
 		}
 		if o.bare && o.traits&function.Volatile != 0 && err == nil {
-			if _, err = c.store.Catalog(ctx); err == nil {
+			_, err = c.store.Catalog(ctx)
+			if err == nil {
 				c.fork()
 			}
 		}
@@ -87,9 +91,10 @@ func (c *Catalog) Functions(ctx context.Context, name string) (all []*function.S
 		for i, t := range o.params {
 			kinds[i] = t.Kind
 		}
-		all = append(all, function.Hosted(name, kinds, o.result, o.traits, func(values []types.Value, args []function.Arg) (types.Value, error) {
-			return o.body(call{c, values, args})
-		}))
+		all = append(all, function.CoordinatorOnly(name, kinds, o.result, o.traits,
+			func(values []types.Value, args []function.Arg) (types.Value, error) {
+				return o.body(call{c, values, args})
+			}))
 	}
 	return all, err
 }

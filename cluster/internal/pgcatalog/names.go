@@ -38,7 +38,8 @@ func (c *Catalog) oidNamed(alias types.Alias, written string) (int64, error) {
 	default:
 		name, params, hasParams := strings.Cut(strings.TrimPrefix(written, "pg_catalog."), "(")
 		for _, p := range c.procedures() {
-			if (p.name == name || (p.own != nil && p.own.String() == name)) && (!hasParams || slices.Equal(p.params, typeOIDs(strings.TrimSuffix(params, ")")))) {
+			if (p.name == name || (p.own != nil && p.own.String() == name)) &&
+				(!hasParams || slices.Equal(p.params, typeOIDs(strings.TrimSuffix(params, ")")))) {
 				return p.oid, nil
 			}
 		}
@@ -109,15 +110,17 @@ func translating(to types.Kind, f func(c *Catalog, alias types.Alias, v types.Va
 }
 
 func init() {
-	define(function.ObjectByName+"(text, int4) oid", translating(types.Int8, func(c *Catalog, alias types.Alias, name types.Value) (types.Value, error) {
-		oid, err := c.oidNamed(alias, name.Str)
-		return number(oid), err
-	}))
-	define(function.NameOfObject+"(oid, int4) text", translating(types.Text, func(c *Catalog, alias types.Alias, oid types.Value) (types.Value, error) {
-		return text(cmp.Or(c.nameOf(alias, oid.Int()), strconv.FormatInt(oid.Int(), 10))), nil
-	}))
+	define(function.ObjectByName+"(text, int4) oid", translating(types.Int8,
+		func(c *Catalog, alias types.Alias, name types.Value) (types.Value, error) {
+			oid, err := c.oidNamed(alias, name.Str)
+			return number(oid), err
+		}))
+	define(function.NameOfObject+"(oid, int4) text", translating(types.Text,
+		func(c *Catalog, alias types.Alias, oid types.Value) (types.Value, error) {
+			return text(cmp.Or(c.nameOf(alias, oid.Int()), strconv.FormatInt(oid.Int(), 10))), nil
+		}))
 	for _, alias := range slices.DeleteFunc(types.Aliases(), func(a types.Alias) bool { return !a.IsNamed() }) {
-		with(function.Total, define(fmt.Sprintf("to_%s(text) %[1]s", alias), func(c call) (types.Value, error) {
+		with(function.CannotFail, define(fmt.Sprintf("to_%s(text) %[1]s", alias), func(c call) (types.Value, error) {
 			oid, missing := c.oidNamed(alias, c.values[0].Str)
 			return types.Value{Bits: types.Widen(oid), Null: missing != nil}, nil
 		}))

@@ -48,7 +48,8 @@ func (c *Catalog) typeNamed(name string) (int64, error) {
 	oid, unknown := typeOID(name)
 	element, isArray := strings.CutSuffix(name, "[]")
 	for _, o := range c.entries {
-		if unknown != nil && o.Kind == storage.Enum && (element == o.String() || (element == o.Name.Name && slices.Contains(c.path, o.Schema))) {
+		if unknown != nil && o.Kind == storage.Enum &&
+			(element == o.String() || (element == o.Name.Name && slices.Contains(c.path, o.Schema))) {
 			return o.oid + arrayOffset*int64(vector.Bit(isArray)), nil
 		}
 	}
@@ -67,7 +68,8 @@ func addEnums(c *Catalog, r *rows) {
 			number(0), number(0), number(o.oid + arrayOffset),
 		}, rest...)...)
 		r.add(append([]types.Value{
-			number(o.oid + arrayOffset), text("_" + o.Name.Name), text("b"), text("A"), number(-1), truth(false), text("x"),
+			number(o.oid + arrayOffset), text("_" + o.Name.Name), text("b"), text("A"), number(-1), truth(false),
+			text("x"),
 			number(0), number(o.oid), number(0),
 		}, array...)...)
 	}
@@ -114,7 +116,8 @@ func (c *Catalog) functionDefinition(o *object) string {
 	for strings.Contains(r.Body+"$", tag) {
 		tag = strings.Replace(tag, "n", "nx", 1)
 	}
-	traits := either(r.Volatility != "volatile", " "+strings.ToUpper(r.Volatility), "") + either(r.IsStrict, " STRICT", "")
+	traits := either(r.Volatility != "volatile", " "+strings.ToUpper(r.Volatility), "") +
+		either(r.IsStrict, " STRICT", "")
 	return fmt.Sprintf("CREATE OR REPLACE FUNCTION %s.%s(%s)\n RETURNS %s\n LANGUAGE sql\n%sAS %s%s%[6]s\n",
 		types.QuoteName(o.Schema), types.QuoteName(o.Name.Name), c.parameters(r.Params, true), c.resultOf(r),
 		either(traits != "", traits+"\n", ""), tag, r.Body)
@@ -131,22 +134,39 @@ func init() {
 			}
 		}
 	})
-	fill("pg_foreign_data_wrapper", "oid fdwname fdwowner fdwhandler fdwvalidator", func(_ context.Context, c *Catalog, r *rows) {
-		if servers := c.ofKind(storage.Server); len(servers) > 0 {
-			r.add(number(wrapperOID), text(servers[0].Entry.Link.Format), number(administratorOID), number(0), number(0))
-		}
-	})
-	fill("pg_foreign_server", "oid srvname srvowner srvfdw srvacl srvoptions", func(_ context.Context, c *Catalog, r *rows) {
-		for _, o := range c.ofKind(storage.Server) {
-			r.add(number(o.oid), text(o.Name.Name), c.ownerOf(o), number(wrapperOID), c.accessList(o.Relation), assignments(o.Entry.Link.Options))
-		}
-	})
+	fill("pg_foreign_data_wrapper", "oid fdwname fdwowner fdwhandler fdwvalidator",
+		func(_ context.Context, c *Catalog, r *rows) {
+			if servers := c.ofKind(storage.Server); len(servers) > 0 {
+				r.add(
+					number(wrapperOID),
+					text(servers[0].Entry.Link.Format),
+					number(administratorOID),
+					number(0),
+					number(0),
+				)
+			}
+		})
+	fill("pg_foreign_server", "oid srvname srvowner srvfdw srvacl srvoptions",
+		func(_ context.Context, c *Catalog, r *rows) {
+			for _, o := range c.ofKind(storage.Server) {
+				r.add(
+					number(o.oid),
+					text(o.Name.Name),
+					c.ownerOf(o),
+					number(wrapperOID),
+					c.accessList(o.Relation),
+					assignments(o.Entry.Link.Options),
+				)
+			}
+		})
 	// The options are secrets, which are shown to no one.
 	fill("pg_user_mappings", "umid srvid srvname umuser usename", func(_ context.Context, c *Catalog, r *rows) {
 		for _, o := range c.ofKind(storage.Server) {
 			for _, id := range slices.Sorted(maps.Keys(o.Entry.Link.Mappings)) {
 				if role := c.access.NameOf(id); role != "" {
-					r.add(number(oidOf(o.ID()+id)), number(o.oid), text(o.Name.Name), number(c.roleOID(role)), text(role))
+					r.add(
+						number(oidOf(o.ID()+id)), number(o.oid), text(o.Name.Name), number(c.roleOID(role)), text(role),
+					)
 				}
 			}
 		}

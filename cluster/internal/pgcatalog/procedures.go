@@ -47,7 +47,8 @@ type procedureList struct {
 }
 
 func (l *procedureList) add(p *procedure) {
-	if p.oid = oidOf(fmt.Sprint(p.name, p.params, p.kind)); l.byOID[p.oid] == nil {
+	p.oid = oidOf(fmt.Sprint(p.name, p.params, p.kind))
+	if l.byOID[p.oid] == nil {
 		l.all, l.byOID[p.oid], l.byName[p.name] = append(l.all, p), p, p
 	}
 }
@@ -65,7 +66,12 @@ var procedures = sync.OnceValue(func() *procedureList {
 		if slices.Contains(e.Params, types.Enum) {
 			continue
 		}
-		p := &procedure{name: e.Name, kind: cmp.Or(map[string]string{function.Aggregates: "a", function.Windows: "w"}[e.Section], "f"), result: kindOID(e.Returns), traits: e.Traits}
+		p := &procedure{
+			name:   e.Name,
+			kind:   cmp.Or(map[string]string{function.Aggregates: "a", function.Windows: "w"}[e.Section], "f"),
+			result: kindOID(e.Returns),
+			traits: e.Traits,
+		}
 		for _, k := range e.Params {
 			p.params = append(p.params, kindOID(k))
 		}
@@ -136,8 +142,10 @@ func fillProcedures(_ context.Context, c *Catalog, r *rows) {
 				names = append(names, param.Name)
 			}
 		}
-		r.add(number(p.oid), text(p.name), text(source), text(p.kind), number(len(p.params)), text(string(params)), number(p.result),
-			truth(has(function.Set)), truth(!has(function.SeesNulls)), text(volatility), number(schema), owner, number(language), list(names),
+		r.add(number(p.oid), text(p.name), text(source), text(p.kind), number(len(p.params)), text(string(params)),
+			number(p.result),
+			truth(has(function.Set)), truth(!has(function.SeesNulls)), text(volatility), number(schema), owner,
+			number(language), list(names),
 			types.FloatValue(either(p.own != nil, 100.0, 1)), text(either(p.own != nil, "u", "s")))
 	}
 }
@@ -174,7 +182,14 @@ func fillOperators(_ context.Context, _ *Catalog, r *rows) {
 			kind, left = "b", kindOID(e.Params[0])
 		}
 		right := kindOID(e.Params[len(e.Params)-1])
-		r.add(number(oidOf(fmt.Sprint(left, e.Name, right))), text(e.Name), text(kind), number(left), number(right), number(kindOID(e.Returns)))
+		r.add(
+			number(oidOf(fmt.Sprint(left, e.Name, right))),
+			text(e.Name),
+			text(kind),
+			number(left),
+			number(right),
+			number(kindOID(e.Returns)),
+		)
 	}
 }
 
@@ -184,7 +199,9 @@ func init() {
 	fill("pg_aggregate", "aggfnoid", fillAggregates)
 	fill("pg_operator", "oid oprname oprkind oprleft oprright oprresult", fillOperators)
 
-	for name, withDefaults := range map[string]bool{"pg_get_function_arguments": true, "pg_get_function_identity_arguments": false} {
+	for name, withDefaults := range map[string]bool{
+		"pg_get_function_arguments": true, "pg_get_function_identity_arguments": false,
+	} {
 		define(name+"(oid) text", onProcedure((*procedure).arguments, func(c *Catalog, o *object) string {
 			return c.parameters(o.Entry.Routine.Params, withDefaults)
 		}))
@@ -193,7 +210,8 @@ func init() {
 		return c.resultOf(o.Entry.Routine)
 	}))
 	define("pg_get_functiondef(oid) text", onProcedure(func(p *procedure) string {
-		const form = "CREATE OR REPLACE FUNCTION pg_catalog.%s(%s)\n RETURNS %s\n LANGUAGE internal\nAS $function$%[1]s$function$\n"
+		const form = "CREATE OR REPLACE FUNCTION pg_catalog.%s(%s)\n RETURNS %s\n LANGUAGE internal\nAS " +
+			"$function$%[1]s$function$\n"
 		return fmt.Sprintf(form, p.name, p.arguments(), p.returns())
 	}, (*Catalog).functionDefinition))
 }

@@ -13,20 +13,24 @@ var rewrite = flag.Bool("rewrite", false, "write the reference page again")
 
 const heading = `# The catalog
 
-PostgreSQL's catalog is here as tables, views and functions that any query can use. This page is made from their definitions by
+PostgreSQL's catalog is here as tables, views and functions that any query can use. This page is made from their ` +
+	`definitions by
 ` + "`go test ./cluster/internal/pgcatalog -rewrite`" + `.
 
-- Files appear as tables, and an unreadable one as a table with no columns. Listing the columns of a CSV or JSON file reads all of it once.
+- Files appear as tables, and an unreadable one as a table with no columns. Listing the columns of a CSV or JSON ` +
+	`file reads all of it once.
 - An OID is derived from an object's identity, so it is the same on every coordinator and survives restarts and renames.
 - The types of the catalog such as regclass are there too, but no table can have a column of one.
 - A query that applies one of these functions to a column runs on the coordinator alone.
-- The [system tables](settings.md#system-tables) of the schema zarrow are not listed, so that tools do not take them for data.
+- The [system tables](settings.md#system-tables) of the schema zarrow are not listed, so that tools do not take ` +
+	`them for data.
 `
 
 func TestTheReferenceIsCurrent(t *testing.T) {
 	var filled, empty, functions []string
 	for _, name := range slices.Sorted(maps.Keys(definitions())) {
-		if short := strings.TrimPrefix(name, "pg_catalog."); definitions()[name].sql != "" || fillers[name].rows != nil {
+		short := strings.TrimPrefix(name, "pg_catalog.")
+		if definitions()[name].sql != "" || fillers[name].rows != nil {
 			filled = append(filled, short)
 		} else {
 			empty = append(empty, short)

@@ -61,7 +61,9 @@ func measured(pick func(rows, bytes int64) int64) body {
 }
 
 func init() {
-	define("pg_table_is_visible(oid) bool", onRelation(func(c call, o *object) types.Value { return truth(c.isVisible(o)) }))
+	define("pg_table_is_visible(oid) bool", onRelation(func(c call, o *object) types.Value {
+		return truth(c.isVisible(o))
+	}))
 	define("pg_get_viewdef(oid|text, bool?) text", onRelation(func(c call, o *object) types.Value {
 		if o.definition() == "" {
 			return types.Null
@@ -83,11 +85,11 @@ func init() {
 		if !o.HasColumnComments() {
 			return types.Null
 		}
-		fields, place := c.fieldsOf(c.ctx, o), c.values[1].Int()-1
-		if place < 0 || place >= int64(len(fields)) {
+		fields, index := c.fieldsOf(c.ctx, o), c.values[1].Int()-1
+		if index < 0 || index >= int64(len(fields)) {
 			return types.Null
 		}
-		return optional(o.Comment(fields[place].Name))
+		return optional(o.Comment(fields[index].Name))
 	}))
 	bytes := measured(func(_, bytes int64) int64 { return bytes })
 	define("pg_relation_size(oid|text) int8", bytes)
@@ -106,7 +108,9 @@ func init() {
 	define("pg_database_size(oid|text) int8", everything)
 	define("pg_tablespace_size(oid|text) int8", everything) // there is one of each
 	define("pg_relation_is_publishable(oid) bool", onRelation(func(call, *object) types.Value { return truth(false) }))
-	define("pg_my_temp_schema() oid", func(c call) (types.Value, error) { return number(c.schema(storage.Temporary).oid), nil })
+	define("pg_my_temp_schema() oid", func(c call) (types.Value, error) {
+		return number(c.schema(storage.Temporary).oid), nil
+	})
 	define("pg_is_other_temp_schema(oid) bool", constant(truth(false))) // no session sees another's
 	define("current_schemas(bool) name[]", func(c call) (types.Value, error) {
 		return text(list(append([]string{"pg_catalog"}[:c.values[0].Int()], c.path...)).Str), nil
@@ -119,13 +123,17 @@ func init() {
 	})
 	define("getdatabaseencoding() name", constant(text("UTF8")))
 	define("pg_client_encoding() name", constant(text("UTF8")))
-	define("pg_stat_get_numscans(oid) int8", constant(types.Null)) // scans are not counted, as pg_stat_all_tables shows too
+	// Scans are not counted, as pg_stat_all_tables shows too.
+	define("pg_stat_get_numscans(oid) int8", constant(types.Null))
 	define("pg_tablespace_location(oid) text", constant(text("")))
 
 	// These describe objects of kinds that Zarrow lacks, and PostgreSQL gives NULL for an object that does not exist.
 	for _, signature := range []string{
 		"pg_get_triggerdef(oid, bool?)", "pg_get_ruledef(oid, bool?)",
-		"pg_get_partkeydef(oid)", "pg_get_partition_constraintdef(oid)", "pg_get_statisticsobjdef(oid)", "pg_get_statisticsobjdef_columns(oid)",
+		"pg_get_partkeydef(oid)",
+		"pg_get_partition_constraintdef(oid)",
+		"pg_get_statisticsobjdef(oid)",
+		"pg_get_statisticsobjdef_columns(oid)",
 		"pg_get_function_sqlbody(oid)", "shobj_description(oid, text)",
 	} {
 		define(signature+" text", constant(types.Null))
@@ -133,6 +141,9 @@ func init() {
 	define("pg_partition_ancestors(oid) setof regclass", constant(text("")))
 	define("pg_partition_tree(oid) setof record", constant(text(""))) // a partition is no relation of its own
 	function.SetColumns["pg_partition_tree"] = []function.ColumnOfSet{
-		{Name: "relid", Type: types.RegClass.Type()}, {Name: "parentrelid", Type: types.RegClass.Type()}, {Name: "isleaf", Type: typeNamed("bool")}, {Name: "level", Type: typeNamed("int4")},
+		{Name: "relid", Type: types.RegClass.Type()},
+		{Name: "parentrelid", Type: types.RegClass.Type()},
+		{Name: "isleaf", Type: typeNamed("bool")},
+		{Name: "level", Type: typeNamed("int4")},
 	}
 }

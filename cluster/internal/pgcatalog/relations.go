@@ -39,19 +39,27 @@ func init() {
 	})
 	fill("pg_class", "oid relname relnamespace relowner relkind relam relpersistence relnatts relacl "+
 		"relhasindex relchecks relhastriggers relispopulated reloptions relhasrules", fillClasses)
-	fill("pg_attribute", "attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull atthasdef attacl "+
-		"attidentity attgenerated",
+	fill("pg_attribute",
+		"attrelid attname attnum atttypid atttypmod attlen attbyval attndims attstorage attcollation attnotnull "+
+			"atthasdef attacl "+
+			"attidentity attgenerated",
 		eachColumn("attrelid", true, func(c *Catalog, r *rows, o *object, n int, f tabular.Field) {
 			t, modifier, identity := f.Type, f.Type.Modifier(), c.identityOf(o, f)
-			r.add(number(o.oid), text(f.Name), number(n), number(c.typeOID(o, f)), number(modifier), number(t.WireSize()), truth(isByValue(t)),
-				number(vector.Bit(t.Kind.IsArray())), storageOf(t), collationOf(t), truth(f.NotNull), truth(c.defaultOf(o, f) != ""),
+			r.add(number(o.oid), text(f.Name), number(n), number(c.typeOID(o, f)), number(modifier),
+				number(t.WireSize()), truth(isByValue(t)),
+				number(vector.Bit(t.Kind.IsArray())),
+				storageOf(t),
+				collationOf(t),
+				truth(f.NotNull),
+				truth(c.defaultOf(o, f) != ""),
 				c.columnAccessList(o, f), text(identity), text(either(c.generationOf(o, f) != nil, "s", "")))
 		}))
-	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false, func(c *Catalog, r *rows, o *object, n int, f tabular.Field) {
-		if sql := c.defaultOf(o, f); sql != "" {
-			r.add(defaultOID(o, f), number(o.oid), number(n), text(sql))
-		}
-	}))
+	fill("pg_attrdef", "oid adrelid adnum adbin", eachColumn("adrelid", false,
+		func(c *Catalog, r *rows, o *object, n int, f tabular.Field) {
+			if sql := c.defaultOf(o, f); sql != "" {
+				r.add(defaultOID(o, f), number(o.oid), number(n), text(sql))
+			}
+		}))
 	fill("pg_description", "objoid classoid objsubid description", fillDescriptions)
 	fill("pg_rewrite", "oid ev_class ev_action", func(_ context.Context, c *Catalog, r *rows) {
 		for _, o := range c.relations {
@@ -61,7 +69,9 @@ func init() {
 		}
 	})
 	fill("pg_depend", "classid objid refclassid refobjid deptype refobjsubid", fillDependencies)
-	fill("pg_database", "datacl", func(_ context.Context, c *Catalog, r *rows) { r.add(c.accessList(storage.Database)) })
+	fill("pg_database", "datacl", func(_ context.Context, c *Catalog, r *rows) {
+		r.add(c.accessList(storage.Database))
+	})
 	fill("pg_collation", "oid collname", func(_ context.Context, _ *Catalog, r *rows) {
 		r.add(number(defaultCollationOID), text("default"))
 		r.add(number(950), text("C"))
@@ -108,7 +118,8 @@ func fillClasses(ctx context.Context, c *Catalog, r *rows) {
 		}
 		kind, method := kindOf(o)
 		indexes, checks, hasForeignKeys := c.countParts(o)
-		r.add(number(o.oid), text(o.Name.Name), number(c.schema(o.Schema).oid), c.ownerOf(o), text(kind), number(method),
+		r.add(number(o.oid), text(o.Name.Name), number(c.schema(o.Schema).oid), c.ownerOf(o), text(kind),
+			number(method),
 			text(persistence), number(columns), acl, truth(indexes > 0), number(checks), truth(hasForeignKeys),
 			truth(o.Entry == nil || !o.Entry.Unpopulated), options, truth(o.definition() != ""))
 	}
@@ -122,7 +133,8 @@ func kindOf(o *object) (kind string, method int) {
 	case o.Kind == storage.Sequence:
 		return "S", 0
 	case o.Kind == storage.Table:
-		return either(o.Entry.IsMaterialized(), "m", "r"), tableMethodOID + max(slices.Index(storage.TableFormats(), o.Entry.Format), 0)
+		return either(o.Entry.IsMaterialized(), "m", "r"),
+			tableMethodOID + max(slices.Index(storage.TableFormats(), o.Entry.Format), 0)
 	default:
 		return either(o.definition() != "", "v", "r"), 0
 	}
@@ -142,8 +154,11 @@ func (c *Catalog) optionsOf(ctx context.Context, o *object) types.Value {
 	return list([]string{"partition_by=" + strings.Join(columns, ",")})
 }
 
-// eachColumn opens only the relations that the query's conditions on a column leave. Without all, it takes only created tables.
-func eachColumn(owner string, all bool, add func(c *Catalog, r *rows, o *object, number int, f tabular.Field)) func(context.Context, *Catalog, *rows) {
+// eachColumn opens only the relations that the query's conditions on a column leave. Without all, it takes only created
+// tables.
+func eachColumn(
+	owner string, all bool, add func(c *Catalog, r *rows, o *object, number int, f tabular.Field),
+) func(context.Context, *Catalog, *rows) {
 	return func(ctx context.Context, c *Catalog, r *rows) {
 		for _, o := range c.relations {
 			if (all || o.Kind == storage.Table) && r.admits(owner, o.oid) && ctx.Err() == nil {
@@ -182,7 +197,10 @@ func classOf(o *object) (table string, oid int64) {
 		return "pg_constraint", constraintOID(o)
 	}
 	return cmp.Or(map[storage.Kind]string{
-		storage.Schema: "pg_namespace", storage.Function: "pg_proc", storage.Enum: "pg_type", storage.Server: "pg_foreign_server",
+		storage.Schema:   "pg_namespace",
+		storage.Function: "pg_proc",
+		storage.Enum:     "pg_type",
+		storage.Server:   "pg_foreign_server",
 	}[o.Kind], "pg_class"), o.oid
 }
 
@@ -221,11 +239,14 @@ func fillDependencies(ctx context.Context, c *Catalog, r *rows) {
 	}
 }
 
-func (c *Catalog) addColumnDependencies(ctx context.Context, o *object, add func(string, types.Value, *object, string, int)) {
+func (c *Catalog) addColumnDependencies(
+	ctx context.Context, o *object, add func(string, types.Value, *object, string, int),
+) {
 	for _, column := range o.Entry.Columns {
 		add("pg_class", number(o.oid), c.byID[column.Enum], "n", 0)
 	}
-	if len(c.entries) == 0 && !slices.ContainsFunc(c.relations, func(o *object) bool { return o.Kind == storage.Sequence }) {
+	if len(c.entries) == 0 &&
+		!slices.ContainsFunc(c.relations, func(o *object) bool { return o.Kind == storage.Sequence }) {
 		return // No default can depend on anything, so no table need be opened.
 	}
 	for i, f := range c.fieldsOf(ctx, o) {

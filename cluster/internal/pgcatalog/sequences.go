@@ -61,16 +61,22 @@ func (c *Catalog) sequence(id string, sufficient storage.Privileges) (*storage.E
 	all, _ := c.files.Catalog(c.ctx) // The transaction has begun.
 	e, names := all.Get(id), c.files.Names
 	if e == nil || e.Series == nil {
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "the relation is not a sequence, or the sequence has been dropped")
+		return nil,
+			sqlerr.New(sqlerr.WrongObjectType, "the relation is not a sequence, or the sequence has been dropped")
 	}
-	if mode, _ := c.session.Setting("transaction_read_only"); mode == "on" && !strings.Contains(string(sufficient), string(storage.Select)) {
+	mode, _ := c.session.Setting("transaction_read_only")
+	if mode == "on" && !strings.Contains(string(sufficient), string(storage.Select)) {
 		return nil, sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot change a sequence in a read-only transaction")
 	}
 	var err error
 	for _, p := range sufficient {
 		err = names.Require(c.ctx, names.RelationOf(e), storage.Privileges(p))
 		if err != nil && e.Of != "" && storage.Privileges(p) == storage.Usage {
-			err = either(names.RequireColumn(c.ctx, names.RelationOf(all.Get(e.Of)), storage.Insert, storage.AnyColumn) == nil, nil, err)
+			err = either(
+				names.RequireColumn(c.ctx, names.RelationOf(all.Get(e.Of)), storage.Insert, storage.AnyColumn) == nil,
+				nil,
+				err,
+			)
 		}
 		if err == nil {
 			c.sequences[[2]string{strings.Clone(id), string(sufficient)}] = e
@@ -84,7 +90,8 @@ func (c *Catalog) sequence(id string, sufficient storage.Privileges) (*storage.E
 func (c call) sequenceArgument(sufficient storage.Privileges) (*storage.Entry, error) {
 	o, err := c.relation(0)
 	if o == nil {
-		return nil, cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedTable, "no relation has the OID %d", c.values[0].Int()))
+		return nil,
+			cmp.Or[error](err, sqlerr.New(sqlerr.UndefinedTable, "no relation has the OID %d", c.values[0].Int()))
 	}
 	return c.sequence(o.ID(), sufficient)
 }
@@ -119,7 +126,9 @@ func init() {
 		return c.nextValue(c.sequence(c.values[0].Str, counting))
 	}))[0].bare = true
 	for _, o := range slices.Concat(
-		define("nextval(oid|text) int8", func(c call) (types.Value, error) { return c.nextValue(c.sequenceArgument(counting)) }),
+		define("nextval(oid|text) int8", func(c call) (types.Value, error) {
+			return c.nextValue(c.sequenceArgument(counting))
+		}),
 		define("setval(oid|text, int8, bool?) int8", setValue),
 		define("lastval() int8", func(c call) (types.Value, error) { return c.session.Counts().get("", "lastval") }),
 		define("currval(oid|text) int8", func(c call) (types.Value, error) {
@@ -153,11 +162,14 @@ func init() {
 		}
 		return types.Null, err
 	})
-	fill("pg_sequence", "seqrelid seqtypid seqstart seqincrement seqmax seqmin seqcache seqcycle", func(_ context.Context, c *Catalog, r *rows) {
-		for _, o := range c.ofKind(storage.Sequence) {
-			s := o.Entry.Series
-			r.add(number(o.oid), number(typeNamed(s.Type).OID()), number(s.Start), number(s.Increment), number(s.Max), number(s.Min),
-				number(s.Cache), truth(s.Cycle))
-		}
-	})
+	fill("pg_sequence", "seqrelid seqtypid seqstart seqincrement seqmax seqmin seqcache seqcycle",
+		func(_ context.Context, c *Catalog, r *rows) {
+			for _, o := range c.ofKind(storage.Sequence) {
+				s := o.Entry.Series
+				r.add(number(o.oid), number(typeNamed(s.Type).OID()), number(s.Start), number(s.Increment),
+					number(s.Max),
+					number(s.Min),
+					number(s.Cache), truth(s.Cycle))
+			}
+		})
 }

@@ -16,29 +16,38 @@ import (
 // This file describes sessions, and acts on them.
 
 func init() {
-	fill("pg_settings", "name setting short_desc context source boot_val reset_val", func(_ context.Context, c *Catalog, r *rows) {
-		for _, s := range c.session.Settings() {
-			r.add(text(s.Name), text(s.Value), text(s.Description), text(either(s.Fixed, "internal", "user")),
-				text(either(s.Value == s.Initial, "default", "session")), text(s.Initial), text(s.Default))
-		}
-	})
-	fill("pg_stat_activity", "pid usesysid usename application_name client_addr client_port backend_start xact_start query_start state_change state query backend_type", fillActivity)
-	fill("pg_prepared_statements", "name statement prepare_time parameter_types from_sql", func(_ context.Context, c *Catalog, r *rows) {
-		for _, s := range c.session.Statements() {
-			var params []byte
-			for _, t := range s.Params {
-				params = types.AppendElement(params, types.OID.Type(), number(t.OID()))
+	fill("pg_settings", "name setting short_desc context source boot_val reset_val",
+		func(_ context.Context, c *Catalog, r *rows) {
+			for _, s := range c.session.Settings() {
+				r.add(text(s.Name), text(s.Value), text(s.Description), text(either(s.Fixed, "internal", "user")),
+					text(either(s.Value == s.Initial, "default", "session")), text(s.Initial), text(s.Default))
 			}
-			r.add(text(s.Name), text(s.SQL), instant(s.Created), text(string(params)), truth(s.FromSQL))
-		}
-	})
-	fill("pg_cursors", "name statement creation_time is_holdable is_binary is_scrollable", func(_ context.Context, c *Catalog, r *rows) {
-		for _, s := range c.session.Cursors() {
-			r.add(text(s.Name), text(s.SQL), instant(s.Created), truth(s.Hold), truth(s.Binary), truth(s.Scroll))
-		}
-	})
+		})
+	fill(
+		"pg_stat_activity",
+		"pid usesysid usename application_name client_addr client_port backend_start xact_start query_start "+
+			"state_change state query backend_type",
+		fillActivity,
+	)
+	fill("pg_prepared_statements", "name statement prepare_time parameter_types from_sql",
+		func(_ context.Context, c *Catalog, r *rows) {
+			for _, s := range c.session.Statements() {
+				var params []byte
+				for _, t := range s.Params {
+					params = types.AppendElement(params, types.OID.Type(), number(t.OID()))
+				}
+				r.add(text(s.Name), text(s.SQL), instant(s.Created), text(string(params)), truth(s.FromSQL))
+			}
+		})
+	fill("pg_cursors", "name statement creation_time is_holdable is_binary is_scrollable",
+		func(_ context.Context, c *Catalog, r *rows) {
+			for _, s := range c.session.Cursors() {
+				r.add(text(s.Name), text(s.SQL), instant(s.Created), truth(s.Hold), truth(s.Binary), truth(s.Scroll))
+			}
+		})
 
-	// The catalog has no transaction ids. Each row passes for just changed, so that a tool which caches it reads it again.
+	// The catalog has no transaction ids. Each row passes for just changed, so that a tool which caches it reads it
+	// again.
 	transactionID := func(c call) (types.Value, error) { return number(firstUserOID + c.all.Durable.Position()), nil }
 	define("txid_current() int8", transactionID)
 	define("zarrow.xmin() xid", transactionID)
@@ -61,7 +70,9 @@ func init() {
 			return text(value), err
 		}),
 		with(function.Volatile, define("set_config(text, text, bool) text", func(c call) (types.Value, error) {
-			value, err := c.session.SetLater(strings.Clone(c.values[0].Str), strings.Clone(c.values[1].Str), c.values[2].IsTrue())
+			value, err := c.session.SetLater(
+				strings.Clone(c.values[0].Str), strings.Clone(c.values[1].Str), c.values[2].IsTrue(),
+			)
 			return text(value), err
 		})),
 		with(function.Volatile, define("pg_sleep(float8) void", func(c call) (types.Value, error) {
@@ -84,8 +95,10 @@ func fillActivity(_ context.Context, c *Catalog, r *rows) {
 	for _, b := range c.backends() {
 		host, digits, _ := net.SplitHostPort(b.Address)
 		port, _ := strconv.Atoi(digits)
-		r.add(number(b.PID), number(c.roleOID(b.User)), text(b.User), text(b.Application), address(host), number(port), instant(b.Started),
-			instant(b.TransactionStarted), instant(b.QueryStarted), instant(b.Changed), text(b.State), text(b.Query), text("client backend"))
+		r.add(number(b.PID), number(c.roleOID(b.User)), text(b.User), text(b.Application), address(host), number(port),
+			instant(b.Started),
+			instant(b.TransactionStarted), instant(b.QueryStarted), instant(b.Changed), text(b.State), text(b.Query),
+			text("client backend"))
 	}
 }
 
@@ -98,7 +111,8 @@ func stopping(terminate bool) body {
 			return truth(true), nil
 		}
 		if slices.ContainsFunc(c.session.Backends(), isNamed) {
-			return types.Null, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: only a superuser may stop another role's session")
+			return types.Null, sqlerr.New(sqlerr.InsufficientPrivilege,
+				"permission denied: only a superuser may stop another role's session")
 		}
 		return truth(false), nil
 	}

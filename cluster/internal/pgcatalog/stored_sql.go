@@ -21,7 +21,8 @@ func (c *Catalog) respelling(e *storage.Entry) parser.Respelling {
 	return parser.Respelling{Object: func(kind, name string) []string {
 		for _, id := range e.Uses {
 			o := c.byID[id]
-			if o != nil && string(o.Kind) == kind && o.Name.Name == name && !slices.Contains(c.path, o.Schema) && !function.IsScalar(name) {
+			if o != nil && string(o.Kind) == kind && o.Name.Name == name && !slices.Contains(c.path, o.Schema) &&
+				!function.IsScalar(name) {
 				return []string{o.Schema, name}
 			}
 		}
@@ -57,14 +58,17 @@ func (c *Catalog) queryOf(view *object) string {
 	for _, column := range e.Columns {
 		shown = append(shown, types.QuoteName(column.Name))
 	}
-	isRenamed := slices.ContainsFunc(e.Columns, func(column storage.Column) bool { return cmp.Or(column.Origin, column.Name) != column.Name })
+	isRenamed := slices.ContainsFunc(e.Columns, func(column storage.Column) bool {
+		return cmp.Or(column.Origin, column.Name) != column.Name
+	})
 	if isRenamed {
 		return fmt.Sprintf("SELECT * FROM (%s) %s(%s)", sql, types.QuoteName(e.Name), strings.Join(shown, ", "))
 	}
 	return sql
 }
 
-// asItWas returns a relation as an entry of FROM that has the columns which it once had, under their names of that time.
+// asItWas returns a relation as an entry of FROM that has the columns which it once had, under their names of that
+// time.
 func (c *Catalog) asItWas(o *object, names []string, ids []int32) string {
 	if ids == nil {
 		return c.qualified(o)

@@ -40,7 +40,9 @@ var definitions = sync.OnceValue(func() map[string]*definition {
 		d := readTable(strings.Fields(paragraph))
 		all[d.name.String()] = d
 	}
-	for _, parts := range regexp.MustCompile(`(?s)create view (\w+)\.(\w+) as\n(.*?);\n`).FindAllStringSubmatch(viewsText, -1) {
+	for _, parts := range regexp.MustCompile(
+		`(?s)create view (\w+)\.(\w+) as\n(.*?);\n`,
+	).FindAllStringSubmatch(viewsText, -1) {
 		all[parts[1]+"."+parts[2]] = &definition{name: storage.Name{Schema: parts[1], Name: parts[2]}, sql: parts[3]}
 	}
 	return all
@@ -57,7 +59,8 @@ func readTable(words []string) *definition {
 		column, value, hasValue := strings.Cut(word, "=")
 		name, typeName, _ := strings.Cut(column, ":")
 		t := typeNamed(typeName)
-		if d.fields, d.defaults[name] = append(d.fields, tabular.Field{Name: name, Type: t}), types.Null; hasValue {
+		d.fields, d.defaults[name] = append(d.fields, tabular.Field{Name: name, Type: t}), types.Null
+		if hasValue {
 			d.defaults[name] = must(types.Parse(t, value))
 		}
 	}
@@ -74,7 +77,10 @@ func must[T any](value T, err error) T {
 }
 
 var systemRelations = sync.OnceValue(func() []*storage.Relation {
-	all := []*storage.Relation{{Name: storage.Name{Schema: "pg_catalog"}, Kind: storage.Schema}, {Name: storage.Name{Schema: "information_schema"}, Kind: storage.Schema}}
+	all := []*storage.Relation{
+		{Name: storage.Name{Schema: "pg_catalog"}, Kind: storage.Schema},
+		{Name: storage.Name{Schema: "information_schema"}, Kind: storage.Schema},
+	}
 	for _, name := range slices.Sorted(maps.Keys(definitions())) {
 		all = append(all, &storage.Relation{Name: definitions()[name].name, Kind: storage.System})
 	}
@@ -95,8 +101,8 @@ func fill(table, columns string, f func(ctx context.Context, c *Catalog, r *rows
 
 // rows collects the columns that a query reads.
 type rows struct {
-	fields []tabular.Field
-	bounds []tabular.Bound
+	fields     []tabular.Field
+	predicates []tabular.PruningPredicate
 	// places holds where each field is among a filler's columns, or -1 if it is as in defaults.
 	places   []int
 	defaults []types.Value
@@ -120,8 +126,9 @@ func (r *rows) reads(column string) bool {
 
 // admits reports whether the query may want rows that have an OID in a column.
 func (r *rows) admits(column string, oid int64) bool {
-	return !slices.ContainsFunc(r.bounds, func(b tabular.Bound) bool {
-		return b.Field == column && !b.Admits(types.OID.Type(), tabular.Range{Known: true, Min: number(oid), Max: number(oid)})
+	return !slices.ContainsFunc(r.predicates, func(b tabular.PruningPredicate) bool {
+		return b.Field == column &&
+			!b.Admits(types.OID.Type(), tabular.Range{Known: true, Min: number(oid), Max: number(oid)})
 	})
 }
 
@@ -135,23 +142,28 @@ func Has(schema, name string) bool {
 func (c *Catalog) Table(ctx context.Context, schema, name string) *tabular.Table {
 	const guessedRows = 1000
 	d, f := definitions()[schema+"."+name], fillers[schema+"."+name]
-	t := &tabular.Table{Schema: schema, Name: name, Fields: d.fields, Rows: either[int64](f.rows != nil, guessedRows, 1)}
+	t := &tabular.Table{
+		Schema: schema, Name: name, Fields: d.fields, Rows: either[int64](f.rows != nil, guessedRows, 1),
+	}
 	if d.sql != "" {
-		t.View = &tabular.View{SQL: d.sql, Dialect: string(parser.Postgres), Table: func(schema, name string) (*tabular.Table, error) {
+		t.View = &tabular.View{SQL: d.sql, Dialect: string(parser.Postgres), Table: func(
+			schema, name string,
+		) (*tabular.Table, error) {
 			return c.Table(ctx, cmp.Or(schema, "pg_catalog"), name), nil
 		}}
 		return t
 	}
-	t.Load = func(fields []tabular.Field, bounds []tabular.Bound) ([][]types.Value, error) {
+	t.Load = func(fields []tabular.Field, predicates []tabular.PruningPredicate) ([][]types.Value, error) {
 		if f.rows == nil {
 			return nil, nil
 		}
 		if err := c.load(ctx); err != nil {
 			return nil, err
 		}
-		r := &rows{fields: fields, bounds: bounds}
+		r := &rows{fields: fields, predicates: predicates}
 		for _, field := range fields {
-			r.places, r.defaults = append(r.places, slices.Index(f.columns, field.Name)), append(r.defaults, d.defaults[field.Name])
+			r.places, r.defaults = append(r.places, slices.Index(f.columns, field.Name)),
+				append(r.defaults, d.defaults[field.Name])
 		}
 		f.rows(ctx, c, r)
 		return r.all, context.Cause(ctx)

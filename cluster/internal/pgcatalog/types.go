@@ -16,11 +16,15 @@ import (
 )
 
 // pseudoTypes holds, by OID, those that no value has but that clients look for.
-var pseudoTypes = map[int64]string{705: "unknown", 2275: "cstring", 2276: "any", 2277: "anyarray", 2279: "trigger", 2281: "internal", 2283: "anyelement"}
+var pseudoTypes = map[int64]string{
+	705: "unknown", 2275: "cstring", 2276: "any", 2277: "anyarray", 2279: "trigger", 2281: "internal",
+	2283: "anyelement",
+}
 
 var allTypes = sync.OnceValue(func() (all []types.Type) {
 	for _, t := range types.All() {
-		if all = append(all, t); arrayOID(t) != 0 {
+		all = append(all, t)
+		if arrayOID(t) != 0 {
 			all = append(all, t.Array())
 		}
 	}
@@ -71,7 +75,8 @@ func categoryOf(t types.Type) string {
 
 var conversions = []string{"in", "out", "recv", "send"}
 
-// converter names a function that reads or writes a type. Clients tell arrays by these names, and Arrow's driver every type.
+// converter names a function that reads or writes a type. Clients tell arrays by these names, and Arrow's driver every
+// type.
 func converter(t types.Type, conversion string) string {
 	switch {
 	case t.Kind.IsArray() && !t.Alias.IsVector():
@@ -83,14 +88,21 @@ func converter(t types.Type, conversion string) string {
 	}
 }
 
-var underscored = strings.Fields("numeric date time timestamp timestamptz interval uuid json jsonb jsonpath record inet void pg_node_tree")
+var underscored = strings.Fields(
+	"numeric date time timestamp timestamptz interval uuid json jsonb jsonpath record inet void pg_node_tree",
+)
 
 func fillTypes(_ context.Context, c *Catalog, r *rows) {
 	builtIn := []types.Value{number(catalogOID), number(administratorOID)}
 	defer addEnums(c, r)
 	for _, t := range allTypes() {
 		row := []types.Value{
-			number(t.OID()), text(t.Short()), text(either(categoryOf(t) == "P", "p", "b")), text(categoryOf(t)), number(t.WireSize()), truth(isByValue(t)),
+			number(t.OID()),
+			text(t.Short()),
+			text(either(categoryOf(t) == "P", "p", "b")),
+			text(categoryOf(t)),
+			number(t.WireSize()),
+			truth(isByValue(t)),
 			storageOf(t), collationOf(t), number(either(t.Kind.IsArray(), t.Element().OID(), 0)), number(arrayOID(t)),
 		}
 		for _, conversion := range conversions {
@@ -99,7 +111,9 @@ func fillTypes(_ context.Context, c *Catalog, r *rows) {
 		r.add(append(row, builtIn...)...)
 	}
 	for _, oid := range slices.Sorted(maps.Keys(pseudoTypes)) {
-		row := []types.Value{number(oid), text(pseudoTypes[oid]), text("p"), text("P"), number(-1), truth(false), text("p")}
+		row := []types.Value{
+			number(oid), text(pseudoTypes[oid]), text("p"), text("P"), number(-1), truth(false), text("p"),
+		}
 		r.add(slices.Concat(row, make([]types.Value, 7), builtIn)...)
 	}
 }
@@ -107,7 +121,9 @@ func fillTypes(_ context.Context, c *Catalog, r *rows) {
 // fillCasts leaves out those to and from text that every type has, as PostgreSQL does.
 func fillCasts(_ context.Context, _ *Catalog, r *rows) {
 	oid := 10_000 // pg_dump takes one below 16384 for built in.
-	kinds := slices.DeleteFunc(slices.Clone(types.Kinds()), func(k types.Kind) bool { return k == types.Enum || k.IsNano() })
+	kinds := slices.DeleteFunc(slices.Clone(types.Kinds()), func(k types.Kind) bool {
+		return k == types.Enum || k.IsNano()
+	})
 	for _, from := range kinds {
 		for _, to := range kinds {
 			_, exists := function.Cast(types.Of(from), types.Of(to), types.Standard)
@@ -136,8 +152,10 @@ func typeName(oid int64, modifier int32) string {
 }
 
 func init() {
-	fill("pg_type", "oid typname typtype typcategory typlen typbyval typstorage typcollation typelem typarray typinput typoutput typreceive typsend "+
-		"typnamespace typowner", fillTypes)
+	fill("pg_type",
+		"oid typname typtype typcategory typlen typbyval typstorage typcollation typelem typarray typinput "+
+			"typoutput typreceive typsend "+
+			"typnamespace typowner", fillTypes)
 	fill("pg_cast", "oid castsource casttarget castcontext", fillCasts)
 
 	with(function.SeesNulls, define("format_type(oid, int4) text", func(c call) (types.Value, error) {
@@ -152,10 +170,16 @@ func init() {
 			return truth(o == nil || slices.Contains(c.path, o.Schema)), nil
 		})
 	}
-	for _, kind := range []string{"operator", "opclass", "opfamily", "ts_config", "ts_dict", "ts_parser", "ts_template", "collation", "conversion", "statistics_obj"} { // all of which are in pg_catalog
+	// All of which are in pg_catalog.
+	for _, kind := range []string{
+		"operator", "opclass", "opfamily", "ts_config", "ts_dict", "ts_parser", "ts_template", "collation",
+		"conversion", "statistics_obj",
+	} {
 		define("pg_"+kind+"_is_visible(oid) bool", constant(truth(true)))
 	}
-	function.SetColumns["pg_options_to_table"] = []function.ColumnOfSet{{Name: "option_name", Type: typeNamed("text")}, {Name: "option_value", Type: typeNamed("text")}}
+	function.SetColumns["pg_options_to_table"] = []function.ColumnOfSet{
+		{Name: "option_name", Type: typeNamed("text")}, {Name: "option_value", Type: typeNamed("text")},
+	}
 	define("pg_options_to_table(text[]) setof record", func(c call) (types.Value, error) {
 		var all [][]types.Value
 		for option := range types.Elements(typeNamed("text"), c.values[0]) {
@@ -164,7 +188,9 @@ func init() {
 		}
 		return records("pg_options_to_table", all), nil
 	})
-	function.SetColumns["pg_get_keywords"] = []function.ColumnOfSet{{Name: "word", Type: typeNamed("text")}, {Name: "catcode", Type: typeNamed("text")}}
+	function.SetColumns["pg_get_keywords"] = []function.ColumnOfSet{
+		{Name: "word", Type: typeNamed("text")}, {Name: "catcode", Type: typeNamed("text")},
+	}
 	define("pg_get_keywords() setof record", func(call) (types.Value, error) {
 		var all [][]types.Value
 		for _, word := range slices.Sorted(maps.Keys(parser.Keywords())) {

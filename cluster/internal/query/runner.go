@@ -52,7 +52,8 @@ type Runner struct {
 	Running  driver.Options
 }
 
-// Freeze returns a runner that sees what this one sees now, whatever the session does later. It serves only for reading.
+// Freeze returns a runner that sees what this one sees now, whatever the session does later. It serves only for
+// reading.
 func (r *Runner) Freeze() *Runner {
 	frozen := *r
 	frozen.Store, frozen.Notice, frozen.Started = r.Store.Fork(), nil, nil
@@ -116,7 +117,9 @@ type Reading struct {
 }
 
 // Start plans a statement and starts it.
-func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading Reading) (*plan.Query, *driver.Result, error) {
+func (r *Runner) Start(
+	ctx context.Context, statement planner.Statement, reading Reading,
+) (*plan.Query, *driver.Result, error) {
 	pending := r.Record.Plan(ctx)
 	planned, err := r.plan(ctx, statement, pending)
 	if err != nil {
@@ -134,7 +137,11 @@ func (r *Runner) Start(ctx context.Context, statement planner.Statement, reading
 		if scan.Table().ID == "" {
 			continue
 		}
-		read := storage.Read{Table: scan.Table().ID, Purpose: reading.Purpose, Bounds: append(scan.Bounds(), scan.Table().Within...)}
+		read := storage.Read{
+			Table:             scan.Table().ID,
+			Purpose:           reading.Purpose,
+			PruningPredicates: append(scan.PruningPredicates(), scan.Table().Within...),
+		}
 		if reading.MatchesRows != nil && scan.Table().IsGiven {
 			read.Matches = reading.MatchesRows
 		} else if len(scan.Filters) > 0 {
@@ -154,7 +161,7 @@ func (r *Runner) matcher(scan *plan.Scan) func(context.Context, *tabular.Table) 
 	files, conditions := r.Files, &plan.Scan{Cols: scan.Cols, Fields: scan.Fields, Filters: scan.Filters}
 	d, quota := r.Driver, r.Sender.Quota
 	return func(ctx context.Context, table *tabular.Table) (bool, error) {
-		splits, err := table.Splits(conditions.Bounds())
+		splits, err := table.Splits(conditions.PruningPredicates())
 		if err != nil {
 			return false, err
 		}

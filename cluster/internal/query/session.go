@@ -33,7 +33,9 @@ func (r *Runner) Session(ctx context.Context) (s Session, release func()) {
 }
 
 func (r *Runner) session(ctx context.Context, budget *planner.Budget) Session {
-	return Session{runner: r, ctx: ctx, budget: budget, Reads: map[storage.Name]*storage.Relation{}, Uses: map[string]bool{}}
+	return Session{
+		runner: r, ctx: ctx, budget: budget, Reads: map[storage.Name]*storage.Relation{}, Uses: map[string]bool{},
+	}
 }
 
 func (s Session) Budget() *planner.Budget { return s.budget }
@@ -147,7 +149,8 @@ func SelectFrom(table ast.Name, columns ...string) *ast.Select {
 // tablesOf lists the names that stand for tables in a statement. Some may be those of its own CTEs.
 func tablesOf(statement ast.Statement) (names []storage.Name) {
 	ast.Inspect(statement, func(table *ast.Named) {
-		if name := (storage.Name{Schema: table.Schema, Name: table.Name}); name.Name != "" && !slices.Contains(names, name) {
+		name := (storage.Name{Schema: table.Schema, Name: table.Name})
+		if name.Name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	})

@@ -30,7 +30,9 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	server, err := network.Listen("127.0.0.1:0")
 	check(b, err)
 	node := func(address string) *exchange.Node {
-		return exchange.NewNode(address, b.TempDir(), memory.NewPool(8*int64(bytes)), memory.NewPool(0), network.Dial, nil)
+		return exchange.NewNode(
+			address, b.TempDir(), memory.NewPool(8*int64(bytes)), memory.NewPool(0), network.Dial, nil,
+		)
 	}
 	holder, reader := node(server.Address), node("reader")
 	holder.Serve(server)
@@ -43,7 +45,9 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	for i := range int64(vector.BatchSize) {
 		rows.AppendValues(slices.Repeat([]types.Value{types.IntValue(i)}, len(schema.Columns))...)
 	}
-	status, err := holder.NewTask(inFlight, exchange.Quota{}).Write(exchange.OutputID{}, exchange.InOrder, schema, exchange.Single{}, func(emit vector.Emit) (err error) {
+	status, err := holder.NewTask(
+		inFlight, exchange.Quota{},
+	).Write(exchange.OutputID{}, exchange.InOrder, schema, exchange.Single{}, func(emit vector.Emit) (err error) {
 		for written := 0; written < bytes && err == nil; written += int(rows.Size()) {
 			err = emit(rows)
 		}
@@ -51,7 +55,13 @@ func shuffleReader(b *testing.B, bytes int) func() {
 	})
 	check(b, err)
 	return func() {
-		check(b, exchange.InOrder.Read(b.Context(), reader.NewTask(inFlight, exchange.Quota{}), schema, status.AppendBlocks(nil, 0, 1), func(*vector.Batch) error { return nil }))
+		check(b, exchange.InOrder.Read(
+			b.Context(),
+			reader.NewTask(inFlight, exchange.Quota{}),
+			schema,
+			status.AppendBlocks(nil, 0, 1),
+			func(*vector.Batch) error { return nil },
+		))
 	}
 }
 
@@ -65,13 +75,13 @@ func socketReader(b *testing.B, bytes int) func() {
 	out, err := listener.Accept()
 	check(b, err)
 	b.Cleanup(func() { check(b, errors.Join(in.Close(), out.Close())) })
-	held, piece := slices.Repeat([]byte{1}, bytes), make([]byte, 1<<20)
+	held, chunk := slices.Repeat([]byte{1}, bytes), make([]byte, 1<<20)
 	return func() {
 		var writing sync.WaitGroup
 		defer writing.Wait()
 		writing.Go(func() { _, _ = out.Write(held) }) // the reader would notice
-		for range bytes / len(piece) {
-			_, err := io.ReadFull(in, piece)
+		for range bytes / len(chunk) {
+			_, err := io.ReadFull(in, chunk)
 			check(b, err)
 		}
 	}

@@ -64,7 +64,8 @@ type Stream[Out, In any] interface {
 	Context() context.Context
 }
 
-// Converse sends what is posted and passes what arrives to handle, heartbeats too, until either end fails or falls silent.
+// Converse sends what is posted and passes what arrives to handle, heartbeats too, until either end fails or falls
+// silent.
 //
 // The caller must then end the stream, by cancelling it or by returning from its handler. Only that can
 // interrupt the two goroutines that wait on it, so they outlive this call by a moment; handle is not called again.
@@ -132,7 +133,8 @@ func Persist(ctx context.Context, what string, attempt func(context.Context) err
 	for ctx.Err() == nil {
 		call, hangUp := context.WithCancel(ctx)
 		cause := Plain(attempt(call))
-		if hangUp(); time.Since(since) > repeatAfter {
+		hangUp()
+		if time.Since(since) > repeatAfter {
 			logged, since = map[string]bool{}, time.Now()
 		}
 		if ctx.Err() == nil && cause != nil && !logged[cause.Error()] {

@@ -6,7 +6,8 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// frames lends gRPC the buffers into which it reads HTTP/2's frames. Its own pool would clear each one first, which a fetch can ill afford.
+// frames lends gRPC the buffers into which it reads HTTP/2's frames. Its own pool would clear each one first, which a
+// fetch can ill afford.
 type frames struct{ pool sync.Pool }
 
 // frameSize is the most that gRPC sends in one.

@@ -26,8 +26,8 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a function.
-// It is a variable so that the linker can set it, as a test of rolling upgrades does.
+// version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a
+// function. It is a variable so that the linker can set it, as a test of rolling upgrades does.
 var version = "8"
 
 // Version returns the protocol's. Only processes that have the same one work together.
@@ -39,7 +39,7 @@ const versionKey = "zarrow-protocol"
 const (
 	// Plans, map statuses and single rows can all be far larger than gRPC's default of 4MB.
 	maxMessage = math.MaxInt32
-	// window holds two pieces. With more, frames would leave the processor's cache before their reader came to them.
+	// window holds two chunks. With more, frames would leave the processor's cache before their reader came to them.
 	window = 2 << 20
 	// A connection may keep its buffer for reading, but borrows the one for writing.
 	readBuffer, writeBuffer = 256 << 10, 512 << 10
@@ -70,7 +70,9 @@ func (n *Network) Check(address string) error {
 		return fmt.Errorf("cluster address must be HOST:PORT: %w", err)
 	}
 	if n.tls == nil && !IsLoopback(address) {
-		return fmt.Errorf("cluster address %s is not on loopback: give --rpc-secret, or --rpc-cert, --rpc-key and --rpc-ca", address)
+		return fmt.Errorf(
+			"cluster address %s is not on loopback: give --rpc-secret, or --rpc-cert, --rpc-key and --rpc-ca", address,
+		)
 	}
 	return nil
 }
@@ -99,7 +101,8 @@ func (n *Network) Listen(address string) (*Server, error) {
 	host, _, _ := net.SplitHostPort(address)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		var err error
-		if host, err = os.Hostname(); err != nil {
+		host, err = os.Hostname()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -130,13 +133,17 @@ func (s *Server) Close() {
 func requireVersion(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 	if theirs := append(metadata.ValueFromIncomingContext(stream.Context(), versionKey), "none")[0]; theirs != version {
 		return status.Errorf(codes.FailedPrecondition,
-			"cluster protocol versions differ: the caller has %s and the server %s; a worker serves only coordinators of its own", theirs, version)
+			"cluster protocol versions differ: the caller has %s and the server %s; a worker serves only "+
+				"coordinators of its own",
+			theirs,
+			version)
 	}
 	return handle(server, stream)
 }
 
 func stateVersion(
-	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption,
+	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer,
+	options ...grpc.CallOption,
 ) (grpc.ClientStream, error) {
 	return open(metadata.AppendToOutgoingContext(ctx, versionKey, version), desc, conn, method, options...)
 }
@@ -160,7 +167,9 @@ func (n *Network) Dial(address string) (grpc.ClientConnInterface, error) {
 	const connectTimeout, pingAfter = 2 * time.Second, 10 * time.Second
 	conn, err := grpc.NewClient("passthrough:///"+address,
 		grpc.WithTransportCredentials(n.credentials()), grpc.WithStreamInterceptor(stateVersion), grpc.WithNoProxy(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)), grpc.WithReadBufferSize(readBuffer), experimental.WithBufferPool(new(frames)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
+		grpc.WithReadBufferSize(readBuffer),
+		experimental.WithBufferPool(new(frames)),
 		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(4*window),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: connectTimeout}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: Silence}),

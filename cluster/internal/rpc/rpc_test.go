@@ -48,19 +48,29 @@ func call(ctx context.Context, server, client Security) error {
 // authority makes a certificate authority, and returns a way to issue certificates for loopback.
 func authority(t *testing.T) func() Security {
 	t.Helper()
-	issue := func(serial int64, parent *x509.Certificate, signer ed25519.PrivateKey) (*x509.Certificate, ed25519.PrivateKey, Security) {
+	issue := func(
+		serial int64, parent *x509.Certificate, signer ed25519.PrivateKey,
+	) (*x509.Certificate, ed25519.PrivateKey, Security) {
 		_, key, _ := ed25519.GenerateKey(nil)
 		own := &x509.Certificate{
-			SerialNumber: big.NewInt(serial), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-			IsCA: parent == nil, BasicConstraintsValid: true,
+			SerialNumber: big.NewInt(serial),
+			NotAfter:     time.Now().Add(time.Hour),
+			IPAddresses:  []net.IP{net.IPv4(127, 0, 0, 1)},
+			IsCA:         parent == nil, BasicConstraintsValid: true,
 		}
 		if parent == nil {
 			parent, signer = own, key
 		}
 		der, folder := must(x509.CreateCertificate(rand.Reader, own, parent, key.Public(), signer)), t.TempDir()
 		s := Security{Cert: filepath.Join(folder, "cert"), Key: filepath.Join(folder, "key")}
-		must(0, errors.Join(os.WriteFile(s.Cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600),
-			os.WriteFile(s.Key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))}), 0o600)))
+		must(0, errors.Join(os.WriteFile(
+			s.Cert, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600,
+		),
+			os.WriteFile(
+				s.Key,
+				pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))}),
+				0o600,
+			)))
 		return must(x509.ParseCertificate(der)), key, s
 	}
 	root, rootKey, files := issue(1, nil, nil)

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// Security is how the processes of a cluster know one another: by a secret that all have, or by certificates from one authority.
-// Either way every connection is mutual TLS. With neither, only loopback may be used.
+// Security is how the processes of a cluster know one another: by a secret that all have, or by certificates from one
+// authority. Either way every connection is mutual TLS. With neither, only loopback may be used.
 type Security struct {
 	Secret string
 	// Cert, Key and CA are paths of PEM files.
@@ -56,7 +56,8 @@ func mutual(own tls.Certificate, trusted *x509.CertPool, name string) *tls.Confi
 	}
 }
 
-// fromSecret derives one key and certificate from the secret, and trusts only that. The secret itself never crosses the network.
+// fromSecret derives one key and certificate from the secret, and trusts only that. The secret itself never crosses the
+// network.
 func fromSecret(secret string) (*tls.Config, error) {
 	const name, rounds = "zarrow-cluster", 200_000
 	if len(secret) < minSecret {

@@ -19,10 +19,12 @@ func (st *stage) note(format string, args ...any) {
 }
 
 func (st *stage) isEmpty() bool {
-	return st.isComplete() && !slices.ContainsFunc(st.snapshot(), func(output *exchange.Status) bool { return len(output.Sizes) > 0 })
+	return st.isComplete() &&
+		!slices.ContainsFunc(st.snapshot(), func(output *exchange.Status) bool { return len(output.Sizes) > 0 })
 }
 
-// dropIfEmpty gives a stage that can write nothing one task, which reads nothing. Its other parents are then not needed.
+// dropIfEmpty gives a stage that can write nothing one task, which reads nothing. Its other parents are then not
+// needed.
 func (s *Scheduler) dropIfEmpty(st *stage) bool {
 	i := slices.IndexFunc(st.vital, (*stage).isEmpty)
 	if i < 0 {
@@ -55,21 +57,31 @@ func (s *Scheduler) adaptJoin(st *stage) {
 		left, right = right, left
 	}
 	workers, slots := s.Capacity()
-	probe, others := st.parents[l], slices.DeleteFunc(slices.Clone(st.plan.Inputs), func(in plan.Input) bool { return in.Access != plan.OwnPartitions })
-	possible := st.plan.Divisible() == l && len(others) == 2 && probe.origin != borrowed && !probe.plan.Partitioning.Fixed && len(probe.tasks) >= slots
-	if threshold := st.query.plan.BroadcastThreshold; possible && threshold > 0 && right <= threshold && left > max(4*right*int64(workers), worthwhile) {
-		st.note("broadcast the join's build side, since it is only %s, and left the other %s where it lies", memory.Size(right), memory.Size(left))
+	probe := st.parents[l]
+	others := slices.DeleteFunc(slices.Clone(st.plan.Inputs), func(in plan.Input) bool {
+		return in.Access != plan.OwnPartitions
+	})
+	possible := st.plan.Divisible() == l && len(others) == 2 && probe.origin != borrowed &&
+		!probe.plan.Partitioning.Fixed && len(probe.tasks) >= slots
+	threshold := st.query.plan.BroadcastThreshold
+	if possible && threshold > 0 && right <= threshold && left > max(4*right*int64(workers), worthwhile) {
+		st.note(
+			"broadcast the join's build side, since it is only %s, and left the other %s where it lies",
+			memory.Size(right),
+			memory.Size(left),
+		)
 		st.plan = st.plan.Broadcasting(join)
 	}
 }
 
-// splitSkewed shares each partition that is far larger than the usual among several tasks, each of which takes it from some of the maps.
+// splitSkewed shares each partition that is far larger than the usual among several tasks, each of which takes it from
+// some of the maps.
 func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
-	place := st.plan.Divisible()
-	if place < 0 {
+	index := st.plan.Divisible()
+	if index < 0 {
 		return tasks
 	}
-	parent := st.parents[place]
+	parent := st.parents[index]
 	if how := parent.plan.Partitioning; how.Scheme != plan.Hash || how.Fixed || parent.origin == borrowed {
 		return tasks
 	}
@@ -87,30 +99,42 @@ func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
 			for _, b := range output.AppendBlocks(nil, t.from, t.to) {
 				bytes += b.Bytes()
 			}
-			if t.maps[1] = i + 1; bytes >= target || i == len(parent.tasks)-1 {
+			t.maps[1] = i + 1
+			if bytes >= target || i == len(parent.tasks)-1 {
 				split, t.maps[0], bytes = append(split, t), i+1, 0
 			}
 		}
 		if len(split) > before+1 {
-			st.note("split a partition of %s among %d tasks, since all %d hold %s", memory.Size(size), len(split)-before, len(each), memory.Size(total))
+			st.note(
+				"split a partition of %s among %d tasks, since all %d hold %s",
+				memory.Size(size),
+				len(split)-before,
+				len(each),
+				memory.Size(total),
+			)
 		}
 	}
 	return split
 }
 
-// stopIfEnough counts a stage's remaining tasks as done, and empty, once its leading ones have all the rows that its reader needs.
-func (s *Scheduler) stopIfEnough(st *stage, like *exchange.Status) {
+// stopAtLimit counts a stage's remaining tasks as done, and empty, once its leading ones have all the rows that its
+// reader needs.
+func (s *Scheduler) stopAtLimit(st *stage, like *exchange.Status) {
 	var rows int64
 	for i := 0; i < len(st.tasks) && st.tasks[i].output != nil; i++ {
 		rows += st.tasks[i].output.Rows
 	}
-	if rows < st.plan.Enough {
+	if rows < st.plan.PushedLimit {
 		return
 	}
 	for i := range st.tasks {
 		if t := &st.tasks[i]; t.output == nil {
 			st.waiting, st.missing = st.waiting-vector.Bit(t.isWaiting()), st.missing-1
-			t.output, t.launched = &exchange.Status{ID: exchange.OutputID{QueryID: like.ID.QueryID, Stage: like.ID.Stage, Task: int32(i)}, Address: like.Address}, true
+			t.output = &exchange.Status{
+				ID:      exchange.OutputID{QueryID: like.ID.QueryID, Stage: like.ID.Stage, Task: int32(i)},
+				Address: like.Address,
+			}
+			t.launched = true
 			s.killRunning(t)
 		}
 	}

@@ -33,7 +33,7 @@ func (s *Scheduler) admit() {
 			return
 		}
 		byRole[q.Role]++
-		if !q.plan.Light {
+		if !q.plan.CoordinatorOnly {
 			all++
 			ofSuperusers += vector.Bit(!q.Ordinary)
 		}
@@ -46,7 +46,7 @@ func (s *Scheduler) admit() {
 		if q.Ordinary {
 			rivals = all
 		}
-		hasRoom := q.plan.Light || s.MaxAdmitted <= 0 || rivals < s.MaxAdmitted
+		hasRoom := q.plan.CoordinatorOnly || s.MaxAdmitted <= 0 || rivals < s.MaxAdmitted
 		if !q.admitted && hasRoom && (q.MaxRunning <= 0 || byRole[q.Role] < q.MaxRunning) {
 			q.admitted = true
 			count(q)
@@ -97,7 +97,7 @@ func (s *Scheduler) runExpress() {
 func (s *Scheduler) launchExpress(q *query, perSlot int) {
 	for _, e := range s.executors {
 		for _, st := range q.stages {
-			for e.serves(q.plan.Light) && e.express < perSlot*e.slots && st.hasWork() && !s.isExcluded(e) {
+			for e.serves(q.plan.CoordinatorOnly) && e.express < perSlot*e.slots && st.hasWork() && !s.isExcluded(e) {
 				number, ok := s.choose(st, e, false)
 				if !ok {
 					break
@@ -117,7 +117,7 @@ func (s *Scheduler) Backlog() (tasks, queries int) {
 	for _, q := range s.queries {
 		queries += vector.Bit(!q.admitted)
 		for _, st := range q.stages {
-			if st.state == runnable && !q.plan.Light && q.isAtWork() {
+			if st.state == runnable && !q.plan.CoordinatorOnly && q.isAtWork() {
 				tasks += st.waiting
 			}
 		}

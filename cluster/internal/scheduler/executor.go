@@ -18,17 +18,17 @@ type executor struct {
 	slots, busy, express int
 	// ahead counts the attempts that wait for their data, or for a core, beyond the slots.
 	ahead int
-	// light marks the coordinator's own, which takes the light queries and no others.
-	light, draining bool
-	drainingSince   time.Duration
-	isFree          bool // whether it is in Scheduler.free
-	strikes         int
-	lastStrike      time.Duration
+	// isCoordinator marks the coordinator's own, which takes the coordinator-only queries and no others.
+	isCoordinator, draining bool
+	drainingSince           time.Duration
+	isFree                  bool // whether it is in Scheduler.free
+	strikes                 int
+	lastStrike              time.Duration
 }
 
 // AddExecutor makes slots available.
-func (s *Scheduler) AddExecutor(id ExecutorID, slots int, light bool) {
-	e := &executor{id: id, light: light}
+func (s *Scheduler) AddExecutor(id ExecutorID, slots int, isCoordinator bool) {
+	e := &executor{id: id, isCoordinator: isCoordinator}
 	s.executors, s.byID[id] = append(s.executors, e), e
 	s.Resize(id, slots)
 }
@@ -36,7 +36,7 @@ func (s *Scheduler) AddExecutor(id ExecutorID, slots int, light bool) {
 // Resize changes an executor's grant. Running tasks finish.
 func (s *Scheduler) Resize(id ExecutorID, slots int) {
 	if e := s.byID[id]; e != nil {
-		if !e.light {
+		if !e.isCoordinator {
 			s.slots += slots - e.slots
 		}
 		e.slots = slots
@@ -101,10 +101,12 @@ func (s *Scheduler) offer(e *executor) {
 	}
 }
 
-func (e *executor) serves(light bool) bool { return e.light == light && !e.draining && e.slots > 0 }
+func (e *executor) serves(isCoordinator bool) bool {
+	return e.isCoordinator == isCoordinator && !e.draining && e.slots > 0
+}
 
 func (s *Scheduler) hasExecutorFor(q *query) bool {
-	return slices.ContainsFunc(s.executors, func(e *executor) bool { return e.serves(q.plan.Light) })
+	return slices.ContainsFunc(s.executors, func(e *executor) bool { return e.serves(q.plan.CoordinatorOnly) })
 }
 
 func (s *Scheduler) strike(e *executor) {
@@ -118,9 +120,12 @@ func (s *Scheduler) isSuspect(e *executor) bool {
 	return e.strikes >= strikesToExclude && s.now-e.lastStrike < exclusion
 }
 
-// hasBetter reports whether some executor besides e, and not suspect, could do its work. If none can, e is used whatever it has done.
+// hasBetter reports whether some executor besides e, and not suspect, could do its work. If none can, e is used
+// whatever it has done.
 func (s *Scheduler) hasBetter(e *executor) bool {
-	return slices.ContainsFunc(s.executors, func(other *executor) bool { return other != e && other.serves(e.light) && !s.isSuspect(other) })
+	return slices.ContainsFunc(s.executors, func(other *executor) bool {
+		return other != e && other.serves(e.isCoordinator) && !s.isSuspect(other)
+	})
 }
 
 func (s *Scheduler) isExcluded(e *executor) bool { return s.isSuspect(e) && s.hasBetter(e) }

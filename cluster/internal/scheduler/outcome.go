@@ -30,7 +30,8 @@ func (s *Scheduler) end(id exchange.OutputID) *attempt {
 	default:
 		a.executor.busy--
 	}
-	if s.offer(a.executor); a.abandoned {
+	s.offer(a.executor)
+	if a.abandoned {
 		return nil
 	}
 	return a
@@ -53,8 +54,8 @@ func (s *Scheduler) Succeeded(output *exchange.Status) bool {
 	}
 	a.abandon()
 	s.killRunning(t)
-	if st.plan.Enough > 0 && st.missing > 0 {
-		s.stopIfEnough(st, output)
+	if st.plan.PushedLimit > 0 && st.missing > 0 {
+		s.stopAtLimit(st, output)
 	}
 	if st == st.query.result() {
 		s.emit(Wake{st.query.id})
@@ -92,7 +93,8 @@ func (s *Scheduler) Failed(id exchange.OutputID, err error) {
 	}
 	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
 		a.abandon()
-		// The holder is blamed first. If the output is out of reach again once recomputed, the fault may be at this end.
+		// The holder is blamed first. If the output is out of reach again once recomputed, the fault may be at this
+		// end.
 		if t := q.current(lost.Output); lost.Unreachable && t != nil && t.losses > 0 {
 			s.strike(a.executor)
 		}
@@ -111,7 +113,8 @@ func (s *Scheduler) Failed(id exchange.OutputID, err error) {
 func (s *Scheduler) retry(a *attempt, cause error) {
 	t := a.task()
 	a.abandon()
-	if t.failedOn, t.failures = a.executor, t.failures+1; t.failures >= maxFailures {
+	t.failedOn, t.failures = a.executor, t.failures+1
+	if t.failures >= maxFailures {
 		s.giveUp(a.stage.query, a.id, "has failed", t.failures, cause)
 	}
 }
@@ -132,7 +135,8 @@ func (s *Scheduler) FetchFailed(err *exchange.FetchError) {
 	if t != nil && t.holder != nil && t.output.Address == err.Address {
 		holder := t.holder
 		s.strike(holder)
-		if s.lose(q.stages[err.Output.Stage], err.Output.Task, err); err.Unreachable {
+		s.lose(q.stages[err.Output.Stage], err.Output.Task, err)
+		if err.Unreachable {
 			s.loseAll(q, holder, err)
 		}
 	}
@@ -149,7 +153,8 @@ func (s *Scheduler) loseAll(q *query, e *executor, cause error) {
 	}
 }
 
-// lose forgets an output, unless the store has it. It is computed again only if refresh finds that something still needs it.
+// lose forgets an output, unless the store has it. It is computed again only if refresh finds that something still
+// needs it.
 func (s *Scheduler) lose(st *stage, number int32, cause error) {
 	t := &st.tasks[number]
 	if s.turnToStore(st, t) {
@@ -174,8 +179,9 @@ func (s *Scheduler) rollBack(from *stage) {
 	q := from.query
 	switch {
 	case q.accepted > 0:
-		s.fail(q, sqlerr.New(sqlerr.SerializationFailure, "output of stage %d was lost and may not come out the same again, "+
-			"and rows that depend on it have already been sent", from.plan.ID).WithHint("Run the query again."))
+		s.fail(q,
+			sqlerr.New(sqlerr.SerializationFailure, "output of stage %d was lost and may not come out the same again, "+
+				"and rows that depend on it have already been sent", from.plan.ID).WithHint("Run the query again."))
 		return
 	case from.epoch >= maxLosses:
 		s.fail(q, sqlerr.New(sqlerr.SystemError, "stage %d has been rolled back %d times", from.plan.ID, from.epoch))
@@ -183,7 +189,8 @@ func (s *Scheduler) rollBack(from *stage) {
 	}
 	affected := []*stage{from}
 	for _, st := range q.stages[from.plan.ID:] {
-		if st == from || slices.ContainsFunc(st.parents, func(parent *stage) bool { return slices.Contains(affected, parent) }) {
+		if st == from ||
+			slices.ContainsFunc(st.parents, func(parent *stage) bool { return slices.Contains(affected, parent) }) {
 			affected = append(affected, st)
 			if st.tasks != nil {
 				st.reset(s.kill)

@@ -29,7 +29,7 @@ func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 	for _, q := range s.queries {
 		for _, st := range q.stages {
 			fairer := best == nil || q.busy < best.query.busy || (q == best.query && st.busy < best.busy)
-			if !fairer || !st.hasWork() || q.plan.Light != e.light || !q.admitted {
+			if !fairer || !st.hasWork() || q.plan.CoordinatorOnly != e.isCoordinator || !q.admitted {
 				continue
 			}
 			if i, ok := s.choose(st, e, onlyLocal); ok {
@@ -50,7 +50,8 @@ func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 // choose returns the task that e should run of a stage.
 func (s *Scheduler) choose(st *stage, e *executor, onlyLocal bool) (int32, bool) {
 	if len(st.preferred[e]) > 0 {
-		if st.preferred[e] = st.trim(st.preferred[e]); len(st.preferred[e]) > 0 && s.isWanted(st, st.preferred[e][0]) {
+		st.preferred[e] = st.trim(st.preferred[e])
+		if len(st.preferred[e]) > 0 && s.isWanted(st, st.preferred[e][0]) {
 			return st.preferred[e][0], true
 		}
 	}
@@ -63,10 +64,13 @@ func (s *Scheduler) choose(st *stage, e *executor, onlyLocal bool) (int32, bool)
 			return i, true
 		}
 	}
-	if st.queue = st.trim(st.queue); len(st.queue) > 0 {
+	st.queue = st.trim(st.queue)
+	if len(st.queue) > 0 {
 		return st.queue[0], s.isWanted(st, st.queue[0])
 	}
-	st.stragglers = slices.DeleteFunc(st.stragglers, func(i int32) bool { return st.tasks[i].output != nil || len(st.tasks[i].running) != 1 })
+	st.stragglers = slices.DeleteFunc(st.stragglers, func(i int32) bool {
+		return st.tasks[i].output != nil || len(st.tasks[i].running) != 1
+	})
 	for _, i := range st.stragglers {
 		if st.tasks[i].running[0].executor != e && st.tasks[i].failedOn != e {
 			return i, true

@@ -32,7 +32,8 @@ func (s *Scheduler) launchAhead() {
 }
 
 func (s *Scheduler) launchOneAhead(st *stage, e *executor, onlyLocal bool) bool {
-	if !e.serves(st.query.plan.Light) || e.ahead >= aheadPerSlot*e.slots || st.waiting == 0 || s.isExcluded(e) {
+	if !e.serves(st.query.plan.CoordinatorOnly) || e.ahead >= aheadPerSlot*e.slots || st.waiting == 0 ||
+		s.isExcluded(e) {
 		return false
 	}
 	number, ok := s.choose(st, e, onlyLocal)

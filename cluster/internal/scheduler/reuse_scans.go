@@ -107,7 +107,8 @@ func (s *Scheduler) reuseScans(st *stage) bool {
 	return true
 }
 
-// forgetOldest bounds how many outputs are remembered that the latest query could not use. useless has the newest first.
+// forgetOldest bounds how many outputs are remembered that the latest query could not use. useless has the newest
+// first.
 func forgetOldest(known, useless []*cachedOutput) []*cachedOutput {
 	const mostUseless = 1000
 	for _, output := range useless[min(len(useless), mostUseless):] {

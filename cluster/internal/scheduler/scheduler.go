@@ -43,7 +43,8 @@ type Launch struct {
 	Changes []string
 }
 
-// Input is the partitions from From up to To of some outputs. Outputs does not change, so it may be read on any goroutine.
+// Input is the partitions from From up to To of some outputs. Outputs does not change, so it may be read on any
+// goroutine.
 type Input struct {
 	Outputs  []*exchange.Status
 	From, To int32
@@ -142,7 +143,8 @@ func (s *Scheduler) Commands() []Command {
 
 func (s *Scheduler) emit(c Command) { s.commands = append(s.commands, c) }
 
-// Tick moves the clock, which counts from any fixed moment. Call it before each event, and now and then while a query runs.
+// Tick moves the clock, which counts from any fixed moment. Call it before each event, and now and then while a query
+// runs.
 func (s *Scheduler) Tick(now time.Duration) { s.now = now }
 
 // Patrol does what depends on time alone: it saves costly outputs, finds stragglers, and gives up on queries that

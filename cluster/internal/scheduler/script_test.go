@@ -30,7 +30,9 @@ func number(text string) int {
 
 // stage reads "tasks=N" for a scan or "reads=STAGE,…" for a shuffle read, and then perhaps "fickle".
 func (s *script) stage(args []string) {
-	st := &plan.Stage{ID: len(s.stages), Repeatable: len(args) == 1, Partitioning: plan.Partitioning{Count: 2, Fixed: true}}
+	st := &plan.Stage{
+		ID: len(s.stages), Repeatable: len(args) == 1, Partitioning: plan.Partitioning{Count: 2, Fixed: true},
+	}
 	if tasks, ok := strings.CutPrefix(args[0], "tasks="); ok {
 		st.Sources = make([]plan.Source, number(tasks))
 	} else {
@@ -59,13 +61,19 @@ func (s *script) event(verb string, args []string) {
 		s.Patrol()
 	case "done": // with the bytes of each partition, if they matter
 		args = append(args, "1", "1")
-		s.Succeeded(&exchange.Status{ID: s.launched[args[0]], Partitions: []int32{0, 1}, Sizes: []uint32{uint32(number(args[1])), uint32(number(args[2]))}})
+		s.Succeeded(&exchange.Status{
+			ID:         s.launched[args[0]],
+			Partitions: []int32{0, 1},
+			Sizes:      []uint32{uint32(number(args[1])), uint32(number(args[2]))},
+		})
 	case "disk-full":
 		s.Failed(s.launched[args[0]], exchange.DiskError{Cause: sqlerr.New(sqlerr.DiskFull, "no space")})
 	case "sql-error":
 		s.Failed(s.launched[args[0]], sqlerr.New(sqlerr.DivisionByZero, "division by zero"))
 	case "cannot-fetch":
-		s.Failed(s.launched[args[0]], &exchange.FetchError{Output: s.launched[args[1]], Cause: errors.New("bad checksum")})
+		s.Failed(
+			s.launched[args[0]], &exchange.FetchError{Output: s.launched[args[1]], Cause: errors.New("bad checksum")},
+		)
 	case "accept":
 		s.Accept(s.launched[args[0]])
 	default:
@@ -77,7 +85,8 @@ func (s *script) describe(command Command) string {
 	name := func(id exchange.OutputID, e ExecutorID) string { return fmt.Sprintf("%d.%d@%d", id.Stage, id.Task, e) }
 	switch c := command.(type) {
 	case Launch:
-		if s.launched[name(c.ID, c.Executor)] = c.ID; c.Adopt != nil {
+		s.launched[name(c.ID, c.Executor)] = c.ID
+		if c.Adopt != nil {
 			return "copy " + name(c.ID, c.Executor)
 		}
 		return "launch " + name(c.ID, c.Executor)

@@ -73,7 +73,10 @@ var simulated = exchange.QueryID{App: 1, Query: 1}
 func newWorld(seed uint64, honest bool) *world {
 	w := &world{
 		Rand: rand.New(rand.NewPCG(seed, 3)), s: New(), query: new(plan.Query),
-		slots: map[ExecutorID]int{}, draining: map[ExecutorID]bool{}, outputs: map[exchange.OutputID]modelOutput{}, answer: origins{},
+		slots:    map[ExecutorID]int{},
+		draining: map[ExecutorID]bool{},
+		outputs:  map[exchange.OutputID]modelOutput{},
+		answer:   origins{},
 	}
 	partitions, stages := 1+w.IntN(6), 2+w.IntN(5)
 	for id := range stages {
@@ -158,7 +161,9 @@ func (w *world) fetch(status *exchange.Status) (modelOutput, *exchange.FetchErro
 		w.storeReads++
 	}
 	if !ok {
-		return o, &exchange.FetchError{Output: status.ID, Address: status.Address, Unreachable: w.IntN(4) == 0, Cause: errors.New("gone")}
+		return o, &exchange.FetchError{
+			Output: status.ID, Address: status.Address, Unreachable: w.IntN(4) == 0, Cause: errors.New("gone"),
+		}
 	}
 	return o, nil
 }
@@ -221,7 +226,8 @@ func (w *world) finish(l Launch) error {
 // drive takes one of the driver's two steps: fetching a part, or accepting it.
 func (w *world) drive() error {
 	if part := w.fetched; part != nil {
-		if w.fetched = nil; !w.s.Accept(part.ID) {
+		w.fetched = nil
+		if !w.s.Accept(part.ID) {
 			return nil
 		}
 		if part.ID.Task != w.parts || (w.pending.from >= 0 && w.pending.from != w.covered) {
@@ -231,11 +237,13 @@ func (w *world) drive() error {
 		return w.answer.merge(w.pending.origins)
 	}
 	part, done, err := w.s.Next(simulated)
-	if w.finished, w.failure = done || err != nil, err; part == nil {
+	w.finished, w.failure = done || err != nil, err
+	if part == nil {
 		return nil
 	}
 	var lost *exchange.FetchError
-	if w.pending, lost = w.fetch(part); lost != nil {
+	w.pending, lost = w.fetch(part)
+	if lost != nil {
 		w.s.FetchFailed(lost)
 	} else {
 		w.fetched = part
@@ -250,7 +258,9 @@ func (w *world) injectFault() {
 	}
 	switch victim := ids[w.IntN(len(ids))]; w.IntN(5) {
 	case 0, 1:
-		w.ghosts = append(w.ghosts, slices.DeleteFunc(slices.Clone(w.running), func(l Launch) bool { return l.Executor != victim })...)
+		w.ghosts = append(w.ghosts, slices.DeleteFunc(slices.Clone(w.running), func(l Launch) bool {
+			return l.Executor != victim
+		})...)
 		w.running = slices.DeleteFunc(w.running, w.on(victim))
 		delete(w.slots, victim)
 		w.forget(victim)
@@ -259,7 +269,9 @@ func (w *world) injectFault() {
 		w.draining[victim] = true
 		w.s.Drain(victim)
 	case 3:
-		maps.DeleteFunc(w.outputs, func(id exchange.OutputID, o modelOutput) bool { return o.holder == victim && id.Attempt%2 == 0 })
+		maps.DeleteFunc(w.outputs, func(id exchange.OutputID, o modelOutput) bool {
+			return o.holder == victim && id.Attempt%2 == 0
+		})
 	default:
 		if len(w.running) > 0 {
 			w.s.Failed(w.takeRunning().ID, exchange.DiskError{Cause: sqlerr.New(sqlerr.DiskFull, "full")})
@@ -352,7 +364,8 @@ func TestSeededFailureSchedules(t *testing.T) {
 	}
 	t.Logf("queries that failed with a stated reason: %v", failures)
 	// Only a loss after rows were sent is beyond cure; reaching a bound on retries takes every fault to hit one task.
-	if delete(failures, sqlerr.SerializationFailure); failures[sqlerr.SystemError]+failures[sqlerr.DiskFull] > *schedules/1000 || failures[sqlerr.InternalError] > 0 {
+	delete(failures, sqlerr.SerializationFailure)
+	if failures[sqlerr.SystemError]+failures[sqlerr.DiskFull] > *schedules/1000 || failures[sqlerr.InternalError] > 0 {
 		t.Errorf("too many queries were given up: %v", failures)
 	}
 }
@@ -365,7 +378,8 @@ func TestWithoutRollbackAnswersAreWrong(t *testing.T) {
 			wrong++
 		}
 	}
-	if t.Logf("%d of %d answers were wrong", wrong, *schedules/10); wrong == 0 {
+	t.Logf("%d of %d answers were wrong", wrong, *schedules/10)
+	if wrong == 0 {
 		t.Error("the simulation cannot tell")
 	}
 }

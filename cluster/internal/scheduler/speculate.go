@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// A task straggles when half of its stage is done and it has run for both minStraggle and straggleFactor times their median.
+// A task straggles when half of its stage is done and it has run for both minStraggle and straggleFactor times their
+// median.
 const (
 	minStraggle    = time.Second
 	straggleFactor = 3

@@ -64,7 +64,8 @@ type stage struct {
 	parents, children []*stage
 	epoch             int
 	state             stageState
-	// isIndeterminate is set once an output is lost that may not come out the same again, after a reader may have seen it.
+	// isIndeterminate is set once an output is lost that may not come out the same again, after a reader may have seen
+	// it.
 	isIndeterminate bool
 	// reuseFailed is set once a borrowed output has been lost. The stage then computes its own.
 	reuseFailed bool
@@ -76,12 +77,14 @@ type stage struct {
 	taskSet
 }
 
-// taskSet is a stage's tasks. They are fixed when the stage first becomes runnable, and only a rollback draws them anew.
+// taskSet is a stage's tasks. They are fixed when the stage first becomes runnable, and only a rollback draws them
+// anew.
 type taskSet struct {
 	tasks []task
 	// missing counts the tasks with no output, and waiting those of them that are not running.
 	missing, waiting, busy int
-	// The queues may hold tasks that no longer wait. Each task is in queue, and in preferred under the executor with most of its input.
+	// The queues may hold tasks that no longer wait. Each task is in queue, and in preferred under the executor with
+	// most of its input.
 	queue     []int32
 	preferred map[*executor][]int32
 	// again holds the tasks to be retried, and stragglers those that deserve a second attempt beside the first.
@@ -131,8 +134,8 @@ func newQuery(id exchange.QueryID, p *plan.Query) *query {
 			parent := q.stages[input.Stage]
 			st.parents, parent.children = append(st.parents, parent), append(parent.children, st)
 		}
-		for _, place := range planned.Vital() {
-			st.vital = append(st.vital, st.parents[place])
+		for _, index := range planned.Vital() {
+			st.vital = append(st.vital, st.parents[index])
 		}
 		q.stages = append(q.stages, st)
 	}
@@ -143,7 +146,8 @@ func (q *query) result() *stage { return q.stages[len(q.stages)-1] }
 
 // current returns the task whose output has that id, or nil if it has since been lost or replaced.
 func (q *query) current(id exchange.OutputID) *task {
-	if tasks := q.stages[id.Stage].tasks; int(id.Task) < len(tasks) && tasks[id.Task].output != nil && tasks[id.Task].output.ID == id {
+	tasks := q.stages[id.Stage].tasks
+	if int(id.Task) < len(tasks) && tasks[id.Task].output != nil && tasks[id.Task].output.ID == id {
 		return &tasks[id.Task]
 	}
 	return nil

@@ -30,7 +30,7 @@ func (s *Scheduler) canSave(q *query) bool { return s.store != nil && q.saveFail
 
 // saveCostly saves the outputs that unfinished stages will read, if the query has cost enough.
 func (s *Scheduler) saveCostly(q *query) {
-	if !s.canSave(q) || q.plan.Light || s.now-q.submitted < ageWorthSaving || q.work < workWorthSaving {
+	if !s.canSave(q) || q.plan.CoordinatorOnly || s.now-q.submitted < ageWorthSaving || q.work < workWorthSaving {
 		return
 	}
 	willRead := func(child *stage) bool { return child.state != unneeded && !child.isComplete() }

@@ -6,7 +6,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
-// Neighbouring partitions go to one task until it has this many bytes: enough to be worth starting, and few enough to work in cache.
+// Neighbouring partitions go to one task until it has this many bytes: enough to be worth starting, and few enough to
+// work in cache.
 const (
 	minTaskBytes = 64 << 10
 	maxTaskBytes = 1 << 20
@@ -84,7 +85,12 @@ func (st *stage) coalesce(parents []*stage, slots int) []task {
 		tasks[len(tasks)-1].to, bytes = int32(p+1), bytes+size
 	}
 	if len(tasks) < len(each) {
-		st.note("merged %d partitions into %s, since they hold only %s", len(each), plan.Plural(len(tasks), "task"), memory.Size(total))
+		st.note(
+			"merged %d partitions into %s, since they hold only %s",
+			len(each),
+			plan.Plural(len(tasks), "task"),
+			memory.Size(total),
+		)
 	}
 	return tasks
 }

@@ -103,5 +103,6 @@ func (s *Session) Rest() {
 
 var (
 	errIdle              = sqlerr.New(sqlerr.IdleSession, "terminating connection due to idle-session timeout")
-	errIdleInTransaction = sqlerr.New(sqlerr.IdleInTransaction, "terminating connection due to idle-in-transaction timeout")
+	errIdleInTransaction = sqlerr.New(sqlerr.IdleInTransaction,
+		"terminating connection due to idle-in-transaction timeout")
 )

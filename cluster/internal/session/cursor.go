@@ -13,7 +13,12 @@ import (
 )
 
 func (s *Session) declare(ctx context.Context, sql string, d *ast.Declare, params []*plan.Expr) error {
-	p := &Portal{Prepared: &Prepared{Source: parser.Source{Statement: d.Query, SQL: sql}, Text: sql, created: time.Now()}, Values: params, hold: d.Hold, binary: d.Binary}
+	p := &Portal{
+		Prepared: &Prepared{Source: parser.Source{Statement: d.Query, SQL: sql}, Text: sql, created: time.Now()},
+		Values:   params,
+		hold:     d.Hold,
+		binary:   d.Binary,
+	}
 	var err error = sqlerr.New(sqlerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks")
 	if s.status != Idle || d.Hold {
 		err = s.admit(d)
@@ -76,7 +81,9 @@ func (s *Session) fetch(ctx context.Context, f *ast.Fetch) (*Result, error) {
 		return b, err
 	}
 	if !f.Move {
-		return &Result{Fields: p.Fields, Binary: p.binary, tag: "FETCH", counted: true, next: next, abort: p.result.abort}, nil
+		return &Result{
+			Fields: p.Fields, Binary: p.binary, tag: "FETCH", counted: true, next: next, abort: p.result.abort,
+		}, nil
 	}
 	moved, err := drain(ctx, next)
 	return done(fmt.Sprint("MOVE ", moved)), err
@@ -89,13 +96,15 @@ func (p *Portal) advance(ctx context.Context, f *ast.Fetch) (rowSource, error) {
 		left -= p.taken
 	}
 	if left < 0 || (left == 0 && p.taken > 0 && !f.Move) {
-		return nil, sqlerr.New(sqlerr.NotInPrerequisiteState, "cursor can only scan forward").WithHint("Declare it with SCROLL option to enable backward scan.")
+		return nil, sqlerr.New(sqlerr.NotInPrerequisiteState,
+			"cursor can only scan forward").WithHint("Declare it with SCROLL option to enable backward scan.")
 	}
 	next := func(ctx context.Context) (b *vector.Batch, err error) {
 		if left == 0 {
 			return nil, nil
 		}
-		if b, err = p.Take(ctx, left); b != nil {
+		b, err = p.Take(ctx, left)
+		if b != nil {
 			left -= int64(b.Len)
 		}
 		return b, err

@@ -28,7 +28,9 @@ func (s *Session) parameterised(ctx context.Context, statement ast.Statement) (p
 }
 
 // describe gives a statement's columns, nil if it returns no rows, and the types of its parameters, without running it.
-func (s *Session) describe(ctx context.Context, statement ast.Statement, declared []types.Type) (fields []tabular.Field, params []types.Type, err error) {
+func (s *Session) describe(
+	ctx context.Context, statement ast.Statement, declared []types.Type,
+) (fields []tabular.Field, params []types.Type, err error) {
 	if err := s.admit(statement); err != nil {
 		return nil, nil, err
 	}

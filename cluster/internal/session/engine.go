@@ -68,7 +68,8 @@ func (e *Engine) Account(ctx context.Context, user string) (*storage.Entry, erro
 	}
 	switch role := access.Role(user); {
 	case role == nil:
-		err = sqlerr.New(sqlerr.InvalidAuthorization, `role "%s" does not exist`, user).WithHint("The first user is %s.", storage.Administrator)
+		err = sqlerr.New(sqlerr.InvalidAuthorization,
+			`role "%s" does not exist`, user).WithHint("The first user is %s.", storage.Administrator)
 	case !role.Login:
 		err = sqlerr.New(sqlerr.InvalidAuthorization, `role "%s" is not permitted to log in`, user)
 	case !access.Allows(user, storage.Database, storage.Connect):
@@ -91,11 +92,15 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 		if !isLimit(name) {
 			continue
 		}
-		if all, err = all.With(name, value); err != nil {
+		all, err = all.With(name, value)
+		if err != nil {
 			return nil, err
 		}
 	}
-	s := &Session{engine: e, client: client, status: Idle, before: all, lasting: all, current: all, prepared: map[string]*Prepared{}, portals: map[string]*Portal{}}
+	s := &Session{
+		engine: e, client: client, status: Idle, before: all, lasting: all, current: all,
+		prepared: map[string]*Prepared{}, portals: map[string]*Portal{},
+	}
 	s.roleIDs = map[string]string{}
 	s.store, s.userID = e.Warehouse.NewTransaction(), account.ID
 	for _, own := range []map[string]string{account.Settings, login.Settings} {
@@ -108,7 +113,8 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 	if err := s.Sync(ctx); err != nil {
 		return nil, err
 	}
-	s.defaults, s.activity = s.current, pgcatalog.Backend{User: login.User, Address: login.Address, Started: time.Now(), Stop: s.stop}
+	s.defaults, s.activity = s.current,
+		pgcatalog.Backend{User: login.User, Address: login.Address, Started: time.Now(), Stop: s.stop}
 	s.Rest()
 
 	e.mu.Lock()
@@ -116,7 +122,8 @@ func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*S
 	if err := e.checkConnections(account, login.User); err != nil {
 		return nil, err
 	}
-	if e.lastPID++; e.sessions == nil {
+	e.lastPID++
+	if e.sessions == nil {
 		e.sessions = map[int32]*Session{}
 	}
 	s.activity.PID, e.sessions[e.lastPID] = e.lastPID, s

@@ -16,12 +16,16 @@ func (s *Session) Execute(ctx context.Context, source parser.Source) (*Result, e
 	return s.execute(ctx, source, nil, nil)
 }
 
-// execute takes params as constants of the types that the statement was prepared with. For isBinary, see planner.Statement.
-func (s *Session) execute(ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool) (*Result, error) {
+// execute takes params as constants of the types that the statement was prepared with. For isBinary, see
+// planner.Statement.
+func (s *Session) execute(
+	ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool,
+) (*Result, error) {
 	if s.record != nil {
 		s.record.Leave()
 	}
-	if declare, ok := source.Statement.(*ast.Declare); ok { // It has the record of its query, which ends with the cursor.
+	// It has the record of its query, which ends with the cursor.
+	if declare, ok := source.Statement.(*ast.Declare); ok {
 		return done("DECLARE CURSOR"), s.declare(ctx, source.SQL, declare, params)
 	}
 	recording := s.beginRecord(source.SQL, history.Running)

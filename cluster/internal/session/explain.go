@@ -17,7 +17,8 @@ import (
 	"github.com/zarrowdb/zarrow/planner"
 )
 
-// explained is one of the queries that a statement runs. A write that changes rows has two: the first finds their files.
+// explained is one of the queries that a statement runs. A write that changes rows has two: the first finds their
+// files.
 type explained struct {
 	// Plan is the operators that give the result, under the name that PostgreSQL's JSON has for them.
 	Plan *plan.ExplainedOperator `json:",omitempty"`
@@ -33,7 +34,9 @@ func explainFields(statement *ast.Explain) []tabular.Field {
 	return fields
 }
 
-func (s *Session) explain(ctx context.Context, sql string, statement *ast.Explain, params []*plan.Expr) (*Result, error) {
+func (s *Session) explain(
+	ctx context.Context, sql string, statement *ast.Explain, params []*plan.Expr,
+) (*Result, error) {
 	explain := s.estimate
 	if statement.Analyze {
 		explain = s.analyze
@@ -72,7 +75,8 @@ func withheld(planned *plan.Query) []explained {
 func (s *Session) estimate(ctx context.Context, env *command.Env, statement ast.Statement) (_ []explained, err error) {
 	subject := planner.Statement{Syntax: statement}
 	if write, ok := statement.(ast.Write); ok {
-		if subject, err = command.Explained(ctx, env, write); err != nil {
+		subject, err = command.Explained(ctx, env, write)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +116,9 @@ func (s *Session) analyze(ctx context.Context, env *command.Env, statement ast.S
 		}
 		e := explained{Explanation: explanation, Milliseconds: elapsed.Seconds() * 1000}
 		const summary = "Query %d: %s in %s, with the %s shuffle manager"
-		e.Notes = append(e.Notes, fmt.Sprintf(summary, s.record.ID(), did, driver.Milliseconds(elapsed), env.Running.Manager))
+		e.Notes = append(e.Notes, fmt.Sprintf(
+			summary, s.record.ID(), did, driver.Milliseconds(elapsed), env.Running.Manager,
+		))
 		all = append(all, e)
 	}
 	return all, nil

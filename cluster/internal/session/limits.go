@@ -43,7 +43,9 @@ func (s *Session) quota() exchange.Quota {
 		return exchange.Quota{}
 	}
 	percent := func(name string) int32 { return int32(s.current.integer(name)) }
-	return exchange.Quota{Role: s.userID, Memory: percent("max_memory_percent"), Scratch: percent("max_scratch_percent")}
+	return exchange.Quota{
+		Role: s.userID, Memory: percent("max_memory_percent"), Scratch: percent("max_scratch_percent"),
+	}
 }
 
 // Reserve opens a reservation in the coordinator's budget, within the role's share.

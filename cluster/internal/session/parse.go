@@ -57,7 +57,8 @@ func (s *Session) parseLong(ctx context.Context, dialect parser.Dialect, sql str
 	s.engine.parsing.Go(func() {
 		var err error
 		script.Sources, err = parser.Parse(dialect, sql)
-		if script.memory.TryResize(kept); err != nil {
+		script.memory.TryResize(kept)
+		if err != nil {
 			script.Release()
 		}
 		select {

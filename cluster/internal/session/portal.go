@@ -39,8 +39,10 @@ func (s *Session) AddPortal(name string, p *Portal) error {
 	if name != "" && s.portals[name] != nil {
 		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, name)
 	}
-	if s.ClosePortal(name, nil); len(s.portals) >= maxPortals {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d open portals and cursors", maxPortals)
+	s.ClosePortal(name, nil)
+	if len(s.portals) >= maxPortals {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"a session can have at most %d open portals and cursors", maxPortals)
 	}
 	s.portals[name], p.name = p, name
 	return nil
@@ -108,7 +110,8 @@ func (p *Portal) Take(ctx context.Context, most int64) (_ *vector.Batch, err err
 		return nil, sqlerr.Unsupported("an Execute message for a SCROLL cursor").WithHint("Use FETCH.")
 	}
 	for p.batch == nil || p.place == p.batch.Len {
-		if p.batch, err = p.result.Next(ctx); p.batch == nil || err != nil {
+		p.batch, err = p.result.Next(ctx)
+		if p.batch == nil || err != nil {
 			p.batch = nil
 			return nil, err
 		}

@@ -19,7 +19,8 @@ import (
 
 const maxPrepared = 10_000
 
-// Prepared is a prepared statement, of the protocol's or of SQL's. It is planned anew for each execution, with its parameters as constants.
+// Prepared is a prepared statement, of the protocol's or of SQL's. It is planned anew for each execution, with its
+// parameters as constants.
 type Prepared struct {
 	// Source has no Statement if the text was empty. Positions count from the start of Text.
 	Source parser.Source
@@ -33,16 +34,20 @@ type Prepared struct {
 	fromSQL bool
 }
 
-// Prepare describes a statement and keeps it under a name. declared holds the types that the client has stated for parameters, or Unknown.
+// Prepare describes a statement and keeps it under a name. declared holds the types that the client has stated for
+// parameters, or Unknown.
 func (s *Session) Prepare(ctx context.Context, name string, p *Prepared, declared []types.Type) (err error) {
 	if name != "" && s.prepared[name] != nil {
 		return sqlerr.New(sqlerr.DuplicateStatement, `prepared statement "%s" already exists`, name)
 	}
-	if s.Forget(name); len(s.prepared) >= maxPrepared {
+	s.Forget(name)
+	if len(s.prepared) >= maxPrepared {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a session can have at most %d prepared statements", maxPrepared)
 	}
-	if p.Params = declared; p.Source.Statement != nil {
-		if p.Fields, p.Params, err = s.describe(ctx, p.Source.Statement, declared); err != nil {
+	p.Params = declared
+	if p.Source.Statement != nil {
+		p.Fields, p.Params, err = s.describe(ctx, p.Source.Statement, declared)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,25 +97,34 @@ func (s *Session) deallocate(name string) (*Result, error) {
 func (s *Session) prepareBySQL(ctx context.Context, sql string, statement *ast.Prepare) (err error) {
 	declared := make([]types.Type, len(statement.Types))
 	for i, name := range statement.Types {
-		if declared[i], err = types.Named(name.Name); err != nil {
+		declared[i], err = types.Named(name.Name)
+		if err != nil {
 			return err
 		}
 	}
-	return s.Prepare(ctx, statement.Name, &Prepared{Source: parser.Source{Statement: statement.Statement, SQL: sql}, Text: sql, fromSQL: true}, declared)
+	return s.Prepare(ctx,
+		statement.Name,
+		&Prepared{Source: parser.Source{Statement: statement.Statement, SQL: sql}, Text: sql, fromSQL: true},
+		declared,
+	)
 }
 
-func (s *Session) executePrepared(ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr, isBinary func(int) bool) (*Result, error) {
+func (s *Session) executePrepared(
+	ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr, isBinary func(int) bool,
+) (*Result, error) {
 	p, err := s.Prepared(statement.Name)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(statement.Args) != len(p.Params):
-		return nil, sqlerr.New(sqlerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, statement.Name)
+		return nil,
+			sqlerr.New(sqlerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, statement.Name)
 	}
 	if _, again := p.Source.Statement.(*ast.Execute); again || p.Source.Statement == nil {
 		return nil, sqlerr.Unsupported("EXECUTE of this statement")
 	}
-	if params, err = s.evaluate(ctx, sql, statement.Args, p.Params, params); err != nil {
+	params, err = s.evaluate(ctx, sql, statement.Args, p.Params, params)
+	if err != nil {
 		return nil, err
 	}
 	result, err := s.dispatch(ctx, p.Source, params, isBinary)
@@ -123,7 +137,9 @@ func (s *Session) executePrepared(ctx context.Context, sql string, statement *as
 }
 
 // evaluate computes expressions as constants of some types.
-func (s *Session) evaluate(ctx context.Context, sql string, exprs []ast.Expr, as []types.Type, params []*plan.Expr) (values []*plan.Expr, err error) {
+func (s *Session) evaluate(
+	ctx context.Context, sql string, exprs []ast.Expr, as []types.Type, params []*plan.Expr,
+) (values []*plan.Expr, err error) {
 	if exprs == nil {
 		return nil, nil
 	}

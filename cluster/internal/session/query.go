@@ -17,10 +17,12 @@ func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
 	settings := s.current
 	return &query.Runner{
 		Store: s.store, Files: s.engine.Warehouse.Files, Driver: s.engine.Driver, Host: s, Notice: s.Notice,
-		Record: s.record, Sender: s.sender(), SQL: sql, Role: s.Role(), Params: params, Began: s.began, Setting: settings.get,
+		Record: s.record, Sender: s.sender(), SQL: sql, Role: s.Role(), Params: params, Began: s.began,
+		Setting: settings.get,
 		Planning: planner.Options{
-			Partitions: settings.integer("shuffle_partitions"), BroadcastThreshold: settings.size("broadcast_threshold"),
-			NoDataCache: settings["data_cache"] == "off",
+			Partitions:         settings.integer("shuffle_partitions"),
+			BroadcastThreshold: settings.size("broadcast_threshold"),
+			NoDataCache:        settings["data_cache"] == "off",
 		},
 		Running: driver.Options{
 			Manager: settings["shuffle_manager"], MaxInFlight: settings.size("max_bytes_in_flight"),
@@ -30,7 +32,9 @@ func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
 	}
 }
 
-func (s *Session) query(ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr) (*Result, error) {
+func (s *Session) query(
+	ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr,
+) (*Result, error) {
 	planned, running, err := s.runner(sql, params).Start(ctx, statement, query.Reading{})
 	if err != nil {
 		return nil, err

@@ -99,7 +99,8 @@ func (r *Result) Close(cause error) {
 	r.finish(cause)
 }
 
-// AbortWith stops the statement's work as soon as ctx ends, even while its rows are not being taken, until stop is called.
+// AbortWith stops the statement's work as soon as ctx ends, even while its rows are not being taken, until stop is
+// called.
 func (r *Result) AbortWith(ctx context.Context) (stop func() bool) {
 	if r.abort == nil {
 		return func() bool { return false }

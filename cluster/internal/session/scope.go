@@ -75,7 +75,10 @@ func (c *scope) Backends() []pgcatalog.Backend { return c.session.engine.backend
 
 func (c *scope) Settings() (all []pgcatalog.Setting) {
 	for _, s := range settings {
-		all = append(all, pgcatalog.Setting{Name: s.name, Value: c.settings[s.name], Initial: s.initial, Default: c.defaults[s.name], Description: s.description, Fixed: s.canonical == nil})
+		all = append(all, pgcatalog.Setting{
+			Name: s.name, Value: c.settings[s.name], Initial: s.initial, Default: c.defaults[s.name],
+			Description: s.description, Fixed: s.canonical == nil,
+		})
 	}
 	return all
 }
@@ -104,7 +107,9 @@ func (c *scope) SleepLater(d time.Duration) {
 func (c *scope) Statements() (all []pgcatalog.Statement) {
 	for name, p := range c.session.prepared {
 		if name != "" {
-			all = append(all, pgcatalog.Statement{Name: name, SQL: p.Source.SQL, Created: p.created, Params: p.Params, FromSQL: p.fromSQL})
+			all = append(all, pgcatalog.Statement{
+				Name: name, SQL: p.Source.SQL, Created: p.created, Params: p.Params, FromSQL: p.fromSQL,
+			})
 		}
 	}
 	return all
@@ -113,7 +118,10 @@ func (c *scope) Statements() (all []pgcatalog.Statement) {
 func (c *scope) Cursors() (all []pgcatalog.Statement) {
 	for name, p := range c.session.portals {
 		if name != "" {
-			all = append(all, pgcatalog.Statement{Name: name, SQL: p.Source.SQL, Created: p.created, Hold: p.hold, Binary: p.binary, Scroll: p.scroll != nil})
+			all = append(all, pgcatalog.Statement{
+				Name: name, SQL: p.Source.SQL, Created: p.created, Hold: p.hold, Binary: p.binary,
+				Scroll: p.scroll != nil,
+			})
 		}
 	}
 	return all

@@ -17,10 +17,10 @@ import (
 type scroller struct {
 	result   *Result
 	position int64
-	// kept has a piece for each batch of the result, and ends holds the last row of each.
+	// kept has a chunk for each batch of the result, and ends holds the last row of each.
 	kept *exchange.Spill
 	ends []int64
-	// loaded is the piece that was read last, which is most often the next one wanted.
+	// loaded is the chunk that was read last, which is most often the next one wanted.
 	loaded   *vector.Batch
 	loadedAt int
 	out      *vector.Batch
@@ -43,7 +43,8 @@ func (c *scroller) reach(ctx context.Context, row int64) (int64, error) {
 		} else if b.Len == 0 {
 			continue
 		}
-		if err = c.kept.Write(0, b, vector.Identity(b.Len)); err == nil {
+		err = c.kept.Write(0, b, vector.Identity(b.Len))
+		if err == nil {
 			err = c.kept.Flush()
 		}
 		if err != nil {
@@ -62,13 +63,15 @@ func (c *scroller) seek(ctx context.Context, f *ast.Fetch) (rowSource, error) {
 	}
 	if f.Absolute && f.Count < 0 {
 		last, err := c.reach(ctx, math.MaxInt64)
-		if from = last + 1; err != nil {
+		from = last + 1
+		if err != nil {
 			return nil, err
 		}
 	}
 	target := max(from+min(f.Count, math.MaxInt64-1-from), 0)
 	reached, err := c.reach(ctx, target)
-	switch c.position = min(target, reached+1); {
+	c.position = min(target, reached+1)
+	switch {
 	case f.Single || f.Count == 0:
 		return c.rows(max(target, 1), reached, false), err
 	case f.Count > 0:
@@ -90,7 +93,8 @@ func (c *scroller) rows(first, last int64, backward bool) rowSource {
 		}
 		at, _ := slices.BinarySearch(c.ends, next)
 		if at != c.loadedAt {
-			if c.loaded, err = c.kept.Part(0)[at](); err != nil {
+			c.loaded, err = c.kept.Part(0)[at]()
+			if err != nil {
 				return nil, err
 			}
 			c.loadedAt = at

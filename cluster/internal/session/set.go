@@ -46,7 +46,8 @@ func (s *Session) assign(ctx context.Context, name, value string, local bool) er
 	if err != nil {
 		return err
 	}
-	if s.current = current; !local && !slices.Contains(modes, strings.ToLower(name)) {
+	s.current = current
+	if !local && !slices.Contains(modes, strings.ToLower(name)) {
 		s.lasting, err = s.lasting.With(name, value)
 	}
 	return err

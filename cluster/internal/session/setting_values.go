@@ -83,7 +83,8 @@ func integer(lo, hi int) func(string) (string, error) {
 
 func oneOf(choices ...string) func(string) (string, error) {
 	return func(value string) (string, error) {
-		if value = strings.ToLower(value); !slices.Contains(choices, value) {
+		value = strings.ToLower(value)
+		if !slices.Contains(choices, value) {
 			return "", fmt.Errorf("it must be one of %s", strings.Join(choices, ", "))
 		}
 		return value, nil

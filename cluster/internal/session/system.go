@@ -91,19 +91,19 @@ type commitRow struct {
 	storage.Commit
 }
 
-// commits reads the logs of only those tables that the bounds admit.
-func (s *Session) commits(ctx context.Context, bounds []tabular.Bound) (rows []commitRow, err error) {
+// commits reads the logs of only those tables that the predicates admit.
+func (s *Session) commits(ctx context.Context, predicates []tabular.PruningPredicate) (rows []commitRow, err error) {
 	all, err := Readable(ctx, s.store, s.Role())
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range all {
-		excludes := func(b tabular.Bound) bool {
+		excludes := func(b tabular.PruningPredicate) bool {
 			text, isKnown := map[string]string{"schema": r.Schema, "name": r.Name.Name}[b.Field]
 			value := types.TextValue(text)
 			return !b.Admits(types.Of(types.Text), tabular.Range{Known: isKnown, Min: value, Max: value})
 		}
-		if slices.ContainsFunc(bounds, excludes) {
+		if slices.ContainsFunc(predicates, excludes) {
 			continue
 		}
 		commits, err := s.store.Names.History(ctx, r)
@@ -119,7 +119,9 @@ func (s *Session) commits(ctx context.Context, bounds []tabular.Bound) (rows []c
 
 func (s *Session) history(ctx context.Context) (*tabular.Table, error) {
 	type row = commitRow
-	return systable.Lazy("history", func(bounds []tabular.Bound) ([]row, error) { return s.commits(ctx, bounds) },
+	return systable.Lazy("history", func(predicates []tabular.PruningPredicate) ([]row, error) {
+		return s.commits(ctx, predicates)
+	},
 		systable.Text("schema", func(r row) string { return r.table.Schema }),
 		systable.Text("name", func(r row) string { return r.table.Name.Name }),
 		systable.Number("version", func(r row) int64 { return r.Version }),
@@ -149,7 +151,9 @@ func (s *Session) Names(ctx context.Context, text string) (names []string) {
 		return nil
 	}
 	defer func() { _ = s.Sync(ctx) }() // Nothing was written.
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n.,;()\"", r) })
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return strings.ContainsRune(" \t\n.,;()\"", r)
+	})
 	all, _ := Readable(ctx, s.store, s.Role())
 	for _, r := range all {
 		names = append(names, types.QuoteName(r.Schema), types.QuoteName(r.Name.Name))

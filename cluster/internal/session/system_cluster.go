@@ -37,8 +37,12 @@ func (s *Session) coordinators(context.Context) (*tabular.Table, error) {
 
 // pastStatements returns those that the session's role sees. Bounds on the column of ids and on "started" spare
 // it the reading of old files.
-func (s *Session) pastStatements(ctx context.Context, idColumn string, bounds []tabular.Bound) ([]*history.Statement, error) {
-	viewer := history.Viewer{RoleID: s.roleID(), SeesAll: s.store.Names.RequireMember(ctx, storage.Administrator) == nil}
+func (s *Session) pastStatements(
+	ctx context.Context, idColumn string, predicates []tabular.PruningPredicate,
+) ([]*history.Statement, error) {
+	viewer := history.Viewer{
+		RoleID: s.roleID(), SeesAll: s.store.Names.RequireMember(ctx, storage.Administrator) == nil,
+	}
 	if s.record != nil {
 		viewer.Asking = s.record.ID()
 	}
@@ -46,11 +50,13 @@ func (s *Session) pastStatements(ctx context.Context, idColumn string, bounds []
 		ranges := map[string]tabular.Range{
 			idColumn: {Known: true, Min: types.IntValue(span.MinID), Max: types.IntValue(span.MaxID)},
 			"started": {
-				Known: true, Min: types.IntValue(span.FirstStart.UnixMicro()), Max: types.IntValue(span.LastStart.UnixMicro()),
+				Known: true,
+				Min:   types.IntValue(span.FirstStart.UnixMicro()),
+				Max:   types.IntValue(span.LastStart.UnixMicro()),
 			},
 		}
-		excludes := func(b tabular.Bound) bool { return !b.Admits(types.Of(types.Int8), ranges[b.Field]) }
-		return !slices.ContainsFunc(bounds, excludes)
+		excludes := func(b tabular.PruningPredicate) bool { return !b.Admits(types.Of(types.Int8), ranges[b.Field]) }
+		return !slices.ContainsFunc(predicates, excludes)
 	}
 	memory := s.Reserve("reading the history of statements")
 	defer memory.Release()
@@ -72,7 +78,9 @@ func (s *Session) pastStatements(ctx context.Context, idColumn string, bounds []
 
 func (s *Session) queries(ctx context.Context) (*tabular.Table, error) {
 	type row = *history.Statement
-	load := func(bounds []tabular.Bound) ([]row, error) { return s.pastStatements(ctx, "id", bounds) }
+	load := func(predicates []tabular.PruningPredicate) ([]row, error) {
+		return s.pastStatements(ctx, "id", predicates)
+	}
 	return systable.Lazy("queries", load,
 		systable.Number("id", func(r row) int64 { return r.ID }),
 		systable.Text("sql", func(r row) string { return r.SQL }),
@@ -101,8 +109,8 @@ type stageRow struct {
 
 func (s *Session) stages(ctx context.Context) (*tabular.Table, error) {
 	type row = stageRow
-	load := func(bounds []tabular.Bound) (rows []row, err error) {
-		statements, err := s.pastStatements(ctx, "query_id", bounds)
+	load := func(predicates []tabular.PruningPredicate) (rows []row, err error) {
+		statements, err := s.pastStatements(ctx, "query_id", predicates)
 		for _, statement := range statements {
 			for i, run := range statement.Runs {
 				for id := range run.Stages {

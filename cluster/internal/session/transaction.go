@@ -25,9 +25,12 @@ const maxSavepoints = 10_000
 // admit starts a statement. In a failed transaction it refuses any that does not end the failure.
 func (s *Session) admit(statement ast.Statement) error {
 	mark, _ := statement.(*ast.Savepoint)
-	ends := statement == ast.Statement(ast.Commit) || statement == ast.Statement(ast.Rollback) || (mark != nil && mark.Command == string(ast.Rollback))
+	ends := statement == ast.Statement(ast.Commit) || statement == ast.Statement(ast.Rollback) ||
+		(mark != nil && mark.Command == string(ast.Rollback))
 	if s.status == Failed && !ends {
-		return sqlerr.New(sqlerr.InFailedTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+		return sqlerr.New(sqlerr.InFailedTransaction,
+			"current transaction is aborted, commands ignored until end of transaction block",
+		)
 	}
 	s.startStatement()
 	return nil
@@ -110,7 +113,8 @@ func (s *Session) transaction(ctx context.Context, statement ast.Transaction) (*
 		s.endUncommitted(nil) // They are now part of the block, whose COMMIT has its own outcome.
 		return done(string(statement)), nil
 	}
-	if s.savepoints = nil; s.status == Idle {
+	s.savepoints = nil
+	if s.status == Idle {
 		s.Notice(sqlerr.New(sqlerr.NoActiveTransaction, "there is no transaction in progress"))
 	}
 	if statement == ast.Rollback || s.status == Failed {
@@ -139,11 +143,14 @@ func (s *Session) savepoint(ctx context.Context, statement *ast.Savepoint) error
 	}
 	if statement.Command == "SAVEPOINT" {
 		if len(s.savepoints) >= maxSavepoints {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "a transaction can have at most %d savepoints", maxSavepoints)
+			return sqlerr.New(sqlerr.ProgramLimitExceeded,
+				"a transaction can have at most %d savepoints", maxSavepoints)
 		}
 		undo, err := s.store.Savepoint(ctx)
 		if err == nil {
-			s.savepoints = append(s.savepoints, savepoint{statement.Name, undo, s.lasting, s.current, maps.Clone(s.portals)})
+			s.savepoints = append(s.savepoints, savepoint{
+				statement.Name, undo, s.lasting, s.current, maps.Clone(s.portals),
+			})
 		}
 		return err
 	}
@@ -151,9 +158,13 @@ func (s *Session) savepoint(ctx context.Context, statement *ast.Savepoint) error
 		if mark.name != statement.Name {
 			continue
 		}
-		if s.savepoints = s.savepoints[:i]; statement.Command != "RELEASE" {
+		s.savepoints = s.savepoints[:i]
+		if statement.Command != "RELEASE" {
 			mark.undo()
-			s.savepoints, s.status, s.lasting, s.current = append(s.savepoints, mark), InTransaction, mark.lasting, mark.current
+			s.savepoints = append(s.savepoints, mark)
+			s.status = InTransaction
+			s.lasting = mark.lasting
+			s.current = mark.current
 			s.closePortals(context.Canceled, func(p *Portal) bool { return mark.portals[p.name] != p })
 		}
 		return nil

@@ -36,7 +36,8 @@ func (s *Session) command(statement ast.Write) (command.Command, error) {
 	_, isMode := statement.(*ast.SetConstraints)
 	isRead := isLock || isMode || (isCopy && !copying.In && copying.Path == "")
 	if s.isReadOnly() && !isRead {
-		return nil, sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", statement.Command())
+		return nil,
+			sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", statement.Command())
 	}
 	return command.For(statement)
 }
@@ -51,11 +52,13 @@ func (s *Session) write(ctx context.Context, sql string, statement ast.Write, pa
 	run := func(ctx context.Context) (err error) {
 		returned.Close()
 		env := s.env(sql, params)
-		if result.tag, err = c.Run(ctx, env); env.Returned != nil {
+		result.tag, err = c.Run(ctx, env)
+		if env.Returned != nil {
 			returned = env.Returned
 			result.Fields, result.next = returned.Fields, returned.Next
 		}
-		if err = cmp.Or(err, s.scope.settle(ctx)); err != nil {
+		err = cmp.Or(err, s.scope.settle(ctx))
+		if err != nil {
 			returned.Close()
 		}
 		return err
@@ -111,12 +114,14 @@ func (s *Session) retry(ctx context.Context, run func(context.Context) error) (e
 		s.lasting, s.current, s.began = s.before, s.before, time.Time{}
 		s.startStatement()
 		began := time.Now()
-		if err = run(ctx); err != nil {
+		err = run(ctx)
+		if err != nil {
 			return err
 		}
 		isolation := s.isolation()
 		isolation.BeforeBlindAppends = attempt >= patientAttempts
-		if err = s.commit(ctx, isolation); !storage.IsConflict(err) || attempt == maxAttempts {
+		err = s.commit(ctx, isolation)
+		if !storage.IsConflict(err) || attempt == maxAttempts {
 			return err
 		}
 		// The rival may be on another coordinator. A random pause of about a run's length gets the two out of step.

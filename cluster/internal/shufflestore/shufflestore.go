@@ -2,8 +2,8 @@
 // them, removes them, and finds those that dead drivers have left.
 //
 // Each query that saves anything has a folder. While the query runs, its driver rewrites a lease file there. A folder
-// that has stopped changing is an orphan: its outputs are offered for reuse, and after the retention time it is removed.
-// Removing a folder wrongly only makes its query compute more.
+// that has stopped changing is an orphan: its outputs are offered for reuse, and after the retention time it is
+// removed. Removing a folder wrongly only makes its query compute more.
 package shufflestore
 
 import (

@@ -30,7 +30,9 @@ func TestAnOutputStaysWhileItsLeaseIsRenewedAndGoesAfterThat(t *testing.T) {
 		owner, other := keeper(1), keeper(2)
 		path := owner.PathFor(exchange.OutputID{QueryID: exchange.QueryID{App: 1, Query: 1}})
 		const foreign = "mem://store/notes/a.shuffle"
-		storagetest.Must(t, errors.Join(object.Put(t.Context(), objects, path, nil), object.Put(t.Context(), objects, foreign, nil)))
+		storagetest.Must(t, errors.Join(
+			object.Put(t.Context(), objects, path, nil), object.Put(t.Context(), objects, foreign, nil),
+		))
 		isThereAfter := func(keepers ...*Keeper) bool {
 			for range 10 {
 				time.Sleep(20 * time.Second)

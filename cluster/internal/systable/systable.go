@@ -34,19 +34,21 @@ func Flag[R any](name string, f func(R) bool) Column[R] {
 
 // Millis is a column of milliseconds.
 func Millis[R any](name string, f func(R) time.Duration) Column[R] {
-	return Column[R]{name, types.Float8, func(r R) types.Value { return types.FloatValue(float64(f(r).Microseconds()) / 1000) }}
+	return Column[R]{name, types.Float8, func(r R) types.Value {
+		return types.FloatValue(float64(f(r).Microseconds()) / 1000)
+	}}
 }
 
 // New makes a table with a row for each R.
 func New[R any](name string, rows []R, columns ...Column[R]) *tabular.Table {
-	t := Lazy(name, func([]tabular.Bound) ([]R, error) { return rows, nil }, columns...)
+	t := Lazy(name, func([]tabular.PruningPredicate) ([]R, error) { return rows, nil }, columns...)
 	t.Rows = int64(len(rows))
 	return t
 }
 
 // Lazy makes a table whose rows are found when a query is planned. load may leave out those that are not within
-// the bounds.
-func Lazy[R any](name string, load func([]tabular.Bound) ([]R, error), columns ...Column[R]) *tabular.Table {
+// the predicates.
+func Lazy[R any](name string, load func([]tabular.PruningPredicate) ([]R, error), columns ...Column[R]) *tabular.Table {
 	const guessedRows = 1000
 	t := &tabular.Table{Name: name, Rows: guessedRows}
 	byName := map[string]Column[R]{}
@@ -54,8 +56,8 @@ func Lazy[R any](name string, load func([]tabular.Bound) ([]R, error), columns .
 		t.Fields = append(t.Fields, tabular.Field{Name: c.Name, Type: types.Of(c.Kind)})
 		byName[c.Name] = c
 	}
-	t.Load = func(fields []tabular.Field, bounds []tabular.Bound) ([][]types.Value, error) {
-		rows, err := load(bounds)
+	t.Load = func(fields []tabular.Field, predicates []tabular.PruningPredicate) ([][]types.Value, error) {
+		rows, err := load(predicates)
 		values := make([][]types.Value, len(rows))
 		for i, row := range rows {
 			values[i] = make([]types.Value, len(fields))

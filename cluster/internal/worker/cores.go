@@ -53,7 +53,8 @@ func (c *cores) withdraw(w *waiter) bool {
 func (c *cores) release(app uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.free, c.held[app] = c.free+1, c.held[app]-1; c.held[app] == 0 {
+	c.free, c.held[app] = c.free+1, c.held[app]-1
+	if c.held[app] == 0 {
 		delete(c.held, app)
 	}
 	c.grant()

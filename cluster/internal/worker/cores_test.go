@@ -20,11 +20,13 @@ func TestACoreGoesToTheApplicationThatHasFewest(t *testing.T) {
 			synctest.Wait()
 		}
 		c.release(<-served)
-		if <-served; <-served != modest {
+		<-served
+		if <-served != modest {
 			t.Error("the application that came last and has no core was passed over")
 		}
 		cancel()
-		if synctest.Wait(); len(served) > 0 || len(c.waiting) > 0 || c.free != 0 {
+		synctest.Wait()
+		if len(served) > 0 || len(c.waiting) > 0 || c.free != 0 {
 			t.Errorf("after cancelling: %d served, %d waiting, %d free", len(served), len(c.waiting), c.free)
 		}
 	})

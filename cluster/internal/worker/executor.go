@@ -14,7 +14,7 @@ type Task struct {
 	exec.Task
 	// Epoch tells the stage's tasks from those before a rollback, with which they share nothing.
 	Epoch int
-	// Wide holds, by place, the inputs whose blocks are not yet listed.
+	// Wide holds, by index, the inputs whose blocks are not yet listed.
 	Wide map[int]WideInput
 	// Adopt, if set, is an output to copy here in place of running anything.
 	Adopt *exchange.Status
@@ -99,7 +99,9 @@ func (e *Executor) Launch(task *Task) {
 	}
 	common := q.shared[key]
 	common.users, common.retired = common.users+1, false
-	env := exec.Env{Node: e.worker.Node, Files: e.worker.config.Files, Shared: &common.Shared, Cores: e.worker.config.Cores}
+	env := exec.Env{
+		Node: e.worker.Node, Files: e.worker.config.Files, Shared: &common.Shared, Cores: e.worker.config.Cores,
+	}
 	env.Progress = func(m exec.Metrics) { e.events.Progressed(Outcome{ID: task.ID, Metrics: m}) }
 	ctx, kill := context.WithCancel(context.Background())
 	q.kills[task.ID] = kill
@@ -124,7 +126,8 @@ func (e *Executor) run(ctx context.Context, env exec.Env, task *Task, blocks *co
 		return o
 	}
 	core := coreUse{cores: e.worker.cores, app: task.ID.App, isNeeded: !task.Express}
-	if o.Err = core.take(ctx); o.Err != nil {
+	o.Err = core.take(ctx)
+	if o.Err != nil {
 		return o
 	}
 	defer core.give()
@@ -135,8 +138,11 @@ func (e *Executor) run(ctx context.Context, env exec.Env, task *Task, blocks *co
 	}
 	if task.Adopt != nil {
 		o.Output, o.Err = env.Node.Adopt(ctx, task.ID, task.Adopt)
-	} else if o.Err = task.locate(ctx, env.Node, blocks); o.Err == nil {
-		o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
+	} else {
+		o.Err = task.locate(ctx, env.Node, blocks)
+		if o.Err == nil {
+			o.Output, o.Metrics, o.Err = exec.Run(ctx, env, &task.Task)
+		}
 	}
 	if o.Err == nil && task.Label.Fingerprint != "" {
 		e.worker.putCached(task.ID, task.Label)

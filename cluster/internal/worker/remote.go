@@ -75,7 +75,10 @@ func Over(network *rpc.Network) Connector {
 		if err != nil {
 			return err
 		}
-		r := &remote{outbox: rpc.NewOutbox(&pb.Order{Order: &pb.Order_WorkerId{WorkerId: worker.Id}}), sent: map[exchange.QueryID]map[int32]bool{}}
+		r := &remote{
+			outbox: rpc.NewOutbox(&pb.Order{Order: &pb.Order_WorkerId{WorkerId: worker.Id}}),
+			sent:   map[exchange.QueryID]map[int32]bool{},
+		}
 		return rpc.Converse(stream, r.outbox, func(m *pb.Report) error {
 			switch report := m.Report.(type) {
 			case *pb.Report_Attached:
@@ -111,7 +114,8 @@ func (r *remote) Launch(o Order) {
 		if r.sent[id.QueryID] == nil {
 			r.sent[id.QueryID] = map[int32]bool{}
 		}
-		if !r.sent[id.QueryID][id.Stage] && !task.FromCache && task.Adopt == nil { // only a task that computes has the final plan
+		// Only a task that computes has the final plan.
+		if !r.sent[id.QueryID][id.Stage] && !task.FromCache && task.Adopt == nil {
 
 			m.Stage, r.sent[id.QueryID][id.Stage] = o.Stage(), true
 		}
@@ -120,7 +124,9 @@ func (r *remote) Launch(o Order) {
 }
 
 func (r *remote) Save(id exchange.OutputID, label exchange.Label, path string) {
-	r.outbox.Post(&pb.Order{Order: &pb.Order_Save{Save: &pb.Save{Id: id.Encode(), Label: encodeLabel(label), Path: path}}})
+	r.outbox.Post(&pb.Order{Order: &pb.Order_Save{Save: &pb.Save{
+		Id: id.Encode(), Label: encodeLabel(label), Path: path,
+	}}})
 }
 
 func (r *remote) Kill(id exchange.OutputID) {

@@ -97,7 +97,8 @@ func (a *attachment) launch(m *pb.Task) (err error) {
 		a.stages[id.QueryID] = map[int32]*plan.Stage{}
 	}
 	if m.Stage != nil {
-		if a.stages[id.QueryID][id.Stage], err = plan.DecodeStage(m.Stage); err != nil {
+		a.stages[id.QueryID][id.Stage], err = plan.DecodeStage(m.Stage)
+		if err != nil {
 			return fmt.Errorf("decoding stage %d: %w", id.Stage, err)
 		}
 	}

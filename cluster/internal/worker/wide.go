@@ -14,7 +14,8 @@ import (
 )
 
 // WideFrom is the number of map outputs from which a driver no longer lists each reducer's blocks, which is work of
-// maps × reducers in one place. It gives all reducers the same directory, and each asks the holders: one more round trip.
+// maps × reducers in one place. It gives all reducers the same directory, and each asks the holders: one more round
+// trip.
 const WideFrom = 256
 
 // WideInput is the partitions from From up to To of the outputs in a directory.
@@ -28,10 +29,13 @@ func Directory(outputs []*exchange.Status) []byte {
 	var entries []exchange.Block
 	for _, output := range outputs {
 		if len(output.Sizes) > 0 { // an empty one may not even exist
-			entries = append(entries, exchange.Block{Address: output.Address, First: exchange.PieceID{Output: output.ID}})
+			entries = append(entries, exchange.Block{
+				Address: output.Address, First: exchange.ChunkID{Output: output.ID},
+			})
 		}
 	}
-	data, _ := proto.Marshal(encodeInput(entries)) // only a string that is not UTF-8 could fail, and addresses have been sent before
+	// Only a string that is not UTF-8 could fail, and addresses have been sent before.
+	data, _ := proto.Marshal(encodeInput(entries))
 	return data
 }
 
@@ -81,7 +85,9 @@ func (c *commonBlocks) locate(
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(blocks, func(a, b exchange.Block) int { return cmp.Compare(a.First.Output.Task, b.First.Output.Task) })
+	slices.SortStableFunc(blocks, func(a, b exchange.Block) int {
+		return cmp.Compare(a.First.Output.Task, b.First.Output.Task)
+	})
 	if c.byDirectory == nil {
 		c.byDirectory = map[string][]exchange.Block{}
 	}

@@ -26,7 +26,9 @@ func decodeOutput(m *pb.Output) *exchange.Status {
 	if m == nil {
 		return nil
 	}
-	return &exchange.Status{ID: exchange.DecodeOutputID(m.Id), Address: m.Address, Partitions: m.Partitions, Sizes: m.Sizes, Rows: m.Rows}
+	return &exchange.Status{
+		ID: exchange.DecodeOutputID(m.Id), Address: m.Address, Partitions: m.Partitions, Sizes: m.Sizes, Rows: m.Rows,
+	}
 }
 
 func encodeLabel(l exchange.Label) *pb.Label {
@@ -51,7 +53,13 @@ func encodeTask(t *Task) *pb.Task {
 		Role: t.Quota.Role, MemoryPercent: t.Quota.Memory, ScratchPercent: t.Quota.Scratch,
 	}
 	for _, s := range t.Source.Splits {
-		m.Splits = append(m.Splits, &pb.Split{Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows, Size: s.Size, Detail: []byte(s.Detail)})
+		m.Splits = append(
+			m.Splits,
+			&pb.Split{
+				Path: []byte(s.Path), Version: s.Version, Group: int32(s.Group), Rows: s.Rows, Size: s.Size,
+				Detail: []byte(s.Detail),
+			},
+		)
 	}
 	for _, blocks := range t.Inputs {
 		m.Inputs = append(m.Inputs, encodeInput(blocks))
@@ -63,16 +71,24 @@ func encodeTask(t *Task) *pb.Task {
 }
 
 func decodeTask(m *pb.Task) *Task {
-	t := &Task{Epoch: int(m.Epoch), Wide: map[int]WideInput{}, Adopt: decodeOutput(m.Adopt), Label: decodeLabel(m.Label), FromCache: m.FromCache, Express: m.Express, Task: exec.Task{
-		ID: exchange.DecodeOutputID(m.Id), Source: plan.Source{From: m.SeriesFrom, To: m.SeriesTo}, Manager: m.Manager, MaxInFlight: m.MaxBytesInFlight,
-		Quota:       exchange.Quota{Role: m.Role, Memory: m.MemoryPercent, Scratch: m.ScratchPercent},
-		Compression: exchange.Compression(m.Compression),
-	}}
+	t := &Task{Epoch: int(m.Epoch), Wide: map[int]WideInput{}, Adopt: decodeOutput(m.Adopt),
+		Label: decodeLabel(m.Label), FromCache: m.FromCache, Express: m.Express, Task: exec.Task{
+			ID:          exchange.DecodeOutputID(m.Id),
+			Source:      plan.Source{From: m.SeriesFrom, To: m.SeriesTo},
+			Manager:     m.Manager,
+			MaxInFlight: m.MaxBytesInFlight,
+			Quota:       exchange.Quota{Role: m.Role, Memory: m.MemoryPercent, Scratch: m.ScratchPercent},
+			Compression: exchange.Compression(m.Compression),
+		}}
 	for _, s := range m.Splits {
-		t.Source.Splits = append(t.Source.Splits, tabular.Split{Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows, Size: s.Size, Detail: string(s.Detail)})
+		t.Source.Splits = append(t.Source.Splits, tabular.Split{
+			Path: string(s.Path), Version: s.Version, Group: int(s.Group), Rows: s.Rows, Size: s.Size,
+			Detail: string(s.Detail),
+		})
 	}
 	for i, input := range m.Inputs {
-		if t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input)); input.Directory != nil {
+		t.Inputs = append(t.Inputs, decodeInput(t.ID.QueryID, input))
+		if input.Directory != nil {
 			t.Wide[i] = WideInput{Directory: input.Directory, From: input.From, To: input.To}
 		}
 	}
@@ -83,16 +99,16 @@ const numbersPerBlock = 5
 
 func encodeInput(blocks []exchange.Block) *pb.Input {
 	m := &pb.Input{Blocks: make([]int32, 0, numbersPerBlock*len(blocks))}
-	places := map[string]int32{}
+	indexes := map[string]int32{}
 	for _, b := range blocks {
-		place, known := places[b.Address]
+		index, known := indexes[b.Address]
 		if !known {
-			place = int32(len(m.Addresses))
-			places[b.Address], m.Addresses = place, append(m.Addresses, b.Address)
+			index = int32(len(m.Addresses))
+			indexes[b.Address], m.Addresses = index, append(m.Addresses, b.Address)
 		}
 		output := b.First.Output
 		m.Stage, m.Sizes = output.Stage, append(m.Sizes, b.Sizes...)
-		m.Blocks = append(m.Blocks, place, output.Task, output.Attempt, b.First.Index, int32(len(b.Sizes)))
+		m.Blocks = append(m.Blocks, index, output.Task, output.Attempt, b.First.Index, int32(len(b.Sizes)))
 	}
 	return m
 }
@@ -100,8 +116,11 @@ func encodeInput(blocks []exchange.Block) *pb.Input {
 func decodeInput(query exchange.QueryID, m *pb.Input) (blocks []exchange.Block) {
 	sizes := m.Sizes
 	for n := range slices.Chunk(m.Blocks, numbersPerBlock) {
-		first := exchange.PieceID{Output: exchange.OutputID{QueryID: query, Stage: m.Stage, Task: n[1], Attempt: n[2]}, Index: n[3]}
-		blocks, sizes = append(blocks, exchange.Block{Address: m.Addresses[n[0]], First: first, Sizes: sizes[:n[4]]}), sizes[n[4]:]
+		first := exchange.ChunkID{
+			Output: exchange.OutputID{QueryID: query, Stage: m.Stage, Task: n[1], Attempt: n[2]}, Index: n[3],
+		}
+		blocks = append(blocks, exchange.Block{Address: m.Addresses[n[0]], First: first, Sizes: sizes[:n[4]]})
+		sizes = sizes[n[4]:]
 	}
 	return blocks
 }
@@ -110,10 +129,13 @@ func encodeOutcome(o Outcome) *pb.Outcome {
 	read := o.Metrics.Read
 	m := &pb.Outcome{
 		Id:          o.ID.Encode(),
-		LocalBlocks: read.LocalBlocks, RemoteBlocks: read.RemoteBlocks, LocalBytes: read.LocalBytes, RemoteBytes: read.RemoteBytes,
+		LocalBlocks: read.LocalBlocks, RemoteBlocks: read.RemoteBlocks, LocalBytes: read.LocalBytes,
+		RemoteBytes:    read.RemoteBytes,
 		FetchWaitNanos: int64(read.Wait), PeakBytesInFlight: read.PeakInFlight, SpilledBytes: o.Metrics.Spilled,
 		WireBytes: read.WireBytes, StoredBytes: read.StoredBytes, ShareDone: o.Metrics.ShareDone,
-		Nanos: int64(o.Metrics.Time), SharedNanos: int64(o.Metrics.SharedTime), SharedPathNanos: int64(o.Metrics.SharedPath),
+		Nanos:           int64(o.Metrics.Time),
+		SharedNanos:     int64(o.Metrics.SharedTime),
+		SharedPathNanos: int64(o.Metrics.SharedPath),
 	}
 	for _, op := range o.Metrics.Operators {
 		m.Operators = append(m.Operators, &pb.OperatorMetrics{
@@ -133,7 +155,9 @@ func decodeOutcome(m *pb.Outcome) Outcome {
 	o := Outcome{ID: exchange.DecodeOutputID(m.Id), Output: decodeOutput(m.GetOutput())}
 	o.Metrics = exec.Metrics{
 		Spilled: m.SpilledBytes, ShareDone: m.ShareDone,
-		Time: time.Duration(m.Nanos), SharedTime: time.Duration(m.SharedNanos), SharedPath: time.Duration(m.SharedPathNanos),
+		Time:       time.Duration(m.Nanos),
+		SharedTime: time.Duration(m.SharedNanos),
+		SharedPath: time.Duration(m.SharedPathNanos),
 	}
 	o.Metrics.Read = exchange.ReadMetrics{
 		LocalBlocks: m.LocalBlocks, RemoteBlocks: m.RemoteBlocks, LocalBytes: m.LocalBytes, RemoteBytes: m.RemoteBytes,
@@ -154,7 +178,12 @@ func decodeOutcome(m *pb.Outcome) Outcome {
 
 func encodeFailure(err error) *pb.Failure {
 	if lost, ok := errors.AsType[*exchange.FetchError](err); ok {
-		return &pb.Failure{Message: []byte(lost.Cause.Error()), Lost: lost.Output.Encode(), LostAt: lost.Address, Unreachable: lost.Unreachable}
+		return &pb.Failure{
+			Message:     []byte(lost.Cause.Error()),
+			Lost:        lost.Output.Encode(),
+			LostAt:      lost.Address,
+			Unreachable: lost.Unreachable,
+		}
 	}
 	known := sqlerr.From(err)
 	return &pb.Failure{
@@ -165,12 +194,18 @@ func encodeFailure(err error) *pb.Failure {
 
 func decodeFailure(m *pb.Failure) error {
 	known := &sqlerr.Error{
-		Code: sqlerr.Code(m.GetCode()), Message: string(m.GetMessage()), Detail: string(m.GetDetail()), Hint: m.GetHint(),
+		Code: sqlerr.Code(m.GetCode()), Message: string(m.GetMessage()), Detail: string(m.GetDetail()),
+		Hint:  m.GetHint(),
 		Table: m.GetTable(), Constraint: m.GetConstraint(),
 	}
 	switch {
 	case m.GetLost() != nil:
-		return &exchange.FetchError{Output: exchange.DecodeOutputID(m.Lost), Address: m.LostAt, Unreachable: m.Unreachable, Cause: errors.New(known.Message)}
+		return &exchange.FetchError{
+			Output:      exchange.DecodeOutputID(m.Lost),
+			Address:     m.LostAt,
+			Unreachable: m.Unreachable,
+			Cause:       errors.New(known.Message),
+		}
 	case m.GetDisk():
 		return exchange.DiskError{Cause: known}
 	default:

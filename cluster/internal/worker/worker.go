@@ -61,7 +61,8 @@ func New(config Config) (*Worker, error) {
 		return nil, err
 	}
 	if config.Disk == 0 {
-		if config.Disk, err = scratch.room(); err != nil {
+		config.Disk, err = scratch.room()
+		if err != nil {
 			return nil, errors.Join(err, scratch.remove())
 		}
 	}
@@ -73,7 +74,9 @@ func New(config Config) (*Worker, error) {
 	if w.config.Address == "" {
 		w.config.Address = "in-process/" + w.id
 	}
-	w.Node = exchange.NewNode(w.config.Address, scratch.path, w.memory, memory.NewPool(config.Disk), config.Dial, config.Files.Store)
+	w.Node = exchange.NewNode(
+		w.config.Address, scratch.path, w.memory, memory.NewPool(config.Disk), config.Dial, config.Files.Store,
+	)
 	w.Draining, w.drain = context.WithCancel(context.Background())
 	return w, nil
 }
@@ -119,7 +122,8 @@ func (w *Worker) Drain(ctx context.Context) error {
 func (w *Worker) detach(e *Executor) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if delete(w.executors, e); len(w.executors) == 0 {
+	delete(w.executors, e)
+	if len(w.executors) == 0 {
 		close(w.vacated)
 		w.vacated = make(chan struct{})
 	}

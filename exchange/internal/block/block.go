@@ -1,7 +1,7 @@
 // Package block stores the output of map tasks and serves it to other workers.
 //
 // One attempt at a task makes one output. The output's rows for one partition are a block,
-// and a block is held and moved in pieces of bounded size, each an Arrow record.
+// and a block is held and moved in chunks of bounded size, each an Arrow record.
 package block
 
 import (
@@ -51,13 +51,14 @@ func DecodeOutputID(data []byte) (id OutputID) {
 	return id
 }
 
-// PieceID names a piece by its place in its output.
-type PieceID struct {
+// ChunkID names a chunk by its index in its output.
+type ChunkID struct {
 	Output OutputID
 	Index  int32
 }
 
-// Status describes a committed output. It has an entry for each piece, by rising partition, and so none for an empty block.
+// Status describes a committed output. It has an entry for each chunk, by rising partition, and so none for an empty
+// block.
 type Status struct {
 	ID         OutputID
 	Address    string
@@ -69,13 +70,13 @@ type Status struct {
 // Block is where to find one output's rows for one partition.
 type Block struct {
 	Address string
-	// First is the first piece. The others follow it, one for each of Sizes.
-	First PieceID
+	// First is the first chunk. The others follow it, one for each of Sizes.
+	First ChunkID
 	Sizes []uint32
 }
 
-// Piece returns the id of the block's piece i.
-func (b Block) Piece(i int) PieceID { return PieceID{b.First.Output, b.First.Index + int32(i)} }
+// Chunk returns the id of the block's chunk i.
+func (b Block) Chunk(i int) ChunkID { return ChunkID{b.First.Output, b.First.Index + int32(i)} }
 
 // Bytes returns the size of the block's Arrow buffers.
 func (b Block) Bytes() (total int64) {
@@ -93,7 +94,7 @@ func (s *Status) AppendBlocks(blocks []Block, from, to int32) []Block {
 		for i < len(s.Partitions) && s.Partitions[i] == s.Partitions[first] {
 			i++
 		}
-		blocks = append(blocks, Block{Address: s.Address, First: PieceID{s.ID, int32(first)}, Sizes: s.Sizes[first:i]})
+		blocks = append(blocks, Block{Address: s.Address, First: ChunkID{s.ID, int32(first)}, Sizes: s.Sizes[first:i]})
 	}
 	return blocks
 }

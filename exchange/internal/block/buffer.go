@@ -19,7 +19,8 @@ func (b *Buffer) Len() int64 { return b.scratch.size + int64(len(b.tail)) }
 // Append adds bytes.
 func (b *Buffer) Append(data []byte) error {
 	const inMemory = 2 << 20
-	if b.tail = append(b.tail, data...); len(b.tail) < inMemory {
+	b.tail = append(b.tail, data...)
+	if len(b.tail) < inMemory {
 		return nil
 	}
 	return b.flush()
@@ -38,7 +39,10 @@ func (b *Buffer) Bytes() (_ []byte, err error) {
 	if err := b.flush(); err != nil {
 		return nil, err
 	}
-	if b.mapped, err = syscall.Mmap(int(b.scratch.file.Fd()), 0, int(b.scratch.size), syscall.PROT_READ, syscall.MAP_SHARED); err != nil {
+	b.mapped, err = syscall.Mmap(
+		int(b.scratch.file.Fd()), 0, int(b.scratch.size), syscall.PROT_READ, syscall.MAP_SHARED,
+	)
+	if err != nil {
 		return nil, diskError(err)
 	}
 	return b.mapped, nil
@@ -50,5 +54,8 @@ func (b *Buffer) Reset() {
 		_ = syscall.Munmap(b.mapped) // which fails only for what is not mapped
 	}
 	b.scratch.remove()
-	*b = Buffer{scratch: scratchFile{store: b.scratch.store, disk: b.scratch.disk, unlinked: b.scratch.unlinked}, tail: b.tail[:0]}
+	*b = Buffer{
+		scratch: scratchFile{store: b.scratch.store, disk: b.scratch.disk, unlinked: b.scratch.unlinked},
+		tail:    b.tail[:0],
+	}
 }

@@ -35,11 +35,11 @@ var (
 func (c *Client) Fetch(ctx context.Context, request Request, receive func(Delivery) error) error {
 	known, _ := c.links.LoadOrStore(request.Address, new(link))
 	l, _ := known.(*link)
-	for done := 0; done < len(request.Pieces); {
+	for done := 0; done < len(request.Chunks); {
 		codec, isProbe := l.choose(request.Compression, time.Now())
 		m := &blockpb.FetchRequest{Codec: codec, MayMerge: request.MayMerge}
-		for bytes := 0; done < len(request.Pieces) && (!isProbe || bytes < probeBytes); done++ {
-			m.Pieces = append(m.Pieces, encodePiece(request.Pieces[done]))
+		for bytes := 0; done < len(request.Chunks) && (!isProbe || bytes < probeBytes); done++ {
+			m.Chunks = append(m.Chunks, encodeChunk(request.Chunks[done]))
 			bytes += int(request.Sizes[done])
 		}
 		if err := c.fetch(ctx, request.Address, l, m, receive); err != nil {
@@ -54,19 +54,21 @@ func (c *Client) fetch(
 ) error {
 	t := l.begin(time.Now())
 	defer t.end()
-	left := len(request.Pieces)
+	left := len(request.Chunks)
 	return call(ctx, c, address, blockpb.BlocksClient.Fetch, request, func(m *incoming) (bool, error) {
-		if m.Pieces == 0 || m.Pieces > left {
+		if m.Chunks == 0 || m.Chunks > left {
 			return false, ErrChecksum
 		}
 		t.arrived(m.WireBytes, time.Now())
-		left -= m.Pieces
+		left -= m.Chunks
 		return left > 0, receive(m.Delivery)
 	})
 }
 
 // Locate implements Source.
-func (c *Client) Locate(ctx context.Context, address string, outputs []OutputID, from, to int32) (blocks []Block, err error) {
+func (c *Client) Locate(
+	ctx context.Context, address string, outputs []OutputID, from, to int32,
+) (blocks []Block, err error) {
 	request := &blockpb.LocateRequest{From: from, To: to}
 	for _, id := range outputs {
 		request.Outputs = append(request.Outputs, id.Encode())
@@ -86,7 +88,9 @@ func (c *Client) Locate(ctx context.Context, address string, outputs []OutputID,
 	return blocks, nil
 }
 
-type method[Question, Reply any] func(blockpb.BlocksClient, context.Context, *Question, ...grpc.CallOption) (grpc.ServerStreamingClient[Reply], error)
+type method[Question, Reply any] func(
+	blockpb.BlocksClient, context.Context, *Question, ...grpc.CallOption,
+) (grpc.ServerStreamingClient[Reply], error)
 
 // call sends a request, and passes on replies for as long as receive wants more.
 func call[Question, Declared, Reply any](
@@ -106,7 +110,8 @@ func call[Question, Declared, Reply any](
 
 	for more := true; err == nil && more; {
 		reply := new(Reply)
-		if err = stream.RecvMsg(reply); err == nil {
+		err = stream.RecvMsg(reply)
+		if err == nil {
 			watchdog.Reset(patience)
 			more, err = receive(reply)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/exchange/internal/blockpb"
 )
 
-// Compression says when pieces are compressed on their way between workers.
+// Compression says when chunks are compressed on their way between workers.
 type Compression uint8
 
 // The values of the setting shuffle_compression.
@@ -56,7 +56,7 @@ func decompress(codec blockpb.Codec, data []byte) ([]byte, error) {
 	case blockpb.Codec_S2:
 		return s2.Decode(nil, data)
 	default:
-		return nil, errors.New("a piece has an unknown codec")
+		return nil, errors.New("a chunk has an unknown codec")
 	}
 }
 
@@ -78,7 +78,8 @@ type link struct {
 }
 
 const (
-	// probeBytes is how much is asked for uncompressed to learn a link's rate, and evidenceBytes how much must have come.
+	// probeBytes is how much is asked for uncompressed to learn a link's rate, and evidenceBytes how much must have
+	// come.
 	probeBytes    = 512 << 10
 	evidenceBytes = 256 << 10
 	probeEvery    = 2 * time.Second

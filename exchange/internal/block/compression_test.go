@@ -8,7 +8,9 @@ import (
 )
 
 func TestOnlyALinkThatHasProvedSlowGetsACodec(t *testing.T) {
-	for rate, want := range map[float64]blockpb.Codec{12e6: blockpb.Codec_ZSTD, 110e6: blockpb.Codec_S2, 1e9: blockpb.Codec_NONE} {
+	for rate, want := range map[float64]blockpb.Codec{
+		12e6: blockpb.Codec_ZSTD, 110e6: blockpb.Codec_S2, 1e9: blockpb.Codec_NONE,
+	} {
 		var l link
 		now := time.Unix(1e9, 0)
 		if codec, isProbe := l.choose(CompressIfFaster, now); codec != blockpb.Codec_NONE || !isProbe {

@@ -14,13 +14,13 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Encoded is a piece as it lies on disk and crosses the network: an Arrow IPC stream and its checksum.
+// Encoded is a chunk as it lies on disk and crosses the network: an Arrow IPC stream and its checksum.
 type Encoded struct {
 	Data []byte
 	CRC  uint32
 }
 
-// ErrChecksum reports a piece that has changed since it was encoded.
+// ErrChecksum reports a chunk that has changed since it was encoded.
 var ErrChecksum = errors.New("a block fails its checksum")
 
 // Encode writes a batch that was built by appending.
@@ -62,7 +62,7 @@ func encodeParts(b *vector.Batch) (stream parts, err error) {
 	return stream, err
 }
 
-// Decode returns a view of a piece that has been checked. Arrow's own reader would copy every buffer.
+// Decode returns a view of a chunk that has been checked. Arrow's own reader would copy every buffer.
 func (e Encoded) Decode(columns []types.Type) *vector.Batch {
 	// Where fields are listed in the tables of Arrow's Message.fbs, and the size of a Buffer.
 	const messageHeader, recordLength, recordBuffers, bufferSize = 8, 4, 8, 16
@@ -74,7 +74,8 @@ func (e Encoded) Decode(columns []types.Type) *vector.Batch {
 	buffers := make([][]byte, record.VectorLen(list))
 	for i := range buffers {
 		at := record.Vector(list) + flatbuffers.UOffsetT(i*bufferSize)
-		buffers[i] = slices.Clip(body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)]) // or its footprint would include those after it
+		// Or its footprint would include those after it.
+		buffers[i] = slices.Clip(body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)])
 	}
 	return vector.FromBuffers(columns, int(record.GetInt64Slot(recordLength, 0)), buffers)
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Output is a list of pieces. They stay in memory while the budget allows, and the rest share one file.
+// Output is a list of chunks. They stay in memory while the budget allows, and the rest share one file.
 // One goroutine writes it; once that is done, any may read.
 type Output struct {
 	store       *Store
 	reservation *memory.Reservation
-	pieces      []piece
+	chunks      []chunk
 	rows        int64
 	scratch     scratchFile // open only while writing
 	// users counts the names under which the store has it, and label is its key in the stage cache, if it has one.
@@ -26,8 +26,8 @@ type Output struct {
 	idle  *list.Element
 }
 
-// piece is an entry of an output's index. Without a batch, it lies in the file.
-type piece struct {
+// chunk is an entry of an output's index. Without a batch, it lies in the file.
+type chunk struct {
 	partition      int32
 	size           uint32
 	batch          *vector.Batch
@@ -37,29 +37,32 @@ type piece struct {
 
 // NewOutput starts an output, which its owner must Commit or Discard.
 func (s *Store) NewOutput(quota Quota) *Output {
-	return &Output{store: s, reservation: s.memory.Under(quota.Memory).Reserve("shuffle blocks"), scratch: s.newFile(quota)}
+	return &Output{
+		store: s, reservation: s.memory.Under(quota.Memory).Reserve("shuffle blocks"), scratch: s.newFile(quota),
+	}
 }
 
-// Len returns the number of pieces.
-func (o *Output) Len() int { return len(o.pieces) }
+// Len returns the number of chunks.
+func (o *Output) Len() int { return len(o.chunks) }
 
 // Spilled returns the bytes written to disk.
 func (o *Output) Spilled() int64 { return o.scratch.size }
 
-// Add takes a batch that was built by appending, and that nobody will change, as the next piece of a partition.
+// Add takes a batch that was built by appending, and that nobody will change, as the next chunk of a partition.
 func (o *Output) Add(partition int, b *vector.Batch) error {
-	const perColumn = 256 // the vector itself, which counts where pieces are small
+	const perColumn = 256 // the vector itself, which counts where chunks are small
 	if !o.reservation.TryGrow(max(b.Footprint(), b.Size()) + perColumn*int64(len(b.Cols))) {
 		return o.Spill(partition, b)
 	}
-	o.pieces, o.rows = append(o.pieces, piece{partition: int32(partition), size: sizeOf(b), batch: b}), o.rows+int64(b.Len)
+	o.chunks, o.rows = append(o.chunks, chunk{partition: int32(partition), size: sizeOf(b), batch: b}),
+		o.rows+int64(b.Len)
 	return nil
 }
 
-// sizeOf returns what a piece counts for: the bytes of its Arrow buffers, and at least one.
+// sizeOf returns what a chunk counts for: the bytes of its Arrow buffers, and at least one.
 func sizeOf(b *vector.Batch) uint32 { return uint32(max(b.Size(), 1)) }
 
-// Spill is Add for a piece that must go to disk. The batch stays the caller's.
+// Spill is Add for a chunk that must go to disk. The batch stays the caller's.
 func (o *Output) Spill(partition int, b *vector.Batch) error {
 	encoded, err := Encode(b)
 	if err != nil {
@@ -69,19 +72,21 @@ func (o *Output) Spill(partition int, b *vector.Batch) error {
 	return o.AddEncoded(partition, sizeOf(b), encoded)
 }
 
-// AddEncoded writes a piece to disk.
+// AddEncoded writes a chunk to disk.
 func (o *Output) AddEncoded(partition int, size uint32, e Encoded) error {
 	offset := o.scratch.size
 	if err := o.scratch.write(e.Data); err != nil {
 		return err
 	}
-	o.pieces = append(o.pieces, piece{partition: int32(partition), size: size, offset: offset, length: int64(len(e.Data)), crc: e.CRC})
+	o.chunks = append(o.chunks, chunk{
+		partition: int32(partition), size: size, offset: offset, length: int64(len(e.Data)), crc: e.CRC,
+	})
 	return nil
 }
 
-// Load returns piece i, which the caller must not change.
+// Load returns chunk i, which the caller must not change.
 func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
-	if b := o.pieces[i].batch; b != nil {
+	if b := o.chunks[i].batch; b != nil {
 		return b, nil
 	}
 	encoded, err := o.encoded(i)
@@ -95,16 +100,16 @@ func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
 }
 
 func (o *Output) outgoing(i int) (outgoing, error) {
-	if b := o.pieces[i].batch; b != nil {
+	if b := o.chunks[i].batch; b != nil {
 		stream, err := encodeParts(b)
-		return outgoing{parts: stream, crc: stream.checksum(), pieces: 1}, err
+		return outgoing{parts: stream, crc: stream.checksum(), chunks: 1}, err
 	}
 	e, err := o.encoded(i)
-	return outgoing{parts: parts{e.Data}, crc: e.CRC, pieces: 1}, err
+	return outgoing{parts: parts{e.Data}, crc: e.CRC, chunks: 1}, err
 }
 
 func (o *Output) encoded(i int) (Encoded, error) {
-	p := o.pieces[i]
+	p := o.chunks[i]
 	data := make([]byte, p.length)
 	if err := o.scratch.readAt(data, p.offset); err != nil {
 		return Encoded{}, diskError(err)
@@ -120,15 +125,21 @@ func (o *Output) Commit(id OutputID) (*Status, error) {
 			return nil, diskError(err)
 		}
 	}
-	slices.SortStableFunc(o.pieces, func(a, b piece) int { return cmp.Compare(a.partition, b.partition) })
+	slices.SortStableFunc(o.chunks, func(a, b chunk) int { return cmp.Compare(a.partition, b.partition) })
 	o.store.mu.Lock()
 	defer o.store.mu.Unlock()
 	return o.store.name(o, id), nil
 }
 
 func (o *Output) describe(id OutputID) *Status {
-	status := &Status{ID: id, Address: o.store.address, Rows: o.rows, Partitions: make([]int32, len(o.pieces)), Sizes: make([]uint32, len(o.pieces))}
-	for i, p := range o.pieces {
+	status := &Status{
+		ID:         id,
+		Address:    o.store.address,
+		Rows:       o.rows,
+		Partitions: make([]int32, len(o.chunks)),
+		Sizes:      make([]uint32, len(o.chunks)),
+	}
+	for i, p := range o.chunks {
 		status.Partitions[i], status.Sizes[i] = p.partition, p.size
 	}
 	return status

@@ -23,7 +23,9 @@ type scratchFile struct {
 }
 
 func (s *Store) newFile(quota Quota) scratchFile {
-	return scratchFile{store: s, disk: s.disk.Under(quota.Disk).Reserve("scratch files"), unlinked: new(atomic.Pointer[os.File])}
+	return scratchFile{
+		store: s, disk: s.disk.Under(quota.Disk).Reserve("scratch files"), unlinked: new(atomic.Pointer[os.File]),
+	}
 }
 
 func (f *scratchFile) write(data []byte) (err error) {
@@ -36,7 +38,8 @@ func (f *scratchFile) write(data []byte) (err error) {
 		return sqlerr.New(sqlerr.DiskFull, message, whose, memory.Size(f.disk.Limit())).WithHint("%s", hint)
 	}
 	if f.file == nil {
-		if f.file, err = os.CreateTemp(f.store.folder, "*.arrows"); err != nil {
+		f.file, err = os.CreateTemp(f.store.folder, "*.arrows")
+		if err != nil {
 			return diskError(err)
 		}
 	}

@@ -18,13 +18,13 @@ import (
 // ShuffleStore keeps copies of outputs where they outlive their workers.
 //
 // Each output is one object. It begins with a header, which has the sizes of the two parts that follow: a summary
-// in JSON, and an index with an entry for each piece. The pieces come next, each an Arrow IPC stream. An output's
-// address holds a checksum of all that precedes the pieces, and the index holds one for each piece.
+// in JSON, and an index with an entry for each chunk. The chunks come next, each an Arrow IPC stream. An output's
+// address holds a checksum of all that precedes the chunks, and the index holds one for each chunk.
 type ShuffleStore struct{ Objects object.Store }
 
 type header struct {
 	Magic                [4]byte
-	SummaryBytes, Pieces uint32
+	SummaryBytes, Chunks uint32
 	// CRC covers the summary and the index.
 	CRC uint32
 }
@@ -42,7 +42,7 @@ type summary struct {
 type indexEntry struct {
 	Partition int32
 	Size, CRC uint32
-	// Offset counts from the first piece.
+	// Offset counts from the first chunk.
 	Offset, Length int64
 }
 
@@ -93,11 +93,11 @@ func (s ShuffleStore) Save(ctx context.Context, from *Store, id OutputID, label 
 	return stored.address(), object.Failure("write", path, err)
 }
 
-// front returns all of the output's object that precedes the pieces.
+// front returns all of the output's object that precedes the chunks.
 func (o *Output) front(label Label) ([]byte, storedObject, error) {
-	entries := make([]indexEntry, len(o.pieces))
+	entries := make([]indexEntry, len(o.chunks))
 	var offset int64
-	for i, p := range o.pieces {
+	for i, p := range o.chunks {
 		if p.batch != nil {
 			stream, err := encodeParts(p.batch)
 			if err != nil {
@@ -114,7 +114,9 @@ func (o *Output) front(label Label) ([]byte, storedObject, error) {
 		Run: label.Run, Task: label.Task, Tasks: label.Tasks,
 	})
 	body, _ := binary.Append(text, binary.LittleEndian, entries)
-	h := header{Magic: magic, SummaryBytes: uint32(len(text)), Pieces: uint32(len(entries)), CRC: simd.Checksum(0, body)}
+	h := header{
+		Magic: magic, SummaryBytes: uint32(len(text)), Chunks: uint32(len(entries)), CRC: simd.Checksum(0, body),
+	}
 	front, _ := binary.Append(nil, binary.LittleEndian, h)
 	front = append(front, body...)
 	return front, storedObject{size: int64(len(front)) + offset, crc: h.CRC}, nil
@@ -124,12 +126,13 @@ func (o *Output) writeObject(ctx context.Context, file io.Writer, front []byte) 
 	const bufferBytes = 256 << 10
 	out := bufio.NewWriterSize(file, bufferBytes)
 	_, _ = out.Write(front) // The buffer keeps its first error for Flush.
-	for i := range o.pieces {
-		piece, err := o.outgoing(i)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+	for i := range o.chunks {
+		chunk, err := o.outgoing(i)
+		err = errors.Join(err, ctx.Err())
+		if err != nil {
 			return err
 		}
-		for _, part := range piece.parts {
+		for _, part := range chunk.parts {
 			_, _ = out.Write(part)
 		}
 	}
@@ -142,7 +145,7 @@ type openObject struct {
 	storedObject
 	summary []byte
 	entries []indexEntry
-	// start is the offset of the first piece.
+	// start is the offset of the first chunk.
 	start int64
 }
 
@@ -169,7 +172,7 @@ func (o *openObject) readIndex() error {
 	if err := binary.Read(io.NewSectionReader(o, 0, headerBytes), binary.LittleEndian, &h); err != nil {
 		return err
 	}
-	o.start = headerBytes + int64(h.SummaryBytes) + int64(h.Pieces)*int64(binary.Size(indexEntry{}))
+	o.start = headerBytes + int64(h.SummaryBytes) + int64(h.Chunks)*int64(binary.Size(indexEntry{}))
 	if h.Magic != magic || o.start > o.size || (o.crc != 0 && o.crc != h.CRC) {
 		return ErrChecksum
 	}
@@ -181,7 +184,7 @@ func (o *openObject) readIndex() error {
 		return ErrChecksum
 	}
 	o.crc, o.summary = h.CRC, body[:h.SummaryBytes]
-	o.entries = make([]indexEntry, h.Pieces)
+	o.entries = make([]indexEntry, h.Chunks)
 	_, err := binary.Decode(body[h.SummaryBytes:], binary.LittleEndian, o.entries)
 	return err
 }
@@ -213,11 +216,11 @@ func (s ShuffleStore) use(ctx context.Context, address string, read func(*openOb
 	return fmt.Errorf("%w: %w", errUnreachable, err)
 }
 
-// Fetch implements Source. It reads only the ranges that hold the pieces.
+// Fetch implements Source. It reads only the ranges that hold the chunks.
 func (s ShuffleStore) Fetch(ctx context.Context, request Request, receive func(Delivery) error) error {
 	return s.use(ctx, request.Address, func(o *openObject) error {
-		spans := make([]object.Span, len(request.Pieces))
-		for i, p := range request.Pieces {
+		spans := make([]object.Span, len(request.Chunks))
+		for i, p := range request.Chunks {
 			if int(p.Index) >= len(o.entries) {
 				return errMissing
 			}
@@ -228,14 +231,14 @@ func (s ShuffleStore) Fetch(ctx context.Context, request Request, receive func(D
 			return err
 		}
 		for i, span := range spans {
-			piece := Encoded{Data: takeBuffer(int(span.To - span.From)), CRC: o.entries[request.Pieces[i].Index].CRC}
-			if _, err := o.ReadAt(piece.Data, span.From); err != nil {
+			chunk := Encoded{Data: takeBuffer(int(span.To - span.From)), CRC: o.entries[request.Chunks[i].Index].CRC}
+			if _, err := o.ReadAt(chunk.Data, span.From); err != nil {
 				return err
 			}
-			if simd.Checksum(0, piece.Data) != piece.CRC {
+			if simd.Checksum(0, chunk.Data) != chunk.CRC {
 				return ErrChecksum
 			}
-			if err := receive(Delivery{Encoded: piece, Pieces: 1, WireBytes: int64(len(piece.Data))}); err != nil {
+			if err := receive(Delivery{Encoded: chunk, Chunks: 1, WireBytes: int64(len(chunk.Data))}); err != nil {
 				return err
 			}
 		}

@@ -29,9 +29,17 @@ type named struct {
 	status *Status
 }
 
-// NewStore returns the store that others know by address. It keeps pieces within a budget, and beyond it in folder, within another.
+// NewStore returns the store that others know by address. It keeps chunks within a budget, and beyond it in folder,
+// within another.
 func NewStore(address, folder string, budget, disk *memory.Pool) *Store {
-	return &Store{address: address, folder: folder, memory: budget, disk: disk, outputs: map[QueryID]map[OutputID]named{}, stageCache: stageCache{labelled: map[Label]*Output{}}}
+	return &Store{
+		address:    address,
+		folder:     folder,
+		memory:     budget,
+		disk:       disk,
+		outputs:    map[QueryID]map[OutputID]named{},
+		stageCache: stageCache{labelled: map[Label]*Output{}},
+	}
 }
 
 // Address returns the name by which others know the store.
@@ -96,9 +104,9 @@ func (s *Store) output(id OutputID) (named, error) {
 	return named{}, errMissing
 }
 
-func (s *Store) find(id PieceID) (*Output, error) {
+func (s *Store) find(id ChunkID) (*Output, error) {
 	o, err := s.output(id.Output)
-	if err == nil && (id.Index < 0 || int(id.Index) >= len(o.pieces)) {
+	if err == nil && (id.Index < 0 || int(id.Index) >= len(o.chunks)) {
 		return nil, errMissing
 	}
 	return o.Output, err
@@ -116,8 +124,8 @@ func (s *Store) Locate(outputs []OutputID, from, to int32) (blocks []Block, err 
 	return blocks, nil
 }
 
-// Load returns a piece, which the caller must not change. One in memory is not copied.
-func (s *Store) Load(id PieceID, columns []types.Type) (b *vector.Batch, err error) {
+// Load returns a chunk, which the caller must not change. One in memory is not copied.
+func (s *Store) Load(id ChunkID, columns []types.Type) (b *vector.Batch, err error) {
 	o, err := s.find(id)
 	if err == nil {
 		b, err = o.Load(int(id.Index), columns)

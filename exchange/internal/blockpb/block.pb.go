@@ -7,12 +7,11 @@
 package blockpb
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -71,8 +70,8 @@ func (Codec) EnumDescriptor() ([]byte, []int) {
 	return file_block_proto_rawDescGZIP(), []int{0}
 }
 
-// PieceID holds only numbers, so that a request cannot name a path.
-type PieceID struct {
+// ChunkID holds only numbers, so that a request cannot name a path.
+type ChunkID struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An encoded OutputID.
 	Output        []byte `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
@@ -81,20 +80,20 @@ type PieceID struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *PieceID) Reset() {
-	*x = PieceID{}
+func (x *ChunkID) Reset() {
+	*x = ChunkID{}
 	mi := &file_block_proto_msgTypes[0]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *PieceID) String() string {
+func (x *ChunkID) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*PieceID) ProtoMessage() {}
+func (*ChunkID) ProtoMessage() {}
 
-func (x *PieceID) ProtoReflect() protoreflect.Message {
+func (x *ChunkID) ProtoReflect() protoreflect.Message {
 	mi := &file_block_proto_msgTypes[0]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -106,19 +105,19 @@ func (x *PieceID) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use PieceID.ProtoReflect.Descriptor instead.
-func (*PieceID) Descriptor() ([]byte, []int) {
+// Deprecated: Use ChunkID.ProtoReflect.Descriptor instead.
+func (*ChunkID) Descriptor() ([]byte, []int) {
 	return file_block_proto_rawDescGZIP(), []int{0}
 }
 
-func (x *PieceID) GetOutput() []byte {
+func (x *ChunkID) GetOutput() []byte {
 	if x != nil {
 		return x.Output
 	}
 	return nil
 }
 
-func (x *PieceID) GetIndex() int32 {
+func (x *ChunkID) GetIndex() int32 {
 	if x != nil {
 		return x.Index
 	}
@@ -127,9 +126,9 @@ func (x *PieceID) GetIndex() int32 {
 
 type FetchRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
-	Pieces []*PieceID             `protobuf:"bytes,1,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	Chunks []*ChunkID             `protobuf:"bytes,1,rep,name=chunks,proto3" json:"chunks,omitempty"`
 	Codec  Codec                  `protobuf:"varint,2,opt,name=codec,proto3,enum=zarrow.block.Codec" json:"codec,omitempty"`
-	// Lets the worker send a run of small pieces as one.
+	// Lets the worker send a run of small chunks as one.
 	MayMerge      bool `protobuf:"varint,3,opt,name=may_merge,json=mayMerge,proto3" json:"may_merge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -165,9 +164,9 @@ func (*FetchRequest) Descriptor() ([]byte, []int) {
 	return file_block_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *FetchRequest) GetPieces() []*PieceID {
+func (x *FetchRequest) GetChunks() []*ChunkID {
 	if x != nil {
-		return x.Pieces
+		return x.Chunks
 	}
 	return nil
 }
@@ -247,7 +246,7 @@ func (x *LocateRequest) GetTo() int32 {
 	return 0
 }
 
-// Location is a run of an output's pieces, with an entry for each.
+// Location is a run of an output's chunks, with an entry for each.
 type Location struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	First         int32                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
@@ -308,8 +307,8 @@ func (x *Location) GetSizes() []uint32 {
 	return nil
 }
 
-// Piece travels in a form of its own, which the package block defines.
-type Piece struct {
+// Chunk travels in a form of its own, which the package block defines.
+type Chunk struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An Arrow IPC stream of one record.
 	Data          []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
@@ -318,20 +317,20 @@ type Piece struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Piece) Reset() {
-	*x = Piece{}
+func (x *Chunk) Reset() {
+	*x = Chunk{}
 	mi := &file_block_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Piece) String() string {
+func (x *Chunk) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Piece) ProtoMessage() {}
+func (*Chunk) ProtoMessage() {}
 
-func (x *Piece) ProtoReflect() protoreflect.Message {
+func (x *Chunk) ProtoReflect() protoreflect.Message {
 	mi := &file_block_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -343,19 +342,19 @@ func (x *Piece) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Piece.ProtoReflect.Descriptor instead.
-func (*Piece) Descriptor() ([]byte, []int) {
+// Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
+func (*Chunk) Descriptor() ([]byte, []int) {
 	return file_block_proto_rawDescGZIP(), []int{4}
 }
 
-func (x *Piece) GetData() []byte {
+func (x *Chunk) GetData() []byte {
 	if x != nil {
 		return x.Data
 	}
 	return nil
 }
 
-func (x *Piece) GetCrc32C() uint32 {
+func (x *Chunk) GetCrc32C() uint32 {
 	if x != nil {
 		return x.Crc32C
 	}
@@ -367,11 +366,11 @@ var File_block_proto protoreflect.FileDescriptor
 const file_block_proto_rawDesc = "" +
 	"\n" +
 	"\vblock.proto\x12\fzarrow.block\"7\n" +
-	"\aPieceID\x12\x16\n" +
+	"\aChunkID\x12\x16\n" +
 	"\x06output\x18\x01 \x01(\fR\x06output\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x05R\x05index\"\x85\x01\n" +
 	"\fFetchRequest\x12-\n" +
-	"\x06pieces\x18\x01 \x03(\v2\x15.zarrow.block.PieceIDR\x06pieces\x12)\n" +
+	"\x06chunks\x18\x01 \x03(\v2\x15.zarrow.block.ChunkIDR\x06chunks\x12)\n" +
 	"\x05codec\x18\x02 \x01(\x0e2\x13.zarrow.block.CodecR\x05codec\x12\x1b\n" +
 	"\tmay_merge\x18\x03 \x01(\bR\bmayMerge\"M\n" +
 	"\rLocateRequest\x12\x18\n" +
@@ -384,7 +383,7 @@ const file_block_proto_rawDesc = "" +
 	"partitions\x18\x02 \x03(\x05R\n" +
 	"partitions\x12\x14\n" +
 	"\x05sizes\x18\x03 \x03(\rR\x05sizes\"3\n" +
-	"\x05Piece\x12\x12\n" +
+	"\x05Chunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
 	"\x06crc32c\x18\x02 \x01(\aR\x06crc32c*#\n" +
 	"\x05Codec\x12\b\n" +
@@ -392,7 +391,7 @@ const file_block_proto_rawDesc = "" +
 	"\x02S2\x10\x01\x12\b\n" +
 	"\x04ZSTD\x10\x022\x85\x01\n" +
 	"\x06Blocks\x12:\n" +
-	"\x05Fetch\x12\x1a.zarrow.block.FetchRequest\x1a\x13.zarrow.block.Piece0\x01\x12?\n" +
+	"\x05Fetch\x12\x1a.zarrow.block.FetchRequest\x1a\x13.zarrow.block.Chunk0\x01\x12?\n" +
 	"\x06Locate\x12\x1b.zarrow.block.LocateRequest\x1a\x16.zarrow.block.Location0\x01B6Z4github.com/zarrowdb/zarrow/exchange/internal/blockpbb\x06proto3"
 
 var (
@@ -411,18 +410,18 @@ var file_block_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_block_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_block_proto_goTypes = []any{
 	(Codec)(0),            // 0: zarrow.block.Codec
-	(*PieceID)(nil),       // 1: zarrow.block.PieceID
+	(*ChunkID)(nil),       // 1: zarrow.block.ChunkID
 	(*FetchRequest)(nil),  // 2: zarrow.block.FetchRequest
 	(*LocateRequest)(nil), // 3: zarrow.block.LocateRequest
 	(*Location)(nil),      // 4: zarrow.block.Location
-	(*Piece)(nil),         // 5: zarrow.block.Piece
+	(*Chunk)(nil),         // 5: zarrow.block.Chunk
 }
 var file_block_proto_depIdxs = []int32{
-	1, // 0: zarrow.block.FetchRequest.pieces:type_name -> zarrow.block.PieceID
+	1, // 0: zarrow.block.FetchRequest.chunks:type_name -> zarrow.block.ChunkID
 	0, // 1: zarrow.block.FetchRequest.codec:type_name -> zarrow.block.Codec
 	2, // 2: zarrow.block.Blocks.Fetch:input_type -> zarrow.block.FetchRequest
 	3, // 3: zarrow.block.Blocks.Locate:input_type -> zarrow.block.LocateRequest
-	5, // 4: zarrow.block.Blocks.Fetch:output_type -> zarrow.block.Piece
+	5, // 4: zarrow.block.Blocks.Fetch:output_type -> zarrow.block.Chunk
 	4, // 5: zarrow.block.Blocks.Locate:output_type -> zarrow.block.Location
 	4, // [4:6] is the sub-list for method output_type
 	2, // [2:4] is the sub-list for method input_type

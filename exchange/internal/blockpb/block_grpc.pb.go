@@ -29,8 +29,8 @@ const (
 //
 // Blocks serves a worker's map output.
 type BlocksClient interface {
-	// Fetch streams the pieces that the request names, in its order.
-	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Piece], error)
+	// Fetch streams the chunks that the request names, in its order.
+	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Chunk], error)
 	// Locate streams, for each output that the request names, where it has some partitions.
 	Locate(ctx context.Context, in *LocateRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Location], error)
 }
@@ -43,13 +43,13 @@ func NewBlocksClient(cc grpc.ClientConnInterface) BlocksClient {
 	return &blocksClient{cc}
 }
 
-func (c *blocksClient) Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Piece], error) {
+func (c *blocksClient) Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Chunk], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &Blocks_ServiceDesc.Streams[0], Blocks_Fetch_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
-	x := &grpc.GenericClientStream[FetchRequest, Piece]{ClientStream: stream}
+	x := &grpc.GenericClientStream[FetchRequest, Chunk]{ClientStream: stream}
 	if err := x.ClientStream.SendMsg(in); err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (c *blocksClient) Fetch(ctx context.Context, in *FetchRequest, opts ...grpc
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Blocks_FetchClient = grpc.ServerStreamingClient[Piece]
+type Blocks_FetchClient = grpc.ServerStreamingClient[Chunk]
 
 func (c *blocksClient) Locate(ctx context.Context, in *LocateRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Location], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -87,8 +87,8 @@ type Blocks_LocateClient = grpc.ServerStreamingClient[Location]
 //
 // Blocks serves a worker's map output.
 type BlocksServer interface {
-	// Fetch streams the pieces that the request names, in its order.
-	Fetch(*FetchRequest, grpc.ServerStreamingServer[Piece]) error
+	// Fetch streams the chunks that the request names, in its order.
+	Fetch(*FetchRequest, grpc.ServerStreamingServer[Chunk]) error
 	// Locate streams, for each output that the request names, where it has some partitions.
 	Locate(*LocateRequest, grpc.ServerStreamingServer[Location]) error
 	mustEmbedUnimplementedBlocksServer()
@@ -101,7 +101,7 @@ type BlocksServer interface {
 // pointer dereference when methods are called.
 type UnimplementedBlocksServer struct{}
 
-func (UnimplementedBlocksServer) Fetch(*FetchRequest, grpc.ServerStreamingServer[Piece]) error {
+func (UnimplementedBlocksServer) Fetch(*FetchRequest, grpc.ServerStreamingServer[Chunk]) error {
 	return status.Error(codes.Unimplemented, "method Fetch not implemented")
 }
 func (UnimplementedBlocksServer) Locate(*LocateRequest, grpc.ServerStreamingServer[Location]) error {
@@ -133,11 +133,11 @@ func _Blocks_Fetch_Handler(srv interface{}, stream grpc.ServerStream) error {
 	if err := stream.RecvMsg(m); err != nil {
 		return err
 	}
-	return srv.(BlocksServer).Fetch(m, &grpc.GenericServerStream[FetchRequest, Piece]{ServerStream: stream})
+	return srv.(BlocksServer).Fetch(m, &grpc.GenericServerStream[FetchRequest, Chunk]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
-type Blocks_FetchServer = grpc.ServerStreamingServer[Piece]
+type Blocks_FetchServer = grpc.ServerStreamingServer[Chunk]
 
 func _Blocks_Locate_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(LocateRequest)

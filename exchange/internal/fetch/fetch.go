@@ -53,68 +53,79 @@ type Fetcher struct {
 	Metrics     Metrics
 }
 
-// Piece is a piece that has arrived: number Index of block number Block. A merged one is named for the first in it.
-type Piece struct {
+// Chunk is a chunk that has arrived: number Index of block number Block. A merged one is named for the first in it.
+type Chunk struct {
 	Block, Index int
-	// Remote holds a remote piece's rows. For a local one it is nil, and Load reads the store.
+	// Remote holds a remote chunk's rows. For a local one it is nil, and Load reads the store.
 	Remote *vector.Batch
 
-	id      block.PieceID
+	id      block.ChunkID
 	size    int64
 	encoded block.Encoded
 	store   *block.Store
 	columns []types.Type
 }
 
-// Load returns the piece's rows, which the caller may keep and must not change.
-func (p Piece) Load() (*vector.Batch, error) {
+// Load returns the chunk's rows, which the caller may keep and must not change.
+func (p Chunk) Load() (*vector.Batch, error) {
 	if p.Remote != nil {
 		return p.Remote, nil
 	}
 	return p.store.Load(p.id, p.columns)
 }
 
-// Recycle declares that nothing refers to the piece's rows any more.
-func (p Piece) Recycle() {
+// Recycle declares that nothing refers to the chunk's rows any more.
+func (p Chunk) Recycle() {
 	if p.Remote != nil {
 		p.encoded.Recycle()
 	}
 }
 
-// request is pieces from one worker.
+// request is chunks from one worker.
 type request struct {
 	address string
-	pieces  []Piece
+	chunks  []Chunk
 	bytes   int64
 }
 
-// arrival is a piece of a request, or its failure.
+// arrival is a chunk of a request, or its failure.
 type arrival struct {
-	piece Piece
+	chunk Chunk
 	last  bool
 	wire  int64
 	err   error
 }
 
-// Fetch passes each piece of the blocks to consume, once, in any order. A remote piece counts against the cap until consume returns.
-func (f *Fetcher) Fetch(ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Piece) error) error {
+// Fetch passes each chunk of the blocks to consume, once, in any order. A remote chunk counts against the cap until
+// consume returns.
+func (f *Fetcher) Fetch(
+	ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Chunk) error,
+) error {
 	return f.fetch(ctx, blocks, columns, false, consume)
 }
 
-// FetchMerged is Fetch for a consumer that wants only the rows. Each worker sends it runs of small pieces as one.
-func (f *Fetcher) FetchMerged(ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Piece) error) error {
+// FetchMerged is Fetch for a consumer that wants only the rows. Each worker sends it runs of small chunks as one.
+func (f *Fetcher) FetchMerged(
+	ctx context.Context, blocks []block.Block, columns []types.Type, consume func(Chunk) error,
+) error {
 	return f.fetch(ctx, blocks, columns, true, consume)
 }
 
 func (f *Fetcher) fetch(
-	ctx context.Context, blocks []block.Block, columns []types.Type, mayMerge bool, consume func(Piece) error,
+	ctx context.Context, blocks []block.Block, columns []types.Type, mayMerge bool, consume func(Chunk) error,
 ) error {
-	local, requests, remotePieces := f.split(blocks, columns)
+	local, requests, remoteChunks := f.split(blocks, columns)
 	// In a fixed order, every reducer would ask the same worker first.
 	rand.Shuffle(len(requests), func(i, j int) { requests[i], requests[j] = requests[j], requests[i] })
 
 	ctx, cancel := context.WithCancel(ctx)
-	r := &run{Fetcher: f, mayMerge: mayMerge, budget: budget{limit: f.MaxInFlight}, unsent: requests, arrivals: make(chan arrival, remotePieces)}
+	r := &run{
+		Fetcher:  f,
+		mayMerge: mayMerge,
+		budget:   budget{limit: f.MaxInFlight},
+		unsent:   requests,
+		arrivals: make(chan arrival, remoteChunks),
+	}
 	defer func() {
 		cancel()
 		r.senders.Wait()
@@ -124,7 +135,8 @@ func (f *Fetcher) fetch(
 		err := ctx.Err()
 		switch {
 		case err != nil:
-		case len(local) > 0 && len(r.arrivals) == 0: // what has arrived comes first, since consuming it lets more be sent
+		// What has arrived comes first, since consuming it lets more be sent.
+		case len(local) > 0 && len(r.arrivals) == 0:
 			err, local = consume(local[0]), local[1:]
 		default:
 			err = r.receive(ctx, consume)
@@ -136,8 +148,10 @@ func (f *Fetcher) fetch(
 	return nil
 }
 
-// split separates local pieces from remote ones, which it groups by worker into requests.
-func (f *Fetcher) split(blocks []block.Block, columns []types.Type) (local []Piece, requests []*request, remotePieces int) {
+// split separates local chunks from remote ones, which it groups by worker into requests.
+func (f *Fetcher) split(
+	blocks []block.Block, columns []types.Type,
+) (local []Chunk, requests []*request, remoteChunks int) {
 	open := map[string]*request{}
 	for i, b := range blocks {
 		store := f.Local(b.Address)
@@ -150,7 +164,7 @@ func (f *Fetcher) split(blocks []block.Block, columns []types.Type) (local []Pie
 			f.Metrics.StoredBytes += b.Bytes()
 		}
 		for j, size := range b.Sizes {
-			p := Piece{Block: i, Index: j, id: b.Piece(j), size: int64(size), store: store, columns: columns}
+			p := Chunk{Block: i, Index: j, id: b.Chunk(j), size: int64(size), store: store, columns: columns}
 			if store != nil {
 				local = append(local, p)
 				continue
@@ -160,10 +174,10 @@ func (f *Fetcher) split(blocks []block.Block, columns []types.Type) (local []Pie
 				r = &request{address: b.Address}
 				requests, open[b.Address] = append(requests, r), r
 			}
-			r.pieces, r.bytes, remotePieces = append(r.pieces, p), r.bytes+p.size, remotePieces+1
+			r.chunks, r.bytes, remoteChunks = append(r.chunks, p), r.bytes+p.size, remoteChunks+1
 		}
 	}
-	return local, requests, remotePieces
+	return local, requests, remoteChunks
 }
 
 // run is the remote side of one Fetch.
@@ -173,7 +187,7 @@ type run struct {
 	budget   budget
 	unsent   []*request
 	underWay int
-	// arrivals has room for every piece, so senders never wait: the budget has already admitted their bytes.
+	// arrivals has room for every chunk, so senders never wait: the budget has already admitted their bytes.
 	arrivals chan arrival
 	senders  sync.WaitGroup
 }
@@ -188,20 +202,20 @@ func (r *run) send(ctx context.Context) {
 
 func (r *run) perform(ctx context.Context, req *request) {
 	asked := block.Request{Address: req.address, MayMerge: r.mayMerge, Compression: r.Compression}
-	for _, p := range req.pieces {
-		asked.Pieces = append(asked.Pieces, p.id)
+	for _, p := range req.chunks {
+		asked.Chunks = append(asked.Chunks, p.id)
 		asked.Sizes = append(asked.Sizes, uint32(p.size))
 	}
-	left := req.pieces
+	left := req.chunks
 	err := r.Remote.Fetch(ctx, asked, func(d block.Delivery) (err error) {
 		defer sqlerr.Recover(&err)
 		p := left[0]
 		p.encoded, p.Remote = d.Encoded, d.Decode(p.columns)
-		for _, merged := range left[1:d.Pieces] {
+		for _, merged := range left[1:d.Chunks] {
 			p.size += merged.size
 		}
-		left = left[d.Pieces:]
-		r.arrivals <- arrival{piece: p, last: len(left) == 0, wire: d.WireBytes}
+		left = left[d.Chunks:]
+		r.arrivals <- arrival{chunk: p, last: len(left) == 0, wire: d.WireBytes}
 		return nil
 	})
 	if len(left) > 0 {
@@ -209,7 +223,7 @@ func (r *run) perform(ctx context.Context, req *request) {
 	}
 }
 
-func (r *run) receive(ctx context.Context, consume func(Piece) error) error {
+func (r *run) receive(ctx context.Context, consume func(Chunk) error) error {
 	start := time.Now()
 	a := <-r.arrivals // cancellation ends every request, and so this wait
 	r.Metrics.Wait += time.Since(start)
@@ -219,8 +233,8 @@ func (r *run) receive(ctx context.Context, consume func(Piece) error) error {
 	if a.err != nil {
 		return a.err
 	}
-	defer r.budget.release(a.piece.size)
+	defer r.budget.release(a.chunk.size)
 	r.Metrics.WireBytes += a.wire
 	r.underWay -= vector.Bit(a.last)
-	return consume(a.piece)
+	return consume(a.chunk)
 }

@@ -17,26 +17,26 @@ import (
 )
 
 const (
-	pieceSize = 800
+	chunkSize = 800
 	latency   = time.Second
 )
 
 var columns = []types.Type{types.Of(types.Int8)}
 
-// network is workers whose every piece takes latency to arrive. It keeps its own count of the bytes in flight.
+// network is workers whose every chunk takes latency to arrive. It keeps its own count of the bytes in flight.
 type network struct {
 	stores map[string]*block.Store
 	blocks []block.Block
-	// damaged, if set, tells which pieces fail their checksum.
-	damaged func(block.PieceID) bool
+	// damaged, if set, tells which chunks fail their checksum.
+	damaged func(block.ChunkID) bool
 
 	mu             sync.Mutex
 	asked          []string
 	inFlight, peak int
 }
 
-// newNetwork gives the worker "here" and some others one block each. Every row of a piece holds the piece's own number.
-func newNetwork(t *testing.T, others, piecesEach int) *network {
+// newNetwork gives the worker "here" and some others one block each. Every row of a chunk holds the chunk's own number.
+func newNetwork(t *testing.T, others, chunksEach int) *network {
 	t.Helper()
 	n := &network{stores: map[string]*block.Store{}}
 	for w := range others + 1 {
@@ -46,9 +46,9 @@ func newNetwork(t *testing.T, others, piecesEach int) *network {
 		}
 		n.stores[address] = block.NewStore(address, t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40))
 		output := n.stores[address].NewOutput(block.Quota{})
-		for i := range piecesEach {
-			b := &vector.Batch{Cols: []*vector.Vector{new(vector.Vector)}, Len: pieceSize / 8}
-			b.Cols[0].Repeat(columns[0], types.IntValue(int64(w*piecesEach+i)), b.Len)
+		for i := range chunksEach {
+			b := &vector.Batch{Cols: []*vector.Vector{new(vector.Vector)}, Len: chunkSize / 8}
+			b.Cols[0].Repeat(columns[0], types.IntValue(int64(w*chunksEach+i)), b.Len)
 			if err := output.Add(0, b); err != nil {
 				t.Fatal(err)
 			}
@@ -65,15 +65,16 @@ func newNetwork(t *testing.T, others, piecesEach int) *network {
 func (n *network) count(address string, bytes int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.inFlight += bytes; bytes > 0 {
+	n.inFlight += bytes
+	if bytes > 0 {
 		n.asked, n.peak = append(n.asked, address), max(n.peak, n.inFlight)
 	}
 }
 
 func (n *network) Fetch(ctx context.Context, request block.Request, receive func(block.Delivery) error) error {
-	address, pieces := request.Address, request.Pieces
-	n.count(address, pieceSize*len(pieces))
-	for _, id := range pieces {
+	address, chunks := request.Address, request.Chunks
+	n.count(address, chunkSize*len(chunks))
+	for _, id := range chunks {
 		select {
 		case <-time.After(latency):
 		case <-ctx.Done():
@@ -84,7 +85,7 @@ func (n *network) Fetch(ctx context.Context, request block.Request, receive func
 		if n.damaged != nil && n.damaged(id) {
 			return block.ErrChecksum
 		}
-		if err := receive(block.Delivery{Encoded: encoded, Pieces: 1}); err != nil {
+		if err := receive(block.Delivery{Encoded: encoded, Chunks: 1}); err != nil {
 			return err
 		}
 	}
@@ -95,13 +96,17 @@ func (*network) Locate(context.Context, string, []block.OutputID, int32, int32) 
 	return nil, errors.ErrUnsupported
 }
 
-// fetch reads everything as the worker "here", spending work on each piece. It returns the pieces' numbers as they came.
+// fetch reads everything as the worker "here", spending work on each chunk. It returns the chunks' numbers as they
+// came.
 func (n *network) fetch(ctx context.Context, limit int64, work time.Duration) (got []int, metrics Metrics, err error) {
-	f := &Fetcher{Remote: n, MaxInFlight: limit, Local: func(address string) *block.Store { return map[string]*block.Store{"here": n.stores["here"]}[address] }}
-	err = f.Fetch(ctx, n.blocks, columns, func(p Piece) error {
+	f := &Fetcher{Remote: n, MaxInFlight: limit, Local: func(address string) *block.Store {
+		return map[string]*block.Store{"here": n.stores["here"]}[address]
+	}}
+	err = f.Fetch(ctx, n.blocks, columns, func(p Chunk) error {
 		b, err := p.Load()
-		if time.Sleep(work); p.Remote != nil {
-			n.count("", -pieceSize)
+		time.Sleep(work)
+		if p.Remote != nil {
+			n.count("", -chunkSize)
 		}
 		got = append(got, int(b.Cols[0].Value(0).Int()))
 		return err
@@ -111,11 +116,13 @@ func (n *network) fetch(ctx context.Context, limit int64, work time.Duration) (g
 
 func TestBytesInFlightStayWithinTheCapUntilConsumed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const limit = 10 * pieceSize
+		const limit = 10 * chunkSize
 		n := newNetwork(t, 4, 20)
-		got, metrics, err := n.fetch(t.Context(), limit, 3*latency) // a slow consumer, so that what has arrived piles up
-		if slices.Sort(got); err != nil || len(got) != 100 || len(slices.Compact(got)) != 100 {
-			t.Fatalf("got %d pieces, %v", len(got), err)
+		// A slow consumer, so that what has arrived piles up.
+		got, metrics, err := n.fetch(t.Context(), limit, 3*latency)
+		slices.Sort(got)
+		if err != nil || len(got) != 100 || len(slices.Compact(got)) != 100 {
+			t.Fatalf("got %d chunks, %v", len(got), err)
 		}
 		if n.peak != limit || metrics.PeakInFlight != limit {
 			t.Errorf("the peak was %d, and reported as %d; want %d", n.peak, metrics.PeakInFlight, limit)
@@ -126,11 +133,11 @@ func TestBytesInFlightStayWithinTheCapUntilConsumed(t *testing.T) {
 	})
 }
 
-func TestAPieceLargerThanTheCapTravelsAlone(t *testing.T) {
+func TestAChunkLargerThanTheCapTravelsAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNetwork(t, 2, 3)
-		if got, _, err := n.fetch(t.Context(), 1, 0); err != nil || len(got) != 9 || n.peak != pieceSize {
-			t.Errorf("got %d pieces with a peak of %d, %v", len(got), n.peak, err)
+		if got, _, err := n.fetch(t.Context(), 1, 0); err != nil || len(got) != 9 || n.peak != chunkSize {
+			t.Errorf("got %d chunks with a peak of %d, %v", len(got), n.peak, err)
 		}
 	})
 }
@@ -143,7 +150,10 @@ func TestLocalBlocksAreReadDirectlyWhileRemoteOnesAreUnderWay(t *testing.T) {
 			t.Errorf("asked %v and got %v, %v", n.asked, got, err)
 		}
 		// Had the requests waited for the local work, the first wait would be a whole latency and not a quarter.
-		want := Metrics{LocalBlocks: 1, RemoteBlocks: 2, LocalBytes: 3 * pieceSize, RemoteBytes: 6 * pieceSize, PeakInFlight: 6 * pieceSize, Wait: latency * 5 / 4}
+		want := Metrics{
+			LocalBlocks: 1, RemoteBlocks: 2, LocalBytes: 3 * chunkSize, RemoteBytes: 6 * chunkSize,
+			PeakInFlight: 6 * chunkSize, Wait: latency * 5 / 4,
+		}
 		if metrics != want {
 			t.Errorf("got %+v, want %+v", metrics, want)
 		}
@@ -155,7 +165,7 @@ func TestRequestsGoInRandomOrder(t *testing.T) {
 		n, first := newNetwork(t, 4, 1), map[string]bool{}
 		for range 200 {
 			n.asked = nil
-			if _, _, err := n.fetch(t.Context(), pieceSize, 0); err != nil { // one at a time, so that the order shows
+			if _, _, err := n.fetch(t.Context(), chunkSize, 0); err != nil { // one at a time, so that the order shows
 				t.Fatal(err)
 			}
 			first[n.asked[0]] = true
@@ -166,17 +176,18 @@ func TestRequestsGoInRandomOrder(t *testing.T) {
 	})
 }
 
-func TestADamagedPieceNamesItsOutputAndNothingComesTwice(t *testing.T) {
+func TestADamagedChunkNamesItsOutputAndNothingComesTwice(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNetwork(t, 2, 4)
-		n.damaged = func(id block.PieceID) bool { return id.Output.Task == 2 && id.Index == 2 }
+		n.damaged = func(id block.ChunkID) bool { return id.Output.Task == 2 && id.Index == 2 }
 		got, _, err := n.fetch(t.Context(), 1<<20, 0)
 		lost, _ := errors.AsType[*block.FetchError](err)
 		if !errors.Is(err, block.ErrChecksum) || lost.Output.Task != 2 || lost.Address != "there2" {
 			t.Errorf("got %v", err)
 		}
-		if slices.Sort(got); slices.Contains(got, 10) || len(slices.Compact(slices.Clone(got))) != len(got) {
-			t.Errorf("got pieces %v", got)
+		slices.Sort(got)
+		if slices.Contains(got, 10) || len(slices.Compact(slices.Clone(got))) != len(got) {
+			t.Errorf("got chunks %v", got)
 		}
 	})
 }

@@ -46,7 +46,8 @@ func (p *Program) connective(e *plan.Expr) step {
 			open = open[:n]
 		}
 		for _, row := range open {
-			if results[row] = 1 - decisive; unknown[row] {
+			results[row] = 1 - decisive
+			if unknown[row] {
 				out.SetNull(int(row))
 			}
 		}
@@ -218,7 +219,7 @@ func withSubject(e *plan.Expr) *plan.Expr {
 func (p *Program) let(e *plan.Expr) step {
 	body := withSubject(e.Args[1])
 	layout := plan.Uses(body).Union(plan.SetOf(subjectColumn)).IDs()
-	places := append([]int{p.place(e.Args[0])}, Places(layout[1:], p.layout)...)
+	places := append([]int{p.place(e.Args[0])}, Ordinals(layout[1:], p.layout)...)
 	program := compile([]*plan.Expr{body}, layout, p.mode)
 	var input vector.Batch
 	return func(b *vector.Batch) (*vector.Vector, error) {

@@ -35,7 +35,8 @@ func (d *divider) each(n int, run func(from, to int) error) error {
 			return err
 		default:
 			from = to
-			if d.streak++; d.streak == streakToGrow {
+			d.streak++
+			if d.streak == streakToGrow {
 				d.rows, d.streak = min(2*d.rows, vector.BatchSize), 0
 			}
 		}
@@ -71,7 +72,8 @@ func NewFilter(conds []*plan.Expr, layout []plan.ColID, m *meter.Meter) Filter {
 	return func(b *vector.Batch) (passed []int32, err error) {
 		gathered = gathered[:0]
 		err = d.each(b.Len, func(from, to int) (err error) {
-			if passed, err = s(b, vector.Identity(b.Len)[from:to]); err == nil && to-from < b.Len {
+			passed, err = s(b, vector.Identity(b.Len)[from:to])
+			if err == nil && to-from < b.Len {
 				gathered = append(gathered, passed...)
 				passed = gathered
 			}

@@ -18,7 +18,9 @@ func TestALaterConditionSeesOnlyTheRowsThatPassedAnEarlierOne(t *testing.T) {
 	number := func(n int64) *plan.Expr { return plan.Const(bigint, types.IntValue(n)) }
 	quotient := &plan.Expr{Op: plan.OpCall, Func: "/", Type: bigint, Args: []*plan.Expr{number(10), columns.Ref(id)}}
 	b := vector.NewBatch([]types.Type{bigint})
-	for _, v := range []types.Value{types.IntValue(0), types.IntValue(2), types.Null, types.IntValue(20), types.IntValue(1)} {
+	for _, v := range []types.Value{
+		types.IntValue(0), types.IntValue(2), types.Null, types.IntValue(20), types.IntValue(1),
+	} {
 		b.Cols[0].AppendValue(v)
 		b.Len++
 	}
@@ -28,7 +30,9 @@ func TestALaterConditionSeesOnlyTheRowsThatPassedAnEarlierOne(t *testing.T) {
 	if err != nil || !slices.Equal(rows, []int32{1, 4}) {
 		t.Errorf("got %v, %v", rows, err)
 	}
-	if _, err := Compile([]*plan.Expr{quotient}, []plan.ColID{id}, m).Run(b); sqlerr.From(err).Code != sqlerr.DivisionByZero {
+	if _, err := Compile(
+		[]*plan.Expr{quotient}, []plan.ColID{id}, m,
+	).Run(b); sqlerr.From(err).Code != sqlerr.DivisionByZero {
 		t.Errorf("without the condition: %v", err)
 	}
 }

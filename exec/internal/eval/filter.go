@@ -135,11 +135,12 @@ func windowOf(e *plan.Expr) (window, bool) {
 }
 
 func (w window) selector(layout []plan.ColID) selector {
-	place := slices.Index(layout, w.column)
+	index := slices.Index(layout, w.column)
 	var out []int32
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {
-		v := b.Cols[place]
-		switch out = vector.Resize(out, len(rows)); {
+		v := b.Cols[index]
+		out = vector.Resize(out, len(rows))
+		switch {
 		case w.lo > w.hi:
 			return nil, nil
 		case v.Layout == types.F64:

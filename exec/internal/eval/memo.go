@@ -26,7 +26,8 @@ func onlyStringColumn(e *plan.Expr) (column *plan.Expr) {
 // memo computes an expression of one string column once for each entry of the column's dictionary.
 type memo struct {
 	program *Program
-	// The dictionary with this stamp has covered seen rows. Once ready, results has a value for each entry and then for NULL.
+	// The dictionary with this stamp has covered seen rows. Once ready, results has a value for each entry and then for
+	// NULL.
 	stamp         uint64
 	seen          int
 	ready, failed bool
@@ -61,7 +62,8 @@ func (m *memo) covers(v *vector.Vector) bool {
 	if v.Dict.Stamp != m.stamp {
 		m.stamp, m.seen, m.ready, m.failed = v.Dict.Stamp, 0, false, false
 	}
-	if m.seen += v.Len; !m.ready && !m.failed && m.seen > v.Dict.Len && v.Dict.CopiedBytes() <= batchLimit {
+	m.seen += v.Len
+	if !m.ready && !m.failed && m.seen > v.Dict.Len && v.Dict.CopiedBytes() <= batchLimit {
 		// An entry that fails may be one that no row has, so after an error rows are computed one by one.
 		m.failed = m.fill(v.Dict) != nil
 		m.ready = !m.failed

@@ -55,7 +55,9 @@ func Compile(exprs []*plan.Expr, layout []plan.ColID, m *meter.Meter) *Program {
 }
 
 func compile(exprs []*plan.Expr, layout []plan.ColID, m mode) *Program {
-	p := &Program{layout: layout, known: map[signature]int{}, constants: map[int]bool{}, mode: m, columns: indexOf(layout)}
+	p := &Program{
+		layout: layout, known: map[signature]int{}, constants: map[int]bool{}, mode: m, columns: indexOf(layout),
+	}
 	for _, e := range exprs {
 		p.results = append(p.results, p.place(e))
 	}
@@ -207,7 +209,9 @@ type partial struct {
 
 func newPartial(e *plan.Expr, layout []plan.ColID, m mode) *partial {
 	ids := plan.Uses(e).IDs()
-	return &partial{program: compile([]*plan.Expr{e}, ids, m), columns: Places(ids, layout), picked: vector.Blank(len(ids))}
+	return &partial{
+		program: compile([]*plan.Expr{e}, ids, m), columns: Ordinals(ids, layout), picked: vector.Blank(len(ids)),
+	}
 }
 
 // run returns a value for each of rows, which rise and are not empty.
@@ -224,8 +228,8 @@ func (p *partial) run(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 	return out.Cols[0], nil
 }
 
-// Places returns where each of ids is in layout.
-func Places(ids, layout []plan.ColID) []int {
+// Ordinals returns where each of ids is in layout.
+func Ordinals(ids, layout []plan.ColID) []int {
 	places, index := make([]int, len(ids)), indexOf(layout)
 	for i, id := range ids {
 		places[i] = index(id)

@@ -63,7 +63,8 @@ func (t *Table) fillTogether(keys *vector.Batch, members *team.Team) []int32 {
 	return ids
 }
 
-// insertRange sets the ids of some rows to the rows that stand for their keys, and returns how many stand for themselves.
+// insertRange sets the ids of some rows to the rows that stand for their keys, and returns how many stand for
+// themselves.
 func (t *Table) insertRange(keys *vector.Batch, from, to int, ids []int32) (distinct int) {
 	view, mask := vector.Blank(len(keys.Cols)), uint32(len(t.slots)-1)
 	var hashes []uint64
@@ -85,7 +86,8 @@ func (t *Table) insertRange(keys *vector.Batch, from, to int, ids []int32) (dist
 func (t *Table) insertRow(keys *vector.Batch, row int, tag uint32) int32 {
 	mask := uint32(len(t.slots) - 1)
 	for at := tag & mask; ; at = (at + 1) & mask {
-		if atomic.LoadUint64(&t.slots[at]) == 0 && atomic.CompareAndSwapUint64(&t.slots[at], 0, uint64(tag)<<32|uint64(row+1)) {
+		if atomic.LoadUint64(&t.slots[at]) == 0 &&
+			atomic.CompareAndSwapUint64(&t.slots[at], 0, uint64(tag)<<32|uint64(row+1)) {
 			return int32(row)
 		}
 		slot := atomic.LoadUint64(&t.slots[at])

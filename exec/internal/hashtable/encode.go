@@ -5,7 +5,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Encode returns strings as codes into a sealed dictionary of their distinct values, or nil if there are more than most.
+// Encode returns strings as codes into a sealed dictionary of their distinct values, or nil if there are more than
+// most.
 func Encode(strings *vector.Vector, most int) *vector.Vector {
 	table, coded := NewTable([]types.Type{strings.Type}), new(vector.Vector)
 	codes := coded.MakeCodes(table.Keys.Cols[0], strings.Len)

@@ -8,13 +8,15 @@ import (
 )
 
 // Grouper numbers groups as a Table does, with short cuts that need no hashing: an array for one integer key
-// whose range is small, a cache by dictionary codes, one look-up for each run of equal rows, and numbers in place of repeated strings.
+// whose range is small, a cache by dictionary codes, one look-up for each run of equal rows, and numbers in place of
+// repeated strings.
 type Grouper struct {
 	table   *Table
 	scratch Scratch
 	ids     []int32
 
-	// While mapped, the table's slots are unused, and direct[key-base] is a group's number plus one. The last entry is NULL's.
+	// While mapped, the table's slots are unused, and direct[key-base] is a group's number plus one. The last entry is
+	// NULL's.
 	mapped bool
 	direct []int32
 	base   int64
@@ -25,11 +27,13 @@ type Grouper struct {
 	missing *vector.Batch
 	rows    []int32
 
-	// interners is nil until the first rows show which keys should have one. The table holds numbers for those, as numbered does.
+	// interners is nil until the first rows show which keys should have one. The table holds numbers for those, as
+	// numbered does.
 	interners      []*interner
 	numbered, keys vector.Batch
 
-	// changes marks the rows that differ from the one before. skipRuns counts the batches in which that will not be looked for.
+	// changes marks the rows that differ from the one before. skipRuns counts the batches in which that will not be
+	// looked for.
 	changes  []uint8
 	skipRuns int
 }
@@ -117,7 +121,8 @@ func (g *Grouper) Assign(keys *vector.Batch) []int32 {
 	if g.cacheCodes(keys) {
 		return g.assignByCodes(keys)
 	}
-	if g.skipRuns--; g.skipRuns < 0 {
+	g.skipRuns--
+	if g.skipRuns < 0 {
 		if g.findRuns(keys) {
 			return g.assignByRuns(keys)
 		}
@@ -126,7 +131,8 @@ func (g *Grouper) Assign(keys *vector.Batch) []int32 {
 	return g.insert(keys)
 }
 
-// findRuns sets g.rows to the first rows of the runs that are held alike, and reports whether they are few enough to pay.
+// findRuns sets g.rows to the first rows of the runs that are held alike, and reports whether they are few enough to
+// pay.
 func (g *Grouper) findRuns(keys *vector.Batch) bool {
 	g.changes = vector.Resize(g.changes, keys.Len)
 	clear(g.changes)
@@ -267,7 +273,8 @@ func (g *Grouper) unmap() {
 	})
 }
 
-// cacheCodes reports whether all the keys have lasting dictionaries with few combinations, and readies the cache for those.
+// cacheCodes reports whether all the keys have lasting dictionaries with few combinations, and readies the cache for
+// those.
 func (g *Grouper) cacheCodes(keys *vector.Batch) bool {
 	const maxCombinations = 1 << 16
 	size, same := 1, true
@@ -275,7 +282,8 @@ func (g *Grouper) cacheCodes(keys *vector.Batch) bool {
 		if key.Dict == nil || key.Dict.Stamp == 0 {
 			return false
 		}
-		if size *= key.Dict.Len + 1; size > maxCombinations { // one more code stands for NULL
+		size *= key.Dict.Len + 1
+		if size > maxCombinations { // one more code stands for NULL
 			return false
 		}
 		same = same && g.stamps[i] == key.Dict.Stamp
@@ -312,7 +320,8 @@ func (g *Grouper) assignByCodes(keys *vector.Batch) []int32 {
 			unknown = append(unknown, int32(i))
 		}
 	}
-	if g.rows = unknown; len(unknown) > 0 {
+	g.rows = unknown
+	if len(unknown) > 0 {
 		g.missing.Pick(keys, unknown)
 		for i, id := range g.insert(g.missing) {
 			byCodes[ids[unknown[i]]], ids[unknown[i]] = id+1, id

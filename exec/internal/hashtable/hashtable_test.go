@@ -27,9 +27,11 @@ var sequences = map[string]func(r *rand.Rand, i int) types.Value{
 	"early NULLs": func(r *rand.Rand, i int) types.Value {
 		return types.Value{Bits: types.Widen(r.Int64N(int64(1+i/10)) + 7), Null: i < 3000 || i%5 == 0}
 	},
-	"rising":            func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(3*i - 40)) },
-	"rising far apart":  func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(i) << 30) },
-	"rising, one twice": func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(i - vector.Bit(i > 7000))) },
+	"rising":           func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(3*i - 40)) },
+	"rising far apart": func(_ *rand.Rand, i int) types.Value { return types.IntValue(int64(i) << 30) },
+	"rising, one twice": func(_ *rand.Rand, i int) types.Value {
+		return types.IntValue(int64(i - vector.Bit(i > 7000)))
+	},
 	"rising, one NULL": func(_ *rand.Rand, i int) types.Value {
 		return types.Value{Bits: types.Widen(int64(i)), Null: i == 7000}
 	},
@@ -49,7 +51,8 @@ func TestGrouperAgreesWithAMap(t *testing.T) {
 		g, want := NewGrouper(bigint), map[types.Value]bool{}
 		_ = batchOf(next, 1, 300_000).Chunks(func(b *vector.Batch) error { // enough for hashes to collide
 			for i, id := range g.Assign(b) {
-				if want[b.Cols[0].Value(i)] = true; !vector.Same(b.Cols[0], i, g.Keys().Cols[0], int(id)) {
+				want[b.Cols[0].Value(i)] = true
+				if !vector.Same(b.Cols[0], i, g.Keys().Cols[0], int(id)) {
 					t.Fatalf("%s: a row is in the wrong group", name)
 				}
 			}
@@ -79,11 +82,17 @@ func TestGrouperTakesAStringInAnyDictionaryOrNone(t *testing.T) {
 			g.Reset()
 			clear(want)
 		}
-		b := &vector.Batch{Cols: []*vector.Vector{new(vector.Vector), batchOf(sequences["dense"], uint64(round%3), len(codes)).Cols[0]}, Len: len(codes)}
+		b := &vector.Batch{
+			Cols: []*vector.Vector{
+				new(vector.Vector), batchOf(sequences["dense"], uint64(round%3), len(codes)).Cols[0],
+			},
+			Len: len(codes),
+		}
 		b.Cols[0].Pick(dictionary, codes)
 		ids, keys := g.Assign(b), g.Keys()
 		for i, id := range ids {
-			if want[[2]types.Value{b.Cols[0].Value(i), b.Cols[1].Value(i)}] = true; !vector.SameRow(b, i, keys, int(id)) {
+			want[[2]types.Value{b.Cols[0].Value(i), b.Cols[1].Value(i)}] = true
+			if !vector.SameRow(b, i, keys, int(id)) {
 				t.Fatal("a row is in the wrong group")
 			}
 		}
@@ -110,7 +119,8 @@ func TestIndexAndRuntimeFilterAgreeWithAMap(t *testing.T) {
 			} else if found {
 				got = finder.Of(ids[i])
 			}
-			if _, passes := slices.BinarySearch(passed, row); !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
+			_, passes := slices.BinarySearch(passed, row)
+			if !slices.Equal(got, want[probe.Cols[0].Value(int(row))]) || (got != nil && !passes) {
 				t.Fatalf("%s: row %d matches %v, and passes the runtime filter: %v", name, row, got, passes)
 			}
 		}
@@ -131,7 +141,8 @@ func TestAnUnbrokenRangeOfKeysHasNoOthers(t *testing.T) {
 	for _, count := range []int{1, 63, 64, 65, 128, vector.BatchSize + 7} {
 		finder := Probe{Index: NewIndex(numbers(-5, int64(count)-5), []bool{false}, nil)}
 		rows, ids := finder.Find(numbers(-6, int64(count)+200))
-		if !finder.InOrder || !slices.Equal(rows, vector.Identity(count + 1)[1:]) || !slices.Equal(ids, vector.Identity(count)) {
+		if !finder.InOrder || !slices.Equal(rows, vector.Identity(count + 1)[1:]) ||
+			!slices.Equal(ids, vector.Identity(count)) {
 			t.Errorf("%d keys match the rows %v, with the numbers %v", count, rows, ids)
 		}
 	}

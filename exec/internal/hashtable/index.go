@@ -16,7 +16,8 @@ type Index struct {
 	// nullsMatch says, for each key column, whether its NULL equals a NULL.
 	nullsMatch []bool
 
-	// The rows with key k are Rows[Starts[k]:Starts[k+1]]. If each key has one row, Starts is nil and that row is Rows[k].
+	// The rows with key k are Rows[Starts[k]:Starts[k+1]]. If each key has one row, Starts is nil and that row is
+	// Rows[k].
 	Rows, Starts []int32
 	// InOrder says that row k is the only one with key k. Rows is then nil too.
 	InOrder bool
@@ -97,7 +98,8 @@ func (x *Index) arrange(rows, ids []int32, t *team.Team) {
 	})
 }
 
-// deal orders rows by their ids shifted right, of which there are so many values. ends says where each value's rows begin and end.
+// deal orders rows by their ids shifted right, of which there are so many values. ends says where each value's rows
+// begin and end.
 func deal(rows, ids []int32, shift, values int, t *team.Team) (dealtRows, dealtIDs []int32, ends []int) {
 	next := make([][]int, t.Parts(len(rows)))
 	t.EachRange(len(rows), func(part, from, to int) {
@@ -167,7 +169,8 @@ type Probe struct {
 	rows, ids []int32
 }
 
-// Find returns the rows of keys that have a match, rising, and the number of each one's key. Both are good until the next call.
+// Find returns the rows of keys that have a match, rising, and the number of each one's key. Both are good until the
+// next call.
 func (p *Probe) Find(keys *vector.Batch) (rows, ids []int32) {
 	switch {
 	case p.Keys == 0:

@@ -5,7 +5,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// interner numbers the strings of one of several keys, so that rows are hashed and compared as integers. It looks at a dictionary's entry only once.
+// interner numbers the strings of one of several keys, so that rows are hashed and compared as integers. It looks at a
+// dictionary's entry only once.
 type interner struct {
 	strings *Table
 	scratch Scratch
@@ -55,7 +56,8 @@ func (in *interner) number(v *vector.Vector) *vector.Vector {
 			unknown = append(unknown, int32(i))
 		}
 	}
-	if in.rows = unknown; len(unknown) > 0 {
+	in.rows = unknown
+	if len(unknown) > 0 {
 		in.some.Pick(v, unknown)
 		for i, number := range in.insert(&in.some) {
 			known[numbers[unknown[i]]], numbers[unknown[i]] = number+1, number

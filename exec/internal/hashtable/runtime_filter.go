@@ -8,8 +8,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// RuntimeFilter passes every key of a set, and few others. It is exact for dense integers, and otherwise a Bloom filter.
-// It does not change, so goroutines may share it.
+// RuntimeFilter passes every key of a set, and few others. It is exact for dense integers, and otherwise a Bloom
+// filter. It does not change, so goroutines may share it.
 type RuntimeFilter struct {
 	// If Bounded, the keys are integers from Min to Max.
 	Bounded  bool

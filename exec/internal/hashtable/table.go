@@ -118,7 +118,8 @@ func (t *Table) lookUp(s *Scratch, keys *vector.Batch, insert bool) []int32 {
 	return s.ids
 }
 
-// probe moves each row to the next slot that is empty or has its hash. It returns the rows that took an empty one, and those that found one.
+// probe moves each row to the next slot that is empty or has its hash. It returns the rows that took an empty one, and
+// those that found one.
 func (t *Table) probe(s *Scratch, rows []int32, insert bool) (fresh, found []int32) {
 	slots, mask, next := t.slots, uint32(len(t.slots)-1), int32(t.Keys.Len)
 	hashes, places, ids := s.hashes, s.places, s.ids

@@ -32,7 +32,8 @@ func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vecto
 	const littleOverlap = 12
 	if covered > littleOverlap*arg.Len {
 		var err error
-		if call, err = t.grow(call, slices.MaxFunc(frames, func(a, b frame) int { return a.size() - b.size() }).size()); err != nil {
+		call, err = t.grow(call, slices.MaxFunc(frames, func(a, b frame) int { return a.size() - b.size() }).size())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -58,15 +59,19 @@ type tree struct {
 	account   *meter.Account
 }
 
-// grow turns the rows into partial results, and adds levels for frames of up to some size. It returns the call that merges nodes.
+// grow turns the rows into partial results, and adds levels for frames of up to some size. It returns the call that
+// merges nodes.
 func (t *tree) grow(call plan.AggCall, largest int) (merge plan.AggCall, err error) {
 	merge = call.Merged()
-	if t.nodes, err = t.combine(call, t.nodes.Len, func(rows []int32, i int) []int32 { return append(rows, int32(i)) }); err != nil {
+	t.nodes, err = t.combine(call, t.nodes.Len, func(rows []int32, i int) []int32 { return append(rows, int32(i)) })
+	if err != nil {
 		return merge, err
 	}
 	for width := t.nodes.Len / 2; largest > 1; width, largest = width/2, largest/2 {
 		below := t.starts[len(t.starts)-1]
-		level, err := t.combine(merge, width, func(rows []int32, i int) []int32 { return append(rows, below+int32(2*i), below+int32(2*i+1)) })
+		level, err := t.combine(merge, width, func(rows []int32, i int) []int32 {
+			return append(rows, below+int32(2*i), below+int32(2*i+1))
+		})
 		if err != nil {
 			return merge, err
 		}
@@ -88,14 +93,17 @@ func (t *tree) cover(rows []int32, s span, level int) []int32 {
 	if s.from%2 == 1 {
 		rows = append(rows, start+s.from)
 	}
-	if rows = t.cover(rows, span{(s.from + 1) / 2, s.to / 2}, level+1); s.to%2 == 1 {
+	rows = t.cover(rows, span{(s.from + 1) / 2, s.to / 2}, level+1)
+	if s.to%2 == 1 {
 		rows = append(rows, start+s.to-1)
 	}
 	return rows
 }
 
 // combine aggregates n groups of nodes, which members appends.
-func (t *tree) combine(call plan.AggCall, n int, members func(rows []int32, group int) []int32) (*vector.Vector, error) {
+func (t *tree) combine(
+	call plan.AggCall, n int, members func(rows []int32, group int) []int32,
+) (*vector.Vector, error) {
 	null := int32(t.nodes.Len) // which stands in an empty group
 	t.nodes.AppendValue(types.Null)
 	accumulator, results := call.Aggregate().New(call.Type), vector.New(call.Type)
@@ -105,7 +113,8 @@ func (t *tree) combine(call plan.AggCall, n int, members func(rows []int32, grou
 		rows, groups = rows[:0], groups[:0]
 		var bytes int64
 		for ; next < n && len(rows) < 4*vector.BatchSize && bytes < vector.MaxBatchBytes; next++ {
-			if rows = members(rows, next); len(rows) == len(groups) {
+			rows = members(rows, next)
+			if len(rows) == len(groups) {
 				rows = append(rows, null)
 			}
 			for len(groups) < len(rows) {
@@ -120,11 +129,17 @@ func (t *tree) combine(call plan.AggCall, n int, members func(rows []int32, grou
 			return nil, err
 		}
 		values.Pick(t.nodes, rows)
-		if err := cmp.Or(t.cancelled(), accumulator.Add(&values, function.Groups{Of: groups, Count: next - first}), accumulator.Result(&some, next-first)); err != nil {
+		if err := cmp.Or(
+			t.cancelled(),
+			accumulator.Add(&values, function.Groups{Of: groups, Count: next - first}),
+			accumulator.Result(&some, next-first),
+		); err != nil {
 			return nil, err
 		}
-		if results.Append(&some); results.Size() > 1<<31 {
-			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "an aggregate's results exceed 2GB in one partition of a window")
+		results.Append(&some)
+		if results.Size() > 1<<31 {
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded,
+				"an aggregate's results exceed 2GB in one partition of a window")
 		}
 	}
 	return results, nil

@@ -28,7 +28,8 @@ func (f frame) size() (rows int) {
 }
 
 func (s span) within(o span) span {
-	if s = (span{max(s.from, o.from), min(s.to, o.to)}); s.from >= s.to {
+	s = (span{max(s.from, o.from), min(s.to, o.to)})
+	if s.from >= s.to {
 		return span{}
 	}
 	return s
@@ -62,33 +63,38 @@ func (f *framer) edge(i int32, all span, e plan.FrameEdge, past int64) int32 {
 	case f.Unit == plan.ByRow:
 		return int32(min(max(int64(i)+e.Offset+past, int64(all.from)), int64(all.to)))
 	case e.Value == nil || f.values[0].IsNull(int(i)):
-		return f.peers[min(max(int64(f.peersOf[i])+e.Offset+past, int64(f.peersOf[all.from])), int64(f.peersOf[all.to-1])+1)]
+		return f.peers[min(
+			max(int64(f.peersOf[i])+e.Offset+past, int64(f.peersOf[all.from])), int64(f.peersOf[all.to-1])+1,
+		)]
 	}
 	keys, limits, order := f.values[0], f.values[1+int(past)*(len(f.values)-2)], f.Order[0]
-	return all.from + int32(sort.Search(int(all.to-all.from), func(place int) bool {
-		if place += int(all.from); keys.IsNull(place) {
+	return all.from + int32(sort.Search(int(all.to-all.from), func(index int) bool {
+		index += int(all.from)
+		if keys.IsNull(index) {
 			return !order.NullsFirst
 		}
-		return vector.Compare(keys, place, limits, int(i))*vector.Direction(order.Desc) >= int(past)
+		return vector.Compare(keys, index, limits, int(i))*vector.Direction(order.Desc) >= int(past)
 	}))
 }
 
 func (f *framer) nth(args []*vector.Vector, last bool) (*vector.Vector, error) {
 	rows := make([]int32, args[0].Len)
 	for i := range rows {
-		parts, place := f.at(int32(i)), int32(0)
-		if rows[i] = int32(len(rows)); last {
-			place = int32(parts.size()) - 1
+		parts, index := f.at(int32(i)), int32(0)
+		rows[i] = int32(len(rows))
+		if last {
+			index = int32(parts.size()) - 1
 		} else if len(args) > 1 {
-			if place = int32(args[1].Value(i).Int()) - 1; place < 0 && !args[1].IsNull(i) {
+			index = int32(args[1].Value(i).Int()) - 1
+			if index < 0 && !args[1].IsNull(i) {
 				return nil, sqlerr.New(sqlerr.InvalidNthValue, "argument of nth_value must be greater than zero")
 			}
 		}
 		for _, part := range parts {
-			if 0 <= place && place < part.to-part.from {
-				rows[i] = part.from + place
+			if 0 <= index && index < part.to-part.from {
+				rows[i] = part.from + index
 			}
-			place -= part.to - part.from
+			index -= part.to - part.from
 		}
 	}
 	return picked(rows, args[0]), nil

@@ -12,35 +12,41 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// A partition that does not fit in memory is computed from excerpts. Each has, around the rows whose results it gives, those
-// that their frames' bounded edges reach. Of the rest of the partition only counts and partial aggregates are needed.
+// A partition that does not fit in memory is computed from window buffers. Each has, around the rows whose results it
+// gives, those that their frames' bounded edges reach. Of the rest of the partition only counts and partial aggregates
+// are needed.
 
-// surroundings counts the rows before and after an excerpt, and the rows and groups before its first row's peers.
+// surroundings counts the rows before and after a window buffer, and the rows and groups before its first row's peers.
 type surroundings struct{ before, after, beforePeers, groups int64 }
 
-// large is a partition in pieces.
+// large is a partition in chunks.
 type large struct {
 	*Functions
-	pieces  []func() (*vector.Batch, error)
+	chunks  []func() (*vector.Batch, error)
 	columns []types.Type
-	// starts has each piece's surroundings, without after, and then those of the partition's end.
+	// starts has each chunk's surroundings, without after, and then those of the partition's end.
 	starts []surroundings
-	// summaries has a value for each piece, for each call that can do without the rows that its unbounded edges reach.
-	// That is a partial aggregate, or else the argument in the piece's first or last row.
+	// summaries has a value for each chunk, for each call that can do without the rows that its unbounded edges reach.
+	// That is a partial aggregate, or else the argument in the chunk's first or last row.
 	summaries []*vector.Vector
 }
 
-// RunLarge computes the calls on one partition. It asks reserve for the memory of each excerpt, and shows a part of it.
-func (f *Functions) RunLarge(pieces []func() (*vector.Batch, error), reserve func(int64) error, show func(b *vector.Batch, results []*vector.Vector, from, to int) error) error {
+// RunLarge computes the calls on one partition. It asks reserve for the memory of each window buffer, and shows a part
+// of it.
+func (f *Functions) RunLarge(
+	chunks []func() (*vector.Batch, error),
+	reserve func(int64) error,
+	show func(b *vector.Batch, results []*vector.Vector, from, to int) error,
+) error {
 	defer func() { f.around = surroundings{} }()
-	l := &large{Functions: f, pieces: pieces, summaries: make([]*vector.Vector, len(f.Calls))}
-	if err := l.survey(); err != nil {
+	l := &large{Functions: f, chunks: chunks, summaries: make([]*vector.Vector, len(f.Calls))}
+	if err := l.measure(); err != nil {
 		return err
 	}
-	var margins [2]int // in pieces
-	for next := 0; next < len(pieces); {
-		end := min(next+max(margins[0], margins[1], 1), len(pieces)) // so that no row is loaded more than a few times
-		first, last := max(next-margins[0], 0), min(end+margins[1], len(pieces))
+	var margins [2]int // in chunks
+	for next := 0; next < len(chunks); {
+		end := min(next+max(margins[0], margins[1], 1), len(chunks)) // so that no row is loaded more than a few times
+		first, last := max(next-margins[0], 0), min(end+margins[1], len(chunks))
 		b, err := l.load(first, last, reserve)
 		if err != nil {
 			return err
@@ -66,19 +72,24 @@ func (f *Functions) RunLarge(pieces []func() (*vector.Batch, error), reserve fun
 	return nil
 }
 
-func (l *large) survey() error {
+func (l *large) measure() error {
 	var at surroundings
 	var previous *vector.Batch
-	for _, load := range l.pieces {
+	for _, load := range l.chunks {
 		b, err := load()
-		if err = cmp.Or(err, l.cancelled()); err != nil {
+		err = cmp.Or(err, l.cancelled())
+		if err != nil {
 			return err
 		}
-		if previous != nil && slices.ContainsFunc(l.orderKeys, func(key int) bool { return !vector.Same(previous.Cols[key], previous.Len-1, b.Cols[key], 0) }) {
+		if previous != nil &&
+			slices.ContainsFunc(l.orderKeys, func(key int) bool {
+				return !vector.Same(previous.Cols[key], previous.Len-1, b.Cols[key], 0)
+			}) {
 			at.beforePeers, at.groups = at.before, at.groups+1
 		}
 		l.starts, l.columns, previous = append(l.starts, at), b.Types(), b
-		if l.peers, l.peersOf = runs(b, l.orderKeys, make([]bool, b.Len), l.peers, l.peersOf); len(l.peers) > 2 {
+		l.peers, l.peersOf = runs(b, l.orderKeys, make([]bool, b.Len), l.peers, l.peersOf)
+		if len(l.peers) > 2 {
 			at.beforePeers, at.groups = at.before+int64(l.peers[len(l.peers)-2]), at.groups+int64(len(l.peers)-2)
 		}
 		at.before += int64(b.Len)
@@ -101,7 +112,8 @@ func (l *large) open(frame plan.Frame) [2]bool {
 func (l *large) summarize(i int, b *vector.Batch) error {
 	call := l.Calls[i]
 	open, isEnd := l.open(call.Frame), call.Func == "first_value" || call.Func == "last_value"
-	if open == [2]bool{} || (function.IsWindow(call.Func) && (!isEnd || call.Frame.WithoutRow || call.Frame.WithoutPeers)) {
+	if open == [2]bool{} ||
+		(function.IsWindow(call.Func) && (!isEnd || call.Frame.WithoutRow || call.Frame.WithoutPeers)) {
 		return nil
 	}
 	values, err := l.programs[i].Run(b)
@@ -117,7 +129,10 @@ func (l *large) summarize(i int, b *vector.Batch) error {
 	}
 	var result vector.Vector
 	accumulator := call.Aggregate().New(call.Type)
-	if err := cmp.Or(accumulator.Add(values.Cols[0], function.Groups{Of: make([]int32, b.Len), Count: 1}), accumulator.Result(&result, 1)); err != nil {
+	if err := cmp.Or(
+		accumulator.Add(values.Cols[0], function.Groups{Of: make([]int32, b.Len), Count: 1}),
+		accumulator.Result(&result, 1),
+	); err != nil {
 		return err
 	}
 	l.summaries[i].Append(&result)
@@ -134,12 +149,13 @@ func endValue(call plan.WindowCall, values *vector.Vector) types.Value {
 
 func (l *large) load(first, last int, reserve func(int64) error) (*vector.Batch, error) {
 	b := vector.NewBatch(l.columns)
-	for _, load := range l.pieces[first:last] {
-		piece, err := load()
+	for _, load := range l.chunks[first:last] {
+		chunk, err := load()
 		if err != nil {
 			return nil, err
 		}
-		if b.Append(piece); b.Len > math.MaxInt32/2 {
+		b.Append(chunk)
+		if b.Len > math.MaxInt32/2 {
 			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a window's frame spans more than a billion rows")
 		}
 		if err := reserve(l.Footprint(b)); err != nil {
@@ -147,21 +163,24 @@ func (l *large) load(first, last int, reserve func(int64) error) (*vector.Batch,
 		}
 	}
 	l.around = l.starts[first]
-	l.around.after = l.starts[len(l.pieces)].before - l.starts[last].before
+	l.around.after = l.starts[len(l.chunks)].before - l.starts[last].before
 	return b, nil
 }
 
-// complete adds to a call's results what lies outside the excerpt of the pieces from first up to last.
+// complete adds to a call's results what lies outside the window buffer of the chunks from first up to last.
 // It notes in short the sides on which the shown rows need more of the rows themselves.
-func (l *large) complete(i int, b *vector.Batch, results *vector.Vector, shown span, first, last int, short *[2]bool) (*vector.Vector, error) {
+func (l *large) complete(
+	i int, b *vector.Batch, results *vector.Vector, shown span, first, last int, short *[2]bool,
+) (*vector.Vector, error) {
 	call, summary := l.Calls[i], l.summaries[i]
 	values, err := l.programs[i].Run(b)
 	if err != nil {
 		return nil, err
 	}
 	reach, open := l.reach(call, values.Cols, shown, summary != nil), l.open(call.Frame)
-	short[0], short[1] = short[0] || (reach.from <= 0 && first > 0), short[1] || (int(reach.to) >= b.Len && last < len(l.pieces))
-	before, after := open[0] && first > 0, open[1] && last < len(l.pieces)
+	short[0], short[1] = short[0] || (reach.from <= 0 && first > 0), short[1] ||
+		(int(reach.to) >= b.Len && last < len(l.chunks))
+	before, after := open[0] && first > 0, open[1] && last < len(l.chunks)
 	switch {
 	case summary == nil || (!before && !after):
 		return results, nil
@@ -182,8 +201,8 @@ func (l *large) complete(i int, b *vector.Batch, results *vector.Vector, shown s
 	return l.merge(call.Merged(), results, summary, earlier, later)
 }
 
-// reach returns the rows of the excerpt that the shown ones depend on, but for those that a summary stands for.
-// It is taken to go on beyond an end of the excerpt that it touches.
+// reach returns the rows of the window buffer that the shown ones depend on, but for those that a summary stands for.
+// It is taken to go on beyond an end of the window buffer that it touches.
 func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span, summarized bool) span {
 	reach, all := span{math.MaxInt32, 0}, l.partitionAt(0)
 	cover := func(s span) { reach = span{min(reach.from, s.from), max(reach.to, s.to)} }
@@ -201,7 +220,9 @@ func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span,
 			cover(span{at, at})
 		}
 	default:
-		frames := framer{Functions: l.Functions, Frame: call.Frame, values: values[len(call.Args):], account: l.results[0]}
+		frames := framer{
+			Functions: l.Functions, Frame: call.Frame, values: values[len(call.Args):], account: l.results[0],
+		}
 		for _, i := range []int32{shown.from, shown.to - 1} { // edges only move forward from row to row
 			for side, edge := range []plan.FrameEdge{call.Frame.Start, call.Frame.End} {
 				if at := []int32{all.from, all.to}[side]; !l.open(call.Frame)[side] {
@@ -220,10 +241,14 @@ func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span,
 }
 
 // merge gives each row the aggregate of some summaries, its own result and some more summaries, in that order.
-func (l *large) merge(call plan.AggCall, results, summaries *vector.Vector, before, after span) (*vector.Vector, error) {
+func (l *large) merge(
+	call plan.AggCall, results, summaries *vector.Vector, before, after span,
+) (*vector.Vector, error) {
 	t := &tree{nodes: vector.New(call.Type), starts: []int32{0}, cancelled: l.cancelled, account: l.results[0]}
 	t.nodes.Append(summaries)
-	outside, err := t.combine(call, 2, func(rows []int32, side int) []int32 { return t.cover(rows, []span{before, after}[side], 0) })
+	outside, err := t.combine(call, 2, func(rows []int32, side int) []int32 {
+		return t.cover(rows, []span{before, after}[side], 0)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,8 @@ func (f *framer) exactSums(result types.Type, arg *vector.Vector) *vector.Vector
 	totals, counts := make([]int64, arg.Len+1), counted(arg)
 	for i, x := range arg.Int64s(new([]int64)) {
 		x *= int64(counts[i+1] - counts[i])
-		if totals[i+1] = totals[i] + x; max(x, totals[i+1]) >= limit || min(x, totals[i+1]) <= -limit {
+		totals[i+1] = totals[i] + x
+		if max(x, totals[i+1]) >= limit || min(x, totals[i+1]) <= -limit {
 			return nil
 		}
 	}
@@ -57,14 +58,16 @@ func (f *framer) exactSums(result types.Type, arg *vector.Vector) *vector.Vector
 	out.Wrap(result, types.I64, vector.Raw(sums))
 	for i := range sums {
 		s := f.at(int32(i))[0]
-		if sums[i] = totals[s.to] - totals[s.from]; counts[s.to] == counts[s.from] {
+		sums[i] = totals[s.to] - totals[s.from]
+		if counts[s.to] == counts[s.from] {
 			out.SetNull(i)
 		}
 	}
 	return out
 }
 
-// runningSums is for frames that start with their partition, since differences of floats would lose digits. It leaves overflow to the general way.
+// runningSums is for frames that start with their partition, since differences of floats would lose digits. It leaves
+// overflow to the general way.
 func (f *framer) runningSums(arg *vector.Vector) *vector.Vector {
 	values, counts, out := vector.Values[float64](arg), counted(arg), new(vector.Vector)
 	sums := vector.Make[float64](out, arg.Type, arg.Len)
@@ -82,7 +85,8 @@ func (f *framer) runningSums(arg *vector.Vector) *vector.Vector {
 				sum += values[added.to]
 			}
 		}
-		if sums[i] = sum; math.IsInf(sum, 0) {
+		sums[i] = sum
+		if math.IsInf(sum, 0) {
 			return nil
 		}
 	}
@@ -113,7 +117,8 @@ func (f *framer) extremes(arg *vector.Vector, sign int) *vector.Vector {
 		for len(queue) > 0 && queue[0] < s.from {
 			queue = queue[1:]
 		}
-		if seen = s; len(queue) > 0 {
+		seen = s
+		if len(queue) > 0 {
 			best[i] = queue[0]
 		}
 	}

@@ -31,13 +31,13 @@ type Functions struct {
 	partitions, peers    []int32
 	partitionOf, peersOf []int32
 
-	// around is zero unless the rows are only an excerpt of one partition.
+	// around is zero unless the rows are only a window buffer within one partition.
 	around surroundings
 }
 
 // New prepares the calls for batches whose columns are layout.
 func New(n *plan.Window, layout []plan.ColID, m *meter.Meter) *Functions {
-	f := &Functions{Window: n, partitionKeys: eval.Places(n.Partition, layout), cancelled: m.Cancelled}
+	f := &Functions{Window: n, partitionKeys: eval.Ordinals(n.Partition, layout), cancelled: m.Cancelled}
 	for _, key := range plan.SortKeys(n.Order, layout) {
 		f.orderKeys = append(f.orderKeys, key.Col)
 	}
@@ -66,7 +66,8 @@ func (f *Functions) Run(b *vector.Batch) ([]*vector.Vector, error) {
 	return results, nil
 }
 
-// runs marks in starts each row that differs in some key from the one before, and returns the runs between all the marks.
+// runs marks in starts each row that differs in some key from the one before, and returns the runs between all the
+// marks.
 func runs(b *vector.Batch, keys []int, starts []bool, edges, of []int32) ([]int32, []int32) {
 	for _, key := range keys {
 		markChanges(starts, b.Cols[key])
@@ -116,7 +117,9 @@ func (f *Functions) rowsBeforePeers(i int32, all span) int64 {
 }
 
 // compute takes the values of the call's Exprs.
-func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector, account *meter.Account) (*vector.Vector, error) {
+func (f *Functions) compute(
+	call plan.WindowCall, values []*vector.Vector, account *meter.Account,
+) (*vector.Vector, error) {
 	args := values[:len(call.Args)]
 	frames := framer{Functions: f, Frame: call.Frame, values: values[len(call.Args):], account: account}
 	// The functions copy their arguments, of which a constant has so far taken no room.
@@ -129,13 +132,17 @@ func (f *Functions) compute(call plan.WindowCall, values []*vector.Vector, accou
 	case "rank":
 		return fill(f, call, func(i int32, all span) int64 { return f.rowsBeforePeers(i, all) + 1 }), nil
 	case "dense_rank":
-		return fill(f, call, func(i int32, all span) int64 { return f.around.groups + int64(f.peersOf[i]-f.peersOf[all.from]) + 1 }), nil
+		return fill(f, call, func(i int32, all span) int64 {
+			return f.around.groups + int64(f.peersOf[i]-f.peersOf[all.from]) + 1
+		}), nil
 	case "percent_rank":
 		return fill(f, call, func(i int32, all span) float64 {
 			return float64(f.rowsBeforePeers(i, all)) / float64(max(f.size(all)-1, 1))
 		}), nil
 	case "cume_dist":
-		return fill(f, call, func(i int32, all span) float64 { return float64(f.place(f.peersAt(i).to, all)) / float64(f.size(all)) }), nil
+		return fill(f, call, func(i int32, all span) float64 {
+			return float64(f.place(f.peersAt(i).to, all)) / float64(f.size(all))
+		}), nil
 	case "ntile":
 		return f.ntile(call, args[0])
 	case "lag", "lead":

@@ -20,10 +20,17 @@ func TestRanksStartAnewInEachPartition(t *testing.T) {
 		b.Cols[1].AppendValue(types.IntValue(row[1]))
 		b.Len++
 	}
-	for name, want := range map[string][]int64{"row_number": {1, 2, 3, 1, 2}, "rank": {1, 1, 3, 1, 2}, "dense_rank": {1, 1, 2, 1, 2}} {
+	for name, want := range map[string][]int64{
+		"row_number": {1, 2, 3, 1, 2}, "rank": {1, 1, 3, 1, 2}, "dense_rank": {1, 1, 2, 1, 2},
+	} {
 		call := plan.WindowCall{AggCall: plan.AggCall{ID: columns.Add(name, bigint), Func: name, Type: bigint}}
-		n := &plan.Window{Partition: []plan.ColID{key}, Order: []plan.Order{{Col: value}}, Calls: []plan.WindowCall{call}}
-		results, err := New(n, []plan.ColID{key, value}, meter.New(t.Context().Err, func(int64) error { return nil })).Run(b)
+		n := &plan.Window{
+			Partition: []plan.ColID{key}, Order: []plan.Order{{Col: value}}, Calls: []plan.WindowCall{call},
+		}
+		results, err := New(n, []plan.ColID{key, value}, meter.New(t.Context().Err,
+			func(int64) error {
+				return nil
+			})).Run(b)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,7 +21,8 @@ func TestEachFaultHasItsEffectAndItsAnswer(t *testing.T) {
 			store := &Faulty{Store: memory, Decide: func(Request) (Fault, time.Duration) { return fault, time.Second }}
 			got := outcome{fails: store.PutIfAbsent(t.Context(), "s3://b/f", nil) != nil, atOnce: exists()}
 			store.Wait()
-			if got.inTheEnd = exists(); got != want {
+			got.inTheEnd = exists()
+			if got != want {
 				t.Errorf("fault %d: got %+v, want %+v", fault, got, want)
 			}
 		})

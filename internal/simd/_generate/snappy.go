@@ -10,9 +10,15 @@ import (
 // for each value, which the first is made for. Wherever that finds little to do, the second gets a longer turn.
 func snappy() {
 	TEXT("snappyAVX2", NOSPLIT, "func(dst, src []byte, d, s, dEnd, sEnd int) (dNext, sNext int)")
-	Doc("snappyAVX2 decodes from src[s] to dst[d] while both are below their ends. It stops at a long literal, a four-byte offset or a fault.")
+	Doc(
+		"snappyAVX2 decodes from src[s] to dst[d] while both are below their ends. It stops at a long literal, a " +
+			"four-byte offset or a fault.",
+	)
 	Pragma("noescape")
-	s := stream{dst: GP64(), out: number("d"), outEnd: GP64(), in: number("s"), inEnd: number("sEnd"), tags: addressOf("snappyTags")}
+	s := stream{
+		dst: GP64(), out: number("d"), outEnd: GP64(), in: number("s"), inEnd: number("sEnd"),
+		tags: addressOf("snappyTags"),
+	}
 	src := Load(Param("src").Base(), GP64())
 	Load(Param("dst").Base(), s.dst)
 	ADDQ(src, s.in)
@@ -83,7 +89,10 @@ func (s stream) words() {
 	word, bits, tag, count := GP64(), GP64(), GP64(), GP64()
 	MOVQ(at(s.in, 0), word)
 	MOVBLZX(at(s.in, 0), bits.As32())
-	Comment("A literal's tag is four times one less than its length. After one of up to six bytes, the word has the next tag too.")
+	Comment(
+		"A literal's tag is four times one less than its length. After one of up to six bytes, the word has the " +
+			"next tag too.",
+	)
 	RORXL(U8(2), bits.As32(), count.As32())
 	CMPL(count.As32(), U8(5))
 	JA(LabelRef("missed"))
@@ -131,7 +140,10 @@ func (s stream) elements() {
 	Label("elements")
 	s.leaveAtEnd("again")
 	length, offset := s.decode(tag, at(s.in, 1))
-	Comment("Both places where the next tag may be are read, since waiting for one load after another is what takes the time.")
+	Comment(
+		"Both places where the next tag may be are read, since waiting for one load after another is what takes the " +
+			"time.",
+	)
 	kind, size, afterLiteral, from, literal := copyOf(tag), copyOf(tag), GP64(), copyOf(s.out), GP64()
 	SHRL(U8(2), size.As32())
 	MOVBLZX(indexed(s.in, size, 1, 2), afterLiteral.As32())

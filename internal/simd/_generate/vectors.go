@@ -76,17 +76,18 @@ func greatest() {
 	RET()
 }
 
-// selecting writes to out the numbers of the values that pass. test sets a bit for each of the eight from an address, if it does.
+// selecting writes to out the numbers of the values that pass. test sets a bit for each of the eight from an address,
+// if it does.
 func selecting(width int, test func(values Mem, passed Register)) {
 	out, _ := slice("out")
 	values, n := slice("values")
-	count, places, first, eight := GP64(), addressOf("setBits"), YMM(), constant(8, 4)
+	count, indexes, first, eight := GP64(), addressOf("setBits"), YMM(), constant(8, 4)
 	XORL(count.As32(), count.As32())
 	VPXOR(first, first, first)
 	eachEight(n, func(i GPVirtual) {
 		passed, rows := GP64(), YMM()
 		test(indexed(values, i, uint8(width), 0), passed.As32())
-		VPMOVZXBD(indexed(places, passed, 8, 0), rows)
+		VPMOVZXBD(indexed(indexes, passed, 8, 0), rows)
 		VPADDD(first, rows, rows)
 		VMOVDQU(rows, indexed(out, count, 4, 0))
 		POPCNTL(passed.As32(), passed.As32())
@@ -133,45 +134,53 @@ func selectRange(width int) {
 
 func selectMembers(width int) {
 	name := fmt.Sprintf("selectMembers%dAVX2", 8*width)
-	TEXT(name, NOSPLIT, fmt.Sprintf("func(out []int32, values []int%d, set []uint64, base int64, size uint64) int", 8*width))
-	Doc(name + " selects the values whose distance from base is a bit of set. The bit at size is clear, and stands for all beyond.")
+	TEXT(name, NOSPLIT, fmt.Sprintf(
+		"func(out []int32, values []int%d, set []uint64, base int64, size uint64) int", 8*width,
+	))
+	Doc(
+		name + " selects the values whose distance from base is a bit of set. The bit at size is clear, and stands " +
+			"for all beyond.",
+	)
 	Pragma("noescape")
 	set, _ := slice("set")
 	base, size, low, zero := broadcast(number("base"), width), broadcast(number("size"), 4), constant(31, 4), YMM()
 	VPXOR(zero, zero, zero)
 	selecting(width, func(values Mem, passed Register) {
-		places, words, found, all := YMM(), YMM(), YMM(), YMM()
+		indexes, words, found, all := YMM(), YMM(), YMM(), YMM()
 
-		VMOVDQU(values, places)
+		VMOVDQU(values, indexes)
 		if width == 4 {
-			VPSUBD(base, places, places)
+			VPSUBD(base, indexes, indexes)
 		} else {
 			Comment("A distance with a high half becomes all ones.")
 			second, high := YMM(), YMM()
 			VMOVDQU(values.Offset(32), second)
-			VPSUBQ(base, places, places)
+			VPSUBQ(base, indexes, indexes)
 			VPSUBQ(base, second, second)
-			VSHUFPS(U8(0xdd), second, places, high)
-			VSHUFPS(U8(0x88), second, places, places)
+			VSHUFPS(U8(0xdd), second, indexes, high)
+			VSHUFPS(U8(0x88), second, indexes, indexes)
 			VPCMPEQD(zero, high, high)
 			VPCMPEQD(zero, high, high)
-			VPOR(high, places, places)
-			VPERMQ(U8(0xd8), places, places)
+			VPOR(high, indexes, indexes)
+			VPERMQ(U8(0xd8), indexes, indexes)
 		}
-		VPMINUD(size, places, places)
-		VPSRLD(U8(5), places, words)
+		VPMINUD(size, indexes, indexes)
+		VPSRLD(U8(5), indexes, words)
 		VPCMPEQD(all, all, all)
 		VPXOR(found, found, found)
 		VPGATHERDD(all, indexed(set, words, 4, 0), found)
-		VPANDN(low, places, places)
-		VPSLLVD(places, found, found)
+		VPANDN(low, indexes, indexes)
+		VPSLLVD(indexes, found, found)
 		VMOVMSKPS(found, passed)
 	})
 }
 
 func findPair() {
 	TEXT("findPairAVX2", NOSPLIT, "func(s []byte, first, last uint64, distance int) int")
-	Doc("findPairAVX2 returns the first place that has a byte of first, and one of last at a distance, or else len(s), a multiple of 32.")
+	Doc(
+		"findPairAVX2 returns the first place that has a byte of first, and one of last at a distance, or else " +
+			"len(s), a multiple of 32.",
+	)
 	Pragma("noescape")
 	s, n := slice("s")
 	first, last, further := broadcast(number("first"), 4), broadcast(number("last"), 4), number("distance")

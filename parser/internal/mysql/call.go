@@ -14,9 +14,15 @@ import (
 // renamed holds the functions that PostgreSQL has under another name.
 var renamed = map[string]string{
 	"ifnull": "coalesce", "length": "octet_length", "lcase": "lower", "ucase": "upper", "rand": "random",
-	"trim": "btrim", "truncate": "trunc", "curdate": "current_date", "curtime": "localtime", "sysdate": "now", "database": "current_schema", "mid": "substr",
-	"instr": "strpos", "json_array": "jsonb_build_array", "json_object": "jsonb_build_object", "json_arrayagg": "jsonb_agg", "json_objectagg": "jsonb_object_agg",
-	"std": "stddev_pop", "stddev": "stddev_pop", "variance": "var_pop", "uuid": "gen_random_uuid", "from_unixtime": "to_timestamp",
+	"trim": "btrim", "truncate": "trunc", "curdate": "current_date", "curtime": "localtime", "sysdate": "now",
+	"database": "current_schema", "mid": "substr",
+	"instr":          "strpos",
+	"json_array":     "jsonb_build_array",
+	"json_object":    "jsonb_build_object",
+	"json_arrayagg":  "jsonb_agg",
+	"json_objectagg": "jsonb_object_agg",
+	"std":            "stddev_pop", "stddev": "stddev_pop", "variance": "var_pop", "uuid": "gen_random_uuid",
+	"from_unixtime": "to_timestamp",
 }
 
 var typedLiterals = map[string]string{my.DateLiteral: "date", my.TimestampLiteral: "timestamp"}

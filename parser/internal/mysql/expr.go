@@ -16,9 +16,11 @@ import (
 
 var operators = map[opcode.Op]string{
 	opcode.LogicAnd: ast.And, opcode.LogicOr: ast.Or, opcode.Not: ast.Not, opcode.Not2: ast.Not,
-	opcode.EQ: "=", opcode.NE: "<>", opcode.LT: "<", opcode.LE: "<=", opcode.GT: ">", opcode.GE: ">=", opcode.NullEQ: ast.NotDistinct,
-	opcode.Plus: "+", opcode.Minus: "-", opcode.Mul: "*", opcode.Div: ast.ExactDivide, opcode.Mod: "%",
-	opcode.And: "&", opcode.Or: "|", opcode.Xor: "#", opcode.LeftShift: "<<", opcode.RightShift: ">>", opcode.LogicXor: "<>",
+	opcode.EQ: "=", opcode.NE: "<>", opcode.LT: "<", opcode.LE: "<=", opcode.GT: ">", opcode.GE: ">=",
+	opcode.NullEQ: ast.NotDistinct,
+	opcode.Plus:   "+", opcode.Minus: "-", opcode.Mul: "*", opcode.Div: ast.ExactDivide, opcode.Mod: "%",
+	opcode.And: "&", opcode.Or: "|", opcode.Xor: "#", opcode.LeftShift: "<<", opcode.RightShift: ">>",
+	opcode.LogicXor: "<>",
 }
 
 func operator(op opcode.Op) string {
@@ -50,7 +52,9 @@ func (l *lowering) expr(n my.ExprNode) ast.Expr {
 	case *my.BinaryOperationExpr:
 		return l.binary(at, e)
 	case *my.CaseExpr:
-		whens := each(e.WhenClauses, func(w *my.WhenClause) ast.When { return ast.When{Cond: l.expr(w.Expr), Result: l.expr(w.Result)} })
+		whens := each(e.WhenClauses, func(w *my.WhenClause) ast.When {
+			return ast.When{Cond: l.expr(w.Expr), Result: l.expr(w.Result)}
+		})
 		return &ast.Case{At: at, Operand: l.expr(e.Value), Whens: whens, Else: l.expr(e.ElseClause)}
 	case *my.RowExpr:
 		return &ast.Row{At: at, Fields: each(e.Values, l.expr)}

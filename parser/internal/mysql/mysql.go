@@ -33,7 +33,8 @@ type decimalText string
 func Parse(sql string) (statements []ast.Source, err error) {
 	defer sqlerr.Recover(&err)
 	if len(sql) > maxLength {
-		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "statement is longer than 1MB, the limit of the mysql dialect")
+		return nil,
+			sqlerr.New(sqlerr.ProgramLimitExceeded, "statement is longer than 1MB, the limit of the mysql dialect")
 	}
 	keepDecimalsAsText()
 	nodes, _, err := tidb.New().ParseSQL(sql) // a parser is not safe to share
@@ -64,7 +65,7 @@ func syntaxError(sql string, err error) error {
 	return sqlerr.New(sqlerr.SyntaxError, "syntax error at end of input").At(sqlerr.Pos(len(sql) + 1))
 }
 
-// lowering is the state of one statement's.
+// lowering holds what is needed while one statement's tree is turned into ours.
 type lowering struct {
 	depth  int
 	params []*ast.Param
@@ -72,7 +73,8 @@ type lowering struct {
 
 // enter counts a level of nesting, and returns the way out of it.
 func (l *lowering) enter() func() {
-	if l.depth++; l.depth > ast.MaxDepth {
+	l.depth++
+	if l.depth > ast.MaxDepth {
 		panic(ast.ErrTooDeep)
 	}
 	return func() { l.depth-- }

@@ -13,7 +13,8 @@ func TestMySQLsFormsAreLowered(t *testing.T) {
 	}
 	q := sources[0].Statement.(*ast.Select)
 	column := q.Targets[0].Expr.(*ast.Column)
-	if column.Name != "a" || !column.AnyCase || q.Offset.(*ast.Literal).Text != "1" || q.Limit.(*ast.Literal).Text != "2" {
+	if column.Name != "a" || !column.AnyCase || q.Offset.(*ast.Literal).Text != "1" ||
+		q.Limit.(*ast.Literal).Text != "2" {
 		t.Errorf("got %+v", q)
 	}
 }

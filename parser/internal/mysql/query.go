@@ -40,8 +40,11 @@ func (l *lowering) setOperations(parts []my.Node) *ast.Select {
 		op := &ast.SetOperation{Name: name, All: all, Left: q, Right: l.query(part)}
 		if name == "INTERSECT" && last != nil {
 			op.Left, last.Right = last.Right, &ast.Select{Set: op}
-		} else if q = (&ast.Select{Set: op}); name != "INTERSECT" {
-			last = op
+		} else {
+			q = (&ast.Select{Set: op})
+			if name != "INTERSECT" {
+				last = op
+			}
 		}
 	}
 	return q
@@ -50,11 +53,17 @@ func (l *lowering) setOperations(parts []my.Node) *ast.Select {
 // around adds the clauses that stand before and after a query.
 func (l *lowering) around(q *ast.Select, with *my.WithClause, order *my.OrderByClause, limit *my.Limit) *ast.Select {
 	if q.Limit != nil && (order != nil || limit != nil) {
-		q = &ast.Select{Targets: []ast.Target{{Expr: &ast.Column{Star: true}}}, From: []ast.Table{&ast.Derived{Query: q}}}
+		q = &ast.Select{
+			Targets: []ast.Target{{Expr: &ast.Column{Star: true}}}, From: []ast.Table{&ast.Derived{Query: q}},
+		}
 	}
 	if with != nil {
 		q.With = append(each(with.CTEs, func(c *my.CommonTableExpression) ast.CTE {
-			return ast.CTE{Alias: ast.Alias{Name: c.Name.L, Columns: each(c.ColNameList, written)}, Query: l.query(c.Query), Recursive: with.IsRecursive}
+			return ast.CTE{
+				Alias:     ast.Alias{Name: c.Name.L, Columns: each(c.ColNameList, written)},
+				Query:     l.query(c.Query),
+				Recursive: with.IsRecursive,
+			}
 		}), q.With...)
 	}
 	if order != nil {
@@ -73,7 +82,8 @@ func (l *lowering) order(o *my.OrderByClause) []ast.Order {
 		return nil
 	}
 	return each(o.Items, func(item *my.ByItem) ast.Order {
-		return ast.Order{Expr: l.expr(item.Expr), Desc: item.Desc, NullsFirst: !item.Desc} // NULL is MySQL's least value
+		// NULL is MySQL's least value.
+		return ast.Order{Expr: l.expr(item.Expr), Desc: item.Desc, NullsFirst: !item.Desc}
 	})
 }
 
@@ -124,7 +134,9 @@ func (l *lowering) window(w my.WindowSpec) *ast.Window {
 
 func (l *lowering) target(f *my.SelectField) ast.Target {
 	if f.WildCard != nil {
-		return ast.Target{Expr: &ast.Column{At: ast.At(f.Offset + 1), Table: qualifier(f.WildCard.Schema, f.WildCard.Table), Star: true}}
+		return ast.Target{Expr: &ast.Column{
+			At: ast.At(f.Offset + 1), Table: qualifier(f.WildCard.Schema, f.WildCard.Table), Star: true,
+		}}
 	}
 	return ast.Target{Expr: l.expr(f.Expr), Alias: f.AsName.O}
 }
@@ -136,7 +148,9 @@ func qualifier(schema, table my.CIStr) string {
 	return table.L
 }
 
-var joinKinds = map[my.JoinType]ast.JoinKind{my.CrossJoin: ast.InnerJoin, my.LeftJoin: ast.LeftJoin, my.RightJoin: ast.RightJoin}
+var joinKinds = map[my.JoinType]ast.JoinKind{
+	my.CrossJoin: ast.InnerJoin, my.LeftJoin: ast.LeftJoin, my.RightJoin: ast.RightJoin,
+}
 
 func (l *lowering) table(n my.ResultSetNode) ast.Table {
 	defer l.enter()()
@@ -154,7 +168,8 @@ func (l *lowering) table(n my.ResultSetNode) ast.Table {
 	case *my.TableSource:
 		alias := ast.Alias{Name: t.AsName.L}
 		if name, ok := t.Source.(*my.TableName); ok {
-			refuseIf(name.TableSample != nil || name.AsOf != nil || len(name.PartitionNames) > 0, "TABLESAMPLE, AS OF or PARTITION")
+			refuseIf(name.TableSample != nil || name.AsOf != nil ||
+				len(name.PartitionNames) > 0, "TABLESAMPLE, AS OF or PARTITION")
 			return &ast.Named{Schema: name.Schema.L, Name: name.Name.L, Alias: alias}
 		}
 		return &ast.Derived{Query: l.query(t.Source), Alias: alias}

@@ -35,7 +35,8 @@ func (l *lowering) show(s *my.ShowStmt) ast.Statement {
 		if schema := cmp.Or(strings.ToLower(s.DBName), s.Table.Schema.L); schema != "" {
 			table = types.QuoteName(schema) + "." + table
 		}
-		sql = `select attname as "Field", format_type(atttypid, atttypmod) as "Type", case when attnotnull then 'NO' else 'YES' end as "Null",
+		sql = `select attname as "Field", format_type(atttypid, atttypmod) as "Type", case when attnotnull then ` +
+			`'NO' else 'YES' end as "Null",
 			'' as "Key", adbin::text as "Default", '' as "Extra"
 			from pg_catalog.pg_attribute left join pg_catalog.pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
 			where attrelid = ` + types.QuoteString(table) + `::regclass order by attnum`
@@ -51,5 +52,7 @@ func (l *lowering) show(s *my.ShowStmt) ast.Statement {
 	if s.Pattern != nil {
 		keep = ast.Apply(0, "~~", &ast.Column{Name: q.Targets[0].Alias}, l.expr(s.Pattern.Pattern))
 	}
-	return &ast.Select{Targets: []ast.Target{{Expr: &ast.Column{Star: true}}}, From: []ast.Table{&ast.Derived{Query: q}}, Where: keep}
+	return &ast.Select{
+		Targets: []ast.Target{{Expr: &ast.Column{Star: true}}}, From: []ast.Table{&ast.Derived{Query: q}}, Where: keep,
+	}
 }

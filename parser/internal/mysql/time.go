@@ -11,8 +11,10 @@ import (
 
 // fieldFunctions gives the field that each function extracts.
 var fieldFunctions = map[string]string{
-	"year": "year", "quarter": "quarter", "month": "month", "day": "day", "dayofmonth": "day", "dayofyear": "doy", "weekofyear": "week",
-	"hour": "hour", "minute": "minute", "second": "second", "unix_timestamp": "epoch", "dayofweek": "dow", "weekday": "isodow",
+	"year": "year", "quarter": "quarter", "month": "month", "day": "day", "dayofmonth": "day", "dayofyear": "doy",
+	"weekofyear": "week",
+	"hour":       "hour", "minute": "minute", "second": "second", "unix_timestamp": "epoch", "dayofweek": "dow",
+	"weekday": "isodow",
 }
 
 func cast(e ast.Expr, to string) ast.Expr { return &ast.Cast{At: ast.At(e.Pos()), Expr: e, Type: to} }
@@ -29,7 +31,9 @@ func moment(e ast.Expr) ast.Expr {
 
 func interval(at ast.At, count ast.Expr, unit my.TimeUnitType) ast.Expr {
 	refuseIf(strings.Contains(unit.String(), "_"), "the unit "+unit.String())
-	return ast.Apply(at, "*", cast(text(strings.Replace("1 "+unit.String(), "1 QUARTER", "3 month", 1)), "interval"), count)
+	return ast.Apply(
+		at, "*", cast(text(strings.Replace("1 "+unit.String(), "1 QUARTER", "3 month", 1)), "interval"), count,
+	)
 }
 
 func (l *lowering) dateArithmetic(at ast.At, c *my.FuncCallExpr) ast.Expr {
@@ -55,9 +59,19 @@ func timeFunction(at ast.At, name string, args []ast.Expr) ast.Expr {
 		}
 		return value
 	case len(args) == 1 && (name == "monthname" || name == "dayname"):
-		return ast.Function(at, "to_char", moment(args[0]), text(map[string]string{"monthname": "FMMonth", "dayname": "FMDay"}[name]))
+		return ast.Function(
+			at, "to_char", moment(args[0]), text(map[string]string{"monthname": "FMMonth", "dayname": "FMDay"}[name]),
+		)
 	case len(args) == 1 && name == "last_day":
-		return cast(ast.Apply(at, "+", ast.Function(at, "date_trunc", text("month"), moment(args[0])), cast(text("1 month -1 day"), "interval")), "date")
+		return cast(
+			ast.Apply(
+				at,
+				"+",
+				ast.Function(at, "date_trunc", text("month"), moment(args[0])),
+				cast(text("1 month -1 day"), "interval"),
+			),
+			"date",
+		)
 	case len(args) == 2 && name == "datediff":
 		return ast.Apply(at, "-", cast(args[0], "date"), cast(args[1], "date"))
 	case len(args) == 2 && name == "date_format":
@@ -80,12 +94,15 @@ func timeFunction(at ast.At, name string, args []ast.Expr) ast.Expr {
 
 // unitLengths is in seconds, or in months.
 var unitLengths = map[string]string{
-	"MICROSECOND": "0.000001", "SECOND": "1", "MINUTE": "60", "HOUR": "3600", "DAY": "86400", "WEEK": "604800", "MONTH": "1", "QUARTER": "3", "YEAR": "12",
+	"MICROSECOND": "0.000001", "SECOND": "1", "MINUTE": "60", "HOUR": "3600", "DAY": "86400", "WEEK": "604800",
+	"MONTH": "1", "QUARTER": "3", "YEAR": "12",
 }
 
 var specifiers = map[byte]string{
-	'a': "Dy", 'b': "Mon", 'c': "FMMM", 'D': "FMDDth", 'd': "DD", 'e': "FMDD", 'f': "US", 'H': "HH24", 'h': "HH12", 'I': "HH12", 'i': "MI", 'j': "DDD",
-	'k': "FMHH24", 'l': "FMHH12", 'M': "FMMonth", 'm': "MM", 'p': "AM", 'r': "HH12:MI:SS AM", 'S': "SS", 's': "SS", 'T': "HH24:MI:SS",
+	'a': "Dy", 'b': "Mon", 'c': "FMMM", 'D': "FMDDth", 'd': "DD", 'e': "FMDD", 'f': "US", 'H': "HH24", 'h': "HH12",
+	'I': "HH12", 'i': "MI", 'j': "DDD",
+	'k': "FMHH24", 'l': "FMHH12", 'M': "FMMonth", 'm': "MM", 'p': "AM", 'r': "HH12:MI:SS AM", 'S': "SS", 's': "SS",
+	'T': "HH24:MI:SS",
 	'v': "IW", 'W': "FMDay", 'x': "IYYY", 'Y': "YYYY", 'y': "YY",
 }
 

@@ -20,17 +20,23 @@ func (l *lowering) write(n my.StmtNode) ast.Statement {
 	case *my.InsertStmt:
 		return l.insert(s)
 	case *my.UpdateStmt:
-		refuseIf(s.Order != nil || s.Limit != nil || s.IgnoreErr || s.With != nil, "UPDATE with ORDER BY, LIMIT, IGNORE or WITH")
-		return &ast.Update{Table: l.changed(s.TableRefs), Where: l.expr(s.Where), Set: each(s.List, func(a *my.Assignment) ast.Target {
-			return ast.Target{Alias: a.Column.Name.O, Expr: l.expr(a.Expr)}
-		})}
+		refuseIf(s.Order != nil || s.Limit != nil || s.IgnoreErr ||
+			s.With != nil, "UPDATE with ORDER BY, LIMIT, IGNORE or WITH")
+		return &ast.Update{Table: l.changed(s.TableRefs), Where: l.expr(s.Where), Set: each(s.List,
+			func(a *my.Assignment) ast.Target {
+				return ast.Target{Alias: a.Column.Name.O, Expr: l.expr(a.Expr)}
+			})}
 	case *my.DeleteStmt:
-		refuseIf(s.Order != nil || s.Limit != nil || s.IgnoreErr || s.With != nil, "DELETE with ORDER BY, LIMIT, IGNORE or WITH")
+		refuseIf(s.Order != nil || s.Limit != nil || s.IgnoreErr ||
+			s.With != nil, "DELETE with ORDER BY, LIMIT, IGNORE or WITH")
 		return &ast.Update{Table: l.changed(s.TableRefs), Where: l.expr(s.Where)}
 	case *my.CreateTableStmt:
 		return l.createTable(s)
 	case *my.CreateViewStmt:
-		return &ast.CreateView{Name: name(s.ViewName), Names: each(s.Cols, written), Query: l.query(s.Select), SQL: s.Select.Text(), Replace: s.OrReplace}
+		return &ast.CreateView{
+			Name: name(s.ViewName), Names: each(s.Cols, written), Query: l.query(s.Select), SQL: s.Select.Text(),
+			Replace: s.OrReplace,
+		}
 	case *my.DropTableStmt:
 		drop := &ast.Drop{Kind: "table", Names: each(s.Tables, name), IfExists: s.IfExists}
 		if s.IsView {
@@ -54,13 +60,19 @@ func (l *lowering) changed(refs *my.TableRefsClause) *ast.Named {
 }
 
 func (l *lowering) insert(s *my.InsertStmt) ast.Statement {
-	refuseIf(s.IsReplace || s.IgnoreErr || len(s.OnDuplicate)+len(s.PartitionNames) > 0, "REPLACE, IGNORE, ON DUPLICATE KEY or PARTITION")
+	refuseIf(s.IsReplace || s.IgnoreErr ||
+		len(s.OnDuplicate)+len(s.PartitionNames) > 0, "REPLACE, IGNORE, ON DUPLICATE KEY or PARTITION")
 	table := l.changed(s.Table)
-	lowered := &ast.Insert{Table: ast.Name{Schema: table.Schema, Name: table.Name}, Columns: each(s.Columns, func(c *my.ColumnName) string { return c.Name.O })}
+	lowered := &ast.Insert{Table: ast.Name{Schema: table.Schema, Name: table.Name}, Columns: each(s.Columns,
+		func(c *my.ColumnName) string {
+			return c.Name.O
+		})}
 	if s.Select != nil {
 		lowered.Query = l.query(s.Select)
 	} else if len(s.Lists) > 1 || len(s.Lists[0]) > 0 {
-		lowered.Query = &ast.Select{Values: each(s.Lists, func(row []my.ExprNode) []ast.Expr { return each(row, l.expr) })}
+		lowered.Query = &ast.Select{Values: each(s.Lists, func(row []my.ExprNode) []ast.Expr {
+			return each(row, l.expr)
+		})}
 	}
 	return lowered
 }
@@ -70,7 +82,8 @@ func (l *lowering) createTable(s *my.CreateTableStmt) ast.Statement {
 	refuseIf(s.ReferTable != nil || s.Partition != nil || s.OnCommitDelete, "LIKE, PARTITION BY or ON COMMIT")
 	refuseIf(s.Select != nil && len(s.Cols) > 0, "a table with both columns and a query")
 	for _, option := range s.Options { // text is always UTF-8, and there is one engine
-		refuseIf(option.Tp != my.TableOptionEngine && (option.Tp != my.TableOptionCharset || !strings.HasPrefix(option.StrValue, "utf8")), "this table option")
+		refuseIf(option.Tp != my.TableOptionEngine &&
+			(option.Tp != my.TableOptionCharset || !strings.HasPrefix(option.StrValue, "utf8")), "this table option")
 	}
 	lowered := &ast.CreateTable{Name: name(s.Table), IfNotExists: s.IfNotExists, Columns: each(s.Cols, l.columnDef)}
 	if s.TemporaryKeyword != my.TemporaryNone {
@@ -119,11 +132,15 @@ func defaultText(e ast.Expr) string {
 }
 
 var typeNames = map[byte]string{
-	mysql.TypeTiny: "int2", mysql.TypeShort: "int2", mysql.TypeYear: "int2", mysql.TypeInt24: "int4", mysql.TypeLong: "int4", mysql.TypeLonglong: "int8",
+	mysql.TypeTiny: "int2", mysql.TypeShort: "int2", mysql.TypeYear: "int2", mysql.TypeInt24: "int4",
+	mysql.TypeLong: "int4", mysql.TypeLonglong: "int8",
 	mysql.TypeNewDecimal: "numeric", mysql.TypeFloat: "float4", mysql.TypeDouble: "float8", mysql.TypeJSON: "jsonb",
 	mysql.TypeVarString: "varchar", mysql.TypeVarchar: "varchar", mysql.TypeString: "varchar",
 	mysql.TypeBlob: "text", mysql.TypeTinyBlob: "text", mysql.TypeMediumBlob: "text", mysql.TypeLongBlob: "text",
-	mysql.TypeDate: "date", mysql.TypeDatetime: "timestamp", mysql.TypeTimestamp: "timestamptz", mysql.TypeDuration: "time",
+	mysql.TypeDate:      "date",
+	mysql.TypeDatetime:  "timestamp",
+	mysql.TypeTimestamp: "timestamptz",
+	mysql.TypeDuration:  "time",
 }
 
 // typeName gives the nearest type that holds all of a type's values.

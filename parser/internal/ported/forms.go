@@ -51,7 +51,8 @@ func (s *statement) restateAnywhere(i int) {
 		s.insertAfter(s.closing[i+1], ")")
 	case s.is(i, "ignore", "respect") && s.is(i+1, "nulls"):
 		s.nullTreatment(i)
-	case s.is(i, "asof") && (s.is(i+1, "join") || s.reads(i+1, "left", "join") || s.reads(i+1, "left", "outer", "join")):
+	case s.is(i, "asof") &&
+		(s.is(i+1, "join") || s.reads(i+1, "left", "join") || s.reads(i+1, "left", "outer", "join")):
 		if on := s.until(i, "on", "using"); s.is(on, "on") {
 			s.replace(i, i, "")
 			s.insertAfter(on, quoted(AsOfJoin)+"() and")
@@ -67,7 +68,8 @@ func (s *statement) restateAnywhere(i int) {
 		}
 		s.replace(i+1, last, "into")
 		s.insertAfter(len(s.tokens)-1, "returning "+quoted(Overwrite)+"()")
-	case s.is(0, "copy") && s.reads(i, "format", "json"): // The grammar takes the two words for part of a JSON expression.
+	// The grammar takes the two words for part of a JSON expression.
+	case s.is(0, "copy") && s.reads(i, "format", "json"):
 		s.replace(i+1, i+1, "'json'")
 	case i == 0 && s.is(i, "describe", "desc"):
 		s.describe()

@@ -1,7 +1,7 @@
 // Package ported restates SQL from DuckDB, Spark and Trino in PostgreSQL's grammar.
 //
-// What that grammar cannot say becomes a call of a marker, a function that does not exist, which lowering takes out again.
-// Views store the restated text, so the markers' names are part of the warehouse's format.
+// What that grammar cannot say becomes a call of a marker, a function that does not exist, which lowering takes out
+// again. Views store the restated text, so the markers' names are part of the warehouse's format.
 package ported
 
 import (

@@ -23,8 +23,10 @@ func TestOnlyWhatPostgresRefusesIsRestated(t *testing.T) {
 }
 
 func TestAnyPartOfAStatementCanBeTried(t *testing.T) {
-	words := strings.Fields(`describe insert overwrite table t select * exclude ( a ) replace ( 1 as b ) , try_cast ( lag (
-		x ignore nulls ) over ( ) as int ) from s . t for version as of 1 + asof join 'a.csv' on x group by all qualify x
+	words := strings.Fields(`describe insert overwrite table t select * exclude ( a ) replace ( 1 as b ) , try_cast ` +
+		`( lag (
+		x ignore nulls ) over ( ) as int ) from s . t for version as of 1 + asof join 'a.csv' on x group by all ` +
+		`qualify x
 		union all by name ( select`)
 	restated := 0
 	for from := range words {

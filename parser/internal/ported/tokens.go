@@ -76,7 +76,9 @@ func (s *statement) until(i int, words ...string) int {
 
 // replace takes the tokens from first up to and including last.
 func (s *statement) replace(first, last int, text string) {
-	s.edits = append(s.edits, edit{from: int(s.tokens[first].Start), to: int(s.tokens[last].End), text: " " + text + " "})
+	s.edits = append(s.edits, edit{
+		from: int(s.tokens[first].Start), to: int(s.tokens[last].End), text: " " + text + " ",
+	})
 }
 
 func (s *statement) insertAfter(i int, text string) {

@@ -16,7 +16,10 @@ func accessStatement(n *pg.Node) ast.Statement {
 	switch s := n.Node.(type) {
 	case *pg.Node_CreateRoleStmt:
 		c := s.CreateRoleStmt
-		return withRoleOptions(&ast.DefineRole{Name: c.Role, Create: true, Login: new(c.StmtType == pg.RoleStmtType_ROLESTMT_USER)}, c.Options)
+		return withRoleOptions(
+			&ast.DefineRole{Name: c.Role, Create: true, Login: new(c.StmtType == pg.RoleStmtType_ROLESTMT_USER)},
+			c.Options,
+		)
 	case *pg.Node_AlterRoleStmt:
 		return withRoleOptions(&ast.DefineRole{Name: roleName(s.AlterRoleStmt.Role)}, s.AlterRoleStmt.Options)
 	case *pg.Node_AlterRoleSetStmt:
@@ -29,12 +32,17 @@ func accessStatement(n *pg.Node) ast.Statement {
 	case *pg.Node_GrantRoleStmt:
 		g := s.GrantRoleStmt
 		refuseIf(g.Opt != nil || g.Grantor != nil, "a membership with options", 0)
-		return &ast.Membership{Roles: each(g.GrantedRoles, grantedRole), Members: each(g.GranteeRoles, role), Revoke: !g.IsGrant}
+		return &ast.Membership{
+			Roles: each(g.GrantedRoles, grantedRole), Members: each(g.GranteeRoles, role), Revoke: !g.IsGrant,
+		}
 	case *pg.Node_GrantStmt:
 		return grant(s.GrantStmt)
 	case *pg.Node_AlterDefaultPrivilegesStmt:
 		a := s.AlterDefaultPrivilegesStmt
-		refuseIf(len(a.Options) != 1 || a.Options[0].GetDefElem().Defname != "schemas", "ALTER DEFAULT PRIVILEGES with FOR ROLE, or without IN SCHEMA,", 0)
+		refuseIf(len(a.Options) != 1 ||
+			a.Options[0].GetDefElem().Defname != "schemas", "ALTER DEFAULT PRIVILEGES with FOR ROLE, or without IN "+
+			"SCHEMA,",
+			0)
 		lowered := grant(a.Action)
 		lowered.Future, lowered.Names = true, each(a.Options[0].GetDefElem().Arg.GetList().Items, objectName)
 		return lowered
@@ -43,7 +51,9 @@ func accessStatement(n *pg.Node) ast.Statement {
 		return &ast.Lock{Names: tables, Mode: int(s.LockStmt.Mode)}
 	case *pg.Node_AlterOwnerStmt:
 		a := s.AlterOwnerStmt
-		return &ast.SetOwner{Kind: objectKind("ALTER", a.ObjectType), Name: objectName(a.Object), Owner: roleName(a.Newowner)}
+		return &ast.SetOwner{
+			Kind: objectKind("ALTER", a.ObjectType), Name: objectName(a.Object), Owner: roleName(a.Newowner),
+		}
 	default:
 		return modification(n)
 	}
@@ -96,8 +106,10 @@ func withRoleOptions(r *ast.DefineRole, options []*pg.Node) *ast.DefineRole {
 func grant(g *pg.GrantStmt) *ast.Grant {
 	refuseIf(g.GrantOption || g.Grantor != nil, "GRANT OPTION or GRANTED BY", 0)
 	return &ast.Grant{
-		Kind: keyword(g.Objtype.String(), "OBJECT_"), Privileges: each(g.Privileges, privilege), Roles: each(g.Grantees, role),
-		Revoke: !g.IsGrant, Present: g.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA,
+		Kind:       keyword(g.Objtype.String(), "OBJECT_"),
+		Privileges: each(g.Privileges, privilege),
+		Roles:      each(g.Grantees, role),
+		Revoke:     !g.IsGrant, Present: g.Targtype == pg.GrantTargetType_ACL_TARGET_ALL_IN_SCHEMA,
 		Names: each(g.Objects, func(n *pg.Node) ast.Name {
 			if n.GetRangeVar() != nil {
 				return name(n.GetRangeVar())

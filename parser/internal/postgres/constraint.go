@@ -41,16 +41,20 @@ func columnDef(n *pg.Node) ast.ColumnDef {
 }
 
 func checkCollation(name []*pg.Node, place ast.At) {
-	refuseIf(name != nil && !slices.Contains(byCodePoint, catalogName(name)), `the collation "`+catalogName(name)+`"`, place)
+	refuseIf(name != nil &&
+		!slices.Contains(byCodePoint, catalogName(name)), `the collation "`+catalogName(name)+`"`, place)
 }
 
 func setIdentity(def *ast.ColumnDef, c *pg.Constraint) {
-	def.Identity, def.Sequence = map[string]string{"a": "always", "d": "by default"}[c.GeneratedWhen], sequenceOptions(c.Options)
+	def.Identity = map[string]string{"a": "always", "d": "by default"}[c.GeneratedWhen]
+	def.Sequence = sequenceOptions(c.Options)
 }
 
 var (
 	constraintTypes = map[pg.ConstrType]string{
-		pg.ConstrType_CONSTR_PRIMARY: ast.PrimaryKey, pg.ConstrType_CONSTR_UNIQUE: ast.Unique, pg.ConstrType_CONSTR_CHECK: ast.Check,
+		pg.ConstrType_CONSTR_PRIMARY: ast.PrimaryKey,
+		pg.ConstrType_CONSTR_UNIQUE:  ast.Unique,
+		pg.ConstrType_CONSTR_CHECK:   ast.Check,
 		pg.ConstrType_CONSTR_FOREIGN: ast.ForeignKey, pg.ConstrType_CONSTR_GENERATED: ast.Generation,
 	}
 	referentialActions = map[string]string{"r": "RESTRICT", "c": "CASCADE", "n": "SET NULL", "d": "SET DEFAULT"}
@@ -63,7 +67,10 @@ func constraint(c *pg.Constraint, column string) ast.Constraint {
 	refuseIf(c.Indexname != "" || c.Indexspace != "" || c.Options != nil, "USING INDEX or WITH in a constraint", place)
 	refuseIf(c.FkDelSetCols != nil, "a list of columns after ON DELETE", place)
 	lowered := ast.Constraint{
-		Type: constraintTypes[c.Contype], Name: c.Conname, SQL: defaultText(c.RawExpr), Included: each(c.Including, word),
+		Type:       constraintTypes[c.Contype],
+		Name:       c.Conname,
+		SQL:        defaultText(c.RawExpr),
+		Included:   each(c.Including, word),
 		NullsEqual: c.NullsNotDistinct, Deferrable: c.Deferrable, Deferred: c.Initdeferred, NotValid: c.SkipValidation,
 		Keys: each(append(c.Keys, c.FkAttrs...), func(n *pg.Node) ast.Key { return ast.Key{Column: word(n)} }),
 	}
@@ -71,7 +78,9 @@ func constraint(c *pg.Constraint, column string) ast.Constraint {
 		lowered.Keys = []ast.Key{{Column: column}}
 	}
 	if lowered.Type == ast.ForeignKey {
-		lowered.References, lowered.Referenced, lowered.MatchFull = name(c.Pktable), each(c.PkAttrs, word), c.FkMatchtype == "f"
+		lowered.References = name(c.Pktable)
+		lowered.Referenced = each(c.PkAttrs, word)
+		lowered.MatchFull = c.FkMatchtype == "f"
 		lowered.OnDelete, lowered.OnUpdate = referentialActions[c.FkDelAction], referentialActions[c.FkUpdAction]
 	}
 	return lowered
@@ -137,10 +146,17 @@ func columnChange(n *pg.Node) ast.ColumnChange {
 	case pg.AlterTableType_AT_SetNotNull, pg.AlterTableType_AT_DropNotNull:
 		change.Op, change.NotNull = ast.SetNotNull, cmd.Subtype == pg.AlterTableType_AT_SetNotNull
 	case pg.AlterTableType_AT_AlterColumnType:
-		change.Op, change.Type, change.Using = ast.SetType, columnDef(cmd.Def).Type, expr(cmd.Def.GetColumnDef().RawDefault)
+		change.Op = ast.SetType
+		change.Type = columnDef(cmd.Def).Type
+		change.Using = expr(cmd.Def.GetColumnDef().RawDefault)
 	default:
 		inner := spaced(strings.TrimPrefix(cmd.Subtype.String(), "AT_"))
-		refuseIf(true, "ALTER TABLE … "+strings.NewReplacer("TRIG", "TRIGGER", "REL OPTIONS", "(…)", "UN LOGGED", "UNLOGGED").Replace(inner), 0)
+		refuseIf(
+			true,
+			"ALTER TABLE … "+
+				strings.NewReplacer("TRIG", "TRIGGER", "REL OPTIONS", "(…)", "UN LOGGED", "UNLOGGED").Replace(inner),
+			0,
+		)
 	}
 	return change
 }

@@ -32,17 +32,28 @@ func definition(n *pg.Node) ast.Statement {
 		v := s.ViewStmt
 		refuseIf(v.Options != nil || v.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION, "a view with options", 0)
 		return &ast.CreateView{
-			Name: name(v.View), Names: each(v.Aliases, word), Query: query(v.Query), SQL: storedText(v.Query), Replace: v.Replace,
+			Name: name(v.View), Names: each(v.Aliases, word), Query: query(v.Query), SQL: storedText(v.Query),
+			Replace: v.Replace,
 		}
 	case *pg.Node_DropStmt:
 		d := s.DropStmt
-		return &ast.Drop{Kind: objectKind("DROP", d.RemoveType), Names: each(d.Objects, objectName), IfExists: d.MissingOk, Cascade: d.Behavior == pg.DropBehavior_DROP_CASCADE}
+		return &ast.Drop{
+			Kind:     objectKind("DROP", d.RemoveType),
+			Names:    each(d.Objects, objectName),
+			IfExists: d.MissingOk,
+			Cascade:  d.Behavior == pg.DropBehavior_DROP_CASCADE,
+		}
 	case *pg.Node_RenameStmt:
 		return rename(s.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
 		a := s.AlterObjectSchemaStmt
 		refuseIf(a.Relation == nil, "moving this kind of object to another schema", 0)
-		return &ast.Rename{Kind: objectKind("ALTER", a.ObjectType), Name: name(a.Relation), To: ast.Name{Schema: a.Newschema}, IfExists: a.MissingOk}
+		return &ast.Rename{
+			Kind:     objectKind("ALTER", a.ObjectType),
+			Name:     name(a.Relation),
+			To:       ast.Name{Schema: a.Newschema},
+			IfExists: a.MissingOk,
+		}
 	case *pg.Node_AlterTableStmt:
 		a := s.AlterTableStmt
 		if owner := a.Cmds[0].GetAlterTableCmd().Newowner; owner != nil && len(a.Cmds) == 1 {
@@ -100,8 +111,10 @@ func objectKind(command string, t pg.ObjectType) string {
 func kindAsWritten(t pg.ObjectType) string {
 	inner := strings.TrimPrefix(t.String(), "OBJECT_")
 	written := map[string]string{
-		"FDW": "FOREIGN DATA WRAPPER", "OPCLASS": "OPERATOR CLASS", "OPFAMILY": "OPERATOR FAMILY", "STATISTIC_EXT": "STATISTICS",
-		"DOMCONSTRAINT": "CONSTRAINT", "TABCONSTRAINT": "CONSTRAINT", "LARGEOBJECT": "LARGE OBJECT", "PARAMETER_ACL": "PARAMETER",
+		"FDW": "FOREIGN DATA WRAPPER", "OPCLASS": "OPERATOR CLASS", "OPFAMILY": "OPERATOR FAMILY",
+		"STATISTIC_EXT": "STATISTICS",
+		"DOMCONSTRAINT": "CONSTRAINT", "TABCONSTRAINT": "CONSTRAINT", "LARGEOBJECT": "LARGE OBJECT",
+		"PARAMETER_ACL": "PARAMETER",
 	}[inner]
 	if part, isTextSearch := strings.CutPrefix(inner, "TS"); isTextSearch {
 		written = "TEXT SEARCH " + part
@@ -125,7 +138,9 @@ func objectName(n *pg.Node) ast.Name {
 func dottedName(nodes []*pg.Node) ast.Name {
 	parts := append([]string{"", ""}, each(nodes, word)...)
 	last := len(parts) - 1
-	return name(&pg.RangeVar{Catalogname: strings.Join(parts[:last-1], ""), Schemaname: parts[last-1], Relname: parts[last], Location: -1})
+	return name(&pg.RangeVar{
+		Catalogname: strings.Join(parts[:last-1], ""), Schemaname: parts[last-1], Relname: parts[last], Location: -1,
+	})
 }
 
 func createTable(c *pg.CreateStmt) ast.Statement {
@@ -144,7 +159,11 @@ func createTable(c *pg.CreateStmt) ast.Statement {
 	}
 	tableOptions(lowered, c.Options, c.Oncommit, c.Tablespacename)
 	if spec := c.Partspec; spec != nil {
-		refuseIf(spec.Strategy != pg.PartitionStrategy_PARTITION_STRATEGY_LIST, "PARTITION BY anything but LIST", at(spec.Location))
+		refuseIf(
+			spec.Strategy != pg.PartitionStrategy_PARTITION_STRATEGY_LIST,
+			"PARTITION BY anything but LIST",
+			at(spec.Location),
+		)
 		lowered.Partitions = each(spec.PartParams, func(n *pg.Node) string {
 			refuseIf(n.GetPartitionElem().Name == "", "partitioning by an expression", at(spec.Location))
 			return n.GetPartitionElem().Name
@@ -214,7 +233,9 @@ func defaultText(e *pg.Node) string {
 	if e == nil {
 		return ""
 	}
-	selection := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(e, 0)}, Op: pg.SetOperation_SETOP_NONE}
+	selection := &pg.SelectStmt{
+		TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(e, 0)}, Op: pg.SetOperation_SETOP_NONE,
+	}
 	return strings.TrimPrefix(deparse(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: selection}}), "SELECT ")
 }
 
@@ -224,7 +245,9 @@ func rename(r *pg.RenameStmt) ast.Statement {
 		return &ast.AlterTable{Name: name(r.Relation), Changes: []ast.ColumnChange{change}, IfExists: r.MissingOk}
 	}
 	if r.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT {
-		change := ast.ColumnChange{Op: ast.RenameConstraint, ColumnDef: ast.ColumnDef{Name: r.Subname}, NewName: r.Newname}
+		change := ast.ColumnChange{
+			Op: ast.RenameConstraint, ColumnDef: ast.ColumnDef{Name: r.Subname}, NewName: r.Newname,
+		}
 		return &ast.AlterTable{Name: name(r.Relation), Changes: []ast.ColumnChange{change}, IfExists: r.MissingOk}
 	}
 	kind := objectKind("ALTER", r.RenameType)

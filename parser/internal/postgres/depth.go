@@ -41,7 +41,8 @@ func checkDepth(sql string) error {
 		if t.KeywordKind == pg.KeywordKind_NO_KEYWORD || (previous != pg.Token_ASCII_46 && previous != pg.Token_AS) {
 			levels = advance(levels, t.Token)
 		}
-		if previous = t.Token; len(levels)+levels[len(levels)-1].depth() > ast.MaxDepth {
+		previous = t.Token
+		if len(levels)+levels[len(levels)-1].depth() > ast.MaxDepth {
 			return ast.ErrTooDeep.At(sqlerr.Pos(t.Start + 1))
 		}
 	}

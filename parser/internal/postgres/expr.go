@@ -60,7 +60,9 @@ func expr(n *pg.Node) ast.Expr {
 	case *pg.Node_SetToDefault:
 		return &ast.Default{At: at(e.SetToDefault.Location)}
 	case *pg.Node_NamedArgExpr:
-		return &ast.NamedArg{At: at(e.NamedArgExpr.Location), Name: e.NamedArgExpr.Name, Value: expr(e.NamedArgExpr.Arg)}
+		return &ast.NamedArg{
+			At: at(e.NamedArgExpr.Location), Name: e.NamedArgExpr.Name, Value: expr(e.NamedArgExpr.Arg),
+		}
 	default:
 		return compound(n)
 	}
@@ -82,7 +84,8 @@ func compound(n *pg.Node) ast.Expr {
 		}
 		return &ast.GroupingSets{
 			At: at(g.Location), Items: each(g.Content, expr),
-			Rollup: g.Kind == pg.GroupingSetKind_GROUPING_SET_ROLLUP, Cube: g.Kind == pg.GroupingSetKind_GROUPING_SET_CUBE,
+			Rollup: g.Kind == pg.GroupingSetKind_GROUPING_SET_ROLLUP,
+			Cube:   g.Kind == pg.GroupingSetKind_GROUPING_SET_CUBE,
 		}
 	case *pg.Node_CollateClause:
 		checkCollation(e.CollateClause.Collname, at(e.CollateClause.Location))
@@ -102,7 +105,10 @@ func indirection(i *pg.A_Indirection) ast.Expr {
 		if index := step.GetAIndices(); index == nil {
 			e = &ast.FieldOf{At: ast.At(e.Pos()), Row: e, Name: word(step)}
 		} else if index.IsSlice {
-			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Lidx), To: expr(index.Uidx), Slice: true, Follows: follows}
+			e = &ast.Subscript{
+				At: ast.At(e.Pos()), Expr: e, From: expr(index.Lidx), To: expr(index.Uidx), Slice: true,
+				Follows: follows,
+			}
 		} else {
 			e = &ast.Subscript{At: ast.At(e.Pos()), Expr: e, From: expr(index.Uidx), Follows: follows}
 		}
@@ -113,7 +119,9 @@ func indirection(i *pg.A_Indirection) ast.Expr {
 func valueFunction(f *pg.SQLValueFunction) ast.Expr {
 	name, rounded := strings.CutSuffix(keyword(f.Op.String(), "SVFOP_"), "_n")
 	if call := ast.Function(at(f.Location), name); rounded {
-		kind := map[string]string{"current_timestamp": "timestamptz", "localtimestamp": "timestamp", "current_time": "timetz"}[name]
+		kind := map[string]string{
+			"current_timestamp": "timestamptz", "localtimestamp": "timestamp", "current_time": "timetz",
+		}[name]
 		return &ast.Cast{At: call.At, Expr: call, Type: cmp.Or(kind, "time"), Modifiers: []int{int(f.Typmod)}}
 	}
 	return ast.Function(at(f.Location), name)
@@ -128,11 +136,17 @@ func when(n *pg.Node) ast.When {
 func column(c *pg.ColumnRef) ast.Expr {
 	last := len(c.Fields) - 1
 	table := each(c.Fields[:last], word)
-	if len(table) == 3 && table[1] == "public" || len(table) == 3 && table[0] == "zarrow" { // or else they name a struct's field
+	// Or else they name a struct's field.
+	if len(table) == 3 && table[1] == "public" || len(table) == 3 && table[0] == "zarrow" {
 		checkDatabase(table[0], at(c.Location))
 		table = table[1:]
 	}
-	return &ast.Column{At: at(c.Location), Table: strings.Join(table, "."), Name: word(c.Fields[last]), Star: c.Fields[last].GetAStar() != nil}
+	return &ast.Column{
+		At:    at(c.Location),
+		Table: strings.Join(table, "."),
+		Name:  word(c.Fields[last]),
+		Star:  c.Fields[last].GetAStar() != nil,
+	}
 }
 
 func literal(c *pg.A_Const) *ast.Literal {
@@ -161,9 +175,13 @@ func operator(e *pg.A_Expr) ast.Expr {
 		}
 		return ast.Apply(place, name, left, expr(e.Rexpr))
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
-		return &ast.Quantified{At: place, Operator: name, Left: left, Array: expr(e.Rexpr), All: e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL}
+		return &ast.Quantified{
+			At: place, Operator: name, Left: left, Array: expr(e.Rexpr), All: e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL,
+		}
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
-		return ast.NegateIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, ast.Apply(place, ast.NotDistinct, left, expr(e.Rexpr)))
+		return ast.NegateIf(
+			e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, ast.Apply(place, ast.NotDistinct, left, expr(e.Rexpr)),
+		)
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		return &ast.Call{At: place, Name: "nullif", Args: []ast.Expr{left, expr(e.Rexpr)}}
 	case pg.A_Expr_Kind_AEXPR_IN:
@@ -189,8 +207,9 @@ func booleanTest(t *pg.BooleanTest) ast.Expr {
 
 func call(c *pg.FuncCall) ast.Expr {
 	lowered := &ast.Call{
-		At: at(c.Location), Name: catalogName(c.Funcname), Args: each(c.Args, expr), Spread: c.FuncVariadic,
-		Star: c.AggStar, Distinct: c.AggDistinct, Filter: expr(c.AggFilter), OrderBy: each(c.AggOrder, order), WithinGroup: c.AggWithinGroup,
+		At: at(c.Location), Name: catalogName(c.Funcname), Args: each(c.Args, expr), Variadic: c.FuncVariadic,
+		Star: c.AggStar, Distinct: c.AggDistinct, Filter: expr(c.AggFilter), OrderBy: each(c.AggOrder, order),
+		WithinGroup: c.AggWithinGroup,
 	}
 	if c.Over != nil {
 		lowered.Over = window(c.Over)
@@ -231,5 +250,7 @@ func subquery(s *pg.SubLink) ast.Expr {
 	if kind == ast.Any && operator == "" { // written with IN
 		operator = "="
 	}
-	return &ast.Subquery{At: at(s.Location), Kind: kind, Left: expr(s.Testexpr), Operator: operator, Query: query(s.Subselect)}
+	return &ast.Subquery{
+		At: at(s.Location), Kind: kind, Left: expr(s.Testexpr), Operator: operator, Query: query(s.Subselect),
+	}
 }

@@ -18,7 +18,10 @@ const (
 )
 
 var (
-	fieldNames = map[int]string{monthField: "month", yearField: "year", 1 << 3: "day", 1 << 10: "hour", minuteField: "minute", secondField: "second"}
+	fieldNames = map[int]string{
+		monthField: "month", yearField: "year", 1 << 3: "day", 1 << 10: "hour", minuteField: "minute",
+		secondField: "second",
+	}
 	// bareNumber finds a last number that has no unit, and any before it.
 	bareNumber = regexp.MustCompile(`(^|\s)(?:([+-]?\d+)\s+)?([+-]?[\d.]+)\s*$`)
 	shortClock = regexp.MustCompile(`(^|\s)([+-]?)(\d+:\d+)\s*$`)
@@ -28,7 +31,8 @@ var (
 func withFields(c *ast.Cast) ast.Expr {
 	fields, precision := c.Modifiers[0], c.Modifiers[1:]
 	last := cmp.Or(fieldNames[1<<(bits.Len(uint(fields))-1)], "second")
-	if c.Modifiers = nil; fields == yearField|monthField {
+	c.Modifiers = nil
+	if fields == yearField|monthField {
 		last = "month"
 	}
 	if literal, ok := c.Expr.(*ast.Literal); ok && literal.Kind == ast.String {
@@ -43,7 +47,9 @@ func withFields(c *ast.Cast) ast.Expr {
 	}
 	var cut ast.Expr = ast.Function(c.At, "date_trunc", &ast.Literal{At: c.At, Kind: ast.String, Text: last}, c)
 	if len(precision) > 0 {
-		cut = ast.Apply(c.At, ast.RoundInterval, c, &ast.Literal{At: c.At, Kind: ast.Number, Text: strconv.Itoa(precision[0])})
+		cut = ast.Apply(
+			c.At, ast.RoundInterval, c, &ast.Literal{At: c.At, Kind: ast.Number, Text: strconv.Itoa(precision[0])},
+		)
 	} else if last == "second" {
 		return c
 	}

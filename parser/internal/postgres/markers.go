@@ -89,7 +89,8 @@ func takeSelectMarkers(q *ast.Select) {
 		for right.Set != nil {
 			right = right.Set.Left
 		}
-		if q.Set.ByName = len(right.Targets) > 0 && marker(right.Targets[0].Expr, ported.ByName) != nil; q.Set.ByName {
+		q.Set.ByName = len(right.Targets) > 0 && marker(right.Targets[0].Expr, ported.ByName) != nil
+		if q.Set.ByName {
 			right.Targets = right.Targets[1:]
 		}
 	}

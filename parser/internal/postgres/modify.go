@@ -95,7 +95,9 @@ func assignment(n *pg.Node) ast.Target {
 	return ast.Target{Alias: columnName(n), Expr: expr(value)}
 }
 
-var verbs = map[pg.CmdType]ast.Verb{pg.CmdType_CMD_INSERT: ast.DoInsert, pg.CmdType_CMD_UPDATE: ast.DoUpdate, pg.CmdType_CMD_DELETE: ast.DoDelete}
+var verbs = map[pg.CmdType]ast.Verb{
+	pg.CmdType_CMD_INSERT: ast.DoInsert, pg.CmdType_CMD_UPDATE: ast.DoUpdate, pg.CmdType_CMD_DELETE: ast.DoDelete,
+}
 
 func merge(s *pg.MergeStmt) ast.Statement {
 	lowered := &ast.Merge{
@@ -115,7 +117,12 @@ func merge(s *pg.MergeStmt) ast.Statement {
 		if last := len(*actions) - 1; last >= 0 && (*actions)[last].Condition == nil {
 			panic(sqlerr.New(sqlerr.SyntaxError, "unreachable WHEN clause specified after unconditional WHEN clause"))
 		}
-		a := ast.Action{Condition: expr(when.Condition), Verb: verbs[when.CommandType], Columns: each(when.TargetList, columnName), Values: each(when.Values, expr)}
+		a := ast.Action{
+			Condition: expr(when.Condition),
+			Verb:      verbs[when.CommandType],
+			Columns:   each(when.TargetList, columnName),
+			Values:    each(when.Values, expr),
+		}
 		if a.Verb == ast.DoUpdate {
 			a.Values = each(when.TargetList, func(n *pg.Node) ast.Expr { return assignment(n).Expr })
 		}
@@ -128,9 +135,12 @@ func merge(s *pg.MergeStmt) ast.Statement {
 func vacuum(s *pg.VacuumStmt) ast.Statement {
 	for _, n := range s.Options {
 		option := n.GetDefElem()
-		refuseIf(option.Defname != "full" && option.Defname != "analyze", "the option "+strings.ToUpper(option.Defname), at(option.Location))
+		refuseIf(option.Defname != "full" &&
+			option.Defname != "analyze", "the option "+strings.ToUpper(option.Defname), at(option.Location))
 	}
-	return &ast.Vacuum{AnalyzeOnly: !s.IsVacuumcmd, Names: each(s.Rels, func(n *pg.Node) ast.Name { return name(n.GetVacuumRelation().Relation) })}
+	return &ast.Vacuum{AnalyzeOnly: !s.IsVacuumcmd, Names: each(s.Rels, func(n *pg.Node) ast.Name {
+		return name(n.GetVacuumRelation().Relation)
+	})}
 }
 
 func copyStatement(s *pg.CopyStmt) ast.Statement {

@@ -20,7 +20,9 @@ func objectDefinition(n *pg.Node) ast.Statement {
 		return createIndex(s.IndexStmt)
 	case *pg.Node_CreateSeqStmt:
 		c := s.CreateSeqStmt
-		return &ast.DefineSequence{Name: name(c.Sequence), Create: true, Optional: c.IfNotExists, Options: sequenceOptions(c.Options)}
+		return &ast.DefineSequence{
+			Name: name(c.Sequence), Create: true, Optional: c.IfNotExists, Options: sequenceOptions(c.Options),
+		}
 	case *pg.Node_AlterSeqStmt:
 		a := s.AlterSeqStmt
 		return &ast.DefineSequence{Name: name(a.Sequence), Optional: a.MissingOk, Options: sequenceOptions(a.Options)}
@@ -87,7 +89,9 @@ func bigint(option *pg.DefElem) *int64 {
 
 func addLabel(a *pg.AlterEnumStmt) ast.Statement {
 	refuseIf(a.OldVal != "", "renaming an enum's label, which its tables' files hold,", 0)
-	lowered := &ast.AddLabel{Name: dottedName(a.TypeName), Label: a.NewVal, After: a.NewValIsAfter, IfNotExists: a.SkipIfNewValExists}
+	lowered := &ast.AddLabel{
+		Name: dottedName(a.TypeName), Label: a.NewVal, After: a.NewValIsAfter, IfNotExists: a.SkipIfNewValExists,
+	}
 	if a.NewValNeighbor != "" {
 		lowered.Neighbor = &a.NewValNeighbor
 	}
@@ -137,7 +141,11 @@ func functionOptions(r *tabular.Routine, s *pg.CreateFunctionStmt) {
 		case "as":
 			r.Body = optionValues(option.Arg)[0]
 		case "language":
-			refuseIf(!strings.EqualFold(word(option.Arg), "sql"), "a function in the language "+word(option.Arg), at(option.Location))
+			refuseIf(
+				!strings.EqualFold(word(option.Arg), "sql"),
+				"a function in the language "+word(option.Arg),
+				at(option.Location),
+			)
 		case "volatility":
 			r.Volatility = word(option.Arg)
 		case "strict":
@@ -160,7 +168,9 @@ func foreignDefinition(n *pg.Node) ast.Statement {
 	case *pg.Node_CreateForeignServerStmt:
 		c := s.CreateForeignServerStmt
 		refuseIf(c.Servertype != "" || c.Version != "", "TYPE or VERSION of a server", 0)
-		lowered := &ast.CreateServer{Name: c.Servername, Wrapper: c.Fdwname, IfNotExists: c.IfNotExists, Options: map[string]string{}}
+		lowered := &ast.CreateServer{
+			Name: c.Servername, Wrapper: c.Fdwname, IfNotExists: c.IfNotExists, Options: map[string]string{},
+		}
 		for name, value := range genericOptions(c.Options) {
 			lowered.Options[name] = *value
 		}
@@ -168,11 +178,17 @@ func foreignDefinition(n *pg.Node) ast.Statement {
 	case *pg.Node_CreateUserMappingStmt:
 		c := s.CreateUserMappingStmt
 		return &ast.DefineMapping{
-			Verb: "CREATE", Server: c.Servername, Role: roleName(c.User), Options: genericOptions(c.Options), Optional: c.IfNotExists,
+			Verb:     "CREATE",
+			Server:   c.Servername,
+			Role:     roleName(c.User),
+			Options:  genericOptions(c.Options),
+			Optional: c.IfNotExists,
 		}
 	case *pg.Node_AlterUserMappingStmt:
 		a := s.AlterUserMappingStmt
-		return &ast.DefineMapping{Verb: "ALTER", Server: a.Servername, Role: roleName(a.User), Options: genericOptions(a.Options)}
+		return &ast.DefineMapping{
+			Verb: "ALTER", Server: a.Servername, Role: roleName(a.User), Options: genericOptions(a.Options),
+		}
 	case *pg.Node_DropUserMappingStmt:
 		d := s.DropUserMappingStmt
 		return &ast.DefineMapping{Verb: "DROP", Server: d.Servername, Role: roleName(d.User), Optional: d.MissingOk}
@@ -191,7 +207,8 @@ func genericOptions(options []*pg.Node) map[string]*string {
 	for _, n := range options {
 		option := n.GetDefElem()
 		name := strings.ReplaceAll(option.Defname, "-", "_")
-		if all[name] = nil; option.Arg != nil {
+		all[name] = nil
+		if option.Arg != nil {
 			all[name] = new(word(option.Arg))
 		}
 	}

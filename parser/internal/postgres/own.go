@@ -32,7 +32,8 @@ func callProcedure(call *pg.FuncCall) ast.Statement {
 	written := call.Args[0].GetAConst().GetSval().GetSval()
 	tree, err := pg.Parse("comment on table " + written + " is null")
 	if err != nil || len(tree.Stmts) != 1 {
-		panic(sqlerr.New(sqlerr.InvalidParameterValue, "zarrow.restore takes a table's name, as a string").At(place.Pos()))
+		panic(sqlerr.New(sqlerr.InvalidParameterValue,
+			"zarrow.restore takes a table's name, as a string").At(place.Pos()))
 	}
 	table := objectName(tree.Stmts[0].Stmt.GetCommentStmt().Object)
 	if len(call.Args) == 1 {

@@ -67,7 +67,8 @@ func syntaxError(sql string, err error) error {
 	}
 	pos, characters := len(sql)+1, 0
 	for offset := range sql {
-		if characters++; characters == failure.Cursorpos {
+		characters++
+		if characters == failure.Cursorpos {
 			pos = offset + 1
 		}
 	}
@@ -94,7 +95,8 @@ func spaced(name string) string { return strings.ToUpper(wordStart.ReplaceAllStr
 func unsupported(n *pg.Node) *sqlerr.Error {
 	_, name, _ := strings.Cut(fmt.Sprintf("%T", n.Node), "Node_")
 	name, isStatement := strings.CutSuffix(name, "Stmt")
-	if name = spaced(name); isStatement {
+	name = spaced(name)
+	if isStatement {
 		return sqlerr.Unsupported("the %s statement", cmp.Or(statementNames[name], name))
 	}
 	return sqlerr.Unsupported("%s", cmp.Or(features[name], name))
@@ -125,9 +127,13 @@ var statementNames = map[string]string{
 	"CREATE EVENT TRIG": "CREATE EVENT TRIGGER", "ALTER EVENT TRIG": "ALTER EVENT TRIGGER",
 	"COMPOSITE TYPE": "CREATE TYPE … AS (…)", "CREATE RANGE": "CREATE TYPE … AS RANGE",
 	"CREATEDB": "CREATE DATABASE", "DROPDB": "DROP DATABASE", "CHECK POINT": "CHECKPOINT",
-	"CREATE FDW": "CREATE FOREIGN DATA WRAPPER", "ALTER FDW": "ALTER FOREIGN DATA WRAPPER", "ALTER FOREIGN SERVER": "ALTER SERVER",
-	"CREATE STATS": "CREATE STATISTICS", "ALTER STATS": "ALTER STATISTICS", "SEC LABEL": "SECURITY LABEL",
+	"CREATE FDW":           "CREATE FOREIGN DATA WRAPPER",
+	"ALTER FDW":            "ALTER FOREIGN DATA WRAPPER",
+	"ALTER FOREIGN SERVER": "ALTER SERVER",
+	"CREATE STATS":         "CREATE STATISTICS", "ALTER STATS": "ALTER STATISTICS", "SEC LABEL": "SECURITY LABEL",
 	"CREATE TABLE SPACE": "CREATE TABLESPACE", "DROP TABLE SPACE": "DROP TABLESPACE", "CREATE PLANG": "CREATE LANGUAGE",
-	"CREATE OP CLASS": "CREATE OPERATOR CLASS", "CREATE OP FAMILY": "CREATE OPERATOR FAMILY", "CREATE AM": "CREATE ACCESS METHOD",
-	"DEFINE": "CREATE AGGREGATE, OPERATOR, COLLATION or TYPE",
+	"CREATE OP CLASS":  "CREATE OPERATOR CLASS",
+	"CREATE OP FAMILY": "CREATE OPERATOR FAMILY",
+	"CREATE AM":        "CREATE ACCESS METHOD",
+	"DEFINE":           "CREATE AGGREGATE, OPERATOR, COLLATION or TYPE",
 }

@@ -35,9 +35,15 @@ func selection(s *pg.SelectStmt) *ast.Select {
 		Windows:      each(s.WindowClause, func(n *pg.Node) *ast.Window { return window(n.GetWindowDef()) }),
 	}
 	if s.Larg != nil {
-		q.Set = &ast.SetOperation{Name: strings.TrimPrefix(s.Op.String(), "SETOP_"), All: s.All, Left: selection(s.Larg), Right: selection(s.Rarg)}
+		q.Set = &ast.SetOperation{
+			Name:  strings.TrimPrefix(s.Op.String(), "SETOP_"),
+			All:   s.All,
+			Left:  selection(s.Larg),
+			Right: selection(s.Rarg),
+		}
 	}
-	if q.Distinct = len(s.DistinctClause) > 0 && s.DistinctClause[0].Node == nil; !q.Distinct {
+	q.Distinct = len(s.DistinctClause) > 0 && s.DistinctClause[0].Node == nil
+	if !q.Distinct {
 		q.DistinctOn = each(s.DistinctClause, expr)
 	}
 	takeSelectMarkers(q)
@@ -72,7 +78,8 @@ func order(n *pg.Node) ast.Order {
 	using := catalogName(s.UseOp)
 	refuseIf(using != "" && using != "<" && using != ">", "ORDER BY … USING "+using, at(s.Location))
 	desc := s.SortbyDir == pg.SortByDir_SORTBY_DESC || using == ">"
-	nullsFirst := s.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST || (desc && s.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST)
+	nullsFirst := s.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+		(desc && s.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST)
 	return ast.Order{Expr: expr(s.Node), Desc: desc, NullsFirst: nullsFirst}
 }
 
@@ -102,14 +109,19 @@ func table(n *pg.Node) ast.Table {
 	case *pg.Node_RangeTableSample:
 		s := t.RangeTableSample
 		method := catalogName(s.Method)
-		refuseIf((method != "bernoulli" && method != "system") || len(s.Args) != 1, "this method of TABLESAMPLE", at(s.Location))
+		refuseIf((method != "bernoulli" && method != "system") ||
+			len(s.Args) != 1, "this method of TABLESAMPLE", at(s.Location))
 		refuseIf(s.Repeatable != nil, "REPEATABLE", at(s.Location))
 		return &ast.Sample{Table: table(s.Relation), Percent: expr(s.Args[0])}
 	case *pg.Node_JoinExpr:
 		j := t.JoinExpr
 		return takeJoinMarker(&ast.Join{
 			Kind: joinKinds[j.Jointype], Left: table(j.Larg), Right: table(j.Rarg),
-			On: expr(j.Quals), Using: each(j.UsingClause, word), Natural: j.IsNatural, Alias: alias(j.Alias), UsingAlias: alias(j.JoinUsingAlias).Name,
+			On:         expr(j.Quals),
+			Using:      each(j.UsingClause, word),
+			Natural:    j.IsNatural,
+			Alias:      alias(j.Alias),
+			UsingAlias: alias(j.JoinUsingAlias).Name,
 		})
 	default:
 		panic(unsupported(n))
@@ -117,7 +129,9 @@ func table(n *pg.Node) ast.Table {
 }
 
 func tableFunction(f *pg.RangeFunction) *ast.TableFunction {
-	return &ast.TableFunction{Ordinality: f.Ordinality, Columns: each(f.Coldeflist, columnDef), Alias: alias(f.Alias), Calls: each(f.Functions, func(n *pg.Node) ast.Expr {
+	return &ast.TableFunction{Ordinality: f.Ordinality, Columns: each(
+		f.Coldeflist, columnDef,
+	), Alias: alias(f.Alias), Calls: each(f.Functions, func(n *pg.Node) ast.Expr {
 		parts := n.GetList().Items
 		refuseIf(parts[1].GetNode() != nil, "a column definition list within ROWS FROM", 0)
 		return expr(parts[0])

@@ -27,10 +27,22 @@ func sessionStatement(n *pg.Node) ast.Statement {
 		return &ast.Deallocate{Name: s.DeallocateStmt.Name}
 	case *pg.Node_DeclareCursorStmt:
 		d := s.DeclareCursorStmt
-		return &ast.Declare{Name: d.Portalname, Query: query(d.Query), Hold: d.Options&cursorHold != 0, Binary: d.Options&cursorBinary != 0, Scroll: d.Options&cursorScroll != 0}
+		return &ast.Declare{
+			Name:   d.Portalname,
+			Query:  query(d.Query),
+			Hold:   d.Options&cursorHold != 0,
+			Binary: d.Options&cursorBinary != 0,
+			Scroll: d.Options&cursorScroll != 0,
+		}
 	case *pg.Node_FetchStmt:
 		f := s.FetchStmt
-		lowered := &ast.Fetch{Name: f.Portalname, Count: f.HowMany, Move: f.Ismove, Single: f.Direction >= pg.FetchDirection_FETCH_ABSOLUTE, Absolute: f.Direction == pg.FetchDirection_FETCH_ABSOLUTE}
+		lowered := &ast.Fetch{
+			Name:     f.Portalname,
+			Count:    f.HowMany,
+			Move:     f.Ismove,
+			Single:   f.Direction >= pg.FetchDirection_FETCH_ABSOLUTE,
+			Absolute: f.Direction == pg.FetchDirection_FETCH_ABSOLUTE,
+		}
 		if f.Direction == pg.FetchDirection_FETCH_BACKWARD {
 			lowered.Count = -f.HowMany
 		}

@@ -51,7 +51,8 @@ func explain(s *pg.ExplainStmt) ast.Statement {
 			lowered.Analyze = isOn(option)
 		case "format":
 			format := word(option.Arg)
-			refuseIf(format != "text" && format != "json", "EXPLAIN in the format "+strings.ToUpper(format), at(option.Location))
+			refuseIf(format != "text" &&
+				format != "json", "EXPLAIN in the format "+strings.ToUpper(format), at(option.Location))
 			lowered.JSON = format == "json"
 		default:
 			refuseIf(isOn(option), "the EXPLAIN option "+strings.ToUpper(option.Defname), at(option.Location))
@@ -112,16 +113,26 @@ func transaction(s *pg.TransactionStmt) ast.Statement {
 		return ast.Commit
 	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		return ast.Rollback
-	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT, pg.TransactionStmtKind_TRANS_STMT_RELEASE, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
-		return &ast.Savepoint{Command: strings.TrimSuffix(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_TO"), Name: s.SavepointName}
+	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT, pg.TransactionStmtKind_TRANS_STMT_RELEASE,
+		pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		return &ast.Savepoint{
+			Command: strings.TrimSuffix(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_TO"),
+			Name:    s.SavepointName,
+		}
 	default:
-		panic(sqlerr.Unsupported("%s", strings.ReplaceAll(strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_", " ")))
+		panic(sqlerr.Unsupported("%s", strings.ReplaceAll(
+			strings.TrimPrefix(s.Kind.String(), "TRANS_STMT_"), "_", " ",
+		)))
 	}
 }
 
 // modes gives the settings that a transaction's options stand for. Those with a prefix outlast it.
 func modes(options []*pg.Node, prefix string) []*ast.Set {
 	return each(options, func(n *pg.Node) *ast.Set {
-		return &ast.Set{Name: prefix + n.GetDefElem().Defname, Value: literal(n.GetDefElem().Arg.GetAConst()).Text, Local: prefix == ""}
+		return &ast.Set{
+			Name:  prefix + n.GetDefElem().Defname,
+			Value: literal(n.GetDefElem().Arg.GetAConst()).Text,
+			Local: prefix == "",
+		}
 	})
 }

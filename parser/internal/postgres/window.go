@@ -18,10 +18,18 @@ const (
 )
 
 func window(w *pg.WindowDef) *ast.Window {
-	lowered := &ast.Window{At: at(w.Location), Name: w.Name, Base: w.Refname, Partition: each(w.PartitionClause, expr), Order: each(w.OrderClause, order)}
+	lowered := &ast.Window{
+		At:        at(w.Location),
+		Name:      w.Name,
+		Base:      w.Refname,
+		Partition: each(w.PartitionClause, expr),
+		Order:     each(w.OrderClause, order),
+	}
 	if options := w.FrameOptions; options&frameStated != 0 {
 		lowered.Frame = &ast.Frame{
-			Unit:    map[int32]string{0: "range", frameRows: "rows", frameGroups: "groups"}[options&(frameRows|frameGroups)],
+			Unit: map[int32]string{
+				0: "range", frameRows: "rows", frameGroups: "groups",
+			}[options&(frameRows|frameGroups)],
 			Exclude: map[int32]string{1: "current row", 2: "group", 4: "ties"}[options>>frameExclusionShift],
 			Start:   edge(options, w.StartOffset), End: edge(options>>1, w.EndOffset),
 		}
@@ -30,5 +38,9 @@ func window(w *pg.WindowDef) *ast.Window {
 }
 
 func edge(options int32, offset *pg.Node) ast.Edge {
-	return ast.Edge{Offset: expr(offset), Preceding: options&offsetPreceding != 0, Unbounded: options&(unboundedPreceding|unboundedFollowing) != 0}
+	return ast.Edge{
+		Offset:    expr(offset),
+		Preceding: options&offsetPreceding != 0,
+		Unbounded: options&(unboundedPreceding|unboundedFollowing) != 0,
+	}
 }

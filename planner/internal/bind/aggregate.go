@@ -21,12 +21,16 @@ type sortKey struct {
 }
 
 func (c *clause) sortKeys(order []ast.Order) []sortKey {
-	return logical.Map(order, func(o ast.Order) sortKey { return sortKey{c.typed(c.expr(o.Expr)), o.Desc, o.NullsFirst} })
+	return logical.Map(order, func(o ast.Order) sortKey {
+		return sortKey{c.typed(c.expr(o.Expr)), o.Desc, o.NullsFirst}
+	})
 }
 
 // inherited returns the order that a subquery has given some rows, which an aggregate that collects them keeps.
 func (b *binder) inherited(n plan.Node) []sortKey {
-	return logical.Map(logical.OrderOf(n), func(o plan.Order) sortKey { return sortKey{b.columns.Ref(o.Col), o.Desc, o.NullsFirst} })
+	return logical.Map(logical.OrderOf(n), func(o plan.Order) sortKey {
+		return sortKey{b.columns.Ref(o.Col), o.Desc, o.NullsFirst}
+	})
 }
 
 // aggregation is a call of an aggregate, with its parts bound.
@@ -45,12 +49,14 @@ type aggregation struct {
 type adder func(plan.AggCall) *plan.Expr
 
 func sameCall(a, b plan.AggCall) bool {
-	return a.Func == b.Func && a.Distinct == b.Distinct && slices.EqualFunc(a.Args, b.Args, (*plan.Expr).Equal) && !slices.ContainsFunc(a.Args, (*plan.Expr).IsVolatile)
+	return a.Func == b.Func && a.Distinct == b.Distinct && slices.EqualFunc(a.Args, b.Args, (*plan.Expr).Equal) &&
+		!slices.ContainsFunc(a.Args, (*plan.Expr).IsVolatile)
 }
 
 func (g *grouping) add(b *binder) adder {
 	return func(call plan.AggCall) *plan.Expr {
-		if i := g.callIndex.Find(g.calls, call, func(known plan.AggCall) bool { return sameCall(known, call) }); i >= 0 {
+		i := g.callIndex.Find(g.calls, call, func(known plan.AggCall) bool { return sameCall(known, call) })
+		if i >= 0 {
 			return g.calls[i].Ref()
 		}
 		call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), call.Type)
@@ -64,13 +70,24 @@ func (c *clause) aggregation(call *ast.Call) aggregation {
 	if len(call.Args) == 0 && !call.Star && call.Name == function.Count {
 		fail(call.Pos(), sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
 	}
-	a := aggregation{name: call.Name, pos: call.Pos(), args: logical.Map(call.Args, c.expr), order: c.sortKeys(call.OrderBy), distinct: call.Distinct, withinGroup: call.WithinGroup}
+	a := aggregation{
+		name:        call.Name,
+		pos:         call.Pos(),
+		args:        logical.Map(call.Args, c.expr),
+		order:       c.sortKeys(call.OrderBy),
+		distinct:    call.Distinct,
+		withinGroup: call.WithinGroup,
+	}
 	if call.Filter != nil {
 		a.filter = c.condition(call.Filter, "FILTER")
 	}
 	for _, key := range a.order {
 		if a.distinct && !slices.ContainsFunc(a.args, func(arg *plan.Expr) bool { return isSpelling(arg, key.expr) }) {
-			fail(a.pos, sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+			fail(
+				a.pos,
+				sqlerr.InvalidColumnReference,
+				"in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list",
+			)
 		}
 	}
 	return a
@@ -94,7 +111,8 @@ func (c *clause) ownerOf(call *ast.Call) *clause {
 		read = read.Union(logical.Free(j.Right)).Union(j.Uses())
 	}
 	for _, level := range slices.Backward(append(slices.Clip(c.enclosing), c)) {
-		if level.scope != nil && slices.ContainsFunc(level.scope.columns, func(col column) bool { return plan.Uses(col.expr).Meets(read) }) {
+		if level.scope != nil &&
+			slices.ContainsFunc(level.scope.columns, func(col column) bool { return plan.Uses(col.expr).Meets(read) }) {
 			return level
 		}
 	}
@@ -110,7 +128,8 @@ func (c *clause) aggregateCall(call *ast.Call) *plan.Expr {
 		fail(call.Pos(), sqlerr.GroupingError, "aggregate functions are not allowed in %s", c.name)
 	}
 	a := g.input.aggregation(call)
-	if a.grouping = g; a.order == nil && !a.distinct {
+	a.grouping = g
+	if a.order == nil && !a.distinct {
 		a.order = g.order
 	}
 	if function.IsWindow(a.name) {
@@ -139,7 +158,9 @@ func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
 	args, result := b.fit(&f.Signature, a.pos, a.args)
 	switch {
 	case a.name == function.Average:
-		return b.exactQuotient(a.pos, b.aggregateOf(add, a.of(function.Sum, args...)), b.aggregateOf(add, a.of(function.Count, args...)))
+		return b.exactQuotient(
+			a.pos, b.aggregateOf(add, a.of(function.Sum, args...)), b.aggregateOf(add, a.of(function.Count, args...)),
+		)
 	case f.Recipe != nil:
 		return b.followRecipe(add, a, f.Recipe, args, result)
 	}
@@ -161,15 +182,24 @@ func (a aggregation) of(name string, args ...*plan.Expr) aggregation {
 	return a
 }
 
-func (b *binder) followRecipe(add adder, a aggregation, r *function.Recipe, args []*plan.Expr, result types.Type) *plan.Expr {
+func (b *binder) followRecipe(
+	add adder, a aggregation, r *function.Recipe, args []*plan.Expr, result types.Type,
+) *plan.Expr {
 	value, direct := args[len(args)-1], args[:len(args)-1]
 	switch {
 	case r.WithinGroup:
 		return b.orderedSet(add, a, r, value, direct)
-	case r.Faster != nil && !value.Type.Free && !a.distinct && !value.IsVolatile() && (a.filter == nil || !a.filter.IsVolatile()):
+	case r.Faster != nil && !value.Type.Free && !a.distinct && !value.IsVolatile() &&
+		(a.filter == nil || !a.filter.IsVolatile()):
 		wide := b.coerceKind(value, types.Numeric, a.pos)
 		squares := b.aggregateOf(add, a.of(function.Sum, b.operator("*", a.pos, wide, wide)))
-		return b.operator(r.Faster.Finish, a.pos, b.aggregateOf(add, a.of(function.Count, value)), b.aggregateOf(add, a.of(function.Sum, value)), squares)
+		return b.operator(
+			r.Faster.Finish,
+			a.pos,
+			b.aggregateOf(add, a.of(function.Count, value)),
+			b.aggregateOf(add, a.of(function.Sum, value)),
+			squares,
+		)
 	case r.Pack != "":
 		direct = nil
 	}
@@ -197,11 +227,17 @@ func (b *binder) state(add adder, a aggregation, r *function.Recipe, args []*pla
 		parts = append(parts, key.expr, boolean(key.desc), boolean(key.nullsFirst))
 	}
 	item := b.operator(function.Item, a.pos, parts...)
-	// A window merges results, and a last step needs the whole list in memory. Otherwise the aggregation can join it on disk.
+	// A window merges results, and a last step needs the whole list in memory. Otherwise the aggregation can join it on
+	// disk.
 	if a.grouping != nil && r.Finish == "" {
 		return a.accumulate(add, r.Inner, list, item)
 	}
-	return &plan.Expr{Op: plan.OpCall, Type: list, Func: r.Inner, Args: []*plan.Expr{a.accumulate(add, function.Collect, item.Type, item)}}
+	return &plan.Expr{
+		Op:   plan.OpCall,
+		Type: list,
+		Func: r.Inner,
+		Args: []*plan.Expr{a.accumulate(add, function.Collect, item.Type, item)},
+	}
 }
 
 // hypothetical gives the rank that a row of the arguments would have, by counting the rows that come before it.
@@ -215,13 +251,16 @@ func (b *binder) hypothetical(add adder, a aggregation) *plan.Expr {
 		if key.desc {
 			precedes = ">"
 		}
-		earlier := choose(logical.IsNull(key.expr), boolean(key.nullsFirst), choose(logical.IsNull(b.typed(own)), boolean(!key.nullsFirst),
-			b.operator(precedes, a.pos, key.expr, own)))
+		earlier := choose(logical.IsNull(key.expr), boolean(key.nullsFirst),
+			choose(logical.IsNull(b.typed(own)), boolean(!key.nullsFirst),
+				b.operator(precedes, a.pos, key.expr, own)))
 		before = choose(b.operator(ast.NotDistinct, a.pos, key.expr, own), before, earlier)
 	}
 	all, some := a.of(function.Count), a.of(function.Count)
-	if some.filter = plan.And(cmp.Or(a.filter, plan.True), before); a.name == "dense_rank" {
-		some.distinct, some.args = true, []*plan.Expr{b.row(nil, logical.Map(a.order, func(k sortKey) *plan.Expr { return k.expr }))}
+	some.filter = plan.And(cmp.Or(a.filter, plan.True), before)
+	if a.name == "dense_rank" {
+		some.distinct = true
+		some.args = []*plan.Expr{b.row(nil, logical.Map(a.order, func(k sortKey) *plan.Expr { return k.expr }))}
 	}
 	count, rows := b.aggregateOf(add, some), b.coerce(b.aggregateOf(add, all), types.Of(types.Float8), 0)
 	switch next := b.operator("+", 0, count, bigint(1)); a.name {

@@ -25,11 +25,15 @@ func (c *clause) array(e *ast.Array, stated types.Type) *plan.Expr {
 	case slices.ContainsFunc(elements, func(e *plan.Expr) bool { return e.Type.Kind.IsArray() }):
 		return c.operator(function.StackArrays, e.Pos(), c.unify("ARRAY", e.Pos(), elements)...)
 	case elements == nil && stated.Kind == types.Unknown:
-		panic(sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array").WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(e.Pos()))
+		panic(sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array").WithHint(
+			"Explicitly cast to the desired type, for example ARRAY[]::integer[].",
+		).At(e.Pos()))
 	case elements == nil:
 		return plan.Const(stated.Array(), types.TextValue(""))
 	case stated.Kind != types.Unknown:
-		elements = logical.Map(elements, func(element *plan.Expr) *plan.Expr { return c.convert(element, stated, e.Pos()) })
+		elements = logical.Map(elements, func(element *plan.Expr) *plan.Expr {
+			return c.convert(element, stated, e.Pos())
+		})
 	}
 	return c.operator(function.MakeArray, e.Pos(), c.unify("ARRAY", e.Pos(), elements)...)
 }
@@ -68,10 +72,16 @@ func (c *clause) subscript(last *ast.Subscript) *plan.Expr {
 func (c *clause) subscripted(array *plan.Expr, run []*ast.Subscript) *plan.Expr {
 	pos := run[0].Pos()
 	if !array.Type.Kind.IsArray() {
-		fail(pos, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", array.Type.Kind)
+		fail(pos, sqlerr.DatatypeMismatch,
+			"cannot subscript type %s because it does not support subscripting",
+			array.Type.Kind,
+		)
 	}
 	if len(run) > types.MaxDimensions {
-		fail(pos, sqlerr.ProgramLimitExceeded, "number of array dimensions exceeds the maximum allowed (%d)", types.MaxDimensions)
+		fail(pos, sqlerr.ProgramLimitExceeded,
+			"number of array dimensions exceeds the maximum allowed (%d)",
+			types.MaxDimensions,
+		)
 	}
 	name, args := function.Subscript, []*plan.Expr{array}
 	if slices.ContainsFunc(run, func(e *ast.Subscript) bool { return e.Slice }) {
@@ -108,7 +118,11 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 	left, array := c.expr(e.Left), c.expr(e.Array)
 	if array.Type.Kind == types.Unknown {
 		left = c.typed(left)
-		array = c.coerce(array, types.Type{Kind: left.Type.Kind, Free: left.Type.Kind == types.Numeric, Enum: left.Type.Enum}.Array(), e.Pos())
+		array = c.coerce(
+			array,
+			types.Type{Kind: left.Type.Kind, Free: left.Type.Kind == types.Numeric, Enum: left.Type.Enum}.Array(),
+			e.Pos(),
+		)
 	} else if !array.Type.Kind.IsArray() {
 		fail(e.Pos(), sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	}
@@ -120,7 +134,9 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 	}
 	var found *plan.Expr
 	if element := array.Type.Element(); op == "=" && wanted && !isVariable(array) && array.Value.Str != "" {
-		items := logical.Map(slices.Collect(types.Elements(element, array.Value)), func(v types.Value) *plan.Expr { return plan.Const(element, v) })
+		items := logical.Map(slices.Collect(types.Elements(element, array.Value)), func(v types.Value) *plan.Expr {
+			return plan.Const(element, v)
+		})
 		found = plan.Or(c.inConstants(e.Pos(), left, items)...)
 	} else {
 		pair := []*plan.Expr{left, plan.Column(0, element)}
@@ -129,7 +145,14 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 		if result.Kind != types.Bool || pair[1].Type.Kind.IsArray() {
 			fail(e.Pos(), sqlerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
 		}
-		found = c.operator(function.AnyElement, e.Pos(), text(op), boolean(wanted), pair[0], c.coerce(array, pair[1].Type.Array(), e.Pos()))
+		found = c.operator(
+			function.AnyElement,
+			e.Pos(),
+			text(op),
+			boolean(wanted),
+			pair[0],
+			c.coerce(array, pair[1].Type.Array(), e.Pos()),
+		)
 	}
 	if e.All {
 		return logical.Not(found)

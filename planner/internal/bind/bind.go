@@ -32,7 +32,7 @@ type Session interface {
 	Schemas() ([]string, error)
 	// Setting returns a setting as SHOW does.
 	Setting(name string) (string, error)
-	// Functions returns the hosted overloads of a name, if there are any.
+	// Functions returns the coordinator-only overloads of a name, if there are any.
 	Functions(name string) ([]*function.Scalar, error)
 	// Routines returns the functions of a name that are written in SQL, and Enum the type of one, or no type.
 	// They look for a bare name on a path, or if that is nil on the session's.
@@ -86,8 +86,8 @@ type binder struct {
 	origins map[plan.ColID]tabular.Origin
 	// shapes holds the fields of the columns that are records, where those are known.
 	shapes map[plan.ColID][]plan.ColumnInfo
-	// These are set once a volatile function has been bound, and a hosted one that is not folded.
-	volatile, hosted bool
+	// These are set once a volatile function has been bound, and a coordinator-only one that is not folded.
+	volatile, coordinatorOnly bool
 	// hiddenBy names the first view that hides rows from the session's role.
 	hiddenBy string
 	// offered holds the columns of the subqueries in FROM, CTEs and views.
@@ -124,7 +124,9 @@ func newBinder(session Session, params []*plan.Expr) *binder {
 	return &binder{
 		names:  namesOf(session),
 		locale: locale, localeName: locale.Name(), began: time.Now(),
-		stated: map[plan.ColID]bool{}, origins: map[plan.ColID]tabular.Origin{}, shapes: map[plan.ColID][]plan.ColumnInfo{},
+		stated:  map[plan.ColID]bool{},
+		origins: map[plan.ColID]tabular.Origin{},
+		shapes:  map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
 		budget: session.Budget(), views: map[[2]string]*cte{},
 		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
@@ -174,9 +176,11 @@ func (b *binder) bind(s Statement) *logical.Query {
 			e = logical.Cast(e, types.Of(e.Type.Kind))
 		}
 		q.Output = append(q.Output, shown.Column(c.name, e))
-		q.Fields = append(q.Fields, tabular.Field{Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col]})
+		q.Fields = append(q.Fields, tabular.Field{
+			Name: c.name, Type: e.Type, Computed: !b.stated[c.expr.Col], From: b.origins[c.expr.Col],
+		})
 	}
-	q.Root, q.Hosted, q.Collected = logical.Project(r.node, shown.Defs), b.hosted, b.collected
+	q.Root, q.CoordinatorOnly, q.Collected = logical.Project(r.node, shown.Defs), b.coordinatorOnly, b.collected
 	q.HiddenBy = b.hiddenBy
 	q.Offer(b.offered)
 	return q
@@ -197,7 +201,8 @@ func (b *binder) param(p *ast.Param) *plan.Expr {
 	e := new(*b.params[p.Number-1])
 	if e.Type.Kind == types.Unknown {
 		b.untyped[e] = p.Number - 1
-	} else if alias := e.Type.Alias; alias.IsNamed() && e.Type.Kind.Element() == types.Text { // it was sent as an object's name
+		// It was sent as an object's name.
+	} else if alias := e.Type.Alias; alias.IsNamed() && e.Type.Kind.Element() == types.Text {
 		e.Type.Alias = 0
 		return b.translate(function.ObjectByName, e, alias, types.Int8, p.Pos())
 	}
@@ -206,7 +211,8 @@ func (b *binder) param(p *ast.Param) *plan.Expr {
 
 // spend counts one more of something that a statement may have only so many of.
 func spend(count *int, limit int, things string) {
-	if *count++; *count > limit {
+	*count++
+	if *count > limit {
 		fail(0, sqlerr.StatementTooComplex, "statement has more than %d %s", limit, things)
 	}
 }

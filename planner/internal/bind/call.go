@@ -25,7 +25,10 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	case function.IsWindow(call.Name):
 		fail(pos, sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name)
 	case (call.Star || call.Distinct || call.Filter != nil || call.OrderBy != nil) && function.IsScalar(call.Name):
-		fail(pos, sqlerr.WrongObjectType, "*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function", call.Name)
+		fail(pos, sqlerr.WrongObjectType,
+			"*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function",
+			call.Name,
+		)
 	case call.Name == "nullif" && len(call.Args) == 2:
 		return c.nullIf(call)
 	case call.Name == "grouping":
@@ -37,7 +40,7 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 		return e
 	}
 	args := c.arguments(call)
-	if call.Spread && !isArrayConstructor(call.Args[len(call.Args)-1]) {
+	if call.Variadic && !isArrayConstructor(call.Args[len(call.Args)-1]) {
 		whole := append(slices.Clip(args), text(""))
 		if f := function.FindScalar(call.Name, plan.Describe(whole)); f != nil && c.spreadsNull(call) {
 			return null(types.Of(f.Returns))
@@ -51,7 +54,7 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	}
 	f := function.FindScalar(call.Name, plan.Describe(args))
 	if f == nil {
-		if e := c.hostedCall(call.Name, pos, args); e != nil {
+		if e := c.coordinatorOnlyCall(call.Name, pos, args); e != nil {
 			return e
 		}
 		if e := c.portedCall(call.Name, pos, args); e != nil {
@@ -73,17 +76,17 @@ func (c *clause) arguments(call *ast.Call) (args []*plan.Expr) {
 	for i, arg := range call.Args {
 		named, isNamed := arg.(*ast.NamedArg)
 		array, isArray := arg.(*ast.Array)
-		switch spread := call.Spread && i == len(call.Args)-1; {
+		switch spread := call.Variadic && i == len(call.Args)-1; {
 		case spread && isArray && !slices.ContainsFunc(array.Elements, isArrayConstructor):
 			args = append(args, logical.Map(array.Elements, c.expr)...)
 		case spread:
 			args = append(args, c.spread(arg)...)
 		case isNamed && slices.Contains(params.Names, named.Name):
-			place := slices.Index(params.Names, named.Name)
-			for len(args) <= place {
+			index := slices.Index(params.Names, named.Name)
+			for len(args) <= index {
 				args = append(args, plan.Const(types.Type{}, types.TextValue(params.Skipped)))
 			}
-			args[place] = c.expr(named.Value)
+			args[index] = c.expr(named.Value)
 		default:
 			args = append(args, c.expr(arg))
 		}
@@ -105,12 +108,15 @@ func (c *clause) spread(arg ast.Expr) []*plan.Expr {
 		refuse(arg.Pos(), "VARIADIC of anything but a constant or an ARRAY constructor")
 	}
 	t := array.Type.Element()
-	return logical.Map(slices.Collect(types.Elements(t, array.Value)), func(v types.Value) *plan.Expr { return plan.Const(t, v) })
+	return logical.Map(slices.Collect(types.Elements(t, array.Value)), func(v types.Value) *plan.Expr {
+		return plan.Const(t, v)
+	})
 }
 
 // spreadsNull reports whether a call's VARIADIC argument is NULL, which makes the call so.
 func (c *clause) spreadsNull(call *ast.Call) bool {
-	return call.Spread && call.Name != "format" && isNullConstant(c.clause(c.name, c.scope).expr(call.Args[len(call.Args)-1]))
+	return call.Variadic && call.Name != "format" &&
+		isNullConstant(c.clause(c.name, c.scope).expr(call.Args[len(call.Args)-1]))
 }
 
 // special binds the functions that are made out of others, or returns nil. It may change args.
@@ -133,7 +139,14 @@ func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.E
 	case name == "pg_typeof":
 		return plan.Const(types.RegType.Type(), types.IntValue(int64(args[0].Type.OID())))
 	case name == "age" && !args[0].Type.Kind.IsInteger():
-		return b.operator(name, pos, b.coerce(b.today(), types.Of(max(min(args[0].Type.Kind.InMicros(), types.Timestamptz), types.Timestamp)), pos), args[0])
+		return b.operator(
+			name,
+			pos,
+			b.coerce(
+				b.today(), types.Of(max(min(args[0].Type.Kind.InMicros(), types.Timestamptz), types.Timestamp)), pos,
+			),
+			args[0],
+		)
 	case function.FindScalar(name, plan.Describe(args)) == nil:
 		if t, err := types.Named(name); err == nil { // a type's name is a cast
 			return b.convert(args[0], t, pos)
@@ -151,11 +164,19 @@ func (b *binder) overlaps(pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 		}
 		period = b.unify("OVERLAPS", pos, period)
 		starts = append(starts, b.operator("least", pos, period...))
-		ends = append(ends, choose(b.operator(">", pos, period...), period[0], choose(logical.IsNull(period[0]), period[0], period[1])))
+		ends = append(ends, choose(
+			b.operator(">", pos, period...), period[0], choose(logical.IsNull(period[0]), period[0], period[1]),
+		))
 	}
 	before := func(x, y *plan.Expr) *plan.Expr { return b.operator("<", pos, x, y) }
-	together := plan.Or(plan.And(b.operator("=", pos, ends[0], ends[0]), b.operator("=", pos, ends[1], ends[1])), null(plan.Boolean))
-	return choose(before(starts[0], starts[1]), before(starts[1], ends[0]), choose(before(starts[1], starts[0]), before(starts[0], ends[1]), together))
+	together := plan.Or(
+		plan.And(b.operator("=", pos, ends[0], ends[0]), b.operator("=", pos, ends[1], ends[1])), null(plan.Boolean),
+	)
+	return choose(
+		before(starts[0], starts[1]),
+		before(starts[1], ends[0]),
+		choose(before(starts[1], starts[0]), before(starts[0], ends[1]), together),
+	)
 }
 
 // nullIf gives its first argument in the type in which the two are compared.
@@ -185,8 +206,11 @@ func failNoFunction(pos sqlerr.Pos, name string, args []*plan.Expr) {
 	if function.IsAbsent(name) {
 		refuse(pos, "the function %s", name)
 	}
-	err := sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(kindNames(args), ", ")).
-		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(pos)
+	err := sqlerr.New(sqlerr.UndefinedFunction,
+		"function %s(%s) does not exist", name, strings.Join(kindNames(args), ", ")).
+		WithHint(
+			"No function matches the given name and argument types. You might need to add explicit type casts.",
+		).At(pos)
 	if equivalent := equivalents[name]; equivalent != "" {
 		err = err.WithHint("Use %s.", equivalent)
 	} else if !slices.Contains(function.Names(), name) && portedAggregates[name] == 0 {
@@ -238,7 +262,8 @@ func (b *binder) fit(f *function.Signature, pos sqlerr.Pos, args []*plan.Expr) (
 			result.Enum = cmp.Or(result.Enum, arg.Type.Enum)
 		}
 	}
-	if check(pos, err); b.unbounded && f.Name == "extract" { // It may have been infinite.
+	check(pos, err)
+	if b.unbounded && f.Name == "extract" { // It may have been infinite.
 		result = numberType
 	}
 	return fitted, result

@@ -19,7 +19,8 @@ func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr 
 	if i, ok := b.untyped[e]; ok && b.params[i].Type.Kind == types.Unknown {
 		b.params[i] = null(to.Unmodified())
 	}
-	if e = b.throughNames(e, to, pos); e.Type.Kind != types.Unknown {
+	e = b.throughNames(e, to, pos)
+	if e.Type.Kind != types.Unknown {
 		if _, ok := function.Cast(e.Type, to, b.locale); !ok {
 			fail(pos, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Kind, to.Kind)
 		}
@@ -92,13 +93,20 @@ func (b *binder) commonType(construct string, pos sqlerr.Pos, exprs []*plan.Expr
 	for _, e := range exprs {
 		both, ok := types.Common(common, e.Type)
 		if !ok {
-			fail(pos, sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common.Kind, e.Type.Kind)
+			fail(pos, sqlerr.DatatypeMismatch,
+				"%s types %s and %s cannot be matched",
+				construct,
+				common.Kind,
+				e.Type.Kind,
+			)
 		}
 		common = both
 	}
 	if common.Kind != types.Numeric {
-		if common.Length > 0 && slices.ContainsFunc(exprs, func(e *plan.Expr) bool { return e.Type != common && !e.Value.Null }) {
-			common.Length = int32(types.AnyLength * vector.Bit(common.Kind.Element() == types.Text)) // a literal may be longer
+		if common.Length > 0 &&
+			slices.ContainsFunc(exprs, func(e *plan.Expr) bool { return e.Type != common && !e.Value.Null }) {
+			// A literal may be longer.
+			common.Length = int32(types.AnyLength * vector.Bit(common.Kind.Element() == types.Text))
 		}
 		return cmp.Or(common, textType)
 	}
@@ -121,7 +129,8 @@ func (b *binder) typeNamed(pos sqlerr.Pos, name string, modifiers ...int) types.
 	}
 	element, isArray := strings.CutSuffix(name, "[]")
 	t, err := b.session.Enum(element, b.path)
-	if check(pos, err); t.Enum == "" || modifiers != nil {
+	check(pos, err)
+	if t.Enum == "" || modifiers != nil {
 		check(pos, unknown)
 	}
 	if isArray {

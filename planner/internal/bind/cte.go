@@ -48,7 +48,8 @@ func (b *binder) define(c *cte) {
 	if c.bound.node != nil {
 		return
 	}
-	if c.bound = b.definition(c); !c.definition.Inline && logical.IsClosed(c.bound.node) {
+	c.bound = b.definition(c)
+	if !c.definition.Inline && logical.IsClosed(c.bound.node) {
 		c.shared = &logical.Shared{Root: c.bound.node}
 	}
 }
@@ -80,7 +81,9 @@ func (b *binder) recursion(c *cte, q *ast.Select) (relation, bool) {
 		}
 		if b.widen(c, r, b.commonColumns("UNION", []relation{r, step})) {
 			checkStep(c, step.node, r.columns[0].expr.Col)
-			r.node = &plan.Recursion{Base: b.branch(base, r), Step: b.branch(step, r), Cols: r.ids(), Distinct: !q.Set.All}
+			r.node = &plan.Recursion{
+				Base: b.branch(base, r), Step: b.branch(step, r), Cols: r.ids(), Distinct: !q.Set.All,
+			}
 			return r, true
 		}
 	}
@@ -93,8 +96,10 @@ func (b *binder) widen(c *cte, r, needed relation) (settled bool) {
 	for i, col := range r.columns {
 		have, t := col.expr.Type, needed.columns[i].expr.Type
 		if t.Kind != have.Kind {
-			panic(sqlerr.New(sqlerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
-				c.definition.Name, i+1, have.Kind, t.Kind).WithHint("Cast the output of the non-recursive term to the correct type.").At(c.definition.Pos))
+			panic(sqlerr.New(sqlerr.DatatypeMismatch,
+				`recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
+				c.definition.Name, i+1, have.Kind,
+				t.Kind).WithHint("Cast the output of the non-recursive term to the correct type.").At(c.definition.Pos))
 		}
 		if t.Kind.Element() == types.Numeric {
 			t = types.Of(t.Kind) // Its values may grow with every round.
@@ -111,8 +116,14 @@ func checkStep(c *cte, step plan.Node, id plan.ColID) {
 	plan.Walk(step, func(n plan.Node) {
 		a, isAggregate := n.(*plan.Aggregate)
 		j, isJoin := n.(*plan.Join)
-		if (isAggregate && a.Calls != nil && logical.Rounds(a).Has(id)) || (isJoin && j.Kind != plan.Inner && logical.Rounds(j.Right).Has(id)) {
-			fail(c.definition.Pos, sqlerr.InvalidRecursion, `recursive reference to query "%s" must not appear within an aggregate, a subquery or an outer join`, c.definition.Name)
+		if (isAggregate && a.Calls != nil && logical.Rounds(a).Has(id)) ||
+			(isJoin && j.Kind != plan.Inner && logical.Rounds(j.Right).Has(id)) {
+			fail(
+				c.definition.Pos,
+				sqlerr.InvalidRecursion,
+				`recursive reference to query "%s" must not appear within an aggregate, a subquery or an outer join`,
+				c.definition.Name,
+			)
 		}
 	})
 }
@@ -120,8 +131,13 @@ func checkStep(c *cte, step plan.Node, id plan.ColID) {
 // readCTE gives the first reference the definition's own column ids, so that a CTE read once needs no renaming.
 func (b *binder) readCTE(c *cte, pos sqlerr.Pos) relation {
 	if c.binding {
-		if c.selfReferences++; c.previous == nil || c.selfReferences > 1 {
-			fail(pos, sqlerr.InvalidRecursion, `recursive query "%s" must have the form non-recursive-term UNION [ALL] recursive-term, and read itself once`, c.definition.Name)
+		c.selfReferences++
+		if c.previous == nil || c.selfReferences > 1 {
+			fail(pos, sqlerr.InvalidRecursion,
+				`recursive query "%s" must have the form non-recursive-term UNION [ALL] recursive-term, and read `+
+					`itself once`,
+				c.definition.Name,
+			)
 		}
 		r := b.commonColumns("", []relation{*c.previous}).renamed(ast.Alias{Name: c.definition.Name})
 		r.node = &plan.Previous{Of: c.previous.columns[0].expr.Col, Cols: r.ids()}

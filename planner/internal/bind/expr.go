@@ -82,7 +82,11 @@ func (c *clause) bindExpr(e ast.Expr) *plan.Expr {
 func (c *clause) condition(e ast.Expr, context string) *plan.Expr {
 	bound := c.expr(e)
 	if !types.Implicit(bound.Type.Kind, types.Bool) {
-		fail(e.Pos(), sqlerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", context, bound.Type.Kind)
+		fail(e.Pos(), sqlerr.DatatypeMismatch,
+			"argument of %s must be type boolean, not type %s",
+			context,
+			bound.Type.Kind,
+		)
 	}
 	return c.coerce(bound, plan.Boolean, e.Pos())
 }
@@ -200,7 +204,9 @@ func (c *clause) caseExpr(e *ast.Case) *plan.Expr {
 
 func (c *clause) in(e *ast.In) *plan.Expr {
 	if isRow(e.Expr) {
-		return plan.Or(logical.Map(e.List, func(row ast.Expr) *plan.Expr { return c.compareRows("=", e.Pos(), c.fields(e.Expr), c.fields(row)) })...)
+		return plan.Or(logical.Map(e.List, func(row ast.Expr) *plan.Expr {
+			return c.compareRows("=", e.Pos(), c.fields(e.Expr), c.fields(row))
+		})...)
 	}
 	variables, constants := logical.Partition(logical.Map(e.List, c.expr), isVariable)
 	if len(constants) == 1 {

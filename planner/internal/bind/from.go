@@ -51,11 +51,14 @@ func (b *binder) table(t ast.Table, outer *scope, left []column) relation {
 
 // sample decides for each row on its own, whatever the method.
 func (b *binder) sample(t *ast.Sample, outer *scope) relation {
-	r, percent := b.table(t.Table, outer, nil), b.coerce(b.clause("TABLESAMPLE", outer).expr(t.Percent), types.Of(types.Float8), t.Percent.Pos())
+	r := b.table(t.Table, outer, nil)
+	percent := b.coerce(b.clause("TABLESAMPLE", outer).expr(t.Percent), types.Of(types.Float8), t.Percent.Pos())
 	if x := percent.Value.Float(); !(0 <= x && x <= 100) {
 		fail(t.Percent.Pos(), sqlerr.InvalidTablesample, "sample percentage must be between 0 and 100")
 	}
-	r.node = logical.Filter(r.node, []*plan.Expr{b.operator("<", 0, b.operator("*", 0, b.operator("random", 0), integer(100)), percent)})
+	r.node = logical.Filter(
+		r.node, []*plan.Expr{b.operator("<", 0, b.operator("*", 0, b.operator("random", 0), integer(100)), percent)},
+	)
 	return r
 }
 

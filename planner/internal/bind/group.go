@@ -72,7 +72,8 @@ func (s *selection) addKey(c *clause, e ast.Expr) plan.ColID {
 		def = s.columns.Define(name, key)
 	}
 	s.checkComparable(def.ID)
-	if g.keys = append(g.keys, def); place >= 0 {
+	g.keys = append(g.keys, def)
+	if place >= 0 {
 		g.namedBy[def.ID] = place
 	}
 	return def.ID
@@ -98,7 +99,8 @@ func (s *selection) groupKey(c *clause, e ast.Expr) (key *plan.Expr, name string
 func (s *selection) aggregate() {
 	g := s.output.grouping
 	having, cond := s.clause("", s.scope), plan.True
-	if having.grouping = g; s.syntax.Having != nil {
+	having.grouping = g
+	if s.syntax.Having != nil {
 		cond = having.condition(s.syntax.Having, "HAVING")
 	} else if g.groupings == nil && g.calls == nil && g.masks == nil {
 		return
@@ -111,11 +113,15 @@ func (s *selection) aggregate() {
 		level.Sets = logical.Map(level.Sets, s.grouped)
 	}
 	for _, j := range slices.Concat(having.subqueries, s.output.windows.input.subqueries, s.output.subqueries) {
-		if j.Conds = logical.Map(j.Conds, s.grouped); j.Test != nil {
+		j.Conds = logical.Map(j.Conds, s.grouped)
+		if j.Test != nil {
 			j.Test = s.grouped(j.Test)
 		}
 		if loose := logical.Free(j.Right).Intersect(g.own).Minus(plan.Defined(g.keys)).IDs(); loose != nil {
-			fail(0, sqlerr.GroupingError, `subquery uses ungrouped column "%s" from outer query`, (*s.columns)[loose[0]].Name)
+			fail(0, sqlerr.GroupingError,
+				`subquery uses ungrouped column "%s" from outer query`,
+				(*s.columns)[loose[0]].Name,
+			)
 		}
 	}
 	g.ranks.input = g.input
@@ -132,13 +138,15 @@ func (s *selection) grouped(e *plan.Expr) *plan.Expr {
 	if i >= 0 && (isVariable(e) || (len(g.groupings) > 1 && slices.ContainsFunc(s.targets, isTarget))) {
 		return g.keys[i].Ref()
 	}
-	if e.IsCall(function.RowIfPresent) && !slices.ContainsFunc(g.keys, func(d plan.Def) bool { return d.ID == e.Args[1].Col }) {
+	if e.IsCall(function.RowIfPresent) &&
+		!slices.ContainsFunc(g.keys, func(d plan.Def) bool { return d.ID == e.Args[1].Col }) {
 		s.grouped(e.Args[0]) // for its error, if a column is not grouped
 		refuse(0, "the whole row of an outer join's side, after grouping by its columns,")
 	}
 	if e.Op == plan.OpColumn && g.own.Has(e.Col) {
 		fail(s.places[e], sqlerr.GroupingError,
-			`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, (*s.columns)[e.Col].Name)
+			`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`,
+			(*s.columns)[e.Col].Name)
 	}
 	return e.MapArgs(s.grouped)
 }

@@ -26,7 +26,9 @@ func (s *selection) groupings(c *clause, e ast.Expr) []plan.ColSet {
 		if len(all)*len(choices) > maxGroupings {
 			fail(e.Pos(), sqlerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupings)
 		}
-		all = slices.Concat(logical.Map(all, func(set plan.ColSet) []plan.ColSet { return logical.Map(choices, set.Union) })...)
+		all = slices.Concat(logical.Map(all, func(set plan.ColSet) []plan.ColSet {
+			return logical.Map(choices, set.Union)
+		})...)
 	}
 	switch e := e.(type) {
 	case *ast.Row:
@@ -34,7 +36,9 @@ func (s *selection) groupings(c *clause, e ast.Expr) []plan.ColSet {
 			cross(s.groupings(c, item)...)
 		}
 	case *ast.GroupingSets:
-		items := slices.Concat(logical.Map(e.Items, func(item ast.Expr) []plan.ColSet { return s.groupings(c, item) })...)
+		items := slices.Concat(logical.Map(e.Items, func(item ast.Expr) []plan.ColSet {
+			return s.groupings(c, item)
+		})...)
 		for _, item := range items {
 			if e.Cube {
 				cross(item, nil)
@@ -69,7 +73,9 @@ func (c *clause) groupingCall(call *ast.Call) *plan.Expr {
 		key := c.typed(g.input.expr(arg))
 		i := slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.Expr.Equal(key) })
 		if i < 0 {
-			fail(arg.Pos(), sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+			fail(arg.Pos(), sqlerr.GroupingError,
+				"arguments to GROUPING must be grouping expressions of the associated query level",
+			)
 		}
 		return g.keys[i].ID
 	})
@@ -91,7 +97,8 @@ func (g *grouping) build(input plan.Node, columns *plan.Columns) plan.Node {
 		node plan.Node
 	}
 	var sources []source
-	if logical.IsClosed(finest) && !slices.ContainsFunc(g.calls, func(c plan.AggCall) bool { return c.Distinct || c.IsList() }) {
+	if logical.IsClosed(finest) &&
+		!slices.ContainsFunc(g.calls, func(c plan.AggCall) bool { return c.Distinct || c.IsList() }) {
 		sources = []source{{plan.Defined(g.keys), logical.Reusable(finest)}}
 	} else {
 		input = logical.Reusable(input)
@@ -103,8 +110,13 @@ func (g *grouping) build(input plan.Node, columns *plan.Columns) plan.Node {
 		var node plan.Node = &plan.Aggregate{Input: input, Keys: keys, Calls: g.calls}
 		for _, from := range slices.Backward(sources) {
 			if set.Within(from.keys) {
-				if node = from.node; !from.keys.Within(set) {
-					node = logical.Reusable(&plan.Aggregate{Input: node, Keys: logical.Keys(set.IDs(), columns), Calls: logical.Map(g.calls, plan.AggCall.Merged)})
+				node = from.node
+				if !from.keys.Within(set) {
+					node = logical.Reusable(&plan.Aggregate{
+						Input: node,
+						Keys:  logical.Keys(set.IDs(), columns),
+						Calls: logical.Map(g.calls, plan.AggCall.Merged),
+					})
 					sources = append(sources, source{set, node})
 				}
 				break

@@ -27,7 +27,8 @@ func editDistance(a, b string) int {
 	for i := 0; i <= len(a); i++ {
 		rows = [3][]int{make([]int, len(b)+1), rows[0], rows[1]}
 		for j := range rows[0] {
-			if rows[0][j] = i + j; i > 0 && j > 0 {
+			rows[0][j] = i + j
+			if i > 0 && j > 0 {
 				rows[0][j] = min(rows[1][j]+1, rows[0][j-1]+1, rows[1][j-1]+vector.Bit(a[i-1] != b[j-1]))
 			}
 			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {

@@ -37,8 +37,13 @@ func (s *selection) limitByRank(c *clause, count, offset *plan.Expr) {
 	if s.syntax.WithTies {
 		last = number("rank")
 	}
-	conds := []*plan.Expr{s.operator("<=", 0, last, s.operator("+", 0, offset, count)), s.operator(">", 0, place, offset), s.operator(">", 0, count, bigint(0))}
-	if s.node = logical.Filter(c.attach(ranked), conds); ranked.Order != nil {
+	conds := []*plan.Expr{
+		s.operator("<=", 0, last, s.operator("+", 0, offset, count)),
+		s.operator(">", 0, place, offset),
+		s.operator(">", 0, count, bigint(0)),
+	}
+	s.node = logical.Filter(c.attach(ranked), conds)
+	if ranked.Order != nil {
 		s.node = &plan.Sort{Input: s.node, Order: ranked.Order}
 	}
 }

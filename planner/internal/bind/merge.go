@@ -28,7 +28,12 @@ type merging struct {
 func (b *binder) merge(s *ast.Merge, sink *tabular.Sink) relation {
 	outer, width := b.with(s.With, nil), len(sink.Fields)
 	ids := logical.Map(sink.Fields, func(f tabular.Field) plan.ColID { return b.columns.Add(f.Name, f.Type) })
-	ids = append(ids, b.columns.Add("changed", plan.Boolean), b.columns.Add("dropped", plan.Boolean), b.columns.Add("action", textType))
+	ids = append(
+		ids,
+		b.columns.Add("changed", plan.Boolean),
+		b.columns.Add("dropped", plan.Boolean),
+		b.columns.Add("action", textType),
+	)
 	for _, f := range b.given.Fields {
 		ids = append(ids, b.columns.Add("old", f.Type))
 	}
@@ -44,7 +49,9 @@ func (b *binder) merge(s *ast.Merge, sink *tabular.Sink) relation {
 	}
 	rows := half(b.newMerging(s, sink, outer).unmatched(s.Unmatched))
 	if s.Matched != nil || s.Orphaned != nil {
-		rows = &plan.Union{Branches: []plan.Node{half(b.newMerging(s, sink, outer).matched(s.Matched, s.Orphaned)), rows}, Cols: ids}
+		rows = &plan.Union{
+			Branches: []plan.Node{half(b.newMerging(s, sink, outer).matched(s.Matched, s.Orphaned)), rows}, Cols: ids,
+		}
 	}
 	all := logical.Map(ids, b.columns.Ref)
 	return b.write(rows, sink, written{all[:width], all[width+3:], all[width+2], ids[width], ids[width+1]})
@@ -56,7 +63,8 @@ func (b *binder) newMerging(s *ast.Merge, sink *tabular.Sink, outer *scope) merg
 	m.target, m.source = b.table(updated(s.Table), outer, nil), b.table(s.Source, outer, nil)
 	checkDistinctTables(m.target.columns, m.source.columns)
 	m.both = b.clause("MERGE conditions", outer.with(slices.Concat(m.target.columns, m.source.columns)))
-	if m.on = m.both.condition(s.On, "JOIN/ON").Split(plan.OpAnd); b.volatile { // the halves must agree on what matches
+	m.on = m.both.condition(s.On, "JOIN/ON").Split(plan.OpAnd)
+	if b.volatile { // the halves must agree on what matches
 		refuse(0, "a volatile function in the source or the join condition of MERGE")
 	}
 	return m
@@ -65,7 +73,8 @@ func (b *binder) newMerging(s *ast.Merge, sink *tabular.Sink, outer *scope) merg
 // chooseAction adds each row's action to input, and keeps the rows that have one.
 func (c *clause) chooseAction(input plan.Node, actions []ast.Action) (plan.Node, *plan.Expr) {
 	action := c.columns.Define("action", c.firstAction(actions, 1))
-	return logical.Filter(logical.Project(c.attach(input), []plan.Def{action}), []*plan.Expr{isAction(action.Ref())}), action.Ref()
+	return logical.Filter(logical.Project(c.attach(input), []plan.Def{action}), []*plan.Expr{isAction(action.Ref())}),
+		action.Ref()
 }
 
 // firstAction gives the number of the first action that applies. They count from first.
@@ -101,7 +110,8 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 	}
 	all := m.newCall(function.Count, types.Of(types.Int8))
 	count, first := m.newCall(function.Count, all.Type, action), m.newCall(function.AnyValue, action.Type, action)
-	partner, columns := &plan.Aggregate{Input: acting, Calls: []plan.AggCall{all, count, first}}, slices.Clone(m.source.columns)
+	partner := &plan.Aggregate{Input: acting, Calls: []plan.AggCall{all, count, first}}
+	columns := slices.Clone(m.source.columns)
 	for i, c := range columns {
 		value := c.expr
 		if orphaned != nil {
@@ -110,10 +120,16 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 		call := m.newCall(function.AnyValue, value.Type, value)
 		partner.Calls, columns[i].expr = append(partner.Calls, call), call.Ref()
 	}
-	only := &plan.Expr{Op: plan.OpCall, Type: first.Type, Func: function.OnlyMatch, Args: []*plan.Expr{first.Ref(), count.Ref()}}
+	only := &plan.Expr{
+		Op: plan.OpCall, Type: first.Type, Func: function.OnlyMatch, Args: []*plan.Expr{first.Ref(), count.Ref()},
+	}
 	alone := m.clause("UPDATE", m.outer.with(m.target.columns))
-	taken := m.columns.Define("action", choose(isAction(all.Ref()), coalesce(only, bigint(0)), alone.firstAction(orphaned, len(actions)+1)))
-	node := logical.Project(alone.attach(&plan.Join{Left: m.target.node, Right: partner, Lateral: true}), []plan.Def{taken})
+	taken := m.columns.Define("action", choose(
+		isAction(all.Ref()), coalesce(only, bigint(0)), alone.firstAction(orphaned, len(actions)+1),
+	))
+	node := logical.Project(
+		alone.attach(&plan.Join{Left: m.target.node, Right: partner, Lateral: true}), []plan.Def{taken},
+	)
 
 	paired := m.clause("UPDATE", m.outer.with(slices.Concat(m.target.columns, columns)))
 	old := logical.Map(m.target.columns, func(col column) *plan.Expr { return col.expr })
@@ -126,33 +142,36 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 		if a.Verb == ast.DoDelete {
 			dropped = plan.Or(dropped, applies)
 		}
-		for j, place := range targetPlaces(m.sink, append([]string{}, a.Columns...), sqlerr.SyntaxError) {
-			m.checkAssignable(m.sink, place, a.Values[j], ast.NoOverriding)
-			values[place] = choose(applies, c.assigned(a.Values[j], m.sink.Fields[place]), values[place])
+		for j, index := range targetPlaces(m.sink, append([]string{}, a.Columns...), sqlerr.SyntaxError) {
+			m.checkAssignable(m.sink, index, a.Values[j], ast.NoOverriding)
+			values[index] = choose(applies, c.assigned(a.Values[j], m.sink.Fields[index]), values[index])
 		}
 	}
 	done := choose(dropped, text(tabular.Deleted), text(tabular.Updated))
-	return alone.attach(paired.attach(node)), slices.Concat(values, []*plan.Expr{isAction(taken.Ref()), dropped, done}, old)
+	return alone.attach(paired.attach(node)),
+		slices.Concat(values, []*plan.Expr{isAction(taken.Ref()), dropped, done}, old)
 }
 
 // unmatched makes a row of each source row that has no match and is to be inserted.
 func (m merging) unmatched(actions []ast.Action) (plan.Node, []*plan.Expr) {
 	c := m.clause("VALUES", m.outer.with(m.source.columns))
 	hasMatch := c.mark(&plan.Join{Right: logical.Filter(m.both.attach(m.target.node), m.on)})
-	node, action := c.chooseAction(logical.Filter(c.attach(m.source.node), []*plan.Expr{logical.Not(hasMatch)}), actions)
+	node, action := c.chooseAction(
+		logical.Filter(c.attach(m.source.node), []*plan.Expr{logical.Not(hasMatch)}), actions,
+	)
 	values := logical.Map(m.sink.Fields, func(f tabular.Field) *plan.Expr { return null(f.Type) })
 	for i, a := range actions {
 		if a.Verb != ast.DoInsert {
 			continue
 		}
-		places, row := targetPlaces(m.sink, a.Columns, sqlerr.DuplicateColumn), make([]*plan.Expr, len(values))
-		checkWidth(len(a.Values), places, a.Columns)
+		indexes, row := targetPlaces(m.sink, a.Columns, sqlerr.DuplicateColumn), make([]*plan.Expr, len(values))
+		checkWidth(len(a.Values), indexes, a.Columns)
 		for j, value := range a.Values {
-			m.checkAssignable(m.sink, places[j], value, m.overriding)
-			row[places[j]] = c.assigned(value, m.sink.Fields[places[j]])
+			m.checkAssignable(m.sink, indexes[j], value, m.overriding)
+			row[indexes[j]] = c.assigned(value, m.sink.Fields[indexes[j]])
 		}
-		for place, value := range m.withDefaults(row, m.sink) {
-			values[place] = choose(plan.Predicate("=", action, bigint(int64(i+1))), value, values[place])
+		for index, value := range m.withDefaults(row, m.sink) {
+			values[index] = choose(plan.Predicate("=", action, bigint(int64(i+1))), value, values[index])
 		}
 	}
 	return c.attach(node), append(values, plan.True, plan.False, text(tabular.Inserted))

@@ -54,7 +54,9 @@ func mayOverflow(t types.Type) bool {
 // unifyCompared is unify for values that are only compared, so that numerics need not keep their scales.
 func (b *binder) unifyCompared(construct string, pos sqlerr.Pos, exprs []*plan.Expr) []*plan.Expr {
 	if b.commonType(construct, pos, exprs).Kind == types.Numeric {
-		exprs = b.align(logical.Map(exprs, func(e *plan.Expr) *plan.Expr { return b.coerceKind(e, types.Numeric, pos) }))
+		exprs = b.align(logical.Map(exprs, func(e *plan.Expr) *plan.Expr {
+			return b.coerceKind(e, types.Numeric, pos)
+		}))
 		if exprs[0].Type.Free {
 			return exprs
 		}

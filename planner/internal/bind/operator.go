@@ -72,8 +72,13 @@ func (b *binder) findOperator(name string, pos sqlerr.Pos, args []*plan.Expr) *f
 	f := function.FindScalar(name, plan.Describe(args))
 	if f == nil {
 		kinds := kindNames(args)
-		panic(sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", strings.Join(slices.Insert(kinds, len(kinds)-1, name), " ")).
-			WithHint("No operator matches the given name and argument types. You might need to add explicit type casts.").At(pos))
+		panic(sqlerr.New(sqlerr.UndefinedFunction,
+			"operator does not exist: %s",
+			strings.Join(slices.Insert(kinds, len(kinds)-1, name), " "),
+		).
+			WithHint(
+				"No operator matches the given name and argument types. You might need to add explicit type casts.",
+			).At(pos))
 	}
 	return f
 }

@@ -107,7 +107,8 @@ func (b *binder) asOf(j *plan.Join, pos sqlerr.Pos) {
 			continue
 		}
 		for side, arg := range cond.Args {
-			if own, other := plan.Uses(arg), plan.Uses(cond.Args[1-side]); own.Meets(right) && !own.Meets(left) && other.Meets(left) {
+			own, other := plan.Uses(arg), plan.Uses(cond.Args[1-side])
+			if own.Meets(right) && !own.Meets(left) && other.Meets(left) {
 				args, id := slices.Clone(cond.Args), p.Column("", arg)
 				args[side] = b.columns.Ref(id)
 				conds[i] = plan.Predicate(cond.Func, args...)
@@ -116,7 +117,8 @@ func (b *binder) asOf(j *plan.Join, pos sqlerr.Pos) {
 		}
 	}
 	if len(order) != 1 {
-		fail(pos, sqlerr.SyntaxError, "ASOF JOIN needs exactly one inequality between its sides, and has %d", len(order))
+		fail(pos, sqlerr.SyntaxError,
+			"ASOF JOIN needs exactly one inequality between its sides, and has %d", len(order))
 	}
 	sorted := &plan.Sort{Input: logical.Filter(logical.Project(j.Right, p.Defs), conds), Order: order}
 	j.Right, j.Conds, j.Lateral = &plan.Limit{Input: sorted, Count: 1}, nil, true

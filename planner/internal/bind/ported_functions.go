@@ -64,7 +64,8 @@ func (b *binder) valueAtExtreme(add adder, a aggregation, extreme string) *plan.
 // ignoringNulls restates a window function as an aggregate, since those pass over NULLs, and the frame that it needs.
 func ignoringNulls(call *ast.Call, w ast.Window) (*ast.Call, *ast.Window) {
 	name := map[string]string{
-		"first_value": function.AnyValue, "lead": function.AnyValue, "last_value": function.LastValue, "lag": function.LastValue,
+		"first_value": function.AnyValue, "lead": function.AnyValue, "last_value": function.LastValue,
+		"lag": function.LastValue,
 	}[call.Name]
 	if name == "" || len(call.Args) != 1 {
 		refuse(call.Pos(), "IGNORE NULLS, except in first_value, last_value, lag and lead of one argument,")
@@ -72,7 +73,9 @@ func ignoringNulls(call *ast.Call, w ast.Window) (*ast.Call, *ast.Window) {
 	one := &ast.Literal{Kind: ast.Number, Text: "1"}
 	switch call.Name {
 	case "lag":
-		w.Frame = &ast.Frame{Unit: "rows", Start: ast.Edge{Unbounded: true}, End: ast.Edge{Offset: one, Preceding: true}}
+		w.Frame = &ast.Frame{
+			Unit: "rows", Start: ast.Edge{Unbounded: true}, End: ast.Edge{Offset: one, Preceding: true},
+		}
 	case "lead":
 		w.Frame = &ast.Frame{Unit: "rows", Start: ast.Edge{Offset: one}, End: ast.Edge{Unbounded: true}}
 	}
@@ -89,7 +92,9 @@ func (b *binder) tryCast(operand *plan.Expr, to types.Type, pos sqlerr.Pos) *pla
 		refuse(pos, "try_cast from %s to %s", operand.Type.Kind, to.Kind)
 	}
 	args := []*plan.Expr{operand}
-	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: plain.Type, Func: function.TryCast, Args: args, Locale: b.localeName})
+	return logical.Simplify(&plan.Expr{
+		Op: plan.OpCall, Type: plain.Type, Func: function.TryCast, Args: args, Locale: b.localeName,
+	})
 }
 
 // portedCall binds a scalar function that PostgreSQL lacks, or returns nil.
@@ -146,6 +151,8 @@ var equivalents = map[string]string{
 	"explode": "unnest", "collect_list": "array_agg", "list": "array_agg", "collect_set": "array_agg(DISTINCT …)",
 	"group_concat": "string_agg", "listagg": "string_agg", "size": "cardinality", "len": "length", "instr": "strpos",
 	"split": "string_to_array", "strftime": "to_char", "date_format": "to_char", "strptime": "to_timestamp",
-	"from_unixtime": "to_timestamp", "json_extract": "jsonb_path_query_first", "get_json_object": "jsonb_path_query_first",
+	"from_unixtime":   "to_timestamp",
+	"json_extract":    "jsonb_path_query_first",
+	"get_json_object": "jsonb_path_query_first",
 	"approx_distinct": "approx_count_distinct", "arbitrary": "any_value", "rand": "random", "uuid": "gen_random_uuid",
 }

@@ -48,7 +48,9 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 	s.source(outer)
 	s.where()
 	s.output = b.clause("", s.scope)
-	s.output.grouping = &grouping{input: b.clause(aggregateInput, s.scope), own: s.node.Output(), order: b.inherited(s.node)}
+	s.output.grouping = &grouping{
+		input: b.clause(aggregateInput, s.scope), own: s.node.Output(), order: b.inherited(s.node),
+	}
 	s.output.windows, s.output.allowsSets = s.newWindowing(), true
 	s.expandTargets()
 	s.groupBy()
@@ -76,7 +78,8 @@ func (b *binder) openQuery(q *ast.Select, outer *scope) relation {
 
 	r := relation{node: s.node}
 	for i, t := range s.targets[:s.visible] {
-		if r.columns = append(r.columns, column{name: t.name, expr: b.columns.Ref(ids[i])}); t.expr.Type.Kind == types.Unknown {
+		r.columns = append(r.columns, column{name: t.name, expr: b.columns.Ref(ids[i])})
+		if t.expr.Type.Kind == types.Unknown {
 			r.columns[i].untyped = t.expr
 		}
 		if cast, ok := t.source.(*ast.Cast); ok && cast.Modifiers != nil {

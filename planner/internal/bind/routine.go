@@ -73,7 +73,7 @@ func arrange(r *tabular.Routine, call *ast.Call) (indexes []int, fits bool) {
 			return nil, false
 		}
 	}
-	return indexes, !call.Spread && !call.Star && !call.Distinct && call.Filter == nil && call.OrderBy == nil
+	return indexes, !call.Variadic && !call.Star && !call.Distinct && call.Filter == nil && call.OrderBy == nil
 }
 
 // chooseRoutine returns nil if none takes the arguments.
@@ -82,8 +82,11 @@ func (c *clause) chooseRoutine(call *ast.Call, args []*plan.Expr) *invocation {
 	var routines []*tabular.Routine
 	for _, r := range c.routinesOf(call) {
 		if indexes, fits := arrange(r, call); fits {
-			kinds := logical.Map(indexes, func(i int) types.Kind { return c.typeNamed(call.Pos(), r.Params[i].Type).Kind })
-			overloads, routines = append(overloads, function.Hosted(call.Name, kinds, types.Type{}, 0, nil)), append(routines, r)
+			kinds := logical.Map(indexes, func(i int) types.Kind {
+				return c.typeNamed(call.Pos(), r.Params[i].Type).Kind
+			})
+			overloads = append(overloads, function.CoordinatorOnly(call.Name, kinds, types.Type{}, 0, nil))
+			routines = append(routines, r)
 		}
 	}
 	chosen := slices.Index(overloads, function.Choose(overloads, plan.Describe(args)))
@@ -124,7 +127,13 @@ func (b *binder) share(r *invocation) plan.Node {
 // inBody binds a routine's body, which sees its parameters and the names that the session sees.
 func (b *binder) inBody(r *invocation, bind func(body *ast.Select, parameters *scope)) {
 	if b.inlined == maxInlined {
-		fail(r.pos, sqlerr.StatementTooComplex, "function %s calls itself, or functions nest more than %d deep", r.name, maxInlined)
+		fail(
+			r.pos,
+			sqlerr.StatementTooComplex,
+			"function %s calls itself, or functions nest more than %d deep",
+			r.name,
+			maxInlined,
+		)
 	}
 	names, params, enclosing := b.names, b.params, b.enclosing
 	b.names, b.params, b.enclosing = namesOf(b.session), slices.Clip(r.args), nil
@@ -178,7 +187,9 @@ func (c *clause) inline(r *invocation) (value *plan.Expr) {
 			return
 		}
 		inner := c.clause("functions", parameters)
-		value = c.result(r, 0, inner.inBranch(nil, r.isCalled(), func() *plan.Expr { return inner.expr(body.Targets[0].Expr) }))
+		value = c.result(r, 0, inner.inBranch(nil, r.isCalled(), func() *plan.Expr {
+			return inner.expr(body.Targets[0].Expr)
+		}))
 		value, c.subqueries = choose(r.isCalled(), value, null(value.Type)), append(c.subqueries, inner.subqueries...)
 	})
 	if value != nil {
@@ -192,7 +203,14 @@ func (b *binder) bodyRows(r *invocation, body *ast.Select, parameters *scope, sh
 	rows := b.openQuery(body, parameters)
 	if len(rows.columns) != len(r.Results) {
 		const message = "return type mismatch in function %s: its query gives %s, and not %d"
-		fail(r.pos, sqlerr.InvalidFunctionDefinition, message, r.name, plan.Plural(len(rows.columns), "column"), len(r.Results))
+		fail(
+			r.pos,
+			sqlerr.InvalidFunctionDefinition,
+			message,
+			r.name,
+			plan.Plural(len(rows.columns), "column"),
+			len(r.Results),
+		)
 	}
 	if !r.IsSet && !isExpression(body) {
 		rows.node = &plan.Limit{Input: rows.node, Count: 1}
@@ -206,7 +224,9 @@ func (b *binder) bodyRows(r *invocation, body *ast.Select, parameters *scope, sh
 	p := logical.Projection{Columns: b.columns}
 	for i, col := range rows.columns {
 		name := cmp.Or(r.Results[i].Name, r.name)
-		rows.columns[i] = column{name: name, expr: b.columns.Ref(b.own(&p, rows.node, name, b.result(r, i, col.value())))}
+		rows.columns[i] = column{
+			name: name, expr: b.columns.Ref(b.own(&p, rows.node, name, b.result(r, i, col.value()))),
+		}
 	}
 	rows.node = logical.Project(rows.node, p.Defs)
 	return rows
@@ -214,7 +234,8 @@ func (b *binder) bodyRows(r *invocation, body *ast.Select, parameters *scope, sh
 
 // routineRows binds a call in FROM, if it is of a routine that gives rows.
 func (b *binder) routineRows(call *ast.Call, s *scope, name string) (rows relation, ok bool) {
-	if function.IsScalar(call.Name) || !slices.ContainsFunc(b.routinesOf(call), func(r *tabular.Routine) bool { return r.IsSet }) {
+	if function.IsScalar(call.Name) ||
+		!slices.ContainsFunc(b.routinesOf(call), func(r *tabular.Routine) bool { return r.IsSet }) {
 		return rows, false
 	}
 	c := b.clause("functions in FROM", s)

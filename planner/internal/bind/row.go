@@ -27,7 +27,9 @@ func (c *clause) fields(e ast.Expr) (all []*plan.Expr) {
 	}
 	for _, field := range row.Fields {
 		if star, ok := field.(*ast.Column); ok && star.Star {
-			all = append(all, logical.Map(c.scope.inTable(star.Table, star.Pos()), func(col column) *plan.Expr { return c.read(col, star.Pos()) })...)
+			all = append(all, logical.Map(c.scope.inTable(star.Table, star.Pos()), func(col column) *plan.Expr {
+				return c.read(col, star.Pos())
+			})...)
 		} else {
 			all = append(all, c.expr(field))
 		}
@@ -59,7 +61,9 @@ func (b *binder) wholeRow(columns []column, pos sqlerr.Pos) *plan.Expr {
 	if side == nil || slices.ContainsFunc(columns, func(c column) bool { return c.optional != side }) {
 		return row
 	}
-	return &plan.Expr{Op: plan.OpCall, Type: row.Type, Func: function.RowIfPresent, Args: []*plan.Expr{row, b.isPresent(side)}}
+	return &plan.Expr{
+		Op: plan.OpCall, Type: row.Type, Func: function.RowIfPresent, Args: []*plan.Expr{row, b.isPresent(side)},
+	}
 }
 
 // takeApart returns a record's fields, or nil if they are not known.
@@ -74,7 +78,12 @@ func (b *binder) takeApart(record *plan.Expr) (fields []column) {
 		return fields
 	}
 	for i, f := range b.shapes[record.Col] {
-		fields = append(fields, column{name: f.Name, expr: &plan.Expr{Op: plan.OpCall, Type: f.Type, Func: function.Field, Args: []*plan.Expr{record, bigint(int64(i))}}})
+		fields = append(fields, column{
+			name: f.Name,
+			expr: &plan.Expr{
+				Op: plan.OpCall, Type: f.Type, Func: function.Field, Args: []*plan.Expr{record, bigint(int64(i))},
+			},
+		})
 	}
 	return fields
 }
@@ -82,7 +91,9 @@ func (b *binder) takeApart(record *plan.Expr) (fields []column) {
 // noteShape remembers the fields of what a column holds.
 func (b *binder) noteShape(id plan.ColID, value *plan.Expr) {
 	if fields := b.takeApart(value); fields != nil {
-		b.shapes[id] = logical.Map(fields, func(c column) plan.ColumnInfo { return plan.ColumnInfo{Name: c.name, Type: c.expr.Type} })
+		b.shapes[id] = logical.Map(fields, func(c column) plan.ColumnInfo {
+			return plan.ColumnInfo{Name: c.name, Type: c.expr.Type}
+		})
 	}
 }
 
@@ -94,7 +105,11 @@ func (c *clause) fieldsOf(e *ast.FieldOf) []column {
 		})
 	}
 	if record.Type.Kind != types.Record {
-		fail(e.Pos(), sqlerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", cmp.Or(e.Name, "*"), record.Type.Kind)
+		fail(e.Pos(), sqlerr.WrongObjectType,
+			"column notation .%s applied to type %s, which is not a composite type",
+			cmp.Or(e.Name, "*"),
+			record.Type.Kind,
+		)
 	}
 	return c.takeApart(record)
 }
@@ -112,12 +127,15 @@ func (c *clause) structField(ref *ast.Column) *plan.Expr {
 	}
 	path := strings.Split(ref.Table, ".")
 	isStruct := func(col column) bool {
-		return col.expr.Type.Shape != "" && slices.ContainsFunc(path, func(name string) bool { return strings.EqualFold(name, col.name) })
+		return col.expr.Type.Shape != "" &&
+			slices.ContainsFunc(path, func(name string) bool { return strings.EqualFold(name, col.name) })
 	}
 	for s := c.scope; s != nil; s = s.parent {
 		if slices.ContainsFunc(s.columns, isStruct) {
 			last := len(path) - 1
-			outer := &ast.Column{At: ref.At, Table: strings.Join(path[:last], "."), Name: path[last], AnyCase: ref.AnyCase}
+			outer := &ast.Column{
+				At: ref.At, Table: strings.Join(path[:last], "."), Name: path[last], AnyCase: ref.AnyCase,
+			}
 			return c.fieldOf(&ast.FieldOf{At: ref.At, Row: outer, Name: ref.Name})
 		}
 	}
@@ -157,7 +175,10 @@ func (b *binder) compareRows(op string, pos sqlerr.Pos, left, right []*plan.Expr
 	outcome, orders := function.Comparisons[op]
 	switch {
 	case pairs[0].Type.Kind != types.Bool:
-		fail(pos, sqlerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", pairs[0].Type.Kind)
+		fail(pos, sqlerr.DatatypeMismatch,
+			"row comparison operator must yield type boolean, not type %s",
+			pairs[0].Type.Kind,
+		)
 	case op == "<>":
 		return plan.Or(pairs...)
 	case len(pairs) == 1 || op == "=" || op == ast.NotDistinct:
@@ -167,7 +188,11 @@ func (b *binder) compareRows(op string, pos sqlerr.Pos, left, right []*plan.Expr
 	}
 	result := pairs[len(pairs)-1] // the first fields that differ decide
 	for i := len(pairs) - 2; i >= 0; i-- {
-		result = choose(b.operator("=", pos, left[i], right[i]), result, b.operator((outcome&^function.Equal).Operator(), pos, left[i], right[i]))
+		result = choose(
+			b.operator("=", pos, left[i], right[i]),
+			result,
+			b.operator((outcome&^function.Equal).Operator(), pos, left[i], right[i]),
+		)
 	}
 	return result
 }

@@ -30,7 +30,9 @@ func (b *binder) checkAssignable(sink *tabular.Sink, index int, value ast.Expr, 
 	case i >= 0:
 		panic(refusal.WithHint("It is a generated column."))
 	case overriding == ast.NoOverriding && slices.Contains(sink.Identities, name):
-		panic(refusal.WithHint("It is an identity column defined as GENERATED ALWAYS. An INSERT can use OVERRIDING SYSTEM VALUE."))
+		panic(refusal.WithHint(
+			"It is an identity column defined as GENERATED ALWAYS. An INSERT can use OVERRIDING SYSTEM VALUE.",
+		))
 	}
 }
 

@@ -61,7 +61,8 @@ func (c *column) isIn(table string) bool {
 	if table == "" {
 		return !c.merged
 	}
-	return c.table == table || (c.schema != "" && len(table) == len(c.schema)+1+len(c.table) && table == c.schema+"."+c.table)
+	return c.table == table ||
+		(c.schema != "" && len(table) == len(c.schema)+1+len(c.table) && table == c.schema+"."+c.table)
 }
 
 // inTable returns the columns that table.* means, at the innermost level that has such a table.
@@ -151,7 +152,7 @@ func (c *clause) systemColumn(ref *ast.Column, columns []column) (value *plan.Ex
 	case ref.Name == "tableoid":
 		value = plan.Const(types.OID.Type(), types.IntValue(int64(columns[i].catalog)))
 	case ref.Name == "xmin":
-		value = c.hostedCall("zarrow.xmin", ref.Pos(), nil)
+		value = c.coordinatorOnlyCall("zarrow.xmin", ref.Pos(), nil)
 	default:
 		return nil
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// series binds generate_series of constants in equal steps as a count, which tasks can share. For any other call it returns nil.
+// series binds generate_series of constants in equal steps as a count, which tasks can share. For any other call it
+// returns nil.
 func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan.Expr) {
 	if call.Name != function.Series || call.Over != nil {
 		return nil, nil
@@ -35,7 +36,8 @@ func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan
 		step = args[2].Value.Bits
 	}
 	if t.Kind.IsInstant() {
-		if span := types.UnpackSpan(step); span.Months != 0 || (span.Days != 0 && t.Kind == types.Timestamptz && b.locale.Zone != types.UTC) {
+		span := types.UnpackSpan(step)
+		if span.Months != 0 || (span.Days != 0 && t.Kind == types.Timestamptz && b.locale.Zone != types.UTC) {
 			return nil, nil
 		}
 		step = types.Widen(step.Hi)
@@ -43,8 +45,11 @@ func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan
 	if !t.IsWord() || !step.IsNarrow() {
 		return nil, nil
 	}
-	series := &plan.Series{Col: b.columns.Add(name, types.Of(types.Int8)), Start: args[0].Value.Int(), Step: int64(step.Lo)}
-	if series.Count = countSeries(call.Pos(), series.Start, args[1].Value.Int(), series.Step); t.Layout() == types.I64 {
+	series := &plan.Series{
+		Col: b.columns.Add(name, types.Of(types.Int8)), Start: args[0].Value.Int(), Step: int64(step.Lo),
+	}
+	series.Count = countSeries(call.Pos(), series.Start, args[1].Value.Int(), series.Step)
+	if t.Layout() == types.I64 {
 		(*b.columns)[series.Col].Type = t // timestamps and numerics count in their own units
 		return series, b.columns.Ref(series.Col)
 	}

@@ -46,7 +46,8 @@ func (b *binder) sessionFunction(call *ast.Call, args []*plan.Expr) *plan.Expr {
 		return objectName("zarrow")
 	case "current_schema":
 		schemas, err := b.session.Schemas()
-		if check(call.Pos(), err); len(schemas) == 0 {
+		check(call.Pos(), err)
+		if len(schemas) == 0 {
 			return null(types.Name.Type())
 		}
 		return objectName(schemas[0])

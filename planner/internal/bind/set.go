@@ -33,7 +33,7 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 	args, t := c.fit(&f.Signature, pos, args)
 	call := &plan.Expr{Op: plan.OpCall, Type: types.Of(types.Bytea), Func: f.Name, Args: args, Locale: c.localeName}
 	if !function.IsScalar(f.Name) {
-		call = call.Hosted(f)
+		call = call.CoordinatorOnly(f)
 	}
 	level, known := 0, c.sets
 	if c.grouping != nil {
@@ -50,7 +50,8 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 		c.sets = append(c.sets, new(plan.Unnest))
 	}
 	id, n := c.columns.Add(f.Name, t), c.sets[level]
-	if n.Sets, n.Cols = append(n.Sets, call), append(n.Cols, id); t.Kind == types.Record {
+	n.Sets, n.Cols = append(n.Sets, call), append(n.Cols, id)
+	if t.Kind == types.Record {
 		c.shapes[id] = logical.Map(function.SetColumns[f.Name], func(c function.ColumnOfSet) plan.ColumnInfo {
 			if c.Type.Kind == function.Element {
 				return plan.ColumnInfo{Name: c.Name, Type: args[0].Type.Element()}
@@ -69,7 +70,9 @@ func (b *binder) tableFunction(t *ast.TableFunction, s *scope) relation {
 		} else if r, ok := b.routineRows(call, s, name); ok {
 			return r.renamed(t.Alias)
 		} else if node, value := b.series(call, s, name); node != nil {
-			return relation{node: node, columns: []column{{table: name, name: name, expr: value, scalar: true}}}.renamed(t.Alias)
+			return relation{
+				node: node, columns: []column{{table: name, name: name, expr: value, scalar: true}},
+			}.renamed(t.Alias)
 		}
 	}
 	c := b.clause("functions in FROM", s)
@@ -111,11 +114,15 @@ var jsonToRecords = regexp.MustCompile(`^(jsonb?)_(?:to|populate)_record(set)?$`
 func (c *clause) functionColumns(e ast.Expr, defined []ast.ColumnDef) []column {
 	name := columnName(e)
 	call, _ := e.(*ast.Call)
-	if call != nil && strings.Contains(name, "_populate_") && len(call.Args) == 2 && isNullConstant(c.expr(call.Args[0])) {
+	if call != nil && strings.Contains(name, "_populate_") && len(call.Args) == 2 &&
+		isNullConstant(c.expr(call.Args[0])) {
 		call = ast.Function(call.At, call.Name, call.Args[1]) // A NULL record supplies no defaults.
 	}
-	if parts := jsonToRecords.FindStringSubmatch(name); (parts != nil && call != nil && len(call.Args) == 1) != (defined != nil) {
-		fail(e.Pos(), sqlerr.SyntaxError, `a column definition list is required for functions returning "record", and only for them`)
+	parts := jsonToRecords.FindStringSubmatch(name)
+	if (parts != nil && call != nil && len(call.Args) == 1) != (defined != nil) {
+		fail(e.Pos(), sqlerr.SyntaxError,
+			`a column definition list is required for functions returning "record", and only for them`,
+		)
 	} else if defined != nil {
 		var object ast.Expr = &ast.Cast{At: call.At, Expr: call.Args[0], Type: parts[1]}
 		if parts[2] != "" {
@@ -136,6 +143,9 @@ func (c *clause) functionColumns(e ast.Expr, defined []ast.ColumnDef) []column {
 func (b *binder) members(object *plan.Expr, defined []ast.ColumnDef, pos sqlerr.Pos) []column {
 	return logical.Map(defined, func(def ast.ColumnDef) column {
 		t := b.typeNamed(pos, def.Type.Name, def.Type.Modifiers...)
-		return column{name: def.Name, expr: b.coerce(member(object, def.Name, types.Of(t.WithoutEnum().Kind), b.localeName), t, pos)}
+		return column{
+			name: def.Name,
+			expr: b.coerce(member(object, def.Name, types.Of(t.WithoutEnum().Kind), b.localeName), t, pos),
+		}
 	})
 }

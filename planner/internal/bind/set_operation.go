@@ -22,7 +22,8 @@ func (b *binder) setOperation(op *ast.SetOperation, outer *scope) relation {
 	}
 	ids := r.ids()
 	if op.Name == "UNION" {
-		if r.node = (&plan.Union{Branches: []plan.Node{b.branch(sides[0], r), b.branch(sides[1], r)}, Cols: ids}); !op.All {
+		r.node = (&plan.Union{Branches: []plan.Node{b.branch(sides[0], r), b.branch(sides[1], r)}, Cols: ids})
+		if !op.All {
 			r.node = b.distinct(r.node, ids)
 		}
 		return r
@@ -43,7 +44,8 @@ func (b *binder) setOperation(op *ast.SetOperation, outer *scope) relation {
 	} else if op.Name == "EXCEPT" {
 		copies = choose(plan.Predicate("=", right, bigint(0)), left, bigint(0))
 	}
-	if r.node = logical.Filter(counted, []*plan.Expr{plan.Predicate(">", copies, bigint(0))}); op.All {
+	r.node = logical.Filter(counted, []*plan.Expr{plan.Predicate(">", copies, bigint(0))})
+	if op.All {
 		c := &clause{binder: b, allowsSets: true}
 		args := []*plan.Expr{bigint(1), copies}
 		c.set(function.FindScalar(function.Series, plan.Describe(args)), 0, args)

@@ -32,7 +32,9 @@ func (c *clause) attachToSides(join *plan.Join) bool {
 	reads := func(j *plan.Join, side plan.Node) bool {
 		return logical.Free(j.Right).Union(j.Uses()).Meets(side.Output())
 	}
-	if slices.ContainsFunc(c.subqueries, func(j *plan.Join) bool { return reads(j, join.Left) && reads(j, join.Right) }) {
+	if slices.ContainsFunc(c.subqueries, func(j *plan.Join) bool {
+		return reads(j, join.Left) && reads(j, join.Right)
+	}) {
 		return false
 	}
 	for _, j := range c.subqueries {
@@ -51,7 +53,9 @@ func (c *clause) joinByRow(join *plan.Join) *plan.Join {
 	if join.Kind == plan.Full {
 		refuse(0, "a subquery that reads both sides of a full join, in its condition,")
 	}
-	return &plan.Join{Kind: plan.Left, Left: join.Left, Right: logical.Filter(c.attach(join.Right), join.Conds), Lateral: true}
+	return &plan.Join{
+		Kind: plan.Left, Left: join.Left, Right: logical.Filter(c.attach(join.Right), join.Conds), Lateral: true,
+	}
 }
 
 func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
@@ -72,7 +76,13 @@ func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
 	}
 	if e.Kind == ast.ArrayOf {
 		g := &grouping{}
-		array := c.aggregateOf(g.add(c.binder), aggregation{name: "array_agg", pos: e.Pos(), args: []*plan.Expr{r.columns[0].expr}, order: c.inherited(r.node), grouping: g})
+		array := c.aggregateOf(g.add(c.binder), aggregation{
+			name:     "array_agg",
+			pos:      e.Pos(),
+			args:     []*plan.Expr{r.columns[0].expr},
+			order:    c.inherited(r.node),
+			grouping: g,
+		})
 		c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: r.node, Calls: g.calls}})
 		return coalesce(array, plan.Const(array.Type, types.TextValue("")))
 	}
@@ -89,14 +99,17 @@ func (c *clause) mark(j *plan.Join) *plan.Expr {
 func (c *clause) scalar(node plan.Node, value *plan.Expr) *plan.Expr {
 	if project, ok := node.(*plan.Project); ok && isGlobalAggregate(project.Input) {
 		// Computing the value after the join keeps it from failing for rows that do not need it.
-		if inlined := value.Substitute(logical.Replacements(project.Defs)); plan.Uses(inlined).Within(project.Input.Output()) && !inlined.IsVolatile() {
+		inlined := value.Substitute(logical.Replacements(project.Defs))
+		if plan.Uses(inlined).Within(project.Input.Output()) && !inlined.IsVolatile() {
 			node, value = project.Input, inlined
 		}
 	}
 	if !isGlobalAggregate(node) {
 		one, rows := c.newCall(function.AnyValue, value.Type, value), c.newCall(function.Count, types.Of(types.Int8))
 		node = &plan.Aggregate{Input: node, Calls: []plan.AggCall{one, rows}}
-		value = &plan.Expr{Op: plan.OpCall, Type: one.Type, Func: function.OnlyRow, Args: []*plan.Expr{one.Ref(), rows.Ref()}}
+		value = &plan.Expr{
+			Op: plan.OpCall, Type: one.Type, Func: function.OnlyRow, Args: []*plan.Expr{one.Ref(), rows.Ref()},
+		}
 	}
 	c.subqueries = append(c.subqueries, &plan.Join{Right: node})
 	return value
@@ -121,9 +134,15 @@ func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
 		left = []*plan.Expr{c.row(nil, left)}
 	}
 	if len(left) != len(r.columns) {
-		fail(e.Pos(), sqlerr.SyntaxError, "subquery has %s, and is compared with %d", plan.Plural(len(r.columns), "column"), len(left))
+		fail(e.Pos(), sqlerr.SyntaxError,
+			"subquery has %s, and is compared with %d",
+			plan.Plural(len(r.columns), "column"),
+			len(left),
+		)
 	}
-	test := c.compareRows(e.Operator, e.Pos(), left, logical.Map(r.columns, func(col column) *plan.Expr { return col.expr }))
+	test := c.compareRows(e.Operator, e.Pos(), left, logical.Map(r.columns, func(col column) *plan.Expr {
+		return col.expr
+	}))
 	if test.IsVolatile() {
 		refuse(e.Pos(), "a volatile function compared with a subquery's rows")
 	}
@@ -149,7 +168,9 @@ func (c *clause) anyRow(r relation, test *plan.Expr) *plan.Expr {
 	rows := c.newCall(function.Count, types.Of(types.Int8))
 	values := c.newCall(function.Count, rows.Type, c.columns.Ref(again.Cols[0]))
 	matched := c.mark(&plan.Join{Right: &logical.Ref{Source: shared, Cols: ids, From: ids}, Conds: []*plan.Expr{test}})
-	c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: again, Calls: []plan.AggCall{rows, values}}})
+	c.subqueries = append(
+		c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: again, Calls: []plan.AggCall{rows, values}}},
+	)
 	hasRows, hasNull := plan.Predicate(">", rows.Ref(), bigint(0)), plan.Predicate(">", rows.Ref(), values.Ref())
 	return plan.Or(matched, plan.And(hasRows, plan.Or(logical.IsNull(keys[0].Left), hasNull), null(plan.Boolean)))
 }

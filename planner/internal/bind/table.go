@@ -32,7 +32,8 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 		table, err := b.find(t.Schema, t.Name)
 		check(t.Pos, err)
 		if table == nil {
-			err := sqlerr.New(sqlerr.UndefinedTable, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, ".")).At(t.Pos)
+			err := sqlerr.New(sqlerr.UndefinedTable,
+				`relation "%s" does not exist`, strings.TrimPrefix(t.Schema+"."+t.Name, ".")).At(t.Pos)
 			known := b.session.TableNames(t.Schema)
 			for s := outer; s != nil; s = s.parent {
 				known = slices.AppendSeq(known, maps.Keys(s.ctes))
@@ -54,7 +55,10 @@ func (b *binder) scan(table *tabular.Table, name, alias string) relation {
 	for i, f := range table.Fields {
 		id := b.columns.Add(strings.TrimPrefix(alias+"."+strings.TrimPrefix(f.Name, "\x00"), "."), f.Type)
 		ids, b.stated[id], b.origins[id] = append(ids, id), true, tabular.Origin{Table: table.OID, Number: i + 1}
-		c := column{schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true, unreadable: f.Unreadable}
+		c := column{
+			schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true,
+			unreadable: f.Unreadable,
+		}
 		if table.Schema == "pg_catalog" {
 			c.catalog = table.OID
 		}
@@ -99,7 +103,9 @@ func (b *binder) viewQuery(table *tabular.Table) (r relation) {
 	if b.views[key] == nil {
 		outer, relations, volatile := b.names, b.relations, b.volatile
 		defer func() { b.names, b.volatile = outer, b.volatile || volatile }()
-		b.names = names{find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{}}
+		b.names = names{
+			find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{},
+		}
 		b.path, b.volatile = table.View.Path, false
 		elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })
 		if b.volatile || b.relations-relations <= maxRepeatedRelations {
@@ -129,12 +135,19 @@ func (b *binder) view(table *tabular.Table, name string) relation {
 		own, use := tabular.Origin{Table: table.OID, Number: i + 1}, useOf(table, i)
 		// The columns of files may have moved since the view was made, so what * gave is found by its name.
 		if origin := table.View.Origins[i]; i >= len(all) || all[i].name != origin {
-			if i = slices.IndexFunc(all, func(c column) bool { return strings.EqualFold(c.name, origin) }); i < 0 {
-				fail(0, sqlerr.UndefinedColumn, `view "%s" reads a column "%s" that no longer exists`, table.Name, origin)
+			i = slices.IndexFunc(all, func(c column) bool { return strings.EqualFold(c.name, origin) })
+			if i < 0 {
+				fail(0, sqlerr.UndefinedColumn,
+					`view "%s" reads a column "%s" that no longer exists`,
+					table.Name,
+					origin,
+				)
 			}
 		}
 		b.origins[all[i].expr.Col] = own
-		r.columns = append(r.columns, column{schema: table.Schema, table: name, name: f.Name, expr: all[i].expr, anyCase: true, use: use})
+		r.columns = append(r.columns, column{
+			schema: table.Schema, table: name, name: f.Name, expr: all[i].expr, anyCase: true, use: use,
+		})
 	}
 	return r
 }

@@ -42,7 +42,8 @@ func (s *selection) expandTargets() {
 		}
 		s.targets = append(s.targets, target{name: name, source: t.Expr})
 	}
-	if s.visible = len(s.targets); s.visible > maxColumns {
+	s.visible = len(s.targets)
+	if s.visible > maxColumns {
 		fail(0, sqlerr.ProgramLimitExceeded, "target lists can have at most %d entries", maxColumns)
 	}
 }
@@ -128,14 +129,20 @@ func (s *selection) targetFor(e ast.Expr, clause string) int {
 		return i
 	}
 	if _, isColumn := e.(*ast.Column); !isColumn && s.syntax.Set != nil {
-		fail(e.Pos(), sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause: only result column names can be used")
+		fail(e.Pos(), sqlerr.FeatureNotSupported,
+			"invalid UNION/INTERSECT/EXCEPT ORDER BY clause: only result column names can be used",
+		)
 	}
 	bound := s.output.expr(e)
-	if i := s.targetIndex.Find(s.targets, target{expr: bound}, func(t target) bool { return t.expr.Equal(bound) }); i >= 0 {
+	if i := s.targetIndex.Find(s.targets, target{expr: bound}, func(t target) bool {
+		return t.expr.Equal(bound)
+	}); i >= 0 {
 		return i
 	}
 	if s.syntax.Distinct {
-		fail(e.Pos(), sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+		fail(e.Pos(), sqlerr.InvalidColumnReference,
+			"for SELECT DISTINCT, ORDER BY expressions must appear in select list",
+		)
 	}
 	s.targets = append(s.targets, target{name: "?column?", expr: bound})
 	return len(s.targets) - 1

@@ -26,7 +26,9 @@ func (b *binder) filesToUpdate(s *ast.Update) relation {
 	b.given = b.given.WithVirtual(tabular.FileField)
 	q := &ast.Select{
 		With: s.With, From: append([]ast.Table{updated(s.Table)}, s.From...), Where: s.Where,
-		Targets: append([]ast.Target{{Expr: &ast.Column{Name: tabular.FileField.Source}, Alias: "file"}}, assignedValues(s)...),
+		Targets: append(
+			[]ast.Target{{Expr: &ast.Column{Name: tabular.FileField.Source}, Alias: "file"}}, assignedValues(s)...,
+		),
 	}
 	r := b.openQuery(q, nil)
 	if b.volatile { // the second plan may choose other rows
@@ -34,7 +36,9 @@ func (b *binder) filesToUpdate(s *ast.Update) relation {
 		r = b.query(q, nil)
 	}
 	path, matches := r.columns[0], b.newCall(function.Count, types.Of(types.Int8))
-	files := &plan.Aggregate{Input: r.node, Keys: []plan.Def{{ID: path.expr.Col, Expr: path.expr}}, Calls: []plan.AggCall{matches}}
+	files := &plan.Aggregate{
+		Input: r.node, Keys: []plan.Def{{ID: path.expr.Col, Expr: path.expr}}, Calls: []plan.AggCall{matches},
+	}
 	return relation{node: files, columns: []column{path, {name: "matches", expr: matches.Ref()}}}
 }
 
@@ -48,7 +52,12 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 	node, matches, partner := r.node, plan.True, relation{}
 	if s.From != nil {
 		one := &ast.Literal{Kind: ast.Number, Text: "1"}
-		partner = b.openQuery(&ast.Select{Targets: append(assignedValues(s), ast.Target{Expr: one}), From: s.From, Where: s.Where, Limit: one}, c.scope)
+		partner = b.openQuery(
+			&ast.Select{
+				Targets: append(assignedValues(s), ast.Target{Expr: one}), From: s.From, Where: s.Where, Limit: one,
+			},
+			c.scope,
+		)
 		node = &plan.Join{Kind: plan.Left, Left: node, Right: partner.node, Lateral: true}
 		matches = logical.Not(logical.IsNull(partner.columns[len(s.Set)].expr))
 	} else if s.Where != nil {
@@ -58,16 +67,19 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 	node = logical.Project(c.attach(node), []plan.Def{changed})
 	old := logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
 	values := slices.Clone(old[:len(sink.Fields)])
-	places := targetPlaces(sink, append([]string{}, logical.Map(s.Set, func(t ast.Target) string { return t.Alias })...), sqlerr.SyntaxError)
-	for i, place := range places {
+	indexes := targetPlaces(sink, append([]string{}, logical.Map(s.Set,
+		func(t ast.Target) string {
+			return t.Alias
+		})...), sqlerr.SyntaxError)
+	for i, index := range indexes {
 		var value *plan.Expr
-		b.checkAssignable(sink, place, s.Set[i].Expr, ast.NoOverriding)
+		b.checkAssignable(sink, index, s.Set[i].Expr, ast.NoOverriding)
 		if _, isDefault := s.Set[i].Expr.(*ast.Default); isDefault || s.From == nil {
-			value = c.assigned(s.Set[i].Expr, sink.Fields[place])
+			value = c.assigned(s.Set[i].Expr, sink.Fields[index])
 		} else {
-			value = b.assign(partner.columns[i].value(), sink.Fields[place], s.Set[i].Expr.Pos())
+			value = b.assign(partner.columns[i].value(), sink.Fields[index], s.Set[i].Expr.Pos())
 		}
-		values[place] = choose(changed.Ref(), value, values[place])
+		values[index] = choose(changed.Ref(), value, values[index])
 	}
 	if s.Set == nil {
 		return b.write(node, sink, written{values, old, text(tabular.Deleted), changed.ID, changed.ID})

@@ -13,7 +13,9 @@ import (
 
 func isVariable(e *plan.Expr) bool { return e.Op != plan.OpConst }
 
-func (b *binder) values(rows [][]ast.Expr, outer *scope, cell func(c *clause, column int, e ast.Expr) *plan.Expr) relation {
+func (b *binder) values(
+	rows [][]ast.Expr, outer *scope, cell func(c *clause, column int, e ast.Expr) *plan.Expr,
+) relation {
 	c := b.clause("VALUES", outer)
 	cells := make([][]*plan.Expr, len(rows[0])) // by column
 	for _, row := range rows {

@@ -55,7 +55,10 @@ func (w *windowing) completed(own *ast.Window) *ast.Window {
 	}
 	whole := *w.definition(own.Base, own.Pos())
 	if own.Partition != nil || (own.Order != nil && whole.Order != nil) || whole.Frame != nil {
-		fail(own.Pos(), sqlerr.WindowingError, `cannot override the PARTITION BY, ORDER BY or frame of window "%s"`, own.Base)
+		fail(own.Pos(), sqlerr.WindowingError,
+			`cannot override the PARTITION BY, ORDER BY or frame of window "%s"`,
+			own.Base,
+		)
 	}
 	whole.Order, whole.Frame = slices.Concat(whole.Order, own.Order), own.Frame
 	return &whole
@@ -71,7 +74,10 @@ func (c *clause) windowCall(call *ast.Call) *plan.Expr {
 	case call.Distinct || call.OrderBy != nil || (call.Filter != nil && function.IsWindow(call.Name)):
 		refuse(pos, "DISTINCT, ORDER BY or FILTER within this window function")
 	case function.IsScalar(call.Name):
-		fail(pos, sqlerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", call.Name)
+		fail(pos, sqlerr.WrongObjectType,
+			"OVER specified, but %s is not a window function nor an aggregate function",
+			call.Name,
+		)
 	}
 	definition := w.completed(call.Over)
 	if call.Over.Name != "" {
@@ -99,15 +105,19 @@ func (c *clause) windowCall(call *ast.Call) *plan.Expr {
 
 func (w *windowing) window(definition *ast.Window) *window {
 	c := w.input
-	return w.find(logical.Map(definition.Partition, func(e ast.Expr) *plan.Expr { return c.typed(c.expr(e)) }), c.sortKeys(definition.Order))
+	return w.find(logical.Map(definition.Partition,
+		func(e ast.Expr) *plan.Expr {
+			return c.typed(c.expr(e))
+		}), c.sortKeys(definition.Order))
 }
 
 // find returns the window with a partitioning and an order, and adds it if it is new.
 func (w *windowing) find(partition []*plan.Expr, order []sortKey) *window {
 	for _, known := range w.windows {
-		if slices.EqualFunc(known.partition, partition, (*plan.Expr).Equal) && slices.EqualFunc(known.order, order, func(a, b sortKey) bool {
-			return a.expr.Equal(b.expr) && a.desc == b.desc && a.nullsFirst == b.nullsFirst
-		}) {
+		if slices.EqualFunc(known.partition, partition, (*plan.Expr).Equal) &&
+			slices.EqualFunc(known.order, order, func(a, b sortKey) bool {
+				return a.expr.Equal(b.expr) && a.desc == b.desc && a.nullsFirst == b.nullsFirst
+			}) {
 			return known
 		}
 	}
@@ -135,8 +145,11 @@ func (c *clause) frame(w *ast.Window, order []sortKey) plan.Frame {
 		return plan.Frame{Unit: plan.ByValue, End: plan.FrameEdge{Bounded: true}}
 	}
 	f := plan.Frame{
-		Unit:         map[string]plan.FrameUnit{"rows": plan.ByRow, "groups": plan.ByGroup, "range": plan.ByValue}[w.Frame.Unit],
-		WithoutPeers: w.Frame.Exclude == "group" || w.Frame.Exclude == "ties", WithoutRow: w.Frame.Exclude == "group" || w.Frame.Exclude == "current row",
+		Unit: map[string]plan.FrameUnit{
+			"rows": plan.ByRow, "groups": plan.ByGroup, "range": plan.ByValue,
+		}[w.Frame.Unit],
+		WithoutPeers: w.Frame.Exclude == "group" || w.Frame.Exclude == "ties",
+		WithoutRow:   w.Frame.Exclude == "group" || w.Frame.Exclude == "current row",
 	}
 	if f.Unit == plan.ByGroup && order == nil {
 		fail(w.Pos(), sqlerr.WindowingError, "GROUPS mode requires an ORDER BY clause")
@@ -144,15 +157,19 @@ func (c *clause) frame(w *ast.Window, order []sortKey) plan.Frame {
 	var values []*plan.Expr
 	for i, e := range []ast.Edge{w.Frame.Start, w.Frame.End} {
 		edge := []*plan.FrameEdge{&f.Start, &f.End}[i]
-		switch edge.Bounded = !e.Unbounded; {
+		edge.Bounded = !e.Unbounded
+		switch {
 		case e.Offset == nil:
 		case f.Unit != plan.ByValue:
-			if edge.Offset = c.frameRows(e.Offset); edge.Offset < 0 && !c.describing {
+			edge.Offset = c.frameRows(e.Offset)
+			if edge.Offset < 0 && !c.describing {
 				fail(e.Offset.Pos(), sqlerr.NullNotAllowed, "a frame's offset must not be null")
 			}
 			edge.Offset *= int64(vector.Direction(e.Preceding))
 		case len(order) != 1:
-			fail(w.Pos(), sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
+			fail(w.Pos(), sqlerr.WindowingError,
+				"RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column",
+			)
 		default:
 			f.Key, edge.Value = c.furthestKey(order[0], e, edge == &f.Start)
 			values = append(values, f.Key, edge.Value)
@@ -174,7 +191,8 @@ func mapFrame(f plan.Frame, change func(*plan.Expr) *plan.Expr) plan.Frame {
 	return f
 }
 
-// furthestKey returns a row's key, in a type that cannot overflow or wrap around, and that key moved by an edge's offset.
+// furthestKey returns a row's key, in a type that cannot overflow or wrap around, and that key moved by an edge's
+// offset.
 func (b *binder) furthestKey(order sortKey, e ast.Edge, isStart bool) (key, moved *plan.Expr) {
 	key, pos := plan.Column(orderKey, order.expr.Type), e.Offset.Pos()
 	key = b.coerceKind(key, key.Type.Kind.InMicros(), pos)
@@ -185,11 +203,18 @@ func (b *binder) furthestKey(order sortKey, e ast.Edge, isStart bool) (key, move
 	} else if k.IsInteger() {
 		unit = types.Int8
 	}
-	if (!unit.IsNumber() && unit != types.Interval) || (!types.Implicit(offset.Type.Kind, unit) && (k != types.Float4 || offset.Type.Kind != types.Float8)) || isVariable(offset) {
-		refuse(pos, "RANGE with an offset of type %s, or one that is not a constant, for a column of type %s", offset.Type.Kind, k)
+	if (!unit.IsNumber() && unit != types.Interval) ||
+		(!types.Implicit(offset.Type.Kind, unit) && (k != types.Float4 || offset.Type.Kind != types.Float8)) ||
+		isVariable(offset) {
+		refuse(pos,
+			"RANGE with an offset of type %s, or one that is not a constant, for a column of type %s",
+			offset.Type.Kind,
+			k,
+		)
 	}
 	offset = b.coerceKind(offset, unit, pos)
-	if zero := plan.Const(offset.Type, types.Value{}); !b.describing && !b.operator(">=", pos, offset, zero).Value.IsTrue() {
+	zero := plan.Const(offset.Type, types.Value{})
+	if !b.describing && !b.operator(">=", pos, offset, zero).Value.IsTrue() {
 		if offset.Value.Null {
 			fail(pos, sqlerr.NullNotAllowed, "a frame's offset must not be null")
 		}
@@ -218,7 +243,9 @@ func (b *binder) furthestKey(order sortKey, e ast.Edge, isStart bool) (key, move
 	}
 	// Infinity minus infinity reaches every number.
 	furthest := special(map[bool]string{true: "-Infinity", false: "Infinity"}[isStart != order.desc])
-	return key, choose(plan.And(b.operator("=", pos, moved, special("NaN")), b.operator("<>", pos, key, moved)), furthest, moved)
+	return key, choose(
+		plan.And(b.operator("=", pos, moved, special("NaN")), b.operator("<>", pos, key, moved)), furthest, moved,
+	)
 }
 
 // rewrite changes every expression that the windows compute from their input.

@@ -28,7 +28,8 @@ type Statement struct {
 	Then *Statement
 	// Path, if set, is where its functions and types are looked for.
 	Path []string
-	// IsBinary, if set, picks the columns that are sent in the binary format, in which a type such as regclass is a number and not a name.
+	// IsBinary, if set, picks the columns that are sent in the binary format, in which a type such as regclass is a
+	// number and not a name.
 	IsBinary func(column int) bool
 	// Overflowed, if set, is the result's columns in a plan in which a decimal has overflowed.
 	Overflowed []tabular.Field
@@ -50,7 +51,9 @@ func (b *binder) statement(s Statement) relation {
 		return b.update(syntax, s.Sink)
 	case *ast.Merge:
 		if s.Sink == nil {
-			return b.filesToUpdate(&ast.Update{With: syntax.With, Table: syntax.Table, From: []ast.Table{syntax.Source}, Where: syntax.On})
+			return b.filesToUpdate(&ast.Update{
+				With: syntax.With, Table: syntax.Table, From: []ast.Table{syntax.Source}, Where: syntax.On,
+			})
 		}
 		b.overriding = syntax.Overriding
 		return b.merge(syntax, s.Sink)
@@ -61,22 +64,23 @@ func (b *binder) statement(s Statement) relation {
 }
 
 // targetPlaces finds the named columns, or with no names all of them.
-func targetPlaces(sink *tabular.Sink, names []string, repeated sqlerr.Code) (places []int) {
+func targetPlaces(sink *tabular.Sink, names []string, repeated sqlerr.Code) (indexes []int) {
 	for i := 0; names == nil && i < len(sink.Fields); i++ {
-		places = append(places, i)
+		indexes = append(indexes, i)
 	}
 	for _, name := range names {
-		place, err := tabular.FindField(sink.Fields, sink.Name, name)
-		if check(0, err); slices.Contains(places, place) {
+		index, err := tabular.FindField(sink.Fields, sink.Name, name)
+		check(0, err)
+		if slices.Contains(indexes, index) {
 			fail(0, repeated, `column "%s" specified more than once`, name)
 		}
-		places = append(places, place)
+		indexes = append(indexes, index)
 	}
-	return places
+	return indexes
 }
 
-func checkWidth(values int, places []int, named []string) {
-	if values > len(places) {
+func checkWidth(values int, indexes []int, named []string) {
+	if values > len(indexes) {
 		fail(0, sqlerr.SyntaxError, "INSERT has more expressions than target columns")
 	} else if values < len(named) {
 		fail(0, sqlerr.SyntaxError, "INSERT has more target columns than expressions")
@@ -84,26 +88,26 @@ func checkWidth(values int, places []int, named []string) {
 }
 
 func (b *binder) insert(s *ast.Insert, sink *tabular.Sink) relation {
-	places, outer := targetPlaces(sink, s.Columns, sqlerr.DuplicateColumn), b.with(s.With, nil)
+	indexes, outer := targetPlaces(sink, s.Columns, sqlerr.DuplicateColumn), b.with(s.With, nil)
 	r := relation{node: oneRow()}
 	switch q := s.Query; {
 	case q == nil:
 	case q.Values != nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil:
-		checkWidth(len(q.Values[0]), places, s.Columns)
+		checkWidth(len(q.Values[0]), indexes, s.Columns)
 		r = b.values(q.Values, b.with(q.With, outer), func(c *clause, i int, e ast.Expr) *plan.Expr {
-			b.checkAssignable(sink, places[i], e, b.overriding)
-			return c.assigned(e, sink.Fields[places[i]])
+			b.checkAssignable(sink, indexes[i], e, b.overriding)
+			return c.assigned(e, sink.Fields[indexes[i]])
 		})
 	default:
 		r = b.openQuery(q, outer)
-		checkWidth(len(r.columns), places, s.Columns)
-		for _, place := range places[:len(r.columns)] {
-			b.checkAssignable(sink, place, nil, b.overriding)
+		checkWidth(len(r.columns), indexes, s.Columns)
+		for _, index := range indexes[:len(r.columns)] {
+			b.checkAssignable(sink, index, nil, b.overriding)
 		}
 	}
 	values := make([]*plan.Expr, len(sink.Fields))
 	for i, c := range r.columns {
-		values[places[i]] = b.assign(c.value(), sink.Fields[places[i]], 0)
+		values[indexes[i]] = b.assign(c.value(), sink.Fields[indexes[i]], 0)
 	}
 	return b.write(r.node, sink, written{values: b.withDefaults(values, sink)})
 }
@@ -130,14 +134,21 @@ func (b *binder) assign(e *plan.Expr, f tabular.Field, pos sqlerr.Pos) *plan.Exp
 		return e
 	}
 	if !function.Assignable(e.Type.Kind, f.Type.Kind) {
-		panic(sqlerr.New(sqlerr.DatatypeMismatch, `column "%s" is of type %s but expression is of type %s`, f.Name, f.Type.Kind, e.Type.Kind).
+		panic(sqlerr.New(sqlerr.DatatypeMismatch,
+			`column "%s" is of type %s but expression is of type %s`,
+			f.Name,
+			f.Type.Kind,
+			e.Type.Kind,
+		).
 			WithHint("You will need to rewrite or cast the expression.").At(pos))
 	}
 	if f.Type.Length <= 0 {
 		return b.coerce(e, f.Type, pos)
 	}
 	whole := b.coerce(e, types.Of(f.Type.Kind), pos)
-	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: f.Type, Func: function.FitLength, Args: []*plan.Expr{whole}})
+	return logical.Simplify(&plan.Expr{
+		Op: plan.OpCall, Type: f.Type, Func: function.FitLength, Args: []*plan.Expr{whole},
+	})
 }
 
 func (b *binder) defaultOf(f tabular.Field) (value *plan.Expr) {
@@ -146,7 +157,8 @@ func (b *binder) defaultOf(f tabular.Field) (value *plan.Expr) {
 	}
 	elsewhere(func() {
 		c := b.clause("DEFAULT expressions", nil)
-		if value = b.assign(c.expr(storedExpr(f.Default)), f, 0); c.subqueries != nil {
+		value = b.assign(c.expr(storedExpr(f.Default)), f, 0)
+		if c.subqueries != nil {
 			refuse(0, "a subquery in a DEFAULT expression")
 		}
 	})
@@ -175,11 +187,17 @@ func (b *binder) write(input plan.Node, sink *tabular.Sink, row written) relatio
 	}
 	var others []plan.ColID
 	if sink.Changes != nil {
-		others = logical.Map(append([]*plan.Expr{row.action}, row.old...), func(e *plan.Expr) plan.ColID { return p.Column("", e) })
+		others = logical.Map(append([]*plan.Expr{row.action}, row.old...), func(e *plan.Expr) plan.ColID {
+			return p.Column("", e)
+		})
 	}
 	w.Input = logical.Project(input, p.Defs)
-	if b.applyRules(w); others != nil {
+	b.applyRules(w)
+	if others != nil {
 		w.ChangeCols = slices.Concat(w.Cols, others)
 	}
-	return relation{node: w, columns: []column{{name: "file", expr: b.columns.Ref(w.File)}, {name: "rows", expr: b.columns.Ref(w.Count)}}}
+	return relation{
+		node:    w,
+		columns: []column{{name: "file", expr: b.columns.Ref(w.File)}, {name: "rows", expr: b.columns.Ref(w.Count)}},
+	}
 }

@@ -182,7 +182,12 @@ func scanned(n *plan.Scan) Relation {
 	rows, columns := max(float64(table.Rows), 1), map[plan.ColID]Column{}
 	for i, id := range n.Cols {
 		field, stats := n.Fields[i], table.Stats[n.Fields[i].Stored()]
-		c := Column{Domain: cmp.Or(stats.Distinct, rows), Nulls: stats.Nulls, Width: cmp.Or(stats.Width, width(field.Type)), Origin: n}
+		c := Column{
+			Domain: cmp.Or(stats.Distinct, rows),
+			Nulls:  stats.Nulls,
+			Width:  cmp.Or(stats.Width, width(field.Type)),
+			Origin: n,
+		}
 		if stats.Range.Known && field.Type.Layout() != types.Bytes {
 			c.Min, c.Max = position(field.Type, stats.Range.Min), position(field.Type, stats.Range.Max)
 			if field.Type.IsWord() {

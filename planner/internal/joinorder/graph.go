@@ -66,7 +66,8 @@ func isMovable(n plan.Node) bool {
 	case *plan.Join:
 		return n.Kind != plan.Full && !slices.ContainsFunc(n.Conds, (*plan.Expr).IsVolatile)
 	case *plan.Filter:
-		return isMovable(n.Input) && !slices.ContainsFunc(n.Conds, func(c *plan.Expr) bool { return c.IsVolatile() || c.MayFail() })
+		return isMovable(n.Input) &&
+			!slices.ContainsFunc(n.Conds, func(c *plan.Expr) bool { return c.IsVolatile() || c.MayFail() })
 	default:
 		return false
 	}

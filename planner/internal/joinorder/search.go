@@ -93,7 +93,8 @@ func (g *graph) bound(t *tree) *plan.Join {
 	return g.relations[t.holds.first()].join
 }
 
-// combine joins two trees, and reports whether a condition links them. If they cannot be joined the result holds nothing.
+// combine joins two trees, and reports whether a condition links them. If they cannot be joined the result holds
+// nothing.
 func (g *graph) combine(left, right *tree) (t tree, connected bool) {
 	if g.bound(left) != nil {
 		left, right = right, left
@@ -114,16 +115,22 @@ func (g *graph) combine(left, right *tree) (t tree, connected bool) {
 		for _, k := range j.Keys {
 			keys = append(keys, estimate.Key{Left: g.all.Expr(k.Left), Right: g.all.Expr(k.Right)})
 		}
-		t.rows, connected = share*estimate.JoinRows(j.Kind, left.rows, right.rows, keys, g.all.Selectivity(j.Conds...)), true
+		t.rows = share *
+			estimate.JoinRows(j.Kind, left.rows, right.rows, keys, g.all.Selectivity(j.Conds...))
+		connected = true
 	} else {
 		for i := range g.classes {
 			if c := &g.classes[i]; c.meetsAt(&t) {
-				keys, connected = append(keys, estimate.Key{Left: c.in(left.holds).stats, Right: c.in(right.holds).stats}), true
+				keys = append(keys, estimate.Key{
+					Left: c.in(left.holds).stats, Right: c.in(right.holds).stats,
+				})
+				connected = true
 			}
 		}
 		t.rows = estimate.JoinRows(plan.Inner, left.rows, right.rows, keys, share)
 	}
-	t.cost = left.cost + right.cost + t.rows + buildCost*min(left.rows, right.rows) + probeCost*max(left.rows, right.rows)
+	t.cost = left.cost + right.cost + t.rows + buildCost*min(left.rows, right.rows) +
+		probeCost*max(left.rows, right.rows)
 	if len(keys) == 0 && !hashed {
 		t.cost += probeCost * left.rows * right.rows
 	}

@@ -17,7 +17,8 @@ type Index[T interface{ Hash() uint64 }] struct {
 	indexed int
 }
 
-// Find returns the position of the first item that passes a test, or -1. It may look only at those that hash as like does.
+// Find returns the position of the first item that passes a test, or -1. It may look only at those that hash as like
+// does.
 func (x *Index[T]) Find(items []T, like T, test func(T) bool) int {
 	const shortList = 8
 	if len(items) <= shortList {

@@ -14,12 +14,13 @@ type Query struct {
 	Output  []plan.ColID
 	Fields  []tabular.Field
 	Columns *plan.Columns
-	// Offered holds the columns that its subqueries in FROM, CTEs and views select or compute from, whether it reads them or not. Scans keep them.
+	// Offered holds the columns that its subqueries in FROM, CTEs and views select or compute from, whether it reads
+	// them or not. Scans keep them.
 	Offered plan.ColSet
 	// Collected holds the states of its percentiles and modes, which grow with their rows.
 	Collected plan.ColSet
-	// Hosted is set if it calls a function that only the coordinator can run.
-	Hosted bool
+	// CoordinatorOnly is set if it calls a function that only the coordinator can run.
+	CoordinatorOnly bool
 	// HiddenBy names the first view for which it has a Barrier.
 	HiddenBy string
 	// Budget is charged for the work of planning it.
@@ -64,7 +65,8 @@ func (q *Query) Shared() (all []*Shared, refs map[*Shared]int) {
 	var visit func(plan.Node)
 	visit = func(n plan.Node) {
 		if ref, ok := n.(*Ref); ok {
-			if refs[ref.Source]++; refs[ref.Source] == 1 {
+			refs[ref.Source]++
+			if refs[ref.Source] == 1 {
 				plan.Walk(ref.Source.Root, visit)
 				all = append(all, ref.Source)
 			}
@@ -89,7 +91,8 @@ func (q *Query) Scans() (scans []*plan.Scan) {
 
 // Offer sets Offered to some columns and those that they are computed from.
 func (q *Query) Offer(cols plan.ColSet) {
-	if q.Offered = cols; cols.IsEmpty() {
+	q.Offered = cols
+	if cols.IsEmpty() {
 		return
 	}
 	shared, _ := q.Shared()
@@ -177,7 +180,12 @@ func OrderOf(n plan.Node) []plan.Order {
 
 // LimitPer limits each group of rows that agree in the columns per, taking them in the given order.
 func LimitPer(input plan.Node, per []plan.ColID, order []plan.Order, offset, count int64) plan.Node {
-	return &plan.Limit{Input: &plan.Sort{Input: input, Order: append(plan.Ascending(per), order...)}, Offset: offset, Count: count, Per: per}
+	return &plan.Limit{
+		Input:  &plan.Sort{Input: input, Order: append(plan.Ascending(per), order...)},
+		Offset: offset,
+		Count:  count,
+		Per:    per,
+	}
 }
 
 // IsClosed reports whether a tree can be computed on its own, and so shared.
@@ -198,7 +206,8 @@ func Rounds(n plan.Node) (read plan.ColSet) {
 	}
 }
 
-// Reusable returns a tree that may stand in several places, each of which hides its columns. It is computed once if it can be.
+// Reusable returns a tree that may stand in several places, each of which hides its columns. It is computed once if it
+// can be.
 func Reusable(n plan.Node) plan.Node {
 	if !IsClosed(n) {
 		return n

@@ -57,7 +57,8 @@ func (p pruner) prune(n plan.Node, want plan.ColSet) plan.Node {
 		want = nil
 	case *plan.Window:
 		window := *node
-		if window.Calls, _ = Partition(node.Calls, func(c plan.WindowCall) bool { return want.Has(c.ID) }); window.Calls == nil {
+		window.Calls, _ = Partition(node.Calls, func(c plan.WindowCall) bool { return want.Has(c.ID) })
+		if window.Calls == nil {
 			return p.prune(node.Input, want)
 		}
 		n = &window

@@ -15,7 +15,8 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/rewrite"
 )
 
-// Catalog has tables of bigint columns, each given as the number of values that it ranges over. The first is the number of rows.
+// Catalog has tables of bigint columns, each given as the number of values that it ranges over. The first is the number
+// of rows.
 type Catalog struct{}
 
 var tables = map[string][]struct {
@@ -32,10 +33,12 @@ func (Catalog) Table(_, name string) (*tabular.Table, error) {
 	t := &tabular.Table{Name: name, Rows: tables[name][0].values, Stats: map[string]tabular.FieldStats{}}
 	for _, column := range tables[name] {
 		t.Fields = append(t.Fields, tabular.Field{Name: column.name, Type: types.Of(types.Int8)})
-		t.Stats[column.name] = tabular.FieldStats{Range: tabular.Range{Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values)}}
+		t.Stats[column.name] = tabular.FieldStats{Range: tabular.Range{
+			Known: true, Min: types.IntValue(1), Max: types.IntValue(column.values),
+		}}
 	}
 	t.RangeOf = func(_ tabular.Split, field string) tabular.Range { return t.Stats[field].Range }
-	t.Splits = func([]tabular.Bound) ([]tabular.Split, error) { return []tabular.Split{{Rows: t.Rows}}, nil }
+	t.Splits = func([]tabular.PruningPredicate) ([]tabular.Split, error) { return []tabular.Split{{Rows: t.Rows}}, nil }
 	return t, nil
 }
 

@@ -46,10 +46,12 @@ const maxRepeatedOperators = 1000
 type standIns = map[plan.ColID]*plan.Expr
 
 func (u *unnesting) correlated(n plan.Node) bool {
-	return logical.Free(n).Meets(u.outer) || (len(u.carried) > 0 && logical.Rounds(n).Meets(plan.SetOf(slices.Collect(maps.Keys(u.carried))...)))
+	return logical.Free(n).Meets(u.outer) ||
+		(len(u.carried) > 0 && logical.Rounds(n).Meets(plan.SetOf(slices.Collect(maps.Keys(u.carried))...)))
 }
 
-// graft returns n with rows in place of the one empty row that it starts from, or nil if it does more than work row by row.
+// graft returns n with rows in place of the one empty row that it starts from, or nil if it does more than work row by
+// row.
 func graft(n, rows plan.Node) plan.Node {
 	if values, ok := n.(*plan.Values); ok && len(values.Rows) == 1 && values.Cols == nil {
 		return rows
@@ -90,7 +92,9 @@ func (u *unnesting) run() plan.Node {
 	}
 	for _, id := range u.outer.IDs() {
 		// Without a domain every stand-in comes from an equality, which no NULL satisfies.
-		j.Conds = append(slices.Clip(j.Conds), plan.JoinKey{Left: u.columns.Ref(id), Right: in[id], NullsMatch: u.hasDomain}.Cond())
+		j.Conds = append(
+			slices.Clip(j.Conds), plan.JoinKey{Left: u.columns.Ref(id), Right: in[id], NullsMatch: u.hasDomain}.Cond(),
+		)
 	}
 	return logical.Project(j, counts)
 }
@@ -132,7 +136,8 @@ func (u *unnesting) hoist(n plan.Node) (rest plan.Node, conds conditions, ok boo
 	}
 	for i, input := range inputs {
 		var below conditions
-		if inputs[i], below, ok = u.hoist(input); !ok {
+		inputs[i], below, ok = u.hoist(input)
+		if !ok {
 			return nil, nil, false
 		}
 		conds = append(conds, below...)
@@ -209,8 +214,10 @@ func (u *unnesting) domain() (plan.Node, standIns) {
 	}
 	u.hasDomain = true
 	operators := 0
-	if plan.Walk(u.join.Left, func(plan.Node) { operators++ }); operators > maxRepeatedOperators {
-		panic(sqlerr.New(sqlerr.StatementTooComplex, "a subquery has too many subqueries that are correlated with several levels"))
+	plan.Walk(u.join.Left, func(plan.Node) { operators++ })
+	if operators > maxRepeatedOperators {
+		panic(sqlerr.New(sqlerr.StatementTooComplex,
+			"a subquery has too many subqueries that are correlated with several levels"))
 	}
 	distinct, in := &plan.Aggregate{Input: u.join.Left}, standIns{}
 	for _, id := range u.outer.IDs() {
@@ -229,7 +236,8 @@ func (u *unnesting) ids(in standIns) []plan.ColID {
 func (u *unnesting) groupPerValue(a *plan.Aggregate) (grouped plan.Node, in standIns, counts []plan.Def) {
 	input, in := u.push(a.Input)
 	result := &plan.Aggregate{Input: input, Keys: substituteDefs(a.Keys, in)}
-	// The stand-ins get new ids. The aggregate may be an inner subquery's domain, which must hide those that its copy of a tree repeats.
+	// The stand-ins get new ids. The aggregate may be an inner subquery's domain, which must hide those that its copy
+	// of a tree repeats.
 	below, in := in, standIns{}
 	for _, id := range u.outer.IDs() {
 		key := u.columns.Define((*u.columns)[id].Name, below[id])
@@ -241,11 +249,15 @@ func (u *unnesting) groupPerValue(a *plan.Aggregate) (grouped plan.Node, in stan
 		in[id] = key.Ref()
 	}
 	for _, call := range a.Calls {
-		if call.Args = substitute(call.Args, below); a.Keys == nil && call.Func == function.Count {
+		call.Args = substitute(call.Args, below)
+		if a.Keys == nil && call.Func == function.Count {
 			original := call.ID
 			call.ID = u.columns.Add((*u.columns)[original].Name, call.Type)
 			zero := plan.Const(call.Type, types.IntValue(0))
-			counts = append(counts, plan.Def{ID: original, Expr: &plan.Expr{Op: plan.OpCoalesce, Type: call.Type, Args: conditions{call.Ref(), zero}}})
+			counts = append(counts, plan.Def{
+				ID:   original,
+				Expr: &plan.Expr{Op: plan.OpCoalesce, Type: call.Type, Args: conditions{call.Ref(), zero}},
+			})
 		}
 		result.Calls = append(result.Calls, call)
 	}
@@ -258,7 +270,8 @@ func (u *unnesting) pushIntoAggregate(a *plan.Aggregate) (plan.Node, standIns) {
 		return grouped, in
 	}
 	domain, all := u.domain()
-	return logical.Project(&plan.Join{Kind: plan.Left, Left: domain, Right: grouped, Conds: u.agree(all, in)}, counts), all
+	return logical.Project(&plan.Join{Kind: plan.Left, Left: domain, Right: grouped, Conds: u.agree(all, in)}, counts),
+		all
 }
 
 func (u *unnesting) pushIntoJoin(original *plan.Join) (plan.Node, standIns) {
@@ -274,7 +287,8 @@ func (u *unnesting) pushIntoJoin(original *plan.Join) (plan.Node, standIns) {
 		j.Right, right = u.push(j.Right)
 		j.Conds = slices.Concat(j.Conds, u.agree(in, right))
 	}
-	if j.Conds = substitute(j.Conds, in); j.Test != nil {
+	j.Conds = substitute(j.Conds, in)
+	if j.Test != nil {
 		j.Test = j.Test.Substitute(in)
 	}
 	if j.Kind != plan.Full {
@@ -282,13 +296,17 @@ func (u *unnesting) pushIntoJoin(original *plan.Join) (plan.Node, standIns) {
 	}
 	p, either := logical.Projection{Columns: u.columns}, standIns{}
 	for _, id := range u.outer.IDs() {
-		either[id] = u.columns.Ref(p.Column("", &plan.Expr{Op: plan.OpCoalesce, Type: in[id].Type, Args: conditions{in[id], right[id]}}))
+		either[id] = u.columns.Ref(p.Column(
+			"", &plan.Expr{Op: plan.OpCoalesce, Type: in[id].Type, Args: conditions{in[id], right[id]}},
+		))
 	}
 	return logical.Project(&j, p.Defs), either
 }
 
 func (u *unnesting) agree(a, b standIns) conditions {
-	return logical.Map(u.outer.IDs(), func(id plan.ColID) *plan.Expr { return plan.Predicate(function.NotDistinct, a[id], b[id]) })
+	return logical.Map(u.outer.IDs(), func(id plan.ColID) *plan.Expr {
+		return plan.Predicate(function.NotDistinct, a[id], b[id])
+	})
 }
 
 func substitute(exprs []*plan.Expr, in standIns) []*plan.Expr {

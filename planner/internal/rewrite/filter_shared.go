@@ -8,7 +8,8 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// filterShared has a shared tree compute only the rows that some reader keeps, as far as their conditions on single columns tell.
+// filterShared has a shared tree compute only the rows that some reader keeps, as far as their conditions on single
+// columns tell.
 func filterShared(q *logical.Query) {
 	demands := map[*logical.Shared][]demand{}
 	noteDemands(q.Root, nil, demands)
@@ -27,7 +28,8 @@ func filterShared(q *logical.Query) {
 			}
 			conds = append(conds, logical.Simplify(plan.Or(branches...)))
 		}
-		if conds = normalize(conds); conds != nil {
+		conds = normalize(conds)
+		if conds != nil {
 			s.Root = push(s.Root, conds)
 		}
 		noteDemands(s.Root, nil, demands)
@@ -44,11 +46,14 @@ func noteDemands(n plan.Node, above conditions, demands map[*logical.Shared][]de
 	case *logical.Ref:
 		d := demand{}
 		for _, cond := range above {
-			if ids := plan.Uses(cond).IDs(); len(ids) == 1 && slices.Contains(n.Cols, ids[0]) && !cond.MayFail() && !cond.IsVolatile() {
+			ids := plan.Uses(cond).IDs()
+			if len(ids) == 1 && slices.Contains(n.Cols, ids[0]) && !cond.MayFail() && !cond.IsVolatile() {
 				var local *plan.Expr
 				cond.Any(func(e *plan.Expr) bool { local = e; return e.Op == plan.OpColumn })
 				from := n.From[slices.Index(n.Cols, local.Col)]
-				d[from] = append(d[from], cond.Substitute(map[plan.ColID]*plan.Expr{local.Col: plan.Column(from, local.Type)}))
+				d[from] = append(
+					d[from], cond.Substitute(map[plan.ColID]*plan.Expr{local.Col: plan.Column(from, local.Type)}),
+				)
 			}
 		}
 		demands[n.Source] = append(demands[n.Source], d)

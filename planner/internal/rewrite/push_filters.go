@@ -56,7 +56,9 @@ func push(n plan.Node, conds conditions) plan.Node {
 
 // pushOnly passes an operator those conditions that read only some columns.
 func pushOnly(n plan.Node, conds conditions, passable plan.ColSet) plan.Node {
-	below, above := logical.Partition(conds, func(c *plan.Expr) bool { return plan.Uses(c).Within(passable) && !c.MayFail() })
+	below, above := logical.Partition(conds, func(c *plan.Expr) bool {
+		return plan.Uses(c).Within(passable) && !c.MayFail()
+	})
 	return logical.Filter(n.WithInputs(push(n.Inputs()[0], below)), above)
 }
 
@@ -99,7 +101,9 @@ func factor(or *plan.Expr) conditions {
 		return conditions{or}
 	}
 	rest := logical.Map(or.Args, func(branch *plan.Expr) *plan.Expr {
-		_, own := logical.Partition(branch.Split(plan.OpAnd), func(c *plan.Expr) bool { return slices.ContainsFunc(common, c.Equal) })
+		_, own := logical.Partition(branch.Split(plan.OpAnd), func(c *plan.Expr) bool {
+			return slices.ContainsFunc(common, c.Equal)
+		})
 		return plan.And(own...)
 	})
 	return append(common, logical.Simplify(plan.Or(rest...)))

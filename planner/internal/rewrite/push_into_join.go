@@ -50,12 +50,14 @@ func holdBack(conds conditions) (early, late conditions) {
 			early = append(early, cond)
 			continue
 		}
-		early, late = append(early, &plan.Expr{Op: plan.OpTry, Type: cond.Type, Args: conditions{cond}}), append(late, cond)
+		early = append(early, &plan.Expr{Op: plan.OpTry, Type: cond.Type, Args: conditions{cond}})
+		late = append(late, cond)
 	}
 	return early, late
 }
 
-// takeWithin separates the conditions that read only the given columns. It adds what the others imply about those columns.
+// takeWithin separates the conditions that read only the given columns. It adds what the others imply about those
+// columns.
 func takeWithin(conds conditions, columns plan.ColSet) (taken, rest conditions) {
 	taken, rest = logical.Partition(conds, func(c *plan.Expr) bool { return plan.Uses(c).Within(columns) })
 	for _, cond := range rest {
@@ -73,7 +75,9 @@ func implied(cond *plan.Expr, columns plan.ColSet) *plan.Expr {
 	}
 	var branches conditions
 	for _, branch := range cond.Args {
-		own, _ := logical.Partition(branch.Split(plan.OpAnd), func(c *plan.Expr) bool { return plan.Uses(c).Within(columns) && !c.MayFail() })
+		own, _ := logical.Partition(branch.Split(plan.OpAnd), func(c *plan.Expr) bool {
+			return plan.Uses(c).Within(columns) && !c.MayFail()
+		})
 		if own == nil {
 			return nil
 		}
@@ -87,9 +91,11 @@ func resolveMark(j plan.Join, above conditions) plan.Node {
 	mark := plan.Column(j.Mark, plan.Boolean)
 	value := plan.Def{ID: j.Mark, Expr: plan.True}
 	i := slices.IndexFunc(above, mark.Equal)
-	if j.Kind = plan.Semi; i < 0 {
+	j.Kind = plan.Semi
+	if i < 0 {
 		j.Kind, value.Expr = plan.Anti, plan.False
-		if i = slices.IndexFunc(above, logical.Not(mark).Equal); i < 0 {
+		i = slices.IndexFunc(above, logical.Not(mark).Equal)
+		if i < 0 {
 			return nil
 		}
 	}

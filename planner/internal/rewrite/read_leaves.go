@@ -78,7 +78,8 @@ func (r *leafReading) rewrite(e *plan.Expr) *plan.Expr {
 
 // withoutText casts an integer to another number directly, where the query takes it by way of its text.
 func withoutText(e *plan.Expr) *plan.Expr {
-	if e.Op != plan.OpCast || !e.Type.Kind.IsNumber() || e.Args[0].Op != plan.OpCast || e.Args[0].Type != types.Of(types.Text) {
+	if e.Op != plan.OpCast || !e.Type.Kind.IsNumber() || e.Args[0].Op != plan.OpCast ||
+		e.Args[0].Type != types.Of(types.Text) {
 		return e
 	}
 	if number := e.Args[0].Args[0]; number.Type.Kind.IsInteger() {
@@ -110,7 +111,9 @@ func (r *leafReading) extend(n plan.Node, path leafPath, t types.Type) plan.Node
 			r.known[path] = r.columns.Add((*r.columns)[path.root].Name+suffix, t)
 		}
 		if !slices.Contains(n.Cols, r.known[path]) {
-			leaf := tabular.Field{Name: whole.Name + suffix, Source: whole.Stored() + path.names, Type: t, Mapping: whole.Mapping}
+			leaf := tabular.Field{
+				Name: whole.Name + suffix, Source: whole.Stored() + path.names, Type: t, Mapping: whole.Mapping,
+			}
 			scan.Cols, scan.Fields = append(slices.Clip(n.Cols), r.known[path]), append(slices.Clip(n.Fields), leaf)
 		}
 		return &scan
@@ -120,7 +123,8 @@ func (r *leafReading) extend(n plan.Node, path leafPath, t types.Type) plan.Node
 			if !input.Output().Has(path.root) {
 				continue
 			}
-			if inputs[i] = r.extend(input, path, t); inputs[i] != nil {
+			inputs[i] = r.extend(input, path, t)
+			if inputs[i] != nil {
 				return n.WithInputs(inputs...)
 			}
 			break

@@ -23,7 +23,9 @@ func searchJSON(q *logical.Query) {
 		}
 		slices.Reverse(path)
 		name := function.JSONSearch(document.Type.Kind, e.Type.Kind)
-		return &plan.Expr{Op: plan.OpCall, Type: e.Type, Func: name, Args: append(conditions{rewrite(document.Args[0])}, path...)}
+		return &plan.Expr{
+			Op: plan.OpCall, Type: e.Type, Func: name, Args: append(conditions{rewrite(document.Args[0])}, path...),
+		}
 	}
 	eachOperator(q, func(n plan.Node) plan.Node {
 		if !slices.ContainsFunc(n.Exprs(), func(e *plan.Expr) bool { return e.Any(isMemberAccess) }) {

@@ -13,7 +13,8 @@ import (
 // all the others, so that the work grows with the square of their number.
 const maxUnitedValues = 6
 
-// splitDistinct turns aggregates with DISTINCT into plain groupings, which can be done in part before their exchanges, and can spill.
+// splitDistinct turns aggregates with DISTINCT into plain groupings, which can be done in part before their exchanges,
+// and can spill.
 func splitDistinct(root plan.Node, columns *plan.Columns) plan.Node {
 	return bottomUp(root, func(n plan.Node) plan.Node {
 		a, ok := n.(*plan.Aggregate)
@@ -48,7 +49,8 @@ func sortCalls(calls []plan.AggCall) (plain []plan.AggCall, byArgument [][]plan.
 	return plain, byArgument
 }
 
-// joinParts computes the calls a few arguments at a time, and joins the results on a's keys. Every part has every group.
+// joinParts computes the calls a few arguments at a time, and joins the results on a's keys. Every part has every
+// group.
 func joinParts(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggCall, columns *plan.Columns) plan.Node {
 	if len(byArgument) <= maxUnitedValues {
 		return groupTwice(a, plain, byArgument, columns)
@@ -66,7 +68,8 @@ func joinParts(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggC
 	return &plan.Join{Kind: plan.Full, Left: left, Right: right, Keys: keys}
 }
 
-// groupTwice first groups by each distinct argument, with a's keys. The plain calls are computed in part beside the first of them.
+// groupTwice first groups by each distinct argument, with a's keys. The plain calls are computed in part beside the
+// first of them.
 func groupTwice(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggCall, columns *plan.Columns) plan.Node {
 	keys := logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })
 	final := &plan.Aggregate{Keys: keys, Calls: logical.Map(plain, plan.AggCall.Merged)}
@@ -101,7 +104,8 @@ func repeatable(a *plan.Aggregate, columns *plan.Columns) (plan.Node, []plan.Def
 	}
 }
 
-// groupByEach unites a grouping for each value, in whose rows the other values are NULL. Lists have a partial one of their own.
+// groupByEach unites a grouping for each value, in whose rows the other values are NULL. Lists have a partial one of
+// their own.
 func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, columns *plan.Columns) plan.Node {
 	lists, others := logical.Partition(plain, plan.AggCall.IsList)
 	if len(values) == 1 && lists == nil {
@@ -111,7 +115,8 @@ func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, col
 	branches := logical.Map(values, func(value plan.Def) *plan.Aggregate {
 		return &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}
 	})
-	if branches[0].Calls = others; lists != nil {
+	branches[0].Calls = others
+	if lists != nil {
 		branches = append(branches, &plan.Aggregate{Input: input, Keys: keys, Calls: lists, Partial: true})
 	}
 	var blanks []plan.Def
@@ -119,7 +124,9 @@ func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, col
 		blanks = append(blanks, plan.Def{ID: value.ID, Expr: plan.Const(value.Expr.Type, types.Null)})
 	}
 	for _, call := range plain {
-		blanks = append(blanks, plan.Def{ID: call.ID, Expr: plan.Const(call.Type, types.Value{Null: call.Func != function.Count})})
+		blanks = append(blanks, plan.Def{
+			ID: call.ID, Expr: plan.Const(call.Type, types.Value{Null: call.Func != function.Count}),
+		})
 	}
 	union := &plan.Union{Branches: logical.Map(branches, func(branch *plan.Aggregate) plan.Node {
 		_, absent := logical.Partition(blanks, func(blank plan.Def) bool { return branch.Output().Has(blank.ID) })

@@ -39,13 +39,14 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 	if s := c.stages[x]; s != nil {
 		return s
 	}
-	s := &plan.Stage{Output: x.cols, Repeatable: true, Enough: x.enough, Rows: c.estimator.Of(x.input).Rows}
+	s := &plan.Stage{Output: x.cols, Repeatable: true, PushedLimit: x.pushedLimit, Rows: c.estimator.Of(x.input).Rows}
 	c.last = cmp.Or(c.last, s)
 	s.Partitioning = plan.Partitioning{
 		Scheme: x.scheme, Count: max(x.count, 1), Order: plan.SortKeys(x.order, x.cols), Fixed: c.Partitions > 0,
 		Keys: logical.Map(x.keys, func(id plan.ColID) int { return slices.Index(x.cols, id) }),
 	}
-	if _, s.Writes = x.input.(*plan.Write); x.scheme == plan.ByRange {
+	_, s.Writes = x.input.(*plan.Write)
+	if x.scheme == plan.ByRange {
 		c.readSampled(s, x)
 	} else {
 		s.Root = c.cut(x.input, s)
@@ -62,7 +63,7 @@ func (c *cutter) stage(x *exchange) *plan.Stage {
 // twinOf returns an earlier stage that writes just what s would, as where a query spells out the same subquery twice.
 // If there is none, it notes s for those that come later.
 func (c *cutter) twinOf(s *plan.Stage) *plan.Stage {
-	if !s.Repeatable || s == c.last || c.query.Light {
+	if !s.Repeatable || s == c.last || c.query.CoordinatorOnly {
 		return nil
 	}
 	// Most stages differ in their outline, and so need no canonical form.
@@ -149,7 +150,7 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 // scan gives s its tasks. extremes, if any, are the orders in which only the first values matter.
 func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.Node {
 	if load := n.Table().Load; load != nil {
-		rows, err := load(n.Fields, n.Bounds())
+		rows, err := load(n.Fields, n.PruningPredicates())
 		if err != nil {
 			panic(sqlerr.From(err))
 		}
@@ -158,14 +159,16 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	scan := *n
 	for _, sv := range c.runtimeFilters[n] {
 		input := depend(s, c.stage(sv.source), plan.Everything)
-		scan.RuntimeFilters = append(scan.RuntimeFilters, plan.RuntimeFilter{Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key)})
+		scan.RuntimeFilters = append(scan.RuntimeFilters, plan.RuntimeFilter{
+			Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key),
+		})
 	}
 	list := n.Table().Splits
 	isStored := func(f tabular.Field) bool { return !f.Partition }
 	if counted := n.Table().CountedSplits; counted != nil && !slices.ContainsFunc(n.Fields, isStored) {
 		list = counted
 	}
-	splits, err := list(n.Bounds())
+	splits, err := list(n.PruningPredicates())
 	s.Remote, s.NoCache = slices.ContainsFunc(splits, tabular.Split.IsRemote), c.NoDataCache
 	switch {
 	case err != nil:

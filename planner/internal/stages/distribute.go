@@ -10,8 +10,8 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// spread is how an operator's rows are shared among the tasks of its stage.
-type spread struct {
+// distribution is how an operator's rows are shared among the tasks of its stage.
+type distribution struct {
 	// single is set if there is one task.
 	single bool
 	// keys, if any, are what the rows are hashed on, in count partitions. Each is a set of columns known to be equal.
@@ -22,12 +22,13 @@ type spread struct {
 }
 
 // groups reports whether rows that agree in the given columns are in the same task.
-func (s spread) groups(columns plan.ColSet) bool {
-	return s.single || (s.keys != nil && !slices.ContainsFunc(s.keys, func(key plan.ColSet) bool { return !key.Meets(columns) }))
+func (s distribution) groups(columns plan.ColSet) bool {
+	return s.single ||
+		(s.keys != nil && !slices.ContainsFunc(s.keys, func(key plan.ColSet) bool { return !key.Meets(columns) }))
 }
 
 // equating notes that column b equals column a.
-func (s spread) equating(a, b *plan.Expr) spread {
+func (s distribution) equating(a, b *plan.Expr) distribution {
 	s.keys = logical.Map(s.keys, func(key plan.ColSet) plan.ColSet {
 		if a.Op == plan.OpColumn && key.Has(a.Col) {
 			return key.Union(plan.SetOf(b.Col))
@@ -51,7 +52,8 @@ type distributor struct {
 
 const (
 	rowsPerPartition = 64 << 10 // so that a partition's hash table stays in cache
-	// With many more partitions than slots, blocks only get small. A reducer whose partition is too large for it spills.
+	// With many more partitions than slots, blocks only get small. A reducer whose partition is too large for it
+	// spills.
 	maxPartitions     = 4096
 	partitionsPerSlot = 128
 	singleSortRows    = 100_000
@@ -69,22 +71,26 @@ func (o Options) partitions(rows float64) int {
 	if o.Partitions > 0 {
 		return o.Partitions
 	}
-	return int(min(max(roundUp(rows/rowsPerPartition), float64(2*o.Slots)), float64(partitionsPerSlot*o.Slots), maxPartitions))
+	return int(min(
+		max(roundUp(rows/rowsPerPartition), float64(2*o.Slots)), float64(partitionsPerSlot*o.Slots), maxPartitions,
+	))
 }
 
-func hashed(input plan.Node, keys []plan.ColID, count int) (*exchange, spread) {
+func hashed(input plan.Node, keys []plan.ColID, count int) (*exchange, distribution) {
 	sets := logical.Map(keys, func(id plan.ColID) plan.ColSet { return plan.SetOf(id) })
-	return &exchange{input: input, scheme: plan.Hash, keys: keys, count: count}, spread{keys: sets, count: count}
+	return &exchange{input: input, scheme: plan.Hash, keys: keys, count: count}, distribution{keys: sets, count: count}
 }
 
-func gathered(input plan.Node, s spread) (plan.Node, spread) {
+func gathered(input plan.Node, s distribution) (plan.Node, distribution) {
 	if s.single {
 		return input, s
 	}
-	return &exchange{input: input, scheme: plan.Single, count: 1, order: s.order}, spread{single: true, order: s.order}
+	return &exchange{input: input, scheme: plan.Single, count: 1, order: s.order},
+		distribution{single: true, order: s.order}
 }
 
-// distributeResult leaves a query's last limit to the driver, which reads the result's tasks in order and can stop early.
+// distributeResult leaves a query's last limit to the driver, which reads the result's tasks in order and can stop
+// early.
 func (d *distributor) distributeResult(root plan.Node, want plan.ColSet, result *plan.Query) plan.Node {
 	limit, ok := root.(*plan.Limit)
 	if !ok || limit.Per != nil {
@@ -105,7 +111,7 @@ func perTask(limit *plan.Limit, input plan.Node) plan.Node {
 }
 
 // distribute returns n with exchanges. want is the columns read above it, and serves only to estimate sizes.
-func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, distribution) {
 	if n == d.toKeep {
 		d.toKeep = nil
 		return d.keep(n, want)
@@ -113,9 +119,9 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 	want = want.Union(n.Uses())
 	switch n := n.(type) {
 	case *plan.Values, *plan.Previous:
-		return n, spread{single: true}
+		return n, distribution{single: true}
 	case *plan.Scan:
-		return n, spread{single: n.Table().Load != nil}
+		return n, distribution{single: n.Table().Load != nil}
 	case *logical.Barrier:
 		return d.distribute(n.Input, want)
 	case *plan.Union:
@@ -125,7 +131,7 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 	case *plan.Window:
 		return d.window(n, want)
 	case *plan.Series, *logical.Ref:
-		return n, spread{}
+		return n, distribution{}
 	case *plan.Project:
 		input, s := d.distribute(n.Input, want)
 		for _, def := range n.Defs {
@@ -141,7 +147,7 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 	case *plan.Join:
 		return d.join(n, want)
 	case *plan.Write:
-		return d.write(n), spread{}
+		return d.write(n), distribution{}
 	default:
 		if !n.Properties().RowByRow {
 			panic(fmt.Sprintf("nothing says how to distribute a %T", n))
@@ -151,28 +157,29 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, spre
 	}
 }
 
-func (d *distributor) sort(n *plan.Sort, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) sort(n *plan.Sort, want plan.ColSet) (plan.Node, distribution) {
 	input, s := d.distribute(n.Input, want)
 	rows := d.estimator.Of(n.Input).Rows
 	switch {
 	case s.single:
-		return n.WithInputs(input), spread{single: true, order: n.Order}
+		return n.WithInputs(input), distribution{single: true, order: n.Order}
 	case n.Keep > 0 && n.Keep <= singleSortRows:
-		return gathered(withThreshold(n, input), spread{order: n.Order})
+		return gathered(withThreshold(n, input), distribution{order: n.Order})
 	case d.Partitions == 1 || (d.Partitions == 0 && rows <= singleSortRows):
-		return gathered(input, spread{order: n.Order})
+		return gathered(input, distribution{order: n.Order})
 	default:
-		return &exchange{input: input, scheme: plan.ByRange, count: d.partitions(rows), order: n.Order}, spread{order: n.Order}
+		return &exchange{input: input, scheme: plan.ByRange, count: d.partitions(rows), order: n.Order},
+			distribution{order: n.Order}
 	}
 }
 
-func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, distribution) {
 	if n.Per == nil {
 		input, s := d.distribute(n.Input, want)
 		if unordered := s.order == nil; !s.single {
 			input, s = gathered(perTask(n, input), s)
 			if x, _ := input.(*exchange); unordered && n.Count != plan.Unlimited {
-				x.enough = n.Offset + n.Count
+				x.pushedLimit = n.Offset + n.Count
 			}
 		}
 		return n.WithInputs(input), s
@@ -180,20 +187,24 @@ func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, spread)
 	return d.limitEach(n, want)
 }
 
-func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
+func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, distribution) {
 	input, s := d.distribute(n.Input, n.Uses())
 	for _, key := range n.Keys {
 		s = s.equating(key.Expr, key.Ref())
 	}
-	if s.order = nil; s.groups(plan.Defined(n.Keys)) {
+	s.order = nil
+	if s.groups(plan.Defined(n.Keys)) {
 		return n.WithInputs(input), s
 	} else if n.Partial {
-		return n.WithInputs(input), spread{}
+		return n.WithInputs(input), distribution{}
 	}
 	before := &plan.Aggregate{Input: input, Keys: n.Keys, Calls: n.Calls, Partial: true}
-	final := &plan.Aggregate{Keys: logical.Map(n.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} }), Calls: logical.Map(n.Calls, plan.AggCall.Merged)}
+	final := &plan.Aggregate{Keys: logical.Map(n.Keys,
+		func(key plan.Def) plan.Def {
+			return plan.Def{ID: key.ID, Expr: key.Ref()}
+		}), Calls: logical.Map(n.Calls, plan.AggCall.Merged)}
 	if n.Keys == nil {
-		final.Input, s = gathered(before, spread{})
+		final.Input, s = gathered(before, distribution{})
 		return final, s
 	}
 	keys := logical.Map(final.Keys, func(key plan.Def) plan.ColID { return key.Expr.Col })
@@ -201,7 +212,8 @@ func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, spread) {
 	return final, s
 }
 
-// groupsToAllowFor errs upwards. Footers count distinct values only within each row group, and where those are many, the table may have far more.
+// groupsToAllowFor errs upwards. Footers count distinct values only within each row group, and where those are many,
+// the table may have far more.
 func (d *distributor) groupsToAllowFor(n *plan.Aggregate) float64 {
 	const many = 4096
 	groups := d.estimator.Of(n).Rows
@@ -211,14 +223,15 @@ func (d *distributor) groupsToAllowFor(n *plan.Aggregate) float64 {
 	return math.Sqrt(groups * d.estimator.Of(n.Input).Rows)
 }
 
-func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, distribution) {
 	if n.Partition != nil {
 		input, s := d.sortedGroups(n.Input, n.Partition, windowOrder(n), want)
 		return n.WithInputs(input), s
 	}
 	input, s := d.distribute(n.Input, want)
 	if n.Order != nil {
-		if s.order = n.Order; s.single {
+		s.order = n.Order
+		if s.single {
 			input = &plan.Sort{Input: input, Order: n.Order}
 		}
 	}
@@ -245,10 +258,13 @@ func (d *distributor) write(n *plan.Write) plan.Node {
 }
 
 // sortedGroups puts the rows that agree in keys in one task, and sorts each task's.
-func (d *distributor) sortedGroups(n plan.Node, keys []plan.ColID, order []plan.Order, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) sortedGroups(
+	n plan.Node, keys []plan.ColID, order []plan.Order, want plan.ColSet,
+) (plan.Node, distribution) {
 	sort := &plan.Sort{Order: order}
 	input, s := d.distribute(n, want.Union(sort.Uses()))
-	if s.order = nil; s.groups(plan.SetOf(keys...)) {
+	s.order = nil
+	if s.groups(plan.SetOf(keys...)) {
 		return sort.WithInputs(input), s
 	}
 	x, s := hashed(input, keys, d.partitions(d.estimator.Of(n).Rows))

@@ -10,15 +10,15 @@ import (
 
 // side is one input of a join.
 type side struct {
-	node        plan.Node
-	spread      spread
-	keys        []plan.ColID
-	rows, bytes float64
+	node         plan.Node
+	distribution distribution
+	keys         []plan.ColID
+	rows, bytes  float64
 }
 
 // hashedOn returns the join keys that the side is already partitioned on, by number, or nil.
 func (s side) hashedOn() []int {
-	on := logical.Map(s.spread.keys, func(key plan.ColSet) int { return slices.IndexFunc(s.keys, key.Has) })
+	on := logical.Map(s.distribution.keys, func(key plan.ColSet) int { return slices.IndexFunc(s.keys, key.Has) })
 	if slices.Contains(on, -1) {
 		return nil
 	}
@@ -26,17 +26,18 @@ func (s side) hashedOn() []int {
 }
 
 func (s side) isHashed(on []int, count int) bool {
-	return s.spread.count == count && slices.Equal(s.hashedOn(), on)
+	return s.distribution.count == count && slices.Equal(s.hashedOn(), on)
 }
 
 func (s *side) hash(on []int, count int) {
 	if !s.isHashed(on, count) || isHaving(s.node) {
-		s.node, s.spread = hashed(s.node, logical.Map(on, func(i int) plan.ColID { return s.keys[i] }), count)
+		s.node, s.distribution = hashed(s.node, logical.Map(on, func(i int) plan.ColID { return s.keys[i] }), count)
 	}
 }
 
-// isHaving reports whether a side is groups that have passed a condition. They may be far fewer than any estimate can tell,
-// so they end a stage even if they lie right already: that gives their exact size, and their keys for a runtime filter.
+// isHaving reports whether a side is groups that have passed a condition. They may be far fewer than any estimate can
+// tell, so they end a stage even if they lie right already: that gives their exact size, and their keys for a runtime
+// filter.
 func isHaving(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Project:
@@ -53,11 +54,11 @@ func (d *distributor) side(n plan.Node, keys []*plan.Expr, want plan.ColSet) sid
 	p := logical.Projection{Columns: d.columns}
 	s := side{keys: logical.Map(keys, func(e *plan.Expr) plan.ColID { return p.Column("", e) })}
 	s.rows, s.bytes = d.estimator.Of(n).Rows, d.estimator.Bytes(n, want.Intersect(n.Output()))
-	s.node, s.spread = d.distribute(logical.Project(n, p.Defs), want)
+	s.node, s.distribution = d.distribute(logical.Project(n, p.Defs), want)
 	return s
 }
 
-func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, distribution) {
 	j := *n
 	leftKeys, rightKeys := n.KeyExprs()
 	left, right := d.side(n.Left, leftKeys, want), d.side(n.Right, rightKeys, want)
@@ -69,7 +70,7 @@ func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, spread) {
 	for i := range j.Keys {
 		j.Keys[i].Left, j.Keys[i].Right = d.columns.Ref(left.keys[i]), d.columns.Ref(right.keys[i])
 	}
-	return &j, joinSpread(&j, left.spread, right.spread)
+	return &j, joinDistribution(&j, left.distribution, right.distribution)
 }
 
 // shouldSwap builds the table of the smaller side. A swap that rules out a broadcast must gain more.
@@ -91,16 +92,17 @@ func (d *distributor) bringTogether(n *plan.Join, kind plan.JoinKind, left, righ
 		}
 	}
 	keyless := len(on) == 0
-	cheapToBroadcast := right.bytes <= float64(d.BroadcastThreshold) && right.bytes*float64(d.Workers) < shuffled && !slices.Contains(d.shuffled, n)
+	cheapToBroadcast := right.bytes <= float64(d.BroadcastThreshold) && right.bytes*float64(d.Workers) < shuffled &&
+		!slices.Contains(d.shuffled, n)
 	switch {
-	case left.spread.single && right.spread.single && (keyless || d.BroadcastThreshold > 0):
+	case left.distribution.single && right.distribution.single && (keyless || d.BroadcastThreshold > 0):
 	case !kind.TracksRight() && keyless:
 		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1}
 	case !kind.TracksRight() && cheapToBroadcast:
 		right.node = &exchange{input: right.node, scheme: plan.Broadcast, count: 1, join: n}
 	case keyless:
-		left.node, left.spread = gathered(left.node, left.spread)
-		right.node, right.spread = gathered(right.node, right.spread)
+		left.node, left.distribution = gathered(left.node, left.distribution)
+		right.node, right.distribution = gathered(right.node, right.distribution)
 	default:
 		left.hash(on, count)
 		right.hash(on, count)
@@ -111,7 +113,7 @@ func (d *distributor) bringTogether(n *plan.Join, kind plan.JoinKind, left, righ
 func (d *distributor) joinPartitioning(left, right side) (on []int, count int) {
 	for _, s := range []side{left, right} {
 		if on := s.hashedOn(); on != nil {
-			return on, s.spread.count
+			return on, s.distribution.count
 		}
 	}
 	const probeRowsPerBuildRow = 4 // probe rows pass through, so they weigh less
@@ -119,8 +121,8 @@ func (d *distributor) joinPartitioning(left, right side) (on []int, count int) {
 	return on, d.partitions(max(right.rows, left.rows/probeRowsPerBuildRow))
 }
 
-// joinSpread keeps the partitioning of a side whose columns the join never pads with NULL.
-func joinSpread(j *plan.Join, left, right spread) spread {
+// joinDistribution keeps the partitioning of a side whose columns the join never pads with NULL.
+func joinDistribution(j *plan.Join, left, right distribution) distribution {
 	s := left
 	switch j.Kind {
 	case plan.Inner:
@@ -128,7 +130,7 @@ func joinSpread(j *plan.Join, left, right spread) spread {
 			s = s.equating(key.Left, key.Right)
 		}
 	case plan.Full:
-		s = spread{single: left.single}
+		s = distribution{single: left.single}
 	case plan.Right, plan.RightSemi, plan.RightAnti:
 		s = right
 	default:

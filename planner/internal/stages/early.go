@@ -15,9 +15,11 @@ import (
 // A partial aggregate by these columns then leaves the joins a row for each value. Whatever a join does to such a row,
 // it would have done to all the rows that it stands for.
 
-// aggregateEarly adds those partial aggregates to a tree. It leaves alone the one above kept, whose input other queries may share.
+// aggregateEarly adds those partial aggregates to a tree. It leaves alone the one above kept, whose input other queries
+// may share.
 func (d *distributor) aggregateEarly(n, kept plan.Node) plan.Node {
-	if a, ok := n.(*plan.Aggregate); ok && !a.Partial && !slices.ContainsFunc(a.Calls, isUnfitToMove) && !d.wouldKeep(a, kept) {
+	a, ok := n.(*plan.Aggregate)
+	if ok && !a.Partial && !slices.ContainsFunc(a.Calls, isUnfitToMove) && !d.wouldKeep(a, kept) {
 		if split := d.descend(a.Input, descent{top: a, rows: d.estimator.Of(a.Input).Rows}); split != nil {
 			n = split
 		}
@@ -26,7 +28,8 @@ func (d *distributor) aggregateEarly(n, kept plan.Node) plan.Node {
 }
 
 func isUnfitToMove(call plan.AggCall) bool {
-	return !slices.Contains([]string{function.Sum, function.Count, "min", "max", "bool_and", "bool_or"}, call.Func) || slices.ContainsFunc(call.Args, (*plan.Expr).IsVolatile)
+	return !slices.Contains([]string{function.Sum, function.Count, "min", "max", "bool_and", "bool_or"}, call.Func) ||
+		slices.ContainsFunc(call.Args, (*plan.Expr).IsVolatile)
 }
 
 func (d *distributor) wouldKeep(a *plan.Aggregate, kept plan.Node) bool {
@@ -56,7 +59,8 @@ func (d *distributor) descend(n plan.Node, at descent) *plan.Aggregate {
 		inputs := passed.Inputs()
 		if split := d.descend(inputs[place], below); split != nil {
 			inputs[place] = split.Input
-			if split.Input = passed.WithInputs(inputs...); isEmptyProject(passed) {
+			split.Input = passed.WithInputs(inputs...)
+			if isEmptyProject(passed) {
 				split.Input = inputs[0]
 			}
 			return split
@@ -79,7 +83,8 @@ func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, place int
 	switch n := n.(type) {
 	case *plan.Project:
 		defs, _ := logical.Partition(n.Defs, func(def plan.Def) bool { return at.used.Has(def.ID) })
-		if at.top = substituted(at.top, logical.Replacements(n.Defs)); at.top == nil {
+		at.top = substituted(at.top, logical.Replacements(n.Defs))
+		if at.top == nil {
 			return nil, 0, at
 		}
 		passed, exprs = &plan.Project{Input: n.Input, Defs: defs}, n.Exprs()
@@ -121,8 +126,16 @@ func substituted(a *plan.Aggregate, with map[plan.ColID]*plan.Expr) *plan.Aggreg
 func (d *distributor) splitAt(n plan.Node, at descent) *plan.Aggregate {
 	// Each task gives every group again, and only so many groups stay in cache.
 	const tasksPerSlot, leastReduction, mostGroups = 4, 4, 32 << 10
-	s := &splitter{early: &plan.Aggregate{Input: n, Partial: true}, input: d.estimator.Of(n), own: n.Output(), columns: d.columns, used: at.used}
-	top := &plan.Aggregate{Input: s.early, Keys: logical.Map(at.top.Keys, s.key), Calls: logical.Map(at.top.Calls, s.call)}
+	s := &splitter{
+		early:   &plan.Aggregate{Input: n, Partial: true},
+		input:   d.estimator.Of(n),
+		own:     n.Output(),
+		columns: d.columns,
+		used:    at.used,
+	}
+	top := &plan.Aggregate{
+		Input: s.early, Keys: logical.Map(at.top.Keys, s.key), Calls: logical.Map(at.top.Calls, s.call),
+	}
 	s.early.Keys = append(s.early.Keys, logical.Keys(s.used.Intersect(s.own).IDs(), d.columns)...)
 	// Equal values of other types can differ in how they print or compute.
 	inexact := func(e *plan.Expr) bool {
@@ -131,8 +144,12 @@ func (d *distributor) splitAt(n plan.Node, at descent) *plan.Aggregate {
 	if s.failed || s.early.Keys == nil || slices.ContainsFunc(plan.Exprs(s.early.Keys), inexact) {
 		return nil
 	}
-	// Strings alone are grouped by their dictionary codes, which costs less than the joins that numbers beside them would spare.
-	if texts, others := logical.Partition(s.early.Keys, func(key plan.Def) bool { return key.Expr.Type.Kind == types.Text }); texts != nil && others != nil {
+	// Strings alone are grouped by their dictionary codes, which costs less than the joins that numbers beside them
+	// would spare.
+	texts, others := logical.Partition(s.early.Keys, func(key plan.Def) bool {
+		return key.Expr.Type.Kind == types.Text
+	})
+	if texts != nil && others != nil {
 		return nil
 	}
 	groups := d.estimator.Of(&plan.Aggregate{Input: n, Keys: s.early.Keys}).Rows
@@ -177,7 +194,8 @@ func (s *splitter) call(call plan.AggCall) plan.AggCall {
 	return merged
 }
 
-// partial gives a call's result for the rows of an early group. Where other columns choose among values, it has one for each choice.
+// partial gives a call's result for the rows of an early group. Where other columns choose among values, it has one for
+// each choice.
 func (s *splitter) partial(call plan.AggCall, arg *plan.Expr) *plan.Expr {
 	switch {
 	case arg.Op == plan.OpConst && arg.Value.Null:
@@ -211,7 +229,8 @@ func (s *splitter) sumFits(arg *plan.Expr) bool {
 
 func (s *splitter) add(call plan.AggCall) *plan.Expr {
 	for _, other := range s.early.Calls {
-		if other.Func == call.Func && other.Type == call.Type && slices.EqualFunc(other.Args, call.Args, (*plan.Expr).Equal) {
+		if other.Func == call.Func && other.Type == call.Type &&
+			slices.EqualFunc(other.Args, call.Args, (*plan.Expr).Equal) {
 			return other.Ref()
 		}
 	}

@@ -10,9 +10,11 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// A query for the first rows in some order, or for a column's least or greatest value, need not read most of a table whose files are in that order.
+// A query for the first rows in some order, or for a column's least or greatest value, need not read most of a table
+// whose files are in that order.
 
-// withThreshold returns a top-N sort that tells the scan in its stage which rows are too late, if its first key comes from there.
+// withThreshold returns a top-N sort that tells the scan in its stage which rows are too late, if its first key comes
+// from there.
 func withThreshold(n *plan.Sort, input plan.Node) plan.Node {
 	marked := markTop(input, n.Order[0])
 	if marked == nil {
@@ -44,7 +46,8 @@ func markTop(n plan.Node, key plan.Order) plan.Node {
 		return nil
 	}
 	inputs := n.Inputs()
-	if inputs[0] = markTop(inputs[0], key); inputs[0] == nil || !plan.IsDeterministic(n) {
+	inputs[0] = markTop(inputs[0], key)
+	if inputs[0] == nil || !plan.IsDeterministic(n) {
 		return nil
 	}
 	return n.WithInputs(inputs...)
@@ -73,7 +76,8 @@ func bestFirst(n *plan.Scan, splits []tabular.Split) {
 	})
 }
 
-// extremesOf returns an order for each call of an aggregation that only takes least and greatest values from a whole table, and otherwise nil.
+// extremesOf returns an order for each call of an aggregation that only takes least and greatest values from a whole
+// table, and otherwise nil.
 func extremesOf(n *plan.Aggregate) (orders []plan.Order) {
 	if scan, ok := n.Input.(*plan.Scan); !ok || scan.Filters != nil || n.Keys != nil {
 		return nil
@@ -92,8 +96,13 @@ func withExtremes(n *plan.Scan, splits []tabular.Split, orders []plan.Order) []t
 	needed := map[tabular.Split]bool{}
 	for _, order := range orders {
 		field := n.Field(order.Col)
-		before := func(a, b types.Value) bool { return types.Compare(field.Type, a, b)*vector.Direction(order.Desc) < 0 }
-		ranges, threshold := logical.Map(splits, func(s tabular.Split) tabular.Range { return n.Table().RangeOf(s, field.Stored()) }), types.Null
+		before := func(a, b types.Value) bool {
+			return types.Compare(field.Type, a, b)*vector.Direction(order.Desc) < 0
+		}
+		ranges := logical.Map(splits, func(s tabular.Split) tabular.Range {
+			return n.Table().RangeOf(s, field.Stored())
+		})
+		threshold := types.Null
 		for _, r := range ranges {
 			if last := end(r, !order.Desc); r.Known && (threshold.Null || before(last, threshold)) {
 				threshold = last

@@ -2,8 +2,8 @@ package stages
 
 import "github.com/zarrowdb/zarrow/internal/plan"
 
-// The charts of a dashboard aggregate or order the same joined and filtered rows, each in its own way. Only whole stages
-// are reused, so where those rows are few for the work that makes them, a stage ends with them.
+// The charts of a dashboard aggregate or order the same joined and filtered rows, each in its own way. Only whole
+// stages are reused, so where those rows are few for the work that makes them, a stage ends with them.
 
 // underLastStep returns the join or scan that a query only goes on to aggregate or order, if there is one.
 func underLastStep(root plan.Node) plan.Node {
@@ -38,7 +38,7 @@ func skipsMost(marked plan.Node) bool {
 		marked = marked.Inputs()[0]
 	}
 	scan, _ := marked.(*plan.Scan)
-	splits, _ := scan.Table().Splits(scan.Bounds()) // cutting the stage reports any error
+	splits, _ := scan.Table().Splits(scan.PruningPredicates()) // cutting the stage reports any error
 	all := len(splits)
 	return 2*len(withExtremes(scan, splits, []plan.Order{*scan.Top})) < all
 }
@@ -58,8 +58,9 @@ func (d *distributor) isWorthKeeping(n plan.Node, cols plan.ColSet) bool {
 	return scanned >= leastWork && d.estimator.Bytes(n, cols) <= float64(d.KeepBytes)
 }
 
-// keep distributes the operator under the last step. Its stage writes the offered columns too, if they are few, since another query may want those.
-func (d *distributor) keep(n plan.Node, want plan.ColSet) (plan.Node, spread) {
+// keep distributes the operator under the last step. Its stage writes the offered columns too, if they are few, since
+// another query may want those.
+func (d *distributor) keep(n plan.Node, want plan.ColSet) (plan.Node, distribution) {
 	const mostUnwanted = 6
 	want = want.Intersect(n.Output())
 	extra := d.offered.Intersect(n.Output())
@@ -71,7 +72,8 @@ func (d *distributor) keep(n plan.Node, want plan.ColSet) (plan.Node, spread) {
 		return input, s
 	}
 	x := &exchange{input: input, scheme: plan.Kept, extra: extra}
-	for _, equal := range s.keys { // a stage that reads partitions has other tasks in each query, so only its own partitions can be shared
+	// A stage that reads partitions has other tasks in each query, so only its own partitions can be shared.
+	for _, equal := range s.keys {
 		ids := equal.Intersect(input.Output()).IDs()
 		if len(ids) == 0 {
 			return input, s

@@ -8,13 +8,14 @@ import (
 // A recursion runs its rounds within a task, so that a round costs no stage. What its step reads besides the previous
 // round is broadcast, and indexed once. If no row of a round bears on another's offspring, every task runs its own.
 
-func (d *distributor) recursion(n *plan.Recursion) (plan.Node, spread) {
+func (d *distributor) recursion(n *plan.Recursion) (plan.Node, distribution) {
 	base, s := d.distribute(n.Base, n.Output())
 	step, separable := d.step(n.Step)
-	if s.order = nil; n.Distinct || !separable {
+	s.order = nil
+	if n.Distinct || !separable {
 		base, s = gathered(base, s)
 	}
-	return n.WithInputs(base, step), spread{single: s.single}
+	return n.WithInputs(base, step), distribution{single: s.single}
 }
 
 // step returns a part of a recursion's step as one task runs it, and whether it works on each row of the round alone.
@@ -46,7 +47,11 @@ func (d *distributor) stepJoin(n *plan.Join) (plan.Node, bool) {
 	j := *n
 	left, right := logical.Projection{Columns: d.columns}, logical.Projection{Columns: d.columns}
 	j.Keys = logical.Map(n.Keys, func(k plan.JoinKey) plan.JoinKey {
-		return plan.JoinKey{Left: d.columns.Ref(left.Column("", k.Left)), Right: d.columns.Ref(right.Column("", k.Right)), NullsMatch: k.NullsMatch}
+		return plan.JoinKey{
+			Left:       d.columns.Ref(left.Column("", k.Left)),
+			Right:      d.columns.Ref(right.Column("", k.Right)),
+			NullsMatch: k.NullsMatch,
+		}
 	})
 	j.Left, j.Right = logical.Project(n.Left, left.Defs), logical.Project(n.Right, right.Defs)
 	if _, ok := n.Kind.Swapped(); ok && logical.Rounds(n.Left).IsEmpty() {

@@ -19,7 +19,8 @@ type runtimeFilter struct {
 	key    plan.ColID
 }
 
-// origin is a place under a join that a key's values come through: a scan or an exchange, in the stage that ends at stage.
+// origin is a place under a join that a key's values come through: a scan or an exchange, in the stage that ends at
+// stage.
 type origin struct {
 	node  plan.Node
 	col   plan.ColID
@@ -54,10 +55,13 @@ func planRuntimeFilters(root *exchange, estimator *estimate.Estimator, runtimeFi
 	best := map[origin]float64{}
 	for _, c := range p.candidates {
 		scan, _ := c.target.node.(*plan.Scan)
-		if known, ok := best[c.target]; (ok && c.overlap > known*maxRuntimeFilterOverlap) || p.dependsOn(c.source, c.target.stage, map[*exchange]bool{}) {
+		known, ok := best[c.target]
+		if (ok && c.overlap > known*maxRuntimeFilterOverlap) ||
+			p.dependsOn(c.source, c.target.stage, map[*exchange]bool{}) {
 			continue
 		}
-		if best[c.target] = c.overlap; c.overlap >= maxRuntimeFilterOverlap {
+		best[c.target] = c.overlap
+		if c.overlap >= maxRuntimeFilterOverlap {
 			best[c.target] = 1
 		}
 		p.reads[c.target.stage] = append(p.reads[c.target.stage], c.source)
@@ -83,10 +87,16 @@ func (p *runtimeFilterPlanner) visit(n plan.Node, stage *exchange) {
 				continue
 			}
 			if !n.Kind.KeepsUnmatchedLeft() {
-				p.propose(trace(n.Right, key.Right.Col, stage, false, maxTracedJoins), trace(n.Left, key.Left.Col, stage, true, maxTracedJoins))
+				p.propose(
+					trace(n.Right, key.Right.Col, stage, false, maxTracedJoins),
+					trace(n.Left, key.Left.Col, stage, true, maxTracedJoins),
+				)
 			}
 			if !n.Kind.KeepsUnmatchedRight() {
-				p.propose(trace(n.Left, key.Left.Col, stage, false, maxTracedJoins), trace(n.Right, key.Right.Col, stage, true, maxTracedJoins))
+				p.propose(
+					trace(n.Left, key.Left.Col, stage, false, maxTracedJoins),
+					trace(n.Right, key.Right.Col, stage, true, maxTracedJoins),
+				)
 			}
 		}
 	}
@@ -106,19 +116,26 @@ func (p *runtimeFilterPlanner) propose(sources, targets []origin) {
 			scanned := p.estimator.Of(target.node)
 			key := estimate.Key{Left: scanned.Column(target.col), Right: keys.Column(source.col)}
 			key.Right.Distinct = min(key.Right.Distinct, keys.Rows)
-			// One that the scan's stage waits for anyway is worth a try, since a scan drops a runtime filter that stops little.
-			isCheap := x.scheme == plan.Broadcast && source.stage == target.stage && keys.Rows*cheapRuntimeFilter < scanned.Rows && key.Right.Distinct < key.Right.Domain*maxRuntimeFilterOverlap
+			// One that the scan's stage waits for anyway is worth a try, since a scan drops a runtime filter that stops
+			// little.
+			isCheap := x.scheme == plan.Broadcast && source.stage == target.stage &&
+				keys.Rows*cheapRuntimeFilter < scanned.Rows &&
+				key.Right.Distinct < key.Right.Domain*maxRuntimeFilterOverlap
 			// So is one that would spare a shuffle, if nothing tells how few its keys are.
-			isUnknown := source.stage != target.stage && isHaving(x.input) && keys.Rows*maxRuntimeFilterOverlap < scanned.Rows
-			if overlap := key.Overlap(); (overlap < maxRuntimeFilterOverlap && keys.Rows < scanned.Rows) || isCheap || isUnknown {
-				p.candidates = append(p.candidates, candidate{runtimeFilter{target.col, x, source.col}, target, keys.Rows, overlap})
+			isUnknown := source.stage != target.stage && isHaving(x.input) &&
+				keys.Rows*maxRuntimeFilterOverlap < scanned.Rows
+			overlap := key.Overlap()
+			if (overlap < maxRuntimeFilterOverlap && keys.Rows < scanned.Rows) || isCheap || isUnknown {
+				p.candidates = append(p.candidates, candidate{
+					runtimeFilter{target.col, x, source.col}, target, keys.Rows, overlap,
+				})
 			}
 		}
 	}
 }
 
-// trace follows a column down a tree. For targets it returns the scans whose rows matter only if the column's value does.
-// Otherwise it returns the exchanges that carry every value that the column takes.
+// trace follows a column down a tree. For targets it returns the scans whose rows matter only if the column's value
+// does. Otherwise it returns the exchanges that carry every value that the column takes.
 func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool, joins int) []origin {
 	through := func(input plan.Node, defs []plan.Def) []origin {
 		i := slices.IndexFunc(defs, func(d plan.Def) bool { return d.ID == col })
@@ -147,7 +164,9 @@ func trace(n plan.Node, col plan.ColID, stage *exchange, targets bool, joins int
 		return through(n.Input, n.Defs)
 	case *plan.Union:
 		if targets {
-			return slices.Concat(logical.Map(n.Branches, func(branch plan.Node) []origin { return trace(branch, col, stage, true, joins) })...)
+			return slices.Concat(logical.Map(n.Branches, func(branch plan.Node) []origin {
+				return trace(branch, col, stage, true, joins)
+			})...)
 		}
 	case *plan.Aggregate:
 		return through(n.Input, n.Keys)

@@ -36,7 +36,8 @@ func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divid
 	const mostParts, minPartRows = 16, 4 * minTaskRows // smaller parts would mostly decompress the same pages
 	share := rowsOf(splits)/int64(slots) + 1
 	for _, split := range splits {
-		if parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts); parts > 1 && table.Divide != nil {
+		parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts)
+		if parts > 1 && table.Divide != nil {
 			divided = append(divided, table.Divide(split, parts)...)
 		} else {
 			divided = append(divided, split)

@@ -39,11 +39,22 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 	return cutWithout(*q, estimator, options, nil)
 }
 
-// cutWithout broadcasts no side of the given joins. It leaves the query's trees as they were, so that they can be cut again.
-func cutWithout(original logical.Query, estimator *estimate.Estimator, options Options, shuffled []*plan.Join) *plan.Query {
+// cutWithout broadcasts no side of the given joins. It leaves the query's trees as they were, so that they can be cut
+// again.
+func cutWithout(
+	original logical.Query, estimator *estimate.Estimator, options Options, shuffled []*plan.Join,
+) *plan.Query {
 	q := new(original)
-	result := &plan.Query{Fields: q.Fields, Count: plan.Unlimited, Light: q.Hosted, BroadcastThreshold: options.BroadcastThreshold, Shuffled: map[int]func() (*plan.Query, error){}}
-	d := &distributor{Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled, offered: q.Offered}
+	result := &plan.Query{
+		Fields:             q.Fields,
+		Count:              plan.Unlimited,
+		CoordinatorOnly:    q.CoordinatorOnly,
+		BroadcastThreshold: options.BroadcastThreshold,
+		Shuffled:           map[int]func() (*plan.Query, error){},
+	}
+	d := &distributor{
+		Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled, offered: q.Offered,
+	}
 	shared, _ := q.Shared()
 	for _, s := range shared {
 		defer func(root plan.Node) { s.Root = root }(s.Root)
@@ -60,8 +71,11 @@ func cutWithout(original logical.Query, estimator *estimate.Estimator, options O
 
 	c := &cutter{
 		Options: options, query: result, columns: q.Columns, estimator: estimator,
-		runtimeFilters: map[*plan.Scan][]runtimeFilter{}, shared: map[*logical.Shared]*exchange{}, stages: map[*exchange]*plan.Stage{}, parts: map[*exchange][]*exchange{},
-		outlines: map[outline]*plan.Stage{}, hashed: map[*plan.Stage]bool{}, byHash: map[stageHash]*plan.Stage{},
+		runtimeFilters: map[*plan.Scan][]runtimeFilter{},
+		shared:         map[*logical.Shared]*exchange{},
+		stages:         map[*exchange]*plan.Stage{},
+		parts:          map[*exchange][]*exchange{},
+		outlines:       map[outline]*plan.Stage{}, hashed: map[*plan.Stage]bool{}, byHash: map[stageHash]*plan.Stage{},
 		budget: q.Budget,
 	}
 	root := &exchange{input: q.Root, scheme: plan.Kept, cols: q.Output}
@@ -82,7 +96,7 @@ func cutWithout(original logical.Query, estimator *estimate.Estimator, options O
 			}
 		}
 	}
-	result.Light = result.Light || !slices.ContainsFunc(result.Stages, isHeavy)
+	result.CoordinatorOnly = result.CoordinatorOnly || !slices.ContainsFunc(result.Stages, isHeavy)
 	return result
 }
 
@@ -103,9 +117,9 @@ type exchange struct {
 	count  int
 	keys   []plan.ColID
 	order  []plan.Order
-	// enough is the stage's Enough. join is set if it broadcasts a side that could be shuffled.
-	enough int64
-	join   *plan.Join
+	// pushedLimit is the stage's PushedLimit. join is set if it broadcasts a side that could be shuffled.
+	pushedLimit int64
+	join        *plan.Join
 	// cols is what travels. Pruning fills it in, with extra though nothing reads that.
 	cols  []plan.ColID
 	extra plan.ColSet

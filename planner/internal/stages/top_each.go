@@ -8,7 +8,7 @@ import (
 )
 
 // limitEach finds the first rows of each group. If those are few, it drops most others before they are moved or sorted.
-func (d *distributor) limitEach(n *plan.Limit, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) limitEach(n *plan.Limit, want plan.ColSet) (plan.Node, distribution) {
 	const mostThinned = 32
 	sort, _ := n.Input.(*plan.Sort) // as logical.LimitPer builds it
 	per, keep := plan.SetOf(n.Per...), n.Offset+n.Count
@@ -24,7 +24,8 @@ func (d *distributor) limitEach(n *plan.Limit, want plan.ColSet) (plan.Node, spr
 	}
 	thin := &plan.Limit{Per: n.Per, Thin: within, Count: keep}
 	input, s := d.distribute(source, want.Union(sort.Uses()))
-	if s.order = nil; !s.groups(per) {
+	s.order = nil
+	if !s.groups(per) {
 		input, s = hashed(thin.WithInputs(input), n.Per, d.partitions(d.estimator.Of(sort.Input).Rows))
 	}
 	return n.WithInputs(sort.WithInputs(thin.WithInputs(input))), s

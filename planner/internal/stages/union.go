@@ -10,13 +10,13 @@ import (
 // A union moves no rows of its own. Whatever stands between it and the next exchange works on each task's rows alone,
 // so each branch gets a copy of that, and a stage of its own, and the exchange's readers read all those stages.
 
-func (d *distributor) union(n *plan.Union, want plan.ColSet) (plan.Node, spread) {
+func (d *distributor) union(n *plan.Union, want plan.ColSet) (plan.Node, distribution) {
 	union := &plan.Union{Cols: n.Cols}
 	for _, branch := range n.Branches {
 		input, s := d.distribute(branch, want)
 		union.Branches, union.Apart = append(union.Branches, input), union.Apart || !s.single
 	}
-	return union, spread{single: !union.Apart}
+	return union, distribution{single: !union.Apart}
 }
 
 // variants returns n once for each branch of the union within its stage, or alone if there is none.
@@ -37,7 +37,9 @@ func variants(n plan.Node) []plan.Node {
 	if len(first) == 1 {
 		return []plan.Node{n}
 	}
-	return logical.Map(first, func(input plan.Node) plan.Node { return n.WithInputs(append([]plan.Node{input}, inputs[1:]...)...) })
+	return logical.Map(first, func(input plan.Node) plan.Node {
+		return n.WithInputs(append([]plan.Node{input}, inputs[1:]...)...)
+	})
 }
 
 // read returns the operator with which stage s takes in x.
@@ -46,7 +48,10 @@ func (c *cutter) read(x *exchange, s *plan.Stage) plan.Node {
 		c.parts[x] = []*exchange{x}
 		if all := variants(x.input); len(all) > 1 && x.scheme != plan.ByRange {
 			c.parts[x] = logical.Map(all, func(input plan.Node) *exchange {
-				return &exchange{input: input, scheme: x.scheme, count: x.count, keys: x.keys, cols: x.cols, enough: x.enough, join: x.join}
+				return &exchange{
+					input: input, scheme: x.scheme, count: x.count, keys: x.keys, cols: x.cols,
+					pushedLimit: x.pushedLimit, join: x.join,
+				}
 			})
 		}
 	}

@@ -31,7 +31,9 @@ func (a Access) get(id string) *catalog.Entry {
 func (a Access) Role(name string) *catalog.Entry {
 	if IsBuiltIn(name) {
 		isAdministrator := name == Administrator
-		return &catalog.Entry{ID: name, Name: name, Account: catalog.Account{Login: isAdministrator, Superuser: isAdministrator}}
+		return &catalog.Entry{
+			ID: name, Name: name, Account: catalog.Account{Login: isAdministrator, Superuser: isAdministrator},
+		}
 	}
 	for _, state := range []*catalog.State{a.own, a.newest} {
 		if found := state.Find("", name); found != nil && found.Kind == catalog.Role && a.get(found.ID) != nil {

@@ -32,7 +32,10 @@ func TestPrivilegesComeThroughGroupsAndColumns(t *testing.T) {
 		want   bool
 	}{
 		{"ann", Select, WholeObject, true}, {"ann", Select, 2, true}, {"ann", Insert, WholeObject, false},
-		{"bob", Select, WholeObject, false}, {"bob", Select, AnyColumn, true}, {"bob", Select, 1, true}, {"bob", Select, 2, false},
+		{"bob", Select, WholeObject, false},
+		{"bob", Select, AnyColumn, true},
+		{"bob", Select, 1, true},
+		{"bob", Select, 2, false},
 		{"nobody", Select, AnyColumn, false}, {Administrator, Ownership, WholeObject, true},
 	} {
 		if a.AllowsColumn(c.role, relation, c.p, c.column) != c.want {

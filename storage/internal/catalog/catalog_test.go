@@ -37,7 +37,9 @@ func deleting(id string) Change { return Change{Delete: []string{id}} }
 
 func TestWhatAChangeDependsOnIsCheckedInEitherOrder(t *testing.T) {
 	schema := &Entry{ID: "s", Kind: Schema, Schema: "s"}
-	base := NewState(Public).With(putting(schema, table("t"), view("v", "t"), view("w", "t"), table("u"), role("a"), role("b")))
+	base := NewState(Public).With(putting(
+		schema, table("t"), view("v", "t"), view("w", "t"), table("u"), role("a"), role("b"),
+	))
 	namesake, inSchema, owned := table("n2"), table("x"), table("y")
 	namesake.Name, inSchema.Schema, owned.Owner = "n", "s", "a"
 	noRole := func(string) bool { return false }
@@ -73,7 +75,8 @@ func TestAColumnKeepsItsIDAndNoOtherGetsIt(t *testing.T) {
 
 func commit(t *testing.T, l *Log, c *Commit) {
 	t.Helper()
-	if _, err := l.Commit(t.Context(), l.Known(), func(*State, []*Commit) (*Commit, error) { return c, nil }); err != nil {
+	_, err := l.Commit(t.Context(), l.Known(), func(*State, []*Commit) (*Commit, error) { return c, nil })
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -130,7 +133,8 @@ func TestFormat1IsReadAsTodays(t *testing.T) {
 	r, err := decode([]byte(`{"format": 1, "id": "x", "put": [
 		{"id": "t", "kind": "table", "schema": "public", "name": "t", "comments": {"": "own", "b": "second"}},
 		{"id": "v", "kind": "view", "schema": "public", "name": "v", "comments": {"n": "shown"},
-		 "columns": [{"name": "n", "type": "integer"}], "reads": [{"name": "t", "id": "t", "columns": ["a", "b"]}]}]}`), 1)
+		 "columns": [{"name": "n", "type": "integer"}], "reads": [{"name": "t", "id": "t", `+
+		`"columns": ["a", "b"]}]}]}`), 1)
 	must(t, err)
 	s := r.applyTo(NewState(Public), 1)
 	table, view := s.Get("t"), s.Get("v")

@@ -77,7 +77,8 @@ func (l *Log) writeWaiting(ctx context.Context) *State {
 	position, r := b.base.position+1, newRecord(b.commits...)
 	err := object.Claim(ctx, l.store, l.path(position, recordSuffix), r.encode())
 	if errors.Is(err, fs.ErrExist) {
-		if _, err = l.Latest(ctx); err == nil {
+		_, err = l.Latest(ctx)
+		if err == nil {
 			b.deferred = append(b.members, b.deferred...)
 			return nil
 		}

@@ -89,7 +89,8 @@ type Counter struct {
 	Last int64 `json:"last"`
 	// IsCalled is false if Last is still to be given.
 	IsCalled bool `json:"called,omitempty"`
-	// Epoch changes when the counter is set, which voids the values that coordinators hold. It is 0 before the first use.
+	// Epoch changes when the counter is set, which voids the values that coordinators hold. It is 0 before the first
+	// use.
 	Epoch int64 `json:"epoch"`
 }
 

@@ -89,7 +89,8 @@ type Entry struct {
 	Owner string `json:"owner,omitempty"`
 	// Grants is nil until the first GRANT or REVOKE.
 	Grants Grants `json:"grants,omitzero"`
-	// Others holds a schema's grants on what has no entry: its future tables, and for public the database and the files.
+	// Others holds a schema's grants on what has no entry: its future tables, and for public the database and the
+	// files.
 	Others  map[string]Grants `json:"others,omitempty"`
 	Account `json:"account,omitzero"`
 }
@@ -237,7 +238,8 @@ func (e *Entry) references() []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 }
 
-// Label returns the name under which State.Find has the entry. Relations share their names, and each other kind has its own.
+// Label returns the name under which State.Find has the entry. Relations share their names, and each other kind has its
+// own.
 func (e *Entry) Label() string {
 	switch e.Kind {
 	case Constraint:

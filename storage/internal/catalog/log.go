@@ -199,7 +199,8 @@ func (l *Log) Writes(ctx context.Context, table string, from, to int64) (writes 
 		}
 		w := r.writeTo(table)
 		if w == nil || w.Previous >= position {
-			return nil, object.Failure("read", l.path(position, recordSuffix), errors.New("it lacks a write to a table"))
+			return nil,
+				object.Failure("read", l.path(position, recordSuffix), errors.New("it lacks a write to a table"))
 		}
 		writes, position = append(writes, w), w.Previous
 	}

@@ -37,7 +37,9 @@ type Change struct {
 
 // NewState returns a catalog with one schema.
 func NewState(schema string) *State {
-	s := &State{byID: newIndex[*Entry](), byName: newIndex[*Entry](), dependents: newIndex[*Entry](), marks: newIndex[Marks]()}
+	s := &State{
+		byID: newIndex[*Entry](), byName: newIndex[*Entry](), dependents: newIndex[*Entry](), marks: newIndex[Marks](),
+	}
 	return s.With(Change{Put: []*Entry{{ID: schema, Kind: Schema, Schema: schema}}})
 }
 

@@ -1,6 +1,7 @@
-// Package cell is what files of text have in common: it opens them, finds the types of their columns, and reads their values.
+// Package cell is what files of text have in common: it opens them, finds the types of their columns, and reads their
+// values.
 //
-// A file is surveyed whole before its first query, so a type is never a guess from its first rows.
+// Schema inference reads a whole file before its first query, so a type is never a guess from its first rows.
 package cell
 
 import (
@@ -27,8 +28,8 @@ type Options struct {
 	Types               map[string]types.Type
 }
 
-// Survey is what is known of a file.
-type Survey struct {
+// InferredSchema is what is known of a file.
+type InferredSchema struct {
 	Layout
 	Fields []tabular.Field
 	Stats  map[string]tabular.FieldStats
@@ -65,7 +66,7 @@ type Part struct {
 const MaxColumns = 1600
 
 // AddRows adds rows that follow those added before, and starts a new part when the last is large enough for a task.
-func (s *Survey) AddRows(p Part) {
+func (s *InferredSchema) AddRows(p Part) {
 	const partBytes = 8 << 20
 	s.Rows += p.Rows
 	if last := len(s.Parts) - 1; last >= 0 && (s.Whole || s.Parts[last].To-s.Parts[last].From < partBytes) {
@@ -76,14 +77,16 @@ func (s *Survey) AddRows(p Part) {
 }
 
 // AddColumn describes the next column. A type that the user has stated takes the place of t.
-func (s *Survey) AddColumn(name string, t types.Type, style Style, g *Guess, o Options) {
+func (s *InferredSchema) AddColumn(name string, t types.Type, style Style, g *Guess, o Options) {
 	stats := tabular.FieldStats{Nulls: 1 - float64(g.values)/float64(max(s.Rows, 1))}
 	if stated, ok := o.Types[strings.ToLower(name)]; ok {
 		t = stated
 	} else if o.AllText {
 		t = types.Of(types.Text)
 	} else if t.Kind == types.Int8 || t.Kind == types.Date {
-		stats.Range = tabular.Range{Known: g.least <= g.greatest, Min: types.IntValue(g.least), Max: types.IntValue(g.greatest)}
+		stats.Range = tabular.Range{
+			Known: g.least <= g.greatest, Min: types.IntValue(g.least), Max: types.IntValue(g.greatest),
+		}
 	}
 	if t.Kind == types.Text {
 		stats.Width = 8 + float64(g.bytes)/float64(max(g.values, 1))

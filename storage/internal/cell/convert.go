@@ -41,7 +41,8 @@ func appendNumber(out *vector.Vector, n number) bool {
 	switch t := &out.Type; {
 	case t.Kind == types.Float8 && n.whole+n.scale <= exactInFloat && n.digits != 0:
 		vector.Extend[float64](out, 1)[0] = float64(n.digits) / math.Pow10(n.scale)
-	case out.Layout == types.I64 && n.scale <= int(t.Scale) && n.whole+int(t.Scale) <= min(types.NarrowPrecision, int(t.Precision-1)+1):
+	case out.Layout == types.I64 && n.scale <= int(t.Scale) &&
+		n.whole+int(t.Scale) <= min(types.NarrowPrecision, int(t.Precision-1)+1):
 		vector.Extend[int64](out, 1)[0] = n.digits * int64(types.Pow10[int(t.Scale)-n.scale].Lo)
 	default:
 		return false
@@ -53,7 +54,8 @@ func (s Style) parse(t types.Type, text string) (types.Value, error) {
 	if t.Kind.IsString() {
 		return types.TextValue(text), nil
 	}
-	if text = strings.TrimSpace(text); IsMissing(text) {
+	text = strings.TrimSpace(text)
+	if IsMissing(text) {
 		return types.Null, nil
 	}
 	if t.Kind.IsNumber() {
@@ -66,8 +68,9 @@ func (s Style) parse(t types.Type, text string) (types.Value, error) {
 	}
 	switch m, err := types.ReadMoment(text, s.DayFirst); {
 	case err != nil || !m.HasDate:
-		return types.Null, sqlerr.New(sqlerr.InvalidDatetimeFormat, `invalid input syntax for type %s: "%s"`, t.Kind, text).
-			WithHint("The option date_order => 'dmy' or 'mdy' says which comes first.")
+		return types.Null,
+			sqlerr.New(sqlerr.InvalidDatetimeFormat, `invalid input syntax for type %s: "%s"`, t.Kind, text).
+				WithHint("The option date_order => 'dmy' or 'mdy' says which comes first.")
 	case t.Kind == types.Date:
 		return types.IntValue(m.Days), nil
 	case t.Kind == types.Timestamp:
@@ -84,7 +87,8 @@ func readBoolean(text string) (value, ok bool) {
 
 // plainDate reads YYYY-MM-DD.
 func plainDate(s string) (days int64, ok bool) {
-	if len(s) != len(time.DateOnly) || s[4] != '-' || s[7] != '-' || max(s[0]-'0', s[1]-'0', s[2]-'0', s[3]-'0', s[5]-'0', s[6]-'0', s[8]-'0', s[9]-'0') > 9 {
+	if len(s) != len(time.DateOnly) || s[4] != '-' || s[7] != '-' ||
+		max(s[0]-'0', s[1]-'0', s[2]-'0', s[3]-'0', s[5]-'0', s[6]-'0', s[8]-'0', s[9]-'0') > 9 {
 		return 0, false
 	}
 	pair := func(at int) int64 { return int64(s[at]-'0')*10 + int64(s[at+1]-'0') }

@@ -33,7 +33,8 @@ const (
 type Guess struct {
 	viable       reading
 	point, comma reach
-	// These say what some date has: a time, a zone, a time but no zone, an order that is a convention, and slashes or dashes too.
+	// These say what some date has: a time, a zone, a time but no zone, an order that is a convention, and slashes or
+	// dashes too.
 	timed, zoned, local, ordered, undotted bool
 
 	least, greatest      int64
@@ -72,10 +73,12 @@ func (g *Guess) Sample(text string) {
 
 // Add takes a value that is not NULL.
 func (g *Guess) Add(text string) {
-	if g.Count(text); g.viable == 0 || g.addPlain(text) {
+	g.Count(text)
+	if g.viable == 0 || g.addPlain(text) {
 		return
 	}
-	if text = strings.TrimSpace(text); IsMissing(text) {
+	text = strings.TrimSpace(text)
+	if IsMissing(text) {
 		return
 	}
 	g.typed++
@@ -93,11 +96,13 @@ func (g *Guess) addPlain(text string) bool {
 	if g.viable&asNumber != 0 {
 		if n, ok := plainNumber(text); ok {
 			g.viable, g.typed = g.viable&asNumber, g.typed+1
-			if g.point.add(n, text); n.marked {
+			g.point.add(n, text)
+			if n.marked {
 				g.addNumber(text, asCommaNumber, &g.comma)
 			} else {
 				g.comma.long = g.comma.long || g.point.long
-				g.comma.whole, g.least, g.greatest = max(g.comma.whole, n.whole), min(g.least, n.digits), max(g.greatest, n.digits)
+				g.comma.whole, g.least, g.greatest = max(g.comma.whole, n.whole), min(g.least, n.digits),
+					max(g.greatest, n.digits)
 			}
 			return true
 		}
@@ -114,7 +119,8 @@ func (g *Guess) addNumber(text string, as reading, r *reach) {
 		return
 	}
 	n, plain, ok := readNumber(text, as == asCommaNumber)
-	if r.add(n, plain); !ok {
+	r.add(n, plain)
+	if !ok {
 		g.viable &^= as
 	}
 }
@@ -142,8 +148,10 @@ func (g *Guess) Merge(o *Guess) {
 	g.point.merge(o.point)
 	g.comma.merge(o.comma)
 	g.viable, g.least, g.greatest = g.viable&o.viable, min(g.least, o.least), max(g.greatest, o.greatest)
-	g.timed, g.zoned, g.local, g.ordered, g.undotted = g.timed || o.timed, g.zoned || o.zoned, g.local || o.local, g.ordered || o.ordered, g.undotted || o.undotted
-	if g.values, g.typed, g.bytes = g.values+o.values, g.typed+o.typed, g.bytes+o.bytes; o.sample != nil {
+	g.timed, g.zoned, g.local, g.ordered, g.undotted = g.timed ||
+		o.timed, g.zoned || o.zoned, g.local || o.local, g.ordered || o.ordered, g.undotted || o.undotted
+	g.values, g.typed, g.bytes = g.values+o.values, g.typed+o.typed, g.bytes+o.bytes
+	if o.sample != nil {
 		g.sample = o.sample
 	}
 }
@@ -171,7 +179,8 @@ func (g *Guess) Within(lo, hi int64) bool {
 	return !g.point.marked && lo <= g.least && g.greatest <= hi
 }
 
-// DecimalMark returns the mark that a file's columns prove, where some do and none disagrees. Otherwise it returns usual.
+// DecimalMark returns the mark that a file's columns prove, where some do and none disagrees. Otherwise it returns
+// usual.
 func DecimalMark(guesses []Guess, usual string) string {
 	var proven reading
 	for i := range guesses {
@@ -188,8 +197,10 @@ func (g *Guess) Settle(mark string, o Options) (types.Type, Style) {
 	viable := g.viable &^ map[string]reading{".": asCommaNumber, ",": asPointNumber}[o.Decimal] &^
 		map[string]reading{"mdy": asDayFirst, "dmy": asMonthFirst}[o.DateOrder]
 	style := Style{
-		DecimalComma: o.Decimal == "," || viable&asNumber == asCommaNumber || (viable&asCommaNumber != 0 && mark == ","),
-		DayFirst:     o.DateOrder == "dmy" || viable&asDate == asDayFirst || (viable&asDayFirst != 0 && g.ordered && !g.undotted),
+		DecimalComma: o.Decimal == "," || viable&asNumber == asCommaNumber ||
+			(viable&asCommaNumber != 0 && mark == ","),
+		DayFirst: o.DateOrder == "dmy" || viable&asDate == asDayFirst ||
+			(viable&asDayFirst != 0 && g.ordered && !g.undotted),
 	}
 	switch {
 	case g.values == 0:

@@ -30,7 +30,8 @@ func plainNumber(s string) (n number, ok bool) {
 	for ; i < len(s) && isDigit(s[i]); i++ {
 		n.digits = 10*n.digits + int64(s[i]-'0')
 	}
-	if n.whole = i - start; i+1 < len(s) && s[i] == '.' {
+	n.whole = i - start
+	if i+1 < len(s) && s[i] == '.' {
 		for i, n.marked = i+1, true; i < len(s) && isDigit(s[i]); i, n.scale = i+1, n.scale+1 {
 			n.digits = 10*n.digits + int64(s[i]-'0')
 		}
@@ -41,11 +42,17 @@ func plainNumber(s string) (n number, ok bool) {
 	return n, i == len(s) && i > start && (n.whole < 2 || s[start] != '0')
 }
 
-// The parts are the sign, the whole digits, the fraction and the exponent. Thousands are in threes, or grouped as in India.
+// The parts are the sign, the whole digits, the fraction and the exponent. Thousands are in threes, or grouped as in
+// India.
 var (
-	pointSyntax = regexp.MustCompile(`^([+-]?)(\d*|[1-9]\d{0,2}(?:[,'’ \x{a0}\x{202f}]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?([eE][+-]?\d{1,3})?$`)
-	commaSyntax = regexp.MustCompile(`^([+-]?)(\d*|[1-9]\d{0,2}(?:[.'’ \x{a0}\x{202f}]\d{3})+)(?:,(\d+))?([eE][+-]?\d{1,3})?$`)
-	notFinite   = []string{"nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
+	pointSyntax = regexp.MustCompile(
+		`^([+-]?)(\d*|[1-9]\d{0,2}(?:[,'’ ` +
+			`\x{a0}\x{202f}]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?([eE][+-]?\d{1,3})?$`,
+	)
+	commaSyntax = regexp.MustCompile(
+		`^([+-]?)(\d*|[1-9]\d{0,2}(?:[.'’ \x{a0}\x{202f}]\d{3})+)(?:,(\d+))?([eE][+-]?\d{1,3})?$`,
+	)
+	notFinite = []string{"nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
 )
 
 // readNumber reads any spelling, and returns with it the one that PostgreSQL takes.
@@ -106,7 +113,8 @@ func floatHolds(plain string) bool {
 	}
 	written, err := numeric.Parse(plain)
 	digits := written.Trim().Digits()
-	return err != nil || written.IsZero() || (strings.ContainsAny(plain, ".eE") && numeric.FromFloat(f, digits).Cmp(written) == 0)
+	return err != nil || written.IsZero() ||
+		(strings.ContainsAny(plain, ".eE") && numeric.FromFloat(f, digits).Cmp(written) == 0)
 }
 
 func (r *reach) merge(o reach) {

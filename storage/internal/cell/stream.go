@@ -64,7 +64,8 @@ func Open(file object.File, size int64, encoding string) (*Stream, error) {
 	switch {
 	case err != nil:
 		s.Close()
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `unknown encoding "%s"`, encoding).WithHint("Use a name such as windows-1252, utf-16 or shift_jis.")
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue,
+			`unknown encoding "%s"`, encoding).WithHint("Use a name such as windows-1252, utf-16 or shift_jis.")
 	case s.startsWith(byteOrderMark):
 		skipped, _ := s.Discard(len(byteOrderMark))
 		s.Start = int64(skipped)
@@ -97,14 +98,15 @@ func (s *Stream) decompress() error {
 	}
 }
 
-// OpenPart starts reading a part of a file that has been surveyed.
+// OpenPart starts reading a part of a file whose schema has been inferred.
 func OpenPart(file object.File, size int64, layout Layout, part Part) (*Stream, error) {
 	if !layout.Whole {
 		return &Stream{Reader: bufio.NewReader(&ahead{file: file, at: part.From, end: part.To}), Close: func() {}}, nil
 	}
 	s, err := Open(file, size, layout.Encoding)
 	if err == nil {
-		if _, err = s.Discard(int(part.From - s.Start)); err != nil {
+		_, err = s.Discard(int(part.From - s.Start))
+		if err != nil {
 			s.Close()
 		}
 		s.Reader = bufio.NewReader(io.LimitReader(s.Reader, part.To-part.From))
@@ -125,6 +127,7 @@ func CheckText(text []byte, line int64) error {
 		}
 		at += size
 	}
-	return sqlerr.New(sqlerr.InvalidByteSequence, "line %d: the byte 0x%02x is not UTF-8 text; give the file's encoding with the option encoding",
+	return sqlerr.New(sqlerr.InvalidByteSequence,
+		"line %d: the byte 0x%02x is not UTF-8 text; give the file's encoding with the option encoding",
 		line+csv.Lines(text[:at]), text[at]).WithHint("For example: read_csv('file.csv', encoding => 'windows-1252').")
 }

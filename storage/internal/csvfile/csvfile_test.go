@@ -20,7 +20,7 @@ import (
 
 // read returns a file's columns and rows as text, and the number of its parts.
 func read(ctx context.Context, file string, o cell.Options) (lines []string, parts int, err error) {
-	s, err := Survey(ctx, object.InMemory([]byte(file)), int64(len(file)), o)
+	s, err := InferSchema(ctx, object.InMemory([]byte(file)), int64(len(file)), o)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -33,7 +33,8 @@ func read(ctx context.Context, file string, o cell.Options) (lines []string, par
 	for _, part := range s.Parts {
 		r, err := Open(object.InMemory([]byte(file)), int64(len(file)), s.Layout, part, s.Fields)
 		for n := 1; err == nil && n > 0; {
-			if n, err = r.Next(); n > 0 {
+			n, err = r.Next()
+			if n > 0 {
 				lines, err = appendRows(lines, r, len(s.Fields), n)
 			}
 		}
@@ -45,7 +46,7 @@ func read(ctx context.Context, file string, o cell.Options) (lines []string, par
 	return lines, len(s.Parts), nil
 }
 
-var errLate = errors.New("the survey passed, and reading failed")
+var errLate = errors.New("schema inference passed, and reading failed")
 
 func appendRows(lines []string, r *Reader, columns, n int) ([]string, error) {
 	rows := make([]string, n)
@@ -55,7 +56,8 @@ func appendRows(lines []string, r *Reader, columns, n int) ([]string, error) {
 			return nil, err
 		}
 		for i := range n {
-			if rows[i] += "|"; !v.IsNull(i) {
+			rows[i] += "|"
+			if !v.IsNull(i) {
 				rows[i] += types.Standard.Text(v.Type, v.Value(i))
 			}
 		}
@@ -106,7 +108,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestFaultsNameTheirPlace(t *testing.T) {
 	for file, want := range map[string]string{
-		"a,b\n1,2\n3,4\n5\n": "line 4, column 2", "a,b\n1,2\n3,\"x\n": "line 3, column 2", "a,b\n1,Zo\xeb\n": "option encoding", "": "empty",
+		"a,b\n1,2\n3,4\n5\n": "line 4, column 2",
+		"a,b\n1,2\n3,\"x\n":  "line 3, column 2",
+		"a,b\n1,Zo\xeb\n":    "option encoding",
+		"":                   "empty",
 	} {
 		if _, _, err := read(t.Context(), file, cell.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", file, err, want)
@@ -117,8 +122,11 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 func TestALargeFileIsSplitBetweenRowsAndTypedByAllOfThem(t *testing.T) {
 	const rows = 40_000
 	note := strings.Repeat("1,2\n", 100)
-	lines, parts, err := read(t.Context(), "n,note\n"+strings.Repeat(`7,"`+note+"\"\n", rows)+"late,x\n", cell.Options{})
-	if err != nil || parts < 2 || len(lines) != rows+2 || !slices.Equal(slices.Compact(lines), []string{"n:text note:text", "|7|" + note, "|late|x"}) {
+	lines, parts, err := read(
+		t.Context(), "n,note\n"+strings.Repeat(`7,"`+note+"\"\n", rows)+"late,x\n", cell.Options{},
+	)
+	if err != nil || parts < 2 || len(lines) != rows+2 ||
+		!slices.Equal(slices.Compact(lines), []string{"n:text note:text", "|7|" + note, "|late|x"}) {
 		t.Errorf("%d lines in %d parts, %v", len(lines), parts, err)
 	}
 }
@@ -129,7 +137,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add("0 0AR/aRA") // which looks like a time with a zone
 	f.Fuzz(func(t *testing.T, file string) {
-		if _, _, err := read(t.Context(), file, cell.Options{}); errors.Is(err, errLate) || (err != nil && strings.Contains(err.Error(), "internal error")) {
+		_, _, err := read(t.Context(), file, cell.Options{})
+		if errors.Is(err, errLate) || (err != nil && strings.Contains(err.Error(), "internal error")) {
 			t.Error(err)
 		}
 	})

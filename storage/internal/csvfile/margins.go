@@ -49,7 +49,8 @@ func isWord(text string) bool {
 func countPreamble(rows []sampleRow, titles int) int {
 	widest := 0
 	for i, row := range rows[:min(maxTitles, len(rows)-1)] {
-		isApart := i > titles && row.from > rows[i-1].to && len(row.cells) == widest && judge(rows[titles:i]) != isHeader &&
+		isApart := i > titles && row.from > rows[i-1].to && len(row.cells) == widest &&
+			judge(rows[titles:i]) != isHeader &&
 			!slices.Equal(row.cells, rows[titles].cells)
 		isNames := !slices.ContainsFunc(row.cells, func(text string) bool { return !isWord(text) })
 		if i > titles && (len(row.cells) > widest || isApart) && isNames && headsTypedColumn(rows[i:]) {
@@ -60,7 +61,8 @@ func countPreamble(rows []sampleRow, titles int) int {
 	return titles
 }
 
-// headsTypedColumn reports whether most cells of some column below the first row are not words. Some may be units or notes.
+// headsTypedColumn reports whether most cells of some column below the first row are not words. Some may be units or
+// notes.
 func headsTypedColumn(rows []sampleRow) bool {
 	for column := range rows[0].cells {
 		typed := 0
@@ -84,7 +86,8 @@ func isNumbering(rows []sampleRow) bool {
 			return false
 		}
 		below := guessOf(rows[1:], i)
-		differs = differs || (len(cells) > 1 && len(rows) > 1 && (!below.IsTyped() || !below.Within(math.MinInt64, math.MaxInt64)))
+		differs = differs ||
+			(len(cells) > 1 && len(rows) > 1 && (!below.IsTyped() || !below.Within(math.MinInt64, math.MaxInt64)))
 	}
 	return differs
 }
@@ -106,7 +109,7 @@ func isUnits(rows []sampleRow) bool {
 }
 
 // trimFooter finds totals and notes in the last text of a file, which starts on a line. It returns where the rows end.
-func (s *surveyor) trimFooter(data []byte, line int64, isWhole bool) (end int) {
+func (s *inferrer) trimFooter(data []byte, line int64, isWhole bool) (end int) {
 	rows, end := lastRows(data, s.Dialect, isWhole), len(data)
 	var notices []string
 	drop := func(from int, as string) {
@@ -142,7 +145,7 @@ func lastRows(data []byte, dialect csv.Dialect, all bool) (rows []sampleRow) {
 }
 
 // startOfNotes finds the first empty line below which no row looks like one of the table.
-func (s *surveyor) startOfNotes(data []byte, rows []sampleRow) int {
+func (s *inferrer) startOfNotes(data []byte, rows []sampleRow) int {
 	start, width := len(rows), len(s.Names)
 	isTyped := guessOf(s.firstRows[:len(s.firstRows)/2], 0).IsTyped()
 	for i := len(rows) - 1; i > 0 && len(rows)-i <= maxTitles; i-- {
@@ -159,11 +162,13 @@ func (s *surveyor) startOfNotes(data []byte, rows []sampleRow) int {
 	return start
 }
 
-var totalsLabel = regexp.MustCompile(`(?i)^\s*(?:(?:grand|sum) )?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\s*:?\s*$`)
+var totalsLabel = regexp.MustCompile(
+	`(?i)^\s*(?:(?:grand|sum) )?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\s*:?\s*$`,
+)
 
 // isTotals reports whether the last row is labelled so, and has the sum of some column. In a large file, where not all
 // rows are at hand, it is enough that it has a number greater than any that are.
-func (s *surveyor) isTotals(rows []sampleRow, isWhole bool) bool {
+func (s *inferrer) isTotals(rows []sampleRow, isWhole bool) bool {
 	last, above := rows[len(rows)-1], rows[:len(rows)-1]
 	if !slices.ContainsFunc(last.cells, totalsLabel.MatchString) {
 		return false
@@ -179,7 +184,8 @@ func (s *surveyor) isTotals(rows []sampleRow, isWhole bool) bool {
 			}
 		}
 		const rounding = 1e-3
-		if isNumber && total != 0 && (math.Abs(total-sum) <= rounding*math.Abs(total) || (!isWhole && total > greatest)) {
+		if isNumber && total != 0 &&
+			(math.Abs(total-sum) <= rounding*math.Abs(total) || (!isWhole && total > greatest)) {
 			return true
 		}
 	}

@@ -27,26 +27,39 @@ func (r *longRow) Error() string {
 	return fmt.Sprintf("a row has %d fields, which is more than the file had", r.fields)
 }
 
-// fill takes the scanner's next rows, and leaves out the empty ones. Short rows are padded if pad is set. The text starts on line.
+// fill takes the scanner's next rows, and leaves out the empty ones. Short rows are padded if pad is set. The text
+// starts on line.
 func (b *batch) fill(s *csv.Scanner, layout *cell.Layout, pad bool, line int64) (err error) {
 	const maxFields = 16 * vector.BatchSize // so that they stay in cache
 	width := len(layout.Names)
-	for b.fields, b.rows = b.fields[:0], 0; s.More() && b.rows < vector.BatchSize && len(b.fields) < maxFields; {
+	b.fields, b.rows = b.fields[:0], 0
+	for s.More() && b.rows < vector.BatchSize && len(b.fields) < maxFields {
 		start, first := s.At, len(b.fields)
 		b.fields, err = s.Record(b.fields)
 		row := b.fields[first:]
 		switch used := filled(s, row); {
 		case err != nil:
 			return cell.Fault(line+csv.Lines(s.Data[:row[len(row)-1].From]), len(row), "%v", err).
-				WithHint(`Use quote => '' if quotes are ordinary characters, or escape => '\' if a backslash precedes them.`)
+				WithHint(
+					`Use quote => '' if quotes are ordinary characters, or escape => '\' if a backslash precedes them.`,
+				)
 		case used == 0:
 			b.fields = b.fields[:first]
 			continue
 		case used > width && pad && used <= cell.MaxColumns:
 			return &longRow{used}
 		case used > width || (len(row) < width && !pad):
-			return cell.Fault(line+csv.Lines(s.Data[:start]), min(len(row), width)+1, "the row has %s, and the first has %d", plan.Plural(len(row), "field"), width).
-				WithHint("If the file was misjudged, give delimiter, header or skip. With fill => true, rows may have any number of fields.")
+			return cell.Fault(
+				line+csv.Lines(s.Data[:start]),
+				min(len(row), width)+1,
+				"the row has %s, and the first has %d",
+				plan.Plural(len(row), "field"),
+				width,
+			).
+				WithHint(
+					"If the file was misjudged, give delimiter, header or skip. With fill => true, rows may have " +
+						"any number of fields.",
+				)
 		}
 		for len(b.fields) < first+width {
 			b.fields = append(b.fields, csv.Field{})
@@ -84,12 +97,14 @@ func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fiel
 
 // Next moves to the next batch and returns its length, which is 0 at the end.
 func (r *Reader) Next() (_ int, err error) {
-	for r.rows = 0; r.rows == 0 && err == nil; err = r.fill(&r.scanner, &r.layout, true, r.line) { // the survey has judged short rows
+	// Schema inference has judged short rows.
+	for r.rows = 0; r.rows == 0 && err == nil; err = r.fill(&r.scanner, &r.layout, true, r.line) {
 		if r.scanner.More() {
 			continue
 		}
 		r.line, r.scanner.At = r.chunker.Line, 0
-		if r.scanner.Data, err = r.chunker.Next(r.scanner.Data); len(r.scanner.Data) == 0 {
+		r.scanner.Data, err = r.chunker.Next(r.scanner.Data)
+		if len(r.scanner.Data) == 0 {
 			break
 		}
 	}

@@ -71,7 +71,8 @@ func readRow(s *csv.Scanner) (sampleRow, error) {
 // filled returns how many fields a record has without the blank ones that trail.
 func filled(s *csv.Scanner, fields []csv.Field) int {
 	n := len(fields)
-	for n > 0 && (fields[n-1].IsEmpty() || (s.Data[fields[n-1].From] == ' ' && strings.TrimSpace(s.Text(fields[n-1])) == "")) {
+	for n > 0 && (fields[n-1].IsEmpty() ||
+		(s.Data[fields[n-1].From] == ' ' && strings.TrimSpace(s.Text(fields[n-1])) == "")) {
 		n--
 	}
 	return n
@@ -81,7 +82,8 @@ func filled(s *csv.Scanner, fields []csv.Field) int {
 func usualWidth(rows []sampleRow) (width int, share float64) {
 	counts := map[int]int{}
 	for _, row := range rows {
-		if counts[row.width]++; counts[row.width] >= counts[width] {
+		counts[row.width]++
+		if counts[row.width] >= counts[width] {
 			width = row.width
 		}
 	}
@@ -100,7 +102,8 @@ func sniff(data []byte, o cell.Options) (head, error) {
 	}
 	h := head{start: from}
 	var rows []sampleRow
-	if h.dialect, rows = chooseDialect(data, from, delimiters, o); rows == nil {
+	h.dialect, rows = chooseDialect(data, from, delimiters, o)
+	if rows == nil {
 		s := csv.Scanner{Dialect: h.dialect, Data: data, At: from}
 		if err := new(batch).fill(&s, &cell.Layout{}, false, 1+csv.Lines(data[:from])); err != nil {
 			return h, err
@@ -115,9 +118,14 @@ func sniff(data []byte, o cell.Options) (head, error) {
 	}
 	first := rows[0]
 	if first.width > cell.MaxColumns || first.to == sampleBytes {
-		return h, sqlerr.New(sqlerr.ProgramLimitExceeded, "its first row has more than %d columns or %dkB", cell.MaxColumns, sampleBytes>>10)
+		return h, sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"its first row has more than %d columns or %dkB",
+			cell.MaxColumns,
+			sampleBytes>>10,
+		)
 	}
-	if h.start = first.to; (o.Header == nil && judge(rows) == isData) || (o.Header != nil && !*o.Header) {
+	h.start = first.to
+	if (o.Header == nil && judge(rows) == isData) || (o.Header != nil && !*o.Header) {
 		h.start, first.cells = first.from, nil
 	}
 	if first.cells != nil {
@@ -139,14 +147,16 @@ func chooseDialect(data []byte, from int, delimiters string, o cell.Options) (be
 	bestScore := -1.0
 	for _, delimiter := range slices.Backward([]byte(delimiters)) {
 		d := csv.Standard
-		if d.Delimiter = delimiter; o.Quote != nil {
+		d.Delimiter = delimiter
+		if o.Quote != nil {
 			d.Quote = (*o.Quote + "\x00")[0]
 		}
 		d.Escape = (o.Escape + string(d.Quote))[0]
 		d.Padded = delimiter != ' ' && isPadded(data[from:], delimiter)
 		rows, sound := sample(data, from, d)
 		width, score := usualWidth(rows)
-		if lastWidth, share := usualWidth(rows[max(len(rows)-3, 0):]); score < 0.5 && share == 1 && len(rows) < maxTitles {
+		lastWidth, share := usualWidth(rows[max(len(rows)-3, 0):])
+		if score < 0.5 && share == 1 && len(rows) < maxTitles {
 			width, score = lastWidth, 0.5 // A preamble outnumbers the rows.
 		}
 		if width < 2 || score < 0.5 {
@@ -165,14 +175,17 @@ func chooseDialect(data []byte, from int, delimiters string, o cell.Options) (be
 func isPadded(data []byte, delimiter byte) bool {
 	padded, bare, quoted := 0, 0, false
 	for i := 0; i+1 < min(len(data), 4<<10); i++ {
-		if quoted = quoted != (data[i] == '"'); data[i] == delimiter && !quoted && data[i+1] >= ' ' && data[i+1] != delimiter {
+		quoted = quoted != (data[i] == '"')
+		if data[i] == delimiter && !quoted && data[i+1] >= ' ' && data[i+1] != delimiter {
 			padded, bare = padded+vector.Bit(data[i+1] == ' '), bare+vector.Bit(data[i+1] != ' ')
 		}
 	}
 	if padded == 0 || padded > 10*bare || !bytes.Contains(data[:min(len(data), 4<<10)], []byte(` "`)) {
 		return padded > 10*bare
 	}
-	paddedQuote := regexp.MustCompile(fmt.Sprintf(`(?m)^(?:[^"\n]|"[^"\n]*")*?\x%02x +"[^"\n]*"(?:\x%02x|\r?$)`, delimiter, delimiter))
+	paddedQuote := regexp.MustCompile(fmt.Sprintf(
+		`(?m)^(?:[^"\n]|"[^"\n]*")*?\x%02x +"[^"\n]*"(?:\x%02x|\r?$)`, delimiter, delimiter,
+	))
 	return paddedQuote.Match(data[:min(len(data), 4<<10)])
 }
 
@@ -183,7 +196,8 @@ func countTitles(data []byte, rows []sampleRow) int {
 	isTitle := func(i int) bool {
 		cells := rows[i].cells
 		named := len(slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" }))
-		return (len(cells) == 1 && width > 1) || (len(cells) < width && (data[rows[i].from] == '#' || apart(i) || 2*named <= width))
+		return (len(cells) == 1 && width > 1) ||
+			(len(cells) < width && (data[rows[i].from] == '#' || apart(i) || 2*named <= width))
 	}
 	n := 0
 	for n < min(maxTitles, len(rows)-1) && isTitle(n) {
@@ -218,7 +232,8 @@ func judge(rows []sampleRow) (v verdict) {
 	}
 	for column, name := range rows[0].cells {
 		below, own := guessOf(rows[1:], column), cell.NewGuess()
-		switch own.Add(name); {
+		own.Add(name)
+		switch {
 		case len(rows) == 1 && !own.IsTyped():
 			return unclear
 		case len(rows) == 1:

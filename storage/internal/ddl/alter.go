@@ -20,7 +20,8 @@ import (
 func (d Editor) owned(ctx context.Context, kind catalog.Kind, name catalog.Name) (r *catalog.Relation, err error) {
 	switch kind {
 	case catalog.Schema:
-		if r, err = d.names.GetSchema(ctx, name.Schema); name.Schema == catalog.Temporary {
+		r, err = d.names.GetSchema(ctx, name.Schema)
+		if name.Schema == catalog.Temporary {
 			err = sqlerr.Unsupported("changing the temporary schema")
 		}
 	case catalog.Function, catalog.Enum, catalog.Server:
@@ -54,7 +55,12 @@ func CheckLocal(e *catalog.Entry) error {
 
 func isAbsence(err error) bool {
 	code := sqlerr.From(err).Code
-	return slices.Contains([]sqlerr.Code{sqlerr.UndefinedTable, sqlerr.InvalidSchemaName, sqlerr.UndefinedObject, sqlerr.UndefinedFunction}, code)
+	return slices.Contains(
+		[]sqlerr.Code{
+			sqlerr.UndefinedTable, sqlerr.InvalidSchemaName, sqlerr.UndefinedObject, sqlerr.UndefinedFunction,
+		},
+		code,
+	)
 }
 
 // Drop removes objects of one kind. With ifExists it passes over those that are absent, and returns their errors.
@@ -74,9 +80,11 @@ func (d Editor) Drop(
 			if err := d.dropRemote(ctx, r.Entry); err != nil {
 				return absent, err
 			}
-		case r.Entry.Of != "" && r.Entry.Noun() != string(catalog.Index) && (r.Kind == catalog.Index || r.Entry.Series.Column != 0):
-			return absent, sqlerr.New(sqlerr.DependentObjects, "cannot drop %s %s because its table requires it", kind, name).
-				WithHint("Drop the constraint or the column, or make the sequence OWNED BY NONE.")
+		case r.Entry.Of != "" && r.Entry.Noun() != string(catalog.Index) &&
+			(r.Kind == catalog.Index || r.Entry.Series.Column != 0):
+			return absent,
+				sqlerr.New(sqlerr.DependentObjects, "cannot drop %s %s because its table requires it", kind, name).
+					WithHint("Drop the constraint or the column, or make the sequence OWNED BY NONE.")
 		case !slices.Contains(named, r.Entry):
 			named = append(named, r.Entry)
 		}
@@ -99,12 +107,17 @@ func (d Editor) DropEntries(ctx context.Context, named []*catalog.Entry, cascade
 			if !seen[dependent.ID] && !cascade && !seen[dependent.Of] {
 				const message = "cannot drop %s %s because other objects depend on it, such as %s %s"
 				e := all[i]
-				return sqlerr.New(sqlerr.DependentObjects, message, e.Noun(), cmp.Or(e.Name, e.Schema), dependent.Noun(), dependent.Name).
+				return sqlerr.New(
+					sqlerr.DependentObjects, message, e.Noun(), cmp.Or(e.Name, e.Schema), dependent.Noun(),
+					dependent.Name,
+				).
 					WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 			}
-			if isColumnType(all[i], dependent) && !slices.Contains(named, dependent) && !seen[cmp.Or(c.Find(dependent.Schema, ""), dependent).ID] {
+			if isColumnType(all[i], dependent) && !slices.Contains(named, dependent) &&
+				!seen[cmp.Or(c.Find(dependent.Schema, ""), dependent).ID] {
 				const message = "cannot drop type %s because a column of table %s has it"
-				return sqlerr.New(sqlerr.DependentObjects, message, all[i].Name, dependent.Name).WithHint("Drop that column first.")
+				return sqlerr.New(sqlerr.DependentObjects,
+					message, all[i].Name, dependent.Name).WithHint("Drop that column first.")
 			}
 			if !seen[dependent.ID] {
 				all, seen[dependent.ID] = append(all, dependent), true
@@ -168,7 +181,8 @@ func (d Editor) Comment(ctx context.Context, kind catalog.Kind, name catalog.Nam
 	comment := &changed.Comment
 	if column != "" {
 		var indexes []int
-		if changed, indexes, err = d.withColumns(ctx, r, column); err != nil {
+		changed, indexes, err = d.withColumns(ctx, r, column)
+		if err != nil {
 			return err
 		}
 		comment = &changed.Columns[indexes[0]].Comment
@@ -222,7 +236,8 @@ func (d Editor) Undrop(ctx context.Context, name catalog.Name) error {
 	c, _ := d.names.Transaction.Catalog(ctx) // The transaction has begun.
 	var last *catalog.Entry
 	for _, e := range c.Durable.All() {
-		if e.Kind == catalog.Dropped && e.Schema == name.Schema && e.Name == name.Name && (last == nil || e.Dropped.After(last.Dropped)) {
+		if e.Kind == catalog.Dropped && e.Schema == name.Schema && e.Name == name.Name &&
+			(last == nil || e.Dropped.After(last.Dropped)) {
 			last = e
 		}
 	}
@@ -231,7 +246,8 @@ func (d Editor) Undrop(ctx context.Context, name catalog.Name) error {
 	}
 	table := *last
 	table.Kind, table.Dropped, table.Parts = catalog.Table, time.Time{}, nil
-	table.SQL, table.Reads, table.Uses, table.Unpopulated = "", nil, nil, false // What a materialized view read may be gone.
+	// What a materialized view read may be gone.
+	table.SQL, table.Reads, table.Uses, table.Unpopulated = "", nil, nil, false
 	if c.Get(table.Owner) == nil {
 		table.Owner = ""
 	}
@@ -246,7 +262,8 @@ func (d Editor) Undrop(ctx context.Context, name catalog.Name) error {
 	}
 	d.put(&table)
 	for _, part := range last.Parts {
-		if (part.Rule == nil || part.Rule.Type != catalog.ForeignKey) && !slices.ContainsFunc(part.Uses, func(id string) bool { return c.Get(id) == nil }) {
+		if (part.Rule == nil || part.Rule.Type != catalog.ForeignKey) &&
+			!slices.ContainsFunc(part.Uses, func(id string) bool { return c.Get(id) == nil }) {
 			restored := *part
 			restored.Owner = ""
 			if part.Kind == catalog.Sequence {

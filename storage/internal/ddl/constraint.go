@@ -71,7 +71,9 @@ func (d Editor) AddConstraint(
 		e.Kind = catalog.Index
 	}
 	if e.Name == "" {
-		e.Name = d.freeName(ctx, e, strings.Join(append([]string{table.Entry.Name}, words...), "_"), nameSuffixes[rule.Type])
+		e.Name = d.freeName(
+			ctx, e, strings.Join(append([]string{table.Entry.Name}, words...), "_"), nameSuffixes[rule.Type],
+		)
 	}
 	if err := d.checkName(ctx, table.Entry, e); err != nil {
 		return nil, err
@@ -100,7 +102,8 @@ func (d Editor) revise(ctx context.Context, table *catalog.Entry) *catalog.Entry
 func newRule(table *transaction.Table, c ast.Constraint) (_ *catalog.Rule, err error) {
 	rule := &catalog.Rule{
 		Type: catalog.RuleType(c.Type), SQL: c.SQL, NullsEqual: c.NullsEqual, Method: c.Method, MatchFull: c.MatchFull,
-		OnDelete: c.OnDelete, OnUpdate: c.OnUpdate, Deferrable: c.Deferrable, Deferred: c.Deferred, NotValid: c.NotValid,
+		OnDelete: c.OnDelete, OnUpdate: c.OnUpdate, Deferrable: c.Deferrable, Deferred: c.Deferred,
+		NotValid: c.NotValid,
 	}
 	for _, k := range c.Keys {
 		key := catalog.Key{SQL: k.SQL, Options: k.Options}
@@ -112,7 +115,8 @@ func newRule(table *transaction.Table, c ast.Constraint) (_ *catalog.Rule, err e
 			key.Column = table.Fields[i].ID
 		}
 		if slices.Contains(rule.Keys, key) && (rule.Type == catalog.PrimaryKey || rule.Type == catalog.Unique) {
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "%s" appears twice in %s constraint`, k.Column, rule.Type)
+			return nil,
+				sqlerr.New(sqlerr.DuplicateColumn, `column "%s" appears twice in %s constraint`, k.Column, rule.Type)
 		}
 		rule.Keys = append(rule.Keys, key)
 	}
@@ -125,16 +129,19 @@ func newRule(table *transaction.Table, c ast.Constraint) (_ *catalog.Rule, err e
 
 func (d Editor) checkName(ctx context.Context, table, e *catalog.Entry) error {
 	c, _ := d.names.Transaction.Catalog(ctx) // The transaction has begun.
-	if taken, _ := d.names.Find(ctx, catalog.Name{Schema: e.Schema, Name: e.Name}); taken != nil && e.Kind == catalog.Index {
+	taken, _ := d.names.Find(ctx, catalog.Name{Schema: e.Schema, Name: e.Name})
+	if taken != nil && e.Kind == catalog.Index {
 		return sqlerr.New(sqlerr.DuplicateTable, `relation "%s" already exists`, e.Name)
 	}
 	for _, other := range c.Parts(table) {
 		switch {
 		case other.Rule == nil || other.ID == e.ID:
 		case other.Name == e.Name:
-			return sqlerr.New(sqlerr.DuplicateObject, `constraint "%s" for relation "%s" already exists`, e.Name, table.Name)
+			return sqlerr.New(sqlerr.DuplicateObject,
+				`constraint "%s" for relation "%s" already exists`, e.Name, table.Name)
 		case other.Rule.Type == catalog.PrimaryKey && e.Rule.Type == catalog.PrimaryKey:
-			return sqlerr.New(sqlerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, table.Name)
+			return sqlerr.New(sqlerr.InvalidTableDefinition,
+				`multiple primary keys for table "%s" are not allowed`, table.Name)
 		}
 	}
 	return nil
@@ -147,7 +154,8 @@ func (d Editor) refer(ctx context.Context, table *transaction.Table, e *catalog.
 		return err
 	}
 	if (parent.Schema == catalog.Temporary) != (e.Schema == catalog.Temporary) {
-		return sqlerr.New(sqlerr.InvalidTableDefinition, "a foreign key cannot join a temporary table and a permanent one")
+		return sqlerr.New(sqlerr.InvalidTableDefinition,
+			"a foreign key cannot join a temporary table and a permanent one")
 	}
 	fields, err := d.names.Fields(ctx, parent)
 	if err == nil {
@@ -161,19 +169,26 @@ func (d Editor) refer(ctx context.Context, table *transaction.Table, e *catalog.
 	i := slices.IndexFunc(keys, func(key *catalog.Entry) bool {
 		r := key.Rule
 		return r != nil && r.IsUnique() && r.SQL == "" && !r.Deferrable &&
-			((wanted == nil && r.Type == catalog.PrimaryKey) || slices.Equal(slices.Sorted(slices.Values(r.Columns())), wanted))
+			((wanted == nil && r.Type == catalog.PrimaryKey) ||
+				slices.Equal(slices.Sorted(slices.Values(r.Columns())), wanted))
 	})
 	if i < 0 {
-		return sqlerr.New(sqlerr.InvalidForeignKey, `there is no unique constraint matching given keys for referenced table "%s"`, parent.Name.Name)
+		return sqlerr.New(sqlerr.InvalidForeignKey,
+			`there is no unique constraint matching given keys for referenced table "%s"`,
+			parent.Name.Name,
+		)
 	}
-	if e.Uses = []string{keys[i].ID}; wanted == nil {
+	e.Uses = []string{keys[i].ID}
+	if wanted == nil {
 		e.Rule.Referenced = keys[i].Rule.Columns()
 	}
 	if len(e.Rule.Referenced) != len(e.Rule.Keys) {
-		return sqlerr.New(sqlerr.InvalidForeignKey, "number of referencing and referenced columns for foreign key disagree")
+		return sqlerr.New(sqlerr.InvalidForeignKey,
+			"number of referencing and referenced columns for foreign key disagree")
 	}
 	for i, id := range e.Rule.Referenced {
-		own, other := table.Fields[tabular.FieldIndex(table.Fields, e.Rule.Keys[i].Column)], fields[tabular.FieldIndex(fields, id)]
+		own := table.Fields[tabular.FieldIndex(table.Fields, e.Rule.Keys[i].Column)]
+		other := fields[tabular.FieldIndex(fields, id)]
 		if _, isComparable := types.Common(own.Type, other.Type); !isComparable {
 			const message = `foreign key constraint "%s" cannot be implemented: its columns have the types %s and %s`
 			return sqlerr.New(sqlerr.DatatypeMismatch, message, e.Name, own.Type, other.Type)
@@ -215,7 +230,8 @@ func (d Editor) RenameConstraint(ctx context.Context, table, e *catalog.Entry, n
 func (d Editor) ChangeRule(e *catalog.Entry, change func(*catalog.Rule)) {
 	changed, rule := *e, *e.Rule
 	changed.Rule, rule.Keys = &rule, slices.Clone(rule.Keys)
-	if change(&rule); !reflect.DeepEqual(&rule, e.Rule) {
+	change(&rule)
+	if !reflect.DeepEqual(&rule, e.Rule) {
 		d.put(&changed)
 	}
 }

@@ -102,7 +102,9 @@ func (d Editor) Place(ctx context.Context, name catalog.Name) (catalog.Name, err
 func (d Editor) placeHere(ctx context.Context, name catalog.Name) (catalog.Name, error) {
 	name, err := d.Place(ctx, name)
 	if err == nil && d.IsRemote(ctx, name.Schema) {
-		err = sqlerr.Unsupported(`anything but a new table in the schema "%s", which shows another catalog,`, name.Schema)
+		err = sqlerr.Unsupported(
+			`anything but a new table in the schema "%s", which shows another catalog,`, name.Schema,
+		)
 	}
 	return name, err
 }

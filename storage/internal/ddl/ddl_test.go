@@ -36,7 +36,9 @@ func TestNoViewOrRoleMayFormACycle(t *testing.T) {
 	storagetest.Must(t, errors.Join(createView(t, tx, "v", "t"), createView(t, tx, "w", "v")))
 	storagetest.ExpectCode(t, createView(t, tx, "v", "w"), sqlerr.InvalidObjectDefinition)
 	ctx, roles := t.Context(), tx.DDL.Roles()
-	storagetest.Must(t, errors.Join(roles.Create(ctx, "a"), roles.Create(ctx, "b"), roles.SetMember(ctx, "a", "b", true)))
+	storagetest.Must(t, errors.Join(
+		roles.Create(ctx, "a"), roles.Create(ctx, "b"), roles.SetMember(ctx, "a", "b", true),
+	))
 	storagetest.ExpectCode(t, roles.SetMember(ctx, "b", "a", true), sqlerr.InvalidGrant)
 }
 
@@ -47,7 +49,9 @@ func TestANewViewFailsWhoeverIsDroppingAColumn(t *testing.T) {
 	storagetest.Must(t, err)
 	_, err = altering.DDL.Views(t.Context(), target.Entry)
 	target.Fields = target.Fields[1:]
-	storagetest.Must(t, errors.Join(err, target.Replace(t.Context(), "CHANGE COLUMN", nil), createView(t, viewing, "v", "t")))
+	storagetest.Must(t, errors.Join(
+		err, target.Replace(t.Context(), "CHANGE COLUMN", nil), createView(t, viewing, "v", "t"),
+	))
 	storagetest.Must(t, viewing.Commit(t.Context(), storage.Isolation{}))
 	storagetest.ExpectCode(t, altering.Commit(t.Context(), storage.Isolation{}), sqlerr.SerializationFailure)
 }

@@ -113,7 +113,9 @@ func (d Roles) GrantFuture(ctx context.Context, g Grant, schema *catalog.Relatio
 	if err := d.editor.names.Require(ctx, schema, authz.Ownership); err != nil {
 		return err
 	}
-	grants, err := d.applied(ctx, g, authz.AllPrivileges(catalog.Table), catalog.Table, schema.Entry.Others[authz.FutureTables])
+	grants, err := d.applied(
+		ctx, g, authz.AllPrivileges(catalog.Table), catalog.Table, schema.Entry.Others[authz.FutureTables],
+	)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,9 @@ func (d Editor) Object(ctx context.Context, kind catalog.Kind, name catalog.Name
 			wanted.Params = append(wanted.Params, tabular.Parameter{Type: parameter})
 		}
 		_, err = d.spellTypes(ctx, wanted.Params)
-		found = slices.DeleteFunc(found, func(e *catalog.Entry) bool { return e.Routine.Signature() != wanted.Signature() })
+		found = slices.DeleteFunc(found, func(e *catalog.Entry) bool {
+			return e.Routine.Signature() != wanted.Signature()
+		})
 		written += "(" + wanted.Signature() + ")"
 	}
 	switch {
@@ -46,7 +48,8 @@ func (d Editor) Object(ctx context.Context, kind catalog.Kind, name catalog.Name
 	case len(found) == 0:
 		return nil, sqlerr.New(sqlerr.UndefinedObject, `%s "%s" does not exist`, kind, written)
 	case len(found) > 1 && kind == catalog.Function && !hasTypes:
-		return nil, sqlerr.New(sqlerr.AmbiguousFunction, `function name "%s" is not unique`, written).WithHint("State its parameters' types.")
+		return nil, sqlerr.New(sqlerr.AmbiguousFunction,
+			`function name "%s" is not unique`, written).WithHint("State its parameters' types.")
 	default:
 		return d.names.RelationOf(found[0]), nil
 	}
@@ -63,7 +66,8 @@ func (d Editor) TypeNamed(ctx context.Context, name string, modifiers ...int) (t
 	if found == nil || modifiers != nil {
 		return t, cmp.Or(err, unknown)
 	}
-	if t = found[0].EnumType(); isArray {
+	t = found[0].EnumType()
+	if isArray {
 		t = t.Array()
 	}
 	return t, nil
@@ -94,7 +98,9 @@ func (d Editor) spellTypes(ctx context.Context, parameters []tabular.Parameter) 
 // newObject returns the entry of a new type or function.
 func (d Editor) newObject(ctx context.Context, kind catalog.Kind, name catalog.Name) (*catalog.Entry, error) {
 	name, err := d.qualify(ctx, name)
-	if err == nil && (strings.Contains(name.Schema+name.Name, ".") || name.Schema == catalog.Temporary || d.IsRemote(ctx, name.Schema)) {
+	if err == nil &&
+		(strings.Contains(name.Schema+name.Name, ".") || name.Schema == catalog.Temporary ||
+			d.IsRemote(ctx, name.Schema)) {
 		err = sqlerr.Unsupported("a %s that is temporary, is in another catalog or has a dot in its name", kind)
 	}
 	if err != nil {
@@ -123,8 +129,13 @@ func (d Editor) putLabels(e catalog.Entry, labels []string) error {
 		if seen[label] {
 			return sqlerr.New(sqlerr.DuplicateObject, `enum label "%s" already exists`, label)
 		}
-		if seen[label] = true; len(label) > longest || len(labels) > types.MaxLabels {
-			return sqlerr.New(sqlerr.ProgramLimitExceeded, "an enum can have %d labels, of at most %d bytes", types.MaxLabels, longest)
+		seen[label] = true
+		if len(label) > longest || len(labels) > types.MaxLabels {
+			return sqlerr.New(sqlerr.ProgramLimitExceeded,
+				"an enum can have %d labels, of at most %d bytes",
+				types.MaxLabels,
+				longest,
+			)
 		}
 	}
 	e.Labels = labels
@@ -141,7 +152,8 @@ func (d Editor) AddLabel(ctx context.Context, name catalog.Name, label string, n
 	labels := r.Entry.Labels
 	at := len(labels)
 	if neighbor != nil {
-		if at = slices.Index(labels, *neighbor); at < 0 {
+		at = slices.Index(labels, *neighbor)
+		if at < 0 {
 			return sqlerr.New(sqlerr.InvalidParameterValue, `"%s" is not an existing enum label`, *neighbor)
 		}
 		at += vector.Bit(after)
@@ -150,18 +162,22 @@ func (d Editor) AddLabel(ctx context.Context, name catalog.Name, label string, n
 }
 
 // CreateFunction returns the new entry. A function that gives the rows of a table gets that table's columns.
-func (d Editor) CreateFunction(ctx context.Context, name catalog.Name, r tabular.Routine, replace bool) (*catalog.Entry, error) {
+func (d Editor) CreateFunction(
+	ctx context.Context, name catalog.Name, r tabular.Routine, replace bool,
+) (*catalog.Entry, error) {
 	e, err := d.newObject(ctx, catalog.Function, name)
 	if err != nil {
 		return nil, err
 	}
 	r.Params, r.Results = slices.Clone(r.Params), d.resultColumns(ctx, r)
 	if !r.IsSet && len(r.Results) > 1 {
-		return nil, sqlerr.Unsupported("a function that gives one row of several columns").WithHint("Use RETURNS TABLE.")
+		return nil,
+			sqlerr.Unsupported("a function that gives one row of several columns").WithHint("Use RETURNS TABLE.")
 	}
 	for _, parameters := range [][]tabular.Parameter{r.Params, r.Results} {
 		enums, err := d.spellTypes(ctx, parameters)
-		if e.Uses = append(e.Uses, enums...); err != nil {
+		e.Uses = append(e.Uses, enums...)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -170,7 +186,8 @@ func (d Editor) CreateFunction(ctx context.Context, name catalog.Name, r tabular
 	if old := c.Find(e.Schema, e.Label()); old != nil {
 		switch err := d.names.Require(ctx, d.names.RelationOf(old), authz.Ownership); {
 		case !replace:
-			return nil, sqlerr.New(sqlerr.DuplicateFunction, `function "%s" already exists with same argument types`, e.Name)
+			return nil,
+				sqlerr.New(sqlerr.DuplicateFunction, `function "%s" already exists with same argument types`, e.Name)
 		case err != nil:
 			return nil, err
 		case !slices.Equal(old.Routine.Results, r.Results) || old.Routine.IsSet != r.IsSet:
@@ -194,7 +211,9 @@ func (d Editor) resultColumns(ctx context.Context, r tabular.Routine) (results [
 		if f.Type.Enum != "" {
 			name = strings.Trim(f.Type.Element().String(), `"`)
 		}
-		results = append(results, tabular.Parameter{Name: f.Name, Type: name + "[]"[:2*vector.Bit(f.Type.Kind.IsArray())]})
+		results = append(results, tabular.Parameter{
+			Name: f.Name, Type: name + "[]"[:2*vector.Bit(f.Type.Kind.IsArray())],
+		})
 	}
 	if results == nil {
 		return slices.Clone(r.Results)

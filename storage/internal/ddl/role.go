@@ -78,7 +78,8 @@ func (d Roles) changeable(ctx context.Context, name string, personal bool) (_ *c
 			WithHint("The flags --password and --set serve for %s.", authz.Administrator)
 	}
 	current, err := d.editor.names.Transaction.RoleID(ctx)
-	if isOwn = current == role.ID; err != nil || (personal && isOwn) {
+	isOwn = current == role.ID
+	if err != nil || (personal && isOwn) {
 		return role, isOwn, err
 	}
 	return role, isOwn, d.editor.names.RequireMember(ctx, authz.Administrator)

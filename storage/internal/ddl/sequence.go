@@ -28,9 +28,14 @@ var namedCall = regexp.MustCompile(`(?:\bpg_catalog\.|^|[^.\w])nextval\('((?:[^'
 // BindSequences turns the calls of nextval in a default into those of NextValueOf.
 func (d Editor) BindSequences(ctx context.Context, sql string) (bound string, err error) {
 	bound = namedCall.ReplaceAllStringFunc(sql, func(call string) string {
-		parts := append([]string{"", ""}, types.SplitNames(strings.ReplaceAll(namedCall.FindStringSubmatch(call)[1], "''", "'"))...)
-		r, failure := d.names.Changeable(ctx, catalog.Sequence, catalog.Name{Schema: parts[len(parts)-2], Name: parts[len(parts)-1]}, "")
-		if err = cmp.Or(err, failure); failure != nil {
+		parts := append(
+			[]string{"", ""}, types.SplitNames(strings.ReplaceAll(namedCall.FindStringSubmatch(call)[1], "''", "'"))...,
+		)
+		r, failure := d.names.Changeable(
+			ctx, catalog.Sequence, catalog.Name{Schema: parts[len(parts)-2], Name: parts[len(parts)-1]}, "",
+		)
+		err = cmp.Or(err, failure)
+		if failure != nil {
 			return call
 		}
 		return strings.TrimSuffix(call[:strings.Index(call, "nextval")], "pg_catalog.") + NextValueOf(r.Entry.ID)
@@ -73,7 +78,8 @@ func (d Editor) NewColumnSequence(
 	if err != nil {
 		return nil, err
 	}
-	if e.Name = d.freeName(ctx, e, table.Name+"_"+column.Name, "_seq"); o.Name.Name != "" {
+	e.Name = d.freeName(ctx, e, table.Name+"_"+column.Name, "_seq")
+	if o.Name.Name != "" {
 		e.Name = d.freeName(ctx, e, o.Name.Name, "")
 	}
 	o.Type = &ast.TypeName{Name: column.Type.Short()}
@@ -95,7 +101,8 @@ func (d Editor) Own(sequence, table *catalog.Entry, column int32) error {
 }
 
 func (d Editor) putSequence(ctx context.Context, e *catalog.Entry, o ast.SequenceOptions) (err error) {
-	if e.Series, err = changedSeries(e.Series, o); err != nil {
+	e.Series, err = changedSeries(e.Series, o)
+	if err != nil {
 		return err
 	}
 	if o.OwnedBy == nil {
@@ -105,7 +112,8 @@ func (d Editor) putSequence(ctx context.Context, e *catalog.Entry, o ast.Sequenc
 	if e.Series.Identity != "" {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot change ownership of identity sequence")
 	}
-	if e.Of, e.Series.Column = "", 0; o.OwnedBy.Column == "" {
+	e.Of, e.Series.Column = "", 0
+	if o.OwnedBy.Column == "" {
 		d.put(e)
 		return nil
 	}
@@ -165,7 +173,11 @@ func checkSeries(s *catalog.Series, least, most int64) error {
 		const message = "MINVALUE (%d) must be less than MAXVALUE (%d), and both must fit the sequence's type"
 		return sqlerr.New(sqlerr.InvalidParameterValue, message, s.Min, s.Max)
 	case min(s.Start, s.First) < s.Min || max(s.Start, s.First) > s.Max:
-		return sqlerr.New(sqlerr.InvalidParameterValue, "START and RESTART must lie from MINVALUE (%d) to MAXVALUE (%d)", s.Min, s.Max)
+		return sqlerr.New(sqlerr.InvalidParameterValue,
+			"START and RESTART must lie from MINVALUE (%d) to MAXVALUE (%d)",
+			s.Min,
+			s.Max,
+		)
 	default:
 		return nil
 	}

@@ -28,7 +28,8 @@ func checkOption(name string, known []string) error {
 	if slices.Contains(known, name) {
 		return nil
 	}
-	return sqlerr.New(sqlerr.InvalidForeignOption, `invalid option "%s"`, name).WithHint("A server takes %s. A user mapping takes %s.",
+	return sqlerr.New(sqlerr.InvalidForeignOption,
+		`invalid option "%s"`, name).WithHint("A server takes %s. A user mapping takes %s.",
 		strings.Join(serverOptions, ", "), strings.Join(mappingOptions, " or "))
 }
 
@@ -44,9 +45,11 @@ func (d Editor) CreateServer(ctx context.Context, name, format string, options m
 	case err != nil:
 		return err
 	case !isConnector:
-		return sqlerr.New(sqlerr.UndefinedObject, `foreign-data wrapper "%s" does not exist`, format).WithHint("Use iceberg.")
+		return sqlerr.New(sqlerr.UndefinedObject,
+			`foreign-data wrapper "%s" does not exist`, format).WithHint("Use iceberg.")
 	case malformed != nil || (address.Scheme != "http" && address.Scheme != "https") || address.User != nil:
-		return sqlerr.New(sqlerr.InvalidForeignOption, "the option uri must be an HTTP or HTTPS address, with no password in it")
+		return sqlerr.New(sqlerr.InvalidForeignOption,
+			"the option uri must be an HTTP or HTTPS address, with no password in it")
 	}
 	if _, err := d.Object(ctx, catalog.Server, catalog.Name{Schema: name}); err == nil {
 		return sqlerr.New(sqlerr.DuplicateObject, `server "%s" already exists`, name)
@@ -78,22 +81,26 @@ func (d Editor) DefineMapping(ctx context.Context, verb, server, role string, op
 	case err != nil:
 		return err
 	case exists && verb == "CREATE":
-		return sqlerr.New(sqlerr.DuplicateObject, `user mapping for "%s" already exists for server "%s"`, mapped.Name, server)
+		return sqlerr.New(sqlerr.DuplicateObject,
+			`user mapping for "%s" already exists for server "%s"`, mapped.Name, server)
 	case !exists && verb != "CREATE":
-		return sqlerr.New(sqlerr.UndefinedObject, `user mapping for "%s" does not exist for server "%s"`, mapped.Name, server)
+		return sqlerr.New(sqlerr.UndefinedObject,
+			`user mapping for "%s" does not exist for server "%s"`, mapped.Name, server)
 	}
 	secrets = cloned(secrets)
 	for name, value := range options {
 		if err := checkOption(name, mappingOptions); err != nil {
 			return err
 		}
-		if delete(secrets, name); value != nil {
+		delete(secrets, name)
+		if value != nil {
 			secrets[name] = *value
 		}
 	}
 	e, link := *r.Entry, *r.Entry.Link
 	e.Link, link.Mappings = &link, cloned(link.Mappings)
-	if link.Mappings[mapped.ID] = secrets; verb == "DROP" {
+	link.Mappings[mapped.ID] = secrets
+	if verb == "DROP" {
 		delete(link.Mappings, mapped.ID)
 	}
 	d.put(&e)
@@ -118,7 +125,8 @@ func (d Editor) ImportSchema(ctx context.Context, server, namespace, name string
 	}
 	c, _ := d.names.Transaction.Catalog(ctx) // The transaction has begun.
 	if name == catalog.Public || len(c.Dependents(schema.Entry)) > 0 {
-		return sqlerr.New(sqlerr.ObjectInUse, `the schema "%s" has objects of its own, and cannot show another catalog`, name)
+		return sqlerr.New(sqlerr.ObjectInUse,
+			`the schema "%s" has objects of its own, and cannot show another catalog`, name)
 	}
 	remote, err := d.names.Connect(ctx, r.Entry)
 	if err == nil {

@@ -51,7 +51,8 @@ func (d Editor) CreateTable(ctx context.Context, name catalog.Name, def TableDef
 	if err != nil {
 		return nil, err
 	}
-	if e.Format = def.Format; d.IsRemote(ctx, name.Schema) {
+	e.Format = def.Format
+	if d.IsRemote(ctx, name.Schema) {
 		return d.createRemote(ctx, name, def)
 	}
 	if def.Location != "" {
@@ -94,10 +95,13 @@ func (d Editor) locate(ctx context.Context, e *catalog.Entry, def TableDefinitio
 	if e.Schema == catalog.Temporary {
 		return nil, sqlerr.Unsupported("a temporary table with a location")
 	}
-	if err := cmp.Or(d.names.RequireMember(ctx, authz.ReadFiles), d.names.RequireMember(ctx, authz.WriteFiles)); err != nil {
+	if err := cmp.Or(
+		d.names.RequireMember(ctx, authz.ReadFiles), d.names.RequireMember(ctx, authz.WriteFiles),
+	); err != nil {
 		return nil, err
 	}
-	if e.Location, err = lake.Destination(def.Location, transaction.ReservedFolders); err != nil {
+	e.Location, err = lake.Destination(def.Location, transaction.ReservedFolders)
+	if err != nil {
 		return nil, err
 	}
 	format, err := lake.FormatAt(ctx, e.Location)
@@ -117,8 +121,9 @@ func (d Editor) locate(ctx context.Context, e *catalog.Entry, def TableDefinitio
 	case format == nil:
 		return nil, lake.RequireEmpty(ctx, e.Location)
 	case def.Fields != nil && (predecessor == nil || !def.Replaces):
-		return nil, sqlerr.New(sqlerr.DuplicateFile, `"%s" already holds %s table`, e.Location, listing.Indefinite(format)).
-			WithHint("CREATE TABLE with no columns adopts it.")
+		return nil,
+			sqlerr.New(sqlerr.DuplicateFile, `"%s" already holds %s table`, e.Location, listing.Indefinite(format)).
+				WithHint("CREATE TABLE with no columns adopts it.")
 	}
 	e.Format, e.IsAdopted = format.Name(), def.Fields == nil
 	table, err := tx.Table(ctx, e)
@@ -127,7 +132,8 @@ func (d Editor) locate(ctx context.Context, e *catalog.Entry, def TableDefinitio
 	}
 	table.ChooseAll()
 	table.Redefine(def.Fields)
-	return table, cmp.Or(table.CheckWritable(), d.names.RequireMember(ctx, cmp.Or(predecessor.Owner, authz.Administrator)))
+	return table,
+		cmp.Or(table.CheckWritable(), d.names.RequireMember(ctx, cmp.Or(predecessor.Owner, authz.Administrator)))
 }
 
 // claim refuses a location that overlaps another table's, now or at the commit. A table that is being replaced may
@@ -139,7 +145,9 @@ func (d Editor) claim(ctx context.Context, e *catalog.Entry, replaces bool) (mad
 		return other.Location != "" && (isInside || holds)
 	}
 	c, _ := d.names.Transaction.Catalog(ctx) // The transaction has begun.
-	for _, other := range slices.DeleteFunc(c.Durable.All(), func(other *catalog.Entry) bool { return !overlaps(other) }) {
+	for _, other := range slices.DeleteFunc(c.Durable.All(), func(other *catalog.Entry) bool {
+		return !overlaps(other)
+	}) {
 		isPredecessor := other.Location == e.Location && !other.IsAdopted
 		if other.Exists() && (!isPredecessor || !replaces) {
 			return nil, sqlerr.New(sqlerr.ObjectInUse, `"%s" overlaps the folder of table "%s"`, e.Location, other.Name)
@@ -149,7 +157,9 @@ func (d Editor) claim(ctx context.Context, e *catalog.Entry, replaces bool) (mad
 		}
 	}
 	d.names.Transaction.Assume(func(snapshot, head *catalog.State) string {
-		if slices.ContainsFunc(head.All(), func(other *catalog.Entry) bool { return overlaps(other) && snapshot.Get(other.ID) == nil }) {
+		if slices.ContainsFunc(head.All(), func(other *catalog.Entry) bool {
+			return overlaps(other) && snapshot.Get(other.ID) == nil
+		}) {
 			return fmt.Sprintf(`made a table in "%s"`, e.Location)
 		}
 		return ""

@@ -34,13 +34,16 @@ func (d Editor) CreateView(ctx context.Context, name catalog.Name, v ViewDefinit
 	}
 	for _, r := range v.Reads {
 		if r.Schema == catalog.Temporary {
-			if name.Schema = cmp.Or(name.Schema, catalog.Temporary); name.Schema != catalog.Temporary {
-				return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
+			name.Schema = cmp.Or(name.Schema, catalog.Temporary)
+			if name.Schema != catalog.Temporary {
+				return sqlerr.New(sqlerr.InvalidTableDefinition,
+					"cannot create temporary relation in non-temporary schema")
 			}
 		}
 	}
 	var e *catalog.Entry
-	switch name, err = d.placeHere(ctx, name); {
+	name, err = d.placeHere(ctx, name)
+	switch {
 	case err == nil:
 		e, err = d.newEntry(ctx, catalog.View, name)
 	case replace && sqlerr.From(err).Code == sqlerr.DuplicateTable:
@@ -81,7 +84,9 @@ func viewColumns(fields []tabular.Field) (columns []catalog.Column, err error) {
 		if slices.ContainsFunc(columns, func(c catalog.Column) bool { return c.Name == f.Name }) {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, `column "%s" specified more than once`, f.Name)
 		}
-		columns = append(columns, catalog.Column{Name: f.Name, Type: f.Type.WithoutEnum().String(), Enum: f.Type.EnumID(), Origin: f.Source})
+		columns = append(columns, catalog.Column{
+			Name: f.Name, Type: f.Type.WithoutEnum().String(), Enum: f.Type.EnumID(), Origin: f.Source,
+		})
 	}
 	return columns, nil
 }
@@ -126,7 +131,8 @@ func (d Editor) successor(ctx context.Context, name catalog.Name, columns []cata
 		before, _ := types.ParseType(c.Type)
 		after, _ := types.ParseType(columns[i].Type)
 		if c.Name != columns[i].Name || before.Kind != after.Kind {
-			return nil, sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change name or data type of view column "%s"`, c.Name)
+			return nil,
+				sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change name or data type of view column "%s"`, c.Name)
 		}
 		columns[i].ID, columns[i].Comment, columns[i].Grants = c.ID, c.Comment, c.Grants
 	}

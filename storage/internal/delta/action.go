@@ -163,7 +163,8 @@ func parseCommit(data []byte) (actions commit, err error) {
 		// An engine may put anything in commitInfo, so what does not fit there is no fault.
 		var a action
 		err := decoder.Decode(&a)
-		if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(misfit.Field, "commitInfo") {
+		misfit, ok := errors.AsType[*json.UnmarshalTypeError](err)
+		if ok && strings.HasPrefix(misfit.Field, "commitInfo") {
 			err = nil
 		}
 		switch {

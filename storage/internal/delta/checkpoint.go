@@ -33,7 +33,10 @@ func (s *snapshot) checkpointInterval() int64 {
 }
 
 var checkpointSchema = func() *arrow.Schema {
-	text, long, integer, flag := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int32, arrow.FixedWidthTypes.Boolean
+	text := arrow.BinaryTypes.String
+	long := arrow.PrimitiveTypes.Int64
+	integer := arrow.PrimitiveTypes.Int32
+	flag := arrow.FixedWidthTypes.Boolean
 	texts, lookup := arrow.ListOf(text), arrow.MapOf(text, text)
 	field := func(name string, t arrow.DataType) arrow.Field {
 		return arrow.Field{Name: name, Type: t, Nullable: true}
@@ -42,10 +45,21 @@ var checkpointSchema = func() *arrow.Schema {
 	deleted := group("deletionVector", field("storageType", text), field("pathOrInlineDv", text),
 		field("offset", integer), field("sizeInBytes", integer), field("cardinality", long))
 	return arrow.NewSchema([]arrow.Field{
-		group("protocol", field("minReaderVersion", integer), field("minWriterVersion", integer), field("readerFeatures", texts), field("writerFeatures", texts)),
-		group("metaData", field("id", text), field("name", text), field("description", text), group("format", field("provider", text), field("options", lookup)),
-			field("schemaString", text), field("partitionColumns", texts), field("configuration", lookup), field("createdTime", long)),
-		group("add", field("path", text), field("partitionValues", lookup), field("size", long), field("modificationTime", long),
+		group(
+			"protocol",
+			field("minReaderVersion", integer),
+			field("minWriterVersion", integer),
+			field("readerFeatures", texts),
+			field("writerFeatures", texts),
+		),
+		group("metaData", field("id", text), field("name", text), field("description", text), group(
+			"format", field("provider", text), field("options", lookup),
+		),
+			field("schemaString", text), field("partitionColumns", texts), field("configuration", lookup),
+			field("createdTime", long)),
+		group("add", field("path", text), field(
+			"partitionValues", lookup,
+		), field("size", long), field("modificationTime", long),
 			field("dataChange", flag), field("stats", text), field("tags", lookup), deleted),
 		group("remove", field("path", text), field("deletionTimestamp", long), field("dataChange", flag), deleted),
 		group("txn", field("appId", text), field("version", long), field("lastUpdated", long)),
@@ -98,14 +112,20 @@ func (l *tableLog) Checkpoint(ctx context.Context, version tableformat.Snapshot)
 	}
 	var data bytes.Buffer
 	table := array.NewTableFromRecords(checkpointSchema, []arrow.Record{builder.NewRecord()})
-	properties := arrowparquet.NewWriterProperties(arrowparquet.WithCompression(compress.Codecs.Snappy), arrowparquet.WithStats(false))
+	properties := arrowparquet.NewWriterProperties(
+		arrowparquet.WithCompression(compress.Codecs.Snappy), arrowparquet.WithStats(false),
+	)
 	if err := pqarrow.WriteTable(table, &data, 1<<17, properties, pqarrow.DefaultWriterProps()); err != nil {
 		return err
 	}
-	if err := object.Put(ctx, l.store, l.path(fmt.Sprintf("%020d.checkpoint.parquet", s.version)), data.Bytes()); err != nil {
+	if err := object.Put(
+		ctx, l.store, l.path(fmt.Sprintf("%020d.checkpoint.parquet", s.version)), data.Bytes(),
+	); err != nil {
 		return err
 	}
-	return object.Put(ctx, l.store, l.path("_last_checkpoint"), fmt.Appendf(nil, `{"version":%d,"size":%d}`, s.version, len(actions)))
+	return object.Put(
+		ctx, l.store, l.path("_last_checkpoint"), fmt.Appendf(nil, `{"version":%d,"size":%d}`, s.version, len(actions)),
+	)
 }
 
 // appendJSON differs from Arrow's own in taking a map as an object.

@@ -78,7 +78,8 @@ func (l *tableLog) Preview(
 		if _, err := r.next(c); err != nil {
 			return nil, err
 		}
-		if s, err = r.snapshot(); err != nil {
+		s, err = r.snapshot()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -82,7 +82,9 @@ func (d *definition) actions(base *snapshot, millis int64) []action {
 		m = *base.metadata
 		current, _ := parseSchema(m.Schema) // it has been read before
 		for _, f := range current.Fields {
-			isDefined := slices.ContainsFunc(d.Fields, func(own schemaField) bool { return strings.EqualFold(own.Name, f.Name) })
+			isDefined := slices.ContainsFunc(d.Fields, func(own schemaField) bool {
+				return strings.EqualFold(own.Name, f.Name)
+			})
 			if !isDefined && !slices.Contains(d.Before, f.Name) { // another engine has added it meanwhile
 				fields = append(fields, f)
 			}

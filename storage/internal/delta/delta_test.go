@@ -30,10 +30,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
-var fields = []tabular.Field{{Name: "n", Type: types.Of(types.Int4)}, {Name: "p", Type: types.Of(types.Text), Partition: true}}
+var fields = []tabular.Field{
+	{Name: "n", Type: types.Of(types.Int4)}, {Name: "p", Type: types.Of(types.Text), Partition: true},
+}
 
 func open(folder string) *tableLog {
-	l, _ := Format{}.Open(tableformat.Place{Files: scan.NewFiles(object.NewStore(nil), 1<<20), Folder: folder, Guard: object.AllowAll}).(*tableLog)
+	l, _ := Format{}.Open(tableformat.Place{
+		Files: scan.NewFiles(object.NewStore(nil), 1<<20), Folder: folder, Guard: object.AllowAll,
+	}).(*tableLog)
 	return l
 }
 
@@ -57,7 +61,9 @@ func names(s tableformat.Snapshot) string {
 
 // following returns the write that comes after a version.
 func following(s *snapshot, c tableformat.Change) *tableformat.Write {
-	return &tableformat.Write{Change: c, Position: s.position + 10, Previous: s.position, Base: s.version, Time: time.Now()}
+	return &tableformat.Write{
+		Change: c, Position: s.position + 10, Previous: s.position, Base: s.version, Time: time.Now(),
+	}
 }
 
 func publish(t testing.TB, l *tableLog, w *tableformat.Write) tableformat.Snapshot {
@@ -72,7 +78,9 @@ func history(t testing.TB) *tableLog {
 	t.Helper()
 	l := open(t.TempDir())
 	for _, c := range []tableformat.Change{
-		{Definition: Format{}.Empty().Define(fields, ""), Added: files("a")}, {Added: files("b")}, {Added: files("c"), Removed: files("a")},
+		{Definition: Format{}.Empty().Define(fields, ""), Added: files("a")},
+		{Added: files("b")},
+		{Added: files("c"), Removed: files("a")},
 	} {
 		publish(t, l, following(latest(t, l), c))
 	}
@@ -98,13 +106,19 @@ func withMetadata(t testing.TB, l *tableLog, change func(*metadata)) string {
 
 func TestACheckpointStandsForTheCommitsBeforeIt(t *testing.T) {
 	l := history(t)
-	outside(t, l, 3, `{"txn":{"appId":"stream","version":4,"lastUpdated":5}}`, `{"add":{"path":"d","partitionValues":{},"tags":{"k":"v"}}}`)
+	outside(t,
+		l,
+		3,
+		`{"txn":{"appId":"stream","version":4,"lastUpdated":5}}`,
+		`{"add":{"path":"d","partitionValues":{},"tags":{"k":"v"}}}`,
+	)
 	must(t, l.Checkpoint(t.Context(), latest(t, l)))
 	for version := range int64(4) {
 		must(t, os.Remove(l.commitPath(version)))
 	}
 	s := latest(t, open(l.folder))
-	if names(s) != "b c d" || *s.files[1].Partition["p"] != "c" || s.version != 3 || s.position != 30 || !slices.Equal(s.fields, fields) {
+	if names(s) != "b c d" || *s.files[1].Partition["p"] != "c" || s.version != 3 || s.position != 30 ||
+		!slices.Equal(s.fields, fields) {
 		t.Errorf("got %+v", s)
 	}
 	if *s.progress[0].Updated != 5 || *s.files[2].Tags["k"] != "v" {
@@ -131,7 +145,8 @@ func TestAPositionStandsForAVersion(t *testing.T) {
 		latest(t, l)
 		for position, want := range map[int64]string{10: "a", 20: "a b", 30: "b c x"} {
 			s, err := l.AsOf(t.Context(), position)
-			if must(t, err); names(s) != want {
+			must(t, err)
+			if names(s) != want {
 				t.Errorf("%d: got %s, want %s", position, names(s), want)
 			}
 		}
@@ -164,7 +179,8 @@ func TestChangingColumnsKeepsWhatOthersWrote(t *testing.T) {
 	l := history(t)
 	const theirs = `{"name":"n","type":"integer","nullable":true,"metadata":{"comment":"kept","size":{"a":[1]}}},` +
 		`{"name":"nothing","type":"void","nullable":true,"metadata":{}},` +
-		`{"name":"list","type":{"type":"array","elementType":"long","containsNull":false},"nullable":true,"metadata":{}}`
+		`{"name":"list","type":{"type":"array","elementType":"long","containsNull":false},"nullable":true,` +
+		`"metadata":{}}`
 	schemaOf := func(fields string) string {
 		return `{"type":"struct","fields":[` + fields + `,{"name":"p","type":"string","nullable":true,"metadata":{}}]}`
 	}
@@ -178,7 +194,8 @@ func TestChangingColumnsKeepsWhatOthersWrote(t *testing.T) {
 	w := following(base, tableformat.Change{Definition: base.Define(changed, ""), Removed: base.files})
 	outside(t, l, 4, add("late"), withMetadata(t, l, func(m *metadata) { m.Description = "meanwhile" }))
 	s := own(publish(t, l, w))
-	if s.metadata.Schema != schemaOf(strings.Replace(theirs, `"n"`, `"m"`, 1)) || s.metadata.Description != "meanwhile" {
+	if s.metadata.Schema != schemaOf(strings.Replace(theirs, `"n"`, `"m"`, 1)) ||
+		s.metadata.Description != "meanwhile" {
 		t.Errorf("got %+v", s.metadata)
 	}
 	if late, err := (Format{}).Resolve(l.folder, s.fields, s.files[0]); err != nil || late.Renamed["m"] != "n" {
@@ -220,22 +237,37 @@ func TestPartitionValuesFollowTheProtocol(t *testing.T) {
 		value, err := scan.PartitionValue(typ, values["Day"])
 		must(t, err)
 		written, _ := writePartitionValue(f, value)
-		if got := types.Standard.Text(typ, value); got != c.want || *cmp.Or(written, new("")) != strings.Replace(c.written, "same", c.stored, 1) {
+		got := types.Standard.Text(typ, value)
+		if got != c.want || *cmp.Or(written, new("")) != strings.Replace(c.written, "same", c.stored, 1) {
 			t.Errorf("%+v: read as %s, and written as %s", c, got, *cmp.Or(written, new("")))
 		}
 	}
 }
 
 func TestStatisticsThatWereCutShortPruneNoMatch(t *testing.T) {
-	const stats = `{"minValues":{"s":"ab","t":"2024-01-01T00:00:00.000Z","n":1},"maxValues":{"s":"ac","t":"2024-01-01T00:00:00.000Z","n":5}}`
-	all := []tabular.Field{{Name: "s", Type: types.Of(types.Text)}, {Name: "t", Type: types.Of(types.Timestamptz)}, {Name: "n", Type: types.Of(types.Int4)}}
+	const stats = `{"minValues":{"s":"ab","t":"2024-01-01T00:00:00.000Z","n":1},"maxValues":{"s":"ac",` +
+		`"t":"2024-01-01T00:00:00.000Z","n":5}}`
+	all := []tabular.Field{
+		{Name: "s", Type: types.Of(types.Text)},
+		{Name: "t", Type: types.Of(types.Timestamptz)},
+		{Name: "n", Type: types.Of(types.Int4)},
+	}
 	for text, want := range map[string]bool{
-		"0 aczzz": true, "0 ad": false, "1 2024-01-01 00:00:00.000999": true, "1 2024-01-01 00:00:01": false, "2 5": true, "2 6": false,
+		"0 aczzz":                      true,
+		"0 ad":                         false,
+		"1 2024-01-01 00:00:00.000999": true,
+		"1 2024-01-01 00:00:01":        false,
+		"2 5":                          true,
+		"2 6":                          false,
 	} {
 		f := all[text[0]-'0']
 		value, err := types.Parse(f.Type, text[2:])
 		must(t, err)
-		if admits(stats, all, []tabular.Bound{{Field: f.Name, Outcome: function.Equal, Values: []types.Value{value}}}) != want {
+		if admits(
+			stats,
+			all,
+			[]tabular.PruningPredicate{{Field: f.Name, Outcome: function.Equal, Values: []types.Value{value}}},
+		) != want {
 			t.Errorf("%s = %s: want %t", f.Name, text[2:], want)
 		}
 	}
@@ -243,7 +275,10 @@ func TestStatisticsThatWereCutShortPruneNoMatch(t *testing.T) {
 
 func TestGarbageIsNeverLiveOrHidden(t *testing.T) {
 	l := history(t)
-	for _, name := range []string{"a", "b", "stray", "mounted", "p=x y/escaped", "linked", "_hidden/x", ".state/x", "p=1/.crc", "." + uuid.NewString() + ".tmp"} {
+	for _, name := range []string{
+		"a", "b", "stray", "mounted", "p=x y/escaped", "linked", "_hidden/x", ".state/x", "p=1/.crc",
+		"." + uuid.NewString() + ".tmp",
+	} {
 		must(t, object.Put(t.Context(), l.store, object.Join(l.folder, name), nil))
 	}
 	must(t, os.Symlink("linked", object.Join(l.folder, "link")))
@@ -271,7 +306,8 @@ func TestGarbageIsNeverLiveOrHidden(t *testing.T) {
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for commit, want := range map[string]string{
-		`{"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["catalogManaged"]}}`: "catalogManaged",
+		`{"protocol":{"minReaderVersion":3,"minWriterVersion":7,` +
+			`"readerFeatures":["catalogManaged"]}}`: "catalogManaged",
 		`{"protocol":{"minReaderVersion":9}}`: "reader version 9",
 		`{"add":{"path":"d"`:                  "00000000000000000003.json",
 	} {
@@ -295,7 +331,9 @@ func FuzzLog(f *testing.F) {
 		r := newReplay("")
 		c, _ := parseCommit(data)
 		_, _ = r.next(c)
-		_ = readParquetActions(object.InMemory(data), int64(len(data)), func(a action) { r.apply(a, new(tableformat.Change)) })
+		_ = readParquetActions(object.InMemory(data), int64(len(data)), func(a action) {
+			r.apply(a, new(tableformat.Change))
+		})
 		if s, err := r.snapshot(); err == nil && s.version >= 0 {
 			_, _ = s.CheckWritable(), s.actions()
 			for _, file := range s.files {

@@ -29,7 +29,9 @@ func (Format) IsLog(string) bool { return true }
 func (Format) Empty() tableformat.Snapshot { return &snapshot{version: -1} }
 
 func (Format) Open(place tableformat.Place) tableformat.Log {
-	return &tableLog{folder: place.Folder, owner: place.Owner, store: place.Files.Store, guard: place.Guard, gate: gate.New()}
+	return &tableLog{
+		folder: place.Folder, owner: place.Owner, store: place.Files.Store, guard: place.Guard, gate: gate.New(),
+	}
 }
 
 func (Format) Resolve(folder string, fields []tabular.Field, f *tableformat.File) (*scan.File, error) {
@@ -51,13 +53,14 @@ func (Format) Resolve(folder string, fields []tabular.Field, f *tableformat.File
 		}
 		resolved.Deletes, resolved.Live = []scan.Deletes{source}, f.Rows-v.Cardinality
 	}
-	if resolved.Partition, err = partitionValues(fields, f.Partition); err != nil {
+	resolved.Partition, err = partitionValues(fields, f.Partition)
+	if err != nil {
 		return nil, object.Failure("read", path, err)
 	}
 	if renamed := f.Tags[renamedTag]; renamed != nil {
 		return resolved, object.Failure("read", path, json.Unmarshal([]byte(*renamed), &resolved.Renamed))
 	}
-	resolved.Admits = func(bounds []tabular.Bound) bool { return admits(f.Stats, fields, bounds) }
+	resolved.Admits = func(predicates []tabular.PruningPredicate) bool { return admits(f.Stats, fields, predicates) }
 	resolved.Range = func(field tabular.Field) tabular.Range { return rangeOf(f.Stats, field) }
 	return resolved, nil
 }

@@ -42,7 +42,9 @@ func (l *tableLog) History(ctx context.Context) (history []tableformat.Commit, e
 			if last := len(history) - 1; last >= 0 && committed.Before(history[last].Time) {
 				committed = history[last].Time
 			}
-			history = append(history, tableformat.Commit{Version: first + int64(i), Time: committed, Role: info.Role, Operation: info.Operation})
+			history = append(history, tableformat.Commit{
+				Version: first + int64(i), Time: committed, Role: info.Role, Operation: info.Operation,
+			})
 		}
 	}
 	return history, nil

@@ -17,7 +17,9 @@ import (
 
 // This file reads a log from its newest checkpoint on.
 
-var logName = regexp.MustCompile(`^(\d{20})\.(?:json|checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet|checkpoint\.([0-9a-f-]{36})\.\w+)$`)
+var logName = regexp.MustCompile(
+	`^(\d{20})\.(?:json|checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet|checkpoint\.([0-9a-f-]{36})\.\w+)$`,
+)
 
 // listing is what a log's folder holds, up to some version.
 type listing struct {
@@ -55,7 +57,8 @@ func (l *tableLog) list(ctx context.Context, until int64) (found listing, err er
 		}
 		count, _ := strconv.Atoi(parts[2])
 		key := parts[1] + parts[2] + parts[3]
-		if chunks[key] = append(chunks[key], entry); len(chunks[key]) == max(count, 1) {
+		chunks[key] = append(chunks[key], entry)
+		if len(chunks[key]) == max(count, 1) {
 			found.checkpoint, found.checkpointed = chunks[key], version
 		}
 	}
@@ -77,7 +80,8 @@ func (l *tableLog) load(ctx context.Context, until int64) (*replay, object.Info,
 	}
 	r, last := newReplay(l.owner), object.Info{}
 	for _, chunk := range found.checkpoint {
-		if last, err = l.loadCheckpoint(ctx, chunk.Path, r); err != nil {
+		last, err = l.loadCheckpoint(ctx, chunk.Path, r)
+		if err != nil {
 			return nil, last, err
 		}
 	}

@@ -67,7 +67,8 @@ func (l *tableLog) readCommit(ctx context.Context, version int64) (c commit, fil
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, file, nil
 	}
-	if err = cmp.Or(l.guard(file.Path), err); err == nil {
+	err = cmp.Or(l.guard(file.Path), err)
+	if err == nil {
 		c, err = parseCommit(data)
 	}
 	return c, file, object.Failure("read", file.Path, err)
@@ -201,7 +202,8 @@ func (l *tableLog) Changes(ctx context.Context, from, to tableformat.Snapshot) (
 		err = l.errCleaned()
 	}
 	if err == nil { // a cleaned version can have been taken again by a writer who had not noticed
-		if _, err = l.store.Stat(ctx, l.commitPath(from.Version())); errors.Is(err, fs.ErrNotExist) {
+		_, err = l.store.Stat(ctx, l.commitPath(from.Version()))
+		if errors.Is(err, fs.ErrNotExist) {
 			err = l.errCleaned()
 		}
 	}

@@ -26,7 +26,9 @@ func partitionValues(fields []tabular.Field, stored dictionary) (values map[stri
 	for key, text := range stored {
 		i := slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Partition && physicalName(f) == key })
 		if i < 0 {
-			i = slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Partition && strings.EqualFold(physicalName(f), key) })
+			i = slices.IndexFunc(fields, func(f tabular.Field) bool {
+				return f.Partition && strings.EqualFold(physicalName(f), key)
+			})
 		}
 		if i < 0 {
 			continue

@@ -35,7 +35,8 @@ var (
 	// legacyFeatures are those that the writer versions before the listing one imply, and legacyCounts says how many
 	// of them each version has.
 	legacyFeatures = []string{
-		"appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns", "columnMapping", "identityColumns",
+		"appendOnly", "invariants", "checkConstraints", "changeDataFeed", "generatedColumns", "columnMapping",
+		"identityColumns",
 	}
 	legacyCounts = [listingWriter]int{2, 2, 2, 3, 5, 6, 7}
 )
@@ -52,7 +53,9 @@ func protocolFor(present *protocol, fields []schemaField) *protocol {
 		writerFeatures = legacyFeatures[:legacyCounts[max(present.Writer, 0)]]
 	}
 	writerFeatures = append(slices.Clip(writerFeatures), timestampNtz)
-	return &protocol{listingReader, listingWriter, append(slices.Clip(present.ReaderFeatures), timestampNtz), writerFeatures}
+	return &protocol{
+		listingReader, listingWriter, append(slices.Clip(present.ReaderFeatures), timestampNtz), writerFeatures,
+	}
 }
 
 func lacks(feature string) error { return sqlerr.Unsupported(`the Delta table feature "%s"`, feature) }
@@ -91,7 +94,9 @@ func (s *snapshot) CheckWritable() error {
 	case strings.Contains(s.metadata.Schema, `"delta.identity.`):
 		return lacks("identityColumns")
 	case s.foreignColumn != "":
-		return sqlerr.Unsupported(`writing to a table with the type that another engine gave its column "%s"`, s.foreignColumn)
+		return sqlerr.Unsupported(
+			`writing to a table with the type that another engine gave its column "%s"`, s.foreignColumn,
+		)
 	default:
 		return checkFeatures(s.protocol.WriterFeatures, writable)
 	}

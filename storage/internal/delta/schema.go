@@ -54,8 +54,10 @@ func parseSchema(text string) (s schema, err error) {
 }
 
 var typeNames = map[types.Kind]string{
-	types.Bool: "boolean", types.Int2: "short", types.Int4: "integer", types.Int8: "long", types.Float4: "float", types.Float8: "double",
-	types.Text: "string", types.Bytea: "binary", types.Date: "date", types.Timestamp: "timestamp_ntz", types.Timestamptz: "timestamp",
+	types.Bool: "boolean", types.Int2: "short", types.Int4: "integer", types.Int8: "long", types.Float4: "float",
+	types.Float8: "double",
+	types.Text:   "string", types.Bytea: "binary", types.Date: "date", types.Timestamp: "timestamp_ntz",
+	types.Timestamptz: "timestamp",
 }
 
 // storedType returns the nearest type that Delta has.
@@ -79,7 +81,8 @@ func storedType(t types.Type) types.Type {
 // writtenType is storedType, but for the types of which a file keeps the exact values beside the nearest.
 func writtenType(t types.Type) types.Type {
 	stored := storedType(t)
-	if stored.Free = t.Free; t.Kind.Element().IsNano() {
+	stored.Free = t.Free
+	if t.Kind.Element().IsNano() {
 		stored.Kind = t.Kind
 	}
 	return stored
@@ -92,8 +95,11 @@ func encodeType(t types.Type, containsNull bool) string {
 func encodeNested(n types.Nested, containsNull bool) string {
 	parts := make([]string, len(n.Parts))
 	for i, part := range n.Parts {
-		if parts[i] = encodeNested(part, true); n.Form == types.Struct {
-			parts[i] = fmt.Sprintf(`{"name":%s,"type":%s,"nullable":true,"metadata":{}}`, jsonb.Quote(part.Name), parts[i])
+		parts[i] = encodeNested(part, true)
+		if n.Form == types.Struct {
+			parts[i] = fmt.Sprintf(
+				`{"name":%s,"type":%s,"nullable":true,"metadata":{}}`, jsonb.Quote(part.Name), parts[i],
+			)
 		}
 	}
 	switch {
@@ -161,7 +167,8 @@ func (f *schemaField) field() (_ tabular.Field, writable bool) {
 		NoNullElements: statistic(stored, "containsNull") == "false", OnlyNull: stored == `"void"`,
 	}
 	element := statistic(stored, "elementType")
-	writable = storedType(field.Type) == field.Type && stored != `"byte"` && element != `"byte"` && element != `"void"` &&
+	writable = storedType(field.Type) == field.Type && stored != `"byte"` && element != `"byte"` &&
+		element != `"void"` &&
 		(field.Type.Shape == "" || !foreignPart.MatchString(stored))
 	exact, err := types.ParseType(f.property(typeKey))
 	if exact.Free && storedType(exact) != field.Type { // Format 1 chose among several scales.

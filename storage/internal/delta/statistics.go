@@ -63,9 +63,9 @@ func countRows(stats string) int64 {
 	return rows
 }
 
-// admits reports whether a file with some statistics may hold a row within all the bounds.
-func admits(stats string, fields []tabular.Field, bounds []tabular.Bound) bool {
-	for _, b := range bounds {
+// admits reports whether a file with some statistics may hold a row within all the predicates.
+func admits(stats string, fields []tabular.Field, predicates []tabular.PruningPredicate) bool {
+	for _, b := range predicates {
 		i := slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Name == b.Field })
 		if i >= 0 && !b.OrNull && !fields[i].Partition && !b.Admits(fields[i].Type, rangeOf(stats, fields[i])) {
 			return false

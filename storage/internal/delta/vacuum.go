@@ -26,7 +26,8 @@ func (s *snapshot) retention(usual time.Duration) (time.Duration, error) {
 	}
 	span, err := types.Parse(types.Of(types.Interval), strings.TrimPrefix(strings.TrimSpace(stated), "interval"))
 	if err != nil || span.Bits.Hi < 0 {
-		return 0, sqlerr.New(sqlerr.InvalidParameterValue, `the table's %s is "%s", which is no length of time`, name, stated)
+		return 0,
+			sqlerr.New(sqlerr.InvalidParameterValue, `the table's %s is "%s", which is no length of time`, name, stated)
 	}
 	return time.Duration(min(span.Bits.Hi, math.MaxInt64/int64(time.Microsecond))) * time.Microsecond, nil
 }
@@ -109,7 +110,8 @@ func (l *tableLog) Garbage(
 	_ context.Context, version tableformat.Snapshot, files []object.Info, now time.Time, retention time.Duration,
 ) (garbage tableformat.Garbage, err error) {
 	s := own(version)
-	if retention, err = s.retention(retention); err != nil {
+	retention, err = s.retention(retention)
+	if err != nil {
 		return garbage, err
 	}
 	u, err := l.usage(s, files)

@@ -53,7 +53,8 @@ func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
 				return err
 			}
 		}
-		for to = from + 1; to < b.Len && vector.SameRow(keys, to, w.key, 0); {
+		to = from + 1
+		for to < b.Len && vector.SameRow(keys, to, w.key, 0) {
 			to++
 		}
 		run.Slice(data, from, to)

@@ -33,7 +33,8 @@ func NewEncoder(out io.Writer, format *copyformat.Format, fields []tabular.Field
 		}
 		w := fileformat.NewParquetWriter(out, plain, parquet.StoredType, parallel)
 		w.File.Codec = parquet.WrittenCodecs[cmp.Or(format.Compression, "snappy")]
-		return &Encoder{write: w.Write, closers: []func() error{w.Close}, parquet: w.File}, fileformat.CheckNames(fields)
+		return &Encoder{write: w.Write, closers: []func() error{w.Close}, parquet: w.File},
+			fileformat.CheckNames(fields)
 	}
 	e := new(Encoder)
 	var packed io.WriteCloser

@@ -77,7 +77,8 @@ func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
 				return err
 			}
 		}
-		for to = from + 1; to < b.Len && vector.SameRow(keys, to, w.key, 0); {
+		to = from + 1
+		for to < b.Len && vector.SameRow(keys, to, w.key, 0) {
 			to++
 		}
 		run.Slice(data, from, to)
@@ -90,7 +91,8 @@ func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
 
 var (
 	suffixes = map[string]string{
-		copyformat.Parquet: ".parquet", copyformat.CSV: ".csv", copyformat.JSON: ".json", copyformat.Text: ".tsv", copyformat.Binary: ".bin",
+		copyformat.Parquet: ".parquet", copyformat.CSV: ".csv", copyformat.JSON: ".json", copyformat.Text: ".tsv",
+		copyformat.Binary: ".bin",
 	}
 	codecSuffixes = map[string]string{"gzip": ".gz", "zstd": ".zst"}
 )
@@ -124,11 +126,13 @@ func (w *writer) startFile(ctx context.Context, keys *vector.Batch, row int) err
 		}
 		name += escape(f.Name) + "=" + value + "/"
 	}
-	if name += tableformat.FilePrefix(w.sink) + uuid.NewString() + suffixes[format.Name]; format.Name != copyformat.Parquet {
+	name += tableformat.FilePrefix(w.sink) + uuid.NewString() + suffixes[format.Name]
+	if format.Name != copyformat.Parquet {
 		name += codecSuffixes[format.Compression]
 	}
 	file := &tableformat.File{URI: strings.ReplaceAll(name, "%", "%25")}
-	if w.out, err = tableformat.NewOutput(ctx, w.store, w.sink.Folder, file); err != nil {
+	w.out, err = tableformat.NewOutput(ctx, w.store, w.sink.Folder, file)
+	if err != nil {
 		return err
 	}
 	w.file, w.key, w.buffered = file, vector.NewBatch(keys.Types()), bufio.NewWriterSize(w.out, 256<<10)
@@ -159,7 +163,8 @@ func (w *writer) Footprint() int64 {
 }
 
 func (w *writer) Close() (done []*tableformat.File, err error) {
-	if err = w.endFile(); err == nil {
+	err = w.endFile()
+	if err == nil {
 		done, w.done = w.done, nil
 	}
 	return done, err

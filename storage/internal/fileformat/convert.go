@@ -66,7 +66,8 @@ func isRelabelling(from, to types.Type) bool {
 // Apply returns a vector that is good until the next call.
 func (c *Conversion) Apply(v *vector.Vector) (_ *vector.Vector, err error) {
 	if c.first != nil {
-		if v, err = c.first.Apply(v); err != nil {
+		v, err = c.first.Apply(v)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 func TestOnlyConversionsThatKeepValuesAreFaithful(t *testing.T) {
 	for pair, want := range map[string]bool{
-		"int > bigint": true, "bigint > int": true, "int > float8": true, "real > float8": true, "date > timestamp": true,
+		"int > bigint": true, "bigint > int": true, "int > float8": true, "real > float8": true,
+		"date > timestamp":            true,
 		"numeric(5,1) > numeric(9,3)": true, "bytea > text": true, "text > uuid": true, "int[] > bigint[]": true,
 		"float8 > int": false, "bigint > float8": false, "float8 > real": false, "timestamp > date": false,
 		"numeric(9,3) > numeric(9,1)": false, "numeric(9,3) > bigint": false, "int > boolean": false,
@@ -39,7 +40,9 @@ func TestBytesInATextColumnAreItsText(t *testing.T) {
 }
 
 func TestANameSaysItsFormat(t *testing.T) {
-	for name, want := range map[string]Format{"a.PARQUET": Parquet, "a.tsv.gz": CSV, "a.jsonl.zst": JSON, "a.gz": "", "csv": ""} {
+	for name, want := range map[string]Format{
+		"a.PARQUET": Parquet, "a.tsv.gz": CSV, "a.jsonl.zst": JSON, "a.gz": "", "csv": "",
+	} {
 		if got := Of(name); got != want {
 			t.Errorf("%s: got %q", name, got)
 		}

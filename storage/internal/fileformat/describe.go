@@ -19,9 +19,9 @@ type Description struct {
 	Fields []tabular.Field
 	Stats  map[string]tabular.FieldStats
 	Rows   int64
-	// A Parquet file has a Footer, and any other a Survey.
-	Footer *parquet.Footer
-	Survey *cell.Survey
+	// A Parquet file has a Footer, and any other an InferredSchema.
+	Footer         *parquet.Footer
+	InferredSchema *cell.InferredSchema
 }
 
 // Footprint returns about how many bytes the description takes.
@@ -31,11 +31,13 @@ func (d *Description) Footprint() int64 {
 	if d.Footer != nil {
 		return bytes + d.Footer.Footprint()
 	}
-	return bytes + perPart*int64(len(d.Survey.Parts))
+	return bytes + perPart*int64(len(d.InferredSchema.Parts))
 }
 
 // Describe reads a Parquet file's footer, or all of any other file.
-func (f Format) Describe(ctx context.Context, file object.File, size int64, o cell.Options) (_ *Description, err error) {
+func (f Format) Describe(
+	ctx context.Context, file object.File, size int64, o cell.Options,
+) (_ *Description, err error) {
 	defer sqlerr.Recover(&err)
 	if f == Parquet {
 		footer, err := parquet.ReadFooter(file, size)
@@ -44,11 +46,12 @@ func (f Format) Describe(ctx context.Context, file object.File, size int64, o ce
 		}
 		return &Description{Fields: footer.Fields, Stats: footer.Stats, Rows: footer.Rows, Footer: footer}, nil
 	}
-	survey, err := textFormats[f].survey(ctx, file, size, o)
+	inferred, err := textFormats[f].inferred(ctx, file, size, o)
 	if err != nil {
 		return nil, err
 	}
-	return &Description{Fields: survey.Fields, Stats: survey.Stats, Rows: survey.Rows, Survey: survey}, nil
+	return &Description{Fields: inferred.Fields, Stats: inferred.Stats, Rows: inferred.Rows, InferredSchema: inferred},
+		nil
 }
 
 // Field returns the file's column of that name, or the field of a struct that has that path, or nil.
@@ -62,16 +65,18 @@ func (d *Description) Field(name string) *tabular.Field {
 	return nil
 }
 
-// Restate returns a bound in the terms of the file's statistics, if they can judge it. t is the type of its values.
-func (d *Description) Restate(bound tabular.Bound, t types.Type, renamed map[string]string) (tabular.Bound, bool) {
-	bound.Field = Rename(bound.Field, renamed)
-	own := d.Field(bound.Field)
+// Restate returns a predicate in the terms of the file's statistics, if they can judge it. t is the type of its values.
+func (d *Description) Restate(
+	predicate tabular.PruningPredicate, t types.Type, renamed map[string]string,
+) (tabular.PruningPredicate, bool) {
+	predicate.Field = Rename(predicate.Field, renamed)
+	own := d.Field(predicate.Field)
 	if own == nil {
-		return bound, false
+		return predicate, false
 	}
 	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale && !own.Type.Free && !t.Free &&
 		(!t.Kind.IsNano() || d.Footer == nil || d.Footer.Leaf(own.Name).Type == own.Type)
-	return bound, sameType || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
+	return predicate, sameType || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
 }
 
 // Rename returns a file's name for a column, or for a path within one.

@@ -28,7 +28,9 @@ const (
 // All lists them.
 var All = []Format{Parquet, CSV, JSON}
 
-var formatBySuffix = map[string]Format{".parquet": Parquet, ".csv": CSV, ".tsv": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON}
+var formatBySuffix = map[string]Format{
+	".parquet": Parquet, ".csv": CSV, ".tsv": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON,
+}
 
 // SplitName returns a file's name without its suffixes, and the format that they stand for, if any.
 func SplitName(name string) (stem string, format Format) {
@@ -37,7 +39,8 @@ func SplitName(name string) (stem string, format Format) {
 		stem = stem[:len(stem)-len(suffix)]
 	}
 	suffix := path.Ext(stem)
-	if format = formatBySuffix[strings.ToLower(suffix)]; format == "" {
+	format = formatBySuffix[strings.ToLower(suffix)]
+	if format == "" {
 		return name, ""
 	}
 	return stem[:len(stem)-len(suffix)], format
@@ -57,26 +60,32 @@ type Reader interface {
 	Close()
 }
 
-// textFormat is a format whose files must be surveyed.
+// textFormat is a format whose schema must be inferred.
 type textFormat struct {
-	survey func(context.Context, object.File, int64, cell.Options) (*cell.Survey, error)
-	open   textOpener[Reader]
+	inferred func(context.Context, object.File, int64, cell.Options) (*cell.InferredSchema, error)
+	open     textOpener[Reader]
 	// options lists those that the format takes.
 	options []string
 }
 
-// textOpener starts reading some fields of a part of a file that has been surveyed.
+// textOpener starts reading some fields of a part of a file whose schema has been inferred.
 type textOpener[R Reader] func(object.File, int64, cell.Layout, cell.Part, []tabular.Field) (R, error)
 
 func opener[R Reader](open textOpener[R]) textOpener[Reader] {
-	return func(file object.File, size int64, layout cell.Layout, part cell.Part, fields []tabular.Field) (Reader, error) {
+	return func(
+		file object.File, size int64, layout cell.Layout, part cell.Part, fields []tabular.Field,
+	) (Reader, error) {
 		return open(file, size, layout, part, fields)
 	}
 }
 
 var textFormats = map[Format]textFormat{
-	CSV:  {csvfile.Survey, opener(csvfile.Open), strings.Fields("all_text date_order decimal delimiter encoding escape fill keep header null quote skip types")},
-	JSON: {jsonfile.Survey, opener(jsonfile.Open), strings.Fields("all_text date_order encoding types")},
+	CSV: {
+		csvfile.InferSchema,
+		opener(csvfile.Open),
+		strings.Fields("all_text date_order decimal delimiter encoding escape fill keep header null quote skip types"),
+	},
+	JSON: {jsonfile.InferSchema, opener(jsonfile.Open), strings.Fields("all_text date_order encoding types")},
 }
 
 // OpenText starts reading a part of a file that is not Parquet.

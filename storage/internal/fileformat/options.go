@@ -24,7 +24,8 @@ func ReadOptions(format Format, given map[string]string) (o cell.Options, err er
 				WithHint("Its options are: %s.", cmp.Or(strings.Join(known, ", "), "none"))
 		}
 		if err := setOption(&o, name, given[name]); err != nil {
-			return o, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for option %s: "%s": %v`, name, given[name], err)
+			return o, sqlerr.New(sqlerr.InvalidParameterValue,
+				`invalid value for option %s: "%s": %v`, name, given[name], err)
 		}
 	}
 	return o, nil
@@ -56,7 +57,8 @@ func setOption(o *cell.Options, name, value string) error {
 		return notFlag
 	case "skip":
 		lines, err := strconv.ParseUint(value, 10, 31)
-		if o.Skip = new(int(lines)); err != nil {
+		o.Skip = new(int(lines))
+		if err != nil {
 			return errors.New("it must be a number of lines")
 		}
 	case "decimal":
@@ -92,7 +94,8 @@ func checkChoice(value, a, b string) error {
 var typedColumn = regexp.MustCompile(`^\s*(?:"([^"]*)"|(\S+))\s+((?:[^,(]|\([^)]*\))+)(?:,|$)`)
 
 func setTypes(o *cell.Options, list string) (err error) {
-	for o.Types = map[string]types.Type{}; list != "" && err == nil; {
+	o.Types = map[string]types.Type{}
+	for list != "" && err == nil {
 		parts := typedColumn.FindStringSubmatch(list)
 		if parts == nil {
 			return errors.New(`write it as 'zip text, "unit price" numeric(10,2)'`)

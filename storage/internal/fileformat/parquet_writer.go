@@ -29,7 +29,8 @@ func NewParquetWriter(
 	w := new(ParquetWriter)
 	for _, f := range fields {
 		from, to := f.Type, stored(f.Type)
-		if from.Kind.Element() == to.Kind.Element() || from.Kind.Element() == types.Char { // a cast would strip its padding
+		// A cast would strip its padding.
+		if from.Kind.Element() == to.Kind.Element() || from.Kind.Element() == types.Char {
 			from = to
 		}
 		c, _ := NewConversion(from, to) // anything can become text

@@ -23,7 +23,8 @@ func TestWaitersShareARefreshThatBeganAfterThem(t *testing.T) {
 				})
 			})
 		}
-		if callers.Wait(); len(began) != 2 {
+		callers.Wait()
+		if len(began) != 2 {
 			t.Errorf("refreshes began at %v, want one for the first caller and one for all the rest", began)
 		}
 	})

@@ -57,7 +57,9 @@ func (x deleteIndex) of(data *entry) []*entry {
 		return d.sequence < data.sequence || (d.content == holdsEqualityDeletes && d.sequence == data.sequence)
 	})
 	if slices.ContainsFunc(candidates, (*entry).isVector) { // It has all the positions that were deleted before it.
-		return slices.DeleteFunc(candidates, func(d *entry) bool { return d.content == holdsPositionDeletes && !d.isVector() })
+		return slices.DeleteFunc(candidates, func(d *entry) bool {
+			return d.content == holdsPositionDeletes && !d.isVector()
+		})
 	}
 	return candidates
 }
@@ -83,7 +85,8 @@ func (v *version) deletesOf(d, data *entry) (scan.Deletes, error) {
 		source.Keys = append(source.Keys, key)
 	}
 	if source.Keys == nil {
-		return source, object.Failure("read", path, errors.New("damaged manifest: these equality deletes have no columns"))
+		return source,
+			object.Failure("read", path, errors.New("damaged manifest: these equality deletes have no columns"))
 	}
 	return source, nil
 }

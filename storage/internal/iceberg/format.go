@@ -1,4 +1,5 @@
-// Package iceberg reads Apache Iceberg tables of formats 1 to 3 and writes format 2, as the Iceberg Table Spec has them.
+// Package iceberg reads Apache Iceberg tables of formats 1 to 3 and writes format 2, as the Iceberg Table Spec has
+// them.
 package iceberg
 
 import (
@@ -14,7 +15,8 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// Format implements tableformat.Format and tableformat.Loader. It keeps the manifests that it has read, which never change.
+// Format implements tableformat.Format and tableformat.Loader. It keeps the manifests that it has read, which never
+// change.
 type Format struct {
 	lists     *cache.Cache[string, []manifestFile]
 	manifests *cache.Cache[string, []*entry]
@@ -40,7 +42,9 @@ func (*Format) IsLog(name string) bool {
 	return metadataName.MatchString(name) && name != "metadata.json"
 }
 
-func (f *Format) Load(ctx context.Context, place tableformat.Place, at tableformat.Travel) (tableformat.Version, error) {
+func (f *Format) Load(
+	ctx context.Context, place tableformat.Place, at tableformat.Travel,
+) (tableformat.Version, error) {
 	path := place.Folder
 	if !f.IsLog(object.Info{Path: path}.Name()) {
 		found, err := f.list(ctx, place)
@@ -56,7 +60,9 @@ func (f *Format) Load(ctx context.Context, place tableformat.Place, at tableform
 }
 
 // read reads one metadata file.
-func (f *Format) read(ctx context.Context, place tableformat.Place, path string, at tableformat.Travel) (*version, error) {
+func (f *Format) read(
+	ctx context.Context, place tableformat.Place, path string, at tableformat.Travel,
+) (*version, error) {
 	v := &version{format: f, files: place.Files, guard: place.Guard, path: path}
 	if folder, isUsual := strings.CutSuffix(path[:strings.LastIndexByte(path, '/')], "/"+logFolder); isUsual {
 		v.folder = folder

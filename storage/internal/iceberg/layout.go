@@ -23,7 +23,8 @@ type layout struct {
 	Properties map[string]string
 }
 
-// These start the keys of our properties, which end in a column's id. The type is SQL's, where Iceberg's is only the nearest.
+// These start the keys of our properties, which end in a column's id. The type is SQL's, where Iceberg's is only the
+// nearest.
 const (
 	typeKey    = "zarrow.type."
 	defaultKey = "zarrow.default."

@@ -77,8 +77,10 @@ func (l *tableLog) AsOf(ctx context.Context, position int64) (tableformat.Snapsh
 	s := l.latest.Load()
 	for s.position > position {
 		if len(s.Earlier) == 0 {
-			const message = `could not serialize access: the metadata of "%s" no longer reaches the transaction's snapshot`
-			return nil, sqlerr.New(sqlerr.SerializationFailure, message, s.folder).WithHint("Run the transaction again.")
+			const message = `could not serialize access: the metadata of "%s" no longer reaches the transaction's ` +
+				`snapshot`
+			return nil,
+				sqlerr.New(sqlerr.SerializationFailure, message, s.folder).WithHint("Run the transaction again.")
 		}
 		path, err := s.locate(s.Earlier[len(s.Earlier)-1].Path)
 		if err != nil {
@@ -127,7 +129,8 @@ func (l *tableLog) Changes(ctx context.Context, from, to tableformat.Snapshot) (
 		return []tableformat.Change{{Definition: json.RawMessage("{}")}}, nil
 	}
 	isFirst := func(s *snapshot) bool {
-		return s == first.snapshot || (s != nil && first.snapshot != nil && s.ManifestList == first.snapshot.ManifestList)
+		return s == first.snapshot ||
+			(s != nil && first.snapshot != nil && s.ManifestList == first.snapshot.ManifestList)
 	}
 	changes, files, err := last.changesBack(ctx, func(s *snapshot, _ []*tableformat.File) bool { return isFirst(s) })
 	// The history may have been cut, or rolled back past the first version.
@@ -147,9 +150,11 @@ func (s *state) changesBack(
 	ctx context.Context, isFarEnough func(*snapshot, []*tableformat.File) bool,
 ) (changes []tableformat.Change, files []*tableformat.File, err error) {
 	past := *s.version
-	for files = s.dataFiles; past.snapshot != nil && !isFarEnough(past.snapshot, files) && len(changes) < maxEarlier; {
+	files = s.dataFiles
+	for past.snapshot != nil && !isFarEnough(past.snapshot, files) && len(changes) < maxEarlier {
 		made := past.snapshot
-		if past.snapshot = nil; made.Parent != nil {
+		past.snapshot = nil
+		if made.Parent != nil {
 			past.snapshot = s.find(*made.Parent)
 		}
 		before, err := past.listFiles(ctx)

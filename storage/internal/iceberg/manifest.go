@@ -110,7 +110,11 @@ func recordOf(value any) record {
 func eachRecord(data []byte, visit func(r record, partition []string)) error {
 	const largestList = 1 << 24
 	config := avro.Config{MaxSliceAllocSize: largestList, MaxByteSliceSize: len(data) + largestList}.Freeze()
-	decoder, err := ocf.NewDecoder(bytes.NewReader(withoutLogicalTypes(data)), ocf.WithDecoderConfig(config), ocf.WithDecoderSchemaCache(new(avro.SchemaCache)))
+	decoder, err := ocf.NewDecoder(
+		bytes.NewReader(withoutLogicalTypes(data)),
+		ocf.WithDecoderConfig(config),
+		ocf.WithDecoderSchemaCache(new(avro.SchemaCache)),
+	)
 	if err != nil {
 		return fmt.Errorf("damaged manifest: %w", err)
 	}
@@ -120,11 +124,13 @@ func eachRecord(data []byte, visit func(r record, partition []string)) error {
 	}
 	for err == nil && decoder.HasNext() {
 		var r map[string]any
-		if err = decoder.Decode(&r); err == nil {
+		err = decoder.Decode(&r)
+		if err == nil {
 			visit(r, partition)
 		}
 	}
-	if err = cmp.Or(err, decoder.Error()); err != nil {
+	err = cmp.Or(err, decoder.Error())
+	if err != nil {
 		return fmt.Errorf("damaged manifest: %w", err)
 	}
 	return nil
@@ -209,7 +215,9 @@ func (v *version) manifestList(ctx context.Context) (list []manifestFile, err er
 			content: r.integer("content"), sequenceNumber: r.integer("sequence_number"), listed: r,
 		}
 		for _, summary := range r.list("partitions") {
-			m.partitions = append(m.partitions, bounds{recordOf(summary).bytes("lower_bound"), recordOf(summary).bytes("upper_bound")})
+			m.partitions = append(m.partitions, bounds{
+				recordOf(summary).bytes("lower_bound"), recordOf(summary).bytes("upper_bound"),
+			})
 		}
 		list = append(list, m)
 	})
@@ -237,7 +245,8 @@ func (v *version) entries(ctx context.Context, m manifestFile) (entries []*entry
 		}
 		e := entryOf(recordOf(r["data_file"]), partition)
 		var isStated bool
-		if e.sequence, isStated = integerOf(r["sequence_number"]); !isStated { // A new file inherits its manifest's.
+		e.sequence, isStated = integerOf(r["sequence_number"])
+		if !isStated { // A new file inherits its manifest's.
 			e.sequence = m.sequenceNumber
 		}
 		e.snapshot = cmp.Or(r.integer("snapshot_id"), m.listed.integer("added_snapshot_id"))
@@ -252,8 +261,10 @@ func (v *version) entries(ctx context.Context, m manifestFile) (entries []*entry
 
 func entryOf(file record, partition []string) *entry {
 	e := &entry{
-		path: file.text("file_path"), format: strings.ToLower(file.text("file_format")), content: file.integer("content"),
-		size: file.integer("file_size_in_bytes"), rows: file.integer("record_count"), bounds: map[int32]bounds{},
+		path:    file.text("file_path"),
+		format:  strings.ToLower(file.text("file_format")),
+		content: file.integer("content"),
+		size:    file.integer("file_size_in_bytes"), rows: file.integer("record_count"), bounds: map[int32]bounds{},
 		referenced: file.text("referenced_data_file"), isEncrypted: len(file.bytes("key_metadata")) > 0,
 		offset: file.integer("content_offset"), length: file.integer("content_size_in_bytes"),
 	}

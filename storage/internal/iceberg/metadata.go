@@ -99,7 +99,8 @@ func (v *version) parse(data []byte, at tableformat.Travel) (err error) {
 	const newestFormat, largest = 3, 1 << 30
 	var text io.Reader = bytes.NewReader(data)
 	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		if text, err = gzip.NewReader(text); err != nil {
+		text, err = gzip.NewReader(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -134,7 +135,8 @@ func (v *version) choose(at tableformat.Travel) error {
 		at.Version = &id
 	}
 	if id := cmp.Or(at.Version, v.Current); id != nil && (*id != -1 || at.Version != nil) {
-		if v.snapshot = v.find(*id); v.snapshot == nil {
+		v.snapshot = v.find(*id)
+		if v.snapshot == nil {
 			return tableformat.ErrNoVersion(*id)
 		}
 		if v.snapshot.KeyID != "" {

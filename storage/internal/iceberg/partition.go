@@ -38,11 +38,12 @@ func (v *version) spec(id int64) []partitionField {
 }
 
 // mayMatch reports whether partitions whose values lie within some bounds may hold a row that a scan wants.
-func (v *version) mayMatch(spec int64, values []bounds, wanted []tabular.Bound) bool {
+func (v *version) mayMatch(spec int64, values []bounds, wanted []tabular.PruningPredicate) bool {
 	for i, p := range v.spec(spec) {
 		for _, b := range wanted {
 			column := v.column(b.Field)
-			if i < len(values) && column != nil && column.Mapping.ID == p.Source && !b.OrNull && !p.admits(b, column.Type, values[i]) {
+			if i < len(values) && column != nil && column.Mapping.ID == p.Source && !b.OrNull &&
+				!p.admits(b, column.Type, values[i]) {
 				return false
 			}
 		}
@@ -51,7 +52,7 @@ func (v *version) mayMatch(spec int64, values []bounds, wanted []tabular.Bound) 
 }
 
 // admits is true for a transform that it does not know.
-func (p partitionField) admits(b tabular.Bound, t types.Type, values bounds) bool {
+func (p partitionField) admits(b tabular.PruningPredicate, t types.Type, values bounds) bool {
 	name, width := p.transform()
 	numbers := decodeRange(types.Of(types.Int8), values.lower, values.upper)
 	switch {
@@ -91,9 +92,15 @@ func periods(unit string, t types.Type, numbers tabular.Range) tabular.Range {
 	from, until := start(int(numbers.Min.Int())), start(int(numbers.Max.Int())+1)
 	switch {
 	case t.Kind == types.Date:
-		return tabular.Range{Known: true, Min: types.IntValue(from.Unix() / secondsPerDay), Max: types.IntValue((until.Unix() - 1) / secondsPerDay)}
+		return tabular.Range{
+			Known: true,
+			Min:   types.IntValue(from.Unix() / secondsPerDay),
+			Max:   types.IntValue((until.Unix() - 1) / secondsPerDay),
+		}
 	case (t.Kind == types.Timestamp || t.Kind == types.Timestamptz) && until.Year() < 100_000:
-		return tabular.Range{Known: true, Min: types.IntValue(from.UnixMicro()), Max: types.IntValue(until.UnixMicro() - 1)}
+		return tabular.Range{
+			Known: true, Min: types.IntValue(from.UnixMicro()), Max: types.IntValue(until.UnixMicro() - 1),
+		}
 	default:
 		return tabular.Range{}
 	}

@@ -48,8 +48,10 @@ func TestAPartitionAdmitsItsOwnValuesOnly(t *testing.T) {
 		{"hour", types.Timestamp, number(25), at("1970-01-02 01:59:59"), at("1970-01-02 02:00:00")},
 	} {
 		admits := func(v types.Value) bool {
-			wanted := tabular.Bound{Outcome: function.Equal, Values: []types.Value{v}}
-			return partitionField{Transform: c.transform}.admits(wanted, types.Of(c.kind), bounds{c.partition, c.partition})
+			wanted := tabular.PruningPredicate{Outcome: function.Equal, Values: []types.Value{v}}
+			return partitionField{Transform: c.transform}.admits(
+				wanted, types.Of(c.kind), bounds{c.partition, c.partition},
+			)
 		}
 		if !admits(c.in) || admits(c.out) {
 			t.Errorf("%s admits its own value: %v, and another: %v", c.transform, admits(c.in), admits(c.out))

@@ -69,7 +69,8 @@ func (c *Catalog) send(request *http.Request, token string, answer any) error {
 		return err
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, largest))
-	switch err = cmp.Or(err, response.Body.Close()); {
+	err = cmp.Or(err, response.Body.Close())
+	switch {
 	case err != nil:
 		return err
 	case response.StatusCode/100 != 2:
@@ -160,7 +161,8 @@ func (c *Catalog) call(ctx context.Context, method, route string, body, answer a
 			return failure
 		}
 		request.Header.Set("Content-Type", "application/json")
-		if err = c.send(request, token, answer); statusOf(err) != http.StatusUnauthorized {
+		err = c.send(request, token, answer)
+		if statusOf(err) != http.StatusUnauthorized {
 			break
 		}
 		c.mu.Lock()
@@ -218,7 +220,10 @@ func (c *Catalog) Create(ctx context.Context, namespace string, sink tabular.Sin
 	l := new(version).layoutOf(&sink)
 	l.Properties["format-version"] = "2"
 	request := map[string]any{
-		"name": sink.Name, "schema": schema{Type: "struct", Fields: l.Fields}, "partition-spec": l.Spec, "properties": l.Properties,
+		"name":           sink.Name,
+		"schema":         schema{Type: "struct", Fields: l.Fields},
+		"partition-spec": l.Spec,
+		"properties":     l.Properties,
 	}
 	return explain(ctx, c.call(ctx, http.MethodPost, tablesRoute(namespace), request, nil))
 }

@@ -57,7 +57,8 @@ func (p *restPointer) stateOf(answer loaded) (*state, error) {
 	if err == nil {
 		v.folder, err = v.locate(v.Location)
 	}
-	if err = cmp.Or(err, p.place.Guard(v.folder)); err != nil {
+	err = cmp.Or(err, p.place.Guard(v.folder))
+	if err != nil {
 		return nil, sqlerr.From(object.Failure("read", v.Location, err))
 	}
 	config, longest := answer.Config, -1
@@ -66,7 +67,9 @@ func (p *restPointer) stateOf(answer loaded) (*state, error) {
 			config, longest = c.Config, len(c.Prefix)
 		}
 	}
-	v.keys = object.Keys{ID: config["s3.access-key-id"], Secret: config["s3.secret-access-key"], Token: config["s3.session-token"]}.Encode()
+	v.keys = object.Keys{
+		ID: config["s3.access-key-id"], Secret: config["s3.secret-access-key"], Token: config["s3.session-token"],
+	}.Encode()
 	return &state{version: v}, nil
 }
 
@@ -108,7 +111,9 @@ func (u *update) request(base *state) (requirements, updates []item) {
 	}
 	if l := u.layout; l != nil {
 		const lastAdded = -1
-		requirements = append(requirements, item{"type": "assert-last-assigned-field-id", "last-assigned-field-id": base.LastColumnID})
+		requirements = append(requirements, item{
+			"type": "assert-last-assigned-field-id", "last-assigned-field-id": base.LastColumnID,
+		})
 		updates = append(updates,
 			item{"action": "add-schema", "schema": u.schema, "last-column-id": l.LastColumnID},
 			item{"action": "set-current-schema", "schema-id": lastAdded})
@@ -157,6 +162,7 @@ func (p *restPointer) swap(ctx context.Context, base *state, u *update) (*state,
 		}
 		_ = object.Pause(ctx, 50*time.Millisecond<<attempt) // The context has no end.
 	}
-	return nil, sqlerr.New(sqlerr.CompletionUnknown, "cannot learn whether the Iceberg catalog took the commit: %v", err).
-		WithHint("The transaction has committed whole or not at all. Look at the data before you run it again.")
+	return nil,
+		sqlerr.New(sqlerr.CompletionUnknown, "cannot learn whether the Iceberg catalog took the commit: %v", err).
+			WithHint("The transaction has committed whole or not at all. Look at the data before you run it again.")
 }

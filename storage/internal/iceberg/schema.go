@@ -65,7 +65,9 @@ func (t *fieldType) UnmarshalJSON(data []byte) error {
 func (t *fieldType) parts() []field {
 	switch {
 	case t.Element != nil:
-		return []field{{ID: t.ElementID, Name: "element", Type: *t.Element, Required: *cmp.Or(t.ElementRequired, new(false))}}
+		return []field{{
+			ID: t.ElementID, Name: "element", Type: *t.Element, Required: *cmp.Or(t.ElementRequired, new(false)),
+		}}
 	case t.Key != nil && t.Value != nil:
 		return []field{
 			{ID: t.KeyID, Name: "key", Type: *t.Key},
@@ -87,7 +89,8 @@ var forms = map[string]types.Form{"struct": types.Struct, "list": types.List, "m
 
 // nested returns too the name of anything within the type that cannot be read.
 func (t *fieldType) nested() (n types.Nested, lacking string) {
-	if n.Form = forms[t.Name]; n.Form == "" {
+	n.Form = forms[t.Name]
+	if n.Form == "" {
 		n.Leaf = t.leaf()
 		if n.Leaf.Kind == types.Unknown {
 			lacking = "the Iceberg type " + t.Name
@@ -111,7 +114,8 @@ func (t *fieldType) leaf() types.Type {
 	if strings.HasPrefix(t.Name, "fixed[") {
 		return types.Of(types.Bytea)
 	}
-	if decimal, err := types.ParseType(strings.ReplaceAll(t.Name, " ", "")); err == nil && strings.HasPrefix(t.Name, "decimal(") {
+	decimal, err := types.ParseType(strings.ReplaceAll(t.Name, " ", ""))
+	if err == nil && strings.HasPrefix(t.Name, "decimal(") {
 		return decimal
 	}
 	return types.Of(kinds[t.Name])

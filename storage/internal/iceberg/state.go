@@ -46,7 +46,9 @@ func (s *state) CheckWritable() error {
 	}
 	for i, f := range s.layoutOf(new(tabular.Sink)).Fields {
 		if s.fields[i].Unreadable != "" || !f.Type.isWritable(true) {
-			return sqlerr.Unsupported(`writing to a table with the type that another engine gave its column "%s"`, f.Name)
+			return sqlerr.Unsupported(
+				`writing to a table with the type that another engine gave its column "%s"`, f.Name,
+			)
 		}
 	}
 	return nil
@@ -150,9 +152,10 @@ func (*Format) Resolve(folder string, fields []tabular.Field, f *tableformat.Fil
 	}
 	v := &version{metadata: metadata{Specs: []partitionSpec{spec}}, fields: fields}
 	resolved := v.scanFile(e, e.path)
-	resolved.Admits = func(wanted []tabular.Bound) bool { return v.admits(e, wanted) }
+	resolved.Admits = func(wanted []tabular.PruningPredicate) bool { return v.admits(e, wanted) }
 	resolved.Data, resolved.Unchecked = f.Data, resolved.Unchecked && f.Data == nil
-	if resolved.Counted = f.Deleted == nil; !resolved.Counted {
+	resolved.Counted = f.Deleted == nil
+	if !resolved.Counted {
 		err = json.Unmarshal(f.Deleted, &resolved.Deletes)
 	}
 	return resolved, err

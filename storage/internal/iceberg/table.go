@@ -57,7 +57,7 @@ func (v *version) Table(ctx context.Context, name string) (*tabular.Table, error
 	s := &selection{version: v, list: list, known: map[string]*scan.File{}}
 	table := &tabular.Table{Name: name, Fields: slices.Clone(v.fields), Stats: map[string]tabular.FieldStats{}}
 	set := &scan.FileSet{Table: table, Files: v.files, Guard: v.guard, Declared: true, Keys: v.keys}
-	set.Select = func(wanted []tabular.Bound) ([]*scan.File, error) { return s.files(ctx, list, wanted) }
+	set.Select = func(wanted []tabular.PruningPredicate) ([]*scan.File, error) { return s.files(ctx, list, wanted) }
 
 	// A few manifests serve for estimates. Those that a scan prunes are never read.
 	const sampled = 4
@@ -71,7 +71,8 @@ func (v *version) Table(ctx context.Context, name string) (*tabular.Table, error
 	if len(sample) == len(list) {
 		estimating = s
 	}
-	if set.Members, err = estimating.files(ctx, sample, nil); err != nil {
+	set.Members, err = estimating.files(ctx, sample, nil)
+	if err != nil {
 		return nil, err
 	}
 	set.Sample(ctx, rows)
@@ -79,7 +80,9 @@ func (v *version) Table(ctx context.Context, name string) (*tabular.Table, error
 }
 
 // files returns those of some manifests' data files that may hold a wanted row, the oldest first.
-func (s *selection) files(ctx context.Context, list []manifestFile, wanted []tabular.Bound) (files []*scan.File, err error) {
+func (s *selection) files(
+	ctx context.Context, list []manifestFile, wanted []tabular.PruningPredicate,
+) (files []*scan.File, err error) {
 	entries, err := s.allEntries(ctx, list, wanted)
 	if err != nil {
 		return nil, err
@@ -90,7 +93,8 @@ func (s *selection) files(ctx context.Context, list []manifestFile, wanted []tab
 			continue
 		}
 		if s.known[e.path] == nil {
-			if s.known[e.path], err = s.resolve(e, deletes); err != nil {
+			s.known[e.path], err = s.resolve(e, deletes)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -100,7 +104,9 @@ func (s *selection) files(ctx context.Context, list []manifestFile, wanted []tab
 }
 
 // allEntries reads those of some manifests that may bear on a wanted row.
-func (v *version) allEntries(ctx context.Context, list []manifestFile, wanted []tabular.Bound) ([]*entry, error) {
+func (v *version) allEntries(
+	ctx context.Context, list []manifestFile, wanted []tabular.PruningPredicate,
+) ([]*entry, error) {
 	const concurrentReads = 32
 	lists := make([][]*entry, len(list))
 	group, ctx := errgroup.WithContext(ctx)
@@ -117,7 +123,7 @@ func (v *version) allEntries(ctx context.Context, list []manifestFile, wanted []
 	return slices.Concat(lists...), err
 }
 
-func (v *version) admits(e *entry, wanted []tabular.Bound) bool {
+func (v *version) admits(e *entry, wanted []tabular.PruningPredicate) bool {
 	if len(wanted) == 0 {
 		return true
 	}
@@ -162,8 +168,11 @@ func (s *selection) resolve(e *entry, deletes deleteIndex) (*scan.File, error) {
 }
 
 func (v *version) scanFile(e *entry, path string) *scan.File {
-	f := &scan.File{Info: object.Info{Path: path, Size: e.size}, Format: fileformat.Parquet, Range: e.rangeOf, Live: e.rows}
-	if f.Unchecked = object.IsLocal(path); !f.Unchecked {
+	f := &scan.File{
+		Info: object.Info{Path: path, Size: e.size}, Format: fileformat.Parquet, Range: e.rangeOf, Live: e.rows,
+	}
+	f.Unchecked = object.IsLocal(path)
+	if !f.Unchecked {
 		f.Version = object.Immutable(e.size, e.rows)
 	}
 	// A file that was there before its table may lack the columns that its folder gave it.

@@ -34,7 +34,8 @@ func (p partitionField) apply(column tabular.Field, v types.Value) ([]byte, erro
 	case t.Kind.IsInstant() && slices.Contains([]string{"year", "month", "day", "hour"}, name):
 		return encodeValue(ordinal, types.IntValue(period(name, t, v))), nil
 	}
-	return nil, sqlerr.Unsupported(`the partition transform %s of the column "%s", of type %s,`, p.Transform, column.Name, t)
+	return nil,
+		sqlerr.Unsupported(`the partition transform %s of the column "%s", of type %s,`, p.Transform, column.Name, t)
 }
 
 func truncate(t types.Type, v types.Value, width int64) types.Value {
@@ -46,7 +47,8 @@ func truncate(t types.Type, v types.Value, width int64) types.Value {
 		return types.TextValue(v.Str[:min(int64(len(v.Str)), width)])
 	case t.IsDecimal():
 		n := v.Bits.Big()
-		bits, _ := types.FromBig(n.Sub(n, new(big.Int).Mod(n, big.NewInt(width)))) // 128 bits have room beyond 38 digits.
+		// 128 bits have room beyond 38 digits.
+		bits, _ := types.FromBig(n.Sub(n, new(big.Int).Mod(n, big.NewInt(width))))
 		return types.Value{Bits: bits}
 	default:
 		return types.IntValue(floorDivide(v.Int(), width) * width)

@@ -80,12 +80,16 @@ func (v *version) after(u *update) (*version, error) {
 	}
 	set("last-updated-ms", u.millis)
 	if v.path != "" {
-		set("metadata-log", append(slices.Clip(v.Earlier[max(len(v.Earlier)+1-maxEarlier, 0):]), earlierFile{v.path, v.Updated}))
+		set("metadata-log", append(
+			slices.Clip(v.Earlier[max(len(v.Earlier)+1-maxEarlier, 0):]), earlierFile{v.path, v.Updated},
+		))
 	}
 	properties := map[string]string{}
 	maps.Copy(properties, v.Properties)
 	maps.Copy(properties, u.properties)
-	maps.DeleteFunc(properties, func(key, value string) bool { return value == "" && strings.HasPrefix(key, "zarrow.") })
+	maps.DeleteFunc(properties, func(key, value string) bool {
+		return value == "" && strings.HasPrefix(key, "zarrow.")
+	})
 	set("properties", properties)
 	if l := u.layout; l != nil {
 		extend("schemas", u.schema)
@@ -147,13 +151,16 @@ func (v *version) addSnapshot(ctx context.Context, u *update, c tableformat.Chan
 	var list []manifestFile
 	for _, m := range made {
 		data, listed := v.encodeManifest(m, s)
-		if listed.path, err = store(uuid.NewString()+"-m0.avro", data); err != nil {
+		listed.path, err = store(uuid.NewString()+"-m0.avro", data)
+		if err != nil {
 			return err
 		}
 		list = append(list, listed)
 	}
 	u.snapshot = s
-	s.ManifestList, err = store(fmt.Sprintf("snap-%d-0-%s.avro", s.ID, uuid.NewString()), encodeList(append(list, kept...), s))
+	s.ManifestList, err = store(
+		fmt.Sprintf("snap-%d-0-%s.avro", s.ID, uuid.NewString()), encodeList(append(list, kept...), s),
+	)
 	return err
 }
 
@@ -163,7 +170,9 @@ func (v *version) newSnapshot(u *update, c tableformat.Change) *snapshot {
 	for v.find(s.ID) != nil {
 		s.ID = rand.Int64()
 	}
-	s.Summary = map[string]string{"operation": "overwrite", roleKey: c.Role, operationKey: c.Operation, blindKey: fmt.Sprint(c.Blind)}
+	s.Summary = map[string]string{
+		"operation": "overwrite", roleKey: c.Role, operationKey: c.Operation, blindKey: fmt.Sprint(c.Blind),
+	}
 	switch {
 	case c.Rearranges:
 		s.Summary["operation"] = "replace"
@@ -214,7 +223,8 @@ func (v *version) arrange(
 		var entries []*entry
 		merges := len(list) > manyManifests && m.length < smallBytes
 		if m.content == holdsData && (merges || len(removed) > 0) {
-			if entries, err = v.entries(ctx, m); err != nil {
+			entries, err = v.entries(ctx, m)
+			if err != nil {
 				return nil, nil, err
 			}
 			if merges || len(entries) == 0 || slices.ContainsFunc(entries, isRemoved) {

@@ -42,7 +42,9 @@ func avroRecord(name string, fields ...string) string {
 }
 
 func avroBounds(id int, name string) string {
-	pair := avroRecord(fmt.Sprintf("k%d_v%d", id+1, id+2), avroField(id+1, "key", `"int"`), avroField(id+2, "value", `"bytes"`))
+	pair := avroRecord(
+		fmt.Sprintf("k%d_v%d", id+1, id+2), avroField(id+1, "key", `"int"`), avroField(id+2, "value", `"bytes"`),
+	)
 	return avroField(id, name, `?{"type":"array","logicalType":"map","items":`+pair+`}`)
 }
 
@@ -94,7 +96,8 @@ func (v *version) partitionType(p partitionField) partitionType {
 
 // write takes a value in the binary form of bounds, which may be that of a narrower type.
 func (t partitionType) write(w *avro.Writer, raw []byte) {
-	if w.WriteLong(int64(vector.Bit(raw != nil))); raw == nil {
+	w.WriteLong(int64(vector.Bit(raw != nil)))
+	if raw == nil {
 		return
 	}
 	switch {
@@ -158,12 +161,16 @@ func (v *version) encodeManifest(m *manifest, s *snapshot) ([]byte, manifestFile
 		e.write(w, kinds)
 	}
 	spec, _ := json.Marshal(append([]partitionField{}, m.spec.Fields...)) // Every part of these has a form.
-	current, _ := json.Marshal(schema{Type: "struct", ID: v.CurrentSchema, Fields: v.layoutOf(new(tabular.Sink)).Fields})
+	current, _ := json.Marshal(schema{
+		Type: "struct", ID: v.CurrentSchema, Fields: v.layoutOf(new(tabular.Sink)).Fields,
+	})
 	data := container(w.Buffer(), len(m.entries), map[string]string{
 		"avro.schema": layout, "schema": string(current), "partition-spec": string(spec),
 		"partition-spec-id": fmt.Sprint(m.spec.ID), "format-version": "2", "content": "data",
 	})
-	listed := manifestFile{length: int64(len(data)), spec: m.spec.ID, sequenceNumber: s.Sequence, listed: m.summary(kinds)}
+	listed := manifestFile{
+		length: int64(len(data)), spec: m.spec.ID, sequenceNumber: s.Sequence, listed: m.summary(kinds),
+	}
 	for name, count := range counts {
 		listed.listed[name] = count
 	}
@@ -253,7 +260,9 @@ var listedNumbers = []struct {
 func encodeList(list []manifestFile, s *snapshot) []byte {
 	fields := []string{
 		avroField(500, "manifest_path", `"string"`), avroField(501, "manifest_length", `"long"`),
-		avroField(502, "partition_spec_id", `"int"`), avroField(517, "content", `"int"`), avroField(515, "sequence_number", `"long"`),
+		avroField(502, "partition_spec_id", `"int"`),
+		avroField(517, "content", `"int"`),
+		avroField(515, "sequence_number", `"long"`),
 	}
 	for _, f := range listedNumbers {
 		fields = append(fields, avroField(f.id, f.name, f.avroType))
@@ -269,7 +278,9 @@ func encodeList(list []manifestFile, s *snapshot) []byte {
 			w.WriteLong(n)
 		}
 		for _, f := range listedNumbers { // Older writers call the counts added_data_files_count, and so on.
-			w.WriteLong(cmp.Or(m.listed.integer(f.name), m.listed.integer(strings.Replace(f.name, "_files", "_data_files", 1))))
+			w.WriteLong(cmp.Or(
+				m.listed.integer(f.name), m.listed.integer(strings.Replace(f.name, "_files", "_data_files", 1)),
+			))
 		}
 		writeSummaries(w, m.listed.list("partitions"))
 	}

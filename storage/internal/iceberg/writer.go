@@ -44,7 +44,8 @@ func (*Format) NewWriter(store object.Store, sink tabular.Sink) tableformat.Writ
 // writtenType is storedType, but for the types of which a file keeps the exact values beside the nearest.
 func writtenType(t types.Type) types.Type {
 	stored := storedType(t)
-	if stored.Free = t.Free; t.Kind.Element().IsNano() {
+	stored.Free = t.Free
+	if t.Kind.Element().IsNano() {
 		stored.Kind = t.Kind
 	}
 	return stored
@@ -87,7 +88,8 @@ func (w *writer) route(ctx context.Context, b *vector.Batch) (touched []*partiti
 	for row := range b.Len {
 		key = key[:0]
 		for i, column := range sources {
-			if values[i], err = w.spec.Fields[i].apply(w.Sink.Fields[column], b.Cols[column].Peek(row)); err != nil {
+			values[i], err = w.spec.Fields[i].apply(w.Sink.Fields[column], b.Cols[column].Peek(row))
+			if err != nil {
 				return nil, err
 			}
 			key = append(binary.AppendUvarint(key, uint64(len(values[i])+vector.Bit(values[i] != nil))), values[i]...)
@@ -98,7 +100,8 @@ func (w *writer) route(ctx context.Context, b *vector.Batch) (touched []*partiti
 			f.parquet = fileformat.NewParquetWriter(f.out, w.Sink.Fields, writtenType, 1)
 			f.parquet.File.OnlyMicros, w.open[string(key)] = true, f
 		}
-		if f.rows = append(f.rows, int32(row)); len(f.rows) == 1 {
+		f.rows = append(f.rows, int32(row))
+		if len(f.rows) == 1 {
 			touched = append(touched, f)
 		}
 	}

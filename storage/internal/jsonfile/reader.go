@@ -31,8 +31,12 @@ func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fiel
 		return nil, err
 	}
 	r := &Reader{
-		stream: stream, rows: newRowScanner(stream, part.To-part.From, part), places: map[string]int{}, row: make([]string, len(fields)),
-		raw: vector.NewBatch(slices.Repeat([]types.Type{types.Of(types.JSON)}, len(fields))), out: vector.Blank(len(fields)),
+		stream: stream,
+		rows:   newRowScanner(stream, part.To-part.From, part),
+		places: map[string]int{},
+		row:    make([]string, len(fields)),
+		raw:    vector.NewBatch(slices.Repeat([]types.Type{types.Of(types.JSON)}, len(fields))),
+		out:    vector.Blank(len(fields)),
 	}
 	for i, f := range fields {
 		r.places[f.Name], r.out.Cols[i].Type = i, f.Type
@@ -44,7 +48,8 @@ func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fiel
 // Next moves to the next batch and returns its length, which is 0 at the end.
 func (r *Reader) Next() (int, error) {
 	r.raw.Reset()
-	for r.lines = r.lines[:0]; len(r.lines) < vector.BatchSize && r.raw.Size() < maxRow && r.rows.Scan(); {
+	r.lines = r.lines[:0]
+	for len(r.lines) < vector.BatchSize && r.raw.Size() < maxRow && r.rows.Scan() {
 		clear(r.row)
 		for name, value := range cells(vector.String(r.rows.Bytes())) {
 			if place, wanted := r.places[name]; wanted {

@@ -32,7 +32,9 @@ type rowScanner struct {
 
 // newRowScanner reads a text of about size bytes.
 func newRowScanner(r io.Reader, size int64, start cell.Part) *rowScanner {
-	s := &rowScanner{Scanner: bufio.NewScanner(r), listed: start.Listed, offset: start.From, line: start.Line, column: 1}
+	s := &rowScanner{
+		Scanner: bufio.NewScanner(r), listed: start.Listed, offset: start.From, line: start.Line, column: 1,
+	}
 	const usualBuffer = 256 << 10
 	s.Buffer(make([]byte, min(max(size, 0)+1, usualBuffer)), maxRow)
 	s.Split(s.split)
@@ -40,7 +42,8 @@ func newRowScanner(r io.Reader, size int64, start cell.Part) *rowScanner {
 }
 
 func (s *rowScanner) pass(text []byte) {
-	s.offset, s.line, s.column = s.offset+int64(len(text)), s.line+int64(bytes.Count(text, []byte{'\n'})), s.column+len(text)
+	s.offset, s.line, s.column = s.offset+int64(len(text)), s.line+int64(bytes.Count(text, []byte{'\n'})),
+		s.column+len(text)
 	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
 		s.column = len(text) - last
 	}
@@ -99,7 +102,8 @@ func valueLength(data []byte) int {
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i + 1
 			}
 		}
@@ -114,16 +118,17 @@ func (s *rowScanner) check() error {
 		return err
 	}
 	err := json.Unmarshal(row, new(json.RawMessage))
-	place := rowScanner{line: s.row.Line, column: s.rowColumn}
+	index := rowScanner{line: s.row.Line, column: s.rowColumn}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		place.pass(row[:max(syntax.Offset-1, 0)])
+		index.pass(row[:max(syntax.Offset-1, 0)])
 	}
-	return cell.Fault(place.line, place.column, "%v", err)
+	return cell.Fault(index.line, index.column, "%v", err)
 }
 
 func (s *rowScanner) err() error {
 	if errors.Is(s.Err(), bufio.ErrTooLong) {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "line %d: a row is longer than 64MB, or a bracket is never closed", s.line)
+		return sqlerr.New(sqlerr.ProgramLimitExceeded,
+			"line %d: a row is longer than 64MB, or a bracket is never closed", s.line)
 	}
 	return s.Err()
 }

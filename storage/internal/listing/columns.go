@@ -24,7 +24,8 @@ func (s builder) addFields(m *scan.File) {
 			continue
 		}
 		known := &s.Fields[place]
-		isText := (known.Type.Kind == types.Text || own.Type.Kind == types.Text) && isPlain(known.Type) && isPlain(own.Type)
+		isText := (known.Type.Kind == types.Text || own.Type.Kind == types.Text) && isPlain(known.Type) &&
+			isPlain(own.Type)
 		switch common, ok := widen(known.Type, own.Type); {
 		case known.Unreadable != "" || own.Unreadable != "":
 			known.Unreadable = cmp.Or(known.Unreadable, own.Unreadable)
@@ -66,7 +67,8 @@ func (s builder) keepDigits(m *scan.File) {
 	const exactDigits = 15
 	for i, place := range s.Match(m.Description) {
 		own, values := m.Fields[i].Type, m.Stats[m.Fields[i].Name].Range
-		if place < 0 || s.Fields[place].Type.Kind != types.Float8 || m.Footer == nil || !own.Kind.IsNumber() || own.Kind.IsFloat() {
+		if place < 0 || s.Fields[place].Type.Kind != types.Float8 || m.Footer == nil || !own.Kind.IsNumber() ||
+			own.Kind.IsFloat() {
 			continue
 		}
 		digits, _ := own.AsDecimal().Limits()
@@ -82,8 +84,8 @@ func (s builder) keepDigits(m *scan.File) {
 // settleTogether types the columns of text files as if their rows were in one file, so that what one leaves open
 // another can decide. Where they contradict each other, each keeps its own reading.
 func (s builder) settleTogether(members []*scan.File) {
-	isSurveyed := func(m *scan.File) bool { return m.Survey != nil && m.Survey.Guesses != nil }
-	if len(members) < 2 || slices.ContainsFunc(members, func(m *scan.File) bool { return !isSurveyed(m) }) {
+	isInferred := func(m *scan.File) bool { return m.InferredSchema != nil && m.InferredSchema.Guesses != nil }
+	if len(members) < 2 || slices.ContainsFunc(members, func(m *scan.File) bool { return !isInferred(m) }) {
 		return
 	}
 	places, usual := map[string]int{}, "."
@@ -94,14 +96,16 @@ func (s builder) settleTogether(members []*scan.File) {
 			if _, known := places[name]; !known {
 				places[name], guesses = len(guesses), append(guesses, cell.NewGuess())
 			}
-			guesses[places[name]].Merge(&m.Survey.Guesses[i])
+			guesses[places[name]].Merge(&m.InferredSchema.Guesses[i])
 		}
-		usual = min(usual, m.Survey.UsualMark)
+		usual = min(usual, m.InferredSchema.UsualMark)
 	}
 	mark := cell.DecimalMark(guesses, usual)
 	for _, m := range members {
-		described, survey := *m.Description, *m.Survey // The originals are shared.
-		described.Fields, described.Stats, survey.Styles = slices.Clone(m.Fields), maps.Clone(m.Stats), slices.Clone(survey.Styles)
+		described, inferred := *m.Description, *m.InferredSchema // The originals are shared.
+		described.Fields = slices.Clone(m.Fields)
+		described.Stats = maps.Clone(m.Stats)
+		inferred.Styles = slices.Clone(inferred.Styles)
 		for i, f := range m.Fields {
 			name := strings.ToLower(f.Name)
 			_, isStated := s.Options.Types[name]
@@ -112,8 +116,8 @@ func (s builder) settleTogether(members []*scan.File) {
 			if t != f.Type {
 				described.Stats[f.Name] = tabular.FieldStats{Nulls: m.Stats[f.Name].Nulls}
 			}
-			described.Fields[i].Type, survey.Styles[i] = t, style
+			described.Fields[i].Type, inferred.Styles[i] = t, style
 		}
-		described.Survey, m.Description = &survey, &described
+		described.InferredSchema, m.Description = &inferred, &described
 	}
 }

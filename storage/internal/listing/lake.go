@@ -53,7 +53,8 @@ func NewLake(ctx context.Context, places Places, files *scan.Files, formats []ta
 		}
 	}
 	var err error
-	if l.Warehouse, err = object.Abs(places.Warehouse); err != nil {
+	l.Warehouse, err = object.Abs(places.Warehouse)
+	if err != nil {
 		return nil, fmt.Errorf("warehouse: %w", err)
 	}
 	return l, nil
@@ -114,7 +115,9 @@ func unlessAbsent(err error) error {
 
 // Discover returns the format of the table at a path, or if it has none its files. known is the path's entry in
 // its folder's listing, or zero.
-func (l *Lake) Discover(ctx context.Context, path string, known object.Info) (tableformat.Format, []object.Info, error) {
+func (l *Lake) Discover(
+	ctx context.Context, path string, known object.Info,
+) (tableformat.Format, []object.Info, error) {
 	if err := l.Guard(path); err != nil {
 		return nil, nil, err
 	}
@@ -136,7 +139,8 @@ func (l *Lake) Discover(ctx context.Context, path string, known object.Info) (ta
 // logIn returns the format whose log a path is part of, or nil.
 func (l *Lake) logIn(path string) tableformat.Format {
 	for _, format := range l.formats {
-		if _, name, isIn := strings.Cut(path+"/", "/"+format.LogFolder()+"/"); isIn && format.IsLog(strings.TrimSuffix(name, "/")) {
+		_, name, isIn := strings.Cut(path+"/", "/"+format.LogFolder()+"/")
+		if isIn && format.IsLog(strings.TrimSuffix(name, "/")) {
 			return format
 		}
 	}

@@ -31,7 +31,9 @@ func newLake(t *testing.T, contents map[string]string) *Lake {
 }
 
 func TestPatternsFindDataAndNothingHidden(t *testing.T) {
-	l := newLake(t, map[string]string{"t/y=1/a.csv": "", "t/y=2/b.csv": "", "t/_SUCCESS": "", "t/.old/c.csv": "", "u.csv": ""})
+	l := newLake(t, map[string]string{
+		"t/y=1/a.csv": "", "t/y=2/b.csv": "", "t/_SUCCESS": "", "t/.old/c.csv": "", "u.csv": "",
+	})
 	for pattern, want := range map[string]int{"t": 2, "t/*/a.csv": 1, "**/*.csv": 3} {
 		paths, err := l.Expand(t.Context(), pattern)
 		must(t, err)
@@ -44,7 +46,8 @@ func TestPatternsFindDataAndNothingHidden(t *testing.T) {
 func TestAConfinedLakeKeepsToItsPlaces(t *testing.T) {
 	l := newLake(t, nil)
 	for _, name := range []string{"../secret.csv", "s3://b/database/x.csv", "/etc/passwd", "s3://b/w/tables/x.csv"} {
-		if _, err := l.Export(t.Context(), name, []string{"tables"}); err == nil || sqlerr.From(err).Code != sqlerr.InsufficientPrivilege {
+		_, err := l.Export(t.Context(), name, []string{"tables"})
+		if err == nil || sqlerr.From(err).Code != sqlerr.InsufficientPrivilege {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

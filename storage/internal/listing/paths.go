@@ -69,7 +69,8 @@ func (l *Lake) glob(ctx context.Context, folder, pattern string) (paths []string
 		}
 		found := []string{entry.Path}
 		if deeper {
-			if found, err = l.glob(ctx, entry.Path, rest); err != nil {
+			found, err = l.glob(ctx, entry.Path, rest)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -78,8 +79,8 @@ func (l *Lake) glob(ctx context.Context, folder, pattern string) (paths []string
 	return paths, nil
 }
 
-// candidates returns what a path from a statement may mean. A relative one is tried in each data folder and the warehouse,
-// and first in the working directory unless the lake is confined.
+// candidates returns what a path from a statement may mean. A relative one is tried in each data folder and the
+// warehouse, and first in the working directory unless the lake is confined.
 func (l *Lake) candidates(name string) (paths []string, err error) {
 	if !l.Confined || object.IsAbs(name) {
 		paths = []string{name}

@@ -12,7 +12,8 @@ import (
 
 // isHidden picks out what writers leave beside data: _SUCCESS, _temporary, .crc files.
 func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || (strings.HasPrefix(name, "_") && !strings.Contains(name, "=")) || strings.HasSuffix(name, "_$folder$")
+	return strings.HasPrefix(name, ".") || (strings.HasPrefix(name, "_") && !strings.Contains(name, "=")) ||
+		strings.HasSuffix(name, "_$folder$")
 }
 
 // Source is a file or folder in a data folder.
@@ -33,7 +34,8 @@ func (l *Lake) Sources(ctx context.Context) (all []Source, err error) {
 		}
 		for _, entry := range entries {
 			name := entry.Name()
-			if stem, format := fileformat.SplitName(name); !isHidden(name) && (format != "" || entry.IsFolder || entry.IsLink) && entry.Path != l.Warehouse {
+			stem, format := fileformat.SplitName(name)
+			if !isHidden(name) && (format != "" || entry.IsFolder || entry.IsLink) && entry.Path != l.Warehouse {
 				suffix := strings.ToLower(name[len(stem):])
 				all = append(all, Source{stem, entry, suffix == ".ndjson" || strings.Count(suffix, ".") > 1})
 			}
@@ -53,7 +55,8 @@ func FindSource(all []Source, name string) (path string, err error) {
 	}
 	for _, paths := range ranks {
 		if len(paths) > 1 {
-			return "", sqlerr.New(sqlerr.AmbiguousAlias, `table "%s" is ambiguous: it could be %s`, name, strings.Join(paths, " or "))
+			return "", sqlerr.New(sqlerr.AmbiguousAlias,
+				`table "%s" is ambiguous: it could be %s`, name, strings.Join(paths, " or "))
 		} else if paths != nil {
 			return paths[0], nil
 		}

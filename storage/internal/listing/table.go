@@ -63,7 +63,8 @@ func (l *Lake) Table(
 	s.addPartitions(partitions)
 	for column := range options.Types {
 		if !slices.ContainsFunc(s.Fields, func(f tabular.Field) bool { return strings.ToLower(f.Name) == column }) {
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, `the option types names a column "%s", which does not exist`, column)
+			return nil,
+				sqlerr.New(sqlerr.UndefinedColumn, `the option types names a column "%s", which does not exist`, column)
 		}
 	}
 	return s.Finish(ctx), nil
@@ -72,10 +73,10 @@ func (l *Lake) Table(
 // addNotices passes on what was left out of the first few files that had such lines.
 func (s builder) addNotices(m *scan.File) {
 	const most = 10
-	if m.Survey == nil || len(s.Notices) >= most {
+	if m.InferredSchema == nil || len(s.Notices) >= most {
 		return
 	}
-	for _, notice := range m.Survey.Notices {
+	for _, notice := range m.InferredSchema.Notices {
 		s.Notices = append(s.Notices, fmt.Sprintf(`in "%s", %s`, path.Base(m.Path), notice))
 	}
 }
@@ -89,7 +90,8 @@ func (s builder) readPartitions(root string) (fields []tabular.Field) {
 		inner, _ := object.Inside(root, m.Path)
 		for folder := range strings.SplitSeq(path.Dir(inner), "/") {
 			name, value, ok := strings.Cut(folder, "=")
-			if name, value = unescape(name), unescape(value); !ok || name == "" {
+			name, value = unescape(name), unescape(value)
+			if !ok || name == "" {
 				continue
 			}
 			if guesses[name] == nil {
@@ -101,7 +103,8 @@ func (s builder) readPartitions(root string) (fields []tabular.Field) {
 			if value == tableformat.HiveNull {
 				continue
 			}
-			if m.Partition[name] = &value; shortNumber.MatchString(value) { // month=01
+			m.Partition[name] = &value
+			if shortNumber.MatchString(value) { // month=01
 				guesses[name].Add(value[1:])
 			} else {
 				guesses[name].Add(value)
@@ -144,14 +147,19 @@ func (s builder) partitionType(name string, guess *cell.Guess) types.Type {
 // addPartitions adds the columns that the files do not have themselves.
 func (s builder) addPartitions(fields []tabular.Field) {
 	for _, f := range fields {
-		isNew := !slices.ContainsFunc(s.Fields, func(own tabular.Field) bool { return strings.EqualFold(own.Name, f.Name) })
+		isNew := !slices.ContainsFunc(s.Fields, func(own tabular.Field) bool {
+			return strings.EqualFold(own.Name, f.Name)
+		})
 		if isNew {
 			s.Fields = append(s.Fields, f)
 		}
 		for _, m := range s.Members {
 			if _, has := m.Partition[f.Name]; isNew && !has && m.Partition != nil {
 				m.Partition[f.Name] = nil
-			} else if !isNew && m.Description != nil && slices.ContainsFunc(m.Fields, func(own tabular.Field) bool { return strings.EqualFold(own.Name, f.Name) }) {
+			} else if !isNew && m.Description != nil &&
+				slices.ContainsFunc(m.Fields, func(own tabular.Field) bool {
+					return strings.EqualFold(own.Name, f.Name)
+				}) {
 				delete(m.Partition, f.Name)
 			}
 		}

@@ -26,7 +26,8 @@ func (l *Lake) Import(ctx context.Context, name string, raw bool) (r io.Reader, 
 	}
 	info := files[0]
 	if len(files) > 1 {
-		return nil, nil, sqlerr.New(sqlerr.WrongObjectType, `"%s" names several files`, name).WithHint("Use INSERT with read_csv.")
+		return nil, nil,
+			sqlerr.New(sqlerr.WrongObjectType, `"%s" names several files`, name).WithHint("Use INSERT with read_csv.")
 	}
 	if err := l.Guard(info.Path); err != nil {
 		return nil, nil, err
@@ -59,7 +60,8 @@ func (l *Lake) Destination(name string, reserved []string) (string, error) {
 	}
 	holds := func(folder string) bool { return object.ResolvesInto(l.store, object.Join(l.Warehouse, folder), path) }
 	if slices.ContainsFunc(reserved, holds) || l.logIn(path) != nil {
-		return "", sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" is among the files of the catalog or of a table`, path)
+		return "",
+			sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" is among the files of the catalog or of a table`, path)
 	}
 	if slices.ContainsFunc(l.roots(), func(root string) bool { return object.ResolvesInto(l.store, path, root) }) {
 		return "", sqlerr.New(sqlerr.WrongObjectType, `"%s" is a folder that holds other tables`, path)
@@ -81,7 +83,8 @@ func (l *Lake) RequireEmpty(ctx context.Context, path string) error {
 	for root, outer := l.RootOf(path), path; unlessAbsent(err) == nil && root != "" && outer != root; {
 		outer = outer[:strings.LastIndexByte(outer, '/')]
 		var format tableformat.Format
-		if format, err = l.FormatAt(ctx, outer); format != nil {
+		format, err = l.FormatAt(ctx, outer)
+		if format != nil {
 			return sqlerr.New(sqlerr.WrongObjectType, `"%s" lies within %s table`, path, Indefinite(format))
 		}
 	}

@@ -43,7 +43,9 @@ func (r *Resolver) discover(ctx context.Context, path string) (found, error) {
 	})
 }
 
-func (r *Resolver) openSource(ctx context.Context, source *catalog.Relation, at tableformat.Travel) (*tabular.Table, error) {
+func (r *Resolver) openSource(
+	ctx context.Context, source *catalog.Relation, at tableformat.Travel,
+) (*tabular.Table, error) {
 	pinned, err := r.discover(ctx, source.Location)
 	switch {
 	case err != nil:
@@ -58,7 +60,8 @@ func (r *Resolver) openSource(ctx context.Context, source *catalog.Relation, at 
 }
 
 func errNoVersions(relation *catalog.Relation) error {
-	return sqlerr.New(sqlerr.WrongObjectType, `"%s" has no versions, since it is not a table with a log`, relation.Name.Name)
+	return sqlerr.New(sqlerr.WrongObjectType,
+		`"%s" has no versions, since it is not a table with a log`, relation.Name.Name)
 }
 
 // Prefetch opens side by side those of some tables that are in an object store, so that opening them in turn
@@ -119,7 +122,9 @@ func (r *Resolver) ReadFiles(
 		return nil, err
 	}
 	key := strings.Join(append([]string{format}, patterns...), "\x00")
-	pinned, err := transaction.Pin(ctx, r.Transaction, key, func() (found, error) { return r.find(ctx, format, patterns) })
+	pinned, err := transaction.Pin(ctx, r.Transaction, key, func() (found, error) {
+		return r.find(ctx, format, patterns)
+	})
 	switch name := path.Base(patterns[0]); {
 	case err != nil:
 		return nil, err
@@ -138,12 +143,14 @@ func (r *Resolver) find(ctx context.Context, format string, patterns []string) (
 		}
 		f.paths = append(f.paths, more...)
 	}
-	if f.format = r.Lake.Format(format); f.format == nil {
+	f.format = r.Lake.Format(format)
+	if f.format == nil {
 		f.files, err = r.Lake.Collect(ctx, f.paths)
 		return f, err
 	}
 	if len(f.paths) > 1 {
-		return f, sqlerr.New(sqlerr.InvalidParameterValue, "read_%s reads one table, and %d folders match", format, len(f.paths))
+		return f, sqlerr.New(sqlerr.InvalidParameterValue,
+			"read_%s reads one table, and %d folders match", format, len(f.paths))
 	}
 	if _, isLoader := f.format.(tableformat.Loader); isLoader && f.format.IsLog(path.Base(f.paths[0])) {
 		return f, nil
@@ -151,7 +158,8 @@ func (r *Resolver) find(ctx context.Context, format string, patterns []string) (
 	has, err := r.Lake.HasLog(ctx, f.paths[0], f.format)
 	if err == nil && !has {
 		const message = `"%s" is not %s table: it has no log in a folder %s`
-		err = sqlerr.New(sqlerr.WrongObjectType, message, f.paths[0], listing.Indefinite(f.format), f.format.LogFolder())
+		err = sqlerr.New(sqlerr.WrongObjectType,
+			message, f.paths[0], listing.Indefinite(f.format), f.format.LogFolder())
 	}
 	return f, err
 }

@@ -34,7 +34,8 @@ func TestATransactionKeepsTheFilesThatItSawFirst(t *testing.T) {
 	for _, name := range []string{"a.csv", "b.csv"} {
 		put(name, "n\n1\n")
 		table, err := open(t, tx, "log")
-		if storagetest.Must(t, err); table.Rows != 1 {
+		storagetest.Must(t, err)
+		if table.Rows != 1 {
 			t.Errorf("after %s it has %d rows", name, table.Rows)
 		}
 	}

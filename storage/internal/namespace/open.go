@@ -26,7 +26,9 @@ func (r *Resolver) Open(ctx context.Context, relation *catalog.Relation) (*tabul
 }
 
 // Inspect opens a view whoever may read it, and tells use of each column of a table that binding its query names.
-func (r *Resolver) Inspect(ctx context.Context, view *catalog.Entry, use func(table string, column int32)) *tabular.Table {
+func (r *Resolver) Inspect(
+	ctx context.Context, view *catalog.Entry, use func(table string, column int32),
+) *tabular.Table {
 	return opener{r, use}.view(ctx, r.RelationOf(view))
 }
 
@@ -108,9 +110,10 @@ func (o opener) rows(ctx context.Context, relation *catalog.Relation) (*tabular.
 	table, err := own.Rows(ctx)
 	if e.Unpopulated && err == nil {
 		table.CountedSplits = nil
-		table.Splits = func([]tabular.Bound) ([]tabular.Split, error) {
-			return nil, sqlerr.New(sqlerr.NotInPrerequisiteState, `materialized view "%s" has not been populated`, e.Name).
-				WithHint("Use the REFRESH MATERIALIZED VIEW command.")
+		table.Splits = func([]tabular.PruningPredicate) ([]tabular.Split, error) {
+			return nil,
+				sqlerr.New(sqlerr.NotInPrerequisiteState, `materialized view "%s" has not been populated`, e.Name).
+					WithHint("Use the REFRESH MATERIALIZED VIEW command.")
 		}
 	}
 	return table, err
@@ -119,8 +122,10 @@ func (o opener) rows(ctx context.Context, relation *catalog.Relation) (*tabular.
 // sequence returns the one row that shows a sequence's state.
 func (o opener) sequence(e *catalog.Entry) *tabular.Table {
 	counter, number := o.Transaction.Counter(e), types.Of(types.Int8)
-	row := map[string]types.Value{"last_value": types.IntValue(counter.Last), "is_called": types.BoolValue(counter.IsCalled)}
-	load := func(fields []tabular.Field, _ []tabular.Bound) ([][]types.Value, error) {
+	row := map[string]types.Value{
+		"last_value": types.IntValue(counter.Last), "is_called": types.BoolValue(counter.IsCalled),
+	}
+	load := func(fields []tabular.Field, _ []tabular.PruningPredicate) ([][]types.Value, error) {
 		values := make([]types.Value, len(fields))
 		for i, f := range fields {
 			values[i] = row[f.Name]
@@ -128,7 +133,9 @@ func (o opener) sequence(e *catalog.Entry) *tabular.Table {
 		return [][]types.Value{values}, nil
 	}
 	return &tabular.Table{Name: e.Name, Rows: 1, Load: load, Fields: []tabular.Field{
-		{Name: "last_value", Type: number}, {Name: "log_cnt", Type: number}, {Name: "is_called", Type: types.Of(types.Bool)},
+		{Name: "last_value", Type: number},
+		{Name: "log_cnt", Type: number},
+		{Name: "is_called", Type: types.Of(types.Bool)},
 	}}
 }
 
@@ -139,7 +146,12 @@ func (r *Resolver) Definition(ctx context.Context, e *catalog.Entry) *tabular.Ta
 
 func (o opener) view(ctx context.Context, view *catalog.Relation) *tabular.Table {
 	e, hidesRows := view.Entry, false
-	definition := &tabular.View{SQL: e.SQL, Dialect: e.Dialect, Path: append([]string{}, e.Path...), HidesRows: func() bool { return hidesRows }}
+	definition := &tabular.View{
+		SQL:       e.SQL,
+		Dialect:   e.Dialect,
+		Path:      append([]string{}, e.Path...),
+		HidesRows: func() bool { return hidesRows },
+	}
 	for _, c := range e.Columns {
 		definition.Origins = append(definition.Origins, cmp.Or(c.Origin, c.Name))
 	}
@@ -196,7 +208,8 @@ func (o opener) follow(ctx context.Context, read catalog.Read) (*catalog.Relatio
 		return nil, err
 	}
 	if !c.Get(read.ID).Exists() { // only a temporary view outlives what it reads, if another session drops that
-		return nil, sqlerr.New(sqlerr.UndefinedTable, `relation "%s", which the view reads, has been dropped`, read.Name)
+		return nil,
+			sqlerr.New(sqlerr.UndefinedTable, `relation "%s", which the view reads, has been dropped`, read.Name)
 	}
 	return o.RelationOf(c.Get(read.ID)), nil
 }
@@ -220,7 +233,8 @@ func asOfCreation(table *tabular.Table, view string, read catalog.Read) {
 	table.Use = func(i int) error {
 		switch {
 		case indexes[i] < 0:
-			return sqlerr.New(sqlerr.UndefinedColumn, `view "%s" reads a column "%s" that no longer exists`, view, read.Columns[i])
+			return sqlerr.New(sqlerr.UndefinedColumn,
+				`view "%s" reads a column "%s" that no longer exists`, view, read.Columns[i])
 		case use != nil:
 			return use(indexes[i])
 		default:

@@ -39,7 +39,9 @@ func (r *Resolver) Connect(ctx context.Context, server *catalog.Entry) (tablefor
 }
 
 // CatalogOf returns the one that a schema shows, and the name of its tables' format.
-func (r *Resolver) CatalogOf(ctx context.Context, schema *catalog.Entry) (_ tableformat.Catalog, format string, _ error) {
+func (r *Resolver) CatalogOf(
+	ctx context.Context, schema *catalog.Entry,
+) (_ tableformat.Catalog, format string, _ error) {
 	c, err := r.Transaction.Catalog(ctx)
 	if err != nil {
 		return nil, "", err

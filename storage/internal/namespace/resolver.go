@@ -134,7 +134,9 @@ func (r *Resolver) Schemas(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(r.SearchPath), func(schema string) bool { return c.Find(schema, "") == nil }), nil
+	return slices.DeleteFunc(slices.Clone(r.SearchPath), func(schema string) bool {
+		return c.Find(schema, "") == nil
+	}), nil
 }
 
 // List returns the schemas, as relations with no name, and all the tables and views in them.
@@ -169,7 +171,9 @@ func (r *Resolver) Require(ctx context.Context, object *catalog.Relation, needed
 }
 
 // RequireColumn is Require for privileges that may also have been granted on a column.
-func (r *Resolver) RequireColumn(ctx context.Context, object *catalog.Relation, needed authz.Privileges, column int32) error {
+func (r *Resolver) RequireColumn(
+	ctx context.Context, object *catalog.Relation, needed authz.Privileges, column int32,
+) error {
 	for _, p := range needed {
 		requirement := authz.Requirement{Object: *object, Privilege: authz.Privileges(p), Column: column}
 		if err := r.Transaction.Require(ctx, requirement); err != nil {
@@ -269,7 +273,9 @@ func FieldName(fields []tabular.Field, id int32) string {
 
 // Objects returns the type, or the functions, of a name. A bare one is looked for on a path, or if that is nil on
 // the statement's. The statement's role needs the use of their schema only in the second case.
-func (r *Resolver) Objects(ctx context.Context, kind catalog.Kind, written string, path []string) ([]*catalog.Entry, error) {
+func (r *Resolver) Objects(
+	ctx context.Context, kind catalog.Kind, written string, path []string,
+) ([]*catalog.Entry, error) {
 	c, err := r.Transaction.Catalog(ctx)
 	if err != nil {
 		return nil, err

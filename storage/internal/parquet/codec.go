@@ -23,7 +23,8 @@ const codecLZ4Raw compress.Compression = 7 // Arrow v17 has no name for it
 
 // maxExpansion is more than each format can achieve, so that a few damaged bytes cannot claim much memory.
 var maxExpansion = map[compress.Compression]int{
-	compress.Codecs.Snappy: 32, compress.Codecs.Lz4: 256, codecLZ4Raw: 256, compress.Codecs.Gzip: 1100, compress.Codecs.Zstd: 1 << 16,
+	compress.Codecs.Snappy: 32, compress.Codecs.Lz4: 256, codecLZ4Raw: 256, compress.Codecs.Gzip: 1100,
+	compress.Codecs.Zstd: 1 << 16,
 }
 
 var errPageSize = errors.New("it is not of the size that its header states")
@@ -38,20 +39,23 @@ func decompress(codec compress.Compression, dst, src []byte) error {
 	var err error
 	switch codec {
 	case compress.Codecs.Snappy:
-		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
+		n, err = s2.DecodedLen(src)
+		if err == nil && n == len(dst) {
 			err = simd.DecodeSnappy(dst, src)
 		}
 	case compress.Codecs.Zstd:
 		n, err = decodeZstd(dst, src)
 	case compress.Codecs.Gzip:
 		var r *gzip.Reader
-		if r, err = gzip.NewReader(bytes.NewReader(src)); err == nil {
+		r, err = gzip.NewReader(bytes.NewReader(src))
+		if err == nil {
 			n, err = readAll(dst, r)
 		}
 	case compress.Codecs.Brotli:
 		n, err = readAll(dst, brotli.NewReader(bytes.NewReader(src)))
 	case compress.Codecs.Lz4:
-		if n = decodeHadoopLZ4(dst, src); n != len(dst) { // some writers use this number for the raw format
+		n = decodeHadoopLZ4(dst, src)
+		if n != len(dst) { // some writers use this number for the raw format
 			n, err = lz4.UncompressBlock(src, dst)
 		}
 	case codecLZ4Raw:
@@ -104,7 +108,10 @@ func decodeHadoopLZ4(dst, src []byte) (done int) {
 
 // WrittenCodecs holds those that a Writer can use, by name.
 var WrittenCodecs = map[string]compress.Compression{
-	"none": compress.Codecs.Uncompressed, "snappy": compress.Codecs.Snappy, "gzip": compress.Codecs.Gzip, "zstd": compress.Codecs.Zstd,
+	"none":   compress.Codecs.Uncompressed,
+	"snappy": compress.Codecs.Snappy,
+	"gzip":   compress.Codecs.Gzip,
+	"zstd":   compress.Codecs.Zstd,
 }
 
 // pack compresses a page, in the memory of dst if that suffices.

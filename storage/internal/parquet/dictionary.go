@@ -30,7 +30,8 @@ func (d *dictionary) build(v *vector.Vector) bool {
 	if limit == 0 || v.Layout == types.U8 || v.Layout == types.I128 {
 		return false
 	}
-	d.codes, d.firsts, d.slots = vector.Resize(d.codes[:0], v.Len), d.firsts[:0], vector.Resize(d.slots[:0], 2<<bits.Len(uint(limit)))
+	d.codes, d.firsts, d.slots = vector.Resize(d.codes[:0], v.Len), d.firsts[:0],
+		vector.Resize(d.slots[:0], 2<<bits.Len(uint(limit)))
 	clear(d.slots)
 	var few bool
 	switch v.Layout {
@@ -41,7 +42,8 @@ func (d *dictionary) build(v *vector.Vector) bool {
 	default: // floats go by their bits
 		few = d.codeWords(vector.Values[int64](v), limit)
 	}
-	if d.values.Reset(v.Type); few {
+	d.values.Reset(v.Type)
+	if few {
 		d.values.AppendRows(v, d.firsts)
 	}
 	return few && d.values.Size() <= maxBytes

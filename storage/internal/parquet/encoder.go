@@ -40,7 +40,8 @@ type encoder struct {
 
 func (e *encoder) encode(v *vector.Vector) {
 	e.flatten(v)
-	if e.encodeEntries(); v.Type.Kind.IsArray() {
+	e.encodeEntries()
+	if v.Type.Kind.IsArray() {
 		e.Range = tabular.Range{}
 	}
 }
@@ -58,7 +59,8 @@ func (e *encoder) encodeLeaf(l *entries) {
 func (e *encoder) encodeEntries() {
 	e.out, e.plainSize = e.out[:0], 0
 	distinct := e.values
-	if e.coded = e.dictionary.build(e.values); e.coded {
+	e.coded = e.dictionary.build(e.values)
+	if e.coded {
 		distinct = &e.dictionary.values
 		e.page = appendPlain(e.page[:0], distinct)
 		e.addPage(record{1: dictionaryPage, 7: record{1: distinct.Len, 2: encodingPlain}})
@@ -76,11 +78,13 @@ func (e *encoder) encodeEntries() {
 func (e *encoder) flatten(v *vector.Vector) {
 	e.definitions, e.repetitions, e.rows = e.definitions[:0], e.repetitions[:0], e.rows[:0]
 	e.values, e.defined, e.repeated, e.entries = v, 1, 1, int64(v.Len)
-	if e.present.Reset(v.Type.Element()); v.Type.Kind.IsArray() {
+	e.present.Reset(v.Type.Element())
+	if v.Type.Kind.IsArray() {
 		e.flattenArrays(v)
 	} else if v.Valid != nil {
 		for i := range v.Len {
-			if e.definitions = append(e.definitions, int32(vector.Bit(!v.IsNull(i)))); !v.IsNull(i) {
+			e.definitions = append(e.definitions, int32(vector.Bit(!v.IsNull(i))))
+			if !v.IsNull(i) {
 				e.rows = append(e.rows, int32(i))
 			}
 		}
@@ -93,7 +97,8 @@ func (e *encoder) flatten(v *vector.Vector) {
 func (e *encoder) flattenArrays(v *vector.Vector) {
 	const absent, empty, null, present = 0, 1, 2, 3
 	add := func(repetition, definition int) {
-		e.repetitions, e.definitions = append(e.repetitions, int32(repetition)), append(e.definitions, int32(definition))
+		e.repetitions, e.definitions = append(e.repetitions, int32(repetition)),
+			append(e.definitions, int32(definition))
 	}
 	for i := range v.Len {
 		array, repetition := v.Peek(i), 0
@@ -120,7 +125,8 @@ func (e *encoder) addDataPage(from, to, first int) (last int) {
 	addLevels := func(levels []byte) {
 		e.page, e.packed = append(binary.LittleEndian.AppendUint32(e.page, uint32(len(levels))), levels...), levels
 	}
-	if e.page, last = e.page[:0], first; len(e.repetitions) > 0 {
+	e.page, last = e.page[:0], first
+	if len(e.repetitions) > 0 {
 		addLevels(appendPacked(e.packed[:0], e.repetitions[from:to], bits.Len32(uint32(e.repeated))))
 	}
 	if len(e.definitions) == 0 {
@@ -135,7 +141,8 @@ func (e *encoder) addDataPage(from, to, first int) (last int) {
 	encoding := encodingPlain
 	if e.coded {
 		width := bits.Len(uint(e.dictionary.values.Len-1) | 1)
-		e.page, encoding = appendPacked(append(e.page, byte(width)), e.dictionary.codes[first:last], width), encodingDictionary
+		e.page = appendPacked(append(e.page, byte(width)), e.dictionary.codes[first:last], width)
+		encoding = encodingDictionary
 	} else {
 		e.view.Slice(e.values, first, last)
 		e.page = appendPlain(e.page, &e.view)
@@ -163,7 +170,8 @@ func appendPacked(dst []byte, values []int32, width int) []byte {
 	var filled uint
 	for _, x := range values {
 		word |= uint64(x) << (filled & 63)
-		if filled += uint(width); filled >= 32 {
+		filled += uint(width)
+		if filled >= 32 {
 			binary.LittleEndian.PutUint32(dst[at:], uint32(word))
 			word, filled, at = word>>32, filled-32, at+4
 		}
@@ -256,7 +264,9 @@ func (e *encoder) describe(path []string, offset int64) record {
 		5: e.entries, 6: e.plainSize, 7: int64(len(e.out)), 9: offset + e.dataOffset, 12: stats,
 	}
 	if e.coded {
-		column[2], column[11], stats[4] = []int{encodingPlain, encodingRLE, encodingDictionary}, offset, int64(e.dictionary.values.Len)
+		column[2] = []int{encodingPlain, encodingRLE, encodingDictionary}
+		column[11] = offset
+		stats[4] = int64(e.dictionary.values.Len)
 	}
 	return record{2: int64(0), 3: column}
 }

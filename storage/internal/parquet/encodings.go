@@ -15,7 +15,8 @@ var errDelta = errors.New("damaged page: bad delta encoding")
 // toPlain rewrites n values in one of the rarer encodings as plain ones, reusing dst.
 func (l *leaf) toPlain(dst, data []byte, encoding, n int) ([]byte, error) {
 	isInteger := l.physical == parquet.Types.Int32 || l.physical == parquet.Types.Int64
-	switch dst = dst[:0]; {
+	dst = dst[:0]
+	switch {
 	case n == 0:
 		return dst, nil
 	case encoding == encodingRLE && l.physical == parquet.Types.Boolean:
@@ -30,7 +31,8 @@ func (l *leaf) toPlain(dst, data []byte, encoding, n int) ([]byte, error) {
 		return dst, err
 	case encoding == encodingDeltaLength && l.physical == parquet.Types.ByteArray:
 		return l.stringsToPlain(dst, data, make([]int64, n))
-	case encoding == encodingDeltaStrings && (l.physical == parquet.Types.ByteArray || l.physical == parquet.Types.FixedLenByteArray):
+	case encoding == encodingDeltaStrings &&
+		(l.physical == parquet.Types.ByteArray || l.physical == parquet.Types.FixedLenByteArray):
 		prefixes, rest, err := decodeDeltas(data, n)
 		if err != nil {
 			return nil, err
@@ -94,7 +96,8 @@ func (l *leaf) stringsToPlain(dst, data []byte, prefixes []int64) ([]byte, error
 func decodeDeltas(data []byte, n int) (values []int64, rest []byte, err error) {
 	t := thrift{data: data} // the same variable-length integers
 	perBlock, miniblocks, total, value := t.unsigned(), t.unsigned(), t.unsigned(), t.signed()
-	if t.failed || total != uint64(n) || miniblocks == 0 || perBlock > maxPageRows || perBlock < miniblocks || perBlock/miniblocks%8 != 0 {
+	if t.failed || total != uint64(n) || miniblocks == 0 || perBlock > maxPageRows || perBlock < miniblocks ||
+		perBlock/miniblocks%8 != 0 {
 		return nil, nil, errDelta
 	}
 	perMiniblock := int(perBlock / miniblocks)

@@ -81,10 +81,12 @@ func split(v *vector.Vector, t types.Type) (nearest, exact *vector.Vector) {
 	}
 	for i := range v.Len {
 		value := v.Peek(i)
-		if isExact = !t.Kind.IsArray() || types.IsPlainList(value); !value.Null {
+		isExact = !t.Kind.IsArray() || types.IsPlainList(value)
+		if !value.Null {
 			value = eachElement(v.Type, t, value, round)
 		}
-		if nearest.AppendValue(value); isExact {
+		nearest.AppendValue(value)
+		if isExact {
 			exact.AppendValue(types.Null)
 			continue
 		}
@@ -152,7 +154,8 @@ func newJoiner(file io.ReaderAt, s *shape, c chunk) *joiner {
 func (j *joiner) read(nearest *vector.Vector, start, end int64, rows []int32) (_ *vector.Vector, err error) {
 	var exact *vector.Vector
 	if j.exact != nil {
-		if exact, err = j.exact.read(start, end, rows); err != nil {
+		exact, err = j.exact.read(start, end, rows)
+		if err != nil {
 			return nil, err
 		}
 	}

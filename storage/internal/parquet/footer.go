@@ -1,4 +1,5 @@
-// Package parquet reads and writes Parquet files. Pages are decoded into reused buffers, and only for the rows that are wanted.
+// Package parquet reads and writes Parquet files. Pages are decoded into reused buffers, and only for the rows that are
+// wanted.
 package parquet
 
 import (
@@ -80,12 +81,12 @@ func ReadFooter(file object.File, size int64) (*Footer, error) {
 	var writer []byte
 	written := notes{}
 	t := &thrift{data: raw}
-	t.read(places{
+	t.read(targets{
 		2: func() { elements = append(elements, readElement(t)) },
 		4: func() { groups = append(groups, readGroup(t)) },
 		5: func() {
 			var key, value []byte
-			t.read(places{1: &key, 2: &value})
+			t.read(targets{1: &key, 2: &value})
 			written[string(key)] = value
 		},
 		6: &writer,
@@ -99,7 +100,8 @@ func ReadFooter(file object.File, size int64) (*Footer, error) {
 		err = countDistinct(file, &groups[0])
 	}
 	for i := 0; err == nil && i < len(groups); i++ {
-		if err = f.addGroup(groups[i], leaves); err != nil {
+		err = f.addGroup(groups[i], leaves)
+		if err != nil {
 			err = fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
@@ -137,19 +139,29 @@ func readGroup(t *thrift) (g groupMetadata) {
 	var c chunkMetadata
 	var codec int
 
-	statistics := places{1: &c.signedMax, 2: &c.signedMin, 3: &c.nulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
-	column := places{4: &codec, 5: &c.entries, 6: &c.plainSize, 7: &c.size, 9: &c.offset, 11: &c.dictionary, 12: func() { t.read(statistics) }, 14: &c.bloom}
-	outer := places{
+	statistics := targets{1: &c.signedMax, 2: &c.signedMin, 3: &c.nulls, 4: &c.distinct, 5: &c.max, 6: &c.min}
+	column := targets{
+		4:  &codec,
+		5:  &c.entries,
+		6:  &c.plainSize,
+		7:  &c.size,
+		9:  &c.offset,
+		11: &c.dictionary,
+		12: func() { t.read(statistics) },
+		14: &c.bloom,
+	}
+	outer := targets{
 		1: &c.file, 3: func() { c.described = true; t.read(column) },
 		4: &c.pagePlaces.offset, 5: &c.pagePlaces.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
 		extensionField: func() {
 			c.exact = &chunk{codec: compress.Codecs.Snappy}
-			t.read(places{1: &c.exact.offset, 2: &c.exact.size, 3: &c.exact.plainSize})
+			t.read(targets{1: &c.exact.offset, 2: &c.exact.size, 3: &c.exact.plainSize})
 		},
 	}
-	t.read(places{3: &g.rows, 1: func() {
+	t.read(targets{3: &g.rows, 1: func() {
 		c = chunkMetadata{nulls: -1} // unless it says
-		if t.read(outer); c.dictionary > 0 && (c.dictionary < c.offset || c.offset == 0) {
+		t.read(outer)
+		if c.dictionary > 0 && (c.dictionary < c.offset || c.offset == 0) {
 			c.offset = c.dictionary
 		}
 		c.codec = compress.Compression(codec)
@@ -176,7 +188,8 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 			return fmt.Errorf(`column "%s" lies outside the file or has the wrong number of values`, l.name)
 		}
 		// The older pair of fields was compared as signed bytes, which is right only for signed numbers.
-		if c.values = l.decodeRange(c.min, c.max); !c.values.Known && l.signed {
+		c.values = l.decodeRange(c.min, c.max)
+		if !c.values.Known && l.signed {
 			c.values = l.decodeRange(c.signedMin, c.signedMax)
 		}
 		c.allNull, c.noNulls = c.nulls == raw.rows, c.nulls == 0
@@ -185,7 +198,11 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 	for name, s := range f.shapes {
 		if l := s.flat(); l != nil && !l.marked {
 			c := &raw.chunks[l.number]
-			stats := tabular.FieldStats{Range: c.values, Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)), Width: l.width(c.chunk, raw.rows)}
+			stats := tabular.FieldStats{
+				Range: c.values,
+				Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)),
+				Width: l.width(c.chunk, raw.rows),
+			}
 			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))
 			f.Stats[name] = f.Stats[name].Merge(l.typ, f.Rows, stats, raw.rows)
 		}

@@ -50,15 +50,16 @@ func readHeader(raw []byte) (h header, rest []byte, err error) {
 		case id == 4 && kind == thriftI32:
 			h.crc, h.hasCRC = uint32(t.signed()), true
 		case (id == 5 || id == 7) && kind == thriftStruct:
-			t.read(places{1: &h.values, 2: &h.encoding, 3: &h.levelEncoding})
+			t.read(targets{1: &h.values, 2: &h.encoding, 3: &h.levelEncoding})
 		case id == 8 && kind == thriftStruct:
-			t.read(places{1: &h.values, 4: &h.encoding, 5: &h.levelBytes, 6: &h.repetitionBytes, 7: &h.compressed})
+			t.read(targets{1: &h.values, 4: &h.encoding, 5: &h.levelBytes, 6: &h.repetitionBytes, 7: &h.compressed})
 		default:
 			return false
 		}
 		return true
 	})
-	if t.failed || min(h.values, h.levelBytes, h.repetitionBytes) < 0 || max(h.levelBytes, h.repetitionBytes) > math.MaxInt32 {
+	if t.failed || min(h.values, h.levelBytes, h.repetitionBytes) < 0 ||
+		max(h.levelBytes, h.repetitionBytes) > math.MaxInt32 {
 		return h, nil, errHeader
 	}
 	return h, t.data, nil

@@ -30,7 +30,12 @@ func matches(t *testing.T, file []byte, column string, value types.Value) (given
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader, err := footer.Open(object.InMemory(file), 0, []string{column}, []tabular.Bound{{Field: column, Outcome: function.Equal, Values: []types.Value{value}}})
+	reader, err := footer.Open(
+		object.InMemory(file),
+		0,
+		[]string{column},
+		[]tabular.PruningPredicate{{Field: column, Outcome: function.Equal, Values: []types.Value{value}}},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,9 +64,12 @@ func TestPageIndexSkipsPages(t *testing.T) {
 func TestBloomFilterSkipsOnlyAbsentValues(t *testing.T) {
 	file, skipped := fixture(t, "bloom"), 0
 	for n := range int64(190) {
-		for column, value := range map[string]types.Value{"n": types.IntValue(n), "s": types.TextValue(fmt.Sprint("w", n))} {
+		for column, value := range map[string]types.Value{
+			"n": types.IntValue(n), "s": types.TextValue(fmt.Sprint("w", n)),
+		} {
 			given, equal := matches(t, file, column, value)
-			if skipped += vector.Bit(given == 0); equal != 50*vector.Bit(n%10 == 0) {
+			skipped += vector.Bit(given == 0)
+			if equal != 50*vector.Bit(n%10 == 0) {
 				t.Fatalf("%s = %d: %d rows match", column, n, equal)
 			}
 		}
@@ -78,7 +86,10 @@ func TestNestedColumns(t *testing.T) {
 		t.Fatal(err)
 	}
 	for column, want := range map[string]string{
-		"list": "{1,NULL,3} NULL {}", "struct": `{"a": 1, "b": ["x"]} NULL {"a": null, "b": []}`, "map": `{"k": 1.5} NULL {}`, "lists": "{[1],[]} NULL {NULL}",
+		"list":   "{1,NULL,3} NULL {}",
+		"struct": `{"a": 1, "b": ["x"]} NULL {"a": null, "b": []}`,
+		"map":    `{"k": 1.5} NULL {}`,
+		"lists":  "{[1],[]} NULL {NULL}",
 	} {
 		reader, _ := footer.Open(object.InMemory(file), 0, []string{column}, nil)
 		n, _ := reader.Next()
@@ -92,7 +103,8 @@ func TestNestedColumns(t *testing.T) {
 				got[i] = types.Standard.Text(v.Type, v.Value(i))
 			}
 		}
-		if reader.Close(); strings.Join(got, " ") != want {
+		reader.Close()
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got %s, want %s", column, got, want)
 		}
 	}

@@ -44,7 +44,8 @@ func newLeaf(e *element, writer *metadata.AppVersion) (*leaf, error) {
 	switch l.physical {
 	case parquet.Types.Boolean, parquet.Types.ByteArray:
 	case parquet.Types.FixedLenByteArray:
-		if l.size = e.length; l.size < 1 || l.size > maxPageBytes {
+		l.size = e.length
+		if l.size < 1 || l.size > maxPageBytes {
 			return nil, errFooter
 		}
 	case parquet.Types.Int32, parquet.Types.Int64, parquet.Types.Int96, parquet.Types.Float, parquet.Types.Double:
@@ -88,7 +89,9 @@ func (l *leaf) annotated(e *element) types.Type {
 	case is32 || is64:
 		return cmp.Or(l.annotatedInteger(e, is64), plain)
 	case isBytes:
-		kind := map[[2]int]types.Kind{{logicalUUID, 16}: types.UUID, {logicalFloat16, 2}: types.Float4, {logicalInterval, 12}: types.Interval}
+		kind := map[[2]int]types.Kind{
+			{logicalUUID, 16}: types.UUID, {logicalFloat16, 2}: types.Float4, {logicalInterval, 12}: types.Interval,
+		}
 		return types.Of(cmp.Or(kind[[2]int{e.logical, l.size}], types.Bytea))
 	default:
 		return plain

@@ -32,7 +32,8 @@ func (c *cursor) ready() bool {
 }
 
 func decodeLevels(dst []int32, data []byte, greatest int32, n int) ([]int32, error) {
-	if dst = vector.Resize(dst[:0], n); greatest == 0 {
+	dst = vector.Resize(dst[:0], n)
+	if greatest == 0 {
 		clear(dst)
 		return dst, nil
 	}
@@ -56,13 +57,15 @@ func (c *cursor) loadEntries() error {
 	for _, level := range c.definitions {
 		present += vector.Bit(level >= c.leaf.defined)
 	}
-	if c.at, c.value, c.values = 0, 0, &c.decoded; err != nil || present == 0 {
+	c.at, c.value, c.values = 0, 0, &c.decoded
+	if err != nil || present == 0 {
 		return err
 	}
 	if !h.isCoded() {
 		return c.loadPlain(h, page.values, present)
 	}
-	if err = c.startCodes(page.values); err == nil {
+	err = c.startCodes(page.values)
+	if err == nil {
 		err = c.unpackCodes(present)
 	}
 	if err == nil {
@@ -77,7 +80,8 @@ func (c *cursor) take() types.Value {
 		c.err = cmp.Or(c.err, errLevels)
 		return types.Null
 	}
-	if c.at++; c.definitions[c.at-1] < c.leaf.defined {
+	c.at++
+	if c.definitions[c.at-1] < c.leaf.defined {
 		return types.Null
 	}
 	c.value++
@@ -167,7 +171,8 @@ func (a *assembler) appendPlainList() bool {
 		} else {
 			a.batch.Data = types.AppendElement(a.batch.Data, c.values.Type, c.values.Peek(c.value))
 		}
-		if a.checkSize(len(a.batch.Data)); a.err != nil {
+		a.checkSize(len(a.batch.Data))
+		if a.err != nil {
 			break
 		}
 	}
@@ -226,7 +231,8 @@ func (a *assembler) appendJSON(dst []byte, s *shape) []byte {
 	if s.form == formList {
 		brackets = "[]"
 	}
-	if dst = append(dst, brackets[0]); s.form == formStruct {
+	dst = append(dst, brackets[0])
+	if s.form == formStruct {
 		for _, child := range s.children {
 			start := len(dst)
 			dst = append(a.appendJSON(append(jsonb.AppendString(dst, child.name), ':'), child), ',')

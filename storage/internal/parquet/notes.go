@@ -54,7 +54,8 @@ func arrowLeaves(t arrow.DataType) (leaves []arrow.DataType) {
 	return leaves
 }
 
-// isJulian follows Spark, which changed calendars in version 3.0, and for INT96 in 3.1, and can still write the old way.
+// isJulian follows Spark, which changed calendars in version 3.0, and for INT96 in 3.1, and can still write the old
+// way.
 func (n notes) isJulian(l *leaf) bool {
 	version, key, changed := string(n["org.apache.spark.version"]), "legacyDateTime", "3.0"
 	if l.physical == parquet.Types.Int96 {
@@ -66,7 +67,9 @@ func (n notes) isJulian(l *leaf) bool {
 
 // isVariant knows the variants that Spark wrote before Parquet had a type for them.
 func (n notes) isVariant(s *shape) bool {
-	return bytes.Contains(n["org.apache.spark.sql.parquet.row.metadata"], []byte(`"name":`+jsonb.Quote(s.name)+`,"type":"variant"`))
+	return bytes.Contains(
+		n["org.apache.spark.sql.parquet.row.metadata"], []byte(`"name":`+jsonb.Quote(s.name)+`,"type":"variant"`),
+	)
 }
 
 // fromJulian moves each day before the reform of 1582 to the one that has its name in the Gregorian calendar.
@@ -90,7 +93,8 @@ func (l *leaf) decodeDurations(out *vector.Vector, stored []int64) error {
 			x /= types.NanosPerMicro
 		}
 		var err error
-		if packed[i], err = (types.Span{Micros: x * factor}).Pack(); err != nil || x*factor/factor != x {
+		packed[i], err = (types.Span{Micros: x * factor}).Pack()
+		if err != nil || x*factor/factor != x {
 			return types.ErrIntervalRange
 		}
 	}

@@ -56,7 +56,8 @@ func (p *pages) seek(row int64) error {
 		if err != nil {
 			return err
 		}
-		if p.start, p.end = p.end, p.end+int64(h.values); row >= p.end {
+		p.start, p.end = p.end, p.end+int64(h.values)
+		if row >= p.end {
 			p.stream.skip(h)
 		} else if err := p.loadData(h); err != nil {
 			return err
@@ -102,7 +103,8 @@ func (p *pages) inflate(buffer *[]byte, h header, levels int) ([]byte, error) {
 	}
 	*buffer = vector.Resize((*buffer)[:0], h.plainSize)
 	copy(*buffer, body[:levels])
-	if err = decompress(p.chunk.codec, (*buffer)[levels:], body[levels:]); err == nil {
+	err = decompress(p.chunk.codec, (*buffer)[levels:], body[levels:])
+	if err == nil {
 		p.cache.Offer(offset, *buffer)
 	}
 	return *buffer, err
@@ -113,7 +115,8 @@ func (p *pages) loadDictionary(h header) error {
 	if err != nil {
 		return err
 	}
-	if p.chunk.codec == compress.Codecs.Uncompressed { // the dictionary may lie in these bytes, and outlasts the stream's
+	// The dictionary may lie in these bytes, and outlasts the stream's.
+	if p.chunk.codec == compress.Codecs.Uncompressed {
 		p.dictionaryPlain = append(p.dictionaryPlain[:0], data...)
 		data = p.dictionaryPlain
 	}
@@ -139,14 +142,16 @@ func (p *pages) split(h header) (page parts, err error) {
 		}
 		return parts{body[:h.repetitionBytes], body[h.repetitionBytes:end], body[end:]}, nil
 	}
-	if page.values, err = p.inflate(&p.plain, h, 0); err != nil || p.leaf.defined == 0 {
+	page.values, err = p.inflate(&p.plain, h, 0)
+	if err != nil || p.leaf.defined == 0 {
 		return page, err
 	}
 	if h.levelEncoding != encodingRLE {
 		return page, sqlerr.Unsupported("the obsolete bit-packed encoding of levels")
 	}
 	if p.leaf.repeated > 0 {
-		if page.repetitions, page.values, err = cutSized(page.values); err != nil {
+		page.repetitions, page.values, err = cutSized(page.values)
+		if err != nil {
 			return page, err
 		}
 	}
@@ -172,7 +177,8 @@ func (p *pages) loadData(h header) error {
 	case h.isCoded():
 		return p.loadCodes(page.values, present, h.values)
 	}
-	if err = p.loadPlain(h, page.values, present); err == nil && present < h.values {
+	err = p.loadPlain(h, page.values, present)
+	if err == nil && present < h.values {
 		p.space(h.values)
 	}
 	return err
@@ -181,7 +187,8 @@ func (p *pages) loadData(h header) error {
 // loadPlain fills p.decoded from values that are not codes.
 func (p *pages) loadPlain(h header, data []byte, present int) (err error) {
 	if h.encoding != encodingPlain {
-		if p.rewritten, err = p.leaf.toPlain(p.rewritten, data, h.encoding, present); err != nil {
+		p.rewritten, err = p.leaf.toPlain(p.rewritten, data, h.encoding, present)
+		if err != nil {
 			return err
 		}
 		data = p.rewritten
@@ -204,7 +211,8 @@ func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 		}
 		return p.valid.Count(rows), err
 	}
-	if p.valid, err = decodeBits(p.valid, levels, rows); err != nil {
+	p.valid, err = decodeBits(p.valid, levels, rows)
+	if err != nil {
 		return 0, err
 	}
 	return p.valid.Count(rows), nil
@@ -213,10 +221,12 @@ func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 // loadCodes leaves a page without NULLs packed, to be decoded a batch at a time.
 func (p *pages) loadCodes(data []byte, present, rows int) error {
 	err := p.startCodes(data)
-	if p.coded = present == rows; p.coded || err != nil {
+	p.coded = present == rows
+	if p.coded || err != nil {
 		return err
 	}
-	if err = p.unpackCodes(present); err == nil {
+	err = p.unpackCodes(present)
+	if err == nil {
 		p.places, p.sparse = vector.Resize(p.places[:0], rows), true
 		simd.Spread(p.places, p.denseCodes, p.valid)
 	}

@@ -16,7 +16,8 @@ const (
 	maxPageRows    = 1 << 25
 )
 
-// readAhead is how much of a chunk is read at a time. It takes the usual chunk whole, and a row group of any size fits in memory.
+// readAhead is how much of a chunk is read at a time. It takes the usual chunk whole, and a row group of any size fits
+// in memory.
 const readAhead = 4 << 20
 
 // headerAhead is how much is read at a time where the cache may have the pages, so that only their headers are needed.
@@ -61,7 +62,8 @@ func (s *pageStream) header() (header, error) {
 		}
 		h, rest, err = readHeader(s.unread)
 	}
-	switch s.unread = rest; {
+	s.unread = rest
+	switch {
 	case err != nil:
 		return h, err
 	case int64(h.size) > s.remaining() || h.repetitionBytes+h.levelBytes > min(h.size, h.plainSize):
@@ -77,7 +79,8 @@ func (s *pageStream) body(h header) ([]byte, error) {
 		return nil, err
 	}
 	body := s.unread[:h.size]
-	if s.unread = s.unread[h.size:]; h.hasCRC && crc32.ChecksumIEEE(body) != h.crc {
+	s.unread = s.unread[h.size:]
+	if h.hasCRC && crc32.ChecksumIEEE(body) != h.crc {
 		return nil, errors.New("damaged page: it fails its checksum")
 	}
 	return body, nil

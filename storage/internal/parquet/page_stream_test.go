@@ -23,8 +23,15 @@ func TestPagesAreTheSameHoweverLittleIsReadAhead(t *testing.T) {
 				for page := ahead; whole.remaining() > 0; page++ {
 					want, wantBody := nextPage(t, &whole, false)
 					got, body := nextPage(t, &windowed, page%3 == 0)
-					if got != want || (body != nil && !bytes.Equal(body, wantBody)) || windowed.remaining() != whole.remaining() {
-						t.Fatalf("%s, %d bytes ahead: got page %+v, want %+v, or their bodies differ", name, ahead, got, want)
+					if got != want || (body != nil && !bytes.Equal(body, wantBody)) ||
+						windowed.remaining() != whole.remaining() {
+						t.Fatalf(
+							"%s, %d bytes ahead: got page %+v, want %+v, or their bodies differ",
+							name,
+							ahead,
+							got,
+							want,
+						)
 					}
 				}
 			}

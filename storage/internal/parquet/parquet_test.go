@@ -36,25 +36,40 @@ var testColumns = []struct {
 	{"f32", arrow.PrimitiveTypes.Float32, func(n int) string { return fmt.Sprint(float32(n) / 8) }},
 	{"f64", arrow.PrimitiveTypes.Float64, func(n int) string { return fmt.Sprint(float64(n) / 4) }},
 	{"text", arrow.BinaryTypes.String, func(n int) string { return strings.Repeat(fmt.Sprint("é", n), n%7) }},
-	{"decimal", &arrow.Decimal128Type{Precision: 30, Scale: 1}, func(n int) string { return fmt.Sprint(n-500, strings.Repeat("0", n%2*22), ".5") }},
+	{"decimal", &arrow.Decimal128Type{Precision: 30, Scale: 1}, func(n int) string {
+		return fmt.Sprint(n-500, strings.Repeat("0", n%2*22), ".5")
+	}},
 	{"price", &arrow.Decimal128Type{Precision: 6, Scale: 2}, func(n int) string { return fmt.Sprint(n-500, ".25") }},
-	{"narrow", &arrow.Decimal128Type{Precision: 18, Scale: 1}, func(n int) string { return fmt.Sprint((n-500)*1e13, ".5") }},
-	{"roomy", &arrow.Decimal128Type{Precision: 38, Scale: 1}, func(n int) string { return fmt.Sprint((n-500)*1e13, ".5") }},
-	{"date", arrow.FixedWidthTypes.Date32, func(n int) string { return types.DateTime(int64(n - 500)).Format(time.DateOnly) }},
-	{"millis", &arrow.TimestampType{Unit: arrow.Millisecond}, func(n int) string { return time.Unix(int64(n-500), 0).UTC().Format(time.DateTime) }},
-	{"nanos", &arrow.TimestampType{Unit: arrow.Nanosecond}, func(n int) string { return time.Unix(int64(n-500), 0).UTC().Format(time.DateTime) }},
+	{"narrow", &arrow.Decimal128Type{Precision: 18, Scale: 1}, func(n int) string {
+		return fmt.Sprint((n-500)*1e13, ".5")
+	}},
+	{"roomy", &arrow.Decimal128Type{Precision: 38, Scale: 1}, func(n int) string {
+		return fmt.Sprint((n-500)*1e13, ".5")
+	}},
+	{"date", arrow.FixedWidthTypes.Date32, func(n int) string {
+		return types.DateTime(int64(n - 500)).Format(time.DateOnly)
+	}},
+	{"millis", &arrow.TimestampType{Unit: arrow.Millisecond}, func(n int) string {
+		return time.Unix(int64(n-500), 0).UTC().Format(time.DateTime)
+	}},
+	{"nanos", &arrow.TimestampType{Unit: arrow.Nanosecond}, func(n int) string {
+		return time.Unix(int64(n-500), 0).UTC().Format(time.DateTime)
+	}},
 }
 
 const testNull = "NULL"
 
 // write has Arrow's writer make a file, and returns it with its values by column.
-func write(t testing.TB, rows int, nullShare float64, options ...parquet.WriterProperty) (file []byte, want [][]string) {
+func write(
+	t testing.TB, rows int, nullShare float64, options ...parquet.WriterProperty,
+) (file []byte, want [][]string) {
 	t.Helper()
 	var fields []arrow.Field
 	for _, c := range testColumns {
 		fields = append(fields, arrow.Field{Name: c.name, Type: c.typ, Nullable: nullShare > 0})
 	}
-	r, builder := rand.New(rand.NewPCG(1, 1)), array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
+	r := rand.New(rand.NewPCG(1, 1))
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
 	want = make([][]string, len(fields))
 	for i, c := range testColumns {
 		for row := range rows {
@@ -70,13 +85,16 @@ func write(t testing.TB, rows int, nullShare float64, options ...parquet.WriterP
 	}
 	var buffer bytes.Buffer
 	table := array.NewTableFromRecords(builder.Schema(), []arrow.Record{builder.NewRecord()})
-	if err := pqarrow.WriteTable(table, &buffer, int64(rows*2/3), parquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps()); err != nil {
+	if err := pqarrow.WriteTable(
+		table, &buffer, int64(rows*2/3), parquet.NewWriterProperties(options...), pqarrow.DefaultWriterProps(),
+	); err != nil {
 		t.Fatal(err)
 	}
 	return buffer.Bytes(), want
 }
 
-// read asks each batch for each column twice, for random rows that are all, some or few, or skips it. It passes on what it gets.
+// read asks each batch for each column twice, for random rows that are all, some or few, or skips it. It passes on what
+// it gets.
 func read(file []byte, got func(column, row int, text string)) error {
 	footer, err := ReadFooter(object.InMemory(file), int64(len(file)))
 	r, first := rand.New(rand.NewPCG(2, 2)), 0
@@ -124,15 +142,22 @@ func read(file []byte, got func(column, row int, text string)) error {
 var plainly = parquet.WithDictionaryDefault(false)
 
 var layouts = map[string][]parquet.WriterProperty{
-	"dictionary, snappy":      {parquet.WithCompression(compress.Codecs.Snappy)},
-	"plain, zstd":             {plainly, parquet.WithCompression(compress.Codecs.Zstd)},
-	"small pages, gzip":       {parquet.WithDataPageSize(300), parquet.WithBatchSize(130), parquet.WithCompression(compress.Codecs.Gzip)},
-	"outgrown dictionary":     {parquet.WithDictionaryPageSizeLimit(2000), parquet.WithBatchSize(300)},
-	"version 2 pages, brotli": {parquet.WithDataPageVersion(parquet.DataPageV2), parquet.WithCompression(compress.Codecs.Brotli)},
-	"lengths as deltas":       {plainly, parquet.WithEncodingFor("text", parquet.Encodings.DeltaLengthByteArray)},
+	"dictionary, snappy": {parquet.WithCompression(compress.Codecs.Snappy)},
+	"plain, zstd":        {plainly, parquet.WithCompression(compress.Codecs.Zstd)},
+	"small pages, gzip": {
+		parquet.WithDataPageSize(300), parquet.WithBatchSize(130), parquet.WithCompression(compress.Codecs.Gzip),
+	},
+	"outgrown dictionary": {parquet.WithDictionaryPageSizeLimit(2000), parquet.WithBatchSize(300)},
+	"version 2 pages, brotli": {
+		parquet.WithDataPageVersion(parquet.DataPageV2), parquet.WithCompression(compress.Codecs.Brotli),
+	},
+	"lengths as deltas": {plainly, parquet.WithEncodingFor("text", parquet.Encodings.DeltaLengthByteArray)},
 	"deltas and boolean runs": {
-		plainly, parquet.WithEncodingFor("i32", parquet.Encodings.DeltaBinaryPacked), parquet.WithEncodingFor("millis", parquet.Encodings.DeltaBinaryPacked),
-		parquet.WithEncodingFor("text", parquet.Encodings.DeltaByteArray), parquet.WithEncodingFor("bool", parquet.Encodings.RLE),
+		plainly,
+		parquet.WithEncodingFor("i32", parquet.Encodings.DeltaBinaryPacked),
+		parquet.WithEncodingFor("millis", parquet.Encodings.DeltaBinaryPacked),
+		parquet.WithEncodingFor("text", parquet.Encodings.DeltaByteArray),
+		parquet.WithEncodingFor("bool", parquet.Encodings.RLE),
 	},
 }
 
@@ -142,8 +167,11 @@ func TestReadsWhatArrowWrites(t *testing.T) {
 			file, want := write(t, 9000, nullShare, options...)
 			cells, wrong := 0, ""
 			err := read(file, func(column, row int, text string) {
-				if cells++; text != want[column][row] {
-					wrong = cmp.Or(wrong, fmt.Sprintf("%s row %d is %s, want %s", testColumns[column].name, row, text, want[column][row]))
+				cells++
+				if text != want[column][row] {
+					wrong = cmp.Or(wrong, fmt.Sprintf(
+						"%s row %d is %s, want %s", testColumns[column].name, row, text, want[column][row],
+					))
 				}
 			})
 			if err != nil || wrong != "" || cells < 9000 {
@@ -162,21 +190,32 @@ func TestStatisticsAdmitEveryValue(t *testing.T) {
 	for i, field := range footer.Fields {
 		for row, text := range want[i] {
 			if value, _ := types.Parse(field.Type, text); text != testNull &&
-				!footer.Admits(row/600, tabular.Bound{Field: field.Name, Outcome: function.Equal, Values: []types.Value{value}}) {
+				!footer.Admits(row/600, tabular.PruningPredicate{
+					Field: field.Name, Outcome: function.Equal, Values: []types.Value{value},
+				}) {
 				t.Fatalf("%s = %s would be pruned", field.Name, text)
 			}
 		}
 	}
-	if footer.Admits(0, tabular.Bound{Field: "i32", Outcome: function.Less, Values: []types.Value{types.IntValue(-500)}}) {
+	if footer.Admits(0, tabular.PruningPredicate{
+		Field: "i32", Outcome: function.Less, Values: []types.Value{types.IntValue(-500)},
+	}) {
 		t.Error("nothing is pruned")
 	}
 }
 
 func TestStatisticsOfAWriterKnownToErrAreNotUsed(t *testing.T) {
-	impossible := tabular.Bound{Field: "decimal", Outcome: function.Greater, Values: []types.Value{{Bits: types.Pow10[29]}}}
-	for writer, admitted := range map[string]bool{"parquet-cpp version 1.5.1": true, "parquet-cpp-arrow version 14.0.0": false, "DuckDB version v1.5.1 (build 7dbb2e6)": false} {
+	impossible := tabular.PruningPredicate{
+		Field: "decimal", Outcome: function.Greater, Values: []types.Value{{Bits: types.Pow10[29]}},
+	}
+	for writer, admitted := range map[string]bool{
+		"parquet-cpp version 1.5.1":             true,
+		"parquet-cpp-arrow version 14.0.0":      false,
+		"DuckDB version v1.5.1 (build 7dbb2e6)": false,
+	} {
 		file, _ := write(t, 30, 0, parquet.WithCreatedBy(writer))
-		if footer, err := ReadFooter(object.InMemory(file), int64(len(file))); err != nil || footer.Admits(0, impossible) != admitted {
+		footer, err := ReadFooter(object.InMemory(file), int64(len(file)))
+		if err != nil || footer.Admits(0, impossible) != admitted {
 			t.Errorf("%s: admitted is not %v, %v", writer, admitted, err)
 		}
 	}

@@ -193,7 +193,8 @@ func decodeStrings(out *vector.Vector, data []byte, n int) error {
 			return errShortPage
 		}
 		length := int(binary.LittleEndian.Uint32(data))
-		if data = data[4:]; length > len(data) {
+		data = data[4:]
+		if length > len(data) {
 			return errShortPage
 		}
 		if length <= stride && len(data) >= stride { // one move of a fixed size beats a call to copy

@@ -41,16 +41,20 @@ type column struct {
 
 var columnPool = sync.Pool{New: func() any { return new(column) }}
 
-// Open starts reading some of the file's readable fields in a row group. It may leave out rows that are outside the bounds.
-func (f *Footer) Open(file object.File, group int, names []string, bounds []tabular.Bound) (*Reader, error) {
+// Open starts reading some of the file's readable fields in a row group. It may leave out rows that are outside the
+// predicates.
+func (f *Footer) Open(
+	file object.File, group int, names []string, predicates []tabular.PruningPredicate,
+) (*Reader, error) {
 	const usualPages = 8 << 20
 	g := f.Groups[group]
 	r := &Reader{
-		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, bounds),
+		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, predicates),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
 		joiners: make([]*joiner, len(names)), batchRows: vector.BatchSize,
 	}
-	if r.skipGaps(); r.end == r.total {
+	r.skipGaps()
+	if r.end == r.total {
 		return r, nil
 	}
 	var spans []object.Span
@@ -80,7 +84,8 @@ func (f *Footer) Open(file object.File, group int, names []string, bounds []tabu
 	return r, file.Prefetch(spans)
 }
 
-// trim leaves only the start of each chunk, if a store would need too much memory to hold them whole. It returns the bytes left.
+// trim leaves only the start of each chunk, if a store would need too much memory to hold them whole. It returns the
+// bytes left.
 func trim(chunks []object.Span) (total int64) {
 	const mostPrefetched = 128 << 20
 	for _, c := range chunks {
@@ -128,7 +133,8 @@ func (r *Reader) skipGaps() {
 // Next moves to the next batch and returns its length, which is 0 at the end.
 func (r *Reader) Next() (int, error) {
 	r.skipGaps()
-	if r.start, r.end = r.end, r.end+min(r.batchRows, r.total-r.end); len(r.gaps) > 0 {
+	r.start, r.end = r.end, r.end+min(r.batchRows, r.total-r.end)
+	if len(r.gaps) > 0 {
 		r.end = min(r.end, r.gaps[0].start)
 	}
 	for _, c := range r.columns { // strings keep their dictionary only in a batch that lies within one page
@@ -221,7 +227,8 @@ func (c *column) readCodes(start int64, n int, rows []int32) ([]int32, error) {
 		if err := c.codes.skip(int(start - c.codesAt)); err != nil {
 			return nil, err
 		}
-		if c.codesAt = start; len(rows)*sparse < n {
+		c.codesAt = start
+		if len(rows)*sparse < n {
 			return c.picked, c.codes.pick(c.picked, rows)
 		}
 		c.batch = vector.Resize(c.batch[:0], n)

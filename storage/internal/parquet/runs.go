@@ -69,7 +69,8 @@ func (r *runs) read(dst []int32) error {
 		}
 		first := r.used
 		part := dst[:r.take(len(dst))]
-		if dst = dst[len(part):]; r.packed != nil {
+		dst = dst[len(part):]
+		if r.packed != nil {
 			unpack(part, r.packed, first, r.width)
 			continue
 		}
@@ -80,8 +81,8 @@ func (r *runs) read(dst []int32) error {
 	return nil
 }
 
-// readShort takes the repeats of a few values that come next, as in a column whose rows come in small groups, and returns
-// the rest of dst. It writes each as if it were of the same length, which leaves no branch to mispredict.
+// readShort takes the repeats of a few values that come next, as in a column whose rows come in small groups, and
+// returns the rest of dst. It writes each as if it were of the same length, which leaves no branch to mispredict.
 func (r *runs) readShort(dst []int32) []int32 {
 	const longest, headAndValue = 16, 5
 	if r.left > 0 {
@@ -105,7 +106,8 @@ func (r runs) pick(dst, rows []int32) error {
 			return errRuns
 		}
 		for ; i < len(rows) && int(rows[i]) < start+r.left; i++ {
-			if dst[i] = r.value; r.packed != nil {
+			dst[i] = r.value
+			if r.packed != nil {
 				dst[i] = int32(bitsAt(r.packed, (r.used+int(rows[i])-start)*r.width, r.width))
 			}
 		}

@@ -48,12 +48,19 @@ type annotation struct {
 
 // convertedTypes holds what each of the older annotations means, by its number.
 var convertedTypes = []annotation{
-	{logical: logicalString}, {logical: logicalMap}, {logical: logicalMap}, {logical: logicalList}, {logical: logicalEnum},
+	{logical: logicalString}, {logical: logicalMap}, {logical: logicalMap}, {logical: logicalList},
+	{logical: logicalEnum},
 	{logical: logicalDecimal}, {logical: logicalDate},
 	{logicalTime, unitMillis, 0, true, false}, {logicalTime, unitMicros, 0, true, false},
 	{logicalTimestamp, unitMillis, 0, true, false}, {logicalTimestamp, unitMicros, 0, true, false},
-	{logicalInteger, 0, 8, false, false}, {logicalInteger, 0, 16, false, false}, {logicalInteger, 0, 32, false, false}, {logicalInteger, 0, 64, false, false},
-	{logicalInteger, 0, 8, false, true}, {logicalInteger, 0, 16, false, true}, {logicalInteger, 0, 32, false, true}, {logicalInteger, 0, 64, false, true},
+	{logicalInteger, 0, 8, false, false},
+	{logicalInteger, 0, 16, false, false},
+	{logicalInteger, 0, 32, false, false},
+	{logicalInteger, 0, 64, false, false},
+	{logicalInteger, 0, 8, false, true},
+	{logicalInteger, 0, 16, false, true},
+	{logicalInteger, 0, 32, false, true},
+	{logicalInteger, 0, 64, false, true},
 	{logical: logicalJSON}, {}, {logical: logicalInterval},
 }
 
@@ -69,11 +76,15 @@ type element struct {
 
 func readElement(t *thrift) *element {
 	e, converted := &element{physical: -1}, -1
-	t.read(places{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale, 8: &e.precision, 9: &e.id,
+	t.read(targets{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale,
+		8: &e.precision, 9: &e.id,
 		extensionField: &e.marked, 10: func() {
-			clock := places{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
-			e.logical = t.choice(map[int]places{
-				logicalDecimal: {1: &e.scale, 2: &e.precision}, logicalTime: clock, logicalTimestamp: clock, logicalInteger: {1: &e.bits, 2: &e.signed},
+			clock := targets{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
+			e.logical = t.choice(map[int]targets{
+				logicalDecimal:   {1: &e.scale, 2: &e.precision},
+				logicalTime:      clock,
+				logicalTimestamp: clock,
+				logicalInteger:   {1: &e.bits, 2: &e.signed},
 			})
 		}})
 	if e.logical == 0 && 0 <= converted && converted < len(convertedTypes) {
@@ -99,7 +110,8 @@ func (e *element) adopt(rest []*element, depth int) (_ []*element, err error) {
 type shape struct {
 	form form
 	name string
-	// It is not NULL from the level defined. A list or map has entries from the level after, and they repeat at repeated.
+	// It is not NULL from the level defined. A list or map has entries from the level after, and they repeat at
+	// repeated.
 	defined, repeated int32
 	children          []*shape
 	leaves            []*leaf
@@ -142,7 +154,9 @@ func (s *shape) nested() types.Nested {
 	case formVariant:
 		return types.Nested{Leaf: types.Of(types.JSONB)}
 	}
-	n := types.Nested{Form: map[form]types.Form{formStruct: types.Struct, formList: types.List, formMap: types.Map}[s.form]}
+	n := types.Nested{Form: map[form]types.Form{
+		formStruct: types.Struct, formList: types.List, formMap: types.Map,
+	}[s.form]}
 	for _, child := range s.children {
 		if child.isDropped {
 			continue
@@ -220,7 +234,8 @@ func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion, no
 		if seen[s.name] {
 			return nil, fmt.Errorf(`it has two columns named "%s"`, s.name)
 		}
-		if seen[s.name] = true; slices.ContainsFunc(s.leaves, func(l *leaf) bool { return l.typ.Kind == types.Unknown }) {
+		seen[s.name] = true
+		if slices.ContainsFunc(s.leaves, func(l *leaf) bool { return l.typ.Kind == types.Unknown }) {
 			field.Type, field.Unreadable = types.Of(types.Text), "it has decimals whose scale is not valid"
 		} else {
 			f.addShape(s.name, s)
@@ -260,10 +275,18 @@ func (b *shaper) content(e *element, defined, repeats int32) *shape {
 	wraps := len(e.children) == 1 && inner.repetition == repeated
 	switch {
 	case wraps && e.logical == logicalMap && len(inner.children) == 2:
-		return collection(formMap, e, defined, repeats, b.field(inner.children[0], defined+1, repeats+1), b.field(inner.children[1], defined+1, repeats+1))
+		return collection(
+			formMap,
+			e,
+			defined,
+			repeats,
+			b.field(inner.children[0], defined+1, repeats+1),
+			b.field(inner.children[1], defined+1, repeats+1),
+		)
 	case wraps && (e.logical == logicalList || e.logical == logicalMap):
 		// Older writers repeat the element itself. These are the format's rules for telling that.
-		if name := string(inner.name); len(inner.children) != 1 || inner.children[0].repetition == repeated || name == "array" || name == string(e.name)+"_tuple" {
+		if name := string(inner.name); len(inner.children) != 1 || inner.children[0].repetition == repeated ||
+			name == "array" || name == string(e.name)+"_tuple" {
 			return collection(formList, e, defined, repeats, b.content(inner, defined+1, repeats+1))
 		}
 		return collection(formList, e, defined, repeats, b.field(inner.children[0], defined+1, repeats+1))

@@ -48,18 +48,25 @@ func newShredder(n types.Nested, path []string, repetition int, defined, repeats
 		*schema = append(*schema, group)
 	default:
 		logical, entry := logicalList, "list"
-		if names = []string{"element"}; n.Form == types.Map {
+		names = []string{"element"}
+		if n.Form == types.Map {
 			logical, entry, names = logicalMap, "key_value", []string{"key", "value"}
 		}
 		group[5], path, s.repeated = 1, append(slices.Clip(path), entry), repeats+1
-		*schema = append(*schema, annotate(group, annotation{logical: logical}, record{}), record{3: repeated, 4: entry, 5: len(n.Parts)})
+		*schema = append(
+			*schema,
+			annotate(group, annotation{logical: logical}, record{}),
+			record{3: repeated, 4: entry, 5: len(n.Parts)},
+		)
 	}
 	for i, part := range n.Parts {
 		if names != nil {
 			part.Name = names[i]
 		}
 		repetition := optional * vector.Bit(n.Form != types.Map || i > 0)
-		child := newShredder(part, append(slices.Clip(path), part.Name), repetition, s.defined+s.repeated-repeats, s.repeated, schema)
+		child := newShredder(
+			part, append(slices.Clip(path), part.Name), repetition, s.defined+s.repeated-repeats, s.repeated, schema,
+		)
 		s.parts, s.leaves = append(s.parts, child), append(s.leaves, child.leaves...)
 	}
 	return s
@@ -92,7 +99,9 @@ func (s *shredder) add(value string, repetition int32) (err error) {
 		return nil
 	case s.Form == "":
 		return s.addLeaf(value, repetition)
-	case kind != map[types.Form]jsonb.Kind{types.Struct: jsonb.Object, types.Map: jsonb.Object, types.List: jsonb.Array}[s.Form]:
+	case kind != map[types.Form]jsonb.Kind{
+		types.Struct: jsonb.Object, types.Map: jsonb.Object, types.List: jsonb.Array,
+	}[s.Form]:
 		return sqlerr.New(sqlerr.DatatypeMismatch, "a JSON %s cannot be stored as a %s", kind, s.Form)
 	case s.Form == types.Struct:
 		return s.addStruct(value, repetition)
@@ -141,7 +150,8 @@ func (s *shredder) addLeaf(value string, repetition int32) error {
 		isRounded = n.Cmp(v.Number(s.Leaf)) != 0
 	}
 	if isRounded {
-		return sqlerr.New(sqlerr.DataException, "%s has more digits than its field, of type %s, can hold", value, s.Leaf)
+		return sqlerr.New(sqlerr.DataException,
+			"%s has more digits than its field, of type %s, can hold", value, s.Leaf)
 	}
 	s.stop(s.defined, repetition)
 	s.leaves[0].values.AppendValue(v)

@@ -14,9 +14,9 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Admits reports whether a row group may hold a row within all the bounds.
-func (f *Footer) Admits(group int, bounds ...tabular.Bound) bool {
-	return f.admits(f.Groups[group], bounds)
+// Admits reports whether a row group may hold a row within all the predicates.
+func (f *Footer) Admits(group int, predicates ...tabular.PruningPredicate) bool {
+	return f.admits(f.Groups[group], predicates)
 }
 
 // Range encloses a field's values in a row group, which has some if it is known.
@@ -28,27 +28,27 @@ func (f *Footer) Range(group int, field string) tabular.Range {
 	return f.Groups[group].chunks[l.number].values
 }
 
-// bounded returns the leaf whose statistics can refute a bound in a row group, if there is one.
-func (f *Footer) bounded(group Group, bound tabular.Bound) *leaf {
-	l := f.shapes[bound.Field].flat()
-	if l == nil || (bound.OrNull && l.defined > 0 && !group.chunks[l.number].noNulls) {
+// bounded returns the leaf whose statistics can refute a predicate in a row group, if there is one.
+func (f *Footer) bounded(group Group, predicate tabular.PruningPredicate) *leaf {
+	l := f.shapes[predicate.Field].flat()
+	if l == nil || (predicate.OrNull && l.defined > 0 && !group.chunks[l.number].noNulls) {
 		return nil
 	}
 	return l
 }
 
-func (f *Footer) admits(group Group, bounds []tabular.Bound) bool {
-	return !slices.ContainsFunc(bounds, func(bound tabular.Bound) bool {
-		l := f.bounded(group, bound)
-		return l != nil && (group.chunks[l.number].allNull || !l.admits(bound, group.chunks[l.number].values))
+func (f *Footer) admits(group Group, predicates []tabular.PruningPredicate) bool {
+	return !slices.ContainsFunc(predicates, func(predicate tabular.PruningPredicate) bool {
+		l := f.bounded(group, predicate)
+		return l != nil && (group.chunks[l.number].allNull || !l.admits(predicate, group.chunks[l.number].values))
 	})
 }
 
-func (l *leaf) admits(bound tabular.Bound, values tabular.Range) bool {
+func (l *leaf) admits(predicate tabular.PruningPredicate, values tabular.Range) bool {
 	if l.typ.Kind.IsFloat() { // statistics leave NaN out, and it is the greatest value
 		values.Max = types.FloatValue(math.NaN())
 	}
-	return bound.Admits(l.typ, values)
+	return predicate.Admits(l.typ, values)
 }
 
 func (l *leaf) decodeRange(low, high []byte) tabular.Range {
@@ -84,7 +84,8 @@ func countDistinct(file object.File, group *groupMetadata) error {
 	var chunks []*chunkMetadata
 	for i := range group.chunks {
 		if c := &group.chunks[i]; c.distinct == 0 && c.size > 0 && c.offset > 0 && group.rows >= worthwhileRows {
-			spans, chunks = append(spans, object.Span{From: c.offset, To: c.offset + min(c.size, longestHeader)}), append(chunks, c)
+			spans = append(spans, object.Span{From: c.offset, To: c.offset + min(c.size, longestHeader)})
+			chunks = append(chunks, c)
 		}
 	}
 	if err := file.Prefetch(spans); err != nil {

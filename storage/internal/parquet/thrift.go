@@ -84,7 +84,8 @@ func (t *thrift) fields(read func(id, kind int) bool) {
 			t.depth--
 			return
 		}
-		if id += b >> 4; b>>4 == 0 {
+		id += b >> 4
+		if b>>4 == 0 {
 			id = int(t.signed())
 		}
 		if !read(id, b&0xf) {
@@ -109,11 +110,11 @@ func (t *thrift) list(element func(kind int)) {
 	t.depth--
 }
 
-// places says where a struct's fields go, by their numbers: into an *int, *int64, *bool or *[]byte.
+// targets says where a struct's fields go, by their numbers: into an *int, *int64, *bool or *[]byte.
 // A func() reads a struct, or is called for each element of a list.
-type places map[int]any
+type targets map[int]any
 
-func (t *thrift) read(into places) {
+func (t *thrift) read(into targets) {
 	t.fields(func(id, kind int) bool {
 		isInteger := thriftI16 <= kind && kind <= thriftI64
 		switch place := into[id].(type) {
@@ -149,10 +150,12 @@ func (t *thrift) read(into places) {
 	})
 }
 
-// choice reads a union and returns the number of its field. members reads the struct of those that have one worth reading.
-func (t *thrift) choice(members map[int]places) (chosen int) {
+// choice reads a union and returns the number of its field. members reads the struct of those that have one worth
+// reading.
+func (t *thrift) choice(members map[int]targets) (chosen int) {
 	t.fields(func(id, kind int) bool {
-		if chosen = id; kind == thriftStruct {
+		chosen = id
+		if kind == thriftStruct {
 			t.read(members[id])
 		}
 		return kind == thriftStruct
@@ -180,7 +183,8 @@ func (t *thrift) skip(kind int) {
 	}
 }
 
-// record is a struct to be written: its fields by number, each a bool, int8, int, int64, string, record or a slice of one.
+// record is a struct to be written: its fields by number, each a bool, int8, int, int64, string, record or a slice of
+// one.
 type record map[int]any
 
 func (r record) appendTo(dst []byte) []byte {

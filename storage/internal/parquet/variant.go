@@ -47,7 +47,9 @@ func newVariant(metadata string) *variant {
 	size := v.word(metadata, 0, 1, 0)>>6 + 1
 	count := v.word(metadata, 1, size, 0)
 	for i, text := 0, 1+(count+2)*size; i < count && !v.failed; i++ {
-		v.keys = append(v.keys, v.cut(metadata, text+v.word(metadata, 1, size, i+1), text+v.word(metadata, 1, size, i+2)))
+		v.keys = append(v.keys, v.cut(
+			metadata, text+v.word(metadata, 1, size, i+1), text+v.word(metadata, 1, size, i+2),
+		))
 	}
 	return v
 }
@@ -112,7 +114,8 @@ func (v *variant) primitive(code int, data string) (types.Type, types.Value) {
 	case code == yes, code == no:
 		return types.Of(types.Bool), types.BoolValue(code == yes)
 	case code == decimal16:
-		return types.Decimal(types.MaxPrecision, v.word(data, 0, 1, 0)), types.Value{Bits: types.Int128{Lo: uint64(signed(1, 8)), Hi: signed(9, 8)}}
+		return types.Decimal(types.MaxPrecision, v.word(data, 0, 1, 0)),
+			types.Value{Bits: types.Int128{Lo: uint64(signed(1, 8)), Hi: signed(9, 8)}}
 	case decimal4 <= code && code < decimal16:
 		return types.Decimal(types.MaxPrecision, v.word(data, 0, 1, 0)), types.IntValue(signed(1, 4<<(code-decimal4)))
 	case code == float:
@@ -172,7 +175,8 @@ func (a *assembler) shredded(v *variant, s *shape) (value string) {
 }
 
 func (a *assembler) shreddedPart(v *variant, s *shape) string {
-	if v.failed = v.failed || s.form != formStruct; !a.reaches(s, s.defined) {
+	v.failed = v.failed || s.form != formStruct
+	if !a.reaches(s, s.defined) {
 		return ""
 	}
 	return a.shredded(v, s)

@@ -10,14 +10,16 @@ import (
 func TestVariantsAreDecodedAndDamageIsNoticed(t *testing.T) {
 	const metadata = "\x01\x02\x00\x01\x02ab"
 	// An object of an int8 and an array, which holds a short string and a decimal.
-	const value = "\x02\x02\x00\x01\x00\x02\x0f" + "\x0c\xff" + "\x03\x02\x00\x02\x08" + "\x05x" + "\x20\x02\x96\x00\x00\x00"
+	const value = "\x02\x02\x00\x01\x00\x02\x0f" + "\x0c\xff" + "\x03\x02\x00\x02\x08" + "\x05x" +
+		"\x20\x02\x96\x00\x00\x00"
 	v := newVariant(metadata)
 	if got := string(v.appendValue(nil, value)); got != `{"a":-1,"b":["x",1.50]}` || v.failed {
 		t.Errorf("got %s", got)
 	}
 	for length := range len(value) {
 		v := newVariant(metadata)
-		if v.appendValue(nil, value[:length]); !v.failed {
+		v.appendValue(nil, value[:length])
+		if !v.failed {
 			t.Errorf("the first %d bytes were taken for a whole value", length)
 		}
 	}

@@ -60,7 +60,8 @@ func StoredType(t types.Type) types.Type {
 		}).Type()
 	case k == types.Numeric:
 		return t
-	case k.IsNumber(), k.IsInstant(), k.IsNano(), slices.Contains([]types.Kind{types.Bool, types.Bytea, types.Time, types.UUID}, k):
+	case k.IsNumber(), k.IsInstant(), k.IsNano(),
+		slices.Contains([]types.Kind{types.Bool, types.Bytea, types.Time, types.UUID}, k):
 		return types.Of(k)
 	default:
 		return types.Of(types.Text)
@@ -85,7 +86,8 @@ func (w *Writer) Footprint() int64 { return w.pending.Footprint() }
 
 // Write adds rows.
 func (w *Writer) Write(b *vector.Batch) error {
-	if w.pending.Append(b); w.pending.Len < groupRows && w.pending.Size() < groupBytes {
+	w.pending.Append(b)
+	if w.pending.Len < groupRows && w.pending.Size() < groupBytes {
 		return nil
 	}
 	return w.Flush()
@@ -194,7 +196,8 @@ func (w *Writer) encode(columns []*vector.Vector) []*encoder {
 	done := make([]*encoder, len(columns))
 	for i, v := range columns {
 		done[i], _ = encoders.Get().(*encoder)
-		switch done[i].codec = w.Codec; {
+		done[i].codec = w.Codec
+		switch {
 		case v == nil:
 		case w.parallel == 1:
 			done[i].encode(v)
@@ -234,7 +237,9 @@ func (w *Writer) Close() error {
 			schema[len(schema)-1][extensionField] = true
 		}
 	}
-	footer := record{1: 1, 2: schema, 3: w.Rows, 4: w.groups, 6: "zarrow version 1.0.0 (build 1)", 7: orders}.appendTo(nil)
+	footer := record{
+		1: 1, 2: schema, 3: w.Rows, 4: w.groups, 6: "zarrow version 1.0.0 (build 1)", 7: orders,
+	}.appendTo(nil)
 	return w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
 }
 
@@ -279,7 +284,9 @@ func leafElement(name string, t types.Type) record {
 	case types.Timestamp, types.Timestamptz:
 		return annotate(e, annotation{logical: logicalTimestamp, unit: unitMicros, utc: utc}, clock)
 	}
-	if logical := map[types.Kind]int{types.Text: logicalString, types.Date: logicalDate, types.UUID: logicalUUID}[t.Kind]; logical != 0 {
+	if logical := map[types.Kind]int{
+		types.Text: logicalString, types.Date: logicalDate, types.UUID: logicalUUID,
+	}[t.Kind]; logical != 0 {
 		return annotate(e, annotation{logical: logical}, record{})
 	}
 	return e

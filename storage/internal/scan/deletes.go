@@ -147,7 +147,9 @@ func decodeVector(data []byte) (*roaring64.Bitmap, error) {
 // eachDeleteBatch reads some columns of a Parquet file of deletes.
 func (f *Files) eachDeleteBatch(ctx context.Context, source Deletes, fields []tabular.Field, emit vector.Emit) error {
 	file := &File{Info: object.Info{Path: source.Path, Size: source.Size}, Format: fileformat.Parquet}
-	set := FileSet{Table: &tabular.Table{Fields: fields}, Files: f, Guard: object.AllowAll, Members: []*File{file}, Declared: true}
+	set := FileSet{
+		Table: &tabular.Table{Fields: fields}, Files: f, Guard: object.AllowAll, Members: []*File{file}, Declared: true,
+	}
 	set.Describe(ctx, set.Members)
 	for _, field := range fields {
 		if file.Err == nil && file.Field(field.Name) == nil {
@@ -158,7 +160,9 @@ func (f *Files) eachDeleteBatch(ctx context.Context, source Deletes, fields []ta
 }
 
 func (f *Files) loadPositions(ctx context.Context, source Deletes, d *deleted) error {
-	fields := []tabular.Field{{Name: "file_path", Type: types.Of(types.Text)}, {Name: "pos", Type: types.Of(types.Int8)}}
+	fields := []tabular.Field{
+		{Name: "file_path", Type: types.Of(types.Text)}, {Name: "pos", Type: types.Of(types.Int8)},
+	}
 	return f.eachDeleteBatch(ctx, source, fields, func(b *vector.Batch) error {
 		for i := range b.Len {
 			rows := d.positions[string(b.Cols[0].Bytes(i))]
@@ -188,7 +192,8 @@ func (f *Files) loadKeys(ctx context.Context, source Deletes, d *deleted) error 
 // appendKey appends bytes that are the same for equal rows. NULL equals NULL.
 func appendKey(dst []byte, columns []*vector.Vector, row int) []byte {
 	for _, v := range columns {
-		if dst = append(dst, byte(vector.Bit(v.IsNull(row)))); !v.IsNull(row) {
+		dst = append(dst, byte(vector.Bit(v.IsNull(row))))
+		if !v.IsNull(row) {
 			start := len(dst)
 			dst = types.AppendKey(dst, v.Type, v.Peek(row))
 			dst = binary.AppendUvarint(dst, uint64(len(dst)-start))
@@ -215,7 +220,9 @@ type equalityTest struct {
 }
 
 // newDeletion returns too the fields to read: those given, and then those that equality deletes compare.
-func (f *Files) newDeletion(ctx context.Context, sources []Deletes, fields []tabular.Field) (*deletion, []tabular.Field, error) {
+func (f *Files) newDeletion(
+	ctx context.Context, sources []Deletes, fields []tabular.Field,
+) (*deletion, []tabular.Field, error) {
 	d, wanted := &deletion{positions: roaring64.New()}, len(fields)
 	fields = slices.Clip(fields)
 	for _, source := range sources {
@@ -250,7 +257,9 @@ func (d *deletion) footprint() int64 {
 }
 
 // findLive returns how many of a new batch's n rows are left. first is the number of its first row.
-func (d *deletion) findLive(first uint64, n int, column func(i int, rows []int32) (*vector.Vector, error)) (_ int, err error) {
+func (d *deletion) findLive(
+	first uint64, n int, column func(i int, rows []int32) (*vector.Vector, error),
+) (_ int, err error) {
 	deleted := d.positions.Iterator()
 	deleted.AdvanceIfNeeded(first)
 	d.live = d.live[:0]
@@ -264,7 +273,8 @@ func (d *deletion) findLive(first uint64, n int, column func(i int, rows []int32
 	for i := 0; i < len(d.tests) && len(d.live) > 0; i++ {
 		test, values := d.tests[i], make([]*vector.Vector, len(d.tests[i].columns))
 		for c, index := range test.columns {
-			if values[c], err = column(index, d.live); err != nil {
+			values[c], err = column(index, d.live)
+			if err != nil {
 				return 0, err
 			}
 		}

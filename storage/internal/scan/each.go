@@ -35,7 +35,8 @@ func (r *Reader) each(ctx context.Context, b *vector.Batch, emit vector.Emit) (e
 			return err
 		}
 		for i := range b.Cols {
-			if b.Cols[i], err = r.Column(i, vector.Identity(b.Len)); err != nil {
+			b.Cols[i], err = r.Column(i, vector.Identity(b.Len))
+			if err != nil {
 				return err
 			}
 		}

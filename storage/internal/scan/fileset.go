@@ -27,8 +27,8 @@ type File struct {
 	Renamed map[string]string
 	// Data holds a small file that its transaction has not yet stored.
 	Data []byte
-	// Admits, if set, reports whether the table's own statistics let the file hold a row within some bounds.
-	Admits func([]tabular.Bound) bool
+	// Admits, if set, reports whether the table's own statistics let the file hold a row within some predicates.
+	Admits func([]tabular.PruningPredicate) bool
 	// Deletes lists what takes rows out of it.
 	Deletes []Deletes
 	// Counted is set if the table's log says that Live of its rows are left.
@@ -57,8 +57,8 @@ type FileSet struct {
 	Declared bool
 	// Keys are as in a tabular.Sink.
 	Keys string
-	// Select, if set, lists the files that may hold rows within some bounds. Members is then only a sample.
-	Select func(bounds []tabular.Bound) ([]*File, error)
+	// Select, if set, lists the files that may hold rows within some predicates. Members is then only a sample.
+	Select func(predicates []tabular.PruningPredicate) ([]*File, error)
 }
 
 // Describe describes those of some files that have not been.
@@ -97,27 +97,30 @@ func (s *FileSet) describeEach(ctx context.Context, members []*File) {
 		if m.Err != nil || m.Description != nil {
 			continue
 		}
-		if m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard); m.Err == nil && m.Footer != nil {
+		m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard)
+		if m.Err == nil && m.Footer != nil {
 			m.Description = m.Mapped(s.Fields)
 		}
 	}
 }
 
-// Match returns the table's field for each of a file's, or -1: the one of that name, or else the only one that differs just in case.
+// Match returns the table's field for each of a file's, or -1: the one of that name, or else the only one that differs
+// just in case.
 func (s *FileSet) Match(file *fileformat.Description) []int {
-	places := make([]int, len(file.Fields))
+	indexes := make([]int, len(file.Fields))
 	for i, own := range file.Fields {
 		if i < len(s.Fields) && s.Fields[i].Name == own.Name {
-			places[i] = i
+			indexes[i] = i
 			continue
 		}
 		similar := func(f tabular.Field) bool { return strings.EqualFold(f.Name, own.Name) }
-		if places[i] = slices.IndexFunc(s.Fields, func(f tabular.Field) bool { return f.Name == own.Name }); places[i] < 0 &&
+		indexes[i] = slices.IndexFunc(s.Fields, func(f tabular.Field) bool { return f.Name == own.Name })
+		if indexes[i] < 0 &&
 			count(s.Fields, similar) == 1 && count(file.Fields, similar) == 1 {
-			places[i] = slices.IndexFunc(s.Fields, similar)
+			indexes[i] = slices.IndexFunc(s.Fields, similar)
 		}
 	}
-	return places
+	return indexes
 }
 
 func count[T any](items []T, test func(T) bool) (n int) {
@@ -136,9 +139,13 @@ func (s *FileSet) Finish(ctx context.Context) *tabular.Table {
 			s.Stats[f.Name] = tabular.FieldStats{Distinct: float64(len(distinct))}
 		}
 	}
-	s.Splits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds, false) }
+	s.Splits = func(predicates []tabular.PruningPredicate) ([]tabular.Split, error) {
+		return s.splits(ctx, predicates, false)
+	}
 	if s.Declared {
-		s.CountedSplits = func(bounds []tabular.Bound) ([]tabular.Split, error) { return s.splits(ctx, bounds, true) }
+		s.CountedSplits = func(predicates []tabular.PruningPredicate) ([]tabular.Split, error) {
+			return s.splits(ctx, predicates, true)
+		}
 	}
 	s.RangeOf, s.Divide = s.ranges(), divide
 	return s.Table
@@ -161,7 +168,7 @@ func (s *FileSet) ranges() func(tabular.Split, string) tabular.Range {
 		if _, isPartition := m.Partition[field]; isPartition || m.Footer == nil || m.Renamed != nil {
 			return tabular.Range{}
 		}
-		if _, ok := m.Restate(tabular.Bound{Field: field}, typeOf(s.Fields, field), nil); !ok {
+		if _, ok := m.Restate(tabular.PruningPredicate{Field: field}, typeOf(s.Fields, field), nil); !ok {
 			return tabular.Range{}
 		}
 		return m.Footer.Range(split.Group, field)
@@ -178,33 +185,37 @@ func typeOf(fields []tabular.Field, name string) types.Type {
 	return tabular.FileField.Type
 }
 
-// MayMatch reports whether the partition and the table's statistics let a file hold a row within all the bounds.
-func (m *File) MayMatch(fields []tabular.Field, bounds []tabular.Bound) bool {
-	for _, b := range bounds {
+// MayMatch reports whether the partition and the table's statistics let a file hold a row within all the predicates.
+func (m *File) MayMatch(fields []tabular.Field, predicates []tabular.PruningPredicate) bool {
+	for _, b := range predicates {
 		text, isPartition := m.Partition[b.Field]
 		if !isPartition {
 			continue
 		}
 		t := typeOf(fields, b.Field)
 		value, err := PartitionValue(t, text)
-		if err == nil && ((value.Null && !b.OrNull) || !b.Admits(t, tabular.Range{Known: !value.Null, Min: value, Max: value})) {
+		if err == nil &&
+			((value.Null && !b.OrNull) || !b.Admits(t, tabular.Range{Known: !value.Null, Min: value, Max: value})) {
 			return false
 		}
 	}
-	return len(bounds) == 0 || m.Admits == nil || m.Admits(bounds)
+	return len(predicates) == 0 || m.Admits == nil || m.Admits(predicates)
 }
 
-// wanted returns the files that may hold rows within some bounds.
-func (s *FileSet) wanted(bounds []tabular.Bound) (files []*File, err error) {
-	if files = slices.Clone(s.Members); s.Select != nil {
-		files, err = s.Select(bounds)
+// wanted returns the files that may hold rows within some predicates.
+func (s *FileSet) wanted(predicates []tabular.PruningPredicate) (files []*File, err error) {
+	files = slices.Clone(s.Members)
+	if s.Select != nil {
+		files, err = s.Select(predicates)
 	}
-	return slices.DeleteFunc(files, func(m *File) bool { return !m.MayMatch(s.Fields, bounds) }), err
+	return slices.DeleteFunc(files, func(m *File) bool { return !m.MayMatch(s.Fields, predicates) }), err
 }
 
 // splits opens no file that has been counted, if only its count is wanted.
-func (s *FileSet) splits(ctx context.Context, bounds []tabular.Bound, onlyCount bool) (splits []tabular.Split, err error) {
-	wanted, err := s.wanted(bounds)
+func (s *FileSet) splits(
+	ctx context.Context, predicates []tabular.PruningPredicate, onlyCount bool,
+) (splits []tabular.Split, err error) {
+	wanted, err := s.wanted(predicates)
 	if err != nil {
 		return nil, err
 	}
@@ -223,36 +234,42 @@ func (s *FileSet) splits(ctx context.Context, bounds []tabular.Bound, onlyCount 
 			Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
 			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys,
 		}
-		for i, place := range s.Match(m.Description) {
-			if place >= 0 && s.Fields[place].Name != m.Fields[i].Name {
-				d.Renamed[s.Fields[place].Name] = m.Fields[i].Name
+		for i, index := range s.Match(m.Description) {
+			if index >= 0 && s.Fields[index].Name != m.Fields[i].Name {
+				d.Renamed[s.Fields[index].Name] = m.Fields[i].Name
 			}
 		}
 		maps.Copy(d.Renamed, m.Renamed)
 		if m.Footer != nil {
-			splits = s.appendGroups(splits, m, d, bounds)
+			splits = s.appendGroups(splits, m, d, predicates)
 			continue
 		}
-		for i, part := range m.Survey.Parts {
-			d.Layout, d.Part = &m.Survey.Layout, &part
-			splits = append(splits, tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: part.Rows, Detail: d.encode()})
+		for i, part := range m.InferredSchema.Parts {
+			d.Layout, d.Part = &m.InferredSchema.Layout, &part
+			splits = append(splits, tabular.Split{
+				Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: part.Rows, Detail: d.encode(),
+			})
 		}
 	}
 	return splits, nil
 }
 
-func (s *FileSet) appendGroups(splits []tabular.Split, m *File, d detail, bounds []tabular.Bound) []tabular.Split {
-	var usable []tabular.Bound
-	for _, bound := range bounds {
-		_, isPartition := m.Partition[bound.Field]
-		if restated, ok := m.Restate(bound, typeOf(s.Fields, bound.Field), d.Renamed); ok && !isPartition {
+func (s *FileSet) appendGroups(
+	splits []tabular.Split, m *File, d detail, predicates []tabular.PruningPredicate,
+) []tabular.Split {
+	var usable []tabular.PruningPredicate
+	for _, predicate := range predicates {
+		_, isPartition := m.Partition[predicate.Field]
+		if restated, ok := m.Restate(predicate, typeOf(s.Fields, predicate.Field), d.Renamed); ok && !isPartition {
 			usable = append(usable, restated)
 		}
 	}
 	encoded := d.encode()
 	for i, group := range m.Footer.Groups {
 		if group.Rows > 0 && m.Footer.Admits(i, usable...) {
-			splits = append(splits, tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: group.Rows, Detail: encoded})
+			splits = append(splits, tabular.Split{
+				Path: m.Path, Version: m.Version, Size: m.Size, Group: i, Rows: group.Rows, Detail: encoded,
+			})
 		}
 	}
 	return splits

@@ -25,22 +25,34 @@ func parquetFile(t *testing.T, partition string, names ...string) *File {
 	var fields []tabular.Field
 	var values []types.Value
 	for i, name := range names {
-		fields, values = append(fields, tabular.Field{Name: name, Type: bigint}), append(values, types.IntValue(int64(i+1)))
+		fields = append(fields, tabular.Field{Name: name, Type: bigint})
+		values = append(values, types.IntValue(int64(i+1)))
 	}
 	var data bytes.Buffer
-	w, b := fileformat.NewParquetWriter(&data, fields, parquet.StoredType, 1), vector.NewBatch(slices.Repeat([]types.Type{bigint}, len(names)))
+	w := fileformat.NewParquetWriter(&data, fields, parquet.StoredType, 1)
+	b := vector.NewBatch(slices.Repeat([]types.Type{bigint}, len(names)))
 	b.AppendValues(values...)
 	if err := errors.Join(w.Write(b), w.Close()); err != nil {
 		t.Fatal(err)
 	}
 	info := object.Info{Path: "/" + partition, Size: int64(data.Len())}
-	return &File{Info: info, Format: fileformat.Parquet, Data: data.Bytes(), Partition: map[string]*string{"p": &partition}}
+	return &File{
+		Info: info, Format: fileformat.Parquet, Data: data.Bytes(), Partition: map[string]*string{"p": &partition},
+	}
 }
 
 func tableOf(t *testing.T, typeOfA types.Type, members ...*File) (*Files, *tabular.Table) {
-	fields := []tabular.Field{{Name: "a", Type: typeOfA}, {Name: "b", Type: bigint}, {Name: "p", Type: bigint, Partition: true}}
+	fields := []tabular.Field{
+		{Name: "a", Type: typeOfA}, {Name: "b", Type: bigint}, {Name: "p", Type: bigint, Partition: true},
+	}
 	table := &tabular.Table{Fields: fields, Stats: map[string]tabular.FieldStats{}}
-	s := &FileSet{Table: table, Files: NewFiles(objecttest.NewMemory(), 1<<20), Guard: object.AllowAll, Members: members, Declared: true}
+	s := &FileSet{
+		Table:    table,
+		Files:    NewFiles(objecttest.NewMemory(), 1<<20),
+		Guard:    object.AllowAll,
+		Members:  members,
+		Declared: true,
+	}
 	return s.Files, s.Finish(t.Context())
 }
 
@@ -70,9 +82,11 @@ func TestColumnsAreFoundByNameOrAsRenamed(t *testing.T) {
 
 func TestAPrunedFileIsNotOpened(t *testing.T) {
 	otherPartition, refuted := parquetFile(t, "8", "a"), parquetFile(t, "7", "a")
-	otherPartition.Data, refuted.Data, refuted.Admits = nil, nil, func([]tabular.Bound) bool { return false }
+	otherPartition.Data, refuted.Data, refuted.Admits = nil, nil, func([]tabular.PruningPredicate) bool { return false }
 	_, table := tableOf(t, bigint, parquetFile(t, "7", "a"), otherPartition, refuted)
-	splits, err := table.Splits([]tabular.Bound{{Field: "p", Outcome: function.Equal, Values: []types.Value{types.IntValue(7)}}})
+	splits, err := table.Splits([]tabular.PruningPredicate{{
+		Field: "p", Outcome: function.Equal, Values: []types.Value{types.IntValue(7)},
+	}})
 	if len(splits) != 1 || err != nil {
 		t.Errorf("got %v, %v", splits, err)
 	}

@@ -77,9 +77,9 @@ type readColumn struct {
 }
 
 // Open starts reading the given fields of a split. A field that the file lacks is NULL.
-// Rows outside the bounds may be left out.
+// Rows outside the predicates may be left out.
 func (f *Files) Open(
-	ctx context.Context, split tabular.Split, fields []tabular.Field, bounds []tabular.Bound,
+	ctx context.Context, split tabular.Split, fields []tabular.Field, predicates []tabular.PruningPredicate,
 ) (*Reader, error) {
 	d, err := detailOf(split)
 	if err != nil {
@@ -94,15 +94,19 @@ func (f *Files) Open(
 		return r, err
 	}
 	if d.Deletes != nil {
-		if r.deletion, fields, err = f.newDeletion(ctx, d.Deletes, fields); err != nil {
+		r.deletion, fields, err = f.newDeletion(ctx, d.Deletes, fields)
+		if err != nil {
 			return nil, err
 		}
 		r.columns = make([]readColumn, len(fields))
 	}
 	if d.Data != nil {
 		r.file = object.InMemory(d.Data)
-	} else if r.file, err = f.Store.Open(ctx, info); err != nil {
-		return nil, readFailure(info, err)
+	} else {
+		r.file, err = f.Store.Open(ctx, info)
+		if err != nil {
+			return nil, readFailure(info, err)
+		}
 	}
 	if d.Format == fileformat.Parquet {
 		// Workers need no guard, since they open only the versions of files that a coordinator has checked.
@@ -112,7 +116,7 @@ func (f *Files) Open(
 			return nil, cmp.Or(readFailure(info, r.file.Close()), failure)
 		}
 		r.file = f.Cache.WithDecoded(ctx, r.file, info)
-		err = r.openParquet(described.Mapped(fields), split.Group, d, fields, bounds)
+		err = r.openParquet(described.Mapped(fields), split.Group, d, fields, predicates)
 	} else {
 		err = r.openText(info, d, fields)
 	}
@@ -131,7 +135,9 @@ func PartitionValue(t types.Type, text *string) (types.Value, error) {
 }
 
 // choose fills in the constant columns, and returns the others under the file's names.
-func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) bool) (read []tabular.Field, err error) {
+func (r *Reader) choose(
+	d detail, fields []tabular.Field, has func(name string) bool,
+) (read []tabular.Field, err error) {
 	for i, f := range fields {
 		name, value := fileformat.Rename(f.Stored(), d.Renamed), types.Null
 		switch text, isPartition := d.Partition[f.Stored()]; {
@@ -140,14 +146,16 @@ func (r *Reader) choose(d detail, fields []tabular.Field, has func(name string) 
 		case f.Source == tabular.PositionField.Source:
 			r.columns[i].isPosition = true
 		case isPartition:
-			if value, err = PartitionValue(f.Type, text); err != nil {
+			value, err = PartitionValue(f.Type, text)
+			if err != nil {
 				return nil, err
 			}
 		case has(name):
 			r.columns[i].place, read = len(read), append(read, tabular.Field{Name: name, Type: f.Type})
 			continue
 		case f.Mapping != nil && f.Mapping.Name == f.Stored():
-			if value, err = PartitionValue(f.Type, f.Mapping.Default); err != nil {
+			value, err = PartitionValue(f.Type, f.Mapping.Default)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -168,7 +176,9 @@ func (r *Reader) openText(info object.Info, d detail, fields []tabular.Field) er
 	return err
 }
 
-func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, fields []tabular.Field, bounds []tabular.Bound) error {
+func (r *Reader) openParquet(
+	file *fileformat.Description, group int, d detail, fields []tabular.Field, predicates []tabular.PruningPredicate,
+) error {
 	read, err := r.choose(d, fields, func(name string) bool {
 		own := file.Field(name)
 		return own != nil && (!own.OnlyNull || own.Type.Kind.IsArray() || own.Type.Shape != "")
@@ -177,7 +187,7 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 		return err
 	}
 	var names []string
-	var usable []tabular.Bound
+	var usable []tabular.PruningPredicate
 	convert := fileformat.NewConversion
 	if d.Declared {
 		convert = fileformat.NewDeclaredConversion
@@ -189,13 +199,14 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 		}
 		own := file.Field(read[c.place].Name)
 		var ok bool
-		if c.Conversion, ok = convert(own.Type, f.Type); !ok || own.Unreadable != "" {
+		c.Conversion, ok = convert(own.Type, f.Type)
+		if !ok || own.Unreadable != "" {
 			const message = `its column "%s" is of type %s, and cannot be read as %s`
 			return sqlerr.New(sqlerr.DatatypeMismatch, message, own.Name, own.Type, f.Type)
 		}
 		names = append(names, own.Name)
-		for _, bound := range bounds {
-			if restated, ok := file.Restate(bound, f.Type, d.Renamed); ok && bound.Field == f.Stored() {
+		for _, predicate := range predicates {
+			if restated, ok := file.Restate(predicate, f.Type, d.Renamed); ok && predicate.Field == f.Stored() {
 				usable = append(usable, restated)
 			}
 		}
@@ -208,7 +219,8 @@ func (r *Reader) openParquet(file *fileformat.Description, group int, d detail, 
 		return rows
 	})
 	r.position = func() int64 { return firstRow() + part.Position() }
-	if r.part = part; d.To > 0 && err == nil {
+	r.part = part
+	if d.To > 0 && err == nil {
 		part.Narrow(d.From, d.To)
 	}
 	return err
@@ -224,13 +236,15 @@ func (r *Reader) Next() (int, error) {
 		if err != nil || n == 0 || r.deletion == nil {
 			return n, object.Failure("read", r.path, err)
 		}
-		if n, err = r.deletion.findLive(uint64(r.position()), n, r.column); err != nil || n > 0 {
+		n, err = r.deletion.findLive(uint64(r.position()), n, r.column)
+		if err != nil || n > 0 {
 			return n, err
 		}
 	}
 }
 
-// Column returns the given rows of the batch, in rising order, for field i. The vector is good until the next call for that field.
+// Column returns the given rows of the batch, in rising order, for field i. The vector is good until the next call for
+// that field.
 func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
 	if r.deletion != nil {
 		rows = r.deletion.stored(rows)

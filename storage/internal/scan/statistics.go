@@ -10,8 +10,8 @@ import (
 
 // This file estimates a table's statistics.
 
-// spread returns about n of some files, the first and the last among them.
-func spread(files []*File, n int) (sample []*File) {
+// evenSample returns about n of some files, the first and the last among them.
+func evenSample(files []*File, n int) (sample []*File) {
 	for i, m := range files {
 		if i%(len(files)/n+1) == 0 || i == len(files)-1 {
 			sample = append(sample, m)
@@ -24,14 +24,15 @@ func spread(files []*File, n int) (sample []*File) {
 // that reaches them. rows is the table's, or negative if only the members can tell.
 func (s *FileSet) Sample(ctx context.Context, rows int64) {
 	const onDisk, inStore, fromLog = 64, 1, 64
-	sample := spread(s.Members, onDisk)
+	sample := evenSample(s.Members, onDisk)
 	if len(sample) > 0 && !object.IsLocal(sample[0].Path) {
-		sample = spread(s.Members, inStore)
+		sample = evenSample(s.Members, inStore)
 	}
 	s.Describe(ctx, sample)
 	var allBytes, sampleBytes, counted int64
 	for _, m := range sample {
-		if sampleBytes += m.Size; m.Err == nil {
+		sampleBytes += m.Size
+		if m.Err == nil {
 			s.AddStatistics(m.Description)
 		}
 	}
@@ -49,7 +50,7 @@ func (s *FileSet) Sample(ctx context.Context, rows int64) {
 		s.Rows = int64(float64(sampled) * float64(allBytes) / float64(max(sampleBytes, 1)))
 	}
 	if s.Rows > sampled {
-		s.extrapolate(sampled, spread(s.Members, fromLog))
+		s.extrapolate(sampled, evenSample(s.Members, fromLog))
 	}
 }
 
@@ -72,12 +73,12 @@ func (s *FileSet) extrapolate(sampled int64, others []*File) {
 
 // AddStatistics counts a file's rows in the table's.
 func (s *FileSet) AddStatistics(file *fileformat.Description) {
-	for i, place := range s.Match(file) {
-		if place < 0 {
+	for i, index := range s.Match(file) {
+		if index < 0 {
 			continue
 		}
-		field, stats := s.Fields[place], file.Stats[file.Fields[i].Name]
-		if _, ok := file.Restate(tabular.Bound{Field: file.Fields[i].Name}, field.Type, nil); !ok {
+		field, stats := s.Fields[index], file.Stats[file.Fields[i].Name]
+		if _, ok := file.Restate(tabular.PruningPredicate{Field: file.Fields[i].Name}, field.Type, nil); !ok {
 			stats.Range = tabular.Range{}
 		}
 		s.Stats[field.Name] = s.Stats[field.Name].Merge(field.Type, s.Rows, stats, file.Rows)

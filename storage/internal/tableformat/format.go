@@ -105,7 +105,9 @@ type Log interface {
 	Checkpoint(ctx context.Context, s Snapshot) error
 	// Garbage picks from the files in the table's folder those that no version has needed for some time,
 	// which is retention unless the table states its own.
-	Garbage(ctx context.Context, s Snapshot, files []object.Info, now time.Time, retention time.Duration) (Garbage, error)
+	Garbage(
+		ctx context.Context, s Snapshot, files []object.Info, now time.Time, retention time.Duration,
+	) (Garbage, error)
 }
 
 // ErrBehind is Publish's error for a write that cannot be the next.
@@ -188,7 +190,8 @@ func VersionAt(history []Commit, at time.Time) (int64, error) {
 		i = len(history)
 	}
 	if i == 0 {
-		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "the table has no version as of %s", at.UTC().Format(time.RFC3339Nano))
+		return 0, sqlerr.New(sqlerr.InvalidParameterValue,
+			"the table has no version as of %s", at.UTC().Format(time.RFC3339Nano))
 	}
 	return history[i-1].Version, nil
 }

@@ -103,7 +103,8 @@ func (o *Output) Write(data []byte) (n int, err error) {
 		return len(data), nil
 	}
 	if o.out == nil {
-		if o.out, err = o.start(); err != nil {
+		o.out, err = o.start()
+		if err != nil {
 			return 0, err
 		}
 		if _, err := o.out.Write(o.held); err != nil {

@@ -79,7 +79,8 @@ func (g *Table) DeleteRows(ctx context.Context, changes []*tableformat.File) (ke
 			continue
 		}
 		var deleted *roaring64.Bitmap
-		if deleted, err = files.DeletedPositions(ctx, resolved); err == nil {
+		deleted, err = files.DeletedPositions(ctx, resolved)
+		if err == nil {
 			deleted.AddMany(positions[resolved.Path])
 			g.chosen, kept = append(g.chosen, chosen[i]), append(kept, g.write.base.DeleteRows(chosen[i], deleted))
 		}

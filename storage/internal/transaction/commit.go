@@ -112,7 +112,8 @@ func (t *Transaction) newCommit(ctx context.Context, isolation Isolation) (*comm
 		check := &tableCheck{entry: e, pinned: w.base, own: w.Change, isWritten: true, reads: reads[e.ID]}
 		var err error
 		check.sink = t.sink(e, &w, w.fields)
-		if check.own.Added, err = t.storeAll(ctx, check.sink, w.Added); err != nil {
+		check.own.Added, err = t.storeAll(ctx, check.sink, w.Added)
+		if err != nil {
 			return nil, err
 		}
 		if w.redefined {
@@ -132,7 +133,9 @@ func (t *Transaction) newCommit(ctx context.Context, isolation Isolation) (*comm
 			return nil, err
 		}
 		sink := t.sink(e, &write{base: pinned}, t.typed(e, e.Identify(pinned.Fields())))
-		c.tables = append(c.tables, &tableCheck{entry: e, sink: sink, pinned: pinned, reads: reads[id], beforeBlindAppends: yields})
+		c.tables = append(
+			c.tables, &tableCheck{entry: e, sink: sink, pinned: pinned, reads: reads[id], beforeBlindAppends: yields},
+		)
 	}
 	return c, nil
 }
@@ -243,7 +246,8 @@ func (c *commit) publish(ctx context.Context, position int64) {
 			return nil
 		}
 		v, err := c.catchUp(ctx, t.entry, t.checked, position)
-		if err = cmp.Or(err, v.unpublished); err == nil && !t.own.Rearranges {
+		err = cmp.Or(err, v.unpublished)
+		if err == nil && !t.own.Rearranges {
 			c.compactSoon(ctx, t.entry, v.Snapshot, len(t.own.Added))
 		}
 		return err

@@ -45,7 +45,8 @@ func run(t *testing.T, m *Manager, steps ...step) {
 func expectRows(t *testing.T, m *Manager, want ...row) {
 	t.Helper()
 	got, err := selectAll(t.Context(), m.NewTransaction(), "t")
-	if must(t, err); !slices.Equal(got, sorted(want)) {
+	must(t, err)
+	if !slices.Equal(got, sorted(want)) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -69,7 +70,9 @@ func TestOnlyRowsThatWouldHaveMatchedConflict(t *testing.T) {
 		"beyond the statistics":      {[]step{add(6)}, Isolation{}, false},
 		"within the statistics":      {[]step{add(2), add(6)}, Isolation{}, false},
 		"a blind append, yielded to": {[]step{add(4)}, Isolation{BeforeBlindAppends: true}, false},
-		"an upsert, not yielded to":  {[]step{{verb: upserting, row: row{4, 1}}}, Isolation{BeforeBlindAppends: true}, true},
+		"an upsert, not yielded to": {
+			[]step{{verb: upserting, row: row{4, 1}}}, Isolation{BeforeBlindAppends: true}, true,
+		},
 	} {
 		m := setUp(t, objecttest.NewMemory())
 		tx := begin(t, m, step{verb: upserting, row: row{4, 1}})
@@ -100,7 +103,8 @@ func TestSmallWritesMakeNoHeapOfFiles(t *testing.T) {
 	}
 	run(t, m, steps...)
 	all, _ := store.Walk(t.Context(), warehouse)
-	if all = slices.DeleteFunc(all, func(f object.Info) bool { return !strings.HasPrefix(f.Name(), "part-") }); len(all) != 2 {
+	all = slices.DeleteFunc(all, func(f object.Info) bool { return !strings.HasPrefix(f.Name(), "part-") })
+	if len(all) != 2 {
 		t.Errorf("one transaction has stored %d files in two partitions", len(all))
 	}
 	for _, p := range steps {
@@ -126,7 +130,8 @@ func TestWhoeverComesNextPublishes(t *testing.T) {
 	must(t, err)
 	must(t, next.Recover(t.Context()))
 	after, err := o.latest(t.Context())
-	if must(t, err); len(before.Files()) != 0 || len(after.Files()) != 1 {
+	must(t, err)
+	if len(before.Files()) != 0 || len(after.Files()) != 1 {
 		t.Errorf("another engine saw %d files, and then %d", len(before.Files()), len(after.Files()))
 	}
 }
@@ -150,13 +155,16 @@ func TestACatalogThatIsOlderThanItsTablesIsRefused(t *testing.T) {
 	must(t, store.Remove(t.Context(), warehouse+"/_catalog/00000000000000000002.json"))
 	m, err := newManager(t.Context(), store, 0)
 	must(t, err)
-	if _, err := findTable(t.Context(), m.NewTransaction(), "t"); err == nil || sqlerr.From(err).Code != sqlerr.DataCorrupted {
+	if _, err := findTable(t.Context(), m.NewTransaction(), "t"); err == nil ||
+		sqlerr.From(err).Code != sqlerr.DataCorrupted {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestLocksConflictAsInPostgreSQL(t *testing.T) {
-	for a, row := range []string{".......X", "......XX", "....XXXX", "...XXXXX", "..XX.XXX", "..XXXXXX", ".XXXXXXX", "XXXXXXXX"} {
+	for a, row := range []string{
+		".......X", "......XX", "....XXXX", "...XXXXX", "..XX.XXX", "..XXXXXX", ".XXXXXXX", "XXXXXXXX",
+	} {
 		for b, mark := range row {
 			if locksConflict(a+1, b+1) != (mark == 'X') {
 				t.Errorf("modes %d and %d", a+1, b+1)

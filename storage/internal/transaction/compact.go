@@ -39,7 +39,8 @@ func (t *Transaction) storeAll(
 	ctx context.Context, sink tabular.Sink, files []*tableformat.File,
 ) (_ []*tableformat.File, err error) {
 	if small := unstored(files); len(small) > 1 && len(small) > len(byPartition(small)) {
-		if files, err = t.mergeUnstored(ctx, sink, files); err != nil {
+		files, err = t.mergeUnstored(ctx, sink, files)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +58,9 @@ func (t *Transaction) storeAll(
 }
 
 // merge writes the rows of some small files again, in this goroutine. Those of a partition must come together.
-func (m *Manager) merge(ctx context.Context, sink tabular.Sink, files []*tableformat.File) ([]*tableformat.File, error) {
+func (m *Manager) merge(
+	ctx context.Context, sink tabular.Sink, files []*tableformat.File,
+) ([]*tableformat.File, error) {
 	rows, err := m.Scan(ctx, sink, files)
 	if err != nil {
 		return nil, err
@@ -106,7 +109,9 @@ func crowded(files []*tableformat.File) (chosen []*tableformat.File) {
 		if len(small) < crowdedFiles {
 			continue
 		}
-		bySize := slices.SortedFunc(slices.Values(small), func(a, b *tableformat.File) int { return cmp.Compare(a.Size, b.Size) })
+		bySize := slices.SortedFunc(slices.Values(small), func(a, b *tableformat.File) int {
+			return cmp.Compare(a.Size, b.Size)
+		})
 		var count int
 		var total, taken int64
 		for i, f := range bySize {
@@ -156,7 +161,8 @@ func (m *Manager) compact(ctx context.Context, id string) (err error) {
 		if err != nil {
 			return err
 		}
-		if table.chosen = crowded(table.write.files()); len(table.chosen) == 0 {
+		table.chosen = crowded(table.write.files())
+		if len(table.chosen) == 0 {
 			return nil
 		}
 		before := len(table.chosen)

@@ -91,7 +91,8 @@ func (t *tableCheck) checkLog(ctx context.Context, tx *Transaction, state *catal
 	if t.pinned.Version() < 0 {
 		return nil
 	}
-	if t.checked, err = tx.publishedVersionAt(ctx, t.entry, state); err != nil {
+	t.checked, err = tx.publishedVersionAt(ctx, t.entry, state)
+	if err != nil {
 		return err
 	}
 	if !reflect.DeepEqual(t.checked.Fields(), t.pinned.Fields()) {
@@ -113,7 +114,8 @@ func (t *tableCheck) checkLog(ctx context.Context, tx *Transaction, state *catal
 		return err
 	}
 	var touched []*tableformat.File
-	if t.rebased, touched, err = t.follow(t.rebased, changes); err != nil {
+	t.rebased, touched, err = t.follow(t.rebased, changes)
+	if err != nil {
 		return err
 	}
 	if t.rebased.restores && t.checked.LastOutsideRewrite() > t.pinned.Version() {
@@ -136,7 +138,9 @@ func (t *tableCheck) checkLog(ctx context.Context, tx *Transaction, state *catal
 func (t *tableCheck) checkMissed(
 	tx *Transaction, head *catalog.State, missed []*catalog.Commit,
 ) (*tableformat.Write, error) {
-	w := &tableformat.Write{Base: t.checked.Version(), LastOutsideRewrite: t.checked.LastOutsideRewrite(), Time: tx.Now()}
+	w := &tableformat.Write{
+		Base: t.checked.Version(), LastOutsideRewrite: t.checked.LastOutsideRewrite(), Time: tx.Now(),
+	}
 	var changes []tableformat.Change
 	for _, c := range missed {
 		// VACUUM may have removed the inputs of another engine's rewrite, and then publishing could not undo that.
@@ -170,7 +174,9 @@ func (t *tableCheck) checkMissed(
 }
 
 // follow fits a change to others that came first. It returns too the files in which those added or removed rows.
-func (t *tableCheck) follow(own rebased, others []tableformat.Change) (_ rebased, touched []*tableformat.File, _ error) {
+func (t *tableCheck) follow(
+	own rebased, others []tableformat.Change,
+) (_ rebased, touched []*tableformat.File, _ error) {
 	for _, other := range others {
 		overlaps := tableformat.Overlap(own.Removed, other.Removed)
 		switch {
@@ -203,14 +209,15 @@ func (t *tableCheck) checkReads(
 	fields, resolved := t.sink.Fields, make([]*scan.File, len(files))
 	for i, f := range files {
 		var err error
-		if resolved[i], err = tx.FormatOf(t.entry).Resolve(tx.Location(t.entry), fields, f); err != nil {
+		resolved[i], err = tx.FormatOf(t.entry).Resolve(tx.Location(t.entry), fields, f)
+		if err != nil {
 			return err
 		}
 	}
 	for _, r := range t.reads {
 		var suspects []*tableformat.File
 		for i, f := range files {
-			if f.Rows != 0 && resolved[i].MayMatch(fields, r.Bounds) {
+			if f.Rows != 0 && resolved[i].MayMatch(fields, r.PruningPredicates) {
 				suspects = append(suspects, f)
 			}
 		}

@@ -78,7 +78,9 @@ func NewManager(ctx context.Context, config Config) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Manager{Config: config, store: config.Files.Store, log: log, tables: map[tableKey]*table{}, blocks: map[string]*block{}}, nil
+	return &Manager{
+		Config: config, store: config.Files.Store, log: log, tables: map[tableKey]*table{}, blocks: map[string]*block{},
+	}, nil
 }
 
 // Close waits for the work that commits have started, and gives back the values of sequences that are left.

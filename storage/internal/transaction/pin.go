@@ -23,7 +23,8 @@ func Pin[T any](ctx context.Context, t *Transaction, name string, read func() (T
 	}
 	pinned, known := t.pins.values.Load(pinKey[T]{name})
 	if !known {
-		if value, err = read(); err != nil {
+		value, err = read()
+		if err != nil {
 			return value, err
 		}
 		pinned, _ = t.pins.values.LoadOrStore(pinKey[T]{name}, value)
@@ -64,7 +65,9 @@ func (t *Transaction) OpenOutside(
 }
 
 // History lists the commits that the log of the table in a folder still has.
-func (t *Transaction) History(ctx context.Context, format tableformat.Format, folder string) ([]tableformat.Commit, error) {
+func (t *Transaction) History(
+	ctx context.Context, format tableformat.Format, folder string,
+) ([]tableformat.Commit, error) {
 	loader, ok := format.(tableformat.Loader)
 	if !ok {
 		return t.table(format, tableKey{folder: folder}).History(ctx)
@@ -118,7 +121,9 @@ func Unpin[T any](t *Transaction) {
 func (g *Table) Files() []*tableformat.File { return g.write.base.Files() }
 
 // OutsideFiles lists the data files of the newest version of the table in a folder.
-func (t *Transaction) OutsideFiles(ctx context.Context, format tableformat.Format, folder string) ([]*tableformat.File, error) {
+func (t *Transaction) OutsideFiles(
+	ctx context.Context, format tableformat.Format, folder string,
+) ([]*tableformat.File, error) {
 	s, err := t.table(format, tableKey{folder: folder}).Latest(ctx)
 	if err != nil {
 		return nil, err

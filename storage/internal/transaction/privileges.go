@@ -58,7 +58,8 @@ func (t *Transaction) RoleID(ctx context.Context) (string, error) {
 	}
 	id := access.IDOf(t.identity.Role)
 	if id == "" {
-		return "", sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied: role "%s" has been dropped`, t.identity.Role)
+		return "",
+			sqlerr.New(sqlerr.InsufficientPrivilege, `permission denied: role "%s" has been dropped`, t.identity.Role)
 	}
 	return id, t.Require(ctx, authz.Requirement{Role: t.identity.UserID, MemberOf: id})
 }
@@ -74,7 +75,8 @@ func (t *Transaction) roleName() string {
 // Require checks a requirement, now and at commit. One with no Role is for the statement's.
 func (t *Transaction) Require(ctx context.Context, r authz.Requirement) (err error) {
 	if r.Role == "" {
-		if r.Role, err = t.RoleID(ctx); err != nil {
+		r.Role, err = t.RoleID(ctx)
+		if err != nil {
 			return err
 		}
 	}

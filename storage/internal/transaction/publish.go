@@ -24,17 +24,21 @@ type version struct {
 func (m *Manager) versionAt(ctx context.Context, e *catalog.Entry, state *catalog.State) (v version, err error) {
 	t, written := m.tableOf(e), state.Marks(e.ID).Written
 	published := t.published.Load()
-	if v.Snapshot, err = t.Latest(ctx); err != nil {
+	v.Snapshot, err = t.Latest(ctx)
+	if err != nil {
 		return v, err
 	}
 	if e.IsRemote() {
 		return v, nil
 	}
 	if v.Position() < published {
-		slog.Warn("another engine has overwritten or removed a commit, which is published again", "table", m.Location(e))
+		slog.Warn(
+			"another engine has overwritten or removed a commit, which is published again", "table", m.Location(e),
+		)
 	}
 	if v.Position() < written {
-		if v, err = m.catchUp(ctx, e, v.Snapshot, written); err != nil {
+		v, err = m.catchUp(ctx, e, v.Snapshot, written)
+		if err != nil {
 			return v, err
 		}
 	}
@@ -42,7 +46,8 @@ func (m *Manager) versionAt(ctx context.Context, e *catalog.Entry, state *catalo
 		if err := m.checkNotAhead(ctx, e, v.Position()); err != nil {
 			return v, err
 		}
-		if v.Snapshot, err = t.AsOf(ctx, written); err != nil {
+		v.Snapshot, err = t.AsOf(ctx, written)
+		if err != nil {
 			return v, err
 		}
 	}
@@ -62,7 +67,9 @@ func (m *Manager) publishedVersionAt(
 
 // catchUp publishes the writes that a version lacks. Their writer may be dead, or only a moment behind.
 // A reader that cannot write gets the same rows all the same.
-func (m *Manager) catchUp(ctx context.Context, e *catalog.Entry, s tableformat.Snapshot, written int64) (version, error) {
+func (m *Manager) catchUp(
+	ctx context.Context, e *catalog.Entry, s tableformat.Snapshot, written int64,
+) (version, error) {
 	writes, err := m.log.Writes(ctx, e.ID, s.Position(), written)
 	if err != nil {
 		return version{}, err
@@ -79,7 +86,8 @@ func (m *Manager) catchUp(ctx context.Context, e *catalog.Entry, s tableformat.S
 			s, err = m.tableOf(e).Preview(ctx, s, writes[i:])
 			return version{s, unpublished}, err
 		}
-		if s = next; s.Position() >= written {
+		s = next
+		if s.Position() >= written {
 			break
 		}
 	}

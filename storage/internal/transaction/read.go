@@ -25,9 +25,10 @@ const (
 type Read struct {
 	Table   string // its ID
 	Purpose Purpose
-	// Bounds enclose the rows. With none they may be any.
-	Bounds []tabular.Bound
-	// Matches, if set, reads some files that the bounds could not rule out, and reports whether they have such a row.
+	// PruningPredicates enclose the rows. With none they may be any.
+	PruningPredicates []tabular.PruningPredicate
+	// Matches, if set, reads some files that the predicates could not rule out, and reports whether they have such a
+	// row.
 	Matches func(ctx context.Context, files *tabular.Table) (bool, error)
 }
 
@@ -46,7 +47,8 @@ const maxReadsOfAKind = 1000
 
 // NoteRead adds to the read set.
 func (t *Transaction) NoteRead(r Read) {
-	if t.snapshot.Get(r.Table) == nil && !strings.HasPrefix(r.Table, catalog.RemotePrefix) { // no one else can change it
+	// No one else can change it.
+	if t.snapshot.Get(r.Table) == nil && !strings.HasPrefix(r.Table, catalog.RemotePrefix) {
 		return
 	}
 	if t.reads.counts == nil {
@@ -57,14 +59,14 @@ func (t *Transaction) NoteRead(r Read) {
 	case count > maxReadsOfAKind:
 		return
 	case count == maxReadsOfAKind || r.isOfAllRows():
-		r.Bounds, r.Matches, t.reads.counts[kind] = nil, nil, maxReadsOfAKind+1
+		r.PruningPredicates, r.Matches, t.reads.counts[kind] = nil, nil, maxReadsOfAKind+1
 	default:
 		t.reads.counts[kind]++
 	}
 	t.reads.all = append(t.reads.all, r)
 }
 
-func (r Read) isOfAllRows() bool { return len(r.Bounds) == 0 && r.Matches == nil }
+func (r Read) isOfAllRows() bool { return len(r.PruningPredicates) == 0 && r.Matches == nil }
 
 // demote marks the reads from an index on as leading to no write, though the client may have learnt from them.
 func (s *readSet) demote(from int) {

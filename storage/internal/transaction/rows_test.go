@@ -44,7 +44,13 @@ func must(t testing.TB, err error) {
 
 func newManager(ctx context.Context, store object.Store, skew time.Duration) (*Manager, error) {
 	now := func() time.Time { return time.Now().Add(skew) }
-	return NewManager(ctx, Config{Folder: warehouse, Files: scan.NewFiles(store, 1<<20), Guard: object.AllowAll, Formats: []tableformat.Format{delta.Format{}}, Now: now})
+	return NewManager(ctx, Config{
+		Folder:  warehouse,
+		Files:   scan.NewFiles(store, 1<<20),
+		Guard:   object.AllowAll,
+		Formats: []tableformat.Format{delta.Format{}},
+		Now:     now,
+	})
 }
 
 func createTable(ctx context.Context, tx *Transaction, name string) (*Table, error) {
@@ -52,7 +58,9 @@ func createTable(ctx context.Context, tx *Transaction, name string) (*Table, err
 		return nil, err
 	}
 	id := uuid.NewString()
-	e := &catalog.Entry{ID: id, Kind: catalog.Table, Schema: catalog.Public, Name: name, Folder: TablesFolder + "/" + id}
+	e := &catalog.Entry{
+		ID: id, Kind: catalog.Table, Schema: catalog.Public, Name: name, Folder: TablesFolder + "/" + id,
+	}
 	table := tx.NewTable(e, columns)
 	tx.Put(table.Entry)
 	return table, nil
@@ -142,8 +150,15 @@ func chooseKey(ctx context.Context, table *Table, key int64) error {
 		rows, err := readRows(ctx, tx.Files, files)
 		return slices.ContainsFunc(rows, isKey), err
 	}
-	bound := tabular.Bound{Field: "k", Outcome: function.Equal, Values: []types.Value{types.IntValue(key)}}
-	tx.NoteRead(Read{Table: table.Entry.ID, Purpose: ForWrite, Bounds: []tabular.Bound{bound}, Matches: matches})
+	predicate := tabular.PruningPredicate{
+		Field: "k", Outcome: function.Equal, Values: []types.Value{types.IntValue(key)},
+	}
+	tx.NoteRead(Read{
+		Table:             table.Entry.ID,
+		Purpose:           ForWrite,
+		PruningPredicates: []tabular.PruningPredicate{predicate},
+		Matches:           matches,
+	})
 	for _, f := range table.write.files() {
 		one, err := table.RowsOf(ctx, []*tableformat.File{f})
 		if err != nil {
@@ -188,11 +203,15 @@ type outsider struct {
 }
 
 func (o outsider) latest(ctx context.Context) (tableformat.Snapshot, error) {
-	return delta.Format{}.Open(tableformat.Place{Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll}).Latest(ctx)
+	return delta.Format{}.Open(tableformat.Place{
+		Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll,
+	}).Latest(ctx)
 }
 
 func (o outsider) read(ctx context.Context, s tableformat.Snapshot, files []*tableformat.File) ([]row, error) {
-	set := scan.FileSet{Table: &tabular.Table{Fields: s.Fields()}, Files: scan.NewFiles(o.store, 1<<20), Guard: object.AllowAll}
+	set := scan.FileSet{
+		Table: &tabular.Table{Fields: s.Fields()}, Files: scan.NewFiles(o.store, 1<<20), Guard: object.AllowAll,
+	}
 	table, err := tableformat.Scan(ctx, set, delta.Format{}, o.folder, files)
 	if err != nil {
 		return nil, err
@@ -227,7 +246,9 @@ func (o outsider) commitPath(version int64) string {
 
 // clean writes a checkpoint, and removes the commits before it.
 func (o outsider) clean(ctx context.Context, s tableformat.Snapshot) error {
-	err := delta.Format{}.Open(tableformat.Place{Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll}).Checkpoint(ctx, s)
+	err := delta.Format{}.Open(tableformat.Place{
+		Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll,
+	}).Checkpoint(ctx, s)
 	for version := int64(0); err == nil && version < s.Version(); version++ {
 		err = o.store.Remove(ctx, o.commitPath(version))
 	}

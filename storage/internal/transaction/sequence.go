@@ -54,7 +54,8 @@ func (m *Manager) count(ctx context.Context, s *catalog.Series, b *block, change
 		return &catalog.Commit{Counters: map[string]catalog.Counter{s.Counter: counter}}, err
 	}
 	_, err := m.log.Commit(ctx, m.log.Known(), prepare)
-	if b.reserved, b.left = (catalog.Counter{}), 0; err == nil {
+	b.reserved, b.left = (catalog.Counter{}), 0
+	if err == nil {
 		b.series, b.reserved, b.last = *s, counter, counter.Last
 	} else if sqlerr.From(err).Code == sqlerr.CompletionUnknown { // At worst some values are never used.
 		return sqlerr.New(sqlerr.IOError, "%v", err)
@@ -85,12 +86,14 @@ func (m *Manager) NextValue(ctx context.Context, e *catalog.Entry) (int64, error
 		return b.last, nil
 	}
 	// Blocks grow while they are used up quickly, so that a load makes few commits and a crash leaves a small gap.
-	if b.size = min(max(2*b.size, 1), largestBlock); time.Since(b.when) > time.Second {
+	b.size = min(max(2*b.size, 1), largestBlock)
+	if time.Since(b.when) > time.Second {
 		b.size = min(b.size, usualBlock)
 	}
 	var first, more int64
 	err := m.count(ctx, s, b, func(c *catalog.Counter) error {
-		switch first = c.Last; {
+		first = c.Last
+		switch {
 		case !c.IsCalled:
 		case stepsLeft(s, first) > 0:
 			first += s.Increment
@@ -99,7 +102,8 @@ func (m *Manager) NextValue(ctx context.Context, e *catalog.Entry) (int64, error
 		case s.Cycle:
 			first = s.Max
 		default:
-			return sqlerr.New(sqlerr.SequenceLimitExceeded, `nextval: reached the end of sequence "%s" (%d)`, e.Name, first)
+			return sqlerr.New(sqlerr.SequenceLimitExceeded,
+				`nextval: reached the end of sequence "%s" (%d)`, e.Name, first)
 		}
 		more = int64(min(stepsLeft(s, first), uint64(b.size-1)))
 		c.Last, c.IsCalled = first+more*s.Increment, true

@@ -57,7 +57,8 @@ const (
 )
 
 var verbs = []verb{
-	appending, appending, appending, upserting, upserting, upserting, upserting, deleting, copying, compacting, compacting,
+	appending, appending, appending, upserting, upserting, upserting, upserting, deleting, copying, compacting,
+	compacting,
 	replacing, renamingColumn,
 }
 
@@ -174,7 +175,8 @@ func (s *simulation) runTransaction(ctx context.Context, m *Manager, random *ran
 		err = s.observe(ctx, tx, random)
 	case 2:
 		var table *Table
-		if table, err = findTable(ctx, tx, tableNames[random.IntN(len(tableNames))]); err == nil {
+		table, err = findTable(ctx, tx, tableNames[random.IntN(len(tableNames))])
+		if err == nil {
 			err = errors.Join(m.Vacuum(ctx, table.Entry, 0), m.VacuumWarehouse(ctx, 0))
 		}
 	default:
@@ -205,7 +207,12 @@ func (s *simulation) change(ctx context.Context, tx *Transaction, random *rand.R
 	id, a := uuid.NewString(), new(attempt)
 	for range 1 + random.IntN(2) {
 		first := random.IntN(2)
-		next := step{verbs[random.IntN(len(verbs))], tableNames[first], tableNames[1-first], row{random.Int64N(ownKeys), 1 + random.Int64N(1000)}}
+		next := step{
+			verbs[random.IntN(len(verbs))],
+			tableNames[first],
+			tableNames[1-first],
+			row{random.Int64N(ownKeys), 1 + random.Int64N(1000)},
+		}
 		if err := next.run(ctx, tx); err != nil {
 			return err
 		}
@@ -218,7 +225,8 @@ func (s *simulation) change(ctx context.Context, tx *Transaction, random *rand.R
 	tx.Put(&catalog.Entry{ID: id, Kind: catalog.Role, Name: id})
 	a.outcome = tx.Commit(ctx, Isolation{})
 	s.locked(func() {
-		if s.attempts[id] = a; a.outcome == nil && !dead.Load() {
+		s.attempts[id] = a
+		if a.outcome == nil && !dead.Load() {
 			s.acknowledged = append(s.acknowledged, id)
 		}
 	})
@@ -400,21 +408,26 @@ func (s *simulation) checkHistory(t *testing.T, total *tally) map[string][]row {
 		case landed != (a.outcome == nil):
 			t.Errorf("a transaction at position %d was answered with %v", positions[id], a.outcome)
 		default:
-			total.committed, total.conflicts = total.committed+vector.Bit(landed), total.conflicts+vector.Bit(IsConflict(a.outcome))
+			total.committed, total.conflicts = total.committed+vector.Bit(landed),
+				total.conflicts+vector.Bit(IsConflict(a.outcome))
 		}
 	}
 	total.observations += len(s.observations)
 	return model
 }
 
-func (s *simulation) checkObservations(t *testing.T, position int64, model map[string][]row, positions map[string]int64) {
+func (s *simulation) checkObservations(
+	t *testing.T, position int64, model map[string][]row, positions map[string]int64,
+) {
 	for _, o := range s.observations {
 		if o.position != position {
 			continue
 		}
 		for name, rows := range o.rows {
 			if !slices.Equal(ownRows(rows), model[name]) {
-				t.Errorf("at position %d a reader saw %v in %s, and the model has %v", position, rows, name, model[name])
+				t.Errorf(
+					"at position %d a reader saw %v in %s, and the model has %v", position, rows, name, model[name],
+				)
 			}
 		}
 		if slices.ContainsFunc(o.acknowledged, func(id string) bool { return positions[id] == 0 }) {
@@ -450,7 +463,8 @@ func (s *simulation) checkEnd(t *testing.T, model map[string][]row) {
 		latest, err := o.latest(ctx)
 		must(t, err)
 		seen, err := o.read(ctx, latest, latest.Files())
-		if must(t, err); !slices.Equal(seen, rows) {
+		must(t, err)
+		if !slices.Equal(seen, rows) {
 			t.Errorf("after VACUUM another engine sees %v in %s, and not %v", seen, name, rows)
 		}
 	}
@@ -472,7 +486,14 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Logf("%+v", total)
 	const enough = 200
-	if *schedules >= enough && min(total.committed, total.conflicts, total.unknownLanded, total.unknown-total.unknownLanded, total.observations) == 0 {
+	if *schedules >= enough &&
+		min(
+			total.committed,
+			total.conflicts,
+			total.unknownLanded,
+			total.unknown-total.unknownLanded,
+			total.observations,
+		) == 0 {
 		t.Error("some outcome was never met")
 	}
 }

@@ -53,13 +53,15 @@ func (t *Transaction) Table(ctx context.Context, e *catalog.Entry) (_ *Table, er
 	}
 	w, known := t.writes.Get(e.ID)
 	if !known {
-		if w.base, err = t.pinned(ctx, e); err != nil {
+		w.base, err = t.pinned(ctx, e)
+		if err != nil {
 			return nil, err
 		}
 		w.original = e.Identify(w.base.Fields())
 		w.fields = w.original
 	}
-	if w.fields = t.typed(e, w.fields); e.IsRemote() {
+	w.fields = t.typed(e, w.fields)
+	if e.IsRemote() {
 		w.remote = e
 	}
 	g := &Table{Sink: t.sink(e, &w, w.fields), Entry: e, transaction: t, write: w}
@@ -73,7 +75,10 @@ func (t *Transaction) typed(e *catalog.Entry, fields []tabular.Field) []tabular.
 		if c.Enum == "" {
 			continue
 		}
-		enum, i := Catalog{t.durable, t.temporary}.Get(c.Enum), slices.IndexFunc(fields, func(f tabular.Field) bool { return f.Name == c.Name })
+		enum := Catalog{t.durable, t.temporary}.Get(c.Enum)
+		i := slices.IndexFunc(fields, func(f tabular.Field) bool {
+			return f.Name == c.Name
+		})
 		if enum != nil && i >= 0 && fields[i].Type.WithoutEnum().Element() == types.Of(types.Text) {
 			fields = slices.Clone(fields)
 			typed := enum.EnumType()
@@ -235,7 +240,8 @@ func (g *Table) Replace(ctx context.Context, operation string, added []*tablefor
 	w.Operation, w.Rearranges = cmp.Or(w.Operation, operation), w.Operation == "" && operation == Compaction
 	w.Role = t.roleName()
 	if len(unstored(w.Added)) > maxUnstored {
-		if w.Added, err = t.mergeUnstored(ctx, g.Sink, w.Added); err != nil {
+		w.Added, err = t.mergeUnstored(ctx, g.Sink, w.Added)
+		if err != nil {
 			return err
 		}
 	}

@@ -116,7 +116,9 @@ func (t *Transaction) Delete(e *catalog.Entry) {
 	}
 	dropped := *t.snapshot.Get(e.ID) // Its log is as it was then.
 	dropped.Kind, dropped.Dropped = catalog.Dropped, t.Now()
-	dropped.Parts = slices.DeleteFunc(t.snapshot.Dependents(e), func(part *catalog.Entry) bool { return part.Of != e.ID })
+	dropped.Parts = slices.DeleteFunc(t.snapshot.Dependents(e), func(part *catalog.Entry) bool {
+		return part.Of != e.ID
+	})
 	t.Put(&dropped)
 }
 

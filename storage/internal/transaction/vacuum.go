@@ -85,7 +85,8 @@ func (m *Manager) commitMark(ctx context.Context, mark *catalog.Commit) error {
 	return err
 }
 
-// VacuumWarehouse removes the tables that were dropped some time ago, and those that were begun then and never committed.
+// VacuumWarehouse removes the tables that were dropped some time ago, and those that were begun then and never
+// committed.
 func (m *Manager) VacuumWarehouse(ctx context.Context, retention time.Duration) error {
 	state, err := m.log.Latest(ctx)
 	if err != nil {

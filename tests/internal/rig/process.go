@@ -21,10 +21,12 @@ import (
 func Build(folder string) (string, error) {
 	path := filepath.Join(folder, "zarrow")
 	args := []string{"build", "-o", path}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	if out, err := exec.Command("go", append(args, "github.com/zarrowdb/zarrow/cmd/zarrow")...).CombinedOutput(); err != nil {
+	out, err := exec.Command("go", append(args, "github.com/zarrowdb/zarrow/cmd/zarrow")...).CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("building zarrow: %w\n%s", err, out)
 	}
 	return path, nil
@@ -65,7 +67,8 @@ func Start(command ...string) (*Process, error) {
 	}
 	var line []string
 	err = Await(func() error {
-		if line = readyLine.FindStringSubmatch(p.Log()); line == nil && p.IsRunning() {
+		line = readyLine.FindStringSubmatch(p.Log())
+		if line == nil && p.IsRunning() {
 			return errors.New("it is not ready")
 		}
 		return nil

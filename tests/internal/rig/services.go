@@ -33,7 +33,8 @@ func FreeAddress() (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
-// StartPostgres starts an empty PostgreSQL whose files are in folder, and returns its connection string. SIGQUIT ends it.
+// StartPostgres starts an empty PostgreSQL whose files are in folder, and returns its connection string. SIGQUIT ends
+// it.
 func StartPostgres(folder string) (p *Process, dsn string, err error) {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if path, err := exec.LookPath("initdb"); err == nil {
@@ -51,7 +52,9 @@ func StartPostgres(folder string) (p *Process, dsn string, err error) {
 		cmd.SysProcAttr, cmd.Dir = &syscall.SysProcAttr{Credential: owner}, folder
 		return cmd
 	}
-	if out, err := command("initdb", "--locale=C.UTF-8", "--encoding=UTF8", "--auth=trust", "--username=zarrow", "--no-sync").CombinedOutput(); err != nil {
+	if out, err := command(
+		"initdb", "--locale=C.UTF-8", "--encoding=UTF8", "--auth=trust", "--username=zarrow", "--no-sync",
+	).CombinedOutput(); err != nil {
 		return nil, "", fmt.Errorf("initdb: %w\n%s", err, out)
 	}
 	address, err := FreeAddress()
@@ -59,7 +62,8 @@ func StartPostgres(folder string) (p *Process, dsn string, err error) {
 		return nil, "", err
 	}
 	host, port, _ := net.SplitHostPort(address)
-	if p, err = Spawn(command("postgres", "-h", host, "-p", port, "-k", "", "-F", "-c", "jit=off", "-c", "timezone=UTC")); err != nil {
+	p, err = Spawn(command("postgres", "-h", host, "-p", port, "-k", "", "-F", "-c", "jit=off", "-c", "timezone=UTC"))
+	if err != nil {
 		return nil, "", err
 	}
 	dsn = "postgres://zarrow@" + address + "/postgres?sslmode=disable"
@@ -88,7 +92,8 @@ func unprivileged(folder string) (*syscall.Credential, error) {
 
 const zooKeeperJar = "/usr/share/java/zookeeper.jar"
 
-// StartZooKeeper starts a ZooKeeper on a loopback address, with its files in folder. Started again, it has its old data.
+// StartZooKeeper starts a ZooKeeper on a loopback address, with its files in folder. Started again, it has its old
+// data.
 func StartZooKeeper(folder, address string) (*Process, error) {
 	if _, err := exec.LookPath("java"); err != nil {
 		return nil, fmt.Errorf("java, for ZooKeeper, is %w", ErrNotInstalled)
@@ -98,11 +103,24 @@ func StartZooKeeper(folder, address string) (*Process, error) {
 	}
 	host, port, _ := net.SplitHostPort(address)
 	config := filepath.Join(folder, "zoo.cfg")
-	text := fmt.Sprintf("tickTime=2000\ndataDir=%s\nclientPortAddress=%s\nclientPort=%s\nadmin.enableServer=false\nforceSync=no\n", folder, host, port)
+	text := fmt.Sprintf(
+		"tickTime=2000\ndataDir=%s\nclientPortAddress=%s\nclientPort=%s\nadmin.enableServer=false\nforceSync=no\n",
+		folder,
+		host,
+		port,
+	)
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		return nil, err
 	}
-	p, err := Spawn(exec.Command("java", "-Xmx128m", "-XX:TieredStopAtLevel=1", "-cp", zooKeeperJar, "org.apache.zookeeper.server.ZooKeeperServerMain", config))
+	p, err := Spawn(exec.Command(
+		"java",
+		"-Xmx128m",
+		"-XX:TieredStopAtLevel=1",
+		"-cp",
+		zooKeeperJar,
+		"org.apache.zookeeper.server.ZooKeeperServerMain",
+		config,
+	))
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +178,8 @@ func StartS3(folder string) (s *S3, err error) {
 	}
 	const key, secret = "tester", "a-secret-for-tests"
 	keys := filepath.Join(folder, "keys.json")
-	err = os.WriteFile(keys, fmt.Appendf(nil, `{"identities": [{"name": "tester", "actions": ["Admin", "Read", "Write", "List"],
+	err = os.WriteFile(keys,
+		fmt.Appendf(nil, `{"identities": [{"name": "tester", "actions": ["Admin", "Read", "Write", "List"],
 		"credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, key, secret), 0o600)
 	args := []string{
 		"server", "-dir=" + folder, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.config=" + keys,

@@ -30,7 +30,9 @@ func Generate(seed uint64) Query {
 	g.sets = g.grouped && g.IntN(2) == 0
 	with := ""
 	if g.IntN(4) == 0 {
-		with = fmt.Sprintf("with c as (select * from mid m where %s) ", g.within([]string{"m"}, func() string { return g.filter(0) }))
+		with = fmt.Sprintf(
+			"with c as (select * from mid m where %s) ", g.within([]string{"m"}, func() string { return g.filter(0) }),
+		)
 	}
 	large := g.IntN(12) == 0
 	from := g.from(large, with != "")
@@ -46,9 +48,11 @@ func Generate(seed uint64) Query {
 	selection := fmt.Sprintf("select %s%s from %s", g.pick("", "", "", "distinct "), strings.Join(targets, ", "), from)
 	q := Query{SQL: with + selection + where + rest}
 	if g.IntN(6) == 0 {
-		q.SQL += g.pick(" union ", " intersect ", " except ") + g.pick("", "all ") + selection + " where " + g.filter(0) + rest
+		q.SQL += g.pick(" union ", " intersect ", " except ") + g.pick("", "all ") + selection + " where " +
+			g.filter(0) + rest
 	}
-	if q.Ordered = g.IntN(2) == 0; q.Ordered {
+	q.Ordered = g.IntN(2) == 0
+	if q.Ordered {
 		var keys []string
 		for _, i := range g.Perm(len(targets)) {
 			keys = append(keys, fmt.Sprint(i+1, g.pick("", " desc"), g.pick("", "", " nulls first", " nulls last")))
@@ -98,7 +102,8 @@ func (g *generator) from(large, hasCTE bool) string {
 			table = "big"
 		}
 		on := fmt.Sprintf("%s = %s.%s", g.column("id", "k", "b"), alias, own)
-		if g.scope = append(g.scope, alias); g.IntN(3) == 0 {
+		g.scope = append(g.scope, alias)
+		if g.IntN(3) == 0 {
 			on += " and " + g.filter(0)
 		}
 		from += fmt.Sprintf(" %s join %s %s on %s", g.pick("inner", "inner", "left", "right", "full"), table, alias, on)
@@ -137,7 +142,8 @@ func (g *generator) output(depth int) (targets []string, rest string) {
 
 func (g *generator) aggregate() string {
 	call := g.pick("count(*)", "count("+g.value(0)+")", "count(distinct "+g.value(0)+")", "sum("+g.integer(0)+")",
-		"sum("+g.pick("", "distinct ")+g.column("n", "w", "f")+")", g.pick("min(", "max(")+g.column("k", "n", "w", "f", "s", "u", "d")+")",
+		"sum("+g.pick("", "distinct ")+g.column("n", "w", "f")+")",
+		g.pick("min(", "max(")+g.column("k", "n", "w", "f", "s", "u", "d")+")",
 		"bool_or("+g.condition(0)+")")
 	cast := ""
 	if g.IntN(5) == 0 {
@@ -153,15 +159,25 @@ func (g *generator) aggregate() string {
 func (g *generator) window() string {
 	partition := g.pick("", "partition by "+g.column("k", "s", "t"), "partition by "+g.integer(0))
 	order := " order by " + g.column("k", "n", "f") + g.pick("", " desc", " nulls first")
-	frame := fmt.Sprintf(" between %s and %s%s", g.pick("unbounded preceding", "2 preceding", "current row"), g.pick("current row", "3 following", "unbounded following"),
+	frame := fmt.Sprintf(" between %s and %s%s", g.pick(
+		"unbounded preceding", "2 preceding", "current row",
+	), g.pick("current row", "3 following", "unbounded following"),
 		g.pick("", "", " exclude current row", " exclude group", " exclude ties"))
-	call := g.pick("count(*)", "sum("+g.column("k", "n", "w")+")", g.pick("min(", "max(")+g.column("k", "s", "d", "f")+")")
+	call := g.pick(
+		"count(*)", "sum("+g.column("k", "n", "w")+")", g.pick("min(", "max(")+g.column("k", "s", "d", "f")+")",
+	)
 	switch g.IntN(4) {
 	case 0:
 		call, frame = g.pick("rank()", "dense_rank()", "cume_dist()"), ""
 	case 1: // only rows that are alike tie in all their tables' ids, and so the set of results is the same
 		order += ", " + strings.Join(g.scope, ".id, ") + ".id"
-		call, frame = g.pick(call, "row_number()", "ntile(4)", g.pick("lag(", "lead(", "first_value(", "last_value(")+g.column("k", "s")+")"), " rows"+frame
+		call = g.pick(
+			call,
+			"row_number()",
+			"ntile(4)",
+			g.pick("lag(", "lead(", "first_value(", "last_value(")+g.column("k", "s")+")",
+		)
+		frame = " rows" + frame
 	default:
 		frame = g.pick("", " range"+frame, " groups"+frame)
 	}
@@ -171,7 +187,8 @@ func (g *generator) window() string {
 func (g *generator) value(depth int) string {
 	switch g.IntN(8) {
 	case 6:
-		// Equal numerics may differ in scale, and either could stand for a group. The column keeps it from being constant.
+		// Equal numerics may differ in scale, and either could stand for a group. The column keeps it from being
+		// constant.
 		return "(" + g.number(2) + " + 0 * " + g.column("id") + ")::text"
 	case 7:
 		return g.nested()
@@ -182,7 +199,11 @@ func (g *generator) value(depth int) string {
 	case 2:
 		return "(" + g.condition(depth) + ")"
 	case 3:
-		return g.pick(g.column("n")+" * "+g.column("n", "w", "k"), g.column("n", "w")+" - "+g.column("n", "b"), g.column("d")+" + 40")
+		return g.pick(
+			g.column("n")+" * "+g.column("n", "w", "k"),
+			g.column("n", "w")+" - "+g.column("n", "b"),
+			g.column("d")+" + 40",
+		)
 	default:
 		return g.integer(depth)
 	}
@@ -197,7 +218,8 @@ func (g *generator) number(depth int) string {
 	x, y := g.number(depth-1), g.number(g.IntN(depth))
 	return "(" + g.pick(
 		x+g.pick(" + ", " - ", " * ")+y, x+g.pick(" / ", " % ")+"nullif("+y+", 0)", "coalesce("+x+", "+y+")",
-		g.pick("sqrt", "ln", "log")+"(abs("+x+") + 0.5)", fmt.Sprintf("%s(%s, %d)", g.pick("round", "trunc"), x, g.IntN(30)-5),
+		g.pick("sqrt", "ln", "log")+"(abs("+x+") + 0.5)",
+		fmt.Sprintf("%s(%s, %d)", g.pick("round", "trunc"), x, g.IntN(30)-5),
 		"power(abs("+g.column("n")+") + 1, "+g.pick("2", "-3", "0.5", "1.75")+")",
 	) + ")"
 }
@@ -222,7 +244,9 @@ func (g *generator) integer(depth int) string {
 	case 1:
 		return fmt.Sprintf("(%s %% %d)", g.column("id", "k"), 2+g.IntN(9))
 	case 2:
-		return fmt.Sprintf("case when %s then %s else %s end", g.condition(0), g.column("k"), g.pick("null", "7", g.column("b")))
+		return fmt.Sprintf(
+			"case when %s then %s else %s end", g.condition(0), g.column("k"), g.pick("null", "7", g.column("b")),
+		)
 	case 3:
 		return fmt.Sprintf("coalesce(%s, %s)", g.column("k", "b"), g.column("id"))
 	case 4, 5:
@@ -236,18 +260,36 @@ func (g *generator) integer(depth int) string {
 // subquery selects what target writes from a small table, perhaps correlated with any level above.
 func (g *generator) subquery(depth int, target func(alias string) string, tail string) string {
 	alias := g.alias()
-	link := fmt.Sprintf("%s.%s %s %s", alias, g.pick("k", "id", "b"), g.pick("=", "=", "=", "<", "is not distinct from"), g.column("k", "id", "b"))
+	link := fmt.Sprintf(
+		"%s.%s %s %s",
+		alias,
+		g.pick("k", "id", "b"),
+		g.pick("=", "=", "=", "<", "is not distinct from"),
+		g.column("k", "id", "b"),
+	)
 	where := g.within(append(slices.Clip(g.scope), alias, alias), func() string {
-		return g.pick(link, link+" and "+g.condition(depth-1), link+" or "+alias+".t", alias+".t", alias+".k is not null")
+		return g.pick(
+			link, link+" and "+g.condition(depth-1), link+" or "+alias+".t", alias+".t", alias+".k is not null",
+		)
 	})
-	return fmt.Sprintf("(select %s from %s %s where %s%s)", target(alias), g.pick("few", "few", "few", "empty"), alias, where, strings.ReplaceAll(tail, "$", alias))
+	return fmt.Sprintf(
+		"(select %s from %s %s where %s%s)",
+		target(alias),
+		g.pick("few", "few", "few", "empty"),
+		alias,
+		where,
+		strings.ReplaceAll(tail, "$", alias),
+	)
 }
 
 func (g *generator) scalar(depth int) string {
 	if g.IntN(3) == 0 {
 		return g.subquery(depth, func(alias string) string { return alias + ".k" }, " order by $.id desc limit 1")
 	}
-	return g.subquery(depth, func(alias string) string { return g.pick("count(*)", "count("+alias+".s) + 1", "max("+alias+".k)") }, g.pick("", "", " having count(*) > 1"))
+	return g.subquery(depth,
+		func(alias string) string {
+			return g.pick("count(*)", "count("+alias+".s) + 1", "max("+alias+".k)")
+		}, g.pick("", "", " having count(*) > 1"))
 }
 
 // filter writes a condition of the main query. Under grouping sets it hides from PostgreSQL that
@@ -272,14 +314,18 @@ func (g *generator) condition(depth int) string {
 	case n == 3:
 		return g.text() + g.pick(" like 'a%'", " not like '%a_e%'", " in ('a', 'Abc', 'none')", " > 'a'", " = ''")
 	case n == 4:
-		return g.column("k", "b", "n") + g.pick(" in (0, 1, 5)", " not in (0, 2)", " not in (1, null)", " between 1 and 9", " < 4.5")
+		return g.column("k", "b", "n") +
+			g.pick(" in (0, 1, 5)", " not in (0, 2)", " not in (1, null)", " between 1 and 9", " < 4.5")
 	case n == 5:
-		return g.pick(g.column("d")+" < '2024-04-10'", g.column("w")+" > "+g.column("n"), g.column("f")+" >= 3", g.column("t"))
+		return g.pick(
+			g.column("d")+" < '2024-04-10'", g.column("w")+" > "+g.column("n"), g.column("f")+" >= 3", g.column("t"),
+		)
 	case n < 9 || depth == 0:
 		return fmt.Sprintf("%s %s %s", g.integer(depth), compare, g.pick(g.integer(0), fmt.Sprint(g.IntN(12))))
 	case n < 11:
 		return g.pick("exists ", "not exists ") + g.subquery(depth, key, g.pick("", "", " offset 1"))
 	default:
-		return g.integer(0) + g.pick(" in ", " not in ", " "+compare+" any ", " "+compare+" all ") + g.subquery(depth, key, g.pick("", "", " group by 1"))
+		return g.integer(0) + g.pick(" in ", " not in ", " "+compare+" any ", " "+compare+" all ") +
+			g.subquery(depth, key, g.pick("", "", " group by 1"))
 	}
 }

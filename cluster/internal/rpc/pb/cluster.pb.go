@@ -7,12 +7,11 @@
 package pb
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -1125,7 +1124,7 @@ type Input struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Stage     int32                  `protobuf:"varint,1,opt,name=stage,proto3" json:"stage,omitempty"`
 	Addresses []string               `protobuf:"bytes,2,rep,name=addresses,proto3" json:"addresses,omitempty"`
-	// Five for each block: its address's place in addresses, task, attempt, first piece and number of pieces.
+	// Five for each block: its address's place in addresses, task, attempt, first chunk and number of chunks.
 	Blocks []int32  `protobuf:"varint,3,rep,packed,name=blocks,proto3" json:"blocks,omitempty"`
 	Sizes  []uint32 `protobuf:"varint,4,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
 	// For a wide shuffle these stand in for the rest: an encoded Input that lists the outputs, and the partitions to ask them for.

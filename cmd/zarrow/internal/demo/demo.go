@@ -14,10 +14,12 @@ import (
 
 const tables = `
 create table customers as
-select id, case id % (id / 10 % 6 + 1) when 0 then 'India' when 1 then 'Brazil' when 2 then 'Japan' when 3 then 'Germany' when 4 then 'Kenya' else 'Canada' end as country
+select id, case id % (id / 10 % 6 + 1) when 0 then 'India' when 1 then 'Brazil' when 2 then 'Japan' when 3 then ` +
+	`'Germany' when 4 then 'Kenya' else 'Canada' end as country
 from generate_series(0, 99999) id;
 create table orders as
-select id, (id * 7919::bigint % 100000)::int as customer, date '2024-01-01' + id / 2733 as placed, (1 + id % 20011 * 0.01)::numeric(9,2) as amount
+select id, (id * 7919::bigint % 100000)::int as customer, date '2024-01-01' + id / 2733 as placed, (1 + id % 20011 ` +
+	`* 0.01)::numeric(9,2) as amount
 from generate_series(0, 999999) id`
 
 const query = `select c.country, count(*) as orders, sum(o.amount) as revenue
@@ -35,7 +37,8 @@ func Run(ctx context.Context, out io.Writer, resources cluster.Resources) (err e
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	c, err := cluster.StartCoordinator(cluster.CoordinatorConfig{
 		Warehouse: folder, Workers: 2, Resources: resources,
-		Settings: []string{"broadcast_threshold=0", "stage_reuse=off"}, // so that the join is shuffled, and runs both times
+		// So that the join is shuffled, and runs both times.
+		Settings: []string{"broadcast_threshold=0", "stage_reuse=off"},
 	})
 	if err != nil {
 		return err

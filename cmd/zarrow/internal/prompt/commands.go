@@ -28,7 +28,8 @@ func (m *modes) carryOut(line string) (sql, answer string) {
 	const list = "select schema, name, kind from zarrow.tables where kind %s order by 1, 2;"
 	name, argument, _ := strings.Cut(strings.Trim(line, " ;\n"), " ")
 	argument = strings.TrimSpace(argument)
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case name == `\d` && argument != "":
 		return "describe " + argument + ";", ""
 	case name == `\d`:

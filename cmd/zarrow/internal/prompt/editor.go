@@ -70,7 +70,8 @@ func (e *editor) read(isComplete func(string) bool) (script string, err error) {
 		}
 		e.terminal.SetPrompt(prompt)
 		line, err := e.terminal.ReadLine()
-		switch script += line + "\n"; {
+		script += line + "\n"
+		switch {
 		case err != nil:
 			return "", err
 		case e.abandoned:

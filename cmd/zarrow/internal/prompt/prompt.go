@@ -22,7 +22,12 @@ import (
 )
 
 // Run reads and runs statements until the input ends. report shows an error in a script.
-func Run(ctx context.Context, c *cluster.Coordinator, newPrinter func(io.Writer) (cluster.Printer, error), report func(err error, script string) string) error {
+func Run(
+	ctx context.Context,
+	c *cluster.Coordinator,
+	newPrinter func(io.Writer) (cluster.Printer, error),
+	report func(err error, script string) string,
+) error {
 	ctx = context.WithoutCancel(ctx) // Ctrl-C ends only a statement
 	signal.Reset(syscall.SIGTERM)
 	screen := new(screen)
@@ -30,7 +35,11 @@ func Run(ctx context.Context, c *cluster.Coordinator, newPrinter func(io.Writer)
 	if err != nil {
 		return err
 	}
-	shell, err := c.NewShell(ctx, cluster.Terminal{Printer: printer, In: os.Stdin, Out: screen, Done: func(tag string) { screen.say(tag) }})
+	shell, err := c.NewShell(ctx, cluster.Terminal{Printer: printer, In: os.Stdin, Out: screen, Done: func(
+		tag string,
+	) {
+		screen.say(tag)
+	}})
 	if err != nil {
 		return err
 	}
@@ -83,7 +92,8 @@ func run(ctx context.Context, shell *cluster.Shell, script string, screen *scree
 			}
 		}
 	})
-	statement, cancel := context.WithCancel(context.WithoutCancel(ctx)) // whose cause is a cancellation, and not a signal
+	// Whose cause is a cancellation, and not a signal.
+	statement, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	context.AfterFunc(ctx, cancel)
 	return shell.Run(statement, script)

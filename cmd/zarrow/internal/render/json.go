@@ -48,7 +48,8 @@ func (j *jsonArray) Rows(b *vector.Batch) error {
 }
 
 func appendJSON(dst []byte, v *vector.Vector, row int, locale types.Locale) []byte {
-	if k := v.Type.Kind; v.IsNull(row) || k == types.Bool || k.IsNumber() || k.IsJSON() || k.IsArray() || k == types.Record {
+	k := v.Type.Kind
+	if v.IsNull(row) || k == types.Bool || k.IsNumber() || k.IsJSON() || k.IsArray() || k == types.Record {
 		return locale.AppendJSON(dst, v.Type, v.Peek(row))
 	}
 	return append(dst, quote(locale.Text(v.Type, v.Peek(row)))...)

@@ -55,7 +55,8 @@ func (t *table) Rows(b *vector.Batch) error {
 		}
 		t.held = append(t.held, row)
 	}
-	if t.rows += b.Len; t.rows < measuredRows {
+	t.rows += b.Len
+	if t.rows < measuredRows {
 		return nil
 	}
 	return t.flush()
@@ -91,7 +92,8 @@ func (t *table) line(cells []string) {
 	padded := make([]string, len(cells))
 	for c, cell := range cells {
 		padding := strings.Repeat(" ", max(t.widths[c]-utf8.RuneCountInString(cell), 0))
-		if padded[c] = cell + padding; t.fields[c].Type.Kind.IsNumber() {
+		padded[c] = cell + padding
+		if t.fields[c].Type.Kind.IsNumber() {
 			padded[c] = padding + cell
 		}
 	}

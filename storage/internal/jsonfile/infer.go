@@ -20,14 +20,14 @@ type column struct {
 	kinds [jsonb.Object + 1]bool
 }
 
-// Survey reads a whole file to find its columns, their types and where it can be split.
-func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (*cell.Survey, error) {
+// InferSchema reads a whole file to find its columns, their types and where it can be split.
+func InferSchema(ctx context.Context, file object.File, size int64, o cell.Options) (*cell.InferredSchema, error) {
 	stream, err := cell.Open(file, size, o.Encoding)
 	if err != nil {
 		return nil, err
 	}
 	defer stream.Close()
-	s := &cell.Survey{Layout: cell.Layout{Whole: stream.Whole, Encoding: o.Encoding}}
+	s := &cell.InferredSchema{Layout: cell.Layout{Whole: stream.Whole, Encoding: o.Encoding}}
 	var columns []*column
 	byName, rows := map[string]*column{}, newRowScanner(stream, size, cell.Part{From: stream.Start, Line: 1})
 	for rows.Scan() {
@@ -39,8 +39,13 @@ func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (
 				columns = append(columns, &column{name: strings.Clone(name), guess: cell.NewGuess()})
 				byName[columns[len(columns)-1].name] = columns[len(columns)-1]
 			}
-			if byName[name].add(value); len(columns) > cell.MaxColumns {
-				return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "line %d: the rows have more than %d different keys", rows.row.Line, cell.MaxColumns)
+			byName[name].add(value)
+			if len(columns) > cell.MaxColumns {
+				return nil, sqlerr.New(sqlerr.ProgramLimitExceeded,
+					"line %d: the rows have more than %d different keys",
+					rows.row.Line,
+					cell.MaxColumns,
+				)
 			}
 		}
 		s.AddRows(rows.row)
@@ -57,7 +62,8 @@ func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (
 
 func (c *column) add(value string) {
 	kind := jsonb.KindOf(value)
-	switch c.kinds[kind] = true; {
+	c.kinds[kind] = true
+	switch {
 	case kind == jsonb.Null:
 	case kind >= jsonb.Array:
 		c.guess.Count(value)

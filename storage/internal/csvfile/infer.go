@@ -19,11 +19,11 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 )
 
-// Survey reads a whole file, on all cores, to find its layout, its columns' types and where it can be split.
-func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (*cell.Survey, error) {
+// InferSchema reads a whole file, on all cores, to find its layout, its columns' types and where it can be split.
+func InferSchema(ctx context.Context, file object.File, size int64, o cell.Options) (*cell.InferredSchema, error) {
 	o.Fill = o.Fill || o.Keep
 	for width := 0; ; {
-		s, err := survey(ctx, file, size, o, width)
+		s, err := infer(ctx, file, size, o, width)
 		long, isLong := errors.AsType[*longRow](err)
 		if !isLong {
 			return s, err
@@ -33,8 +33,8 @@ func Survey(ctx context.Context, file object.File, size int64, o cell.Options) (
 	}
 }
 
-// survey gives the table at least so many columns.
-func survey(ctx context.Context, file object.File, size int64, o cell.Options, width int) (*cell.Survey, error) {
+// infer gives the table at least so many columns.
+func infer(ctx context.Context, file object.File, size int64, o cell.Options, width int) (*cell.InferredSchema, error) {
 	stream, err := cell.Open(file, size, o.Encoding)
 	if err != nil {
 		return nil, err
@@ -50,12 +50,15 @@ func survey(ctx context.Context, file object.File, size int64, o cell.Options, w
 		return nil, err
 	}
 	h, err := sniff(start, o)
-	checked := start[:cmp.Or(max(h.start, bytes.LastIndexByte(start, '\n')), min(len(start), bytes.LastIndexByte(start, 0)+1))]
-	if err = cmp.Or(cell.CheckText(checked, 1), err); err != nil { // a wrong encoding explains any other fault
+	checked := start[:cmp.Or(
+		max(h.start, bytes.LastIndexByte(start, '\n')), min(len(start), bytes.LastIndexByte(start, 0)+1),
+	)]
+	err = cmp.Or(cell.CheckText(checked, 1), err)
+	if err != nil { // a wrong encoding explains any other fault
 		return nil, err
 	}
 	h.names = columnNames(h.names, max(width, len(h.names)))
-	s := &surveyor{fill: o.Fill, keep: o.Keep, firstRows: h.rows, guesses: newGuesses(len(h.names))}
+	s := &inferrer{fill: o.Fill, keep: o.Keep, firstRows: h.rows, guesses: newGuesses(len(h.names))}
 	s.Notices, s.UsualMark = h.notices, "."
 	if h.dialect.Delimiter == ';' { // chosen where the comma is the decimal mark, but not only there
 		s.UsualMark = ""
@@ -69,8 +72,8 @@ func survey(ctx context.Context, file object.File, size int64, o cell.Options, w
 	return s.finish(o), nil
 }
 
-type surveyor struct {
-	cell.Survey
+type inferrer struct {
+	cell.InferredSchema
 	fill, keep bool
 	firstRows  []sampleRow
 	guesses    []cell.Guess
@@ -93,7 +96,7 @@ type finding struct {
 }
 
 // run examines several chunks at once, and takes their findings in order so that the first fault is the one reported.
-func (s *surveyor) run(ctx context.Context, chunker *csv.Chunker, offset int64) (err error) {
+func (s *inferrer) run(ctx context.Context, chunker *csv.Chunker, offset int64) (err error) {
 	var pending []*finding
 	defer func() {
 		for _, f := range pending {
@@ -110,7 +113,8 @@ func (s *surveyor) run(ctx context.Context, chunker *csv.Chunker, offset int64) 
 			}
 		}
 		f.Part = cell.Part{From: offset, Line: chunker.Line}
-		if f.data, err = chunker.Next(f.data); err != nil || len(f.data) == 0 {
+		f.data, err = chunker.Next(f.data)
+		if err != nil || len(f.data) == 0 {
 			return err
 		}
 		if chunker.Ended() && !s.keep {
@@ -123,12 +127,13 @@ func (s *surveyor) run(ctx context.Context, chunker *csv.Chunker, offset int64) 
 	return ctx.Err()
 }
 
-func (s *surveyor) examine(f *finding, first bool) (err error) {
+func (s *inferrer) examine(f *finding, first bool) (err error) {
 	defer sqlerr.Recover(&err)
 	width, scanner := len(s.Names), &csv.Scanner{Dialect: s.Dialect, Data: f.data}
 	f.guesses, f.quotedEmpty = newGuesses(width), make([]bool, width)
 	for err = cell.CheckText(f.data, f.Line); err == nil && scanner.More(); f.Rows += int64(f.rows) {
-		if err = f.fill(scanner, &s.Layout, s.fill, f.Line); err != nil {
+		err = f.fill(scanner, &s.Layout, s.fill, f.Line)
+		if err != nil {
 			break
 		}
 		for column := range width {
@@ -136,10 +141,14 @@ func (s *surveyor) examine(f *finding, first bool) (err error) {
 			for at := column; at < len(f.fields); at += width {
 				field := f.fields[at]
 				text := scanner.Text(field)
-				if f.bare = f.bare || !field.Quoted; text == "" || (s.Null != nil && text == *s.Null) {
+				f.bare = f.bare || !field.Quoted
+				if text == "" || (s.Null != nil && text == *s.Null) {
 					f.quotedEmpty[column] = f.quotedEmpty[column] || field.Quoted
-				} else if guess.Add(text); first {
-					guess.Sample(text)
+				} else {
+					guess.Add(text)
+					if first {
+						guess.Sample(text)
+					}
 				}
 			}
 		}
@@ -147,7 +156,7 @@ func (s *surveyor) examine(f *finding, first bool) (err error) {
 	return err
 }
 
-func (s *surveyor) absorb(f *finding) error {
+func (s *inferrer) absorb(f *finding) error {
 	if err := <-f.done; err != nil {
 		return err
 	}
@@ -160,10 +169,11 @@ func (s *surveyor) absorb(f *finding) error {
 	return nil
 }
 
-func (s *surveyor) finish(o cell.Options) *cell.Survey {
+func (s *inferrer) finish(o cell.Options) *cell.InferredSchema {
 	mark, names := cmp.Or(cell.DecimalMark(s.guesses, s.UsualMark), s.UsualMark), s.Names
 	// A delimiter at the end of every line makes no column.
-	for last := len(names) - 1; last > 0 && s.guesses[last].IsEmpty() && names[last] == fmt.Sprint("column", last+1); last-- {
+	for last := len(names) - 1; last > 0 && s.guesses[last].IsEmpty() &&
+		names[last] == fmt.Sprint("column", last+1); last-- {
 		names = names[:last]
 	}
 	s.Names, s.AllQuoted = nil, !s.bare
@@ -175,5 +185,5 @@ func (s *surveyor) finish(o cell.Options) *cell.Survey {
 		s.AddColumn(name, t, style, &s.guesses[i], o)
 		s.Guesses = append(s.Guesses, s.guesses[i].WithoutSample())
 	}
-	return new(s.Survey) // so that the surveyor's own memory is freed
+	return new(s.InferredSchema) // so that the inferrer's own memory is freed
 }

@@ -12,10 +12,11 @@ import (
 
 // This file binds what only the coordinator can compute, from its catalog and the session.
 
-// hostedCall returns nil if no hosted function has the name.
-func (c *clause) hostedCall(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
+// coordinatorOnlyCall returns nil if no coordinator-only function has the name.
+func (c *clause) coordinatorOnlyCall(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 	overloads, err := c.session.Functions(name)
-	if check(pos, err); overloads == nil {
+	check(pos, err)
+	if overloads == nil {
 		return nil
 	}
 	f := function.Choose(overloads, plan.Describe(args))
@@ -23,7 +24,7 @@ func (c *clause) hostedCall(name string, pos sqlerr.Pos, args []*plan.Expr) *pla
 		failNoFunction(pos, name, args)
 	}
 	if f.Has(function.Set) {
-		c.hosted = true
+		c.coordinatorOnly = true
 		return c.set(f, pos, args)
 	}
 	args, result := c.fit(&f.Signature, pos, args)
@@ -31,28 +32,33 @@ func (c *clause) hostedCall(name string, pos sqlerr.Pos, args []*plan.Expr) *pla
 }
 
 func (b *binder) host(f *function.Scalar, result types.Type, pos sqlerr.Pos, args ...*plan.Expr) *plan.Expr {
-	call := (&plan.Expr{Op: plan.OpCall, Type: result, Func: f.Name, Args: args}).Hosted(f)
-	if !b.hosted || !b.volatile { // Otherwise an earlier call may change what this one reads.
+	call := (&plan.Expr{Op: plan.OpCall, Type: result, Func: f.Name, Args: args}).CoordinatorOnly(f)
+	if !b.coordinatorOnly || !b.volatile { // Otherwise an earlier call may change what this one reads.
 		call = logical.Simplify(call)
 	}
-	if isVariable(call) && f.Name == function.ObjectByName && !slices.ContainsFunc(args, isVariable) { // a literal fails at once
+	// A literal fails at once.
+	if isVariable(call) && f.Name == function.ObjectByName && !slices.ContainsFunc(args, isVariable) {
 		_, err := call.Bind(nil).Fold(plan.Describe(args))
 		check(pos, err)
 	}
-	b.hosted, b.volatile = b.hosted || isVariable(call), b.volatile || f.Has(function.Volatile)
+	b.coordinatorOnly, b.volatile = b.coordinatorOnly || isVariable(call), b.volatile || f.Has(function.Volatile)
 	return call
 }
 
 // translate turns objects into their names, or back.
-func (b *binder) translate(direction string, e *plan.Expr, alias types.Alias, result types.Kind, pos sqlerr.Pos) *plan.Expr {
+func (b *binder) translate(
+	direction string, e *plan.Expr, alias types.Alias, result types.Kind, pos sqlerr.Pos,
+) *plan.Expr {
 	overloads, err := b.session.Functions(direction)
-	if check(pos, err); e.Type.Kind.IsArray() {
+	check(pos, err)
+	if e.Type.Kind.IsArray() {
 		result = result.Array()
 	}
 	return b.host(overloads[0], types.Type{Kind: result, Alias: alias}, pos, e, integer(int32(alias)))
 }
 
-// shown gives the names that values of a type such as regclass are shown as, still under that type's name, and any other value as it is.
+// shown gives the names that values of a type such as regclass are shown as, still under that type's name, and any
+// other value as it is.
 func (b *binder) shown(e *plan.Expr) *plan.Expr {
 	if !e.Type.Alias.IsNamed() || e.Type.Kind.Element() != types.Int8 {
 		return e
@@ -66,7 +72,13 @@ func (b *binder) throughNames(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan
 	case to.Kind.Element().IsString():
 		return b.shown(e)
 	case to.Alias.IsNamed() && (from == types.Unknown || from.IsString()):
-		return b.translate(function.ObjectByName, b.coerce(e, types.Of(types.Text|to.Kind&types.Unknown.Array()), pos), to.Alias, types.Int8, pos)
+		return b.translate(
+			function.ObjectByName,
+			b.coerce(e, types.Of(types.Text|to.Kind&types.Unknown.Array()), pos),
+			to.Alias,
+			types.Int8,
+			pos,
+		)
 	default:
 		return e
 	}
