@@ -16,6 +16,9 @@ func init() {
 		return f
 	}
 	choose(AnyValue, Element, 0).OrderSensitive = true
+	choose(LastValue, Element, Less|Equal|Greater).OrderSensitive = true
+	choose(GreatestRecord, Element, Greater)
+	choose(LeastRecord, Element, Less)
 	for _, k := range append(types.Kinds(), Array) {
 		if k != types.Bool && k != types.Bytea &&
 			(k <= types.Char || k == Array || k == types.Inet || k == types.TimeTZ || k == types.Enum || k.IsNano()) {
@@ -30,12 +33,13 @@ func init() {
 
 // newExtreme keeps each group's first value, until one comes that compares with it as better says.
 func newExtreme(result types.Type, better Outcome) Accumulator {
+	isOrdered := better == Less || better == Greater
 	switch {
-	case better != 0 && result.Layout() == types.I32:
+	case isOrdered && result.Layout() == types.I32:
 		return &wordExtreme[int32]{result: result, greatest: better == Greater}
-	case better != 0 && result.Layout() == types.I64:
+	case isOrdered && result.Layout() == types.I64:
 		return &wordExtreme[int64]{result: result, greatest: better == Greater}
-	case better != 0 && result.Layout() == types.F64:
+	case isOrdered && result.Layout() == types.F64:
 		return &floatExtreme{wordExtreme: wordExtreme[int64]{result: result, greatest: better == Greater}}
 	default:
 		return &anyExtreme{better: better, values: vector.New(result), spare: vector.New(result)}

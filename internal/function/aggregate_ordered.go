@@ -38,8 +38,8 @@ func init() {
 	for _, k := range of(Element, f8, interval) {
 		name, pick := "percentile_cont", interpolate
 		if k == Element {
-			//nolint:unparam // it stands in for one that can fail
 			name = "percentile_disc"
+			//nolint:unparam // it stands in for one that can fail
 			pick = func(_ types.Kind, sorted ranked, share float64) (types.Value, error) {
 				return sorted.at(max(int(math.Ceil(share*float64(sorted.count)))-1, 0)), nil
 			}

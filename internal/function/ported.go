@@ -34,16 +34,6 @@ func init() {
 			}
 			return textOf("")
 		}))
-	keep := func(name string, better Outcome) *Aggregate {
-		f := defineAggregate(name, of(Element), Element, name, func(result types.Type) Accumulator {
-			return &anyExtreme{better: better, values: vector.New(result), spare: vector.New(result)}
-		})
-		f.result = sameType
-		return f
-	}
-	keep(LastValue, Less|Equal|Greater).OrderSensitive = true
-	keep(GreatestRecord, Greater)
-	keep(LeastRecord, Less)
 }
 
 // bindTryCast converts a batch at once, and row by row only if that fails.

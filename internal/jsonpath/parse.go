@@ -275,7 +275,8 @@ func (p *parser) member() step {
 	name = strings.ToLower(name)
 	if name == "keyvalue" {
 		panic(sqlerr.Unsupported("the jsonpath method .%s()", name))
-	} else if name == "datetime" {
+	}
+	if name == "datetime" {
 		templates := isoTemplates
 		if !p.skip(")") {
 			templates = []string{p.quoted(p.take())}

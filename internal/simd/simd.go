@@ -55,13 +55,13 @@ func Index(s, part []byte) int {
 		done += skipped
 		if !found {
 			break
-		} else if bytes.HasPrefix(s[done:], part) {
+		}
+		if bytes.HasPrefix(s[done:], part) {
 			return done
-		} else {
-			done++
-			if skipped == 0 { // in text that repeats itself, the library's bound on time matters more
-				break
-			}
+		}
+		done++
+		if skipped == 0 { // in text that repeats itself, the library's bound on time matters more
+			break
 		}
 	}
 	if at := bytes.Index(s[done:], part); at >= 0 {

@@ -134,7 +134,8 @@ func (env *Env) validate(ctx context.Context, e *storage.Entry) error {
 	if err != nil {
 		return err
 	}
-	p, found := probe{tables: tables{"all rows": rows}, path: append([]string{}, e.Path...)}, []types.Value(nil)
+	p := probe{tables: tables{"all rows": rows}, path: append([]string{}, e.Path...)}
+	var found []types.Value
 	switch r := e.Rule; {
 	case r.Type == storage.Check:
 		p.sql = fmt.Sprintf(`select 1 from "all rows" as %s where not (%s) limit 1`, types.QuoteName(table.Name), r.SQL)
@@ -162,7 +163,7 @@ func (env *Env) validate(ctx context.Context, e *storage.Entry) error {
 			return err
 		}
 		k := ownKey(table, e)
-		p.sql = k.where("all rows", "not "+referencedKey(parent, e).matches("other rows", "a"))
+		p.sql = k.where("all rows", "not "+referencedKey(parent, e).matches("other rows"))
 		found, err = p.run(ctx, env.Runner)
 		if found != nil {
 			return env.violation(

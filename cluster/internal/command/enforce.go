@@ -120,7 +120,7 @@ func (c *change) checkUnique(ctx context.Context, e *storage.Entry) error {
 		return err
 	}
 	p := probe{
-		k.where("other rows", k.matches("new rows", "a")), tables{"new rows": added, "other rows": others}, k.path,
+		k.where("other rows", k.matches("new rows")), tables{"new rows": added, "other rows": others}, k.path,
 	}
 	env.watch(others, p)
 	found, err := p.run(ctx, env.Runner)
@@ -166,9 +166,9 @@ func (c *change) checkParents(ctx context.Context, e *storage.Entry, work *enfor
 	}
 	// A key that is still there has been added again as often as it has been removed.
 	p := probe{tables: tables{"new rows": added, "other rows": parents}}
-	p.sql = referenced.counted("other rows", own.matches("new rows", "a"), "count(*) % 2 = 1")
+	p.sql = referenced.counted("other rows", own.matches("new rows"), "count(*) % 2 = 1")
 	env.watch(parents, p)
-	p.sql = own.where("new rows", "not "+referenced.matches("other rows", "a"))
+	p.sql = own.where("new rows", "not "+referenced.matches("other rows"))
 	found, err := p.run(ctx, env.Runner)
 	if found != nil {
 		return env.violation(
@@ -196,7 +196,7 @@ func (c *change) checkChildren(ctx context.Context, e *storage.Entry) error {
 	if err != nil {
 		return err
 	}
-	isLost := "not " + referenced.matches("new rows", "a") + " and " + own.matches("other rows", "a")
+	isLost := "not " + referenced.matches("new rows") + " and " + own.matches("other rows")
 	p := probe{
 		sql:    referenced.where("old rows", isLost),
 		tables: tables{"old rows": old, "new rows": added, "other rows": children},

@@ -83,10 +83,10 @@ func (k key) in(rows, alias string) string {
 	return fmt.Sprintf(pattern, k.each("{e} as {k}", ", "), rows, types.QuoteName(k.table), k.covers, alias)
 }
 
-// matches returns the condition that some rows have the key which an alias has.
-func (k key) matches(rows, alias string) string {
+// matches returns the condition that some rows have the key which the alias a has.
+func (k key) matches(rows string) string {
 	return fmt.Sprintf(
-		"exists (select from %s where %s)", k.in(rows, "m"), k.each("m.{k} "+k.equals+" "+alias+".{k}", " and "),
+		"exists (select from %s where %s)", k.in(rows, "m"), k.each("m.{k} "+k.equals+" a.{k}", " and "),
 	)
 }
 

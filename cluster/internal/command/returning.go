@@ -85,7 +85,7 @@ func (r *Rows) add(task *exchange.Task, b *vector.Batch) error {
 	if r.first == nil {
 		r.first = vector.NewBatch(b.Types())
 	}
-	if r.spill == nil && r.first.Len+b.Len <= vector.BatchSize && int64(r.first.Size())+int64(b.Size()) <= inMemory {
+	if r.spill == nil && r.first.Len+b.Len <= vector.BatchSize && r.first.Size()+b.Size() <= inMemory {
 		r.first.Append(b)
 		return nil
 	}

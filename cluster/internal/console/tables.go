@@ -24,11 +24,15 @@ type tableFacts struct {
 	Failure string
 }
 
-// readableTables lists those that have files and that the visitor may select from. The caller must close the
-// transaction.
-func (s *site) readableTables(v visit) (*storage.Transaction, []*storage.Relation, error) {
+// begin opens a transaction as the visitor, which the caller must close.
+func (s *site) begin(v visit) *storage.Transaction {
 	store := s.engine.Warehouse.NewTransaction()
 	store.StartStatement(storage.Identity{UserID: v.viewer.RoleID}, nil)
+	return store
+}
+
+// readableTables lists those that have files and that the visitor may select from.
+func readableTables(v visit, store *storage.Transaction) ([]*storage.Relation, error) {
 	all, err := session.Readable(v.Context(), store, v.role)
 	all = slices.DeleteFunc(all, func(r *storage.Relation) bool {
 		return r.Kind != storage.Table && r.Kind != storage.Source
@@ -36,7 +40,7 @@ func (s *site) readableTables(v visit) (*storage.Transaction, []*storage.Relatio
 	slices.SortFunc(all, func(a, b *storage.Relation) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name.Name, b.Name.Name))
 	})
-	return store, all, err
+	return all, err
 }
 
 func measure(ctx context.Context, store *storage.Transaction, table *storage.Relation) tableFacts {
@@ -58,8 +62,9 @@ type tableList struct {
 }
 
 func (s *site) tables(v visit) (page, error) {
-	store, all, err := s.readableTables(v)
+	store := s.begin(v)
 	defer store.Close(v.Context())
+	all, err := readableTables(v, store)
 	list := tableList{Text: v.FormValue("q")}
 	all = slices.DeleteFunc(all, func(r *storage.Relation) bool {
 		return !strings.Contains(strings.ToLower(r.Schema+"."+r.Name.Name), strings.ToLower(list.Text))
@@ -75,8 +80,9 @@ func (s *site) tables(v visit) (page, error) {
 
 func (s *site) table(v visit) (page, error) {
 	const mostShown = 200
-	store, all, err := s.readableTables(v)
+	store := s.begin(v)
 	defer store.Close(v.Context())
+	all, err := readableTables(v, store)
 	name := storage.Name{Schema: v.PathValue("schema"), Name: v.PathValue("name")}
 	i := slices.IndexFunc(all, func(r *storage.Relation) bool { return r.Name == name })
 	if i < 0 {

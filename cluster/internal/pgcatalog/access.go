@@ -56,15 +56,15 @@ func init() {
 		return text(cmp.Or(c.roleName(c.values[0].Int()), fmt.Sprintf("unknown (OID=%d)", c.values[0].Int()))), nil
 	})
 	for _, user := range []string{"", "oid|text, "} {
-		define("has_table_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
-		define("has_sequence_privilege("+user+"oid|text, text) bool", allowed(2, relationArgument))
+		define("has_table_privilege("+user+"oid|text, text) bool", allowed(relationArgument))
+		define("has_sequence_privilege("+user+"oid|text, text) bool", allowed(relationArgument))
 		define("has_any_column_privilege("+user+"oid|text, text) bool", allowedOn(2, relationArgument, anyColumn))
 		define(
 			"has_column_privilege("+user+"oid|text, int4|text, text) bool",
 			allowedOn(3, relationArgument, columnArgument),
 		)
-		define("has_schema_privilege("+user+"oid|text, text) bool", allowed(2, schemaArgument))
-		define("has_database_privilege("+user+"oid|text, text) bool", allowed(2,
+		define("has_schema_privilege("+user+"oid|text, text) bool", allowed(schemaArgument))
+		define("has_database_privilege("+user+"oid|text, text) bool", allowed(
 			func(call, int) (*storage.Relation, error) {
 				return storage.Database, nil
 			}))
@@ -186,10 +186,10 @@ func schemaArgument(c call, i int) (_ *storage.Relation, err error) {
 	return cmp.Or(c.byOID[oid], new(object)).Relation, err
 }
 
-// allowed is for a function whose last n arguments start with an object and end with privileges, of which the role
+// allowed is for a function whose last two arguments are an object and privileges, of which the role
 // needs one.
-func allowed(n int, find func(call, int) (*storage.Relation, error)) body {
-	return allowedOn(n, find, func(call) (int32, bool, error) { return storage.WholeObject, true, nil })
+func allowed(find func(call, int) (*storage.Relation, error)) body {
+	return allowedOn(2, find, func(call) (int32, bool, error) { return storage.WholeObject, true, nil })
 }
 
 func anyColumn(call) (int32, bool, error) { return storage.AnyColumn, true, nil }
@@ -211,7 +211,8 @@ func columnArgument(c call) (id int32, exists bool, err error) {
 	return fields[index].ID, true, nil
 }
 
-// allowedOn is allowed for privileges that may have been granted on a column.
+// allowedOn is allowed for a function whose object is n arguments from the end, and for privileges that may have been
+// granted on a column.
 func allowedOn(n int, find func(call, int) (*storage.Relation, error), columnOf func(call) (int32, bool, error)) body {
 	return func(c call) (types.Value, error) {
 		role, roleErr := c.role(len(c.values) - n - 1)

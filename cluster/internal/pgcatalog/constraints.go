@@ -73,7 +73,7 @@ func (c *Catalog) countParts(o *object) (indexes, checks int, hasForeignKeys boo
 		case part.Kind == storage.Index:
 			indexes, hasForeignKeys = indexes+1, hasForeignKeys || len(c.all.Dependents(part)) > 0
 		case part.Rule != nil:
-			checks = checks + vector.Bit(part.Rule.Type == storage.Check)
+			checks += vector.Bit(part.Rule.Type == storage.Check)
 			hasForeignKeys = hasForeignKeys ||
 				part.Rule.Type == storage.ForeignKey
 		}

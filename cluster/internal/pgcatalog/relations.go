@@ -127,12 +127,12 @@ func fillClasses(ctx context.Context, c *Catalog, r *rows) {
 
 // kindOf returns a relation's relkind and relam.
 func kindOf(o *object) (kind string, method int) {
-	switch {
-	case o.Kind == storage.Index:
+	switch o.Kind {
+	case storage.Index:
 		return "i", indexMethods[cmp.Or(o.Entry.Rule.Method, "btree")]
-	case o.Kind == storage.Sequence:
+	case storage.Sequence:
 		return "S", 0
-	case o.Kind == storage.Table:
+	case storage.Table:
 		return either(o.Entry.IsMaterialized(), "m", "r"),
 			tableMethodOID + max(slices.Index(storage.TableFormats(), o.Entry.Format), 0)
 	default:

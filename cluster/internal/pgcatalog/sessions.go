@@ -48,6 +48,7 @@ func init() {
 
 	// The catalog has no transaction ids. Each row passes for just changed, so that a tool which caches it reads it
 	// again.
+	//nolint:unparam // it has the type of a function's body
 	transactionID := func(c call) (types.Value, error) { return number(firstUserOID + c.all.Durable.Position()), nil }
 	define("txid_current() int8", transactionID)
 	define("zarrow.xmin() xid", transactionID)

@@ -48,8 +48,8 @@ const (
 type taskOrigin uint8
 
 const (
-	// drawn tasks follow from the plan and the sizes of the inputs.
-	drawn taskOrigin = iota
+	// As a rule they follow from the plan and the sizes of the inputs.
+	_ taskOrigin = iota
 	// An empty stage is known to write nothing. It has one task, which reads nothing.
 	empty
 	// borrowed tasks are those of another query, whose outputs were cached. They cannot be computed here.

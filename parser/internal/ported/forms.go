@@ -61,6 +61,14 @@ func (s *statement) restateAnywhere(i int) {
 		s.timeTravel(i)
 	case s.reads(i, "by", "name") && (s.is(i-1, "union") || s.reads(i-2, "union", "all")):
 		s.byName(i)
+	default:
+		s.restateStatement(i)
+	}
+}
+
+// restateStatement takes the forms that make a kind of statement.
+func (s *statement) restateStatement(i int) {
+	switch {
 	case s.reads(i, "insert", "overwrite") && s.has(i+2):
 		last := i + 1
 		if s.is(last+1, "table", "into") {

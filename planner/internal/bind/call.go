@@ -39,7 +39,11 @@ func (c *clause) call(call *ast.Call) *plan.Expr {
 	if e := c.routineCall(call); e != nil {
 		return e
 	}
-	args := c.arguments(call)
+	return c.scalarCall(call)
+}
+
+func (c *clause) scalarCall(call *ast.Call) *plan.Expr {
+	pos, args := call.Pos(), c.arguments(call)
 	if call.Variadic && !isArrayConstructor(call.Args[len(call.Args)-1]) {
 		whole := append(slices.Clip(args), text(""))
 		if f := function.FindScalar(call.Name, plan.Describe(whole)); f != nil && c.spreadsNull(call) {

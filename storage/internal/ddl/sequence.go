@@ -38,7 +38,8 @@ func (d Editor) BindSequences(ctx context.Context, sql string) (bound string, er
 		if failure != nil {
 			return call
 		}
-		return strings.TrimSuffix(call[:strings.Index(call, "nextval")], "pg_catalog.") + NextValueOf(r.Entry.ID)
+		before, _, _ := strings.Cut(call, "nextval")
+		return strings.TrimSuffix(before, "pg_catalog.") + NextValueOf(r.Entry.ID)
 	})
 	return bound, err
 }

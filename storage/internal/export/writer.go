@@ -71,7 +71,8 @@ func NewWriter(store object.Store, sink tabular.Sink) tableformat.Writer {
 
 func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
 	keys, data, run := w.keyView.Project(b, w.keys), w.dataView.Project(b, w.data), vector.Blank(len(w.data))
-	for from, to := 0, 0; from < b.Len; from = to {
+	var to int
+	for from := 0; from < b.Len; from = to {
 		if w.file == nil || !vector.SameRow(keys, from, w.key, 0) {
 			if err := cmp.Or(w.endFile(), w.startFile(ctx, keys, from)); err != nil {
 				return err
