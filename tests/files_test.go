@@ -1,8 +1,10 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -78,4 +80,26 @@ func TestAServerStaysInItsFolders(t *testing.T) {
 	if out != "a\n1\n" {
 		t.Errorf("zarrow sql gave %s", out)
 	}
+}
+
+func TestEachRowCanSayWhereItIsFrom(t *testing.T) {
+	folder := t.TempDir()
+	var long strings.Builder
+	long.WriteString("n,s\r\n")
+	for line := 2; line < 1_500_000; line += 3 {
+		fmt.Fprintf(&long, "%d,\"two\r\nlines\"\r\n\r\n", line)
+	}
+	for name, text := range map[string]string{
+		"a.csv": "A title\n\nn,s\n4,x\n5,y\n", "b.csv": long.String(), "c.json": "[\n{\"n\": 2},\n\n{\"n\": 4}]",
+	} {
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	const options = ", filename => true, line_number => true) where n % 5 <> 1 group by 1 order by 1"
+	const check = "select split_part(filename, '/', -1), count(*), bool_and(n = line_number) from "
+	expect(t, conn, check+"read_csv('*.csv'"+options, "a.csv | 2 | t\nb.csv | 400000 | t")
+	expect(t, conn, check+"read_json('c.json'"+options, "c.json | 2 | t")
+	ask(t, conn, "create table t as select * from read_csv('a.csv', filename => true); copy t to 't.parquet'")
+	expect(t, conn, "select count(*) from t where filename like '%/a.csv'", "2")
+	expectError(t, conn, "select * from read_parquet('t.parquet', filename => true)", "42701")
 }

@@ -128,6 +128,8 @@ func callOf(e function.Entry, r *rand.Rand) string {
 		)
 	case e.Section == function.Windows:
 		return fmt.Sprintf(`select "%s"(%s) over (order by team) from people`, e.Name, strings.Join(args, ", "))
+	case slices.Contains(e.Params, types.Enum): // Clients get an enum as text.
+		return fmt.Sprintf(`select "%s"(%s)::text from people`, e.Name, strings.Join(args, ", "))
 	case e.Section == function.Aggregates:
 		return fmt.Sprintf(`select "%s"(%s) from people`, e.Name, cmp.Or(strings.Join(args, ", "), "*"))
 	case slices.Contains([]string{"coalesce", "nullif", "greatest", "least"}, e.Name):

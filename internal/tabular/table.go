@@ -127,9 +127,12 @@ var FileField = Field{Name: "file", Source: "\x00file", Type: types.Of(types.Tex
 // PositionField can be scanned in a table of Parquet files. It holds each row's number within its file.
 var PositionField = Field{Name: "position", Source: "\x00position", Type: types.Of(types.Int8)}
 
-// IsVirtual reports whether a field is one of those two.
+// LineField can be scanned in a table of text files. It holds the line on which each row starts, counted from 1.
+var LineField = Field{Name: "line_number", Source: "\x00line", Type: types.Of(types.Int8)}
+
+// IsVirtual reports whether a field is one of those three.
 func (f Field) IsVirtual() bool {
-	return f.Source == FileField.Source || f.Source == PositionField.Source
+	return f.Source == FileField.Source || f.Source == PositionField.Source || f.Source == LineField.Source
 }
 
 // WithVirtual returns a copy of a table that has some virtual fields too, under names that no statement can spell.

@@ -77,8 +77,15 @@ type Reader struct {
 	chunker csv.Chunker
 	scanner csv.Scanner
 	line    int64
-	places  []int
-	out     *vector.Batch
+	// counted is how far Line has come in the scanner's text.
+	counted  progress
+	ordinals []int
+	out      *vector.Batch
+}
+
+type progress struct {
+	bytes int
+	lines int64
 }
 
 // Open starts reading some of the file's columns, as the types that fields have.
@@ -90,7 +97,7 @@ func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fiel
 	r := &Reader{layout: layout, stream: stream, out: vector.Blank(len(fields))}
 	r.chunker, r.scanner.Dialect = csv.Chunker{Dialect: layout.Dialect, Source: stream, Line: part.Line}, layout.Dialect
 	for i, f := range fields {
-		r.places, r.out.Cols[i].Type = append(r.places, slices.Index(layout.Names, f.Name)), f.Type
+		r.ordinals, r.out.Cols[i].Type = append(r.ordinals, slices.Index(layout.Names, f.Name)), f.Type
 	}
 	return r, nil
 }
@@ -102,7 +109,7 @@ func (r *Reader) Next() (_ int, err error) {
 		if r.scanner.More() {
 			continue
 		}
-		r.line, r.scanner.At = r.chunker.Line, 0
+		r.line, r.scanner.At, r.counted = r.chunker.Line, 0, progress{}
 		r.scanner.Data, err = r.chunker.Next(r.scanner.Data)
 		if len(r.scanner.Data) == 0 {
 			break
@@ -113,18 +120,28 @@ func (r *Reader) Next() (_ int, err error) {
 
 // Column returns the given rows of the batch. The vector is good until the next call for that column.
 func (r *Reader) Column(i int, rows []int32) (*vector.Vector, error) {
-	out, place, width, null := r.out.Cols[i], r.places[i], len(r.layout.Names), r.layout.Null
+	out, ordinal, width, null := r.out.Cols[i], r.ordinals[i], len(r.layout.Names), r.layout.Null
 	out.Reset(out.Type)
 	for _, row := range rows {
-		field := r.fields[int(row)*width+place]
+		field := r.fields[int(row)*width+ordinal]
 		text := r.scanner.Text(field)
 		if (text == "" && (!field.Quoted || r.layout.AllQuoted)) || (null != nil && text == *null) {
 			out.AppendValue(types.Null)
-		} else if err := r.layout.Styles[place].Append(out, text); err != nil {
-			return nil, sqlerr.In(err, "line %d, column %d", r.line+csv.Lines(r.scanner.Data[:field.From]), place+1)
+		} else if err := r.layout.Styles[ordinal].Append(out, text); err != nil {
+			return nil, sqlerr.In(err, "line %d, column %d", r.line+csv.Lines(r.scanner.Data[:field.From]), ordinal+1)
 		}
 	}
 	return out, nil
+}
+
+// Line returns the one on which a row of the batch starts. It is quick for rows in rising order.
+func (r *Reader) Line(row int32) int64 {
+	start := int(r.fields[int(row)*len(r.layout.Names)].From)
+	if start < r.counted.bytes {
+		r.counted = progress{}
+	}
+	r.counted = progress{start, r.counted.lines + csv.Lines(r.scanner.Data[r.counted.bytes:start])}
+	return r.line + r.counted.lines
 }
 
 // Footprint returns about how many bytes reading needs.

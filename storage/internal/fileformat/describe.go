@@ -46,7 +46,7 @@ func (f Format) Describe(
 		}
 		return &Description{Fields: footer.Fields, Stats: footer.Stats, Rows: footer.Rows, Footer: footer}, nil
 	}
-	inferred, err := textFormats[f].inferred(ctx, file, size, o)
+	inferred, err := textFormats[f].infer(ctx, file, size, o)
 	if err != nil {
 		return nil, err
 	}

@@ -62,8 +62,8 @@ type Reader interface {
 
 // textFormat is a format whose schema must be inferred.
 type textFormat struct {
-	inferred func(context.Context, object.File, int64, cell.Options) (*cell.InferredSchema, error)
-	open     textOpener[Reader]
+	infer func(context.Context, object.File, int64, cell.Options) (*cell.InferredSchema, error)
+	open  textOpener[Reader]
 	// options lists those that the format takes.
 	options []string
 }

@@ -14,10 +14,10 @@ import (
 
 // Reader reads a part of a file. It belongs to one goroutine.
 type Reader struct {
-	stream *cell.Stream
-	rows   *rowScanner
-	places map[string]int
-	styles []cell.Style
+	stream   *cell.Stream
+	rows     *rowScanner
+	ordinals map[string]int
+	styles   []cell.Style
 	// raw holds the batch's values as they are written, and lines where its rows start.
 	raw, out *vector.Batch
 	lines    []int64
@@ -31,15 +31,15 @@ func Open(file object.File, size int64, layout cell.Layout, part cell.Part, fiel
 		return nil, err
 	}
 	r := &Reader{
-		stream: stream,
-		rows:   newRowScanner(stream, part.To-part.From, part),
-		places: map[string]int{},
-		row:    make([]string, len(fields)),
-		raw:    vector.NewBatch(slices.Repeat([]types.Type{types.Of(types.JSON)}, len(fields))),
-		out:    vector.Blank(len(fields)),
+		stream:   stream,
+		rows:     newRowScanner(stream, part.To-part.From, part),
+		ordinals: map[string]int{},
+		row:      make([]string, len(fields)),
+		raw:      vector.NewBatch(slices.Repeat([]types.Type{types.Of(types.JSON)}, len(fields))),
+		out:      vector.Blank(len(fields)),
 	}
 	for i, f := range fields {
-		r.places[f.Name], r.out.Cols[i].Type = i, f.Type
+		r.ordinals[f.Name], r.out.Cols[i].Type = i, f.Type
 		r.styles = append(r.styles, layout.Styles[slices.Index(layout.Names, f.Name)])
 	}
 	return r, nil
@@ -52,8 +52,8 @@ func (r *Reader) Next() (int, error) {
 	for len(r.lines) < vector.BatchSize && r.raw.Size() < maxRow && r.rows.Scan() {
 		clear(r.row)
 		for name, value := range cells(vector.String(r.rows.Bytes())) {
-			if place, wanted := r.places[name]; wanted {
-				r.row[place] = value
+			if ordinal, wanted := r.ordinals[name]; wanted {
+				r.row[ordinal] = value
 			}
 		}
 		for i, value := range r.row {
@@ -84,6 +84,9 @@ func (r *Reader) Column(i int, rows []int32) (_ *vector.Vector, err error) {
 	}
 	return out, nil
 }
+
+// Line returns the one on which a row of the batch starts.
+func (r *Reader) Line(row int32) int64 { return r.lines[row] }
 
 // Footprint returns about how many bytes reading needs.
 func (*Reader) Footprint() int64 { return 2 << 20 }

@@ -1,7 +1,9 @@
 package namespace
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -108,6 +110,48 @@ func TravelOf(function string, given map[string]string) (at tableformat.Travel, 
 
 // ReadFiles makes a table of what some paths or patterns name. format names a file format or a table format.
 func (r *Resolver) ReadFiles(
+	ctx context.Context, format string, patterns []string, given map[string]string,
+) (*tabular.Table, error) {
+	given = maps.Clone(given)
+	origins, err := takeOrigins(format, given)
+	if err != nil {
+		return nil, err
+	}
+	table, err := r.readFiles(ctx, format, patterns, given)
+	if err != nil {
+		return nil, err
+	}
+	for _, origin := range origins {
+		if slices.ContainsFunc(table.Fields, func(f tabular.Field) bool { return f.Name == origin.Name }) {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, `the files have a column "%s" of their own`, origin.Name)
+		}
+		table.Fields = append(slices.Clip(table.Fields), origin)
+	}
+	return table, nil
+}
+
+// takeOrigins removes the options that ask where each row is from, and returns their columns.
+func takeOrigins(format string, given map[string]string) (origins []tabular.Field, err error) {
+	file := tabular.FileField
+	file.Name = "filename"
+	offered := []tabular.Field{file}
+	if format := fileformat.Format(format); format == fileformat.CSV || format == fileformat.JSON {
+		offered = append(offered, tabular.LineField)
+	}
+	for _, field := range offered {
+		isWanted, err := types.Parse(types.Of(types.Bool), cmp.Or(given[field.Name], "false"))
+		if err != nil {
+			return nil, sqlerr.In(err, "the option %s", field.Name)
+		}
+		if isWanted.IsTrue() {
+			origins = append(origins, field)
+		}
+		delete(given, field.Name)
+	}
+	return origins, nil
+}
+
+func (r *Resolver) readFiles(
 	ctx context.Context, format string, patterns []string, given map[string]string,
 ) (*tabular.Table, error) {
 	var options cell.Options

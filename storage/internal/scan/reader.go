@@ -66,12 +66,14 @@ type Reader struct {
 	position func() int64
 }
 
-// readColumn is either constant, or the column at place among those read from the file.
+// readColumn is either constant, or the column at index among those read from the file.
 type readColumn struct {
 	constant *vector.Vector
-	place    int
+	index    int
 	// isPosition marks the one that holds the rows' numbers.
 	isPosition bool
+	// isLine marks the one that holds their lines in a text file.
+	isLine bool
 	fileformat.Conversion
 	view vector.Vector
 }
@@ -145,13 +147,15 @@ func (r *Reader) choose(
 			value = types.TextValue(r.path)
 		case f.Source == tabular.PositionField.Source:
 			r.columns[i].isPosition = true
+		case f.Source == tabular.LineField.Source:
+			r.columns[i].isLine = true
 		case isPartition:
 			value, err = PartitionValue(f.Type, text)
 			if err != nil {
 				return nil, err
 			}
 		case has(name):
-			r.columns[i].place, read = len(read), append(read, tabular.Field{Name: name, Type: f.Type})
+			r.columns[i].index, read = len(read), append(read, tabular.Field{Name: name, Type: f.Type})
 			continue
 		case f.Mapping != nil && f.Mapping.Name == f.Stored():
 			value, err = PartitionValue(f.Type, f.Mapping.Default)
@@ -197,7 +201,7 @@ func (r *Reader) openParquet(
 		if c.constant != nil {
 			continue
 		}
-		own := file.Field(read[c.place].Name)
+		own := file.Field(read[c.index].Name)
 		var ok bool
 		c.Conversion, ok = convert(own.Type, f.Type)
 		if !ok || own.Unreadable != "" {
@@ -262,11 +266,18 @@ func (r *Reader) column(i int, rows []int32) (*vector.Vector, error) {
 		}
 		return &c.view, nil
 	}
+	if text, isText := r.part.(lineReader); c.isLine && isText {
+		lines := vector.Make[int64](&c.view, tabular.LineField.Type, len(rows))
+		for at, row := range rows {
+			lines[at] = text.Line(row)
+		}
+		return &c.view, nil
+	}
 	if c.constant != nil {
 		c.view.Slice(c.constant, 0, len(rows))
 		return &c.view, nil
 	}
-	v, err := r.part.Column(c.place, rows)
+	v, err := r.part.Column(c.index, rows)
 	if err == nil {
 		v, err = c.Apply(v)
 	}
@@ -275,6 +286,9 @@ func (r *Reader) column(i int, rows []int32) (*vector.Vector, error) {
 	}
 	return v, nil
 }
+
+// lineReader is a reader of text, which knows the line of each row of its batch.
+type lineReader interface{ Line(row int32) int64 }
 
 // Footprint returns about how many bytes the reader needs.
 func (r *Reader) Footprint() int64 { return r.part.Footprint() + r.deletion.footprint() }
