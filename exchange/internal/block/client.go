@@ -36,9 +36,9 @@ func (c *Client) Fetch(ctx context.Context, request Request, receive func(Delive
 	known, _ := c.links.LoadOrStore(request.Address, new(link))
 	l, _ := known.(*link)
 	for done := 0; done < len(request.Chunks); {
-		codec, isProbe := l.choose(request.Compression, time.Now())
+		codec, most := l.choose(request.Compression, time.Now())
 		m := &blockpb.FetchRequest{Codec: codec, MayMerge: request.MayMerge}
-		for bytes := 0; done < len(request.Chunks) && (!isProbe || bytes < probeBytes); done++ {
+		for bytes := 0; done < len(request.Chunks) && bytes < most; done++ {
 			m.Chunks = append(m.Chunks, encodeChunk(request.Chunks[done]))
 			bytes += int(request.Sizes[done])
 		}

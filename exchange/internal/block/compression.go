@@ -2,6 +2,7 @@ package block
 
 import (
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -78,30 +79,37 @@ type link struct {
 }
 
 const (
-	// probeBytes is how much is asked for uncompressed to learn a link's rate, and evidenceBytes how much must have
-	// come.
-	probeBytes    = 512 << 10
-	evidenceBytes = 256 << 10
-	probeEvery    = 2 * time.Second
-	ratePeriod    = 5 * time.Minute
+	// A link that is not known is asked for trialBytes at a time, and one that seems slow now and then for probeBytes,
+	// both uncompressed.
+	trialBytes = 2 << 20
+	probeBytes = 512 << 10
+	probeEvery = 2 * time.Second
+	// A sample needs sampleBytes. A short transfer shows only the delay of a round trip, so a link counts as slow only
+	// once it has been busy for evidenceTime without a pause.
+	sampleBytes  = 256 << 10
+	evidenceTime = 100 * time.Millisecond
+	ratePeriod   = 5 * time.Minute
 )
 
-// choose returns the codec for the next request, and whether that is a probe, which should be short.
-// A link that seems slow is probed now and then, since compressed traffic cannot show that it is faster than the codec.
-func (l *link) choose(mode Compression, now time.Time) (codec blockpb.Codec, isProbe bool) {
+// choose returns the codec for the next request, and the most bytes to ask for in it. A link that seems slow is probed
+// now and then, since compressed traffic cannot show that it is faster than the codec.
+func (l *link) choose(mode Compression, now time.Time) (codec blockpb.Codec, most int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	rate := max(l.best[0], l.best[1])
 	switch {
 	case mode == CompressNever, mode == CompressIfFaster && rate >= s2PaysBelow:
-		return blockpb.Codec_NONE, false
-	case mode == CompressIfFaster && (!l.hasEvidence || now.Sub(l.lastProbe) > probeEvery):
+		return blockpb.Codec_NONE, math.MaxInt
+	case mode == CompressIfFaster && !l.hasEvidence:
 		l.lastProbe = now
-		return blockpb.Codec_NONE, true
+		return blockpb.Codec_NONE, trialBytes
+	case mode == CompressIfFaster && now.Sub(l.lastProbe) > probeEvery:
+		l.lastProbe = now
+		return blockpb.Codec_NONE, probeBytes
 	case l.hasEvidence && rate < zstdPaysBelow:
-		return blockpb.Codec_ZSTD, false
+		return blockpb.Codec_ZSTD, math.MaxInt
 	default:
-		return blockpb.Codec_S2, false
+		return blockpb.Codec_S2, math.MaxInt
 	}
 }
 
@@ -131,12 +139,12 @@ func (t *transfer) arrived(bytes int64, now time.Time) {
 	}
 	t.bytes += bytes
 	l.busyBytes += bytes
-	if l.busyBytes < evidenceBytes { // A link that limits its rate lets a short burst through.
+	if l.busyBytes < sampleBytes { // A link that limits its rate lets a short burst through.
 		return
 	}
-	l.hasEvidence = true
+	l.hasEvidence = l.hasEvidence || now.Sub(l.busySince) >= evidenceTime
 	l.best[0] = max(l.best[0], float64(l.busyBytes)/now.Sub(l.busySince).Seconds())
-	if t.bytes >= evidenceBytes {
+	if t.bytes >= sampleBytes {
 		l.best[0] = max(l.best[0], float64(t.bytes)/now.Sub(t.began).Seconds())
 	}
 }
