@@ -10,6 +10,7 @@ import (
 	"time"
 
 	apps "k8s.io/api/apps/v1"
+	autoscaling "k8s.io/api/autoscaling/v2"
 	core "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -95,5 +96,18 @@ func TestComposeFileAndDockerfile(t *testing.T) {
 	dockerfile := deployFile(t, "Dockerfile")
 	if !strings.Contains(dockerfile, "golang:"+version+"-") || !strings.Contains(dockerfile, " ./cmd/zarrow\n") {
 		t.Errorf("the Dockerfile does not build ./cmd/zarrow with Go %s", version)
+	}
+}
+
+func TestTheAutoscalerFollowsAMetricThatExists(t *testing.T) {
+	var scaler autoscaling.HorizontalPodAutoscaler
+	must(t, yaml.UnmarshalStrict([]byte(deployFile(t, "autoscaler.yaml")), &scaler))
+	if waiting := metric(t, coordinator(t), scaler.Spec.Metrics[0].External.Metric.Name); waiting != 0 {
+		t.Errorf("an idle cluster has %d", waiting)
+	}
+	if !strings.Contains(
+		deployFile(t, "kubernetes.yaml"), "Deployment\nmetadata: {name: "+scaler.Spec.ScaleTargetRef.Name+"}",
+	) {
+		t.Error("it scales a deployment that does not exist")
 	}
 }

@@ -47,7 +47,7 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 		return err
 	}
 	if e.simple { // The session does not know this portal.
-		defer p.Close(nil)
+		defer func() { p.Close(err) }()
 	}
 	defer result.AbortWith(ctx)() // Sending may wait for a client that does not read.
 	for sent, limit := int64(0), cmp.Or(e.limit, math.MaxInt64); sent < limit; {
