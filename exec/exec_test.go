@@ -2,6 +2,8 @@ package exec
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"testing"
 
 	"github.com/zarrowdb/zarrow/exchange"
@@ -41,5 +43,25 @@ func TestACancelledTaskCommitsNothing(t *testing.T) {
 	cancel()
 	if status, _, err := runSeries(ctx, t); status != nil || err == nil {
 		t.Errorf("got %v, %v", status, err)
+	}
+}
+
+func TestProgressMovesWithinABatchAndNeverBack(t *testing.T) {
+	p := &pipeline{Task: &Task{Stage: &plan.Stage{Root: new(plan.Values)}}}
+	node := exchange.NewNode("here", t.TempDir(), memory.NewPool(1<<26), memory.NewPool(1<<26), nil, nil)
+	p.shuffle = node.NewTask(1<<20, exchange.Quota{})
+	p.makeOperators()
+	var seen []float64
+	note := func() error {
+		seen = append(seen, p.input.reached)
+		return nil
+	}
+	halves := func(work func() error) func() error {
+		return func() error { return errors.Join(p.passPart(0, 0.5, work), p.passPart(0.5, 1, work)) }
+	}
+	// Two joins, one above the other, each take two turns over a batch.
+	err := errors.Join(p.input.pass(100, halves(halves(note))), p.input.pass(100, note), note())
+	if want := []float64{0, 25, 50, 75, 100, 200}; err != nil || !slices.Equal(seen, want) {
+		t.Errorf("got %v and %v, want %v", seen, err, want)
 	}
 }

@@ -20,23 +20,23 @@ func (p *pipeline) filter(n *plan.Filter, want []plan.ColID, emit vector.Emit) e
 
 // picker takes some columns and rows of batches.
 type picker struct {
-	places []int
-	view   vector.Batch
-	picked *vector.Batch
+	ordinals []int
+	view     vector.Batch
+	picked   *vector.Batch
 }
 
 func newPicker(want, layout []plan.ColID) *picker {
-	return &picker{places: eval.Ordinals(want, layout)}
+	return &picker{ordinals: eval.Ordinals(want, layout)}
 }
 
 // pick returns any rows of b, good until the next call.
 func (k *picker) pick(b *vector.Batch, rows []int32) *vector.Batch {
-	view := k.view.Project(b, k.places)
+	view := k.view.Project(b, k.ordinals)
 	if vector.IsIdentity(rows, b.Len) {
 		return view
 	}
 	if k.picked == nil {
-		k.picked = vector.Blank(len(k.places))
+		k.picked = vector.Blank(len(k.ordinals))
 	}
 	k.picked.Pick(view, rows)
 	return k.picked

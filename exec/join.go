@@ -82,9 +82,9 @@ func (j *join) gatherTogether(r *memory.Reservation, t *team.Team) (*vector.Batc
 		return nil, nil
 	}
 	var chunks []*vector.Batch
-	places := eval.Ordinals(j.right, read.Cols)
+	ordinals := eval.Ordinals(j.right, read.Cols)
 	err := j.shuffle.Fetch(j.ctx, j.blocks(read.Input), j.columns.Types(read.Cols), func(b *vector.Batch) error {
-		chunks = append(chunks, new(vector.Batch).Project(b, places))
+		chunks = append(chunks, new(vector.Batch).Project(b, ordinals))
 		return nil
 	})
 	if err != nil {
@@ -158,7 +158,8 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 		return nil
 	}
 	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
-	joiner.cancelled, joiner.pass, joiner.searcher = j.ctx.Err, pass, j.newSearcher(side)
+	joiner.cancelled, joiner.passPart = j.ctx.Err, j.passPart
+	joiner.pass, joiner.searcher = pass, j.newSearcher(side)
 	if err := left(joiner.probe); err != nil {
 		return err
 	}
@@ -173,12 +174,13 @@ func isBroadcast(n plan.Node) bool {
 	return ok && read.Input.Access == plan.Everything
 }
 
-func keyPlaces(keys []*plan.Expr, layout []plan.ColID) []int {
-	places := make([]int, len(keys))
+// keyOrdinals returns where in a layout each key is. The keys are plain columns.
+func keyOrdinals(keys []*plan.Expr, layout []plan.ColID) []int {
+	ordinals := make([]int, len(keys))
 	for i, key := range keys {
-		places[i] = slices.Index(layout, key.Col)
+		ordinals[i] = slices.Index(layout, key.Col)
 	}
-	return places
+	return ordinals
 }
 
 func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
@@ -191,7 +193,7 @@ func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 	side := &buildSide{
 		rows:  rows,
 		count: rows.Len,
-		index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyPlaces(keys, layout)), nullsMatch, t),
+		index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyOrdinals(keys, layout)), nullsMatch, t),
 	}
 	j.indexForSearch(side)
 	if n.Kind == plan.Left || n.Kind == plan.Full {
@@ -206,7 +208,7 @@ func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 // pairing makes batches of some columns from pairs of a left and a right row.
 type pairing struct {
 	left, right *picker
-	places      []int // of the wanted columns, among left's and then right's
+	ordinals    []int // of the wanted columns, among left's and then right's
 	both, out   vector.Batch
 }
 
@@ -214,9 +216,9 @@ func newPairing(want, left, right []plan.ColID) *pairing {
 	wanted := plan.SetOf(want...)
 	fromLeft, fromRight := wanted.Intersect(plan.SetOf(left...)).IDs(), wanted.Intersect(plan.SetOf(right...)).IDs()
 	return &pairing{
-		left:   newPicker(fromLeft, left),
-		right:  newPicker(fromRight, right),
-		places: eval.Ordinals(want, slices.Concat(fromLeft, fromRight)),
+		left:     newPicker(fromLeft, left),
+		right:    newPicker(fromRight, right),
+		ordinals: eval.Ordinals(want, slices.Concat(fromLeft, fromRight)),
 	}
 }
 
@@ -225,5 +227,5 @@ func (p *pairing) pair(left *vector.Batch, leftRows []int32, right *vector.Batch
 		append(p.both.Cols[:0], p.left.pick(left, leftRows).Cols...), p.right.pick(right, rightRows).Cols...,
 	)
 	p.both.Len = len(leftRows)
-	return p.out.Project(&p.both, p.places)
+	return p.out.Project(&p.both, p.ordinals)
 }

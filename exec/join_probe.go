@@ -20,16 +20,18 @@ const (
 
 // joiner streams a join's left side past its build side.
 type joiner struct {
-	kind      plan.JoinKind
-	build     *buildSide
-	finder    hashtable.Probe
-	keyPlaces []int
-	keys      vector.Batch
-	leftTypes []types.Type
-	cancelled func() error
-	pass      *pass     // nil if the build side is whole
-	searcher  *searcher // nil if every row with the key must be tried
-	emit      vector.Emit
+	kind        plan.JoinKind
+	build       *buildSide
+	finder      hashtable.Probe
+	keyOrdinals []int
+	keys        vector.Batch
+	leftTypes   []types.Type
+	cancelled   func() error
+	// passPart lets the task's progress move within a batch.
+	passPart func(from, to float64, work func() error) error
+	pass     *pass     // nil if the build side is whole
+	searcher *searcher // nil if every row with the key must be tried
+	emit     vector.Emit
 
 	// passing tests pairs on the join's other conditions, and test computes a mark join's. Either may be nil.
 	passing       eval.Filter
@@ -51,7 +53,7 @@ func newJoiner(
 	leftKeys, _ := n.KeyExprs()
 	j := &joiner{
 		kind: n.Kind, build: build, finder: hashtable.Probe{Index: build.index},
-		keyPlaces: keyPlaces(leftKeys, left), leftTypes: columns.Types(left), emit: emit,
+		keyOrdinals: keyOrdinals(leftKeys, left), leftTypes: columns.Types(left), emit: emit,
 	}
 	tested := plan.Uses(n.Conds...).IDs()
 	if n.Test != nil {
@@ -78,7 +80,7 @@ func newJoiner(
 func (j *joiner) showsPairs() bool { return j.kind.ShowsLeft() && j.kind.ShowsRight() }
 
 func (j *joiner) probe(b *vector.Batch) error {
-	rows, ids := j.finder.Find(j.keys.Project(b, j.keyPlaces))
+	rows, ids := j.finder.Find(j.keys.Project(b, j.keyOrdinals))
 	clear(j.leftState)
 	if j.showsPairs() || j.passing != nil || j.test != nil {
 		if err := j.expand(b, rows, ids); err != nil {
@@ -128,28 +130,38 @@ func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
 	}
 	j.lefts, j.rights = vector.Resize(j.lefts, vector.BatchSize), vector.Resize(j.rights, vector.BatchSize)
 	lefts, rights, n := j.lefts, j.rights, 0
+	shareDone := 0.0
 	searches := j.searcher != nil && len(rows) > 0 && j.searcher.start(b)
 	for i, row := range rows {
 		partners := j.finder.Of(ids[i])
 		if searches {
 			partners = j.searcher.partners(row, ids[i])
 		}
-		for _, partner := range partners {
+		for k, partner := range partners {
 			lefts[n], rights[n] = row, partner
 			n++
 			if n < len(lefts) {
 				continue
 			}
-			if err := j.pairs(b, lefts, rights); err != nil {
+			share := (float64(i) + float64(k+1)/float64(len(partners))) / float64(len(rows))
+			if err := j.somePairs(b, lefts, rights, shareDone, share); err != nil {
 				return err
 			}
-			n = 0
+			n, shareDone = 0, share
 			if !j.kind.ShowsRight() && j.leftState[row] == matched {
 				break // one match settles the row
 			}
 		}
 	}
-	return j.pairs(b, lefts[:n], rights[:n])
+	if shareDone == 0 {
+		return j.pairs(b, lefts[:n], rights[:n])
+	}
+	return j.somePairs(b, lefts[:n], rights[:n], shareDone, 1)
+}
+
+// somePairs is pairs for those that take a batch's work from one share to another.
+func (j *joiner) somePairs(b *vector.Batch, lefts, rights []int32, from, to float64) error {
+	return j.passPart(from, to, func() error { return j.pairs(b, lefts, rights) })
 }
 
 // pairs tests, records and shows pairs of rows. It may overwrite j.lefts and rights.

@@ -136,7 +136,7 @@ func countBelow(sorted []int64, limit int64) int {
 	return n
 }
 
-// next returns the first place, from one on, whose second value is at least least. If there is none before to,
+// next returns the first index, from one on, whose second value is at least least. If there is none before to,
 // it returns to or more.
 func (x *rangeIndex) next(from, to int, least int64) int {
 	leaves := len(x.tree) / 2

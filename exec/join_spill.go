@@ -26,7 +26,7 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 			return nil
 		}
 		defer reservation.Release()
-		b, rows, rights = rows, nil, j.divide(rows.Types(), keyPlaces(rightKeys, j.right), round)
+		b, rows, rights = rows, nil, j.divide(rows.Types(), keyOrdinals(rightKeys, j.right), round)
 		return rights.add(b)
 	})
 	if err != nil {
@@ -35,7 +35,7 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 		return j.stream(j.index(rows, nil), left, nil)
 	}
 
-	lefts := j.divide(j.columns.Types(j.left), keyPlaces(leftKeys, j.left), round)
+	lefts := j.divide(j.columns.Types(j.left), keyOrdinals(leftKeys, j.left), round)
 	defer lefts.close()
 	if err := cmp.Or(rights.Flush(), left(lefts.add), lefts.Flush()); err != nil {
 		return err

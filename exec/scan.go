@@ -28,8 +28,7 @@ type scanner struct {
 	decoded        []*vector.Vector
 	view           vector.Batch
 	batches        int
-	// passed, if set, is told how many rows of the file each batch has stood for.
-	passed func(rows int)
+	progress       *inputProgress
 }
 
 // scanTest is some conditions on the same columns, or a runtime filter.
@@ -52,6 +51,7 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 		decoded:    make([]*vector.Vector, len(n.Cols)),
 		tests:      conditionTests(n, p.meter()),
 		predicates: n.PruningPredicates(),
+		progress:   &p.input,
 	}
 	for i := range n.RuntimeFilters {
 		if err := p.addRuntimeFilter(s, n, &n.RuntimeFilters[i]); err != nil {
@@ -62,7 +62,6 @@ func (p *pipeline) scan(n *plan.Scan, want []plan.ColID, emit vector.Emit) error
 		s.tests = append(s.tests, p.Shared.threshold.test(n))
 	}
 	s.reorder()
-	s.passed = func(rows int) { p.input.done += float64(rows) }
 	splits := p.newSplitQueue(n, s.predicates)
 	defer splits.close()
 	for {
@@ -87,11 +86,8 @@ func (s *scanner) read(ctx context.Context, emit vector.Emit) (err error) {
 		if rows == 0 || err != nil {
 			return err
 		}
-		if err := s.batch(rows, emit); err != nil {
+		if err := s.progress.pass(float64(rows), func() error { return s.batch(rows, emit) }); err != nil {
 			return err
-		}
-		if s.passed != nil {
-			s.passed(rows)
 		}
 	}
 }
@@ -198,7 +194,9 @@ func HasMatch(
 	buffers := budget.Reserve("a check for conflicts")
 	defer buffers.Release()
 	s := &scanner{
-		decoded: make([]*vector.Vector, len(n.Cols)), tests: conditionTests(n, meter.New(ctx.Err, buffers.Insist)),
+		decoded:  make([]*vector.Vector, len(n.Cols)),
+		tests:    conditionTests(n, meter.New(ctx.Err, buffers.Insist)),
+		progress: new(inputProgress),
 	}
 	for i := 0; err == nil && i < len(splits); i++ {
 		s.reader, err = files.Open(ctx, splits[i], n.Fields, n.PruningPredicates())

@@ -63,11 +63,10 @@ func (p *pipeline) read(n *plan.Read, want []plan.ColID, emit vector.Emit) error
 		func(b *vector.Batch) error {
 			bytesPerRow := float64(b.Size()) / float64(max(b.Len, 1))
 			return out.Project(b, indexes).Chunks(func(part *vector.Batch) error {
-				err := emit(part)
-				if isOwn {
-					p.input.done += bytesPerRow * float64(part.Len)
+				if !isOwn {
+					return emit(part)
 				}
-				return err
+				return p.input.pass(bytesPerRow*float64(part.Len), func() error { return emit(part) })
 			})
 		})
 }

@@ -16,18 +16,18 @@ type groupTopRows struct {
 	grouper *hashtable.Grouper
 	// held has the top rows, among rows that have been overtaken since it was last compacted.
 	held, spare *vector.Batch
-	// places has keep entries for each group: its top rows in order, and then hashtable.None.
-	places      []int32
+	// slots has keep entries for each group: its top rows in order, and then hashtable.None.
+	slots       []int32
 	count, seen int
 	rows        []int32
 }
 
-func (l *groupTopRows) of(group int32) []int32 { return l.places[int(group)*l.keep:][:l.keep] }
+func (l *groupTopRows) of(group int32) []int32 { return l.slots[int(group)*l.keep:][:l.keep] }
 
 func (l *groupTopRows) add(b, keys *vector.Batch) {
 	groups := l.grouper.Assign(keys)
-	for len(l.places) < l.keep*l.grouper.Len() {
-		l.places = append(l.places, hashtable.None)
+	for len(l.slots) < l.keep*l.grouper.Len() {
+		l.slots = append(l.slots, hashtable.None)
 	}
 	l.seen, l.rows = l.seen+b.Len, l.rows[:0]
 	for row, group := range groups[:b.Len] {
@@ -59,9 +59,9 @@ func (l *groupTopRows) insert(top []int32, row int) {
 
 func (l *groupTopRows) compact() {
 	l.rows = slices.Grow(l.rows[:0], l.count)
-	for i, row := range l.places {
+	for i, row := range l.slots {
 		if row != hashtable.None {
-			l.places[i] = int32(len(l.rows))
+			l.slots[i] = int32(len(l.rows))
 			l.rows = append(l.rows, row)
 		}
 	}
@@ -71,8 +71,8 @@ func (l *groupTopRows) compact() {
 }
 
 func (l *groupTopRows) footprint() int64 {
-	const bytesPerPlace = 4
-	return 2*max(l.held.Footprint(), l.spare.Footprint()) + l.grouper.Footprint() + bytesPerPlace*int64(cap(l.places))
+	const bytesPerSlot = 4
+	return 2*max(l.held.Footprint(), l.spare.Footprint()) + l.grouper.Footprint() + bytesPerSlot*int64(cap(l.slots))
 }
 
 // thin drops rows that cannot be among the first of their group, so that a sort after it has less to do.

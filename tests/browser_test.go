@@ -70,18 +70,21 @@ func (b browser) resize(width int64) {
 	must(b.t, chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 700)))
 }
 
-// photograph saves the page wide and light, and narrow and dark, if pictures are wanted.
+// photograph saves the page wide and narrow, light and dark, if pictures are wanted.
 func (b browser) photograph(name string) {
 	b.t.Helper()
 	if *screenshots == "" {
 		return
 	}
-	for width, scheme := range map[int64]string{390: "dark", 1280: "light"} {
+	for _, width := range []int64{390, 1280} {
 		b.resize(width)
-		b.await(`!!(document.documentElement.style.colorScheme = %q)`, scheme)
-		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-		must(b.t, err)
-		must(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
+		for _, scheme := range []string{"dark", "light"} {
+			b.await(`!!(document.documentElement.style.colorScheme = %q)`, scheme)
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			must(b.t, err)
+			file := fmt.Sprintf("%s-%d-%s.png", name, width, scheme)
+			must(b.t, os.WriteFile(filepath.Join(*screenshots, file), picture, 0o600))
+		}
 	}
 	b.resize(1280)
 }
@@ -127,6 +130,52 @@ func TestConsoleFollowsARunningQuery(t *testing.T) {
 	b.await(`one("h1 .cancelled") != null`)
 	b.open("http://" + all[0].Ready["http"] + "/cluster")
 	b.await(`all(".alive").length == 1 && /leading/.test(text("main"))`)
+}
+
+func TestConsoleShowsProgressWithinOneBatchOfAJoin(t *testing.T) {
+	b, p := newBrowser(t), serve(t)
+	conn, ended := connect(t, p.DSN()), make(chan error, 1)
+	go func() {
+		_, err := query(t.Context(), conn, `select count(*)
+			from generate_series(1, 2000) a, generate_series(1, 1500) b, generate_series(1, 1000) c, big`)
+		ended <- err
+	}()
+	b.open("http://" + p.Ready["http"])
+	b.follow("tr:has(.running) a")
+	const status = `all(".stage.running .small").map(e => e.textContent).find(s => /^0\/.*[1-9]\d*%%$/.test(s))`
+	b.await(`!!(window.before = ` + status + `?.split(", ").pop())`)
+	b.await(`parseFloat(` + status + `.split(", ").pop()) > parseFloat(before)`)
+	b.follow(".cancel")
+	expectCode(t, <-ended, "57014")
+}
+
+func TestConsoleCountsRowsOnceAfterALostWorker(t *testing.T) {
+	b, p := newBrowser(t), coordinator(t)
+	first := worker(t, p.Ready["rpc"], "--cores", "2")
+	conn, watcher, ended := connect(t, p.DSN()), connect(t, p.DSN()), make(chan error, 1)
+	go func() {
+		_, err := query(t.Context(), conn, slowReducer)
+		ended <- err
+	}()
+	awaitAnswer(t, watcher, "select tasks > 0 and computed_tasks = tasks and output_rows = 64 * tasks"+ofSlow, "t")
+	first.Kill()
+	worker(t, p.Ready["rpc"], "--cores", "2")
+	must(t, <-ended)
+	b.open("http://" + p.Ready["http"] + "/queries/" + ask(t, watcher, "select query_id"+ofSlow))
+	b.await(`/was lost/.test(text("#verdict")) && /Stage 0 ran \d+ tasks? again/.test(text("#verdict"))`)
+	b.await(`all(".figures tr")[1].cells[3].innerText == %q`, ask(t, watcher, "select 64 * tasks"+ofSlow))
+	b.await(`all(".operators tr").some(row => /Series/.test(row.innerText) && row.cells[2].innerText == "40.0M")`)
+}
+
+func TestConsoleBlamesTheClientOnlyForItsWaits(t *testing.T) {
+	b, p := newBrowser(t), serve(t)
+	conn := connect(t, p.DSN())
+	sleepAndDawdle(t, conn)
+	for sql, isBlamed := range map[string]bool{"%pg_sleep%": false, "%repeat%": true} {
+		id := ask(t, conn, "select min(id) from zarrow.queries where sql like '"+sql+"'")
+		b.open("http://" + p.Ready["http"] + "/queries/" + id)
+		b.await(`one("h1 .finished") && text("main").includes("waiting for the client") == %t`, isBlamed)
+	}
 }
 
 func TestConsoleFindsAnOldQueryOfAnotherCoordinator(t *testing.T) {

@@ -1,12 +1,18 @@
 package tests
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/zarrowdb/zarrow/tests/internal/rig"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -94,12 +100,48 @@ func TestAHistoryThatCannotBeSavedFailsNoQuery(t *testing.T) {
 	}
 }
 
-func TestOnlyTimeSpentWaitingForTheClientIsItsFault(t *testing.T) {
-	conn := connect(t, serve(t).DSN())
+// sleepAndDawdle runs a query that is slow by itself, and then one whose rows are read late.
+func sleepAndDawdle(t *testing.T, conn *pgx.Conn) {
+	t.Helper()
 	ask(t, conn, "select pg_sleep(0.3)")
 	rows, err := conn.Query(t.Context(), "select repeat('x', 1000) from generate_series(1, 50000)")
 	must(t, err)
-	time.Sleep(time.Second)
+	time.Sleep(2 * time.Second)
 	rows.Close()
+}
+
+func TestOnlyTimeSpentWaitingForTheClientIsItsFault(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	sleepAndDawdle(t, conn)
 	expect(t, conn, "select client_wait > 250 from zarrow.queries order by id", "f\nt")
+}
+
+func TestAFullDiskUnderTheHistoryFailsNoQuery(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	must(t, exec.Command("ip", "link", "set", "lo", "up").Run())
+	warehouse := t.TempDir()
+	history := filepath.Join(warehouse, "_history")
+	must(t, os.Mkdir(history, 0o700))
+	must(t, syscall.Mount("tmpfs", history, "tmpfs", 0, "size=1m"))
+	t.Cleanup(func() { must(t, syscall.Unmount(history, syscall.MNT_DETACH)) })
+	p := serve(t, "--warehouse", warehouse)
+	conn, filler := connect(t, p.DSN()), filepath.Join(history, "filler")
+	if err := os.WriteFile(filler, make([]byte, 2<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("filling the disk gave %v", err)
+	}
+	ask(t, conn, "create table t as select 1 as n")
+	must(t, rig.Await(func() error {
+		if !strings.Contains(p.Log(), "no space left on device") {
+			return errors.New("the log does not tell of the full disk")
+		}
+		return nil
+	}))
+	expect(t, conn, "insert into t values (2); select sum(n) from t", "3")
+
+	// What waited in memory is saved once there is room.
+	must(t, os.Remove(filler))
+	other := connect(t, serve(t, "--warehouse", warehouse).DSN())
+	awaitAnswer(t, other, "select count(*) from zarrow.queries where sql like 'create table t%'", "1")
 }

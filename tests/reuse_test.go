@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -97,36 +96,42 @@ func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
 		"select log.k, count(distinct t.v) from t join log using (k) where log.v >= $1 group by 1",
 		"with c as (select k, max(v) m from t group by 1) select a.k, b.m from c a join c b on a.k = b.k + $1",
 	}
-	for range 5 * *queries {
-		switch r.IntN(16) {
+	compare := func(question string, n int) {
+		sql := "select md5(string_agg(r::text, ',' order by r::text)) from (" + question + ") r"
+		var got, want *string
+		must(t, on.QueryRow(t.Context(), sql, n).Scan(&got))
+		must(t, off.QueryRow(t.Context(), sql, n).Scan(&want))
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("%s with %d differs", sql, n)
+		}
+	}
+	// What is evicted later on depends on timing, so both kinds of reuse are proved while the cache is still empty.
+	compare(questions[0], 0)
+	compare(questions[0], 0)
+	expect(t, on, "select count(*) > 0 from zarrow.stages where reused", "t")
+	ask(t, on, "insert into t values (1, 3)")
+	compare(questions[0], 0)
+	expect(t, on, "select count(*) > 0 from zarrow.stages where computed_tasks between 1 and tasks - 1", "t")
+
+	for range 3 * *queries {
+		// The same question comes before and after a change, so that there is something stale to reuse.
+		question, n := questions[r.IntN(len(questions))], r.IntN(2)
+		compare(question, n)
+		switch r.IntN(8) {
 		case 0:
 			write(r.IntN(3))
 		case 1:
 			must(t, os.RemoveAll(filepath.Join(folder, "log", fmt.Sprint(1+r.IntN(2), ".csv"))))
 		case 2:
-			ask(t, on, fmt.Sprintf(
-				[]string{
-					"insert into t values (%d, 3)", "update t set v = v + 1 where k = %d", "delete from t where v = %d",
-				}[r.IntN(3)],
-				r.IntN(5),
-			))
+			writes := []string{
+				"insert into t values (%d, 3)", "update t set v = v + 1 where k = %d", "delete from t where v = %d",
+			}
+			ask(t, on, fmt.Sprintf(writes[r.IntN(len(writes))], r.IntN(5)))
 		case 3:
 			ask(t, on, "set broadcast_threshold = "+[]string{"0", "'1MB'"}[r.IntN(2)])
-		default:
-			sql := "select md5(string_agg(r::text, ',' order by r::text)) from (" +
-				questions[r.IntN(len(questions))] + ") r"
-			n := r.IntN(2)
-			var got, want *string
-			must(t, errors.Join(
-				on.QueryRow(t.Context(), sql, n).Scan(&got), off.QueryRow(t.Context(), sql, n).Scan(&want),
-			))
-			if !reflect.DeepEqual(got, want) {
-				t.Fatalf("%s with %d differs", sql, n)
-			}
 		}
+		compare(question, n)
 	}
-	expect(t, on, "select count(*) > 5 from zarrow.stages where reused", "t")
-	expect(t, on, "select count(*) > 0 from zarrow.stages where computed_tasks between 1 and tasks - 1", "t")
 }
 
 func TestQueriesShareAStageThatIsUnderWay(t *testing.T) {

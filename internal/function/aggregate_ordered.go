@@ -70,7 +70,7 @@ func init() {
 type ranked struct {
 	values []types.Value
 	count  int
-	places []int
+	ranks  []int
 }
 
 // rankedOf takes an array, among how many values it is unless it has them all, and any shares.
@@ -79,19 +79,19 @@ func rankedOf(r *row) ranked {
 	if r.values[1].Null || !r.has(2) {
 		return ranked{values: values, count: len(values)}
 	}
-	return ranked{values, int(r.int(1)), decidingPlaces(r)}
+	return ranked{values, int(r.int(1)), decidingRanks(r)}
 }
 
-func (s ranked) at(place int) types.Value {
-	if s.places != nil {
-		place, _ = slices.BinarySearch(s.places, place)
+func (s ranked) at(rank int) types.Value {
+	if s.ranks != nil {
+		rank, _ = slices.BinarySearch(s.ranks, rank)
 	}
-	return s.values[place]
+	return s.values[rank]
 }
 
-// decidingPlaces lists the places on either side of each share. It reads the count from argument 1 and the shares from
+// decidingRanks lists the places on either side of each share. It reads the count from argument 1 and the shares from
 // argument 2.
-func decidingPlaces(r *row) (places []int) {
+func decidingRanks(r *row) (ranks []int) {
 	shares := r.values[2:]
 	if r.typ(2).Kind.IsArray() {
 		shares = r.elements(2)
@@ -99,21 +99,21 @@ func decidingPlaces(r *row) (places []int) {
 	for _, share := range shares {
 		if !share.Null && checkShare(share.Float()) == nil {
 			below := int(share.Float() * float64(r.int(1)-1))
-			places = append(places, below, below+1)
+			ranks = append(ranks, below, below+1)
 		}
 	}
-	slices.Sort(places)
-	return slices.Compact(places)
+	slices.Sort(ranks)
+	return slices.Compact(ranks)
 }
 
 // bindDeciding counts on the shares being constant.
 func bindDeciding(bound []Arg, result types.Type) Kernel {
-	count, places := int64(-1), []int(nil)
+	count, ranks := int64(-1), []int(nil)
 	return strict(func(r *row) (types.Value, error) {
 		if r.int(1) != count {
-			count, places = r.int(1), decidingPlaces(r)
+			count, ranks = r.int(1), decidingRanks(r)
 		}
-		_, found := slices.BinarySearch(places, int(r.int(0))-1)
+		_, found := slices.BinarySearch(ranks, int(r.int(0))-1)
 		return boolOf(found)
 	})(bound, result)
 }
@@ -133,12 +133,12 @@ func mode(r *row, all ranked) (types.Value, error) {
 }
 
 func interpolate(k types.Kind, sorted ranked, share float64) (types.Value, error) {
-	place, beyond := math.Modf(share * float64(sorted.count-1))
-	low := sorted.at(int(place))
+	rank, beyond := math.Modf(share * float64(sorted.count-1))
+	low := sorted.at(int(rank))
 	if beyond == 0 {
 		return low, nil
 	}
-	high := sorted.at(int(place) + 1)
+	high := sorted.at(int(rank) + 1)
 	if k == f8 {
 		return floatOf(low.Float() + beyond*(high.Float()-low.Float()))
 	}
@@ -168,12 +168,12 @@ func definePercentileOfFloats() {
 		}
 		values := make([]float64, len(r.str(0))/8)
 		copy(vector.Raw(values), r.str(0))
-		place, beyond := math.Modf(r.float(2) * float64(len(values)-1))
-		low := selectNth(values, int(place))
+		rank, beyond := math.Modf(r.float(2) * float64(len(values)-1))
+		low := selectNth(values, int(rank))
 		if beyond == 0 {
 			return floatOf(low)
 		}
-		return floatOf(low + beyond*(selectNth(values[int(place)+1:], 0)-low))
+		return floatOf(low + beyond*(selectNth(values[int(rank)+1:], 0)-low))
 	}))
 	FindAggregate("percentile_cont", []Arg{
 		{Type: types.Of(f8)}, {Type: types.Of(f8)},

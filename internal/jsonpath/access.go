@@ -87,7 +87,7 @@ func elements(ranges [][2]expression) step {
 		}
 		s.last = len(all) - 1
 		for _, bounds := range ranges {
-			from, to, err := s.places(bounds)
+			from, to, err := s.indexes(bounds)
 			if err == nil && (from < 0 || from > to || to > s.last) {
 				err = s.missing(sqlerr.InvalidJSONSubscript, "jsonpath array subscript is out of bounds")
 			}
@@ -102,22 +102,22 @@ func elements(ranges [][2]expression) step {
 	}
 }
 
-func (s scope) places(bounds [2]expression) (from, to int, err error) {
-	var places [2]int
+func (s scope) indexes(bounds [2]expression) (from, to int, err error) {
+	var indexes [2]int
 	for i, bound := range bounds {
 		var items []string
 		if err := bound(s, func(item string) error { items = append(items, item); return nil }); err != nil {
 			return 0, 0, err
 		}
-		place, err := strconv.ParseFloat(append(items, "")[0], 64)
-		if len(items) != 1 || err != nil || math.Abs(place) > math.MaxInt32 {
+		index, err := strconv.ParseFloat(append(items, "")[0], 64)
+		if len(items) != 1 || err != nil || math.Abs(index) > math.MaxInt32 {
 			return 0, 0, sqlerr.New(sqlerr.InvalidJSONSubscript,
 				"jsonpath array subscript is not a single number within the range of an integer",
 			)
 		}
-		places[i] = int(place)
+		indexes[i] = int(index)
 	}
-	return places[0], places[1], nil
+	return indexes[0], indexes[1], nil
 }
 
 // descend gives the item and all within it, from one level of nesting to another.

@@ -58,6 +58,11 @@ type Writer interface {
 // ErrChanged reports a file that is no longer the version that was asked for.
 var ErrChanged = errors.New("it changed while the query was reading it")
 
+// IsAbsent reports whether an error says that nothing is at a path, also because a part of the path is a file.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
 // Store is a place for files. What is absent is reported as fs.ErrNotExist.
 type Store interface {
 	Stat(ctx context.Context, path string) (Info, error)

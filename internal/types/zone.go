@@ -78,8 +78,8 @@ func LoadZone(name string) (Zone, error) {
 	if name == "" || upper == "UTC" {
 		return UTC, nil
 	}
-	if place, ok := shifting[upper]; ok {
-		zone, err := LoadZone(place)
+	if region, ok := shifting[upper]; ok {
+		zone, err := LoadZone(region)
 		return Zone{zone.location, upper}, err
 	}
 	if minutes, ok := abbreviations[upper]; ok {

@@ -108,7 +108,7 @@ func (c createTable) Run(ctx context.Context, env *Env) (string, error) {
 	if c.Query != nil && c.SQL == "" {
 		tag += " AS"
 	}
-	name, err := env.Store.DDL.Place(ctx, storage.Name(c.Name))
+	name, err := env.Store.DDL.QualifyNew(ctx, storage.Name(c.Name))
 	if err != nil {
 		return tag, env.excuse(c.IfNotExists, err, sqlerr.DuplicateTable)
 	}

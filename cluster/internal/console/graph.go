@@ -96,7 +96,7 @@ func boxOf(s history.Stage, isSlowest bool) box {
 		b.Class, b.Status = "idle", "not run"
 	case s.Done < s.Tasks:
 		b.Class = "running"
-		b.Status += fmt.Sprintf(", %.1f%%", 100*s.Progress())
+		b.Status += ", " + percent(s.Progress())
 	case isSlowest:
 		b.Class = "slowest"
 	}

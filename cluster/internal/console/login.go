@@ -12,8 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+
 	"github.com/zarrowdb/zarrow/cluster/internal/history"
-	"github.com/zarrowdb/zarrow/cluster/internal/password"
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -94,21 +95,15 @@ var (
 
 // checkPassword returns the role's verifier, which is empty if it needs no password.
 func (s *site) checkPassword(r *http.Request, role, given string) (verifier string, err error) {
-	verifier, err = s.engine.Challenge(r.Context(), role)
+	verifier, err = s.engine.CheckPassword(r.Context(), role, r.RemoteAddr, given)
 	switch {
-	case err != nil:
-		return "", err
-	case verifier == "" && isLocal(r):
-		return "", nil
-	case verifier == "":
-		return "", errNotLocal
-	}
-	isRight := password.Matches(verifier, given)
-	s.engine.Throttle.Pass(r.Context(), role, r.RemoteAddr, isRight)
-	if !isRight {
+	case err != nil && sqlerr.From(err).Code == sqlerr.InvalidPassword:
 		return "", errWrongPassword
+	case err == nil && verifier == "" && !isLocal(r):
+		return "", errNotLocal
+	default:
+		return verifier, err
 	}
-	return verifier, nil
 }
 
 // identify returns who has sent a request. With no password set, a browser on this machine is the administrator.

@@ -31,6 +31,15 @@ func count(n int64) string {
 	}
 }
 
+// percent keeps two digits of a small share, so that a stage which will take hours is seen to move.
+func percent(share float64) string {
+	decimals := 1
+	for scaled := 100 * share; scaled > 0 && scaled < 1 && decimals < 6; scaled *= 10 {
+		decimals++
+	}
+	return fmt.Sprintf("%.*f%%", decimals, 100*share)
+}
+
 func rows(n int64) string {
 	if n == 1 {
 		return "1 row"

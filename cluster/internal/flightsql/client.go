@@ -14,7 +14,6 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/password"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -115,16 +114,9 @@ func (c *client) authenticate(ctx context.Context) error {
 
 func (c *client) logIn(ctx context.Context, role, given string) error {
 	engine := c.server.engine
-	verifier, err := engine.Challenge(ctx, role)
+	_, err := engine.CheckPassword(ctx, role, c.address, given)
 	if err != nil {
 		return err
-	}
-	if verifier != "" {
-		isRight := password.Matches(verifier, given)
-		engine.Throttle.Pass(ctx, role, c.address, isRight)
-		if !isRight {
-			return sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, role)
-		}
 	}
 	if engine.Sessions() >= c.server.config.MaxSessions {
 		return sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already")

@@ -199,7 +199,7 @@ func (l *Log) merge(ctx context.Context) error {
 		var statements []*Statement
 		for _, s := range small {
 			more, err := l.read(ctx, s.path, true)
-			if err != nil && !isAbsent(err) {
+			if err != nil && !object.IsAbsent(err) {
 				return err
 			}
 			statements = append(statements, more...)

@@ -2,17 +2,12 @@ package history
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
-	"syscall"
 	"time"
-)
 
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
+	"github.com/zarrowdb/zarrow/internal/object"
+)
 
 // list returns the segments, the newest first.
 func (l *Log) list(ctx context.Context) (segments []segment, err error) {
@@ -20,7 +15,7 @@ func (l *Log) list(ctx context.Context) (segments []segment, err error) {
 		return nil, nil
 	}
 	files, err := l.config.Store.List(ctx, l.config.Folder)
-	if err != nil && !isAbsent(err) {
+	if err != nil && !object.IsAbsent(err) {
 		return nil, err
 	}
 	for _, file := range files {
@@ -108,7 +103,7 @@ func (r *Reader) scan(
 			}
 			tried[s.Path] = true
 			statements, err := l.read(ctx, s.Path, withDetails)
-			if isAbsent(err) { // It has been merged into another.
+			if object.IsAbsent(err) { // It has been merged into another.
 				mustList = true
 			} else if err != nil {
 				r.Gap = err

@@ -132,16 +132,19 @@ func (s *Statement) Progress() (share float64) {
 	return share
 }
 
+// Cost is what all the stages of a statement have used.
+type Cost struct {
+	TaskTime          time.Duration
+	Shuffled, Spilled int64
+}
+
 // Cost sums the stages of all runs.
-func (s *Statement) Cost() (all Stage) {
+func (s *Statement) Cost() (all Cost) {
 	for _, run := range s.Runs {
 		for _, stage := range run.Stages {
-			all.Computed += stage.Computed
-			all.Retried += stage.Retried
-			all.Bytes += stage.Bytes
-			all.Spilled += stage.Spilled
 			all.TaskTime += stage.TaskTime
-			all.Read.Add(stage.Read)
+			all.Shuffled += stage.Bytes
+			all.Spilled += stage.Spilled
 		}
 	}
 	return all

@@ -103,17 +103,17 @@ func fill(table, columns string, f func(ctx context.Context, c *Catalog, r *rows
 type rows struct {
 	fields     []tabular.Field
 	predicates []tabular.PruningPredicate
-	// places holds where each field is among a filler's columns, or -1 if it is as in defaults.
-	places   []int
+	// ordinals holds where each field is among a filler's columns, or -1 if it is as in defaults.
+	ordinals []int
 	defaults []types.Value
 	all      [][]types.Value
 }
 
 func (r *rows) add(values ...types.Value) {
 	row := slices.Clone(r.defaults)
-	for i, place := range r.places {
-		if place >= 0 {
-			row[i] = values[place]
+	for i, ordinal := range r.ordinals {
+		if ordinal >= 0 {
+			row[i] = values[ordinal]
 		}
 	}
 	r.all = append(r.all, row)
@@ -162,7 +162,7 @@ func (c *Catalog) Table(ctx context.Context, schema, name string) *tabular.Table
 		}
 		r := &rows{fields: fields, predicates: predicates}
 		for _, field := range fields {
-			r.places, r.defaults = append(r.places, slices.Index(f.columns, field.Name)),
+			r.ordinals, r.defaults = append(r.ordinals, slices.Index(f.columns, field.Name)),
 				append(r.defaults, d.defaults[field.Name])
 		}
 		f.rows(ctx, c, r)

@@ -57,6 +57,21 @@ func (e *Engine) Challenge(ctx context.Context, user string) (string, error) {
 	return "", nil
 }
 
+// CheckPassword judges a password that has come in the clear, and takes longer after repeated wrong ones.
+// It returns the user's verifier, which is empty if the user needs no password.
+func (e *Engine) CheckPassword(ctx context.Context, user, address, given string) (verifier string, err error) {
+	verifier, err = e.Challenge(ctx, user)
+	if err != nil || verifier == "" {
+		return "", err
+	}
+	isRight := password.Matches(verifier, given)
+	e.Throttle.Pass(ctx, user, address, isRight)
+	if !isRight {
+		return "", sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, user)
+	}
+	return verifier, nil
+}
+
 // Account returns a role that may log in.
 func (e *Engine) Account(ctx context.Context, user string) (*storage.Entry, error) {
 	if user == storage.Administrator { // even when the catalog cannot be read

@@ -31,7 +31,7 @@ type Portal struct {
 	// taken counts the rows given. The next is at place in batch.
 	taken       int64
 	batch, view *vector.Batch
-	place       int
+	next        int
 }
 
 // AddPortal keeps a portal until its transaction ends. The empty name may be used again.
@@ -109,16 +109,16 @@ func (p *Portal) Take(ctx context.Context, most int64) (_ *vector.Batch, err err
 	if p.scroll != nil {
 		return nil, sqlerr.Unsupported("an Execute message for a SCROLL cursor").WithHint("Use FETCH.")
 	}
-	for p.batch == nil || p.place == p.batch.Len {
+	for p.batch == nil || p.next == p.batch.Len {
 		p.batch, err = p.result.Next(ctx)
 		if p.batch == nil || err != nil {
 			p.batch = nil
 			return nil, err
 		}
-		p.place = 0
+		p.next = 0
 	}
-	p.view.Slice(p.batch, p.place, p.place+int(min(most, int64(p.batch.Len-p.place))))
-	p.place, p.taken = p.place+p.view.Len, p.taken+int64(p.view.Len)
+	p.view.Slice(p.batch, p.next, p.next+int(min(most, int64(p.batch.Len-p.next))))
+	p.next, p.taken = p.next+p.view.Len, p.taken+int64(p.view.Len)
 	return p.view, nil
 }
 

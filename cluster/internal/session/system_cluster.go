@@ -97,7 +97,7 @@ func (s *Session) queries(ctx context.Context) (*tabular.Table, error) {
 		systable.Flag("sql_is_cut", func(r row) bool { return r.IsCut }),
 		systable.Millis("task_time", func(r row) time.Duration { return r.Cost().TaskTime }),
 		systable.Millis("client_wait", func(r row) time.Duration { return r.ClientWait }),
-		systable.Number("shuffled_bytes", func(r row) int64 { return r.Cost().Bytes }),
+		systable.Number("shuffled_bytes", func(r row) int64 { return r.Cost().Shuffled }),
 		systable.Number("spilled_bytes", func(r row) int64 { return r.Cost().Spilled })), nil
 }
 

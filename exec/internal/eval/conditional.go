@@ -68,40 +68,40 @@ func (p *Program) try(e *plan.Expr) step {
 // mosaic assembles a vector from parts that each cover some of its rows.
 type mosaic struct {
 	parts, out vector.Vector
-	places     []int32
+	indexes    []int32
 	account    *meter.Account
 }
 
 func (m *mosaic) start(e *plan.Expr, n int) {
 	m.parts.Reset(e.Type)
-	m.places = vector.Resize(m.places, n)
+	m.indexes = vector.Resize(m.indexes, n)
 }
 
 // add gives rows the values of part. A later part may take some of them over.
 func (m *mosaic) add(part *vector.Vector, rows []int32) error {
 	bytes := m.parts.Size() + part.CopiedBytes()
-	if err := m.account.Admit(bytes, len(m.places)); err != nil {
+	if err := m.account.Admit(bytes, len(m.indexes)); err != nil {
 		return err
 	}
 	if err := m.account.Hold(2 * bytes); err != nil {
 		return err
 	}
 	for i, row := range rows {
-		m.places[row] = int32(m.parts.Len + i)
+		m.indexes[row] = int32(m.parts.Len + i)
 	}
 	m.parts.Append(part)
 	return nil
 }
 
-// point gives rows the one value at a place among the parts.
-func (m *mosaic) point(place int, rows []int32) {
+// point gives rows the one value at an index among the parts.
+func (m *mosaic) point(index int, rows []int32) {
 	for _, row := range rows {
-		m.places[row] = int32(place)
+		m.indexes[row] = int32(index)
 	}
 }
 
 func (m *mosaic) finish() *vector.Vector {
-	m.out.Pick(&m.parts, m.places)
+	m.out.Pick(&m.parts, m.indexes)
 	return &m.out
 }
 
@@ -138,7 +138,7 @@ func (p *Program) choice(e *plan.Expr) step {
 			open = without(open[:0], open, taken)
 		}
 		if onlyConstants { // strings then have a lasting dictionary
-			m.out.Pick(constants, m.places)
+			m.out.Pick(constants, m.indexes)
 			return &m.out, nil
 		}
 		return m.finish(), nil
@@ -219,11 +219,11 @@ func withSubject(e *plan.Expr) *plan.Expr {
 func (p *Program) let(e *plan.Expr) step {
 	body := withSubject(e.Args[1])
 	layout := plan.Uses(body).Union(plan.SetOf(subjectColumn)).IDs()
-	places := append([]int{p.place(e.Args[0])}, Ordinals(layout[1:], p.layout)...)
+	ordinals := append([]int{p.compile(e.Args[0])}, Ordinals(layout[1:], p.layout)...)
 	program := compile([]*plan.Expr{body}, layout, p.mode)
 	var input vector.Batch
 	return func(b *vector.Batch) (*vector.Vector, error) {
-		out, err := program.Run(input.Project(&vector.Batch{Cols: p.values, Len: b.Len}, places))
+		out, err := program.Run(input.Project(&vector.Batch{Cols: p.values, Len: b.Len}, ordinals))
 		if err != nil {
 			return nil, err
 		}

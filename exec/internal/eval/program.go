@@ -41,7 +41,7 @@ type mode struct {
 
 func (m mode) account() *meter.Account { return m.meter.Account(m.batchLimit) }
 
-// signature identifies an expression by its own fields and its arguments' places.
+// signature identifies an expression by its own fields and its arguments' ordinals.
 type signature struct {
 	op         plan.Op
 	typ        types.Type
@@ -59,7 +59,7 @@ func compile(exprs []*plan.Expr, layout []plan.ColID, m mode) *Program {
 		layout: layout, known: map[signature]int{}, constants: map[int]bool{}, mode: m, columns: indexOf(layout),
 	}
 	for _, e := range exprs {
-		p.results = append(p.results, p.place(e))
+		p.results = append(p.results, p.compile(e))
 	}
 	p.values = make([]*vector.Vector, len(layout)+len(p.steps))
 	return p
@@ -83,8 +83,8 @@ func (p *Program) add(s step) int {
 	return len(p.layout) + len(p.steps) - 1
 }
 
-// place adds the steps for e, and returns where its value will be.
-func (p *Program) place(e *plan.Expr) int {
+// compile adds the steps for e, and returns where its value will be.
+func (p *Program) compile(e *plan.Expr) int {
 	if e.Op == plan.OpColumn {
 		return p.columns(e.Col)
 	}
@@ -103,7 +103,7 @@ func (p *Program) place(e *plan.Expr) int {
 	case plan.OpTry:
 		return p.add(p.try(e))
 	case plan.OpIn:
-		return p.add(p.in(p.place(e.Args[0]), e.Args[1:]))
+		return p.add(p.in(p.compile(e.Args[0]), e.Args[1:]))
 	default:
 		return p.placeOnce(e)
 	}
@@ -112,13 +112,13 @@ func (p *Program) place(e *plan.Expr) int {
 func (p *Program) placeOnce(e *plan.Expr) int {
 	args := make([]int, len(e.Args))
 	for i, arg := range e.Args {
-		args[i] = p.place(arg)
+		args[i] = p.compile(arg)
 	}
 	key := signature{op: e.Op, typ: e.Type, value: e.Value, name: e.Func, args: fmt.Sprint(args)}
 	// A volatile function is never shared. What is computed from it then has other arguments, so is not either.
 	isVolatile := (len(args) == 0 && e.IsVolatile()) || (e.Op == plan.OpCall && e.Scalar().Has(function.Volatile))
-	if place, ok := p.known[key]; ok && !isVolatile {
-		return place
+	if ordinal, ok := p.known[key]; ok && !isVolatile {
+		return ordinal
 	}
 	var s step
 	switch {
@@ -130,9 +130,9 @@ func (p *Program) placeOnce(e *plan.Expr) int {
 		p.known[key] = p.add(p.call(e, args))
 		return p.known[key]
 	}
-	place := p.add(s)
-	p.known[key], p.constants[place] = place, true
-	return place
+	ordinal := p.add(s)
+	p.known[key], p.constants[ordinal] = ordinal, true
+	return ordinal
 }
 
 // constant spells its value out for as many rows as a batch has, so that no kernel needs a form for constants.
@@ -152,15 +152,15 @@ func (p *Program) constant(e *plan.Expr) step {
 }
 
 // once computes, for the first row that needs it, a call on constants that was too costly for the planner.
-func (p *Program) once(e *plan.Expr, places []int) step {
+func (p *Program) once(e *plan.Expr, ordinals []int) step {
 	call := e.Bind(p.account())
 	var one, out vector.Vector
 	var zeros []int32
 	isKnown := false
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		if !isKnown {
-			args := vector.Blank(len(places))
-			args.Slice(new(vector.Batch).Project(&vector.Batch{Cols: p.values}, places), 0, 1)
+			args := vector.Blank(len(ordinals))
+			args.Slice(new(vector.Batch).Project(&vector.Batch{Cols: p.values}, ordinals), 0, 1)
 			if err := call.Run(&one, args.Cols, 1); err != nil {
 				return nil, err
 			}
@@ -172,16 +172,16 @@ func (p *Program) once(e *plan.Expr, places []int) step {
 	}
 }
 
-func (p *Program) call(e *plan.Expr, places []int) step {
+func (p *Program) call(e *plan.Expr, ordinals []int) step {
 	account := p.account()
 	call := e.Bind(account)
-	varying := slices.DeleteFunc(slices.Clone(places), func(place int) bool { return p.constants[place] })
+	varying := slices.DeleteFunc(slices.Clone(ordinals), func(ordinal int) bool { return p.constants[ordinal] })
 	var args vector.Batch
 	var out vector.Vector
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		var bytes int64
-		for _, place := range varying {
-			bytes += p.values[place].CopiedBytes()
+		for _, ordinal := range varying {
+			bytes += p.values[ordinal].CopiedBytes()
 		}
 		if err := account.Admit(bytes, b.Len); err != nil {
 			return nil, err
@@ -192,7 +192,7 @@ func (p *Program) call(e *plan.Expr, places []int) step {
 				return nil, err
 			}
 		}
-		if err := call.Run(&out, args.Project(&vector.Batch{Cols: p.values}, places).Cols, b.Len); err != nil {
+		if err := call.Run(&out, args.Project(&vector.Batch{Cols: p.values}, ordinals).Cols, b.Len); err != nil {
 			return nil, err
 		}
 		return &out, account.Hold(out.Footprint())
@@ -230,11 +230,11 @@ func (p *partial) run(b *vector.Batch, rows []int32) (*vector.Vector, error) {
 
 // Ordinals returns where each of ids is in layout.
 func Ordinals(ids, layout []plan.ColID) []int {
-	places, index := make([]int, len(ids)), indexOf(layout)
+	ordinals, index := make([]int, len(ids)), indexOf(layout)
 	for i, id := range ids {
-		places[i] = index(id)
+		ordinals[i] = index(id)
 	}
-	return places
+	return ordinals
 }
 
 // indexOf returns a search of a layout. Most layouts rise, which spares reading all of a wide one.

@@ -86,7 +86,7 @@ func (x *Index) arrange(rows, ids []int32, t *team.Team) {
 	x.Starts = make([]int32, x.Keys+1)
 	parts := t.Parts(len(rows))
 	if parts <= 2 { // Dealing the rows would cost as much as it saves.
-		x.place(rows, ids, 0, x.Keys, 0)
+		x.sortByKey(rows, ids, 0, x.Keys, 0)
 		return
 	}
 	// The rows are first dealt into ranges of keys, so that each member can sort one range alone.
@@ -94,7 +94,7 @@ func (x *Index) arrange(rows, ids []int32, t *team.Team) {
 	dealtRows, dealtIDs, ends := deal(rows, ids, shift, x.Keys>>shift+1, t)
 	t.Each(len(ends)-1, func(i int) {
 		from, to := ends[i], ends[i+1]
-		x.place(dealtRows[from:to], dealtIDs[from:to], i<<shift, min((i+1)<<shift, x.Keys), from)
+		x.sortByKey(dealtRows[from:to], dealtIDs[from:to], i<<shift, min((i+1)<<shift, x.Keys), from)
 	})
 }
 
@@ -127,8 +127,8 @@ func deal(rows, ids []int32, shift, values int, t *team.Team) (dealtRows, dealtI
 	return dealtRows, dealtIDs, ends
 }
 
-// place is a counting sort of all the rows whose keys are from first up to last. They go to Rows from offset on.
-func (x *Index) place(rows, ids []int32, first, last, offset int) {
+// sortByKey is a counting sort of all the rows whose keys are from first up to last. They go to Rows from offset on.
+func (x *Index) sortByKey(rows, ids []int32, first, last, offset int) {
 	ends := x.Starts[1:]
 	for _, id := range ids {
 		ends[id]++

@@ -23,7 +23,7 @@ type Table struct {
 // Scratch is the working memory of lookups. Each goroutine that shares a table needs its own.
 type Scratch struct {
 	hashes                  []uint64
-	places                  []uint32
+	buckets                 []uint32
 	ids, fresh, found, miss []int32
 	differs                 []bool
 	words                   []int64
@@ -61,11 +61,11 @@ func (t *Table) Reserve(n int) {
 	}
 	slots, mask := make([]uint64, size), uint32(size-1)
 	for _, slot := range old[:used] {
-		place := uint32(slot>>32) & mask
-		for slots[place] != 0 {
-			place = (place + 1) & mask
+		bucket := uint32(slot>>32) & mask
+		for slots[bucket] != 0 {
+			bucket = (bucket + 1) & mask
 		}
-		slots[place] = slot
+		slots[bucket] = slot
 	}
 	t.slots = slots
 }
@@ -95,11 +95,11 @@ func (t *Table) Find(s *Scratch, keys *vector.Batch) []int32 { return t.lookUp(s
 func (t *Table) lookUp(s *Scratch, keys *vector.Batch, insert bool) []int32 {
 	n := keys.Len
 	s.hashes = vector.Hash(s.hashes, keys.Cols, n)
-	s.places, s.ids = vector.Resize(s.places, n), vector.Resize(s.ids, n)
+	s.buckets, s.ids = vector.Resize(s.buckets, n), vector.Resize(s.ids, n)
 	s.fresh, s.found = vector.Resize(s.fresh, n), vector.Resize(s.found, n)
 	var touched uint64
 	for i, h := range s.hashes { // these loads do not wait for one another, so their cache misses overlap
-		s.places[i] = uint32(h)
+		s.buckets[i] = uint32(h)
 		touched |= t.slots[uint32(h)&uint32(len(t.slots)-1)]
 	}
 	if touched == 0 && !insert {
@@ -122,20 +122,20 @@ func (t *Table) lookUp(s *Scratch, keys *vector.Batch, insert bool) []int32 {
 // those that found one.
 func (t *Table) probe(s *Scratch, rows []int32, insert bool) (fresh, found []int32) {
 	slots, mask, next := t.slots, uint32(len(t.slots)-1), int32(t.Keys.Len)
-	hashes, places, ids := s.hashes, s.places, s.ids
+	hashes, buckets, ids := s.hashes, s.buckets, s.ids
 	fresh, found = s.fresh[:0], s.found[:0]
 	for _, row := range rows {
-		tag, place := uint32(hashes[row]), places[row]&mask
-		slot := slots[place]
+		tag, bucket := uint32(hashes[row]), buckets[row]&mask
+		slot := slots[bucket]
 		for slot != 0 && uint32(slot>>32) != tag {
-			place = (place + 1) & mask
-			slot = slots[place]
+			bucket = (bucket + 1) & mask
+			slot = slots[bucket]
 		}
 		switch {
 		case slot != 0:
-			ids[row], places[row], found = int32(slot)-1, place+1, append(found, row)
+			ids[row], buckets[row], found = int32(slot)-1, bucket+1, append(found, row)
 		case insert:
-			ids[row], slots[place], fresh = next, uint64(tag)<<32|uint64(next+1), append(fresh, row)
+			ids[row], slots[bucket], fresh = next, uint64(tag)<<32|uint64(next+1), append(fresh, row)
 			next++
 		default:
 			ids[row] = None

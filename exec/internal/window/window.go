@@ -105,13 +105,13 @@ func (f *Functions) peersAt(i int32) span {
 	return span{f.peers[f.peersOf[i]], f.peers[f.peersOf[i]+1]}
 }
 
-// place counts a row from 0 in its partition, and size counts the partition's rows.
-func (f *Functions) place(i int32, all span) int64 { return f.around.before + int64(i-all.from) }
-func (f *Functions) size(all span) int64           { return f.place(all.to, all) + f.around.after }
+// rowIndex counts a row from 0 in its partition, and size counts the partition's rows.
+func (f *Functions) rowIndex(i int32, all span) int64 { return f.around.before + int64(i-all.from) }
+func (f *Functions) size(all span) int64              { return f.rowIndex(all.to, all) + f.around.after }
 
 func (f *Functions) rowsBeforePeers(i int32, all span) int64 {
 	if first := f.peersAt(i).from; first > 0 {
-		return f.place(first, all)
+		return f.rowIndex(first, all)
 	}
 	return f.around.beforePeers
 }
@@ -128,7 +128,7 @@ func (f *Functions) compute(
 	}
 	switch call.Func {
 	case "row_number":
-		return fill(f, call, func(i int32, all span) int64 { return f.place(i, all) + 1 }), nil
+		return fill(f, call, func(i int32, all span) int64 { return f.rowIndex(i, all) + 1 }), nil
 	case "rank":
 		return fill(f, call, func(i int32, all span) int64 { return f.rowsBeforePeers(i, all) + 1 }), nil
 	case "dense_rank":
@@ -141,7 +141,7 @@ func (f *Functions) compute(
 		}), nil
 	case "cume_dist":
 		return fill(f, call, func(i int32, all span) float64 {
-			return float64(f.place(f.peersAt(i).to, all)) / float64(f.size(all))
+			return float64(f.rowIndex(f.peersAt(i).to, all)) / float64(f.size(all))
 		}), nil
 	case "ntile":
 		return f.ntile(call, args[0])
@@ -166,7 +166,7 @@ func fill[T vector.Fixed](f *Functions, call plan.WindowCall, value func(i int32
 // ntile gives the first tiles one more row each, where they cannot all have as many.
 func (f *Functions) ntile(call plan.WindowCall, counts *vector.Vector) (_ *vector.Vector, err error) {
 	out := fill(f, call, func(i int32, all span) int32 {
-		tiles, rows, place := counts.Rank(int(all.from)), f.size(all), f.place(i, all)
+		tiles, rows, rowIndex := counts.Rank(int(all.from)), f.size(all), f.rowIndex(i, all)
 		if tiles <= 0 {
 			if !counts.IsNull(int(all.from)) {
 				err = sqlerr.New(sqlerr.InvalidNtile, "argument of ntile must be greater than zero")
@@ -174,10 +174,10 @@ func (f *Functions) ntile(call plan.WindowCall, counts *vector.Vector) (_ *vecto
 			return 0
 		}
 		size, larger := rows/tiles, rows%tiles
-		if place < larger*(size+1) {
-			return int32(place/(size+1) + 1)
+		if rowIndex < larger*(size+1) {
+			return int32(rowIndex/(size+1) + 1)
 		}
-		return int32((place-larger)/size + 1)
+		return int32((rowIndex-larger)/size + 1)
 	})
 	out.AddNulls(counts)
 	return out, err

@@ -49,11 +49,11 @@ func Parse(sql string) (statements []ast.Source, err error) {
 	return statements, nil
 }
 
-var errorPlace = regexp.MustCompile(`(?s)^line \d+ column \d+ near "(.*)"[^"]*?(?:\(total length (\d+)\))? *$`)
+var errorPosition = regexp.MustCompile(`(?s)^line \d+ column \d+ near "(.*)"[^"]*?(?:\(total length (\d+)\))? *$`)
 
 // syntaxError finds the place from the rest of the text, which TiDB's message quotes or measures.
 func syntaxError(sql string, err error) error {
-	parts := errorPlace.FindStringSubmatch(err.Error())
+	parts := errorPosition.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return sqlerr.New(sqlerr.SyntaxError, "%v", err)
 	}

@@ -40,9 +40,9 @@ func columnDef(n *pg.Node) ast.ColumnDef {
 	return def
 }
 
-func checkCollation(name []*pg.Node, place ast.At) {
+func checkCollation(name []*pg.Node, position ast.At) {
 	refuseIf(name != nil &&
-		!slices.Contains(byCodePoint, catalogName(name)), `the collation "`+catalogName(name)+`"`, place)
+		!slices.Contains(byCodePoint, catalogName(name)), `the collation "`+catalogName(name)+`"`, position)
 }
 
 func setIdentity(def *ast.ColumnDef, c *pg.Constraint) {
@@ -62,10 +62,10 @@ var (
 
 // constraint lowers one of a table, or of the named column.
 func constraint(c *pg.Constraint, column string) ast.Constraint {
-	place := at(c.Location)
-	refuseIf(constraintTypes[c.Contype] == "", "an exclusion constraint", place)
-	refuseIf(c.Indexname != "" || c.Indexspace != "" || c.Options != nil, "USING INDEX or WITH in a constraint", place)
-	refuseIf(c.FkDelSetCols != nil, "a list of columns after ON DELETE", place)
+	position := at(c.Location)
+	refuseIf(constraintTypes[c.Contype] == "", "an exclusion constraint", position)
+	refuseIf(c.Indexname != "" || c.Indexspace != "" || c.Options != nil, "USING INDEX or WITH in a constraint", position)
+	refuseIf(c.FkDelSetCols != nil, "a list of columns after ON DELETE", position)
 	lowered := ast.Constraint{
 		Type:       constraintTypes[c.Contype],
 		Name:       c.Conname,

@@ -270,6 +270,6 @@ func comment(c *pg.CommentStmt) ast.Statement {
 	return lowered
 }
 
-func checkDatabase(name string, place ast.At) {
-	refuseIf(name != "" && name != "zarrow", "a reference to another database", place)
+func checkDatabase(name string, position ast.At) {
+	refuseIf(name != "" && name != "zarrow", "a reference to another database", position)
 }

@@ -167,40 +167,40 @@ func literal(c *pg.A_Const) *ast.Literal {
 }
 
 func operator(e *pg.A_Expr) ast.Expr {
-	place, name, left := at(e.Location), catalogName(e.Name), expr(e.Lexpr)
+	position, name, left := at(e.Location), catalogName(e.Name), expr(e.Lexpr)
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE, pg.A_Expr_Kind_AEXPR_SIMILAR:
 		if left == nil {
-			return ast.Apply(place, name, expr(e.Rexpr))
+			return ast.Apply(position, name, expr(e.Rexpr))
 		}
-		return ast.Apply(place, name, left, expr(e.Rexpr))
+		return ast.Apply(position, name, left, expr(e.Rexpr))
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
 		return &ast.Quantified{
-			At: place, Operator: name, Left: left, Array: expr(e.Rexpr), All: e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL,
+			At: position, Operator: name, Left: left, Array: expr(e.Rexpr), All: e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL,
 		}
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		return ast.NegateIf(
-			e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, ast.Apply(place, ast.NotDistinct, left, expr(e.Rexpr)),
+			e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, ast.Apply(position, ast.NotDistinct, left, expr(e.Rexpr)),
 		)
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
-		return &ast.Call{At: place, Name: "nullif", Args: []ast.Expr{left, expr(e.Rexpr)}}
+		return &ast.Call{At: position, Name: "nullif", Args: []ast.Expr{left, expr(e.Rexpr)}}
 	case pg.A_Expr_Kind_AEXPR_IN:
-		return ast.NegateIf(name == "<>", &ast.In{At: place, Expr: left, List: list(e.Rexpr)})
+		return ast.NegateIf(name == "<>", &ast.In{At: position, Expr: left, List: list(e.Rexpr)})
 	default:
 		bounds := list(e.Rexpr)
-		between := ast.Between(place, left, bounds[0], bounds[1])
+		between := ast.Between(position, left, bounds[0], bounds[1])
 		if strings.HasSuffix(name, "SYMMETRIC") {
-			between = ast.Apply(place, ast.Or, between, ast.Between(place, left, bounds[1], bounds[0]))
+			between = ast.Apply(position, ast.Or, between, ast.Between(position, left, bounds[1], bounds[0]))
 		}
 		return ast.NegateIf(strings.HasPrefix(name, "NOT"), between)
 	}
 }
 
 func booleanTest(t *pg.BooleanTest) ast.Expr {
-	place, test := at(t.Location), t.Booltesttype.String()
-	result := ast.IsTruth(place, expr(t.Arg), strings.HasSuffix(test, "TRUE"))
+	position, test := at(t.Location), t.Booltesttype.String()
+	result := ast.IsTruth(position, expr(t.Arg), strings.HasSuffix(test, "TRUE"))
 	if strings.HasSuffix(test, "UNKNOWN") {
-		result = ast.Apply(place, ast.IsNull, ast.Apply(place, ast.Not, expr(t.Arg)))
+		result = ast.Apply(position, ast.IsNull, ast.Apply(position, ast.Not, expr(t.Arg)))
 	}
 	return ast.NegateIf(strings.HasPrefix(test, "IS_NOT"), result)
 }

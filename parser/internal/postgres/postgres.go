@@ -81,9 +81,9 @@ func syntaxError(sql string, err error) error {
 func at(location int32) ast.At { return ast.At(location + 1) }
 
 // refuseIf stops at a feature that the tree cannot express.
-func refuseIf(used bool, feature string, place ast.At) {
+func refuseIf(used bool, feature string, position ast.At) {
 	if used {
-		panic(sqlerr.Unsupported("%s", feature).At(place.Pos()))
+		panic(sqlerr.Unsupported("%s", feature).At(position.Pos()))
 	}
 }
 

@@ -107,8 +107,8 @@ type binder struct {
 	// enclosing holds the clauses whose subqueries are being bound, the innermost last.
 	enclosing []*clause
 
-	// places holds where column references and literals stand, for errors found later.
-	places                 map[*plan.Expr]sqlerr.Pos
+	// positions holds where column references and literals stand, for errors found later.
+	positions              map[*plan.Expr]sqlerr.Pos
 	expressions, relations int
 }
 
@@ -129,7 +129,7 @@ func newBinder(session Session, params []*plan.Expr) *binder {
 		shapes:  map[plan.ColID][]plan.ColumnInfo{},
 		session: session, columns: &plan.Columns{{}}, params: params, // column 0 stands for none
 		budget: session.Budget(), views: map[[2]string]*cte{},
-		untyped: map[*plan.Expr]int{}, places: map[*plan.Expr]sqlerr.Pos{},
+		untyped: map[*plan.Expr]int{}, positions: map[*plan.Expr]sqlerr.Pos{},
 	}
 }
 

@@ -36,7 +36,7 @@ func (b *binder) coerce(e *plan.Expr, to types.Type, pos sqlerr.Pos) *plan.Expr 
 	if err == nil {
 		value, err = types.Fit(to, value, true)
 	}
-	check(cmp.Or(b.places[e], pos), err)
+	check(cmp.Or(b.positions[e], pos), err)
 	return plan.Const(to, value)
 }
 
@@ -51,7 +51,7 @@ func (b *binder) coerceKind(e *plan.Expr, to types.Kind, pos sqlerr.Pos) *plan.E
 	case e.Op != plan.OpConst || e.Value.Null:
 	case e.Type.Kind == types.Unknown || e.Type.Kind == types.Text:
 		value, t, err := types.ParseDecimalLiteral(e.Value.Str)
-		check(cmp.Or(b.places[e], pos), err)
+		check(cmp.Or(b.positions[e], pos), err)
 		return plan.Const(t, value)
 	case e.Type.Kind.IsFloat():
 		return b.coerceKind(b.coerce(e, numberType, pos), to, pos)

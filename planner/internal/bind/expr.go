@@ -101,7 +101,7 @@ func (c *clause) literal(l *ast.Literal) *plan.Expr {
 		return c.coerce(plan.Const(types.Type{}, types.TextValue(l.Text)), types.Of(types.Bit), l.Pos())
 	case ast.String:
 		e := plan.Const(types.Type{}, types.TextValue(l.Text))
-		c.places[e] = l.Pos()
+		c.positions[e] = l.Pos()
 		return e
 	default:
 		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {

@@ -19,7 +19,7 @@ type grouping struct {
 	calls     []plan.AggCall
 	keyIndex  logical.Index[plan.Def]
 	callIndex logical.Index[plan.AggCall]
-	// namedBy holds the place in the select list of each key that was named by one.
+	// namedBy holds the ordinal in the select list of each key that was named by one.
 	namedBy map[plan.ColID]int
 	// order is that of the input's rows, if they have one.
 	order []sortKey
@@ -51,19 +51,19 @@ func (s *selection) groupBy() {
 // addKey returns the column of a grouping key.
 func (s *selection) addKey(c *clause, e ast.Expr) plan.ColID {
 	g := s.output.grouping
-	key, name, place := s.groupKey(c, e)
+	key, name, ordinal := s.groupKey(c, e)
 	i := logical.FindDef(&g.keyIndex, g.keys, key)
 	if i < 0 && key.Op == plan.OpColumn {
 		i = slices.IndexFunc(g.keys, func(d plan.Def) bool { return d.ID == key.Col })
 	}
 	if i >= 0 {
 		first, isNamed := g.namedBy[g.keys[i].ID]
-		if !isNamed || place < 0 || place == first {
+		if !isNamed || ordinal < 0 || ordinal == first {
 			return g.keys[i].ID
 		}
-		// Two places of the select list are two keys, of which a grouping set may have only one.
+		// Two items of the select list are two keys, of which a grouping set may have only one.
 		twin := s.columns.Define(name, key)
-		g.keys, s.targets[place].expr = append(g.keys, twin), twin.Ref()
+		g.keys, s.targets[ordinal].expr = append(g.keys, twin), twin.Ref()
 		return twin.ID
 	}
 	// A column keeps its id, so that subqueries in the select list can refer to it.
@@ -73,15 +73,15 @@ func (s *selection) addKey(c *clause, e ast.Expr) plan.ColID {
 	}
 	s.checkComparable(def.ID)
 	g.keys = append(g.keys, def)
-	if place >= 0 {
-		g.namedBy[def.ID] = place
+	if ordinal >= 0 {
+		g.namedBy[def.ID] = ordinal
 	}
 	return def.ID
 }
 
 // groupKey prefers an input column's name to an output column's, the reverse of ORDER BY.
-// It returns too the place in the select list that e names, or -1.
-func (s *selection) groupKey(c *clause, e ast.Expr) (key *plan.Expr, name string, place int) {
+// It also returns the ordinal of the select list's item that e names, or -1.
+func (s *selection) groupKey(c *clause, e ast.Expr) (key *plan.Expr, name string, ordinal int) {
 	if ref, ok := e.(*ast.Column); !ok || matching(s.scope.columns, ref) == nil {
 		if i := s.namedTarget(e, "GROUP BY"); i >= 0 {
 			t := &s.targets[i]
@@ -144,7 +144,7 @@ func (s *selection) grouped(e *plan.Expr) *plan.Expr {
 		refuse(0, "the whole row of an outer join's side, after grouping by its columns,")
 	}
 	if e.Op == plan.OpColumn && g.own.Has(e.Col) {
-		fail(s.places[e], sqlerr.GroupingError,
+		fail(s.positions[e], sqlerr.GroupingError,
 			`column "%s" must appear in the GROUP BY clause or be used in an aggregate function`,
 			(*s.columns)[e.Col].Name)
 	}

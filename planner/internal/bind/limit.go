@@ -32,14 +32,14 @@ func (s *selection) limitByRank(c *clause, count, offset *plan.Expr) {
 		ranked.Calls = append(ranked.Calls, plan.WindowCall{AggCall: call})
 		return call.Ref()
 	}
-	place := number("row_number")
-	last := place
+	rowNumber := number("row_number")
+	last := rowNumber
 	if s.syntax.WithTies {
 		last = number("rank")
 	}
 	conds := []*plan.Expr{
 		s.operator("<=", 0, last, s.operator("+", 0, offset, count)),
-		s.operator(">", 0, place, offset),
+		s.operator(">", 0, rowNumber, offset),
 		s.operator(">", 0, count, bigint(0)),
 	}
 	s.node = logical.Filter(c.attach(ranked), conds)

@@ -142,7 +142,7 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 		if a.Verb == ast.DoDelete {
 			dropped = plan.Or(dropped, applies)
 		}
-		for j, index := range targetPlaces(m.sink, append([]string{}, a.Columns...), sqlerr.SyntaxError) {
+		for j, index := range targetOrdinals(m.sink, append([]string{}, a.Columns...), sqlerr.SyntaxError) {
 			m.checkAssignable(m.sink, index, a.Values[j], ast.NoOverriding)
 			values[index] = choose(applies, c.assigned(a.Values[j], m.sink.Fields[index]), values[index])
 		}
@@ -164,7 +164,7 @@ func (m merging) unmatched(actions []ast.Action) (plan.Node, []*plan.Expr) {
 		if a.Verb != ast.DoInsert {
 			continue
 		}
-		indexes, row := targetPlaces(m.sink, a.Columns, sqlerr.DuplicateColumn), make([]*plan.Expr, len(values))
+		indexes, row := targetOrdinals(m.sink, a.Columns, sqlerr.DuplicateColumn), make([]*plan.Expr, len(values))
 		checkWidth(len(a.Values), indexes, a.Columns)
 		for j, value := range a.Values {
 			m.checkAssignable(m.sink, indexes[j], value, m.overriding)

@@ -171,7 +171,7 @@ func (b *binder) read(c column, pos sqlerr.Pos) *plan.Expr {
 		check(pos, c.use.table.Use(c.use.field))
 	}
 	e := new(*c.expr)
-	b.places[e] = pos
+	b.positions[e] = pos
 	return e
 }
 

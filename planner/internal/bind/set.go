@@ -40,8 +40,8 @@ func (c *clause) set(f *function.Scalar, pos sqlerr.Pos, args []*plan.Expr) *pla
 		known = slices.Concat(known, c.grouping.sets)
 	}
 	for i, earlier := range known {
-		if place := slices.IndexFunc(earlier.Sets, call.Equal); place >= 0 && !call.IsVolatile() {
-			return c.columns.Ref(earlier.Cols[place])
+		if ordinal := slices.IndexFunc(earlier.Sets, call.Equal); ordinal >= 0 && !call.IsVolatile() {
+			return c.columns.Ref(earlier.Cols[ordinal])
 		} else if i < len(c.sets) && plan.Uses(call).Meets(earlier.Added()) {
 			level = i + 1
 		}

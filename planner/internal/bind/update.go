@@ -67,7 +67,7 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 	node = logical.Project(c.attach(node), []plan.Def{changed})
 	old := logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
 	values := slices.Clone(old[:len(sink.Fields)])
-	indexes := targetPlaces(sink, append([]string{}, logical.Map(s.Set,
+	indexes := targetOrdinals(sink, append([]string{}, logical.Map(s.Set,
 		func(t ast.Target) string {
 			return t.Alias
 		})...), sqlerr.SyntaxError)

@@ -63,8 +63,8 @@ func (b *binder) statement(s Statement) relation {
 	}
 }
 
-// targetPlaces finds the named columns, or with no names all of them.
-func targetPlaces(sink *tabular.Sink, names []string, repeated sqlerr.Code) (indexes []int) {
+// targetOrdinals finds the named columns, or with no names all of them.
+func targetOrdinals(sink *tabular.Sink, names []string, repeated sqlerr.Code) (indexes []int) {
 	for i := 0; names == nil && i < len(sink.Fields); i++ {
 		indexes = append(indexes, i)
 	}
@@ -88,7 +88,7 @@ func checkWidth(values int, indexes []int, named []string) {
 }
 
 func (b *binder) insert(s *ast.Insert, sink *tabular.Sink) relation {
-	indexes, outer := targetPlaces(sink, s.Columns, sqlerr.DuplicateColumn), b.with(s.With, nil)
+	indexes, outer := targetOrdinals(sink, s.Columns, sqlerr.DuplicateColumn), b.with(s.With, nil)
 	r := relation{node: oneRow()}
 	switch q := s.Query; {
 	case q == nil:

@@ -55,10 +55,10 @@ type descent struct {
 
 // descend returns the aggregate over n with a partial one as low within n as pays, or nil.
 func (d *distributor) descend(n plan.Node, at descent) *plan.Aggregate {
-	if passed, place, below := d.pass(n, at); passed != nil {
+	if passed, inputIndex, below := d.pass(n, at); passed != nil {
 		inputs := passed.Inputs()
-		if split := d.descend(inputs[place], below); split != nil {
-			inputs[place] = split.Input
+		if split := d.descend(inputs[inputIndex], below); split != nil {
+			inputs[inputIndex] = split.Input
 			split.Input = passed.WithInputs(inputs...)
 			if isEmptyProject(passed) {
 				split.Input = inputs[0]
@@ -78,7 +78,7 @@ func isEmptyProject(n plan.Node) bool {
 }
 
 // pass returns what is left of an operator once the aggregate has gone into one of its inputs, or nil if it cannot.
-func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, place int, below descent) {
+func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, inputIndex int, below descent) {
 	var exprs []*plan.Expr
 	switch n := n.(type) {
 	case *plan.Project:
@@ -94,7 +94,7 @@ func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, place int
 		left, right := n.KeyExprs()
 		passed, exprs, at.joined = n, slices.Concat(left, right, n.Conds), true
 		if n.Kind == plan.Inner && d.estimator.Of(n.Right).Rows > d.estimator.Of(n.Left).Rows {
-			place = 1
+			inputIndex = 1
 		} else if n.Kind.KeepsUnmatchedRight() || !n.Kind.ShowsLeft() || n.Test != nil {
 			passed = nil
 		}
@@ -103,7 +103,7 @@ func (d *distributor) pass(n plan.Node, at descent) (passed plan.Node, place int
 		return nil, 0, at
 	}
 	at.used = at.used.Union(passed.Uses())
-	return passed, place, at
+	return passed, inputIndex, at
 }
 
 // substituted restates an aggregate in terms of a projection's input. It gives nil if an expression would grow large,

@@ -152,7 +152,7 @@ func (d Editor) Rename(ctx context.Context, kind catalog.Kind, name, to catalog.
 	if to.Schema != "" && (to.Schema == catalog.Temporary || r.Schema == catalog.Temporary) {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot move objects into or out of temporary schemas")
 	}
-	to, err = d.placeHere(ctx, catalog.Name{Schema: cmp.Or(to.Schema, r.Schema), Name: cmp.Or(to.Name, r.Name.Name)})
+	to, err = d.qualifyNewHere(ctx, catalog.Name{Schema: cmp.Or(to.Schema, r.Schema), Name: cmp.Or(to.Name, r.Name.Name)})
 	if err != nil {
 		return err
 	}
@@ -229,7 +229,7 @@ func isColumnType(e, dependent *catalog.Entry) bool {
 
 // Undrop brings back the table of a name that was dropped last, with its keys and sequences but no foreign key.
 func (d Editor) Undrop(ctx context.Context, name catalog.Name) error {
-	name, err := d.Place(ctx, name)
+	name, err := d.QualifyNew(ctx, name)
 	if err != nil {
 		return err
 	}

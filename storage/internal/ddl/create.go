@@ -86,8 +86,8 @@ func cloned[M ~map[string]V, V any](m M) M {
 	return clone
 }
 
-// Place returns the full name of a new relation. If that is taken it returns it too, with an error of SQLSTATE 42P07.
-func (d Editor) Place(ctx context.Context, name catalog.Name) (catalog.Name, error) {
+// QualifyNew returns the full name of a new relation. If that is taken it returns it too, with an error of SQLSTATE 42P07.
+func (d Editor) QualifyNew(ctx context.Context, name catalog.Name) (catalog.Name, error) {
 	name, err := d.qualify(ctx, name)
 	if err != nil {
 		return name, err
@@ -98,9 +98,9 @@ func (d Editor) Place(ctx context.Context, name catalog.Name) (catalog.Name, err
 	return name, sqlerr.New(sqlerr.DuplicateTable, `relation "%s" already exists`, name.Name)
 }
 
-// placeHere is Place for what only this catalog can hold.
-func (d Editor) placeHere(ctx context.Context, name catalog.Name) (catalog.Name, error) {
-	name, err := d.Place(ctx, name)
+// qualifyNewHere is QualifyNew for what only this catalog can hold.
+func (d Editor) qualifyNewHere(ctx context.Context, name catalog.Name) (catalog.Name, error) {
+	name, err := d.QualifyNew(ctx, name)
 	if err == nil && d.IsRemote(ctx, name.Schema) {
 		err = sqlerr.Unsupported(
 			`anything but a new table in the schema "%s", which shows another catalog,`, name.Schema,

@@ -46,7 +46,7 @@ func (d Editor) BindSequences(ctx context.Context, sql string) (bound string, er
 
 // CreateSequence makes one under a name that may be taken.
 func (d Editor) CreateSequence(ctx context.Context, name catalog.Name, o ast.SequenceOptions) error {
-	name, err := d.placeHere(ctx, name)
+	name, err := d.qualifyNewHere(ctx, name)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (d Editor) CreateView(ctx context.Context, name catalog.Name, v ViewDefinit
 		}
 	}
 	var e *catalog.Entry
-	name, err = d.placeHere(ctx, name)
+	name, err = d.qualifyNewHere(ctx, name)
 	switch {
 	case err == nil:
 		e, err = d.newEntry(ctx, catalog.View, name)

@@ -61,22 +61,7 @@ var typeNames = map[types.Kind]string{
 }
 
 // storedType returns the nearest type that Delta has.
-func storedType(t types.Type) types.Type {
-	switch {
-	case t.Kind.IsArray():
-		return storedType(t.Element()).Array()
-	case t.Shape != "":
-		return t.Nested().MapLeaves(storedType).Type()
-	case t.Kind.IsNano():
-		return types.Of(t.Kind.InMicros())
-	case t.Kind == types.Numeric:
-		return parquet.NearestDecimal(t)
-	case typeNames[t.Kind] == "":
-		return types.Of(types.Text)
-	default:
-		return types.Of(t.Kind)
-	}
-}
+func storedType(t types.Type) types.Type { return parquet.NearestType(t, typeNames) }
 
 // writtenType is storedType, but for the types of which a file keeps the exact values beside the nearest.
 func writtenType(t types.Type) types.Type {

@@ -31,24 +31,7 @@ const (
 )
 
 // storedType returns the nearest type that format 2 has.
-func storedType(t types.Type) types.Type {
-	switch {
-	case t.Kind.IsArray():
-		return storedType(t.Element()).Array()
-	case t.Shape != "":
-		return t.Nested().MapLeaves(storedType).Type()
-	case t.Kind.IsNano():
-		return types.Of(t.Kind.InMicros())
-	case t.Kind == types.Numeric:
-		return parquet.NearestDecimal(t)
-	case t.Kind == types.Int2:
-		return types.Of(types.Int4)
-	case typeNames[t.Kind] == "":
-		return types.Of(types.Text)
-	default:
-		return types.Of(t.Kind)
-	}
-}
+func storedType(t types.Type) types.Type { return parquet.NearestType(t, typeNames) }
 
 var typeNames = map[types.Kind]string{
 	types.Bool: "boolean", types.Int4: "int", types.Int8: "long", types.Float4: "float", types.Float8: "double",

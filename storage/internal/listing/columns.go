@@ -17,13 +17,13 @@ import (
 // This file gives each column the one type that holds its values in all the files.
 
 func (s builder) addFields(m *scan.File) {
-	for i, place := range s.Match(m.Description) {
+	for i, ordinal := range s.Match(m.Description) {
 		own := m.Fields[i]
-		if place < 0 {
+		if ordinal < 0 {
 			s.Fields = append(s.Fields, own)
 			continue
 		}
-		known := &s.Fields[place]
+		known := &s.Fields[ordinal]
 		isText := (known.Type.Kind == types.Text || own.Type.Kind == types.Text) && isPlain(known.Type) &&
 			isPlain(own.Type)
 		switch common, ok := widen(known.Type, own.Type); {
@@ -65,9 +65,9 @@ func widen(a, b types.Type) (types.Type, bool) {
 // keepDigits makes a numeric of each column of floats in which some file has numbers that floats cannot hold.
 func (s builder) keepDigits(m *scan.File) {
 	const exactDigits = 15
-	for i, place := range s.Match(m.Description) {
+	for i, ordinal := range s.Match(m.Description) {
 		own, values := m.Fields[i].Type, m.Stats[m.Fields[i].Name].Range
-		if place < 0 || s.Fields[place].Type.Kind != types.Float8 || m.Footer == nil || !own.Kind.IsNumber() ||
+		if ordinal < 0 || s.Fields[ordinal].Type.Kind != types.Float8 || m.Footer == nil || !own.Kind.IsNumber() ||
 			own.Kind.IsFloat() {
 			continue
 		}
@@ -76,7 +76,7 @@ func (s builder) keepDigits(m *scan.File) {
 			digits = max(values.Min.Bits.Digits(), values.Max.Bits.Digits())
 		}
 		if digits == 0 || digits > exactDigits {
-			s.Fields[place].Type = types.Of(types.Numeric)
+			s.Fields[ordinal].Type = types.Of(types.Numeric)
 		}
 	}
 }
@@ -88,15 +88,15 @@ func (s builder) settleTogether(members []*scan.File) {
 	if len(members) < 2 || slices.ContainsFunc(members, func(m *scan.File) bool { return !isInferred(m) }) {
 		return
 	}
-	places, usual := map[string]int{}, "."
+	ordinals, usual := map[string]int{}, "."
 	var guesses []cell.Guess
 	for _, m := range members {
 		for i, f := range m.Fields {
 			name := strings.ToLower(f.Name)
-			if _, known := places[name]; !known {
-				places[name], guesses = len(guesses), append(guesses, cell.NewGuess())
+			if _, known := ordinals[name]; !known {
+				ordinals[name], guesses = len(guesses), append(guesses, cell.NewGuess())
 			}
-			guesses[places[name]].Merge(&m.InferredSchema.Guesses[i])
+			guesses[ordinals[name]].Merge(&m.InferredSchema.Guesses[i])
 		}
 		usual = min(usual, m.InferredSchema.UsualMark)
 	}
@@ -109,7 +109,7 @@ func (s builder) settleTogether(members []*scan.File) {
 		for i, f := range m.Fields {
 			name := strings.ToLower(f.Name)
 			_, isStated := s.Options.Types[name]
-			t, style := guesses[places[name]].Settle(mark, s.Options)
+			t, style := guesses[ordinals[name]].Settle(mark, s.Options)
 			if isStated || s.Options.AllText || t.Kind == types.Text || t.Kind == types.Unknown {
 				continue
 			}

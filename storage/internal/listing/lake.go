@@ -4,12 +4,9 @@ package listing
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -107,7 +104,7 @@ func (l *Lake) HasLog(ctx context.Context, folder string, format tableformat.For
 }
 
 func unlessAbsent(err error) error {
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if object.IsAbsent(err) {
 		return nil
 	}
 	return err

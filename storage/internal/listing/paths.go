@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
@@ -59,7 +58,7 @@ func (l *Lake) glob(ctx context.Context, folder, pattern string) (paths []string
 		list, first, deeper = l.store.Walk, pattern, false
 	}
 	entries, err := list(ctx, folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	if err != nil && !object.IsAbsent(err) {
 		return nil, object.Failure("read", folder, err)
 	}
 	for _, entry := range entries {

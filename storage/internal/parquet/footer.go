@@ -41,8 +41,8 @@ type chunk struct {
 	values                  tabular.Range
 	allNull, noNulls        bool // as far as is known
 	// These are zero where the file lacks them.
-	pageRanges, pagePlaces section
-	bloom                  int64
+	pageRanges, pageLocations section
+	bloom                     int64
 	// exact is the second part of its values, if they have one.
 	exact *chunk
 }
@@ -152,7 +152,7 @@ func readGroup(t *thrift) (g groupMetadata) {
 	}
 	outer := targets{
 		1: &c.file, 3: func() { c.described = true; t.read(column) },
-		4: &c.pagePlaces.offset, 5: &c.pagePlaces.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
+		4: &c.pageLocations.offset, 5: &c.pageLocations.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
 		extensionField: func() {
 			c.exact = &chunk{codec: compress.Codecs.Snappy}
 			t.read(targets{1: &c.exact.offset, 2: &c.exact.size, 3: &c.exact.plainSize})

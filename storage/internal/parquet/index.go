@@ -66,7 +66,7 @@ func (f *Footer) pagesOutside(
 		3: func() { highs = append(highs, ranges.binary()) },
 		5: func() { nulls = append(nulls, ranges.signed()) },
 	})
-	locations := f.load(file, c.pagePlaces)
+	locations := f.load(file, c.pageLocations)
 	locations.read(targets{1: func() {
 		starts = append(starts, 0)
 		locations.read(targets{3: &starts[len(starts)-1]})

@@ -25,7 +25,7 @@ type pages struct {
 	start, end int64
 	values     *vector.Vector
 	coded      bool
-	// sparse marks a coded page with NULLs, whose codes are all in places.
+	// sparse marks a coded page with NULLs, whose codes are all in indexes.
 	sparse     bool
 	codes      runs
 	codesAt    int64 // the row that codes has reached
@@ -35,7 +35,7 @@ type pages struct {
 	plain, dictionaryPlain, rewritten []byte
 	decoded, spaced                   vector.Vector
 	valid                             vector.Bitmap
-	places, denseCodes                []int32
+	indexes, denseCodes               []int32
 }
 
 func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
@@ -203,10 +203,10 @@ func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 		return rows, nil
 	}
 	if p.leaf.defined > 1 { // A field of a struct is NULL at any level below its own.
-		p.places, err = decodeLevels(p.places, levels, p.leaf.defined, rows)
+		p.indexes, err = decodeLevels(p.indexes, levels, p.leaf.defined, rows)
 		p.valid = vector.Resize(p.valid[:0], vector.Words(rows))
 		clear(p.valid)
-		for i, level := range p.places {
+		for i, level := range p.indexes {
 			p.valid[i/64] |= uint64(vector.Bit(level == p.leaf.defined)) << (i % 64)
 		}
 		return p.valid.Count(rows), err
@@ -227,8 +227,8 @@ func (p *pages) loadCodes(data []byte, present, rows int) error {
 	}
 	err = p.unpackCodes(present)
 	if err == nil {
-		p.places, p.sparse = vector.Resize(p.places[:0], rows), true
-		simd.Spread(p.places, p.denseCodes, p.valid)
+		p.indexes, p.sparse = vector.Resize(p.indexes[:0], rows), true
+		simd.Spread(p.indexes, p.denseCodes, p.valid)
 	}
 	return err
 }
@@ -276,9 +276,9 @@ func (p *pages) space(rows int) {
 	case types.I64, types.F64:
 		spreadWide(vector.Make[int64](&p.spaced, p.leaf.typ, rows), vector.Values[int64](&p.decoded), p.valid)
 	default:
-		p.places = vector.Resize(p.places[:0], rows)
-		simd.Spread(p.places, vector.Identity(p.decoded.Len), p.valid)
-		p.spaced.Pick(&p.decoded, p.places)
+		p.indexes = vector.Resize(p.indexes[:0], rows)
+		simd.Spread(p.indexes, vector.Identity(p.decoded.Len), p.valid)
+		p.spaced.Pick(&p.decoded, p.indexes)
 	}
 	p.spaced.AddNulls(&vector.Vector{Valid: p.valid})
 	p.values = &p.spaced

@@ -202,7 +202,7 @@ func (c *column) readInPage(start int64, n int, rows []int32) (*vector.Vector, e
 		return &c.out, nil
 	}
 	if from := int(start - c.start); c.sparse {
-		codes := c.places[from : from+n]
+		codes := c.indexes[from : from+n]
 		if len(rows) < n {
 			c.picked = vector.Resize(c.picked[:0], len(rows))
 			vector.Gather(c.picked, codes, rows)

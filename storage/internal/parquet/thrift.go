@@ -117,32 +117,32 @@ type targets map[int]any
 func (t *thrift) read(into targets) {
 	t.fields(func(id, kind int) bool {
 		isInteger := thriftI16 <= kind && kind <= thriftI64
-		switch place := into[id].(type) {
+		switch target := into[id].(type) {
 		case *int:
 			if kind == thriftByte {
-				*place = t.byte()
+				*target = t.byte()
 			} else if isInteger {
-				*place = int(t.signed())
+				*target = int(t.signed())
 			}
 			return isInteger || kind == thriftByte
 		case *int64:
 			if isInteger {
-				*place = t.signed()
+				*target = t.signed()
 			}
 			return isInteger
 		case *bool:
-			*place = kind == thriftTrue
+			*target = kind == thriftTrue
 		case *[]byte:
 			if kind == thriftBinary {
-				*place = t.binary()
+				*target = t.binary()
 			}
 			return kind == thriftBinary
 		case func():
 			switch kind {
 			case thriftList:
-				t.list(func(int) { place() })
+				t.list(func(int) { target() })
 			case thriftStruct:
-				place()
+				target()
 			}
 			return kind == thriftList || kind == thriftStruct
 		}
