@@ -37,7 +37,7 @@ func (p *pipeline) window(n *plan.Window, want []plan.ColID, emit vector.Emit) e
 	}
 	w := &windower{
 		pipeline:    p,
-		functions:   window.New(n, layout, p.meter()),
+		functions:   window.New(n, layout, p.ID.Task, p.meter()),
 		partition:   plan.SortKeys(plan.Ascending(n.Partition), layout),
 		reservation: p.shuffle.Reserve("the rows that a window's frame spans"),
 		held:        vector.NewBatch(p.columns.Types(layout)),

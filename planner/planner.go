@@ -82,7 +82,8 @@ func optimise(q *logical.Query, validate bool) *estimate.Estimator {
 		}
 	}
 	check("binding")
-	for _, rule := range append(slices.Clip(rewrite.Rules), joinOrder) {
+	sharing := rewrite.Rule{Name: "share expressions", Apply: rewrite.ShareExpressions}
+	for _, rule := range append(slices.Clip(rewrite.Rules), joinOrder, sharing) {
 		q.Budget.Spend(0)
 		rule.Apply(q)
 		check(rule.Name)

@@ -19,6 +19,24 @@ create table r as select i as id, nullif(i % 4 + 1, 2) as k, nullif(i * 13 % 89,
 	`9, 8)::int8 as y
 from generate_series(1, 2300) i`
 
+// bandCondition limits the difference between a value of each side.
+func bandCondition(pick func(...string) string) string {
+	difference := func(as string) string {
+		return fmt.Sprintf("("+as+" - "+as+")", pick("l.x", "r.x"), pick("l.y", "r.y", "r.x"))
+	}
+	number := difference(pick(
+		"%s", "(%s / 10.0)", "%s::numeric(9,2)", "(%s / 10.0)::float8", "(%s / 10.0)::real", "(date '2020-01-01' + %s::int)",
+		"(%s + 9000000000000000000)",
+		"coalesce(%s::float8, 'NaN')", "coalesce(%s::float8, '-inf')", "coalesce(%s::numeric, 'inf')",
+	))
+	span := difference(pick("(timestamp '2020-03-01' + %s * interval '6 hours')", "to_timestamp(%s * 21600.0)"))
+	limit := pick(" < ", " <= ", " > ", " >= ", " = ", " between -1 and ") + pick("0", "0.3", "2", "-1")
+	return pick(
+		number+limit, "abs"+number+limit, "abs"+number+" / 3.0"+limit, "abs(extract(epoch from "+span+")) / 43200"+limit,
+		span+pick(" between '-1 day' and '6 hours'", " > '0.5 months'", " <= '-12 hours'"),
+	)
+}
+
 // searchQuery makes a range, band, overlap, as-of or OR join, or takes the first rows of each group.
 func searchQuery(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -33,6 +51,8 @@ func searchQuery(random *rand.Rand) string {
 		key+compare("l.x", "r.x")+" and "+compare("l.y", "r.y"),
 		key+"l.x between r.x and r.y",
 		key+"l.x between r.x - 2 and r.x + 2",
+		key+bandCondition(pick),
+		key+bandCondition(pick),
 		"(l.x = r.x or l.y = r.y and l.k = r.k or l.x is not distinct from r.id)",
 	) + extra
 	right := pick("r", "r", "r", "(select * from r where id < 0) r", "(select * from r where id < 40) r")
@@ -55,7 +75,10 @@ func searchQuery(random *rand.Rand) string {
 	)
 }
 
-func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) {
+func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) { compareGenerated(t, searchQuery) }
+
+// compareGenerated runs queries over searchTables on one worker, on three, and with a tiny budget.
+func compareGenerated(t *testing.T, generate func(*rand.Rand) string) {
 	reference := postgres(t)
 	servers := []*pgx.Conn{
 		connect(t, serve(t).DSN()),
@@ -67,9 +90,9 @@ func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) {
 			ask(t, conn, statement)
 		}
 	}
-	for s := *seed; s < *seed+3**queries; s++ {
+	for s := *seed; s < *seed+5**queries; s++ {
 		random := rand.New(rand.NewPCG(s, 3))
-		q, settings := sample.Query{SQL: searchQuery(random)}, randomSettings(random)
+		q, settings := sample.Query{SQL: generate(random)}, randomSettings(random)
 		conn := servers[s%uint64(len(servers))]
 		ask(t, conn, settings)
 		if diff := difference(rowsOf(t, conn, q), rowsOf(t, reference, q)); diff != "" {
@@ -83,9 +106,11 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 	// All pairs would be 90 billion, which no test's time allows.
 	const sides = "select count(*) from generate_series(1, 300000) a, "
 	for query, want := range map[string]string{
-		"generate_series(1, 300000) b where a between b and b + 1":                                   "599999",
-		"generate_series(1, 300000) b where a = b or a = b + 1":                                      "599999",
-		"lateral (select b from generate_series(1, 300000) b where b < a order by b desc limit 1) n": "299999",
+		"generate_series(1, 300000) b where a between b and b + 1":                                     "599999",
+		"generate_series(1, 300000) b where abs(a - b) < 2":                                            "899998",
+		"generate_series(1, 300000) b where to_timestamp(a) - to_timestamp(b) between '0 s' and '1 s'": "599999",
+		"generate_series(1, 300000) b where a = b or a = b + 1":                                        "599999",
+		"lateral (select b from generate_series(1, 300000) b where b < a order by b desc limit 1) n":   "299999",
 	} {
 		expect(t, conn, sides+query, want)
 	}

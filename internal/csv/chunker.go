@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	firstBytes = 4 << 10
+	firstBytes = 256
 	chunkBytes = 1 << 20
+	growth     = 16
 	// MaxRecord is the most bytes in a record.
 	MaxRecord = 64 << 20
 )
@@ -53,7 +54,7 @@ func (c *Chunker) Next(buffer []byte) ([]byte, error) {
 			break
 		}
 		if c.size < chunkBytes {
-			c.size = chunkBytes
+			c.size *= growth
 			continue
 		}
 		if end := c.LastBoundary(buffer); end > 0 {

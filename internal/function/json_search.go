@@ -1,8 +1,11 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // JSONSearch names a function of a text and some keys. It gives what casting the text to a kind of JSON and following
@@ -11,7 +14,36 @@ func JSONSearch(document, result types.Kind) string {
 	return "search " + document.String() + " for " + result.String()
 }
 
+// IsJSONSearch reports whether a name is one that JSONSearch gives.
+func IsJSONSearch(name string) bool { return strings.HasPrefix(name, "search json") }
+
+// JSONPick names a function of a text and some keys. It gives a shorter text, in which a search for a path that starts
+// with one of the keys gives the same. A text that is not plainly valid stays as it is, for the search to judge.
+const JSONPick = "pick members"
+
+func bindPick(bound []Arg, result types.Type) Kernel {
+	var keys []string
+	for _, key := range bound[1:] {
+		keys = append(keys, key.Const.Str)
+	}
+	var buffer []byte
+	return strict(func(r *row) (types.Value, error) {
+		var ok bool
+		buffer, ok = jsonb.Pick(buffer[:0], r.str(0), keys)
+		if !ok {
+			return textOf(r.str(0))
+		}
+		return textOf(string(buffer))
+	})(bound[:1], result).onFirst()
+}
+
+// onFirst makes a kernel of one argument take a call whose other arguments it has already dealt with.
+func (k Kernel) onFirst() Kernel {
+	return func(out *vector.Vector, args vectors, n int) error { return k(out, args[:1], n) }
+}
+
 func init() {
+	define(JSONPick, of(text, text), text, Variadic|CannotFail, bindPick)
 	for _, document := range of(types.JSON, types.JSONB) {
 		for _, result := range of(document, text) {
 			define(JSONSearch(document, result), of(text, text), result, Variadic,

@@ -28,7 +28,11 @@ func declare(class Class, names string, params []types.Kind, returns types.Kind,
 	}
 }
 
+// TaskNumber is the window function that tells which task has computed a row.
+const TaskNumber = "task number"
+
 func init() {
+	planned[Window][TaskNumber] = []*Signature{{Name: TaskNumber, Returns: bigint}}
 	declare(Window, "row_number rank dense_rank", nil, bigint, 0)
 	declare(Window, "percent_rank cume_dist", nil, f8, 0)
 	declare(Window, "ntile", of(int4), int4, 0)

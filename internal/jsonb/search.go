@@ -1,6 +1,9 @@
 package jsonb
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Search checks a text and finds the value at a path of keys, in one pass. The value is empty if there is none.
 // It is not ok if the text is invalid, or has something that Parse might refuse.
@@ -10,11 +13,25 @@ func Search(text string, path []string) (value string, ok bool) {
 	return text[s.from:s.to], end != invalid && s.skipSpace(end) == len(text)
 }
 
+// Pick checks a text, and appends to dst an object of only the members that have some keys. Searching that gives what
+// searching the text would. It is not ok where Search is not.
+func Pick(dst []byte, text string, keys []string) (_ []byte, ok bool) {
+	s := searcher{text: text, picking: keys, picked: append(dst, '{')}
+	end := s.value(s.skipSpace(0), 0, nil, false)
+	if len(s.picked) > len(dst)+1 {
+		s.picked = s.picked[:len(s.picked)-1] // That is the comma after the last member.
+	}
+	return append(s.picked, '}'), end != invalid && s.skipSpace(end) == len(text)
+}
+
 // searcher's methods take the position where something starts, and return the position after it or else invalid.
 type searcher struct {
 	text string
 	// from and to enclose what has been found.
 	from, to int
+	// The outermost object's members whose keys are among picking are appended to picked.
+	picking []string
+	picked  []byte
 }
 
 const invalid = -1
@@ -69,18 +86,22 @@ func (s *searcher) object(i, depth int, path []string) int {
 		if s.at(colon) != ':' {
 			break
 		}
-		rest, isOnPath := path, false
-		if len(path) > 0 {
+		rest, isOnPath, isPicked := path, false, false
+		if len(path) > 0 || (depth == 0 && s.picking != nil) {
 			key := s.text[i+1 : end-1]
 			if hasEscapes {
 				key = Text(s.text[i:end])
 			}
-			isOnPath = key == path[0]
-			if isOnPath {
-				rest, s.from, s.to = path[1:], 0, 0 // Of the members with one key, the last counts.
-			}
+			isOnPath, isPicked = len(path) > 0 && key == path[0], slices.Contains(s.picking, key)
 		}
-		i = s.skipSpace(s.value(s.skipSpace(colon+1), depth+1, rest, isOnPath))
+		if isOnPath {
+			rest, s.from, s.to = path[1:], 0, 0 // Of the members with one key, the last counts.
+		}
+		end = s.value(s.skipSpace(colon+1), depth+1, rest, isOnPath)
+		if isPicked && end != invalid {
+			s.picked = append(append(s.picked, s.text[i:end]...), ',')
+		}
+		i = s.skipSpace(end)
 		if s.at(i) == '}' {
 			return i + 1
 		} else if s.at(i) != ',' {

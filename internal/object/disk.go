@@ -59,6 +59,7 @@ func (d disk) ListAfter(ctx context.Context, folder, name string) ([]Info, error
 
 func (d disk) Walk(ctx context.Context, folder string) (files []Info, err error) {
 	entries, err := d.List(ctx, folder)
+	files = make([]Info, 0, len(entries))
 	for i := 0; err == nil && i < len(entries); i++ {
 		entry := entries[i]
 		if entry.IsFolder {

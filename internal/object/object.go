@@ -144,11 +144,12 @@ func Put(ctx context.Context, store Store, path string, data []byte) error {
 
 // Failure names the file in an error from reading or writing it, as verb says.
 func Failure(verb, path string, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
 	known, isKnown := errors.AsType[*sqlerr.Error](err)
 	failure := sqlerr.New(sqlerr.DataCorrupted, "%v", err)
 	switch system, isSystem := errors.AsType[*fs.PathError](err); {
-	case err == nil, errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return err
 	case isKnown:
 		failure = known
 	case errors.Is(err, ErrChanged):

@@ -9,6 +9,8 @@ type Window struct {
 	Partition []ColID
 	Order     []Order
 	Calls     []WindowCall
+	// ByTask makes the rows of each task a partition. Each task then has a range of the order.
+	ByTask bool
 
 	output outputCache
 }
@@ -58,7 +60,7 @@ func (c WindowCall) Exprs() []*Expr {
 
 func (n *Window) Inputs() []Node { return []Node{n.Input} }
 func (n *Window) WithInputs(in ...Node) Node {
-	return &Window{Input: in[0], Partition: n.Partition, Order: n.Order, Calls: n.Calls}
+	return &Window{Input: in[0], Partition: n.Partition, Order: n.Order, Calls: n.Calls, ByTask: n.ByTask}
 }
 
 func (n *Window) Output() ColSet {
@@ -86,7 +88,7 @@ func (n *Window) MapExprs(f func(*Expr) *Expr) Node {
 		}
 		return call
 	})
-	return &Window{Input: n.Input, Partition: n.Partition, Order: n.Order, Calls: calls}
+	return &Window{Input: n.Input, Partition: n.Partition, Order: n.Order, Calls: calls, ByTask: n.ByTask}
 }
 
 // Properties allows for ties, which may fall either way. A window with no keys takes the rows as they come.
@@ -96,6 +98,10 @@ func (n *Window) Properties() Properties {
 
 func (n *Window) Describe(c Columns) string {
 	name := func(call WindowCall) string { return c.name(call.ID) }
-	return "Window" + labelled(" for each ", list(n.Partition, ", ", c.name)) +
+	partition := list(n.Partition, ", ", c.name)
+	if n.ByTask {
+		partition = "task"
+	}
+	return "Window" + labelled(" for each ", partition) +
 		labelled(" by ", list(n.Order, ", ", c.formatOrder)) + ": " + list(n.Calls, ", ", name)
 }

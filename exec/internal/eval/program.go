@@ -105,11 +105,11 @@ func (p *Program) compile(e *plan.Expr) int {
 	case plan.OpIn:
 		return p.add(p.in(p.compile(e.Args[0]), e.Args[1:]))
 	default:
-		return p.placeOnce(e)
+		return p.compileShared(e)
 	}
 }
 
-func (p *Program) placeOnce(e *plan.Expr) int {
+func (p *Program) compileShared(e *plan.Expr) int {
 	args := make([]int, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = p.compile(arg)

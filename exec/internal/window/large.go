@@ -207,7 +207,7 @@ func (l *large) reach(call plan.WindowCall, values []*vector.Vector, shown span,
 	reach, all := span{math.MaxInt32, 0}, l.partitionAt(0)
 	cover := func(s span) { reach = span{min(reach.from, s.from), max(reach.to, s.to)} }
 	switch call.Func {
-	case "row_number", "rank", "dense_rank", "percent_rank", "ntile":
+	case "row_number", "rank", "dense_rank", "percent_rank", "ntile", function.TaskNumber:
 	case "cume_dist":
 		reach.to = l.peersAt(shown.to - 1).to
 	case "lag", "lead":

@@ -4,6 +4,8 @@ package window
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/function"
+
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -24,6 +26,8 @@ type Functions struct {
 	partitionKeys, orderKeys []int
 	programs                 []*eval.Program
 	cancelled                func() error
+	// task is the number of the task that runs them.
+	task int64
 	// results has an account for what each call builds.
 	results []*meter.Account
 
@@ -36,8 +40,8 @@ type Functions struct {
 }
 
 // New prepares the calls for batches whose columns are layout.
-func New(n *plan.Window, layout []plan.ColID, m *meter.Meter) *Functions {
-	f := &Functions{Window: n, partitionKeys: eval.Ordinals(n.Partition, layout), cancelled: m.Cancelled}
+func New(n *plan.Window, layout []plan.ColID, task int32, m *meter.Meter) *Functions {
+	f := &Functions{Window: n, partitionKeys: eval.Ordinals(n.Partition, layout), cancelled: m.Cancelled, task: int64(task)}
 	for _, key := range plan.SortKeys(n.Order, layout) {
 		f.orderKeys = append(f.orderKeys, key.Col)
 	}
@@ -129,6 +133,8 @@ func (f *Functions) compute(
 	switch call.Func {
 	case "row_number":
 		return fill(f, call, func(i int32, all span) int64 { return f.rowIndex(i, all) + 1 }), nil
+	case function.TaskNumber:
+		return fill(f, call, func(int32, span) int64 { return f.task }), nil
 	case "rank":
 		return fill(f, call, func(i int32, all span) int64 { return f.rowsBeforePeers(i, all) + 1 }), nil
 	case "dense_rank":

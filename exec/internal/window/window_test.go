@@ -27,7 +27,7 @@ func TestRanksStartAnewInEachPartition(t *testing.T) {
 		n := &plan.Window{
 			Partition: []plan.ColID{key}, Order: []plan.Order{{Col: value}}, Calls: []plan.WindowCall{call},
 		}
-		results, err := New(n, []plan.ColID{key, value}, meter.New(t.Context().Err,
+		results, err := New(n, []plan.ColID{key, value}, 0, meter.New(t.Context().Err,
 			func(int64) error {
 				return nil
 			})).Run(b)

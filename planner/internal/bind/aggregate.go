@@ -171,7 +171,7 @@ func (b *binder) aggregateOf(add adder, a aggregation) *plan.Expr {
 func (a aggregation) accumulate(add adder, name string, result types.Type, args ...*plan.Expr) *plan.Expr {
 	if a.filter != nil { // accumulators ignore NULLs, so a filter need only make them
 		value := append(args, plan.True)[0]
-		args = []*plan.Expr{choose(a.filter, value, null(value.Type))}
+		args = []*plan.Expr{logical.Choose(a.filter, value, null(value.Type))}
 	}
 	return add(plan.AggCall{Func: name, Type: result, Args: args, Distinct: a.distinct})
 }
@@ -251,10 +251,10 @@ func (b *binder) hypothetical(add adder, a aggregation) *plan.Expr {
 		if key.desc {
 			precedes = ">"
 		}
-		earlier := choose(logical.IsNull(key.expr), boolean(key.nullsFirst),
-			choose(logical.IsNull(b.typed(own)), boolean(!key.nullsFirst),
+		earlier := logical.Choose(logical.IsNull(key.expr), boolean(key.nullsFirst),
+			logical.Choose(logical.IsNull(b.typed(own)), boolean(!key.nullsFirst),
 				b.operator(precedes, a.pos, key.expr, own)))
-		before = choose(b.operator(ast.NotDistinct, a.pos, key.expr, own), before, earlier)
+		before = logical.Choose(b.operator(ast.NotDistinct, a.pos, key.expr, own), before, earlier)
 	}
 	all, some := a.of(function.Count), a.of(function.Count)
 	some.filter = plan.And(cmp.Or(a.filter, plan.True), before)

@@ -130,7 +130,7 @@ func (b *binder) special(name string, pos sqlerr.Pos, args []*plan.Expr) *plan.E
 	case name == "array_to_string":
 		args[0] = b.shown(args[0])
 	case name == "coalesce":
-		return coalesce(b.unify("COALESCE", pos, args)...)
+		return logical.Coalesce(b.unify("COALESCE", pos, args)...)
 	case name == "greatest" || name == "least":
 		copy(args, b.unify(strings.ToUpper(name), pos, args))
 	case name == "concat":
@@ -168,18 +168,18 @@ func (b *binder) overlaps(pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 		}
 		period = b.unify("OVERLAPS", pos, period)
 		starts = append(starts, b.operator("least", pos, period...))
-		ends = append(ends, choose(
-			b.operator(">", pos, period...), period[0], choose(logical.IsNull(period[0]), period[0], period[1]),
+		ends = append(ends, logical.Choose(
+			b.operator(">", pos, period...), period[0], logical.Choose(logical.IsNull(period[0]), period[0], period[1]),
 		))
 	}
 	before := func(x, y *plan.Expr) *plan.Expr { return b.operator("<", pos, x, y) }
 	together := plan.Or(
 		plan.And(b.operator("=", pos, ends[0], ends[0]), b.operator("=", pos, ends[1], ends[1])), null(plan.Boolean),
 	)
-	return choose(
+	return logical.Choose(
 		before(starts[0], starts[1]),
 		before(starts[1], ends[0]),
-		choose(before(starts[1], starts[0]), before(starts[0], ends[1]), together),
+		logical.Choose(before(starts[1], starts[0]), before(starts[0], ends[1]), together),
 	)
 }
 
@@ -191,7 +191,7 @@ func (c *clause) nullIf(call *ast.Call) *plan.Expr {
 	if !value.Type.Kind.IsInstant() && (!value.Type.Kind.IsInteger() || !other.Type.Kind.IsInteger()) {
 		value = c.coerceKind(value, c.commonType("NULLIF", call.Pos(), []*plan.Expr{value, other}).Kind, call.Pos())
 	}
-	return bind(choose(equal, null(value.Type), value))
+	return bind(logical.Choose(equal, null(value.Type), value))
 }
 
 // printed converts to text as a value is shown, which for booleans and padded strings is not what a cast gives.

@@ -137,14 +137,6 @@ func (c *clause) operatorExpr(e *ast.Operator) *plan.Expr {
 	return c.operator(e.Name, e.Pos(), logical.Map(e.Args, c.expr)...)
 }
 
-func choose(cond, then, otherwise *plan.Expr) *plan.Expr {
-	return logical.Simplify(&plan.Expr{Op: plan.OpCase, Type: then.Type, Args: []*plan.Expr{cond, then, otherwise}})
-}
-
-func coalesce(args ...*plan.Expr) *plan.Expr {
-	return logical.Simplify(&plan.Expr{Op: plan.OpCoalesce, Type: args[0].Type, Args: args})
-}
-
 // subject prepares an operand that is used several times, and returns what stands for it. bind must be applied to what
 // is made of that. A small operand stands for itself. Any other is computed once, or nesting would double it each time.
 func subject(e *plan.Expr, uses int) (operand *plan.Expr, bind func(*plan.Expr) *plan.Expr) {

@@ -144,7 +144,7 @@ func (b *binder) using(j *ast.Join, columns []column, split int) ([]column, []*p
 		case ast.RightJoin:
 			value = sides[1]
 		case ast.FullJoin:
-			value = coalesce(sides...)
+			value = logical.Coalesce(sides...)
 		default:
 		}
 		merged = append(merged, column{table: j.UsingAlias, name: name, expr: value})

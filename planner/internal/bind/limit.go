@@ -60,7 +60,7 @@ func (c *clause) rowCount(e ast.Expr, clause string, absent int64) *plan.Expr {
 		check(e.Pos(), function.CheckRowCount(clause, n.Value.Int()))
 	}
 	n = c.operator(function.RowCount, e.Pos(), plan.Const(textType, types.TextValue(clause)), n)
-	return c.operator("least", 0, coalesce(n, bigint(absent)), bigint(mostRows))
+	return c.operator("least", 0, logical.Coalesce(n, bigint(absent)), bigint(mostRows))
 }
 
 func (c *clause) asBigint(e ast.Expr, clause string) *plan.Expr {

@@ -88,7 +88,7 @@ func (c *clause) firstAction(actions []ast.Action, first int) *plan.Expr {
 		if a.Condition == nil {
 			chosen = number
 		} else {
-			chosen = choose(c.condition(a.Condition, "WHEN"), number, chosen)
+			chosen = logical.Choose(c.condition(a.Condition, "WHEN"), number, chosen)
 		}
 	}
 	return chosen
@@ -106,7 +106,7 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 	} else { // The matches that have no action count too, since they keep a row from being an orphan.
 		def := m.columns.Define("action", m.both.firstAction(actions, 1))
 		acting = logical.Project(m.both.attach(matches), []plan.Def{def})
-		action = choose(isAction(def.Ref()), def.Ref(), null(def.Expr.Type))
+		action = logical.Choose(isAction(def.Ref()), def.Ref(), null(def.Expr.Type))
 	}
 	all := m.newCall(function.Count, types.Of(types.Int8))
 	count, first := m.newCall(function.Count, all.Type, action), m.newCall(function.AnyValue, action.Type, action)
@@ -115,7 +115,7 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 	for i, c := range columns {
 		value := c.expr
 		if orphaned != nil {
-			value = choose(logical.IsNull(action), null(value.Type), value)
+			value = logical.Choose(logical.IsNull(action), null(value.Type), value)
 		}
 		call := m.newCall(function.AnyValue, value.Type, value)
 		partner.Calls, columns[i].expr = append(partner.Calls, call), call.Ref()
@@ -124,8 +124,8 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 		Op: plan.OpCall, Type: first.Type, Func: function.OnlyMatch, Args: []*plan.Expr{first.Ref(), count.Ref()},
 	}
 	alone := m.clause("UPDATE", m.outer.with(m.target.columns))
-	taken := m.columns.Define("action", choose(
-		isAction(all.Ref()), coalesce(only, bigint(0)), alone.firstAction(orphaned, len(actions)+1),
+	taken := m.columns.Define("action", logical.Choose(
+		isAction(all.Ref()), logical.Coalesce(only, bigint(0)), alone.firstAction(orphaned, len(actions)+1),
 	))
 	node := logical.Project(
 		alone.attach(&plan.Join{Left: m.target.node, Right: partner, Lateral: true}), []plan.Def{taken},
@@ -144,10 +144,10 @@ func (m merging) matched(actions, orphaned []ast.Action) (plan.Node, []*plan.Exp
 		}
 		for j, index := range targetOrdinals(m.sink, append([]string{}, a.Columns...), sqlerr.SyntaxError) {
 			m.checkAssignable(m.sink, index, a.Values[j], ast.NoOverriding)
-			values[index] = choose(applies, c.assigned(a.Values[j], m.sink.Fields[index]), values[index])
+			values[index] = logical.Choose(applies, c.assigned(a.Values[j], m.sink.Fields[index]), values[index])
 		}
 	}
-	done := choose(dropped, text(tabular.Deleted), text(tabular.Updated))
+	done := logical.Choose(dropped, text(tabular.Deleted), text(tabular.Updated))
 	return alone.attach(paired.attach(node)),
 		slices.Concat(values, []*plan.Expr{isAction(taken.Ref()), dropped, done}, old)
 }
@@ -171,7 +171,7 @@ func (m merging) unmatched(actions []ast.Action) (plan.Node, []*plan.Expr) {
 			row[indexes[j]] = c.assigned(value, m.sink.Fields[indexes[j]])
 		}
 		for index, value := range m.withDefaults(row, m.sink) {
-			values[index] = choose(plan.Predicate("=", action, bigint(int64(i+1))), value, values[index])
+			values[index] = logical.Choose(plan.Predicate("=", action, bigint(int64(i+1))), value, values[index])
 		}
 	}
 	return c.attach(node), append(values, plan.True, plan.False, text(tabular.Inserted))

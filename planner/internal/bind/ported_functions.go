@@ -102,10 +102,10 @@ func (b *binder) portedCall(name string, pos sqlerr.Pos, args []*plan.Expr) *pla
 	named := func(count int, names ...string) bool { return len(args) == count && slices.Contains(names, name) }
 	switch {
 	case named(2, "ifnull", "nvl"):
-		return coalesce(b.unify(strings.ToUpper(name), pos, args)...)
+		return logical.Coalesce(b.unify(strings.ToUpper(name), pos, args)...)
 	case named(3, "if", "iff"):
 		results := b.unify(strings.ToUpper(name), pos, args[1:])
-		return choose(b.coerce(args[0], plan.Boolean, pos), results[0], results[1])
+		return logical.Choose(b.coerce(args[0], plan.Boolean, pos), results[0], results[1])
 	case named(2, "round") && args[0].Type.Kind.IsFloat(): // Its text has the fewest digits that tell it apart.
 		digits := b.convert(b.coerce(args[0], textType, pos), numberType, pos)
 		return b.coerce(b.operator(name, pos, digits, args[1]), args[0].Type, pos)

@@ -36,7 +36,7 @@ func (b *binder) narrow(a *aggregation, value *plan.Expr, shares []*plan.Expr) (
 	}
 	keys, order := plan.Exprs(g.keys), []sortKey{{expr: value, desc: a.order[0].desc}}
 	if a.filter != nil {
-		order[0].expr = choose(a.filter, value, null(value.Type))
+		order[0].expr = logical.Choose(a.filter, value, null(value.Type))
 	}
 	value = order[0].expr
 	if value.IsVolatile() || slices.ContainsFunc(keys, (*plan.Expr).IsVolatile) {

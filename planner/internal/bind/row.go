@@ -188,7 +188,7 @@ func (b *binder) compareRows(op string, pos sqlerr.Pos, left, right []*plan.Expr
 	}
 	result := pairs[len(pairs)-1] // the first fields that differ decide
 	for i := len(pairs) - 2; i >= 0; i-- {
-		result = choose(
+		result = logical.Choose(
 			b.operator("=", pos, left[i], right[i]),
 			result,
 			b.operator((outcome&^function.Equal).Operator(), pos, left[i], right[i]),

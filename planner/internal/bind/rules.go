@@ -75,7 +75,7 @@ func (b *binder) applyRules(w *plan.Write) {
 	var checks []*plan.Expr
 	require := func(name string, holds *plan.Expr) {
 		message := fmt.Sprintf(`new row for relation "%s" violates check constraint "%s"`, sink.Name, name)
-		args := []*plan.Expr{choose(applies, holds, plan.True), text(message)}
+		args := []*plan.Expr{logical.Choose(applies, holds, plan.True), text(message)}
 		checks = append(checks, &plan.Expr{Op: plan.OpCall, Type: plan.Boolean, Func: function.Check, Args: args})
 	}
 	for _, r := range sink.Generated {
@@ -83,7 +83,7 @@ func (b *binder) applyRules(w *plan.Write) {
 		check(0, err)
 		given := b.columns.Ref(w.Cols[index])
 		value := bindRule(r, func(c *clause, e ast.Expr) *plan.Expr { return c.assigned(e, sink.Fields[index]) })
-		def := b.columns.Define(r.Name, choose(applies, value, given))
+		def := b.columns.Define(r.Name, logical.Choose(applies, value, given))
 		w.Input, w.Cols[index] = logical.Project(w.Input, []plan.Def{def}), def.ID
 		if slices.Contains(b.explicit, r.Name) {
 			require(r.Name+" is generated", b.operator("=", 0, given, def.Ref()))
@@ -92,7 +92,7 @@ func (b *binder) applyRules(w *plan.Write) {
 	for _, r := range sink.Checks {
 		holds := bindRule(r, func(c *clause, e ast.Expr) *plan.Expr { return c.condition(e, "CHECK") })
 		if r.IsSpark { // For Delta, NULL is a violation too.
-			holds = coalesce(holds, plan.False)
+			holds = logical.Coalesce(holds, plan.False)
 		}
 		require(r.Name, holds)
 	}

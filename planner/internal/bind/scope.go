@@ -157,7 +157,7 @@ func (c *clause) systemColumn(ref *ast.Column, columns []column) (value *plan.Ex
 		return nil
 	}
 	if side := columns[i].optional; side != nil {
-		return choose(c.isPresent(side), value, null(value.Type))
+		return logical.Choose(c.isPresent(side), value, null(value.Type))
 	}
 	return value
 }

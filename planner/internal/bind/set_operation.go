@@ -42,7 +42,7 @@ func (b *binder) setOperation(op *ast.SetOperation, outer *scope) relation {
 	if op.Name == "EXCEPT" && op.All {
 		copies = b.operator("-", 0, left, right)
 	} else if op.Name == "EXCEPT" {
-		copies = choose(plan.Predicate("=", right, bigint(0)), left, bigint(0))
+		copies = logical.Choose(plan.Predicate("=", right, bigint(0)), left, bigint(0))
 	}
 	r.node = logical.Filter(counted, []*plan.Expr{plan.Predicate(">", copies, bigint(0))})
 	if op.All {

@@ -84,7 +84,7 @@ func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
 			grouping: g,
 		})
 		c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: r.node, Calls: g.calls}})
-		return coalesce(array, plan.Const(array.Type, types.TextValue("")))
+		return logical.Coalesce(array, plan.Const(array.Type, types.TextValue("")))
 	}
 	return c.scalar(r.node, r.columns[0].expr)
 }
@@ -183,13 +183,13 @@ func (c *clause) inBranch(passed []*plan.Expr, taken *plan.Expr, bind func() *pl
 	if len(c.subqueries) == before || (passed == nil && taken == nil) {
 		return bound
 	}
-	reached := choose(plan.Or(passed...), plan.False, cmp.Or(taken, plan.True))
+	reached := logical.Choose(plan.Or(passed...), plan.False, cmp.Or(taken, plan.True))
 	for _, j := range c.subqueries[before:] {
 		outer := logical.Free(j.Right).Union(j.Uses().Minus(j.Right.Output()))
 		guarded := map[plan.ColID]*plan.Expr{}
 		for _, id := range outer.IDs() {
 			column := c.columns.Ref(id)
-			guarded[id] = choose(reached, column, null(column.Type))
+			guarded[id] = logical.Choose(reached, column, null(column.Type))
 		}
 		guard := func(e *plan.Expr) *plan.Expr { return guardFailures(e, guarded) }
 		if !reached.IsVolatile() && (c.grouping == nil || c.grouping.canCorrelate(reached)) {

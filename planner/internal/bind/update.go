@@ -61,7 +61,7 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 		node = &plan.Join{Kind: plan.Left, Left: node, Right: partner.node, Lateral: true}
 		matches = logical.Not(logical.IsNull(partner.columns[len(s.Set)].expr))
 	} else if s.Where != nil {
-		matches = choose(c.condition(s.Where, "WHERE"), plan.True, plan.False)
+		matches = logical.Choose(c.condition(s.Where, "WHERE"), plan.True, plan.False)
 	}
 	changed := b.columns.Define("changed", matches)
 	node = logical.Project(c.attach(node), []plan.Def{changed})
@@ -79,7 +79,7 @@ func (b *binder) update(s *ast.Update, sink *tabular.Sink) relation {
 		} else {
 			value = b.assign(partner.columns[i].value(), sink.Fields[index], s.Set[i].Expr.Pos())
 		}
-		values[index] = choose(changed.Ref(), value, values[index])
+		values[index] = logical.Choose(changed.Ref(), value, values[index])
 	}
 	if s.Set == nil {
 		return b.write(node, sink, written{values, old, text(tabular.Deleted), changed.ID, changed.ID})

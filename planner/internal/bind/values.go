@@ -60,6 +60,6 @@ func chooseByRow(number *plan.Expr, exprs []*plan.Expr, first int) *plan.Expr {
 		return exprs[0]
 	}
 	half := len(exprs) / 2
-	return choose(plan.Predicate("<", number, bigint(int64(first+half))),
+	return logical.Choose(plan.Predicate("<", number, bigint(int64(first+half))),
 		chooseByRow(number, exprs[:half], first), chooseByRow(number, exprs[half:], first+half))
 }

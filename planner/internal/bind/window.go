@@ -243,7 +243,7 @@ func (b *binder) furthestKey(order sortKey, e ast.Edge, isStart bool) (key, move
 	}
 	// Infinity minus infinity reaches every number.
 	furthest := special(map[bool]string{true: "-Infinity", false: "Infinity"}[isStart != order.desc])
-	return key, choose(
+	return key, logical.Choose(
 		plan.And(b.operator("=", pos, moved, special("NaN")), b.operator("<>", pos, key, moved)), furthest, moved,
 	)
 }

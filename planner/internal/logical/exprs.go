@@ -3,6 +3,8 @@ package logical
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/function"
+
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
@@ -82,4 +84,14 @@ func Replacements(defs []plan.Def) map[plan.ColID]*plan.Expr {
 		with[d.ID] = d.Expr
 	}
 	return with
+}
+
+// Call applies a function to arguments that already have its parameters' types.
+func Call(name string, args ...*plan.Expr) *plan.Expr {
+	described := plan.Describe(args)
+	result, err := function.FindScalar(name, described).Result(described)
+	if err != nil {
+		panic(err)
+	}
+	return Simplify(&plan.Expr{Op: plan.OpCall, Type: result, Func: name, Args: args})
 }

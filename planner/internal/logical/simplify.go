@@ -47,6 +47,16 @@ func Not(e *plan.Expr) *plan.Expr { return Simplify(plan.Predicate(function.Not,
 // IsNull tests for NULL.
 func IsNull(e *plan.Expr) *plan.Expr { return Simplify(plan.Predicate(function.IsNull, e)) }
 
+// Choose is CASE with one condition.
+func Choose(cond, then, otherwise *plan.Expr) *plan.Expr {
+	return Simplify(&plan.Expr{Op: plan.OpCase, Type: then.Type, Args: []*plan.Expr{cond, then, otherwise}})
+}
+
+// Coalesce gives the first of some values of one type that is not NULL.
+func Coalesce(args ...*plan.Expr) *plan.Expr {
+	return Simplify(&plan.Expr{Op: plan.OpCoalesce, Type: args[0].Type, Args: args})
+}
+
 // Cast converts e, which must be possible.
 func Cast(e *plan.Expr, to types.Type) *plan.Expr { return CastIn("", e, to) }
 

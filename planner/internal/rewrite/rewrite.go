@@ -20,6 +20,8 @@ var Rules = []Rule{
 	{"read leaves", readLeaves},
 	{"push filters", eachTree(pushFilters)},
 	{"filter shared", filterShared},
+	{"drop dependent keys", eachTree(dropDependentKeys)},
+	{"factor sums", eachTree(factorSums)},
 	{"split distinct", eachTree(splitDistinct)},
 	{"drop unseen sorts", eachTree(dropUnseenSorts)},
 	{"search JSON", searchJSON},

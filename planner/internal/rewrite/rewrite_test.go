@@ -3,6 +3,9 @@ package rewrite_test
 import (
 	"testing"
 
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/planner/internal/rewrite"
+
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/planner/internal/plannertest"
 )
@@ -29,5 +32,36 @@ func TestACorrelatedSubqueryBecomesAPlainJoin(t *testing.T) {
 	}
 	if err := q.Validate(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestWhatFollowsFromOtherKeysAndSumsIsNotAggregated(t *testing.T) {
+	q := plannertest.Rewritten(t, `select day, day - 1, sum(id + 1), sum(id + 2), sum(id - 3), sum(4 * id), sum(5 - id),
+		sum(id + 6) from sales group by 1, 2`)
+	a := plannertest.Nodes[*plan.Aggregate](q.Root)[0]
+	if len(a.Keys) != 1 || len(a.Calls) != 4 {
+		t.Errorf("the aggregate is %s", a.Describe(*q.Columns))
+	}
+}
+
+func TestACostlyExpressionIsComputedOnce(t *testing.T) {
+	for sql, costly := range map[string]string{
+		"select md5(day::text) from sales where md5(day::text) < 'a'":                                   "md5",
+		"select md5(day::text) from sales s join buyers b on md5(day::text) = country::text":            "md5",
+		"select d::json ->> 'a' from (select max(day::text) d from sales) s where d::json ->> 'b' = ''": function.JSONPick,
+	} {
+		q := plannertest.Rewritten(t, sql)
+		rewrite.ShareExpressions(q)
+		calls := 0
+		plan.Walk(q.Root, func(n plan.Node) {
+			for _, e := range n.Exprs() {
+				if e.Any(func(e *plan.Expr) bool { return e.IsCall(costly) }) {
+					calls++
+				}
+			}
+		})
+		if err := q.Validate(); calls != 1 || err != nil {
+			t.Errorf("%s: %s is called %d times (%v)", sql, costly, calls, err)
+		}
 	}
 }

@@ -57,6 +57,7 @@ const (
 	maxPartitions     = 4096
 	partitionsPerSlot = 128
 	singleSortRows    = 100_000
+	singleWindowRows  = 500_000
 )
 
 // roundUp returns the next number that has at most three significant bits. So a table can grow a little without
@@ -226,6 +227,14 @@ func (d *distributor) groupsToAllowFor(n *plan.Aggregate) float64 {
 func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, distribution) {
 	if n.Partition != nil {
 		input, s := d.sortedGroups(n.Input, n.Partition, windowOrder(n), want)
+		return n.WithInputs(input), s
+	}
+	if n.ByTask {
+		input := n.Input
+		if n.Order != nil {
+			input = &plan.Sort{Input: input, Order: n.Order}
+		}
+		input, s := d.distribute(input, want)
 		return n.WithInputs(input), s
 	}
 	input, s := d.distribute(n.Input, want)

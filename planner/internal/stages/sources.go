@@ -35,6 +35,7 @@ func forClient(_, _ int64) int64 { return minTaskRows }
 func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divided []tabular.Split) {
 	const mostParts, minPartRows = 16, 4 * minTaskRows // smaller parts would mostly decompress the same pages
 	share := rowsOf(splits)/int64(slots) + 1
+	divided = make([]tabular.Split, 0, len(splits))
 	for _, split := range splits {
 		parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts)
 		if parts > 1 && table.Divide != nil {
@@ -53,15 +54,24 @@ func rowsOf(splits []tabular.Split) (rows int64) {
 	return rows
 }
 
+// workOf counts in rows what a split costs, which for a tiny file is mostly opening it.
+func workOf(split tabular.Split) int64 {
+	const rowsPerOpening = 64
+	return max(split.Rows, rowsPerOpening)
+}
+
 // shareSplits deals splits to tasks, in order. There is always at least one task.
 func shareSplits(splits []tabular.Split, size sizing) []plan.Source {
 	var sources []plan.Source
-	total := rowsOf(splits)
+	var total int64
+	for _, split := range splits {
+		total += workOf(split)
+	}
 	remaining := total
 	for len(splits) > 0 || sources == nil {
 		n, target := 0, size(remaining, total)
-		for rows := int64(0); n < len(splits) && (n == 0 || rows+splits[n].Rows/2 <= target); n++ {
-			rows, remaining = rows+splits[n].Rows, remaining-splits[n].Rows
+		for rows := int64(0); n < len(splits) && (n == 0 || rows+workOf(splits[n])/2 <= target); n++ {
+			rows, remaining = rows+workOf(splits[n]), remaining-workOf(splits[n])
 		}
 		sources, splits = append(sources, plan.Source{Splits: splits[:n]}), splits[n:]
 	}

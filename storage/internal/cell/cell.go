@@ -32,9 +32,10 @@ type Options struct {
 type InferredSchema struct {
 	Layout
 	Fields []tabular.Field
-	Stats  map[string]tabular.FieldStats
-	Parts  []Part
-	Rows   int64
+	// Stats has one for each field.
+	Stats []tabular.FieldStats
+	Parts []Part
+	Rows  int64
 	// Guesses has one for each field of a CSV file, and UsualMark is its decimal mark where nothing proves one.
 	Guesses   []Guess
 	UsualMark string
@@ -94,11 +95,8 @@ func (s *InferredSchema) AddColumn(name string, t types.Type, style Style, g *Gu
 			stats.Distinct = float64(distinct)
 		}
 	}
-	if s.Stats == nil {
-		s.Stats = map[string]tabular.FieldStats{}
-	}
 	s.Names, s.Styles = append(s.Names, name), append(s.Styles, style)
-	s.Fields, s.Stats[name] = append(s.Fields, tabular.Field{Name: name, Type: t}), stats
+	s.Fields, s.Stats = append(s.Fields, tabular.Field{Name: name, Type: t}), append(s.Stats, stats)
 }
 
 // Fault is an error in a file's text.

@@ -52,11 +52,18 @@ func (a *ahead) Read(dst []byte) (int, error) {
 	return n, err
 }
 
+// readAhead buffers no more than the range holds, since a table may have many thousands of small files.
+func readAhead(file object.File, from, to int64) *Stream {
+	const usualBuffer = 4 << 10
+	source := &ahead{file: file, at: from, end: to}
+	return &Stream{Reader: bufio.NewReaderSize(source, int(min(to-from, usualBuffer))), Close: func() {}}
+}
+
 const byteOrderMark = "\uFEFF"
 
 // Open undoes a file's compression and encoding.
 func Open(file object.File, size int64, encoding string) (*Stream, error) {
-	s := &Stream{Reader: bufio.NewReader(&ahead{file: file, end: size}), Close: func() {}}
+	s := readAhead(file, 0, size)
 	if err := s.decompress(); err != nil {
 		return nil, err
 	}
@@ -101,7 +108,7 @@ func (s *Stream) decompress() error {
 // OpenPart starts reading a part of a file whose schema has been inferred.
 func OpenPart(file object.File, size int64, layout Layout, part Part) (*Stream, error) {
 	if !layout.Whole {
-		return &Stream{Reader: bufio.NewReader(&ahead{file: file, at: part.From, end: part.To}), Close: func() {}}, nil
+		return readAhead(file, part.From, part.To), nil
 	}
 	s, err := Open(file, size, layout.Encoding)
 	if err == nil {

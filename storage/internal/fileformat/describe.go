@@ -17,8 +17,9 @@ import (
 // Description is what is known of a file before any query reads its rows. It does not change.
 type Description struct {
 	Fields []tabular.Field
-	Stats  map[string]tabular.FieldStats
-	Rows   int64
+	// Stats has one for each field.
+	Stats []tabular.FieldStats
+	Rows  int64
 	// A Parquet file has a Footer, and any other an InferredSchema.
 	Footer         *parquet.Footer
 	InferredSchema *cell.InferredSchema

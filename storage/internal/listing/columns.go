@@ -3,7 +3,6 @@ package listing
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -66,7 +65,7 @@ func widen(a, b types.Type) (types.Type, bool) {
 func (s builder) keepDigits(m *scan.File) {
 	const exactDigits = 15
 	for i, ordinal := range s.Match(m.Description) {
-		own, values := m.Fields[i].Type, m.Stats[m.Fields[i].Name].Range
+		own, values := m.Fields[i].Type, m.Stats[i].Range
 		if ordinal < 0 || s.Fields[ordinal].Type.Kind != types.Float8 || m.Footer == nil || !own.Kind.IsNumber() ||
 			own.Kind.IsFloat() {
 			continue
@@ -100,24 +99,32 @@ func (s builder) settleTogether(members []*scan.File) {
 		}
 		usual = min(usual, m.InferredSchema.UsualMark)
 	}
-	mark := cell.DecimalMark(guesses, usual)
+	mark, owned := cell.DecimalMark(guesses, usual), map[*scan.File]bool{}
 	for _, m := range members {
-		described, inferred := *m.Description, *m.InferredSchema // The originals are shared.
-		described.Fields = slices.Clone(m.Fields)
-		described.Stats = maps.Clone(m.Stats)
-		inferred.Styles = slices.Clone(inferred.Styles)
 		for i, f := range m.Fields {
 			name := strings.ToLower(f.Name)
 			_, isStated := s.Options.Types[name]
 			t, style := guesses[ordinals[name]].Settle(mark, s.Options)
-			if isStated || s.Options.AllText || t.Kind == types.Text || t.Kind == types.Unknown {
-				continue
+			isSettled := t == f.Type && style == m.InferredSchema.Styles[i]
+			if !isSettled && !isStated && !s.Options.AllText && t.Kind != types.Text && t.Kind != types.Unknown {
+				retype(m, i, t, style, owned)
 			}
-			if t != f.Type {
-				described.Stats[f.Name] = tabular.FieldStats{Nulls: m.Stats[f.Name].Nulls}
-			}
-			described.Fields[i].Type, inferred.Styles[i] = t, style
 		}
-		described.InferredSchema, m.Description = &inferred, &described
 	}
+}
+
+// retype changes how one column of a text file is read. A description is shared among queries, so it is first copied,
+// unless it is among those owned.
+func retype(m *scan.File, column int, t types.Type, style cell.Style, owned map[*scan.File]bool) {
+	if !owned[m] {
+		described, inferred := *m.Description, *m.InferredSchema
+		described.Fields, described.Stats = slices.Clone(m.Fields), slices.Clone(m.Stats)
+		inferred.Styles = slices.Clone(inferred.Styles)
+		described.InferredSchema = &inferred
+		m.Description, owned[m] = &described, true
+	}
+	if t != m.Fields[column].Type {
+		m.Stats[column] = tabular.FieldStats{Nulls: m.Stats[column].Nulls}
+	}
+	m.Fields[column].Type, m.InferredSchema.Styles[column] = t, style
 }

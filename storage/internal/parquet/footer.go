@@ -20,7 +20,8 @@ import (
 // Footer is what a file says of itself. It does not change, and is safe for concurrent use.
 type Footer struct {
 	Fields []tabular.Field
-	Stats  map[string]tabular.FieldStats
+	// Stats has one for each field.
+	Stats  []tabular.FieldStats
 	Rows   int64
 	Groups []Group
 
@@ -94,8 +95,9 @@ func ReadFooter(file object.File, size int64) (*Footer, error) {
 	if t.failed {
 		return nil, errFooter
 	}
-	f := &Footer{Stats: map[string]tabular.FieldStats{}, size: size}
+	f := &Footer{size: size}
 	leaves, err := f.readSchema(elements, metadata.NewAppVersion(string(writer)), written)
+	f.Stats = make([]tabular.FieldStats, len(f.Fields))
 	if err == nil && len(groups) > 0 {
 		err = countDistinct(file, &groups[0])
 	}
@@ -195,7 +197,11 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 		c.allNull, c.noNulls = c.nulls == raw.rows, c.nulls == 0
 		group.chunks = append(group.chunks, c.chunk)
 	}
-	for name, s := range f.shapes {
+	for i, field := range f.Fields {
+		s := f.shapes[field.Name]
+		if s == nil {
+			continue
+		}
 		if l := s.flat(); l != nil && !l.marked {
 			c := &raw.chunks[l.number]
 			stats := tabular.FieldStats{
@@ -203,8 +209,8 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 				Nulls: float64(max(c.nulls, 0)) / float64(max(raw.rows, 1)),
 				Width: l.width(c.chunk, raw.rows),
 			}
-			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[name].Distinct, float64(raw.rows)))
-			f.Stats[name] = f.Stats[name].Merge(l.typ, f.Rows, stats, raw.rows)
+			stats.Distinct = cmp.Or(float64(c.distinct), min(f.Stats[i].Distinct, float64(raw.rows)))
+			f.Stats[i] = f.Stats[i].Merge(l.typ, f.Rows, stats, raw.rows)
 		}
 	}
 	f.Groups, f.Rows = append(f.Groups, group), f.Rows+group.Rows

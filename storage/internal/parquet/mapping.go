@@ -12,7 +12,7 @@ import (
 // Mapped returns the footer with only the mapped columns, under the names of their mappings.
 func (f *Footer) Mapped(mappings []tabular.Mapping) *Footer {
 	mapped := *f
-	mapped.Fields, mapped.Stats, mapped.shapes = nil, map[string]tabular.FieldStats{}, map[string]*shape{}
+	mapped.Fields, mapped.Stats, mapped.shapes = nil, nil, map[string]*shape{}
 	own := make([]*shape, len(f.Fields))
 	for i, field := range f.Fields {
 		own[i] = cmp.Or(f.shapes[field.Name], &shape{name: field.Name})
@@ -23,7 +23,7 @@ func (f *Footer) Mapped(mappings []tabular.Mapping) *Footer {
 			continue
 		}
 		field := f.Fields[i]
-		mapped.Stats[m.Name], field.Name = f.Stats[field.Name], m.Name
+		mapped.Stats, field.Name = append(mapped.Stats, f.Stats[i]), m.Name
 		if field.Unreadable == "" {
 			s := own[i].mapped(m)
 			field.Type = s.fullType()

@@ -221,6 +221,7 @@ func (s *FileSet) splits(
 	}
 	isKnown := func(m *File) bool { return m.Description != nil || (onlyCount && m.Counted) }
 	s.Describe(ctx, slices.DeleteFunc(slices.Clone(wanted), isKnown))
+	splits = make([]tabular.Split, 0, len(wanted))
 	for _, m := range wanted {
 		if onlyCount && m.Counted {
 			d := detail{Format: m.Format, Partition: m.Partition, Declared: true, Counted: true}

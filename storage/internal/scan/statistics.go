@@ -77,7 +77,7 @@ func (s *FileSet) AddStatistics(file *fileformat.Description) {
 		if index < 0 {
 			continue
 		}
-		field, stats := s.Fields[index], file.Stats[file.Fields[i].Name]
+		field, stats := s.Fields[index], file.Stats[i]
 		if _, ok := file.Restate(tabular.PruningPredicate{Field: file.Fields[i].Name}, field.Type, nil); !ok {
 			stats.Range = tabular.Range{}
 		}

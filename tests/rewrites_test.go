@@ -1,0 +1,88 @@
+package tests
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// windowQuery has calls of every kind over one window with no PARTITION BY.
+func windowQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	tied := "order by " + pick("x", "k desc", "y nulls first, k", "x::text", "id / 1000")
+	isTotal := random.IntN(2) == 0
+	calls := []string{"id"}
+	for range 1 + random.IntN(3) {
+		arg := pick("x", "y", "k", "(y / 4.0)")
+		call := pick("sum("+arg+")", "count("+arg+")", "min("+arg+")", "max(x::text)", "avg("+arg+")", "bool_or(x > 87)")
+		start, end := pick("unbounded preceding", "current row"), pick("current row", "unbounded following")
+		switch kind := random.IntN(6); {
+		case kind == 0:
+			calls = append(calls, pick("rank()", "dense_rank()", "percent_rank()", "cume_dist()")+" over w")
+		case kind == 1:
+			calls = append(calls, call+" over ()")
+		case kind == 2 || !isTotal:
+			calls = append(calls, fmt.Sprintf("%s over (w %s between %s and %s)", call, pick("range", "groups"), start, end))
+		case kind == 3:
+			offset := pick("", ", 0", ", 3", ", -2, -1", ", 400")
+			ranking := pick("row_number()", "ntile(7)", "ntile(5000)", pick("lag(", "lead(")+arg+offset+")")
+			calls = append(calls, ranking+" over w")
+		default:
+			if kind == 4 {
+				start = pick("100 preceding", "3 preceding", "current row")
+				end = pick("current row", "2 following", "90 following") + pick("", "", " exclude current row")
+			}
+			call = pick(call, pick("first_value(", "last_value(")+arg+")")
+			calls = append(calls, fmt.Sprintf("%s over (w rows between %s and %s)", call, start, end))
+		}
+	}
+	if isTotal {
+		tied += ", id"
+	}
+	return fmt.Sprintf("select %s from r where id < %s window w as (%s)",
+		strings.Join(calls, ", "), pick("0", "2", "30", "9999", "9999"), tied)
+}
+
+func TestWindowsComputedByRangesAgreeWithPostgres(t *testing.T) { compareGenerated(t, windowQuery) }
+
+// sharingQuery repeats expressions, also where only some rows may reach them, and has keys and sums that depend on others.
+func sharingQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	costly := func(table string) string {
+		return strings.ReplaceAll(pick(
+			"md5($.x::text)", "concat($.k, 'a')", "length(concat($.x, $.y))::text", "coalesce($.x::text, 'none')",
+			`$.j::jsonb ->> 'x'`, `$.j::jsonb -> 'o' ->> 'k'`, `$.j::json ->> 'missing'`,
+		), "$", table)
+	}
+	const with = `with d as materialized (select *, json_build_object('x', x, 'o', json_build_object('k', k))::text j from r),
+		e as materialized (select *, json_build_object('x', x, 'y', y)::text j from l) `
+	a, b, risky := costly("d"), costly("e"), "(100 / d.x)::text"
+	var sums []string
+	for i := range 7 {
+		term := pick("$ + #", "$ - #", "# - $", "$ * #", "# + $")
+		sums = append(sums, strings.Replace(pick("sum(", "sum(", "sum(", "avg(")+term+")", "#", fmt.Sprint(i), 1))
+	}
+	return with + pick(
+		fmt.Sprintf("select %s, length(%s), %s from d where id > 9 and %s > '2'", a, a, costly("d"), pick(a, costly("d"))),
+		fmt.Sprintf("select %s, count(%s) from d where %s is not null group by 1", a, costly("d"), a),
+		fmt.Sprintf("select %s, %s from e %s join d on d.id = e.id + 100 and %s = %s",
+			a, b, pick("", "left", "right", "full"), a, pick(b, "concat(e.k, 'a')")),
+		fmt.Sprintf("select %s from e where %s in (select %s from d where %s < '5')", b, b, a, a),
+		fmt.Sprintf("select case when x > 0 then %s end, case when x > 1 then %s end from d", risky, risky),
+		fmt.Sprintf("select %s from d where x <> 0 and %s < '3'", risky, risky),
+		"select x, x - 1, concat(k, x), k, 'same', count(*) from r where id < "+pick("0", "999")+" group by 1, 2, 3, 4, 5",
+		"select x::text, x, count(*) from r group by rollup (1, 2)",
+		"select "+strings.ReplaceAll(strings.Join(sums, ", "), "$", pick("x", "y", "k::int2"))+
+			" from r where id < "+pick("0", "999")+pick("", " group by k"),
+	)
+}
+
+func TestSharedExpressionsAgreeWithPostgres(t *testing.T) { compareGenerated(t, sharingQuery) }
+
+func TestFactoredSumsOverflowAsTheirRowsWould(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	const sums = "select sum(i + 1), sum(i + 2), sum(i + 3), sum(i + 4), sum(i + 5) from (values (0), (%d)) v (i)"
+	expectError(t, conn, fmt.Sprintf(sums, 2147483643), "22003")
+	expect(t, conn, fmt.Sprintf(sums, 2147483642), "2147483644 | 2147483646 | 2147483648 | 2147483650 | 2147483652")
+}
