@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"math/bits"
+	"slices"
 	"sort"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -154,12 +155,38 @@ func ByRange(order []vector.SortKey, bounds *vector.Batch) Partitioner {
 
 func (p *byRange) Deal(b *vector.Batch, w Writer) error {
 	p.assigned = vector.Resize(p.assigned, b.Len)
+	first, edges := b.Cols[p.order[0].Col], p.firstKeys()
 	for i := range p.assigned {
-		p.assigned[i] = int32(sort.Search(p.bounds.Len, func(j int) bool {
-			return vector.CompareRows(p.order, b, i, p.bounds, j) <= 0
-		}))
+		from, to := 0, p.bounds.Len
+		if edges != nil && !first.IsNull(i) { // Only the bounds that tie in the first key need comparing in full.
+			rank := first.Rank(i) ^ p.flip()
+			from, _ = slices.BinarySearch(edges, rank)
+			to = from
+			if from < len(edges) && edges[from] == rank {
+				to = len(edges)
+			}
+		}
+		if from < to {
+			from += sort.Search(to-from, func(j int) bool { return vector.CompareRows(p.order, b, i, p.bounds, from+j) <= 0 })
+		}
+		p.assigned[i] = int32(from)
 	}
 	return p.deal(b, w)
+}
+
+// flip has all its bits set if the first key descends, and so reverses the order of ranks.
+func (p *byRange) flip() int64 { return -int64(vector.Bit(p.order[0].Desc)) }
+
+// firstKeys returns the rising ranks of the bounds' first keys, or nil if those do not decide their order.
+func (p *byRange) firstKeys() (ranks []int64) {
+	keys := p.bounds.Cols[p.order[0].Col]
+	if (!keys.Type.IsWord() && !keys.Type.Kind.IsFloat()) || keys.Valid != nil {
+		return nil
+	}
+	for i := range p.bounds.Len {
+		ranks = append(ranks, keys.Rank(i)^p.flip())
+	}
+	return ranks
 }
 
 type sampling struct {

@@ -14,11 +14,12 @@ import (
 type unnester struct {
 	sets *eval.Program
 	// added has a column for each set, and then the ordinal. Row i repeats row sources[i] of the input.
-	added   *vector.Batch
-	sources []int32
-	shown   *pairing
-	emit    vector.Emit
-	rests   []string
+	added    *vector.Batch
+	sources  []int32
+	ordinals []int64
+	shown    *pairing
+	emit     vector.Emit
+	rests    []string
 }
 
 func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) error {
@@ -50,7 +51,44 @@ func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) e
 	})
 }
 
+// expandStrings is expand for the commonest case: one set, whose elements are strings.
+func (u *unnester) expandStrings(b *vector.Batch, arrays *vector.Vector) error {
+	for row := range b.Len {
+		if arrays.IsNull(row) {
+			continue
+		}
+		rest := vector.String(arrays.Bytes(row))
+		for ordinal := int64(1); rest != ""; ordinal++ {
+			var element string
+			var isNull bool
+			element, isNull, rest = types.CutBytes(rest)
+			elements := u.added.Cols[0]
+			elements.Data = append(elements.Data, element...)
+			elements.EndString()
+			if isNull {
+				elements.SetNull(elements.Len - 1)
+			}
+			if err := u.endRow(b, row, ordinal); err != nil {
+				return err
+			}
+		}
+	}
+	return u.flush(b)
+}
+
+// endRow completes a row whose elements have been added.
+func (u *unnester) endRow(b *vector.Batch, source int, ordinal int64) error {
+	u.sources, u.ordinals = append(u.sources, int32(source)), append(u.ordinals, ordinal)
+	if len(u.sources) < vector.BatchSize {
+		return nil
+	}
+	return u.flush(b)
+}
+
 func (u *unnester) expand(b, sets *vector.Batch) error {
+	if len(sets.Cols) == 1 && u.added.Cols[0].Layout == types.Bytes {
+		return u.expandStrings(b, sets.Cols[0])
+	}
 	for row := range b.Len {
 		u.rests = u.rests[:0]
 		for _, set := range sets.Cols {
@@ -60,12 +98,7 @@ func (u *unnester) expand(b, sets *vector.Batch) error {
 			for i, rest := range u.rests {
 				u.rests[i] = appendFirst(u.added.Cols[i], rest)
 			}
-			u.added.Cols[len(u.rests)].AppendWide(types.Widen(ordinal))
-			u.sources = append(u.sources, int32(row))
-			if len(u.sources) < vector.BatchSize {
-				continue
-			}
-			if err := u.flush(b); err != nil {
+			if err := u.endRow(b, row, ordinal); err != nil {
 				return err
 			}
 		}
@@ -94,6 +127,7 @@ func (u *unnester) flush(b *vector.Batch) error {
 	}
 	defer u.added.Reset()
 	sources := u.sources
-	u.sources = u.sources[:0]
+	copy(vector.Extend[int64](u.added.Cols[len(u.added.Cols)-1], len(sources)), u.ordinals)
+	u.sources, u.ordinals = u.sources[:0], u.ordinals[:0]
 	return u.emit(u.shown.pair(b, sources, u.added, vector.Identity(len(sources))))
 }

@@ -180,3 +180,17 @@ func TestADecimalThatOverflowsOnlyInALateTaskStillGivesItsDigits(t *testing.T) {
 		t.Errorf("the last of %d rows is %s", len(a.rows), last)
 	}
 }
+
+func TestOldStringsAndAliasedRowsAreAsInPostgres(t *testing.T) {
+	conn, reference := connect(t, serve(t).DSN()), postgres(t)
+	for _, sql := range []string{
+		"select row_to_json(p) from (select min(id) from few) p (renamed)",
+		"select row_to_json(r) ->> 'k', row_to_json(r) ->> 'y' from few r (x, y) order by x",
+		"set standard_conforming_strings = off",
+		`select 'a\tb', 'it\'s', text'\x41', e'\\', $q$\n'$q$, /* ' /* \ */ */ '\\' as "'\", 'c'` + "\n" + `'\101' -- '`,
+		"reset standard_conforming_strings",
+		`select 'a\tb'`,
+	} {
+		expect(t, conn, sql, ask(t, reference, sql))
+	}
+}

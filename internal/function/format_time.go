@@ -27,6 +27,8 @@ type timeToken struct {
 	// quoted is set for text within quotes, in which no character counts as a separator.
 	fill, quoted bool
 	ordinal      string
+	// number is zero unless the pattern stands for one.
+	number timeNumber
 }
 
 // timeNumber is a pattern that stands for a number.
@@ -38,12 +40,13 @@ type timeNumber struct {
 }
 
 func ofField(name string, width int, slot string) timeNumber {
-	return timeNumber{width, func(p parts) int64 { return fields[name].read(p) }, slot}
+	return timeNumber{width, fields[name].read, slot}
 }
 
 func yearDigits(name string, width int) timeNumber {
+	read := fields[name].read
 	return timeNumber{width, func(p parts) int64 {
-		year := fields[name].read(p)
+		year := read(p)
 		if p.kind != interval {
 			year = max(year, -year)
 		}
@@ -129,6 +132,9 @@ func timeTemplate(source string) (template []timeToken) {
 			template = append(template, timeToken{text: literalText(m[0], "")})
 		}
 	}
+	for i, t := range template {
+		template[i].number = timeNumbers[t.pattern]
+	}
 	return template
 }
 
@@ -167,30 +173,39 @@ var intervalPatterns = strings.Fields(
 
 func formatTime(r *row, template []timeToken) (types.Value, error) {
 	p := partsOf(r.typ(0).Kind, r.locale.Zone, r.values[0])
-	var out []byte
-	for _, t := range template {
-		number, isNumber := timeNumbers[t.pattern]
+	out := r.buffer[:0]
+	for i := range template {
+		t := &template[i]
 		switch {
 		case t.pattern == "", t.pattern == "FX":
 			out = append(out, t.text...)
 		case p.kind == interval && !slices.Contains(intervalPatterns, t.pattern):
 			return failure(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value")
-		case isNumber:
-			n := number.read(p)
-			digits := strconv.FormatInt(max(n, -n), 10)
-			if n < 0 {
-				out = append(out, '-')
-			}
-			for width := len(digits); width < number.width && (!t.fill || number.slot == "fraction"); width++ {
-				out = append(out, '0')
-			}
-			out = append(append(out, digits...), ordinalSuffix(digits, t.ordinal)...)
+		case t.number.read != nil:
+			out = t.appendNumber(out, t.number.read(p))
 		default:
 			word, width := timeWord(t.pattern, p)
 			out = fmt.Appendf(out, "%-*s", width*vector.Bit(!t.fill), inCaseOf(t.text, word))
 		}
 	}
+	r.buffer = out
 	return types.Value{Str: vector.String(out), Null: r.str(1) == ""}, nil
+}
+
+func (t *timeToken) appendNumber(out []byte, n int64) []byte {
+	var room [20]byte
+	digits := strconv.AppendInt(room[:0], max(n, -n), 10)
+	if n < 0 {
+		out = append(out, '-')
+	}
+	for width := len(digits); width < t.number.width && (!t.fill || t.number.slot == "fraction"); width++ {
+		out = append(out, '0')
+	}
+	out = append(out, digits...)
+	if t.ordinal != "" {
+		out = append(out, ordinalSuffix(string(digits), t.ordinal)...)
+	}
+	return out
 }
 
 func timeWord(pattern string, p parts) (word string, width int) {

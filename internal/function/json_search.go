@@ -26,14 +26,13 @@ func bindPick(bound []Arg, result types.Type) Kernel {
 	for _, key := range bound[1:] {
 		keys = append(keys, key.Const.Str)
 	}
-	var buffer []byte
 	return strict(func(r *row) (types.Value, error) {
 		var ok bool
-		buffer, ok = jsonb.Pick(buffer[:0], r.str(0), keys)
+		r.buffer, ok = jsonb.Pick(r.buffer[:0], r.str(0), keys)
 		if !ok {
 			return textOf(r.str(0))
 		}
-		return textOf(string(buffer))
+		return textOf(vector.String(r.buffer))
 	})(bound[:1], result).onFirst()
 }
 

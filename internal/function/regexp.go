@@ -94,7 +94,11 @@ func matching(position int, own string, f func(*row, *regex.Regexp) (types.Value
 
 func (r *row) regexp(flags string) (*regex.Regexp, error) {
 	const kept = 100
-	if re := r.regexps[[2]string{r.str(1), flags}]; re != nil {
+	key := [2]string{r.str(1), flags}
+	if r.lastRegexp != nil && key == r.lastPattern {
+		return r.lastRegexp, nil
+	}
+	if re := r.regexps[key]; re != nil {
 		return re, nil
 	}
 	if r.regexps == nil || len(r.regexps) == kept {
@@ -102,7 +106,8 @@ func (r *row) regexp(flags string) (*regex.Regexp, error) {
 	}
 	source := strings.Clone(r.str(1))
 	re, err := regex.Compile(source, flags, r.account)
-	r.regexps[[2]string{source, strings.Clone(flags)}] = re
+	r.lastPattern, r.lastRegexp = [2]string{source, strings.Clone(flags)}, re
+	r.regexps[r.lastPattern] = re
 	return re, err
 }
 
@@ -218,7 +223,7 @@ func matchesToReplace(r *row, re *regex.Regexp) ([][]int, error) {
 
 func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
 	s, with, start := r.str(0), r.str(2), 0
-	out := make([]byte, 0, 64) // A short result then needs no memory but its own.
+	out := r.buffer[:0]
 	found, err := matchesToReplace(r, re)
 	for _, match := range found {
 		out, start = append(out, s[start:match[0]]...), match[1]
@@ -238,5 +243,6 @@ func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
 			return types.Null, textTooLong()
 		}
 	}
-	return types.TextValue(string(append(out, s[start:]...))), err
+	r.buffer = append(out, s[start:]...)
+	return types.TextValue(vector.String(r.buffer)), err
 }

@@ -21,6 +21,11 @@ type row struct {
 	account *meter.Account
 	// regexps keeps what the kernel has compiled from one row to the next.
 	regexps map[[2]string]*regex.Regexp
+	// lastRegexp is the latest of them to be compiled, which spares a constant pattern the look-up.
+	lastRegexp  *regex.Regexp
+	lastPattern [2]string
+	// buffer serves a function for building its result, which is copied before the next call.
+	buffer []byte
 }
 
 type rowFunc = func(r *row) (types.Value, error)

@@ -26,9 +26,9 @@ type backtracker struct {
 	wanted preference
 	// groups has the capture numbers of the whole and of its real groups, and specials the other captures that mean
 	// something.
-	groups                         []int
-	specials                       map[int]*syntax.Regexp
-	anyCase, refersBack, reordered bool
+	groups              []int
+	specials            map[int]*syntax.Regexp
+	anyCase, refersBack bool
 	// choices has the slot of each instruction that has two ways on.
 	choices []int
 	// looksBehind is set if whether it matches can depend on the text before the match.
@@ -56,9 +56,7 @@ func newBacktracker(tree *syntax.Regexp, anyCase bool) (*backtracker, error) {
 	if err := m.sortCaptures(tree, false); err != nil {
 		return nil, err
 	}
-	simple := tree.Simplify()
-	m.reordered = len(m.groups) > 1 && longerFirst(simple)
-	m.prog, _ = syntax.Compile(simple) // which never fails
+	m.prog, _ = syntax.Compile(tree.Simplify()) // which never fails
 	slots := 2 * (tree.MaxCap() + 1)
 	m.choices = make([]int, len(m.prog.Inst))
 	for pc, inst := range m.prog.Inst {

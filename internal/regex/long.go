@@ -2,6 +2,7 @@ package regex
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/meter"
@@ -38,10 +39,10 @@ func (re *Regexp) reader(s string) io.RuneReader {
 // next returns the first match that starts at byte from or later.
 func (re *Regexp) next(s string, from int) []int {
 	if !re.plainFinds() || re.own.looksBehind {
-		return re.own.find(s, from)
+		return re.divided(s, re.own.find(s, from))
 	}
 	re.own.account.Work(meter.CostlyRow)
-	match := re.First(s[from:])
+	match := slices.Clone(re.First(s[from:]))
 	for i := range match {
 		if match[i] >= 0 {
 			match[i] += from

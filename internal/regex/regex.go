@@ -5,7 +5,6 @@ package regex
 import (
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,6 +22,8 @@ type Regexp struct {
 	// runs is nil unless it can stand in for plain.
 	runs       *runMatcher
 	mayBeEmpty bool
+	// divider is nil if the engines find the right groups by themselves.
+	divider *divider
 }
 
 // Compile takes the flags of SQL's functions. Long searches count against account, which may be nil.
@@ -41,6 +42,9 @@ func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 		return nil, err
 	}
 	re.own.account = account
+	if !re.own.refersBack && !firstWayIsRight(tree) {
+		re.divider = newDivider(re.own)
+	}
 	if len(re.own.specials) > 0 {
 		return re, nil
 	}
@@ -78,12 +82,21 @@ func (re *Regexp) Tester() func(string) bool {
 }
 
 func (re *Regexp) plainFinds() bool {
-	return re.plain != nil && re.own.wanted != shortest && !re.own.reordered
+	return re.plain != nil && re.own.wanted != shortest
 }
 
 // First returns where the first match and each of its groups start and end, with -1 for a group that has no part in it,
-// or else nil.
-func (re *Regexp) First(s string) []int {
+// or else nil. The result is good until the next search.
+func (re *Regexp) First(s string) []int { return re.divided(s, re.first(s)) }
+
+func (re *Regexp) divided(s string, match []int) []int {
+	if match != nil && re.divider != nil {
+		re.divider.correct(re.tree, s, match)
+	}
+	return match
+}
+
+func (re *Regexp) first(s string) []int {
 	if !re.plainFinds() {
 		return re.own.find(s, 0)
 	}
@@ -92,7 +105,7 @@ func (re *Regexp) First(s string) []int {
 	}
 	if re.runs != nil {
 		if match, ok := re.runs.first(s); ok {
-			return slices.Clone(match)
+			return match
 		}
 	}
 	return re.plain.FindStringSubmatchIndex(s)
@@ -100,7 +113,8 @@ func (re *Regexp) First(s string) []int {
 
 // All returns the matches that start at byte from or later. Unlike in Go, an empty one may follow another at once.
 func (re *Regexp) All(s string, from int) (all [][]int) {
-	if re.plainFinds() && from == 0 && !re.mayBeEmpty && !re.isLong(s) && len(s) <= longestAtOnce {
+	isShort := !re.isLong(s) && len(s) <= longestAtOnce
+	if re.plainFinds() && re.divider == nil && from == 0 && !re.mayBeEmpty && isShort {
 		return re.plain.FindAllStringSubmatchIndex(s, -1)
 	}
 	for from <= len(s) {

@@ -56,3 +56,14 @@ func TestABackReferenceTriesEveryDivision(t *testing.T) {
 		}
 	}
 }
+
+func TestUsualPatternsNeedNoDivider(t *testing.T) {
+	for source, want := range map[string]bool{
+		`^https?://(?:www\.)?([^/]+)/.*$`: false, `(\w+)@(\w+)\.(com|org|io)`: false, `id=(\d{3,5})(.*?)&`: false,
+		`(a|ab)(c|bcd)`: true, `(a*)+`: true, `a?(?:ab)?(.*)`: true,
+	} {
+		if re, err := Compile(source, "", nil); err != nil || (re.divider != nil) != want {
+			t.Errorf("%s: want a divider: %v; the error is %v", source, want, err)
+		}
+	}
+}

@@ -21,6 +21,13 @@ func preferenceOf(re *syntax.Regexp) preference {
 	switch re.Op {
 	case syntax.OpAlternate:
 		return longest
+	case syntax.OpCapture:
+		// PostgreSQL drops a {1,1} that is all of a group, if what it repeats has no preference either.
+		inner := re.Sub[0]
+		if inner.Op == syntax.OpRepeat && inner.Min == 1 && inner.Max == 1 && hasGroup(inner) &&
+			preferenceOf(inner.Sub[0]) == indifferent {
+			return indifferent
+		}
 	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
 		if re.Flags&syntax.NonGreedy != 0 {
 			return shortest
@@ -59,28 +66,14 @@ func width(re *syntax.Regexp) (least, most int) {
 		return 0, unbounded
 	case syntax.OpPlus:
 		return least, unbounded
+	case syntax.OpRepeat:
+		if re.Max < 0 {
+			return least * re.Min, unbounded
+		}
+		return least * re.Min, min(most*re.Max, unbounded)
 	default:
 		return least, most
 	}
-}
-
-// longerFirst moves an alternative of a simplified pattern before those that are always shorter, since a group takes
-// the longest that it can.
-func longerFirst(re *syntax.Regexp) (moved bool) {
-	widths := make([][2]int, len(re.Sub))
-	for i, sub := range re.Sub {
-		if re.Name == "" && longerFirst(sub) {
-			moved = true
-		}
-		if re.Op != syntax.OpAlternate {
-			continue
-		}
-		widths[i][0], widths[i][1] = width(loosened(sub))
-		for j := i; j > 0 && widths[j][0] >= widths[j-1][1] && widths[j][1] > widths[j-1][0]; j-- {
-			re.Sub[j-1], re.Sub[j], widths[j-1], widths[j], moved = re.Sub[j], re.Sub[j-1], widths[j], widths[j-1], true
-		}
-	}
-	return moved
 }
 
 // loosened returns a pattern that Go can run, and that matches all that re does.

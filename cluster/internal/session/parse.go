@@ -29,6 +29,14 @@ func IsLong(sql string) bool { return len(sql) > 16<<10 }
 // queries meanwhile, and can be cancelled.
 func (s *Session) Parse(ctx context.Context, sql string) (script Script, err error) {
 	dialect := s.Dialect()
+	if s.current["standard_conforming_strings"] == "off" && dialect == parser.Postgres && len(sql) <= parser.MaxLength {
+		restated, err := parser.WithEscapes(sql)
+		if err != nil {
+			s.RecordRefusal(parser.Redact(sql), err)
+			return script, err
+		}
+		sql = restated
+	}
 	if !IsLong(sql) || len(sql) > parser.MaxLength {
 		script.Sources, err = parser.Parse(dialect, sql)
 		if err != nil {

@@ -216,9 +216,9 @@ var settings = []setting{
 	{
 		name:        "standard_conforming_strings",
 		initial:     "on",
-		canonical:   only("on", "true", "yes", "1"),
+		canonical:   onOff,
 		reported:    true,
-		description: "A backslash in a string is itself.",
+		description: "Whether a backslash in a string is itself.",
 	},
 	{name: "TimeZone", initial: "UTC", canonical: timeZone, reported: true, description: "The zone of timestamps."},
 	{

@@ -15,6 +15,9 @@ import (
 // aggregate computes each different frame once, where it cannot slide. If they overlap little it adds up their rows,
 // and otherwise the few nodes of a segment tree that cover each.
 func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vector, error) {
+	if !f.Start.Bounded && !f.End.Bounded && !f.WithoutPeers && !f.WithoutRow && arg.Layout != types.Bytes {
+		return f.wholePartitions(call, arg)
+	}
 	if results := f.slide(call, arg); results != nil {
 		return results, nil
 	}
@@ -49,6 +52,17 @@ func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vecto
 	out := new(vector.Vector)
 	out.Pick(results, frameOf)
 	return out, nil
+}
+
+// wholePartitions is aggregate for the frame that has all of a partition's rows.
+func (f *framer) wholePartitions(call plan.AggCall, arg *vector.Vector) (*vector.Vector, error) {
+	results, out := new(vector.Vector), new(vector.Vector)
+	accumulator, count := call.Aggregate().New(call.Type), len(f.partitions)-1
+	err := cmp.Or(accumulator.Add(arg, function.Groups{Of: f.partitionOf, Count: count}), accumulator.Result(results, count))
+	if err == nil {
+		out.Pick(results, f.partitionOf)
+	}
+	return out, err
 }
 
 // tree has levels of nodes, laid end to end from starts. Each node of a level sums up two of the level below.

@@ -163,8 +163,11 @@ func (f *Functions) compute(
 func fill[T vector.Fixed](f *Functions, call plan.WindowCall, value func(i int32, partition span) T) *vector.Vector {
 	out := new(vector.Vector)
 	dst := vector.Make[T](out, call.Type, len(f.partitionOf))
-	for i := range int32(len(dst)) {
-		dst[i] = value(i, f.partitionAt(i))
+	for p, to := range f.partitions[1:] {
+		all := span{f.partitions[p], to}
+		for i := all.from; i < to; i++ {
+			dst[i] = value(i, all)
+		}
 	}
 	return out
 }

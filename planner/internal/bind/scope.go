@@ -17,6 +17,8 @@ import (
 type column struct {
 	schema, table, name string
 	expr                *plan.Expr
+	// fieldName is set if an alias has renamed a table's column. The table's whole row keeps its own names.
+	fieldName string
 	// merged hides a column that USING has replaced, unless its table is named.
 	merged bool
 	// anyCase lets a file's column answer to any letter case, where no name matches exactly.
@@ -190,6 +192,15 @@ func (r relation) renamed(alias ast.Alias) relation {
 	}
 	for i, name := range alias.Columns {
 		r.columns[i].name, r.columns[i].anyCase = name, false
+	}
+	return r
+}
+
+// withRowType makes the present names of a table's columns those of its whole row, whatever an alias calls them.
+func (r relation) withRowType() relation {
+	r.columns = slices.Clone(r.columns)
+	for i, c := range r.columns {
+		r.columns[i].fieldName = c.name
 	}
 	return r
 }

@@ -42,7 +42,11 @@ func (b *binder) named(t *ast.Named, outer *scope) relation {
 		}
 		b.tables[key] = table
 	}
-	return b.scan(b.tables[key], t.Name, t.Alias.Name)
+	r := b.scan(b.tables[key], t.Name, t.Alias.Name)
+	if t.Alias.Columns != nil {
+		return r.withRowType()
+	}
+	return r
 }
 
 func (b *binder) scan(table *tabular.Table, name, alias string) relation {
