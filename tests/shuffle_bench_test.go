@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -191,6 +192,51 @@ func BenchmarkPrimaryKey(b *testing.B) {
 		)
 	}
 	compare(b, "key", load("primary key"), "none", load(""))
+}
+
+// BenchmarkUpsert reports how many of a large table's files an upsert of neighbouring keys opens.
+func BenchmarkUpsert(b *testing.B) {
+	conn := connect(b, serve(b).DSN())
+	ask(b, conn, `create table t (id bigint primary key, n int);
+		insert into t select i, 0 from generate_series(1, 100000000) i`)
+	const upsert = `insert into t select i, 1 from generate_series(50000001, 50001000) i
+		on conflict (id) do update set n = t.n + excluded.n`
+	var times []float64
+	for b.Loop() {
+		times = append(times, timed(b, conn, upsert))
+	}
+	b.ReportMetric(median(times), "upsert-ms")
+	b.ReportMetric(timed(b, conn, "select sum(id % 7) from t"), "scan-ms")
+	b.Log(ask(b, conn, "select files from zarrow.tables where name = 't'"), "files; the upsert's scans are",
+		regexp.MustCompile(`Scan t\b[^:]*`).FindAllString(ask(b, conn, "explain analyze "+upsert), -1))
+}
+
+// BenchmarkManyFiles compares the planning of a selective query on Delta tables of 100,000 and 10,000 files.
+func BenchmarkManyFiles(b *testing.B) {
+	folder := b.TempDir()
+	conn := connect(b, serve(b, "--data", folder).DSN())
+	ask(b, conn, "copy (select 0::bigint as id) to 'row.parquet'")
+	row, err := os.ReadFile(filepath.Join(folder, "row.parquet"))
+	must(b, err)
+	planning := func(files int) func() float64 {
+		const start = `{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}
+{"metaData": {"id": "t", "format": {"provider": "parquet"}, "partitionColumns": [], "schemaString": %q}}
+`
+		const add = `{"add": {"path": "%d.parquet", "size": %d, "partitionValues": {}, "dataChange": true, "stats": %q}}` + "\n"
+		table := filepath.Join(folder, fmt.Sprint("t", files))
+		must(b, os.MkdirAll(filepath.Join(table, "_delta_log"), 0o700))
+		commit := fmt.Appendf(nil, start, `{"type": "struct", "fields": [{"name": "id", "type": "long", "nullable": true}]}`)
+		for i := range files {
+			stats := fmt.Sprintf(`{"numRecords": 1, "minValues": {"id": %d}, "maxValues": {"id": %[1]d}}`, i)
+			commit = fmt.Appendf(commit, add, i, len(row), stats)
+			must(b, os.WriteFile(filepath.Join(table, fmt.Sprint(i, ".parquet")), row, 0o600))
+		}
+		must(b, os.WriteFile(filepath.Join(table, "_delta_log", fmt.Sprintf("%020d.json", 0)), commit, 0o600))
+		explain := fmt.Sprintf("explain select * from t%d where id = 0", files)
+		ask(b, conn, explain)
+		return timing(b, conn, explain)
+	}
+	compare(b, "large", planning(100_000), "small", planning(10_000))
 }
 
 // BenchmarkHistory compares select 1 on a server that saves its history with one that keeps it in memory.

@@ -123,7 +123,7 @@ func TestWhoeverComesNextPublishes(t *testing.T) {
 	refusing = true
 	run(t, m, add(1))
 	expectRows(t, m, row{1, 1})
-	o := outsider{memory, m.Location(m.log.Known().Find(catalog.Public, "t"))}
+	o := outsider{store: memory, folder: m.Location(m.log.Known().Find(catalog.Public, "t"))}
 	before, err := o.latest(t.Context())
 	must(t, err)
 	next, err := newManager(t.Context(), memory, 0)

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/storage/internal/iceberg"
 
 	"github.com/google/uuid"
 
@@ -44,22 +46,26 @@ func must(t testing.TB, err error) {
 
 func newManager(ctx context.Context, store object.Store, skew time.Duration) (*Manager, error) {
 	now := func() time.Time { return time.Now().Add(skew) }
-	return NewManager(ctx, Config{
-		Folder:  warehouse,
-		Files:   scan.NewFiles(store, 1<<20),
-		Guard:   object.AllowAll,
-		Formats: []tableformat.Format{delta.Format{}},
-		Now:     now,
-	})
+	files := scan.NewFiles(store, 1<<20)
+	files.Cache = object.NewCache(memory.NewPool(8<<10), "", 0) // It is so small that it keeps evicting.
+	return NewManager(ctx, Config{Folder: warehouse, Files: files, Guard: object.AllowAll, Formats: newFormats(), Now: now})
+}
+
+func newFormats() []tableformat.Format {
+	return []tableformat.Format{delta.Format{}, iceberg.New(1 << 20)}
 }
 
 func createTable(ctx context.Context, tx *Transaction, name string) (*Table, error) {
+	return createTableAs(ctx, tx, name, "")
+}
+
+func createTableAs(ctx context.Context, tx *Transaction, name, format string) (*Table, error) {
 	if _, err := tx.Catalog(ctx); err != nil {
 		return nil, err
 	}
 	id := uuid.NewString()
 	e := &catalog.Entry{
-		ID: id, Kind: catalog.Table, Schema: catalog.Public, Name: name, Folder: TablesFolder + "/" + id,
+		ID: id, Kind: catalog.Table, Schema: catalog.Public, Name: name, Folder: TablesFolder + "/" + id, Format: format,
 	}
 	table := tx.NewTable(e, columns)
 	tx.Put(table.Entry)
@@ -114,7 +120,7 @@ func writeFiles(ctx context.Context, store object.Store, sink tabular.Sink, rows
 	for _, r := range sorted(rows) {
 		b.AppendValues(types.IntValue(r.key), types.IntValue(r.value), types.IntValue(r.key%2))
 	}
-	writer := delta.Format{}.NewWriter(store, sink)
+	writer := tableformat.Named(newFormats(), cmp.Or(sink.Format, delta.Format{}.Name())).NewWriter(store, sink)
 	defer writer.Abort(ctx)
 	if err := writer.Write(ctx, b); err != nil {
 		return nil, err
@@ -194,63 +200,4 @@ func upsert(ctx context.Context, table *Table, operation string, r row) error {
 		return err
 	}
 	return rewriteChosen(ctx, table, operation, func(rows []row) []row { return upserted(rows, r) })
-}
-
-// outsider is another engine. It knows only a table's own log, and keeps its files where VACUUM does not look.
-type outsider struct {
-	store  object.Store
-	folder string
-}
-
-func (o outsider) latest(ctx context.Context) (tableformat.Snapshot, error) {
-	return delta.Format{}.Open(tableformat.Place{
-		Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll,
-	}).Latest(ctx)
-}
-
-func (o outsider) read(ctx context.Context, s tableformat.Snapshot, files []*tableformat.File) ([]row, error) {
-	set := scan.FileSet{
-		Table: &tabular.Table{Fields: s.Fields()}, Files: scan.NewFiles(o.store, 1<<20), Guard: object.AllowAll,
-	}
-	table, err := tableformat.Scan(ctx, set, delta.Format{}, o.folder, files)
-	if err != nil {
-		return nil, err
-	}
-	return readRows(ctx, set.Files, table)
-}
-
-// commit adds the version after s, in which some rows take the place of some files.
-func (o outsider) commit(ctx context.Context, s tableformat.Snapshot, rows []row, removed []*tableformat.File) error {
-	files, err := writeFiles(ctx, o.store, tabular.Sink{Folder: o.folder, Fields: s.Fields()}, rows)
-	if err != nil {
-		return err
-	}
-	var actions []byte
-	for _, f := range files {
-		f.URI = "_outside/" + f.URI
-		if err := tableformat.Put(ctx, o.store, o.folder, f); err != nil {
-			return err
-		}
-		const add = `{"add":{"path":%q,"partitionValues":%s,"size":%d,"dataChange":%t}}` + "\n"
-		actions = fmt.Appendf(actions, add, f.URI, f.PartitionKey(), f.Size, removed == nil)
-	}
-	for _, f := range removed {
-		actions = fmt.Appendf(actions, `{"remove":{"path":%q,"deletionTimestamp":1,"dataChange":false}}`+"\n", f.URI)
-	}
-	return object.Claim(ctx, o.store, o.commitPath(s.Version()+1), actions)
-}
-
-func (o outsider) commitPath(version int64) string {
-	return fmt.Sprintf("%s/_delta_log/%020d.json", o.folder, version)
-}
-
-// clean writes a checkpoint, and removes the commits before it.
-func (o outsider) clean(ctx context.Context, s tableformat.Snapshot) error {
-	err := delta.Format{}.Open(tableformat.Place{
-		Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll,
-	}).Checkpoint(ctx, s)
-	for version := int64(0); err == nil && version < s.Version(); version++ {
-		err = o.store.Remove(ctx, o.commitPath(version))
-	}
-	return err
 }

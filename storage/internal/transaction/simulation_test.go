@@ -25,7 +25,8 @@ import (
 )
 
 // The simulation runs random transactions from several coordinators, beside another engine, over a store that delays,
-// fails, duplicates and loses the answer to any request. Clocks are skewed, and coordinators crash at any request.
+// fails, duplicates and loses the answer to any request. A table is Delta or Iceberg, and is read
+// through the data cache. Clocks are skewed, and coordinators crash at any request.
 // It then replays the transactions that are in the log, in the log's order, on a model, and compares.
 // Time is simulated. A seed fixes the transactions and the faults, up to the order of simultaneous requests.
 
@@ -278,7 +279,7 @@ func (p step) replaceTable(ctx context.Context, tx *Transaction, old *Table) err
 	}
 	tx.NoteRead(Read{Table: old.Entry.ID, Purpose: ForOwnTable})
 	tx.Delete(old.Entry)
-	table, err := createTable(ctx, tx, p.table)
+	table, err := createTableAs(ctx, tx, p.table, old.Entry.Format)
 	if err != nil {
 		return err
 	}
@@ -312,13 +313,13 @@ func (s *simulation) runOutsider(ctx context.Context, finder *Manager, random *r
 	for key := int64(firstOutsideKey); key < firstOutsideKey+turns; key++ {
 		time.Sleep(time.Duration(random.ExpFloat64() * float64(500*time.Millisecond)))
 		state, _ := finder.log.Latest(ctx)
-		o := outsider{store, finder.Location(state.Find(catalog.Public, tableNames[random.IntN(len(tableNames))]))}
+		o := outsiderOf(finder, state.Find(catalog.Public, tableNames[random.IntN(len(tableNames))]), store)
 		latest, err := o.latest(ctx)
 		if err != nil || latest.Version() < 0 {
 			continue
 		}
 		switch x := random.IntN(3); {
-		case x == 0 && s.cleans:
+		case x == 0 && s.cleans && o.format == nil:
 			_ = o.clean(ctx, latest) // it may fail halfway
 		case x == 0 && s.rewritesOutside:
 			if rows, err := o.read(ctx, latest, latest.Files()); err == nil && len(rows) > 0 {
@@ -350,7 +351,7 @@ func simulate(t *testing.T, seed uint64, total *tally) {
 	must(t, err)
 	tx := first.NewTransaction()
 	for _, name := range tableNames {
-		_, err := createTable(ctx, tx, name)
+		_, err := createTableAs(ctx, tx, name, []string{"", "", "iceberg"}[random.IntN(3)])
 		must(t, err)
 	}
 	must(t, tx.Commit(ctx, Isolation{}))
@@ -459,7 +460,7 @@ func (s *simulation) checkEnd(t *testing.T, model map[string][]row) {
 			}
 		}
 		must(t, m.Vacuum(ctx, e, 0))
-		o := outsider{s.memory, m.Location(e)}
+		o := outsiderOf(m, e, s.memory)
 		latest, err := o.latest(ctx)
 		must(t, err)
 		seen, err := o.read(ctx, latest, latest.Files())
