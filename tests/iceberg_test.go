@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/jackc/pgx/v5"
 )
 
@@ -70,6 +72,18 @@ func TestAnIcebergRESTCatalog(t *testing.T) {
 	ask(t, conn, "create schema shop; import foreign schema ns from server lake into shop")
 	ask(t, conn, "create table shop.t"+shopColumns)
 	changeAndCheck(t, conn, "shop.t")
+	var writers errgroup.Group
+	for range 3 {
+		writer := connect(t, conn.Config().ConnString())
+		writers.Go(func() (err error) {
+			for i := 0; err == nil && i < 5; i++ {
+				_, err = writer.Exec(t.Context(), "insert into shop.t values (1000)")
+			}
+			return err
+		})
+	}
+	must(t, writers.Wait())
+	expect(t, conn, "select count(*) from shop.t where id = 1000", "15")
 	ask(t, conn, "drop table shop.t")
 	expectError(t, conn, "select * from shop.t", "42P01")
 }

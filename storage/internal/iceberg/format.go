@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/cache"
 	"github.com/zarrowdb/zarrow/internal/object"
@@ -20,6 +21,19 @@ import (
 type Format struct {
 	lists     *cache.Cache[string, []manifestFile]
 	manifests *cache.Cache[string, []*entry]
+
+	mu sync.Mutex
+	// turns holds a gate for each table of a REST catalog that has been written to, by its UUID.
+	turns map[string]*gate.Gate
+}
+
+func (f *Format) turnOf(table string) *gate.Gate {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.turns[table] == nil {
+		f.turns[table] = gate.New()
+	}
+	return f.turns[table]
 }
 
 // New returns one that keeps at most so many bytes.
@@ -27,6 +41,7 @@ func New(bytes int64) *Format {
 	const listsShare = 8
 	return &Format{
 		lists: cache.New[string, []manifestFile](bytes / listsShare), manifests: cache.New[string, []*entry](bytes),
+		turns: map[string]*gate.Gate{},
 	}
 }
 

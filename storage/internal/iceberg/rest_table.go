@@ -137,10 +137,19 @@ func (u *update) request(base *state) (requirements, updates []item) {
 	return requirements, updates
 }
 
-// swap knows that a commit has failed only from a status below 500. After any other answer, or none, it looks for
+// swap sends this process's commits to a table one at a time. Some catalogs, such as SeaweedFS's, check a commit's
+// requirements and apply it in two steps, and so lose one of two that arrive together.
+func (p *restPointer) swap(ctx context.Context, base *state, u *update) (next *state, err error) {
+	err = p.catalog.format.turnOf(base.UUID).Do(ctx, func() (err error) {
+		next, err = p.send(context.WithoutCancel(ctx), base, u)
+		return err
+	})
+	return next, err
+}
+
+// send knows that a commit has failed only from a status below 500. After any other answer, or none, it looks for
 // its snapshot in the table.
-func (p *restPointer) swap(ctx context.Context, base *state, u *update) (*state, error) {
-	ctx = context.WithoutCancel(ctx)
+func (p *restPointer) send(ctx context.Context, base *state, u *update) (*state, error) {
 	requirements, updates := u.request(base)
 	if updates == nil {
 		return base, nil
