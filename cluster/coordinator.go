@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/zarrowdb/zarrow/cluster/internal/flightsql"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
@@ -65,7 +67,7 @@ type CoordinatorConfig struct {
 // ZooKeeper says where coordinators elect a master.
 type ZooKeeper = election.Ensemble
 
-// DefaultShuffleRetention is that of a coordinator that states none.
+// DefaultShuffleRetention is how long the shuffle store keeps a dead coordinator's objects, unless a flag says.
 const DefaultShuffleRetention = time.Minute
 
 // Coordinator is a coordinator process, perhaps with workers of its own.
@@ -76,6 +78,7 @@ type Coordinator struct {
 	engine              *session.Engine
 	gateway             *gateway.Server
 	tls                 *tls.Config
+	flight              *flightsql.Server
 	isDraining          atomic.Bool
 }
 
@@ -145,7 +148,7 @@ func (c *Coordinator) startFlight(config CoordinatorConfig) error {
 	if err != nil {
 		return fmt.Errorf("--flight: %w", err)
 	}
-	c.Flight = server.Address
+	c.Flight, c.flight = server.Address, server
 	c.onClose(server.Close)
 	return nil
 }
@@ -161,7 +164,12 @@ func (c *Coordinator) ready() error {
 // Drain takes no more clients, and waits until each has finished its statement or transaction, or ctx ends.
 func (c *Coordinator) Drain(ctx context.Context) error {
 	c.isDraining.Store(true)
-	return c.gateway.Drain(ctx)
+	var servers errgroup.Group
+	servers.Go(func() error { return c.gateway.Drain(ctx) })
+	if c.flight != nil {
+		servers.Go(func() error { return c.flight.Drain(ctx) })
+	}
+	return servers.Wait()
 }
 
 func (c *Coordinator) shuffleStore(config CoordinatorConfig) (store driver.Store, err error) {

@@ -59,7 +59,7 @@ type Shell struct {
 	terminal Terminal
 }
 
-// NewShell starts one.
+// NewShell starts a session that runs scripts and prints to a terminal.
 func (c *Coordinator) NewShell(ctx context.Context, terminal Terminal) (*Shell, error) {
 	s := &Shell{driver: c.engine.Driver, terminal: terminal}
 	var err error
@@ -83,7 +83,7 @@ func (s *Shell) IsComplete(text string) bool {
 // SetPrinter changes how results are shown.
 func (s *Shell) SetPrinter(printer Printer) { s.terminal.Printer = printer }
 
-// Names returns those of the schemas and tables, and of the columns of the tables that a text mentions.
+// Names returns the names of the schemas and tables, and of the columns of the tables that a text mentions.
 // It runs no statement, so it cannot fail a transaction.
 func (s *Shell) Names(ctx context.Context, text string) []string { return s.session.Names(ctx, text) }
 

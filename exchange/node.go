@@ -124,7 +124,7 @@ func (t *Task) Metrics() (read ReadMetrics, spilled int64) { return t.fetcher.Me
 // Reserve opens a reservation in the node's budget.
 func (t *Task) Reserve(holder string) *memory.Reservation { return t.Memory.Reserve(holder) }
 
-// NewBuffer returns an empty one, which its owner must Reset.
+// NewBuffer returns an empty buffer, which its owner must Reset.
 func (t *Task) NewBuffer() *Buffer { return t.node.store.NewBuffer(t.quota) }
 
 // Fetch emits the blocks' chunks as they arrive. Unlike most, these batches may be kept, though not changed.

@@ -167,7 +167,9 @@ func (p *byRange) Deal(b *vector.Batch, w Writer) error {
 			}
 		}
 		if from < to {
-			from += sort.Search(to-from, func(j int) bool { return vector.CompareRows(p.order, b, i, p.bounds, from+j) <= 0 })
+			from += sort.Search(to-from, func(j int) bool {
+				return vector.CompareRows(p.order, b, i, p.bounds, from+j) <= 0
+			})
 		}
 		p.assigned[i] = int32(from)
 	}

@@ -106,7 +106,7 @@ func (s *Sorter) fanIn() int {
 	return int(max(max(s.reservation.Limit()/share, leastBytes)/(2*max(s.largestChunk, 1)), 2))
 }
 
-// mergeFirstRuns makes one run of some.
+// mergeFirstRuns merges the first few sorted runs into one.
 func (s *Sorter) mergeFirstRuns() error {
 	n := s.fanIn()
 	if err := s.reservation.Insist(2 * s.largestChunk * int64(n)); err != nil {

@@ -27,7 +27,7 @@ type spillPart struct {
 	rows   int
 }
 
-// NewSpill starts one with some parts.
+// NewSpill starts a scratch file for rows that are divided into so many parts.
 func (t *Task) NewSpill(columns []types.Type, parts int) *Spill {
 	return &Spill{
 		task:    t,

@@ -28,7 +28,7 @@ type Task struct {
 	Manager     string
 	MaxInFlight int64
 	Compression exchange.Compression
-	// Quota is its role's.
+	// Quota holds the limits of the role that has sent the query.
 	Quota exchange.Quota
 }
 

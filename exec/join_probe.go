@@ -205,7 +205,7 @@ func (j *joiner) testPairs(b *vector.Batch, lefts, rights []int32) error {
 	return nil
 }
 
-// shownState is that of the rows which the join shows without a partner.
+// shownState is the match state of the rows which the join shows without a partner.
 func (j *joiner) shownState() uint8 {
 	if j.kind == plan.Semi || j.kind == plan.RightSemi {
 		return matched

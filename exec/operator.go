@@ -88,7 +88,7 @@ func (p *pipeline) open(o *operator) {
 
 func (o *operator) close() { o.buffers.Release() }
 
-// meter returns that of the operator at work.
+// meter returns the meter of the operator that is at work.
 func (p *pipeline) meter() *meter.Meter { return p.current.meter }
 
 // lend is run for an operator that keeps none of the rows.

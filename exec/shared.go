@@ -20,7 +20,7 @@ type Shared struct {
 type sharedEntry struct {
 	// turn is held by the task that is building or looking.
 	turn chan struct{}
-	// team is those that wait for their turn.
+	// team is the tasks that are waiting for it, and so can help to build it.
 	team        *team.Team
 	value       any
 	reservation *memory.Reservation

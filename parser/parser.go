@@ -57,7 +57,7 @@ func isNotAboutSettings(s Source) bool {
 	}
 }
 
-// Keywords returns those of PostgreSQL's grammar, each with the letter of its category in pg_get_keywords.
+// Keywords returns PostgreSQL's keywords, each with the letter of its category in pg_get_keywords.
 func Keywords() map[string]string { return postgres.Keywords() }
 
 // Respelling says what is to stand for each name in stored SQL.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -126,5 +127,23 @@ func TestFlightSQLHasTheLoginsAndPrivilegesOfSQL(t *testing.T) {
 	}
 	if _, err := askFlight(ctx, dialFlight(t, p), "select 1"); status.Code(err) != codes.Unauthenticated {
 		t.Errorf("with another connection's token: %v", err)
+	}
+}
+
+func TestADrainWaitsForAFlightResult(t *testing.T) {
+	p := serve(t, "--flight", anyPort)
+	client := dialFlight(t, p)
+	info, err := client.Execute(t.Context(), "select repeat('x', 1000) from generate_series(1, 100000)")
+	must(t, err)
+	reader, err := client.DoGet(t.Context(), info.Endpoint[0].Ticket)
+	must(t, err)
+	defer reader.Release()
+	p.Signal(syscall.SIGTERM)
+	var rows int64
+	for reader.Next() {
+		rows += reader.Record().NumRows()
+	}
+	if rows != 100_000 || reader.Err() != nil || p.Wait() != 0 {
+		t.Errorf("got %d rows and %v", rows, reader.Err())
 	}
 }

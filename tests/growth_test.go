@@ -18,7 +18,7 @@ type shape struct {
 	name string
 	// n is the smaller size. The larger is ten times that.
 	n int
-	// statements returns those that prepare, and last the one that is measured.
+	// statements returns the statements that set things up, and last the one that is measured.
 	statements func(n int) []string
 }
 

@@ -25,14 +25,16 @@ func bandCondition(pick func(...string) string) string {
 		return fmt.Sprintf("("+as+" - "+as+")", pick("l.x", "r.x"), pick("l.y", "r.y", "r.x"))
 	}
 	number := difference(pick(
-		"%s", "(%s / 10.0)", "%s::numeric(9,2)", "(%s / 10.0)::float8", "(%s / 10.0)::real", "(date '2020-01-01' + %s::int)",
+		"%s", "(%s / 10.0)", "%s::numeric(9,2)", "(%s / 10.0)::float8", "(%s / 10.0)::real",
+		"(date '2020-01-01' + %s::int)",
 		"(%s + 9000000000000000000)",
 		"coalesce(%s::float8, 'NaN')", "coalesce(%s::float8, '-inf')", "coalesce(%s::numeric, 'inf')",
 	))
 	span := difference(pick("(timestamp '2020-03-01' + %s * interval '6 hours')", "to_timestamp(%s * 21600.0)"))
 	limit := pick(" < ", " <= ", " > ", " >= ", " = ", " between -1 and ") + pick("0", "0.3", "2", "-1")
 	return pick(
-		number+limit, "abs"+number+limit, "abs"+number+" / 3.0"+limit, "abs(extract(epoch from "+span+")) / 43200"+limit,
+		number+limit, "abs"+number+limit, "abs"+number+" / 3.0"+limit,
+		"abs(extract(epoch from "+span+")) / 43200"+limit,
 		span+pick(" between '-1 day' and '6 hours'", " > '0.5 months'", " <= '-12 hours'"),
 	)
 }

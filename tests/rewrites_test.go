@@ -15,7 +15,7 @@ func windowQuery(random *rand.Rand) string {
 	calls := []string{"id"}
 	for range 1 + random.IntN(3) {
 		arg := pick("x", "y", "k", "(y / 4.0)")
-		call := pick("sum("+arg+")", "count("+arg+")", "min("+arg+")", "max(x::text)", "avg("+arg+")", "bool_or(x > 87)")
+		call := pick(pick("sum(", "count(", "min(", "avg(")+arg+")", "max(x::text)", "sum("+arg+")", "bool_or(x > 87)")
 		start, end := pick("unbounded preceding", "current row"), pick("current row", "unbounded following")
 		switch kind := random.IntN(6); {
 		case kind == 0:
@@ -23,7 +23,8 @@ func windowQuery(random *rand.Rand) string {
 		case kind == 1:
 			calls = append(calls, call+" over ()")
 		case kind == 2 || !isTotal:
-			calls = append(calls, fmt.Sprintf("%s over (w %s between %s and %s)", call, pick("range", "groups"), start, end))
+			unit := pick("range", "groups")
+			calls = append(calls, fmt.Sprintf("%s over (w %s between %s and %s)", call, unit, start, end))
 		case kind == 3:
 			offset := pick("", ", 0", ", 3", ", -2, -1", ", 400")
 			ranking := pick("row_number()", "ntile(7)", "ntile(5000)", pick("lag(", "lead(")+arg+offset+")")
@@ -46,7 +47,7 @@ func windowQuery(random *rand.Rand) string {
 
 func TestWindowsComputedByRangesAgreeWithPostgres(t *testing.T) { compareGenerated(t, windowQuery) }
 
-// sharingQuery repeats expressions, also where only some rows may reach them, and has keys and sums that depend on others.
+// sharingQuery repeats expressions, also where only some rows reach them, or has keys or sums that follow from others.
 func sharingQuery(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	costly := func(table string) string {
@@ -55,7 +56,8 @@ func sharingQuery(random *rand.Rand) string {
 			`$.j::jsonb ->> 'x'`, `$.j::jsonb -> 'o' ->> 'k'`, `$.j::json ->> 'missing'`,
 		), "$", table)
 	}
-	const with = `with d as materialized (select *, json_build_object('x', x, 'o', json_build_object('k', k))::text j from r),
+	const with = `with
+		d as materialized (select *, json_build_object('x', x, 'o', json_build_object('k', k))::text j from r),
 		e as materialized (select *, json_build_object('x', x, 'y', y)::text j from l) `
 	a, b, risky := costly("d"), costly("e"), "(100 / d.x)::text"
 	var sums []string
@@ -64,14 +66,16 @@ func sharingQuery(random *rand.Rand) string {
 		sums = append(sums, strings.Replace(pick("sum(", "sum(", "sum(", "avg(")+term+")", "#", fmt.Sprint(i), 1))
 	}
 	return with + pick(
-		fmt.Sprintf("select %s, length(%s), %s from d where id > 9 and %s > '2'", a, a, costly("d"), pick(a, costly("d"))),
+		fmt.Sprintf("select %s, length(%s), %s from d where id > 9 and %s > '2'",
+			a, a, costly("d"), pick(a, costly("d"))),
 		fmt.Sprintf("select %s, count(%s) from d where %s is not null group by 1", a, costly("d"), a),
 		fmt.Sprintf("select %s, %s from e %s join d on d.id = e.id + 100 and %s = %s",
 			a, b, pick("", "left", "right", "full"), a, pick(b, "concat(e.k, 'a')")),
 		fmt.Sprintf("select %s from e where %s in (select %s from d where %s < '5')", b, b, a, a),
 		fmt.Sprintf("select case when x > 0 then %s end, case when x > 1 then %s end from d", risky, risky),
 		fmt.Sprintf("select %s from d where x <> 0 and %s < '3'", risky, risky),
-		"select x, x - 1, concat(k, x), k, 'same', count(*) from r where id < "+pick("0", "999")+" group by 1, 2, 3, 4, 5",
+		"select x, x - 1, concat(k, x), k, 'same', count(*) from r where id < "+pick("0", "999")+
+			" group by 1, 2, 3, 4, 5",
 		"select x::text, x, count(*) from r group by rollup (1, 2)",
 		"select "+strings.ReplaceAll(strings.Join(sums, ", "), "$", pick("x", "y", "k::int2"))+
 			" from r where id < "+pick("0", "999")+pick("", " group by k"),

@@ -222,10 +222,11 @@ func BenchmarkManyFiles(b *testing.B) {
 		const start = `{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}
 {"metaData": {"id": "t", "format": {"provider": "parquet"}, "partitionColumns": [], "schemaString": %q}}
 `
-		const add = `{"add": {"path": "%d.parquet", "size": %d, "partitionValues": {}, "dataChange": true, "stats": %q}}` + "\n"
+		const add = `{"add": {"path": "%d.parquet", "size": %d, "partitionValues": {}, "stats": %q}}` + "\n"
 		table := filepath.Join(folder, fmt.Sprint("t", files))
 		must(b, os.MkdirAll(filepath.Join(table, "_delta_log"), 0o700))
-		commit := fmt.Appendf(nil, start, `{"type": "struct", "fields": [{"name": "id", "type": "long", "nullable": true}]}`)
+		const schema = `{"type": "struct", "fields": [{"name": "id", "type": "long", "nullable": true}]}`
+		commit := fmt.Appendf(nil, start, schema)
 		for i := range files {
 			stats := fmt.Sprintf(`{"numRecords": 1, "minValues": {"id": %d}, "maxValues": {"id": %[1]d}}`, i)
 			commit = fmt.Appendf(commit, add, i, len(row), stats)

@@ -187,7 +187,8 @@ func TestOldStringsAndAliasedRowsAreAsInPostgres(t *testing.T) {
 		"select row_to_json(p) from (select min(id) from few) p (renamed)",
 		"select row_to_json(r) ->> 'k', row_to_json(r) ->> 'y' from few r (x, y) order by x",
 		"set standard_conforming_strings = off",
-		`select 'a\tb', 'it\'s', text'\x41', e'\\', $q$\n'$q$, /* ' /* \ */ */ '\\' as "'\", 'c'` + "\n" + `'\101' -- '`,
+		`select 'a\tb', 'it\'s', text'\x41', e'\\', $q$\n'$q$, /* ' /* \ */ */ '\\' as "'\", 'c'` +
+			"\n" + `'\101' -- '`,
 		"reset standard_conforming_strings",
 		`select 'a\tb'`,
 	} {

@@ -56,7 +56,7 @@ type CreateIndex struct {
 
 // SequenceOptions has nil for what is not stated.
 type SequenceOptions struct {
-	// Name is that of an identity column's sequence.
+	// Name is the name of an identity column's sequence.
 	Name                    Name
 	Type                    *TypeName
 	Start, Increment, Cache *int64

@@ -121,7 +121,7 @@ type Window struct {
 	Name, Base string
 	Partition  []Expr
 	Order      []Order
-	// Frame is nil for the default one.
+	// Frame is nil if the window has the default frame.
 	Frame *Frame
 }
 

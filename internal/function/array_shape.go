@@ -90,7 +90,7 @@ func defineMeasures() {
 		})).optional(1)
 }
 
-// dimensions returns those of the first argument.
+// dimensions returns the dimensions of the array that is the first argument.
 func (r *row) dimensions() []dimension {
 	dimensions, _ := types.SplitArray(r.values[0])
 	return dimensions

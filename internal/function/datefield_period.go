@@ -10,7 +10,7 @@ import (
 // period returns the microseconds of the clock's periods that date_trunc never divides.
 func (f field) period() int64 { return cmp.Or(f.micros, types.MicrosPerDay) }
 
-// steadyFor returns those of the periods in which the field has one value.
+// steadyFor returns the length of the periods in which the field has one value.
 func (f field) steadyFor() int64 {
 	if f.scale > 0 || f.hasTime {
 		return 1

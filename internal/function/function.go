@@ -16,11 +16,11 @@ type Arg struct {
 	Type   types.Type
 	Const  *types.Value // set if the argument is a constant
 	Locale types.Locale // the session's
-	// Account is the call's. It is nil until the call is bound.
+	// Account counts the call's work and memory. It is nil until the call is bound.
 	Account *meter.Account
 }
 
-// accountOf returns that of a call with these arguments, or nil.
+// accountOf returns the account of a call with these arguments, or nil.
 func accountOf(args []Arg) *meter.Account {
 	if len(args) == 0 {
 		return nil

@@ -169,7 +169,7 @@ func splitAtMatches(r *row, re *regex.Regexp) (types.Value, error) {
 	return textsOf(append(parts, s[start:]))
 }
 
-// matchesFrom finds those that begin at character start or later.
+// matchesFrom finds the matches that begin at character start or later.
 func matchesFrom(re *regex.Regexp, s string, start int64) ([][]int, error) {
 	if start < 1 {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "start": %d`, start)

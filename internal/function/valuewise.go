@@ -110,7 +110,7 @@ func textsOf(all []string) (types.Value, error) {
 	return textOf(vector.String(array))
 }
 
-// elements returns those of an argument that is an array.
+// elements returns the elements of an argument that is an array.
 func (r *row) elements(i int) []types.Value {
 	return slices.Collect(types.Elements(r.typ(i).Element(), r.values[i]))
 }

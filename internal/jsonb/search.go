@@ -1,6 +1,8 @@
 package jsonb
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -13,15 +15,13 @@ func Search(text string, path []string) (value string, ok bool) {
 	return text[s.from:s.to], end != invalid && s.skipSpace(end) == len(text)
 }
 
-// Pick checks a text, and appends to dst an object of only the members that have some keys. Searching that gives what
-// searching the text would. It is not ok where Search is not.
-func Pick(dst []byte, text string, keys []string) (_ []byte, ok bool) {
-	s := searcher{text: text, picking: keys, picked: append(dst, '{')}
+// Pick checks a text, and sets each of values to the member that has the key at its index, or else to nothing.
+// It is not ok where Search is not.
+func Pick(text string, keys, values []string) (ok bool) {
+	clear(values)
+	s := searcher{text: text, picking: keys, picked: values}
 	end := s.value(s.skipSpace(0), 0, nil, false)
-	if len(s.picked) > len(dst)+1 {
-		s.picked = s.picked[:len(s.picked)-1] // That is the comma after the last member.
-	}
-	return append(s.picked, '}'), end != invalid && s.skipSpace(end) == len(text)
+	return end != invalid && s.skipSpace(end) == len(text)
 }
 
 // searcher's methods take the position where something starts, and return the position after it or else invalid.
@@ -29,9 +29,8 @@ type searcher struct {
 	text string
 	// from and to enclose what has been found.
 	from, to int
-	// The outermost object's members whose keys are among picking are appended to picked.
-	picking []string
-	picked  []byte
+	// The outermost object's member with each of the keys picking goes to picked.
+	picking, picked []string
 }
 
 const invalid = -1
@@ -45,8 +44,25 @@ func (s *searcher) at(i int) byte {
 }
 
 func (s *searcher) skipSpace(i int) int {
-	for c := s.at(i); c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r'); c = s.at(i) {
+	const spaces = 1<<' ' | 1<<'\n' | 1<<'\t' | 1<<'\r'
+	text := s.text
+	for uint(i) < uint(len(text)) && text[i] <= ' ' && uint64(spaces)>>text[i]&1 != 0 {
 		i++
+	}
+	return i
+}
+
+// skipPlain moves past the bytes of a string that are no quote, backslash or control character, eight at a time.
+// It may stop early, near the end of the text.
+func skipPlain(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
+		stops := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes | (word-ones*' ')&^word) & highs
+		if stops != 0 {
+			return i + bits.TrailingZeros64(stops)/8
+		}
 	}
 	return i
 }
@@ -86,20 +102,21 @@ func (s *searcher) object(i, depth int, path []string) int {
 		if s.at(colon) != ':' {
 			break
 		}
-		rest, isOnPath, isPicked := path, false, false
+		rest, isOnPath, picked := path, false, -1
 		if len(path) > 0 || (depth == 0 && s.picking != nil) {
 			key := s.text[i+1 : end-1]
 			if hasEscapes {
 				key = Text(s.text[i:end])
 			}
-			isOnPath, isPicked = len(path) > 0 && key == path[0], slices.Contains(s.picking, key)
+			isOnPath, picked = len(path) > 0 && key == path[0], slices.Index(s.picking, key)
 		}
 		if isOnPath {
 			rest, s.from, s.to = path[1:], 0, 0 // Of the members with one key, the last counts.
 		}
-		end = s.value(s.skipSpace(colon+1), depth+1, rest, isOnPath)
-		if isPicked && end != invalid {
-			s.picked = append(append(s.picked, s.text[i:end]...), ',')
+		start := s.skipSpace(colon + 1)
+		end = s.value(start, depth+1, rest, isOnPath)
+		if picked >= 0 && end != invalid {
+			s.picked[picked] = s.text[start:end]
 		}
 		i = s.skipSpace(end)
 		if s.at(i) == '}' {
@@ -131,7 +148,7 @@ func (s *searcher) array(i, depth int) int {
 func (s *searcher) string(i int) (end int, hasEscapes bool) {
 	const hexDigits = "0123456789abcdefABCDEF"
 	text := s.text
-	for i++; i < len(text); i++ {
+	for i = skipPlain(text, i+1); i < len(text); i = skipPlain(text, i+1) {
 		switch c := text[i]; {
 		case c > '"' && c != '\\':
 		case c == '"':

@@ -22,9 +22,10 @@ func TestSearchAgreesWithParsing(t *testing.T) {
 			text[random.IntN(len(text))] = noise[random.IntN(len(noise))]
 		}
 		got, ok := Search(string(text), []string{"a", "b"})
-		picked, isPicked := Pick(nil, string(text), []string{"a", "d"})
-		if again, _ := Search(string(picked), []string{"a", "b"}); isPicked != ok || (ok && again != got) {
-			t.Fatalf("%s: got %s in %s, and %s in all of it", text, again, picked, got)
+		picked := make([]string, 2)
+		isPicked := Pick(string(text), []string{"d", "a"}, picked)
+		if again, _ := Search(picked[1], []string{"b"}); isPicked != ok || (ok && again != got) {
+			t.Fatalf("%s: got %s in %s, and %s in all of it", text, again, picked[1], got)
 		}
 		if ok && !json.Valid(text) {
 			t.Fatalf("%s was accepted", text)

@@ -45,7 +45,7 @@ type Account struct {
 	held       int64
 }
 
-// Account opens one. With a positive batchLimit, its holder must deal with ErrBatchTooLarge.
+// Account opens an account. With a positive batchLimit, its holder must deal with ErrBatchTooLarge.
 func (m *Meter) Account(batchLimit int64) *Account { return &Account{meter: m, batchLimit: batchLimit} }
 
 // Work counts some units. It panics with a *sqlerr.Error if the query has been cancelled.

@@ -164,8 +164,8 @@ func (a Number) LCM(b Number) (Number, error) {
 	return quotient(multiply(a, b), divisor, divisor.Scale(), TowardZero).Abs().checked()
 }
 
-// Variance returns that of count values, from their sum and the sum of their squares, or its root. A sample spends
-// one degree of freedom, and a population none.
+// Variance returns the variance of count values, or its root, from their sum and the sum of their squares. A sample
+// spends one degree of freedom, and a population none.
 func Variance(count, spent int64, sum, squares Number, root bool) Number {
 	if !sum.IsFinite() {
 		return NaN

@@ -111,7 +111,7 @@ func (a Short) Cmp(b Short) int {
 	return sign * cmp.Or(cmp.Compare(a.hi, b.hi), cmp.Compare(a.lo, b.lo))
 }
 
-// Mul is that of a Number, where the result is short.
+// Mul multiplies as a Number does. It is ok only if the result is short.
 func (a Short) Mul(b Short) (_ Short, ok bool) {
 	if b.hi != 0 {
 		a, b = b, a
@@ -121,7 +121,7 @@ func (a Short) Mul(b Short) (_ Short, ok bool) {
 	return product, ok && b.hi == 0 && product.scale <= MaxScale
 }
 
-// Div is that of a Number, where both coefficients fit a word and the result is short.
+// Div divides as a Number does. It is ok only if both coefficients fit a word and the result is short.
 func (a Short) Div(b Short) (_ Short, ok bool) {
 	if !a.isSmall() || !b.isSmall() || b.lo == 0 {
 		return a, false

@@ -21,7 +21,7 @@ import (
 type cloud interface {
 	// open returns a client of a bucket. Without retries, a refusal is known to answer the only request.
 	open(ctx context.Context, name string, retries bool) (*blob.Bucket, error)
-	// version returns that of an object, from the As method of a listing's entry, of its attributes or of a reader.
+	// version returns an object's version, from the As method of a listing's entry, its attributes or a reader.
 	version(as func(any) bool) string
 	// startAfter asks a listing to skip the keys up to one, if the store can.
 	startAfter(as func(any) bool, key string)

@@ -33,7 +33,7 @@ type Cache struct {
 	hits, misses atomic.Int64
 }
 
-// NewCache returns one that takes at most half of a budget, and diskBytes in a folder.
+// NewCache returns a cache that takes at most half of a budget, and diskBytes in a folder.
 func NewCache(budget *memory.Pool, folder string, diskBytes int64) *Cache {
 	c := &Cache{disk: newDiskCache(folder, diskBytes), reservation: budget.Reserve("the data cache")}
 	c.memory = cache.New[CacheKey, []byte](budget.Limit() / 2)

@@ -23,7 +23,7 @@ func (c *Cache) WithDecoded(ctx context.Context, file File, info Info) File {
 	return &DecodedCache{file, c, info, countersOf(ctx)}
 }
 
-// DecodedOf returns a file's, or nil.
+// DecodedOf returns a file's DecodedCache, or nil if it has none.
 func DecodedOf(file io.ReaderAt) *DecodedCache {
 	d, _ := file.(*DecodedCache)
 	return d

@@ -12,7 +12,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Fingerprint gives one to each stage whose output depends on nothing but its plan, its files' versions and the given
+// Fingerprint gives a hash to each stage whose output depends on nothing but its plan, its files' versions and some
 // settings. The result's stage gets none, since its output is dropped as the client reads it.
 func (q *Query) Fingerprint(settings string) {
 	for _, s := range q.Stages[:len(q.Stages)-1] {

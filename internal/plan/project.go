@@ -17,7 +17,7 @@ type Def struct {
 // Ref refers to the defined column.
 func (d Def) Ref() *Expr { return Column(d.ID, d.Expr.Type) }
 
-// Hash is that of the expression.
+// Hash returns the hash of the expression.
 func (d Def) Hash() uint64 { return d.Expr.Hash() }
 
 // Exprs returns the expressions of defs.

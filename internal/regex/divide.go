@@ -4,6 +4,8 @@ import (
 	"regexp/syntax"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
+
 	"github.com/zarrowdb/zarrow/internal/meter"
 )
 
@@ -65,23 +67,46 @@ func (d *divider) divide(re *syntax.Regexp, from, to int) {
 // divideRepeat finds the last round, which is the only one whose groups count.
 func (d *divider) divideRepeat(re *syntax.Regexp, from, to int) {
 	round := re.Sub[0]
-	if least, most := rounds(re); least > 0 {
+	switch least, most := rounds(re); {
+	case least > 0:
 		d.divide(round, d.boundary(d.split(re), from, from, to), to)
-		return
-	} else if from == to {
+	case from == to:
 		if most != 0 && preferenceOf(round) != shortest && d.start(round).spans(from, to) {
 			d.divide(round, from, to)
 		}
-		return
-	}
-	for {
+	case most < 0:
+		d.divide(round, d.lastRound(round, from, to), to)
+	default:
 		parts := d.split(re)
-		end := d.boundary(parts, from, from+1, to)
-		if end == to {
+		if end := d.boundary(parts, from, from+1, to); end < to {
+			d.divideRepeat(parts[1], end, to)
+		} else {
 			d.divide(round, from, to)
-			return
 		}
-		re, from = parts[1], end
+	}
+}
+
+// lastRound returns where the last of any number of rounds starts. It goes depth first, and tries a position once.
+func (d *divider) lastRound(round *syntax.Regexp, from, to int) int {
+	const bytesPerTry = 64
+	type try struct{ from, to int }
+	tried := map[int]bool{}
+	for stack := []try{{to: from}}; ; {
+		last := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if last.to == to {
+			return last.from
+		}
+		if tried[last.to] {
+			continue
+		}
+		tried[last.to] = true
+		for _, end := range slices.Backward(d.ends(round, last.to, to)) {
+			stack = append(stack, try{last.to, end})
+		}
+		if err := d.account.Hold(int64(bytesPerTry * (len(stack) + len(tried)))); err != nil {
+			panic(sqlerr.From(err))
+		}
 	}
 }
 
@@ -92,7 +117,8 @@ func (d *divider) split(re *syntax.Regexp) [2]*syntax.Regexp {
 		return parts
 	}
 	least, most := rounds(re)
-	fewer := &syntax.Regexp{Op: syntax.OpRepeat, Flags: re.Flags, Sub: re.Sub, Min: max(least-1, 0), Max: max(most-1, -1)}
+	fewer := &syntax.Regexp{Op: syntax.OpRepeat, Flags: re.Flags, Sub: re.Sub}
+	fewer.Min, fewer.Max = max(least-1, 0), max(most-1, -1)
 	switch {
 	case re.Op == syntax.OpConcat:
 		n := firstPart(re.Sub)
@@ -102,8 +128,6 @@ func (d *divider) split(re *syntax.Regexp) [2]*syntax.Regexp {
 			fewer.Flags |= syntax.NonGreedy
 		}
 		parts = [2]*syntax.Regexp{fewer, re.Sub[0]}
-	case most < 0:
-		parts = [2]*syntax.Regexp{re.Sub[0], re}
 	default:
 		parts = [2]*syntax.Regexp{re.Sub[0], fewer}
 	}
@@ -138,18 +162,23 @@ func concatenation(elements []*syntax.Regexp) *syntax.Regexp {
 
 // boundary returns where the first of two parts ends, which is not before least.
 func (d *divider) boundary(parts [2]*syntax.Regexp, from, least, to int) int {
-	var ends []int
-	first := d.start(parts[0])
-	first.run(first.prog.Start, from, 0, to, func(end int) int {
+	ends := d.ends(parts[0], from, to)
+	second := d.start(parts[1]) // It remembers the ways that have failed, so all its tries together take one pass.
+	return ends[slices.IndexFunc(ends, func(end int) bool { return end >= least && second.spans(end, to) })]
+}
+
+// ends returns where a part can end, up to some byte, in the order in which it prefers that.
+func (d *divider) ends(re *syntax.Regexp, from, to int) (ends []int) {
+	m := d.start(re)
+	m.run(m.prog.Start, from, 0, to, func(end int) int {
 		ends = append(ends, end)
 		return to
 	})
 	slices.Sort(ends)
-	if preferenceOf(parts[0]) != shortest {
+	if preferenceOf(re) != shortest {
 		slices.Reverse(ends)
 	}
-	second := d.start(parts[1]) // It remembers the ways that have failed, so all its tries together take one pass.
-	return ends[slices.IndexFunc(ends, func(end int) bool { return end >= least && second.spans(end, to) })]
+	return ends
 }
 
 // start returns the matcher of a part, which has tried nothing yet.

@@ -70,7 +70,8 @@ func isRigid(re *syntax.Regexp) bool {
 	}
 	least, most := width(re)
 	isChoice := re.Op == syntax.OpAlternate && hasGroup(re)
-	return least == most && !isChoice && !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !isRigid(sub) })
+	varies := func(sub *syntax.Regexp) bool { return !isRigid(sub) }
+	return least == most && !isChoice && !slices.ContainsFunc(re.Sub, varies)
 }
 
 // hasOneWay reports whether the first of some elements can match in only one way, from any one place.

@@ -67,3 +67,14 @@ func TestUsualPatternsNeedNoDivider(t *testing.T) {
 		}
 	}
 }
+
+// Trying the rest anew for each round would take 20 billion steps, which no test's time allows.
+func TestTheLastOfManyRoundsIsFoundInOnePass(t *testing.T) {
+	re, err := Compile(`(a|ab)*`, "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := re.First(strings.Repeat("ab", 200_000)); !reflect.DeepEqual(got, []int{0, 400_000, 399_998, 400_000}) {
+		t.Errorf("got %v", got)
+	}
+}

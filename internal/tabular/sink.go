@@ -34,7 +34,7 @@ const (
 
 // Rule is an expression over a row of a table.
 type Rule struct {
-	// Name is that of a constraint, or of the column that the rule generates.
+	// Name is the name of a constraint, or of the column that the rule generates.
 	Name string
 	SQL  string
 	// IsSpark marks a rule from a Delta log. Others are in PostgreSQL's dialect.

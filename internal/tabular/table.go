@@ -86,7 +86,7 @@ type Field struct {
 
 // Mapping finds a column, or a part of one, in files that may have other names for it.
 type Mapping struct {
-	// Name is the table's.
+	// Name is the name of the table.
 	Name string
 	// ID, if not 0, is the field's id in a file that has ids. Otherwise it has one of the Stored names.
 	ID     int32    `json:",omitempty"`

@@ -24,7 +24,7 @@ type arrayReader struct {
 	rest     string
 	lengths  []int
 	elements []byte
-	// depth is that of the elements, once one has been read.
+	// depth is how many braces enclose the elements, once one has been read.
 	depth int
 }
 

@@ -58,7 +58,7 @@ func parseLabel(_ Locale, t Type, text string) (Value, error) {
 	return TextValue(string(ordinal) + text), nil
 }
 
-// Labels returns an enum's, in their order.
+// Labels returns an enum's labels, in their order.
 func (t Type) Labels() []string {
 	labels := strings.Split(t.enumParts()[2], "\x00")
 	return labels[:len(labels)-1]

@@ -58,7 +58,7 @@ const (
 	RangeNoUpper
 )
 
-// Flags returns those that describe r.
+// Flags returns the byte of flags that describes the range.
 func (r Range) Flags() (flags byte) {
 	if r.Empty {
 		return RangeEmpty

@@ -52,7 +52,7 @@ func Open(t testing.TB) *storage.Warehouse {
 	return w
 }
 
-// Begin returns a transaction of the administrator's.
+// Begin starts a transaction as the administrator.
 func Begin(w *storage.Warehouse) *storage.Transaction {
 	tx := w.NewTransaction()
 	tx.StartStatement(storage.Identity{UserID: storage.Administrator}, []string{"public"})

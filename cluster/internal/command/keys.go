@@ -191,7 +191,7 @@ func (env *Env) watch(table *tabular.Table, p probe) {
 	table.ID = "" // That is the whole of the read.
 }
 
-// violation describes one of a constraint. The key's values are shown only to a role that may read them.
+// violation makes the error for a broken constraint. The key's values are shown only to a role that may read them.
 func (env *Env) violation(
 	ctx context.Context, table *storage.Target, e *storage.Entry, k key, values []types.Value, err *sqlerr.Error,
 	detail string,

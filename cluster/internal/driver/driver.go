@@ -224,7 +224,7 @@ type Capacity struct {
 	Memory, LeastMemory int64
 }
 
-// Capacity returns the present one.
+// Capacity returns the workers and slots that the driver has now.
 func (d *Driver) Capacity() Capacity {
 	d.mu.Lock()
 	defer d.mu.Unlock()

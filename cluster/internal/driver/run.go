@@ -49,7 +49,7 @@ type stageFigures struct {
 type attempt struct {
 	executor scheduler.ExecutorID
 	started  time.Time
-	// index is that of its entry in the run's tasks, or -1 if there were too many.
+	// index is where the attempt stands in the run's tasks, or -1 if there were too many.
 	index int
 	// sofar is its last report.
 	sofar exec.Metrics

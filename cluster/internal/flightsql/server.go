@@ -66,6 +66,21 @@ func Listen(config Config, engine *session.Engine) (*Server, error) {
 	return s, nil
 }
 
+// Drain takes no more calls, and waits until those under way have ended, or ctx has.
+func (s *Server) Drain(ctx context.Context) error {
+	drained := make(chan struct{})
+	s.running.Go(func() {
+		defer close(drained)
+		s.grpc.GracefulStop() // Close cuts it short.
+	})
+	select {
+	case <-drained:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 // Close ends every connection and its statement.
 func (s *Server) Close() {
 	s.grpc.Stop()

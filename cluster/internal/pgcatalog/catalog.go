@@ -115,7 +115,7 @@ func oidOf(id string) int64 {
 	return cmp.Or(fixedOIDs[id], firstUserOID+int64(xxh3.HashString(id)%(math.MaxInt32-2*firstUserOID)))
 }
 
-// OID returns a relation's.
+// OID returns the number by which pg_catalog knows a relation.
 func OID(r *storage.Relation) uint32 { return uint32(oidOf(r.ID())) }
 
 func (c *Catalog) load(ctx context.Context) (err error) {

@@ -20,7 +20,7 @@ import (
 // arrayOffset leads from an enum's OID to its array's. Both stay below 2^31.
 const arrayOffset = 1 << 12
 
-// typeOID returns that of a column's type. Clients get an enum's values as text, but the catalog shows its own type.
+// typeOID returns the OID of a column's type. Clients get an enum's values as text, but the catalog shows its type.
 func (c *Catalog) typeOID(o *object, f tabular.Field) int64 {
 	id := f.Type.EnumID()
 	if o.Entry != nil {
@@ -123,7 +123,7 @@ func (c *Catalog) functionDefinition(o *object) string {
 		either(traits != "", traits+"\n", ""), tag, r.Body)
 }
 
-// wrapperOID is that of the one foreign-data wrapper.
+// wrapperOID is the OID of the only foreign-data wrapper.
 const wrapperOID = 3000
 
 func init() {

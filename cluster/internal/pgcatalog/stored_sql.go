@@ -30,7 +30,7 @@ func (c *Catalog) respelling(e *storage.Entry) parser.Respelling {
 	}}
 }
 
-// expression returns one of an entry's.
+// expression returns an entry's stored expression as the catalog shows it.
 func (c *Catalog) expression(e *storage.Entry, sql string) string {
 	if len(e.Uses) == 0 {
 		return sql
@@ -38,7 +38,7 @@ func (c *Catalog) expression(e *storage.Entry, sql string) string {
 	return parser.RespellExpr(sql, c.respelling(e))
 }
 
-// queryOf returns a view's.
+// queryOf returns a view's query as the catalog shows it.
 func (c *Catalog) queryOf(view *object) string {
 	e := view.Entry
 	if e == nil || e.Dialect != string(parser.Postgres) {

@@ -39,7 +39,7 @@ type Runner struct {
 	// Started, if set, is told of each query that starts.
 	Started func(*plan.Query, *driver.Result)
 
-	// Record is the statement's. It may be nil if nothing is to be planned.
+	// Record is the statement's entry in the history. It may be nil if nothing is to be planned.
 	Record    *driver.Record
 	Sender    driver.Sender
 	SQL, Role string

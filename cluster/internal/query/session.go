@@ -25,7 +25,7 @@ type Session struct {
 	Uses map[string]bool
 }
 
-// Session returns one for a binding that makes no plan. Call release when that is done.
+// Session returns what the binder needs, for a binding that makes no plan. Call release when that is done.
 func (r *Runner) Session(ctx context.Context) (s Session, release func()) {
 	memory := r.Driver.NewTask(r.Sender.Quota).Reserve("planning the statement")
 	cancelled := func() error { return context.Cause(ctx) }

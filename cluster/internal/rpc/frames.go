@@ -10,7 +10,7 @@ import (
 // fetch can ill afford.
 type frames struct{ pool sync.Pool }
 
-// frameSize is the most that gRPC sends in one.
+// frameSize is the most bytes that gRPC sends in one frame.
 const frameSize = 16 << 10
 
 func (f *frames) Get(length int) *[]byte {

@@ -95,7 +95,7 @@ func (e *Engine) Account(ctx context.Context, user string) (*storage.Entry, erro
 	return nil, err
 }
 
-// NewSession starts one for a user who has met the Challenge.
+// NewSession starts a session for a user who has met the Challenge.
 func (e *Engine) NewSession(ctx context.Context, client Client, login Login) (*Session, error) {
 	account, err := e.Account(ctx, login.User)
 	if err != nil {

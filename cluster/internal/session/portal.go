@@ -15,7 +15,7 @@ const maxPortals = 1000
 type Portal struct {
 	*Prepared
 	Values []*plan.Expr
-	// Formats is the protocol's, and nil for text.
+	// Formats holds the protocol's format codes for the columns, and is nil for text.
 	Formats []int16
 
 	name string
@@ -48,7 +48,7 @@ func (s *Session) AddPortal(name string, p *Portal) error {
 	return nil
 }
 
-// Portal returns one by its name.
+// Portal returns the open portal or cursor that has a name.
 func (s *Session) Portal(name string) (*Portal, error) {
 	if p := s.portals[name]; p != nil {
 		return p, nil

@@ -81,7 +81,7 @@ func (c *scroller) seek(ctx context.Context, f *ast.Fetch) (rowSource, error) {
 	}
 }
 
-// rows gives those from first to last, all of which have been reached.
+// rows gives the cursor's rows from first to last, all of which have been reached.
 func (c *scroller) rows(first, last int64, backward bool) rowSource {
 	return func(ctx context.Context) (_ *vector.Batch, err error) {
 		if first > last || ctx.Err() != nil {

@@ -43,7 +43,7 @@ type Session struct {
 	store  *storage.Transaction
 	status Status
 	began  time.Time // zero between transactions
-	// userID is that of the role that logged in.
+	// userID is the ID of the role that logged in.
 	userID     string
 	searchPath searchPath
 	// statements counts those of the transaction. runAgain is set while its only one is a write that can be repeated.

@@ -28,7 +28,7 @@ type setting struct {
 	isLimit bool
 }
 
-// Database is the name of the only one.
+// Database is the name of the server's only database.
 const Database = "zarrow"
 
 // noRole is the setting role while the session's user is its own.

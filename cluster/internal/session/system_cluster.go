@@ -35,7 +35,7 @@ func (s *Session) coordinators(context.Context) (*tabular.Table, error) {
 		systable.Flag("is_master", func(m member) bool { return m.IsMaster })), nil
 }
 
-// pastStatements returns those that the session's role sees. Bounds on the column of ids and on "started" spare
+// pastStatements returns the statements that the session's role sees. Bounds on their ids and on "started" spare
 // it the reading of old files.
 func (s *Session) pastStatements(
 	ctx context.Context, idColumn string, predicates []tabular.PruningPredicate,

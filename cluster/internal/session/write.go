@@ -29,7 +29,7 @@ func (s *Session) env(sql string, params []*plan.Expr) *command.Env {
 	}
 }
 
-// command returns that of a statement which the transaction may run.
+// command returns the command that carries out a statement, if the transaction may run it.
 func (s *Session) command(statement ast.Write) (command.Command, error) {
 	copying, isCopy := statement.(*ast.Copy)
 	_, isLock := statement.(*ast.Lock)

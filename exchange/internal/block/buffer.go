@@ -10,7 +10,7 @@ type Buffer struct {
 	tail, mapped []byte
 }
 
-// NewBuffer returns an empty one.
+// NewBuffer returns an empty buffer, whose scratch file counts against a quota.
 func (s *Store) NewBuffer(quota Quota) *Buffer { return &Buffer{scratch: s.newFile(quota)} }
 
 // Len returns the number of bytes written.

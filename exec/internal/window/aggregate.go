@@ -57,8 +57,9 @@ func (f *framer) aggregate(call plan.AggCall, arg *vector.Vector) (*vector.Vecto
 // wholePartitions is aggregate for the frame that has all of a partition's rows.
 func (f *framer) wholePartitions(call plan.AggCall, arg *vector.Vector) (*vector.Vector, error) {
 	results, out := new(vector.Vector), new(vector.Vector)
-	accumulator, count := call.Aggregate().New(call.Type), len(f.partitions)-1
-	err := cmp.Or(accumulator.Add(arg, function.Groups{Of: f.partitionOf, Count: count}), accumulator.Result(results, count))
+	accumulator := call.Aggregate().New(call.Type)
+	groups := function.Groups{Of: f.partitionOf, Count: len(f.partitions) - 1}
+	err := cmp.Or(accumulator.Add(arg, groups), accumulator.Result(results, groups.Count))
 	if err == nil {
 		out.Pick(results, f.partitionOf)
 	}

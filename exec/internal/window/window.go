@@ -41,7 +41,8 @@ type Functions struct {
 
 // New prepares the calls for batches whose columns are layout.
 func New(n *plan.Window, layout []plan.ColID, task int32, m *meter.Meter) *Functions {
-	f := &Functions{Window: n, partitionKeys: eval.Ordinals(n.Partition, layout), cancelled: m.Cancelled, task: int64(task)}
+	f := &Functions{Window: n, cancelled: m.Cancelled, task: int64(task)}
+	f.partitionKeys = eval.Ordinals(n.Partition, layout)
 	for _, key := range plan.SortKeys(n.Order, layout) {
 		f.orderKeys = append(f.orderKeys, key.Col)
 	}

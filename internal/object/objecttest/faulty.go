@@ -25,7 +25,7 @@ const (
 	Late
 )
 
-// Request is what a Faulty store knows of one.
+// Request describes a call to a Faulty store.
 type Request struct {
 	Path    string
 	IsWrite bool

@@ -132,7 +132,7 @@ func withoutSecrets(sql, message string) string {
 	return message
 }
 
-// Keywords returns the grammar's, each with the letter of its category in pg_get_keywords.
+// Keywords returns the grammar's keywords, each with the letter of its category in pg_get_keywords.
 var Keywords = sync.OnceValue(func() map[string]string {
 	var text strings.Builder
 	for _, token := range pg.Token_name {

@@ -64,7 +64,8 @@ var (
 func constraint(c *pg.Constraint, column string) ast.Constraint {
 	position := at(c.Location)
 	refuseIf(constraintTypes[c.Contype] == "", "an exclusion constraint", position)
-	refuseIf(c.Indexname != "" || c.Indexspace != "" || c.Options != nil, "USING INDEX or WITH in a constraint", position)
+	describesIndex := c.Indexname != "" || c.Indexspace != "" || c.Options != nil
+	refuseIf(describesIndex, "USING INDEX or WITH in a constraint", position)
 	refuseIf(c.FkDelSetCols != nil, "a list of columns after ON DELETE", position)
 	lowered := ast.Constraint{
 		Type:       constraintTypes[c.Contype],

@@ -76,7 +76,7 @@ type binder struct {
 	began      time.Time
 	// given is the statement's Rows.
 	given *tabular.Table
-	// overriding is the statement's, and explicit holds the generated columns that it gives values.
+	// overriding is the statement's OVERRIDING clause, and explicit holds the generated columns that it gives values.
 	overriding ast.Overriding
 	explicit   []string
 	// inlined counts the functions whose bodies are being bound.

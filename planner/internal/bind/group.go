@@ -21,7 +21,7 @@ type grouping struct {
 	callIndex logical.Index[plan.AggCall]
 	// namedBy holds the ordinal in the select list of each key that was named by one.
 	namedBy map[plan.ColID]int
-	// order is that of the input's rows, if they have one.
+	// order is the order of the input's rows, if they have one.
 	order []sortKey
 	// sets holds the calls that give rows before grouping.
 	sets []*plan.Unnest

@@ -127,7 +127,7 @@ var statisticNames = []string{
 	"column_type", "min", "max", "approx_unique", "avg", "std", "q25", "q50", "q75", "count", "null_percentage",
 }
 
-// statistics returns a column's, in the order of statisticNames.
+// statistics returns the aggregates that summarize a column, in the order of statisticNames.
 func statistics(c column) []ast.Expr {
 	var own ast.Expr = &ast.Column{Table: c.table, Name: c.name}
 	call := func(name string, args ...ast.Expr) ast.Expr { return &ast.Call{Name: name, Args: args} }

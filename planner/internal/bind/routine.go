@@ -190,7 +190,8 @@ func (c *clause) inline(r *invocation) (value *plan.Expr) {
 		value = c.result(r, 0, inner.inBranch(nil, r.isCalled(), func() *plan.Expr {
 			return inner.expr(body.Targets[0].Expr)
 		}))
-		value, c.subqueries = logical.Choose(r.isCalled(), value, null(value.Type)), append(c.subqueries, inner.subqueries...)
+		value = logical.Choose(r.isCalled(), value, null(value.Type))
+		c.subqueries = append(c.subqueries, inner.subqueries...)
 	})
 	if value != nil {
 		return value

@@ -114,7 +114,7 @@ func (c *clause) fieldsOf(e *ast.FieldOf) []column {
 	return c.takeApart(record)
 }
 
-// member reads one of a JSON object's as a type. Its times are in the named locale's zone, unless they have their own.
+// member reads a member of a JSON object as a type. A time with no zone of its own is in the named locale's.
 func member(object *plan.Expr, name string, t types.Type, locale string) *plan.Expr {
 	args := []*plan.Expr{object, text(name)}
 	return logical.Simplify(&plan.Expr{Op: plan.OpCall, Type: t, Func: function.Member, Args: args, Locale: locale})

@@ -47,7 +47,7 @@ type sumFamily struct {
 	calls []plan.AggCall
 }
 
-// Hash is that of the integer.
+// Hash returns the hash of the integer's expression.
 func (f *sumFamily) Hash() uint64 { return f.integer.Hash() }
 
 // familiesOf returns the family of each call, or nil for one that has none.
@@ -111,7 +111,8 @@ func (f *sumFamily) resultOf(call plan.AggCall) *plan.Expr {
 		return e
 	}
 	constant := arg.Args[1-at]
-	isEmpty := plan.Or(logical.IsNull(with(arg.Type, least, constant)), logical.IsNull(with(arg.Type, greatest, constant)))
+	least, greatest = with(arg.Type, least, constant), with(arg.Type, greatest, constant)
+	isEmpty := plan.Or(logical.IsNull(least), logical.IsNull(greatest))
 	if call.Func == function.Count {
 		return logical.Choose(isEmpty, count, count)
 	}
@@ -120,5 +121,6 @@ func (f *sumFamily) resultOf(call plan.AggCall) *plan.Expr {
 		args := []*plan.Expr{constant, logical.Cast(count, call.Type)}
 		constant = &plan.Expr{Op: plan.OpCall, Type: call.Type, Func: "*", Args: args}
 	}
-	return logical.Choose(isEmpty, plan.Const(call.Type, types.Null), with(call.Type, logical.Cast(sum, call.Type), constant))
+	result := with(call.Type, logical.Cast(sum, call.Type), constant)
+	return logical.Choose(isEmpty, plan.Const(call.Type, types.Null), result)
 }

@@ -3,6 +3,8 @@ package rewrite_test
 import (
 	"testing"
 
+	"github.com/zarrowdb/zarrow/internal/types"
+
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/planner/internal/rewrite"
 
@@ -45,10 +47,12 @@ func TestWhatFollowsFromOtherKeysAndSumsIsNotAggregated(t *testing.T) {
 }
 
 func TestACostlyExpressionIsComputedOnce(t *testing.T) {
+	const documents = "(select max(day::text) d from sales) s"
+	pick := function.JSONPick(types.JSON)
 	for sql, costly := range map[string]string{
-		"select md5(day::text) from sales where md5(day::text) < 'a'":                                   "md5",
-		"select md5(day::text) from sales s join buyers b on md5(day::text) = country::text":            "md5",
-		"select d::json ->> 'a' from (select max(day::text) d from sales) s where d::json ->> 'b' = ''": function.JSONPick,
+		"select md5(day::text) from sales where md5(day::text) < 'a'":                        "md5",
+		"select md5(day::text) from sales s join buyers b on md5(day::text) = country::text": "md5",
+		"select d::json ->> 'a' from " + documents + " where d::json ->> 'b' = ''":           pick,
 	} {
 		q := plannertest.Rewritten(t, sql)
 		rewrite.ShareExpressions(q)

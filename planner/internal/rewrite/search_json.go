@@ -37,20 +37,38 @@ func searchJSON(q *logical.Query) {
 	pickMembers(q)
 }
 
-// pickMembers has the searches for several paths in one column read it once. They search a text of only the members
-// that any of them wants, and ShareExpressions has that made just once.
+func isMemberAccess(e *plan.Expr) bool {
+	return (e.IsCall("->") || e.IsCall("->>")) && e.Args[0].Type.Kind.IsJSON() && e.Args[0].Type.Shape == "" &&
+		e.Args[1].Op == plan.OpConst && e.Args[1].Type.Kind == types.Text
+}
+
+// searchedColumn is a column of text, and the kind of JSON that it is cast to.
+type searchedColumn struct {
+	col      plan.ColID
+	document types.Kind
+}
+
+func searchedBy(e *plan.Expr) (_ searchedColumn, ok bool) {
+	document := function.SearchedKind(e.Func, e.Type.Kind)
+	if document == types.Unknown || e.Args[0].Op != plan.OpColumn || e.Args[1].Value.Null {
+		return searchedColumn{}, false
+	}
+	return searchedColumn{e.Args[0].Col, document}, true
+}
+
+// pickMembers has the searches for several paths in one column read it once. They start from the members that any of
+// them wants, and ShareExpressions has those picked just once.
 func pickMembers(q *logical.Query) {
-	keys, first := map[plan.ColID]conditions{}, map[plan.ColID]*plan.Expr{}
-	isShared := map[plan.ColID]bool{}
+	const mostKeys = 64 // Each member is compared with them all.
+	keys, first := map[searchedColumn]conditions{}, map[searchedColumn]*plan.Expr{}
+	isShared := map[searchedColumn]bool{}
 	note := func(e *plan.Expr) bool {
-		if !isSearchOfColumn(e) {
-			return false
-		}
-		column := e.Args[0].Col
-		first[column] = cmp.Or(first[column], e)
-		isShared[column] = isShared[column] || !e.Equal(first[column])
-		if !slices.ContainsFunc(keys[column], e.Args[1].Equal) {
-			keys[column] = append(keys[column], e.Args[1])
+		if column, ok := searchedBy(e); ok {
+			first[column] = cmp.Or(first[column], e)
+			isShared[column] = isShared[column] || !e.Equal(first[column])
+			if len(keys[column]) < mostKeys && !slices.ContainsFunc(keys[column], e.Args[1].Equal) {
+				keys[column] = append(keys[column], e.Args[1])
+			}
 		}
 		return false
 	}
@@ -60,33 +78,22 @@ func pickMembers(q *logical.Query) {
 		}
 		return n
 	})
-	const mostKeys = 64 // Each member is compared with them all.
-	isPicked := func(e *plan.Expr) bool {
-		return isSearchOfColumn(e) && isShared[e.Args[0].Col] && len(keys[e.Args[0].Col]) <= mostKeys
+	if len(keys) == 0 {
+		return
 	}
 	var rewrite func(e *plan.Expr) *plan.Expr
 	rewrite = func(e *plan.Expr) *plan.Expr {
-		if !isPicked(e) {
+		column, ok := searchedBy(e)
+		if !ok || !isShared[column] {
 			return e.MapArgs(rewrite)
 		}
-		search, document := *e, e.Args[0]
-		search.Args = slices.Clone(e.Args)
-		search.Args[0] = logical.Call(function.JSONPick, append(conditions{document}, keys[document.Col]...)...)
-		return &search
-	}
-	eachOperator(q, func(n plan.Node) plan.Node {
-		if !slices.ContainsFunc(n.Exprs(), func(e *plan.Expr) bool { return e.Any(isPicked) }) {
-			return n
+		index := slices.IndexFunc(keys[column], e.Args[1].Equal)
+		if index < 0 {
+			return e
 		}
-		return n.MapExprs(rewrite)
-	})
-}
-
-func isSearchOfColumn(e *plan.Expr) bool {
-	return function.IsJSONSearch(e.Func) && e.Args[0].Op == plan.OpColumn && !e.Args[1].Value.Null
-}
-
-func isMemberAccess(e *plan.Expr) bool {
-	return (e.IsCall("->") || e.IsCall("->>")) && e.Args[0].Type.Kind.IsJSON() && e.Args[0].Type.Shape == "" &&
-		e.Args[1].Op == plan.OpConst && e.Args[1].Type.Kind == types.Text
+		picked := logical.Call(function.JSONPick(column.document), append(conditions{e.Args[0]}, keys[column]...)...)
+		args := conditions{picked, plan.Const(types.Of(types.Int8), types.IntValue(int64(index)))}
+		return logical.Call(function.JSONPicked(column.document, e.Type.Kind), append(args, e.Args[2:]...)...)
+	}
+	eachOperator(q, func(n plan.Node) plan.Node { return n.MapExprs(rewrite) })
 }

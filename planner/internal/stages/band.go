@@ -10,9 +10,9 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// A band join limits the difference of two values, as in abs(a.x - b.x) < 5. No search can use such a condition, so this
-// file adds what it implies: bounds on the right side's value. They are floats for every type, and are a little too
-// wide, so that rounding loses no pair. The join still tests the condition itself.
+// A band join limits the difference of two values, as in abs(a.x - b.x) < 5. No search can use such a condition, so
+// this file adds what it implies: bounds on the right side's value. They are floats for every type, and are a little
+// too wide, so that rounding loses no pair. The join still tests the condition itself.
 
 // band holds that low <= minuend - subtrahend <= high. An edge may be infinite.
 type band struct {
@@ -28,7 +28,9 @@ func bandBounds(j *plan.Join) (bounds []*plan.Expr) {
 		if !ok {
 			continue
 		}
-		i := slices.IndexFunc(bands, func(o band) bool { return o.minuend.Equal(b.minuend) && o.subtrahend.Equal(b.subtrahend) })
+		i := slices.IndexFunc(bands, func(o band) bool {
+			return o.minuend.Equal(b.minuend) && o.subtrahend.Equal(b.subtrahend)
+		})
 		if i < 0 {
 			bands = append(bands, b)
 			continue
@@ -121,7 +123,8 @@ func keepsNumber(from, to types.Type) bool {
 	case to.Kind == types.Float8, to.Free && to.Length == 0:
 		return true
 	default:
-		return (from.Kind.IsInteger() || from.IsDecimal()) && (to.Kind.IsInteger() || to.IsDecimal()) && to.Scale >= from.Scale
+		hasFixedScale := func(t types.Type) bool { return t.Kind.IsInteger() || t.IsDecimal() }
+		return hasFixedScale(from) && hasFixedScale(to) && to.Scale >= from.Scale
 	}
 }
 
@@ -146,7 +149,8 @@ func (b band) bounds(left, right plan.ColSet) (bounds []*plan.Expr) {
 			return
 		}
 		edge += outwards * (math.Abs(edge)*edgeError + quotientError)
-		bound := plan.Predicate(comparison, value, logical.Call(widening, logical.Call("+", centre, constant(edge)), rounding))
+		limit := logical.Call(widening, logical.Call("+", centre, constant(edge)), rounding)
+		bound := plan.Predicate(comparison, value, limit)
 		bounds = append(bounds, &plan.Expr{Op: plan.OpTry, Type: plan.Boolean, Args: []*plan.Expr{bound}})
 	}
 	add(">=", "-", b.low, -1)

@@ -184,7 +184,7 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	return &scan
 }
 
-// sizing returns the stage's, which is ofResult if it gives the client's rows.
+// sizing returns the rule for the size of a stage's tasks, which is ofResult if the stage gives the client's rows.
 func (c *cutter) sizing(s *plan.Stage, ofResult sizing) sizing {
 	switch {
 	case s.Writes:

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/vector"
+
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
@@ -273,10 +275,25 @@ func (d *distributor) sortedGroups(
 	sort := &plan.Sort{Order: order}
 	input, s := d.distribute(n, want.Union(sort.Uses()))
 	s.order = nil
+	if !s.single && d.Partitions == 0 && isOneBatch(n) { // Whatever follows then needs no exchange either.
+		input, s = gathered(input, s)
+	}
 	if s.groups(plan.SetOf(keys...)) {
 		return sort.WithInputs(input), s
 	}
 	x, s := hashed(input, keys, d.partitions(d.estimator.Of(n).Rows))
 	x.order = order
 	return x, s
+}
+
+// isOneBatch reports whether a tree is sure to have very few rows, which an estimate cannot be.
+func isOneBatch(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return n.Table().Rows <= vector.BatchSize
+	case *plan.Project, *plan.Filter, *plan.Window:
+		return isOneBatch(n.Inputs()[0])
+	default:
+		return false
+	}
 }

@@ -15,8 +15,8 @@ import (
 //
 //   - The last row of each range carries its totals. A window over those rows gives each range what comes before and
 //     after it, such as the number of rows, and that is joined to its rows.
-//   - A call that looks only a few rows away is right except near the ends of a range. Those rows are computed again, by
-//     one task.
+//   - A call that looks only a few rows away is right except near the ends of a range. Those rows are computed again,
+//     by one task.
 //
 // Peers are always in the same range.
 
@@ -76,7 +76,8 @@ type rangeWindow struct {
 // addCall returns the result of a call, and adds that to a list unless it is there.
 func (r *rangeWindow) addCall(calls *[]plan.WindowCall, call plan.WindowCall) *plan.Expr {
 	for _, known := range *calls {
-		if known.Func == call.Func && known.Frame == call.Frame && slices.EqualFunc(known.Args, call.Args, (*plan.Expr).Equal) {
+		isAlike := known.Func == call.Func && known.Frame == call.Frame
+		if isAlike && slices.EqualFunc(known.Args, call.Args, (*plan.Expr).Equal) {
 			return known.Ref()
 		}
 	}

@@ -47,7 +47,7 @@ type runtimeFilterPlanner struct {
 	candidates []candidate
 }
 
-// planRuntimeFilters finds those within one tree. Smaller sources come first, and none may close a cycle of stages.
+// planRuntimeFilters chooses one tree's filters. Smaller sources come first, and none may close a cycle of stages.
 func planRuntimeFilters(root *exchange, estimator *estimate.Estimator, runtimeFilters map[*plan.Scan][]runtimeFilter) {
 	p := &runtimeFilterPlanner{estimator: estimator, reads: map[*exchange][]*exchange{}}
 	p.visit(root.input, root)

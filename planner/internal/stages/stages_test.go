@@ -25,7 +25,8 @@ func TestAJoinIsBroadcastOnlyBelowTheThreshold(t *testing.T) {
 }
 
 func TestNoOneTaskGetsAllTheRowsOfALargeWindow(t *testing.T) {
-	q := plannertest.Rewritten(t, "select rank() over w, lag(sale) over w, sum(price) over w from items window w as (order by id)")
+	q := plannertest.Rewritten(t, `select rank() over w, lag(sale) over w, sum(price) over w
+		from items window w as (order by id)`)
 	cut := stages.Cut(q, estimate.New(q), stages.Options{Workers: 2, Slots: 4, BroadcastThreshold: 64 << 20})
 	for _, stage := range cut.Stages {
 		if _, isFiltered := stage.Root.(*plan.Filter); stage.Partitioning.Scheme == plan.Single && !isFiltered {

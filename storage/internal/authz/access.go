@@ -119,7 +119,7 @@ func (a Access) entry(r *catalog.Relation) *catalog.Entry {
 // Has reports whether an object that has an entry still exists.
 func (a Access) Has(r *catalog.Relation) bool { return a.entry(r) != nil }
 
-// OwnerID returns that of an object's owner.
+// OwnerID returns the ID of the role that owns an object.
 func (a Access) OwnerID(r *catalog.Relation) string {
 	return cmp.Or(cmp.Or(a.entry(r), &nothing).Owner, Administrator)
 }

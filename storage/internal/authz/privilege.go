@@ -53,7 +53,7 @@ var PrivilegeNames = map[string]Privileges{
 	"usage": Usage, "create": Create, "temporary": CreateTemporary, "temp": CreateTemporary, "connect": Connect,
 }
 
-// AllPrivileges returns those that an object of a kind can have.
+// AllPrivileges returns the privileges that an object of a kind can have.
 func AllPrivileges(kind catalog.Kind) Privileges {
 	switch kind {
 	case catalog.Schema:

@@ -67,7 +67,7 @@ func (r *Rule) Columns() []int32 {
 
 // Series defines a sequence.
 type Series struct {
-	// Type is that of its values, as SQL names it.
+	// Type is the type of the sequence's values, as SQL names it.
 	Type      string `json:"type"`
 	Start     int64  `json:"start"`
 	Increment int64  `json:"increment"`

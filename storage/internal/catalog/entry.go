@@ -45,7 +45,7 @@ type Entry struct {
 	Name    string `json:"name,omitempty"`
 	Comment string `json:"comment,omitempty"`
 
-	// Folder is a table's, within the warehouse. Revision counts the changes to its columns, or to a view's query.
+	// Folder is where in the warehouse a table is. Revision counts the changes to its columns, or a view's query.
 	Folder   string    `json:"folder,omitempty"`
 	Revision int64     `json:"revision,omitempty"`
 	Dropped  time.Time `json:"dropped,omitzero"`
@@ -130,7 +130,7 @@ type Read struct {
 	// Schema and Name are as the query has them.
 	Schema string `json:"schema,omitempty"`
 	Name   string `json:"name"`
-	// ID is an entry's. Columns are the names that its columns had, and ColumnIDs their IDs.
+	// ID names an entry. Columns are the names that its columns had, and ColumnIDs their IDs.
 	ID        string   `json:"id,omitempty"`
 	Columns   []string `json:"columns,omitempty"`
 	ColumnIDs []int32  `json:"columnIds,omitempty"`

@@ -137,7 +137,7 @@ func (l *Log) record(ctx context.Context, position int64) (*record, error) {
 	return l.read(ctx, position, recordSuffix)
 }
 
-// records returns those after one position, up to another.
+// records returns the log's records after one position, up to another.
 func (l *Log) records(ctx context.Context, from, to int64) ([]*record, error) {
 	const concurrency = 16
 	records := make([]*record, max(to-from, 0))

@@ -20,9 +20,9 @@ type Marks struct {
 	// committed. The marks with the empty ID are the warehouse's, and speak of the folders of whole tables.
 	Vacuumed int64 `json:"vacuumed,omitempty"`
 	Swept    int64 `json:"swept,omitempty"`
-	// Locked is by the mode's number, less one.
+	// Locked has a position for each mode of lock, at the mode's number less one.
 	Locked [LockModes]int64 `json:"locked,omitzero"`
-	// Counter is a sequence's, under the key that its entry states.
+	// Counter is a sequence's state, under the key that its entry states.
 	Counter Counter `json:"counter,omitzero"`
 }
 
@@ -43,7 +43,7 @@ func NewState(schema string) *State {
 	return s.With(Change{Put: []*Entry{{ID: schema, Kind: Schema, Schema: schema}}})
 }
 
-// Position is that of the last entry of the log that the state has.
+// Position is the number of the last entry of the log that the state has.
 func (s *State) Position() int64 { return s.position }
 
 // With returns the state after a change.
@@ -121,7 +121,7 @@ func (s *State) Get(id string) *Entry { return s.byID.get(id, "") }
 // Find returns the entry with a Label, or with an empty name a schema, or with an empty schema a role, or nil.
 func (s *State) Find(schema, name string) *Entry { return s.byName.get(schema, name) }
 
-// Marks returns a table's.
+// Marks returns where in the log a table was last written and locked.
 func (s *State) Marks(id string) Marks { return s.marks.get(id, "") }
 
 // Named lists by name the entries that are not dropped.

@@ -152,7 +152,8 @@ func (d Editor) Rename(ctx context.Context, kind catalog.Kind, name, to catalog.
 	if to.Schema != "" && (to.Schema == catalog.Temporary || r.Schema == catalog.Temporary) {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot move objects into or out of temporary schemas")
 	}
-	to, err = d.qualifyNewHere(ctx, catalog.Name{Schema: cmp.Or(to.Schema, r.Schema), Name: cmp.Or(to.Name, r.Name.Name)})
+	to = catalog.Name{Schema: cmp.Or(to.Schema, r.Schema), Name: cmp.Or(to.Name, r.Name.Name)}
+	to, err = d.qualifyNewHere(ctx, to)
 	if err != nil {
 		return err
 	}

@@ -201,7 +201,7 @@ func (d Editor) refer(ctx context.Context, table *transaction.Table, e *catalog.
 	return nil
 }
 
-// FindConstraint returns one of a table's.
+// FindConstraint returns a table's constraint that has a name.
 func (d Editor) FindConstraint(ctx context.Context, table *catalog.Entry, name string) (*catalog.Entry, error) {
 	c, err := d.names.Transaction.Catalog(ctx)
 	if err != nil {
@@ -215,7 +215,7 @@ func (d Editor) FindConstraint(ctx context.Context, table *catalog.Entry, name s
 	return nil, sqlerr.New(sqlerr.UndefinedObject, `constraint "%s" of relation "%s" does not exist`, name, table.Name)
 }
 
-// RenameConstraint gives one of a table's another name.
+// RenameConstraint gives a table's constraint another name.
 func (d Editor) RenameConstraint(ctx context.Context, table, e *catalog.Entry, name string) error {
 	renamed := *e
 	renamed.Name = name

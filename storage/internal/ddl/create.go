@@ -23,7 +23,7 @@ import (
 // Editor changes schemas, tables and views.
 type Editor struct{ names *namespace.Resolver }
 
-// NewEditor returns one for a resolver's transaction.
+// NewEditor returns an editor that works in a resolver's transaction.
 func NewEditor(names *namespace.Resolver) Editor { return Editor{names} }
 
 func (d Editor) put(e *catalog.Entry) { d.names.Transaction.Put(e) }
@@ -86,7 +86,7 @@ func cloned[M ~map[string]V, V any](m M) M {
 	return clone
 }
 
-// QualifyNew returns the full name of a new relation. If that is taken it returns it too, with an error of SQLSTATE 42P07.
+// QualifyNew returns the full name of a new relation. A name that is taken comes with an error, 42P07.
 func (d Editor) QualifyNew(ctx context.Context, name catalog.Name) (catalog.Name, error) {
 	name, err := d.qualify(ctx, name)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 // NextValueOf returns the default of a column that a sequence fills. It has the ID, which no rename changes.
 func NextValueOf(id string) string { return "zarrow.nextval('" + id + "')" }
 
-// SequenceCall finds those in a default, with the ID as its group.
+// SequenceCall matches a call of nextval in a stored default. Its group is the sequence's ID.
 var SequenceCall = regexp.MustCompile(`zarrow\.nextval\('([0-9a-f-]+)'\)`)
 
 var namedCall = regexp.MustCompile(`(?:\bpg_catalog\.|^|[^.\w])nextval\('((?:[^']|'')*)'(?:::regclass)?\)`)

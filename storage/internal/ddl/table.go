@@ -32,7 +32,8 @@ type TableDefinition struct {
 
 var unsafeInPath = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
-// CreateTable makes a table under a name that QualifyNew has given. It can be written to, but has no name until Register.
+// CreateTable makes a table under a name that QualifyNew has given. It can be written to at once, but is found
+// by its name only after Register.
 // If it takes the place of another, that one's files are marked.
 func (d Editor) CreateTable(ctx context.Context, name catalog.Name, def TableDefinition) (*transaction.Table, error) {
 	tx := d.names.Transaction

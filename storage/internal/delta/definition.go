@@ -73,7 +73,7 @@ func redefine(stored schemaField, f tabular.Field) schemaField {
 	return stored
 }
 
-// actions returns those that give the table the definition after a version.
+// actions returns the log's actions that give the table the definition after a version.
 func (d *definition) actions(base *snapshot, millis int64) []action {
 	m := metadata{ID: d.ID, Configuration: dictionary{}, Created: millis}
 	m.Format.Provider, m.Format.Options = "parquet", dictionary{}

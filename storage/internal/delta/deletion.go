@@ -39,7 +39,7 @@ func (v *deletionVector) id() string {
 	return fmt.Sprint("\x00", v.Storage, v.Location, "@", *cmp.Or(v.Offset, new(int64)))
 }
 
-// vectorOf returns a file's, or nil.
+// vectorOf returns a file's deletion vector, or nil if it has none.
 func vectorOf(f *tableformat.File) (v *deletionVector) {
 	if f.Deleted != nil {
 		_ = json.Unmarshal(f.Deleted, &v) // It was made from one.

@@ -24,7 +24,7 @@ var logName = regexp.MustCompile(
 // listing is what a log's folder holds, up to some version.
 type listing struct {
 	newest int64
-	// checkpoint is the files of the newest whole one.
+	// checkpoint holds the files of the newest checkpoint that is complete.
 	checkpoint   []object.Info
 	checkpointed int64
 	// commits holds the versions that have one, in order.

@@ -47,7 +47,7 @@ type written struct {
 
 type earlierVersion struct {
 	*snapshot
-	// nextPosition is that of the write which followed it.
+	// nextPosition is the position of the write which followed it.
 	nextPosition int64
 }
 

@@ -14,7 +14,7 @@ import (
 // snapshot implements tableformat.Snapshot.
 type snapshot struct {
 	version, position, lastOutsideRewrite int64
-	// owner is that of the tableformat.Place.
+	// owner is the Owner of the tableformat.Place at which the log was opened.
 	owner string
 
 	protocol   *protocol
@@ -22,7 +22,7 @@ type snapshot struct {
 	fields     []tabular.Field
 	files      []*tableformat.File
 	tombstones []*tombstone
-	// progress is that of other programs.
+	// progress holds how far other programs have written, from their txn actions.
 	progress          []*progress
 	checks, generated []tabular.Rule
 	// foreignColumn names one whose type cannot be written, if there is one.

@@ -19,10 +19,10 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// Format is that of a sink whose files are part of no table.
+// Format names the format of a sink whose files are part of no table.
 const Format = "export"
 
-// Layout is such a sink's.
+// Layout describes how an export's files are written.
 type Layout struct {
 	// Options are COPY's, and Implied is the format if they name none.
 	Options map[string][]string

@@ -36,7 +36,7 @@ func (f *Format) turnOf(table string) *gate.Gate {
 	return f.turns[table]
 }
 
-// New returns one that keeps at most so many bytes.
+// New returns a format that keeps at most so many bytes.
 func New(bytes int64) *Format {
 	const listsShare = 8
 	return &Format{

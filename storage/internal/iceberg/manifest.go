@@ -147,7 +147,7 @@ func withoutLogicalTypes(data []byte) []byte {
 	return append(bytes.ReplaceAll(data[:header], []byte(`"logicalType"`), []byte(`"ignoredType"`)), data[header:]...)
 }
 
-// fieldsOf returns those of the record at a path within a schema.
+// fieldsOf returns the fields of the record at a path within a schema.
 func fieldsOf(s avro.Schema, path ...string) []*avro.Field {
 	r, ok := s.(*avro.RecordSchema)
 	if !ok {

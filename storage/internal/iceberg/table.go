@@ -79,7 +79,7 @@ func (v *version) Table(ctx context.Context, name string) (*tabular.Table, error
 	return set.Finish(ctx), nil
 }
 
-// files returns those of some manifests' data files that may hold a wanted row, the oldest first.
+// files returns the data files in some manifests that may hold a wanted row, the oldest first.
 func (s *selection) files(
 	ctx context.Context, list []manifestFile, wanted []tabular.PruningPredicate,
 ) (files []*scan.File, err error) {
@@ -103,7 +103,7 @@ func (s *selection) files(
 	return files, nil
 }
 
-// allEntries reads those of some manifests that may bear on a wanted row.
+// allEntries reads the entries of those manifests that may bear on a wanted row.
 func (v *version) allEntries(
 	ctx context.Context, list []manifestFile, wanted []tabular.PruningPredicate,
 ) ([]*entry, error) {

@@ -114,7 +114,7 @@ func (t partitionType) write(w *avro.Writer, raw []byte) {
 	}
 }
 
-// manifest is one that is being made. Its entries have one spec.
+// manifest is a manifest file that is being made. Its entries all have the same partition spec.
 type manifest struct {
 	spec    partitionSpec
 	entries []*entry

@@ -128,7 +128,7 @@ func (r *Resolver) GetSchema(ctx context.Context, name string) (*catalog.Relatio
 	return r.RelationOf(e), nil
 }
 
-// Schemas returns those on the search path that exist.
+// Schemas returns the schemas on the search path that exist.
 func (r *Resolver) Schemas(ctx context.Context) ([]string, error) {
 	c, err := r.Transaction.Catalog(ctx)
 	if err != nil {
@@ -263,7 +263,7 @@ func (r *Resolver) Writable(ctx context.Context, e *catalog.Entry) (*transaction
 	return table, table.CheckWritable()
 }
 
-// FieldName returns that of the field with an ID. It is empty if another engine has dropped the column.
+// FieldName returns the name of the field with an ID. It is empty if another engine has dropped the column.
 func FieldName(fields []tabular.Field, id int32) string {
 	if i := tabular.FieldIndex(fields, id); i >= 0 {
 		return fields[i].Name

@@ -115,7 +115,7 @@ type shape struct {
 	defined, repeated int32
 	children          []*shape
 	leaves            []*leaf
-	// id is the field's, or 0.
+	// id is the field id, or 0 if the file has none.
 	id int32
 	// A table's mapping may have dropped a struct's field, or added some that the file lacks.
 	isDropped bool

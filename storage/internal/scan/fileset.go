@@ -61,7 +61,7 @@ type FileSet struct {
 	Select func(predicates []tabular.PruningPredicate) ([]*File, error)
 }
 
-// Describe describes those of some files that have not been.
+// Describe reads the footer, or infers the schema, of each file that has no description yet.
 func (s *FileSet) Describe(ctx context.Context, members []*File) {
 	const onDisk, inStore = 8, 128
 	if len(members) <= 1 {

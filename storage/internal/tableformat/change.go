@@ -104,7 +104,7 @@ func (c Change) Undoing(other Change) Change {
 // Write is a change as the warehouse's log has it.
 type Write struct {
 	Change
-	// Position is that of its entry in the warehouse's log. Previous is that of the table's write before, or 0.
+	// Position is where its entry is in the warehouse's log, and Previous where the table's write before is, or 0.
 	Position int64 `json:"-"`
 	Previous int64 `json:"previous"`
 	// Base is the version that the change was checked against, and LastOutsideRewrite is that version's.

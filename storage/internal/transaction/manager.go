@@ -62,7 +62,7 @@ type Manager struct {
 
 type tableKey struct{ folder, owner string }
 
-// table is what a manager keeps of one.
+// table is what a manager remembers of one table between transactions.
 type table struct {
 	tableformat.Log
 	// published is the position of the last write that is known to have been in the table's log.
@@ -100,7 +100,7 @@ func (m *Manager) Location(e *catalog.Entry) string {
 	return cmp.Or(e.Location, object.Join(m.Folder, path.Clean("/" + e.Folder)[1:]))
 }
 
-// FormatOf returns a table's.
+// FormatOf returns a table's format.
 func (m *Manager) FormatOf(e *catalog.Entry) tableformat.Format {
 	return cmp.Or(tableformat.Named(m.Formats, e.Format), m.Formats[0])
 }

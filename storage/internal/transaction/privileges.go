@@ -11,7 +11,7 @@ import (
 
 // Identity is who runs a statement.
 type Identity struct {
-	// UserID is that of the role that logged in. Role names the one whose privileges count, if that is another.
+	// UserID identifies the role that logged in. Role names the role whose privileges count, if that is another.
 	UserID, Role string
 }
 
@@ -47,7 +47,7 @@ func (t *Transaction) Access(ctx context.Context) (authz.Access, error) {
 	return authz.Merged(t.snapshot, t.durable, t.newest), nil
 }
 
-// RoleID returns that of the role whose privileges count, if the user may still act as that.
+// RoleID returns the ID of the role whose privileges count, if the user may still act as that role.
 func (t *Transaction) RoleID(ctx context.Context) (string, error) {
 	if t.identity.Role == "" {
 		return t.identity.UserID, nil

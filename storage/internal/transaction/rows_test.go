@@ -48,7 +48,9 @@ func newManager(ctx context.Context, store object.Store, skew time.Duration) (*M
 	now := func() time.Time { return time.Now().Add(skew) }
 	files := scan.NewFiles(store, 1<<20)
 	files.Cache = object.NewCache(memory.NewPool(8<<10), "", 0) // It is so small that it keeps evicting.
-	return NewManager(ctx, Config{Folder: warehouse, Files: files, Guard: object.AllowAll, Formats: newFormats(), Now: now})
+	return NewManager(ctx, Config{
+		Folder: warehouse, Files: files, Guard: object.AllowAll, Formats: newFormats(), Now: now,
+	})
 }
 
 func newFormats() []tableformat.Format {
@@ -65,7 +67,8 @@ func createTableAs(ctx context.Context, tx *Transaction, name, format string) (*
 	}
 	id := uuid.NewString()
 	e := &catalog.Entry{
-		ID: id, Kind: catalog.Table, Schema: catalog.Public, Name: name, Folder: TablesFolder + "/" + id, Format: format,
+		ID: id, Kind: catalog.Table, Schema: catalog.Public, Name: name, Folder: TablesFolder + "/" + id,
+		Format: format,
 	}
 	table := tx.NewTable(e, columns)
 	tx.Put(table.Entry)

@@ -19,7 +19,7 @@ type write struct {
 	// original is the version's fields and fields are the present ones, both with their IDs.
 	original, fields []tabular.Field
 	redefined        bool
-	// layout is the sink's, once the table has been redefined.
+	// layout is the sink's Layout, once the table has been redefined.
 	layout string
 	// remote is the entry of a table of another catalog.
 	remote *catalog.Entry
@@ -32,7 +32,7 @@ func (w *write) files() []*tableformat.File {
 	return append(tableformat.Without(w.base.Files(), w.Removed), w.Added...)
 }
 
-// Table is one of the warehouse's, as one statement reads or changes it.
+// Table is one of the warehouse's tables, as one statement reads or changes it.
 type Table struct {
 	// Sink has the fields that new files are to have.
 	tabular.Sink
@@ -46,7 +46,7 @@ type Table struct {
 	feed []*tableformat.File
 }
 
-// Table returns one as the transaction has left it.
+// Table returns a table as the transaction has left it.
 func (t *Transaction) Table(ctx context.Context, e *catalog.Entry) (_ *Table, err error) {
 	if err := t.begin(ctx); err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (g *Table) CheckWritable() error {
 	return cmp.Or(g.write.base.CheckWritable(), g.transaction.Guard(g.Folder))
 }
 
-// Purpose returns that of what a statement reads in order to write to the table.
+// Purpose says how a statement's reads count, if they are made in order to write to the table.
 func (g *Table) Purpose() Purpose {
 	if g.transaction.snapshot.Get(g.Entry.ID) == nil && !g.Entry.IsRemote() {
 		return ForOwnTable
@@ -174,7 +174,7 @@ func (g *Table) resolve(f *tableformat.File) (*scan.File, error) {
 	return g.transaction.FormatOf(g.Entry).Resolve(g.Folder, g.write.fields, f)
 }
 
-// StagingSink returns one for rows on their way into the table. Its files must be given to Stage.
+// StagingSink returns a sink for rows on their way into the table. Its files must be given to Stage.
 func (g *Table) StagingSink(fields []tabular.Field) tabular.Sink {
 	sink := g.Sink
 	sink.Format, sink.Layout, sink.Changes = g.transaction.Formats[0].Name(), "", nil

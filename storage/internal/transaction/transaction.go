@@ -35,7 +35,7 @@ type Transaction struct {
 	privileges
 }
 
-// folder is a table's, with the keys that reach it.
+// folder is a table's folder, with the keys that reach it.
 type folder struct{ path, keys string }
 
 // work is what a transaction has made of the catalog and the tables. A savepoint keeps a copy.
@@ -50,7 +50,7 @@ type work struct {
 	Deferral
 }
 
-// copy returns one that later work does not change.
+// copy returns a copy that later work does not change.
 func (w work) copy() work {
 	w.writes = w.writes.Copy()
 	w.changed, w.assumptions, w.locks = slices.Clip(w.changed), slices.Clip(w.assumptions), slices.Clip(w.locks)
