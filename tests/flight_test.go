@@ -131,7 +131,7 @@ func TestFlightSQLHasTheLoginsAndPrivilegesOfSQL(t *testing.T) {
 }
 
 func TestADrainWaitsForAFlightResult(t *testing.T) {
-	p := serve(t, "--flight", anyPort)
+	p := serve(t, "--flight", anyPort, "--drain-timeout", "1m")
 	client := dialFlight(t, p)
 	info, err := client.Execute(t.Context(), "select repeat('x', 1000) from generate_series(1, 100000)")
 	must(t, err)

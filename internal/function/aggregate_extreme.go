@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -58,14 +59,23 @@ func (e *wordExtreme[T]) Add(arg *vector.Vector, groups Groups) error {
 	arg, of := e.dropNulls(arg, groups)
 	if e.greatest {
 		e.best = grow(e.best, groups.Count, -highest-1)
-		for i, x := range vector.Values[T](arg) {
-			e.best[of[i]] = max(e.best[of[i]], x)
-		}
-		return nil
+	} else {
+		e.best = grow(e.best, groups.Count, highest)
 	}
-	e.best = grow(e.best, groups.Count, highest)
-	for i, x := range vector.Values[T](arg) {
-		e.best[of[i]] = min(e.best[of[i]], x)
+	best, values := e.best, vector.Values[T](arg)
+	switch isOneGroup := groups.Count == 1 && len(values) > 0; { // Its best can then stay in a register.
+	case isOneGroup && e.greatest:
+		best[0] = max(best[0], slices.Max(values))
+	case isOneGroup:
+		best[0] = min(best[0], slices.Min(values))
+	case e.greatest:
+		for i, x := range values {
+			best[of[i]] = max(best[of[i]], x)
+		}
+	default:
+		for i, x := range values {
+			best[of[i]] = min(best[of[i]], x)
+		}
 	}
 	return nil
 }

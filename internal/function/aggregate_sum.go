@@ -48,10 +48,14 @@ type exactSum struct {
 func (s *exactSum) Add(arg *vector.Vector, groups Groups) error {
 	s.low = grow(s.low, groups.Count, 0)
 	arg, of := s.dropNulls(arg, groups)
-	switch arg.Layout {
-	case types.I32:
+	switch {
+	case arg.Layout == types.I32 && groups.Count == 1:
+		sumOneGroup(s, vector.Values[int32](arg))
+	case arg.Layout == types.I64 && groups.Count == 1:
+		sumOneGroup(s, vector.Values[int64](arg))
+	case arg.Layout == types.I32:
 		sumWords(s, vector.Values[int32](arg), of)
-	case types.I64:
+	case arg.Layout == types.I64:
 		sumWords(s, vector.Values[int64](arg), of)
 	default:
 		for i, x := range vector.Values[types.Int128](arg) {
@@ -72,6 +76,20 @@ func sumWords[T vector.Word](s *exactSum, values []T, of []int32) {
 			s.carry(g, x>>63|1)
 		}
 	}
+}
+
+// sumOneGroup keeps the total in a register.
+func sumOneGroup[T vector.Word](s *exactSum, values []T) {
+	total := s.low[0]
+	for _, value := range values {
+		x := int64(value)
+		sum := total + x
+		if (total^sum)&(x^sum) < 0 {
+			s.carry(0, x>>63|1)
+		}
+		total = sum
+	}
+	s.low[0] = total
 }
 
 func (s *exactSum) carry(g int32, n int64) {

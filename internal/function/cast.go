@@ -343,7 +343,7 @@ func numberToFloat(x number, to types.Kind) (float64, error) {
 
 func toInteger[T vector.Word](to types.Kind) binder {
 	lo, hi := types.IntRange(to)
-	return rowwise(func(args []*vector.Vector, i int) (T, error) {
+	rounding := rowwise(func(args []*vector.Vector, i int) (T, error) {
 		n, ok := roundToInt64(args[0], i)
 		if !ok && args[0].Type.Free && !args[0].Number(i).IsFinite() {
 			return 0, sqlerr.New(sqlerr.FeatureNotSupported, "cannot convert %s to %s", args[0].Number(i), to)
@@ -353,6 +353,26 @@ func toInteger[T vector.Word](to types.Kind) binder {
 		}
 		return T(n), nil
 	})
+	return func(bound []Arg, result types.Type) Kernel {
+		if !bound[0].Type.Kind.IsInteger() || !CastIsTotal(bound[0].Type, result) {
+			return rounding(bound, result)
+		}
+		return func(out *vector.Vector, args []*vector.Vector, n int) error {
+			dst := vector.Make[T](out, result, n)
+			if args[0].Layout == types.I32 {
+				widenAll(dst, vector.Values[int32](args[0]))
+			} else {
+				widenAll(dst, vector.Values[int64](args[0]))
+			}
+			return nil
+		}
+	}
+}
+
+func widenAll[T, U vector.Word](dst []T, src []U) {
+	for i, x := range src[:len(dst)] {
+		dst[i] = T(x)
+	}
 }
 
 func roundToInt64(v *vector.Vector, i int) (int64, bool) {

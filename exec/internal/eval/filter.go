@@ -30,6 +30,10 @@ func newSelector(e *plan.Expr, layout []plan.ColID, m mode) selector {
 	if w, ok := windowOf(e); ok {
 		return w.selector(layout)
 	}
+	column, outcome, value, ok := e.Comparison()
+	if ok && outcome == function.Less|function.Greater && column.Type.IsWord() && value.Bits.IsNarrow() {
+		return differentFrom(value.Int(), slices.Index(layout, column.Col))
+	}
 	if outcome, ok := function.Comparisons[e.Func]; ok && isWordColumn(e.Args[0]) && isWordColumn(e.Args[1]) {
 		return compareColumns(outcome, slices.Index(layout, e.Args[0].Col), slices.Index(layout, e.Args[1].Col))
 	}
@@ -170,6 +174,27 @@ func selectFloats(out []int32, values []float64, rows []int32, lo, hi int64) []i
 	for _, row := range rows {
 		out[n] = row
 		n += vector.Bit(uint64(types.FloatRank(values[row])-lo) <= span)
+	}
+	return out[:n]
+}
+
+func differentFrom(constant int64, column int) selector {
+	var out []int32
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		v := b.Cols[column]
+		out = vector.Resize(out, len(rows))
+		if v.Layout == types.I32 {
+			return v.DropNulls(selectOthers(out, vector.Values[int32](v), rows, constant)), nil
+		}
+		return v.DropNulls(selectOthers(out, vector.Values[int64](v), rows, constant)), nil
+	}
+}
+
+func selectOthers[T vector.Word](out []int32, values []T, rows []int32, constant int64) []int32 {
+	n := 0
+	for _, row := range rows {
+		out[n] = row
+		n += vector.Bit(int64(values[row]) != constant)
 	}
 	return out[:n]
 }
