@@ -190,6 +190,12 @@ var settings = []setting{
 		description: "How dates are written, and the order of their fields.",
 	},
 	{
+		name:        "escape_string_warning",
+		initial:     "off",
+		canonical:   only("off", "false", "no", "0"),
+		description: "No backslash in a string gives a warning.",
+	},
+	{
 		name:        "extra_float_digits",
 		initial:     "1",
 		canonical:   integer(-15, 3),
