@@ -3,7 +3,6 @@ package fileformat
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/internal/object"
@@ -57,8 +56,10 @@ func (f Format) Describe(
 
 // Field returns the file's column of that name, or the field of a struct that has that path, or nil.
 func (d *Description) Field(name string) *tabular.Field {
-	if i := slices.IndexFunc(d.Fields, func(f tabular.Field) bool { return f.Name == name }); i >= 0 {
-		return &d.Fields[i]
+	for i := range d.Fields { // Fields are large, and a wide file has thousands, so none is copied.
+		if d.Fields[i].Name == name {
+			return &d.Fields[i]
+		}
 	}
 	if d.Footer != nil {
 		return d.Footer.Leaf(name)

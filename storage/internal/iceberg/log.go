@@ -197,7 +197,8 @@ func (l *tableLog) Publish(ctx context.Context, w *tableformat.Write) (s tablefo
 			} else if base.position != w.Previous {
 				return tableformat.ErrBehind
 			}
-			if err := l.commit(ctx, w); !errors.Is(err, tableformat.ErrBehind) {
+			if next, err := l.commit(ctx, w); !errors.Is(err, tableformat.ErrBehind) {
+				err = l.show(ctx, next, err)
 				s = l.latest.Load()
 				return err
 			}
@@ -206,12 +207,12 @@ func (l *tableLog) Publish(ctx context.Context, w *tableformat.Write) (s tablefo
 	return s, err
 }
 
-// commit tries once to add a write after the latest state. It needs the gate.
-func (l *tableLog) commit(ctx context.Context, w *tableformat.Write) error {
+// commit tries once to add a write after the latest state. It needs the gate, and returns a state without its files.
+func (l *tableLog) commit(ctx context.Context, w *tableformat.Write) (*state, error) {
 	base := l.latest.Load()
 	u, defined, err := base.newUpdate(w)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if w.Position > 0 {
 		u.properties[positionKey+l.owner] = fmt.Sprint(w.Position)
@@ -227,11 +228,7 @@ func (l *tableLog) commit(ctx context.Context, w *tableformat.Write) error {
 	if errors.Is(err, tableformat.ErrBehind) { // What is left of these does no harm.
 		_ = object.RemoveAll(object.WithKeys(ctx, base.keys), base.files.Store, base.folder, u.written)
 	}
-	if err != nil {
-		return err
-	}
-	_ = l.show(ctx, next, nil) // The commit has landed, and the next reader meets any fault that lasts.
-	return nil
+	return next, err
 }
 
 func (l *tableLog) Preview(

@@ -27,9 +27,11 @@ type remoteLog struct {
 
 func (l remoteLog) Load(at tableformat.Travel) (tableformat.Version, error) { return l.first.at(at) }
 
-func (l remoteLog) Publish(ctx context.Context, w *tableformat.Write) (tableformat.Snapshot, error) {
-	err := l.gate.Do(ctx, func() error { return l.commit(ctx, w) })
-	return l.latest.Load(), err
+func (l remoteLog) Commit(ctx context.Context, w *tableformat.Write) error {
+	return l.gate.Do(ctx, func() error {
+		_, err := l.commit(ctx, w)
+		return err
+	})
 }
 
 type restPointer struct {

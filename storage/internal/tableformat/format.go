@@ -97,7 +97,7 @@ type Log interface {
 	// Changes lists the commits after one version, up to another.
 	Changes(ctx context.Context, from, to Snapshot) ([]Change, error)
 	// Publish adds a write to the log, unless it is there. It returns a version that has it.
-	// It fails with ErrBehind if the log lacks the write before.
+	// It fails with ErrBehind if the log lacks the write before. After any other error the write may be there.
 	Publish(ctx context.Context, w *Write) (Snapshot, error)
 	// Preview returns what publishing some writes after a version would give, and writes nothing.
 	Preview(ctx context.Context, base Snapshot, writes []*Write) (Snapshot, error)

@@ -23,10 +23,12 @@ type Catalog interface {
 	Drop(ctx context.Context, namespace, name string) error
 }
 
-// Remote is a table whose commit point is another catalog. Its log's Publish follows the version that Latest gave
-// last. If that is no longer the newest, it writes nothing and fails with ErrBehind.
+// Remote is a table whose commit point is another catalog.
 type Remote interface {
 	Log
+	// Commit adds a write after the version that Latest gave last. If that is no longer the newest, it writes nothing
+	// and fails with ErrBehind.
+	Commit(ctx context.Context, w *Write) error
 	// Load returns one of the versions that Latest gave first, or of those before it.
 	Load(at Travel) (Version, error)
 }

@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/object/objecttest"
@@ -171,4 +173,51 @@ func TestLocksConflictAsInPostgreSQL(t *testing.T) {
 			}
 		}
 	}
+}
+
+// A reader publishes a write whose writer has died. Whichever of its requests fails, it must not see the table as it
+// was before.
+func TestAReaderThatPublishesAWriteSeesIt(t *testing.T) {
+	for _, format := range []string{"", "iceberg"} {
+		var requests atomic.Int64
+		// In the first round nothing fails, and the requests are counted.
+		for failing, all := int64(0), int64(0); failing <= all; failing++ {
+			requests.Store(0)
+			store := &objecttest.Faulty{Store: withUnpublishedRow(t, format)}
+			store.Decide = func(objecttest.Request) (objecttest.Fault, time.Duration) {
+				if requests.Add(1) == failing {
+					return objecttest.Failed, 0
+				}
+				return objecttest.None, 0
+			}
+			reader, err := newManager(t.Context(), store, 0)
+			if err != nil {
+				continue
+			}
+			rows, err := selectAll(t.Context(), reader.NewTransaction(), "t")
+			reader.Close()
+			if (err == nil || failing == 0) && len(rows) != 1 {
+				t.Errorf("format %q: with request %d failing, a reader saw %v (%v)", format, failing, rows, err)
+			}
+			all = max(all, requests.Load())
+		}
+	}
+}
+
+// withUnpublishedRow returns a warehouse whose table t has one row, which only the warehouse's log knows of.
+func withUnpublishedRow(t *testing.T, format string) object.Store {
+	t.Helper()
+	ctx, store := t.Context(), objecttest.NewMemory()
+	m, err := newManager(ctx, store, 0)
+	must(t, err)
+	defer m.Close()
+	tx := m.NewTransaction()
+	_, err = createTableAs(ctx, tx, "t", format)
+	must(t, err)
+	must(t, tx.Commit(ctx, Isolation{}))
+	c, err := begin(t, m, step{verb: appending, row: row{1, 1}}).newCommit(ctx, Isolation{})
+	must(t, err)
+	_, err = c.land(ctx)
+	must(t, err)
+	return store
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/object"
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/storage/internal/catalog"
 	"github.com/zarrowdb/zarrow/storage/internal/delta"
@@ -39,7 +40,7 @@ func (o outsider) tableFormat() tableformat.Format {
 func (o outsider) log() tableformat.Log {
 	place := tableformat.Place{Files: scan.NewFiles(o.store, 1<<20), Folder: o.folder, Guard: object.AllowAll}
 	if o.format != nil {
-		place.Owner = "-outsider"
+		place.Owner = "-" + uuid.NewString() // Each write is then its warehouse's first.
 	}
 	return o.tableFormat().Open(place)
 }
@@ -79,10 +80,11 @@ func (o outsider) commit(ctx context.Context, s tableformat.Snapshot, rows []row
 	}
 	if o.format != nil { // Here the other engine is the writer of another warehouse.
 		change := tableformat.Change{Operation: "WRITE", Added: files, Removed: removed, Rearranges: removed != nil}
-		_, err := o.log().Publish(ctx, &tableformat.Write{
-			Change: change, Position: s.Position() + 1, Previous: s.Position(), Time: time.Now(),
-		})
-		return err
+		write := &tableformat.Write{Change: change, Position: 1, Time: time.Now()}
+		if _, err := o.log().Publish(ctx, write); err != nil {
+			return sqlerr.New(sqlerr.CompletionUnknown, "%v", err) // Publish can fail after its write has landed.
+		}
+		return nil
 	}
 	for _, f := range removed {
 		actions = fmt.Appendf(actions, `{"remove":{"path":%q,"deletionTimestamp":1,"dataChange":false}}`+"\n", f.URI)

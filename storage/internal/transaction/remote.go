@@ -68,7 +68,7 @@ func (c *commit) landRemotely(ctx context.Context) (position int64, err error) {
 		}
 		w, err := t.checkMissed(c.Transaction, checked, nil)
 		if err == nil {
-			_, err = t.entry.Remote.Publish(ctx, w)
+			err = t.entry.Remote.Commit(ctx, w)
 		}
 		if !errors.Is(err, tableformat.ErrBehind) {
 			return 0, err
