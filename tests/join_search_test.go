@@ -81,6 +81,10 @@ func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) { compareGene
 
 // compareGenerated runs queries over searchTables on one worker, on three, and with a tiny budget.
 func compareGenerated(t *testing.T, generate func(*rand.Rand) string) {
+	compareSomeGenerated(t, 5**queries, generate)
+}
+
+func compareSomeGenerated(t *testing.T, count uint64, generate func(*rand.Rand) string) {
 	reference := postgres(t)
 	servers := []*pgx.Conn{
 		connect(t, serve(t).DSN()),
@@ -92,7 +96,7 @@ func compareGenerated(t *testing.T, generate func(*rand.Rand) string) {
 			ask(t, conn, statement)
 		}
 	}
-	for s := *seed; s < *seed+5**queries; s++ {
+	for s := *seed; s < *seed+count; s++ {
 		random := rand.New(rand.NewPCG(s, 3))
 		q, settings := sample.Query{SQL: generate(random)}, randomSettings(random)
 		conn := servers[s%uint64(len(servers))]

@@ -47,6 +47,28 @@ func windowQuery(random *rand.Rand) string {
 
 func TestWindowsComputedByRangesAgreeWithPostgres(t *testing.T) { compareGenerated(t, windowQuery) }
 
+// manyWindowsQuery has so many windows that they are computed apart and joined.
+func manyWindowsQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	calls := []string{"x"}
+	for i := range 17 + random.IntN(25) {
+		key := fmt.Sprintf(pick("x %% %d", "coalesce(y, 0) / %d", "id %% %d, k"), i+2)
+		calls = append(calls, pick(
+			"sum(y) over (partition by "+key+")",
+			"rank() over (order by "+key+")",
+			"lag(k) over (partition by "+key+" order by id desc)",
+			"count(y + 1) over (partition by "+key+" order by x range between 5 preceding and current row)",
+			"max(id) over (partition by k, y)",
+		))
+	}
+	rows := pick("r", "(select *, row_number() over (order by id) n from r) r", "(select * from r order by id limit 9) r")
+	return fmt.Sprintf("select %s from %s where id < %s", strings.Join(calls, ", "), rows, pick("0", "2", "30", "200"))
+}
+
+func TestManyWindowsAgreeWithPostgres(t *testing.T) {
+	compareSomeGenerated(t, *queries, manyWindowsQuery)
+}
+
 // sharingQuery repeats expressions, also where only some rows reach them, or has keys or sums that follow from others.
 func sharingQuery(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }

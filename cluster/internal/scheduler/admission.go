@@ -96,7 +96,7 @@ func (s *Scheduler) runExpress() {
 // launchExpress lets each executor run so many express tasks for each of its slots.
 func (s *Scheduler) launchExpress(q *query, perSlot int) {
 	for _, e := range s.executors {
-		for _, st := range q.stages {
+		for st := range q.withWork() {
 			for e.serves(q.plan.CoordinatorOnly) && e.express < perSlot*e.slots && st.hasWork() && !s.isExcluded(e) {
 				number, ok := s.choose(st, e, false)
 				if !ok {

@@ -61,7 +61,7 @@ func (s *Scheduler) Succeeded(output *exchange.Status) bool {
 		s.emit(Wake{st.query.id})
 	} else if st.missing == 0 {
 		s.stirred = true
-		s.refresh(st.query)
+		s.advance(st)
 	}
 	return !a.adopts
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exchange"
@@ -22,14 +23,32 @@ func (s *Scheduler) fillSlots() {
 	}
 }
 
+// withWork yields the first few of a query's stages that have tasks to start. The others have their turn as those run
+// out, so that filling a slot takes no longer in a query of a thousand stages.
+func (q *query) withWork() iter.Seq[*stage] {
+	const most = 32
+	return func(yield func(*stage) bool) {
+		count := 0
+		for _, st := range q.active {
+			if !st.hasWork() {
+				continue
+			}
+			count++
+			if !yield(st) || count == most {
+				return
+			}
+		}
+	}
+}
+
 // fillSlot serves the query that has the fewest tasks running, and within it the stage that has.
 func (s *Scheduler) fillSlot(e *executor, onlyLocal bool) bool {
 	var best *stage
 	var number int32
 	for _, q := range s.queries {
-		for _, st := range q.stages {
+		for st := range q.withWork() {
 			fairer := best == nil || q.busy < best.query.busy || (q == best.query && st.busy < best.busy)
-			if !fairer || !st.hasWork() || q.plan.CoordinatorOnly != e.isCoordinator || !q.admitted {
+			if !fairer || q.plan.CoordinatorOnly != e.isCoordinator || !q.admitted {
 				continue
 			}
 			if i, ok := s.choose(st, e, onlyLocal); ok {

@@ -15,8 +15,8 @@ const aheadPerSlot = 3
 
 func (s *Scheduler) launchAhead() {
 	for _, q := range s.queries {
-		for _, st := range q.stages {
-			if !st.plan.Remote || !st.hasWork() || !q.admitted || st.plan.MayStopEarly() {
+		for st := range q.withWork() {
+			if !st.plan.Remote || !q.admitted || st.plan.MayStopEarly() {
 				continue
 			}
 			for _, onlyLocal := range []bool{true, false} {

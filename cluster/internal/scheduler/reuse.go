@@ -208,7 +208,7 @@ func (s *Scheduler) reconsider() {
 	}
 	s.stirred = false
 	for _, q := range s.queries {
-		if slices.ContainsFunc(q.stages, func(st *stage) bool { return st.state == following }) {
+		if q.isFollowing {
 			s.refresh(q)
 		}
 	}

@@ -13,7 +13,11 @@ type query struct {
 	id     exchange.QueryID
 	plan   *plan.Query
 	stages []*stage
-	err    error
+	// active holds the runnable stages that are not complete, in order, so that an event need not visit all the stages.
+	active []*stage
+	// isFollowing is set if some stage follows another query's.
+	isFollowing bool
+	err         error
 	// accepted counts the result's tasks whose rows have gone to the client. read frees the last of them.
 	accepted   int
 	read       *Discard
@@ -177,7 +181,7 @@ func (q *query) running() (all []*attempt) {
 }
 
 func (q *query) hasWaiting() bool {
-	return q.admitted && slices.ContainsFunc(q.stages, (*stage).hasWork)
+	return q.admitted && slices.ContainsFunc(q.active, (*stage).hasWork)
 }
 
 func (st *stage) hasWork() bool { return st.state == runnable && st.waiting+len(st.stragglers) > 0 }
@@ -214,41 +218,4 @@ func (st *stage) reset(stop func(*attempt)) {
 	st.taskSet, st.isIndeterminate = taskSet{}, false
 	st.state = min(st.state, blocked)
 	st.epoch++
-}
-
-// refresh works back from the result to find the stages that must run, and submits the tasks of those that can.
-func (s *Scheduler) refresh(q *query) {
-	for _, st := range slices.Backward(q.stages) {
-		st.state = unneeded
-		if q.err != nil || (st != q.result() && !slices.ContainsFunc(st.children, (*stage).needsParents)) {
-			continue
-		}
-		st.state = blocked
-		switch {
-		case st.isIndeterminate:
-			s.rollBack(st)
-			s.refresh(q)
-			return
-		case st.origin == borrowed && st.waiting > 0:
-			// Its tasks are drawn anew. Each partition will hold the same rows, so its readers' work stands.
-			st.reset(s.kill)
-			st.reuseFailed = true
-		case st.tasks == nil && !s.dropIfEmpty(st):
-			s.reuse(st)
-		}
-	}
-	for _, st := range q.stages {
-		hasInput := !slices.ContainsFunc(st.parents, func(parent *stage) bool { return !parent.isComplete() })
-		if st.state != blocked || st.origin == borrowed || (!hasInput && st.origin != empty) {
-			continue
-		}
-		st.state = runnable
-		if st.tasks == nil {
-			s.drawTasks(st)
-		}
-	}
-}
-
-func (st *stage) needsParents() bool {
-	return st.state >= blocked && st.origin != empty && (st.tasks == nil || st.waiting > 0)
 }

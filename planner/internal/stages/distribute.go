@@ -293,6 +293,8 @@ func isOneBatch(n plan.Node) bool {
 		return n.Table().Rows <= vector.BatchSize
 	case *plan.Project, *plan.Filter, *plan.Window:
 		return isOneBatch(n.Inputs()[0])
+	case *logical.Ref:
+		return isOneBatch(n.Source.Root)
 	default:
 		return false
 	}

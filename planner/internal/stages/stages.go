@@ -36,6 +36,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 		}
 		return d.aggregateEarly(root, nil)
 	})
+	q.Rewrite(d.splitWindows)
 	q.Rewrite(d.parallelWindows)
 	return cutWithout(*q, estimator, options, nil)
 }
