@@ -65,7 +65,7 @@ func (j *join) buildShared(right feed, r *memory.Reservation, t *team.Team) (*bu
 		rows, err = j.gatherAlone(right, r)
 	}
 	if err == nil {
-		return j.encode(j.index(rows, t)), nil
+		return j.encode(j.index(rows, t), t), nil
 	}
 	r.Release()
 	if errors.Is(err, errTooLarge) {
@@ -114,13 +114,13 @@ func (j *join) gatherAlone(right feed, r *memory.Reservation) (*vector.Batch, er
 
 // encode gives each column that repeats a few strings a small dictionary, so that what follows the join works on each
 // just once.
-func (j *join) encode(side *buildSide) *buildSide {
+func (j *join) encode(side *buildSide, t *team.Team) *buildSide {
 	const mostStrings = 1024
 	_, keys := j.KeyExprs()
 	isKey := plan.Uses(keys...).Has
 	for i, col := range side.rows.Cols {
 		if col.Layout == types.Bytes && col.Len >= 4*mostStrings && !isKey(j.right[i]) {
-			side.rows.Cols[i] = cmp.Or(hashtable.Encode(col, mostStrings), col)
+			side.rows.Cols[i] = cmp.Or(hashtable.Encode(col, mostStrings, t), col)
 		}
 	}
 	return side

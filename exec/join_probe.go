@@ -81,6 +81,9 @@ func (j *joiner) showsPairs() bool { return j.kind.ShowsLeft() && j.kind.ShowsRi
 
 func (j *joiner) probe(b *vector.Batch) error {
 	rows, ids := j.finder.Find(j.keys.Project(b, j.keyOrdinals))
+	if j.kind == plan.Left && j.finder.Starts == nil && j.passing == nil && j.pass == nil {
+		return j.lookUp(b, rows, ids)
+	}
 	clear(j.leftState)
 	if j.showsPairs() || j.passing != nil || j.test != nil {
 		if err := j.expand(b, rows, ids); err != nil {
@@ -90,6 +93,21 @@ func (j *joiner) probe(b *vector.Batch) error {
 		j.noteKeys(rows, ids)
 	}
 	return j.finishBatch(b)
+}
+
+// lookUp serves a left join in which no row has two partners. The batch then stays whole, and its columns are not
+// copied.
+func (j *joiner) lookUp(b *vector.Batch, rows, ids []int32) error {
+	partners := repeat(&j.rights, j.build.count, b.Len)
+	if !j.finder.InOrder {
+		j.rows = vector.Resize(j.rows, len(ids))
+		vector.Gather(j.rows, j.finder.Rows, ids)
+		ids = j.rows
+	}
+	for i, row := range rows {
+		partners[row] = ids[i]
+	}
+	return j.emit(j.shown.pair(b, vector.Identity(b.Len), j.build.rows, partners))
 }
 
 // noteKeys records matches without listing pairs, when equal keys are all that matters.

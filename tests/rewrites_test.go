@@ -61,7 +61,7 @@ func manyWindowsQuery(random *rand.Rand) string {
 			"max(id) over (partition by k, y)",
 		))
 	}
-	rows := pick("r", "(select *, row_number() over (order by id) n from r) r", "(select * from r order by id limit 9) r")
+	rows := pick("r", "(select *, rank() over (order by id) n from r) r", "(select * from r order by id limit 9) r")
 	return fmt.Sprintf("select %s from %s where id < %s", strings.Join(calls, ", "), rows, pick("0", "2", "30", "200"))
 }
 

@@ -243,6 +243,7 @@ func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
 			return types.Null, textTooLong()
 		}
 	}
-	r.buffer = append(out, s[start:]...)
+	out = append(out, s[start:]...)
+	r.buffer = out
 	return types.TextValue(vector.String(r.buffer)), err
 }

@@ -105,6 +105,23 @@ func (l *oneAtATime) criticalPath() (longest time.Duration) {
 	return longest
 }
 
+// printStages shows the stages that would take a millisecond longer than if their work were spread evenly.
+func (l *oneAtATime) printStages() {
+	for _, id := range slices.Sorted(maps.Keys(l.stages)) {
+		var work, shared, longest time.Duration
+		for _, m := range l.tasks[id] {
+			work += m.Time
+			shared += m.SharedPath
+			longest = max(longest, m.Time-m.SharedTime)
+		}
+		if took := stageTime(l.tasks[id]); took > work/modelCores+time.Millisecond {
+			fmt.Printf("  stage %d takes %d ms: %d tasks with %d ms of work, %d ms to build what they share, "+
+				"%d ms for the longest\n", id, took.Milliseconds(), len(l.tasks[id]),
+				work.Milliseconds(), shared.Milliseconds(), longest.Milliseconds())
+		}
+	}
+}
+
 // BenchmarkCriticalPath models the speed-up that 64 cores allow. All the time outside tasks counts as serial.
 // It knows nothing of memory bandwidth.
 func BenchmarkCriticalPath(b *testing.B) {
@@ -137,6 +154,9 @@ func BenchmarkCriticalPath(b *testing.B) {
 		c.Expect("select state from zarrow.queries order by id desc limit 1", "finished")
 		link.mu.Lock()
 		serial, path64 := elapsed-link.spent, max(link.criticalPath(), link.spent/modelCores)
+		if testing.Verbose() {
+			link.printStages()
+		}
 		link.mu.Unlock()
 		speedUp := elapsed.Seconds() / (serial + path64).Seconds()
 		logSum += math.Log(speedUp)

@@ -41,7 +41,9 @@ func (s *Scheduler) refresh(q *query) {
 // from being refreshed once for each.
 func (s *Scheduler) advance(done *stage) {
 	q := done.query
-	if !done.hasInput() || done.isEmpty() { // Other stages may no longer be needed.
+	isVitalTo := func(child *stage) bool { return slices.Contains(child.vital, done) }
+	emptiesChild := done.isEmpty() && slices.ContainsFunc(done.children, isVitalTo)
+	if emptiesChild || !done.hasInput() { // Other stages may no longer be needed.
 		s.refresh(q)
 		return
 	}

@@ -153,6 +153,7 @@ func (f *Fetcher) split(
 	blocks []block.Block, columns []types.Type,
 ) (local []Chunk, requests []*request, remoteChunks int) {
 	open := map[string]*request{}
+	local = make([]Chunk, 0, len(blocks))
 	for i, b := range blocks {
 		store := f.Local(b.Address)
 		if store != nil {
