@@ -17,6 +17,8 @@ import (
 const (
 	maxPartialGroups = 64<<10 - vector.BatchSize
 	minReduction     = 1.3
+	// A table whose new groups are becoming rarer may grow to maxConvergingGroups, since it may soon have them all.
+	maxConvergingGroups = 256<<10 - vector.BatchSize
 	// maxPartialBytes keeps states that grow with their rows small enough to be shuffled.
 	maxPartialBytes = 16 << 20
 )
@@ -40,6 +42,10 @@ type aggregator struct {
 	zeros       []int32
 	rows        int // since the groups were last emitted
 	passThrough bool
+	// halfway is the number of rows at which a partial aggregate had half of maxPartialGroups.
+	halfway int
+	// isConverging is set if the second half of those groups took many more rows than the first.
+	isConverging bool
 
 	// spill holds the results so far of groups that did not fit, and round counts how often these rows have been there.
 	spill *divided
@@ -187,8 +193,22 @@ func (a *aggregator) add(b *vector.Batch) error {
 // hasRoom reports whether a partial aggregate may go on without emitting its groups.
 func (a *aggregator) hasRoom(groups int) bool {
 	bytes := a.footprint()
-	return groups < maxPartialGroups && (bytes < maxPartialBytes || (groups > vector.BatchSize && !a.hasLists)) &&
+	return groups < a.groupLimit(groups) && (bytes < maxPartialBytes || (groups > vector.BatchSize && !a.hasLists)) &&
 		(a.grouper == nil || a.reservation.Fits(bytes))
+}
+
+// groupLimit returns how many groups a partial aggregate may hold, and notes how fast they come.
+func (a *aggregator) groupLimit(groups int) int {
+	const slowdown = 1.3
+	switch {
+	case groups < maxPartialGroups/2:
+		a.halfway, a.isConverging = a.rows, false
+	case groups < maxPartialGroups:
+		a.isConverging = float64(a.rows-a.halfway) > slowdown*float64(a.halfway)
+	case a.isConverging:
+		return maxConvergingGroups
+	}
+	return maxPartialGroups
 }
 
 func (a *aggregator) assign(keys *vector.Batch) function.Groups {

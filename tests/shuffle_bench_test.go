@@ -207,8 +207,9 @@ func BenchmarkUpsert(b *testing.B) {
 	}
 	b.ReportMetric(median(times), "upsert-ms")
 	b.ReportMetric(timed(b, conn, "select sum(id % 7) from t"), "scan-ms")
-	b.Log(ask(b, conn, "select files from zarrow.tables where name = 't'"), "files; the upsert's scans are",
-		regexp.MustCompile(`Scan t\b[^:]*`).FindAllString(ask(b, conn, "explain analyze "+upsert), -1))
+	for _, sql := range []string{"select sum(n) from t", upsert} {
+		b.Log(regexp.MustCompile(`Scan t\b[^:]*`).FindAllString(ask(b, conn, "explain analyze "+sql), -1))
+	}
 }
 
 // BenchmarkManyFiles compares the planning of a selective query on Delta tables of 100,000 and 10,000 files.

@@ -1,8 +1,8 @@
 package vector
 
 import (
-	"cmp"
 	"encoding/binary"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -134,39 +134,57 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	v.pickNulls(start, src, rows)
 }
 
-// Gather sets dst[i] to src[rows[i]].
+// Gather sets dst[i] to src[rows[i]]. It takes four at a time, since the loop's own steps would cost as much as a load.
 func Gather[T Fixed](dst, src []T, rows []int32) {
 	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = src[row]
+	i := 0
+	for ; i+4 <= len(rows); i += 4 {
+		from, to := (*[4]int32)(rows[i:i+4]), (*[4]T)(dst[i:i+4])
+		to[0] = src[from[0]]
+		to[1] = src[from[1]]
+		to[2] = src[from[2]]
+		to[3] = src[from[3]]
+	}
+	for ; i < len(rows); i++ {
+		dst[i] = src[rows[i]]
 	}
 }
 
 func (v *Vector) appendStrings(src *Vector, rows []int32) {
-	const stride = 16
-	from, codes := cmp.Or(src.Dict, src), src.Codes
+	if src.Dict == nil {
+		v.appendEntries(src, rows)
+		return
+	}
+	var buffer [128]int32
+	for some := range slices.Chunk(rows, len(buffer)) {
+		codes := buffer[:len(some)]
+		Gather(codes, src.Codes, some)
+		v.appendEntries(src.Dict, codes)
+	}
+}
+
+// appendEntries copies strings from a vector that has no dictionary.
+func (v *Vector) appendEntries(src *Vector, rows []int32) {
+	const stride = 32
+	from, starts := src.Data, src.Offsets
 	v.Offsets = Resize(v.Offsets, v.Len+len(rows)+1)
-	offsets := v.Offsets[v.Len:][:len(rows)+1]
-	end := offsets[0]
+	ends := v.Offsets[v.Len+1:][:len(rows)]
+	at := v.Offsets[v.Len]
+	end := at
 	for i, row := range rows {
-		if src.Dict != nil {
-			row = codes[row]
-		}
-		end += from.Offsets[row+1] - from.Offsets[row]
-		offsets[i+1] = end
+		end += starts[row+1] - starts[row]
+		ends[i] = end
 	}
 	data := Resize(v.Data, int(end)+stride)
 	for i, row := range rows {
-		if src.Dict != nil {
-			row = codes[row]
-		}
 		// One move of a fixed size beats a call to copy.
-		rest, length := from.Data[from.Offsets[row]:], offsets[i+1]-offsets[i]
+		rest, length := from[starts[row]:], ends[i]-at
 		if length <= stride && len(rest) >= stride {
-			*(*[stride]byte)(data[offsets[i]:]) = [stride]byte(rest)
+			*(*[stride]byte)(data[at:]) = [stride]byte(rest)
 		} else {
-			copy(data[offsets[i]:], rest[:length])
+			copy(data[at:], rest[:length])
 		}
+		at += length
 	}
 	v.Data = data[:end]
 	v.addRows(len(rows))

@@ -37,10 +37,10 @@ func Hash(dst []uint64, keys []*Vector, n int) []uint64 {
 			hashWords(dst, Values[int32](key))
 		case key.Layout == types.I64:
 			hashWords(dst, Values[int64](key))
+		case key.IsPlain() && key.Dict != nil:
+			hashCodes(dst, key.Dict, key.Codes)
 		case key.IsPlain():
-			for i := range dst {
-				dst[i] = mix(dst[i], xxh3.Hash(key.Bytes(i)))
-			}
+			hashStrings(dst, key.Data, key.Offsets)
 		default:
 			for i := range dst {
 				dst[i] = mix(dst[i], key.digest(i))
@@ -58,6 +58,37 @@ func hashWords[T Word](dst []uint64, values []T) {
 	dst = dst[:len(values)]
 	for i, x := range values {
 		dst[i] = mix(dst[i], uint64(x))
+	}
+}
+
+func hashStrings(dst []uint64, data []byte, offsets []int64) {
+	start := offsets[0]
+	for i, end := range offsets[1 : len(dst)+1] {
+		dst[i] = mix(dst[i], xxh3.Hash(data[start:end]))
+		start = end
+	}
+}
+
+// hashCodes hashes each entry of a small dictionary once, and otherwise each run of equal codes, as a join leaves them.
+func hashCodes(dst []uint64, dict *Vector, codes []int32) {
+	const small = 256
+	data, offsets := dict.Data, dict.Offsets
+	if dict.Len <= min(small, len(dst)) {
+		var ofEntry [small]uint64
+		for code := range dict.Len {
+			ofEntry[code] = xxh3.Hash(data[offsets[code]:offsets[code+1]])
+		}
+		for i, code := range codes[:len(dst)] {
+			dst[i] = mix(dst[i], ofEntry[uint8(code)])
+		}
+		return
+	}
+	last, hash := int32(-1), uint64(0)
+	for i, code := range codes[:len(dst)] {
+		if code != last {
+			last, hash = code, xxh3.Hash(data[offsets[code]:offsets[code+1]])
+		}
+		dst[i] = mix(dst[i], hash)
 	}
 }
 

@@ -258,14 +258,16 @@ func (p *pages) checkCodes(codes []int32) error {
 	return nil
 }
 
-// spreadWide is simd.Spread for 64 bits. It takes no branch on a bit.
+// spreadWide is simd.Spread for 64-bit values. It copies each run of values between two NULLs at once.
 func spreadWide(dst, src []int64, valid vector.Bitmap) {
-	taken := 0
-	for i := range dst {
-		present := vector.Bit(valid.Has(i))
-		dst[i] = src[min(taken, len(src)-1)] & -int64(present)
-		taken += present
+	from := 0
+	for null := range valid.Cleared(0, len(dst)) {
+		if from < null {
+			src = src[copy(dst[from:null], src):]
+		}
+		dst[null], from = 0, null+1
 	}
+	copy(dst[from:], src)
 }
 
 // space makes the page's values from the decoded ones, leaving gaps for NULLs.
