@@ -70,6 +70,9 @@ func Plan(s Statement, session Session, params []*plan.Expr, options Options) (p
 
 func optimise(q *logical.Query, validate bool) *estimate.Estimator {
 	estimator := estimate.New(q)
+	if isConstant(q.Root) { // Pools send these all the time, and no rule has anything to do.
+		return estimator
+	}
 	joinOrder := rewrite.Rule{Name: "join order", Apply: func(q *logical.Query) {
 		q.Rewrite(func(root plan.Node) plan.Node { return joinorder.Reorder(root, estimator) })
 	}}
@@ -89,6 +92,16 @@ func optimise(q *logical.Query, validate bool) *estimate.Estimator {
 		check(rule.Name)
 	}
 	return estimator
+}
+
+// isConstant reports whether a tree only selects constants, with no FROM.
+func isConstant(n plan.Node) bool {
+	project, ok := n.(*plan.Project)
+	if !ok || slices.ContainsFunc(project.Defs, func(d plan.Def) bool { return d.Expr.Op != plan.OpConst }) {
+		return false
+	}
+	values, ok := project.Input.(*plan.Values)
+	return ok && len(values.Cols) == 0
 }
 
 // mostCollected guesses the most rows that any percentile or mode reads. They could all be in one group.

@@ -130,6 +130,8 @@ func onOrOff(on bool) string {
 
 const day = 24 * time.Hour
 
+var inGoUnits = strings.NewReplacer("min", "m", " ", "")
+
 // parseDuration takes PostgreSQL's units. A bare number is milliseconds.
 func parseDuration(value string) (time.Duration, error) {
 	if value == "0" { // as most are, and they are read for each statement
@@ -141,7 +143,7 @@ func parseDuration(value string) (time.Duration, error) {
 	} else if days, err := strconv.ParseUint(strings.TrimRight(value, " d"), 10, 16); err == nil {
 		return time.Duration(days) * day, nil
 	}
-	d, err := time.ParseDuration(strings.NewReplacer("min", "m", " ", "").Replace(value))
+	d, err := time.ParseDuration(inGoUnits.Replace(value))
 	if err != nil || d < 0 {
 		return 0, errors.New("it must be a time such as 500ms, 30s or 5min")
 	}
