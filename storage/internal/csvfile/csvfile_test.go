@@ -103,6 +103,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	check("ambiguous", ambiguous, "zip:text day:text year:text |00123|03/04/2024|1/2/06", cell.Options{})
 	check("settled", ambiguous, "zip:text day:date year:text |00123|2024-04-03|1/2/06", cell.Options{DateOrder: "dmy"})
 	check("names", "a,,a\n1,2,3\n", "a:int8 column2:int8 a_2:int8 |1|2|3", cell.Options{})
+	check("groups up to the last column", "Who,,,What\na,b,c,d\nx,y,1,2\n", "a:text b:text c:int8 d:int8 |x|y|1|2",
+		cell.Options{})
+	check("blank names", "a,,,d\nx,y,1,2\n", "a:text column2:text column3:int8 d:int8 |x|y|1|2", cell.Options{})
 	check("no header", "1,x\n2,y\n", "column1:int8 column2:text |1|x |2|y", cell.Options{})
 }
 

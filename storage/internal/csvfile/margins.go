@@ -56,9 +56,19 @@ func countPreamble(rows []sampleRow, titles int) int {
 		if i > titles && (len(row.cells) > widest || isApart) && isNames && headsTypedColumn(rows[i:]) {
 			return i
 		}
-		widest = max(widest, len(row.cells))
+		widest = max(widest, reach(row.cells))
 	}
 	return titles
+}
+
+// reach returns the width of a row. One that is half blank, as a spreadsheet's headings over groups of columns are,
+// counts only for the cells that it fills.
+func reach(cells []string) int {
+	named := len(slices.DeleteFunc(slices.Clone(cells), func(text string) bool { return text == "" }))
+	if blank := len(cells) - named; blank > 1 && blank >= named {
+		return named
+	}
+	return len(cells)
 }
 
 // headsTypedColumn reports whether most cells of some column below the first row are not words. Some may be units or
