@@ -103,6 +103,7 @@ func (r *Reservation) set(bytes, overdraft int64) bool {
 			return false
 		}
 	}
+	collectBefore(bytes - r.bytes)
 	r.bytes = bytes
 	return true
 }
