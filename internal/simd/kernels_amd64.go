@@ -2,10 +2,25 @@
 
 package simd
 
-// snappyAVX2 decodes from src[s] to dst[d] while both are below their ends. It stops at a long literal, a four-byte offset or a fault.
+// snappyElementsAVX2 decodes from src[s] to dst[d] while both are below their ends. It stops at a long literal, a four-byte offset or a fault.
 //
 //go:noescape
-func snappyAVX2(dst []byte, src []byte, d int, s int, dEnd int, sEnd int) (dNext int, sNext int)
+func snappyElementsAVX2(dst []byte, src []byte, d int, s int, dEnd int, sEnd int) (dNext int, sNext int)
+
+// snappyParseAVX2 fills the window for src, which is not empty. It reads up to 50 bytes past its end.
+//
+//go:noescape
+func snappyParseAVX2(w *[10240]byte, src []byte)
+
+// snappyWordsAVX2 decodes from src[s] to dst[d] while each sequence makes at most a word, or repeats one. It passes the ends of both by up to 128 bytes.
+//
+//go:noescape
+func snappyWordsAVX2(w *[10240]byte, dst []byte, src []byte, d int, s int) (dNext int, sNext int)
+
+// snappySequencesAVX2 decodes from src[s] to dst[d] while no copy overlaps its source. It passes the ends of both by up to 128 bytes.
+//
+//go:noescape
+func snappySequencesAVX2(w *[10240]byte, dst []byte, src []byte, d int, s int) (dNext int, sNext int)
 
 // unpackAVX2 takes eight values at a time. layout holds the bytes that each lane needs, and then its shift.
 //

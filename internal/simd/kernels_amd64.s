@@ -2,97 +2,25 @@
 
 #include "textflag.h"
 
-// func snappyAVX2(dst []byte, src []byte, d int, s int, dEnd int, sEnd int) (dNext int, sNext int)
-// Requires: AVX, AVX2, BMI2, CMOV
-TEXT ·snappyAVX2(SB), NOSPLIT, $16-96
-	MOVQ d+48(FP), CX
-	MOVQ s+56(FP), BX
-	MOVQ sEnd+72(FP), SI
-	LEAQ ·snappyTags+0(SB), DI
-	MOVQ src_base+24(FP), DX
-	MOVQ dst_base+0(FP), AX
-	ADDQ DX, BX
-	ADDQ DX, SI
-	MOVQ $0x00000000, (SP)
-
-again:
-	MOVQ dEnd+64(FP), DX
-	MOVQ CX, 8(SP)
-
-words:
-	CMPQ    BX, SI
-	JAE     done
-	CMPQ    CX, DX
-	JGE     done
-	MOVQ    (BX), R8
-	MOVBLZX (BX), R9
-
-	// A literal's tag is four times one less than its length. After one of up to six bytes, the word has the next tag too.
-	RORXL   $0x02, R9, R11
-	CMPL    R11, $0x05
-	JA      missed
-	LEAL    (R9)(R9*1), R9
-	SHRQ    $0x08, R8
-	ADDL    $0x08, R9
-	SHRXQ   R9, R8, R10
-	MOVQ    R10, R12
-	ANDL    $0x03, R12
-	JZ      missed
-	MOVBLZX R10, R10
-	MOVWLZX 3(BX)(R11*1), R13
-	ANDL    (DI)(R10*8), R13
-	MOVWLZX 2(DI)(R10*8), R14
-	ADDL    R14, R13
-	MOVL    4(DI)(R10*8), R10
-	LEAL    1(R10)(R11*1), R10
-	MOVQ    CX, R14
-	SUBQ    R13, R14
-	JB      missed
-	MOVQ    (AX)(R14*1), R14
-	XORQ    R14, R8
-	BZHIQ   R9, R8, R8
-	XORQ    R14, R8
-	CMPL    R10, $0x08
-	JA      repeats
-	CMPL    R13, R10
-	JB      missed
-
-store:
-	MOVQ R8, (AX)(CX*1)
-	ADDQ R10, CX
-	LEAQ 3(BX)(R11*1), BX
-	ADDQ R12, BX
-	JMP  words
-
-repeats:
-	CMPL         R13, $0x08
-	JNE          missed
-	VMOVQ        R8, X0
-	VPBROADCASTQ X0, Y0
-	VMOVDQU      Y0, 8(AX)(CX*1)
-	VMOVDQU      Y0, 40(AX)(CX*1)
-	JMP          store
-
-missed:
-	MOVQ    CX, R8
-	MOVQ    (SP), R9
-	LEAQ    1(R9)(R9*1), R9
-	ANDQ    $0x0000ffff, R9
-	MOVL    $0x00000001, R10
-	SUBQ    8(SP), R8
-	CMPQ    R8, $0x20
-	CMOVQCC R10, R9
-	MOVQ    R9, (SP)
-	ADDQ    CX, R9
-	CMPQ    R9, DX
-	CMOVQLT R9, DX
+// func snappyElementsAVX2(dst []byte, src []byte, d int, s int, dEnd int, sEnd int) (dNext int, sNext int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·snappyElementsAVX2(SB), NOSPLIT, $0-96
+	MOVQ    d+48(FP), CX
+	MOVQ    dEnd+64(FP), DX
+	MOVQ    s+56(FP), BX
+	MOVQ    sEnd+72(FP), SI
+	LEAQ    ·snappyTags+0(SB), DI
+	MOVQ    src_base+24(FP), R8
+	MOVQ    dst_base+0(FP), AX
+	ADDQ    R8, BX
+	ADDQ    R8, SI
 	MOVBLZX (BX), R8
 
 elements:
 	CMPQ    BX, SI
-	JAE     again
+	JAE     done
 	CMPQ    CX, DX
-	JGE     again
+	JGE     done
 	MOVWLZX 1(BX), R10
 	ANDL    (DI)(R8*8), R10
 	MOVWLZX 2(DI)(R8*8), R9
@@ -171,6 +99,249 @@ done:
 	MOVQ BX, sNext+88(FP)
 	VZEROUPPER
 	RET
+
+DATA snappyZero<>+0(SB)/8, $0x0000000000000000
+DATA snappyZero<>+8(SB)/8, $0x0000000000000000
+DATA snappyZero<>+16(SB)/8, $0x0000000000000000
+DATA snappyZero<>+24(SB)/8, $0x0000000000000000
+GLOBL snappyZero<>(SB), RODATA|NOPTR, $32
+
+DATA snappyOne<>+0(SB)/8, $0x0101010101010101
+DATA snappyOne<>+8(SB)/8, $0x0101010101010101
+DATA snappyOne<>+16(SB)/8, $0x0101010101010101
+DATA snappyOne<>+24(SB)/8, $0x0101010101010101
+GLOBL snappyOne<>(SB), RODATA|NOPTR, $32
+
+DATA snappyTwo<>+0(SB)/8, $0x0202020202020202
+DATA snappyTwo<>+8(SB)/8, $0x0202020202020202
+DATA snappyTwo<>+16(SB)/8, $0x0202020202020202
+DATA snappyTwo<>+24(SB)/8, $0x0202020202020202
+GLOBL snappyTwo<>(SB), RODATA|NOPTR, $32
+
+DATA snappyThree<>+0(SB)/8, $0x0303030303030303
+DATA snappyThree<>+8(SB)/8, $0x0303030303030303
+DATA snappyThree<>+16(SB)/8, $0x0303030303030303
+DATA snappyThree<>+24(SB)/8, $0x0303030303030303
+GLOBL snappyThree<>(SB), RODATA|NOPTR, $32
+
+DATA snappyFour<>+0(SB)/8, $0x0404040404040404
+DATA snappyFour<>+8(SB)/8, $0x0404040404040404
+DATA snappyFour<>+16(SB)/8, $0x0404040404040404
+DATA snappyFour<>+24(SB)/8, $0x0404040404040404
+GLOBL snappyFour<>(SB), RODATA|NOPTR, $32
+
+DATA snappySeven<>+0(SB)/8, $0x0707070707070707
+DATA snappySeven<>+8(SB)/8, $0x0707070707070707
+DATA snappySeven<>+16(SB)/8, $0x0707070707070707
+DATA snappySeven<>+24(SB)/8, $0x0707070707070707
+GLOBL snappySeven<>(SB), RODATA|NOPTR, $32
+
+DATA snappySixBits<>+0(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA snappySixBits<>+8(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA snappySixBits<>+16(SB)/8, $0x3f3f3f3f3f3f3f3f
+DATA snappySixBits<>+24(SB)/8, $0x3f3f3f3f3f3f3f3f
+GLOBL snappySixBits<>(SB), RODATA|NOPTR, $32
+
+DATA snappyNearPlaces<>+0(SB)/8, $0x7776757473727170
+DATA snappyNearPlaces<>+8(SB)/8, $0x7f7e7d7c7b7a7978
+DATA snappyNearPlaces<>+16(SB)/8, $0x7776757473727170
+DATA snappyNearPlaces<>+24(SB)/8, $0x7f7e7d7c7b7a7978
+GLOBL snappyNearPlaces<>(SB), RODATA|NOPTR, $32
+
+DATA snappyFarPlaces<>+0(SB)/8, $0xf7f6f5f4f3f2f1f0
+DATA snappyFarPlaces<>+8(SB)/8, $0xfffefdfcfbfaf9f8
+DATA snappyFarPlaces<>+16(SB)/8, $0xf7f6f5f4f3f2f1f0
+DATA snappyFarPlaces<>+24(SB)/8, $0xfffefdfcfbfaf9f8
+GLOBL snappyFarPlaces<>(SB), RODATA|NOPTR, $32
+
+// func snappyParseAVX2(w *[10240]byte, src []byte)
+// Requires: AVX, AVX2
+TEXT ·snappyParseAVX2(SB), NOSPLIT, $0-32
+	MOVQ w+0(FP), AX
+	MOVQ src_base+8(FP), DX
+	MOVQ src_len+16(FP), BX
+	XORL CX, CX
+
+loop:
+	VMOVDQU      (DX)(CX*1), Y0
+	VPAND        snappyThree<>+0(SB), Y0, Y1
+	VPCMPEQB     snappyZero<>+0(SB), Y1, Y1
+	VPSRLW       $0x02, Y0, Y0
+	VPAND        snappySixBits<>+0(SB), Y0, Y0
+	VPADDB       snappyOne<>+0(SB), Y0, Y0
+	VPAND        Y1, Y0, Y0
+	VMOVDQU      Y0, 2048(AX)(CX*1)
+	VPSUBB       Y1, Y0, Y1
+	VPADDB       snappyNearPlaces<>+0(SB), Y1, Y2
+	VPADDB       snappyFarPlaces<>+0(SB), Y1, Y3
+	VMOVDQU      (DX)(CX*1), Y4
+	VPSHUFB      Y2, Y4, Y4
+	VMOVDQU      16(DX)(CX*1), Y5
+	VPSHUFB      Y3, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VPAND        snappyThree<>+0(SB), Y4, Y5
+	VPADDB       Y5, Y1, Y1
+	VPADDB       snappyOne<>+0(SB), Y1, Y1
+	VMOVDQU      Y1, (AX)(CX*1)
+	VPCMPEQB     snappyOne<>+0(SB), Y5, Y1
+	VPSRLW       $0x02, Y4, Y6
+	VPAND        snappySixBits<>+0(SB), Y6, Y6
+	VPAND        snappySeven<>+0(SB), Y6, Y7
+	VPADDB       snappyFour<>+0(SB), Y7, Y7
+	VPADDB       snappyOne<>+0(SB), Y6, Y6
+	VPBLENDVB    Y1, Y7, Y6, Y6
+	VPCMPEQB     snappyTwo<>+0(SB), Y5, Y5
+	VPOR         Y1, Y5, Y5
+	VPCMPGTB     snappySeven<>+0(SB), Y0, Y7
+	VPANDN       Y5, Y7, Y5
+	VPCMPEQB     snappyZero<>+0(SB), Y5, Y5
+	VPADDB       Y0, Y6, Y0
+	VPOR         Y5, Y0, Y0
+	VMOVDQU      Y0, 4096(AX)(CX*1)
+	VPSRLW       $0x05, Y4, Y0
+	VPAND        snappySeven<>+0(SB), Y0, Y0
+	VMOVDQU      2(DX)(CX*1), Y4
+	VPSHUFB      Y2, Y4, Y4
+	VMOVDQU      18(DX)(CX*1), Y5
+	VPSHUFB      Y3, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VPBLENDVB    Y1, Y0, Y4, Y0
+	VMOVDQU      1(DX)(CX*1), Y1
+	VPSHUFB      Y2, Y1, Y1
+	VMOVDQU      17(DX)(CX*1), Y2
+	VPSHUFB      Y3, Y2, Y2
+	VPOR         Y1, Y2, Y1
+	VPUNPCKLBW   Y0, Y1, Y2
+	VMOVDQU      X2, 6144(AX)(CX*2)
+	VEXTRACTI128 $0x01, Y2, 6176(AX)(CX*2)
+	VPUNPCKHBW   Y0, Y1, Y0
+	VMOVDQU      X0, 6160(AX)(CX*2)
+	VEXTRACTI128 $0x01, Y0, 6192(AX)(CX*2)
+	ADDQ         $0x20, CX
+	CMPQ         CX, BX
+	JB           loop
+	VZEROUPPER
+	RET
+
+// func snappyWordsAVX2(w *[10240]byte, dst []byte, src []byte, d int, s int) (dNext int, sNext int)
+// Requires: AVX, AVX2, BMI, BMI2
+TEXT ·snappyWordsAVX2(SB), NOSPLIT, $0-88
+	MOVQ w+0(FP), AX
+	MOVQ s+64(FP), CX
+	MOVQ d+56(FP), DX
+	MOVQ src_base+32(FP), BX
+	MOVQ src_len+40(FP), SI
+	MOVQ dst_base+8(FP), DI
+	MOVQ dst_len+16(FP), R8
+	ADDQ DI, DX
+	ADDQ DI, R8
+	JMP  test
+
+loop:
+	MOVBLZX (AX)(CX*1), R9
+	MOVBLZX 4096(AX)(CX*1), R11
+	MOVWLZX 6144(AX)(CX*2), R12
+	MOVBLZX 2048(AX)(CX*1), R10
+	MOVQ    1(BX)(CX*1), R13
+	MOVQ    DX, R14
+	SUBQ    R12, R14
+	CMPQ    R14, DI
+	JB      done
+	SHLL    $0x03, R10
+	MOVQ    $-1, R15
+	SHLXQ   R10, R15, R15
+	ANDNQ   R13, R15, R13
+	ANDQ    (R14), R15
+	ORQ     R15, R13
+	CMPL    R11, $0x08
+	JA      repeats
+	CMPL    R12, R11
+	JB      done
+
+store:
+	MOVQ R13, (DX)
+	ADDQ R9, CX
+	ADDQ R11, DX
+
+test:
+	CMPQ DX, R8
+	JAE  done
+	CMPQ CX, SI
+	JB   loop
+
+done:
+	SUBQ DI, DX
+	MOVQ DX, dNext+72(FP)
+	MOVQ CX, sNext+80(FP)
+	VZEROUPPER
+	RET
+
+repeats:
+	CMPL         R12, $0x08
+	JNE          done
+	CMPL         R11, $0x47
+	JA           done
+	VMOVQ        R13, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      Y0, 8(DX)
+	VMOVDQU      Y0, 40(DX)
+	JMP          store
+
+// func snappySequencesAVX2(w *[10240]byte, dst []byte, src []byte, d int, s int) (dNext int, sNext int)
+// Requires: AVX
+TEXT ·snappySequencesAVX2(SB), NOSPLIT, $0-88
+	MOVQ w+0(FP), AX
+	MOVQ s+64(FP), CX
+	MOVQ d+56(FP), DX
+	MOVQ src_base+32(FP), BX
+	MOVQ src_len+40(FP), SI
+	MOVQ dst_base+8(FP), DI
+	MOVQ dst_len+16(FP), R8
+	ADDQ DI, DX
+	ADDQ DI, R8
+	JMP  test
+
+loop:
+	MOVBLZX (AX)(CX*1), R9
+	MOVBLZX 4096(AX)(CX*1), R11
+	MOVWLZX 6144(AX)(CX*2), R12
+	MOVBLZX 2048(AX)(CX*1), R10
+	MOVQ    1(BX)(CX*1), R13
+	MOVQ    DX, R14
+	SUBQ    R12, R14
+	CMPQ    R14, DI
+	JB      done
+	CMPL    R12, R11
+	JB      done
+	MOVQ    R13, (DX)
+	VMOVDQU (R14)(R10*1), Y0
+	VMOVDQU Y0, (DX)(R10*1)
+	CMPL    R11, $0x20
+	JA      long
+
+advance:
+	ADDQ R9, CX
+	ADDQ R11, DX
+
+test:
+	CMPQ DX, R8
+	JAE  done
+	CMPQ CX, SI
+	JB   loop
+
+done:
+	SUBQ DI, DX
+	MOVQ DX, dNext+72(FP)
+	MOVQ CX, sNext+80(FP)
+	VZEROUPPER
+	RET
+
+long:
+	CMPL    R11, $0x47
+	JA      done
+	VMOVDQU 32(R14)(R10*1), Y0
+	VMOVDQU Y0, 32(DX)(R10*1)
+	JMP     advance
 
 // func unpackAVX2(dst []int32, packed []byte, width int, layout *[64]byte, mask uint64)
 // Requires: AVX, AVX2

@@ -111,7 +111,7 @@ func TestIndex(t *testing.T) {
 func block(r *rand.Rand) []byte {
 	longest := []int{3, 8, 20, 64}[r.IntN(4)]
 	body, size := []byte{0, 'x'}, 1
-	for range r.IntN(300) {
+	for range r.IntN([]int{300, 5000}[r.IntN(20)/19]) { // Some take several windows.
 		if n := 1 + r.IntN(longest); r.IntN(5) > 0 {
 			if n > longLiteral {
 				n += r.IntN(100)
@@ -125,7 +125,7 @@ func block(r *rand.Rand) []byte {
 			size += n
 		}
 		length := 1 + r.IntN([]int{longest, 64}[r.IntN(8)/7])
-		offset := min([]int{8, 1 + r.IntN(70), 1 + r.IntN(size)}[r.IntN(3)], size)
+		offset := min([]int{8, 1 + r.IntN(70), 1 + r.IntN(size)}[r.IntN(3)], size, 1<<16-1)
 		size += length
 		switch {
 		case 4 <= length && length < 12 && offset < 1<<11 && r.IntN(2) == 0:

@@ -36,21 +36,77 @@ var snappyPatterns = func() (patterns [17][64]byte) {
 	return patterns
 }()
 
+// snappySlack is how far the assembly may read and write past the place at which it must stop.
+const snappySlack = 128
+
+// snappyWindowSize is how many places a snappyWindow has. Only the assembly knows its layout.
+const snappyWindowSize = 2048
+
+// snappyWindow says, for each place in a part of a block, what sequence would begin there. A sequence is a copy, after
+// a literal of up to seven bytes or none. Parsing all places with vectors is quicker than parsing the right ones in
+// turn, since where each begins is known only when the one before has been read.
+type snappyWindow = [5 * snappyWindowSize]byte
+
+// The loops that decode, from the quickest to the one that takes the most kinds of element.
+const (
+	byWords = iota
+	bySequences
+	byElements
+)
+
+// snappyDecoder is at src[s] and dst[d]. s is negative once the block has proved damaged.
+type snappyDecoder struct {
+	dst, src []byte
+	d, s     int
+	loop     int
+	window   snappyWindow
+}
+
 // decodeSnappyFast reports whether it has filled dst from a valid block.
 func decodeSnappyFast(dst, src []byte) bool {
-	const slack = 80 // the assembly reads and writes past an element's end
+	const windowsBetweenTrials = 32
 	size, s := binary.Uvarint(src)
 	if !enabled || s <= 0 || size != uint64(len(dst)) {
 		return false
 	}
-	d := 0
-	for 0 <= s && s < len(src) {
-		d, s = snappyAVX2(dst, src, d, s, len(dst)-slack, max(len(src)-slack, 0))
-		if s < len(src) {
-			d, s = snappyElement(dst, src, d, s)
+	x := snappyDecoder{dst: dst, src: src, s: s}
+	for windows := 0; 0 <= x.s && x.s < len(src)-snappySlack && x.d < len(dst)-snappySlack; windows++ {
+		if windows%windowsBetweenTrials == 0 {
+			x.loop = byWords
+		}
+		x.decodeWindow()
+	}
+	for 0 <= x.s && x.s < len(src) {
+		x.d, x.s = snappyElement(dst, src, x.d, x.s)
+	}
+	return x.s == len(src) && x.d == len(dst)
+}
+
+// decodeWindow goes on to the next loop when one has too often been stopped by an element that it cannot take.
+func (x *snappyDecoder) decodeWindow() {
+	const mostStops = 12
+	start, end := x.s, min(x.s+snappyWindowSize, len(x.src)-snappySlack)
+	dst, src := x.dst[:len(x.dst)-snappySlack], x.src[start:end]
+	if x.loop != byElements {
+		snappyParseAVX2(&x.window, src)
+	}
+	for stops := 1; 0 <= x.s && x.s < end && x.d < len(dst); stops++ {
+		switch x.loop {
+		case byWords:
+			x.d, x.s = snappyWordsAVX2(&x.window, dst, src, x.d, x.s-start)
+		case bySequences:
+			x.d, x.s = snappySequencesAVX2(&x.window, dst, src, x.d, x.s-start)
+		default:
+			x.d, x.s = snappyElementsAVX2(dst, src, x.d, x.s-start, len(dst), len(src))
+		}
+		x.s += start
+		if x.s < end {
+			x.d, x.s = snappyElement(x.dst, x.src, x.d, x.s)
+		}
+		if stops%mostStops == 0 {
+			x.loop = min(x.loop+1, byElements)
 		}
 	}
-	return s == len(src) && d == len(dst)
 }
 
 // snappyElement decodes any one element. sNext is negative if it is not valid.

@@ -8,7 +8,10 @@ import (
 )
 
 func main() {
-	snappy()
+	snappyElements()
+	snappyParse()
+	snappyWords()
+	snappySequences()
 	unpack()
 	greatest()
 	spread()
