@@ -127,3 +127,26 @@ func spreadFast(dst, src []int32, present []uint64) (done, taken int) {
 	}
 	return done, taken
 }
+
+func repeatsFast(dst []int32, data []byte, size int, mask uint32) (filled, used int) {
+	if !enabled {
+		return 0, 0
+	}
+	return repeatsAVX2(dst, data, size, uint64(mask))
+}
+
+func gatherBitsFast(set []uint64, offset int, indexes []int32) (word uint64, done int) {
+	if !enabled || len(set) == 0 || len(set) > math.MaxInt32/64 {
+		return 0, 0
+	}
+	done = len(indexes) &^ 7
+	return gatherBitsAVX2(set, offset, 64*len(set)-1, indexes[:done]), done
+}
+
+func widenFast(dst []int64, src []int32) (done int) {
+	if enabled {
+		done = len(src) &^ 7
+		widenAVX2(dst, src[:done])
+	}
+	return done
+}

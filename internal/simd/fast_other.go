@@ -21,3 +21,9 @@ func skipToPair([]byte, byte, byte, int) (skipped int, found bool) { return 0, f
 func spreadFast(_, _ []int32, _ []uint64) (done, taken int) { return 0, 0 }
 
 func checksumFast(crc uint32, _, _ []byte) (_ uint32, done int) { return crc, 0 }
+
+func repeatsFast([]int32, []byte, int, uint32) (filled, used int) { return 0, 0 }
+
+func gatherBitsFast([]uint64, int, []int32) (word uint64, done int) { return 0, 0 }
+
+func widenFast([]int64, []int32) (done int) { return 0 }

@@ -37,6 +37,21 @@ func greatestAVX2(values []int32, lanes *[8]uint32)
 //go:noescape
 func spreadAVX2(dst []int32, src []int32, present []uint64) int
 
+// repeatsAVX2 takes the runs that begin within both slices, whose ends it may pass as Repeats says.
+//
+//go:noescape
+func repeatsAVX2(dst []int32, data []byte, size int, mask uint64) (filled int, used int)
+
+// gatherBitsAVX2 takes the bit at last for any that would lie beyond it.
+//
+//go:noescape
+func gatherBitsAVX2(set []uint64, offset int, last int, indexes []int32) uint64
+
+// widenAVX2 takes eight values at a time.
+//
+//go:noescape
+func widenAVX2(dst []int64, src []int32)
+
 // selectRange32AVX2 selects the values that are less than limit once shift has been added, which may wrap around.
 //
 //go:noescape

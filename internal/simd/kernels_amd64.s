@@ -432,6 +432,108 @@ test:
 	MOVQ SI, ret+72(FP)
 	RET
 
+// func repeatsAVX2(dst []int32, data []byte, size int, mask uint64) (filled int, used int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·repeatsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         data_base+24(FP), DX
+	MOVQ         data_len+32(FP), BX
+	MOVQ         size+48(FP), SI
+	MOVQ         mask+56(FP), DI
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	XORL         DI, DI
+	XORL         R8, R8
+
+loop:
+	MOVBLZX (DX)(R8*1), R9
+
+	// The low bit marks a packed run, and becomes the highest.
+	RORXL        $0x01, R9, R9
+	CMPL         R9, $0x10
+	JA           done
+	VPBROADCASTD 1(DX)(R8*1), Y1
+	VPAND        Y0, Y1, Y1
+	VMOVDQU      Y1, (AX)(DI*4)
+	VMOVDQU      Y1, 32(AX)(DI*4)
+	ADDQ         R9, DI
+	LEAQ         1(R8)(SI*1), R8
+	CMPQ         DI, CX
+	JAE          done
+	CMPQ         R8, BX
+	JB           loop
+
+done:
+	MOVQ DI, filled+64(FP)
+	MOVQ R8, used+72(FP)
+	VZEROUPPER
+	RET
+
+// func gatherBitsAVX2(set []uint64, offset int, last int, indexes []int32) uint64
+// Requires: AVX, AVX2, BMI2
+TEXT ·gatherBitsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         set_base+0(FP), AX
+	MOVQ         set_len+8(FP), CX
+	MOVQ         indexes_base+40(FP), CX
+	MOVQ         indexes_len+48(FP), DX
+	MOVQ         offset+24(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         last+32(FP), BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x0000001f, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	XORL         BX, BX
+	XORL         SI, SI
+	JMP          test
+
+loop:
+	VPADDD     (CX)(SI*4), Y0, Y3
+	VPMINUD    Y1, Y3, Y3
+	VPSRLD     $0x05, Y3, Y4
+	VPCMPEQD   Y2, Y2, Y6
+	VPXOR      Y2, Y2, Y5
+	VPGATHERDD Y6, (AX)(Y4*4), Y5
+	VPANDN     Y2, Y3, Y3
+	VPSLLVD    Y3, Y5, Y5
+	VMOVMSKPS  Y5, DI
+	SHLXQ      SI, DI, DI
+	ORQ        DI, BX
+	ADDQ       $0x08, SI
+
+test:
+	CMPQ SI, DX
+	JB   loop
+	VZEROUPPER
+	MOVQ BX, ret+64(FP)
+	RET
+
+// func widenAVX2(dst []int64, src []int32)
+// Requires: AVX, AVX2
+TEXT ·widenAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	XORL BX, BX
+	JMP  test
+
+loop:
+	VPMOVSXDQ (CX)(BX*4), Y0
+	VMOVDQU   Y0, (AX)(BX*8)
+	VPMOVSXDQ 16(CX)(BX*4), Y0
+	VMOVDQU   Y0, 32(AX)(BX*8)
+	ADDQ      $0x08, BX
+
+test:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
 // func selectRange32AVX2(out []int32, values []int32, shift int64, limit int64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·selectRange32AVX2(SB), NOSPLIT, $0-72

@@ -4,6 +4,7 @@ package simd
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
 )
@@ -79,6 +80,45 @@ func Spread(dst, src []int32, present []uint64) {
 			dst[i] = src[taken]
 			taken++
 		}
+	}
+}
+
+// Repeats decodes the leading runs of Parquet's hybrid encoding for as long as each repeats a value of so many bytes
+// at most 16 times. It stops within 16 values of the end of dst, and within 5 bytes of the end of data. It writes each
+// run as if it were the longest, which leaves no branch to mispredict.
+func Repeats(dst []int32, data []byte, size int) (filled, used int) {
+	const longest, headAndValue = 16, 5
+	room, n, mask := len(dst)-longest+1, len(data)-headAndValue+1, uint32(1<<(8*size)-1)
+	if room <= 0 || n <= 0 {
+		return 0, 0
+	}
+	filled, used = repeatsFast(dst[:room], data[:n], size, mask)
+	for filled < room && used < n && data[used]&1 == 0 && data[used] <= 2*longest {
+		value := int32(binary.LittleEndian.Uint32(data[used+1:]) & mask)
+		*(*[longest]int32)(dst[filled:]) = [...]int32{
+			value, value, value, value, value, value, value, value,
+			value, value, value, value, value, value, value, value,
+		}
+		filled, used = filled+int(data[used]/2), used+1+size
+	}
+	return filled, used
+}
+
+// GatherBits returns a word whose bit i is bit offset+indexes[i] of set. There are at most 64 indexes.
+func GatherBits(set []uint64, offset int, indexes []int32) uint64 {
+	word, done := gatherBitsFast(set, offset, indexes)
+	for i := done; i < len(indexes); i++ {
+		at := uint(offset + int(indexes[i]))
+		word |= set[at/64] >> (at % 64) & 1 << (i % 64)
+	}
+	return word
+}
+
+// Widen copies src to the start of dst.
+func Widen(dst []int64, src []int32) {
+	dst = dst[:len(src)]
+	for i := widenFast(dst, src); i < len(src); i++ {
+		dst[i] = int64(src[i])
 	}
 }
 

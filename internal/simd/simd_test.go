@@ -92,6 +92,45 @@ func TestSpread(t *testing.T) {
 	}
 }
 
+func TestRepeats(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for range 500 {
+		size, want, data := r.IntN(5), []int32(nil), []byte(nil)
+		for range r.IntN(40) {
+			count, value := r.IntN(17), r.Uint32()&(1<<(8*size)-1)
+			want = append(want, slices.Repeat([]int32{int32(value)}, count)...)
+			data = binary.LittleEndian.AppendUint32(append(data, byte(2*count)), value)[:len(data)+1+size]
+		}
+		data = append(data, []byte{3, 34}[r.IntN(2)], 0, 0, 0, 0) // a packed run, or one that is too long
+		room := r.IntN(2*len(want) + 20)
+		agree(t, "repeats", func() []int32 {
+			dst := make([]int32, room)
+			filled, used := Repeats(dst, data, size)
+			if !slices.Equal(dst[:filled], want[:filled]) || (used != len(data)-5 && filled+16 <= room) {
+				t.Fatalf("%x gives %v", data, dst[:filled])
+			}
+			return append(dst[:filled], int32(used))
+		})
+	}
+}
+
+func TestGatherBitsAndWiden(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	set := []uint64{r.Uint64(), r.Uint64(), r.Uint64(), r.Uint64()}
+	for n := range 65 {
+		indexes, offset := make([]int32, n), r.IntN(100)
+		for i := range indexes {
+			indexes[i] = int32(r.IntN(256) - offset)
+		}
+		agree(t, "bits", func() uint64 { return GatherBits(set, offset, indexes) })
+		agree(t, "widening", func() []int64 {
+			wide := make([]int64, n)
+			Widen(wide, indexes)
+			return wide
+		})
+	}
+}
+
 func TestIndex(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
 	text := func(n int) (s []byte) {

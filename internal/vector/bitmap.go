@@ -3,6 +3,8 @@ package vector
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/zarrowdb/zarrow/internal/simd"
 )
 
 // Bitmap is a set of row numbers, laid out as Arrow's validity buffer.
@@ -66,10 +68,6 @@ func (b Bitmap) Cleared(from, to int) iter.Seq[int] {
 }
 
 // clearedAt returns a word with bit i set where bit offset+indexes[i] is clear.
-func (b Bitmap) clearedAt(offset int, indexes []int32) (word uint64) {
-	for i := len(indexes) - 1; i >= 0; i-- {
-		at := uint(offset + int(indexes[i]))
-		word = 2*word + uint64(Bit(b[at/64]&(1<<(at%64)) == 0))
-	}
-	return word
+func (b Bitmap) clearedAt(offset int, indexes []int32) uint64 {
+	return ^simd.GatherBits(b, offset, indexes) & (1<<len(indexes) - 1)
 }

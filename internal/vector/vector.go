@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -299,9 +300,6 @@ func (v *Vector) Int64s(scratch *[]int64) []int64 {
 	}
 	values := Values[int32](v)
 	*scratch = Resize(*scratch, len(values))
-	wide := (*scratch)[:len(values)]
-	for i, x := range values {
-		wide[i] = int64(x)
-	}
-	return wide
+	simd.Widen(*scratch, values)
+	return *scratch
 }

@@ -15,6 +15,9 @@ func main() {
 	unpack()
 	greatest()
 	spread()
+	repeats()
+	gatherBits()
+	widen()
 	for _, width := range []int{4, 8} {
 		selectRange(width)
 		selectMembers(width)

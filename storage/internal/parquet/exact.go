@@ -145,7 +145,7 @@ func newJoiner(file io.ReaderAt, s *shape, c chunk) *joiner {
 	}
 	j := &joiner{typ: s.fullType()}
 	if c.exact != nil {
-		j.exact = &column{batchAt: -1}
+		j.exact = new(column)
 		j.exact.reset(file, exactLeaf, *c.exact)
 	}
 	return j

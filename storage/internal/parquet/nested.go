@@ -17,6 +17,7 @@ import (
 type cursor struct {
 	pages
 	definitions, repetitions []int32
+	unpacked                 []int32
 	at, value                int
 	err                      error
 }
@@ -57,19 +58,20 @@ func (c *cursor) loadEntries() error {
 	for _, level := range c.definitions {
 		present += vector.Bit(level >= c.leaf.defined)
 	}
-	c.at, c.value, c.values = 0, 0, &c.decoded
+	c.at, c.value = 0, 0
 	if err != nil || present == 0 {
 		return err
 	}
 	if !h.isCoded() {
 		return c.loadPlain(h, page.values, present)
 	}
+	c.unpacked = vector.Resize(c.unpacked[:0], present)
 	err = c.startCodes(page.values)
 	if err == nil {
-		err = c.unpackCodes(present)
+		err = cmp.Or(c.codes.read(c.unpacked), c.checkCodes(c.unpacked))
 	}
 	if err == nil {
-		c.decoded.Pick(&c.dictionary, c.denseCodes)
+		c.decoded.Pick(&c.dictionary, c.unpacked)
 	}
 	return err
 }
@@ -85,7 +87,7 @@ func (c *cursor) take() types.Value {
 		return types.Null
 	}
 	c.value++
-	return c.values.Peek(c.value - 1)
+	return c.decoded.Peek(c.value - 1)
 }
 
 // assembler reads a nested field row by row, after "Dremel: Interactive Analysis of Web-Scale Datasets".
@@ -166,10 +168,10 @@ func (a *assembler) appendPlainList() bool {
 		return false
 	}
 	for ; c.at < end; c.at, c.value = c.at+1, c.value+1 {
-		if c.values.Layout == types.Bytes {
-			a.batch.Data = types.AppendString(a.batch.Data, vector.String(c.values.Bytes(c.value)))
+		if c.decoded.Layout == types.Bytes {
+			a.batch.Data = types.AppendString(a.batch.Data, vector.String(c.decoded.Bytes(c.value)))
 		} else {
-			a.batch.Data = types.AppendElement(a.batch.Data, c.values.Type, c.values.Peek(c.value))
+			a.batch.Data = types.AppendElement(a.batch.Data, c.decoded.Type, c.decoded.Peek(c.value))
 		}
 		a.checkSize(len(a.batch.Data))
 		if a.err != nil {

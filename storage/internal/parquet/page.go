@@ -5,12 +5,13 @@ import (
 	"io"
 	"math/bits"
 
+	"github.com/apache/arrow/go/v17/parquet"
+
 	"github.com/apache/arrow/go/v17/parquet/compress"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -21,22 +22,34 @@ type pages struct {
 	stream pageStream
 	cache  *object.DecodedCache
 
-	// The current page holds the rows from start up to end. They are in values, or if coded are codes into dictionary.
-	start, end int64
-	values     *vector.Vector
-	coded      bool
-	// sparse marks a coded page with NULLs, whose codes are all in indexes.
-	sparse     bool
-	codes      runs
-	codesAt    int64 // the row that codes has reached
 	dictionary vector.Vector
+
+	// The current page holds the rows from start up to end. Its values are those of the rows that are not NULL.
+	start, end int64
+	holds      pageValues
+	codes      runs
+	narrow     []int32
+	decoded    vector.Vector
+	// If it hasNulls, valid marks the other rows, and before counts those that precede each word of valid.
+	hasNulls bool
+	valid    vector.Bitmap
+	before   []int32
 
 	// buffers
 	plain, dictionaryPlain, rewritten []byte
-	decoded, spaced                   vector.Vector
-	valid                             vector.Bitmap
-	indexes, denseCodes               []int32
+	levels                            []int32
 }
+
+// pageValues says in which field a page has its values.
+type pageValues uint8
+
+const (
+	inDecoded pageValues = iota
+	// Codes into the dictionary stay packed, to be decoded a batch at a time.
+	inCodes
+	// Decimals of 32 bits are widened only for the rows that are read.
+	inNarrow
+)
 
 func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
 	p.leaf, p.chunk, p.start, p.end = l, c, 0, 0
@@ -165,23 +178,44 @@ func (p *pages) loadData(h header) error {
 		return err
 	}
 	present, err := p.loadLevels(page.definitions, h.values)
-	if err != nil {
+	p.hasNulls = present < h.values
+	if err == nil && p.hasNulls {
+		p.countValid()
+	}
+	switch l := p.leaf; {
+	case err != nil || present == 0:
 		return err
-	}
-	p.values, p.coded, p.sparse = &p.decoded, false, false
-	switch {
-	case present == 0:
-		p.spaced.Repeat(p.leaf.typ, types.Null, h.values)
-		p.values = &p.spaced
-		return nil
 	case h.isCoded():
-		return p.loadCodes(page.values, present, h.values)
+		p.holds = inCodes
+		return p.startCodes(page.values)
+	case h.encoding == encodingPlain && l.physical == parquet.Types.Int32 && l.typ.IsDecimal() && !l.unsigned:
+		p.holds, p.narrow = inNarrow, vector.View[int32](page.values)
+		if len(p.narrow) < present {
+			return errShortPage
+		}
+		return nil
+	default:
+		p.holds = inDecoded
+		return p.loadPlain(h, page.values, present)
 	}
-	err = p.loadPlain(h, page.values, present)
-	if err == nil && present < h.values {
-		p.space(h.values)
+}
+
+func (p *pages) countValid() {
+	p.before = vector.Resize(p.before[:0], len(p.valid))
+	count := 0
+	for i, word := range p.valid {
+		p.before[i] = int32(count)
+		count += bits.OnesCount64(word)
 	}
-	return err
+}
+
+// valuesBefore returns how many of the page's first so many rows are not NULL.
+func (p *pages) valuesBefore(rows int) int {
+	if !p.hasNulls || rows == 0 {
+		return rows
+	}
+	last := uint(rows - 1)
+	return int(p.before[last/64]) + bits.OnesCount64(p.valid[last/64]<<(63-last%64))
 }
 
 // loadPlain fills p.decoded from values that are not codes.
@@ -203,10 +237,10 @@ func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 		return rows, nil
 	}
 	if p.leaf.defined > 1 { // A field of a struct is NULL at any level below its own.
-		p.indexes, err = decodeLevels(p.indexes, levels, p.leaf.defined, rows)
+		p.levels, err = decodeLevels(p.levels, levels, p.leaf.defined, rows)
 		p.valid = vector.Resize(p.valid[:0], vector.Words(rows))
 		clear(p.valid)
-		for i, level := range p.indexes {
+		for i, level := range p.levels {
 			p.valid[i/64] |= uint64(vector.Bit(level == p.leaf.defined)) << (i % 64)
 		}
 		return p.valid.Count(rows), err
@@ -218,35 +252,12 @@ func (p *pages) loadLevels(levels []byte, rows int) (present int, err error) {
 	return p.valid.Count(rows), nil
 }
 
-// loadCodes leaves a page without NULLs packed, to be decoded a batch at a time.
-func (p *pages) loadCodes(data []byte, present, rows int) error {
-	err := p.startCodes(data)
-	p.coded = present == rows
-	if p.coded || err != nil {
-		return err
-	}
-	err = p.unpackCodes(present)
-	if err == nil {
-		p.indexes, p.sparse = vector.Resize(p.indexes[:0], rows), true
-		simd.Spread(p.indexes, p.denseCodes, p.valid)
-	}
-	return err
-}
-
 func (p *pages) startCodes(data []byte) error {
 	if len(data) == 0 || data[0] > 32 {
 		return errRuns
 	}
-	p.codes, p.codesAt = runs{data: data[1:], width: int(data[0])}, p.start
+	p.codes = runs{data: data[1:], width: int(data[0])}
 	return nil
-}
-
-func (p *pages) unpackCodes(n int) error {
-	p.denseCodes = vector.Resize(p.denseCodes[:0], n)
-	if err := p.codes.read(p.denseCodes); err != nil {
-		return err
-	}
-	return p.checkCodes(p.denseCodes)
 }
 
 var errCode = errors.New("damaged page: it refers to a value that its dictionary does not have")
@@ -256,32 +267,4 @@ func (p *pages) checkCodes(codes []int32) error {
 		return errCode
 	}
 	return nil
-}
-
-// spreadWide is simd.Spread for 64-bit values. It copies each run of values between two NULLs at once.
-func spreadWide(dst, src []int64, valid vector.Bitmap) {
-	from := 0
-	for null := range valid.Cleared(0, len(dst)) {
-		if from < null {
-			src = src[copy(dst[from:null], src):]
-		}
-		dst[null], from = 0, null+1
-	}
-	copy(dst[from:], src)
-}
-
-// space makes the page's values from the decoded ones, leaving gaps for NULLs.
-func (p *pages) space(rows int) {
-	switch p.decoded.Layout {
-	case types.I32:
-		simd.Spread(vector.Make[int32](&p.spaced, p.leaf.typ, rows), vector.Values[int32](&p.decoded), p.valid)
-	case types.I64, types.F64:
-		spreadWide(vector.Make[int64](&p.spaced, p.leaf.typ, rows), vector.Values[int64](&p.decoded), p.valid)
-	default:
-		p.indexes = vector.Resize(p.indexes[:0], rows)
-		simd.Spread(p.indexes, vector.Identity(p.decoded.Len), p.valid)
-		p.spaced.Pick(&p.decoded, p.indexes)
-	}
-	p.spaced.AddNulls(&vector.Vector{Valid: p.valid})
-	p.values = &p.spaced
 }

@@ -28,17 +28,6 @@ type Reader struct {
 	gaps              []stretch
 }
 
-// column reads batches from a chunk's pages.
-type column struct {
-	pages
-	// batch holds the codes of the rows from batchAt, if they have been unpacked.
-	batch   []int32
-	batchAt int64
-
-	picked            []int32
-	view, out, joined vector.Vector
-}
-
 var columnPool = sync.Pool{New: func() any { return new(column) }}
 
 // Open starts reading some of the file's readable fields in a row group. It may leave out rows that are outside the
@@ -63,7 +52,6 @@ func (f *Footer) Open(
 		s := f.shapes[name]
 		if l := s.flat(); l != nil {
 			r.columns[i], _ = columnPool.Get().(*column)
-			r.columns[i].batchAt = -1
 			r.columns[i].reset(file, l, g.chunks[l.number])
 		} else {
 			r.assemblers[i] = newAssembler(file, s, g.chunks)
@@ -160,86 +148,4 @@ func (r *Reader) Column(i int, rows []int32) (v *vector.Vector, err error) {
 		return nil, fmt.Errorf(`column "%s" of row group %d: %w`, r.names[i], r.group, err)
 	}
 	return v, nil
-}
-
-func (c *column) read(start, end int64, rows []int32) (*vector.Vector, error) {
-	if err := c.seek(start); err != nil {
-		return nil, err
-	}
-	if c.start <= start && end <= c.end {
-		return c.readInPage(start, int(end-start), rows)
-	}
-	// A batch that spans pages is copied whole, since the earlier pages are gone by the next call.
-	if c.start <= start {
-		c.joined.Reset(c.leaf.typ)
-		for at := start; at < end; at = c.end {
-			if err := c.seek(at); err != nil {
-				return nil, err
-			}
-			n := int(min(end, c.end) - at)
-			part, err := c.readInPage(at, n, vector.Identity(n))
-			if err != nil {
-				return nil, err
-			}
-			c.joined.Append(part)
-		}
-	}
-	c.out.Pick(&c.joined, rows)
-	return &c.out, nil
-}
-
-// readInPage returns some of the n rows from start, all of which lie in the current page.
-func (c *column) readInPage(start int64, n int, rows []int32) (*vector.Vector, error) {
-	if c.coded {
-		codes, err := c.readCodes(start, n, rows)
-		if err == nil {
-			err = c.checkCodes(codes)
-		}
-		if err != nil {
-			return nil, err
-		}
-		c.out.Pick(&c.dictionary, codes)
-		return &c.out, nil
-	}
-	if from := int(start - c.start); c.sparse {
-		codes := c.indexes[from : from+n]
-		if len(rows) < n {
-			c.picked = vector.Resize(c.picked[:0], len(rows))
-			vector.Gather(c.picked, codes, rows)
-			codes = c.picked
-		}
-		c.out.Pick(&c.dictionary, codes)
-		c.out.PickNulls(0, c.valid, from, rows)
-		return &c.out, nil
-	}
-	c.view.Slice(c.values, int(start-c.start), int(start-c.start)+n)
-	if len(rows) == n {
-		return &c.view, nil
-	}
-	c.out.Pick(&c.view, rows)
-	return &c.out, nil
-}
-
-func (c *column) readCodes(start int64, n int, rows []int32) ([]int32, error) {
-	const sparse = 12 // below one row in this many, picking beats unpacking all
-	c.picked = vector.Resize(c.picked[:0], len(rows))
-	if c.batchAt != start {
-		if err := c.codes.skip(int(start - c.codesAt)); err != nil {
-			return nil, err
-		}
-		c.codesAt = start
-		if len(rows)*sparse < n {
-			return c.picked, c.codes.pick(c.picked, rows)
-		}
-		c.batch = vector.Resize(c.batch[:0], n)
-		if err := c.codes.read(c.batch); err != nil {
-			return nil, err
-		}
-		c.batchAt, c.codesAt = start, start+int64(n)
-	}
-	if len(rows) == n {
-		return c.batch, nil
-	}
-	vector.Gather(c.picked, c.batch, rows)
-	return c.picked, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -53,7 +54,7 @@ func (r *runs) take(n int) int {
 }
 
 func (r *runs) skip(n int) error {
-	for n > 0 {
+	for n = r.skipShort(n); n > 0; n = r.skipShort(n) {
 		if !r.ready() {
 			return errRuns
 		}
@@ -82,26 +83,33 @@ func (r *runs) read(dst []int32) error {
 }
 
 // readShort takes the repeats of a few values that come next, as in a column whose rows come in small groups, and
-// returns the rest of dst. It writes each as if it were of the same length, which leaves no branch to mispredict.
+// returns the rest of dst.
 func (r *runs) readShort(dst []int32) []int32 {
-	const longest, headAndValue = 16, 5
 	if r.left > 0 {
 		return dst
 	}
-	data, size, mask := r.data, (r.width+7)/8, uint32(1<<((r.width+7)&^7)-1)
-	for len(dst) >= longest && len(data) >= headAndValue && data[0]&1 == 0 && data[0] <= 2*longest {
-		value := uint64(binary.LittleEndian.Uint32(data[1:])&mask) * (1<<32 + 1)
-		pairs := (*[longest / 2]uint64)(vector.View[uint64](vector.Raw(dst[:longest])))
-		*pairs = [...]uint64{value, value, value, value, value, value, value, value}
-		dst, data = dst[data[0]/2:], data[1+size:]
+	filled, used := simd.Repeats(dst, r.data, (r.width+7)/8)
+	r.data = r.data[used:]
+	return dst[filled:]
+}
+
+// isShortRepeat reports whether a run's first byte is all of its header, and says that it repeats a value.
+func isShortRepeat(head byte) bool { return head&0x81 == 0 }
+
+// skipShort is readShort for up to n values that are not wanted. It returns how many of those are left.
+func (r *runs) skipShort(n int) int {
+	data, size := r.data, (r.width+7)/8
+	for r.left == 0 && len(data) > size && isShortRepeat(data[0]) && int(data[0]/2) <= n {
+		n, data = n-int(data[0]/2), data[1+size:]
 	}
 	r.data = data
-	return dst
+	return n
 }
 
 // pick sets dst to the values at the given distances ahead, which rise, without decoding those between.
 func (r runs) pick(dst, rows []int32) error {
 	for i, start := 0, 0; i < len(rows); start += r.take(r.left) {
+		start = int(rows[i]) - r.skipShort(int(rows[i])-start)
 		if !r.ready() {
 			return errRuns
 		}
@@ -120,7 +128,7 @@ func decodeBits(dst vector.Bitmap, data []byte, n int) (vector.Bitmap, error) {
 	dst = vector.Resize(dst, vector.Words(n)+1)
 	clear(dst)
 	r := runs{data: data, width: 1}
-	for at := 0; at < n; {
+	for at := r.shortBits(dst, 0, n); at < n; at = r.shortBits(dst, at, n) {
 		if !r.ready() {
 			return nil, errRuns
 		}
@@ -135,4 +143,20 @@ func decodeBits(dst vector.Bitmap, data []byte, n int) (vector.Bitmap, error) {
 		at += count
 	}
 	return dst[:vector.Words(n)], nil
+}
+
+// shortBits is readShort for the bits from at up to n, and returns how far it has come.
+func (r *runs) shortBits(dst vector.Bitmap, at, n int) int {
+	const longest = 63
+	data := r.data
+	for r.left == 0 && at+longest <= n && len(data) >= 2 && isShortRepeat(data[0]) {
+		count, shift := uint(data[0]/2), uint(at)%64
+		word := -uint64(data[1]&1) & (1<<(count%64) - 1)
+		pair := dst[uint(at)/64:][:2]
+		pair[0] |= word << shift
+		pair[1] = word >> 1 >> (63 - shift)
+		at, data = at+int(count), data[2:]
+	}
+	r.data = data
+	return at
 }
