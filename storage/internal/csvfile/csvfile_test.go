@@ -76,16 +76,18 @@ func gzipped(text string) string {
 }
 
 var sameAsClean = map[string]string{
-	"clean":            clean,
-	"BOM and CRLF":     "\uFEFFname,day,amount\r\nZoë,2024-01-31,1234.5\r\n\"a\nb\",2024-02-01,\r\n",
-	"tabs":             strings.ReplaceAll(clean, ",", "\t"),
-	"gzip":             gzipped(clean),
-	"empty rows":       "\n" + strings.Replace(clean, "5\n", "5\n,,\n\n", 1),
-	"title":            "Sales for 2024\n\n" + clean,
-	"grouped headings": "Who,,\n" + clean,
-	"NA and thousands": "name,day,amount\nZoë,\"Jan 31, 2024\",\"1,234.5\"\n\"a\nb\",1 February 2024,NA",
-	"continental":      "name;day;amount\nZoë;31.01.2024;1.234,5\n\"a\nb\";01.02.2024;\n",
-	"month first":      "name,day,amount\nZoë,1/31/2024,1234.5\n\"a\nb\",2/1/2024,\n",
+	"clean":                  clean,
+	"BOM and CRLF":           "\uFEFFname,day,amount\r\nZoë,2024-01-31,1234.5\r\n\"a\nb\",2024-02-01,\r\n",
+	"tabs":                   strings.ReplaceAll(clean, ",", "\t"),
+	"gzip":                   gzipped(clean),
+	"empty rows":             "\n" + strings.Replace(clean, "5\n", "5\n,,\n\n", 1),
+	"title":                  "Sales for 2024\n\n" + clean,
+	"grouped headings":       "Who,,\n" + clean,
+	"one blank heading":      "Who,,What\n" + clean,
+	"headings of two levels": ",When,\nWho,,What\n" + clean,
+	"NA and thousands":       "name,day,amount\nZoë,\"Jan 31, 2024\",\"1,234.5\"\n\"a\nb\",1 February 2024,NA",
+	"continental":            "name;day;amount\nZoë;31.01.2024;1.234,5\n\"a\nb\";01.02.2024;\n",
+	"month first":            "name,day,amount\nZoë,1/31/2024,1234.5\n\"a\nb\",2/1/2024,\n",
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -106,6 +108,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	check("groups up to the last column", "Who,,,What\na,b,c,d\nx,y,1,2\n", "a:text b:text c:int8 d:int8 |x|y|1|2",
 		cell.Options{})
 	check("blank names", "a,,,d\nx,y,1,2\n", "a:text column2:text column3:int8 d:int8 |x|y|1|2", cell.Options{})
+	check("a blank name over units", "a,,c\nm,kg,s\n1,2,3\n", "a:int8 column2:int8 c:int8 |1|2|3", cell.Options{})
+	check("an index", ",a,b\nx,y,1\nz,w,2\n", "column1:text a:text b:int8 |x|y|1 |z|w|2", cell.Options{})
 	check("no header", "1,x\n2,y\n", "column1:int8 column2:text |1|x |2|y", cell.Options{})
 }
 

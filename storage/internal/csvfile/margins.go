@@ -53,22 +53,19 @@ func countPreamble(rows []sampleRow, titles int) int {
 			judge(rows[titles:i]) != isHeader &&
 			!slices.Equal(row.cells, rows[titles].cells)
 		isNames := !slices.ContainsFunc(row.cells, func(text string) bool { return !isWord(text) })
-		if i > titles && (len(row.cells) > widest || isApart) && isNames && headsTypedColumn(rows[i:]) {
+		if i > titles && (len(row.cells) > widest || isApart) && isNames && headsTypedColumn(rows[i:]) &&
+			!isUnits(rows[i:]) {
 			return i
 		}
-		widest = max(widest, reach(row.cells))
+		widest = max(widest, countFilled(row.cells))
 	}
 	return titles
 }
 
-// reach returns the width of a row. One that is half blank, as a spreadsheet's headings over groups of columns are,
-// counts only for the cells that it fills.
-func reach(cells []string) int {
-	named := len(slices.DeleteFunc(slices.Clone(cells), func(text string) bool { return text == "" }))
-	if blank := len(cells) - named; blank > 1 && blank >= named {
-		return named
-	}
-	return len(cells)
+// countFilled is all that a row above the header counts for. A spreadsheet's headings over groups of columns leave
+// blanks between them.
+func countFilled(cells []string) int {
+	return len(slices.DeleteFunc(slices.Clone(cells), func(text string) bool { return text == "" }))
 }
 
 // headsTypedColumn reports whether most cells of some column below the first row are not words. Some may be units or

@@ -195,9 +195,8 @@ func countTitles(data []byte, rows []sampleRow) int {
 	apart := func(i int) bool { return rows[i+1].from > rows[i].to }
 	isTitle := func(i int) bool {
 		cells := rows[i].cells
-		named := len(slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" }))
 		return (len(cells) == 1 && width > 1) ||
-			(len(cells) < width && (data[rows[i].from] == '#' || apart(i) || 2*named <= width))
+			(len(cells) < width && (data[rows[i].from] == '#' || apart(i) || 2*countFilled(cells) <= width))
 	}
 	n := 0
 	for n < min(maxTitles, len(rows)-1) && isTitle(n) {
