@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zarrowdb/zarrow/exchange"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/flightsql"
@@ -267,8 +269,9 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 	if err != nil {
 		return err
 	}
-	connect := worker.Over(c.network)
+	connect, dial := worker.Over(c.network), exchange.Dialer(c.network.Dial)
 	if config.Workers > 0 {
+		dial = nil
 		connect, err = c.startWorkers(config, m, own)
 		if err != nil {
 			return err
@@ -288,10 +291,10 @@ func (c *Coordinator) startDriver(config CoordinatorConfig, m *master.Master) er
 	log := history.Open(past)
 	c.onClose(log.Close)
 	d := driver.New(driver.Config{
-		Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect, Store: store,
+		Address: c.RPC, MaxCores: config.MaxCores, Own: own, Connect: connect, Dial: dial, Store: store,
 		History: log, Name: c.RPC, Logs: config.Listen != "",
 	})
-	c.engine.Driver = d
+	c.engine.Driver, c.files.Workers = d, d.RemoteWorkers()
 	c.onClose(d.Close)
 	c.onClose(c.engine.Close)
 	if config.ZooKeeper.Servers == nil { // at once, so that the first query is planned for the workers in this process

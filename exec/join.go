@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/exec/internal/inverted"
+
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -24,6 +26,7 @@ type buildSide struct {
 	// One of these is set if the join has a search.
 	ranges       *rangeIndex
 	alternatives []*hashtable.Index
+	contents     *inverted.Index
 }
 
 // join is what all parts of one join's work have in common.
@@ -142,7 +145,7 @@ func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 
 // fits reserves for a build side. One batch always fits.
 func (j *join) fits(rows *vector.Batch, r *memory.Reservation) bool {
-	bytes := rows.Footprint() + (hashtable.IndexBytesPerRow+searchBytesPerRow(j.search))*int64(rows.Len)
+	bytes := rows.Footprint() + hashtable.IndexBytesPerRow*int64(rows.Len) + searchBytes(j.search, rows)
 	return (r.Fits(bytes) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
 }
 

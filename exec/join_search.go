@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/exec/internal/inverted"
+
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -11,22 +13,31 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// This file lets a join find partners by its inequalities, or by the equalities of an OR.
+// This file lets a join find partners by its inequalities, by the equalities of an OR, or by what one side looks for
+// in the other.
 //
 // It computes the sides of a condition for all rows, even those that an earlier condition would have spared.
 // So where that fails, the join goes without a search, and fails only if it would have anyway.
 
-// searchBytesPerRow is about the most that a search's indexes need while they are built.
-func searchBytesPerRow(s plan.Search) int64 {
-	const valuesMarksAndTree = 64
-	if s.Sorted != nil {
-		return vector.SortBytesPerRow + valuesMarksAndTree
+// searchBytes is about the most that a search's indexes of some rows need while they are built.
+func searchBytes(s plan.Search, rows *vector.Batch) int64 {
+	const valuesMarksAndTree, postingAndCount = 64, 128
+	switch {
+	case s.Sorted != nil:
+		return (vector.SortBytesPerRow + valuesMarksAndTree) * int64(rows.Len)
+	case s.Containment != nil:
+		return inverted.BytesPerByte*rows.Size() + postingAndCount*int64(rows.Len)
+	default:
+		return int64(len(s.Alternatives)*rows.Len) * hashtable.IndexBytesPerRow
 	}
-	return int64(len(s.Alternatives)) * hashtable.IndexBytesPerRow
 }
 
 // searched returns the expressions of each side that a search compares.
 func searched(s plan.Search) (left, right []*plan.Expr) {
+	if s.Containment != nil {
+		onLeft, onRight := s.Containment.Sides()
+		return []*plan.Expr{onLeft}, []*plan.Expr{onRight}
+	}
 	for _, key := range s.Alternatives {
 		left, right = append(left, key.Left), append(right, key.Right)
 	}
@@ -59,6 +70,9 @@ func (j *join) indexForSearch(side *buildSide) {
 	if err != nil {
 		return
 	}
+	if j.search.Containment != nil {
+		side.contents = inverted.New(j.search.Containment, values.Cols[0], j.meter().Account(0))
+	}
 	if j.search.Sorted != nil {
 		side.ranges = newRangeIndex(j.search, side.index, values, order)
 	}
@@ -87,6 +101,7 @@ func (j *join) computeAll(exprs []*plan.Expr, rows *vector.Batch) (*vector.Batch
 type searcher struct {
 	ranges  *rangeIndex
 	probes  []hashtable.Probe
+	finder  *inverted.Finder
 	program *eval.Program
 	// most is how many partners a row needs.
 	most int
@@ -99,11 +114,14 @@ type searcher struct {
 
 // newSearcher returns nil if the side has no search.
 func (j *join) newSearcher(side *buildSide) *searcher {
-	if side.ranges == nil && side.alternatives == nil {
+	if side.ranges == nil && side.alternatives == nil && side.contents == nil {
 		return nil
 	}
 	exprs, _ := searched(j.search)
 	s := &searcher{ranges: side.ranges, program: eval.Compile(exprs, j.left, j.meter()), most: math.MaxInt}
+	if side.contents != nil {
+		s.finder = side.contents.NewFinder(j.meter().Account(0))
+	}
 	for _, index := range side.alternatives {
 		s.probes, s.keys = append(s.probes, hashtable.Probe{Index: index}), append(s.keys, nil)
 	}
@@ -136,6 +154,9 @@ func (s *searcher) start(b *vector.Batch) bool {
 func (s *searcher) partners(row, key int32) []int32 {
 	if s.ranges != nil {
 		return s.ranges.find(s.values, int(row), key, s.most, &s.found)
+	}
+	if s.finder != nil {
+		return s.finder.Find(s.values.Cols[0], int(row))
 	}
 	s.found = s.found[:0]
 	for i := range s.probes {

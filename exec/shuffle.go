@@ -13,13 +13,39 @@ import (
 func (p *pipeline) write() (*exchange.Status, error) {
 	s := p.Stage
 	schema := exchange.Schema{Columns: p.columns.Types(s.Output), Order: s.Partitioning.Order}
+	if s.RowFormat != nil {
+		schema.Columns = plan.MessageColumns
+	}
 	partitioner, err := p.partitioner(schema)
 	if err != nil {
 		return nil, err
 	}
 	manager := p.managerFor(s.Partitioning.Scheme == plan.Kept || s.Partitioning.Scheme == plan.Sampled)
 	return p.shuffle.Write(p.ID, manager, schema, partitioner, func(emit vector.Emit) error {
+		if s.RowFormat != nil {
+			return p.encodeRows(emit)
+		}
 		return p.run(s.Root, s.Output, emit)
+	})
+}
+
+// encodeRows emits the stage's rows as the client's messages.
+func (p *pipeline) encodeRows(emit vector.Emit) error {
+	const enough = 256 << 10
+	encoder, out := p.Stage.RowFormat.NewEncoder(), vector.NewBatch(plan.MessageColumns)
+	messages := out.Cols[0]
+	emit = p.forKeeping(emit)
+	return p.run(p.Stage.Root, p.Stage.Output, func(b *vector.Batch) (err error) {
+		for row := 0; row < b.Len && err == nil; row++ {
+			messages.Data, err = encoder.Append(messages.Data, b, row)
+			messages.EndString()
+			if err == nil && (len(messages.Data) >= enough || row == b.Len-1) {
+				out.Len = messages.Len
+				err = emit(out)
+				out.Reset()
+			}
+		}
+		return err
 	})
 }
 

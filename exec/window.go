@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/window"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -48,6 +49,9 @@ func (p *pipeline) window(n *plan.Window, want []plan.ColID, emit vector.Emit) e
 	w.show = func(b *vector.Batch, results []*vector.Vector, from, to int) error {
 		out.Slice(new(vector.Batch).Project(&vector.Batch{Cols: slices.Concat(b.Cols, results)}, indexes), from, to)
 		return out.Chunks(emit)
+	}
+	if n.Overlapping {
+		return w.runOverlapping(n, layout)
 	}
 	if err := p.run(n.Input, layout, w.add); err != nil {
 		return err
@@ -115,7 +119,45 @@ func (w *windower) flush() error {
 	if err := w.spill.Flush(); err != nil {
 		return err
 	}
-	return w.functions.RunLarge(w.spill.Part(0), w.reservation.Resize, w.show)
+	chunks := w.spill.Part(0)
+	outline, err := w.functions.Outline(chunks)
+	if err != nil {
+		return err
+	}
+	return w.functions.RunLarge(window.Part{
+		Outline: outline, Chunks: chunks, To: len(chunks), Stride: 1, Reserve: w.reservation.Resize, Show: w.show,
+	})
+}
+
+// runOverlapping gives the rows of the task's own block. It fetches the chunks of other blocks as it needs them.
+func (w *windower) runOverlapping(n *plan.Window, layout []plan.ColID) (err error) {
+	const stride = 6
+	read, _ := n.Input.(*plan.Read) // The planner has made it so.
+	columns, ordinals := w.columns.Types(read.Cols), eval.Ordinals(layout, read.Cols)
+	part := window.Part{Stride: stride, Reserve: w.reservation.Resize, Show: w.show}
+	for _, block := range w.blocks(plan.Input{Stage: read.Input.Stage, Access: plan.Everything}) {
+		if block.First.Output.Task == w.ID.Task {
+			part.From, part.To = len(part.Chunks), len(part.Chunks)+len(block.Sizes)
+		}
+		for i := range block.Sizes {
+			one := []exchange.Block{{Address: block.Address, First: block.Chunk(i), Sizes: block.Sizes[i : i+1]}}
+			part.Chunks = append(part.Chunks, func() (chunk *vector.Batch, err error) {
+				err = w.shuffle.Fetch(w.ctx, one, columns, func(b *vector.Batch) error {
+					chunk = new(vector.Batch).Project(b, ordinals)
+					return nil
+				})
+				return chunk, err
+			})
+		}
+	}
+	part.Outline, err = once(w.pipeline, n, "a window's outline",
+		func(*memory.Reservation, *team.Team) (*window.Outline, error) {
+			return w.functions.Outline(part.Chunks)
+		})
+	if err != nil {
+		return err
+	}
+	return w.functions.RunLarge(part)
 }
 
 func (w *windower) compute(b *vector.Batch) error {

@@ -22,10 +22,15 @@ type output struct {
 // store runs a Write. It emits nothing until all its files are whole, and removes them if it fails.
 func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) error {
 	layout := n.Uses().IDs()
-	outputs := []*output{{writer: storage.NewTableWriter(p.Files.Store, n.Sink), picker: newPicker(n.Cols, layout)}}
+	reservation := p.shuffle.Reserve("a write to " + n.Sink.Name)
+	defer reservation.Release()
+	outputs := []*output{{
+		writer: storage.NewTableWriter(p.Files.Store, n.Sink, reservation.Limit()),
+		picker: newPicker(n.Cols, layout),
+	}}
 	if changes := n.Sink.Changes; changes != nil {
 		outputs = append(outputs, &output{
-			writer:    storage.NewTableWriter(p.Files.Store, *changes),
+			writer:    storage.NewTableWriter(p.Files.Store, *changes, reservation.Limit()),
 			picker:    newPicker(n.ChangeCols, layout),
 			isChanges: true,
 		})
@@ -33,8 +38,6 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 	for _, o := range outputs {
 		defer o.writer.Abort(p.ctx)
 	}
-	reservation := p.shuffle.Reserve("a write to " + n.Sink.Name)
-	defer reservation.Release()
 
 	changed, dropped := slices.Index(layout, n.Changed), slices.Index(layout, n.Dropped)
 	var count int64
@@ -46,6 +49,11 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 		var held int64
 		for _, o := range outputs {
 			held += o.writer.Footprint()
+		}
+		if err := reservation.Insist(held); err != nil { // A row group cannot be much smaller.
+			return err
+		}
+		for _, o := range outputs {
 			rows := vector.Identity(b.Len)
 			if changed >= 0 && (o.isChanges || n.Sink.OnlyChanged) {
 				rows = o.without(rows, b.Cols[changed], 0)
@@ -59,7 +67,7 @@ func (p *pipeline) store(n *plan.Write, want []plan.ColID, emit vector.Emit) err
 				return err
 			}
 		}
-		return reservation.Insist(held) // A row group cannot be much smaller.
+		return nil
 	})
 	if err != nil {
 		return err

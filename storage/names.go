@@ -19,6 +19,7 @@ import (
 type (
 	Files        = scan.Files
 	Reader       = scan.Reader
+	Excerpt      = scan.Excerpt
 	Format       = fileformat.Format
 	Places       = listing.Places
 	File         = tableformat.File

@@ -16,7 +16,7 @@ func TestAFileGoesFromAWorkerToATableAndAForkKeepsItsView(t *testing.T) {
 	tx := storagetest.Begin(w)
 	target, err := tx.Names.Target(ctx, storagetest.Named("t"), storage.Insert)
 	storagetest.Must(t, err)
-	writer := storage.NewTableWriter(w.Files.Store, target.Sink)
+	writer := storage.NewTableWriter(w.Files.Store, target.Sink, 0)
 	b := vector.NewBatch([]types.Type{target.Fields[0].Type, target.Fields[1].Type})
 	b.AppendNulls()
 	storagetest.Must(t, writer.Write(ctx, b))

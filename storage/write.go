@@ -16,8 +16,9 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
-// NewTableWriter makes no file until it has a row.
-func NewTableWriter(store object.Store, sink tabular.Sink) tableformat.Writer {
+// NewTableWriter makes no file until it has a row. budget is the memory that it shares with others.
+func NewTableWriter(store object.Store, sink tabular.Sink, budget int64) tableformat.Writer {
+	sink.Budget = budget
 	if sink.Format == export.Format {
 		return export.NewWriter(store, sink)
 	}
@@ -37,8 +38,10 @@ func DecodeFile(text string) (*File, error) {
 }
 
 // NewEncoder writes one file that is part of no table, and encodes on all cores.
-func NewEncoder(out io.Writer, format *copyformat.Format, fields []tabular.Field) (*export.Encoder, error) {
-	return export.NewEncoder(out, format, fields, runtime.GOMAXPROCS(0))
+func NewEncoder(
+	out io.Writer, format *copyformat.Format, fields []tabular.Field, budget int64,
+) (*export.Encoder, error) {
+	return export.NewEncoder(out, format, fields, runtime.GOMAXPROCS(0), budget)
 }
 
 // ExportSink returns one whose tasks write files in a folder, with a subfolder for each value of a Partition field.

@@ -77,6 +77,48 @@ func searchQuery(random *rand.Rand) string {
 	)
 }
 
+// containmentQuery joins on a pattern, an array, a range, a network or a period, with either side the larger.
+func containmentQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	text := pick("'Ab' || #.x || '.é' || #.y || '_cdefgh' || #.k", "(#.id * 7)::text", "#.x::char(4)")
+	pattern := pick(
+		" like 'Ab' || @.x || '%'", " ilike '%' || @.x || '.É_' || @.k || '%'", " like @.x::text",
+		" like '%' || @.y || '!_cdefgh%' escape '!'", " like repeat('%', @.k) || left(@.x::text, @.k) || '%'",
+		" ~ (@.x || '\\.é' || @.k || '*')", " ~* ('^aB' || @.x || '?1')", " ~ (@.x || '|' || @.y)", " ~ (@.k || '{0}7$')",
+		" ~ (@.x || '[0-9]?\\d')", " similar to '%' || @.x || '_é%'", " ^@ ('Ab' || @.k)",
+	)
+	array := func(of string) string {
+		return strings.ReplaceAll(pick(
+			"array[#.x, #.k]", "array[#.x, #.x]", "(array[#.x, #.k, 3])[1:#.k]", "array[#.x]",
+		), "#", of)
+	}
+	as := pick("::int[]", "::text[]", "::numeric[]")
+	span := func(of string) string {
+		return strings.ReplaceAll("case when #.id % 50 > 0 then numrange(#.x / 2.0, #.x / 2.0 + #.k) end", "#", of)
+	}
+	network := "set_masklen('10.0.0.0'::inet + %[1]s.x * 3, 32 - %[1]s.k)"
+	period := "(date '2020-01-01' + %[1]s.x, date '2020-01-01' + %[1]s.y::int)"
+	on := pick(
+		"("+text+")"+pattern, "("+text+")"+pattern, "position(@.x || '.' in "+text+") "+pick("> 0", "= 3", "< 4"),
+		array("#")+as+pick(" && ", " @> ", " <@ ")+array("@")+as, "@.x = any ("+array("#")+")",
+		span("#")+pick(" && ", " @> ", " <@ ", " -|- ")+span("@"), "int4range(#.x, #.x + #.k, '[]') @> @.x",
+		"daterange(date '2020-01-01' + #.x, null) @> coalesce(date '2020-01-01' + @.x, 'infinity')",
+		fmt.Sprintf(network, "#")+pick(" << ", " <<= ", " >> ", " >>= ", " && ")+fmt.Sprintf(network, "@"),
+		fmt.Sprintf(period, "#")+" overlaps "+fmt.Sprintf(period, "@"),
+	)
+	sides := [][]string{{"#", "l", "@", "r"}, {"#", "r", "@", "l"}}[random.IntN(2)]
+	on = strings.NewReplacer("#.", sides[1]+".", "@.", sides[3]+".").Replace(on)
+	right := pick("(select * from r where id < 400) r", "(select * from r where id < 40) r")
+	return pick(
+		"select count(*), sum(l.id * coalesce(r.id, 1)), sum(r.id) from l "+pick("", "left", "right")+" join "+right+
+			" on "+on,
+		"select id from l where "+pick("", "not")+" exists (select from "+right+" where "+on+")",
+		"select count(v), count(nullif(v, true)) from (select "+on+" v from l, "+right+") t",
+	)
+}
+
+func TestContainmentJoinsAgreeWithPostgres(t *testing.T) { compareGenerated(t, containmentQuery) }
+
 func TestJoinSearchesAndGroupLimitsAgreeWithPostgres(t *testing.T) { compareGenerated(t, searchQuery) }
 
 // compareGenerated runs queries over searchTables on one worker, on three, and with a tiny budget.
@@ -119,6 +161,22 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 		"lateral (select b from generate_series(1, 300000) b where b < a order by b desc limit 1) n":   "299999",
 	} {
 		expect(t, conn, sides+query, want)
+	}
+	for condition, want := range map[string]string{
+		"'<' || a || '>' like '<' || b || '>%'":                                              "300000",
+		"'x' || a || 'y' ilike '%X' || b || 'Y%'":                                            "300000",
+		"'x' || b || 'y' like '%x' || a || 'y'":                                              "300000",
+		"strpos('<' || a || '>', '<' || b || '>') > 0":                                       "300000",
+		"b < 3000 and a < 3000 and a || '.' ~ ('^' || b || '\\.')":                           "2999",
+		"a = any (array[b, b + 1])":                                                          "599999",
+		"array[a, a + 1] && array[b, -1]":                                                    "599999",
+		"array[b, 0] <@ array[a, 0, a + 1]":                                                  "599999",
+		"int8range(b, b + 2) @> a::int8":                                                     "599999",
+		"numrange(a, a + 1) && numrange(b, b + 2)":                                           "599999",
+		"'10.0.0.0'::inet + a <<= set_masklen('10.0.0.0'::inet + 2 * b, 31)":                 "299999",
+		"(to_timestamp(a), '1 s'::interval) overlaps (to_timestamp(b), to_timestamp(b + 2))": "599999",
+	} {
+		expect(t, conn, sides+"generate_series(1, 300000) b where "+condition, want)
 	}
 	const guarded = "select count(*) from generate_series(0, 99) a join generate_series(0, 99) b on a * b > 0 and " +
 		"100 / a < 100 / b"

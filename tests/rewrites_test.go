@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -46,6 +47,37 @@ func windowQuery(random *rand.Rand) string {
 }
 
 func TestWindowsComputedByRangesAgreeWithPostgres(t *testing.T) { compareGenerated(t, windowQuery) }
+
+// farWindowQuery has frames that reach into other tasks' ranges, which only reading those can serve.
+func farWindowQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	unit, order := pick("range", "groups"), pick("x", "y desc", "x nulls first", "id")
+	call := pick("sum(y)", "count(x)", "min(y::text)", "avg(x)", "bool_and(x > 3)")
+	offsets := []string{"0", "2", "30", "1200"}
+	if random.IntN(2) == 0 {
+		unit, order = "rows", order+", id"
+		call = pick(call, "first_value(y)", "nth_value(x, 1100)", "lag(x, 1500)", "lead(y, k)", "string_agg(k::text, '')")
+	}
+	frame := pick(
+		pick(offsets...)+" preceding and "+pick(offsets...)+" following",
+		"unbounded preceding and "+pick(offsets...)+pick(" preceding", " following"),
+		pick(offsets...)+" following and unbounded following",
+	) + pick("", "", " exclude current row", " exclude ties")
+	// The sum of floats must lose the very digits that PostgreSQL's does.
+	return fmt.Sprintf(`select id, md5((%s over (w %s between %s))::text), rank() over w, %s
+		from r where id < %s window w as (order by %s)`, call, unit, frame,
+		map[bool]string{true: "(sum(y / 7::float8) over (w rows unbounded preceding))::text", false: "0"}[unit == "rows"],
+		pick("2", "30", "9999", "9999"), order)
+}
+
+func TestWindowsThatReadTheirNeighboursAgreeWithPostgres(t *testing.T) {
+	compareSomeGenerated(t, 2**queries, farWindowQuery)
+	plan := ask(t, connect(t, serve(t, "--cores", "2").DSN()), `explain analyze select max(s) from
+		(select sum(n) over (order by n % 100000 range 7 preceding) s from generate_series(1, 600000) n) t`)
+	if !regexp.MustCompile(`(?s)neighbours.*?\| 4 tasks|\| 4 tasks.*?neighbours`).MatchString(plan) {
+		t.Errorf("four tasks should compute the window:\n%s", plan)
+	}
+}
 
 // manyWindowsQuery has so many windows that they are computed apart and joined.
 func manyWindowsQuery(random *rand.Rand) string {

@@ -40,11 +40,15 @@ func oneRowGroup(t *testing.T, rows int64) string {
 	return file.String()
 }
 
+const sharedGroupRows = 2_200_000
+
 func TestTasksShareALargeRowGroup(t *testing.T) {
-	const rows = 2_200_000
-	conn := connect(
-		t, serve(t, "--data", lake(t, map[string]string{"one.parquet": oneRowGroup(t, rows)}), "--cores", "3").DSN(),
-	)
+	checkSharedRowGroup(t, lake(t, map[string]string{"one.parquet": oneRowGroup(t, sharedGroupRows)}))
+}
+
+func checkSharedRowGroup(t *testing.T, folder string) {
+	const rows = sharedGroupRows
+	conn := connect(t, serve(t, "--data", folder, "--cores", "3").DSN())
 	const query = `select count(*), count(distinct i) from one where coded = i * 7 % 70001
 		and word is not distinct from case when i % 9 <> 0 then 'w' || i % 1000 end and cardinality(list) = i % 3 ` +
 		`and i = all (list)`

@@ -8,9 +8,12 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -51,6 +54,9 @@ func TestS3(t *testing.T) {
 	t.Run("data and warehouse", checkS3Tables)
 	t.Run("a listing of several pages", checkS3Listing)
 	t.Run("requests", checkS3Requests)
+	t.Run("footers", checkS3Footers)
+	t.Run("partitions", checkS3Partitions)
+	t.Run("a large row group", checkS3RowGroup)
 }
 
 func checkS3Tables(t *testing.T) {
@@ -67,8 +73,8 @@ func checkS3Tables(t *testing.T) {
 	expect(t, b, "select count(*) from shared", "19")
 }
 
-func checkS3Listing(t *testing.T) {
-	const files, row = 1010, "n\n1\n" // a page has at most 1,000
+// putAll stores an object for each number below n.
+func putAll(t *testing.T, n int, object func(i int) (name, content string)) {
 	client, err := minio.New(
 		strings.TrimPrefix(os.Getenv("AWS_ENDPOINT_URL"), "http://"),
 		&minio.Options{Creds: credentials.NewEnvAWS(), Region: os.Getenv("AWS_REGION")},
@@ -76,20 +82,21 @@ func checkS3Listing(t *testing.T) {
 	must(t, err)
 	var puts errgroup.Group
 	puts.SetLimit(8)
-	for i := range files {
+	for i := range n {
+		name, content := object(i)
 		puts.Go(func() error {
 			_, err := client.PutObject(
-				t.Context(),
-				rig.Bucket,
-				fmt.Sprintf("pages/many/%d.csv", i),
-				strings.NewReader(row),
-				int64(len(row)),
-				minio.PutObjectOptions{},
+				t.Context(), rig.Bucket, name, strings.NewReader(content), int64(len(content)), minio.PutObjectOptions{},
 			)
 			return err
 		})
 	}
 	must(t, puts.Wait())
+}
+
+func checkS3Listing(t *testing.T) {
+	const files = 1010 // a page has at most 1,000
+	putAll(t, files, func(i int) (string, string) { return fmt.Sprintf("pages/many/%d.csv", i), "n\n1\n" })
 	expect(t, connect(t, serve(t, "--data", bucket+"/pages").DSN()), "select sum(n) from many", fmt.Sprint(files))
 }
 
@@ -145,4 +152,76 @@ func checkS3Requests(t *testing.T) {
 	ask(t, conn, "set data_cache = off")
 	toFail.Store(math.MaxInt32)
 	expectError(t, conn, sums, "58030", "big.parquet")
+}
+
+// watchRequests sends the requests of the servers that start after it through a proxy, and counts the chosen ones.
+func watchRequests(t *testing.T, endpoint string, isChosen func(*http.Request) bool) *atomic.Int64 {
+	server, err := url.Parse(endpoint)
+	must(t, err)
+	count, forward := new(atomic.Int64), httputil.NewSingleHostReverseProxy(server)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isChosen(r) {
+			count.Add(1)
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(proxy.Close)
+	t.Setenv("AWS_ENDPOINT_URL", proxy.URL)
+	return count
+}
+
+func parquetOf(t *testing.T, query string) string {
+	path := filepath.Join(t.TempDir(), "rows.parquet")
+	if out, code := run("", "sql", "-c", "copy ("+query+") to '"+path+"'"); code != 0 {
+		t.Fatal(out)
+	}
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+func checkS3Footers(t *testing.T) {
+	content, endpoint := parquetOf(t, "select generate_series(1, 200) n"), os.Getenv("AWS_ENDPOINT_URL")
+	putAll(t, 30, func(i int) (string, string) { return fmt.Sprintf("footers/t/%d.parquet", i), content })
+	putAll(t, 1, func(int) (string, string) { return "footers/damaged.parquet", content[:100] })
+	isRead := func(r *http.Request) bool { return r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/t/") }
+	ofCoordinator := watchRequests(t, endpoint, isRead)
+	p := coordinator(t, "--data", bucket+"/footers")
+	ofWorker := watchRequests(t, endpoint, isRead)
+	worker(t, p.Ready["rpc"])
+	conn := connect(t, p.DSN())
+	awaitWorkers(t, conn, 1)
+	expect(t, conn, "select sum(n) from t", "603000")
+	if ofCoordinator.Load() != 0 || ofWorker.Load() != 30 {
+		t.Errorf("30 small files took %d requests of the coordinator, and %d of the worker",
+			ofCoordinator.Load(), ofWorker.Load())
+	}
+	expectError(t, conn, "select * from damaged", "XX001", "damaged.parquet", "truncated")
+}
+
+func checkS3Partitions(t *testing.T) {
+	usual, wider := parquetOf(t, "select 1 n"), parquetOf(t, "select 1.5 n, 'x' note")
+	putAll(t, 1100, func(i int) (string, string) {
+		if i == 1050 {
+			return "parts/t/day=40/wider.parquet", wider
+		}
+		return fmt.Sprintf("parts/t/day=%d/%d.parquet", 10+i/25, i), usual
+	})
+	requests := watchRequests(t, os.Getenv("AWS_ENDPOINT_URL"), func(*http.Request) bool { return true })
+	fresh := func() *pgx.Conn { return connect(t, serve(t, "--data", bucket+"/parts").DSN()) }
+	conn := fresh()
+	expect(t, conn, "select sum(n) from t where day = 30", "25")
+	if requests.Load() > 70 {
+		t.Errorf("one partition of 25 files took %d requests", requests.Load())
+	}
+	expect(t, conn, "select count(note) from t where day = 30", "0")
+	expect(t, conn, "select * from t where day = 40 order by n desc limit 1", "1.5 | x | 40")
+	conn = fresh()
+	ask(t, conn, "create temp table copied as select * from t where day = 40")
+	expect(t, conn, "select sum(n), max(note) from copied", "26.5 | x")
+}
+
+func checkS3RowGroup(t *testing.T) {
+	putAll(t, 1, func(int) (string, string) { return "groups/one.parquet", oneRowGroup(t, sharedGroupRows) })
+	checkSharedRowGroup(t, bucket+"/groups")
 }

@@ -1,6 +1,7 @@
 package copyformat
 
 import (
+	"bytes"
 	"io"
 	"runtime"
 
@@ -92,4 +93,42 @@ func (f *Format) decodeChunks(in io.Reader, emit vector.Emit) error {
 			return readErr
 		}
 	}
+}
+
+// Cut passes on text in chunks of whole lines, for Parse, as far as its end marker.
+func (f *Format) Cut(in io.Reader, take func(data []byte, firstLine, lines int64) error) error {
+	chunker := csv.Chunker{Dialect: f.dialect, Source: in, Line: 1}
+	for data := []byte(nil); ; {
+		firstLine := chunker.Line
+		var err error
+		data, err = chunker.Next(data)
+		if len(data) == 0 {
+			return err
+		}
+		if err := take(data, firstLine, chunker.Line-firstLine); err != nil {
+			return err
+		}
+		if f.hasEnd(data, firstLine) {
+			_, err := io.Copy(io.Discard, in)
+			return err
+		}
+	}
+}
+
+// hasEnd parses a chunk only if one of its lines starts as the end marker does. That may be within quotes.
+func (f *Format) hasEnd(data []byte, firstLine int64) bool {
+	if !bytes.HasPrefix(data, []byte(endMarker)) && !bytes.Contains(data, []byte("\n"+endMarker)) &&
+		!bytes.Contains(data, []byte("\r"+endMarker)) {
+		return false
+	}
+	c := &chunk{done: make(chan struct{})}
+	f.parseChunk(c, data, firstLine)
+	return c.hasEnded
+}
+
+// Parse returns the rows of one of Cut's chunks.
+func (f *Format) Parse(data []byte, firstLine int64) ([]*vector.Batch, error) {
+	c := &chunk{done: make(chan struct{})}
+	f.parseChunk(c, data, firstLine)
+	return c.batches, c.err
 }

@@ -37,7 +37,9 @@ type Format struct {
 	// With match, the header that is read must name the columns.
 	header, match bool
 	// forced holds the columns that each of the FORCE options names.
-	forced map[string][]bool
+	forced  map[string][]bool
+	options map[string][]string
+	implied string
 }
 
 const binarySignature = "PGCOPY\n\377\r\n\000"
@@ -46,7 +48,7 @@ const binarySignature = "PGCOPY\n\377\r\n\000"
 func New(options map[string][]string, implied string, fields []tabular.Field, locale types.Locale) (*Format, error) {
 	f := &Format{
 		Name: implied, fields: fields, locale: locale, dialect: csv.Standard, header: implied == CSV,
-		forced: map[string][]bool{},
+		forced: map[string][]bool{}, options: options, implied: implied,
 	}
 	if stated := options["format"]; stated != nil {
 		f.Name, f.header = strings.ToLower(stated[0]), false
@@ -70,6 +72,23 @@ func New(options map[string][]string, implied string, fields []tabular.Field, lo
 		)
 	}
 	return f, nil
+}
+
+// Description is a Format, without its Reject, as another process can be told it.
+type Description struct {
+	Options         map[string][]string
+	Implied, Locale string
+	Fields          []tabular.Field
+}
+
+// Describe returns what makes the same format again.
+func (f *Format) Describe() Description {
+	return Description{f.options, f.implied, f.locale.Name(), f.fields}
+}
+
+// Format undoes Describe.
+func (d Description) Format() (*Format, error) {
+	return New(d.Options, d.Implied, d.Fields, types.LocaleNamed(d.Locale))
 }
 
 func (f *Format) set(name string, values []string) (err error) {

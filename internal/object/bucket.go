@@ -73,7 +73,7 @@ func (b *buckets) locate(ctx context.Context, path string, retries bool) (k key,
 	k = key{cloud: clouds[scheme], root: scheme + "://" + bucket, name: name}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	client := clientKey{k.root, retries, keysIn(ctx)}
+	client := clientKey{k.root, retries, KeysIn(ctx)}
 	k.Bucket = b.clients[client]
 	if k.Bucket != nil {
 		return k, nil
@@ -212,14 +212,25 @@ func (b *buckets) ListAfter(ctx context.Context, folder, name string) ([]Info, e
 	return b.list(ctx, folder, listOptions{after: name})
 }
 
-// Walk lists a small folder in one request. The pages of one listing must come in turn, so for a larger folder
-// it lists the folders within it side by side.
 func (b *buckets) Walk(ctx context.Context, folder string) ([]Info, error) {
+	first, all, err := b.StartWalk(ctx, folder)
+	if all == nil {
+		return first, err
+	}
+	return all()
+}
+
+func (b *buckets) StartWalk(ctx context.Context, folder string) ([]Info, func() ([]Info, error), error) {
 	const small = 999
 	first, err := b.list(ctx, folder, listOptions{recursive: true, limit: small})
 	if err != nil || len(first) < small {
-		return first, err
+		return first, nil, err
 	}
+	return first, func() ([]Info, error) { return b.finishWalk(ctx, folder, first) }, nil
+}
+
+// finishWalk lists the folders within one side by side, since the pages of one listing must come in turn.
+func (b *buckets) finishWalk(ctx context.Context, folder string, first []Info) ([]Info, error) {
 	last, _ := Inside(folder, first[len(first)-1].Path)
 	if !strings.Contains(last, "/") {
 		rest, err := b.list(ctx, folder, listOptions{recursive: true, after: last})

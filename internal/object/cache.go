@@ -53,9 +53,12 @@ func WithoutCache(ctx context.Context) context.Context {
 	return context.WithValue(ctx, withoutCache{}, true)
 }
 
+// IsWithoutCache reports whether a context comes from WithoutCache.
+func IsWithoutCache(ctx context.Context) bool { return ctx.Value(withoutCache{}) != nil }
+
 // For returns the cache, or nil if a file that is opened with ctx is not to use it.
 func (c *Cache) For(ctx context.Context, file Info) *Cache {
-	if ctx.Value(withoutCache{}) != nil || file.Version == "" {
+	if IsWithoutCache(ctx) || file.Version == "" {
 		return nil
 	}
 	return c

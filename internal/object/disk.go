@@ -228,3 +228,8 @@ var unfinishedName = regexp.MustCompile(`(^|/)\.[0-9a-f-]{36}\.tmp$`)
 
 // IsUnfinished reports whether a file is one that a Writer has started and not committed.
 func IsUnfinished(path string) bool { return unfinishedName.MatchString(path) }
+
+func (d disk) StartWalk(ctx context.Context, folder string) ([]Info, func() ([]Info, error), error) {
+	files, err := d.Walk(ctx, folder)
+	return files, nil, err
+}

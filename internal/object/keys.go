@@ -27,7 +27,8 @@ func WithKeys(ctx context.Context, keys string) context.Context {
 	return context.WithValue(ctx, keysKey{}, keys)
 }
 
-func keysIn(ctx context.Context) string {
+// KeysIn returns what WithKeys has been given.
+func KeysIn(ctx context.Context) string {
 	keys, _ := ctx.Value(keysKey{}).(string)
 	return keys
 }

@@ -72,6 +72,9 @@ type Store interface {
 	ListAfter(ctx context.Context, folder, name string) ([]Info, error)
 	// Walk returns the files at any depth in a folder. Links are not followed into folders.
 	Walk(ctx context.Context, folder string) ([]Info, error)
+	// StartWalk returns as many of Walk's first files as one request gives. If there may be more, it returns too
+	// a way to get them all.
+	StartWalk(ctx context.Context, folder string) (first []Info, all func() ([]Info, error), err error)
 	// Read returns a whole file, and its version.
 	Read(ctx context.Context, path string) (data []byte, version string, err error)
 	Open(ctx context.Context, file Info) (File, error)

@@ -38,6 +38,10 @@ func (r router) Walk(ctx context.Context, folder string) ([]Info, error) {
 	return r.at(folder).Walk(ctx, folder)
 }
 
+func (r router) StartWalk(ctx context.Context, folder string) ([]Info, func() ([]Info, error), error) {
+	return r.at(folder).StartWalk(ctx, folder)
+}
+
 func (r router) Read(ctx context.Context, path string) ([]byte, string, error) {
 	return r.at(path).Read(ctx, path)
 }

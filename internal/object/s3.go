@@ -38,7 +38,7 @@ func (amazon) open(ctx context.Context, name string, retries bool) (*blob.Bucket
 	knowsRegion := settings.Region != ""
 	settings.Region = cmp.Or(settings.Region, "us-east-1")
 	var lent Keys
-	if json.Unmarshal([]byte(keysIn(ctx)), &lent) == nil {
+	if json.Unmarshal([]byte(KeysIn(ctx)), &lent) == nil {
 		settings.Credentials = credentials.NewStaticCredentialsProvider(lent.ID, lent.Secret, lent.Token)
 	} else {
 		settings.Credentials = orAnonymous(ctx, settings.Credentials)

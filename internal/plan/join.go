@@ -180,6 +180,8 @@ func (n *Join) Describe(c Columns) string {
 	case len(n.Keys) > 0, search.Alternatives != nil:
 	case search.Sorted != nil:
 		method = "Range"
+	case search.Containment != nil:
+		method = "Containment"
 	default:
 		method = "Loop"
 	}

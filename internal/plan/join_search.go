@@ -24,6 +24,8 @@ type Search struct {
 	Exact bool
 	// Alternatives has an equality from each branch of an OR. It is set only if Sorted is not.
 	Alternatives []JoinKey
+	// Containment is set only if neither of those is, and the join has no keys.
+	Containment *Containment
 }
 
 // Search looks through the conditions.
@@ -45,6 +47,12 @@ func (n *Join) Search() (s Search) {
 		}
 		if q, ok := asInequality(cond, left, right); ok {
 			all = append(all, q)
+		}
+	}
+	if len(n.Keys) == 0 && len(all) < 2 { // A single inequality rules out only about half of the pairs.
+		s.Containment = n.containment()
+		if s.Containment != nil {
+			return s
 		}
 	}
 	const mostTried = 8

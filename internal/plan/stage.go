@@ -3,6 +3,9 @@ package plan
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/datarow"
+	"github.com/zarrowdb/zarrow/internal/types"
+
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -83,7 +86,12 @@ type Stage struct {
 	Base string
 	// Rows is the planner's estimate of the output.
 	Rows float64
+	// RowFormat, if set, has the result's stage write MessageColumns in place of its Output.
+	RowFormat *datarow.Format
 }
+
+// MessageColumns is one column, which holds for each row the message that sends it to a client.
+var MessageColumns = []types.Type{types.Of(types.Bytea)}
 
 // Source is one task's part of a scan, or its rows From up to To of a series.
 type Source struct {

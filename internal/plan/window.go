@@ -11,6 +11,9 @@ type Window struct {
 	Calls     []WindowCall
 	// ByTask makes the rows of each task a partition. Each task then has a range of the order.
 	ByTask bool
+	// Overlapping is for one partition that lies in order in the tasks of the input's stage. Each task gives the rows of
+	// one of those, and reads as much of the others as its frames reach.
+	Overlapping bool
 
 	output outputCache
 }
@@ -60,7 +63,7 @@ func (c WindowCall) Exprs() []*Expr {
 
 func (n *Window) Inputs() []Node { return []Node{n.Input} }
 func (n *Window) WithInputs(in ...Node) Node {
-	return &Window{Input: in[0], Partition: n.Partition, Order: n.Order, Calls: n.Calls, ByTask: n.ByTask}
+	return n.with(in[0], n.Calls)
 }
 
 func (n *Window) Output() ColSet {
@@ -88,7 +91,13 @@ func (n *Window) MapExprs(f func(*Expr) *Expr) Node {
 		}
 		return call
 	})
-	return &Window{Input: n.Input, Partition: n.Partition, Order: n.Order, Calls: calls, ByTask: n.ByTask}
+	return n.with(n.Input, calls)
+}
+
+func (n *Window) with(input Node, calls []WindowCall) *Window {
+	return &Window{
+		Input: input, Partition: n.Partition, Order: n.Order, Calls: calls, ByTask: n.ByTask, Overlapping: n.Overlapping,
+	}
 }
 
 // Properties allows for ties, which may fall either way. A window with no keys takes the rows as they come.
@@ -101,6 +110,8 @@ func (n *Window) Describe(c Columns) string {
 	partition := list(n.Partition, ", ", c.name)
 	if n.ByTask {
 		partition = "task"
+	} else if n.Overlapping {
+		partition = "task and its neighbours"
 	}
 	return "Window" + labelled(" for each ", partition) +
 		labelled(" by ", list(n.Order, ", ", c.formatOrder)) + ": " + list(n.Calls, ", ", name)

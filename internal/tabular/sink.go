@@ -23,6 +23,8 @@ type Sink struct {
 	// OnlyChanged leaves the other rows out, because they stay in their files. The old values then end with
 	// the row's FileField and PositionField.
 	OnlyChanged bool
+	// Budget is the memory of the process that writes, which sets it. Zero stands for ample memory.
+	Budget int64
 }
 
 // The actions in a sink's Changes.

@@ -91,10 +91,28 @@ type Mapping struct {
 	// ID, if not 0, is the field's id in a file that has ids. Otherwise it has one of the Stored names.
 	ID     int32    `json:",omitempty"`
 	Stored []string `json:",omitempty"`
+	// ByName has a reader go by the Stored names even so. IsPhysical has a writer use the first of them.
+	ByName, IsPhysical bool `json:",omitempty"`
 	// Default is the value, in SQL's text form, of a column that a file lacks. nil is NULL.
 	Default *string `json:",omitempty"`
 	// Parts are a struct's fields, a list's element, or a map's key and value.
 	Parts []Mapping `json:",omitempty"`
+}
+
+// WrittenName returns the name that new files have for what the table calls name. m may be nil.
+func (m *Mapping) WrittenName(name string) string {
+	if m != nil && m.IsPhysical {
+		return m.Stored[0]
+	}
+	return name
+}
+
+// Part returns the mapping of one part, or nil.
+func (m *Mapping) Part(i int) *Mapping {
+	if m == nil || i >= len(m.Parts) {
+		return nil
+	}
+	return &m.Parts[i]
 }
 
 // PathSeparator stands, in a Source, before the name of a field within a struct. No name has it.

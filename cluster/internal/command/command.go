@@ -143,6 +143,15 @@ type Env struct {
 	Returned *Rows
 }
 
+// Fields returns a statement's columns. They may go into a definition, so no folder's come from a sample.
+func (env *Env) Fields(ctx context.Context, statement planner.Statement) ([]tabular.Field, error) {
+	fields, err := env.Runner.Fields(ctx, statement)
+	if env.Store.Names.Unsample() {
+		return env.Runner.Fields(ctx, statement)
+	}
+	return fields, err
+}
+
 // excuse turns the error that IF EXISTS or IF NOT EXISTS foresees into a notice.
 func (env *Env) excuse(optional bool, err error, code sqlerr.Code) error {
 	if err == nil || !optional || sqlerr.From(err).Code != code {

@@ -144,7 +144,7 @@ func (c copyRows) copyOut(
 		return 0, sqlerr.Unsupported("COPY of Parquet or of compressed data to a client")
 	case c.Path == "":
 		out := env.Client.CopyOut(format.Name == copyformat.Binary, len(fields))
-		rows, err := encode(ctx, running, format, fields, out)
+		rows, err := env.encode(ctx, running, format, fields, out)
 		if err != nil {
 			return 0, err
 		}
@@ -156,7 +156,7 @@ func (c copyRows) copyOut(
 	}
 	defer file.Abort()
 	out := bufio.NewWriterSize(file, 256<<10)
-	rows, err := encode(ctx, running, format, fields, out)
+	rows, err := env.encode(ctx, running, format, fields, out)
 	err = cmp.Or(err, out.Flush())
 	if err != nil {
 		return 0, err
@@ -165,13 +165,18 @@ func (c copyRows) copyOut(
 	return rows, file.Commit()
 }
 
-func encode(
+func (env *Env) encode(
 	ctx context.Context, running *driver.Result, format *copyformat.Format, fields []tabular.Field, out io.Writer,
 ) (rows int64, err error) {
-	encoder, err := storage.NewEncoder(out, format, fields)
+	held := env.Reserve("COPY's output")
+	defer held.Release()
+	encoder, err := storage.NewEncoder(out, format, fields, held.Limit())
 	if err == nil {
 		err = running.Each(ctx, func(b *vector.Batch) error {
 			rows += int64(b.Len)
+			if err := held.Insist(encoder.Footprint()); err != nil {
+				return err
+			}
 			return encoder.Write(b)
 		})
 	}

@@ -1,10 +1,14 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"strings"
+
+	"github.com/zarrowdb/zarrow/internal/memory"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/internal/ast"
@@ -25,6 +29,7 @@ type load struct {
 	target *storage.Target
 	sink   tabular.Sink
 	writer storage.Writer
+	held   *memory.Reservation
 	rows   int64
 }
 
@@ -44,7 +49,15 @@ func (env *Env) newLoad(target *storage.Target, columns []string) (*load, error)
 		fields = append(fields, target.Fields[index])
 	}
 	sink := target.StagingSink(fields)
-	return &load{target: target, sink: sink, writer: storage.NewTableWriter(env.Files.Store, sink)}, nil
+	held := env.Reserve("a write to " + target.Name)
+	writer := storage.NewTableWriter(env.Files.Store, sink, held.Limit())
+	return &load{target: target, sink: sink, writer: writer, held: held}, nil
+}
+
+// abort removes the files, unless finish has handed them over. It must always be called.
+func (l *load) abort(ctx context.Context) {
+	l.writer.Abort(ctx)
+	l.held.Release()
 }
 
 // writtenColumns lists those that the catalog does not generate.
@@ -56,7 +69,7 @@ func writtenColumns(target *storage.Target) []string {
 
 func (l *load) add(ctx context.Context, b *vector.Batch) error {
 	l.rows += int64(b.Len)
-	return cmp.Or(context.Cause(ctx), l.writer.Write(ctx, b))
+	return cmp.Or(context.Cause(ctx), l.writer.Write(ctx, b), l.held.Insist(l.writer.Footprint()))
 }
 
 // finish makes the files the table's. Where defaults, rules or the table's layout make them unfit, an INSERT reads them
@@ -66,20 +79,42 @@ func (l *load) finish(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	target, adding := l.target, env.newInsert(l.target, "WRITE")
+	target := l.target
 	isMissing := func(f tabular.Field) bool { return !slices.Contains(l.sink.Fields, f) }
 	if len(target.Checks)+len(target.Generated) == 0 && !slices.ContainsFunc(target.Fields, isMissing) {
-		return adding.finish(ctx, files)
+		return env.newInsert(target, "WRITE").finish(ctx, files)
 	}
 	target.Stage(files)
 	staged, err := env.Store.Scan(ctx, l.sink, files)
 	if err == nil {
-		s := &ast.Insert{
-			Columns: names(l.sink.Fields), Query: query.SelectFrom(ast.Name{}), Overriding: ast.OverridingSystem,
-		}
-		_, err = adding.write(ctx, planner.Statement{Syntax: s, Rows: staged}, query.Reading{})
+		_, err = l.insert(ctx, env, staged)
 	}
 	return err
+}
+
+// insert adds rows that have the sink's fields.
+func (l *load) insert(ctx context.Context, env *Env, rows *tabular.Table) (int64, error) {
+	s := &ast.Insert{
+		Columns: names(l.sink.Fields), Query: query.SelectFrom(ast.Name{}), Overriding: ast.OverridingSystem,
+	}
+	return env.newInsert(l.target, "WRITE").write(ctx, planner.Statement{Syntax: s, Rows: rows}, query.Reading{})
+}
+
+// take reads all the input. A small one is parsed and written here. A long text is only stored if there are workers
+// on other machines to parse it, and its table is returned.
+func (l *load) take(ctx context.Context, env *Env, format *copyformat.Format, in io.Reader) (*tabular.Table, error) {
+	const worthTasks = 8 << 20
+	if format.Name != copyformat.Binary && format.Reject == nil && env.Driver.RemoteWorkers().Count() > 0 {
+		head, err := io.ReadAll(io.LimitReader(in, worthTasks))
+		if err != nil {
+			return nil, err
+		}
+		in = io.MultiReader(bytes.NewReader(head), in)
+		if len(head) == worthTasks {
+			return env.Warehouse.Spool(ctx, l.target, format, in)
+		}
+	}
+	return nil, format.Decode(in, func(b *vector.Batch) error { return l.add(ctx, b) })
 }
 
 func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
@@ -91,7 +126,7 @@ func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer good.writer.Abort(ctx)
+	defer good.abort(ctx)
 	format, err := c.format(env, good.sink.Fields)
 	if err != nil {
 		return 0, err
@@ -104,10 +139,15 @@ func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
 		defer bad.abort(ctx)
 		format.Reject = func(row copyformat.Rejected) error { return bad.add(ctx, row) }
 	}
-	if err := c.decode(ctx, env, format, len(good.sink.Fields), func(b *vector.Batch) error {
-		return good.add(ctx, b)
+	var spooled *tabular.Table
+	if err := c.read(ctx, env, format, len(good.sink.Fields), func(in io.Reader) (err error) {
+		spooled, err = good.take(ctx, env, format, in)
+		return err
 	}); err != nil {
 		return 0, sqlerr.In(err, "COPY %s", target.Name)
+	}
+	if spooled != nil {
+		return good.insert(ctx, env, spooled)
 	}
 	if err := good.finish(ctx, env); err != nil || bad == nil {
 		return good.rows, err
@@ -115,8 +155,9 @@ func (c copyRows) copyIn(ctx context.Context, env *Env) (int64, error) {
 	return good.rows, bad.finish(ctx, env)
 }
 
-func (c copyRows) decode(
-	ctx context.Context, env *Env, format *copyformat.Format, columns int, emit vector.Emit,
+// read passes the client's data or the file's to take.
+func (c copyRows) read(
+	ctx context.Context, env *Env, format *copyformat.Format, columns int, take func(io.Reader) error,
 ) error {
 	isBinary := format.Name == copyformat.Binary
 	switch {
@@ -127,13 +168,13 @@ func (c copyRows) decode(
 	case isBinary && format.Reject != nil:
 		return sqlerr.New(sqlerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode")
 	case c.Path == "":
-		return format.Decode(env.Client.CopyIn(ctx, isBinary, columns), emit)
+		return take(env.Client.CopyIn(ctx, isBinary, columns))
 	}
 	in, done, err := env.Warehouse.Import(ctx, c.Path, isBinary)
 	if err != nil {
 		return err
 	}
-	err = format.Decode(in, emit)
+	err = take(in)
 	return cmp.Or(done(), err)
 }
 
@@ -210,7 +251,7 @@ func (r *rejects) add(ctx context.Context, row copyformat.Rejected) error {
 
 func (r *rejects) abort(ctx context.Context) {
 	if r.load != nil {
-		r.writer.Abort(ctx)
+		r.load.abort(ctx)
 	}
 }
 

@@ -238,6 +238,9 @@ func (env *Env) bindView(
 		params = nil
 	}
 	fields, err := planner.Fields(planner.Statement{Syntax: q}, session, params)
+	if env.Store.Names.Unsample() {
+		return env.bindView(ctx, q, sql, names, params)
+	}
 	if err == nil {
 		fields, err = renamed(fields, names)
 	}

@@ -28,7 +28,9 @@ type Config struct {
 	// client.
 	Own     *worker.Worker
 	Connect worker.Connector
-	Store   Store
+	// Dial is set if the workers are in other processes.
+	Dial  exchange.Dialer
+	Store Store
 	// History takes the statements that have ended, and Name stands for this coordinator there.
 	History *history.Log
 	Name    string

@@ -32,6 +32,8 @@ type link struct {
 	worker.Link
 	hangUp context.CancelFunc
 	worker string // its address
+	// onEnd has a function called when the attachment ends, unless stop is called first.
+	onEnd func(func()) (stop func() bool)
 }
 
 // Update takes the master's news, or nil when there is no master. It does not block.
@@ -109,7 +111,10 @@ func (d *Driver) attach(ctx context.Context, p *peer, info *pb.Worker, connect w
 		Attached: func(l worker.Link) {
 			d.step(func() {
 				d.lastLink++
-				p.executor, p.cut, d.links[d.lastLink] = d.lastLink, false, &link{l, hangUp, info.Address}
+				p.executor, p.cut, d.links[d.lastLink] = d.lastLink, false, &link{
+					Link: l, hangUp: hangUp, worker: info.Address,
+					onEnd: func(f func()) func() bool { return context.AfterFunc(ctx, f) },
+				}
 				d.scheduler.AddExecutor(p.executor, p.slots, p.isCoordinator)
 				if p.draining { // that news can come first
 					d.scheduler.Drain(p.executor)

@@ -10,6 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/datarow"
+	"github.com/zarrowdb/zarrow/internal/tabular"
+
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/exchange"
@@ -31,6 +34,8 @@ type Options struct {
 	Reuse   bool
 	// Analyze runs even a query whose result is known.
 	Analyze bool
+	// RowFormat, if set, lets the tasks of a large result encode its rows for the client.
+	RowFormat func([]tabular.Field) datarow.Format
 }
 
 // Result is a running query. It belongs to one goroutine, which must Close it.
@@ -58,6 +63,8 @@ type Result struct {
 	directories map[**exchange.Status][]byte
 	news        chan struct{}
 
+	// format is set if the tasks encode the rows.
+	format  *datarow.Format
 	columns []types.Type
 	window  plan.Quota
 	// chunks is the rest of the part that is being read, and release frees that part.
@@ -93,6 +100,10 @@ func (p *Pending) Run(q *plan.Query, options Options) *Result {
 		window:      plan.Quota{Offset: q.Offset, Count: q.Count},
 		view:        vector.Blank(len(last.Output)),
 	}
+	const worthEncoding = 20_000 // rows, below which the messages' greater size costs more than encoding them here
+	if options.RowFormat != nil && !q.CoordinatorOnly && last.Rows >= worthEncoding {
+		r.format, r.columns, r.view = new(options.RowFormat(q.Fields)), plan.MessageColumns, vector.Blank(1)
+	}
 	r.unbounded, r.pending, r.record = q.Unbounded, p, p.record
 	r.run, r.started = &run{maxInFlight: options.MaxInFlight, isLarge: p.isLarge()}, time.Now()
 	r.unreadSince.Store(int64(time.Since(d.started)))
@@ -105,6 +116,9 @@ func (p *Pending) Run(q *plan.Query, options Options) *Result {
 	return r
 }
 
+// IsMessages reports whether the result has plan.MessageColumns in place of the query's.
+func (r *Result) IsMessages() bool { return r.format != nil }
+
 func (r *Result) fingerprint(q *plan.Query) {
 	if r.options.Reuse {
 		q.Fingerprint(fmt.Sprintln(rpc.Version(), r.options.Manager, r.options.MaxInFlight))
@@ -115,7 +129,7 @@ func (r *Result) submit(q *plan.Query) {
 	d := r.driver
 	d.lastRun++
 	r.id = exchange.QueryID{App: d.Application.Id, Query: d.lastRun}
-	r.plan = q
+	r.plan, q.Stages[len(q.Stages)-1].RowFormat = q, r.format
 	r.encoded = map[*plan.Stage]func() []byte{}
 	r.run.start(r.id, q)
 	d.active[r.id] = r

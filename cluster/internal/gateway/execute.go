@@ -6,12 +6,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/zarrowdb/zarrow/internal/datarow"
+	"github.com/zarrowdb/zarrow/internal/vector"
+
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // execution says how a portal is to be run.
@@ -35,6 +38,7 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 		}
 	}()
 	defer sqlerr.Recover(&err)
+	p.TakesMessages = e.limit <= 0
 	result, err := c.session.Start(ctx, p)
 	// A write that ends its transaction commits before anything is sent, since running it again may change all that.
 	if err == nil && c.session.MayRunAgain() && (e.last || (!e.simple && c.nextIsSync())) {
@@ -50,10 +54,11 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 		defer func() { p.Close(err) }()
 	}
 	defer result.AbortWith(ctx)() // Sending may wait for a client that does not read.
+	send := c.sender(p, result)
 	for sent, limit := int64(0), cmp.Or(e.limit, math.MaxInt64); sent < limit; {
 		b, err := p.Take(ctx, limit-sent)
 		if b != nil {
-			sent, err = sent+int64(b.Len), c.sendRows(b, result.Fields, p.Formats)
+			sent, err = sent+int64(b.Len), send(b)
 		} else if err == nil {
 			return c.complete(ctx, result.Tag(sent), e)
 		}
@@ -63,6 +68,16 @@ func (c *conn) execute(ctx context.Context, p *session.Portal, e execution) (err
 	}
 	c.send(&pgproto3.PortalSuspended{})
 	return nil
+}
+
+// sender returns what sends a batch of a portal's result.
+func (c *conn) sender(p *session.Portal, result *session.Result) vector.Emit {
+	if result.IsMessages {
+		return c.sendMessages
+	}
+	isBinary := func(column int) bool { return p.Formats != nil && p.Formats[column] != pgtype.TextFormatCode }
+	encoder := datarow.NewFormat(result.Fields, isBinary, c.session.Locale()).NewEncoder()
+	return func(b *vector.Batch) error { return c.sendRows(b, encoder) }
 }
 
 // announce describes a result in the simple protocol. In the extended one it checks that the result is as it was

@@ -1,53 +1,35 @@
 package gateway
 
 import (
-	"encoding/binary"
-	"math"
 	"runtime"
 
-	"github.com/jackc/pgx/v5/pgtype"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/zarrowdb/zarrow/internal/pgbinary"
+	"github.com/zarrowdb/zarrow/internal/datarow"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
-	"github.com/zarrowdb/zarrow/internal/tabular"
-	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// rowEncoder writes DataRow messages. It is safe for concurrent use.
+// rowEncoder writes the rows of one batch. It is safe for concurrent use.
 type rowEncoder struct {
-	batch   *vector.Batch
-	fields  []tabular.Field
-	formats []int16
-	locale  types.Locale
+	*datarow.Encoder
+	batch *vector.Batch
 }
 
 // encode appends the rows from from up to to, and returns the next one. It stops early once out holds limit bytes.
-func (e *rowEncoder) encode(out []byte, from, to, limit int) (_ []byte, next int, _ error) {
-	order := binary.BigEndian
-	for next = from; next < to && len(out) < limit; next++ {
-		head := len(out)
-		out = order.AppendUint16(append(out, 'D', 0, 0, 0, 0), uint16(len(e.batch.Cols)))
-		for i, v := range e.batch.Cols {
-			out = order.AppendUint32(out, math.MaxUint32)
-			start := len(out)
-			switch {
-			case v.IsNull(next):
-				continue
-			case e.formats == nil || e.formats[i] == pgtype.TextFormatCode || v.Type.Kind == types.Text:
-				out = v.AppendText(out, next, e.locale)
-			default:
-				out = pgbinary.Append(out, e.fields[i].Type, v.Peek(next))
-			}
-			order.PutUint32(out[start-4:], uint32(len(out)-start))
-		}
-		if len(out)-head > math.MaxInt32/2 {
-			return out[:head], next, sqlerr.New(sqlerr.ProgramLimitExceeded, "a row is larger than 1GB")
-		}
-		order.PutUint32(out[head+1:], uint32(len(out)-head-1))
+func (e *rowEncoder) encode(out []byte, from, to, limit int) (_ []byte, next int, err error) {
+	for next = from; next < to && len(out) < limit && err == nil; next++ {
+		out, err = e.Append(out, e.batch, next)
 	}
-	return out, next, nil
+	return out, next, err
+}
+
+// sendMessages sends rows that tasks have encoded.
+func (c *conn) sendMessages(b *vector.Batch) error {
+	messages := b.Cols[0]
+	c.flush()
+	c.write(messages.Data[messages.Offsets[0]:messages.Offsets[b.Len]])
+	return c.failure()
 }
 
 // rowPart is some of a batch's rows, of which those before next have been encoded.
@@ -56,10 +38,10 @@ type rowPart struct {
 	next, to int
 }
 
-// sendRows shares a large batch among the cores, since a large result spends its time here.
-func (c *conn) sendRows(b *vector.Batch, fields []tabular.Field, formats []int16) error {
+// sendRows shares a large batch among the cores, since a cursor's large result spends its time here.
+func (c *conn) sendRows(b *vector.Batch, encoder *datarow.Encoder) error {
 	const leastValues, partBytes = 16 << 10, 1 << 20
-	e := &rowEncoder{batch: b, fields: fields, formats: formats, locale: c.session.Locale()}
+	e := &rowEncoder{encoder, b}
 	parts := make([]rowPart, min(b.Len*len(b.Cols)/leastValues, runtime.NumCPU(), b.Len))
 	if len(parts) <= 1 {
 		return c.sendRange(e, 0, b.Len)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/memory"
+
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/exec"
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -60,11 +62,20 @@ func (r *Runner) Freeze() *Runner {
 	return &frozen
 }
 
+// Reserve opens a reservation in the coordinator's memory, which counts for the statement's role.
+func (r *Runner) Reserve(holder string) *memory.Reservation {
+	return r.Driver.NewTask(r.Sender.Quota).Reserve(holder)
+}
+
 // Fields returns a statement's columns, without planning it.
 func (r *Runner) Fields(ctx context.Context, statement planner.Statement) ([]tabular.Field, error) {
 	session, release := r.Session(ctx)
 	defer release()
-	return planner.Fields(statement, session, r.Params)
+	fields, err := planner.Fields(statement, session, r.Params)
+	if r.Store.Names.UnsampleFor(err) {
+		return r.Fields(ctx, statement)
+	}
+	return fields, err
 }
 
 // Describe returns a statement's columns and the types of its parameters, of which some may be declared.
@@ -73,7 +84,11 @@ func (r *Runner) Describe(
 ) ([]tabular.Field, []types.Type, error) {
 	session, release := r.Session(ctx)
 	defer release()
-	return planner.Describe(statement, session, declared)
+	fields, params, err := planner.Describe(statement, session, declared)
+	if r.Store.Names.UnsampleFor(err) {
+		return r.Describe(ctx, statement, declared)
+	}
+	return fields, params, err
 }
 
 // Plan plans a statement that is not to be run.
@@ -106,7 +121,11 @@ func (r *Runner) plan(ctx context.Context, statement planner.Statement, pending 
 	}
 	options.Validate = invariants.Enabled
 	session := r.session(ctx, &planner.Budget{Cancelled: pending.Cancelled, Reserve: pending.Reserve})
-	return planner.Plan(statement, session, r.Params, options)
+	planned, err := planner.Plan(statement, session, r.Params, options)
+	if r.Store.Names.UnsampleFor(err) {
+		return r.plan(ctx, statement, pending)
+	}
+	return planned, err
 }
 
 // Reading says how a query's reads count when its transaction commits.

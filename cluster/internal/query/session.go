@@ -27,7 +27,7 @@ type Session struct {
 
 // Session returns what the binder needs, for a binding that makes no plan. Call release when that is done.
 func (r *Runner) Session(ctx context.Context) (s Session, release func()) {
-	memory := r.Driver.NewTask(r.Sender.Quota).Reserve("planning the statement")
+	memory := r.Reserve("planning the statement")
 	cancelled := func() error { return context.Cause(ctx) }
 	return r.session(ctx, &planner.Budget{Cancelled: cancelled, Reserve: memory.Resize}), memory.Release
 }

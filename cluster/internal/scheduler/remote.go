@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"cmp"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -47,21 +49,31 @@ func (s *Scheduler) launchOneAhead(st *stage, e *executor, onlyLocal bool) bool 
 	return ok
 }
 
-// cacheHomes gives each task the executor that its first split hashes to. That is rendezvous hashing: a worker's
-// cache is found again by later queries, and a new worker takes only its own share of the splits.
+// cacheHomes gives each task the executor that its first split hashes to.
 func (s *Scheduler) cacheHomes(st *stage, sources []plan.Source) []*executor {
 	if !st.plan.Remote || st.plan.MayStopEarly() {
 		return nil
 	}
 	homes := make([]*executor, len(sources))
 	for i, source := range sources {
-		split, highest := source.Splits[0], uint64(0)
-		hash := xxh3.HashStringSeed(split.Path, uint64(split.Group))
-		for _, e := range s.executors {
-			if weight := vector.Rehash(hash, uint64(e.id)); e.serves(false) && weight >= highest {
-				homes[i], highest = e, weight
-			}
-		}
+		homes[i] = s.cacheHome(source.Splits[0].Path, source.Splits[0].Group)
 	}
 	return homes
+}
+
+// cacheHome is rendezvous hashing: a worker's cache is found again by later queries, and a new worker takes only its
+// own share of the splits. It gives nil if there is no worker.
+func (s *Scheduler) cacheHome(path string, group int) (home *executor) {
+	hash, highest := xxh3.HashStringSeed(path, uint64(group)), uint64(0)
+	for _, e := range s.executors {
+		if weight := vector.Rehash(hash, uint64(e.id)); e.serves(false) && weight >= highest {
+			home, highest = e, weight
+		}
+	}
+	return home
+}
+
+// HomeOf returns the executor that a file's first split hashes to, or 0 if there is none.
+func (s *Scheduler) HomeOf(path string) ExecutorID {
+	return cmp.Or(s.cacheHome(path, 0), new(executor)).id
 }

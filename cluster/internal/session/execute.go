@@ -8,7 +8,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/parser"
-	"github.com/zarrowdb/zarrow/planner"
 )
 
 // Execute starts a statement that has no parameters, and whose rows are shown as text.
@@ -16,10 +15,10 @@ func (s *Session) Execute(ctx context.Context, source parser.Source) (*Result, e
 	return s.execute(ctx, source, nil, nil)
 }
 
-// execute takes params as constants of the types that the statement was prepared with. For isBinary, see
-// planner.Statement.
+// execute takes params as constants of the types that the statement was prepared with. Its rows go to
+// portal.
 func (s *Session) execute(
-	ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool,
+	ctx context.Context, source parser.Source, params []*plan.Expr, portal *Portal,
 ) (*Result, error) {
 	if s.record != nil {
 		s.record.Leave()
@@ -30,7 +29,7 @@ func (s *Session) execute(
 	}
 	recording := s.beginRecord(source.SQL, history.Running)
 	s.record = recording.Record
-	result, err := s.dispatch(ctx, source, params, isBinary)
+	result, err := s.dispatch(ctx, source, params, portal)
 	if err != nil {
 		recording.end(err)
 		return nil, err
@@ -40,7 +39,7 @@ func (s *Session) execute(
 }
 
 func (s *Session) dispatch(
-	ctx context.Context, source parser.Source, params []*plan.Expr, isBinary func(int) bool,
+	ctx context.Context, source parser.Source, params []*plan.Expr, portal *Portal,
 ) (result *Result, err error) {
 	defer sqlerr.Recover(&err)
 	if err := s.admit(source.Statement); err != nil {
@@ -53,7 +52,7 @@ func (s *Session) dispatch(
 	s.noteStatement(source.SQL)
 	switch statement := source.Statement.(type) {
 	case *ast.Select:
-		return s.query(ctx, source.SQL, planner.Statement{Syntax: statement, IsBinary: isBinary}, params)
+		return s.query(ctx, source.SQL, statement, params, portal)
 	case *ast.Explain:
 		return s.explain(ctx, source.SQL, statement, params)
 	case *ast.Show:
@@ -69,7 +68,7 @@ func (s *Session) dispatch(
 	case *ast.Prepare:
 		return done("PREPARE"), s.prepareBySQL(ctx, source.SQL, statement)
 	case *ast.Execute:
-		return s.executePrepared(ctx, source.SQL, statement, params, isBinary)
+		return s.executePrepared(ctx, source.SQL, statement, params, portal)
 	case *ast.Deallocate:
 		return s.deallocate(statement.Name)
 	case *ast.Declare:

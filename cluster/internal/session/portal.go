@@ -17,6 +17,8 @@ type Portal struct {
 	Values []*plan.Expr
 	// Formats holds the protocol's format codes for the columns, and is nil for text.
 	Formats []int16
+	// TakesMessages lets a query that starts now give its rows as the protocol's messages. All must then be taken at once.
+	TakesMessages bool
 
 	name string
 	// hold lets it outlast its transaction, if that commits.
@@ -96,11 +98,14 @@ func (s *Session) Start(ctx context.Context, p *Portal) (*Result, error) {
 		}
 		return p.result, err
 	}
-	result, err := s.execute(ctx, p.Source, p.Values, p.isBinary)
+	result, err := s.execute(ctx, p.Source, p.Values, p)
 	if err != nil {
 		return nil, err
 	}
 	p.result, p.view, p.required = result, vector.Blank(len(result.Fields)), s.store.Requirements()
+	if result.IsMessages {
+		p.view = vector.Blank(1)
+	}
 	return result, nil
 }
 

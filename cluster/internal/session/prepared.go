@@ -110,7 +110,7 @@ func (s *Session) prepareBySQL(ctx context.Context, sql string, statement *ast.P
 }
 
 func (s *Session) executePrepared(
-	ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr, isBinary func(int) bool,
+	ctx context.Context, sql string, statement *ast.Execute, params []*plan.Expr, portal *Portal,
 ) (*Result, error) {
 	p, err := s.Prepared(statement.Name)
 	switch {
@@ -127,7 +127,7 @@ func (s *Session) executePrepared(
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.dispatch(ctx, p.Source, params, isBinary)
+	result, err := s.dispatch(ctx, p.Source, params, portal)
 	if err != nil {
 		unplaced := *sqlerr.From(err) // its position is in another text
 		unplaced.Pos = 0

@@ -3,6 +3,9 @@ package session
 import (
 	"context"
 
+	"github.com/zarrowdb/zarrow/internal/ast"
+	"github.com/zarrowdb/zarrow/internal/datarow"
+
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/query"
 	"github.com/zarrowdb/zarrow/exchange"
@@ -33,9 +36,16 @@ func (s *Session) runner(sql string, params []*plan.Expr) *query.Runner {
 }
 
 func (s *Session) query(
-	ctx context.Context, sql string, statement planner.Statement, params []*plan.Expr,
+	ctx context.Context, sql string, syntax *ast.Select, params []*plan.Expr, portal *Portal,
 ) (*Result, error) {
-	planned, running, err := s.runner(sql, params).Start(ctx, statement, query.Reading{})
+	runner := s.runner(sql, params)
+	if portal.TakesMessages {
+		runner.Running.RowFormat = func(fields []tabular.Field) datarow.Format {
+			return datarow.NewFormat(fields, portal.isBinary, s.Locale())
+		}
+	}
+	statement := planner.Statement{Syntax: syntax, IsBinary: portal.isBinary}
+	planned, running, err := runner.Start(ctx, statement, query.Reading{})
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +59,6 @@ func (s *Session) query(
 	}
 	return &Result{
 		Fields: append([]tabular.Field{}, planned.Fields...), tag: "SELECT", counted: true,
-		next: next, close: running.Close, abort: running.Abort,
+		next: next, close: running.Close, abort: running.Abort, IsMessages: running.IsMessages(),
 	}, nil
 }

@@ -15,6 +15,8 @@ type Result struct {
 	Fields []tabular.Field
 	// Binary marks the rows of a BINARY cursor.
 	Binary bool
+	// IsMessages is set if its batches have one column, which holds the protocol's message for each row.
+	IsMessages bool
 	// tag is the command tag, which if counted is followed by the number of rows.
 	tag     string
 	counted bool

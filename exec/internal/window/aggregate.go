@@ -90,6 +90,9 @@ func (t *tree) grow(call plan.AggCall, largest int) (merge plan.AggCall, err err
 		if err != nil {
 			return merge, err
 		}
+		if err := t.account.Hold(3*t.nodes.Footprint() + level.Footprint()); err != nil {
+			return merge, err
+		}
 		t.starts = append(t.starts, int32(t.nodes.Len))
 		t.nodes.Append(level)
 	}
@@ -139,8 +142,8 @@ func (t *tree) combine(
 				groups = append(groups, int32(next-first))
 			}
 		}
-		// The results may double as they grow, and an accumulator copies its rows twice.
-		if err := t.account.Hold(t.nodes.Footprint() + 2*results.Size() + 4*bytes); err != nil {
+		// The results are copied into twice their room as they grow, and an accumulator copies its rows twice.
+		if err := t.account.Hold(t.nodes.Footprint() + 3*results.Size() + 4*bytes); err != nil {
 			return nil, err
 		}
 		values.Pick(t.nodes, rows)

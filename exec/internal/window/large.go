@@ -19,46 +19,65 @@ import (
 // surroundings counts the rows before and after a window buffer, and the rows and groups before its first row's peers.
 type surroundings struct{ before, after, beforePeers, groups int64 }
 
-// large is a partition in chunks.
-type large struct {
-	*Functions
-	chunks  []func() (*vector.Batch, error)
+// Chunks are the rows of one partition, in order. Each is loaded whenever it is needed.
+type Chunks = []func() (*vector.Batch, error)
+
+// Outline is what one pass over a partition's chunks has found. It does not change, so goroutines may share it.
+type Outline struct {
 	columns []types.Type
 	// starts has each chunk's surroundings, without after, and then those of the partition's end.
 	starts []surroundings
 	// summaries has a value for each chunk, for each call that can do without the rows that its unbounded edges reach.
-	// That is a partial aggregate, or else the argument in the chunk's first or last row.
+	// That is a partial aggregate, or else the argument in the chunk's first or last row. For a running sum of floats
+	// it is the sum so far.
 	summaries []*vector.Vector
 }
 
-// RunLarge computes the calls on one partition. It asks reserve for the memory of each window buffer, and shows a part
-// of it.
-func (f *Functions) RunLarge(
-	chunks []func() (*vector.Batch, error),
-	reserve func(int64) error,
-	show func(b *vector.Batch, results []*vector.Vector, from, to int) error,
-) error {
-	defer func() { f.around = surroundings{} }()
-	l := &large{Functions: f, chunks: chunks, summaries: make([]*vector.Vector, len(f.Calls))}
-	if err := l.measure(); err != nil {
-		return err
-	}
+// large is a partition in chunks.
+type large struct {
+	*Functions
+	*Outline
+	chunks Chunks
+}
+
+// Outline reads all of a partition.
+func (f *Functions) Outline(chunks Chunks) (*Outline, error) {
+	l := &large{f, &Outline{summaries: make([]*vector.Vector, len(f.Calls))}, chunks}
+	return l.Outline, l.measure()
+}
+
+// Part is the chunks of a partition from From up to To, and how their results are to be computed.
+type Part struct {
+	*Outline
+	Chunks   Chunks
+	From, To int
+	// Stride is how many times as large as a margin the shown part of a window buffer is, while memory allows.
+	Stride int
+	// Reserve is asked for the memory of each window buffer, and Show is given a part of it.
+	Reserve func(int64) error
+	Show    func(b *vector.Batch, results []*vector.Vector, from, to int) error
+}
+
+// RunLarge computes the calls on a part of one partition.
+func (f *Functions) RunLarge(part Part) error {
+	defer func() { f.around, f.carried = surroundings{}, nil }()
+	l, chunks := &large{f, part.Outline, part.Chunks}, part.Chunks
 	var margins [2]int // in chunks
-	for next := 0; next < len(chunks); {
-		end := min(next+max(margins[0], margins[1], 1), len(chunks)) // so that no row is loaded more than a few times
+	for next := part.From; next < part.To; {
+		// So no row is loaded more than a few times.
+		end := min(next+part.Stride*max(margins[0], margins[1], 1), part.To)
 		first, last := max(next-margins[0], 0), min(end+margins[1], len(chunks))
-		b, err := l.load(first, last, reserve)
-		if err != nil {
+		b, err := l.load(first, last, part.Reserve)
+		if err != nil && part.Stride > 1 && sqlerr.From(err).Code == sqlerr.OutOfMemory {
+			part.Stride = 1
+			continue
+		} else if err != nil {
 			return err
 		}
 		shown := span{int32(l.starts[next].before - f.around.before), int32(l.starts[end].before - f.around.before)}
-		results, err := f.Run(b)
-		var short [2]bool
-		for i := 0; err == nil && i < len(f.Calls); i++ {
-			results[i], err = l.complete(i, b, results[i], shown, first, last, &short)
-		}
+		short, err := l.shortSides(b, shown, first, last)
 		if short == [2]bool{} && err == nil {
-			next, err = end, show(b, results, int(shown.from), int(shown.to))
+			next, err = end, l.show(b, shown, first, last, part)
 		}
 		if err != nil {
 			return err
@@ -70,6 +89,62 @@ func (f *Functions) RunLarge(
 		}
 	}
 	return nil
+}
+
+// shortSides reports the sides of the window buffer of the chunks from first up to last on which the shown rows need
+// more rows.
+func (l *large) shortSides(b *vector.Batch, shown span, first, last int) (short [2]bool, _ error) {
+	l.findRuns(b)
+	for i, call := range l.Calls {
+		values, err := l.programs[i].Run(b)
+		if err != nil {
+			return short, err
+		}
+		reach := l.reach(call, values.Cols, shown, l.summaries[i] != nil)
+		short[0] = short[0] || (reach.from <= 0 && first > 0)
+		short[1] = short[1] || (int(reach.to) >= b.Len && last < len(l.chunks))
+	}
+	return short, nil
+}
+
+// show computes and shows the results of a window buffer that is short on neither side.
+func (l *large) show(b *vector.Batch, shown span, first, last int, part Part) error {
+	l.carried = slices.Repeat([]types.Value{types.Null}, len(l.Calls))
+	for i, call := range l.Calls {
+		if first > 0 && l.isRunningFloatSum(call) {
+			l.carried[i] = l.summaries[i].Value(first - 1)
+		}
+	}
+	results, err := l.computeAll(b)
+	for i := 0; err == nil && i < len(l.Calls); i++ {
+		results[i], err = l.complete(i, results[i], first, last)
+	}
+	if err != nil {
+		return err
+	}
+	return part.Show(b, results, int(shown.from), int(shown.to))
+}
+
+// isRunningFloatSum picks out the calls that must add their rows one after another, or else lose other digits.
+func (l *large) isRunningFloatSum(call plan.WindowCall) bool {
+	return call.Func == function.Sum && call.Type.Kind == types.Float8 && call.Args[0].Type.Kind == types.Float8 &&
+		l.open(call.Frame) == [2]bool{true, false} && !call.Frame.WithoutRow && !call.Frame.WithoutPeers
+}
+
+// carryInto returns some floats with the sum of those before them added to the first.
+func carryInto(values *vector.Vector, sum types.Value) *vector.Vector {
+	if sum.Null {
+		return values
+	}
+	if !values.IsNull(0) {
+		sum = types.FloatValue(sum.Float() + values.Value(0).Float())
+	}
+	var rest vector.Vector
+	rest.Slice(values, 1, values.Len)
+	carried := vector.New(values.Type)
+	carried.AppendValue(sum)
+	carried.Append(&rest)
+	return carried
 }
 
 func (l *large) measure() error {
@@ -127,10 +202,14 @@ func (l *large) summarize(i int, b *vector.Batch) error {
 		l.summaries[i].AppendValue(endValue(call, values.Cols[0]))
 		return nil
 	}
+	arg := values.Cols[0]
+	if sums := l.summaries[i]; sums.Len > 0 && l.isRunningFloatSum(call) {
+		arg = carryInto(arg, sums.Value(sums.Len-1))
+	}
 	var result vector.Vector
 	accumulator := call.Aggregate().New(call.Type)
 	if err := cmp.Or(
-		accumulator.Add(values.Cols[0], function.Groups{Of: make([]int32, b.Len), Count: 1}),
+		accumulator.Add(arg, function.Groups{Of: make([]int32, b.Len), Count: 1}),
 		accumulator.Result(&result, 1),
 	); err != nil {
 		return err
@@ -168,26 +247,16 @@ func (l *large) load(first, last int, reserve func(int64) error) (*vector.Batch,
 }
 
 // complete adds to a call's results what lies outside the window buffer of the chunks from first up to last.
-// It notes in short the sides on which the shown rows need more of the rows themselves.
-func (l *large) complete(
-	i int, b *vector.Batch, results *vector.Vector, shown span, first, last int, short *[2]bool,
-) (*vector.Vector, error) {
-	call, summary := l.Calls[i], l.summaries[i]
-	values, err := l.programs[i].Run(b)
-	if err != nil {
-		return nil, err
-	}
-	reach, open := l.reach(call, values.Cols, shown, summary != nil), l.open(call.Frame)
-	short[0], short[1] = short[0] || (reach.from <= 0 && first > 0), short[1] ||
-		(int(reach.to) >= b.Len && last < len(l.chunks))
+func (l *large) complete(i int, results *vector.Vector, first, last int) (*vector.Vector, error) {
+	call, summary, open := l.Calls[i], l.summaries[i], l.open(l.Calls[i].Frame)
 	before, after := open[0] && first > 0, open[1] && last < len(l.chunks)
 	switch {
-	case summary == nil || (!before && !after):
+	case summary == nil || (!before && !after) || l.isRunningFloatSum(call):
 		return results, nil
 	case call.Func == "first_value" && before, call.Func == "last_value" && after:
-		results = new(vector.Vector)
-		results.Repeat(call.Type, endValue(call, summary), b.Len)
-		return results, nil
+		repeated := new(vector.Vector)
+		repeated.Repeat(call.Type, endValue(call, summary), results.Len)
+		return repeated, nil
 	case function.IsWindow(call.Func):
 		return results, nil
 	}

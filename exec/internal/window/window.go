@@ -37,6 +37,8 @@ type Functions struct {
 
 	// around is zero unless the rows are only a window buffer within one partition.
 	around surroundings
+	// carried then has, for each running sum of floats, that of the rows before it.
+	carried []types.Value
 }
 
 // New prepares the calls for batches whose columns are layout.
@@ -55,15 +57,29 @@ func New(n *plan.Window, layout []plan.ColID, task int32, m *meter.Meter) *Funct
 
 // Run returns each call's results, good until the next Run and only as long as b is.
 func (f *Functions) Run(b *vector.Batch) ([]*vector.Vector, error) {
+	f.findRuns(b)
+	return f.computeAll(b)
+}
+
+func (f *Functions) findRuns(b *vector.Batch) {
 	starts := make([]bool, b.Len)
 	f.partitions, f.partitionOf = runs(b, f.partitionKeys, starts, f.partitions, f.partitionOf)
 	f.peers, f.peersOf = runs(b, f.orderKeys, starts, f.peers, f.peersOf)
+}
+
+// computeAll follows findRuns.
+func (f *Functions) computeAll(b *vector.Batch) ([]*vector.Vector, error) {
 	results := make([]*vector.Vector, len(f.Calls))
 	for i, call := range f.Calls {
 		values, err := f.programs[i].Run(b)
-		if err == nil {
-			results[i], err = f.compute(call, values.Cols, f.results[i])
+		if err != nil {
+			return nil, err
 		}
+		columns := values.Cols
+		if f.carried != nil && !f.carried[i].Null {
+			columns = append([]*vector.Vector{carryInto(columns[0], f.carried[i])}, columns[1:]...)
+		}
+		results[i], err = f.compute(call, columns, f.results[i])
 		if err != nil {
 			return nil, err
 		}

@@ -98,6 +98,19 @@ func (f *Faulty) Walk(ctx context.Context, folder string) ([]object.Info, error)
 	return read(f, folder, func() ([]object.Info, error) { return f.Store.Walk(ctx, folder) })
 }
 
+func (f *Faulty) StartWalk(
+	ctx context.Context, folder string,
+) (first []object.Info, all func() ([]object.Info, error), err error) {
+	first, err = read(f, folder, func() (first []object.Info, err error) {
+		first, all, err = f.Store.StartWalk(ctx, folder)
+		return first, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return first, all, nil
+}
+
 func (f *Faulty) Open(ctx context.Context, info object.Info) (object.File, error) {
 	return read(f, info.Path, func() (object.File, error) { return f.Store.Open(ctx, info) })
 }

@@ -136,3 +136,13 @@ type writer struct {
 
 func (w *writer) Commit() error { return w.commit(w.Bytes()) }
 func (*writer) Abort()          {}
+
+// StartWalk has short pages, so that a test needs few files to fill one.
+func (m *Memory) StartWalk(ctx context.Context, folder string) ([]object.Info, func() ([]object.Info, error), error) {
+	const page = 20
+	files, err := m.Walk(ctx, folder)
+	if len(files) < page {
+		return files, nil, err
+	}
+	return files[:page], func() ([]object.Info, error) { return files, nil }, nil
+}

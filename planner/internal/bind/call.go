@@ -176,11 +176,28 @@ func (b *binder) overlaps(pos sqlerr.Pos, args []*plan.Expr) *plan.Expr {
 	together := plan.Or(
 		plan.And(b.operator("=", pos, ends[0], ends[0]), b.operator("=", pos, ends[1], ends[1])), null(plan.Boolean),
 	)
-	return logical.Choose(
+	// A period whose end is not known might begin earlier, and so it is never known to be apart.
+	beginsWithin := func(later, earlier int) *plan.Expr {
+		return plan.Or(before(starts[later], ends[earlier]), before(ends[later], ends[later]))
+	}
+	exact := logical.Choose(
 		before(starts[0], starts[1]),
-		before(starts[1], ends[0]),
-		logical.Choose(before(starts[1], starts[0]), before(starts[0], ends[1]), together),
+		beginsWithin(1, 0),
+		logical.Choose(before(starts[1], starts[0]), beginsWithin(0, 1), together),
 	)
+	if !starts[0].Type.Kind.IsInstant() || !starts[1].Type.Kind.IsInstant() {
+		return exact
+	}
+	// These change no answer, but give a join what it can search by.
+	constant := func(like *plan.Expr, text string) *plan.Expr {
+		value, _ := types.Parse(like.Type, text) // Every instant has infinities.
+		return plan.Const(like.Type, value)
+	}
+	reaches := func(own, other int) *plan.Expr {
+		start := logical.Choose(logical.IsNull(ends[own]), constant(starts[own], "-infinity"), starts[own])
+		return b.operator("<=", pos, start, logical.Coalesce(ends[other], constant(ends[other], "infinity")))
+	}
+	return plan.And(reaches(0, 1), reaches(1, 0), exact)
 }
 
 // nullIf gives its first argument in the type in which the two are compared.

@@ -140,6 +140,12 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 
 			return n.WithInputs(c.scan(scan, s, extremesOf(n)))
 		}
+	case *plan.Window:
+		if x, ok := n.Input.(*exchange); ok && n.Overlapping {
+			sorted := c.stage(x)
+			sorted.Repeatable = false // Its readers must all find tied rows in the same order.
+			depend(s, sorted, plan.Everything)
+		}
 	case *plan.Series:
 		s.Sources = shareSeries(n.Count, c.sizing(s, tapering(c.Slots)))
 		return n

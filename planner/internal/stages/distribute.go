@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -240,6 +241,11 @@ func (d *distributor) window(n *plan.Window, want plan.ColSet) (plan.Node, distr
 		return n.WithInputs(input), s
 	}
 	input, s := d.distribute(n.Input, want)
+	if n.Overlapping {
+		// Each range reads its neighbours' rows again, so they are few.
+		ranges := &exchange{input: input, scheme: plan.ByRange, count: cmp.Or(d.Partitions, 2*d.Slots), order: n.Order}
+		return n.WithInputs(&exchange{input: ranges, scheme: plan.Kept}), distribution{order: n.Order}
+	}
 	if n.Order != nil {
 		s.order = n.Order
 		if s.single {

@@ -18,7 +18,8 @@ import (
 //   - A call that looks only a few rows away is right except near the ends of a range. Those rows are computed again,
 //     by one task.
 //
-// Peers are always in the same range.
+// Peers are always in the same range. For any other call the ranges are sorted first, and each task then reads as much
+// of its neighbours as it needs.
 
 // mostNeighbours is how many rows away a call may look and still be computed by ranges.
 const mostNeighbours = 1000
@@ -33,7 +34,7 @@ var (
 	rowsAfter  = plan.Frame{Unit: plan.ByRow, Start: plan.FrameEdge{Bounded: true, Offset: 1}}
 )
 
-// parallelWindows rewrites each large window with no PARTITION BY, if all its calls allow that.
+// parallelWindows rewrites each large window with no PARTITION BY.
 func (d *distributor) parallelWindows(n plan.Node) plan.Node {
 	n = plan.MapInputs(n, d.parallelWindows)
 	w, ok := n.(*plan.Window)
@@ -50,7 +51,7 @@ func (d *distributor) parallelWindows(n plan.Node) plan.Node {
 	r.size = r.local(function.Count, bigint, allRows, plan.True)
 	for _, call := range w.Calls {
 		if !r.add(call) {
-			return n
+			return &plan.Window{Input: w.Input, Order: w.Order, Calls: w.Calls, Overlapping: w.Order != nil}
 		}
 	}
 	return r.build()

@@ -90,8 +90,8 @@ func (d *distributor) splitWindows(n plan.Node) plan.Node {
 		numbering.Calls = append(numbering.Calls, plan.WindowCall{AggCall: call})
 		rowID = append(rowID, call.ID)
 	}
-	all := numbering.Output().IDs()
-	return d.joinWindows(steps, &logical.Ref{Source: &logical.Shared{Root: numbering}, Cols: all, From: all}, rowID)
+	rows, _ := logical.Reusable(numbering).(*logical.Ref) // The tree is closed.
+	return d.joinWindows(steps, rows, rowID)
 }
 
 // joinWindows returns some numbered rows with the results of the steps. It halves the steps, so that a result passes

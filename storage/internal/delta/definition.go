@@ -48,7 +48,7 @@ func (s *snapshot) Define(fields []tabular.Field, _ string) json.RawMessage {
 		if f.Partition {
 			d.Partitions = append(d.Partitions, f.Name)
 		}
-		if _, taken := before[f.Name]; f.Source != f.Name && (f.Source != "" || taken) {
+		if _, taken := before[f.Name]; f.Mapping == nil && f.Source != f.Name && (f.Source != "" || taken) {
 			d.Renamed[f.Name] = cmp.Or(f.Source, scan.Absent)
 		}
 	}
@@ -70,6 +70,9 @@ func redefine(stored schemaField, f tabular.Field) schemaField {
 	}
 	stored.Name, stored.Nullable = f.Name, !f.NotNull
 	stored.setProperty(defaultKey, f.Default)
+	if f.Mapping != nil {
+		stored.setMapping(f.Mapping)
+	}
 	return stored
 }
 
@@ -92,6 +95,7 @@ func (d *definition) actions(base *snapshot, millis int64) []action {
 	}
 	text, _ := json.Marshal(schema{Type: "struct", Fields: fields}) // its raw parts are valid
 	m.Schema, m.Partitions = string(text), d.Partitions
+	m.noteColumnIDs(fields)
 	if needed := protocolFor(base.protocol, fields); needed != base.protocol {
 		return []action{{Protocol: needed}, {Metadata: &m}}
 	}

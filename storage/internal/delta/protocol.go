@@ -19,6 +19,9 @@ type protocol struct {
 
 const timestampNtz = "timestampNtz"
 
+// mappingReader is the version that implies column mapping.
+const mappingReader = 2
+
 // The versions from which features are listed by name.
 const (
 	listingReader = 3
@@ -48,13 +51,16 @@ func protocolFor(present *protocol, fields []schemaField) *protocol {
 	if !slices.ContainsFunc(fields, needsFeature) || slices.Contains(present.ReaderFeatures, timestampNtz) {
 		return present
 	}
-	writerFeatures := present.WriterFeatures
+	readerFeatures, writerFeatures := present.ReaderFeatures, present.WriterFeatures
+	if present.Reader == mappingReader {
+		readerFeatures = []string{"columnMapping"}
+	}
 	if present.Writer < listingWriter {
 		writerFeatures = legacyFeatures[:legacyCounts[max(present.Writer, 0)]]
 	}
 	writerFeatures = append(slices.Clip(writerFeatures), timestampNtz)
 	return &protocol{
-		listingReader, listingWriter, append(slices.Clip(present.ReaderFeatures), timestampNtz), writerFeatures,
+		listingReader, listingWriter, append(slices.Clip(readerFeatures), timestampNtz), writerFeatures,
 	}
 }
 
@@ -89,8 +95,6 @@ func (s *snapshot) CheckWritable() error {
 		return nil
 	case s.protocol.Writer > listingWriter:
 		return sqlerr.Unsupported("writing to a table of Delta's writer version %d", s.protocol.Writer)
-	case s.mappingMode() != "":
-		return sqlerr.Unsupported("writing to a Delta table with column mapping")
 	case strings.Contains(s.metadata.Schema, `"delta.identity.`):
 		return lacks("identityColumns")
 	case s.foreignColumn != "":

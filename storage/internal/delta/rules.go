@@ -31,6 +31,9 @@ func rulesOf(m *metadata, s schema) (checks, generated []tabular.Rule) {
 
 func (s *snapshot) Complete(sink *tabular.Sink) {
 	sink.Checks, sink.Generated = slices.Clip(s.checks), slices.Clip(s.generated)
+	if s.version >= 0 && s.mappingMode() != "" {
+		sink.Fields = s.mapFields(sink.Fields)
+	}
 }
 
 func (s *snapshot) HasFeed() bool {

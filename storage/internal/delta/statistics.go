@@ -24,7 +24,7 @@ func statistics(w *fileformat.ParquetWriter) string {
 	for i, f := range w.Fields {
 		t, summary := f.Type, w.File.Summaries[i]
 		if !t.Kind.IsArray() && t.Shape == "" {
-			nulls = append(nulls, jsonb.Pair{Key: f.Name, Value: strconv.FormatInt(summary.Nulls, 10)})
+			nulls = append(nulls, jsonb.Pair{Key: physicalName(f), Value: strconv.FormatInt(summary.Nulls, 10)})
 		}
 		if !summary.Range.Known || !hasExactRange(t) {
 			continue
@@ -32,8 +32,8 @@ func statistics(w *fileformat.ParquetWriter) string {
 		low := string(types.Standard.AppendJSON(nil, t, summary.Range.Min))
 		high := string(types.Standard.AppendJSON(nil, t, summary.Range.Max))
 		if t.Kind != types.Date || (plainDate.MatchString(low) && plainDate.MatchString(high)) {
-			lows = append(lows, jsonb.Pair{Key: f.Name, Value: low})
-			highs = append(highs, jsonb.Pair{Key: f.Name, Value: high})
+			lows = append(lows, jsonb.Pair{Key: physicalName(f), Value: low})
+			highs = append(highs, jsonb.Pair{Key: physicalName(f), Value: high})
 		}
 	}
 	return fmt.Sprintf(`{"numRecords": %d, "minValues": %s, "maxValues": %s, "nullCount": %s}`,

@@ -76,15 +76,15 @@ func (w *writer) startFile(ctx context.Context, keys *vector.Batch, row int) err
 		if err != nil {
 			return err
 		}
-		partition[f.Name] = text
-		name += folderName(f.Name) + "=" + folderName(*cmp.Or(text, new(tableformat.HiveNull))) + "/"
+		partition[physicalName(f)] = text
+		name += folderName(physicalName(f)) + "=" + folderName(*cmp.Or(text, new(tableformat.HiveNull))) + "/"
 	}
 	w.out = w.Start(ctx, name)
 	w.out.File.Partition = partition
 	w.key = vector.NewBatch(keys.Types())
 	w.key.AppendRows(keys, []int32{int32(row)})
 	w.parquet = fileformat.NewParquetWriter(w.out, w.stored, writtenType, 1)
-	w.parquet.File.OnlyMicros = true
+	w.parquet.File.OnlyMicros, w.parquet.File.Budget = true, w.Sink.Budget
 	return nil
 }
 

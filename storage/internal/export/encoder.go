@@ -24,8 +24,10 @@ type Encoder struct {
 	parquet *parquet.Writer
 }
 
-// NewEncoder encodes so many columns of a Parquet file at once.
-func NewEncoder(out io.Writer, format *copyformat.Format, fields []tabular.Field, parallel int) (*Encoder, error) {
+// NewEncoder encodes so many columns of a Parquet file at once. budget is as in a tabular.Sink.
+func NewEncoder(
+	out io.Writer, format *copyformat.Format, fields []tabular.Field, parallel int, budget int64,
+) (*Encoder, error) {
 	if format.Name == copyformat.Parquet {
 		plain := make([]tabular.Field, len(fields))
 		for i, f := range fields {
@@ -33,6 +35,7 @@ func NewEncoder(out io.Writer, format *copyformat.Format, fields []tabular.Field
 		}
 		w := fileformat.NewParquetWriter(out, plain, parquet.StoredType, parallel)
 		w.File.Codec = parquet.WrittenCodecs[cmp.Or(format.Compression, "snappy")]
+		w.File.Budget = budget
 		return &Encoder{write: w.Write, closers: []func() error{w.Close}, parquet: w.File},
 			fileformat.CheckNames(fields)
 	}
@@ -54,6 +57,14 @@ func NewEncoder(out io.Writer, format *copyformat.Format, fields []tabular.Field
 
 // Write adds rows.
 func (e *Encoder) Write(b *vector.Batch) error { return e.write(b) }
+
+// Footprint returns the bytes held.
+func (e *Encoder) Footprint() int64 {
+	if e.parquet == nil {
+		return 0
+	}
+	return e.parquet.Footprint()
+}
 
 // Close ends the file.
 func (e *Encoder) Close() error {

@@ -20,7 +20,7 @@ func TestACompressedFileIsWholeOnceItIsClosed(t *testing.T) {
 		t.Fatal(err)
 	}
 	var file bytes.Buffer
-	encoder, err := NewEncoder(&file, format, fields, 2)
+	encoder, err := NewEncoder(&file, format, fields, 2, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -138,7 +138,7 @@ func (w *writer) startFile(ctx context.Context, keys *vector.Batch, row int) err
 	}
 	w.file, w.key, w.buffered = file, vector.NewBatch(keys.Types()), bufio.NewWriterSize(w.out, 256<<10)
 	w.key.AppendRows(keys, []int32{int32(row)})
-	w.encoder, err = NewEncoder(w.buffered, format, w.stored, 1)
+	w.encoder, err = NewEncoder(w.buffered, format, w.stored, 1, w.sink.Budget)
 	return err
 }
 
@@ -157,10 +157,10 @@ func (w *writer) endFile() error {
 }
 
 func (w *writer) Footprint() int64 {
-	if w.file == nil || w.encoder.parquet == nil {
+	if w.file == nil {
 		return 0
 	}
-	return w.encoder.parquet.Footprint()
+	return w.encoder.Footprint()
 }
 
 func (w *writer) Close() (done []*tableformat.File, err error) {

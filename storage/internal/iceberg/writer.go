@@ -31,10 +31,16 @@ type partitionFile struct {
 	rows []int32
 }
 
-const (
-	maxOpenFiles = 1000
-	maxHeldBytes = 64 << 20
-)
+const maxOpenFiles = 1000
+
+// mostHeld is the footprint that the open files may have together.
+func (w *writer) mostHeld() int64 {
+	const shareOfBudget, least, most = 8, 16 << 20, 96 << 20
+	if w.Sink.Budget <= 0 {
+		return most
+	}
+	return min(max(w.Sink.Budget/shareOfBudget, least), most)
+}
 
 func (*Format) NewWriter(store object.Store, sink tabular.Sink) tableformat.Writer {
 	spec := new(version).layoutOf(&sink).Spec
@@ -70,7 +76,7 @@ func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
 			return err
 		}
 	}
-	isCrowded := len(w.open) > maxOpenFiles || (len(w.open) > 1 && w.Footprint() > maxHeldBytes)
+	isCrowded := len(w.open) > maxOpenFiles || (len(w.open) > 1 && w.Footprint() > w.mostHeld())
 	return w.end(func(f *partitionFile) bool { return isCrowded || f.parquet.File.Size > tableformat.MaxFileBytes })
 }
 
@@ -98,7 +104,8 @@ func (w *writer) route(ctx context.Context, b *vector.Batch) (touched []*partiti
 		if f == nil {
 			f = &partitionFile{out: w.Start(ctx, "data/"), partition: slices.Clone(values)}
 			f.parquet = fileformat.NewParquetWriter(f.out, w.Sink.Fields, writtenType, 1)
-			f.parquet.File.OnlyMicros, w.open[string(key)] = true, f
+			f.parquet.File.OnlyMicros, f.parquet.File.Budget = true, w.Sink.Budget
+			w.open[string(key)] = f
 		}
 		f.rows = append(f.rows, int32(row))
 		if len(f.rows) == 1 {

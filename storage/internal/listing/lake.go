@@ -2,11 +2,11 @@
 package listing
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,7 +24,7 @@ type Places struct {
 	Confined bool
 }
 
-// Lake is the files in some places. It does not change, and is safe for concurrent use.
+// Lake is the files in some places. It is safe for concurrent use.
 type Lake struct {
 	Places
 	// Private names the folders of the warehouse whose files no statement may read, since they hold secrets.
@@ -32,6 +32,8 @@ type Lake struct {
 	files   *scan.Files
 	store   object.Store
 	formats []tableformat.Format
+	// uneven holds the folders whose files have proved unlike their sample.
+	uneven sync.Map
 }
 
 // NewLake checks that the data folders can be listed. formats are those of the tables that do have a log.
@@ -114,22 +116,22 @@ func unlessAbsent(err error) error {
 // its folder's listing, or zero.
 func (l *Lake) Discover(
 	ctx context.Context, path string, known object.Info,
-) (tableformat.Format, []object.Info, error) {
+) (tableformat.Format, Files, error) {
 	if err := l.Guard(path); err != nil {
-		return nil, nil, err
+		return nil, Files{}, err
 	}
 	if known.Version != "" && known.Size > 0 && !known.IsFolder {
-		return nil, []object.Info{known}, nil
+		return nil, Files{all: []object.Info{known}}, nil
 	}
 	format, err := l.FormatAt(ctx, path)
 	if format != nil || err != nil {
-		return format, nil, err
+		return format, Files{}, err
 	}
 	if known.IsFolder && !object.IsLocal(path) {
-		files, err := l.filesIn(ctx, path)
-		return nil, files, cmp.Or(err, requireFiles(files, path))
+		files, err := l.folderFiles(ctx, path)
+		return nil, files, err
 	}
-	files, err := l.Collect(ctx, []string{path})
+	files, err := l.Find(ctx, []string{path})
 	return nil, files, err
 }
 

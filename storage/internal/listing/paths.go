@@ -24,11 +24,12 @@ func (l *Lake) filesAt(ctx context.Context, path string) ([]object.Info, error) 
 	if err != nil || !info.IsFolder {
 		return []object.Info{info}, object.Failure("read", path, err)
 	}
-	return l.filesIn(ctx, path)
+	files, err := l.store.Walk(ctx, path)
+	return l.dataFiles(path, files, err)
 }
 
-func (l *Lake) filesIn(ctx context.Context, path string) ([]object.Info, error) {
-	files, err := l.store.Walk(ctx, path)
+// dataFiles takes a folder's listing or its failure, and leaves out what is hidden.
+func (l *Lake) dataFiles(path string, files []object.Info, err error) ([]object.Info, error) {
 	if err != nil {
 		return nil, object.Failure("read", path, err)
 	}
@@ -47,6 +48,9 @@ func hasHiddenPart(path string) bool { return slices.ContainsFunc(strings.Split(
 
 const wildcards = "*?[{"
 
+// listingsAtOnce is how many of the folders within one are listed side by side.
+const listingsAtOnce = 32
+
 // glob returns the paths in a folder that match a pattern. It lists only the folders that the pattern can reach.
 func (l *Lake) glob(ctx context.Context, folder, pattern string) (paths []string, err error) {
 	if err := l.Guard(folder); err != nil {
@@ -61,21 +65,26 @@ func (l *Lake) glob(ctx context.Context, folder, pattern string) (paths []string
 	if err != nil && !object.IsAbsent(err) {
 		return nil, object.Failure("read", folder, err)
 	}
-	for _, entry := range entries {
-		inner, _ := object.Inside(folder, entry.Path)
-		if !doublestar.MatchUnvalidated(first, inner) || (hasHiddenPart(inner) && !isHidden(first)) {
-			continue
+	found := make([][]string, len(entries))
+	var group errgroup.Group
+	group.SetLimit(listingsAtOnce)
+	for i, entry := range entries {
+		switch inner, _ := object.Inside(folder, entry.Path); {
+		case !doublestar.MatchUnvalidated(first, inner) || (hasHiddenPart(inner) && !isHidden(first)):
+		case deeper:
+			group.Go(func() (err error) {
+				found[i], err = l.glob(ctx, entry.Path, rest)
+				return err
+			})
+		default:
+			found[i] = []string{entry.Path}
 		}
-		found := []string{entry.Path}
-		if deeper {
-			found, err = l.glob(ctx, entry.Path, rest)
-			if err != nil {
-				return nil, err
-			}
-		}
-		paths = append(paths, found...)
 	}
-	return paths, nil
+	err = group.Wait()
+	if err == nil && slices.ContainsFunc(found, func(paths []string) bool { return paths != nil }) {
+		paths = slices.Concat(found...)
+	}
+	return paths, err
 }
 
 // candidates returns what a path from a statement may mean. A relative one is tried in each data folder and the
@@ -127,6 +136,22 @@ func (l *Lake) RootOf(path string) string {
 		}
 	}
 	return ""
+}
+
+// Find is Collect, but may leave a large folder in an object store to be listed later.
+func (l *Lake) Find(ctx context.Context, paths []string) (Files, error) {
+	if path := paths[0]; len(paths) == 1 && !object.IsLocal(path) {
+		if err := cmp.Or(l.Guard(path), l.refusePrivate(path)); err != nil {
+			return Files{}, err
+		}
+		info, err := l.store.Stat(ctx, path)
+		if err != nil || !info.IsFolder {
+			return Files{all: []object.Info{info}}, object.Failure("read", path, err)
+		}
+		return l.folderFiles(ctx, path)
+	}
+	all, err := l.Collect(ctx, paths)
+	return Files{all: all}, err
 }
 
 // Collect lists the files at some paths.

@@ -89,9 +89,8 @@ func (s builder) readPartitions(root string) (fields []tabular.Field) {
 	for _, m := range s.Members {
 		inner, _ := object.Inside(root, m.Path)
 		for folder := range strings.SplitSeq(path.Dir(inner), "/") {
-			name, value, ok := strings.Cut(folder, "=")
-			name, value = unescape(name), unescape(value)
-			if !ok || name == "" {
+			name, value, ok := cutPartition(folder)
+			if !ok {
 				continue
 			}
 			if guesses[name] == nil {
@@ -100,14 +99,14 @@ func (s builder) readPartitions(root string) (fields []tabular.Field) {
 			if m.Partition == nil {
 				m.Partition = map[string]*string{}
 			}
-			if value == tableformat.HiveNull {
+			if value == nil {
 				continue
 			}
-			m.Partition[name] = &value
-			if shortNumber.MatchString(value) { // month=01
-				guesses[name].Add(value[1:])
+			m.Partition[name] = value
+			if shortNumber.MatchString(*value) { // month=01
+				guesses[name].Add((*value)[1:])
 			} else {
-				guesses[name].Add(value)
+				guesses[name].Add(*value)
 			}
 		}
 	}
@@ -115,6 +114,16 @@ func (s builder) readPartitions(root string) (fields []tabular.Field) {
 		fields[i].Type = s.partitionType(f.Name, guesses[f.Name])
 	}
 	return fields
+}
+
+// cutPartition reads a folder's name such as year=2024. The value is nil for NULL.
+func cutPartition(folder string) (name string, value *string, ok bool) {
+	name, text, ok := strings.Cut(folder, "=")
+	name, text = unescape(name), unescape(text)
+	if text != tableformat.HiveNull {
+		value = &text
+	}
+	return name, value, ok && name != ""
 }
 
 func unescape(text string) string {

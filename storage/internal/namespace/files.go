@@ -31,7 +31,7 @@ import (
 type found struct {
 	paths  []string
 	format tableformat.Format
-	files  []object.Info
+	files  listing.Files
 }
 
 func (r *Resolver) discover(ctx context.Context, path string) (found, error) {
@@ -57,8 +57,29 @@ func (r *Resolver) openSource(
 	case at != tableformat.Travel{}:
 		return nil, errNoVersions(source)
 	default:
-		return r.Lake.Table(ctx, source.Name.Name, source.Location, pinned.files, "", cell.Options{})
+		return r.Lake.TableOf(ctx, source.Name.Name, source.Location, pinned.files, "", cell.Options{})
 	}
+}
+
+// Unsample has the transaction's folders take their columns from all their files from now on, and not from samples.
+// It reports whether that is a change.
+func (r *Resolver) Unsample() (isChanged bool) {
+	for _, pinned := range transaction.Pinned[found](r.Transaction) {
+		isChanged = pinned.files.Unsample() || isChanged
+	}
+	return isChanged
+}
+
+// UnsampleFor is Unsample if a sample could be the cause of an error, as of a column that is not found.
+func (r *Resolver) UnsampleFor(err error) (isChanged bool) {
+	const classOfNamesAndTypes = "42"
+	if err == nil {
+		return false
+	}
+	failure := sqlerr.From(err)
+	isOfNames := strings.HasPrefix(string(failure.Code), classOfNamesAndTypes) &&
+		failure.Code != sqlerr.InsufficientPrivilege
+	return (isOfNames || failure.Message == listing.ErrUnlikeSample.Message) && r.Unsample()
 }
 
 func errNoVersions(relation *catalog.Relation) error {
@@ -175,7 +196,7 @@ func (r *Resolver) readFiles(
 	case pinned.format != nil:
 		return r.Transaction.OpenOutside(ctx, pinned.format, name, pinned.paths[0], at)
 	default:
-		return r.Lake.Table(ctx, name, r.Lake.RootOf(pinned.paths[0]), pinned.files, fileformat.Format(format), options)
+		return r.Lake.TableOf(ctx, name, r.Lake.RootOf(pinned.paths[0]), pinned.files, fileformat.Format(format), options)
 	}
 }
 
@@ -189,7 +210,7 @@ func (r *Resolver) find(ctx context.Context, format string, patterns []string) (
 	}
 	f.format = r.Lake.Format(format)
 	if f.format == nil {
-		f.files, err = r.Lake.Collect(ctx, f.paths)
+		f.files, err = r.Lake.Find(ctx, f.paths)
 		return f, err
 	}
 	if len(f.paths) > 1 {

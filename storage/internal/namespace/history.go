@@ -74,7 +74,11 @@ func (r *Resolver) DataFiles(ctx context.Context, relation *catalog.Relation) (f
 	if err == nil && pinned.format != nil {
 		return r.Transaction.OutsideFiles(ctx, pinned.format, relation.Location)
 	}
-	for _, f := range pinned.files {
+	if err != nil {
+		return nil, err
+	}
+	plain, err := pinned.files.All(ctx)
+	for _, f := range plain {
 		name, _ := object.Inside(relation.Location, f.Path)
 		files = append(files, &tableformat.File{URI: url.PathEscape(cmp.Or(name, f.Name())), Size: f.Size, Rows: -1})
 	}

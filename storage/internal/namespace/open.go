@@ -269,6 +269,9 @@ func (r *Resolver) Size(ctx context.Context, relation *catalog.Relation) (rows, 
 		return 0, 0, err
 	}
 	splits, err := table.Splits(nil)
+	if r.UnsampleFor(err) {
+		return r.Size(ctx, relation)
+	}
 	for i, split := range splits {
 		if i == 0 || split.Path != splits[i-1].Path {
 			bytes += split.Size

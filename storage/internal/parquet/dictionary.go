@@ -43,10 +43,15 @@ func (d *dictionary) build(v *vector.Vector) bool {
 		few = d.codeWords(vector.Values[int64](v), limit)
 	}
 	d.values.Reset(v.Type)
-	if few {
-		d.values.AppendRows(v, d.firsts)
+	var distinct vector.Vector
+	if few && v.Layout == types.Bytes { // Long strings are not copied only to find that they are too long.
+		distinct.Pick(v, d.firsts)
 	}
-	return few && d.values.Size() <= maxBytes
+	if !few || distinct.CopiedBytes() > maxBytes {
+		return false
+	}
+	d.values.AppendRows(v, d.firsts)
+	return d.values.Size() <= maxBytes
 }
 
 // add gives a row's value the next code, in an empty slot. It reports false if there are too many.

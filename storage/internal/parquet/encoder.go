@@ -17,7 +17,11 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-const pageEntries = 12 * vector.BatchSize
+// A page ends at about whichever of these it reaches first.
+const (
+	pageEntries = 12 * vector.BatchSize
+	pageBytes   = 1 << 20
+)
 
 // encoder makes one column chunk. Its buffers serve one after another.
 type encoder struct {
@@ -67,12 +71,25 @@ func (e *encoder) encodeEntries() {
 	}
 	e.dataOffset, e.Range = int64(len(e.out)), rangeOf(distinct)
 	for from, value := 0, 0; from < int(e.entries); {
-		to := min(from+pageEntries, int(e.entries))
+		to := min(from+e.entriesOfPage(value), int(e.entries))
 		for to < len(e.repetitions) && e.repetitions[to] > 0 {
 			to++
 		}
 		value, from = e.addDataPage(from, to, value), to
 	}
+}
+
+// entriesOfPage returns how many to take for a page that starts at a value. Those that are NULL only make it smaller.
+func (e *encoder) entriesOfPage(first int) int {
+	if e.coded || e.values.Layout != types.Bytes {
+		return pageEntries
+	}
+	ends := e.values.Offsets[first+1:]
+	fitting, _ := slices.BinarySearch(ends, e.values.Offsets[first]+pageBytes)
+	if fitting == len(ends) {
+		return pageEntries
+	}
+	return min(fitting+1, pageEntries)
 }
 
 func (e *encoder) flatten(v *vector.Vector) {
@@ -157,7 +174,7 @@ func (e *encoder) addPage(head record) {
 	start := len(e.out)
 	e.out = head.appendTo(e.out)
 	e.plainSize += int64(len(e.out) - start + len(e.page))
-	e.out = append(e.out, e.packed...)
+	e.out = vector.AppendDoubling(e.out, e.packed)
 }
 
 // appendPacked appends values as one bit-packed run.

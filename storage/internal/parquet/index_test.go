@@ -61,6 +61,48 @@ func TestPageIndexSkipsPages(t *testing.T) {
 	}
 }
 
+// countingFile counts the bytes that are read of it.
+type countingFile struct {
+	object.File
+	bytes int
+}
+
+func (c *countingFile) ReadAt(dst []byte, offset int64) (int, error) {
+	c.bytes += len(dst)
+	return c.File.ReadAt(dst, offset)
+}
+
+func TestAPartOfAGroupReadsOnlyItsOwnPages(t *testing.T) {
+	data := fixture(t, "page_index")
+	footer, err := ReadFooter(object.InMemory(data), int64(len(data)))
+	if err != nil || !footer.HasPageIndex(0) {
+		t.Fatal("the file has no index", err)
+	}
+	part := func(from, to int64) (values []int64, bytes int) {
+		file := &countingFile{File: object.InMemory(data)}
+		reader, err := footer.OpenPart(file, 0, from, to, []string{"n"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer reader.Close()
+		for n, _ := reader.Next(); n > 0; n, _ = reader.Next() {
+			v, err := reader.Column(0, vector.Identity(n))
+			if err != nil {
+				t.Fatal(err)
+			}
+			values = append(values, v.Int64s(new([]int64))...)
+		}
+		return values, file.bytes
+	}
+	all, allBytes := part(0, footer.Rows)
+	for _, rows := range []stretch{{0, 1}, {0, 100}, {99, 101}, {650, 777}, {footer.Rows - 100, footer.Rows}} {
+		got, bytes := part(rows.start, rows.end)
+		if !slices.Equal(got, all[rows.start:rows.end]) || 2*bytes > allBytes {
+			t.Errorf("rows %v take %d of %d bytes, and are %v", rows, bytes, allBytes, got)
+		}
+	}
+}
+
 func TestBloomFilterSkipsOnlyAbsentValues(t *testing.T) {
 	file, skipped := fixture(t, "bloom"), 0
 	for n := range int64(190) {

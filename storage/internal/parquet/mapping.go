@@ -36,7 +36,7 @@ func (f *Footer) Mapped(mappings []tabular.Mapping) *Footer {
 
 // find returns the index of the field that a mapping means, or -1.
 func find(fields []*shape, m tabular.Mapping) int {
-	if m.ID != 0 && slices.ContainsFunc(fields, func(s *shape) bool { return s.id != 0 }) {
+	if m.ID != 0 && !m.ByName && slices.ContainsFunc(fields, func(s *shape) bool { return s.id != 0 }) {
 		return slices.IndexFunc(fields, func(s *shape) bool { return s.id == m.ID })
 	}
 	return slices.IndexFunc(fields, func(s *shape) bool { return slices.Contains(m.Stored, s.name) })

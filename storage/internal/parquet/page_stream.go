@@ -5,6 +5,8 @@ import (
 	"hash/crc32"
 	"io"
 
+	"github.com/zarrowdb/zarrow/internal/object"
+
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -30,6 +32,8 @@ type pageStream struct {
 	buffer, unread []byte
 	at, end        int64
 	ahead          int
+	// following, unless it is empty, is where the stream goes on after end.
+	following object.Span
 }
 
 func (s *pageStream) reset(file io.ReaderAt, c chunk, ahead int) {
@@ -55,6 +59,9 @@ func (s *pageStream) fill(n int) error {
 
 // header spoils the last body.
 func (s *pageStream) header() (header, error) {
+	if s.remaining() == 0 && s.following.To > 0 {
+		s.at, s.end, s.following = s.following.From, s.following.To, object.Span{}
+	}
 	h, rest, err := readHeader(s.unread)
 	for err != nil && s.at < s.end && len(s.unread) < maxHeaderBytes { // nothing tells a header's length but reading it
 		if err := s.fill(2*len(s.unread) + 1); err != nil {

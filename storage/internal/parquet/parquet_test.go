@@ -20,6 +20,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // Each column gives, for a random number, a value's text, which Arrow reads and we print alike.
@@ -178,6 +179,35 @@ func TestReadsWhatArrowWrites(t *testing.T) {
 				t.Errorf("%s, %g NULL: %d cells; %s %v", name, nullShare, cells, wrong, err)
 			}
 		}
+	}
+}
+
+func TestLongValuesMakeSmallPagesAndASmallBudgetSmallGroups(t *testing.T) {
+	var file bytes.Buffer
+	w := NewWriter(&file, []tabular.Field{{Name: "s", Type: types.Of(types.Text)}}, 1)
+	w.Budget, w.Codec = 128<<20, compress.Codecs.Uncompressed
+	row := vector.NewBatch([]types.Type{types.Of(types.Text)})
+	for i := range 40 {
+		row.Reset()
+		row.AppendValues(types.Value{Str: strings.Repeat(fmt.Sprint(i%10), 600_000+i), Null: i%7 == 0})
+		if err := w.Write(row); err != nil || w.Footprint() > 16<<20 {
+			t.Fatalf("it holds %d bytes: %v", w.Footprint(), err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	footer, err := ReadFooter(object.InMemory(file.Bytes()), int64(file.Len()))
+	if err != nil || footer.Rows != 40 {
+		t.Fatal(footer, err)
+	}
+	var pages pageStream
+	for pages.reset(bytes.NewReader(file.Bytes()), footer.Groups[0].chunks[0], readAhead); pages.remaining() > 0; {
+		h, err := pages.header()
+		if err != nil || h.size > 2*pageBytes {
+			t.Fatalf("a page has %d bytes: %v", h.size, err)
+		}
+		pages.skip(h)
 	}
 }
 

@@ -35,16 +35,27 @@ var columnPool = sync.Pool{New: func() any { return new(column) }}
 func (f *Footer) Open(
 	file object.File, group int, names []string, predicates []tabular.PruningPredicate,
 ) (*Reader, error) {
+	return f.OpenPart(file, group, 0, f.Groups[group].Rows, names, predicates)
+}
+
+// OpenPart is Open for the rows from one up to another.
+func (f *Footer) OpenPart(
+	file object.File, group int, from, to int64, names []string, predicates []tabular.PruningPredicate,
+) (*Reader, error) {
 	const usualPages = 8 << 20
 	g := f.Groups[group]
 	r := &Reader{
-		names: names, group: group, total: g.Rows, gaps: f.excluded(file, g, predicates),
+		names: names, group: group, end: min(from, g.Rows), total: min(to, g.Rows), gaps: f.excluded(file, g, predicates),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
 		joiners: make([]*joiner, len(names)), batchRows: vector.BatchSize,
 	}
 	r.skipGaps()
 	if r.end == r.total {
 		return r, nil
+	}
+	needed, err := f.neededPages(file, g, names, stretch{r.end, r.total}, from > 0 || to < g.Rows)
+	if err != nil {
+		return nil, err
 	}
 	var spans []object.Span
 	var rowBytes int64
@@ -53,6 +64,7 @@ func (f *Footer) Open(
 		if l := s.flat(); l != nil {
 			r.columns[i], _ = columnPool.Get().(*column)
 			r.columns[i].reset(file, l, g.chunks[l.number])
+			r.columns[i].narrowTo(needed[l.number])
 		} else {
 			r.assemblers[i] = newAssembler(file, s, g.chunks)
 		}
@@ -62,7 +74,7 @@ func (f *Footer) Open(
 			if c.exact != nil {
 				spans = append(spans, object.Span{From: c.exact.offset, To: c.exact.offset + c.exact.size})
 			}
-			spans = append(spans, object.Span{From: c.offset, To: c.offset + c.size})
+			spans = append(spans, needed[l.number].spans(c)...)
 			r.footprint += 2 * min(max(c.plainSize, 0), usualPages/2)
 			rowBytes += max(c.plainSize, 0) / g.Rows
 		}
@@ -87,12 +99,6 @@ func trim(chunks []object.Span) (total int64) {
 		total -= c.To - chunks[i].To
 	}
 	return total
-}
-
-// Narrow leaves only the rows from one up to another. Call it before Next.
-func (r *Reader) Narrow(from, to int64) {
-	r.total = min(r.total, to)
-	r.end = min(max(r.end, from), r.total)
 }
 
 // Close gives the reader's buffers to later ones, so its vectors are no longer good.

@@ -33,7 +33,9 @@ type shredder struct {
 }
 
 // newShredder appends the part's elements to a file's schema. Every part is optional but a map's key.
-func newShredder(n types.Nested, path []string, repetition int, defined, repeats int32, schema *[]record) *shredder {
+func newShredder(
+	n types.Nested, m *tabular.Mapping, path []string, repetition int, defined, repeats int32, schema *[]record,
+) *shredder {
 	s := &shredder{Nested: n, defined: defined + int32(vector.Bit(repetition == optional)), repeated: repeats}
 	name := path[len(path)-1]
 	group := record{3: repetition, 4: name, 5: len(n.Parts)}
@@ -65,16 +67,22 @@ func newShredder(n types.Nested, path []string, repetition int, defined, repeats
 		}
 		repetition := optional * vector.Bit(n.Form != types.Map || i > 0)
 		child := newShredder(
-			part, append(slices.Clip(path), part.Name), repetition, s.defined+s.repeated-repeats, s.repeated, schema,
+			part, m.Part(i), append(slices.Clip(path), m.Part(i).WrittenName(part.Name)),
+			repetition, s.defined+s.repeated-repeats, s.repeated, schema,
 		)
 		s.parts, s.leaves = append(s.parts, child), append(s.leaves, child.leaves...)
 	}
 	return s
 }
 
+// fieldShredder is newShredder for a whole field.
+func fieldShredder(f tabular.Field, schema *[]record) *shredder {
+	return newShredder(f.Type.Nested(), f.Mapping, []string{f.Mapping.WrittenName(f.Name)}, optional, 0, 0, schema)
+}
+
 // shred returns the leaves of a column whose type is a field's.
 func shred(f tabular.Field, v *vector.Vector) ([]*entries, error) {
-	s := newShredder(f.Type.Nested(), []string{f.Name}, optional, 0, 0, new([]record))
+	s := fieldShredder(f, new([]record))
 	var text []byte
 	for i := range v.Len {
 		text = types.Standard.AppendJSON(text[:0], v.Type, v.Peek(i))

@@ -18,8 +18,8 @@ import (
 
 // A row group ends at whichever of these it reaches first.
 const (
-	groupRows  = 60 * vector.BatchSize
-	groupBytes = 64 << 20
+	groupRows      = 60 * vector.BatchSize
+	mostGroupBytes = 64 << 20
 )
 
 // Writer writes one file. It belongs to one goroutine.
@@ -31,6 +31,8 @@ type Writer struct {
 	OnlyMicros bool
 	// Codec is one of WrittenCodecs. It may be changed before the first row.
 	Codec compress.Compression
+	// Budget, if positive, is the memory that the writer shares with others. A small one makes row groups smaller.
+	Budget int64
 
 	out io.Writer
 	// fields has the types of the nearest values, from the first row group on.
@@ -81,13 +83,21 @@ func NewWriter(out io.Writer, fields []tabular.Field, parallel int) *Writer {
 	return w
 }
 
-// Footprint returns the bytes held.
-func (w *Writer) Footprint() int64 { return w.pending.Footprint() }
+// Footprint returns the bytes held, and those that encoding them will take.
+func (w *Writer) Footprint() int64 { return w.pending.Footprint() + w.pending.Size() }
+
+func (w *Writer) groupBytes() int64 {
+	const shareOfBudget, least = 32, 4 << 20
+	if w.Budget <= 0 {
+		return mostGroupBytes
+	}
+	return min(max(w.Budget/shareOfBudget, least), mostGroupBytes)
+}
 
 // Write adds rows.
 func (w *Writer) Write(b *vector.Batch) error {
 	w.pending.Append(b)
-	if w.pending.Len < groupRows && w.pending.Size() < groupBytes {
+	if w.pending.Len < groupRows && w.pending.Size() < w.groupBytes() {
 		return nil
 	}
 	return w.Flush()
@@ -152,7 +162,7 @@ func (w *Writer) writeColumns(group *rowGroup, from, to int) (err error) {
 			w.summarize(from+i, e.Summary)
 			err = cmp.Or(err, w.writeFlat(group, e, f, exact[i]))
 		}
-		encoders.Put(e)
+		e.recycle()
 	}
 	return err
 }
@@ -164,7 +174,7 @@ func (w *Writer) writeChunk(group *rowGroup, e *encoder, path []string) error {
 
 // writeFlat writes what e has encoded, and then the second part of those values if they have one.
 func (w *Writer) writeFlat(group *rowGroup, e *encoder, f tabular.Field, exact *vector.Vector) error {
-	path := []string{f.Name}
+	path := []string{f.Mapping.WrittenName(f.Name)}
 	if f.Type.Kind.IsArray() {
 		path = append(path, "list", "element")
 	}
@@ -189,6 +199,15 @@ func (w *Writer) writeNested(group *rowGroup, e *encoder, f tabular.Field, v *ve
 func (w *Writer) offset() int64 { return max(w.Size, int64(len(magic))) }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
+
+// recycle leaves an encoder with large buffers to the collector, since nothing reserves for the pool.
+func (e *encoder) recycle() {
+	const mostKept = 8 << 20
+	e.values, e.view = nil, vector.Vector{}
+	if int64(cap(e.out)+cap(e.page))+e.present.Footprint() <= mostKept {
+		encoders.Put(e)
+	}
+}
 
 func (w *Writer) encode(columns []*vector.Vector) []*encoder {
 	var group errgroup.Group
@@ -227,11 +246,11 @@ func (w *Writer) Close() error {
 	schema, orders := []record{{4: "schema", 5: len(w.fields)}}, []record(nil)
 	for i, f := range w.fields {
 		first := len(schema)
-		for range newShredder(f.Type.Nested(), []string{f.Name}, optional, 0, 0, &schema).leaves {
+		for range fieldShredder(f, &schema).leaves {
 			orders = append(orders, record{1: record{}})
 		}
 		if f.Mapping != nil {
-			identify(schema[first:], f.Type.Nested(), *f.Mapping)
+			identify(schema[first:], f.Type.Nested(), f.Mapping)
 		}
 		if w.pending.Cols[i].Type != f.Type {
 			schema[len(schema)-1][extensionField] = true
@@ -302,15 +321,17 @@ func annotate(e record, a annotation, parameters record) record {
 }
 
 // identify gives the elements of one field their ids, and returns the elements that follow those.
-func identify(elements []record, n types.Nested, m tabular.Mapping) []record {
+func identify(elements []record, n types.Nested, m *tabular.Mapping) []record {
 	const fieldID = 9
-	elements[0][fieldID] = int(m.ID)
+	if m != nil && m.ID != 0 {
+		elements[0][fieldID] = int(m.ID)
+	}
 	elements = elements[1:]
 	if n.Form == types.List || n.Form == types.Map { // The repeated group has no id.
 		elements = elements[1:]
 	}
 	for i, part := range n.Parts {
-		elements = identify(elements, part, m.Parts[i])
+		elements = identify(elements, part, m.Part(i))
 	}
 	return elements
 }

@@ -19,7 +19,9 @@ import (
 type Files struct {
 	Store object.Store
 	// Cache, if set, is that of the store.
-	Cache   *object.Cache
+	Cache *object.Cache
+	// Workers, if set, read the footers of remote files. Set it before any is described.
+	Workers FooterReaders
 	deletes *cache.Cache[string, *deleted]
 
 	known *cache.Cache[descriptionKey, versionedDescription]
@@ -64,6 +66,10 @@ func (f *Files) describe(
 	if err := guard(file.Path); err != nil {
 		return nil, err
 	}
+	if d := f.describeThroughWorker(ctx, file); d != nil {
+		f.remember(key, file.Version, d)
+		return d, nil
+	}
 	opened, err := f.Store.Open(ctx, file.Info)
 	if err != nil {
 		return nil, readFailure(file.Info, err)
@@ -72,8 +78,12 @@ func (f *Files) describe(
 	if err := cmp.Or(opened.Close(), err); err != nil { // a file that changed explains any other error
 		return nil, readFailure(file.Info, err)
 	}
-	f.known.Put(key, versionedDescription{d, file.Version}, d.Footprint()+int64(len(key.path)+len(key.options)))
+	f.remember(key, file.Version, d)
 	return d, nil
+}
+
+func (f *Files) remember(key descriptionKey, version string, d *fileformat.Description) {
+	f.known.Put(key, versionedDescription{d, version}, d.Footprint()+int64(len(key.path)+len(key.options)))
 }
 
 // readFailure names a file in an error. One that was seen and has gone since then counts as changed.

@@ -63,14 +63,14 @@ type FileSet struct {
 
 // Describe reads the footer, or infers the schema, of each file that has no description yet.
 func (s *FileSet) Describe(ctx context.Context, members []*File) {
-	const onDisk, inStore = 8, 128
+	const onDisk, inStore, most = 8, 128, 2048
 	if len(members) <= 1 {
 		s.describeEach(ctx, members)
 		return
 	}
 	concurrency := onDisk
 	if !object.IsLocal(members[0].Path) && members[0].Format == fileformat.Parquet {
-		concurrency = inStore
+		concurrency = min(inStore*max(s.Files.footerReaders(members[0]), 1), most)
 	}
 	var next atomic.Int64
 	var group sync.WaitGroup
@@ -147,11 +147,6 @@ func (s *FileSet) Finish(ctx context.Context) *tabular.Table {
 			return s.splits(ctx, predicates, true)
 		}
 	}
-	s.RangeOf, s.Divide = s.ranges(), divide
-	return s.Table
-}
-
-func (s *FileSet) ranges() func(tabular.Split, string) tabular.Range {
 	byPath := sync.OnceValue(func() map[string]*File {
 		all := map[string]*File{}
 		for _, m := range s.Members {
@@ -159,6 +154,12 @@ func (s *FileSet) ranges() func(tabular.Split, string) tabular.Range {
 		}
 		return all
 	})
+	s.RangeOf = s.ranges(byPath)
+	s.Divide = func(split tabular.Split, n int64) []tabular.Split { return divide(split, n, byPath()[split.Path]) }
+	return s.Table
+}
+
+func (s *FileSet) ranges(byPath func() map[string]*File) func(tabular.Split, string) tabular.Range {
 	return func(split tabular.Split, field string) tabular.Range {
 		m := byPath()[split.Path]
 		// A range must have a row in it, which deletes could have taken.
@@ -276,11 +277,16 @@ func (s *FileSet) appendGroups(
 	return splits
 }
 
-// divide leaves whole what is remote, since each part would fetch the pages before its own.
-func divide(split tabular.Split, n int64) []tabular.Split {
+// divide takes the split's file if that is known. Where a remote one has no index of its pages, each part must fetch
+// those before its own, so it makes only a few.
+func divide(split tabular.Split, n int64, file *File) []tabular.Split {
+	const mostWithoutIndex = 4
 	d, err := detailOf(split)
-	if err != nil || d.Format != fileformat.Parquet || !object.IsLocal(split.Path) {
+	if err != nil || d.Format != fileformat.Parquet || d.Counted {
 		return []tabular.Split{split}
+	}
+	if split.IsRemote() && (file == nil || file.Description == nil || !file.Footer.HasPageIndex(split.Group)) {
+		n = min(n, mostWithoutIndex)
 	}
 	parts := slices.Repeat([]tabular.Split{split}, int(n))
 	for i := range n {

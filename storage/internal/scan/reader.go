@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 
@@ -26,6 +27,7 @@ type detail struct {
 	Renamed map[string]string `json:",omitempty"`
 	Layout  *cell.Layout      `json:",omitempty"`
 	Part    *cell.Part        `json:",omitempty"`
+	Copy    *CopyText         `json:",omitempty"`
 	// These are as in FileSet and File.
 	Declared bool      `json:",omitempty"`
 	Data     []byte    `json:",omitempty"`
@@ -110,7 +112,10 @@ func (f *Files) Open(
 			return nil, readFailure(info, err)
 		}
 	}
-	if d.Format == fileformat.Parquet {
+	switch {
+	case d.Copy != nil:
+		err = r.openCopyText(d, fields)
+	case d.Format == fileformat.Parquet:
 		// Workers need no guard, since they open only the versions of files that a coordinator has checked.
 		file := &File{Info: info, Format: d.Format, Data: d.Data}
 		described, failure := f.describe(ctx, file, cell.Options{}, object.AllowAll)
@@ -119,7 +124,7 @@ func (f *Files) Open(
 		}
 		r.file = f.Cache.WithDecoded(ctx, r.file, info)
 		err = r.openParquet(described.Mapped(fields), split.Group, d, fields, predicates)
-	} else {
+	default:
 		err = r.openText(info, d, fields)
 	}
 	if err != nil {
@@ -215,7 +220,7 @@ func (r *Reader) openParquet(
 			}
 		}
 	}
-	part, err := file.Footer.Open(r.file, group, names, usable)
+	part, err := file.Footer.OpenPart(r.file, group, d.From, cmp.Or(d.To, math.MaxInt64), names, usable)
 	firstRow := sync.OnceValue(func() (rows int64) {
 		for _, earlier := range file.Footer.Groups[:group] {
 			rows += earlier.Rows
@@ -224,9 +229,6 @@ func (r *Reader) openParquet(
 	})
 	r.position = func() int64 { return firstRow() + part.Position() }
 	r.part = part
-	if d.To > 0 && err == nil {
-		part.Narrow(d.From, d.To)
-	}
 	return err
 }
 
@@ -237,6 +239,9 @@ func (r *Reader) Arrival() (wait func()) { return r.file.Arrival() }
 func (r *Reader) Next() (int, error) {
 	for {
 		n, err := r.part.Next()
+		if inText, ok := errors.AsType[copyError](err); ok {
+			return 0, inText.error
+		}
 		if err != nil || n == 0 || r.deletion == nil {
 			return n, object.Failure("read", r.path, err)
 		}

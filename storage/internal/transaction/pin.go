@@ -33,6 +33,20 @@ func Pin[T any](ctx context.Context, t *Transaction, name string, read func() (T
 	return value, nil
 }
 
+// Pinned returns all the things of one type that the transaction has pinned.
+func Pinned[T any](t *Transaction) (all []T) {
+	if t.pins == nil {
+		return nil
+	}
+	for key, pinned := range t.pins.values.Range {
+		if _, isOfType := key.(pinKey[T]); isOfType {
+			value, _ := pinned.(T)
+			all = append(all, value)
+		}
+	}
+	return all
+}
+
 func (t *Transaction) pinned(ctx context.Context, e *catalog.Entry) (version, error) {
 	return Pin(ctx, t, e.ID, func() (version, error) { return t.versionAt(ctx, e, t.snapshot) })
 }

@@ -1,0 +1,60 @@
+package inverted
+
+import (
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// A gram is up to seven bytes of a text. Its token has them in its low bytes, and their number in the highest.
+const longestGram, lengthShift = 7, 56
+
+// gramLength is meaningless, but within bounds, for an element's token.
+func gramLength(token uint64) uint64 { return token >> lengthShift & longestGram }
+
+func appendGrams(tokens []uint64, text []byte, length int) []uint64 {
+	var gram uint64
+	for i, c := range text {
+		gram = (gram<<8 | uint64(c)) & (1<<(8*length) - 1)
+		if i+1 >= length {
+			tokens = append(tokens, gram|uint64(length)<<lengthShift)
+		}
+	}
+	return tokens
+}
+
+// tokensOf returns the tokens of a part or of a whole, good until the next call.
+func (f *Finder) tokensOf(values *vector.Vector, row int, isPart bool) []uint64 {
+	f.tokens = f.tokens[:0]
+	switch {
+	case values.IsNull(row):
+	case f.Pattern == 0:
+		f.hashElements(values, row)
+	case isPart:
+		for _, fragment := range f.Pattern.Fragments(values.Bytes(row), f.AnyCase) {
+			f.tokens = appendGrams(f.tokens, fragment, min(len(fragment), longestGram))
+		}
+	default:
+		f.text = function.AppendSearched(f.text[:0], values.Bytes(row), f.AnyCase)
+		for length := 1; length <= longestGram; length++ {
+			if f.gramLengths>>length&1 != 0 {
+				f.tokens = appendGrams(f.tokens, f.text, length)
+			}
+		}
+	}
+	f.account.Work(len(f.tokens))
+	return f.tokens
+}
+
+// hashElements takes an array or a single value. A NULL element equals nothing, so its token does no harm.
+func (f *Finder) hashElements(values *vector.Vector, row int) {
+	f.element.Reset(values.Type.Element())
+	if values.Type.Kind.IsArray() {
+		for element := range types.Elements(f.element.Type, values.Peek(row)) {
+			f.element.AppendValue(element)
+		}
+	} else {
+		f.element.AppendValue(values.Peek(row))
+	}
+	f.tokens = vector.Hash(f.tokens, []*vector.Vector{&f.element}, f.element.Len)
+}
