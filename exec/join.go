@@ -43,8 +43,8 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 	needed := plan.SetOf(want...).Union(n.Uses())
 	j := &join{Join: n, pipeline: p, want: want, emit: emit, search: n.Search()}
 	j.left, j.right = needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
-	left := func(emit vector.Emit) error { return p.run(n.Left, j.left, emit) }
-	right := func(emit vector.Emit) error { return p.run(n.Right, j.right, emit) }
+	left := func(emit vector.Emit) error { return p.runFor(n, n.Left, j.left, emit) }
+	right := func(emit vector.Emit) error { return p.runFor(n, n.Right, j.right, emit) }
 	if isBroadcast(n.Right) {
 		side, err := once(p, n, "a join's broadcast side",
 			func(r *memory.Reservation, t *team.Team) (*buildSide, error) {
@@ -87,7 +87,7 @@ func (j *join) gatherTogether(r *memory.Reservation, t *team.Team) (*vector.Batc
 	var chunks []*vector.Batch
 	ordinals := eval.Ordinals(j.right, read.Cols)
 	err := j.shuffle.Fetch(j.ctx, j.blocks(read.Input), j.columns.Types(read.Cols), func(b *vector.Batch) error {
-		chunks = append(chunks, new(vector.Batch).Project(b, ordinals))
+		chunks = append(chunks, flatFor(j.Join, j.right, new(vector.Batch).Project(b, ordinals)))
 		return nil
 	})
 	if err != nil {
@@ -122,7 +122,7 @@ func (j *join) encode(side *buildSide, t *team.Team) *buildSide {
 	_, keys := j.KeyExprs()
 	isKey := plan.Uses(keys...).Has
 	for i, col := range side.rows.Cols {
-		if col.Layout == types.Bytes && col.Len >= 4*mostStrings && !isKey(j.right[i]) {
+		if col.Layout == types.Bytes && !col.IsNested() && col.Len >= 4*mostStrings && !isKey(j.right[i]) {
 			side.rows.Cols[i] = cmp.Or(hashtable.Encode(col, mostStrings, t), col)
 		}
 	}

@@ -46,7 +46,7 @@ func (p *pipeline) limitEach(n *plan.Limit, want []plan.ColID, emit vector.Emit)
 	var keys vector.Batch
 	var window plan.Quota
 	var rows []int32
-	return p.run(n.Input, layout, func(b *vector.Batch) error {
+	return p.runFor(n, n.Input, layout, func(b *vector.Batch) error {
 		keys.Project(b, per)
 		rows = rows[:0]
 		for i := range b.Len {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -27,8 +28,13 @@ func (p *pipeline) project(n *plan.Project, want []plan.ColID, emit vector.Emit)
 	}))
 }
 
-// compute emits the values of expressions over an input's rows.
+// compute emits the values of expressions over an input's rows, all flat.
 func (p *pipeline) compute(input plan.Node, exprs []*plan.Expr, emit vector.Emit) error {
 	layout := plan.Uses(exprs...).IDs()
-	return p.lend(input, layout, eval.Computing(exprs, layout, p.meter(), p.forKeeping(emit)))
+	columns := make([]types.Type, len(exprs))
+	for i, e := range exprs {
+		columns[i] = e.Type
+	}
+	emit = p.forKeeping(flattening(columns, everyColumn, emit))
+	return p.lend(input, layout, eval.Computing(exprs, layout, p.meter(), emit))
 }

@@ -28,7 +28,7 @@ func (p *pipeline) recursion(n *plan.Recursion, want []plan.ColID, emit vector.E
 		seen := p.newSeenSet(columns, take)
 		defer seen.close()
 		run = func(input plan.Node) error {
-			if err := p.run(input, n.Cols, seen.add); err != nil {
+			if err := p.run(input, n.Cols, flattening(columns, everyColumn, seen.add)); err != nil {
 				return err
 			}
 			return seen.settle()

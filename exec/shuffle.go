@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -25,7 +27,11 @@ func (p *pipeline) write() (*exchange.Status, error) {
 		if s.RowFormat != nil {
 			return p.encodeRows(emit)
 		}
-		return p.run(s.Root, s.Output, emit)
+		isKey := func(ordinal int) bool {
+			return slices.Contains(s.Partitioning.Keys, ordinal) ||
+				slices.ContainsFunc(s.Partitioning.Order, func(key vector.SortKey) bool { return key.Col == ordinal })
+		}
+		return p.run(s.Root, s.Output, flattening(schema.Columns, isKey, emit))
 	})
 }
 

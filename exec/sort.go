@@ -21,7 +21,7 @@ func (p *pipeline) sort(n *plan.Sort, want []plan.ColID, emit vector.Emit) error
 	}
 	sorter := p.shuffle.NewSorter(schema)
 	defer sorter.Close()
-	if err := p.run(n.Input, layout, sorter.Add); err != nil {
+	if err := p.runFor(n, n.Input, layout, sorter.Add); err != nil {
 		return err
 	}
 	return sorter.Drain(emitWanted)

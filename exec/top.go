@@ -58,7 +58,7 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	}
 	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
 	defer sorter.Close()
-	err := p.run(n.Input, layout, func(b *vector.Batch) error {
+	err := p.runFor(n, n.Input, layout, func(b *vector.Batch) error {
 		if l == nil {
 			return sorter.Add(b)
 		}

@@ -99,7 +99,7 @@ func (p *pipeline) thin(n *plan.Limit, want []plan.ColID, emit vector.Emit) erro
 		l.compact()
 		return l.held.Chunks(bounded(show))
 	}
-	err := p.run(n.Input, layout, func(b *vector.Batch) error {
+	err := p.runFor(n, n.Input, layout, func(b *vector.Batch) error {
 		if l == nil {
 			return show(b)
 		}

@@ -20,6 +20,9 @@ type unnester struct {
 	shown    *pairing
 	emit     vector.Emit
 	rests    []string
+	// Row i of added is also entry elements[i] of picked, if that is set.
+	picked   *vector.Vector
+	elements []int32
 }
 
 func (p *pipeline) unnest(n *plan.Unnest, want []plan.ColID, emit vector.Emit) error {
@@ -76,6 +79,26 @@ func (u *unnester) expandStrings(b *vector.Batch, arrays *vector.Vector) error {
 	return u.flush(b)
 }
 
+// expandChildren is expand for one set whose elements are in a child vector, from which they are picked.
+func (u *unnester) expandChildren(b *vector.Batch, arrays *vector.Vector) error {
+	defer func() { u.picked = nil }()
+	for row := range b.Len {
+		if arrays.IsNull(row) {
+			continue
+		}
+		lists, at := arrays.Entry(row)
+		u.picked = lists.Children.Vectors[0]
+		from, to := lists.Children.Entries(at)
+		for entry := from; entry < to; entry++ {
+			u.elements = append(u.elements, int32(entry))
+			if err := u.endRow(b, row, int64(entry-from+1)); err != nil {
+				return err
+			}
+		}
+	}
+	return u.flush(b)
+}
+
 // endRow completes a row whose elements have been added.
 func (u *unnester) endRow(b *vector.Batch, source int, ordinal int64) error {
 	u.sources, u.ordinals = append(u.sources, int32(source)), append(u.ordinals, ordinal)
@@ -86,6 +109,9 @@ func (u *unnester) endRow(b *vector.Batch, source int, ordinal int64) error {
 }
 
 func (u *unnester) expand(b, sets *vector.Batch) error {
+	if len(sets.Cols) == 1 && sets.Cols[0].IsNested() {
+		return u.expandChildren(b, sets.Cols[0])
+	}
 	if len(sets.Cols) == 1 && u.added.Cols[0].Layout == types.Bytes {
 		return u.expandStrings(b, sets.Cols[0])
 	}
@@ -126,6 +152,10 @@ func (u *unnester) flush(b *vector.Batch) error {
 		return nil
 	}
 	defer u.added.Reset()
+	if u.picked != nil {
+		u.added.Cols[0].Pick(u.picked, u.elements)
+		u.elements = u.elements[:0]
+	}
 	sources := u.sources
 	copy(vector.Extend[int64](u.added.Cols[len(u.added.Cols)-1], len(sources)), u.ordinals)
 	u.sources, u.ordinals = u.sources[:0], u.ordinals[:0]

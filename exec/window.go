@@ -53,7 +53,7 @@ func (p *pipeline) window(n *plan.Window, want []plan.ColID, emit vector.Emit) e
 	if n.Overlapping {
 		return w.runOverlapping(n, layout)
 	}
-	if err := p.run(n.Input, layout, w.add); err != nil {
+	if err := p.runFor(n, n.Input, layout, w.add); err != nil {
 		return err
 	}
 	return w.flush()
@@ -143,7 +143,7 @@ func (w *windower) runOverlapping(n *plan.Window, layout []plan.ColID) (err erro
 			one := []exchange.Block{{Address: block.Address, First: block.Chunk(i), Sizes: block.Sizes[i : i+1]}}
 			part.Chunks = append(part.Chunks, func() (chunk *vector.Batch, err error) {
 				err = w.shuffle.Fetch(w.ctx, one, columns, func(b *vector.Batch) error {
-					chunk = new(vector.Batch).Project(b, ordinals)
+					chunk = flatFor(n, layout, new(vector.Batch).Project(b, ordinals))
 					return nil
 				})
 				return chunk, err

@@ -84,7 +84,8 @@ func containmentQuery(random *rand.Rand) string {
 	pattern := pick(
 		" like 'Ab' || @.x || '%'", " ilike '%' || @.x || '.É_' || @.k || '%'", " like @.x::text",
 		" like '%' || @.y || '!_cdefgh%' escape '!'", " like repeat('%', @.k) || left(@.x::text, @.k) || '%'",
-		" ~ (@.x || '\\.é' || @.k || '*')", " ~* ('^aB' || @.x || '?1')", " ~ (@.x || '|' || @.y)", " ~ (@.k || '{0}7$')",
+		" ~ (@.x || '\\.é' || @.k || '*')", " ~* ('^aB' || @.x || '?1')", " ~ (@.x || '|' || @.y)",
+		" ~ (@.k || '{0}7$')",
 		" ~ (@.x || '[0-9]?\\d')", " similar to '%' || @.x || '_é%'", " ^@ ('Ab' || @.k)",
 	)
 	array := func(of string) string {

@@ -100,14 +100,17 @@ func TestAnAdoptedTableWithMappedColumnsIsWritten(t *testing.T) {
 			return fmt.Sprintf(`{"name":"%s","type":%s,"nullable":true,"metadata":{"delta.columnMapping.id":%d,`+
 				`"delta.columnMapping.physicalName":"col-%[3]d"}}`, name, kind, id)
 		}
-		structOf := func(fields ...string) string { return `{"type":"struct","fields":[` + strings.Join(fields, ",") + `]}` }
+		structOf := func(fields ...string) string {
+			return `{"type":"struct","fields":[` + strings.Join(fields, ",") + `]}`
+		}
 		schema := structOf(
 			field("k", `"long"`, 1), field("part", `"string"`, 2), field("s", structOf(field("a b", `"long"`, 4)), 3),
 		)
 		l.put("d/_delta_log/00000000000000000000.json", fmt.Appendf(nil,
 			`{"protocol":{"minReaderVersion":2,"minWriterVersion":5}}`+"\n"+
 				`{"metaData":{"id":"1","format":{"provider":"parquet"},"schemaString":%q,"partitionColumns":["part"],`+
-				`"configuration":{"delta.columnMapping.mode":"%s","delta.columnMapping.maxColumnId":"4"}}}`, schema, mode))
+				`"configuration":{"delta.columnMapping.mode":"%s","delta.columnMapping.maxColumnId":"4"}}}`,
+			schema, mode))
 		ask(t, l.conn, `create table t () with (location = 'd');
 			insert into t values (1, 'x', '{"a b": 10}'), (2, 'y', null), (3, 'y', '{"a b": 30}');
 			update t set k = k + 10 where part = 'y'; delete from t where k = 12`)
@@ -118,7 +121,8 @@ func TestAnAdoptedTableWithMappedColumnsIsWritten(t *testing.T) {
 		expect(t, l.conn, "select * from t order by 1", want)
 		expect(t, l.conn, "select * from read_delta('d') order by 1", want)
 		expect(t, l.conn, `select s."a b" from t where id = 13 and part = 'y'`, "30")
-		expect(t, l.conn, `select distinct "col-1", "col-3" from read_parquet('d/col-2=x/*.parquet')`, `1 | {"col-4": 10}`)
+		expect(t, l.conn, `select distinct "col-1", "col-3" from read_parquet('d/col-2=x/*.parquet')`,
+			`1 | {"col-4": 10}`)
 		log, err := os.ReadFile(filepath.Join(l.folder, "d/_delta_log/00000000000000000002.json"))
 		must(t, err)
 		for _, part := range []string{`"readerFeatures":["columnMapping","timestampNtz"]`, `.maxColumnId":"204"`} {

@@ -56,7 +56,8 @@ func farWindowQuery(random *rand.Rand) string {
 	offsets := []string{"0", "2", "30", "1200"}
 	if random.IntN(2) == 0 {
 		unit, order = "rows", order+", id"
-		call = pick(call, "first_value(y)", "nth_value(x, 1100)", "lag(x, 1500)", "lead(y, k)", "string_agg(k::text, '')")
+		call = pick(call, "first_value(y)", "nth_value(x, 1100)", "lag(x, 1500)", "lead(y, k)",
+			"string_agg(k::text, '')")
 	}
 	frame := pick(
 		pick(offsets...)+" preceding and "+pick(offsets...)+" following",
@@ -66,7 +67,9 @@ func farWindowQuery(random *rand.Rand) string {
 	// The sum of floats must lose the very digits that PostgreSQL's does.
 	return fmt.Sprintf(`select id, md5((%s over (w %s between %s))::text), rank() over w, %s
 		from r where id < %s window w as (order by %s)`, call, unit, frame,
-		map[bool]string{true: "(sum(y / 7::float8) over (w rows unbounded preceding))::text", false: "0"}[unit == "rows"],
+		map[bool]string{
+			true: "(sum(y / 7::float8) over (w rows unbounded preceding))::text", false: "0",
+		}[unit == "rows"],
 		pick("2", "30", "9999", "9999"), order)
 }
 

@@ -86,7 +86,8 @@ func putAll(t *testing.T, n int, object func(i int) (name, content string)) {
 		name, content := object(i)
 		puts.Go(func() error {
 			_, err := client.PutObject(
-				t.Context(), rig.Bucket, name, strings.NewReader(content), int64(len(content)), minio.PutObjectOptions{},
+				t.Context(), rig.Bucket, name, strings.NewReader(content), int64(len(content)),
+				minio.PutObjectOptions{},
 			)
 			return err
 		})

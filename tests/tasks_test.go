@@ -29,7 +29,8 @@ func TestTasksEncodeALargeResultAsTheCoordinatorWould(t *testing.T) {
 	}
 	// A message takes at least 12 bytes, and the number alone 4.
 	ask(t, conn, "select n::int4 as lean from generate_series(1, 50000) n")
-	expect(t, conn, `select sum(s.output_bytes) > 12 * 50000 from zarrow.stages s join zarrow.queries q on q.id = s.query_id
+	expect(t, conn, `select sum(s.output_bytes) > 12 * 50000
+		from zarrow.stages s join zarrow.queries q on q.id = s.query_id
 		where q.sql like 'select n::int4 as lean%'`, "t")
 }
 

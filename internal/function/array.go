@@ -24,7 +24,7 @@ func init() {
 		return arrayOf(r.typ(0), r.values)
 	}))
 	define(AnyElement, of(text, boolean, Any, Any), boolean, SeesNulls, bindAnyElement)
-	define("unnest", of(Array), Element, CannotFail|Set, relabel)
+	define("unnest", of(Array), Element, CannotFail|Set|takesChildren, relabel)
 	const expand = "information_schema._pg_expandarray"
 	SetColumns[expand] = []ColumnOfSet{{"x", types.Type{Kind: Element}}, {"n", types.Of(int4)}}
 	define(expand, of(Array), types.Record, CannotFail|Set, strict(func(r *row) (types.Value, error) {

@@ -55,9 +55,10 @@ func init() {
 }
 
 func defineMeasures() {
-	define("cardinality", of(Array), int4, CannotFail, strict(func(r *row) (types.Value, error) {
-		return intOf(types.CountElements(r.str(0)))
-	}))
+	define("cardinality", of(Array), int4, CannotFail|takesChildren,
+		unlessNested(countEntries, strict(func(r *row) (types.Value, error) {
+			return intOf(types.CountElements(r.str(0)))
+		})))
 	for name, measure := range map[string]func(dimension) int{
 		"array_length": func(d dimension) int { return d.Length },
 		"array_lower":  func(d dimension) int { return d.Lower },

@@ -65,7 +65,7 @@ func init() {
 				return truth(vector.Same(args[0], i, args[1], i)), nil
 			}))
 	}
-	define(IsNull, of(Any), boolean, CannotFail|SeesNulls, bindIsNull)
+	define(IsNull, of(Any), boolean, CannotFail|SeesNulls|takesChildren, bindIsNull)
 	define(
 		OnlyRow,
 		of(Element, types.Int8),

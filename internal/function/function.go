@@ -57,6 +57,7 @@ const (
 	preferred     // wins over an overload that is as near
 	takesInfinity // has a kernel that may see infinite dates and timestamps
 	brief         // may read a string of any length without copying it
+	takesChildren // has a kernel that may see nested vectors
 )
 
 // Signature is a name, and the kinds that go in and come out.
@@ -177,6 +178,9 @@ func (f *Scalar) Bind(args []Arg, result types.Type) Call {
 	return Call{kernel: f.bind(args, result), seesNulls: f.Has(SeesNulls), copies: result.Layout() == types.Bytes &&
 		result.Kind != num && !f.Has(brief)}
 }
+
+// TakesChildren reports whether arguments may be nested vectors. Otherwise they must be flat.
+func (f *Scalar) TakesChildren() bool { return f.Has(takesChildren) }
 
 // Copies reports whether the call may need as much memory as its arguments have.
 func (c Call) Copies() bool { return c.copies }

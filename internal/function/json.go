@@ -30,10 +30,10 @@ func init() {
 		prefix := k.String()
 		for suffix, result := range map[string]types.Kind{"": k, "_text": text} {
 			more := strings.Repeat(">", vector.Bit(result == text))
-			define("->"+more, of(k, text), result, CannotFail, strict(func(r *row) (types.Value, error) {
-				member, _ := jsonb.Member(r.str(0), r.str(1))
-				return jsonAs(result, member), nil
-			}))
+			define("->"+more, of(k, text), result, CannotFail|takesChildren,
+				memberwise(func(_ types.Locale, _ types.Type, member string) (types.Value, error) {
+					return jsonAs(result, member), nil
+				}))
 			define("->"+more, of(k, int4), result, CannotFail, strict(func(r *row) (types.Value, error) {
 				array := r.str(0)
 				if k == types.JSONB && jsonb.KindOf(array) < jsonb.Array { // which holds a scalar as an array of one
@@ -71,10 +71,7 @@ func init() {
 		}))
 	}
 	for _, k := range of(types.JSON, types.JSONB) {
-		define(Member, of(k, text), Any, 0, strict(func(r *row) (types.Value, error) {
-			member, _ := jsonb.Member(r.str(0), r.str(1))
-			return types.FromJSON(r.locale, r.result, member)
-		}))
+		define(Member, of(k, text), Any, takesChildren, typedMember)
 	}
 	const doc = types.JSONB
 	contains := strict(func(r *row) (types.Value, error) { return boolOf(r.jsonContains(r.str(0), r.str(1), true)) })

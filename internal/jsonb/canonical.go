@@ -121,9 +121,7 @@ func NewArray(values []string) string { return "[" + strings.Join(values, ", ") 
 
 // NewObject joins members as jsonb does. Of those with one key, the last stays. It reorders pairs.
 func NewObject(pairs []Pair) string {
-	slices.SortStableFunc(pairs, func(a, b Pair) int {
-		return cmp.Or(len(a.Key)-len(b.Key), strings.Compare(a.Key, b.Key))
-	})
+	slices.SortStableFunc(pairs, func(a, b Pair) int { return CompareKeys(a.Key, b.Key) })
 	text := []byte{'{'}
 	for i, p := range pairs {
 		if i+1 < len(pairs) && pairs[i+1].Key == p.Key {
@@ -136,3 +134,6 @@ func NewObject(pairs []Pair) string {
 	}
 	return string(append(text, '}'))
 }
+
+// CompareKeys gives the order of an object's members.
+func CompareKeys(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }

@@ -11,8 +11,8 @@ type Window struct {
 	Calls     []WindowCall
 	// ByTask makes the rows of each task a partition. Each task then has a range of the order.
 	ByTask bool
-	// Overlapping is for one partition that lies in order in the tasks of the input's stage. Each task gives the rows of
-	// one of those, and reads as much of the others as its frames reach.
+	// Overlapping is for one partition that lies in order in the tasks of the input's stage.
+	// Each task gives the rows of one of those, and reads as much of the others as its frames reach.
 	Overlapping bool
 
 	output outputCache
@@ -96,7 +96,8 @@ func (n *Window) MapExprs(f func(*Expr) *Expr) Node {
 
 func (n *Window) with(input Node, calls []WindowCall) *Window {
 	return &Window{
-		Input: input, Partition: n.Partition, Order: n.Order, Calls: calls, ByTask: n.ByTask, Overlapping: n.Overlapping,
+		Input: input, Partition: n.Partition, Order: n.Order, Calls: calls,
+		ByTask: n.ByTask, Overlapping: n.Overlapping,
 	}
 }
 

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -8,7 +9,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 )
 
-// A struct or a map is held as jsonb, which is what clients see and what its operators take. Its type keeps the
+// A struct or a map is of kind jsonb, which is what clients see and what its operators take. Its type keeps the
 // names and types of its parts, so that a field has its own type, and so that a file gets back what another had.
 
 // Form is what a Nested is.
@@ -61,6 +62,33 @@ func (t Type) Nested() (n Nested) {
 	default:
 		_ = json.Unmarshal([]byte(t.Shape), &n) // asJSONB wrote it.
 		return n
+	}
+}
+
+// CanNest reports whether a vector of the type may have children.
+func (t Type) CanNest() bool { return t.Kind.IsArray() || t.Shape != "" || t.Outline != "" }
+
+// Structure is Nested for a type that may have an Outline in place of a Shape.
+func (t Type) Structure() Nested {
+	t.Shape = cmp.Or(t.Shape, t.Outline)
+	return t.Nested()
+}
+
+// Outlined returns the type with its Shape as an Outline.
+func (t Type) Outlined() Type {
+	t.Shape, t.Outline = "", cmp.Or(t.Shape, t.Outline)
+	return t
+}
+
+// PartType returns the type of one of the parts of t's Structure.
+func (t Type) PartType(part Nested) Type {
+	switch {
+	case t.Kind.IsArray():
+		return t.Element()
+	case t.Outline != "":
+		return part.Type().Outlined()
+	default:
+		return part.Type()
 	}
 }
 
@@ -120,6 +148,27 @@ func (n Nested) union(other Nested) (_ Nested, ok bool) {
 		}
 	}
 	return n, true
+}
+
+// widened is union for outlines, where a part on which they disagree is numeric or jsonb.
+func (n Nested) widened(other Nested) Nested {
+	switch {
+	case n.Form == "" && n.Leaf == other.Leaf:
+		return n
+	case n.Leaf.Kind.IsNumber() && other.Leaf.Kind.IsNumber():
+		return Nested{Name: n.Name, Leaf: Of(Numeric)}
+	case n.Form == "" || n.Form != other.Form:
+		return Nested{Name: n.Name, Leaf: Of(JSONB)}
+	}
+	n.Parts = slices.Clone(n.Parts)
+	for _, part := range other.Parts {
+		if i := slices.IndexFunc(n.Parts, func(own Nested) bool { return own.Name == part.Name }); i >= 0 {
+			n.Parts[i] = n.Parts[i].widened(part)
+		} else {
+			n.Parts = append(n.Parts, part)
+		}
+	}
+	return n
 }
 
 // FromJSON undoes AppendJSON, for a value of any type. Nothing and null give NULL.

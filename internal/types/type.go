@@ -24,6 +24,8 @@ type Type struct {
 	Length int32
 	// Shape, if set, says that a jsonb is a struct, a map or a list, and of what. See Nested.
 	Shape string
+	// Outline is a Shape that was inferred from JSON. Values may lack fields, so tables store them as plain jsonb.
+	Outline string `json:",omitempty"`
 	// Enum says which one an enum is, and has its labels. See NewEnum.
 	Enum string `json:",omitempty"`
 }
@@ -150,6 +152,8 @@ func Common(a, b Type) (Type, bool) {
 		return Of(VarBit), true
 	case a.Shape != "" && b.Shape != "":
 		return a.Nested().Union(b.Nested()), true
+	case a.Outline != "" && b.Outline != "":
+		return a.Structure().widened(b.Structure()).asJSONB().Outlined(), true
 	case b.Kind == Numeric:
 		return CommonDecimal(a.AsDecimal(), b), true
 	case b.Kind == Text && a.Length != 0 && b.Length != 0:

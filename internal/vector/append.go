@@ -53,6 +53,13 @@ func (v *Vector) AppendFrom(x *types.Value) {
 		v.Data = binary.NativeEndian.AppendUint64(v.Data, x.Bits.Lo)
 		v.addRows(1)
 	case types.Bytes:
+		if v.Children != nil && x.Null {
+			v.appendNestedNull()
+			break
+		}
+		if v.Children != nil {
+			v.flatten()
+		}
 		v.Data = append(v.Data, x.Str...)
 		v.EndString()
 	default:
@@ -84,7 +91,7 @@ func (v *Vector) widen() {
 
 // Append copies all of src to the end of v.
 func (v *Vector) Append(src *Vector) {
-	if src.Layout != v.Layout || src.Dict != nil {
+	if src.Layout != v.Layout || src.Dict != nil || src.Children != nil || v.Children != nil {
 		v.AppendRows(src, Identity(src.Len))
 		return
 	}
@@ -151,6 +158,10 @@ func Gather[T Fixed](dst, src []T, rows []int32) {
 }
 
 func (v *Vector) appendStrings(src *Vector, rows []int32) {
+	if v.Children != nil || src.IsNested() {
+		v.appendNested(src, rows)
+		return
+	}
 	if src.Dict == nil {
 		v.appendEntries(src, rows)
 		return
@@ -213,6 +224,8 @@ func (v *Vector) Slice(src *Vector, from, to int) {
 	switch width := src.Layout.Width(); {
 	case src.Dict != nil:
 		v.Codes = src.Codes[from:to]
+	case src.Children != nil:
+		v.Children = src.Children.slice(from, to)
 	case width == 0:
 		v.Data, v.Offsets = src.Data, src.Offsets[from:to+1]
 	default:

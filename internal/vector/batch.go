@@ -178,6 +178,8 @@ func (b *Batch) Like() *Batch {
 // Reserve makes room for so many times what sample holds.
 func (b *Batch) Reserve(sample *Batch, times float64) {
 	for i, col := range b.Cols {
-		col.Reserve(int(times*float64(sample.Len)), int(times*float64(sample.Cols[i].stringBytes())))
+		if col.Children == nil && !sample.Cols[i].IsNested() {
+			col.Reserve(int(times*float64(sample.Len)), int(times*float64(sample.Cols[i].stringBytes())))
+		}
 	}
 }

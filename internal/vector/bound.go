@@ -18,6 +18,9 @@ func (v *Vector) CopiedBytes() int64 {
 	if most := longest * int64(v.Len); most <= MaxBatchBytes/16 {
 		return most
 	}
+	if v.Dict.Children != nil {
+		return v.bytesIn(0, v.Len)
+	}
 	bytes, offsets := int64(0), v.Dict.Offsets
 	for _, code := range v.Codes {
 		bytes += offsets[code+1] - offsets[code]

@@ -32,7 +32,8 @@ func Concat(columns []types.Type, batches []*Batch, t *team.Team) *Batch {
 
 // prepareConcat sizes an empty vector for some parts, and returns the jobs that fill it.
 func (v *Vector) prepareConcat(parts []*Vector, starts []int, rows int) (jobs []func()) {
-	if slices.ContainsFunc(parts, func(p *Vector) bool { return p.Layout != v.Layout || p.Dict != nil }) {
+	isEncoded := func(p *Vector) bool { return p.Layout != v.Layout || p.Dict != nil || p.Children != nil }
+	if slices.ContainsFunc(parts, isEncoded) {
 		return []func(){func() {
 			for _, p := range parts {
 				v.Append(p)

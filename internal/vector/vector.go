@@ -14,8 +14,9 @@ import (
 
 // Vector is a column of Len values. The zero Vector is ready for Reset.
 //
-// Two encodings spare work. A numeric whose type needs 128 bits has Layout I64 while its values allow it.
-// Strings may be Codes into Dict. Under a NULL lies some harmless value, so kernels need not look at Valid.
+// Three encodings spare work. A numeric whose type needs 128 bits has Layout I64 while its values allow it.
+// Strings may be Codes into Dict, and nested values may have Children.
+// Under a NULL lies some harmless value, so kernels need not look at Valid.
 type Vector struct {
 	Type   types.Type
 	Layout types.Layout
@@ -28,6 +29,9 @@ type Vector struct {
 	// Dict, if set, holds the strings, and Codes picks one for each row. Dict has no Dict of its own.
 	Dict  *Vector
 	Codes []int32
+
+	// Children, if set, takes the place of Data and Offsets.
+	Children *Children
 	// Stamp, if not zero, names contents that no longer change, so that results on a dictionary can be kept.
 	Stamp uint64
 
@@ -50,7 +54,7 @@ func (v *Vector) Reset(t types.Type) {
 		v.Data, v.Offsets, v.Codes, v.borrowed = nil, nil, nil, false
 	}
 	v.Type, v.Layout, v.Len, v.Valid, v.Dict, v.Stamp = t, t.Layout(), 0, nil, nil, 0
-	v.Data, v.Offsets, v.Codes = v.Data[:0], v.Offsets[:0], v.Codes[:0]
+	v.Data, v.Offsets, v.Codes, v.Children = v.Data[:0], v.Offsets[:0], v.Codes[:0], nil
 	if t.IsDecimal() {
 		v.Layout = types.I64
 	}
@@ -157,7 +161,7 @@ func (v *Vector) AddNulls(src *Vector) {
 	}
 }
 
-// Bytes returns string i, which stays v's.
+// Bytes returns string i, which stays v's. v must be flat.
 func (v *Vector) Bytes(i int) []byte {
 	if v.Dict != nil {
 		v, i = v.Dict, int(v.Codes[i])
@@ -220,7 +224,11 @@ func (v *Vector) Load(x *types.Value, i int) {
 	switch {
 	case x.Null:
 	case v.Layout == types.Bytes:
-		x.Str = String(v.Bytes(i))
+		if entries, row := v.Entry(i); entries.Children != nil {
+			x.Str = String(entries.spell(nil, row))
+		} else {
+			x.Str = String(entries.Data[entries.Offsets[row]:entries.Offsets[row+1]])
+		}
 	case v.Layout == types.I64:
 		word = Values[int64](v)[i]
 	case v.Layout == types.I32:
@@ -268,13 +276,16 @@ func (v *Vector) Seal() {
 	for i := 1; i < len(v.Offsets); i++ {
 		longest = max(longest, v.Offsets[i]-v.Offsets[i-1])
 	}
+	for i := 0; v.Children != nil && i < v.Len; i++ {
+		longest = max(longest, v.bytesIn(i, i+1))
+	}
 	v.Stamp, v.longest = stamps.Add(1), longest
 }
 
 // Size returns the bytes of v's values as Arrow holds them, not counting a dictionary.
 func (v *Vector) Size() int64 {
 	size := 8*len(v.Valid) + 4*len(v.Codes) + 8*len(v.Offsets)
-	if len(v.Offsets) > 0 {
+	if len(v.Offsets) > 0 || v.Children != nil {
 		return int64(size) + v.stringBytes()
 	}
 	return int64(size + len(v.Data))
@@ -282,6 +293,9 @@ func (v *Vector) Size() int64 {
 
 // stringBytes does not count a dictionary's.
 func (v *Vector) stringBytes() int64 {
+	if v.Children != nil {
+		return v.bytesIn(0, v.Len)
+	}
 	if len(v.Offsets) == 0 {
 		return 0
 	}
@@ -290,7 +304,11 @@ func (v *Vector) stringBytes() int64 {
 
 // Footprint returns the bytes that v's buffers occupy.
 func (v *Vector) Footprint() int64 {
-	return int64(8*cap(v.validBuffer) + 4*cap(v.Codes) + 8*cap(v.Offsets) + cap(v.Data))
+	bytes := int64(8*cap(v.validBuffer) + 4*cap(v.Codes) + 8*cap(v.Offsets) + cap(v.Data))
+	if v.Children != nil {
+		bytes += v.Children.footprint()
+	}
+	return bytes
 }
 
 // Int64s returns the values of a vector whose layout is I32 or I64, widening them into *scratch if it must.

@@ -85,12 +85,13 @@ func renamed(fields []tabular.Field, names []string) ([]tabular.Field, error) {
 }
 
 // storable makes a computed numeric a plain one, which holds whatever later rows bring.
-// A type of the catalog becomes the text or number that it holds.
+// A type of the catalog becomes the text or number that it holds, and JSON objects may have any fields.
 func storable(f tabular.Field) tabular.Field {
 	if f.Computed && f.Type.Kind.Element() == types.Numeric {
 		f.Type = types.Of(f.Type.Kind)
 	}
 	f.Type.Alias = 0
+	f.Type.Outline = ""
 	return tabular.Field{Name: f.Name, Type: f.Type}
 }
 

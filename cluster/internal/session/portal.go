@@ -17,7 +17,8 @@ type Portal struct {
 	Values []*plan.Expr
 	// Formats holds the protocol's format codes for the columns, and is nil for text.
 	Formats []int16
-	// TakesMessages lets a query that starts now give its rows as the protocol's messages. All must then be taken at once.
+	// TakesMessages lets a query that starts now give its rows as the protocol's messages.
+	// All must then be taken at once.
 	TakesMessages bool
 
 	name string

@@ -62,11 +62,12 @@ func encodeParts(b *vector.Batch) (stream parts, err error) {
 	return stream, err
 }
 
+// Where fields are listed in the tables of Arrow's Message.fbs, and the size of a Buffer.
+const messageHeader, recordLength, recordBuffers, bufferSize = 8, 4, 8, 16
+
 // Decode returns a view of a chunk that has been checked. Arrow's own reader would copy every buffer.
 func (e Encoded) Decode(columns []types.Type) *vector.Batch {
-	// Where fields are listed in the tables of Arrow's Message.fbs, and the size of a Buffer.
-	const messageHeader, recordLength, recordBuffers, bufferSize = 8, 4, 8, 16
-	_, afterSchema := cutMessage(e.Data)
+	schema, afterSchema := cutMessage(e.Data)
 	message, body := cutMessage(afterSchema)
 	var record flatbuffers.Table
 	message.Union(&record, flatbuffers.UOffsetT(message.Offset(messageHeader)))
@@ -77,7 +78,20 @@ func (e Encoded) Decode(columns []types.Type) *vector.Batch {
 		// Or its footprint would include those after it.
 		buffers[i] = slices.Clip(body[record.GetInt64(at):][:record.GetInt64(at+bufferSize/2)])
 	}
-	return vector.FromBuffers(columns, int(record.GetInt64Slot(recordLength, 0)), buffers)
+	isNested := func(column int) bool { return !isBinary(schema, column) }
+	return vector.FromBuffers(columns, isNested, int(record.GetInt64Slot(recordLength, 0)), buffers)
+}
+
+// isBinary reports whether a column of a schema's message holds strings.
+func isBinary(message flatbuffers.Table, column int) bool {
+	// These are from Arrow's Schema.fbs.
+	const schemaFields, fieldType, largeBinary = 6, 8, 19
+	var schema flatbuffers.Table
+	message.Union(&schema, flatbuffers.UOffsetT(message.Offset(messageHeader)))
+	at := schema.Vector(flatbuffers.UOffsetT(schema.Offset(schemaFields)))
+	at += flatbuffers.UOffsetT(column * flatbuffers.SizeUOffsetT)
+	field := flatbuffers.Table{Bytes: schema.Bytes, Pos: schema.Indirect(at)}
+	return field.GetByteSlot(fieldType, 0) == largeBinary
 }
 
 // cutMessage takes one message's metadata from an IPC stream. Its body, if it has one, begins the rest.

@@ -38,15 +38,15 @@ type memo struct {
 }
 
 func (p *Program) memoize(e, column *plan.Expr) step {
-	ordinal, inner := p.compile(column), p.mode
+	ordinal, inner := p.compileFlat(column), p.mode
 	inner.plain = true
 	m := &memo{program: compile([]*plan.Expr{e}, []plan.ColID{column.Col}, inner)}
 	return func(b *vector.Batch) (*vector.Vector, error) {
-		v := b.Cols[ordinal]
+		v := p.values[ordinal]
 		if m.covers(v) {
 			return m.lookUp(v), nil
 		}
-		out, err := m.program.Run(&vector.Batch{Cols: b.Cols[ordinal : ordinal+1], Len: b.Len})
+		out, err := m.program.Run(&vector.Batch{Cols: p.values[ordinal : ordinal+1], Len: b.Len})
 		if err != nil {
 			return nil, err
 		}

@@ -25,8 +25,10 @@ type Program struct {
 	known  map[signature]int
 	// constants marks the values that are the same for all rows.
 	constants map[int]bool
-	results   []int
-	out       vector.Batch
+	// flats says where the flat form of a nested value is.
+	flats   map[int]int
+	results []int
+	out     vector.Batch
 	mode
 }
 
@@ -57,6 +59,7 @@ func Compile(exprs []*plan.Expr, layout []plan.ColID, m *meter.Meter) *Program {
 func compile(exprs []*plan.Expr, layout []plan.ColID, m mode) *Program {
 	p := &Program{
 		layout: layout, known: map[signature]int{}, constants: map[int]bool{}, mode: m, columns: indexOf(layout),
+		flats: map[int]int{},
 	}
 	for _, e := range exprs {
 		p.results = append(p.results, p.compile(e))
@@ -88,7 +91,7 @@ func (p *Program) compile(e *plan.Expr) int {
 	if e.Op == plan.OpColumn {
 		return p.columns(e.Col)
 	}
-	if column := onlyStringColumn(e); column != nil && !p.plain {
+	if column := onlyStringColumn(e); column != nil && !p.plain && !readsChildren(e) {
 		return p.add(p.memoize(e, column))
 	}
 	switch e.Op {
@@ -103,7 +106,7 @@ func (p *Program) compile(e *plan.Expr) int {
 	case plan.OpTry:
 		return p.add(p.try(e))
 	case plan.OpIn:
-		return p.add(p.in(p.compile(e.Args[0]), e.Args[1:]))
+		return p.add(p.in(p.compileFlat(e.Args[0]), e.Args[1:]))
 	default:
 		return p.compileShared(e)
 	}
@@ -112,7 +115,11 @@ func (p *Program) compile(e *plan.Expr) int {
 func (p *Program) compileShared(e *plan.Expr) int {
 	args := make([]int, len(e.Args))
 	for i, arg := range e.Args {
-		args[i] = p.compile(arg)
+		if takesChildren(e) {
+			args[i] = p.compile(arg)
+		} else {
+			args[i] = p.compileFlat(arg)
+		}
 	}
 	key := signature{op: e.Op, typ: e.Type, value: e.Value, name: e.Func, args: fmt.Sprint(args)}
 	// A volatile function is never shared. What is computed from it then has other arguments, so is not either.

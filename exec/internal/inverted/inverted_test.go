@@ -28,7 +28,8 @@ func TestPatternsAndTextsFindEachOtherAndLittleElse(t *testing.T) {
 		if !isPartOnRight {
 			built, probed = pages, patterns
 		}
-		f := New(&plan.Containment{Pattern: function.LikePattern, IsPartOnRight: isPartOnRight}, built, nil).NewFinder(nil)
+		search := &plan.Containment{Pattern: function.LikePattern, IsPartOnRight: isPartOnRight}
+		f := New(search, built, nil).NewFinder(nil)
 		for row := range probed.Len {
 			if got := f.Find(probed, row); !slices.Equal(got, want[row]) {
 				t.Errorf("%s finds %v, want %v", probed.Bytes(row), got, want[row])

@@ -99,9 +99,9 @@ func (b *binder) noteShape(id plan.ColID, value *plan.Expr) {
 
 func (c *clause) fieldsOf(e *ast.FieldOf) []column {
 	record := c.expr(e.Row)
-	if nested := record.Type.Nested(); nested.Form == types.Struct {
+	if nested := record.Type.Structure(); nested.Form == types.Struct {
 		return logical.Map(nested.Parts, func(part types.Nested) column {
-			return column{name: part.Name, expr: member(record, part.Name, part.Type(), ""), anyCase: true}
+			return column{name: part.Name, expr: member(record, part.Name, record.Type.PartType(part), ""), anyCase: true}
 		})
 	}
 	if record.Type.Kind != types.Record {
@@ -127,7 +127,7 @@ func (c *clause) structField(ref *ast.Column) *plan.Expr {
 	}
 	path := strings.Split(ref.Table, ".")
 	isStruct := func(col column) bool {
-		return col.expr.Type.Shape != "" &&
+		return col.expr.Type.Kind == types.JSONB && col.expr.Type.CanNest() &&
 			slices.ContainsFunc(path, func(name string) bool { return strings.EqualFold(name, col.name) })
 	}
 	for s := c.scope; s != nil; s = s.parent {

@@ -11,6 +11,8 @@ import (
 type Style struct {
 	DecimalComma bool `json:",omitempty"`
 	DayFirst     bool `json:",omitempty"`
+	// Regular is the hash of a type's Outline, if every JSON object in the column has all its fields.
+	Regular uint64 `json:",omitempty"`
 }
 
 // reading is a set of ways to read a column.

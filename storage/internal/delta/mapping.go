@@ -64,13 +64,16 @@ func (s *snapshot) mapFields(fields []tabular.Field) []tabular.Field {
 	}
 	fields = slices.Clone(fields)
 	for i, f := range fields {
-		isStale := func(m *tabular.Mapping) bool { return m.Name != f.Name || len(m.Parts) != len(f.Type.Nested().Parts) }
+		isStale := func(m *tabular.Mapping) bool {
+			return m.Name != f.Name || len(m.Parts) != len(f.Type.Nested().Parts)
+		}
 		switch {
 		case f.Mapping == nil:
 			lastID += gap
 			fields[i].Mapping = &tabular.Mapping{
 				Name: f.Name, ID: lastID, Stored: []string{"col-" + uuid.NewString()},
-				ByName: s.mappingMode() != "id", IsPhysical: true, Parts: make([]tabular.Mapping, len(f.Type.Nested().Parts)),
+				ByName: s.mappingMode() != "id", IsPhysical: true,
+				Parts: make([]tabular.Mapping, len(f.Type.Nested().Parts)),
 			}
 		case isStale(f.Mapping):
 			changed := *f.Mapping

@@ -85,7 +85,7 @@ func readParquetActions(file object.File, size int64, apply func(action)) error 
 	return err
 }
 
-// readActions applies the actions of one kind. The Parquet reader gives structs as JSON, and so as a commit has them.
+// readActions applies the actions of one kind. It spells their structs as JSON, as a commit has them.
 func readActions(file object.File, footer *parquet.Footer, group int, kind string, apply func(action)) error {
 	reader, err := footer.Open(file, group, []string{kind}, nil)
 	if err != nil {
@@ -98,7 +98,7 @@ func readActions(file object.File, footer *parquet.Footer, group int, kind strin
 		for row := 0; err == nil && row < n; row++ {
 			if !v.IsNull(row) {
 				var a action
-				err = json.Unmarshal(fmt.Appendf(nil, `{"%s":%s}`, kind, v.Bytes(row)), &a)
+				err = json.Unmarshal(fmt.Appendf(nil, `{"%s":%s}`, kind, v.AppendJSON(nil, row)), &a)
 				apply(a)
 			}
 		}

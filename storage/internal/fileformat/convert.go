@@ -19,8 +19,8 @@ type Conversion struct {
 	// relabel is set, in place of call, where the bytes stay as they are.
 	relabel types.Type
 	// trims is set, in place of either, where decimals are all that a file has of a Free numeric.
-	trims bool
-	out   vector.Vector
+	trims     bool
+	flat, out vector.Vector
 }
 
 // NewConversion reports false if there is no cast between the types.
@@ -73,7 +73,7 @@ func (c *Conversion) Apply(v *vector.Vector) (_ *vector.Vector, err error) {
 	}
 	switch {
 	case c.call != nil:
-		return &c.out, c.call.Run(&c.out, []*vector.Vector{v}, v.Len)
+		return &c.out, c.call.Run(&c.out, []*vector.Vector{v.Flat(&c.flat)}, v.Len)
 	case c.trims:
 		return &c.out, parquet.Join(&c.out, types.Of(v.Type.Kind), v, nil)
 	case c.relabel.Kind == types.Unknown:

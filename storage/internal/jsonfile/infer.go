@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zeebo/xxh3"
 )
 
 // column is what has been seen under one key.
@@ -18,6 +19,8 @@ type column struct {
 	name  string
 	guess cell.Guess
 	kinds [jsonb.Object + 1]bool
+	// objects has seen those of its values.
+	objects outline
 }
 
 // InferSchema reads a whole file to find its columns, their types and where it can be split.
@@ -65,7 +68,10 @@ func (c *column) add(value string) {
 	c.kinds[kind] = true
 	switch {
 	case kind == jsonb.Null:
-	case kind >= jsonb.Array:
+	case kind == jsonb.Object:
+		c.guess.Count(value)
+		c.objects.add(value, 0)
+	case kind == jsonb.Array:
 		c.guess.Count(value)
 	default:
 		c.guess.Add(jsonb.Text(value))
@@ -77,6 +83,13 @@ func (c *column) add(value string) {
 func (c *column) settle(o cell.Options) (types.Type, cell.Style) {
 	t, style := c.guess.Settle(".", o)
 	switch quotesOnly := !c.kinds[jsonb.Number] && !c.kinds[jsonb.Boolean]; {
+	case c.kinds[jsonb.Object] && quotesOnly && !c.kinds[jsonb.String] && !c.kinds[jsonb.Array]:
+		fields, isRegular := c.objects.nested()
+		t = fields.Type().Outlined()
+		if isRegular {
+			style.Regular = xxh3.HashString(t.Outline)
+		}
+		return t, style
 	case c.kinds[jsonb.Array] || c.kinds[jsonb.Object]:
 		return types.Of(types.JSONB), style
 	case quotesOnly && (t.Kind.IsNumber() || t.Kind == types.Bool), style.DecimalComma:

@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
+	"github.com/zeebo/xxh3"
 )
 
 // Reader reads a part of a file. It belongs to one goroutine.
@@ -68,10 +69,15 @@ func (r *Reader) Next() (int, error) {
 func (r *Reader) Column(i int, rows []int32) (_ *vector.Vector, err error) {
 	out := r.out.Cols[i]
 	out.Reset(out.Type)
+	if out.Type.Outline != "" && r.styles[i].Regular == xxh3.HashString(out.Type.Outline) {
+		out.Nest(out.Type)
+	}
 	for _, row := range rows {
 		switch value := r.raw.Cols[i].Peek(int(row)).Str; {
 		case jsonb.KindOf(value) == jsonb.Null:
 			out.AppendValue(types.Null)
+		case out.Children != nil:
+			err = appendNested(out, value)
 		case out.Type.Kind == types.JSONB:
 			value, err = jsonb.Canonical(value)
 			out.AppendValue(types.TextValue(value))

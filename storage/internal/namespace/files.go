@@ -196,7 +196,8 @@ func (r *Resolver) readFiles(
 	case pinned.format != nil:
 		return r.Transaction.OpenOutside(ctx, pinned.format, name, pinned.paths[0], at)
 	default:
-		return r.Lake.TableOf(ctx, name, r.Lake.RootOf(pinned.paths[0]), pinned.files, fileformat.Format(format), options)
+		root := r.Lake.RootOf(pinned.paths[0])
+		return r.Lake.TableOf(ctx, name, root, pinned.files, fileformat.Format(format), options)
 	}
 }
 

@@ -45,7 +45,8 @@ func (f *Footer) OpenPart(
 	const usualPages = 8 << 20
 	g := f.Groups[group]
 	r := &Reader{
-		names: names, group: group, end: min(from, g.Rows), total: min(to, g.Rows), gaps: f.excluded(file, g, predicates),
+		names: names, group: group, end: min(from, g.Rows), total: min(to, g.Rows),
+		gaps:    f.excluded(file, g, predicates),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
 		joiners: make([]*joiner, len(names)), batchRows: vector.BatchSize,
 	}

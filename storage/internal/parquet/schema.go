@@ -157,10 +157,7 @@ func (s *shape) nested() types.Nested {
 	n := types.Nested{Form: map[form]types.Form{
 		formStruct: types.Struct, formList: types.List, formMap: types.Map,
 	}[s.form]}
-	for _, child := range s.children {
-		if child.isDropped {
-			continue
-		}
+	for _, child := range s.kept() {
 		part := child.nested()
 		if s.form == formStruct {
 			part.Name = child.name
@@ -168,6 +165,11 @@ func (s *shape) nested() types.Nested {
 		n.Parts = append(n.Parts, part)
 	}
 	return n
+}
+
+// kept returns the children that have not been dropped.
+func (s *shape) kept() []*shape {
+	return slices.DeleteFunc(slices.Clone(s.children), func(child *shape) bool { return child.isDropped })
 }
 
 func (s *shape) isMarked() bool { return s.leaves[0].marked && s.typ().Element() == s.leaves[0].typ }

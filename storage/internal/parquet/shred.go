@@ -83,10 +83,8 @@ func fieldShredder(f tabular.Field, schema *[]record) *shredder {
 // shred returns the leaves of a column whose type is a field's.
 func shred(f tabular.Field, v *vector.Vector) ([]*entries, error) {
 	s := fieldShredder(f, new([]record))
-	var text []byte
 	for i := range v.Len {
-		text = types.Standard.AppendJSON(text[:0], v.Type, v.Peek(i))
-		if err := s.add(vector.String(text), 0); err != nil {
+		if err := s.addRow(v, i, 0); err != nil {
 			return nil, sqlerr.In(err, `column "%s"`, f.Name)
 		}
 	}
@@ -100,6 +98,38 @@ func (s *shredder) stop(definition, repetition int32) {
 	}
 }
 
+// addRow takes a row of a vector of the part's type that has no dictionary.
+func (s *shredder) addRow(v *vector.Vector, row int, repetition int32) (err error) {
+	switch c := v.Children; {
+	case v.IsNull(row):
+		s.stop(s.defined-1, repetition)
+	case s.Form == "":
+		s.stop(s.defined, repetition)
+		s.leaves[0].values.AppendValue(v.Peek(row))
+	case c == nil || (s.Form == types.Map && c.Vectors[0].Valid != nil): // A key cannot be stored as NULL.
+		return s.add(vector.String(types.Standard.AppendJSON(nil, v.Type, v.Peek(row))), repetition)
+	case s.Form == types.Struct:
+		return s.addParts(c, row, repetition)
+	default:
+		from, to := c.Entries(row)
+		if from == to {
+			s.stop(s.defined, repetition)
+		}
+		for entry := from; entry < to && err == nil; entry++ {
+			err, repetition = s.addParts(c, entry, repetition), s.repeated
+		}
+	}
+	return err
+}
+
+func (s *shredder) addParts(c *vector.Children, row int, repetition int32) (err error) {
+	for i, part := range s.parts {
+		err = cmp.Or(err, part.addRow(c.Vectors[i], row, repetition))
+	}
+	return err
+}
+
+// add takes a value as JSON, which may not fit the part.
 func (s *shredder) add(value string, repetition int32) (err error) {
 	switch kind := jsonb.KindOf(cmp.Or(value, "null")); {
 	case kind == jsonb.Null:

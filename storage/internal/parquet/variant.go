@@ -12,6 +12,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // This file reads the type VARIANT as JSON. A value is in a binary encoding of its own, and any part of it may have
@@ -131,53 +132,58 @@ func (v *variant) primitive(code int, data string) (types.Type, types.Value) {
 	}
 }
 
-// appendVariant takes one that is not NULL.
-func (a *assembler) appendVariant(dst []byte, s *shape) []byte {
-	v := newVariant(a.value(s.child("metadata")).Str)
-	value := cmp.Or(a.shredded(v, s), "null")
-	if v.failed {
-		a.err, value = cmp.Or(a.err, errVariant), "null"
+// decodeVariants resets out to the jsonb that some stored structs stand for.
+func decodeVariants(out, stored *vector.Vector) error {
+	out.Reset(types.Of(types.JSONB))
+	for row := range stored.Len {
+		if stored.IsNull(row) {
+			out.AppendValue(types.Null)
+			continue
+		}
+		v := newVariant(stored.Children.Field("metadata").Peek(row).Str)
+		value := cmp.Or(v.shredded(stored, row), "null")
+		if v.failed {
+			return errVariant
+		}
+		text, err := jsonb.Canonical(value)
+		if err != nil {
+			return err
+		}
+		out.AppendValue(types.TextValue(text))
+		if len(out.Data) > maxPageBytes {
+			return errTooLarge
+		}
 	}
-	return append(dst, value...)
+	return nil
 }
 
-// shredded puts together a group's fields value and typed_value. It returns nothing if both are NULL.
-func (a *assembler) shredded(v *variant, s *shape) (value string) {
-	if encoded := s.child("value"); encoded.flat() != nil {
-		if raw := a.value(encoded); !raw.Null {
-			value = string(v.appendValue(nil, raw.Str))
-		}
+// shredded puts together the fields value and typed_value of a struct. It returns nothing if both are NULL.
+func (v *variant) shredded(group *vector.Vector, row int) (value string) {
+	v.failed = v.failed || group.Children == nil || group.Children.Form != types.Struct
+	if v.failed || group.IsNull(row) {
+		return ""
 	}
-	switch typed := s.child("typed_value"); {
-	case typed == nil || !a.reaches(typed, typed.defined):
+	if encoded := group.Children.Field("value"); encoded != nil && !encoded.IsNested() && !encoded.IsNull(row) {
+		value = string(v.appendValue(nil, encoded.Peek(row).Str))
+	}
+	switch typed := group.Children.Field("typed_value"); {
+	case v.failed || typed == nil || typed.IsNull(row):
 		return value
-	case typed.form == formList:
+	case typed.Children == nil || typed.Children.Form == types.Map:
+		return string(typed.AppendJSON(nil, row))
+	case typed.Children.Form == types.List:
 		var elements []string
-		a.repeat(typed, func() int {
-			elements = append(elements, cmp.Or(a.shreddedPart(v, typed.children[0]), "null"))
-			return len(elements)
-		})
-		return jsonb.NewArray(elements)
-	case typed.form == formStruct:
-		var pairs []jsonb.Pair
-		if !v.failed {
-			pairs = jsonb.Pairs(value)
+		for at, end := typed.Children.Entries(row); at < end; at++ {
+			elements = append(elements, cmp.Or(v.shredded(typed.Children.Vectors[0], at), "null"))
 		}
-		for _, field := range typed.children {
-			if member := a.shreddedPart(v, field); member != "" {
-				pairs = append(pairs, jsonb.Pair{Key: field.name, Value: member})
+		return jsonb.NewArray(elements)
+	default:
+		pairs := jsonb.Pairs(value)
+		for i, name := range typed.Children.Names() {
+			if member := v.shredded(typed.Children.Vectors[i], row); member != "" {
+				pairs = append(pairs, jsonb.Pair{Key: name, Value: member})
 			}
 		}
 		return jsonb.NewObject(pairs)
-	default:
-		return string(a.appendJSON(nil, typed))
 	}
-}
-
-func (a *assembler) shreddedPart(v *variant, s *shape) string {
-	v.failed = v.failed || s.form != formStruct
-	if !a.reaches(s, s.defined) {
-		return ""
-	}
-	return a.shredded(v, s)
 }

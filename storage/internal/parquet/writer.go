@@ -152,7 +152,7 @@ func (w *Writer) writeColumns(group *rowGroup, from, to int) (err error) {
 	nearest, exact := make([]*vector.Vector, to-from), make([]*vector.Vector, to-from)
 	for i, f := range w.fields[from:to] {
 		if f.Type.Shape == "" {
-			nearest[i], exact[i] = split(w.pending.Cols[from+i], f.Type)
+			nearest[i], exact[i] = split(w.pending.Cols[from+i].Flat(new(vector.Vector)), f.Type)
 		}
 	}
 	for i, e := range w.encode(nearest) {
