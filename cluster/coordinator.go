@@ -14,15 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/zarrowdb/zarrow/exchange"
-
 	"golang.org/x/sync/errgroup"
-
-	"github.com/zarrowdb/zarrow/cluster/internal/flightsql"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/console"
 	"github.com/zarrowdb/zarrow/cluster/internal/driver"
 	"github.com/zarrowdb/zarrow/cluster/internal/election"
+	"github.com/zarrowdb/zarrow/cluster/internal/flightsql"
 	"github.com/zarrowdb/zarrow/cluster/internal/gateway"
 	"github.com/zarrowdb/zarrow/cluster/internal/history"
 	"github.com/zarrowdb/zarrow/cluster/internal/master"
@@ -30,6 +27,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/rpc/pb"
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
+	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage"
 )

@@ -4,10 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/exec/internal/inverted"
-
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/exec/internal/inverted"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"

@@ -3,9 +3,8 @@ package storage_test
 import (
 	"testing"
 
-	"github.com/zarrowdb/zarrow/internal/types"
-
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage"
 	"github.com/zarrowdb/zarrow/storage/storagetest"

@@ -6,9 +6,8 @@ import (
 	"math"
 
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
-	"github.com/zarrowdb/zarrow/internal/tabular"
-
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )

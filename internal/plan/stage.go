@@ -4,9 +4,8 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/datarow"
-	"github.com/zarrowdb/zarrow/internal/types"
-
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 

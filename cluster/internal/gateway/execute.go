@@ -6,15 +6,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/zarrowdb/zarrow/internal/datarow"
-	"github.com/zarrowdb/zarrow/internal/vector"
-
 	"github.com/jackc/pgproto3/v2"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
+	"github.com/zarrowdb/zarrow/internal/datarow"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // execution says how a portal is to be run.

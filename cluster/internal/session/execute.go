@@ -12,7 +12,7 @@ import (
 
 // Execute starts a statement that has no parameters, and whose rows are shown as text.
 func (s *Session) Execute(ctx context.Context, source parser.Source) (*Result, error) {
-	return s.execute(ctx, source, nil, nil)
+	return s.execute(ctx, source, nil, new(Portal))
 }
 
 // execute takes params as constants of the types that the statement was prepared with. Its rows go to

@@ -4,9 +4,8 @@ package window
 import (
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/function"
-
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"

@@ -6,9 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/vector"
-
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner/internal/estimate"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )

@@ -5,13 +5,14 @@ import (
 	"context"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zeebo/xxh3"
 )
 
 // column is what has been seen under one key.

@@ -3,6 +3,8 @@ package jsonfile
 import (
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -10,7 +12,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
-	"github.com/zeebo/xxh3"
 )
 
 // Reader reads a part of a file. It belongs to one goroutine.

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 
 	"github.com/apache/arrow/go/v17/parquet"
-
 	"github.com/apache/arrow/go/v17/parquet/compress"
 
 	"github.com/zarrowdb/zarrow/internal/object"

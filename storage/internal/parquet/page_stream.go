@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/zarrowdb/zarrow/internal/object"
-
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
