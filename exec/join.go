@@ -8,7 +8,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
-	"github.com/zarrowdb/zarrow/exec/internal/inverted"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/team"
@@ -22,10 +21,8 @@ type buildSide struct {
 	rows  *vector.Batch
 	count int
 	index *hashtable.Index
-	// One of these is set if the join has a search.
-	ranges       *rangeIndex
-	alternatives []*hashtable.Index
-	contents     *inverted.Index
+	// searches has one for each branch of the join's search, if it uses that.
+	searches []searchIndex
 }
 
 // join is what all parts of one join's work have in common.
@@ -185,13 +182,18 @@ func keyOrdinals(keys []*plan.Expr, layout []plan.ColID) []int {
 	return ordinals
 }
 
+func nullsMatching(keys []plan.JoinKey) []bool {
+	nullsMatch := make([]bool, len(keys))
+	for i, key := range keys {
+		nullsMatch[i] = key.NullsMatch
+	}
+	return nullsMatch
+}
+
 func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 	n, layout := j.Join, j.right
 	_, keys := n.KeyExprs()
-	nullsMatch := make([]bool, len(keys))
-	for i, key := range n.Keys {
-		nullsMatch[i] = key.NullsMatch
-	}
+	nullsMatch := nullsMatching(n.Keys)
 	side := &buildSide{
 		rows:  rows,
 		count: rows.Len,

@@ -153,7 +153,7 @@ func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
 	for i, row := range rows {
 		partners := j.finder.Of(ids[i])
 		if searches {
-			partners = j.searcher.partners(row, ids[i])
+			partners = j.searcher.partners(row, ids[i], partners)
 		}
 		for k, partner := range partners {
 			lefts[n], rights[n] = row, partner

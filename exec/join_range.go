@@ -62,12 +62,7 @@ func newRangeIndex(s plan.Search, keys *hashtable.Index, values *vector.Batch, o
 	x := &rangeIndex{Search: s, first: newRuler(values.Cols[0], order[0].Desc), starts: keys.Starts}
 	x.rows, x.marks = make([]int32, len(keys.Rows)), make([]int64, len(keys.Rows))
 	x.ends = slices.Clone(keys.Starts)
-	keyOf := slices.Repeat([]int32{hashtable.None}, values.Len)
-	for key := range int32(keys.Keys) {
-		for _, row := range keys.Of(key) {
-			keyOf[row] = key
-		}
-	}
+	keyOf := keyNumbers(keys, values.Len)
 	if s.Other != nil {
 		x.second = newRuler(values.Cols[1], s.Other.Outcome&function.Less != 0)
 		x.tree = slices.Repeat([]int64{math.MinInt64}, 2<<bits.Len(uint(len(x.rows))))

@@ -12,32 +12,42 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// This file lets a join find partners by its inequalities, by the equalities of an OR, or by what one side looks for
-// in the other.
+// This file lets a join find partners by its inequalities, by what one side looks for in the other, or by the branches
+// of an OR.
 //
 // It computes the sides of a condition for all rows, even those that an earlier condition would have spared.
 // So where that fails, the join goes without a search, and fails only if it would have anyway.
 
-// searchBytes is about the most that a search's indexes of some rows need while they are built.
-func searchBytes(s plan.Search, rows *vector.Batch) int64 {
-	const valuesMarksAndTree, postingAndCount = 64, 128
-	switch {
-	case s.Sorted != nil:
-		return (vector.SortBytesPerRow + valuesMarksAndTree) * int64(rows.Len)
-	case s.Containment != nil:
-		return inverted.BytesPerByte*rows.Size() + postingAndCount*int64(rows.Len)
-	default:
-		return int64(len(s.Alternatives)*rows.Len) * hashtable.IndexBytesPerRow
-	}
+// searchIndex serves one branch of a search. One of its fields is set.
+type searchIndex struct {
+	ranges   *rangeIndex
+	contents *inverted.Index
+	keys     *hashtable.Index
 }
 
-// searched returns the expressions of each side that a search compares.
+// searchBytes is about the most that a search's indexes of some rows need while they are built.
+func searchBytes(search plan.Search, rows *vector.Batch) (bytes int64) {
+	const valuesMarksAndTree, postingAndCount = 64, 128
+	for _, s := range search.Branches() {
+		switch {
+		case s.Sorted != nil:
+			bytes += (vector.SortBytesPerRow + valuesMarksAndTree) * int64(rows.Len)
+		case s.Containment != nil:
+			bytes += inverted.BytesPerByte*rows.Size() + postingAndCount*int64(rows.Len)
+		default:
+			bytes += hashtable.IndexBytesPerRow * int64(rows.Len)
+		}
+	}
+	return bytes
+}
+
+// searched returns the expressions of each side that a branch of a search compares.
 func searched(s plan.Search) (left, right []*plan.Expr) {
 	if s.Containment != nil {
 		onLeft, onRight := s.Containment.Sides()
 		return []*plan.Expr{onLeft}, []*plan.Expr{onRight}
 	}
-	for _, key := range s.Alternatives {
+	for _, key := range s.Keys {
 		left, right = append(left, key.Left), append(right, key.Right)
 	}
 	for _, q := range s.Sorted {
@@ -51,11 +61,25 @@ func searched(s plan.Search) (left, right []*plan.Expr) {
 
 // indexForSearch adds to a build side what its search needs, if its keys have enough rows for that to pay.
 func (j *join) indexForSearch(side *buildSide) {
-	const fewestRowsPerKey = 8
-	_, exprs := searched(j.search)
-	if exprs == nil || side.index.Starts == nil || side.count < fewestRowsPerKey*side.index.Keys {
+	fewestRowsPerKey := 8
+	if j.search.Sorted == nil && len(j.Keys) > 0 { // The other indexes cost more to build.
+		fewestRowsPerKey = 64
+	}
+	if side.index.Starts == nil || side.count < fewestRowsPerKey*side.index.Keys {
 		return
 	}
+	for _, s := range j.search.Branches() {
+		index, err := j.indexBranch(s, side)
+		if err != nil {
+			side.searches = nil
+			return
+		}
+		side.searches = append(side.searches, index)
+	}
+}
+
+func (j *join) indexBranch(s plan.Search, side *buildSide) (x searchIndex, err error) {
+	_, exprs := searched(s)
 	order := []vector.SortKey{{}}
 	for i, key := range j.Nearest {
 		if i == 0 {
@@ -65,20 +89,29 @@ func (j *join) indexForSearch(side *buildSide) {
 		order = append(order, vector.SortKey{Col: len(exprs), Desc: key.Desc, NullsFirst: key.NullsFirst})
 		exprs = append(exprs, j.columns.Ref(key.Col))
 	}
-	values, err := j.computeAll(exprs, side.rows)
-	if err != nil {
-		return
+	switch values, err := j.computeAll(exprs, side.rows); {
+	case err != nil:
+		return x, err
+	case s.Containment != nil:
+		keyOf := keyNumbers(side.index, values.Len)
+		x.contents = inverted.New(s.Containment, values.Cols[0], keyOf, j.meter().Account(0))
+	case s.Sorted != nil:
+		x.ranges = newRangeIndex(s, side.index, values, order)
+	default:
+		x.keys = hashtable.NewIndex(values, nullsMatching(s.Keys), nil)
 	}
-	if j.search.Containment != nil {
-		side.contents = inverted.New(j.search.Containment, values.Cols[0], j.meter().Account(0))
+	return x, nil
+}
+
+// keyNumbers returns the number of each row's key, or hashtable.None.
+func keyNumbers(keys *hashtable.Index, rows int) []int32 {
+	keyOf := slices.Repeat([]int32{hashtable.None}, rows)
+	for key := range int32(keys.Keys) {
+		for _, row := range keys.Of(key) {
+			keyOf[row] = key
+		}
 	}
-	if j.search.Sorted != nil {
-		side.ranges = newRangeIndex(j.search, side.index, values, order)
-	}
-	for i, key := range j.search.Alternatives {
-		column := new(vector.Batch).Project(values, []int{i})
-		side.alternatives = append(side.alternatives, hashtable.NewIndex(column, []bool{key.NullsMatch}, nil))
-	}
+	return keyOf
 }
 
 func (j *join) computeAll(exprs []*plan.Expr, rows *vector.Batch) (*vector.Batch, error) {
@@ -98,75 +131,96 @@ func (j *join) computeAll(exprs []*plan.Expr, rows *vector.Batch) (*vector.Batch
 
 // searcher is one task's use of a build side's search.
 type searcher struct {
-	ranges  *rangeIndex
-	probes  []hashtable.Probe
+	branches []*branchSearcher
+	found    []int32
+}
+
+type branchSearcher struct {
+	searchIndex
 	finder  *inverted.Finder
+	probe   hashtable.Probe
 	program *eval.Program
 	// most is how many partners a row needs.
 	most int
 
 	values *vector.Batch
-	// keys has, for each alternative, the number of each row's key.
-	keys  [][]int32
-	found []int32
+	// ids has the number in keys of each row's key.
+	ids, found []int32
 }
 
 // newSearcher returns nil if the side has no search.
 func (j *join) newSearcher(side *buildSide) *searcher {
-	if side.ranges == nil && side.alternatives == nil && side.contents == nil {
+	if side.searches == nil {
 		return nil
 	}
-	exprs, _ := searched(j.search)
-	s := &searcher{ranges: side.ranges, program: eval.Compile(exprs, j.left, j.meter()), most: math.MaxInt}
-	if side.contents != nil {
-		s.finder = side.contents.NewFinder(j.meter().Account(0))
-	}
-	for _, index := range side.alternatives {
-		s.probes, s.keys = append(s.probes, hashtable.Probe{Index: index}), append(s.keys, nil)
-	}
-	if j.Keep > 0 {
-		s.most = int(j.Keep)
-	} else if j.search.Exact && !j.Kind.ShowsRight() && j.Test == nil {
-		s.most = 1
+	s := new(searcher)
+	for i, branch := range j.search.Branches() {
+		exprs, _ := searched(branch)
+		b := &branchSearcher{
+			searchIndex: side.searches[i], program: eval.Compile(exprs, j.left, j.meter()), most: math.MaxInt,
+		}
+		b.probe.Index = b.keys
+		if b.contents != nil {
+			b.finder = b.contents.NewFinder(j.meter().Account(0))
+		}
+		if j.Keep > 0 {
+			b.most = int(j.Keep)
+		} else if j.search.Exact && !j.Kind.ShowsRight() && j.Test == nil {
+			b.most = 1
+		}
+		s.branches = append(s.branches, b)
 	}
 	return s
 }
 
 // start reports whether the searcher can serve a batch.
-func (s *searcher) start(b *vector.Batch) bool {
-	var err error
-	s.values, err = s.program.Run(b)
-	if err != nil {
-		return false
-	}
-	for i := range s.probes {
-		keys := repeat(&s.keys[i], hashtable.None, b.Len)
-		rows, ids := s.probes[i].Find(new(vector.Batch).Project(s.values, []int{i}))
-		for n, row := range rows {
-			keys[row] = ids[n]
+func (s *searcher) start(batch *vector.Batch) bool {
+	for _, b := range s.branches {
+		var err error
+		b.values, err = b.program.Run(batch)
+		if err != nil {
+			return false
+		}
+		if b.keys != nil {
+			repeat(&b.ids, hashtable.None, batch.Len)
+			rows, ids := b.probe.Find(b.values)
+			for n, row := range rows {
+				b.ids[row] = ids[n]
+			}
 		}
 	}
 	return true
 }
 
-// partners returns the right rows, of those with its key, that a row of the batch may match.
-func (s *searcher) partners(row, key int32) []int32 {
-	if s.ranges != nil {
-		return s.ranges.find(s.values, int(row), key, s.most, &s.found)
-	}
-	if s.finder != nil {
-		return s.finder.Find(s.values.Cols[0], int(row))
+// partners returns the right rows, of all those with its key, that a row of the batch may match.
+func (s *searcher) partners(row, key int32, all []int32) []int32 {
+	const worthMerging = 8 // Sorting a row costs about as much as testing this many.
+	if len(s.branches) == 1 {
+		return s.branches[0].partners(row, key, all)
 	}
 	s.found = s.found[:0]
-	for i := range s.probes {
-		switch index, id := s.probes[i].Index, s.keys[i][row]; {
-		case id == hashtable.None:
-		case index.InOrder:
-			s.found = append(s.found, id)
-		default:
-			s.found = append(s.found, index.Of(id)...)
+	for _, b := range s.branches {
+		some := b.partners(row, key, all)
+		if worthMerging*(len(s.found)+len(some)) > len(all) {
+			return all
 		}
+		s.found = append(s.found, some...)
 	}
 	slices.Sort(s.found)
 	return slices.Compact(s.found)
+}
+
+func (b *branchSearcher) partners(row, key int32, all []int32) []int32 {
+	switch {
+	case b.ranges != nil:
+		return b.ranges.find(b.values, int(row), key, b.most, &b.found)
+	case b.finder != nil:
+		return b.finder.Find(b.values.Cols[0], int(row), key, all)
+	case b.ids[row] == hashtable.None:
+		return nil
+	case b.keys.InOrder:
+		return b.ids[row : row+1]
+	default:
+		return b.keys.Of(b.ids[row])
+	}
 }

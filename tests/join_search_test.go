@@ -56,6 +56,8 @@ func searchQuery(random *rand.Rand) string {
 		key+bandCondition(pick),
 		key+bandCondition(pick),
 		"(l.x = r.x or l.y = r.y and l.k = r.k or l.x is not distinct from r.id)",
+		key+"("+pick("l.x = r.x", "l.x between r.x and r.x + 1", "l.id < r.x - 90", "l.x::text like r.id || '_'")+" or "+
+			pick("r.y is null", "l.y is null", "l.id < 9 and r.id > 2290", "l.y = r.id", "l.y between r.y and r.x - 80")+")",
 	) + extra
 	right := pick("r", "r", "r", "(select * from r where id < 0) r", "(select * from r where id < 40) r")
 	order := pick("r.x", "r.x desc", "r.x nulls first", "r.x desc nulls last", "r.y") +
@@ -106,7 +108,13 @@ func containmentQuery(random *rand.Rand) string {
 		"daterange(date '2020-01-01' + #.x, null) @> coalesce(date '2020-01-01' + @.x, 'infinity')",
 		fmt.Sprintf(network, "#")+pick(" << ", " <<= ", " >> ", " >>= ", " && ")+fmt.Sprintf(network, "@"),
 		fmt.Sprintf(period, "#")+" overlaps "+fmt.Sprintf(period, "@"),
+		pick("jsonb_build_object('x', #.x, 'k', array[#.k, 2.0])", "jsonb_build_array(#.x, #.k * 10)")+
+			pick(" @> ", " <@ ")+pick(
+			"jsonb_build_object('x', @.x * 1.0)", "jsonb_build_object('k', (array[@.k])[1:@.k], 'x', @.x)",
+			"to_jsonb(@.x)", "jsonb_build_array(@.x, @.k * 10.0)", "jsonb_strip_nulls(jsonb_build_object('x', @.y))",
+		),
 	)
+	on = pick("", "", "l.id % 3 = r.id % 3 and ") + on
 	sides := [][]string{{"#", "l", "@", "r"}, {"#", "r", "@", "l"}}[random.IntN(2)]
 	on = strings.NewReplacer("#.", sides[1]+".", "@.", sides[3]+".").Replace(on)
 	right := pick("(select * from r where id < 400) r", "(select * from r where id < 40) r")
@@ -169,6 +177,10 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 		"'x' || b || 'y' like '%x' || a || 'y'":                                              "300000",
 		"strpos('<' || a || '>', '<' || b || '>') > 0":                                       "300000",
 		"b < 3000 and a < 3000 and a || '.' ~ ('^' || b || '\\.')":                           "2999",
+		"a % 2 = b % 2 and (a = b + 2 or a = b + 1)":                                         "299998",
+		"a % 2 = b % 2 and array[a] && array[b]":                                             "300000",
+		"a = b or (a between b + 1 and b + 2) or b = 7":                                      "1199994",
+		"jsonb_build_object('a', a, 'b', 0) @> jsonb_build_object('a', b)":                   "300000",
 		"a = any (array[b, b + 1])":                                                          "599999",
 		"array[a, a + 1] && array[b, -1]":                                                    "599999",
 		"array[b, 0] <@ array[a, 0, a + 1]":                                                  "599999",

@@ -259,6 +259,16 @@ func (d *decoder) readBinary(source *bufio.Reader) error {
 	return in.err
 }
 
+func (d *decoder) parseBinary(t types.Type, raw []byte) (_ types.Value, err error) {
+	if d.Charset != nil {
+		raw, err = pgbinary.Recode(t, raw, d.Charset.Decode)
+	}
+	if err != nil {
+		return types.Null, err
+	}
+	return pgbinary.Parse(t, raw)
+}
+
 // addBinaryRow leaves an error of the input in it.
 func (d *decoder) addBinaryRow(in *binaryInput) error {
 	for i := range d.fields {
@@ -266,7 +276,7 @@ func (d *decoder) addBinaryRow(in *binaryInput) error {
 		if size := in.int32(); size < -1 || size > csv.MaxRecord {
 			return d.fault("a field of %d bytes is beyond the limit of 64MB", size)
 		} else if size >= 0 {
-			v, err = pgbinary.Parse(d.fields[i].Type, in.take(size))
+			v, err = d.parseBinary(d.fields[i].Type, in.take(size))
 			v.Str = strings.Clone(v.Str) // The next field takes the buffer.
 		}
 		if in.err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -33,9 +34,24 @@ func (f *Format) NewEncoder(out io.Writer) (*Encoder, error) {
 	return e, nil
 }
 
-func (e *Encoder) send(line []byte) error {
-	_, err := e.out.Write(line)
+func (e *Encoder) send(line []byte) (err error) {
 	e.line = line[:0]
+	if e.Name != Binary {
+		line, err = e.Charset.Encode(line)
+	}
+	if err == nil {
+		_, err = e.out.Write(line)
+	}
+	return err
+}
+
+func (e *Encoder) addBinary(t types.Type, v types.Value) error {
+	if e.Charset == nil || v.Null {
+		e.line = pgbinary.AppendSized(e.line, t, v)
+		return nil
+	}
+	raw, err := pgbinary.Recode(t, pgbinary.Append(nil, t, v), e.Charset.Encode)
+	e.line = append(binary.BigEndian.AppendUint32(e.line, uint32(len(raw))), raw...)
 	return err
 }
 
@@ -77,7 +93,9 @@ func (e *Encoder) Write(b *vector.Batch) error {
 		for i, v := range b.Cols {
 			switch {
 			case e.Name == Binary:
-				e.line = pgbinary.AppendSized(e.line, e.fields[i].Type, v.Peek(row))
+				if err := e.addBinary(e.fields[i].Type, v.Peek(row)); err != nil {
+					return err
+				}
 			case v.IsNull(row):
 				e.separate(i)
 				e.line = append(e.line, e.null...)

@@ -2,10 +2,12 @@
 package copyformat
 
 import (
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/zarrowdb/zarrow/internal/charset"
 	"github.com/zarrowdb/zarrow/internal/csv"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -29,6 +31,8 @@ type Format struct {
 	Reject func(Rejected) error
 	// Compression names the codec of a file that is written, or is empty for the format's usual one.
 	Compression string
+	// Charset is that of the data.
+	Charset *charset.Charset
 
 	fields  []tabular.Field
 	locale  types.Locale
@@ -127,9 +131,12 @@ func (f *Format) set(name string, values []string) (err error) {
 			return err
 		}
 	case "encoding":
-		if !slices.Contains([]string{"utf8", "utf-8", "unicode"}, strings.ToLower(value)) {
-			return sqlerr.Unsupported("COPY in the encoding %s", value).WithHint("read_csv takes any encoding.")
+		name, err := charset.Canonical(value)
+		f.Charset = charset.Named(name)
+		if f.Charset != nil && f.Name == Parquet {
+			return sqlerr.Unsupported("Parquet in the encoding %s", name)
 		}
+		return err
 	case "force_quote", "force_not_null", "force_null":
 		return f.force(name, values)
 	default:
@@ -163,4 +170,12 @@ func (f *Format) force(option string, columns []string) error {
 
 func (f *Format) isForced(option string, column int) bool {
 	return len(f.forced) > 0 && f.forced[option] != nil && f.forced[option][column]
+}
+
+// InUTF8 prepares data for decoding. Binary values are converted one by one, later.
+func (f *Format) InUTF8(in io.Reader) io.Reader {
+	if f.Name == Binary {
+		return in
+	}
+	return f.Charset.NewReader(in)
 }

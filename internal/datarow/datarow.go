@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/zarrowdb/zarrow/internal/charset"
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -17,13 +18,16 @@ type Format struct {
 	// Types are those that the client has been told, and Binary marks the columns that are not sent as text.
 	Types  []types.Type
 	Binary []bool
-	// Locale is as its Name gives it.
-	Locale string
+	// These are as their Name gives them.
+	Locale, Charset string
 }
 
 // NewFormat returns the format for some columns.
-func NewFormat(fields []tabular.Field, isBinary func(column int) bool, locale types.Locale) Format {
-	f := Format{Types: make([]types.Type, len(fields)), Binary: make([]bool, len(fields)), Locale: locale.Name()}
+func NewFormat(fields []tabular.Field, isBinary func(column int) bool, locale types.Locale, set *charset.Charset) Format {
+	f := Format{
+		Types: make([]types.Type, len(fields)), Binary: make([]bool, len(fields)),
+		Locale: locale.Name(), Charset: set.Name(),
+	}
 	for i, field := range fields {
 		f.Types[i], f.Binary[i] = field.Type, isBinary(i)
 	}
@@ -33,11 +37,14 @@ func NewFormat(fields []tabular.Field, isBinary func(column int) bool, locale ty
 // Encoder writes the protocol's DataRow messages. It is safe for concurrent use.
 type Encoder struct {
 	Format
-	locale types.Locale
+	locale  types.Locale
+	charset *charset.Charset
 }
 
 // NewEncoder returns an encoder for the format.
-func (f Format) NewEncoder() *Encoder { return &Encoder{f, types.LocaleNamed(f.Locale)} }
+func (f Format) NewEncoder() *Encoder {
+	return &Encoder{f, types.LocaleNamed(f.Locale), charset.Named(f.Charset)}
+}
 
 // Append appends the message for one row. If it fails, it appends nothing.
 func (e *Encoder) Append(out []byte, b *vector.Batch, row int) ([]byte, error) {
@@ -54,6 +61,13 @@ func (e *Encoder) Append(out []byte, b *vector.Batch, row int) ([]byte, error) {
 		default:
 			out = pgbinary.Append(out, e.Types[i], v.Peek(row))
 		}
+		if e.charset != nil {
+			converted, err := e.convert(i, out[start:])
+			if err != nil {
+				return out[:head], err
+			}
+			out = append(out[:start], converted...)
+		}
 		order.PutUint32(out[start-4:], uint32(len(out)-start))
 	}
 	if len(out)-head > math.MaxInt32/2 {
@@ -61,4 +75,11 @@ func (e *Encoder) Append(out []byte, b *vector.Batch, row int) ([]byte, error) {
 	}
 	order.PutUint32(out[head+1:], uint32(len(out)-head-1))
 	return out, nil
+}
+
+func (e *Encoder) convert(column int, value []byte) ([]byte, error) {
+	if e.Binary[column] {
+		return pgbinary.Recode(e.Types[column], value, e.charset.Encode)
+	}
+	return e.charset.Encode(value)
 }

@@ -12,7 +12,8 @@ import (
 
 func TestARowIsTheProtocolsMessage(t *testing.T) {
 	number := tabular.Field{Type: types.Of(types.Int4)}
-	format := NewFormat([]tabular.Field{number, number, number}, func(i int) bool { return i == 1 }, types.Standard)
+	isBinary := func(i int) bool { return i == 1 }
+	format := NewFormat([]tabular.Field{number, number, number}, isBinary, types.Standard, nil)
 	b := vector.NewBatch(format.Types)
 	b.AppendValues(types.IntValue(12), types.IntValue(13), types.Null)
 	got, err := format.NewEncoder().Append(nil, b, 0)

@@ -177,8 +177,8 @@ func (n *Join) Describe(c Columns) string {
 	switch search := n.Search(); {
 	case n.Keep > 0:
 		method = "As-of"
-	case len(n.Keys) > 0, search.Alternatives != nil:
-	case search.Sorted != nil:
+	case len(n.Keys) > 0, search.Alternatives != nil && search.Alternatives[0].Keys != nil:
+	case search.Sorted != nil, search.Alternatives != nil:
 		method = "Range"
 	case search.Containment != nil:
 		method = "Containment"

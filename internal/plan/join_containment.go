@@ -12,7 +12,8 @@ type Containment struct {
 	Whole, Part *Expr
 	// IsPartOnRight says which side the part is from.
 	IsPartOnRight bool
-	// Pattern is set if the whole is a text. Otherwise it is an array, and the part is an element or another array.
+	// Pattern is set if the whole is a text. Otherwise both are jsonb, or it is an array and the part is an
+	// element or another array.
 	Pattern function.PatternKind
 	AnyCase bool
 	// NeedsOnlyOne is set if a single element of the part suffices.
@@ -34,11 +35,9 @@ func (n *Join) Separates(a, b *Expr) bool {
 }
 
 // containment returns nil if no condition is one.
-func (n *Join) containment() *Containment {
-	for _, cond := range n.Conds {
-		if cond.Op == OpTry {
-			cond = cond.Args[0]
-		}
+func (n *Join) containment(conds []*Expr) *Containment {
+	for _, cond := range conds {
+		cond = withoutTry(cond)
 		if cond.Op != OpCall || cond.IsVolatile() {
 			continue
 		}
@@ -97,9 +96,9 @@ func asElementSearch(cond *Expr) *Containment {
 	switch args := cond.Args; {
 	case cond.Func == function.AnyElement && args[0].Value.Str == "=" && args[1].Value.IsTrue():
 		c.Whole, c.Part = args[3], args[2]
-	case len(args) != 2 || !args[0].Type.Kind.IsArray() || !args[1].Type.Kind.IsArray():
+	case len(args) != 2 || !isContainer(args[0]) || !isContainer(args[1]):
 		return nil
-	case cond.Func == "@>", cond.Func == "&&":
+	case cond.Func == "@>", cond.Func == "&&" && args[0].Type.Kind.IsArray():
 		c.Whole, c.Part, c.NeedsOnlyOne = args[0], args[1], cond.Func == "&&"
 	case cond.Func == "<@":
 		c.Whole, c.Part = args[1], args[0]
@@ -111,3 +110,5 @@ func asElementSearch(cond *Expr) *Containment {
 	}
 	return &c
 }
+
+func isContainer(e *Expr) bool { return e.Type.Kind.IsArray() || e.Type.Kind == types.JSONB }

@@ -22,38 +22,57 @@ type Search struct {
 	Other  *Inequality
 	// Exact is set if those are all the conditions.
 	Exact bool
-	// Alternatives has an equality from each branch of an OR. It is set only if Sorted is not.
-	Alternatives []JoinKey
-	// Containment is set only if neither of those is, and the join has no keys.
+	// Containment is set only if Sorted is not.
 	Containment *Containment
+	// Alternatives has a search for each branch of an OR. It is set only if none of the above is.
+	Alternatives []Search
+	// Keys is set only in one of those, and alone. It has the join's keys and the branch's.
+	Keys []JoinKey
+}
+
+// Branches returns the searches whose findings together are this one's. There are none if it finds nothing out.
+func (s Search) Branches() []Search {
+	if s.Sorted != nil || s.Containment != nil || s.Keys != nil {
+		return []Search{s}
+	}
+	return s.Alternatives
 }
 
 // Search looks through the conditions.
-func (n *Join) Search() (s Search) {
-	if len(n.Conds) == 0 {
-		return s
-	}
-	left, right := n.Left.Output(), n.Right.Output()
-	var all []Inequality
+func (n *Join) Search() Search {
+	s := n.searchOf(n.Conds)
+	isNarrow := s.Containment != nil || len(s.Sorted) > 1 || s.Other != nil
 	for _, cond := range n.Conds {
-		if cond.Op == OpTry { // A search is only used where computing the sides has not failed.
-			cond = cond.Args[0]
+		each := n.alternatives(withoutTry(cond))
+		isHashed := !slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil })
+		if each != nil && (isHashed || !isNarrow) {
+			return Search{Alternatives: each}
 		}
-		if len(n.Keys) == 0 && cond.Op == OpOr {
-			s.Alternatives = alternatives(cond, left, right)
-			if s.Alternatives != nil {
-				return s
-			}
-		}
-		if q, ok := asInequality(cond, left, right); ok {
+	}
+	return s
+}
+
+// withoutTry is right for a search, which is only used where computing the sides has not failed.
+func withoutTry(cond *Expr) *Expr {
+	if cond.Op == OpTry {
+		return cond.Args[0]
+	}
+	return cond
+}
+
+// searchOf finds inequalities or a containment among some conditions that must all hold.
+func (n *Join) searchOf(conds []*Expr) (s Search) {
+	var all []Inequality
+	for _, cond := range conds {
+		if q, ok := asInequality(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok {
 			all = append(all, q)
 		}
 	}
-	if len(n.Keys) == 0 && len(all) < 2 { // A single inequality rules out only about half of the pairs.
-		s.Containment = n.containment()
-		if s.Containment != nil {
-			return s
-		}
+	if len(all) < 2 { // A single inequality rules out only about half of the pairs.
+		s.Containment = n.containment(conds)
+	}
+	if s.Containment != nil || all == nil {
+		return s
 	}
 	const mostTried = 8
 	for _, first := range all[:min(len(all), mostTried)] {
@@ -65,19 +84,49 @@ func (n *Join) Search() (s Search) {
 			}
 		}
 	}
-	s.Exact = len(s.Sorted) == len(n.Conds) || (s.Other != nil && len(s.Sorted)+1 == len(n.Conds))
+	s.Exact = len(s.Sorted) == len(conds) || (s.Other != nil && len(s.Sorted)+1 == len(conds))
 	return s
 }
 
-func alternatives(or *Expr, left, right ColSet) (each []JoinKey) {
+// alternatives returns nil unless every branch of an OR has a search, and some branch compares the sides.
+func (n *Join) alternatives(or *Expr) (each []Search) {
+	const mostBranches = 64 // since each has an index
+	if or.Op != OpOr || or.IsVolatile() {
+		return nil
+	}
+	comparesSides := false
 	for _, branch := range or.Split(OpOr) {
-		keys, _ := SplitKeys(branch.Split(OpAnd), left, right)
-		if keys == nil {
+		conds := branch.Split(OpAnd)
+		keys, _ := SplitKeys(conds, n.Left.Output(), n.Right.Output())
+		s := n.searchOf(conds)
+		comparesSides = comparesSides || keys != nil || s.Branches() != nil
+		if keys == nil && s.Branches() == nil {
+			keys = n.oneSided(conds)
+		}
+		if keys != nil {
+			s = Search{Keys: slices.Concat(n.Keys, keys)}
+		}
+		if s.Branches() == nil || len(each) == mostBranches {
 			return nil
 		}
-		each = append(each, keys[0])
+		each = append(each, s)
+	}
+	if !comparesSides {
+		return nil
 	}
 	return each
+}
+
+// oneSided makes a key of the conditions that read one side each, as in "a.x = b.x OR b.x IS NULL": both must be true.
+func (n *Join) oneSided(conds []*Expr) []JoinKey {
+	within := func(side Node) []*Expr {
+		return slices.DeleteFunc(slices.Clone(conds), func(e *Expr) bool { return !Uses(e).Within(side.Output()) })
+	}
+	left, right := within(n.Left), within(n.Right)
+	if len(left)+len(right) == 0 {
+		return nil
+	}
+	return []JoinKey{{Left: And(left...), Right: True}, {Left: True, Right: And(right...)}}
 }
 
 func asInequality(cond *Expr, left, right ColSet) (Inequality, bool) {

@@ -130,6 +130,10 @@ func (c copyRows) format(env *Env, fields []tabular.Field) (*copyformat.Format, 
 		delete(options, "on_error")
 		delete(options, "reject_table")
 	}
+	if _, isStated := options["encoding"]; !isStated && c.Path == "" {
+		name, _ := env.Setting("client_encoding") // It always has a value.
+		options["encoding"] = []string{name}
+	}
 	return copyformat.New(options, implied, fields, env.Locale)
 }
 

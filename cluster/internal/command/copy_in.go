@@ -167,13 +167,13 @@ func (c copyRows) read(
 	case isBinary && format.Reject != nil:
 		return sqlerr.New(sqlerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode")
 	case c.Path == "":
-		return take(env.Client.CopyIn(ctx, isBinary, columns))
+		return take(format.InUTF8(env.Client.CopyIn(ctx, isBinary, columns)))
 	}
 	in, done, err := env.Warehouse.Import(ctx, c.Path, isBinary)
 	if err != nil {
 		return err
 	}
-	err = take(in)
+	err = take(format.InUTF8(in))
 	return cmp.Or(done(), err)
 }
 

@@ -159,6 +159,9 @@ func (c *conn) response(severity string, e *sqlerr.Error) *pgproto3.ErrorRespons
 		Severity: severity, SeverityUnlocalized: severity, Code: string(e.Code), Message: message, Hint: e.Hint,
 		Detail: e.Detail, TableName: e.Table, ConstraintName: e.Constraint,
 	}
+	for _, text := range []*string{&m.Message, &m.Hint, &m.Detail, &m.TableName, &m.ConstraintName} {
+		*text = c.charset().Approximate(*text)
+	}
 	if e.Pos > 0 {
 		m.Position = int32(utf8.RuneCountInString(c.sql[:min(int(e.Pos)-1, len(c.sql))]) + 1)
 	}
@@ -177,7 +180,7 @@ func (c *conn) ready(ctx context.Context) {
 			continue
 		}
 		c.reported[i] = value
-		c.send(&pgproto3.ParameterStatus{Name: name, Value: value})
+		c.send(&pgproto3.ParameterStatus{Name: name, Value: c.charset().Approximate(value)})
 	}
 	c.session.Rest()
 	patience, late := c.session.Patience()
@@ -217,6 +220,10 @@ func (c *conn) parse(ctx context.Context, sql string) (script session.Script, er
 }
 
 func (c *conn) simpleQuery(ctx context.Context, sql string) error {
+	sql, err := c.decodeSQL(sql)
+	if err != nil {
+		return err
+	}
 	c.sql = sql
 	c.session.ClosePortal("", nil)
 	c.session.Forget("")

@@ -75,7 +75,7 @@ func (c *conn) sender(p *session.Portal, result *session.Result) vector.Emit {
 		return c.sendMessages
 	}
 	isBinary := func(column int) bool { return p.Formats != nil && p.Formats[column] != pgtype.TextFormatCode }
-	encoder := datarow.NewFormat(result.Fields, isBinary, c.session.Locale()).NewEncoder()
+	encoder := datarow.NewFormat(result.Fields, isBinary, c.session.Locale(), c.charset()).NewEncoder()
 	return func(b *vector.Batch) error { return c.sendRows(b, encoder) }
 }
 
@@ -88,7 +88,7 @@ func (c *conn) announce(p *session.Portal, result *session.Result, simple bool) 
 	switch {
 	case simple && result.Fields != nil:
 		p.Formats = slices.Repeat([]int16{int16(vector.Bit(result.Binary))}, len(result.Fields))
-		c.send(rowDescription(result.Fields, p.Formats))
+		c.send(c.rowDescription(result.Fields, p.Formats))
 	case !slices.EqualFunc(result.Fields, p.Fields, alike):
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
 	}

@@ -3,13 +3,12 @@ package gateway
 import (
 	"context"
 
-	"github.com/zarrowdb/zarrow/parser"
-
 	"github.com/jackc/pgproto3/v2"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/parser"
 )
 
 func (c *conn) extended(ctx context.Context, m pgproto3.FrontendMessage) error {
@@ -40,7 +39,11 @@ func (c *conn) extended(ctx context.Context, m pgproto3.FrontendMessage) error {
 	return nil
 }
 
-func (c *conn) prepare(ctx context.Context, m *pgproto3.Parse) error {
+func (c *conn) prepare(ctx context.Context, m *pgproto3.Parse) (err error) {
+	m.Query, err = c.decodeSQL(m.Query)
+	if err != nil {
+		return err
+	}
 	c.sql = m.Query
 	if m.Name == "" {
 		c.session.Forget("")
@@ -109,7 +112,7 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 	if m.ObjectType != 'S' {
 		p, err := c.session.Portal(m.Name)
 		if err == nil {
-			c.send(rowDescription(p.Fields, p.Formats))
+			c.send(c.rowDescription(p.Fields, p.Formats))
 		}
 		return err
 	}
@@ -122,6 +125,6 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 		params.ParameterOIDs = append(params.ParameterOIDs, t.OID())
 	}
 	c.send(params)
-	c.send(rowDescription(s.Fields, nil))
+	c.send(c.rowDescription(s.Fields, nil))
 	return nil
 }

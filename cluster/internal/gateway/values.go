@@ -4,6 +4,7 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/zarrowdb/zarrow/internal/charset"
 	"github.com/zarrowdb/zarrow/internal/pgbinary"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -52,6 +53,16 @@ func formatsFor(codes []int16, n int) ([]int16, error) {
 }
 
 func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr, err error) {
+	if set := c.charset(); set != nil && raw != nil {
+		sent := t
+		if format == pgtype.TextFormatCode {
+			sent = types.Of(types.Text)
+		}
+		raw, err = pgbinary.Recode(sent, raw, set.Decode)
+		if err != nil {
+			return nil, err
+		}
+	}
 	kind, value, text := t.Kind, types.Null, string(raw)
 	if t.Alias.IsNamed() && format == pgtype.TextFormatCode { // the planner looks the name up
 		t.Kind = types.Text | kind&types.Unknown.Array()
@@ -78,14 +89,15 @@ func (c *conn) decodeParam(t types.Type, format int16, raw []byte) (_ *plan.Expr
 	return plan.Const(t, value), err
 }
 
-func rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMessage {
+func (c *conn) rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMessage {
 	if fields == nil {
 		return &pgproto3.NoData{}
 	}
 	m := &pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, len(fields))}
 	for i, f := range fields {
 		m.Fields[i] = pgproto3.FieldDescription{
-			Name: []byte(f.Name), DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.WireSize(),
+			Name:        []byte(c.charset().Approximate(f.Name)),
+			DataTypeOID: f.Type.OID(), DataTypeSize: f.Type.WireSize(),
 			TypeModifier: f.Type.Modifier(),
 		}
 		if f.From.Table != 0 {
@@ -99,4 +111,22 @@ func rowDescription(fields []tabular.Field, formats []int16) pgproto3.BackendMes
 		}
 	}
 	return m
+}
+
+// charset returns the client's. Until it has a session, that is UTF-8.
+func (c *conn) charset() *charset.Charset {
+	if c.session == nil {
+		return nil
+	}
+	return c.session.Charset()
+}
+
+// decodeSQL converts a statement's text to UTF-8.
+func (c *conn) decodeSQL(sql string) (string, error) {
+	set := c.charset()
+	if set == nil {
+		return sql, nil
+	}
+	decoded, err := set.Decode([]byte(sql))
+	return string(decoded), err
 }

@@ -122,7 +122,10 @@ func init() {
 		return number(either(strings.EqualFold(c.values[0].Str, "UTF8"), 6, -1)), nil
 	})
 	define("getdatabaseencoding() name", constant(text("UTF8")))
-	define("pg_client_encoding() name", constant(text("UTF8")))
+	define("pg_client_encoding() name", func(c call) (types.Value, error) {
+		name, err := c.session.Setting("client_encoding")
+		return text(name), err
+	})
 	// Scans are not counted, as pg_stat_all_tables shows too.
 	define("pg_stat_get_numscans(oid) int8", constant(types.Null))
 	define("pg_tablespace_location(oid) text", constant(text("")))

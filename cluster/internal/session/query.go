@@ -40,7 +40,7 @@ func (s *Session) query(
 	runner := s.runner(sql, params)
 	if portal.TakesMessages {
 		runner.Running.RowFormat = func(fields []tabular.Field) datarow.Format {
-			return datarow.NewFormat(fields, portal.isBinary, s.Locale())
+			return datarow.NewFormat(fields, portal.isBinary, s.Locale(), s.Charset())
 		}
 	}
 	statement := planner.Statement{Syntax: syntax, IsBinary: portal.isBinary}

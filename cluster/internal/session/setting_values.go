@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zarrowdb/zarrow/exchange"
+	"github.com/zarrowdb/zarrow/internal/charset"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -101,12 +102,8 @@ func only(spellings ...string) func(string) (string, error) {
 	}
 }
 
-func encoding(value string) (string, error) {
-	if strings.EqualFold(value, "SQL_ASCII") { // which asks for no conversion
-		return "SQL_ASCII", nil
-	}
-	return only("UTF8", "unicode")(strings.NewReplacer("'", "", "-", "", "_", "").Replace(value))
-}
+// Charset returns the one in which the client sends and wants text.
+func (s *Session) Charset() *charset.Charset { return charset.Named(s.current["client_encoding"]) }
 
 func manager(value string) (string, error) {
 	_, err := exchange.Lookup(value)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zarrowdb/zarrow/internal/charset"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -170,7 +171,7 @@ var settings = []setting{
 	{
 		name:        "client_encoding",
 		initial:     "UTF8",
-		canonical:   encoding,
+		canonical:   charset.Canonical,
 		reported:    true,
 		description: "The client's character set.",
 	},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -16,20 +17,27 @@ const BytesPerByte = 12
 // Index does not change, so goroutines may share it.
 type Index struct {
 	plan.Containment
-	rows int
-	// postings lists the rows by token. A token is the hash of an element, or a few bytes of a text.
+	// keyOf has the number of each row's join key, which is negative if it can match none.
+	keyOf  []int32
+	isJSON bool
+	// postings lists the rows by token and key. A token is the hash of an element or of a scalar within jsonb, or a few
+	// bytes of a text. The rows that any value may match have anyToken.
 	postings map[uint64][]int32
-	// tokenless holds the rows that any value may match.
-	tokenless []int32
 	// gramLengths has a bit for each length that a token of a text has.
 	gramLengths uint16
 	// texts takes the place of all that where the build side has the texts that are searched.
 	texts *suffixes
 }
 
+const anyToken = 0
+
+// slot returns where in the postings a token of rows with a key is. Two that collide only find more.
+func slot(token uint64, key int32) uint64 { return token + uint64(key)*0x9e3779b97f4a7c15 }
+
 // New indexes the values of the build side.
-func New(c *plan.Containment, values *vector.Vector, account *meter.Account) *Index {
-	x := &Index{Containment: *c, rows: values.Len, postings: map[uint64][]int32{}}
+func New(c *plan.Containment, values *vector.Vector, keyOf []int32, account *meter.Account) *Index {
+	x := &Index{Containment: *c, keyOf: keyOf, postings: map[uint64][]int32{}}
+	x.isJSON = c.Pattern == 0 && c.Whole.Type.Kind == types.JSONB
 	if c.Pattern != 0 && !c.IsPartOnRight {
 		x.texts = newSuffixes(values, c.AnyCase)
 		return x
@@ -44,19 +52,23 @@ func New(c *plan.Containment, values *vector.Vector, account *meter.Account) *In
 		}
 	}
 	for row := range int32(values.Len) {
+		if keyOf[row] < 0 || values.IsNull(int(row)) {
+			continue
+		}
 		tokens := f.tokensOf(values, int(row), c.IsPartOnRight)
 		switch {
-		case values.IsNull(int(row)) || !isFoundByOne:
+		case !isFoundByOne:
 		case len(tokens) == 0:
-			x.tokenless = append(x.tokenless, row)
+			tokens = append(tokens, anyToken)
 		default:
 			tokens[0] = slices.MinFunc(tokens, func(a, b uint64) int { return int(counts[a] - counts[b]) })
 			tokens = tokens[:1]
 			x.gramLengths |= 1 << gramLength(tokens[0])
 		}
 		for _, token := range tokens {
-			if known := x.postings[token]; len(known) == 0 || known[len(known)-1] != row {
-				x.postings[token] = append(known, row)
+			at := slot(token, keyOf[row])
+			if known := x.postings[at]; len(known) == 0 || known[len(known)-1] != row {
+				x.postings[at] = append(known, row)
 			}
 		}
 	}
@@ -76,37 +88,32 @@ type Finder struct {
 // NewFinder returns a finder whose work can be cancelled through an account.
 func (x *Index) NewFinder(account *meter.Account) *Finder { return &Finder{Index: x, account: account} }
 
-// Find returns the rows that one value of the other side may match, rising. They are good until the next call.
-func (f *Finder) Find(values *vector.Vector, row int) []int32 {
+// Find returns those of the rows with a key that one value of the other side may match, rising. all has every row
+// with that key. The result is good until the next call.
+func (f *Finder) Find(values *vector.Vector, row int, key int32, all []int32) []int32 {
+	f.found = f.found[:0]
 	switch {
 	case values.IsNull(row):
 		return nil
 	case f.texts != nil:
-		return f.findTexts(f.Pattern.Fragments(values.Bytes(row), f.AnyCase))
+		if !f.findTexts(f.Pattern.Fragments(values.Bytes(row), f.AnyCase), len(all)) {
+			return all
+		}
 	case !f.IsPartOnRight && !f.NeedsOnlyOne:
-		return f.withRarest(f.tokensOf(values, row, true))
+		tokens := f.tokensOf(values, row, true)
+		if len(tokens) == 0 {
+			return all
+		}
+		rarity := func(a, b uint64) int { return len(f.postings[slot(a, key)]) - len(f.postings[slot(b, key)]) }
+		f.found = append(f.found, f.postings[slot(slices.MinFunc(tokens, rarity), key)]...)
+	default:
+		f.tokens = append(f.tokensOf(values, row, !f.IsPartOnRight), anyToken)
+		slices.Sort(f.tokens)
+		for _, token := range slices.Compact(f.tokens) {
+			f.found = append(f.found, f.postings[slot(token, key)]...)
+		}
 	}
-	f.found = append(f.found[:0], f.tokenless...)
-	tokens := f.tokensOf(values, row, !f.IsPartOnRight)
-	slices.Sort(tokens)
-	for _, token := range slices.Compact(tokens) {
-		f.found = append(f.found, f.postings[token]...)
-	}
+	f.found = slices.DeleteFunc(f.found, func(row int32) bool { return f.keyOf[row] != key })
 	slices.Sort(f.found)
 	return slices.Compact(f.found)
-}
-
-func (f *Finder) withRarest(tokens []uint64) []int32 {
-	if len(tokens) == 0 {
-		return f.allRows()
-	}
-	return f.postings[slices.MinFunc(tokens, func(a, b uint64) int { return len(f.postings[a]) - len(f.postings[b]) })]
-}
-
-func (f *Finder) allRows() []int32 {
-	f.found = vector.Resize(f.found, f.rows)
-	for i := range f.found {
-		f.found[i] = int32(i)
-	}
-	return f.found
 }

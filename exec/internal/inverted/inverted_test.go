@@ -29,9 +29,9 @@ func TestPatternsAndTextsFindEachOtherAndLittleElse(t *testing.T) {
 			built, probed = pages, patterns
 		}
 		search := &plan.Containment{Pattern: function.LikePattern, IsPartOnRight: isPartOnRight}
-		f := New(search, built, nil).NewFinder(nil)
+		f := New(search, built, make([]int32, built.Len), nil).NewFinder(nil)
 		for row := range probed.Len {
-			if got := f.Find(probed, row); !slices.Equal(got, want[row]) {
+			if got := f.Find(probed, row, 0, vector.Identity(built.Len)); !slices.Equal(got, want[row]) {
 				t.Errorf("%s finds %v, want %v", probed.Bytes(row), got, want[row])
 			}
 		}

@@ -25,11 +25,12 @@ func newSuffixes(texts *vector.Vector, anyCase bool) *suffixes {
 	return s
 }
 
-// findTexts goes by a fragment that is rare, or else by the longest.
-func (f *Finder) findTexts(fragments [][]byte) []int32 {
+// findTexts fills f.found, by a fragment that is rare or else by the longest. It reports false if that has more than so
+// many places, and so rules out little.
+func (f *Finder) findTexts(fragments [][]byte, most int) bool {
 	const rare = 64
 	if len(fragments) == 0 {
-		return f.allRows()
+		return false
 	}
 	chosen := slices.MaxFunc(fragments, func(a, b []byte) int { return len(a) - len(b) })
 	for _, fragment := range fragments {
@@ -38,17 +39,14 @@ func (f *Finder) findTexts(fragments [][]byte) []int32 {
 			break
 		}
 	}
-	// A fragment with more places than there are texts rules out little.
-	places := f.texts.Lookup(chosen, f.rows+1)
+	places := f.texts.Lookup(chosen, most+1)
 	f.account.Work(len(places))
-	if len(places) > f.rows {
-		return f.allRows()
+	if len(places) > most {
+		return false
 	}
-	f.found = f.found[:0]
 	for _, place := range places {
 		next, _ := slices.BinarySearch(f.texts.starts, place+1)
 		f.found = append(f.found, int32(next-1))
 	}
-	slices.Sort(f.found)
-	return slices.Compact(f.found)
+	return true
 }

@@ -1,7 +1,12 @@
 package inverted
 
 import (
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -28,6 +33,8 @@ func (f *Finder) tokensOf(values *vector.Vector, row int, isPart bool) []uint64 
 	f.tokens = f.tokens[:0]
 	switch {
 	case values.IsNull(row):
+	case f.isJSON:
+		f.hashScalars(values.Peek(row).Str, 0)
 	case f.Pattern == 0:
 		f.hashElements(values, row)
 	case isPart:
@@ -57,4 +64,26 @@ func (f *Finder) hashElements(values *vector.Vector, row int) {
 		f.element.AppendValue(values.Peek(row))
 	}
 	f.tokens = vector.Hash(f.tokens, []*vector.Vector{&f.element}, f.element.Len)
+}
+
+// hashScalars gives each scalar within some jsonb a token, with the keys above it. Arrays do not count, since one may
+// contain a bare scalar.
+func (f *Finder) hashScalars(value string, path uint64) {
+	switch jsonb.KindOf(value) {
+	case jsonb.Object:
+		for key, member := range jsonb.Members(value) {
+			f.hashScalars(member, xxh3.HashStringSeed(key, path))
+		}
+	case jsonb.Array:
+		for element := range jsonb.Elements(value) {
+			f.hashScalars(element, path)
+		}
+	case jsonb.Number:
+		if strings.Contains(value, ".") { // jsonb has no exponents, so only zeros can differ between equal numbers.
+			value = strings.TrimSuffix(strings.TrimRight(value, "0"), ".")
+		}
+		fallthrough
+	default:
+		f.tokens = append(f.tokens, xxh3.HashStringSeed(value, path))
+	}
 }
