@@ -14,7 +14,7 @@ var ballast []byte
 
 // tuneRuntime fits Go's runtime to the resources, where the environment leaves that open.
 func tuneRuntime(r cluster.Resources) {
-	const mostBallast, headroom = 256 << 20, 96 << 20
+	const mostBallast, headroom = 256 << 20, 64 << 20
 	if os.Getenv("GOGC") == "" && r.Memory > 0 {
 		ballast = make([]byte, min(r.Memory/8, mostBallast))
 	}

@@ -2,7 +2,6 @@ package function
 
 import (
 	"math"
-	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -54,6 +53,21 @@ type wordExtreme[T vector.Word] struct {
 	best     []T
 }
 
+// greatestFlipped returns the greatest of some values, each with the bits of flip inverted. Inverting all reverses
+// their order. It keeps four maxima, since each step of one would wait for the last.
+func greatestFlipped[T vector.Word](values []T, flip T) T {
+	a := values[0] ^ flip
+	b, c, d := a, a, a
+	for ; len(values) >= 4; values = values[4:] {
+		a, b = max(a, values[0]^flip), max(b, values[1]^flip)
+		c, d = max(c, values[2]^flip), max(d, values[3]^flip)
+	}
+	for _, x := range values {
+		a = max(a, x^flip)
+	}
+	return max(a, b, c, d)
+}
+
 func (e *wordExtreme[T]) Add(arg *vector.Vector, groups Groups) error {
 	highest := T(uint64(1)<<(8*e.result.Layout().Width()-1) - 1)
 	arg, of := e.dropNulls(arg, groups)
@@ -65,9 +79,9 @@ func (e *wordExtreme[T]) Add(arg *vector.Vector, groups Groups) error {
 	best, values := e.best, vector.Values[T](arg)
 	switch isOneGroup := groups.Count == 1 && len(values) > 0; { // Its best can then stay in a register.
 	case isOneGroup && e.greatest:
-		best[0] = max(best[0], slices.Max(values))
+		best[0] = max(best[0], greatestFlipped(values, 0))
 	case isOneGroup:
-		best[0] = min(best[0], slices.Min(values))
+		best[0] = min(best[0], ^greatestFlipped(values, -1))
 	case e.greatest:
 		for i, x := range values {
 			best[of[i]] = max(best[of[i]], x)

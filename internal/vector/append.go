@@ -82,7 +82,7 @@ func (v *Vector) widen() {
 	if v.Layout == types.I128 {
 		return
 	}
-	v.Data, v.Layout = Resize(v.Data, 16*v.Len), types.I128
+	v.Data, v.Layout = resizeBytes(v.Data, 16*v.Len), types.I128
 	narrow, wide := View[int64](v.Data), View[types.Int128](v.Data)
 	for i := v.Len - 1; i >= 0; i-- {
 		wide[i] = types.Widen(narrow[i])
@@ -113,7 +113,7 @@ func (v *Vector) Append(src *Vector) {
 // AppendDoubling is append with faster growth: append adds only a quarter to a large slice.
 func AppendDoubling(dst, src []byte) []byte {
 	end := len(dst)
-	dst = Resize(dst, end+len(src))
+	dst = resizeBytes(dst, end+len(src))
 	copy(dst[end:], src)
 	return dst
 }
@@ -186,7 +186,7 @@ func (v *Vector) appendEntries(src *Vector, rows []int32) {
 		end += starts[row+1] - starts[row]
 		ends[i] = end
 	}
-	data := Resize(v.Data, int(end)+stride)
+	data := resizeBytes(v.Data, int(end)+stride)
 	for i, row := range rows {
 		// One move of a fixed size beats a call to copy.
 		rest, length := from[starts[row]:], ends[i]-at
@@ -279,5 +279,5 @@ func (v *Vector) Reserve(rows, stringBytes int) {
 	} else {
 		stringBytes = rows * v.Layout.Width()
 	}
-	v.Data = Resize(v.Data, len(v.Data)+stringBytes)[:len(v.Data)]
+	v.Data = resizeBytes(v.Data, len(v.Data)+stringBytes)[:len(v.Data)]
 }

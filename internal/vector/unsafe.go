@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -34,3 +35,18 @@ func Values[T Fixed](v *Vector) []T { return View[T](v.Data) }
 
 // String reads bytes as a string, without a copy. It is good only while they stay as they are.
 func String(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }
+
+// resizeBytes is Resize without the clearing that make does, which costs as much as filling a large buffer.
+// A strings.Builder is the one way to get such memory from the runtime.
+func resizeBytes(s []byte, n int) []byte {
+	const large = 8 << 10
+	if n <= cap(s) || n < large {
+		return Resize(s, n)
+	}
+	var b strings.Builder
+	b.Grow(max(n, 2*cap(s)))
+	b.WriteByte(0) // An empty string need not point at the buffer.
+	grown := unsafe.Slice(unsafe.StringData(b.String()), b.Cap())
+	copy(grown, s)
+	return grown[:n]
+}

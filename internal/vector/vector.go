@@ -76,7 +76,7 @@ func Make[T Fixed](v *Vector, t types.Type, n int) []T {
 // Extend adds n rows to a fixed-width vector and returns them, for the caller to fill.
 func Extend[T Fixed](v *Vector, n int) []T {
 	start := len(v.Data)
-	v.Data = Resize(v.Data, start+n*v.Layout.Width())
+	v.Data = resizeBytes(v.Data, start+n*v.Layout.Width())
 	v.addRows(n)
 	return View[T](v.Data[start:])
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -33,6 +34,9 @@ func newSelector(e *plan.Expr, layout []plan.ColID, m mode) selector {
 	column, outcome, value, ok := e.Comparison()
 	if ok && outcome == function.Less|function.Greater && column.Type.IsWord() && value.Bits.IsNarrow() {
 		return differentFrom(value.Int(), slices.Index(layout, column.Col))
+	}
+	if ok && outcome == function.Less|function.Greater && column.Type.Kind == types.Text && value.Str == "" {
+		return notEmpty(slices.Index(layout, column.Col))
 	}
 	if outcome, ok := function.Comparisons[e.Func]; ok && isWordColumn(e.Args[0]) && isWordColumn(e.Args[1]) {
 		return compareColumns(outcome, slices.Index(layout, e.Args[0].Col), slices.Index(layout, e.Args[1].Col))
@@ -187,6 +191,25 @@ func differentFrom(constant int64, column int) selector {
 			return v.DropNulls(selectOthers(out, vector.Values[int32](v), rows, constant)), nil
 		}
 		return v.DropNulls(selectOthers(out, vector.Values[int64](v), rows, constant)), nil
+	}
+}
+
+// notEmpty needs only the lengths of the strings.
+func notEmpty(column int) selector {
+	var out []int32
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		v := b.Cols[column]
+		out = vector.Resize(out, len(rows))
+		kept, offsets, n := out, cmp.Or(v.Dict, v).Offsets, 0
+		for _, row := range rows {
+			entry := row
+			if v.Dict != nil {
+				entry = v.Codes[row]
+			}
+			kept[n] = row
+			n += vector.Bit(offsets[entry] != offsets[entry+1])
+		}
+		return v.DropNulls(kept[:n]), nil
 	}
 }
 

@@ -32,6 +32,8 @@ const IndexBytesPerRow = 48
 func NewIndex(keys *vector.Batch, nullsMatch []bool, t *team.Team) *Index {
 	x := &Index{nullsMatch: nullsMatch}
 	switch {
+	case len(keys.Cols) == 0 && keys.Len == 1: // such as a scalar subquery's row
+		x.InOrder, x.Keys = true, 1
 	case len(keys.Cols) == 0:
 		x.Rows, x.Starts, x.Keys = vector.Identity(keys.Len), []int32{0, int32(keys.Len)}, min(keys.Len, 1)
 	case len(keys.Cols) == 1 && !nullsMatch[0] && x.buildDense(keys, t):

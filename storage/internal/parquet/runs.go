@@ -75,11 +75,20 @@ func (r *runs) read(dst []int32) error {
 			unpack(part, r.packed, first, r.width)
 			continue
 		}
-		for i := range part {
-			part[i] = r.value
-		}
+		fill(part, r.value)
 	}
 	return nil
+}
+
+// fill doubles what it has written, since copy moves many values at a time.
+func fill(dst []int32, value int32) {
+	const short = 32
+	for i := range dst[:min(len(dst), short)] {
+		dst[i] = value
+	}
+	for done := short; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
 }
 
 // readShort takes the repeats of a few values that come next, as in a column whose rows come in small groups, and
