@@ -40,6 +40,7 @@ type aggregator struct {
 	emit, emitStates vector.Emit
 
 	zeros       []int32
+	sizes       function.GroupSizes
 	rows        int // since the groups were last emitted
 	passThrough bool
 	// halfway is the number of rows at which a partial aggregate had half of maxPartialGroups.
@@ -222,7 +223,8 @@ func (a *aggregator) assign(keys *vector.Batch) function.Groups {
 		return function.Groups{Of: vector.Identity(keys.Len), Count: keys.Len}
 	default:
 		of := a.grouper.Assign(keys)
-		return function.Groups{Of: of, Count: a.grouper.Len()}
+		a.sizes = function.GroupSizes{}
+		return function.Groups{Of: of, Count: a.grouper.Len(), Sizes: &a.sizes}
 	}
 }
 

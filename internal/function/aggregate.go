@@ -67,6 +67,8 @@ type Groups struct {
 	Of []int32
 	// Count is the number of groups so far.
 	Count int
+	// Sizes may be nil. Otherwise it is shared by the accumulators that get this batch.
+	Sizes *GroupSizes
 }
 
 var aggregates = map[string][]*Aggregate{}

@@ -26,6 +26,10 @@ func (c *counter) Add(arg *vector.Vector, groups Groups) error {
 		}
 	case groups.Count == 1:
 		counts[0] += int64(len(groups.Of))
+	case groups.Count <= fewGroups && groups.Sizes != nil:
+		for g, size := range groups.Sizes.of(groups.Of)[:groups.Count] {
+			counts[g] += size
+		}
 	default:
 		for _, g := range groups.Of {
 			counts[g]++

@@ -54,9 +54,9 @@ func (s *exactSum) Add(arg *vector.Vector, groups Groups) error {
 	case arg.Layout == types.I64 && groups.Count == 1:
 		sumOneGroup(s, vector.Values[int64](arg))
 	case arg.Layout == types.I32:
-		sumWords(s, vector.Values[int32](arg), of)
+		sumGroups(s, vector.Values[int32](arg), of)
 	case arg.Layout == types.I64:
-		sumWords(s, vector.Values[int64](arg), of)
+		sumGroups(s, vector.Values[int64](arg), of)
 	default:
 		for i, x := range vector.Values[types.Int128](arg) {
 			sumWords(s, []int64{int64(x.Lo)}, of[i:i+1])
@@ -64,6 +64,16 @@ func (s *exactSum) Add(arg *vector.Vector, groups Groups) error {
 		}
 	}
 	return nil
+}
+
+func sumGroups[T vector.Word](s *exactSum, values []T, of []int32) {
+	if groups := len(s.low); groups <= fewGroups {
+		if totals, ok := sumFew(values, of); ok {
+			sumWords(s, totals[:groups], vector.Identity(groups))
+			return
+		}
+	}
+	sumWords(s, values, of)
 }
 
 func sumWords[T vector.Word](s *exactSum, values []T, of []int32) {
