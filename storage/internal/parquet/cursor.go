@@ -109,7 +109,7 @@ func (c *cursor) takeRows(n int) error {
 			break
 		}
 	}
-	if n > 0 {
+	if n > 0 || (len(t.repetitions) > 0 && t.repetitions[0] > 0) {
 		return cmp.Or(c.err, errLevels)
 	}
 	return c.err
