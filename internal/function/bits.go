@@ -28,7 +28,7 @@ func init() {
 			return textOf(shiftBits(r.str(0), direction*r.int(1)))
 		}))
 	}
-	define("||", of(varbit, varbit), varbit, 0, appending(concat))
+	define("||", of(varbit, varbit), varbit, 0, bindConcat)
 	for _, name := range []string{"length", "bit_length"} {
 		define(name, of(bit), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
 	}

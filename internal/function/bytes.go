@@ -23,7 +23,7 @@ import (
 )
 
 func init() {
-	define("||", of(bytea, bytea), bytea, 0, appending(concat))
+	define("||", of(bytea, bytea), bytea, 0, bindConcat)
 	define("length", of(bytea), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
 	define("position", of(bytea, bytea), int4, CannotFail, strict(func(r *row) (types.Value, error) {
 		return intOf(strings.Index(r.str(0), r.str(1)) + 1)

@@ -59,7 +59,7 @@ var littleEndian = encoding.LittleEndian
 type vectors = []*vector.Vector
 
 func init() {
-	define("||", of(text, text), text, 0, appending(concat))
+	define("||", of(text, text), text, 0, bindConcat)
 	for _, name := range []string{"length", "char_length", "character_length"} {
 		define(name, of(text), int4, CannotFail, measure(countRunes))
 	}
@@ -94,13 +94,27 @@ func init() {
 	}
 }
 
-func concat(dst []byte, args vectors, i int) ([]byte, error) {
-	for _, arg := range args {
-		if !arg.IsNull(i) {
-			dst = append(dst, arg.Bytes(i)...)
+// bindConcat makes room for a long result before building it, and then in one step.
+func bindConcat(bound []Arg, result types.Type) Kernel {
+	account := accountOf(bound)
+	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
+		end := len(dst)
+		for _, arg := range args {
+			end += len(arg.Bytes(i))
 		}
-	}
-	return dst, nil
+		if end > smallText {
+			if err := makeRoom(account, end, args[0].Len); err != nil {
+				return nil, err
+			}
+			dst = slices.Grow(dst, end-len(dst))
+		}
+		for _, arg := range args {
+			if !arg.IsNull(i) {
+				dst = append(dst, arg.Bytes(i)...)
+			}
+		}
+		return dst, nil
+	})(bound, result)
 }
 
 //go:noinline

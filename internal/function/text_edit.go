@@ -26,7 +26,7 @@ func init() {
 	define("split_part", of(text, text, int4), text, 0, strict(splitPart))
 	define("string_to_array", of(text, text, text), texts, SeesNulls, lenient(splitText)).optional(1)
 	define("string_to_table", of(text, text, text), text, SeesNulls|Set, lenient(splitText)).optional(1)
-	define("concat", of(Any), text, Variadic|SeesNulls, appending(concat)) // the planner prints the arguments
+	define("concat", of(Any), text, Variadic|SeesNulls, bindConcat) // the planner prints the arguments
 	define("concat_ws", of(text, Any), text, Variadic|SeesNulls, lenient(concatSeparated))
 	define("ascii", of(text), int4, CannotFail, measure(func(s []byte) int {
 		r, size := utf8.DecodeRune(s)

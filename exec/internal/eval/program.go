@@ -160,7 +160,8 @@ func (p *Program) constant(e *plan.Expr) step {
 
 // once computes, for the first row that needs it, a call on constants that was too costly for the planner.
 func (p *Program) once(e *plan.Expr, ordinals []int) step {
-	call := e.Bind(p.account())
+	account := p.account()
+	call := e.Bind(account)
 	var one, out vector.Vector
 	var zeros []int32
 	isKnown := false
@@ -168,6 +169,11 @@ func (p *Program) once(e *plan.Expr, ordinals []int) step {
 		if !isKnown {
 			args := vector.Blank(len(ordinals))
 			args.Slice(new(vector.Batch).Project(&vector.Batch{Cols: p.values}, ordinals), 0, 1)
+			if bytes := args.CopiedBytes(); call.Copies() && bytes > batchLimit {
+				if err := account.Hold(bytes); err != nil {
+					return nil, err
+				}
+			}
 			if err := call.Run(&one, args.Cols, 1); err != nil {
 				return nil, err
 			}
