@@ -56,8 +56,9 @@ func searchQuery(random *rand.Rand) string {
 		key+bandCondition(pick),
 		key+bandCondition(pick),
 		"(l.x = r.x or l.y = r.y and l.k = r.k or l.x is not distinct from r.id)",
-		key+"("+pick("l.x = r.x", "l.x between r.x and r.x + 1", "l.id < r.x - 90", "l.x::text like r.id || '_'")+" or "+
-			pick("r.y is null", "l.y is null", "l.id < 9 and r.id > 2290", "l.y = r.id", "l.y between r.y and r.x - 80")+")",
+		key+"("+pick("l.x = r.x", "l.x between r.x and r.x + 1", "l.id < r.x - 90", "l.x::text like r.id || '_'")+
+			" or "+pick("r.y is null", "l.y is null", "l.id < 9 and r.id > 2290", "l.y = r.id",
+			"l.y between r.y and r.x - 80")+")",
 	) + extra
 	right := pick("r", "r", "r", "(select * from r where id < 0) r", "(select * from r where id < 40) r")
 	order := pick("r.x", "r.x desc", "r.x nulls first", "r.x desc nulls last", "r.y") +

@@ -35,7 +35,8 @@ func TestChildVectorsGiveWhatFlatValuesDo(t *testing.T) {
 		ask(t, conn, `create table plain as select id, s::text::jsonb s, l::text l, m::text::jsonb m from e;
 			create view flat as select id, s, l::text[] l, m from plain; set shuffle_partitions = 3;
 			create table sorted as select * from e order by id % 10; copy flat to 'lines.json';
-			create view parsed as select id, s, flat.l, lines.m from lines join (select id, l from flat) flat using (id)`)
+			create view parsed as select id, s, flat.l, lines.m
+			from lines join (select id, l from flat) flat using (id)`)
 		for _, sql := range []string{
 			"select * from $t order by id % 97, id",
 			"select * from $t order by s desc, m, id limit 20",
@@ -43,14 +44,16 @@ func TestChildVectorsGiveWhatFlatValuesDo(t *testing.T) {
 			"select a.id, b.s, b.l, b.m -> 'k1', b.s ->> 'tags' from $t a left join $t b on b.id = 2 * a.id order by 1",
 			"select a.s, b.m from $t a full join $t b on b.id = a.id + 2000 order by a.id, b.id",
 			"select count(*) from $t a join $t b on a.s = b.s and a.l = b.l and a.id < 500",
-			"select id, u, n, cardinality(l), s from $t, unnest(l) with ordinality x(u, n) where id % 3 = 0 order by 1, 3",
+			"select id, u, n, cardinality(l), s from $t, unnest(l) with ordinality x(u, n) " +
+				"where id % 3 = 0 order by 1, 3",
 			"select id, unnest(l), unnest(l[2:]) from $t where id < 99 order by 1, 2, 3",
 			"select s, lag(m) over (partition by l order by id), rank() over (order by s) from $t order by id",
 			"select distinct on (id % 50) s, m from $t order by id % 50, id desc",
 			"select case when id % 2 = 0 then s else m end, coalesce(s, '{}'), s is null from $t order by id",
 			"select s from $t where id < 50 union all select m from $t where id < 9 union all select '1' order by 1",
 			"select jsonb_agg(s order by id), max(l) from $t where l in ('{t1}', '{t2,t2}') and s @> '{\"n\": 1}'",
-			"with recursive r as (select id, s from $t where id < 5 union select id / 2, s from r) table r order by 1, 2",
+			"with recursive r as (select id, s from $t where id < 5 union select id / 2, s from r) " +
+				"table r order by 1, 2",
 		} {
 			want := ask(t, conn, strings.ReplaceAll(sql, "$t", "flat"))
 			for _, table := range []string{"e", "sorted", "parsed"} {

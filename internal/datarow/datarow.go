@@ -23,7 +23,9 @@ type Format struct {
 }
 
 // NewFormat returns the format for some columns.
-func NewFormat(fields []tabular.Field, isBinary func(column int) bool, locale types.Locale, set *charset.Charset) Format {
+func NewFormat(
+	fields []tabular.Field, isBinary func(column int) bool, locale types.Locale, set *charset.Charset,
+) Format {
 	f := Format{
 		Types: make([]types.Type, len(fields)), Binary: make([]bool, len(fields)),
 		Locale: locale.Name(), Charset: set.Name(),

@@ -116,6 +116,17 @@ func (n Nested) MapLeaves(f func(Type) Type) Nested {
 	return n
 }
 
+func commonJSONB(a, b Type) Type {
+	switch {
+	case a.Shape != "" && b.Shape != "":
+		return a.Nested().Union(b.Nested())
+	case a.Outline != "" && b.Outline != "":
+		return a.Structure().widened(b.Structure()).asJSONB().Outlined()
+	default:
+		return Of(JSONB)
+	}
+}
+
 // Union returns the jsonb that has the fields of both. It has no Shape if they disagree on a type.
 func (n Nested) Union(other Nested) Type {
 	if both, ok := n.union(other); ok {

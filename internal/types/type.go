@@ -150,10 +150,8 @@ func Common(a, b Type) (Type, bool) {
 		return Name.Type(), true
 	case a.Kind == VarBit && b.Kind == Bit:
 		return Of(VarBit), true
-	case a.Shape != "" && b.Shape != "":
-		return a.Nested().Union(b.Nested()), true
-	case a.Outline != "" && b.Outline != "":
-		return a.Structure().widened(b.Structure()).asJSONB().Outlined(), true
+	case b.Kind == JSONB:
+		return commonJSONB(a, b), true
 	case b.Kind == Numeric:
 		return CommonDecimal(a.AsDecimal(), b), true
 	case b.Kind == Text && a.Length != 0 && b.Length != 0:

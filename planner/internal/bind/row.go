@@ -101,7 +101,8 @@ func (c *clause) fieldsOf(e *ast.FieldOf) []column {
 	record := c.expr(e.Row)
 	if nested := record.Type.Structure(); nested.Form == types.Struct {
 		return logical.Map(nested.Parts, func(part types.Nested) column {
-			return column{name: part.Name, expr: member(record, part.Name, record.Type.PartType(part), ""), anyCase: true}
+			value := member(record, part.Name, record.Type.PartType(part), "")
+			return column{name: part.Name, expr: value, anyCase: true}
 		})
 	}
 	if record.Type.Kind != types.Record {

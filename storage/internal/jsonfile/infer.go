@@ -67,12 +67,12 @@ func InferSchema(ctx context.Context, file object.File, size int64, o cell.Optio
 func (c *column) add(value string) {
 	kind := jsonb.KindOf(value)
 	c.kinds[kind] = true
-	switch {
-	case kind == jsonb.Null:
-	case kind == jsonb.Object:
+	switch kind {
+	case jsonb.Null:
+	case jsonb.Object:
 		c.guess.Count(value)
 		c.objects.add(value, 0)
-	case kind == jsonb.Array:
+	case jsonb.Array:
 		c.guess.Count(value)
 	default:
 		c.guess.Add(jsonb.Text(value))
