@@ -28,3 +28,13 @@ func TestRegularExpressionsDivideAMatchAsPostgresDoes(t *testing.T) {
 		expect(t, conn, sql, ask(t, reference, sql))
 	}
 }
+
+func TestRepeatedStringsGiveTheSameMatches(t *testing.T) {
+	conn, oracle := connect(t, serve(t).DSN()), postgres(t)
+	for _, strings := range []string{"n % 50", "n / 3", "n"} { // few, more than are kept, and all different
+		sql := `select count(m), sum(m::int8 * (n % 7)), sum(c) from (
+			select n, (regexp_match(s, 'a(\d+)1'))[1] m, regexp_count(s, '[0-4]') c
+			from (select n, 'a' || nullif(` + strings + `, 11) s from generate_series(1, 250000) n offset 0) t) u`
+		expect(t, conn, sql, ask(t, oracle, sql))
+	}
+}

@@ -41,12 +41,17 @@ func (p *Program) memoize(e, column *plan.Expr) step {
 	ordinal, inner := p.compileFlat(column), p.mode
 	inner.plain = true
 	m := &memo{program: compile([]*plan.Expr{e}, []plan.ColID{column.Col}, inner)}
+	recent := newRepeats(e, column, m.program, p.account())
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		v := p.values[ordinal]
 		if m.covers(v) {
 			return m.lookUp(v), nil
 		}
-		out, err := m.program.Run(&vector.Batch{Cols: p.values[ordinal : ordinal+1], Len: b.Len})
+		input := &vector.Batch{Cols: p.values[ordinal : ordinal+1], Len: b.Len}
+		if recent.serves(v) {
+			return recent.run(input)
+		}
+		out, err := m.program.Run(input)
 		if err != nil {
 			return nil, err
 		}
