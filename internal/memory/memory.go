@@ -136,7 +136,7 @@ func (r *Reservation) Resize(bytes int64) error { return r.demand(bytes, r.pool.
 
 // Insist is Resize for working buffers, which no query can do without. It may overdraw further, so that it
 // succeeds even when others have taken all that Resize grants.
-func (r *Reservation) Insist(bytes int64) error { return r.demand(bytes, r.pool.overdraft()*3/2) }
+func (r *Reservation) Insist(bytes int64) error { return r.demand(bytes, 2*r.pool.overdraft()) }
 
 func (r *Reservation) demand(bytes, overdraft int64) error {
 	if r.TryResize(bytes) || r.set(bytes, overdraft) {
