@@ -77,3 +77,19 @@ func TestFieldsOfJSONObjectsHaveTypes(t *testing.T) {
 	expect(t, conn, "select s from t where id = 3", `{"n": null, "odd": "one"}`)
 	expectError(t, conn, "select (s).n from t", "42809", "jsonb")
 }
+
+func TestRegularJSONObjectsAreExportedAsStructs(t *testing.T) {
+	folder := lake(t, map[string]string{"e.json": `
+		{"s": {"n": 1, "x": 1.5, "in": {"tags": ["a"]}, "no": null}, "keys": {"a": 1}, "mixed": {"a": [1]},
+			"long": {"a": 0.12345678901234567890123}, "empty": {}, "cased": {"a": 1, "A": 2}}
+		{"s": {"n": 2, "x": 3, "in": null, "no": null}, "keys": {"b": 1}, "mixed": {"a": "b"},
+			"long": {"a": 1}, "empty": {}, "cased": {"a": 1, "A": 2}}`})
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	ask(t, conn, fmt.Sprintf("copy (select *, s.in inner_part from e) to '%s/out.parquet'", folder))
+	expect(t, conn, "select s, pg_typeof(s.x), inner_part.tags from out order by s.n",
+		`{"n": 1, "x": 1.5, "in": {"tags": ["a"]}, "no": null} | double precision | {a}`+"\n"+
+			`{"n": 2, "x": 3, "in": null, "no": null} | double precision | NULL`)
+	// No struct holds the others as they are.
+	const others = "select keys::jsonb, mixed::jsonb, long::jsonb, empty::jsonb, cased::jsonb from "
+	expect(t, conn, others+"out", ask(t, conn, others+"e"))
+}

@@ -38,3 +38,15 @@ func TestRepeatedStringsGiveTheSameMatches(t *testing.T) {
 		expect(t, conn, sql, ask(t, oracle, sql))
 	}
 }
+
+func TestAnEmptyMatchAtTheEndIsSeenWherePostgresSeesIt(t *testing.T) {
+	conn, reference := connect(t, serve(t).DSN()), postgres(t)
+	const texts = "unnest(array['', 'a', 'b', 'ab', 'ba', 'aa', 'aab', 'abab', 'bé', 'éa']) s"
+	for _, group := range []string{"()", "(a)?", "(a*)", "(b|)"} {
+		for _, other := range []string{`^\1`, `\1`, `a\1`, `\1b`, `b\1$`, `^.\1`, `(?=a)\1`} {
+			pattern := "'$" + group + "|" + other + "'"
+			sql := "select s ~ " + pattern + ", regexp_replace(s, " + pattern + ", '-', 'g') from " + texts
+			expect(t, conn, sql, ask(t, reference, sql))
+		}
+	}
+}

@@ -216,6 +216,23 @@ func checkS3Partitions(t *testing.T) {
 	}
 	expect(t, conn, "select count(note) from t where day = 30", "0")
 	expect(t, conn, "select * from t where day = 40 order by n desc limit 1", "1.5 | x | 40")
+	for sql, want := range map[string]string{
+		"select * from t where day = 30 limit 1":                                    "1.0 | NULL | 30",
+		"select to_jsonb(t) ? 'note' from t where day = 30 limit 1":                 "t",
+		"select count(*) from t natural join (select 'x' note) x where day = 30":    "0",
+		"select * from read_parquet('t/*/*.parquet') where day = 30 limit 1":        "1.0 | NULL | 30",
+		"select count(*) from read_parquet('t/day=*0/*5.parquet') where day > 25":   "6",
+		"select count(*) from read_parquet('t/**/w*.parquet') where day > 25":       "1",
+		"select sum(n) from read_parquet('t/day=[1-4]*/*.parquet') where day >= 40": "251.5",
+	} {
+		expect(t, fresh(), sql, want)
+	}
+	conn = fresh()
+	requests.Store(0)
+	expect(t, conn, "select sum(n) from read_parquet('t/*/*.parquet') where day = 30", "25")
+	if requests.Load() > 70 {
+		t.Errorf("one partition of a pattern took %d requests", requests.Load())
+	}
 	conn = fresh()
 	ask(t, conn, "create temp table copied as select * from t where day = 40")
 	expect(t, conn, "select sum(n), max(note) from copied", "26.5 | x")

@@ -34,6 +34,8 @@ type backtracker struct {
 	// looksBehind is set if whether it matches can depend on the text before the match.
 	looksBehind bool
 	account     *meter.Account
+	// candidates is set if it refers back, and can match nothing at all.
+	candidates *backtracker
 
 	text  string
 	steps int
@@ -117,6 +119,9 @@ func (m *backtracker) find(s string, from int) (best []int) {
 				return len(s)
 			}
 		})
+	}
+	if best != nil && best[0] == len(s) && m.candidates != nil && !m.candidates.reachesEnd(s, from) {
+		return nil
 	}
 	return best
 }

@@ -42,6 +42,12 @@ func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 		return nil, err
 	}
 	re.own.account = account
+	if least, _ := width(tree); least == 0 && re.own.refersBack {
+		if re.own.candidates, err = newCandidates(re.own, tree); err != nil {
+			return nil, err
+		}
+		re.own.candidates.account = account
+	}
 	if !re.own.refersBack && !firstWayIsRight(tree) {
 		re.divider = newDivider(re.own)
 	}

@@ -42,6 +42,8 @@ type Table struct {
 	Notices []string
 	// Use, if set, is told of each field that a query names, by its index, and may refuse it.
 	Use func(field int) error
+	// Incomplete, if set, is why a query cannot ask for all the columns, as * does: there may be more than Fields.
+	Incomplete error
 }
 
 // View is a query that stands for a table. The table's fields are the query's columns named Origins, or with none all

@@ -80,13 +80,25 @@ func (t Type) Outlined() Type {
 	return t
 }
 
+// AsStruct returns the type that a file should have for t, if no other values are to join those that there are.
+func (t Type) AsStruct() Type {
+	if t.Struct == "" {
+		return t
+	}
+	return Type{Kind: t.Kind, Shape: t.Struct}
+}
+
 // PartType returns the type of one of the parts of t's Structure.
 func (t Type) PartType(part Nested) Type {
 	switch {
 	case t.Kind.IsArray():
 		return t.Element()
 	case t.Outline != "":
-		return part.Type().Outlined()
+		outlined := part.Type().Outlined()
+		if field, found := t.AsStruct().Nested().Field(part.Name, false); found {
+			outlined.Struct = field.Type().Shape
+		}
+		return outlined
 	default:
 		return part.Type()
 	}

@@ -26,6 +26,8 @@ type Type struct {
 	Shape string
 	// Outline is a Shape that was inferred from JSON. Values may lack fields, so tables store them as plain jsonb.
 	Outline string `json:",omitempty"`
+	// Struct, if set beside an Outline, is a Shape that would hold every value with no loss.
+	Struct string `json:",omitempty"`
 	// Enum says which one an enum is, and has its labels. See NewEnum.
 	Enum string `json:",omitempty"`
 }

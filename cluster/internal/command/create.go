@@ -91,7 +91,7 @@ func storable(f tabular.Field) tabular.Field {
 		f.Type = types.Of(f.Type.Kind)
 	}
 	f.Type.Alias = 0
-	f.Type.Outline = ""
+	f.Type.Outline, f.Type.Struct = "", ""
 	return tabular.Field{Name: f.Name, Type: f.Type}
 }
 

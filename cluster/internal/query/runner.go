@@ -67,26 +67,26 @@ func (r *Runner) Reserve(holder string) *memory.Reservation {
 }
 
 // Fields returns a statement's columns, without planning it.
-func (r *Runner) Fields(ctx context.Context, statement planner.Statement) ([]tabular.Field, error) {
-	session, release := r.Session(ctx)
-	defer release()
-	fields, err := planner.Fields(statement, session, r.Params)
-	if r.Store.Names.UnsampleFor(err) {
-		return r.Fields(ctx, statement)
-	}
+func (r *Runner) Fields(ctx context.Context, statement planner.Statement) (fields []tabular.Field, err error) {
+	err = r.Store.Names.Resampling(func() (err error) {
+		session, release := r.Session(ctx)
+		defer release()
+		fields, err = planner.Fields(statement, session, r.Params)
+		return err
+	})
 	return fields, err
 }
 
 // Describe returns a statement's columns and the types of its parameters, of which some may be declared.
 func (r *Runner) Describe(
 	ctx context.Context, statement planner.Statement, declared []types.Type,
-) ([]tabular.Field, []types.Type, error) {
-	session, release := r.Session(ctx)
-	defer release()
-	fields, params, err := planner.Describe(statement, session, declared)
-	if r.Store.Names.UnsampleFor(err) {
-		return r.Describe(ctx, statement, declared)
-	}
+) (fields []tabular.Field, params []types.Type, err error) {
+	err = r.Store.Names.Resampling(func() (err error) {
+		session, release := r.Session(ctx)
+		defer release()
+		fields, params, err = planner.Describe(statement, session, declared)
+		return err
+	})
 	return fields, params, err
 }
 
@@ -119,11 +119,12 @@ func (r *Runner) plan(ctx context.Context, statement planner.Statement, pending 
 		r.Store.Names.Prefetch(ctx, tablesOf(statement.Syntax))
 	}
 	options.Validate = invariants.Enabled
-	session := r.session(ctx, &planner.Budget{Cancelled: pending.Cancelled, Reserve: pending.Reserve})
-	planned, err := planner.Plan(statement, session, r.Params, options)
-	if r.Store.Names.UnsampleFor(err) {
-		return r.plan(ctx, statement, pending)
-	}
+	var planned *plan.Query
+	err := r.Store.Names.Resampling(func() (err error) {
+		session := r.session(ctx, &planner.Budget{Cancelled: pending.Cancelled, Reserve: pending.Reserve})
+		planned, err = planner.Plan(statement, session, r.Params, options)
+		return err
+	})
 	return planned, err
 }
 

@@ -61,6 +61,8 @@ type names struct {
 	tables     map[[2]string]*tabular.Table // so that a query sees one version of each
 	// path is where its functions and types are, or nil for the session's.
 	path []string
+	// isView is set for a text whose columns were settled when it was stored, so that * need give no more than those.
+	isView bool
 }
 
 type binder struct {

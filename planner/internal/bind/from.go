@@ -128,6 +128,9 @@ func checkDistinctTables(left, right []column) {
 // using merges the columns that USING or NATURAL names. The left side's columns are the first split.
 func (b *binder) using(j *ast.Join, columns []column, split int) ([]column, []*plan.Expr) {
 	left, right, names := columns[:split], columns[split:], j.Using
+	if j.Natural {
+		requireAll(columns)
+	}
 	for _, c := range left {
 		if j.Natural && !c.merged && matching(right, &ast.Column{Name: c.name}) != nil {
 			names = append(names, c.name)

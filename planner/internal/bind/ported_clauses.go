@@ -18,6 +18,9 @@ import (
 // expandStar adds a star's columns to the targets, as EXCLUDE and REPLACE have them.
 func (s *selection) expandStar(star *ast.Column, edits []ast.StarEdit) {
 	columns := s.scope.inTable(star.Table, star.Pos())
+	if !s.isView {
+		requireAll(columns)
+	}
 	for _, e := range edits {
 		if matching(columns, e.Column) == nil {
 			fail(e.Column.Pos(), sqlerr.UndefinedColumn, `column "%s" is not among those of *`, e.Column.Name)

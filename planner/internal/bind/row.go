@@ -55,6 +55,7 @@ func (b *binder) wholeRow(columns []column, pos sqlerr.Pos) *plan.Expr {
 	if len(columns) == 1 && columns[0].scalar {
 		return b.read(columns[0], pos)
 	}
+	requireAll(columns)
 	names := logical.Map(columns, func(c column) string { return cmp.Or(c.fieldName, c.name) })
 	row := b.row(names, logical.Map(columns, func(c column) *plan.Expr { return b.read(c, pos) }))
 	side := columns[0].optional

@@ -25,6 +25,8 @@ type column struct {
 	anyCase    bool
 	unreadable string
 	use        *columnUse
+	// incomplete is set if its table may have more columns than it shows.
+	incomplete error
 	// optional is set on the side of an outer join that may have no row.
 	optional *optionalSide
 	// catalog is the OID of its table, if that is one of pg_catalog's.
@@ -75,6 +77,13 @@ func (s *scope) inTable(table string, pos sqlerr.Pos) []column {
 		panic(suggesting(err, table, s.names(func(c column) string { return c.table })))
 	}
 	return found
+}
+
+// requireAll is for a query that asks for whichever columns there are.
+func requireAll(columns []column) {
+	for i := range columns {
+		check(0, columns[i].incomplete)
+	}
 }
 
 func (s *scope) findTable(table string) []column {

@@ -61,7 +61,7 @@ func (b *binder) scan(table *tabular.Table, name, alias string) relation {
 		ids, b.stated[id], b.origins[id] = append(ids, id), true, tabular.Origin{Table: table.OID, Number: i + 1}
 		c := column{
 			schema: table.Schema, table: name, name: f.Name, expr: plan.Column(id, f.Type), anyCase: true,
-			unreadable: f.Unreadable,
+			unreadable: f.Unreadable, incomplete: table.Incomplete,
 		}
 		if table.Schema == "pg_catalog" {
 			c.catalog = table.OID
@@ -109,6 +109,7 @@ func (b *binder) viewQuery(table *tabular.Table) (r relation) {
 		defer func() { b.names, b.volatile = outer, b.volatile || volatile }()
 		b.names = names{
 			find: table.View.Table, checkFiles: table.View.CheckFiles, tables: map[[2]string]*tabular.Table{},
+			isView: table.Fields != nil,
 		}
 		b.path, b.volatile = table.View.Path, false
 		elsewhere(func() { r = b.query(storedQuery(parser.Dialect(table.View.Dialect), table.View.SQL), nil) })

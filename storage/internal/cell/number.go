@@ -100,12 +100,12 @@ func (r *reach) add(n number, plain string) {
 		r.float, r.coded = true, r.coded || (n.scale == 0 && likeCode.MatchString(plain))
 	}
 	if n.whole+n.scale > exactDigits && !r.long {
-		r.long = !floatHolds(plain)
+		r.long = !FloatHolds(plain)
 	}
 }
 
-// floatHolds reports whether the nearest float, written with as many digits, is the same number.
-func floatHolds(plain string) bool {
+// FloatHolds reports whether the nearest float, written with as many digits, is the same number.
+func FloatHolds(plain string) bool {
 	f, _ := strconv.ParseFloat(plain, 64)
 	var shortest [32]byte
 	if string(strconv.AppendFloat(shortest[:0], f, 'f', -1, 64)) == plain {

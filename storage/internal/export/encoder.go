@@ -31,7 +31,7 @@ func NewEncoder(
 	if format.Name == copyformat.Parquet {
 		plain := make([]tabular.Field, len(fields))
 		for i, f := range fields {
-			plain[i] = tabular.Field{Name: f.Name, Type: f.Type}
+			plain[i] = tabular.Field{Name: f.Name, Type: f.Type.AsStruct()}
 		}
 		w := fileformat.NewParquetWriter(out, plain, parquet.StoredType, parallel)
 		w.File.Codec = parquet.WrittenCodecs[cmp.Or(format.Compression, "snappy")]

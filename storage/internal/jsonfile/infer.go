@@ -90,6 +90,9 @@ func (c *column) settle(o cell.Options) (types.Type, cell.Style) {
 		if isRegular {
 			style.Regular = xxh3.HashString(t.Outline)
 		}
+		if stored, holdsAll := c.objects.stored(fields); isRegular && holdsAll {
+			t.Struct = stored.Type().Shape
+		}
 		return t, style
 	case c.kinds[jsonb.Array] || c.kinds[jsonb.Object]:
 		return types.Of(types.JSONB), style

@@ -10,6 +10,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
+	"github.com/zarrowdb/zarrow/storage/internal/cell"
 )
 
 // This file finds the types of the fields of objects, and reads regular ones into child vectors.
@@ -23,8 +24,8 @@ const (
 // outline is what has been seen at one path within a column.
 type outline struct {
 	kinds [jsonb.Object + 1]bool
-	// hasNonInteger is set if some number is no bigint.
-	hasNonInteger bool
+	// hasNonInteger is set if some number is no bigint, and hasNonFloat if a float would change one.
+	hasNonInteger, hasNonFloat bool
 	// count is how often the path has had a value, null included, and objects how often that was an object.
 	count, objects int
 	names          []string
@@ -45,9 +46,13 @@ func (o *outline) add(value string, depth int) {
 	case kind == jsonb.Number:
 		_, err := strconv.ParseInt(value, 10, 64)
 		o.hasNonInteger = o.hasNonInteger || err != nil
+		isShort := len(value) <= 15 && !strings.ContainsAny(value, "eE")
+		o.hasNonFloat = o.hasNonFloat || (!isShort && !cell.FloatHolds(value))
 		o.isOpen = err != nil && strings.ContainsAny(value, "NI") // NaN and Infinity
 	case kind == jsonb.Array:
-		o.element = cmp.Or(o.element, new(outline))
+		if o.element == nil {
+			o.element = new(outline)
+		}
 		for element := range jsonb.Elements(value) {
 			o.element.add(element, depth+1)
 		}
@@ -107,6 +112,31 @@ func (o *outline) nested() (n types.Nested, isRegular bool) {
 	default:
 		return types.Nested{Leaf: types.Of(types.Text)}, true
 	}
+}
+
+// stored turns the types of a regular outline into those of a file's struct, and reports whether that holds all the
+// values. Many readers take no struct without fields, and none whose names differ only in case.
+func (o *outline) stored(n types.Nested) (_ types.Nested, holdsAll bool) {
+	switch {
+	case n.Form == "" && n.Leaf.Kind == types.Numeric:
+		n.Leaf = types.Of(types.Float8)
+		return n, !o.hasNonFloat
+	case n.Form == "" && n.Leaf.Kind == types.JSONB:
+		n.Leaf = types.Of(types.Text)
+		return n, !slices.Contains(o.kinds[jsonb.Null+1:], true)
+	case n.Form == "":
+		return n, true
+	}
+	n.Parts = slices.Clone(n.Parts)
+	names := map[string]bool{}
+	for i, part := range n.Parts {
+		n.Parts[i], holdsAll = cmp.Or(o.element, o.fields[part.Name]).stored(part)
+		if !holdsAll {
+			return n, false
+		}
+		names[strings.ToLower(part.Name)] = true
+	}
+	return n, len(names) == len(n.Parts) && holdsAll && (n.Form == types.List || !names[""])
 }
 
 var errChanged = errors.New("a value does not have the type that its column was found to have")

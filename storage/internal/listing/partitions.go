@@ -22,7 +22,8 @@ import (
 
 // A large folder of Parquet files in an object store, in partitions such as year=2024, is listed only as far as a query
 // can reach into it. Its columns are then settled from a sample of the files. That stands only while every file which
-// is read would have given the same columns. Otherwise the whole folder is listed, as any other is.
+// is read would have given the same columns, and the query names those that it wants. Otherwise the whole folder is
+// listed, as any other is.
 
 // Files is what was found at some paths.
 type Files struct {
@@ -50,6 +51,8 @@ var ErrUnlikeSample = sqlerr.New(sqlerr.SerializationFailure,
 type partitions struct {
 	lake *Lake
 	root *folder
+	// pattern says which paths within the root belong.
+	pattern pattern
 	// keys names the partition columns, the outermost first.
 	keys   []string
 	sample []object.Info
@@ -87,7 +90,7 @@ func partitionKeys(root string, file object.Info) (keys []string) {
 func (l *Lake) folderFiles(ctx context.Context, root string) (Files, error) {
 	files, all, err := l.store.StartWalk(ctx, root)
 	if all != nil {
-		if p, err := l.samplePartitions(ctx, root, slices.Clone(files)); p != nil || err != nil {
+		if p, err := l.samplePartitions(ctx, root, "", slices.Clone(files)); p != nil || err != nil {
 			return Files{partitions: p}, err
 		}
 		files, err = all()
@@ -96,13 +99,30 @@ func (l *Lake) folderFiles(ctx context.Context, root string) (Files, error) {
 	return Files{all: files}, cmp.Or(err, requireFiles(files, root))
 }
 
+// matchingPartitions returns nil unless what a pattern matches in a folder can be left at a sample.
+func (l *Lake) matchingPartitions(ctx context.Context, root string, wanted pattern) (*partitions, error) {
+	if object.IsLocal(root) || !wanted.reachesIntoFolders() {
+		return nil, nil
+	}
+	if err := cmp.Or(l.Guard(root), l.refusePrivate(root)); err != nil {
+		return nil, err
+	}
+	first, more, err := l.store.StartWalk(ctx, root)
+	if more == nil {
+		return nil, object.Failure("read", root, unlessAbsent(err))
+	}
+	return l.samplePartitions(ctx, root, wanted, first)
+}
+
 // samplePartitions returns nil unless a folder's first files are all Parquet, in the same kinds of partition.
-func (l *Lake) samplePartitions(ctx context.Context, root string, first []object.Info) (*partitions, error) {
-	first, err := l.dataFiles(root, first, nil)
+func (l *Lake) samplePartitions(
+	ctx context.Context, root string, wanted pattern, first []object.Info,
+) (*partitions, error) {
+	first, err := l.dataFiles(root, wanted.filter(root, first), nil)
 	if _, isUneven := l.uneven.Load(root); isUneven || len(first) == 0 {
 		return nil, err
 	}
-	p := &partitions{lake: l, root: &folder{path: root}, keys: partitionKeys(root, first[0])}
+	p := &partitions{lake: l, root: &folder{path: root}, pattern: wanted, keys: partitionKeys(root, first[0])}
 	isUnlike := func(f object.Info) bool {
 		return cmp.Or(fileformat.Of(f.Path), fileformat.Parquet) != fileformat.Parquet ||
 			!slices.Equal(partitionKeys(root, f), p.keys)
@@ -160,7 +180,7 @@ func (p *partitions) fill(ctx context.Context, f *folder, isWhole bool) error {
 		list = p.lake.store.Walk
 	}
 	entries, err := list(ctx, f.path)
-	entries, err = p.lake.dataFiles(f.path, entries, unlessAbsent(err))
+	entries, err = p.lake.dataFiles(f.path, p.pattern.filter(p.root.path, entries), unlessAbsent(err))
 	for _, entry := range entries {
 		if entry.IsFolder {
 			f.children = append(f.children, &folder{path: entry.Path, depth: f.depth + 1})
@@ -243,6 +263,7 @@ func (p *partitions) extend(
 ) *tabular.Table {
 	fields, latest := slices.Clone(sampled.Fields), sampled
 	table := *sampled
+	table.Incomplete = ErrUnlikeSample
 	table.RangeOf = func(split tabular.Split, field string) tabular.Range { return latest.RangeOf(split, field) }
 	table.Divide = func(split tabular.Split, n int64) []tabular.Split { return latest.Divide(split, n) }
 	table.Splits = func(predicates []tabular.PruningPredicate) ([]tabular.Split, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -105,6 +106,33 @@ func TestAFileUnlikeTheSampleHasTheWholeFolderRead(t *testing.T) {
 		later, _ := l.Find(t.Context(), []string{partitioned})
 		if err != nil || len(splits) != 13 || len(later.all) != 121 {
 			t.Errorf("%s: %d splits, and later %d files: %v", name, len(splits), len(later.all), err)
+		}
+	}
+}
+
+func TestAPatternOverPartitionsGivesWhatItsListingDoes(t *testing.T) {
+	l, store, _ := tenYears(t, map[string]string{
+		"t/year=2015/month=03/b.parquet": fileWith(t, "n"), "t/year=2015/_temporary/a.parquet": "",
+	})
+	for _, pattern := range []string{
+		"*/*/a.parquet", "**/*.parquet", "year=201[05]/*", "*/month=0*/*", "*/**/a.*", "year={2010,2015}/*/*",
+	} {
+		paths, err := l.Expand(t.Context(), partitioned+"/"+pattern)
+		must(t, err)
+		want, err := l.Collect(t.Context(), paths)
+		must(t, err)
+		_, files, err := l.FindNamed(t.Context(), partitioned+"/"+pattern)
+		must(t, err)
+		store.listed.Clear()
+		if _, err = splitsOf(t, l, files, equal("year", 2015)); err != nil {
+			t.Errorf("%s: %v", pattern, err)
+		}
+		if _, isListed := store.listed.Load(partitioned + "/year=2010"); isListed || files.partitions == nil {
+			t.Errorf("%s is not pruned", pattern)
+		}
+		got, err := files.All(t.Context())
+		if err != nil || !slices.Equal(withSample(got, nil), withSample(want, nil)) {
+			t.Errorf("%s: %d files, want %d: %v", pattern, len(got), len(want), err)
 		}
 	}
 }

@@ -106,6 +106,28 @@ func (l *Lake) candidates(name string) (paths []string, err error) {
 
 // Expand returns the files and folders that a path or pattern names. There is at least one.
 func (l *Lake) Expand(ctx context.Context, name string) ([]string, error) {
+	return l.expand(ctx, name, l.glob)
+}
+
+// FindNamed is Find for what Expand gives, but may also leave a pattern over partitions to be listed later.
+// Its path is then the folder that holds them.
+func (l *Lake) FindNamed(ctx context.Context, name string) (paths []string, files Files, err error) {
+	paths, err = l.expand(ctx, name, func(ctx context.Context, folder, wanted string) (_ []string, err error) {
+		files.partitions, err = l.matchingPartitions(ctx, folder, pattern(wanted))
+		if files.partitions != nil || err != nil {
+			return []string{folder}, err
+		}
+		return l.glob(ctx, folder, wanted)
+	})
+	if err == nil && files.partitions == nil {
+		files, err = l.Find(ctx, paths)
+	}
+	return paths, files, err
+}
+
+func (l *Lake) expand(
+	ctx context.Context, name string, glob func(ctx context.Context, folder, pattern string) ([]string, error),
+) ([]string, error) {
 	candidates, err := l.candidates(name)
 	if err != nil {
 		return nil, err
@@ -120,7 +142,7 @@ func (l *Lake) Expand(ctx context.Context, name string) ([]string, error) {
 		root := l.RootOf(path) // which is no pattern, whatever its name
 		if at := strings.IndexAny(path[len(root):], wildcards); at >= 0 {
 			slash := strings.LastIndexByte(path[:len(root)+at], '/')
-			if paths, err := l.glob(ctx, cmp.Or(path[:slash], "/"), path[slash+1:]); paths != nil || err != nil {
+			if paths, err := glob(ctx, cmp.Or(path[:slash], "/"), path[slash+1:]); paths != nil || err != nil {
 				return paths, err
 			}
 		}

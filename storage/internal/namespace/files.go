@@ -70,16 +70,23 @@ func (r *Resolver) Unsample() (isChanged bool) {
 	return isChanged
 }
 
-// UnsampleFor is Unsample if a sample could be the cause of an error, as of a column that is not found.
-func (r *Resolver) UnsampleFor(err error) (isChanged bool) {
+// Resampling tries something, and after Unsample tries it again if a sample could be the cause of its error, as of a
+// column that is not found.
+func (r *Resolver) Resampling(try func() error) error {
 	const classOfNamesAndTypes = "42"
-	if err == nil {
-		return false
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		failure := sqlerr.From(err)
+		isOfNames := strings.HasPrefix(string(failure.Code), classOfNamesAndTypes) &&
+			failure.Code != sqlerr.InsufficientPrivilege
+		// The error is known by its message, since the binder copies errors to give them a place.
+		if isOfSample := isOfNames || failure.Message == listing.ErrUnlikeSample.Message; !isOfSample || !r.Unsample() {
+			return err
+		}
 	}
-	failure := sqlerr.From(err)
-	isOfNames := strings.HasPrefix(string(failure.Code), classOfNamesAndTypes) &&
-		failure.Code != sqlerr.InsufficientPrivilege
-	return (isOfNames || failure.Message == listing.ErrUnlikeSample.Message) && r.Unsample()
 }
 
 func errNoVersions(relation *catalog.Relation) error {
@@ -202,6 +209,11 @@ func (r *Resolver) readFiles(
 }
 
 func (r *Resolver) find(ctx context.Context, format string, patterns []string) (f found, err error) {
+	f.format = r.Lake.Format(format)
+	if f.format == nil && len(patterns) == 1 {
+		f.paths, f.files, err = r.Lake.FindNamed(ctx, patterns[0])
+		return f, err
+	}
 	for _, pattern := range patterns {
 		more, err := r.Lake.Expand(ctx, pattern)
 		if err != nil {
@@ -209,7 +221,6 @@ func (r *Resolver) find(ctx context.Context, format string, patterns []string) (
 		}
 		f.paths = append(f.paths, more...)
 	}
-	f.format = r.Lake.Format(format)
 	if f.format == nil {
 		f.files, err = r.Lake.Find(ctx, f.paths)
 		return f, err

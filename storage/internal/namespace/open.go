@@ -264,18 +264,19 @@ func (r *Resolver) Size(ctx context.Context, relation *catalog.Relation) (rows, 
 	if relation.Location == "" && !relation.Entry.IsRemote() {
 		return 0, 0, nil
 	}
-	table, err := opener{Resolver: r}.open(ctx, relation)
-	if err != nil {
-		return 0, 0, err
-	}
-	splits, err := table.Splits(nil)
-	if r.UnsampleFor(err) {
-		return r.Size(ctx, relation)
-	}
+	var splits []tabular.Split
+	err = r.Resampling(func() error {
+		table, err := opener{Resolver: r}.open(ctx, relation)
+		if err == nil {
+			rows = table.Rows
+			splits, err = table.Splits(nil)
+		}
+		return err
+	})
 	for i, split := range splits {
 		if i == 0 || split.Path != splits[i-1].Path {
 			bytes += split.Size
 		}
 	}
-	return table.Rows, bytes, err
+	return rows, bytes, err
 }
