@@ -264,13 +264,8 @@ func (g *Grouper) assignDirect(keys *vector.Batch, values []int64) []int32 {
 
 // unmap moves the groups into the hash table, under the same numbers.
 func (g *Grouper) unmap() {
-	known := g.table.Keys
-	g.mapped, g.table.Keys = false, vector.NewBatch(known.Types())
-	g.table.Reserve(known.Len)
-	_ = known.Chunks(func(b *vector.Batch) error {
-		g.table.Insert(&g.scratch, b)
-		return nil
-	})
+	g.mapped = false
+	g.table.slotKeys()
 }
 
 // cacheCodes reports whether all the keys have lasting dictionaries with few combinations, and readies the cache for

@@ -64,6 +64,23 @@ func TestGrouperAgreesWithAMap(t *testing.T) {
 	}
 }
 
+func TestGroupsKeepTheirNumbersWhenAFarKeyEndsTheArray(t *testing.T) {
+	const n = 400_000 // enough for hashes to collide
+	dense, g := batchOf(sequences["rising"], 1, n), NewGrouper(bigint)
+	assign := func() (ids []int32) {
+		_ = dense.Chunks(func(b *vector.Batch) error {
+			ids = append(ids, g.Assign(b)...)
+			return nil
+		})
+		return ids
+	}
+	before := assign()
+	g.Assign(batchOf(sequences["at the top"], 1, 1))
+	if !slices.Equal(assign(), before) || g.Len() != n+1 {
+		t.Errorf("some of %d groups have changed their numbers", g.Len())
+	}
+}
+
 func TestGrouperTakesAStringInAnyDictionaryOrNone(t *testing.T) {
 	text, r := types.Of(types.Text), rand.New(rand.NewPCG(1, 0))
 	g, want := NewGrouper([]types.Type{text, bigint[0]}), map[[2]types.Value]bool{}

@@ -9,7 +9,8 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// Table numbers distinct keys from 0, in the order in which they come. NULL is a key like any other.
+// Table numbers distinct keys from 0. The new keys of one batch get the next numbers, but not always in the order of
+// their rows. NULL is a key like any other.
 //
 // A batch is looked up in passes: first each row finds a slot with its hash, then the keys are compared
 // a column at a time, and the rare rows that differ search on.
@@ -59,15 +60,31 @@ func (t *Table) Reserve(n int) {
 		old[used] = slot
 		used += vector.Bit(slot != 0)
 	}
-	slots, mask := make([]uint64, size), uint32(size-1)
-	for _, slot := range old[:used] {
-		bucket := uint32(slot>>32) & mask
+	t.slots = make([]uint64, size)
+	t.place(old[:used])
+}
+
+// place puts entries whose keys the table does not have into empty slots.
+func (t *Table) place(entries []uint64) {
+	slots, mask := t.slots, uint32(len(t.slots)-1)
+	for _, entry := range entries {
+		bucket := uint32(entry>>32) & mask
 		for slots[bucket] != 0 {
 			bucket = (bucket + 1) & mask
 		}
-		slots[bucket] = slot
+		slots[bucket] = entry
 	}
-	t.slots = slots
+}
+
+// slotKeys gives slots to distinct keys that were appended to an empty table's Keys. Inserting them could change their
+// numbers.
+func (t *Table) slotKeys() {
+	t.Reserve(t.Keys.Len)
+	entries := vector.Hash(nil, t.Keys.Cols, t.Keys.Len)
+	for id, hash := range entries {
+		entries[id] = hash<<32 | uint64(id+1)
+	}
+	t.place(entries)
 }
 
 // Insert returns the number of each row's key, and adds the new ones. The result is good until s is next used.
