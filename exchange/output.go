@@ -30,6 +30,13 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 	}
 	open := o.open[partition]
 	before := open.Footprint()
+	if open.Len == 0 && len(rows) < b.Len && b.Len >= vector.BatchSize/2 {
+		// After a full batch more are likely, and growing step by step would copy the rows many times.
+		const batches, mostRows = 16, 1024
+		for _, col := range open.Cols {
+			col.Reserve(min(batches*len(rows), mostRows), 0)
+		}
+	}
 	open.AppendRows(b, rows)
 	if grown := open.Footprint() - before; grown > 0 && !o.held.TryGrow(grown) {
 		return o.closeAll()

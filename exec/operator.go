@@ -42,6 +42,8 @@ type operator struct {
 	buffers *memory.Reservation
 	// reads is set for a scan.
 	reads *object.Counters
+	// top is set for a projection under a top-N sort.
+	top *earlyTop
 }
 
 // operators is all of a task's. One at a time is at work, and is charged with the time, memory and spills.

@@ -23,9 +23,10 @@ func (p *pipeline) project(n *plan.Project, want []plan.ColID, emit vector.Emit)
 	}
 	var out vector.Batch
 	indexes, layout := eval.Ordinals(want, distinct), plan.Uses(exprs...).IDs()
-	return p.lend(n.Input, layout, eval.Computing(exprs, layout, p.meter(), func(b *vector.Batch) error {
+	compute := eval.Computing(exprs, layout, p.meter(), func(b *vector.Batch) error {
 		return emit(out.Project(b, indexes))
-	}))
+	})
+	return p.lend(n.Input, layout, p.byNode[n].top.sieving(layout, compute))
 }
 
 // compute emits the values of expressions over an input's rows, all flat.

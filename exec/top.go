@@ -18,19 +18,15 @@ type topRows struct {
 	keep        int
 	best, spare *vector.Batch
 	// full is set once best begins with keep rows in order. The last of those rules out most later rows.
-	full bool
-	rows []int32
+	full  bool
+	sieve vector.RowSieve
 }
 
 // add reports whether it has made a cut.
 func (l *topRows) add(b *vector.Batch) bool {
 	rows := vector.Identity(b.Len)
-	if first := l.order[0]; l.full {
-		l.rows = vector.NotAfter(l.rows, first, b.Cols[first.Col], l.best.Cols[first.Col], l.keep-1)
-		l.rows = slices.DeleteFunc(l.rows, func(row int32) bool {
-			return vector.CompareRows(l.order, b, int(row), l.best, l.keep-1) >= 0
-		})
-		rows = l.rows
+	if l.full {
+		rows = l.sieve.Pass(l.order, b, l.best, l.keep-1, false)
 	}
 	l.best.AppendRows(b, rows)
 	if l.best.Len < 2*l.keep {
@@ -58,6 +54,9 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	}
 	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
 	defer sorter.Close()
+	if project, ok := n.Input.(*plan.Project); ok {
+		p.byNode[project].top = &earlyTop{keys: earlyKeys(n.Order, project, p.columns), layout: layout, rows: &l}
+	}
 	err := p.runFor(n, n.Input, layout, func(b *vector.Batch) error {
 		if l == nil {
 			return sorter.Add(b)
@@ -79,6 +78,48 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	}
 	l.cut()
 	return emit(l.best)
+}
+
+// earlyTop lets a projection under a top-N sort skip the rows that the sort would drop.
+type earlyTop struct {
+	// keys are the sort's first keys, as far as they come from the projection's input.
+	keys []plan.Order
+	// layout is the sort's, and rows leads to its best rows, or to nil once it has given up on keeping them.
+	layout []plan.ColID
+	rows   **topRows
+}
+
+func earlyKeys(order []plan.Order, project *plan.Project, columns plan.Columns) []plan.Order {
+	if !plan.IsDeterministic(project) {
+		return nil
+	}
+	computed := plan.Defined(project.Defs)
+	for i, key := range order {
+		if computed.Has(key.Col) || columns[key.Col].Type.CanNest() {
+			return order[:i]
+		}
+	}
+	return order
+}
+
+// sieving drops rows of batches whose columns are layout. It may be called on nil.
+func (t *earlyTop) sieving(layout []plan.ColID, emit vector.Emit) vector.Emit {
+	if t == nil || len(t.keys) == 0 {
+		return emit
+	}
+	var sieve vector.RowSieve
+	order, inSort := plan.SortKeys(t.keys, layout), plan.SortKeys(t.keys, t.layout)
+	best, out := &vector.Batch{Cols: make([]*vector.Vector, len(layout))}, newPicker(layout, layout)
+	return func(b *vector.Batch) error {
+		l := *t.rows
+		if l == nil || !l.full {
+			return emit(b)
+		}
+		for i, key := range order {
+			best.Cols[key.Col] = l.best.Cols[inSort[i].Col]
+		}
+		return out.emit(b, sieve.Pass(order, b, best, l.keep-1, true), emit)
+	}
 }
 
 // threshold is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the

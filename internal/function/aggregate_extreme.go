@@ -1,8 +1,10 @@
 package function
 
 import (
+	"bytes"
 	"math"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -53,21 +55,6 @@ type wordExtreme[T vector.Word] struct {
 	best     []T
 }
 
-// greatestFlipped returns the greatest of some values, each with the bits of flip inverted. Inverting all reverses
-// their order. It keeps four maxima, since each step of one would wait for the last.
-func greatestFlipped[T vector.Word](values []T, flip T) T {
-	a := values[0] ^ flip
-	b, c, d := a, a, a
-	for ; len(values) >= 4; values = values[4:] {
-		a, b = max(a, values[0]^flip), max(b, values[1]^flip)
-		c, d = max(c, values[2]^flip), max(d, values[3]^flip)
-	}
-	for _, x := range values {
-		a = max(a, x^flip)
-	}
-	return max(a, b, c, d)
-}
-
 func (e *wordExtreme[T]) Add(arg *vector.Vector, groups Groups) error {
 	highest := T(uint64(1)<<(8*e.result.Layout().Width()-1) - 1)
 	arg, of := e.dropNulls(arg, groups)
@@ -77,11 +64,14 @@ func (e *wordExtreme[T]) Add(arg *vector.Vector, groups Groups) error {
 		e.best = grow(e.best, groups.Count, highest)
 	}
 	best, values := e.best, vector.Values[T](arg)
-	switch isOneGroup := groups.Count == 1 && len(values) > 0; { // Its best can then stay in a register.
-	case isOneGroup && e.greatest:
-		best[0] = max(best[0], greatestFlipped(values, 0))
-	case isOneGroup:
-		best[0] = min(best[0], ^greatestFlipped(values, -1))
+	switch {
+	case groups.Count == 1 && len(values) > 0:
+		least, greatest := simd.Extent(values)
+		if e.greatest {
+			best[0] = max(best[0], greatest)
+		} else {
+			best[0] = min(best[0], least)
+		}
 	case e.greatest:
 		for i, x := range values {
 			best[of[i]] = max(best[of[i]], x)
@@ -157,8 +147,15 @@ func (e *anyExtreme) restart(groups int) {
 
 func (e *anyExtreme) Add(arg *vector.Vector, groups Groups) error {
 	e.restart(groups.Count)
+	isPlain := arg.IsPlain()
+	isBetter := func(row, best int) bool {
+		if isPlain {
+			return e.better.Holds(bytes.Compare(arg.Bytes(row), e.values.Bytes(best)))
+		}
+		return e.better.Holds(vector.Compare(arg, row, e.values, best))
+	}
 	for i, g := range groups.Of {
-		if !arg.IsNull(i) && (e.best[g] == 0 || e.better.Holds(vector.Compare(arg, i, e.values, int(e.best[g])))) {
+		if !arg.IsNull(i) && (e.best[g] == 0 || (e.better != 0 && isBetter(i, int(e.best[g])))) {
 			e.best[g] = int32(e.values.Len)
 			e.values.AppendRows(arg, []int32{int32(i)})
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -88,18 +89,13 @@ func sumWords[T vector.Word](s *exactSum, values []T, of []int32) {
 	}
 }
 
-// sumOneGroup keeps the total in a register.
 func sumOneGroup[T vector.Word](s *exactSum, values []T) {
-	total := s.low[0]
-	for _, value := range values {
-		x := int64(value)
-		sum := total + x
-		if (total^sum)&(x^sum) < 0 {
-			s.carry(0, x>>63|1)
-		}
-		total = sum
+	high, low := simd.Sum(values)
+	total := types.Widen(s.low[0]).Add(types.Widen(low)).Add(types.Int128{Hi: high >> 32, Lo: uint64(high) << 32})
+	s.low[0] = int64(total.Lo)
+	if carried := total.Hi - s.low[0]>>63; carried != 0 {
+		s.carry(0, carried)
 	}
-	s.low[0] = total
 }
 
 func (s *exactSum) carry(g int32, n int64) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/jsonb"
 	"github.com/zarrowdb/zarrow/internal/numeric"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -370,6 +371,12 @@ func toInteger[T vector.Word](to types.Kind) binder {
 }
 
 func widenAll[T, U vector.Word](dst []T, src []U) {
+	if wide, ok := any(dst).([]int64); ok {
+		if narrow, ok := any(src).([]int32); ok {
+			simd.Widen(wide, narrow[:len(dst)])
+			return
+		}
+	}
 	for i, x := range src[:len(dst)] {
 		dst[i] = T(x)
 	}

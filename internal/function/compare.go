@@ -136,6 +136,7 @@ func bindIsNull(_ []Arg, result types.Type) Kernel {
 	}
 }
 
+//go:noinline
 func atMostOne(complaint string) binder {
 	return func([]Arg, types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
@@ -151,6 +152,8 @@ func atMostOne(complaint string) binder {
 }
 
 // bindBest picks the argument that compares with the others as o says. It ignores NULLs.
+//
+//go:noinline
 func (o Outcome) bindBest(_ []Arg, result types.Type) Kernel {
 	var value types.Value
 	return func(out *vector.Vector, args []*vector.Vector, n int) error {

@@ -2,7 +2,9 @@ package function
 
 import (
 	"cmp"
+	"math"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -36,6 +38,7 @@ func byPeriod(length func(field) int64, bind binder) binder {
 		case k == types.Timestamptz && args[0].Locale.Zone != types.UTC: // whose periods start elsewhere
 			return kernel
 		}
+		c.isDaily = f.micros > 0 && !result.Kind.IsInstant()
 		return c.run
 	}
 }
@@ -46,6 +49,8 @@ type periodCache struct {
 	kernel Kernel
 	result types.Type
 	length int64
+	// isDaily is set for a field of the clock, whose results repeat from one day to the next.
+	isDaily bool
 	// entries holds the results of some periods, each at the low bits of its number.
 	entries []periodEntry
 	one     *vector.Batch
@@ -67,7 +72,13 @@ func (c *periodCache) run(out *vector.Vector, args vectors, n int) error {
 		c.entries = make([]periodEntry, cachedPeriods)
 	}
 	dst, e := vector.Make[int64](out, c.result, n), new(periodEntry)
-	for i, x := range args[1].Int64s(&c.scratch) {
+	moments := args[1].Int64s(&c.scratch)
+	least, greatest := simd.Extent(moments)
+	isDaily := c.isDaily && least != math.MinInt64 && greatest != math.MaxInt64 // Infinity has no time of day.
+	for i, x := range moments {
+		if isDaily {
+			x -= types.FloorDiv(x, types.MicrosPerDay) * types.MicrosPerDay
+		}
 		period := x
 		if c.length > 1 {
 			period = e.period

@@ -44,6 +44,7 @@ func mapFloats(f func(float64) float64) binder {
 	return unary(func(x float64) (float64, error) { return f(x), nil })
 }
 
+//go:noinline
 func floatArithmetic(op byte) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {

@@ -63,6 +63,7 @@ func defineIntegers[T vector.Word](k types.Kind) {
 // wordLoop fills dst from a and b, and reports whether no result overflowed.
 type wordLoop[T vector.Word] func(dst, a, b []T) bool
 
+//go:noinline
 func wordArithmetic[T vector.Word](loop wordLoop[T]) binder {
 	return func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {

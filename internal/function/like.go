@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/zarrowdb/zarrow/internal/meter"
@@ -61,7 +62,7 @@ func (l *liker) run(out *vector.Vector, args vectors, n int) error {
 			if err := l.compile(args[1].Bytes(i)); err != nil {
 				return err
 			}
-			if part := l.compiled.longestInner(); l.constant && strings.Dict == nil && len(part) > 1 {
+			if part := l.compiled.longestInner(); l.constant && len(part) > 1 && lieInOrder(strings) {
 				l.compiled.matchHaving(dst, strings, part, l.account)
 				return nil
 			}
@@ -83,17 +84,29 @@ func (p pattern) longestInner() (longest []byte) {
 	return longest
 }
 
+// lieInOrder reports whether the strings follow one another in memory, with little else between them.
+func lieInOrder(v *vector.Vector) bool {
+	const sparse = 8
+	return v.Dict == nil || (int(v.Codes[v.Len-1]-v.Codes[0]) < sparse*v.Len && slices.IsSorted(v.Codes))
+}
+
 // matchHaving searches for a part in all the strings at once, as they lie one after another, and tries only those where
 // it begins.
 func (p pattern) matchHaving(dst []uint8, strings *vector.Vector, part []byte, account *meter.Account) {
 	clear(dst)
-	offsets := strings.Offsets
+	entries, codes := strings, vector.Identity(len(dst))
+	if strings.Dict != nil {
+		entries, codes = strings.Dict, strings.Codes
+	}
+	offsets := entries.Offsets
+	end := offsets[codes[len(dst)-1]+1]
 	for row := 0; row < len(dst); row++ {
-		at := simd.Index(strings.Data[offsets[row]:offsets[len(dst)]], part)
+		start := offsets[codes[row]]
+		at := simd.Index(entries.Data[start:end], part)
 		if at < 0 {
 			return
 		}
-		for found := offsets[row] + int64(at); offsets[row+1] <= found; {
+		for offsets[codes[row]+1] <= start+int64(at) {
 			row++
 		}
 		dst[row] = truth(p.matches(strings.Bytes(row), account))

@@ -154,6 +154,8 @@ func rounded(mode numeric.Rounding) binder {
 type decimalFunc = func(args vectors, i int) (types.Int128, bool, error)
 
 // narrowFirst computes a batch in 64 bits, and again in 128 only if that overflows.
+//
+//go:noinline
 func narrowFirst(narrow wordLoop[int64], wide decimalFunc) binder {
 	return func(bound []Arg, result types.Type) Kernel {
 		exact := decimalwise(wide)(bound, result)

@@ -25,7 +25,7 @@ func init() {
 	define("regexp_matches", of(text, text, text), texts, Set, matching(2, "g", allGroups)).optional(1)
 	define("regexp_split_to_array", of(text, text, text), texts, 0, matching(2, "", splitAtMatches)).optional(1)
 	define("regexp_split_to_table", of(text, text, text), text, Set, matching(2, "", splitAtMatches)).optional(1)
-	define("regexp_replace", of(text, text, text, text), text, 0, matching(3, "g", replaceMatches)).optional(1)
+	define("regexp_replace", of(text, text, text, text), text, 0, bindReplace).optional(1)
 	define(
 		"regexp_replace", of(text, text, text, int4, int4, text), text, 0, matching(5, "g", replaceMatches),
 	).optional(2)
@@ -59,6 +59,8 @@ func init() {
 }
 
 // tester is matching for the operators, which need only tell whether there is a match.
+//
+//go:noinline
 func tester(flags string) binder {
 	return func(args []Arg, result types.Type) Kernel {
 		if pattern := args[1].Const; pattern != nil && !pattern.Null && args[0].Const == nil {
@@ -204,46 +206,4 @@ func matchPosition(r *row, re *regex.Regexp) (types.Value, error) {
 		return types.IntValue(0), err
 	}
 	return intOf(utf8.RuneCountInString(r.str(0)[:position[end]]) + 1)
-}
-
-func matchesToReplace(r *row, re *regex.Regexp) ([][]int, error) {
-	if !r.has(3) || r.typ(3).Kind == text {
-		return firstOrAll(r, re, 3), nil
-	}
-	found, err := matchesFrom(re, r.str(0), r.int(3))
-	switch n := int(r.intOr(4, 1)); {
-	case n < 0:
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid value for parameter "n": %d`, n)
-	case n == 0:
-		return found, err
-	default:
-		return found[min(n-1, len(found)):min(n, len(found))], err
-	}
-}
-
-func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
-	s, with, start := r.str(0), r.str(2), 0
-	out := r.buffer[:0]
-	found, err := matchesToReplace(r, re)
-	for _, match := range found {
-		out, start = append(out, s[start:match[0]]...), match[1]
-		for i := 0; i < len(with); i++ {
-			group := -1
-			if with[i] == '\\' && i+1 < len(with) {
-				group = strings.IndexByte("&123456789", with[i+1])
-				i += vector.Bit(group >= 0 || with[i+1] == '\\')
-			}
-			if group < 0 {
-				out = append(out, with[i])
-			} else if 2*group < len(match) {
-				out = append(out, groupAt(s, match[2*group:]).Str...)
-			}
-		}
-		if len(out) > maxText() {
-			return types.Null, textTooLong()
-		}
-	}
-	out = append(out, s[start:]...)
-	r.buffer = out
-	return types.TextValue(vector.String(r.buffer)), err
 }

@@ -3,7 +3,6 @@ package function
 import (
 	"bytes"
 	encoding "encoding/binary"
-	"math/bits"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -61,7 +60,7 @@ type vectors = []*vector.Vector
 func init() {
 	define("||", of(text, text), text, 0, bindConcat)
 	for _, name := range []string{"length", "char_length", "character_length"} {
-		define(name, of(text), int4, CannotFail, measure(countRunes))
+		define(name, of(text), int4, CannotFail, measure(simd.CountRunes))
 	}
 	define("octet_length", of(types.Char), int4, CannotFail, measure(func(s []byte) int { return len(s) }))
 	for _, k := range of(text, types.Bytea) {
@@ -119,24 +118,19 @@ func bindConcat(bound []Arg, result types.Type) Kernel {
 
 //go:noinline
 func measure(f func([]byte) int) binder {
-	return rowwise(func(args vectors, i int) (int32, error) { return int32(f(args[0].Bytes(i))), nil })
+	return func(_ []Arg, result types.Type) Kernel {
+		return func(out *vector.Vector, args vectors, n int) error {
+			dst, strings := vector.Make[int32](out, result, n), args[0]
+			for i := range dst {
+				dst[i] = int32(f(strings.Bytes(i)))
+			}
+			return nil
+		}
+	}
 }
 
 // highBits are those that no ASCII byte has.
 const highBits = 0x8080808080808080
-
-// countRunes counts the bytes that do not continue a character.
-func countRunes(s []byte) int {
-	n := len(s)
-	for ; len(s) >= 8; s = s[8:] {
-		word := littleEndian.Uint64(s)
-		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
-	}
-	for _, b := range s {
-		n -= vector.Bit(!utf8.RuneStart(b))
-	}
-	return n
-}
 
 // skip returns the byte offset of character n of s, counted from 0, kept within s.
 func skip(s []byte, n int) int {
@@ -186,7 +180,7 @@ func position(args vectors, i int) (int32, error) {
 	if at < 0 {
 		return 0, nil
 	}
-	return int32(countRunes(s[:at]) + 1), nil
+	return int32(simd.CountRunes(s[:at]) + 1), nil
 }
 
 func replace(dst []byte, args vectors, i int) ([]byte, error) {
@@ -228,6 +222,7 @@ type trimmer struct {
 	ofSet  func(s []byte, has func(rune) bool) []byte
 }
 
+//go:noinline
 func trimming(trim trimmer) binder {
 	const shortList = 64 // A longer one is not searched for each character.
 	return appending(func(dst []byte, args vectors, i int) ([]byte, error) {

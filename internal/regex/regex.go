@@ -63,6 +63,11 @@ func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 // Groups returns the number of those that capture.
 func (re *Regexp) Groups() int { return len(re.own.groups) - 1 }
 
+// IsQuick reports whether First usually costs less than hashing the text.
+func (re *Regexp) IsQuick() bool {
+	return re.runs != nil && re.runs.anchored && re.divider == nil && re.plainFinds()
+}
+
 // Matches reports whether there is a match anywhere in s.
 func (re *Regexp) Matches(s string) bool {
 	if re.plain == nil {

@@ -17,10 +17,14 @@ type runMatcher struct {
 	prefix   string
 	anchored bool
 
-	text        string
 	slots, best []int
 	effort      int
+	retries     []retry
 }
+
+// retry is a way still to try: from step pc at each position from at down to least.
+// With a negative pc, at is the earlier value of slot -pc-1.
+type retry struct{ pc, at, least int }
 
 type runStep struct {
 	op      syntax.Op
@@ -31,14 +35,20 @@ type runStep struct {
 	stops *string
 	// to is the slot of an OpCapture, the other way of an OpAlternate, or where an OpEmptyMatch goes on.
 	to int
+	// isPossessive marks an OpStar for which a shorter run is no use.
+	isPossessive bool
 }
 
 // newRunMatcher returns nil for a pattern that it cannot take.
 func newRunMatcher(tree *syntax.Regexp) *runMatcher {
 	const mostSteps = 200
-	m := &runMatcher{slots: make([]int, 2*tree.MaxCap()+2)}
+	slots := 2*tree.MaxCap() + 2
+	m := &runMatcher{slots: make([]int, slots), best: make([]int, slots)}
 	if !m.add(tree.Simplify()) || len(m.steps) == 0 || len(m.steps) > mostSteps {
 		return nil
+	}
+	for pc := range m.steps {
+		m.steps[pc].isPossessive = m.steps[pc].op == syntax.OpStar && m.needsWholeRun(pc)
 	}
 	m.prefix, m.anchored = m.steps[0].literal, m.steps[0].op == syntax.OpBeginText
 	return m
@@ -126,22 +136,33 @@ func (m *runMatcher) addClass(op syntax.Op, re *syntax.Regexp) bool {
 	return true
 }
 
+// needsWholeRun reports whether the pattern ends after a run, or goes on with something that the run cannot hold.
+func (m *runMatcher) needsWholeRun(pc int) bool {
+	next := pc + 1
+	for next < len(m.steps) && m.steps[next].op == syntax.OpCapture {
+		next++
+	}
+	return next == len(m.steps) || m.steps[next].op == syntax.OpEndText ||
+		(m.steps[next].op == syntax.OpLiteral && !m.steps[pc].class[m.steps[next].literal[0]])
+}
+
 // first is Regexp.First. The match is good until the next call.
 func (m *runMatcher) first(s string) (match []int, ok bool) {
 	const effortPerByte, leastEffort = 8, 200
-	m.text, m.best, m.effort = s, m.best[:0], leastEffort+effortPerByte*len(s)
+	m.best, m.effort = m.best[:0], leastEffort+effortPerByte*len(s)
 	for i := range m.slots {
 		m.slots[i] = -1
 	}
 	for start := 0; start <= len(s) && len(m.best) == 0 && m.effort >= 0 && (start == 0 || !m.anchored); start++ {
-		skipped := strings.Index(s[start:], m.prefix)
-		if skipped < 0 {
-			break
+		if m.prefix != "" {
+			skipped := strings.Index(s[start:], m.prefix)
+			if skipped < 0 {
+				break
+			}
+			start += skipped
 		}
-		start += skipped
 		if start == len(s) || utf8.RuneStart(s[start]) {
-			m.slots[0] = start
-			m.follow(0, start)
+			m.tryFrom(s, start)
 		}
 	}
 	if len(m.best) == 0 {
@@ -150,80 +171,112 @@ func (m *runMatcher) first(s string) (match []int, ok bool) {
 	return m.best, m.effort >= 0
 }
 
-// isOver reports whether no other way need be tried.
-func (m *runMatcher) isOver() bool {
-	return m.effort < 0 || (len(m.best) > 0 && m.best[1] == len(m.text))
+// tryFrom tries every way from a position, until one reaches the end of the text.
+func (m *runMatcher) tryFrom(text string, start int) {
+	m.slots[0], m.retries = start, m.retries[:0]
+	for pc, at := 0, start; pc >= 0 && m.effort >= 0; pc, at = m.backtrack(text) {
+		m.effort--
+		if end := m.follow(text, pc, at); end >= 0 && (len(m.best) == 0 || end > m.best[1]) {
+			m.slots[1], m.best = end, m.best[:len(m.slots)]
+			for i, slot := range m.slots { // They are too few for a call of copy to pay.
+				m.best[i] = slot
+			}
+			if end == len(text) {
+				return
+			}
+		}
+	}
 }
 
-// follow tries every way from a step and a position.
-func (m *runMatcher) follow(pc, at int) {
-	text := m.text
-	for m.effort--; pc < len(m.steps); pc++ {
-		switch step := &m.steps[pc]; step.op {
+// backtrack returns the next way to try, or a negative pc.
+func (m *runMatcher) backtrack(text string) (pc, at int) {
+	for len(m.retries) > 0 {
+		top := &m.retries[len(m.retries)-1]
+		pc, at = top.pc, top.at
+		top.at--
+		if pc < 0 || at == top.least {
+			m.retries = m.retries[:len(m.retries)-1]
+		}
+		if pc < 0 {
+			m.slots[-pc-1] = at
+		} else if at == len(text) || utf8.RuneStart(text[at]) {
+			return pc, at
+		}
+	}
+	return -1, 0
+}
+
+// follow takes the first way from a step and a position, and notes the others. It returns the match's end, or -1.
+func (m *runMatcher) follow(text string, pc, at int) int {
+	for steps := m.steps; pc < len(steps); pc++ {
+		switch step := &steps[pc]; step.op {
 		case syntax.OpLiteral:
-			if !strings.HasPrefix(text[at:], step.literal) {
-				return
+			if !startsWith(text[at:], step.literal) {
+				return -1
 			}
 			at += len(step.literal)
 		case syntax.OpCharClass:
 			if at == len(text) || !step.class[text[at]] {
-				return
+				return -1
 			}
-			_, size := utf8.DecodeRuneInString(text[at:])
-			at += size
-		case syntax.OpBeginText, syntax.OpEndText:
-			if (step.op == syntax.OpBeginText && at > 0) || (step.op == syntax.OpEndText && at < len(text)) {
-				return
+			for at++; at < len(text) && !utf8.RuneStart(text[at]); {
+				at++
+			}
+		case syntax.OpBeginText:
+			if at > 0 {
+				return -1
+			}
+		case syntax.OpEndText:
+			if at < len(text) {
+				return -1
 			}
 		case syntax.OpEmptyMatch:
 			pc = step.to - 1
 		case syntax.OpAlternate:
-			m.follow(pc+1, at)
-			if m.isOver() {
-				return
+			if first := steps[pc+1].literal; first != "" && (at == len(text) || text[at] != first[0]) {
+				pc = step.to - 1
+			} else {
+				m.retries = append(m.retries, retry{step.to, at, at})
 			}
-			pc = step.to - 1
 		case syntax.OpCapture:
-			before := m.slots[step.to]
+			m.retries = append(m.retries, retry{pc: -step.to - 1, at: m.slots[step.to]})
 			m.slots[step.to] = at
-			m.follow(pc+1, at)
-			m.slots[step.to] = before
-			return
 		default:
-			m.followRun(pc, at)
-			return
+			end := at + step.runIn(text[at:])
+			if !step.isPossessive && end > at {
+				m.retries = append(m.retries, retry{pc + 1, end - 1, at})
+			}
+			m.effort, at = m.effort-(end-at), end
 		}
 	}
-	if len(m.best) == 0 || at > m.best[1] {
-		m.slots[1] = at
-		m.best = append(m.best[:0], m.slots...)
-	}
+	return at
 }
 
-// followRun takes the longest run first, and then ever shorter ones.
-func (m *runMatcher) followRun(pc, at int) {
-	text, step, end := m.text, &m.steps[pc], at
+// startsWith is strings.HasPrefix, but quicker for a short prefix.
+func startsWith(s, prefix string) bool {
+	if len(s) < len(prefix) {
+		return false
+	}
+	for i := range len(prefix) {
+		if s[i] != prefix[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// runIn returns the length of the longest run at the start of a text.
+func (step *runStep) runIn(text string) (n int) {
 	if step.stops == nil {
-		for end < len(text) && step.class[text[end]] {
-			end++
+		for n < len(text) && step.class[text[n]] {
+			n++
 		}
-	} else if n := strings.Index(text[at:], *step.stops); n >= 0 && *step.stops != "" {
-		end += n
-	} else {
-		end = len(text)
+		return n
 	}
-	m.effort -= end - at
-	next := pc + 1
-	for next < len(m.steps) && m.steps[next].op == syntax.OpCapture {
-		next++
-	}
-	// A shorter run is no use if the pattern ends here, or goes on with something that the run cannot hold.
-	if next == len(m.steps) || (m.steps[next].op == syntax.OpLiteral && !step.class[m.steps[next].literal[0]]) {
-		at = end
-	}
-	for ; end >= at && !m.isOver(); end-- {
-		if end == len(text) || utf8.RuneStart(text[end]) {
-			m.follow(pc+1, end)
+	if stops := *step.stops; stops != "" {
+		if n = strings.IndexByte(text, stops[0]); n >= 0 {
+			return n
 		}
 	}
+	return len(text)
 }

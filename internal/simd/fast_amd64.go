@@ -5,11 +5,12 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
 
-var enabled = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+var enabled = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // setBits lists, for each byte, the indexes of its set bits.
 var setBits = func() (indexes [256][8]byte) {
@@ -149,4 +150,135 @@ func widenFast(dst []int64, src []int32) (done int) {
 		widenAVX2(dst, src[:done])
 	}
 	return done
+}
+
+// selectOthersFast shifts x to the greatest value there is.
+func selectOthersFast[T Word](out []int32, values []T, x T) (selected, done int) {
+	if !enabled {
+		return 0, 0
+	}
+	done = len(values) &^ 7
+	switch values := any(values).(type) {
+	case []int32:
+		selected = selectRange32AVX2(out, values[:done], math.MaxInt32-int64(x), math.MaxInt32)
+	case []int64:
+		selected = selectRange64AVX2(out, values[:done], math.MaxInt64-int64(x), math.MaxInt64)
+	}
+	return selected, done
+}
+
+func sumFast[T Word](values []T) (high, low int64, done int) {
+	if !enabled {
+		return 0, 0, 0
+	}
+	var totals, highs [4]int64
+	done = len(values) &^ 7
+	switch values := any(values).(type) {
+	case []int32:
+		sum32AVX2(values[:done], &totals, &highs)
+	case []int64:
+		sum64AVX2(values[:done], &totals, &highs)
+	}
+	for lane := range totals {
+		high, low = high+highs[lane], low+totals[lane]-highs[lane]<<32
+	}
+	return high, low, done
+}
+
+func extentFast[T Word](values []T) (least, greatest T, done int) {
+	done = len(values) &^ 7
+	if !enabled || done == 0 {
+		return values[0], values[0], 0
+	}
+	var lows, highs [8]T
+	switch values := any(values).(type) {
+	case []int32:
+		extent32AVX2(values[:done], (*[8]int32)(unsafe.Pointer(&lows)), (*[8]int32)(unsafe.Pointer(&highs)))
+	case []int64:
+		extent64AVX2(values[:done], (*[8]int64)(unsafe.Pointer(&lows)), (*[8]int64)(unsafe.Pointer(&highs)))
+	}
+	return slices.Min(lows[:]), slices.Max(highs[:]), done
+}
+
+func countRunesFast(s []byte) (n int, ok bool) {
+	const slack = 64
+	if !enabled || cap(s)-len(s) < slack {
+		return 0, false
+	}
+	return countRunesAVX2(s), true
+}
+
+// gatherFast leaves all to its twin if a row is out of bounds.
+func gatherFast[T Word](dst, src []T, rows []int32) (done int) {
+	const worthwhile = 48
+	done = len(rows) &^ 7
+	if !enabled || done < worthwhile || len(src) > math.MaxInt32 || int(Greatest(rows[:done])) >= len(src) {
+		return 0
+	}
+	switch src := any(src).(type) {
+	case []int64:
+		gather64AVX2(any(dst).([]int64), src, rows[:done])
+	case []int32:
+		var few [16]int32
+		if len(src) > len(few) {
+			gather32AVX2(any(dst).([]int32), src, rows[:done])
+			break
+		}
+		copy(few[:], src)
+		gatherFewAVX2(any(dst).([]int32), &few, rows[:done])
+	}
+	return done
+}
+
+func markRunEndsFast[T Word](ends []uint64, values []T) (done int) {
+	if !enabled || len(values) == 0 {
+		return 0
+	}
+	done = (len(values) - 1) &^ 7
+	switch values := any(values).(type) {
+	case []int32:
+		markRunEnds32AVX2(ends, values[:done])
+	case []int64:
+		markRunEnds64AVX2(ends, values[:done])
+	}
+	return done
+}
+
+func selectBitsFast(out []int32, set []uint64) (selected, done int) {
+	if !enabled {
+		return 0, 0
+	}
+	done = len(out) &^ 7
+	return selectBitsAVX2(out, out[:done], set), done
+}
+
+// bitsBelow has, for each bit of a byte, how many set ones are below it.
+var bitsBelow = func() (ranks [256][8]uint8) {
+	for mask := range ranks {
+		for bit := range 8 {
+			ranks[mask][bit] = uint8(bits.OnesCount(uint(mask & (1<<bit - 1))))
+		}
+	}
+	return ranks
+}()
+
+func repeatRunsFast(dst, src []int32, ends []uint64) (done, taken int) {
+	if !enabled {
+		return 0, 0
+	}
+	done = len(dst) &^ 7
+	return done, repeatRunsAVX2(dst[:done], src, ends)
+}
+
+func stepFast(s *Search, slots []uint64, rows []int32, next int32) bool {
+	if !enabled || len(rows) == 0 || len(slots) < 4 || int(Greatest(rows)) >= min(len(s.Cursors), len(s.IDs)) {
+		return false
+	}
+	if next < 0 {
+		s.Found, s.Fresh = s.Found[:findAVX2(slots, s.Cursors, rows, s.IDs, s.Found, nil, 0)], s.Fresh[:0]
+	} else {
+		n := insertAVX2(slots, s.Cursors, rows, s.IDs, s.Found, s.Fresh, int(next))
+		s.Found, s.Fresh = s.Found[:n], s.Fresh[:len(rows)-n]
+	}
+	return true
 }

@@ -62,6 +62,26 @@ func selectRange32AVX2(out []int32, values []int32, shift int64, limit int64) in
 //go:noescape
 func selectMembers32AVX2(out []int32, values []int32, set []uint64, base int64, size uint64) int
 
+// gather32AVX2 checks no bounds. Plain loads are quicker than the instruction that gathers, on many processors.
+//
+//go:noescape
+func gather32AVX2(dst []int32, src []int32, rows []int32)
+
+// sum32AVX2 leaves sums that wrap around in totals, and for wide values those of their signed high halves in highs.
+//
+//go:noescape
+func sum32AVX2(values []int32, totals *[4]int64, highs *[4]int64)
+
+// extent32AVX2 leaves in each lane the least and the greatest of every eighth value, of which there are some.
+//
+//go:noescape
+func extent32AVX2(values []int32, least *[8]int32, greatest *[8]int32)
+
+// markRunEnds32AVX2 reads one value past the end.
+//
+//go:noescape
+func markRunEnds32AVX2(ends []uint64, values []int32)
+
 // selectRange64AVX2 selects the values that are less than limit once shift has been added, which may wrap around.
 //
 //go:noescape
@@ -71,6 +91,56 @@ func selectRange64AVX2(out []int32, values []int64, shift int64, limit int64) in
 //
 //go:noescape
 func selectMembers64AVX2(out []int32, values []int64, set []uint64, base int64, size uint64) int
+
+// gather64AVX2 checks no bounds. Plain loads are quicker than the instruction that gathers, on many processors.
+//
+//go:noescape
+func gather64AVX2(dst []int64, src []int64, rows []int32)
+
+// sum64AVX2 leaves sums that wrap around in totals, and for wide values those of their signed high halves in highs.
+//
+//go:noescape
+func sum64AVX2(values []int64, totals *[4]int64, highs *[4]int64)
+
+// extent64AVX2 leaves in each lane the least and the greatest of every eighth value, of which there are some.
+//
+//go:noescape
+func extent64AVX2(values []int64, least *[8]int64, greatest *[8]int64)
+
+// markRunEnds64AVX2 reads one value past the end.
+//
+//go:noescape
+func markRunEnds64AVX2(ends []uint64, values []int64)
+
+// gatherFewAVX2 holds all of src in two registers.
+//
+//go:noescape
+func gatherFewAVX2(dst []int32, src *[16]int32, rows []int32)
+
+// selectBitsAVX2 takes as many bits as there are values, which it does not read.
+//
+//go:noescape
+func selectBitsAVX2(out []int32, values []int32, set []uint64) int
+
+// repeatRunsAVX2 returns how many runs have ended. It reads eight values from the run that it has come to.
+//
+//go:noescape
+func repeatRunsAVX2(dst []int32, src []int32, ends []uint64) int
+
+// countRunesAVX2 may read up to 64 bytes past the end of s.
+//
+//go:noescape
+func countRunesAVX2(s []byte) int
+
+// findAVX2 is Search.Step for some rows, and returns how many have found a slot.
+//
+//go:noescape
+func findAVX2(slots []uint64, cursors []uint64, rows []int32, ids []int32, found []int32, fresh []int32, last int) int
+
+// insertAVX2 is Search.Step for some rows, and returns how many have found a slot.
+//
+//go:noescape
+func insertAVX2(slots []uint64, cursors []uint64, rows []int32, ids []int32, found []int32, fresh []int32, last int) int
 
 // findPairAVX2 returns the first place that has a byte of first, and one of last at a distance, or else len(s), a multiple of 32.
 //

@@ -381,21 +381,21 @@ test:
 // func greatestAVX2(values []int32, lanes *[8]uint32)
 // Requires: AVX, AVX2
 TEXT ·greatestAVX2(SB), NOSPLIT, $0-32
-	MOVQ    values_base+0(FP), AX
-	MOVQ    values_len+8(FP), CX
-	MOVQ    lanes+24(FP), DX
-	VMOVDQU (DX), Y0
-	XORL    BX, BX
-	JMP     test
+	MOVQ  values_base+0(FP), AX
+	MOVQ  values_len+8(FP), CX
+	MOVQ  lanes+24(FP), DX
+	VPXOR Y0, Y0, Y0
+	XORL  BX, BX
+	JMP   test
 
 loop:
 	VPMAXUD (AX)(BX*4), Y0, Y0
-	VMOVDQU Y0, (DX)
 	ADDQ    $0x08, BX
 
 test:
-	CMPQ BX, CX
-	JB   loop
+	CMPQ    BX, CX
+	JB      loop
+	VMOVDQU Y0, (DX)
 	VZEROUPPER
 	RET
 
@@ -629,6 +629,131 @@ test:
 	MOVQ SI, ret+88(FP)
 	RET
 
+// func gather32AVX2(dst []int32, src []int32, rows []int32)
+TEXT ·gather32AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	MOVQ rows_base+48(FP), DX
+	MOVQ rows_len+56(FP), BX
+	XORL SI, SI
+	JMP  test
+
+loop:
+	MOVQ (DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVL (CX)(DI*4), DI
+	MOVL DI, (AX)(SI*4)
+	MOVL (CX)(R8*4), R8
+	MOVL R8, 4(AX)(SI*4)
+	MOVQ 8(DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVL (CX)(DI*4), DI
+	MOVL DI, 8(AX)(SI*4)
+	MOVL (CX)(R8*4), R8
+	MOVL R8, 12(AX)(SI*4)
+	MOVQ 16(DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVL (CX)(DI*4), DI
+	MOVL DI, 16(AX)(SI*4)
+	MOVL (CX)(R8*4), R8
+	MOVL R8, 20(AX)(SI*4)
+	MOVQ 24(DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVL (CX)(DI*4), DI
+	MOVL DI, 24(AX)(SI*4)
+	MOVL (CX)(R8*4), R8
+	MOVL R8, 28(AX)(SI*4)
+	ADDQ $0x08, SI
+
+test:
+	CMPQ SI, BX
+	JB   loop
+	RET
+
+// func sum32AVX2(values []int32, totals *[4]int64, highs *[4]int64)
+// Requires: AVX, AVX2
+TEXT ·sum32AVX2(SB), NOSPLIT, $0-40
+	MOVQ  values_base+0(FP), AX
+	MOVQ  values_len+8(FP), CX
+	MOVQ  totals+24(FP), DX
+	MOVQ  highs+32(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	XORL  SI, SI
+	JMP   test
+
+loop:
+	VPMOVSXDQ (AX)(SI*4), Y2
+	VPADDQ    Y2, Y0, Y0
+	VPMOVSXDQ 16(AX)(SI*4), Y2
+	VPADDQ    Y2, Y0, Y0
+	ADDQ      $0x08, SI
+
+test:
+	CMPQ    SI, CX
+	JB      loop
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, (BX)
+	VZEROUPPER
+	RET
+
+// func extent32AVX2(values []int32, least *[8]int32, greatest *[8]int32)
+// Requires: AVX, AVX2
+TEXT ·extent32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    values_base+0(FP), AX
+	MOVQ    values_len+8(FP), CX
+	MOVQ    least+24(FP), DX
+	MOVQ    greatest+32(FP), BX
+	VMOVDQU (AX), Y0
+	VMOVDQU (AX), Y1
+	XORL    SI, SI
+	JMP     test
+
+loop:
+	VMOVDQU (AX)(SI*4), Y2
+	VPMINSD Y2, Y0, Y0
+	VPMAXSD Y2, Y1, Y1
+	ADDQ    $0x08, SI
+
+test:
+	CMPQ    SI, CX
+	JB      loop
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, (BX)
+	VZEROUPPER
+	RET
+
+// func markRunEnds32AVX2(ends []uint64, values []int32)
+// Requires: AVX, AVX2
+TEXT ·markRunEnds32AVX2(SB), NOSPLIT, $0-48
+	MOVQ ends_base+0(FP), AX
+	MOVQ ends_len+8(FP), CX
+	MOVQ values_base+24(FP), CX
+	MOVQ values_len+32(FP), DX
+	XORL BX, BX
+	JMP  test
+
+loop:
+	VMOVDQU   (CX)(BX*4), Y0
+	VPCMPEQD  4(CX)(BX*4), Y0, Y0
+	VMOVMSKPS Y0, SI
+	NOTL      SI
+	ORB       SI, (AX)
+	INCQ      AX
+	ADDQ      $0x08, BX
+
+test:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
 // func selectRange64AVX2(out []int32, values []int64, shift int64, limit int64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·selectRange64AVX2(SB), NOSPLIT, $0-72
@@ -738,6 +863,434 @@ test:
 	VZEROUPPER
 	MOVQ SI, ret+88(FP)
 	RET
+
+// func gather64AVX2(dst []int64, src []int64, rows []int32)
+TEXT ·gather64AVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	MOVQ rows_base+48(FP), DX
+	MOVQ rows_len+56(FP), BX
+	XORL SI, SI
+	JMP  test
+
+loop:
+	MOVQ (DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVQ (CX)(DI*8), DI
+	MOVQ DI, (AX)(SI*8)
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 8(AX)(SI*8)
+	MOVQ 8(DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVQ (CX)(DI*8), DI
+	MOVQ DI, 16(AX)(SI*8)
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 24(AX)(SI*8)
+	MOVQ 16(DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVQ (CX)(DI*8), DI
+	MOVQ DI, 32(AX)(SI*8)
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 40(AX)(SI*8)
+	MOVQ 24(DX)(SI*4), R8
+	MOVL R8, DI
+	SHRQ $0x20, R8
+	MOVQ (CX)(DI*8), DI
+	MOVQ DI, 48(AX)(SI*8)
+	MOVQ (CX)(R8*8), R8
+	MOVQ R8, 56(AX)(SI*8)
+	ADDQ $0x08, SI
+
+test:
+	CMPQ SI, BX
+	JB   loop
+	RET
+
+// func sum64AVX2(values []int64, totals *[4]int64, highs *[4]int64)
+// Requires: AVX, AVX2
+TEXT ·sum64AVX2(SB), NOSPLIT, $0-40
+	MOVQ  values_base+0(FP), AX
+	MOVQ  values_len+8(FP), CX
+	MOVQ  totals+24(FP), DX
+	MOVQ  highs+32(FP), BX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	XORL  SI, SI
+	JMP   test
+
+loop:
+	VMOVDQU  (AX)(SI*8), Y2
+	VPADDQ   Y2, Y0, Y0
+	VPSRAD   $0x1f, Y2, Y3
+	VPSRLQ   $0x20, Y2, Y2
+	VPBLENDD $0xaa, Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVDQU  32(AX)(SI*8), Y2
+	VPADDQ   Y2, Y0, Y0
+	VPSRAD   $0x1f, Y2, Y3
+	VPSRLQ   $0x20, Y2, Y2
+	VPBLENDD $0xaa, Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	ADDQ     $0x08, SI
+
+test:
+	CMPQ    SI, CX
+	JB      loop
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, (BX)
+	VZEROUPPER
+	RET
+
+// func extent64AVX2(values []int64, least *[8]int64, greatest *[8]int64)
+// Requires: AVX, AVX2
+TEXT ·extent64AVX2(SB), NOSPLIT, $0-40
+	MOVQ    values_base+0(FP), AX
+	MOVQ    values_len+8(FP), CX
+	MOVQ    least+24(FP), DX
+	MOVQ    greatest+32(FP), BX
+	VMOVDQU (AX), Y0
+	VMOVDQU (AX), Y1
+	VMOVDQU 32(AX), Y2
+	VMOVDQU 32(AX), Y3
+	XORL    SI, SI
+	JMP     test
+
+loop:
+	VMOVDQU   (AX)(SI*8), Y4
+	VPCMPGTQ  Y4, Y0, Y5
+	VBLENDVPD Y5, Y4, Y0, Y0
+	VPCMPGTQ  Y1, Y4, Y5
+	VBLENDVPD Y5, Y4, Y1, Y1
+	VMOVDQU   32(AX)(SI*8), Y4
+	VPCMPGTQ  Y4, Y2, Y5
+	VBLENDVPD Y5, Y4, Y2, Y2
+	VPCMPGTQ  Y3, Y4, Y5
+	VBLENDVPD Y5, Y4, Y3, Y3
+	ADDQ      $0x08, SI
+
+test:
+	CMPQ    SI, CX
+	JB      loop
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, (BX)
+	VMOVDQU Y2, 32(DX)
+	VMOVDQU Y3, 32(BX)
+	VZEROUPPER
+	RET
+
+// func markRunEnds64AVX2(ends []uint64, values []int64)
+// Requires: AVX, AVX2
+TEXT ·markRunEnds64AVX2(SB), NOSPLIT, $0-48
+	MOVQ ends_base+0(FP), AX
+	MOVQ ends_len+8(FP), CX
+	MOVQ values_base+24(FP), CX
+	MOVQ values_len+32(FP), DX
+	XORL BX, BX
+	JMP  test
+
+loop:
+	VMOVDQU   (CX)(BX*8), Y0
+	VPCMPEQQ  8(CX)(BX*8), Y0, Y0
+	VMOVMSKPD Y0, SI
+	VMOVDQU   32(CX)(BX*8), Y0
+	VPCMPEQQ  40(CX)(BX*8), Y0, Y0
+	VMOVMSKPD Y0, DI
+	SHLL      $0x04, DI
+	ORL       DI, SI
+	NOTL      SI
+	ORB       SI, (AX)
+	INCQ      AX
+	ADDQ      $0x08, BX
+
+test:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func gatherFewAVX2(dst []int32, src *[16]int32, rows []int32)
+// Requires: AVX, AVX2
+TEXT ·gatherFewAVX2(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    rows_base+32(FP), CX
+	MOVQ    rows_len+40(FP), DX
+	MOVQ    src+24(FP), BX
+	VMOVDQU (BX), Y0
+	VMOVDQU 32(BX), Y1
+	XORL    BX, BX
+	JMP     test
+
+loop:
+	VMOVDQU   (CX)(BX*4), Y2
+	VPERMD    Y0, Y2, Y3
+	VPERMD    Y1, Y2, Y4
+	VPSLLD    $0x1c, Y2, Y2
+	VBLENDVPS Y2, Y4, Y3, Y3
+	VMOVDQU   Y3, (AX)(BX*4)
+	ADDQ      $0x08, BX
+
+test:
+	CMPQ BX, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
+// func selectBitsAVX2(out []int32, values []int32, set []uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·selectBitsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         set_base+48(FP), AX
+	MOVQ         set_len+56(FP), CX
+	MOVQ         out_base+0(FP), CX
+	MOVQ         out_len+8(FP), DX
+	MOVQ         values_base+24(FP), DX
+	MOVQ         values_len+32(FP), DX
+	LEAQ         ·setBits+0(SB), SI
+	MOVL         $0x00000008, BX
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	XORL         BX, BX
+	VPXOR        Y0, Y0, Y0
+	XORL         DI, DI
+	JMP          test
+
+loop:
+	MOVBLZX   (AX), R8
+	INCQ      AX
+	VPMOVZXBD (SI)(R8*8), Y2
+	VPADDD    Y0, Y2, Y2
+	VMOVDQU   Y2, (CX)(BX*4)
+	POPCNTL   R8, R8
+	ADDQ      R8, BX
+	VPADDD    Y1, Y0, Y0
+	ADDQ      $0x08, DI
+
+test:
+	CMPQ DI, DX
+	JB   loop
+	VZEROUPPER
+	MOVQ BX, ret+72(FP)
+	RET
+
+// func repeatRunsAVX2(dst []int32, src []int32, ends []uint64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·repeatRunsAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ src_len+32(FP), BX
+	MOVQ ends_base+48(FP), BX
+	MOVQ ends_len+56(FP), SI
+	LEAQ ·bitsBelow+0(SB), DI
+	XORL SI, SI
+	XORL R8, R8
+	JMP  test
+
+loop:
+	MOVBLZX   (BX), R9
+	INCQ      BX
+	VPMOVZXBD (DI)(R9*8), Y0
+	VPERMD    (DX)(SI*4), Y0, Y0
+	VMOVDQU   Y0, (AX)(R8*4)
+	POPCNTL   R9, R9
+	ADDQ      R9, SI
+	ADDQ      $0x08, R8
+
+test:
+	CMPQ R8, CX
+	JB   loop
+	VZEROUPPER
+	MOVQ SI, ret+72(FP)
+	RET
+
+// func countRunesAVX2(s []byte) int
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
+TEXT ·countRunesAVX2(SB), NOSPLIT, $0-32
+	MOVQ         s_base+0(FP), AX
+	MOVQ         s_len+8(FP), CX
+	MOVL         $0xbfbfbfbf, DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	XORL         DX, DX
+
+loop:
+	VMOVDQU   (AX), Y1
+	VPCMPGTB  Y0, Y1, Y1
+	VPMOVMSKB Y1, BX
+	VMOVDQU   32(AX), Y1
+	VPCMPGTB  Y0, Y1, Y1
+	VPMOVMSKB Y1, SI
+	SHLQ      $0x20, SI
+	ORQ       SI, BX
+	MOVL      $0x00000040, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	BZHIQ     SI, BX, BX
+	POPCNTQ   BX, BX
+	ADDQ      BX, DX
+	ADDQ      $0x40, AX
+	SUBQ      $0x40, CX
+	JG        loop
+	MOVQ      DX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func findAVX2(slots []uint64, cursors []uint64, rows []int32, ids []int32, found []int32, fresh []int32, last int) int
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
+TEXT ·findAVX2(SB), NOSPLIT, $8-160
+	MOVQ     slots_base+0(FP), AX
+	MOVQ     slots_len+8(FP), CX
+	MOVQ     rows_base+48(FP), DX
+	MOVQ     rows_len+56(FP), BX
+	MOVQ     cursors_base+24(FP), SI
+	MOVQ     cursors_len+32(FP), DI
+	MOVQ     ids_base+72(FP), DI
+	MOVQ     ids_len+80(FP), R8
+	MOVQ     found_base+96(FP), R8
+	MOVQ     found_len+104(FP), R9
+	MOVQ     fresh_base+120(FP), R9
+	MOVQ     fresh_len+128(FP), R9
+	MOVQ     last+144(FP), R9
+	DECQ     CX
+	LEAQ     (DX)(BX*4), BX
+	MOVQ     BX, (SP)
+	VPCMPEQD Y0, Y0, Y0
+	VPSLLQ   $0x20, Y0, Y0
+
+row:
+	MOVL         (DX), BX
+	MOVL         (SI)(BX*8), R9
+	VPBROADCASTQ (SI)(BX*8), Y1
+	VPAND        Y0, Y1, Y1
+
+search:
+	ANDQ CX, R9
+
+	// The last three slots are looked at in the window of the last four, less the slots before them.
+	LEAQ      -3(CX), R11
+	CMPQ      R9, R11
+	CMOVQLT   R9, R11
+	VPCMPEQD  (AX)(R11*8), Y1, Y2
+	VMOVMSKPS Y2, R10
+	NEGQ      R11
+	ADDQ      R9, R11
+	ADDL      R11, R11
+	SHRXL     R11, R10, R10
+	TZCNTL    R10, R10
+	JC        further
+	MOVL      R10, R11
+	SHRL      $0x01, R11
+	ADDQ      R11, R9
+	ANDL      $0x01, R10
+	MOVL      (AX)(R9*8), R11
+	DECL      R11
+	MOVL      R11, (DI)(BX*4)
+	INCL      R9
+	MOVL      R9, (SI)(BX*8)
+	MOVL      BX, (R8)
+	LEAQ      (R8)(R10*4), R8
+	ADDQ      $0x04, DX
+	CMPQ      DX, (SP)
+	JB        row
+	MOVQ      found_base+96(FP), AX
+	MOVQ      found_len+104(FP), CX
+	SUBQ      AX, R8
+	SHRQ      $0x02, R8
+	MOVQ      R8, ret+152(FP)
+	VZEROUPPER
+	RET
+
+further:
+	SHRL $0x01, R11
+	SUBQ R11, R9
+	ADDQ $0x04, R9
+	JMP  search
+
+// func insertAVX2(slots []uint64, cursors []uint64, rows []int32, ids []int32, found []int32, fresh []int32, last int) int
+// Requires: AVX, AVX2, BMI, BMI2, CMOV
+TEXT ·insertAVX2(SB), NOSPLIT, $8-160
+	MOVQ     slots_base+0(FP), AX
+	MOVQ     slots_len+8(FP), CX
+	MOVQ     rows_base+48(FP), DX
+	MOVQ     rows_len+56(FP), BX
+	MOVQ     cursors_base+24(FP), SI
+	MOVQ     cursors_len+32(FP), DI
+	MOVQ     ids_base+72(FP), DI
+	MOVQ     ids_len+80(FP), R8
+	MOVQ     found_base+96(FP), R8
+	MOVQ     found_len+104(FP), R9
+	MOVQ     fresh_base+120(FP), R9
+	MOVQ     fresh_len+128(FP), R10
+	MOVQ     last+144(FP), R10
+	DECQ     CX
+	LEAQ     (DX)(BX*4), BX
+	MOVQ     BX, (SP)
+	VPCMPEQD Y0, Y0, Y0
+	VPSLLQ   $0x20, Y0, Y0
+
+row:
+	MOVL         (DX), BX
+	MOVL         (SI)(BX*8), R11
+	VPBROADCASTQ (SI)(BX*8), Y1
+	VPAND        Y0, Y1, Y1
+
+search:
+	ANDQ CX, R11
+
+	// The last three slots are looked at in the window of the last four, less the slots before them.
+	LEAQ      -3(CX), R13
+	CMPQ      R11, R13
+	CMOVQLT   R11, R13
+	VPCMPEQD  (AX)(R13*8), Y1, Y2
+	VMOVMSKPS Y2, R12
+	NEGQ      R13
+	ADDQ      R11, R13
+	ADDL      R13, R13
+	SHRXL     R13, R12, R12
+	TZCNTL    R12, R12
+	JC        further
+	MOVL      R12, R13
+	SHRL      $0x01, R13
+	ADDQ      R13, R11
+	ANDL      $0x01, R12
+	MOVQ      (SI)(BX*8), R13
+	SHRQ      $0x20, R13
+	SHLQ      $0x20, R13
+	LEAQ      1(R13)(R10*1), R13
+	TESTL     R12, R12
+	CMOVQNE   (AX)(R11*8), R13
+	MOVQ      R13, (AX)(R11*8)
+	DECL      R13
+	MOVL      R13, (DI)(BX*4)
+	INCL      R11
+	MOVL      R11, (SI)(BX*8)
+	MOVL      BX, (R8)
+	LEAQ      (R8)(R12*4), R8
+	XORL      $0x01, R12
+	MOVL      BX, (R9)
+	LEAQ      (R9)(R12*4), R9
+	ADDQ      R12, R10
+	ADDQ      $0x04, DX
+	CMPQ      DX, (SP)
+	JB        row
+	MOVQ      found_base+96(FP), AX
+	MOVQ      found_len+104(FP), CX
+	SUBQ      AX, R8
+	SHRQ      $0x02, R8
+	MOVQ      R8, ret+152(FP)
+	VZEROUPPER
+	RET
+
+further:
+	SHRL $0x01, R13
+	SUBQ R13, R11
+	ADDQ $0x04, R11
+	JMP  search
 
 // func findPairAVX2(s []byte, first uint64, last uint64, distance int) int
 // Requires: AVX, AVX2

@@ -35,6 +35,19 @@ func SelectRange[T Word](out []int32, values []T, lo, hi int64) []int32 {
 	return out[:n]
 }
 
+// SelectOthers fills out with the indexes of the values that are not x, and returns them.
+func SelectOthers[T Word](out []int32, values []T, x T) []int32 {
+	out = out[:len(values)]
+	n, done := selectOthersFast(out, values, x)
+	for i := done; i < len(values); i++ {
+		out[n] = int32(i)
+		if values[i] != x {
+			n++
+		}
+	}
+	return out[:n]
+}
+
 // SelectMembers fills out with the indexes of the values whose distance from base is a bit of set, and returns them.
 // The bit at size must be clear, and stands for all beyond it.
 func SelectMembers[T Word](out []int32, values []T, set []uint64, base int64, size uint64) []int32 {

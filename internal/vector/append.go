@@ -3,8 +3,10 @@ package vector
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -141,19 +143,20 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	v.pickNulls(start, src, rows)
 }
 
-// Gather sets dst[i] to src[rows[i]]. It takes four at a time, since the loop's own steps would cost as much as a load.
+// Gather sets dst[i] to src[rows[i]].
 func Gather[T Fixed](dst, src []T, rows []int32) {
+	const few = 48
+	var zero T
 	dst = dst[:len(rows)]
-	i := 0
-	for ; i+4 <= len(rows); i += 4 {
-		from, to := (*[4]int32)(rows[i:i+4]), (*[4]T)(dst[i:i+4])
-		to[0] = src[from[0]]
-		to[1] = src[from[1]]
-		to[2] = src[from[2]]
-		to[3] = src[from[3]]
-	}
-	for ; i < len(rows); i++ {
-		dst[i] = src[rows[i]]
+	switch size := unsafe.Sizeof(zero); {
+	case len(rows) >= few && size == 4:
+		simd.Gather(View[int32](Raw(dst)), View[int32](Raw(src)), rows)
+	case len(rows) >= few && size == 8:
+		simd.Gather(View[int64](Raw(dst)), View[int64](Raw(src)), rows)
+	default:
+		for i, row := range rows {
+			dst[i] = src[row]
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 // selector returns those of rows for which a condition is true. rows rise and are not empty.
 // The result may be rows itself, and is otherwise good until the next call.
+//
+// A function that returns one is not inlined, since the compiler would then inline nothing within the selector.
 type selector func(b *vector.Batch, rows []int32) ([]int32, error)
 
 // Filter returns the rows of a batch that pass, rising, and good until the next call. It belongs to one goroutine.
@@ -46,6 +49,7 @@ func newSelector(e *plan.Expr, layout []plan.ColID, m mode) selector {
 
 func isWordColumn(e *plan.Expr) bool { return e.Op == plan.OpColumn && e.Type.IsWord() }
 
+//go:noinline
 func whereTrue(p *partial) selector {
 	var out []int32
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {
@@ -55,7 +59,9 @@ func whereTrue(p *partial) selector {
 		}
 		out = vector.Resize(out, len(rows))
 		kept, n := out, 0
-		if v.Valid == nil {
+		if v.Valid == nil && bytes.IndexByte(v.Data[:len(rows)], 1) < 0 {
+			return nil, nil
+		} else if v.Valid == nil {
 			for i, passed := range v.Data[:len(rows)] {
 				kept[n] = rows[i]
 				n += int(passed)
@@ -142,6 +148,7 @@ func windowOf(e *plan.Expr) (window, bool) {
 	return w, x != math.MinInt64 && x != math.MaxInt64
 }
 
+//go:noinline
 func (w window) selector(layout []plan.ColID) selector {
 	index := slices.Index(layout, w.column)
 	var out []int32
@@ -182,6 +189,7 @@ func selectFloats(out []int32, values []float64, rows []int32, lo, hi int64) []i
 	return out[:n]
 }
 
+//go:noinline
 func differentFrom(constant int64, column int) selector {
 	var out []int32
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {
@@ -194,13 +202,25 @@ func differentFrom(constant int64, column int) selector {
 	}
 }
 
-// notEmpty needs only the lengths of the strings.
+// notEmpty needs only the lengths of the strings, or in a lasting dictionary the code of the empty one.
+//
+//go:noinline
 func notEmpty(column int) selector {
-	var out []int32
+	var out, emptyCodes []int32
+	var stamp uint64
 	return func(b *vector.Batch, rows []int32) ([]int32, error) {
 		v := b.Cols[column]
 		out = vector.Resize(out, len(rows))
-		kept, offsets, n := out, cmp.Or(v.Dict, v).Offsets, 0
+		kept, entries, n := out, cmp.Or(v.Dict, v), 0
+		offsets := entries.Offsets
+		if v.Dict != nil && entries.Stamp != 0 {
+			if entries.Stamp != stamp {
+				stamp, emptyCodes = entries.Stamp, findEmpty(emptyCodes[:0], offsets)
+			}
+			if len(emptyCodes) <= 1 {
+				return v.DropNulls(selectOthers(kept, v.Codes, rows, int64(append(emptyCodes, -1)[0]))), nil
+			}
+		}
 		for _, row := range rows {
 			entry := row
 			if v.Dict != nil {
@@ -213,7 +233,19 @@ func notEmpty(column int) selector {
 	}
 }
 
+func findEmpty(codes []int32, offsets []int64) []int32 {
+	for i, end := range offsets[1:] {
+		if offsets[i] == end {
+			codes = append(codes, int32(i))
+		}
+	}
+	return codes
+}
+
 func selectOthers[T vector.Word](out []int32, values []T, rows []int32, constant int64) []int32 {
+	if len(rows) == len(values) && int64(T(constant)) == constant {
+		return simd.SelectOthers(out, values, T(constant))
+	}
 	n := 0
 	for _, row := range rows {
 		out[n] = row
@@ -222,6 +254,7 @@ func selectOthers[T vector.Word](out []int32, values []T, rows []int32, constant
 	return out[:n]
 }
 
+//go:noinline
 func compareColumns(outcome function.Outcome, left, right int) selector {
 	var out []int32
 	var scratchA, scratchB []int64

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -28,7 +29,12 @@ type repeats struct {
 
 // newRepeats returns nil unless e searches its column for more than whether a pattern matches.
 func newRepeats(e, column *plan.Expr, program *Program, account *meter.Account) *repeats {
-	isSearch := func(e *plan.Expr) bool { return e.Op == plan.OpCall && strings.HasPrefix(e.Func, "regexp_") }
+	isSearch := func(e *plan.Expr) bool {
+		if e.IsCall("regexp_replace") && len(e.Args) == 3 && e.Args[1].Op == plan.OpConst {
+			return !function.ReplacesQuickly(e.Args[1].Value.Str)
+		}
+		return e.Op == plan.OpCall && strings.HasPrefix(e.Func, "regexp_")
+	}
 	if column.Type.Kind != types.Text || !e.Any(isSearch) {
 		return nil
 	}

@@ -3,6 +3,7 @@ package hashtable
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -13,7 +14,8 @@ import (
 type Grouper struct {
 	table   *Table
 	scratch Scratch
-	ids     []int32
+	// ids is the result, and work holds what leads to it.
+	ids, work []int32
 
 	// While mapped, the table's slots are unused, and direct[key-base] is a group's number plus one. The last entry is
 	// NULL's.
@@ -21,8 +23,8 @@ type Grouper struct {
 	direct []int32
 	base   int64
 
-	// byCodes holds a group's number plus one for each combination of codes in the dictionaries with these stamps.
-	byCodes []int32
+	// byCodes knows the groups of combinations of codes in the dictionaries with these stamps.
+	byCodes codeMap
 	stamps  []uint64
 	missing *vector.Batch
 	rows    []int32
@@ -32,9 +34,9 @@ type Grouper struct {
 	interners      []*interner
 	numbered, keys vector.Batch
 
-	// changes marks the rows that differ from the one before. skipRuns counts the batches in which that will not be
+	// runEnds marks the rows that differ from the next. skipRuns counts the batches in which runs will not be
 	// looked for.
-	changes  []uint8
+	runEnds  vector.Bitmap
 	skipRuns int
 }
 
@@ -75,10 +77,10 @@ func (g *Grouper) Keys() *vector.Batch {
 
 // Footprint returns the bytes held.
 func (g *Grouper) Footprint() int64 {
-	bytes := g.table.Footprint() + int64(4*(cap(g.direct)+cap(g.byCodes)))
+	bytes := g.table.Footprint() + int64(4*(cap(g.direct)+cap(g.byCodes.numbers)))
 	for _, in := range g.interners {
 		if in != nil {
-			bytes += in.strings.Footprint() + int64(4*cap(in.known))
+			bytes += in.strings.Footprint() + int64(4*cap(in.known.numbers))
 		}
 	}
 	return bytes
@@ -131,53 +133,35 @@ func (g *Grouper) Assign(keys *vector.Batch) []int32 {
 	return g.insert(keys)
 }
 
-// findRuns sets g.rows to the first rows of the runs that are held alike, and reports whether they are few enough to
+// findRuns sets g.rows to the last rows of the runs that are held alike, and reports whether they are few enough to
 // pay.
 func (g *Grouper) findRuns(keys *vector.Batch) bool {
-	g.changes = vector.Resize(g.changes, keys.Len)
-	clear(g.changes)
-	g.changes[0] = 1
+	g.runEnds = vector.Resize(g.runEnds, vector.Words(keys.Len))
+	clear(g.runEnds)
 	for _, key := range keys.Cols {
 		switch {
 		case key.Dict != nil:
-			markChanges(g.changes, key.Codes)
+			simd.MarkRunEnds(g.runEnds, key.Codes)
 		case key.Layout == types.I32:
-			markChanges(g.changes, vector.Values[int32](key))
+			simd.MarkRunEnds(g.runEnds, vector.Values[int32](key))
 		case key.Layout == types.I64, key.Layout == types.F64:
-			markChanges(g.changes, vector.Values[int64](key))
+			simd.MarkRunEnds(g.runEnds, vector.Values[int64](key))
 		default:
 			return false
 		}
-		for i := range key.Valid.Cleared(0, keys.Len) { // a NULL differs from a value, whatever lies under it
-			g.changes[i] |= uint8(vector.Bit(i > 0 && !key.IsNull(i-1)))
-			if i+1 < keys.Len && !key.IsNull(i+1) {
-				g.changes[i+1] = 1
-			}
+		for i := 0; key.Valid != nil && i < len(g.runEnds); i++ { // A NULL differs from a value, whatever lies under it.
+			g.runEnds[i] |= key.Valid[i] ^ key.Valid.WordAt(64*i+1)
 		}
 	}
-	g.rows = vector.Resize(g.rows, keys.Len)
-	n := 0
-	for i, change := range g.changes {
-		g.rows[n] = int32(i)
-		n += int(change)
-	}
-	g.rows = g.rows[:n]
-	return 3*n < 2*keys.Len
-}
-
-func markChanges[T vector.Word](changes []uint8, values []T) {
-	for i := 1; i < len(changes); i++ {
-		changes[i] |= uint8(vector.Bit(values[i] != values[i-1]))
-	}
+	g.runEnds.Set(keys.Len - 1)
+	g.rows = simd.SelectBits(vector.Resize(g.rows, keys.Len), g.runEnds)
+	return 3*len(g.rows) < 2*keys.Len
 }
 
 func (g *Grouper) assignByRuns(keys *vector.Batch) []int32 {
 	g.missing.Pick(keys, g.rows)
-	ofRun, run := g.insert(g.missing), -1
-	for i, change := range g.changes {
-		run += int(change)
-		g.ids[i] = ofRun[run]
-	}
+	g.work = append(slices.Grow(g.work[:0], len(g.rows)+simd.RunSlack), g.insert(g.missing)...)
+	simd.RepeatRuns(g.ids, g.work, g.runEnds)
 	return g.ids
 }
 
@@ -204,7 +188,7 @@ func (g *Grouper) words(key *vector.Vector) []int64 {
 // cover widens the array to hold the keys, and reports false if that would leave it too sparse.
 func (g *Grouper) cover(keys []int64) bool {
 	const always, slotsPerKey = 1 << 17, 16
-	lo, hi := minMax(keys)
+	lo, hi := simd.Extent(keys)
 	if size := uint64(max(len(g.direct)-1, 0)); uint64(lo-g.base) < size && uint64(hi-lo) < size-uint64(lo-g.base) {
 		return true
 	}
@@ -229,14 +213,6 @@ func (g *Grouper) cover(keys []int64) bool {
 		g.direct[key-g.base] = int32(id + 1)
 	}
 	return true
-}
-
-func minMax(keys []int64) (lo, hi int64) {
-	lo, hi = keys[0], keys[0]
-	for _, key := range keys {
-		lo, hi = min(lo, key), max(hi, key)
-	}
-	return lo, hi
 }
 
 // nullWord returns the value that would have the array's last entry.
@@ -284,8 +260,7 @@ func (g *Grouper) cacheCodes(keys *vector.Batch) bool {
 		same = same && g.stamps[i] == key.Dict.Stamp
 	}
 	if !same {
-		g.byCodes = vector.Resize(g.byCodes[:0], size)
-		clear(g.byCodes)
+		g.byCodes.reset(size)
 		for i, key := range keys.Cols {
 			g.stamps[i] = key.Dict.Stamp
 		}
@@ -294,33 +269,23 @@ func (g *Grouper) cacheCodes(keys *vector.Batch) bool {
 }
 
 func (g *Grouper) assignByCodes(keys *vector.Batch) []int32 {
-	ids := g.ids
-	clear(ids)
-	for _, key := range keys.Cols {
+	g.work = vector.Resize(g.work, keys.Len)
+	combinations := g.work
+	copy(combinations, keys.Cols[0].Codes)
+	for k, key := range keys.Cols {
 		base := int32(key.Dict.Len + 1)
-		for i, code := range key.Codes[:len(ids)] {
-			ids[i] = ids[i]*base + code
-		}
-		for i := 0; key.Valid != nil && i < len(ids); i++ {
-			if key.IsNull(i) {
-				ids[i] += base - 1 - key.Codes[i]
+		if k > 0 {
+			for i, code := range key.Codes[:len(combinations)] {
+				combinations[i] = combinations[i]*base + code
 			}
 		}
-	}
-	byCodes, unknown := g.byCodes, g.rows[:0]
-	for i, combination := range ids {
-		if id := byCodes[combination]; id != 0 {
-			ids[i] = id - 1
-		} else {
-			unknown = append(unknown, int32(i))
+		for i := range key.Valid.Cleared(0, keys.Len) {
+			combinations[i] += base - 1 - key.Codes[i]
 		}
 	}
-	g.rows = unknown
-	if len(unknown) > 0 {
-		g.missing.Pick(keys, unknown)
-		for i, id := range g.insert(g.missing) {
-			byCodes[ids[unknown[i]]], ids[unknown[i]] = id+1, id
-		}
-	}
-	return ids
+	g.byCodes.lookUp(g.ids, combinations, func(rows []int32) []int32 {
+		g.missing.Pick(keys, rows)
+		return g.insert(g.missing)
+	})
+	return g.ids
 }

@@ -10,12 +10,12 @@ import (
 type interner struct {
 	strings *Table
 	scratch Scratch
-	// known holds a string's number plus one for each code of the dictionary with this stamp, and then for NULL.
-	known []int32
+	// known has the strings' numbers for the codes of the dictionary with this stamp, and then for NULL.
+	known codeMap
 	stamp uint64
 
 	numbers, some vector.Vector
-	rows          []int32
+	codes         []int32
 }
 
 // isWorthInterning takes a lasting dictionary as a sign that a column's strings repeat.
@@ -41,27 +41,20 @@ func (in *interner) number(v *vector.Vector) *vector.Vector {
 		return &in.numbers
 	}
 	if v.Dict.Stamp != in.stamp {
-		in.known, in.stamp = vector.Resize(in.known[:0], v.Dict.Len+1), v.Dict.Stamp
-		clear(in.known)
+		in.known.reset(v.Dict.Len + 1)
+		in.stamp = v.Dict.Stamp
 	}
-	copy(numbers, v.Codes)
-	for i := range v.Valid.Cleared(0, v.Len) {
-		numbers[i] = int32(v.Dict.Len)
-	}
-	known, unknown := in.known, in.rows[:0]
-	for i, code := range numbers {
-		if number := known[code]; number != 0 {
-			numbers[i] = number - 1
-		} else {
-			unknown = append(unknown, int32(i))
+	codes := v.Codes
+	if v.Valid != nil {
+		in.codes = append(in.codes[:0], codes...)
+		codes = in.codes
+		for i := range v.Valid.Cleared(0, v.Len) {
+			codes[i] = int32(v.Dict.Len)
 		}
 	}
-	in.rows = unknown
-	if len(unknown) > 0 {
-		in.some.Pick(v, unknown)
-		for i, number := range in.insert(&in.some) {
-			known[numbers[unknown[i]]], numbers[unknown[i]] = number+1, number
-		}
-	}
+	in.known.lookUp(numbers, codes, func(rows []int32) []int32 {
+		in.some.Pick(v, rows)
+		return in.insert(&in.some)
+	})
 	return &in.numbers
 }

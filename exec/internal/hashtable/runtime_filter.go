@@ -62,13 +62,13 @@ func (s *RuntimeFilter) Footprint() int64 {
 // Pass returns the rows of key that may be in the set. The result is good until scratch is next used.
 func (s *RuntimeFilter) Pass(scratch *Scratch, key *vector.Vector) []int32 {
 	if s.exact != nil {
-		scratch.found = s.exact.filter(scratch.found, key)
-		return scratch.found
+		scratch.search.Found = s.exact.filter(scratch.search.Found, key)
+		return scratch.search.Found
 	}
-	scratch.hashes = vector.Hash(scratch.hashes, []*vector.Vector{key}, key.Len)
-	scratch.found = vector.Resize(scratch.found, key.Len)
-	out, n := scratch.found, 0
-	for i, h := range scratch.hashes {
+	scratch.search.Cursors = vector.Hash(scratch.search.Cursors, []*vector.Vector{key}, key.Len)
+	scratch.search.Found = vector.Resize(scratch.search.Found, key.Len)
+	out, n := scratch.search.Found, 0
+	for i, h := range scratch.search.Cursors {
 		wanted := bloomBits(h)
 		out[n] = int32(i)
 		n += vector.Bit(s.bloom[h&uint64(len(s.bloom)-1)]&wanted == wanted)

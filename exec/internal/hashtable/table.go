@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -23,11 +24,12 @@ type Table struct {
 
 // Scratch is the working memory of lookups. Each goroutine that shares a table needs its own.
 type Scratch struct {
-	hashes                  []uint64
-	buckets                 []uint32
-	ids, fresh, found, miss []int32
-	differs                 []bool
-	words                   []int64
+	search  simd.Search
+	miss    []int32
+	differs []uint8
+	words   []int64
+	// touched keeps the compiler from dropping loads that only fill the cache.
+	touched uint64
 }
 
 // None is the number of a key that a table does not have.
@@ -110,55 +112,24 @@ func (t *Table) InsertNew(s *Scratch, keys *vector.Batch, rows []int32) []int32 
 func (t *Table) Find(s *Scratch, keys *vector.Batch) []int32 { return t.lookUp(s, keys, false) }
 
 func (t *Table) lookUp(s *Scratch, keys *vector.Batch, insert bool) []int32 {
-	n := keys.Len
-	s.hashes = vector.Hash(s.hashes, keys.Cols, n)
-	s.buckets, s.ids = vector.Resize(s.buckets, n), vector.Resize(s.ids, n)
-	s.fresh, s.found = vector.Resize(s.fresh, n), vector.Resize(s.found, n)
-	var touched uint64
-	for i, h := range s.hashes { // these loads do not wait for one another, so their cache misses overlap
-		s.buckets[i] = uint32(h)
-		touched |= t.slots[uint32(h)&uint32(len(t.slots)-1)]
+	n, search := keys.Len, &s.search
+	search.Cursors, search.IDs = vector.Hash(search.Cursors, keys.Cols, n), vector.Resize(search.IDs, n)
+	search.Fresh, search.Found = vector.Resize(search.Fresh, n), vector.Resize(search.Found, n)
+	slots, cursors, touched := t.slots, search.Cursors, uint64(0)
+	for i, h := range cursors { // These loads do not wait for one another, so their cache misses overlap.
+		cursors[i] = h<<32 | uint64(uint32(h))
+		touched |= slots[uint32(h)&uint32(len(slots)-1)]
 	}
-	if touched == 0 && !insert {
-		for i := range s.ids {
-			s.ids[i] = None
-		}
-		return s.ids
-	}
-	for rows := vector.Identity(n); len(rows) > 0; {
-		fresh, found := t.probe(s, rows, insert)
-		if insert { // a table that is only searched may be shared, and must not be written at all
-			t.Keys.AppendRows(keys, fresh)
-		}
-		rows = t.verify(s, keys, found)
-	}
-	return s.ids
-}
-
-// probe moves each row to the next slot that is empty or has its hash. It returns the rows that took an empty one, and
-// those that found one.
-func (t *Table) probe(s *Scratch, rows []int32, insert bool) (fresh, found []int32) {
-	slots, mask, next := t.slots, uint32(len(t.slots)-1), int32(t.Keys.Len)
-	hashes, buckets, ids := s.hashes, s.buckets, s.ids
-	fresh, found = s.fresh[:0], s.found[:0]
-	for _, row := range rows {
-		tag, bucket := uint32(hashes[row]), buckets[row]&mask
-		slot := slots[bucket]
-		for slot != 0 && uint32(slot>>32) != tag {
-			bucket = (bucket + 1) & mask
-			slot = slots[bucket]
-		}
-		switch {
-		case slot != 0:
-			ids[row], buckets[row], found = int32(slot)-1, bucket+1, append(found, row)
-		case insert:
-			ids[row], slots[bucket], fresh = next, uint64(tag)<<32|uint64(next+1), append(fresh, row)
-			next++
-		default:
-			ids[row] = None
+	s.touched = touched
+	for rows := vector.Identity(n); len(rows) > 0; rows = t.verify(s, keys, search.Found) {
+		if insert {
+			search.Step(slots, rows, int32(t.Keys.Len))
+			t.Keys.AppendRows(keys, search.Fresh)
+		} else { // A table that is only searched may be shared, and must not be written at all.
+			search.Step(slots, rows, None)
 		}
 	}
-	return fresh, found
+	return search.IDs
 }
 
 // verify returns the rows whose key is not the one that they found.
@@ -171,50 +142,94 @@ func (t *Table) verify(s *Scratch, keys *vector.Batch, rows []int32) []int32 {
 		alike, nullable := key.Layout == stored.Layout, key.Valid != nil || stored.Valid != nil
 		switch {
 		case nullable && alike && (key.Layout == types.I32 || key.Layout == types.I64 || key.IsPlain()):
-			compareNullable(differs, key, stored, rows, s.ids)
+			compareNullable(differs, key, stored, rows, s.search.IDs)
 		case alike && key.Layout == types.I32:
-			compareWords(differs, vector.Values[int32](key), vector.Values[int32](stored), rows, s.ids)
+			compareWords(differs, vector.Values[int32](key), vector.Values[int32](stored), rows, s.search.IDs)
 		case alike && key.Layout == types.I64:
-			compareWords(differs, vector.Values[int64](key), vector.Values[int64](stored), rows, s.ids)
+			compareWords(differs, vector.Values[int64](key), vector.Values[int64](stored), rows, s.search.IDs)
 		case alike && key.IsPlain():
-			for i, row := range rows {
-				differs[i] = differs[i] || !bytes.Equal(key.Bytes(int(row)), stored.Bytes(int(s.ids[row])))
-			}
+			s.compareStrings(key, stored, rows)
 		default:
 			for i, row := range rows {
-				differs[i] = differs[i] || !vector.Same(key, int(row), stored, int(s.ids[row]))
+				differs[i] |= uint8(vector.Bit(!vector.Same(key, int(row), stored, int(s.search.IDs[row]))))
 			}
 		}
 	}
 	s.miss = s.miss[:0]
+	if bytes.IndexByte(differs, 1) < 0 {
+		return s.miss
+	}
 	for i, differ := range differs {
-		if differ {
+		if differ != 0 {
 			s.miss = append(s.miss, rows[i])
 		}
 	}
 	return s.miss
 }
 
-func compareWords[T vector.Word](differs []bool, keys, stored []T, rows, ids []int32) {
+func compareWords[T vector.Word](differs []uint8, keys, stored []T, rows, ids []int32) {
 	for i, row := range rows {
 		if keys[row] != stored[ids[row]] {
-			differs[i] = true
+			differs[i] = 1
 		}
 	}
 }
 
-func compareNullable(differs []bool, key, stored *vector.Vector, rows, ids []int32) {
+// compareStrings first touches a few rows' stored strings, so that a large table's cache misses overlap.
+func (s *Scratch) compareStrings(key, stored *vector.Vector, rows []int32) {
+	const atOnce, cached = 128, 256 << 10
+	data, offsets, ids, differs := stored.Data, stored.Offsets, s.search.IDs, s.differs
+	if stored.Dict != nil {
+		for i, row := range rows {
+			differs[i] |= uint8(vector.Bit(!bytes.Equal(key.Bytes(int(row)), stored.Bytes(int(ids[row])))))
+		}
+		return
+	}
+	var bounds [atOnce][2]int64
+	for some := range slices.Chunk(rows, atOnce) {
+		for i, row := range some {
+			bounds[i] = [2]int64(offsets[ids[row]:])
+		}
+		if last := int64(len(data) - 1); last > cached {
+			var touched byte
+			for _, b := range bounds[:len(some)] {
+				touched |= data[min(b[0], last)] | data[min(b[1], last)]
+			}
+			s.touched = uint64(touched)
+		}
+		for i, row := range some {
+			differs[i] |= uint8(vector.Bit(!bytes.Equal(key.Bytes(int(row)), data[bounds[i][0]:bounds[i][1]])))
+		}
+		differs = differs[len(some):]
+	}
+}
+
+func compareNullable(differs []uint8, key, stored *vector.Vector, rows, ids []int32) {
+	if key.Layout == types.I32 {
+		compareNullableWords(differs, key, stored, vector.Values[int32](key), vector.Values[int32](stored), rows, ids)
+		return
+	}
+	if key.Layout == types.I64 {
+		compareNullableWords(differs, key, stored, vector.Values[int64](key), vector.Values[int64](stored), rows, ids)
+		return
+	}
 	for i, row := range rows {
 		a, b := int(row), int(ids[row])
 		switch aNull, bNull := key.IsNull(a), stored.IsNull(b); {
 		case aNull || bNull:
-			differs[i] = differs[i] || aNull != bNull
-		case key.Layout == types.I32:
-			differs[i] = differs[i] || vector.Values[int32](key)[a] != vector.Values[int32](stored)[b]
-		case key.Layout == types.I64:
-			differs[i] = differs[i] || vector.Values[int64](key)[a] != vector.Values[int64](stored)[b]
+			differs[i] |= uint8(vector.Bit(aNull != bNull))
 		default:
-			differs[i] = differs[i] || !bytes.Equal(key.Bytes(a), stored.Bytes(b))
+			differs[i] |= uint8(vector.Bit(!bytes.Equal(key.Bytes(a), stored.Bytes(b))))
 		}
+	}
+}
+
+func compareNullableWords[T vector.Word](
+	differs []uint8, key, stored *vector.Vector, x, y []T, rows, ids []int32,
+) {
+	for i, row := range rows {
+		id := ids[row]
+		xNull, yNull := vector.Bit(key.IsNull(int(row))), vector.Bit(stored.IsNull(int(id)))
+		differs[i] |= uint8(xNull ^ yNull | vector.Bit(x[row] != y[id])&^xNull)
 	}
 }

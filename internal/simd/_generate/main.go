@@ -21,7 +21,17 @@ func main() {
 	for _, width := range []int{4, 8} {
 		selectRange(width)
 		selectMembers(width)
+		gather(width)
+		sum(width)
+		extent(width)
+		markRunEnds(width)
 	}
+	gatherFew()
+	selectBits()
+	repeatRuns()
+	countRunes()
+	probe(false)
+	probe(true)
 	findPair()
 	fold(false)
 	fold(true)

@@ -10,6 +10,12 @@ import (
 
 // eachEight runs body for i = 0, 8, … while i is below n, which is a multiple of eight.
 func eachEight(n Register, body func(i GPVirtual)) {
+	loopOfEight(n, body)
+	VZEROUPPER()
+}
+
+// loopOfEight is eachEight for a caller that still needs its vectors afterwards.
+func loopOfEight(n Register, body func(i GPVirtual)) {
 	i := GP64()
 	XORL(i.As32(), i.As32())
 	JMP(LabelRef("test"))
@@ -19,7 +25,6 @@ func eachEight(n Register, body func(i GPVirtual)) {
 	Label("test")
 	CMPQ(i, n)
 	JB(LabelRef("loop"))
-	VZEROUPPER()
 }
 
 func broadcast(r Register, width int) VecVirtual {
@@ -67,12 +72,10 @@ func greatest() {
 	Doc("greatestAVX2 leaves in each lane the greatest of every eighth value, taken as unsigned.")
 	Pragma("noescape")
 	values, n := slice("values")
-	lanes, v := number("lanes"), YMM()
-	VMOVDQU(at(lanes, 0), v)
-	eachEight(n, func(i GPVirtual) {
-		VPMAXUD(indexed(values, i, 4, 0), v, v)
-		VMOVDQU(v, at(lanes, 0))
-	})
+	lanes, v := number("lanes"), zeros()
+	loopOfEight(n, func(i GPVirtual) { VPMAXUD(indexed(values, i, 4, 0), v, v) })
+	VMOVDQU(v, at(lanes, 0))
+	VZEROUPPER()
 	RET()
 }
 

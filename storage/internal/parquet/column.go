@@ -69,7 +69,11 @@ func (c *column) readInPage(start int64, n int, rows []int32) (*vector.Vector, e
 		c.view.Slice(&c.nulls, 0, len(rows))
 		return &c.view, nil
 	}
-	if c.holds == inDecoded {
+	if c.holds == inStrings {
+		if err := c.strings.find(p.firstValue, p.values); err != nil {
+			return nil, err
+		}
+	} else if c.holds == inDecoded {
 		c.view.Slice(&c.decoded, p.firstValue, p.firstValue+p.values)
 	}
 	if c.holds == inDecoded && p.values == n {
@@ -92,7 +96,7 @@ func (c *column) readInPage(start int64, n int, rows []int32) (*vector.Vector, e
 	return &c.out, nil
 }
 
-// decode fills c.out. A code is an entry of the dictionary, a narrow value itself, or else an index into c.view.
+// decode fills c.out. A code is an entry of the dictionary, a narrow value itself, or else the index of a value.
 func (c *column) decode(codes []int32) error {
 	switch c.holds {
 	case inCodes:
@@ -102,6 +106,8 @@ func (c *column) decode(codes []int32) error {
 		c.out.Pick(&c.dictionary, codes)
 	case inNarrow:
 		simd.Widen(vector.Make[int64](&c.out, c.leaf.typ, len(codes)), codes)
+	case inStrings:
+		c.strings.pick(&c.out, codes)
 	default:
 		c.out.Pick(&c.view, codes)
 	}

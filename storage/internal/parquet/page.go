@@ -11,6 +11,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -28,6 +29,7 @@ type pages struct {
 	holds      pageValues
 	codes      runs
 	narrow     []int32
+	strings    stringWalker
 	decoded    vector.Vector
 	// If it hasNulls, valid marks the other rows, and before counts those that precede each word of valid.
 	hasNulls bool
@@ -48,6 +50,8 @@ const (
 	inCodes
 	// Decimals of 32 bits are widened only for the rows that are read.
 	inNarrow
+	// Strings stay where they are, each after its length, and are found a batch at a time.
+	inStrings
 )
 
 func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
@@ -192,6 +196,10 @@ func (p *pages) loadData(h header) error {
 		if len(p.narrow) < present {
 			return errShortPage
 		}
+		return nil
+	case h.encoding == encodingPlain && l.physical == parquet.Types.ByteArray && l.typ.Kind != types.Numeric:
+		p.holds = inStrings
+		p.strings.reset(l.typ, page.values)
 		return nil
 	default:
 		p.holds = inDecoded

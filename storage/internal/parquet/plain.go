@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/google/uuid"
 
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -108,6 +109,12 @@ func (l *leaf) decodeInt32s(out *vector.Vector, data []byte) error {
 }
 
 func checkRange[T vector.Word](k types.Kind, values []T, lo, hi int64) error {
+	if len(values) == 0 {
+		return nil
+	}
+	if least, greatest := simd.Extent(values); lo <= int64(least) && int64(greatest) <= hi {
+		return nil
+	}
 	for _, x := range values {
 		if (int64(x) < lo || int64(x) > hi) && types.InfiniteSign(k, int64(x)) == 0 {
 			return errTimeRange
