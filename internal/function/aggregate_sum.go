@@ -135,9 +135,11 @@ func (s *exactSum) wideResult(out *vector.Vector, low []int64) error {
 
 func (s *exactSum) Footprint() int64 { return int64(8*cap(s.low) + 8*cap(s.high) + cap(s.seen)) }
 
-// numberSum adds up Free numerics.
+// numberSum adds up Free numerics. What a short total cannot take goes to a second one. Most need none, and then sums
+// stays empty.
 type numberSum struct {
 	presence
+	shorts  []numeric.Short
 	sums    []number
 	adder   numeric.Adder
 	longest int
@@ -145,11 +147,17 @@ type numberSum struct {
 }
 
 func (s *numberSum) Add(arg *vector.Vector, groups Groups) (err error) {
-	s.sums = grow(s.sums, groups.Count, number{})
+	s.shorts = grow(s.shorts, groups.Count, numeric.Short{})
 	arg, of := s.dropNulls(arg, groups)
 	for i := 0; i < arg.Len && err == nil; i++ {
 		raw := arg.Bytes(i)
-		s.longest = max(s.longest, len(raw))
+		if x, isShort := numeric.DecodeShort(raw); isShort {
+			if total, ok := s.shorts[of[i]].Add(x); ok {
+				s.shorts[of[i]] = total
+				continue
+			}
+		}
+		s.sums, s.longest = grow(s.sums, groups.Count, number{}), max(s.longest, len(raw))
 		err = s.adder.Add(&s.sums[of[i]], raw)
 	}
 	return err
@@ -157,19 +165,27 @@ func (s *numberSum) Add(arg *vector.Vector, groups Groups) (err error) {
 
 func (s *numberSum) Result(out *vector.Vector, n int) error {
 	s.results.Reset(types.Of(num))
-	for _, sum := range grow(s.sums, n, number{}) {
-		s.results.AppendNumber(sum)
+	for g, short := range grow(s.shorts, n, numeric.Short{}) {
+		if g >= len(s.sums) {
+			s.results.AppendShort(short)
+			continue
+		}
+		total, err := s.sums[g].Add(short.Number())
+		if err != nil {
+			return err
+		}
+		s.results.AppendNumber(total)
 	}
 	out.Slice(&s.results, 0, n)
 	s.finish(out)
 	clear(s.sums)
-	s.sums = s.sums[:0]
+	s.shorts, s.sums = s.shorts[:0], s.sums[:0]
 	return nil
 }
 
 func (s *numberSum) Footprint() int64 {
 	const numberSize = 24
-	return int64(numberSize*cap(s.sums)+s.longest*len(s.sums)+cap(s.seen)) + s.results.Footprint()
+	return int64(numberSize*(cap(s.shorts)+cap(s.sums))+s.longest*len(s.sums)+cap(s.seen)) + s.results.Footprint()
 }
 
 type floatSum struct {

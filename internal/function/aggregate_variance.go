@@ -3,6 +3,7 @@ package function
 import (
 	byteorder "encoding/binary"
 
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -24,9 +25,24 @@ func defineExactly(name string, spent int64, root bool) {
 	define(finish, of(bytea), num, 0, strict(func(r *row) (types.Value, error) {
 		return variance(decodeSums([]byte(r.str(0)))), nil
 	}))
-	define(finish, of(bigint, num, num), num, 0, strict(func(r *row) (types.Value, error) {
-		return variance(exactSums{r.int(0), r.number(1), r.number(2)}), nil
-	}))
+	define(finish, of(bigint, num, num), num, 0, func(bound []Arg, result types.Type) Kernel {
+		account := accountOf(bound)
+		return func(out *vector.Vector, args vectors, _ int) error {
+			out.Reset(result)
+			for i, count := range vector.Values[int64](args[0]) {
+				sum, isShort := args[1].Short(i)
+				if squares, isShortToo := args[2].Short(i); isShort && isShortToo && count > spent {
+					if x, ok := numeric.ShortVariance(count, spent, sum, squares, root); ok {
+						out.AppendShort(x)
+						continue
+					}
+				}
+				account.Work(meter.CostlyRow)
+				out.AppendValue(variance(exactSums{count, args[1].Number(i), args[2].Number(i)}))
+			}
+			return nil
+		}
+	})
 }
 
 // exactMoments keeps the three in one state, for values that must be read only once.

@@ -86,7 +86,17 @@ func init() {
 	}))
 	define("least", of(Element), Element, CannotFail|SeesNulls|Variadic, Less.bindBest)
 	define("greatest", of(Element), Element, CannotFail|SeesNulls|Variadic, Greater.bindBest)
-	define(Not, of(boolean), boolean, CannotFail, unary(func(b uint8) (uint8, error) { return b ^ 1, nil }))
+	define(Not, of(boolean), boolean, CannotFail, bindNot)
+}
+
+func bindNot(_ []Arg, result types.Type) Kernel {
+	return func(out *vector.Vector, args vectors, n int) error {
+		dst := vector.Make[uint8](out, result, n)
+		for i, b := range args[0].Data[:len(dst)] {
+			dst[i] = b ^ 1
+		}
+		return nil
+	}
 }
 
 func (o Outcome) bind(_ []Arg, result types.Type) Kernel {

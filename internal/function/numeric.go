@@ -19,8 +19,10 @@ func init() {
 	arithmetic := func(name string, traits Trait, result typer, decimal binder, free binder) {
 		define(name, of(num, num), num, traits, decimalOr(decimal, free)).result = result
 	}
-	arithmetic("+", Aligned, sumType, narrowFirst(addWords, addDecimals), ofTwoNumbers(number.Add))
-	arithmetic("-", Aligned, sumType, narrowFirst(subtractWords, subtractDecimals), ofTwoNumbers(number.Sub))
+	arithmetic("+", Aligned, sumType, narrowFirst(addWords, addDecimals), shortFirst(numeric.Short.Add, number.Add))
+	arithmetic(
+		"-", Aligned, sumType, narrowFirst(subtractWords, subtractDecimals), shortFirst(numeric.Short.Sub, number.Sub),
+	)
 	arithmetic(
 		"*", 0, productType, narrowFirst(multiplyWords, multiplyDecimals), shortFirst(numeric.Short.Mul, number.Mul),
 	)
@@ -120,8 +122,7 @@ func shortFirst(short func(a, b numeric.Short) (numeric.Short, bool), exact func
 				a, isShort := args[0].Short(i)
 				if b, isShortToo := args[1].Short(i); isShort && isShortToo {
 					if x, ok := short(a, b); ok {
-						out.Data = x.Encode(out.Data)
-						out.EndString()
+						out.AppendShort(x)
 						continue
 					}
 				}

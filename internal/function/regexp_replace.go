@@ -38,7 +38,7 @@ func replaceMatches(r *row, re *regex.Regexp) (types.Value, error) {
 
 // appendReplacement appends a template in which \& stands for a match in s, and \1 to \9 for its groups.
 func appendReplacement(dst []byte, template, s string, match []int) []byte {
-	for i := 0; i < len(template) && len(dst) <= maxText(); i++ {
+	for i := 0; i < len(template) && (len(dst) <= smallText || len(dst) <= maxText()); i++ {
 		group := -1
 		if template[i] == '\\' && i+1 < len(template) {
 			switch next := template[i+1]; {

@@ -121,23 +121,42 @@ func (a Short) Mul(b Short) (_ Short, ok bool) {
 	return product, ok && b.hi == 0 && product.scale <= MaxScale
 }
 
-// Div divides as a Number does. It is ok only if both coefficients fit a word and the result is short.
-func (a Short) Div(b Short) (_ Short, ok bool) {
-	if !a.isSmall() || !b.isSmall() || b.lo == 0 {
-		return a, false
+// Add adds as a Number does. It is ok only if the result is short.
+func (a Short) Add(b Short) (_ Short, ok bool) {
+	if a.scale < b.scale {
+		a, b = b, a
 	}
-	scale := int32(divisionScale(a.small(), b.small()))
-	shift := int(scale + b.scale - a.scale)
-	a, ok = a.shifted(shift)
-	if !ok || shift < 0 {
-		return a, false
+	if a.scale > b.scale {
+		if b, ok = b.shifted(int(a.scale - b.scale)); !ok {
+			return a, false
+		}
 	}
-	hi, rest := bits.Div64(0, a.hi, b.lo)
-	lo, rest := bits.Div64(rest, a.lo, b.lo)
-	if rest >= b.lo-rest {
-		var carry uint64
-		lo, carry = bits.Add64(lo, 1, 0)
-		hi += carry
+	var carry uint64
+	if a.negative == b.negative {
+		a.lo, carry = bits.Add64(a.lo, b.lo, 0)
+		a.hi, carry = bits.Add64(a.hi, b.hi, carry)
+		return a, carry == 0
 	}
-	return Short{hi: hi, lo: lo, scale: scale, negative: a.negative != b.negative}, true
+	a.lo, carry = bits.Sub64(a.lo, b.lo, 0)
+	a.hi, carry = bits.Sub64(a.hi, b.hi, carry)
+	if carry != 0 {
+		a.lo, carry = bits.Sub64(0, a.lo, 0)
+		a.hi, a.negative = -a.hi-carry, b.negative
+	}
+	return a, true
+}
+
+// Sub subtracts as a Number does. It is ok only if the result is short.
+func (a Short) Sub(b Short) (_ Short, ok bool) {
+	b.negative = !b.negative
+	return a.Add(b)
+}
+
+// Number returns the same value.
+func (a Short) Number() Number {
+	if a.isSmall() {
+		return a.small()
+	}
+	var buffer [headerSize + 16]byte
+	return Decode(a.Encode(buffer[:0]))
 }

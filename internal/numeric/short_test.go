@@ -9,7 +9,7 @@ import (
 func TestShortNumbersAgreeWithOthers(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	some := func() (Number, Short) {
-		word := func() Number { return New(random.Int64()>>random.IntN(64)*int64(1-2*random.IntN(2)), random.IntN(12)) }
+		word := func() Number { return New(random.Int64()>>random.IntN(64)*int64(1-2*random.IntN(2)), random.IntN(22)) }
 		n := word()
 		if random.IntN(2) == 0 {
 			n = multiply(n, word())
@@ -20,7 +20,7 @@ func TestShortNumbersAgreeWithOthers(t *testing.T) {
 		}
 		return n, short
 	}
-	for range 50_000 {
+	for range 200_000 {
 		a, x := some()
 		b, y := some()
 		product, _ := a.Mul(b)
@@ -30,6 +30,15 @@ func TestShortNumbersAgreeWithOthers(t *testing.T) {
 		if x.Cmp(y) != a.Cmp(b) || (multiplies && !bytes.Equal(p.Encode(nil), product.Encode(nil))) ||
 			(divides && !bytes.Equal(q.Encode(nil), quotient.Encode(nil))) {
 			t.Fatalf("%v and %v", a, b)
+		}
+		sum, _ := a.Add(b)
+		if s, adds := x.Add(y); adds && !bytes.Equal(s.Number().Encode(nil), sum.Encode(nil)) {
+			t.Fatalf("%v + %v", a, b)
+		}
+		count, root := 2+random.Int64N(1<<random.IntN(30)), random.IntN(2) == 0
+		if v, ok := ShortVariance(count, 1, x, y, root); ok &&
+			!bytes.Equal(v.Encode(nil), Variance(count, 1, a, b, root).Encode(nil)) {
+			t.Fatalf("the variance of %d values from %v and %v", count, a, b)
 		}
 	}
 }

@@ -39,6 +39,12 @@ func (v *Vector) AppendNumber(n numeric.Number) {
 	v.EndString()
 }
 
+// AppendShort is AppendNumber for a short value.
+func (v *Vector) AppendShort(n numeric.Short) {
+	v.Data = n.Encode(v.Data)
+	v.EndString()
+}
+
 // AppendValue adds one value. It is for constants and results, not for inner loops.
 func (v *Vector) AppendValue(x types.Value) { v.AppendFrom(&x) }
 

@@ -183,6 +183,9 @@ func (p *Program) coalesce(e *plan.Expr) step {
 
 // without appends to dst the rows that are not in taken. Both rise, and taken is a subset. dst may be rows[:0].
 func without(dst, rows, taken []int32) []int32 {
+	if len(taken) == 0 {
+		return append(dst, rows...)
+	}
 	n := len(dst)
 	dst = vector.Resize(dst, n+len(rows))
 	for len(rows) > len(taken) { // marks, unlike a merge, let the processor work on several rows at once

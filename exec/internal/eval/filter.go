@@ -31,6 +31,11 @@ func newSelector(e *plan.Expr, layout []plan.ColID, m mode) selector {
 	case e.Op == plan.OpOr && (m.plain || onlyStringColumn(e) == nil):
 		return anyOf(e.Args, layout, m)
 	}
+	if isNullTest(e) {
+		return byValidity(slices.Index(layout, e.Args[0].Col), false)
+	} else if e.IsCall(function.Not) && isNullTest(e.Args[0]) {
+		return byValidity(slices.Index(layout, e.Args[0].Args[0].Col), true)
+	}
 	if w, ok := windowOf(e); ok {
 		return w.selector(layout)
 	}
@@ -45,6 +50,35 @@ func newSelector(e *plan.Expr, layout []plan.ColID, m mode) selector {
 		return compareColumns(outcome, slices.Index(layout, e.Args[0].Col), slices.Index(layout, e.Args[1].Col))
 	}
 	return whereTrue(newPartial(e, layout, m))
+}
+
+func isNullTest(e *plan.Expr) bool { return e.IsCall(function.IsNull) && e.Args[0].Op == plan.OpColumn }
+
+// byValidity selects the rows in which a column is not NULL, or else those in which it is.
+//
+//go:noinline
+func byValidity(column int, wantsValues bool) selector {
+	var out []int32
+	var wanted vector.Bitmap
+	return func(b *vector.Batch, rows []int32) ([]int32, error) {
+		valid := b.Cols[column].Valid
+		if valid == nil {
+			return rows[:len(rows)*vector.Bit(wantsValues)], nil
+		}
+		out, wanted = vector.Resize(out, len(rows)), append(wanted[:0], valid...)
+		for i := 0; !wantsValues && i < len(wanted); i++ {
+			wanted[i] = ^wanted[i]
+		}
+		if len(rows) == b.Len {
+			return simd.SelectBits(out, wanted), nil
+		}
+		kept, n := out, 0
+		for _, row := range rows {
+			kept[n] = row
+			n += vector.Bit(wanted.Has(int(row)))
+		}
+		return kept[:n], nil
+	}
 }
 
 func isWordColumn(e *plan.Expr) bool { return e.Op == plan.OpColumn && e.Type.IsWord() }
