@@ -38,6 +38,9 @@ type join struct {
 func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error {
 	needed := plan.SetOf(want...).Union(n.Uses())
 	j := &join{Join: n, pipeline: p, want: want, emit: emit, search: n.Search()}
+	if j.search.Branches() == nil && n.Keep == 0 {
+		j.search = n.SearchByDifference()
+	}
 	j.left, j.right = needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
 	left := func(emit vector.Emit) error { return p.runFor(n, n.Left, j.left, emit) }
 	right := func(emit vector.Emit) error { return p.runFor(n, n.Right, j.right, emit) }

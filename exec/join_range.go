@@ -93,6 +93,9 @@ func (x *rangeIndex) find(limits *vector.Batch, row int, key int32, most int, bu
 		return nil
 	}
 	from, to := int(x.starts[key]), int(x.ends[key])
+	if x.Sorted[0].IsDifference() {
+		return x.allBut(x.first.measure(limits.Cols[0], row), from, to, most, buffer)
+	}
 	for i, q := range x.Sorted {
 		mark := x.first.measure(limits.Cols[i], row)
 		isLower := (q.Outcome&function.Greater != 0) != x.first.reversed
@@ -124,6 +127,20 @@ func (x *rangeIndex) find(limits *vector.Batch, row int, key int32, most int, bu
 	}
 	*buffer = found
 	return found
+}
+
+// allBut is find for a <>, among the rows from one up to another.
+func (x *rangeIndex) allBut(mark int64, from, to, most int, buffer *[]int32) []int32 {
+	first, end := from+countBelow(x.marks[from:to], mark), to
+	if mark < math.MaxInt64 {
+		end = from + countBelow(x.marks[from:to], mark+1)
+	}
+	if first == end {
+		return x.rows[from:][:min(to-from, most)]
+	}
+	below := x.rows[from:][:min(first-from, most)]
+	*buffer = append(append((*buffer)[:0], below...), x.rows[end:][:min(to-end, most-len(below))]...)
+	return *buffer
 }
 
 func countBelow(sorted []int64, limit int64) int {

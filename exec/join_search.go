@@ -62,7 +62,8 @@ func searched(s plan.Search) (left, right []*plan.Expr) {
 // indexForSearch adds to a build side what its search needs, if its keys have enough rows for that to pay.
 func (j *join) indexForSearch(side *buildSide) {
 	fewestRowsPerKey := 8
-	if j.search.Sorted == nil && len(j.Keys) > 0 { // The other indexes cost more to build.
+	// The other indexes cost more to build, and a <> usually rules out little.
+	if sorted := j.search.Sorted; (sorted == nil || sorted[0].IsDifference()) && len(j.Keys) > 0 {
 		fewestRowsPerKey = 64
 	}
 	if side.index.Starts == nil || side.count < fewestRowsPerKey*side.index.Keys {

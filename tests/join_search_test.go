@@ -51,6 +51,7 @@ func searchQuery(random *rand.Rand) string {
 		key+compare("l.x", "r.x"),
 		key+compare("r.x", "l.x")+" and "+compare("l.y", "r.x"),
 		key+compare("l.x", "r.x")+" and "+compare("l.y", "r.y"),
+		key+fmt.Sprintf(as+" <> "+as, pick("l.x / 100", "l.k"), pick("r.x / 88", "r.k")),
 		key+"l.x between r.x and r.y",
 		key+"l.x between r.x - 2 and r.x + 2",
 		key+bandCondition(pick),

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/zeebo/xxh3"
 )
 
 // This file computes without allocating on coefficients of up to 128 bits, which most quotients and averages have.
@@ -150,6 +152,23 @@ func (a Short) Add(b Short) (_ Short, ok bool) {
 func (a Short) Sub(b Short) (_ Short, ok bool) {
 	b.negative = !b.negative
 	return a.Add(b)
+}
+
+// Hash is that of a Number.
+func (a Short) Hash() uint64 {
+	for step := int32(16); step > 0 && !a.isSmall(); {
+		hi, rest := bits.Div64(0, a.hi, powers[step])
+		if lo, rest := bits.Div64(rest, a.lo, powers[step]); rest == 0 && step <= a.scale {
+			a.hi, a.lo, a.scale = hi, lo, a.scale-step
+		} else {
+			step /= 2
+		}
+	}
+	if a.isSmall() {
+		return a.small().Hash()
+	}
+	var buffer [headerSize + 16]byte
+	return xxh3.Hash(a.Encode(buffer[:0])[headerSize:]) ^ uint64(a.scale)<<48
 }
 
 // Number returns the same value.

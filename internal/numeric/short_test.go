@@ -15,6 +15,9 @@ func TestShortNumbersAgreeWithOthers(t *testing.T) {
 			n = multiply(n, word())
 		}
 		short, ok := DecodeShort(n.Encode(nil))
+		if padded, fits := short.Mul(NewShort(1e9, 9)); short.Hash() != n.Hash() || (fits && padded.Hash() != n.Hash()) {
+			t.Fatalf("%v has several hashes", n)
+		}
 		if !ok || !bytes.Equal(short.Encode(nil), n.Encode(nil)) {
 			t.Fatalf("%v does not come back", n)
 		}

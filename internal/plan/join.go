@@ -182,6 +182,8 @@ func (n *Join) Describe(c Columns) string {
 		method = "Range"
 	case search.Containment != nil:
 		method = "Containment"
+	case n.SearchByDifference().Sorted != nil:
+		method = "Range"
 	default:
 		method = "Loop"
 	}

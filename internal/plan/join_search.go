@@ -14,6 +14,9 @@ type Inequality struct {
 	Left    *Expr
 }
 
+// IsDifference reports whether it is a <>.
+func (q Inequality) IsDifference() bool { return q.Outcome == function.Less|function.Greater }
+
 // Search says how a join can find a row's partners without trying every row that has its key.
 // The join still tests all its conditions on what a search finds.
 type Search struct {
@@ -52,6 +55,17 @@ func (n *Join) Search() Search {
 	return s
 }
 
+// SearchByDifference serves a join that has no other search. It finds the rows that a <> does not rule out, which
+// are few where most values are the same.
+func (n *Join) SearchByDifference() Search {
+	for _, cond := range n.Conds {
+		if q, ok := asComparison(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok && q.IsDifference() {
+			return Search{Sorted: []Inequality{q}, Exact: len(n.Conds) == 1}
+		}
+	}
+	return Search{}
+}
+
 // withoutTry is right for a search, which is only used where computing the sides has not failed.
 func withoutTry(cond *Expr) *Expr {
 	if cond.Op == OpTry {
@@ -64,7 +78,7 @@ func withoutTry(cond *Expr) *Expr {
 func (n *Join) searchOf(conds []*Expr) (s Search) {
 	var all []Inequality
 	for _, cond := range conds {
-		if q, ok := asInequality(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok {
+		if q, ok := asComparison(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok && !q.IsDifference() {
 			all = append(all, q)
 		}
 	}
@@ -129,8 +143,8 @@ func (n *Join) oneSided(conds []*Expr) []JoinKey {
 	return []JoinKey{{Left: And(left...), Right: True}, {Left: True, Right: And(right...)}}
 }
 
-func asInequality(cond *Expr, left, right ColSet) (Inequality, bool) {
-	if cond.Op != OpCall || !slices.Contains([]string{"<", "<=", ">", ">="}, cond.Func) || cond.IsVolatile() {
+func asComparison(cond *Expr, left, right ColSet) (Inequality, bool) {
+	if cond.Op != OpCall || !slices.Contains([]string{"<", "<=", ">", ">=", "<>"}, cond.Func) || cond.IsVolatile() {
 		return Inequality{}, false
 	}
 	q := Inequality{Right: cond.Args[0], Outcome: function.Comparisons[cond.Func], Left: cond.Args[1]}

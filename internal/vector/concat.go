@@ -50,9 +50,11 @@ func (v *Vector) prepareConcat(parts []*Vector, starts []int, rows int) (jobs []
 			bytes += int64(p.Len * v.Layout.Width())
 		}
 	}
-	v.Len, v.Data = rows, make([]byte, bytes, bytes+int64(v.Layout.Width()))
+	// The buffers are not cleared, which one member would have to do alone.
+	v.Len, v.Data = rows, resizeBytes(nil, int(bytes)+v.Layout.Width())[:bytes]
 	if v.Layout == types.Bytes {
-		v.Offsets = make([]int64, rows+1, rows+2)
+		v.Offsets = View[int64](resizeBytes(nil, 8*(rows+2)))[:rows+1]
+		v.Offsets[0] = 0
 	}
 	// Neighbouring parts share words of the bitmap, so one job copies all the NULLs.
 	return append(jobs, func() {

@@ -98,6 +98,9 @@ func (v *Vector) digest(i int) uint64 {
 	case v.IsNull(i):
 		return hashOfNull
 	case v.Layout == types.Bytes && v.Type.Kind == types.Numeric:
+		if short, ok := v.Short(i); ok {
+			return short.Hash()
+		}
 		return v.Number(i).Hash()
 	case v.Layout == types.Bytes:
 		return xxh3.Hash(v.Key(i))

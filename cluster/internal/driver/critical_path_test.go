@@ -1,6 +1,7 @@
 package driver_test
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -24,7 +25,43 @@ import (
 
 var workload = flag.String("workload", "", "a folder with data/*.parquet and queries/*.sql, for BenchmarkCriticalPath")
 
-const modelCores = 64
+const modelCores, modelRuns = 64, 3
+
+// run is the times of one query's tasks, by stage and then in the order in which they ran, and the time outside them.
+type run struct {
+	stages map[int32]*plan.Stage
+	tasks  map[int32][]exec.Metrics
+	serial time.Duration
+}
+
+func (r run) work() (total time.Duration) {
+	for _, tasks := range r.tasks {
+		for _, m := range tasks {
+			total += m.Time
+		}
+	}
+	return total
+}
+
+// median takes each time from the run in which it is in the middle. On one core, a garbage collection falls wholly
+// on whichever task is running, where many cores would share it.
+func median(runs []run) run {
+	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.serial, b.serial) })
+	middle := runs[len(runs)/2]
+	for stage, tasks := range middle.tasks {
+		for i := range tasks {
+			var tries []exec.Metrics
+			for _, r := range runs {
+				if len(r.tasks[stage]) == len(tasks) {
+					tries = append(tries, r.tasks[stage][i])
+				}
+			}
+			slices.SortFunc(tries, func(a, b exec.Metrics) int { return cmp.Compare(a.Time, b.Time) })
+			tasks[i] = tries[len(tries)/2]
+		}
+	}
+	return middle
+}
 
 // oneAtATime lets a worker that claims many cores run one task after another, so that each has its true time.
 type oneAtATime struct {
@@ -33,10 +70,24 @@ type oneAtATime struct {
 	waiting   []worker.Order
 	isRunning bool
 	launched  time.Time
-	stages    map[int32]*plan.Stage
-	tasks     map[int32][]exec.Metrics
-	// spent is the time of all the tasks.
-	spent time.Duration
+	run
+}
+
+func (l *oneAtATime) measure(c *enginetest.Client, sql string) run {
+	restart := func() (ended run) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		ended, l.run = l.run, run{stages: map[int32]*plan.Stage{}, tasks: map[int32][]exec.Metrics{}}
+		return ended
+	}
+	restart()
+	began := time.Now()
+	c.Ask(sql)
+	elapsed := time.Since(began)
+	measured := restart()
+	c.Expect("select state from zarrow.queries order by id desc limit 1", "finished")
+	measured.serial = elapsed - measured.work()
+	return measured
 }
 
 func (l *oneAtATime) Launch(order worker.Order) {
@@ -71,7 +122,6 @@ func (l *oneAtATime) intercept(connect worker.Connector) worker.Connector {
 			l.mu.Lock()
 			o.Metrics.Time = time.Since(l.launched) // This includes finding its blocks.
 			l.tasks[o.ID.Stage] = append(l.tasks[o.ID.Stage], o.Metrics)
-			l.spent += o.Metrics.Time
 			l.isRunning = false
 			l.launchNext()
 			l.mu.Unlock()
@@ -92,31 +142,31 @@ func stageTime(tasks []exec.Metrics) time.Duration {
 	return shared + slices.Max(busyUntil)
 }
 
-func (l *oneAtATime) criticalPath() (longest time.Duration) {
+func (r run) criticalPath() (longest time.Duration) {
 	ends := map[int]time.Duration{}
-	for _, id := range slices.Sorted(maps.Keys(l.stages)) {
+	for _, id := range slices.Sorted(maps.Keys(r.stages)) {
 		var start time.Duration
-		for _, input := range l.stages[id].Inputs {
+		for _, input := range r.stages[id].Inputs {
 			start = max(start, ends[input.Stage])
 		}
-		ends[int(id)] = start + stageTime(l.tasks[id])
+		ends[int(id)] = start + stageTime(r.tasks[id])
 		longest = max(longest, ends[int(id)])
 	}
 	return longest
 }
 
 // printStages shows the stages that would take a millisecond longer than if their work were spread evenly.
-func (l *oneAtATime) printStages() {
-	for _, id := range slices.Sorted(maps.Keys(l.stages)) {
+func (r run) printStages() {
+	for _, id := range slices.Sorted(maps.Keys(r.stages)) {
 		var work, shared, longest time.Duration
-		for _, m := range l.tasks[id] {
+		for _, m := range r.tasks[id] {
 			work += m.Time
 			shared += m.SharedPath
 			longest = max(longest, m.Time-m.SharedTime)
 		}
-		if took := stageTime(l.tasks[id]); took > work/modelCores+time.Millisecond {
+		if took := stageTime(r.tasks[id]); took > work/modelCores+time.Millisecond {
 			fmt.Printf("  stage %d takes %d ms: %d tasks with %d ms of work, %d ms to build what they share, "+
-				"%d ms for the longest\n", id, took.Milliseconds(), len(l.tasks[id]),
+				"%d ms for the longest\n", id, took.Milliseconds(), len(r.tasks[id]),
 				work.Milliseconds(), shared.Milliseconds(), longest.Milliseconds())
 		}
 	}
@@ -144,20 +194,16 @@ func BenchmarkCriticalPath(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		c.Ask("explain " + string(sql)) // This reads the footers.
-		link.mu.Lock()
-		link.stages, link.tasks, link.spent = map[int32]*plan.Stage{}, map[int32][]exec.Metrics{}, 0
-		link.mu.Unlock()
-		began := time.Now()
-		c.Ask(string(sql))
-		elapsed := time.Since(began)
-		c.Expect("select state from zarrow.queries order by id desc limit 1", "finished")
-		link.mu.Lock()
-		serial, path64 := elapsed-link.spent, max(link.criticalPath(), link.spent/modelCores)
-		if testing.Verbose() {
-			link.printStages()
+		var runs []run
+		for range modelRuns {
+			runs = append(runs, link.measure(c, string(sql)))
 		}
-		link.mu.Unlock()
+		typical := median(runs)
+		if testing.Verbose() {
+			typical.printStages()
+		}
+		serial, elapsed := typical.serial, typical.serial+typical.work()
+		path64 := max(typical.criticalPath(), typical.work()/modelCores)
 		speedUp := elapsed.Seconds() / (serial + path64).Seconds()
 		logSum += math.Log(speedUp)
 		fmt.Printf("%s: %v on one core, %v outside tasks, a critical path of %v, %.1f times as fast\n",

@@ -80,8 +80,11 @@ func divide(keys []*vector.Vector, t *team.Team) [][]*vector.Vector {
 	each, done := rows/len(shares)+1, 0
 	for _, key := range keys {
 		for from := 0; from < key.Len; {
-			part := new(vector.Vector)
-			part.Slice(key, from, min(from+each-done%each, key.Len))
+			part := key
+			if to := min(from+each-done%each, key.Len); to-from < key.Len {
+				part = new(vector.Vector)
+				part.Slice(key, from, to)
+			}
 			shares[done/each] = append(shares[done/each], part)
 			from += part.Len
 			done += part.Len
@@ -177,11 +180,12 @@ func (s *intSet) filter(out []int32, key *vector.Vector) []int32 {
 // rankedSet numbers an intSet's members from 0, in rising order.
 type rankedSet struct {
 	*intSet
-	before []int32 // how many members precede each word
+	// before says how many members precede each word. It is nil if the set has all of its range.
+	before []int32
 }
 
 func (s *intSet) ranked(t *team.Team) (r *rankedSet, members int) {
-	r = &rankedSet{intSet: s, before: make([]int32, len(s.bits))}
+	r = &rankedSet{intSet: s}
 	firsts := make([]int, t.Parts(len(s.bits))+1)
 	t.EachRange(len(s.bits), func(part, from, to int) {
 		count := 0
@@ -191,6 +195,10 @@ func (s *intSet) ranked(t *team.Team) (r *rankedSet, members int) {
 		firsts[part+1] = count
 	})
 	members = accumulate(firsts)
+	if uint64(members) == s.size {
+		return r, members
+	}
+	r.before = make([]int32, len(s.bits))
 	t.EachRange(len(s.bits), func(part, from, to int) {
 		count := firsts[part]
 		for i, word := range s.bits[from:to] {
@@ -223,6 +231,12 @@ func (r *rankedSet) ranks(ids []int32, key *vector.Vector, rows []int32) []int32
 
 func rankWords[T vector.Word](r *rankedSet, ids []int32, keys []T, rows []int32, stride int) {
 	set, before, base := r.bits, r.before, r.base
+	if before == nil {
+		for i, row := range rows {
+			ids[i] = int32(int64(keys[int(row)*stride]) - base)
+		}
+		return
+	}
 	for i, row := range rows {
 		at := uint64(int64(keys[int(row)*stride]) - base)
 		ids[i] = before[at/64] + int32(bits.OnesCount64(set[at/64]&(1<<(at%64)-1)))

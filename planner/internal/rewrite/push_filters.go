@@ -71,12 +71,25 @@ func throughDefs(conds conditions, defs []plan.Def, passable plan.ColSet) (below
 		limit := growth + len(cond.Args)
 		isSmall := restated == cond || restated.Size(limit) <= limit
 		if isSmall && plan.Uses(cond).Within(passable) && !restated.IsVolatile() {
-			below = append(below, logical.Simplify(restated).Split(plan.OpAnd)...)
+			below = append(below, simplifyChanged(cond, restated).Split(plan.OpAnd)...)
 		} else {
 			above = append(above, cond)
 		}
 	}
 	return below, above
+}
+
+// simplifyChanged simplifies the parts of an expression in which columns have been replaced, perhaps by constants.
+func simplifyChanged(before, after *plan.Expr) *plan.Expr {
+	if before == after || before.Op == plan.OpColumn {
+		return after
+	}
+	simpler := *after
+	simpler.Args = make([]*plan.Expr, len(after.Args))
+	for i, arg := range after.Args {
+		simpler.Args[i] = simplifyChanged(before.Args[i], arg)
+	}
+	return logical.Simplify(&simpler)
 }
 
 // normalize flattens conditions, and takes out of each OR what all its branches demand.

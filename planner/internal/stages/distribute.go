@@ -146,7 +146,7 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, dist
 	case *plan.Limit:
 		return d.limit(n, want)
 	case *plan.Aggregate:
-		return d.aggregate(n)
+		return d.aggregate(n, nil)
 	case *plan.Join:
 		return d.join(n, want)
 	case *plan.Write:
@@ -190,8 +190,15 @@ func (d *distributor) limit(n *plan.Limit, want plan.ColSet) (plan.Node, distrib
 	return d.limitEach(n, want)
 }
 
-func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, distribution) {
-	input, s := d.distribute(n.Input, n.Uses())
+// aggregate partitions by the given keys, which are some of n's, or with none by all.
+func (d *distributor) aggregate(n *plan.Aggregate, by []plan.ColID) (plan.Node, distribution) {
+	var input plan.Node
+	var s distribution
+	if finer, ok := n.Input.(*plan.Aggregate); ok && plan.Node(finer) != d.toKeep {
+		input, s = d.aggregate(finer, d.keysForBoth(n, finer))
+	} else {
+		input, s = d.distribute(n.Input, n.Uses())
+	}
 	for _, key := range n.Keys {
 		s = s.equating(key.Expr, key.Ref())
 	}
@@ -210,9 +217,28 @@ func (d *distributor) aggregate(n *plan.Aggregate) (plan.Node, distribution) {
 		final.Input, s = gathered(before, distribution{})
 		return final, s
 	}
-	keys := logical.Map(final.Keys, func(key plan.Def) plan.ColID { return key.Expr.Col })
-	final.Input, s = hashed(before, keys, d.partitions(d.groupsToAllowFor(n)))
+	if by == nil {
+		by = logical.Map(final.Keys, func(key plan.Def) plan.ColID { return key.Expr.Col })
+	}
+	final.Input, s = hashed(before, by, d.partitions(d.groupsToAllowFor(n)))
 	return final, s
+}
+
+// keysForBoth returns the keys of an aggregate over a finer one, such as that of a distinct count, if one exchange on
+// those can serve both. Its groups must be many and small, or a few tasks would have all the work.
+func (d *distributor) keysForBoth(n, finer *plan.Aggregate) (keys []plan.ColID) {
+	const fewestGroups, largestGroup = 4096, 16
+	groups, own := d.estimator.Of(n).Rows, plan.Defined(finer.Keys)
+	if n.Partial || groups < fewestGroups || largestGroup*groups < d.groupsToAllowFor(finer) {
+		return nil
+	}
+	for _, key := range n.Keys {
+		if key.Expr.Op != plan.OpColumn || !own.Has(key.Expr.Col) {
+			return nil
+		}
+		keys = append(keys, key.Expr.Col)
+	}
+	return keys
 }
 
 // groupsToAllowFor errs upwards. Footers count distinct values only within each row group, and where those are many,

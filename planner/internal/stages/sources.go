@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 )
@@ -33,10 +34,14 @@ func forClient(_, _ int64) int64 { return minTaskRows }
 
 // divideLarge cuts the splits that hold more than a slot's share of the rows, beside which slots would be idle.
 func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divided []tabular.Split) {
-	const mostParts, minPartRows = 16, 4 * minTaskRows // smaller parts would mostly decompress the same pages
+	const mostParts, usualPartRows = 16, 4 * minTaskRows // Smaller parts mostly decompress the same pages.
 	share := rowsOf(splits)/int64(slots) + 1
 	divided = make([]tabular.Split, 0, len(splits))
 	for _, split := range splits {
+		minPartRows := int64(usualPartRows)
+		if object.IsLocal(split.Path) { // With many slots, those that repeat the work would have had none.
+			minPartRows = min(max(2*usualPartRows/int64(slots), minTaskRows/2), usualPartRows)
+		}
 		parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts)
 		if parts > 1 && table.Divide != nil {
 			divided = append(divided, table.Divide(split, parts)...)
