@@ -51,7 +51,7 @@ func searchQuery(random *rand.Rand) string {
 		key+compare("l.x", "r.x"),
 		key+compare("r.x", "l.x")+" and "+compare("l.y", "r.x"),
 		key+compare("l.x", "r.x")+" and "+compare("l.y", "r.y"),
-		key+fmt.Sprintf(as+" <> "+as, pick("l.x / 100", "l.k"), pick("r.x / 88", "r.k")),
+		key+fmt.Sprintf(as+" <> "+as, pick("(l.x / 100)", "l.k"), pick("(r.x / 88)", "r.k")),
 		key+"l.x between r.x and r.y",
 		key+"l.x between r.x - 2 and r.x + 2",
 		key+bandCondition(pick),
@@ -173,6 +173,8 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 	} {
 		expect(t, conn, sides+query, want)
 	}
+	expect(t, conn, `select count(*) from generate_series(1, 300000) a
+		join generate_series(1, 300000) b on a / 300000 <> b / 300000`, "599998")
 	for condition, want := range map[string]string{
 		"'<' || a || '>' like '<' || b || '>%'":                                              "300000",
 		"'x' || a || 'y' ilike '%X' || b || 'Y%'":                                            "300000",

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // windowQuery has calls of every kind over one window with no PARTITION BY.
@@ -146,4 +148,36 @@ func TestFactoredSumsOverflowAsTheirRowsWould(t *testing.T) {
 	const sums = "select sum(i + 1), sum(i + 2), sum(i + 3), sum(i + 4), sum(i + 5) from (values (0), (%d)) v (i)"
 	expectError(t, conn, fmt.Sprintf(sums, 2147483643), "22003")
 	expect(t, conn, fmt.Sprintf(sums, 2147483642), "2147483644 | 2147483646 | 2147483648 | 2147483650 | 2147483652")
+}
+
+// topQuery orders by keys that tie, and then perhaps by values that are computed only for the rows that may still win.
+func topQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	key := func() string {
+		return pick("k", "y", "n", "s", "half", "x::text", "id % 3") + pick("", " desc", " nulls first")
+	}
+	rows := "(select r.*, n, 'abcdefgh' || y s from r, generate_series(1, 9) n offset 0) t"
+	return fmt.Sprintf("select id, n, k, y, s, x / 2.0 half from %s order by %s, %s, id, n limit %s",
+		rows, key(), key(), pick("1", "7", "3000"))
+}
+
+func TestTopRowsAgreeWithPostgres(t *testing.T) { compareSomeGenerated(t, *queries, topQuery) }
+
+func TestGroupsKeepTheirSumsWhenAFarKeyComesLate(t *testing.T) {
+	expect(t, connect(t, serve(t).DSN()), `select count(*) filter (where s <> k), count(*) from (
+		select k, sum(k) s from unnest(array(select generate_series(1, 400000)::int8) || 1e15::int8) k group by k) t`,
+		"0 | 400001")
+}
+
+func TestManyDistinctCountsShareOneExchange(t *testing.T) {
+	conn, reference := connect(t, serve(t, "--workers", "2").DSN()), postgres(t)
+	const sql = "select sum(n * k), count(*) from (select k, count(distinct v) n from many group by k) t"
+	for _, c := range []*pgx.Conn{conn, reference} {
+		ask(t, c, `create temp table many as
+			select nullif(i / 5, 7) k, nullif(i * i % 3, 2) v from generate_series(1::int8, 40000) i`)
+	}
+	expect(t, conn, sql, ask(t, reference, sql))
+	if plan := ask(t, conn, "explain "+sql); strings.Count(plan, "hash exchange") != 1 {
+		t.Errorf("the plan is\n%s", plan)
+	}
 }

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/zarrowdb/zarrow/internal/simd"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -111,7 +112,11 @@ func (p *presence) dropNulls(arg *vector.Vector, groups Groups) (*vector.Vector,
 		return arg, groups.Of
 	}
 	p.seen = grow(grow(p.seen, before, true), groups.Count, false)
-	p.rows = arg.DropNulls(append(p.rows[:0], vector.Identity(len(groups.Of))...))
+	if arg.Valid == nil {
+		p.rows = append(p.rows[:0], vector.Identity(len(groups.Of))...)
+	} else {
+		p.rows = simd.SelectBits(vector.Resize(p.rows, len(groups.Of)), arg.Valid)
+	}
 	p.of = vector.Resize(p.of, len(p.rows))
 	vector.Gather(p.of, groups.Of, p.rows)
 	for _, g := range p.of {

@@ -27,12 +27,14 @@ func defineExactly(name string, spent int64, root bool) {
 	}))
 	define(finish, of(bigint, num, num), num, 0, func(bound []Arg, result types.Type) Kernel {
 		account := accountOf(bound)
-		return func(out *vector.Vector, args vectors, _ int) error {
+		var scratch [2][]numeric.Short
+		return func(out *vector.Vector, args vectors, n int) error {
 			out.Reset(result)
+			out.Reserve(n, n*numeric.LongestShort)
+			sums, squares := shortsOf(&scratch[0], bound[1], args[1]), shortsOf(&scratch[1], bound[2], args[2])
 			for i, count := range vector.Values[int64](args[0]) {
-				sum, isShort := args[1].Short(i)
-				if squares, isShortToo := args[2].Short(i); isShort && isShortToo && count > spent {
-					if x, ok := numeric.ShortVariance(count, spent, sum, squares, root); ok {
+				if sums != nil && squares != nil && count > spent {
+					if x, ok := numeric.ShortVariance(count, spent, sums[i], squares[i], root); ok {
 						out.AppendShort(x)
 						continue
 					}

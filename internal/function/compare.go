@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -99,14 +100,31 @@ func bindNot(_ []Arg, result types.Type) Kernel {
 	}
 }
 
-func (o Outcome) bind(_ []Arg, result types.Type) Kernel {
-	return (&comparison{Outcome: o, result: result}).run
+func (o Outcome) bind(args []Arg, result types.Type) Kernel {
+	return (&comparison{Outcome: o, bound: args, result: result}).run
 }
 
 type comparison struct {
 	Outcome
 	result      types.Type
 	left, right []int64
+	bound       []Arg
+	shorts      [2][]numeric.Short
+}
+
+// compareShorts reports whether the arguments are numerics of any size, all of which are short.
+func (c *comparison) compareShorts(dst []uint8, args vectors) bool {
+	if args[0].Type.Kind != types.Numeric || args[0].Layout != types.Bytes {
+		return false
+	}
+	x, y := shortsOf(&c.shorts[0], c.bound[0], args[0]), shortsOf(&c.shorts[1], c.bound[1], args[1])
+	if x == nil || y == nil {
+		return false
+	}
+	for i := range dst {
+		dst[i] = truth(c.Holds(x[i].Cmp(y[i])))
+	}
+	return true
 }
 
 func (c *comparison) run(out *vector.Vector, args vectors, n int) error {
@@ -127,6 +145,7 @@ func (c *comparison) run(out *vector.Vector, args vectors, n int) error {
 		for i := range dst {
 			dst[i] = truth(bytes.Equal(a.Bytes(i), b.Bytes(i)) == (o == Equal))
 		}
+	case c.compareShorts(dst, args):
 	default:
 		for i := range dst {
 			dst[i] = truth(o.Holds(vector.Compare(a, i, b, i)))

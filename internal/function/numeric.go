@@ -110,18 +110,33 @@ func ofTwoNumbers(f func(a, b number) (number, error)) binder {
 	return numberwise(func(args vectors, i int) (number, error) { return f(args[0].Number(i), args[1].Number(i)) })
 }
 
+// shortsOf returns an argument's values, or nil unless all are short. A constant's stay in scratch from call to call.
+func shortsOf(scratch *[]numeric.Short, arg Arg, v *vector.Vector) []numeric.Short {
+	if arg.Const != nil && len(*scratch) >= v.Len {
+		return *scratch
+	}
+	*scratch = vector.Resize(*scratch, v.Len)
+	if !v.Shorts(*scratch) {
+		*scratch = (*scratch)[:0]
+		return nil
+	}
+	return *scratch
+}
+
 // shortFirst computes a Free result without allocating where it can.
 //
 //go:noinline
 func shortFirst(short func(a, b numeric.Short) (numeric.Short, bool), exact func(a, b number) (number, error)) binder {
 	return func(bound []Arg, result types.Type) Kernel {
 		account := accountOf(bound)
+		var scratch [2][]numeric.Short
 		return func(out *vector.Vector, args vectors, n int) error {
 			out.Reset(result)
+			out.Reserve(n, n*numeric.LongestShort)
+			left, right := shortsOf(&scratch[0], bound[0], args[0]), shortsOf(&scratch[1], bound[1], args[1])
 			for i := range n {
-				a, isShort := args[0].Short(i)
-				if b, isShortToo := args[1].Short(i); isShort && isShortToo {
-					if x, ok := short(a, b); ok {
+				if left != nil && right != nil {
+					if x, ok := short(left[i], right[i]); ok {
 						out.AppendShort(x)
 						continue
 					}

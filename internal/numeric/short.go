@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -18,6 +19,9 @@ type Short struct {
 	negative bool
 }
 
+// LongestShort is the most bytes that one is encoded in.
+const LongestShort = headerSize + 16
+
 // NewShort returns coefficient/10^scale.
 func NewShort(coefficient int64, scale int) Short {
 	return Short{lo: magnitude(coefficient), scale: int32(scale), negative: coefficient < 0}
@@ -28,7 +32,7 @@ func DecodeShort(raw []byte) (_ Short, ok bool) {
 	if len(raw) == 0 {
 		return Short{}, true
 	}
-	if raw[0] == specialForm || len(raw) > headerSize+16 {
+	if raw[0] == specialForm || len(raw) > LongestShort {
 		return Short{}, false
 	}
 	scale := int(binary.LittleEndian.Uint16(raw[1:]))
@@ -36,11 +40,10 @@ func DecodeShort(raw []byte) (_ Short, ok bool) {
 		return NewShort(int64(binary.LittleEndian.Uint64(raw[headerSize:])), scale), true
 	}
 	low := len(raw) - 8 // Whatever is not small has at least a word.
-	a := Short{lo: binary.BigEndian.Uint64(raw[low:]), scale: int32(scale), negative: raw[0] == negativeForm}
-	for _, b := range raw[headerSize:low] {
-		a.hi = a.hi<<8 | uint64(b)
-	}
-	return a, true
+	return Short{
+		hi: binary.BigEndian.Uint64(raw[headerSize:]) >> (64 - 8*uint(low-headerSize)),
+		lo: binary.BigEndian.Uint64(raw[low:]), scale: int32(scale), negative: raw[0] == negativeForm,
+	}, true
 }
 
 func (a Short) isSmall() bool { return a.hi == 0 && a.lo <= math.MaxInt64 }
@@ -54,18 +57,23 @@ func (a Short) small() Number {
 
 // Encode appends the same bytes as that of a Number.
 func (a Short) Encode(dst []byte) []byte {
+	end := len(dst)
+	dst = slices.Grow(dst, LongestShort)
+	raw := (*[LongestShort]byte)(dst[end : end+LongestShort])
+	binary.LittleEndian.PutUint16(raw[1:], uint16(a.scale))
 	if a.isSmall() {
-		return a.small().Encode(dst)
+		raw[0] = smallForm
+		binary.LittleEndian.PutUint64(raw[headerSize:], uint64(a.small().small))
+		return dst[:end+SmallSize]
 	}
-	form := byte(positiveForm)
+	raw[0] = positiveForm
 	if a.negative {
-		form = negativeForm
+		raw[0] = negativeForm
 	}
-	dst = append(dst, form, byte(a.scale), byte(a.scale>>8))
-	for shift := (bits.Len64(a.hi)+7)/8*8 - 8; shift >= 0; shift -= 8 {
-		dst = append(dst, byte(a.hi>>shift))
-	}
-	return binary.BigEndian.AppendUint64(dst, a.lo)
+	highBytes := uint(bits.Len64(a.hi)+7) / 8
+	binary.BigEndian.PutUint64(raw[headerSize:], a.hi<<(64-8*highBytes))
+	binary.BigEndian.PutUint64(raw[headerSize+highBytes:], a.lo)
+	return dst[:end+SmallSize+int(highBytes)]
 }
 
 // times multiplies the coefficient, and reports whether it still fits.
@@ -110,7 +118,7 @@ func (a Short) Cmp(b Short) int {
 	if !fits {
 		return -sign
 	}
-	return sign * cmp.Or(cmp.Compare(a.hi, b.hi), cmp.Compare(a.lo, b.lo))
+	return sign * int(b.below(a)-a.below(b))
 }
 
 // Mul multiplies as a Number does. It is ok only if the result is short.
@@ -167,7 +175,7 @@ func (a Short) Hash() uint64 {
 	if a.isSmall() {
 		return a.small().Hash()
 	}
-	var buffer [headerSize + 16]byte
+	var buffer [LongestShort]byte
 	return xxh3.Hash(a.Encode(buffer[:0])[headerSize:]) ^ uint64(a.scale)<<48
 }
 
@@ -176,6 +184,6 @@ func (a Short) Number() Number {
 	if a.isSmall() {
 		return a.small()
 	}
-	var buffer [headerSize + 16]byte
+	var buffer [LongestShort]byte
 	return Decode(a.Encode(buffer[:0]))
 }

@@ -15,7 +15,12 @@ var widePowers = func() (all [39]Short) {
 	return all
 }()
 
-func (a Short) isBelow(b Short) bool { return a.hi < b.hi || (a.hi == b.hi && a.lo < b.lo) }
+// below gives 1 if a's coefficient is less than b's, and otherwise 0. A branch on that would often be mispredicted.
+func (a Short) below(b Short) uint64 {
+	_, borrow := bits.Sub64(a.lo, b.lo, 0)
+	_, borrow = bits.Sub64(a.hi, b.hi, borrow)
+	return borrow
+}
 
 // leadingGroup is that of a Number.
 func (a Short) leadingGroup() (group uint64, weight int) {
@@ -27,9 +32,7 @@ func (a Short) leadingGroup() (group uint64, weight int) {
 		return 0, 0
 	}
 	digits := length * digitsPerBit / oneDigit
-	if !a.isBelow(widePowers[digits]) {
-		digits++
-	}
+	digits += 1 - int(a.below(widePowers[digits]))
 	weight = (digits - int(a.scale) - 1) >> 2
 	dropped := int(a.scale) + groupDigits*weight
 	switch most := len(powers) - 1; {
@@ -46,17 +49,15 @@ func (a Short) leadingGroup() (group uint64, weight int) {
 
 // Div divides as a Number does. It is ok only if the result is short.
 func (a Short) Div(b Short) (_ Short, ok bool) {
-	// Below this, a high word is less than any power of ten that leadingGroup divides by.
+	// Below this, a high word is less than 10^19, by which leadingGroup may divide, and a remainder can be doubled.
 	const greatestHigh = 1 << 62
 	if b.hi|b.lo == 0 || a.hi|b.hi >= greatestHigh {
 		return a, false
 	}
 	first, weight := a.leadingGroup()
 	second, divisorWeight := b.leadingGroup()
-	weight -= divisorWeight
-	if first <= second {
-		weight--
-	}
+	_, isGreater := bits.Sub64(second, first, 0)
+	weight += int(isGreater) - 1 - divisorWeight
 	scale := min(max(int32(significantDigits-groupDigits*weight), a.scale, b.scale), maxResultScale)
 	shift := int(scale + b.scale - a.scale)
 	if shift < 0 || shift >= len(widePowers) {
@@ -86,28 +87,24 @@ func wideProduct(a, b Short) (p fourWords) {
 	return p
 }
 
-// divideRounding divides by b's coefficient and rounds half away from zero. It is ok only if the result is below 2^127.
+// divideRounding divides by b's coefficient and rounds half away from zero. It is ok only if the result is short.
 func divideRounding(n fourWords, b Short) (q Short, ok bool) {
 	rest := Short{hi: n.w3, lo: n.w2}
-	if !rest.isBelow(b) {
+	if rest.below(b) == 0 {
 		return q, false
 	}
 	q.hi, rest = divideStep(rest, n.w1, b)
 	q.lo, rest = divideStep(rest, n.w0, b)
-	if twice := (Short{hi: rest.hi<<1 | rest.lo>>63, lo: rest.lo << 1}); !twice.isBelow(b) {
-		var carry uint64
-		q.lo, carry = bits.Add64(q.lo, 1, 0)
-		if q.hi == math.MaxUint64 {
-			return q, false
-		}
-		q.hi += carry
-	}
-	return q, q.hi <= math.MaxInt64
+	twice, fits := Short{hi: rest.hi<<1 | rest.lo>>63, lo: rest.lo << 1}, q.hi <= math.MaxInt64
+	var carry uint64
+	q.lo, carry = bits.Add64(q.lo, 1-twice.below(b), 0)
+	q.hi += carry
+	return q, fits
 }
 
 // divideStep is one step of long division: it divides rest×2⁶⁴ + next by b, which exceeds rest and is below 2¹²⁶.
 func divideStep(rest Short, next uint64, b Short) (digit uint64, left Short) {
-	if left = (Short{hi: rest.lo, lo: next}); rest.hi == 0 && left.isBelow(b) {
+	if left = (Short{hi: rest.lo, lo: next}); rest.hi == 0 && left.below(b) == 1 {
 		return 0, left
 	}
 	if b.hi == 0 {
@@ -144,20 +141,10 @@ func (a Short) root() (_ Short, ok bool) {
 	other, _ := bits.Div64(square.hi, square.lo, root)
 	root = root/2 + other/2 + root&other&1
 	// It is the nearest once the square lies above root×(root-1), and not above root×(root+1).
-	for {
-		hi, lo := bits.Mul64(root, root-1)
-		if (Short{hi: hi, lo: lo}).isBelow(square) {
-			break
-		}
-		root--
-	}
-	for {
-		hi, lo := bits.Mul64(root, root+1)
-		if !(Short{hi: hi, lo: lo}).isBelow(square) {
-			return Short{lo: root, scale: a.scale}, true
-		}
-		root++
-	}
+	var lower, upper Short
+	lower.hi, lower.lo = bits.Mul64(root, root-1)
+	upper.hi, upper.lo = bits.Mul64(root, root+1)
+	return Short{lo: root - 1 + lower.below(square) + upper.below(square), scale: a.scale}, true
 }
 
 // ShortVariance is Variance for short numbers. It is ok only if all that it computes is short.

@@ -23,8 +23,11 @@ func mix(h, x uint64) uint64 {
 // width and encoding. Partitioning uses the high 32 bits and hash tables the low, so that they stay independent.
 func Hash(dst []uint64, keys []*Vector, n int) []uint64 {
 	dst = Resize(dst, n)
-	for i := range dst {
-		dst[i] = hashSeed
+	if n > 0 {
+		dst[0] = hashSeed
+	}
+	for done := 1; done < n; done *= 2 { // Unlike a loop, copy writes many at a time.
+		copy(dst[done:], dst[:done])
 	}
 	var ofNulls []uint64 // what lies under a NULL is hashed with the rest, and put right afterwards
 	for _, key := range keys {

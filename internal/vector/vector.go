@@ -203,6 +203,21 @@ func (v *Vector) Short(i int) (_ numeric.Short, ok bool) {
 	}
 }
 
+// Shorts fills dst with all the values, and reports whether they are short.
+func (v *Vector) Shorts(dst []numeric.Short) (ok bool) {
+	if v.Layout == types.I64 {
+		for i, x := range Values[int64](v)[:len(dst)] {
+			dst[i] = numeric.NewShort(x, int(v.Type.Scale))
+		}
+		return true
+	}
+	ok = v.Layout == types.Bytes
+	for i := 0; ok && i < len(dst); i++ {
+		dst[i], ok = numeric.DecodeShort(v.Bytes(i))
+	}
+	return ok
+}
+
 // Value returns row i. It is for constants and results, not for inner loops.
 func (v *Vector) Value(i int) types.Value {
 	x := v.Peek(i)

@@ -187,6 +187,9 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	const bytesPerSplit = 256
 	c.budget.Spend(bytesPerSplit * len(splits))
 	s.Sources = shareSplits(divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient))
+	if s != c.last && !s.Writes && n.Top == nil && isFilteredByPeriod(&scan, splits) {
+		spreadNeighbours(s.Sources, c.Slots)
+	}
 	return &scan
 }
 

@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"slices"
+
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/tabular"
@@ -91,4 +93,35 @@ func shareSeries(count int64, size sizing) []plan.Source {
 		sources, from = append(sources, plan.Source{From: from, To: to}), to
 	}
 	return sources
+}
+
+// isFilteredByPeriod reports whether a runtime filter is on a column such as a day, which has few values and by which
+// the splits are in order. What passes it then tends to lie in a few neighbouring splits, but nobody yet knows which.
+func isFilteredByPeriod(n *plan.Scan, splits []tabular.Split) bool {
+	const rowsPerValue = 256
+	if len(splits) < 2 || n.Table().RangeOf == nil {
+		return false
+	}
+	return slices.ContainsFunc(n.RuntimeFilters, func(filter plan.RuntimeFilter) bool {
+		field := n.Field(filter.Col)
+		first := n.Table().RangeOf(splits[0], field.Stored())
+		last := n.Table().RangeOf(splits[len(splits)-1], field.Stored())
+		return field.Type.IsWord() && first.Known && last.Known && first.Max.Int() <= last.Min.Int() &&
+			uint64(last.Max.Int()-first.Min.Int()) < uint64(rowsOf(splits)/rowsPerValue)
+	})
+}
+
+// spreadNeighbours deals the splits of each few tasks among those in turn. Each task keeps its number of splits.
+func spreadNeighbours(sources []plan.Source, slots int) {
+	for tasks := range slices.Chunk(sources, slots) {
+		var splits []tabular.Split
+		for i, task := range tasks {
+			splits, tasks[i].Splits = append(splits, task.Splits...), make([]tabular.Split, 0, len(task.Splits))
+		}
+		for i := 0; len(splits) > 0; i = (i + 1) % len(tasks) {
+			if own := &tasks[i].Splits; len(*own) < cap(*own) {
+				*own, splits = append(*own, splits[0]), splits[1:]
+			}
+		}
+	}
 }
