@@ -9,23 +9,9 @@ import (
 )
 
 func init() {
-	define("pair of floats", of(f8, f8), bytea, CannotFail,
-		appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-			return littleEndian.AppendUint64(
-				littleEndian.AppendUint64(dst, vector.Values[uint64](args[0])[i]), vector.Values[uint64](args[1])[i],
-			), nil
-		}))
-	defineStates("float moments", f8, func(state []byte, arg *vector.Vector, i int) []byte {
-		x := vector.Values[float64](arg)[i]
-		return addPoint(state, x, x)
-	}, mergeMoments)
-	defineStates("paired moments", bytea, func(state []byte, arg *vector.Vector, i int) []byte {
-		pair := arg.Bytes(i)
-		return addPoint(
-			state, math.Float64frombits(littleEndian.Uint64(pair[8:])), math.Float64frombits(littleEndian.Uint64(pair)),
-		)
-	}, mergeMoments)
-
+	define("pair of floats", of(f8, f8), bytea, CannotFail, bindPairs)
+	defineMoments("float moments", f8, (*momentSums).addFloats)
+	defineMoments("paired moments", bytea, (*momentSums).addPairs)
 	for _, name := range strings.Fields("variance var_samp var_pop stddev stddev_samp stddev_pop") {
 		spent, root := int64(vector.Bit(!strings.HasSuffix(name, "pop"))), strings.HasPrefix(name, "stddev")
 		defineRecipe(name, of(f8), f8, Recipe{Inner: "float moments", Finish: "float " + name})
@@ -65,47 +51,6 @@ func init() {
 	}
 	defineRecipe("regr_count", of(f8, f8), bigint, Recipe{Pack: "pair of floats", Inner: Count})
 }
-
-// moments is a count, two sums, and the sums of products of deviations from the means, which lose fewer digits than
-// sums of squares.
-type moments struct{ n, x, y, xx, yy, xy float64 }
-
-// addPoint is addMoments for one point, in place. Its deviations are NaN if a value is not finite.
-func addPoint(state []byte, x, y float64) []byte {
-	if len(state) == 0 {
-		return addMoments(state, moments{1, x, y, x - x, y - y, (x - x) * (y - y)})
-	}
-	m := (*[6]float64)(vector.View[float64](state))
-	n := m[0]
-	dx, dy, weight := x*n-m[1]+(x-x), y*n-m[2]+(y-y), 1/((n+1)*n)
-	m[0], m[1], m[2] = n+1, m[1]+x, m[2]+y
-	m[3], m[4], m[5] = m[3]+dx*dx*weight, m[4]+dy*dy*weight, m[5]+dx*dy*weight
-	return state
-}
-
-// floatsIn copies, since the bytes may lie at any address.
-func floatsIn(raw []byte) (floats [6]float64) {
-	copy(vector.Raw(floats[:]), raw)
-	return floats
-}
-
-func momentsIn(state []byte) moments {
-	f := floatsIn(state)
-	return moments{f[0], f[1], f[2], f[3], f[4], f[5]}
-}
-
-func addMoments(state []byte, b moments) []byte {
-	if a := momentsIn(state); a.n > 0 {
-		n := a.n + b.n
-		dx, dy, weight := b.x*a.n-a.x*b.n, b.y*a.n-a.y*b.n, 1/(n*a.n*b.n)
-		b = moments{
-			n, a.x + b.x, a.y + b.y, a.xx + b.xx + dx*dx*weight, a.yy + b.yy + dy*dy*weight, a.xy + b.xy + dx*dy*weight,
-		}
-	}
-	return append(state[:0], vector.Raw([]float64{b.n, b.x, b.y, b.xx, b.yy, b.xy})...)
-}
-
-func mergeMoments(state, other []byte) []byte { return addMoments(state, momentsIn(other)) }
 
 func ofMoments(f func(m moments) (float64, bool)) binder {
 	return strict(func(r *row) (types.Value, error) {

@@ -65,22 +65,41 @@ func ReplacesQuickly(pattern string) bool {
 	return err == nil && re.IsQuick()
 }
 
-// bindReplace has a loop of its own for the usual call, which replaces the first match of a constant pattern.
+// bindReplace has a loop of its own for the usual call, which has constants for the first match and its replacement.
 func bindReplace(args []Arg, result types.Type) Kernel {
-	if pattern := args[1].Const; len(args) == 3 && pattern != nil && !pattern.Null {
-		account := accountOf(args)
-		if re, err := regex.Compile(pattern.Str, "", account); err == nil {
-			return appending(func(dst []byte, args vectors, i int) ([]byte, error) {
-				account.Work(meter.CostlyRow)
-				s := vector.String(args[0].Bytes(i))
-				match := re.First(s)
-				if match == nil {
-					return append(dst, s...), nil
-				}
-				dst = appendReplacement(append(dst, s[:match[0]]...), vector.String(args[2].Bytes(i)), s, match)
-				return append(dst, s[match[1]:]...), nil
-			})(args, result)
-		}
+	pattern, template, account := args[1].Const, args[2].Const, accountOf(args)
+	if len(args) > 3 || pattern == nil || pattern.Null || template == nil {
+		return matching(3, "g", replaceMatches)(args, result)
 	}
-	return matching(3, "g", replaceMatches)(args, result)
+	re, err := regex.Compile(pattern.Str, "", account)
+	if err != nil {
+		return matching(3, "g", replaceMatches)(args, result)
+	}
+	cost := meter.CostlyRow + constantBytes(args)
+	return func(out *vector.Vector, args vectors, n int) error {
+		out.Reset(result)
+		for i := range n {
+			account.Work(cost)
+			s, data := vector.String(args[0].Bytes(i)), out.Data
+			if match := re.First(s); match != nil {
+				data, s = appendReplacement(appendSome(data, s[:match[0]]), template.Str, s, match), s[match[1]:]
+			}
+			out.Data = appendSome(data, s)
+			out.EndString()
+			if len(out.Data) > smallText {
+				if err := makeRoom(account, len(out.Data), n); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// appendSome spares the call that append makes even for an empty string.
+func appendSome(dst []byte, s string) []byte {
+	if s == "" {
+		return dst
+	}
+	return append(dst, s...)
 }

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"encoding/binary"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type retry struct{ pc, at, least int }
 type runStep struct {
 	op      syntax.Op
 	literal string
+	// word is a literal of up to eight bytes as a number, and mask has the bits of those. It is 0 for a longer one.
+	word, mask uint64
 	// class has the bytes of the characters that an OpCharClass takes one of, or an OpStar any number.
 	class *[256]bool
 	// stops holds the bytes that are not in the class, if they are one or none.
@@ -54,6 +57,14 @@ func newRunMatcher(tree *syntax.Regexp) *runMatcher {
 	return m
 }
 
+func literalStep(literal string) runStep {
+	step := runStep{op: syntax.OpLiteral, literal: literal}
+	if len(literal) <= 8 {
+		step.word, step.mask = binary.LittleEndian.Uint64(append([]byte(literal), make([]byte, 8)...)), 1<<(8*len(literal))-1
+	}
+	return step
+}
+
 func (m *runMatcher) emit(s runStep) int {
 	m.steps = append(m.steps, s)
 	return len(m.steps) - 1
@@ -65,7 +76,7 @@ func (m *runMatcher) add(re *syntax.Regexp) bool {
 	case syntax.OpBeginText, syntax.OpEndText:
 		m.emit(runStep{op: re.Op})
 	case syntax.OpLiteral:
-		m.emit(runStep{op: re.Op, literal: string(re.Rune)})
+		m.emit(literalStep(string(re.Rune)))
 		return re.Flags&syntax.FoldCase == 0
 	case syntax.OpConcat:
 		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !m.add(sub) })
@@ -211,7 +222,7 @@ func (m *runMatcher) follow(text string, pc, at int) int {
 	for steps := m.steps; pc < len(steps); pc++ {
 		switch step := &steps[pc]; step.op {
 		case syntax.OpLiteral:
-			if !startsWith(text[at:], step.literal) {
+			if !step.begins(text[at:]) {
 				return -1
 			}
 			at += len(step.literal)
@@ -252,17 +263,12 @@ func (m *runMatcher) follow(text string, pc, at int) int {
 	return at
 }
 
-// startsWith is strings.HasPrefix, but quicker for a short prefix.
-func startsWith(s, prefix string) bool {
-	if len(s) < len(prefix) {
-		return false
+// begins reports whether a text begins with the step's literal.
+func (step *runStep) begins(text string) bool {
+	if step.mask == 0 || len(text) < 8 {
+		return strings.HasPrefix(text, step.literal)
 	}
-	for i := range len(prefix) {
-		if s[i] != prefix[i] {
-			return false
-		}
-	}
-	return true
+	return binary.LittleEndian.Uint64([]byte(text[:8]))&step.mask == step.word
 }
 
 // runIn returns the length of the longest run at the start of a text.
