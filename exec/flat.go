@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"sync"
+
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -31,14 +33,20 @@ func flattening(columns []types.Type, isRead func(ordinal int) bool, emit vector
 
 // runFor is run for an input of n, with the columns that n reads flat.
 func (p *pipeline) runFor(n, input plan.Node, layout []plan.ColID, emit vector.Emit) error {
-	isRead := func(ordinal int) bool { return n.Uses().Has(layout[ordinal]) }
-	return p.run(input, layout, flattening(p.columns.Types(layout), isRead, emit))
+	return p.run(input, layout, flattening(p.columns.Types(layout), readBy(n, layout), emit))
+}
+
+// readBy finds out which columns n reads only when it is first asked, since few batches have a nested one.
+func readBy(n plan.Node, layout []plan.ColID) func(ordinal int) bool {
+	uses := sync.OnceValue(n.Uses)
+	return func(ordinal int) bool { return uses().Has(layout[ordinal]) }
 }
 
 // flatFor returns a fetched chunk with the columns that n reads flat. The result is good as long as the chunk is.
 func flatFor(n plan.Node, layout []plan.ColID, chunk *vector.Batch) *vector.Batch {
+	isRead := readBy(n, layout)
 	for i, col := range chunk.Cols {
-		if col.IsNested() && n.Uses().Has(layout[i]) {
+		if col.IsNested() && isRead(i) {
 			chunk.Cols[i] = col.Flat(new(vector.Vector))
 		}
 	}

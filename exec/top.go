@@ -54,8 +54,9 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	}
 	sorter := p.shuffle.NewSorter(schema) // takes over if even the best do not fit
 	defer sorter.Close()
+	early := &earlyTop{layout: layout, rows: l}
 	if project, ok := n.Input.(*plan.Project); ok {
-		p.byNode[project].top = &earlyTop{keys: earlyKeys(n.Order, project, p.columns), layout: layout, rows: &l}
+		early.keys, p.byNode[project].top = earlyKeys(n.Order, project, p.columns), early
 	}
 	err := p.runFor(n, n.Input, layout, func(b *vector.Batch) error {
 		if l == nil {
@@ -68,7 +69,7 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 			return nil
 		}
 		reservation.Release()
-		b, l = l.best, nil
+		b, l, early.rows = l.best, nil, nil
 		return b.Chunks(bounded(sorter.Add))
 	})
 	if err != nil {
@@ -78,48 +79,6 @@ func (p *pipeline) top(n *plan.Sort, layout []plan.ColID, schema exchange.Schema
 	}
 	l.cut()
 	return emit(l.best)
-}
-
-// earlyTop lets a projection under a top-N sort skip the rows that the sort would drop.
-type earlyTop struct {
-	// keys are the sort's first keys, as far as they come from the projection's input.
-	keys []plan.Order
-	// layout is the sort's, and rows leads to its best rows, or to nil once it has given up on keeping them.
-	layout []plan.ColID
-	rows   **topRows
-}
-
-func earlyKeys(order []plan.Order, project *plan.Project, columns plan.Columns) []plan.Order {
-	if !plan.IsDeterministic(project) {
-		return nil
-	}
-	computed := plan.Defined(project.Defs)
-	for i, key := range order {
-		if computed.Has(key.Col) || columns[key.Col].Type.CanNest() {
-			return order[:i]
-		}
-	}
-	return order
-}
-
-// sieving drops rows of batches whose columns are layout. It may be called on nil.
-func (t *earlyTop) sieving(layout []plan.ColID, emit vector.Emit) vector.Emit {
-	if t == nil || len(t.keys) == 0 {
-		return emit
-	}
-	var sieve vector.RowSieve
-	order, inSort := plan.SortKeys(t.keys, layout), plan.SortKeys(t.keys, t.layout)
-	best, out := &vector.Batch{Cols: make([]*vector.Vector, len(layout))}, newPicker(layout, layout)
-	return func(b *vector.Batch) error {
-		l := *t.rows
-		if l == nil || !l.full {
-			return emit(b)
-		}
-		for i, key := range order {
-			best.Cols[key.Col] = l.best.Cols[inSort[i].Col]
-		}
-		return out.emit(b, sieve.Pass(order, b, best, l.keep-1, true), emit)
-	}
 }
 
 // threshold is a value of a top-N sort's first key by which some task has found enough rows. It is a fact about the

@@ -137,7 +137,8 @@ func (a Short) Add(b Short) (_ Short, ok bool) {
 		a, b = b, a
 	}
 	if a.scale > b.scale {
-		if b, ok = b.shifted(int(a.scale - b.scale)); !ok {
+		b, ok = b.shifted(int(a.scale - b.scale))
+		if !ok {
 			return a, false
 		}
 	}

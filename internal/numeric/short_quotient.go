@@ -104,7 +104,8 @@ func divideRounding(n fourWords, b Short) (q Short, ok bool) {
 
 // divideStep is one step of long division: it divides rest×2⁶⁴ + next by b, which exceeds rest and is below 2¹²⁶.
 func divideStep(rest Short, next uint64, b Short) (digit uint64, left Short) {
-	if left = (Short{hi: rest.lo, lo: next}); rest.hi == 0 && left.below(b) == 1 {
+	left = (Short{hi: rest.lo, lo: next})
+	if rest.hi == 0 && left.below(b) == 1 {
 		return 0, left
 	}
 	if b.hi == 0 {
@@ -152,7 +153,8 @@ func ShortVariance(count, spent int64, sum, squares Short, root bool) (_ Short, 
 	squares, scales := squares.times(uint64(count))
 	square, multiplies := sum.Mul(sum)
 	spread, subtracts := squares.Sub(square)
-	if ok = scales && multiplies && subtracts; !ok || spread.sign() <= 0 {
+	ok = scales && multiplies && subtracts
+	if !ok || spread.sign() <= 0 {
 		return Short{}, ok
 	}
 	pairs, _ := NewShort(count, 0).times(uint64(count - spent)) // Two words hold the product of any two.

@@ -15,7 +15,8 @@ func TestShortNumbersAgreeWithOthers(t *testing.T) {
 			n = multiply(n, word())
 		}
 		short, ok := DecodeShort(n.Encode(nil))
-		if padded, fits := short.Mul(NewShort(1e9, 9)); short.Hash() != n.Hash() || (fits && padded.Hash() != n.Hash()) {
+		padded, fits := short.Mul(NewShort(1e9, 9))
+		if short.Hash() != n.Hash() || (fits && padded.Hash() != n.Hash()) {
 			t.Fatalf("%v has several hashes", n)
 		}
 		if !ok || !bytes.Equal(short.Encode(nil), n.Encode(nil)) {

@@ -43,7 +43,8 @@ func Compile(source, flags string, account *meter.Account) (*Regexp, error) {
 	}
 	re.own.account = account
 	if least, _ := width(tree); least == 0 && re.own.refersBack {
-		if re.own.candidates, err = newCandidates(re.own, tree); err != nil {
+		re.own.candidates, err = newCandidates(re.own, tree)
+		if err != nil {
 			return nil, err
 		}
 		re.own.candidates.account = account

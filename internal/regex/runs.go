@@ -60,7 +60,8 @@ func newRunMatcher(tree *syntax.Regexp) *runMatcher {
 func literalStep(literal string) runStep {
 	step := runStep{op: syntax.OpLiteral, literal: literal}
 	if len(literal) <= 8 {
-		step.word, step.mask = binary.LittleEndian.Uint64(append([]byte(literal), make([]byte, 8)...)), 1<<(8*len(literal))-1
+		step.word = binary.LittleEndian.Uint64(append([]byte(literal), make([]byte, 8)...))
+		step.mask = 1<<(8*len(literal)) - 1
 	}
 	return step
 }
@@ -188,10 +189,8 @@ func (m *runMatcher) tryFrom(text string, start int) {
 	for pc, at := 0, start; pc >= 0 && m.effort >= 0; pc, at = m.backtrack(text) {
 		m.effort--
 		if end := m.follow(text, pc, at); end >= 0 && (len(m.best) == 0 || end > m.best[1]) {
-			m.slots[1], m.best = end, m.best[:len(m.slots)]
-			for i, slot := range m.slots { // They are too few for a call of copy to pay.
-				m.best[i] = slot
-			}
+			m.slots[1] = end
+			m.best = append(m.best[:0], m.slots...)
 			if end == len(text) {
 				return
 			}
@@ -280,7 +279,8 @@ func (step *runStep) runIn(text string) (n int) {
 		return n
 	}
 	if stops := *step.stops; stops != "" {
-		if n = strings.IndexByte(text, stops[0]); n >= 0 {
+		n = strings.IndexByte(text, stops[0])
+		if n >= 0 {
 			return n
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -193,9 +192,9 @@ func extentFast[T Word](values []T) (least, greatest T, done int) {
 	var lows, highs [8]T
 	switch values := any(values).(type) {
 	case []int32:
-		extent32AVX2(values[:done], (*[8]int32)(unsafe.Pointer(&lows)), (*[8]int32)(unsafe.Pointer(&highs)))
+		extent32AVX2(values[:done], any(&lows).(*[8]int32), any(&highs).(*[8]int32))
 	case []int64:
-		extent64AVX2(values[:done], (*[8]int64)(unsafe.Pointer(&lows)), (*[8]int64)(unsafe.Pointer(&highs)))
+		extent64AVX2(values[:done], any(&lows).(*[8]int64), any(&highs).(*[8]int64))
 	}
 	return slices.Min(lows[:]), slices.Max(highs[:]), done
 }

@@ -63,7 +63,8 @@ func TestCountRunes(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	var text []byte
 	for range 400 {
-		if got := CountRunes(slices.Grow(text, 64)); got != utf8.RuneCount(text) || got != CountRunes(slices.Clip(text)) {
+		got := CountRunes(slices.Grow(text, 64))
+		if got != utf8.RuneCount(text) || got != CountRunes(slices.Clip(text)) {
 			t.Fatalf("%q has not %d characters", text, got)
 		}
 		text = utf8.AppendRune(text, []rune("aÿ€😀\x7f")[r.IntN(5)])

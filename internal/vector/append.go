@@ -3,7 +3,6 @@ package vector
 import (
 	"encoding/binary"
 	"slices"
-	"unsafe"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/simd"
@@ -152,9 +151,8 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 // Gather sets dst[i] to src[rows[i]].
 func Gather[T Fixed](dst, src []T, rows []int32) {
 	const few = 48
-	var zero T
 	dst = dst[:len(rows)]
-	switch size := unsafe.Sizeof(zero); {
+	switch size := sizeOf[T](); {
 	case len(rows) >= few && size == 4:
 		simd.Gather(View[int32](Raw(dst)), View[int32](Raw(src)), rows)
 	case len(rows) >= few && size == 8:

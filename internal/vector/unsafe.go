@@ -15,19 +15,22 @@ type Fixed interface {
 // Word is the Go type of a layout that is one signed integer.
 type Word interface{ int32 | int64 }
 
+func sizeOf[T Fixed]() int {
+	var zero T
+	return int(unsafe.Sizeof(zero))
+}
+
 // View reads raw bytes as values, without a copy. All supported machines are little-endian, as Arrow and Parquet are.
 func View[T Fixed](raw []byte) []T {
-	var zero T
-	if len(raw) < int(unsafe.Sizeof(zero)) {
+	if len(raw) < sizeOf[T]() {
 		return nil
 	}
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(zero)))
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/sizeOf[T]())
 }
 
 // Raw undoes View.
 func Raw[T Fixed](values []T) []byte {
-	var zero T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero)))
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())
 }
 
 // Values returns the values of a fixed-width vector. T must have the width of its layout.

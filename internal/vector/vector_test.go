@@ -73,5 +73,12 @@ func TestSortAgreesWithComparison(t *testing.T) {
 		if !sorted || !slices.Equal(rows, Identity(b.Len)) {
 			t.Fatalf("not sorted by %v", order)
 		}
+		bound, withTies := r.IntN(b.Len), r.IntN(2) == 0
+		want := slices.DeleteFunc(rows, func(i int32) bool {
+			return CompareRows(order, b, int(i), b, bound) >= Bit(withTies)
+		})
+		if got := new(RowSieve).Pass(order, b, b, bound, withTies); !slices.Equal(got, want) {
+			t.Fatalf("%d rows pass a sieve by %v, want %d", len(got), order, len(want))
+		}
 	}
 }

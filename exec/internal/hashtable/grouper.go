@@ -149,7 +149,8 @@ func (g *Grouper) findRuns(keys *vector.Batch) bool {
 		default:
 			return false
 		}
-		for i := 0; key.Valid != nil && i < len(g.runEnds); i++ { // A NULL differs from a value, whatever lies under it.
+		// A NULL differs from a value, whatever lies under it.
+		for i := 0; key.Valid != nil && i < len(g.runEnds); i++ {
 			g.runEnds[i] |= key.Valid[i] ^ key.Valid.WordAt(64*i+1)
 		}
 	}

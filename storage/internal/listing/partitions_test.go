@@ -124,7 +124,8 @@ func TestAPatternOverPartitionsGivesWhatItsListingDoes(t *testing.T) {
 		_, files, err := l.FindNamed(t.Context(), partitioned+"/"+pattern)
 		must(t, err)
 		store.listed.Clear()
-		if _, err = splitsOf(t, l, files, equal("year", 2015)); err != nil {
+		_, err = splitsOf(t, l, files, equal("year", 2015))
+		if err != nil {
 			t.Errorf("%s: %v", pattern, err)
 		}
 		if _, isListed := store.listed.Load(partitioned + "/year=2010"); isListed || files.partitions == nil {

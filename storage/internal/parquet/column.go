@@ -69,11 +69,12 @@ func (c *column) readInPage(start int64, n int, rows []int32) (*vector.Vector, e
 		c.view.Slice(&c.nulls, 0, len(rows))
 		return &c.view, nil
 	}
-	if c.holds == inStrings {
+	switch c.holds {
+	case inStrings:
 		if err := c.strings.find(p.firstValue, p.values); err != nil {
 			return nil, err
 		}
-	} else if c.holds == inDecoded {
+	case inDecoded:
 		c.view.Slice(&c.decoded, p.firstValue, p.firstValue+p.values)
 	}
 	if c.holds == inDecoded && p.values == n {
