@@ -154,3 +154,32 @@ func TestABlockDamagedOnDiskIsLostNotRead(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMergeOrdersRunsThatEndAtDifferentTimes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	schema := Schema{Columns: []types.Type{types.Of(types.Int8)}, Order: []vector.SortKey{{}}}
+	for range 50 {
+		var want, got []int64
+		runs := make([]Run, 1+random.IntN(6))
+		for i := range runs {
+			next := random.Int64N(5000)
+			for range random.IntN(3) {
+				chunk := vector.NewBatch(schema.Columns)
+				for range random.IntN(3 * vector.BatchSize) {
+					next += random.Int64N(3)
+					want = append(want, next)
+					chunk.AppendValues(types.IntValue(next))
+				}
+				runs[i] = append(runs[i], func() (*vector.Batch, error) { return chunk, nil })
+			}
+		}
+		err := Merge(schema, runs, func(b *vector.Batch) error {
+			got = append(got, vector.Values[int64](b.Cols[0])...)
+			return nil
+		})
+		slices.Sort(want)
+		if err != nil || !slices.Equal(got, want) {
+			t.Fatalf("%d rows of %d, sorted: %v, error: %v", len(got), len(want), slices.IsSorted(got), err)
+		}
+	}
+}

@@ -26,9 +26,27 @@ func (c *cursor) fill() (err error) {
 // window returns the end of the rows that one round may take.
 func (c *cursor) window() int { return min(c.next+vector.BatchSize, c.chunk.Len) }
 
+// bound is the last row that a round takes. If it has no chunk, the round takes all.
+type bound struct {
+	chunk *vector.Batch
+	row   int
+}
+
+// limiting returns the least of the windows' last rows, among the runs that go on beyond their windows.
+func limiting(cursors []*cursor, order []vector.SortKey) (least bound) {
+	for _, c := range cursors {
+		last := c.window() - 1
+		goesOn := c.window() < c.chunk.Len || len(c.rest) > 0
+		if goesOn && (least.chunk == nil || vector.CompareRows(order, c.chunk, last, least.chunk, least.row) < 0) {
+			least = bound{c.chunk, last}
+		}
+	}
+	return least
+}
+
 // Merge emits the rows of sorted runs in order, holding one chunk of each at a time.
 //
-// It works in rounds, not row by row. No unread row comes before the least of the windows' last rows,
+// It works in rounds, not row by row. No row beyond the windows comes before the limiting row,
 // so all rows up to that one can be taken together and put in order.
 func Merge(schema Schema, runs []Run, emit vector.Emit) error {
 	cursors := make([]*cursor, len(runs))
@@ -46,15 +64,15 @@ func Merge(schema Schema, runs []Run, emit vector.Emit) error {
 		if len(cursors) == 0 {
 			return nil
 		}
-		least := slices.MinFunc(cursors, func(a, b *cursor) int {
-			return vector.CompareRows(schema.Order, a.chunk, a.window()-1, b.chunk, b.window()-1)
-		})
-		bound := least.window() - 1
+		least := limiting(cursors, schema.Order)
 		round.Reset()
 		for _, c := range cursors {
-			n := sort.Search(c.window()-c.next, func(i int) bool {
-				return vector.CompareRows(schema.Order, c.chunk, c.next+i, least.chunk, bound) > 0
-			})
+			n := c.window() - c.next
+			if least.chunk != nil {
+				n = sort.Search(n, func(i int) bool {
+					return vector.CompareRows(schema.Order, c.chunk, c.next+i, least.chunk, least.row) > 0
+				})
+			}
 			view.Slice(c.chunk, c.next, c.next+n)
 			round.Append(view)
 			c.next += n

@@ -13,6 +13,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/simd"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -132,6 +133,13 @@ func (t *Task) Fetch(ctx context.Context, blocks []Block, columns []types.Type, 
 	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Chunk) error { return emitChunk(p, emit) })
 }
 
+// FetchAll returns some columns of all the blocks' rows, in batches that may be kept. The team shares the work.
+func (t *Task) FetchAll(
+	ctx context.Context, blocks []Block, columns []types.Type, ordinals []int, members *team.Team,
+) ([]*vector.Batch, error) {
+	return t.fetcher.FetchAll(ctx, blocks, columns, ordinals, members)
+}
+
 // stream is Fetch for a reader that keeps no batch.
 func (t *Task) stream(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
 	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Chunk) error {
@@ -180,6 +188,9 @@ func (n *Node) Locate(ctx context.Context, outputs map[string][]OutputID, from, 
 		})
 	}
 	err := calls.Wait()
+	if len(found) == 1 {
+		return found[0], err
+	}
 	return slices.Concat(found...), err
 }
 

@@ -42,15 +42,13 @@ func readBy(n plan.Node, layout []plan.ColID) func(ordinal int) bool {
 	return func(ordinal int) bool { return uses().Has(layout[ordinal]) }
 }
 
-// flatFor returns a fetched chunk with the columns that n reads flat. The result is good as long as the chunk is.
-func flatFor(n plan.Node, layout []plan.ColID, chunk *vector.Batch) *vector.Batch {
-	isRead := readBy(n, layout)
+// flatten replaces the columns that are read with flat ones.
+func flatten(chunk *vector.Batch, isRead func(ordinal int) bool) {
 	for i, col := range chunk.Cols {
 		if col.IsNested() && isRead(i) {
 			chunk.Cols[i] = col.Flat(new(vector.Vector))
 		}
 	}
-	return chunk
 }
 
 func everyColumn(int) bool { return true }

@@ -83,14 +83,14 @@ func (j *join) gatherTogether(r *memory.Reservation, t *team.Team) (*vector.Batc
 	if !ok || read.Order != nil || !r.TryResize(2*j.bytesOf(read.Input)) {
 		return nil, nil
 	}
-	var chunks []*vector.Batch
 	ordinals := eval.Ordinals(j.right, read.Cols)
-	err := j.shuffle.Fetch(j.ctx, j.blocks(read.Input), j.columns.Types(read.Cols), func(b *vector.Batch) error {
-		chunks = append(chunks, flatFor(j.Join, j.right, new(vector.Batch).Project(b, ordinals)))
-		return nil
-	})
+	chunks, err := j.shuffle.FetchAll(j.ctx, j.blocks(read.Input), j.columns.Types(read.Cols), ordinals, t)
 	if err != nil {
 		return nil, err
+	}
+	isRead := readBy(j.Join, j.right)
+	for _, chunk := range chunks {
+		flatten(chunk, isRead)
 	}
 	rows := vector.Concat(j.columns.Types(j.right), chunks, t)
 	j.byNode[read].Rows += int64(rows.Len)
@@ -207,7 +207,7 @@ func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 		rows.AppendNulls()
 	}
 	for _, col := range rows.Cols {
-		col.Seal() // strings leave the join as codes into these
+		col.SealWith(t) // strings leave the join as codes into these
 	}
 	return side
 }

@@ -51,13 +51,14 @@ func (p *pipeline) buildRuntimeFilter(
 	if bytes := p.bytesOf(planned.Input); bytes > maxBytes || !r.TryResize(bytes) {
 		return nil, nil
 	}
-	var keys []*vector.Vector
-	err := p.shuffle.Fetch(p.ctx, p.blocks(planned.Input), p.columns.Types(planned.Cols), func(b *vector.Batch) error {
-		keys = append(keys, b.Cols[planned.Key])
-		return nil
-	})
+	columns := p.columns.Types(planned.Cols)
+	chunks, err := p.shuffle.FetchAll(p.ctx, p.blocks(planned.Input), columns, []int{planned.Key}, t)
 	if err != nil {
 		return nil, err
+	}
+	keys := make([]*vector.Vector, len(chunks))
+	for i, chunk := range chunks {
+		keys[i] = chunk.Cols[0]
 	}
 	runtimeFilter := hashtable.NewRuntimeFilter(keys, t)
 	r.TryResize(runtimeFilter.Footprint())

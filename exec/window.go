@@ -143,7 +143,8 @@ func (w *windower) runOverlapping(n *plan.Window, layout []plan.ColID) (err erro
 			one := []exchange.Block{{Address: block.Address, First: block.Chunk(i), Sizes: block.Sizes[i : i+1]}}
 			part.Chunks = append(part.Chunks, func() (chunk *vector.Batch, err error) {
 				err = w.shuffle.Fetch(w.ctx, one, columns, func(b *vector.Batch) error {
-					chunk = flatFor(n, layout, new(vector.Batch).Project(b, ordinals))
+					chunk = new(vector.Batch).Project(b, ordinals)
+					flatten(chunk, readBy(n, layout))
 					return nil
 				})
 				return chunk, err

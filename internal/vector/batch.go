@@ -146,22 +146,14 @@ func (b *Batch) Footprint() int64 {
 	return size
 }
 
-var identity = count(4 * BatchSize)
-
-func count(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
-}
+var identity = Count(4*BatchSize, nil)
 
 // Identity returns the selection of the first n rows. It may be shared, and must not be written.
 func Identity(n int) []int32 {
 	if n <= len(identity) {
 		return identity[:n:n]
 	}
-	return count(n)
+	return Count(n, nil)
 }
 
 // IsIdentity reports whether rows came from Identity(n), and so selects n rows in their order. It may miss one that

@@ -39,6 +39,9 @@ func Values[T Fixed](v *Vector) []T { return View[T](v.Data) }
 // String reads bytes as a string, without a copy. It is good only while they stay as they are.
 func String(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }
 
+// Uncleared returns n values that hold anything.
+func Uncleared[T Fixed](n int) []T { return View[T](resizeBytes(nil, n*sizeOf[T]())) }
+
 // resizeBytes is Resize without the clearing that make does, which costs as much as filling a large buffer.
 // A strings.Builder is the one way to get such memory from the runtime.
 func resizeBytes(s []byte, n int) []byte {

@@ -3,12 +3,14 @@ package vector
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
 	"github.com/zarrowdb/zarrow/internal/simd"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
@@ -286,15 +288,23 @@ func (v *Vector) AppendText(dst []byte, i int, locale types.Locale) []byte {
 var stamps atomic.Uint64
 
 // Seal declares that v will not change until its next Reset.
-func (v *Vector) Seal() {
-	longest := int64(0)
-	for i := 1; i < len(v.Offsets); i++ {
+func (v *Vector) Seal() { v.Stamp, v.longest = stamps.Add(1), v.longestIn(0, v.Len) }
+
+// SealWith is Seal for a large vector, whose strings a team measures.
+func (v *Vector) SealWith(t *team.Team) {
+	longest := make([]int64, t.Parts(v.Len))
+	t.EachRange(v.Len, func(part, from, to int) { longest[part] = v.longestIn(from, to) })
+	v.Stamp, v.longest = stamps.Add(1), slices.Max(longest)
+}
+
+func (v *Vector) longestIn(from, to int) (longest int64) {
+	for i := from + 1; i < min(to+1, len(v.Offsets)); i++ {
 		longest = max(longest, v.Offsets[i]-v.Offsets[i-1])
 	}
-	for i := 0; v.Children != nil && i < v.Len; i++ {
+	for i := from; v.Children != nil && i < to; i++ {
 		longest = max(longest, v.bytesIn(i, i+1))
 	}
-	v.Stamp, v.longest = stamps.Add(1), longest
+	return longest
 }
 
 // Size returns the bytes of v's values as Arrow holds them, not counting a dictionary.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -43,24 +44,19 @@ func (r run) work() (total time.Duration) {
 	return total
 }
 
-// median takes each time from the run in which it is in the middle. On one core, a garbage collection falls wholly
-// on whichever task is running, where many cores would share it.
-func median(runs []run) run {
-	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.serial, b.serial) })
-	middle := runs[len(runs)/2]
-	for stage, tasks := range middle.tasks {
-		for i := range tasks {
-			var tries []exec.Metrics
-			for _, r := range runs {
-				if len(r.tasks[stage]) == len(tasks) {
-					tries = append(tries, r.tasks[stage][i])
+// best takes each time from the run in which it is least, since whatever else the machine does only adds to it.
+func best(runs []run) run {
+	least := slices.MinFunc(runs, func(a, b run) int { return cmp.Compare(a.serial, b.serial) })
+	for _, r := range runs {
+		for stage, tasks := range least.tasks {
+			for i := 0; len(r.tasks[stage]) == len(tasks) && i < len(tasks); i++ {
+				if r.tasks[stage][i].Time < tasks[i].Time {
+					tasks[i] = r.tasks[stage][i]
 				}
 			}
-			slices.SortFunc(tries, func(a, b exec.Metrics) int { return cmp.Compare(a.Time, b.Time) })
-			tasks[i] = tries[len(tries)/2]
 		}
 	}
-	return middle
+	return least
 }
 
 // oneAtATime lets a worker that claims many cores run one task after another, so that each has its true time.
@@ -80,9 +76,12 @@ func (l *oneAtATime) measure(c *enginetest.Client, sql string) run {
 		ended, l.run = l.run, run{stages: map[int32]*plan.Stage{}, tasks: map[int32][]exec.Metrics{}}
 		return ended
 	}
+	// On one core a garbage collection falls wholly on whichever task is running, where many cores would share it.
+	runtime.GC()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	restart()
 	began := time.Now()
-	c.Ask(sql)
+	c.Send(sql)
 	elapsed := time.Since(began)
 	measured := restart()
 	c.Expect("select state from zarrow.queries order by id desc limit 1", "finished")
@@ -101,11 +100,11 @@ func (l *oneAtATime) launchNext() {
 	if l.isRunning || len(l.waiting) == 0 {
 		return
 	}
-	task := l.waiting[0].Task()
+	task := l.waiting[0].Task
 	l.waiting, l.isRunning = l.waiting[1:], true
 	l.stages[task.ID.Stage] = task.Stage
 	l.launched = time.Now()
-	l.Link.Launch(worker.Order{Task: func() *worker.Task { return task }})
+	l.Link.Launch(worker.Order{Task: task})
 }
 
 // Kill lets a task run on, since it may not have been passed to the worker yet.
@@ -198,7 +197,7 @@ func BenchmarkCriticalPath(b *testing.B) {
 		for range modelRuns {
 			runs = append(runs, link.measure(c, string(sql)))
 		}
-		typical := median(runs)
+		typical := best(runs)
 		if testing.Verbose() {
 			typical.printStages()
 		}

@@ -157,20 +157,24 @@ func (d *Driver) launch(c scheduler.Launch) {
 	r := d.active[c.ID.QueryID]
 	r.run.launched(c, d.links[c.Executor].worker)
 	wide := r.wideInputs(c.Inputs)
-	d.links[c.Executor].Launch(worker.Order{Stage: r.encoder(c.Stage), Task: func() *worker.Task {
-		task := &worker.Task{Epoch: c.Epoch, Wide: wide, Adopt: c.Adopt, Label: c.Label, FromCache: c.FromCache,
-			Express: c.Express, Task: exec.Task{
-				ID: c.ID, Stage: c.Stage, Source: c.Source, Inputs: make([][]exchange.Block, len(c.Inputs)),
-				Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight, Quota: r.record.sender.Quota,
-				Compression: r.options.Compression,
-			}}
+	listBlocks := func() [][]exchange.Block {
+		inputs := make([][]exchange.Block, len(c.Inputs))
 		for i, input := range c.Inputs {
 			if _, isWide := wide[i]; !isWide {
-				task.Inputs[i] = input.Blocks()
+				inputs[i] = input.Blocks()
 			}
 		}
-		return task
-	}})
+		return inputs
+	}
+	task := &worker.Task{
+		Epoch: c.Epoch, ListBlocks: listBlocks, Wide: wide, Adopt: c.Adopt, Label: c.Label, FromCache: c.FromCache,
+		Express: c.Express,
+		Task: exec.Task{
+			ID: c.ID, Stage: c.Stage, Source: c.Source, Manager: r.options.Manager, MaxInFlight: r.options.MaxInFlight,
+			Quota: r.record.sender.Quota, Compression: r.options.Compression,
+		},
+	}
+	d.links[c.Executor].Launch(worker.Order{Task: task, Stage: r.encoder(c.Stage)})
 }
 
 // wideInputs makes one directory for each of the scheduler's lists of outputs, which never change.

@@ -42,7 +42,8 @@ func simulate(attached *sync.WaitGroup, partitions *atomic.Int64) worker.Connect
 			case <-ctx.Done():
 				return ctx.Err()
 			case order := <-s.orders:
-				task := order.Task()
+				task := order.Task
+				task.Inputs = task.ListBlocks()
 				output := &exchange.Status{ID: task.ID, Address: info.Address}
 				if task.ID.Stage == 0 {
 					output.Partitions, output.Sizes = slices.Clone(vector.Identity(reducers)), slices.Clone(sizes)

@@ -73,7 +73,7 @@ func (d *Driver) saved(id exchange.OutputID, address string, err error) {
 type storeLink struct{ driver *Driver }
 
 func (l storeLink) Launch(order worker.Order) {
-	d, task := l.driver, order.Task()
+	d, task := l.driver, order.Task
 	outcome := worker.Outcome{ID: task.ID}
 	outcome.Output, outcome.Err = d.store.Take(task.Label, task.ID)
 	d.pendingOutcomes = append(d.pendingOutcomes, outcome)

@@ -97,7 +97,26 @@ func Connect(t testing.TB, engine *session.Engine) *Client {
 
 // Ask runs statements as one message of a client. It returns the last one's values with spaces between, or its tag if
 // it has no columns, or the SQLSTATE of an error.
-func (c *Client) Ask(sql string) (answer string) {
+func (c *Client) Ask(sql string) string { return c.run(sql, read) }
+
+// Send runs a statement and encodes its rows as a gateway does, but drops them.
+func (c *Client) Send(sql string) {
+	c.run(sql, func(ctx context.Context, result *session.Result) (string, error) {
+		encoder := c.RowFormat(new(session.Portal), result.Fields).NewEncoder()
+		var message []byte
+		for {
+			b, err := result.Next(ctx)
+			for row := 0; b != nil && row < b.Len && err == nil; row++ {
+				message, err = encoder.Append(message[:0], b, row)
+			}
+			if b == nil || err != nil {
+				return "", err
+			}
+		}
+	})
+}
+
+func (c *Client) run(sql string, read func(context.Context, *session.Result) (string, error)) (answer string) {
 	ctx := c.t.Context()
 	script, err := c.Parse(ctx, sql)
 	defer script.Release()

@@ -7,10 +7,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgproto3/v2"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/zarrowdb/zarrow/cluster/internal/session"
-	"github.com/zarrowdb/zarrow/internal/datarow"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -74,8 +72,7 @@ func (c *conn) sender(p *session.Portal, result *session.Result) vector.Emit {
 	if result.IsMessages {
 		return c.sendMessages
 	}
-	isBinary := func(column int) bool { return p.Formats != nil && p.Formats[column] != pgtype.TextFormatCode }
-	encoder := datarow.NewFormat(result.Fields, isBinary, c.session.Locale(), c.charset()).NewEncoder()
+	encoder := c.session.RowFormat(p, result.Fields).NewEncoder()
 	return func(b *vector.Batch) error { return c.sendRows(b, encoder) }
 }
 

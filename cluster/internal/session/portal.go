@@ -3,8 +3,10 @@ package session
 import (
 	"context"
 
+	"github.com/zarrowdb/zarrow/internal/datarow"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
+	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage"
 )
@@ -128,7 +130,14 @@ func (p *Portal) Take(ctx context.Context, most int64) (_ *vector.Batch, err err
 	return p.view, nil
 }
 
-// isBinary reports whether a column of the result is sent in the binary format.
-func (p *Portal) isBinary(column int) bool {
-	return p.binary || (column < len(p.Formats) && p.Formats[column] != 0)
+// isBinary reports whether a column of the result may be sent in the binary format.
+func (p *Portal) isBinary(column int) bool { return p.binary || p.isBoundBinary(column) }
+
+func (p *Portal) isBoundBinary(column int) bool {
+	return column < len(p.Formats) && p.Formats[column] != 0
+}
+
+// RowFormat says how the client wants the rows of a portal's result.
+func (s *Session) RowFormat(p *Portal, fields []tabular.Field) datarow.Format {
+	return datarow.NewFormat(fields, p.isBoundBinary, s.Locale(), s.Charset())
 }

@@ -39,9 +39,7 @@ func (s *Session) query(
 ) (*Result, error) {
 	runner := s.runner(sql, params)
 	if portal.TakesMessages {
-		runner.Running.RowFormat = func(fields []tabular.Field) datarow.Format {
-			return datarow.NewFormat(fields, portal.isBinary, s.Locale(), s.Charset())
-		}
+		runner.Running.RowFormat = func(fields []tabular.Field) datarow.Format { return s.RowFormat(portal, fields) }
 	}
 	statement := planner.Statement{Syntax: syntax, IsBinary: portal.isBinary}
 	planned, running, err := runner.Start(ctx, statement, query.Reading{})

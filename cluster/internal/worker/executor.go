@@ -14,7 +14,9 @@ type Task struct {
 	exec.Task
 	// Epoch tells the stage's tasks from those before a rollback, with which they share nothing.
 	Epoch int
-	// Wide holds, by index, the inputs whose blocks are not yet listed.
+	// ListBlocks, in the driver's own process, gives Inputs. Each task lists its own, so that all cores share that work.
+	ListBlocks func() [][]exchange.Block
+	// Wide holds, by index, the inputs whose blocks only their holders list.
 	Wide map[int]WideInput
 	// Adopt, if set, is an output to copy here in place of running anything.
 	Adopt *exchange.Status

@@ -10,8 +10,8 @@ import (
 
 // Order is a task as a driver hands it over. What is costly to prepare is left to be done off the driver's lock.
 type Order struct {
-	// Task returns the task with its blocks listed.
-	Task func() *Task
+	// Task has no blocks listed yet.
+	Task *Task
 	// Stage returns its stage, encoded.
 	Stage func() []byte
 }
@@ -44,7 +44,7 @@ type Connector func(ctx context.Context, worker *pb.Worker, events Events) error
 
 type direct struct{ *Executor }
 
-func (d direct) Launch(o Order) { d.Executor.Launch(o.Task()) }
+func (d direct) Launch(o Order) { d.Executor.Launch(o.Task) }
 
 // Connect is the Connector for this worker, from within its process.
 func (w *Worker) Connect(ctx context.Context, _ *pb.Worker, events Events) error {
@@ -109,14 +109,14 @@ func Over(network *rpc.Network) Connector {
 
 func (r *remote) Launch(o Order) {
 	r.outbox.PostLater(func() *pb.Order {
-		task := o.Task()
+		task := o.Task
+		task.Inputs = task.ListBlocks()
 		m, id := encodeTask(task), task.ID
 		if r.sent[id.QueryID] == nil {
 			r.sent[id.QueryID] = map[int32]bool{}
 		}
 		// Only a task that computes has the final plan.
 		if !r.sent[id.QueryID][id.Stage] && !task.FromCache && task.Adopt == nil {
-
 			m.Stage, r.sent[id.QueryID][id.Stage] = o.Stage(), true
 		}
 		return &pb.Order{Order: &pb.Order_Launch{Launch: m}}

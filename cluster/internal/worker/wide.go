@@ -45,8 +45,11 @@ type commonBlocks struct {
 	byDirectory map[string][]exchange.Block
 }
 
-// locate fills in the blocks of the task's wide inputs.
+// locate fills in the blocks of the task's inputs.
 func (t *Task) locate(ctx context.Context, node *exchange.Node, common *commonBlocks) (err error) {
+	if t.ListBlocks != nil {
+		t.Inputs = t.ListBlocks()
+	}
 	for i, wide := range t.Wide {
 		if t.Stage.Inputs[i].Access == plan.Everything {
 			t.Inputs[i], err = common.locate(ctx, node, t.ID.QueryID, wide)
@@ -85,9 +88,10 @@ func (c *commonBlocks) locate(
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(blocks, func(a, b exchange.Block) int {
-		return cmp.Compare(a.First.Output.Task, b.First.Output.Task)
-	})
+	byTask := func(a, b exchange.Block) int { return cmp.Compare(a.First.Output.Task, b.First.Output.Task) }
+	if !slices.IsSortedFunc(blocks, byTask) {
+		slices.SortStableFunc(blocks, byTask)
+	}
 	if c.byDirectory == nil {
 		c.byDirectory = map[string][]exchange.Block{}
 	}

@@ -2,6 +2,7 @@ package block
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -114,12 +115,15 @@ func (s *Store) find(id ChunkID) (*Output, error) {
 
 // Locate returns the blocks that some of the store's outputs have for the partitions from from up to to.
 func (s *Store) Locate(outputs []OutputID, from, to int32) (blocks []Block, err error) {
-	for _, id := range outputs {
+	for i, id := range outputs {
 		o, err := s.output(id)
 		if err != nil {
 			return nil, Lost(id, s.address, err)
 		}
 		blocks = o.status.AppendBlocks(blocks, from, to)
+		if i == 0 { // The other outputs tend to have as many.
+			blocks = slices.Grow(blocks, len(blocks)*len(outputs))
+		}
 	}
 	return blocks, nil
 }

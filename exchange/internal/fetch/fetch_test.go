@@ -12,6 +12,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
 	"github.com/zarrowdb/zarrow/internal/memory"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -198,6 +199,32 @@ func TestCancellingEndsEveryRequest(t *testing.T) {
 		defer cancel()
 		if _, _, err := newNetwork(t, 3, 5).fetch(ctx, 1<<20, 0); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestFetchAllGivesEachRowOnceAndMergesSmallChunks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const copies, chunksEach = 600, 3
+		n := newNetwork(t, 1, chunksEach)
+		f := &Fetcher{Remote: n, MaxInFlight: chunkSize, Local: func(address string) *block.Store {
+			return map[string]*block.Store{"here": n.stores["here"]}[address]
+		}}
+		batches, err := f.FetchAll(t.Context(), slices.Repeat(n.blocks, copies), columns, []int{0}, team.New(4))
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows := make([]int, 2*chunksEach)
+		for _, b := range batches {
+			for _, chunk := range vector.Values[int64](b.Cols[0]) {
+				rows[chunk]++
+			}
+		}
+		if want := slices.Repeat([]int{copies * chunkSize / 8}, 2*chunksEach); !slices.Equal(rows, want) {
+			t.Errorf("the chunks gave %v rows, want %v", rows, want)
+		}
+		if len(batches) > 10 || f.Metrics.LocalBlocks != copies || f.Metrics.RemoteBlocks != copies {
+			t.Errorf("%d batches, and the metrics %+v", len(batches), f.Metrics)
 		}
 	})
 }

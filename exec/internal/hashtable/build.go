@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"math/bits"
 	"slices"
 	"sync/atomic"
 
@@ -11,10 +12,11 @@ import (
 // buildTable returns a table of some keys, and the number of each row's key. Nothing may be added to it.
 func buildTable(keys *vector.Batch, t *team.Team) (*Table, []int32) {
 	table := NewTable(keys.Types())
-	table.Reserve(keys.Len)
 	if t.Parts(keys.Len) > 1 {
+		table.slots = vector.Zeros[uint64](1<<bits.Len(uint(2*keys.Len-1)), t)
 		return table, table.fillTogether(keys, t)
 	}
+	table.Reserve(keys.Len)
 	var scratch Scratch
 	ids := make([]int32, 0, keys.Len)
 	_ = keys.Chunks(func(b *vector.Batch) error {
@@ -27,7 +29,7 @@ func buildTable(keys *vector.Batch, t *team.Team) (*Table, []int32) {
 // fillTogether has all of a team's members insert rows at once. The first row to take a key's slot stands for that key,
 // so a key's number is at first a row's. If no key repeats, that is final.
 func (t *Table) fillTogether(keys *vector.Batch, members *team.Team) []int32 {
-	ids := make([]int32, keys.Len)
+	ids := vector.Uncleared[int32](keys.Len)
 	firsts := make([]int, members.Parts(keys.Len)+1)
 	members.EachRange(keys.Len, func(part, from, to int) { firsts[part+1] = t.insertRange(keys, from, to, ids) })
 	distinct := accumulate(firsts)
@@ -36,7 +38,7 @@ func (t *Table) fillTogether(keys *vector.Batch, members *team.Team) []int32 {
 		t.Keys.Slice(keys, 0, keys.Len)
 		return ids
 	}
-	numbers, standing := make([]int32, keys.Len), make([]int32, distinct)
+	numbers, standing := vector.Uncleared[int32](keys.Len), vector.Uncleared[int32](distinct)
 	members.EachRange(keys.Len, func(part, from, to int) {
 		next := firsts[part]
 		for row := int32(from); row < int32(to); row++ {

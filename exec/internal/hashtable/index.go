@@ -41,9 +41,10 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool, t *team.Team) *Index {
 		var ids []int32
 		x.table, ids = buildTable(keys, t)
 		x.Keys = x.table.Keys.Len
-		x.InOrder = x.Keys == keys.Len && slices.IsSorted(ids)
+		// A team numbers distinct keys by their rows.
+		x.InOrder = x.Keys == keys.Len && (t.Parts(keys.Len) > 1 || slices.IsSorted(ids))
 		if !x.InOrder {
-			x.arrange(vector.Identity(keys.Len), ids, t)
+			x.arrange(vector.Count(keys.Len, t), ids, t)
 		}
 	}
 	return x
@@ -64,11 +65,11 @@ func (x *Index) buildDense(keys *vector.Batch, t *team.Team) bool {
 	if x.InOrder {
 		return true
 	}
-	rows := vector.Identity(keys.Len)
+	rows := vector.Count(keys.Len, t)
 	if e.count < keys.Len {
-		rows = x.withoutNulls(keys, slices.Clone(rows))
+		rows = x.withoutNulls(keys, rows)
 	}
-	ids := make([]int32, len(rows))
+	ids := vector.Uncleared[int32](len(rows))
 	t.EachRange(len(rows), func(_, from, to int) { x.dense.ranks(ids[from:to], keys.Cols[0], rows[from:to]) })
 	x.arrange(rows, ids, t)
 	return true
@@ -76,7 +77,7 @@ func (x *Index) buildDense(keys *vector.Batch, t *team.Team) bool {
 
 // arrange sorts rows by the numbers of their keys. Rows with the same key keep their order.
 func (x *Index) arrange(rows, ids []int32, t *team.Team) {
-	x.Rows = make([]int32, len(rows))
+	x.Rows = vector.Uncleared[int32](len(rows))
 	if x.Keys == len(rows) {
 		t.EachRange(len(rows), func(_, from, to int) {
 			for i := from; i < to; i++ {
@@ -85,7 +86,7 @@ func (x *Index) arrange(rows, ids []int32, t *team.Team) {
 		})
 		return
 	}
-	x.Starts = make([]int32, x.Keys+1)
+	x.Starts = vector.Zeros[int32](x.Keys+1, t)
 	parts := t.Parts(len(rows))
 	if parts <= 2 { // Dealing the rows would cost as much as it saves.
 		x.sortByKey(rows, ids, 0, x.Keys, 0)
@@ -118,7 +119,7 @@ func deal(rows, ids []int32, shift, values int, t *team.Team) (dealtRows, dealtI
 		}
 		ends[value+1] = at
 	}
-	dealtRows, dealtIDs = make([]int32, len(rows)), make([]int32, len(rows))
+	dealtRows, dealtIDs = vector.Uncleared[int32](len(rows)), vector.Uncleared[int32](len(rows))
 	t.EachRange(len(rows), func(part, from, to int) {
 		for i := from; i < to; i++ {
 			at := &next[part][ids[i]>>shift]

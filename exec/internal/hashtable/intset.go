@@ -29,7 +29,7 @@ func newIntSet(keys []*vector.Vector, e extent, t *team.Team) *intSet {
 		return nil
 	}
 	s := &intSet{base: e.lo, size: uint64(e.hi-e.lo) + 1}
-	s.bits = make(vector.Bitmap, vector.Words(int(s.size)+1))
+	s.bits = vector.Zeros[uint64](vector.Words(int(s.size)+1), t)
 	if e.rising && uint64(e.count) == s.size { // Generated keys are like this.
 		for i := range e.count / 64 {
 			s.bits[i] = math.MaxUint64
@@ -129,7 +129,7 @@ type extent struct {
 
 // extentOf measures the values that are not NULL. ok is false if they are not integers.
 func extentOf(keys []*vector.Vector, t *team.Team) (e extent, ok bool) {
-	if slices.ContainsFunc(keys, func(key *vector.Vector) bool { return !key.Type.IsWord() }) {
+	if len(keys) > 0 && !keys[0].Type.IsWord() {
 		return extent{}, false
 	}
 	e = extent{lo: math.MaxInt64, hi: math.MinInt64, rising: true}
@@ -198,7 +198,7 @@ func (s *intSet) ranked(t *team.Team) (r *rankedSet, members int) {
 	if uint64(members) == s.size {
 		return r, members
 	}
-	r.before = make([]int32, len(s.bits))
+	r.before = vector.Uncleared[int32](len(s.bits))
 	t.EachRange(len(s.bits), func(part, from, to int) {
 		count := firsts[part]
 		for i, word := range s.bits[from:to] {

@@ -35,7 +35,7 @@ func NewRuntimeFilter(keys []*vector.Vector, t *team.Team) *RuntimeFilter {
 	for _, key := range keys {
 		n += key.Len
 	}
-	s.bloom = make([]uint64, 1<<bits.Len(uint(n/keysPerWord)))
+	s.bloom = vector.Zeros[uint64](1<<bits.Len(uint(n/keysPerWord)), t)
 	shares := divide(keys, t)
 	t.Each(len(shares), func(i int) {
 		var hashes []uint64

@@ -168,7 +168,7 @@ func (d *distributor) sort(n *plan.Sort, want plan.ColSet) (plan.Node, distribut
 		return n.WithInputs(input), distribution{single: true, order: n.Order}
 	case n.Keep > 0 && n.Keep <= singleSortRows:
 		return gathered(withThreshold(n, input), distribution{order: n.Order})
-	case d.Partitions == 1 || (d.Partitions == 0 && rows <= singleSortRows):
+	case d.Partitions == 1 || (d.Partitions == 0 && rows <= d.sortedAlone()):
 		return gathered(input, distribution{order: n.Order})
 	default:
 		return &exchange{input: input, scheme: plan.ByRange, count: d.partitions(rows), order: n.Order},
@@ -329,4 +329,10 @@ func isOneBatch(n plan.Node) bool {
 	default:
 		return false
 	}
+}
+
+// sortedAlone is the most rows for one task to sort. The more slots wait for it, the sooner a sample's stage pays.
+func (d *distributor) sortedAlone() float64 {
+	const fewSlots, leastRows = 8, 10_000
+	return float64(max(singleSortRows*fewSlots/max(d.Slots, fewSlots), leastRows))
 }

@@ -34,3 +34,14 @@ func TestNoOneTaskGetsAllTheRowsOfALargeWindow(t *testing.T) {
 		}
 	}
 }
+
+func TestAMiddlingSortIsSharedOnlyAmongManySlots(t *testing.T) {
+	for slots, want := range map[int]bool{4: false, 64: true} {
+		q := plannertest.Rewritten(t, "select g from generate_series(1, 50000) g order by -g")
+		cut := stages.Cut(q, estimate.New(q), stages.Options{Workers: 1, Slots: slots})
+		isByRange := func(s *plan.Stage) bool { return s.Partitioning.Scheme == plan.ByRange }
+		if got := slices.ContainsFunc(cut.Stages, isByRange); got != want {
+			t.Errorf("with %d slots, sorting by ranges is %v", slots, got)
+		}
+	}
+}
