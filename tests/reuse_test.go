@@ -95,6 +95,11 @@ func TestSameAnswersWithAndWithoutReuse(t *testing.T) {
 		"select v from t where v % 7 = $1 order by 1",
 		"select log.k, count(distinct t.v) from t join log using (k) where log.v >= $1 group by 1",
 		"with c as (select k, max(v) m from t group by 1) select a.k, b.m from c a join c b on a.k = b.k + $1",
+		"select t.k, count(*), sum(log.v) from t left join log on log.v = t.v + $1 group by 1",
+		"select t.v % 3, count(log.k) from t full join log on log.v = t.v - $1 group by 1",
+		"select k, count(*) from t where not exists (select from log where log.v = t.v + $1) group by 1",
+		"select k, count(*) from log where exists (select from t where log.v = t.v + $1) group by 1",
+		"select a.k, sum(b.v) from t a join log on a.v = log.v + $1 join log b on b.k = a.k group by 1",
 	}
 	compare := func(question string, n int) {
 		sql := "select md5(string_agg(r::text, ',' order by r::text)) from (" + question + ") r"
@@ -190,4 +195,45 @@ func TestLosingReusedOutputAfterRowsHaveBeenSent(t *testing.T) {
 	must(t, err)
 
 	expect(t, conn, "select count(*) - 10 from ("+sql+") s", fmt.Sprint(len(rest.rows)))
+}
+
+func TestAShuffledJoinIsComputedOnlyForNewFiles(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(folder, "log"), 0o700))
+	dsn := serve(t, "--data", folder, "--workers", "2").DSN()
+	on, off := connect(t, dsn), connect(t, dsn)
+	ask(t, on, "set broadcast_threshold = 0")
+	ask(t, off, `set stage_reuse = off;
+		create table users as select i as id, i % 300 as city from generate_series(1, 20000) i;
+		create table cities as select i as id, i % 5 as land from generate_series(0, 299) i`)
+	add := func(file, rows int) {
+		ask(t, off, fmt.Sprintf("copy (select i %% 21000 as who, i + %d as v from generate_series(1, %d) i) "+
+			"to 'log/%[1]d.parquet'", file, rows))
+	}
+	questions := []string{
+		"select land, sum(v + city) from log join users u on who = u.id join cities c on city = c.id group by 1 order by 1",
+		"select (city + v) % 4, count(*) from users right join log on who = id group by 1 order by 1",
+		"select v % 4, count(*) from log where not exists (select from users where who = id) group by 1 order by 1",
+	}
+	// Only a stage that joins the first file's rows reads so many bytes.
+	check := func(isCheap bool) {
+		t.Helper()
+		for _, sql := range questions {
+			expect(t, on, sql, ask(t, off, sql))
+			got := ask(t, on, "select count(*)"+lastQuery+" and local_bytes + remote_bytes > 500000")
+			if (got == "0") != isCheap {
+				t.Errorf("%s: %s stages read the large file's rows", sql, got)
+			}
+		}
+	}
+	add(0, 150_000)
+	check(false)
+	for file := 1; file <= 11; file++ { // which is more layers than are kept apart
+		add(file, 200)
+		check(true)
+	}
+	must(t, os.Remove(filepath.Join(folder, "log", "3.parquet")))
+	check(true)
+	ask(t, off, "delete from users where id = 7")
+	check(false)
 }

@@ -268,7 +268,19 @@ func (s FieldStats) Merge(t types.Type, rows int64, o FieldStats, otherRows int6
 	if s.Range.Known && o.Range.Known {
 		overlap = min(types.Compare(t, s.Range.Max, o.Range.Min), types.Compare(t, o.Range.Max, s.Range.Min))
 	}
+	// A few rows that were not counted are taken to be like the many that were, so that they do not change a plan.
+	const many = 8
+	grown := func(distinct float64, counted int64) float64 {
+		if distinct*repeats <= float64(counted) {
+			return distinct
+		}
+		return distinct * float64(rows+otherRows) / float64(counted)
+	}
 	switch {
+	case o.Distinct == 0 && rows >= many*otherRows:
+		merged.Distinct = grown(s.Distinct, rows)
+	case s.Distinct == 0 && otherRows >= many*rows:
+		merged.Distinct = grown(o.Distinct, otherRows)
 	case s.Distinct == 0 || o.Distinct == 0:
 	case overlap == 0: // as where sorted rows are cut in the middle of one value
 		merged.Distinct = s.Distinct + o.Distinct - 1

@@ -28,3 +28,18 @@ func TestMergingDistinctCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewUncountedRowsKeepADistinctCount(t *testing.T) {
+	for _, c := range []struct {
+		distinct      float64
+		rows, unknown int64
+		want          float64
+	}{{50, 1000, 10, 50}, {1000, 1000, 10, 1010}, {50, 1000, 500, 0}, {0, 1000, 10, 0}} {
+		counted, integer := FieldStats{Distinct: c.distinct}, types.Of(types.Int8)
+		after := counted.Merge(integer, c.rows, FieldStats{}, c.unknown).Distinct
+		before := FieldStats{}.Merge(integer, c.unknown, counted, c.rows).Distinct
+		if after != c.want || before != c.want {
+			t.Errorf("%+v: got %v and %v", c, after, before)
+		}
+	}
+}

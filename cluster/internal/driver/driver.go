@@ -17,6 +17,7 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/exec"
+	"github.com/zarrowdb/zarrow/internal/cache"
 )
 
 // Config describes a driver.
@@ -49,6 +50,7 @@ type Driver struct {
 	stop    context.CancelFunc
 	group   sync.WaitGroup
 	store   *shufflestore.Keeper // nil if there is none
+	layers  *cache.Cache[chainKey, []layer]
 
 	mu         sync.Mutex
 	scheduler  *scheduler.Scheduler
@@ -75,6 +77,7 @@ func New(config Config) *Driver {
 		Application: &pb.Application{Id: rand.Uint64(), Address: config.Address, MaxCores: int32(config.MaxCores)},
 		config:      config, started: time.Now(), scheduler: scheduler.New(),
 		links: map[scheduler.ExecutorID]*link{}, active: map[exchange.QueryID]*Result{}, open: map[int64]*Record{},
+		layers: cache.New[chainKey, []layer](layerMemory),
 	}
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	own := &peer{info: config.Own.State(), isCoordinator: true}

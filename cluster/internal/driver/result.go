@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/zarrowdb/zarrow/cluster/internal/rpc"
 	"github.com/zarrowdb/zarrow/cluster/internal/scheduler"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/datarow"
@@ -106,7 +105,7 @@ func (p *Pending) Run(q *plan.Query, options Options) *Result {
 	r.unbounded, r.pending, r.record = q.Unbounded, p, p.record
 	r.run, r.started = &run{maxInFlight: options.MaxInFlight, isLarge: p.isLarge()}, time.Now()
 	r.unreadSince.Store(int64(time.Since(d.started)))
-	r.fingerprint(q)
+	q = r.forReuse(q)
 	d.step(func() {
 		r.record.isPlanning.Store(false)
 		r.record.addRun(r.run)
@@ -117,12 +116,6 @@ func (p *Pending) Run(q *plan.Query, options Options) *Result {
 
 // IsMessages reports whether the result has plan.MessageColumns in place of the query's.
 func (r *Result) IsMessages() bool { return r.format != nil }
-
-func (r *Result) fingerprint(q *plan.Query) {
-	if r.options.Reuse {
-		q.Fingerprint(fmt.Sprintln(rpc.Version(), r.options.Manager, r.options.MaxInFlight))
-	}
-}
 
 func (r *Result) submit(q *plan.Query) {
 	d := r.driver
@@ -199,7 +192,7 @@ func (r *Result) replan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.fingerprint(q)
+	q = r.forReuse(q)
 	// One plan may leave its limit to the driver, and another not.
 	r.window = plan.Quota{Offset: q.Offset, Count: q.Count}
 	r.driver.step(func() {

@@ -105,6 +105,22 @@ func (s *Scheduler) isGone(output *cachedOutput) bool {
 	return len(output.holders) == 0
 }
 
+// IsCached reports whether all the output of a stage is believed to be kept.
+func (s *Scheduler) IsCached(fingerprint string) bool {
+	for _, run := range s.runs[fingerprint] {
+		if s.isWhole(run) {
+			return true
+		}
+	}
+	return false
+}
+
+// isWhole forgets the outputs that are gone, and reports whether a run still has all.
+func (s *Scheduler) isWhole(run *cachedRun) bool {
+	maps.DeleteFunc(run.outputs, func(_ int32, output *cachedOutput) bool { return s.isGone(output) })
+	return len(run.outputs) == int(run.tasks)
+}
+
 // isDrawnAlike reports whether every query divides the stage into the same tasks.
 func (st *stage) isDrawnAlike() bool {
 	return st.origin != regrouped && !slices.ContainsFunc(st.plan.Inputs, func(in plan.Input) bool {
@@ -143,11 +159,11 @@ func (s *Scheduler) reuse(st *stage) {
 	isBeingMade := false
 	for _, id := range slices.Sorted(maps.Keys(runs)) {
 		run := runs[id]
-		maps.DeleteFunc(run.outputs, func(_ int32, output *cachedOutput) bool { return s.isGone(output) })
+		isWhole := s.isWhole(run)
 		if id != 0 && st.plan.Base != "" { // Such outputs are found by their splits.
 			continue
 		}
-		if len(run.outputs) == int(run.tasks) {
+		if isWhole {
 			s.takeRun(st, id, run)
 			return
 		}
