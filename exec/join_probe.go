@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
@@ -31,7 +32,12 @@ type joiner struct {
 	passPart func(from, to float64, work func() error) error
 	pass     *pass     // nil if the build side is whole
 	searcher *searcher // nil if every row with the key must be tried
-	emit     vector.Emit
+	// searches is set if the searcher serves the current batch.
+	searches bool
+	// triesFewFirst is set if one match settles a left row, so that its other partners need not even be listed.
+	triesFewFirst                bool
+	unsettled, openRows, openIDs []int32
+	emit                         vector.Emit
 
 	// passing tests pairs on the join's other conditions, and test computes a mark join's. Either may be nil.
 	passing       eval.Filter
@@ -55,6 +61,8 @@ func newJoiner(
 		kind: n.Kind, build: build, finder: hashtable.Probe{Index: build.index},
 		keyOrdinals: keyOrdinals(leftKeys, left), leftTypes: columns.Types(left), emit: emit,
 	}
+	// A pair may be tested twice, which would give a volatile condition a second chance.
+	j.triesFewFirst = !n.Kind.ShowsRight() && !slices.ContainsFunc(n.Conds, (*plan.Expr).IsVolatile)
 	tested := plan.Uses(n.Conds...).IDs()
 	if n.Test != nil {
 		tested = plan.Uses(append(slices.Clip(n.Conds), n.Test)...).IDs()
@@ -147,14 +155,60 @@ func (j *joiner) expand(b *vector.Batch, rows, ids []int32) error {
 		return j.pairs(b, rows, j.rights)
 	}
 	j.lefts, j.rights = vector.Resize(j.lefts, vector.BatchSize), vector.Resize(j.rights, vector.BatchSize)
+	j.searches = j.searcher != nil && len(rows) > 0 && j.searcher.start(b)
+	if j.triesFewFirst {
+		var err error
+		rows, ids, err = j.tryFew(b, rows, ids)
+		if err != nil {
+			return err
+		}
+	}
+	return j.tryAll(b, rows, ids)
+}
+
+func (j *joiner) partners(row, id int32, enough int) []int32 {
+	all := j.finder.Of(id)
+	if j.searches {
+		return j.searcher.partners(row, id, all, enough)
+	}
+	return all[:min(len(all), enough)]
+}
+
+// tryFew pairs each row with its first few partners. It returns the rows that may have more and have found no match.
+func (j *joiner) tryFew(b *vector.Batch, rows, ids []int32) (_, _ []int32, err error) {
+	const few = 8
+	lefts, rights := j.lefts[:0], j.rights[:0]
+	j.unsettled = j.unsettled[:0]
+	for i, row := range rows {
+		partners := j.partners(row, ids[i], few)
+		if len(partners) >= few {
+			j.unsettled = append(j.unsettled, int32(i))
+		}
+		if len(lefts)+len(partners) > vector.BatchSize {
+			if err := j.pairs(b, lefts, rights); err != nil {
+				return nil, nil, err
+			}
+			lefts, rights = lefts[:0], rights[:0]
+		}
+		for _, partner := range partners {
+			lefts, rights = append(lefts, row), append(rights, partner)
+		}
+	}
+	err = j.pairs(b, lefts, rights)
+	j.openRows, j.openIDs = j.openRows[:0], j.openIDs[:0]
+	for _, i := range j.unsettled {
+		if j.leftState[rows[i]] != matched {
+			j.openRows, j.openIDs = append(j.openRows, rows[i]), append(j.openIDs, ids[i])
+		}
+	}
+	return j.openRows, j.openIDs, err
+}
+
+func (j *joiner) tryAll(b *vector.Batch, rows, ids []int32) error {
 	lefts, rights, n := j.lefts, j.rights, 0
 	shareDone := 0.0
-	searches := j.searcher != nil && len(rows) > 0 && j.searcher.start(b)
 	for i, row := range rows {
-		partners := j.finder.Of(ids[i])
-		if searches {
-			partners = j.searcher.partners(row, ids[i], partners)
-		}
+		partners := j.partners(row, ids[i], math.MaxInt)
 		for k, partner := range partners {
 			lefts[n], rights[n] = row, partner
 			n++
@@ -187,7 +241,7 @@ func (j *joiner) pairs(b *vector.Batch, lefts, rights []int32) error {
 	if err := j.cancelled(); err != nil || len(lefts) == 0 {
 		return err
 	}
-	if j.passing != nil {
+	if isKnown := j.searches && j.searcher.isExact; j.passing != nil && !isKnown {
 		passed, err := j.passing(j.tested.pair(b, lefts, j.build.rows, rights))
 		if err != nil || len(passed) == 0 {
 			return err

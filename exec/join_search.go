@@ -133,7 +133,9 @@ func (j *join) computeAll(exprs []*plan.Expr, rows *vector.Batch) (*vector.Batch
 // searcher is one task's use of a build side's search.
 type searcher struct {
 	branches []*branchSearcher
-	found    []int32
+	// isExact is set if every pair that it finds passes the join's conditions.
+	isExact bool
+	found   []int32
 }
 
 type branchSearcher struct {
@@ -154,7 +156,7 @@ func (j *join) newSearcher(side *buildSide) *searcher {
 	if side.searches == nil {
 		return nil
 	}
-	s := new(searcher)
+	s := &searcher{isExact: j.search.Exact}
 	for i, branch := range j.search.Branches() {
 		exprs, _ := searched(branch)
 		b := &branchSearcher{
@@ -193,16 +195,17 @@ func (s *searcher) start(batch *vector.Batch) bool {
 	return true
 }
 
-// partners returns the right rows, of all those with its key, that a row of the batch may match.
-func (s *searcher) partners(row, key int32, all []int32) []int32 {
+// partners returns the right rows, of all those with its key, that a row of the batch may match. Each branch gives
+// no more than enough.
+func (s *searcher) partners(row, key int32, all []int32, enough int) []int32 {
 	const worthMerging = 8 // Sorting a row costs about as much as testing this many.
 	if len(s.branches) == 1 {
-		return s.branches[0].partners(row, key, all)
+		return s.branches[0].partners(row, key, all, enough)
 	}
 	s.found = s.found[:0]
 	for _, b := range s.branches {
-		some := b.partners(row, key, all)
-		if worthMerging*(len(s.found)+len(some)) > len(all) {
+		some := b.partners(row, key, all, enough)
+		if enough >= len(all) && worthMerging*(len(s.found)+len(some)) > len(all) {
 			return all
 		}
 		s.found = append(s.found, some...)
@@ -211,10 +214,15 @@ func (s *searcher) partners(row, key int32, all []int32) []int32 {
 	return slices.Compact(s.found)
 }
 
-func (b *branchSearcher) partners(row, key int32, all []int32) []int32 {
+func (b *branchSearcher) partners(row, key int32, all []int32, enough int) []int32 {
+	some := b.find(row, key, all, enough)
+	return some[:min(len(some), enough)]
+}
+
+func (b *branchSearcher) find(row, key int32, all []int32, enough int) []int32 {
 	switch {
 	case b.ranges != nil:
-		return b.ranges.find(b.values, int(row), key, b.most, &b.found)
+		return b.ranges.find(b.values, int(row), key, min(b.most, enough), &b.found)
 	case b.finder != nil:
 		return b.finder.Find(b.values.Cols[0], int(row), key, all)
 	case b.ids[row] == hashtable.None:

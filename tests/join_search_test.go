@@ -39,6 +39,37 @@ func bandCondition(pick func(...string) string) string {
 	)
 }
 
+// hiddenCondition compares the sides under NOT, CASE, GREATEST or a test for NULL.
+func hiddenCondition(pick func(...string) string, as string, compare func(left, right string) string) string {
+	of := func(column string) string { return fmt.Sprintf(as, column) }
+	either := func() string {
+		return pick(compare("l.x", "r.x"), compare("r.y", "l.x"), "l.y = r.y", "l.x <> r.x", "r.k = 1", "l.y is null",
+			"(l.x, l.k) = (r.x, r.k)", "(l.x, l.k, l.y) <> (r.x, r.k, r.y)", "(l.k, l.x) < (r.k, r.x)", "null::bool")
+	}
+	return pick(
+		"not ("+either()+pick(" or ", " and ")+either()+")",
+		compare("l.x", "r.x")+" and ("+of(pick("r.y", "l.x", "r.x"))+" is null or "+compare("r.y", "l.x")+")",
+		fmt.Sprintf(pick("greatest", "greatest", "least")+"(%s, %s) "+pick("<", "<=", ">")+" least(%s, %s)",
+			of("l.x"), of("r.x"), of("l.y"), of("r.y")),
+		"case when "+either()+" then "+either()+pick("", " when "+either()+" then "+either())+
+			pick("", " else "+either())+" end",
+		pick("", "not ")+"coalesce("+either()+", "+pick("true", "false", either())+")",
+		"("+either()+pick("", " and "+either())+") is "+pick("true", "not true", "false", "not false"),
+	)
+}
+
+// quantifiedQuery compares a value or a row with all or any of a subquery's.
+func quantifiedQuery(pick func(...string) string, as, right string) string {
+	operator := pick("<", "<=", ">", ">=", "<>", "=") + pick(" any ", " all ")
+	from := " from " + right + pick("", " where r.k = l.k", " where r.x > 80", " where r.x = 3", " where r.x is null") + ")"
+	test := pick(
+		fmt.Sprintf(as+operator+"(select "+as, "l.x", pick("r.x", "r.y"))+from,
+		"(l.x, l.k)"+pick(" in ", " not in ")+"(select r.x, r.k"+from,
+		"(l.x, l.y, l.k)"+pick(" in ", " not in ")+"(select r.x, r.y, r.k"+from,
+	)
+	return pick("select id from l where "+test, "select id, "+test+" from l")
+}
+
 // searchQuery makes a range, band, overlap, as-of or OR join, or takes the first rows of each group.
 func searchQuery(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -56,6 +87,9 @@ func searchQuery(random *rand.Rand) string {
 		key+"l.x between r.x - 2 and r.x + 2",
 		key+bandCondition(pick),
 		key+bandCondition(pick),
+		key+hiddenCondition(pick, as, compare),
+		key+hiddenCondition(pick, as, compare),
+		key+hiddenCondition(pick, as, compare),
 		"(l.x = r.x or l.y = r.y and l.k = r.k or l.x is not distinct from r.id)",
 		key+"("+pick("l.x = r.x", "l.x between r.x and r.x + 1", "l.id < r.x - 90", "l.x::text like r.id || '_'")+
 			" or "+pick("r.y is null", "l.y is null", "l.id < 9 and r.id > 2290", "l.y = r.id",
@@ -77,6 +111,8 @@ func searchQuery(random *rand.Rand) string {
 			") n on true where l.y > 9",
 		"select * from (select id, row_number() over ("+pick("", "partition by k", "partition by y, k")+
 			" order by "+order+") n from r) t where n "+pick("<=", "<", "=")+" "+rows,
+		quantifiedQuery(pick, as, right),
+		quantifiedQuery(pick, as, right),
 		"select distinct on (y::text) id from r order by y::text, "+order,
 	)
 }
@@ -185,6 +221,10 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 		"a % 2 = b % 2 and array[a] && array[b]":                                             "300000",
 		"a = b or (a between b + 1 and b + 2) or b = 7":                                      "1199994",
 		"jsonb_build_object('a', a, 'b', 0) @> jsonb_build_object('a', b)":                   "300000",
+		"not (a < b or a > b + 1)":                                                           "599999",
+		"a >= b and (nullif(b + 1, 300000) is null or a <= nullif(b + 1, 300000))":           "599999",
+		"greatest(a, b) <= least(a + 1, b + 1)":                                              "899998",
+		"case when a % 2 = 0 then a = b else a + 1 = b end":                                  "300000",
 		"a = any (array[b, b + 1])":                                                          "599999",
 		"array[a, a + 1] && array[b, -1]":                                                    "599999",
 		"array[b, 0] <@ array[a, 0, a + 1]":                                                  "599999",
@@ -194,6 +234,19 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 		"(to_timestamp(a), '1 s'::interval) overlaps (to_timestamp(b), to_timestamp(b + 2))": "599999",
 	} {
 		expect(t, conn, sides+"generate_series(1, 300000) b where "+condition, want)
+	}
+	for condition, want := range map[string]string{
+		"a > all (select b - 9 from @)":                                  "9",
+		"(a < any (select b - 299990 from @)) is true":                   "9",
+		"a > all (select b - 9 from @ where a % 2 = b % 2)":              "10",
+		"a % 300000 / 299999 = all (select 0 from @)":                    "299999",
+		"(a, -a) not in (select b + 5, nullif(-b - 5, -9) from @)":       "5",
+		"((a, -a) in (select b + 5, nullif(-b - 5, -9) from @)) is null": "1",
+		"a not in (select b + 6 from @ where a % 2 = b % 2)":             "6",
+		"not exists (select from @ where (b / 9, b) > (a / 9, a))":       "1",
+	} {
+		condition = strings.ReplaceAll(condition, "@", "generate_series(1, 300000) b")
+		expect(t, conn, "select count(*) from generate_series(1, 300000) a where "+condition, want)
 	}
 	const guarded = "select count(*) from generate_series(0, 99) a join generate_series(0, 99) b on a * b > 0 and " +
 		"100 / a < 100 / b"

@@ -24,7 +24,7 @@ type Recipe struct {
 	Inner string
 	// Finish, if set, is the scalar function of Inner's result.
 	Finish string
-	// Faster, if set, serves where it can. An ordered-set aggregate's is for an ascending order. Any other is for
+	// Faster, if set, serves where it can. An ordered-set aggregate's is for values that fit a word. Any other is for
 	// values that are neither DISTINCT nor volatile, and has only a Finish, of their count, their sum and the sum of
 	// their squares.
 	Faster *Recipe

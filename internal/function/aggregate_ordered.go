@@ -2,12 +2,10 @@ package function
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // DecidesPercentile takes a rank from 1, a count of values and the shares, and reports whether the percentiles need the
@@ -15,11 +13,10 @@ import (
 const DecidesPercentile = "decides a percentile"
 
 func init() {
-	orderedSet := func(
-		name string, params []types.Kind, returns types.Kind, finish func(r *row, sorted ranked) (types.Value, error),
-	) {
+	orderedSet := func(name string, params []types.Kind, returns types.Kind, finish finisher) {
 		defineRecipe(name, params, returns, Recipe{
 			Pack: asArray.Pack, Inner: asArray.Inner, Finish: "finish " + name, WithinGroup: true,
+			Faster: finishingWords(name, params, returns, finish),
 		})
 		last := len(params) - 1
 		define("finish "+name, append(
@@ -27,11 +24,8 @@ func init() {
 		), returns, SeesNulls, lenient(func(r *row) (types.Value, error) {
 			if r.has(2) && r.values[2].Null {
 				return types.Null, nil
-			} else if sorted := rankedOf(r); len(sorted.values) > 0 {
-				return finish(r, sorted)
 			}
-			_, err := finish(r, ranked{values: []types.Value{{}}, count: 1}) // which checks the arguments
-			return types.Null, err
+			return finish.orNull(r, rankedOf(r))
 		}))
 	}
 	orderedSet("mode", of(Element), Element, mode)
@@ -63,7 +57,18 @@ func init() {
 	for _, shares := range of(f8, f8.Array()) {
 		define(DecidesPercentile, of(bigint, bigint, shares), types.Bool, CannotFail, bindDeciding)
 	}
-	definePercentileOfFloats()
+	defineCollectingWords()
+}
+
+// finisher computes an ordered-set aggregate. Any shares are the row's argument 2.
+type finisher func(r *row, sorted ranked) (types.Value, error)
+
+func (finish finisher) orNull(r *row, sorted ranked) (types.Value, error) {
+	if len(sorted.values) > 0 {
+		return finish(r, sorted)
+	}
+	_, err := finish(r, ranked{values: []types.Value{{}}, count: 1}) // which checks the arguments
+	return types.Null, err
 }
 
 // ranked is count values in order, none of them NULL. If places is set, it has only the values at those.
@@ -79,7 +84,7 @@ func rankedOf(r *row) ranked {
 	if r.values[1].Null || !r.has(2) {
 		return ranked{values: values, count: len(values)}
 	}
-	return ranked{values, int(r.int(1)), decidingRanks(r)}
+	return ranked{values, int(r.int(1)), decidingRanks(r, r.int(1))}
 }
 
 func (s ranked) at(rank int) types.Value {
@@ -89,16 +94,16 @@ func (s ranked) at(rank int) types.Value {
 	return s.values[rank]
 }
 
-// decidingRanks lists the places on either side of each share. It reads the count from argument 1 and the shares from
-// argument 2.
-func decidingRanks(r *row) (ranks []int) {
+// decidingRanks lists the places on either side of each share. It reads the shares from argument 2.
+func decidingRanks(r *row, count int64) []int {
+	ranks := []int{0} // Without a value, a group with no shares would look like one with no rows.
 	shares := r.values[2:]
 	if r.typ(2).Kind.IsArray() {
 		shares = r.elements(2)
 	}
 	for _, share := range shares {
 		if !share.Null && checkShare(share.Float()) == nil {
-			below := int(share.Float() * float64(r.int(1)-1))
+			below := int(share.Float() * float64(count-1))
 			ranks = append(ranks, below, below+1)
 		}
 	}
@@ -111,7 +116,7 @@ func bindDeciding(bound []Arg, result types.Type) Kernel {
 	count, ranks := int64(-1), []int(nil)
 	return strict(func(r *row) (types.Value, error) {
 		if r.int(1) != count {
-			count, ranks = r.int(1), decidingRanks(r)
+			count, ranks = r.int(1), decidingRanks(r, r.int(1))
 		}
 		_, found := slices.BinarySearch(ranks, int(r.int(0))-1)
 		return boolOf(found)
@@ -154,51 +159,4 @@ func checkShare(share float64) error {
 		return sqlerr.New(sqlerr.NumericOutOfRange, "percentile value %g is not between 0 and 1", share)
 	}
 	return nil
-}
-
-// definePercentileOfFloats spares the commonest case its sort, and all but eight bytes for a value.
-func definePercentileOfFloats() {
-	const collect, finish = "collect floats", "percentile of floats"
-	defineStates(collect, f8, func(state []byte, arg *vector.Vector, i int) []byte {
-		return littleEndian.AppendUint64(state, vector.Values[uint64](arg)[i])
-	}, func(state, other []byte) []byte { return append(state, other...) })
-	define(finish, of(bytea, bigint, f8), f8, SeesNulls, lenient(func(r *row) (types.Value, error) {
-		if err := checkShare(r.float(2)); err != nil || r.values[0].Null || r.values[2].Null {
-			return types.Null, err
-		}
-		values := make([]float64, len(r.str(0))/8)
-		copy(vector.Raw(values), r.str(0))
-		rank, beyond := math.Modf(r.float(2) * float64(len(values)-1))
-		low := selectNth(values, int(rank))
-		if beyond == 0 {
-			return floatOf(low)
-		}
-		return floatOf(low + beyond*(selectNth(values[int(rank)+1:], 0)-low))
-	}))
-	FindAggregate("percentile_cont", []Arg{
-		{Type: types.Of(f8)}, {Type: types.Of(f8)},
-	}).Recipe.Faster = &Recipe{Inner: collect, Finish: finish}
-}
-
-// selectNth returns the value that sorting would put at n, and leaves none greater before it and none less after.
-func selectNth(values []float64, n int) float64 {
-	for {
-		pivot := types.FloatRank(values[rand.IntN(len(values))])
-		if less := moveUpTo(values, pivot-1); n < less {
-			values = values[:less]
-		} else if through := less + moveUpTo(values[less:], pivot); n >= through {
-			values, n = values[through:], n-through
-		} else {
-			return values[n]
-		}
-	}
-}
-
-// moveUpTo puts first the values up to a rank, without a branch, and returns how many they are.
-func moveUpTo(values []float64, rank int64) (n int) {
-	for i, x := range values {
-		values[i], values[n] = values[n], x
-		n += vector.Bit(types.FloatRank(x) <= rank)
-	}
-	return n
 }

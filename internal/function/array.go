@@ -46,6 +46,9 @@ func init() {
 		return boolOf(!r.finds(0, 1, false))
 	}))
 	define("&&", of(Array, Array), boolean, CannotFail, strict(func(r *row) (types.Value, error) {
+		if r.args[0].Const != nil {
+			return boolOf(r.finds(1, 0, true))
+		}
 		return boolOf(r.finds(0, 1, true))
 	}))
 	define("array_to_string", of(Array, text, text), text, SeesNulls, lenient(joinElements)).optional(1)
@@ -135,27 +138,40 @@ func (r *row) finds(a, b int, present bool) bool {
 		r.account.Work(16)
 		return types.Compare(t, x, y)
 	}
-	among := slices.DeleteFunc(r.elements(b), func(v types.Value) bool { return v.Null })
-	slices.SortFunc(among, order)
-	return slices.ContainsFunc(r.elements(a), func(v types.Value) bool {
-		if v.Null {
-			return !present
+	// One of the arrays is often the same for many rows.
+	if r.sortedFrom != r.str(b) {
+		r.sortedFrom, r.sorted = strings.Clone(r.str(b)), r.sorted[:0]
+		r.sorted = slices.AppendSeq(r.sorted, types.Elements(t, types.TextValue(r.sortedFrom)))
+		r.sorted = slices.DeleteFunc(r.sorted, func(v types.Value) bool { return v.Null })
+		slices.SortFunc(r.sorted, order)
+	}
+	for v := range types.Elements(t, r.values[a]) {
+		found := false
+		if !v.Null {
+			_, found = slices.BinarySearchFunc(r.sorted, v, order)
 		}
-		_, found := slices.BinarySearchFunc(among, v, order)
-		return found == present
-	})
+		if found == present {
+			return true
+		}
+	}
+	return false
 }
 
 func joinElements(r *row) (types.Value, error) {
-	var parts []string
-	for _, v := range r.elements(0) {
-		if !v.Null {
-			parts = append(parts, r.locale.Text(r.typ(0).Element(), v))
-		} else if r.has(2) && !r.values[2].Null {
-			parts = append(parts, r.str(2))
+	element, separator := r.typ(0).Element(), ""
+	joined := make([]byte, 0, len(r.str(0)))
+	for v := range types.Elements(element, r.values[0]) {
+		switch {
+		case !v.Null:
+			joined = append(append(joined, separator...), r.locale.Text(element, v)...)
+		case r.has(2) && !r.values[2].Null:
+			joined = append(append(joined, separator...), r.str(2)...)
+		default:
+			continue
 		}
+		separator = r.str(1)
 	}
-	return types.Value{Str: strings.Join(parts, r.str(1)), Null: r.values[0].Null || r.values[1].Null}, nil
+	return types.Value{Str: vector.String(joined), Null: r.values[0].Null || r.values[1].Null}, nil
 }
 
 func bindAnyElement(bound []Arg, result types.Type) Kernel {

@@ -1,10 +1,9 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"math/big"
-	"slices"
 	"strconv"
 
 	"github.com/zarrowdb/zarrow/internal/numeric"
@@ -49,8 +48,8 @@ func init() {
 	for _, name := range []string{"log", "log10"} {
 		define(name, of(f8), f8, 0, unary(commonLogarithm))
 	}
-	define("width_bucket", of(f8, f8, f8, int4), int4, 0, strict(widthBucket))
-	define("width_bucket", of(num, num, num, int4), int4, 0, strict(widthBucket))
+	define("width_bucket", of(f8, f8, f8, int4), int4, 0, strict(floatBucket))
+	define("width_bucket", of(num, num, num, int4), int4, 0, strict(numberBucket))
 	defineBitwise[int32](types.Int2)
 	defineBitwise[int32](int4)
 	defineBitwise[int64](bigint)
@@ -111,38 +110,48 @@ func commonLogarithm(x float64) (float64, error) {
 	return numeric.Log10(x), nil
 }
 
-func widthBucket(r *row) (types.Value, error) {
-	var at [3]*big.Rat
-	for i := range at {
-		if r.typ(i).Kind == num {
-			if x := r.number(i); x.IsFinite() {
-				at[i] = x.Rat()
-			} else if i == 0 && !x.IsNaN() { // It lies beyond both bounds.
-				at[i] = new(big.Rat).Add(r.number(1).Abs().Rat(), r.number(2).Abs().Rat())
-				at[i].Mul(at[i], big.NewRat(2*int64(x.Sign()), 1))
-			}
-		} else if x := r.float(i); i == 0 {
-			at[i] = new(big.Rat).SetFloat64(min(max(x, -math.MaxFloat64), math.MaxFloat64))
-		} else {
-			at[i] = new(big.Rat).SetFloat64(x)
-		}
-	}
-	count := r.int(3)
-	if count <= 0 || slices.Contains(at[:], nil) || at[1].Cmp(at[2]) == 0 {
-		return failure(sqlerr.InvalidWidthBucket, "the count must be positive, and the bounds finite and different")
-	}
-	share := at[0].Quo(at[0].Sub(at[0], at[1]), at[2].Sub(at[2], at[1]))
+var errBuckets = sqlerr.New(sqlerr.InvalidWidthBucket, "the count must be positive, and the bounds finite and different")
+
+// outerBucket returns the bucket of a value that lies before the first bound or from the last on. It takes the order
+// of the bounds, and how the value compares with each.
+func outerBucket(direction, toFirst, toLast int, count int64) (bucket int64, isOuter bool) {
 	switch {
-	case share.Sign() < 0:
-		return intOf(0)
-	case share.Num().Cmp(share.Denom()) >= 0:
-		return checkedInt(count+1, int4)
-	case r.typ(0).Kind == f8: // rounded as PostgreSQL rounds it
-		return intOf(int64(float64(count)*(r.float(0)-r.float(1))/(r.float(2)-r.float(1))) + 1)
+	case direction*toFirst < 0:
+		return 0, true
+	case direction*toLast >= 0:
+		return count + 1, true
 	default:
-		n := big.NewInt(count)
-		return intOf(n.Quo(n.Mul(n, share.Num()), share.Denom()).Int64() + 1)
+		return 0, false
 	}
+}
+
+func floatBucket(r *row) (types.Value, error) {
+	x, first, last, count := r.float(0), r.float(1), r.float(2), r.int(3)
+	if count <= 0 || math.IsNaN(x) || first-first != 0 || last-last != 0 || first == last {
+		return types.Null, errBuckets
+	}
+	bucket, isOuter := outerBucket(cmp.Compare(last, first), cmp.Compare(x, first), cmp.Compare(x, last), count)
+	if !isOuter { // rounded as PostgreSQL rounds it
+		bucket = int64(float64(count)*(x-first)/(last-first)) + 1
+	}
+	return checkedInt(bucket, int4)
+}
+
+func numberBucket(r *row) (types.Value, error) {
+	x, first, last, count := r.number(0), r.number(1), r.number(2), r.int(3)
+	if count <= 0 || x.IsNaN() || !first.IsFinite() || !last.IsFinite() || first.Cmp(last) == 0 {
+		return types.Null, errBuckets
+	}
+	if bucket, isOuter := outerBucket(last.Cmp(first), x.Cmp(first), x.Cmp(last), count); isOuter {
+		return checkedInt(bucket, int4)
+	}
+	scaled, err := x.Plus(first.Neg()).Mul(numeric.New(count, 0))
+	if err != nil {
+		return types.Null, err
+	}
+	before, err := scaled.DivWhole(last.Plus(first.Neg()))
+	bucket, _ := before.Int64() // It is less than the count.
+	return types.IntValue(bucket + 1), err
 }
 
 func checkedInt(n int64, k types.Kind) (types.Value, error) {

@@ -62,6 +62,9 @@ func bindQuote(bound []Arg, result types.Type) Kernel {
 // The parts are the argument's number, the flags, the width and the type.
 var formatSpecifier = regexp.MustCompile(`^(?:(\d{1,4})\$)?(-*)(\d{0,6}|\*(?:\d{1,4}\$)?)([sIL])`)
 
+// plainSpecifier is the commonest one, already taken apart.
+var plainSpecifier = formatSpecifier.FindStringSubmatch("s")
+
 func format(r *row) (types.Value, error) {
 	var out strings.Builder
 	for rest, next := r.str(0), 1; ; next++ {
@@ -74,11 +77,14 @@ func format(r *row) (types.Value, error) {
 			rest, next = after[1:], next-1
 			continue
 		}
-		parts := formatSpecifier.FindStringSubmatch(after)
+		parts := plainSpecifier
+		if !strings.HasPrefix(after, "s") {
+			parts = formatSpecifier.FindStringSubmatch(after)
+		}
 		if parts == nil {
 			return invalid(`unrecognized format() specifier "%%%s"`, firstRunes(after, 1))
 		}
-		width, _ := strconv.Atoi(parts[3])
+		width, _ := strconv.Atoi(cmp.Or(parts[3], "0"))
 		if strings.HasSuffix(parts[3], "$") {
 			next, _ = strconv.Atoi(strings.Trim(parts[3], "*$"))
 		}

@@ -26,6 +26,9 @@ type row struct {
 	lastPattern [2]string
 	// buffer serves a function for building its result, which is copied before the next call.
 	buffer []byte
+	// sorted holds the elements, but for NULL, of the array that was last searched.
+	sorted     []types.Value
+	sortedFrom string
 }
 
 type rowFunc = func(r *row) (types.Value, error)

@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"bytes"
+	"math"
 	"math/rand/v2"
 	"testing"
 )
@@ -44,5 +45,26 @@ func TestShortNumbersAgreeWithOthers(t *testing.T) {
 			!bytes.Equal(v.Encode(nil), Variance(count, 1, a, b, root).Encode(nil)) {
 			t.Fatalf("the variance of %d values from %v and %v", count, a, b)
 		}
+	}
+}
+
+func TestAFloatsBitsGiveTheDigitsOfItsText(t *testing.T) {
+	random, quick := rand.New(rand.NewPCG(3, 4)), 0
+	for range 100_000 {
+		power := math.Pow10(random.IntN(26) - 8)
+		tie := float64(random.Int64N(1<<random.IntN(53)+1)) / float64(int64(1)<<random.IntN(30))
+		for _, f := range []float64{random.NormFloat64() * power, power, math.Nextafter(power, 0), tie, -tie} {
+			for _, digits := range []int{1, 6, 15} {
+				if got, want := FromFloat(f, digits).String(), fromFloatText(f, digits).String(); got != want {
+					t.Fatalf("%v to %d digits is %s, want %s", f, digits, got, want)
+				}
+				if _, ok := fromPlainFloat(f, digits); ok {
+					quick++
+				}
+			}
+		}
+	}
+	if quick < 500_000 {
+		t.Errorf("only %d took the quick way", quick)
 	}
 }

@@ -18,7 +18,7 @@ type Inequality struct {
 func (q Inequality) IsDifference() bool { return q.Outcome == function.Less|function.Greater }
 
 // Search says how a join can find a row's partners without trying every row that has its key.
-// The join still tests all its conditions on what a search finds.
+// Unless it is exact, the join still tests all its conditions on what it finds.
 type Search struct {
 	// Sorted all have the same right side, by which the rows are sorted. Other has another, and may be nil.
 	Sorted []Inequality
@@ -41,14 +41,33 @@ func (s Search) Branches() []Search {
 	return s.Alternatives
 }
 
-// Search looks through the conditions.
+// isNarrow reports whether the search is likely to rule out most pairs.
+func (s Search) isNarrow() bool {
+	isWide := func(branch Search) bool { return !branch.isNarrow() }
+	return s.Containment != nil || len(s.Sorted) > 1 || s.Other != nil || s.Keys != nil ||
+		(s.Alternatives != nil && !slices.ContainsFunc(s.Alternatives, isWide))
+}
+
+// Search looks through the conditions, and then through what they imply.
 func (n *Join) Search() Search {
-	s := n.searchOf(n.Conds)
-	isNarrow := s.Containment != nil || len(s.Sorted) > 1 || s.Other != nil
-	for _, cond := range n.Conds {
+	s := n.searchAmong(n.Conds)
+	if s.isNarrow() || n.Keep > 0 || (n.Conds == nil && n.Test == nil) {
+		return s
+	}
+	weaker := n.searchAmong(n.impliedConds())
+	weaker.Exact = false
+	if weaker.isNarrow() || s.Branches() == nil {
+		return weaker
+	}
+	return s
+}
+
+func (n *Join) searchAmong(conds []*Expr) Search {
+	s := n.searchOf(conds)
+	for _, cond := range conds {
 		each := n.alternatives(withoutTry(cond))
 		isHashed := !slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil })
-		if each != nil && (isHashed || !isNarrow) {
+		if each != nil && (isHashed || !s.isNarrow()) {
 			return Search{Alternatives: each}
 		}
 	}
@@ -114,8 +133,8 @@ func (n *Join) alternatives(or *Expr) (each []Search) {
 		keys, _ := SplitKeys(conds, n.Left.Output(), n.Right.Output())
 		s := n.searchOf(conds)
 		comparesSides = comparesSides || keys != nil || s.Branches() != nil
-		if keys == nil && s.Branches() == nil {
-			keys = n.oneSided(conds)
+		if keys != nil || s.Branches() == nil {
+			keys = append(keys, n.oneSided(conds)...)
 		}
 		if keys != nil {
 			s = Search{Keys: slices.Concat(n.Keys, keys)}
@@ -132,15 +151,17 @@ func (n *Join) alternatives(or *Expr) (each []Search) {
 }
 
 // oneSided makes a key of the conditions that read one side each, as in "a.x = b.x OR b.x IS NULL": both must be true.
-func (n *Join) oneSided(conds []*Expr) []JoinKey {
+func (n *Join) oneSided(conds []*Expr) (keys []JoinKey) {
 	within := func(side Node) []*Expr {
 		return slices.DeleteFunc(slices.Clone(conds), func(e *Expr) bool { return !Uses(e).Within(side.Output()) })
 	}
-	left, right := within(n.Left), within(n.Right)
-	if len(left)+len(right) == 0 {
-		return nil
+	if left := within(n.Left); len(left) > 0 {
+		keys = append(keys, JoinKey{Left: And(left...), Right: True})
 	}
-	return []JoinKey{{Left: And(left...), Right: True}, {Left: True, Right: And(right...)}}
+	if right := within(n.Right); len(right) > 0 {
+		keys = append(keys, JoinKey{Left: True, Right: And(right...)})
+	}
+	return keys
 }
 
 func asComparison(cond *Expr, left, right ColSet) (Inequality, bool) {

@@ -41,21 +41,16 @@ func (p *Program) memoize(e, column *plan.Expr) step {
 	ordinal, inner := p.compileFlat(column), p.mode
 	inner.plain = true
 	m := &memo{program: compile([]*plan.Expr{e}, []plan.ColID{column.Col}, inner)}
-	recent := newRepeats(e, column, m.program, p.account())
+	var recent *repeats
+	if searchesText(e, column) {
+		recent = newRepeats(e, column, m.program, p.account())
+	}
 	return func(b *vector.Batch) (*vector.Vector, error) {
 		v := p.values[ordinal]
 		if m.covers(v) {
 			return m.lookUp(v), nil
 		}
-		input := &vector.Batch{Cols: p.values[ordinal : ordinal+1], Len: b.Len}
-		if recent.serves(v) {
-			return recent.run(input)
-		}
-		out, err := m.program.Run(input)
-		if err != nil {
-			return nil, err
-		}
-		return out.Cols[0], nil
+		return recent.runOr(m.program, &vector.Batch{Cols: p.values[ordinal : ordinal+1], Len: b.Len})
 	}
 }
 

@@ -133,6 +133,9 @@ func (p *Program) compileShared(e *plan.Expr) int {
 		s = p.constant(e)
 	case !slices.ContainsFunc(args, func(arg int) bool { return !p.constants[arg] }) && !e.IsVolatile():
 		s = p.once(e, args)
+	case spellsInstant(e) && !p.plain:
+		p.known[key] = p.add(p.spelling(e, args[0]))
+		return p.known[key]
 	default:
 		p.known[key] = p.add(p.call(e, args))
 		return p.known[key]

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
@@ -12,7 +13,8 @@ import (
 )
 
 // repeats keeps the results of a regular expression for the strings that it has lately seen, where they come without
-// a dictionary. Addresses and agents in a log recur, and looking one up costs a fraction of matching it.
+// a dictionary. Addresses and agents in a log recur, and looking one up costs a fraction of matching it. So it is
+// with days and months that are written as text.
 type repeats struct {
 	program *Program
 	account *meter.Account
@@ -27,17 +29,49 @@ type repeats struct {
 	isUseless bool
 }
 
-// newRepeats returns nil unless e searches its column for more than whether a pattern matches.
-func newRepeats(e, column *plan.Expr, program *Program, account *meter.Account) *repeats {
+// searchesText reports whether e searches its column for more than whether a pattern matches.
+func searchesText(e, column *plan.Expr) bool {
 	isSearch := func(e *plan.Expr) bool {
 		if e.IsCall("regexp_replace") && len(e.Args) == 3 && e.Args[1].Op == plan.OpConst {
 			return !function.ReplacesQuickly(e.Args[1].Value.Str)
 		}
 		return e.Op == plan.OpCall && strings.HasPrefix(e.Func, "regexp_")
 	}
-	if column.Type.Kind != types.Text || !e.Any(isSearch) {
-		return nil
+	return column.Type.Kind == types.Text && e.Any(isSearch)
+}
+
+// spellsInstant reports whether e makes text of a date or a timestamp, and of nothing else but constants.
+func spellsInstant(e *plan.Expr) bool {
+	varies := func(arg *plan.Expr) bool { return arg.Op != plan.OpConst }
+	return (e.Op == plan.OpCast || e.IsCall("to_char")) && e.Type.Kind == types.Text &&
+		e.Args[0].Type.Kind.IsInstant() && e.Args[0].Type.IsWord() && !slices.ContainsFunc(e.Args[1:], varies)
+}
+
+// spelling is the step for such an expression, whose first argument is at an ordinal.
+func (p *Program) spelling(e *plan.Expr, ordinal int) step {
+	column, ofColumn, inner := plan.Column(0, e.Args[0].Type), *e, p.mode
+	ofColumn.Args = append([]*plan.Expr{column}, e.Args[1:]...)
+	inner.plain = true
+	program := compile([]*plan.Expr{&ofColumn}, []plan.ColID{column.Col}, inner)
+	recent := newRepeats(e, column, program, p.account())
+	return func(b *vector.Batch) (*vector.Vector, error) {
+		return recent.runOr(program, &vector.Batch{Cols: p.values[ordinal : ordinal+1], Len: b.Len})
 	}
+}
+
+// runOr leaves to a program the batches that r, which may be nil, does not serve.
+func (r *repeats) runOr(program *Program, input *vector.Batch) (*vector.Vector, error) {
+	if r.serves(input.Cols[0]) {
+		return r.run(input)
+	}
+	out, err := program.Run(input)
+	if err != nil {
+		return nil, err
+	}
+	return out.Cols[0], nil
+}
+
+func newRepeats(e, column *plan.Expr, program *Program, account *meter.Account) *repeats {
 	r := &repeats{program: program, account: account, seen: hashtable.NewTable([]types.Type{column.Type})}
 	r.results.Reset(e.Type)
 	r.fresh.Cols = []*vector.Vector{&r.view}

@@ -133,10 +133,8 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 		op, wanted = positive, !wanted
 	}
 	var found *plan.Expr
-	if element := array.Type.Element(); op == "=" && wanted && !isVariable(array) && array.Value.Str != "" {
-		items := logical.Map(slices.Collect(types.Elements(element, array.Value)), func(v types.Value) *plan.Expr {
-			return plan.Const(element, v)
-		})
+	element := array.Type.Element()
+	if items := constantElements(array); op == "=" && wanted && items != nil {
 		found = plan.Or(c.inConstants(e.Pos(), left, items)...)
 	} else {
 		pair := []*plan.Expr{left, plan.Column(0, element)}
@@ -145,17 +143,37 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 		if result.Kind != types.Bool || pair[1].Type.Kind.IsArray() {
 			fail(e.Pos(), sqlerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
 		}
-		found = c.operator(
-			function.AnyElement,
-			e.Pos(),
-			text(op),
-			boolean(wanted),
-			pair[0],
-			c.coerce(array, pair[1].Type.Array(), e.Pos()),
-		)
+		found = c.testEach(op, e.Pos(), wanted, pair[0], c.coerce(array, pair[1].Type.Array(), e.Pos()))
 	}
 	if e.All {
 		return logical.Not(found)
 	}
 	return found
+}
+
+// constantElements returns nil unless an array is a constant, and has elements.
+func constantElements(array *plan.Expr) (items []*plan.Expr) {
+	if isVariable(array) {
+		return nil
+	}
+	for v := range types.Elements(array.Type.Element(), array.Value) {
+		items = append(items, plan.Const(array.Type.Element(), v))
+	}
+	return items
+}
+
+// testEach is true if an operator gives what is wanted for some element. A few constants become an OR, in which each
+// pattern is compiled once and is tried on a batch at a time.
+func (c *clause) testEach(op string, pos sqlerr.Pos, wanted bool, left, array *plan.Expr) *plan.Expr {
+	const mostItems, largestLeft = 256, 16
+	items := constantElements(array)
+	if items == nil || len(items) > mostItems || left.IsVolatile() || left.Size(largestLeft) > largestLeft {
+		return c.operator(function.AnyElement, pos, text(op), boolean(wanted), left, array)
+	}
+	return logical.Simplify(plan.Or(logical.Map(items, func(item *plan.Expr) *plan.Expr {
+		if !wanted {
+			return logical.Not(c.operator(op, pos, left, item))
+		}
+		return c.operator(op, pos, left, item)
+	})...))
 }

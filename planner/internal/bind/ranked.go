@@ -17,12 +17,16 @@ func (b *binder) orderedSet(
 	add adder, a aggregation, r *function.Recipe, value *plan.Expr, shares []*plan.Expr,
 ) *plan.Expr {
 	among := b.narrow(&a, value, shares)
-	if among == nil && r.Faster != nil && !a.order[0].desc {
-		r = r.Faster
+	finish := r.Finish
+	if among == nil && function.FitsOrderedWord(a.name, value.Type) {
+		r, finish, among = r.Faster, r.Faster.Finish, null(value.Type)
+		if a.order[0].desc {
+			finish += function.Descending
+		}
 	}
 	state := b.state(add, a, r, []*plan.Expr{value}, value.Type.Array())
 	b.collected = b.collected.Union(plan.Uses(state))
-	return b.operator(r.Finish, a.pos, append(
+	return b.operator(finish, a.pos, append(
 		[]*plan.Expr{state, cmp.Or(among, null(types.Of(types.Int8)))}, shares...,
 	)...)
 }

@@ -158,6 +158,9 @@ func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
 // anyRow is the OR of test over the rows of r, with SQL's three values.
 func (c *clause) anyRow(r relation, test *plan.Expr) *plan.Expr {
 	own := r.node.Output()
+	if byExtremes := c.anyByExtremes(r, test); byExtremes != nil {
+		return byExtremes
+	}
 	keys, rest := plan.SplitKeys([]*plan.Expr{test}, plan.Uses(test).Minus(own), own)
 	if rest != nil || keys[0].NullsMatch || len(r.columns) > 1 || !logical.IsClosed(r.node) {
 		return c.mark(&plan.Join{Right: r.node, Test: test})
@@ -171,8 +174,44 @@ func (c *clause) anyRow(r relation, test *plan.Expr) *plan.Expr {
 	c.subqueries = append(
 		c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: again, Calls: []plan.AggCall{rows, values}}},
 	)
+	return orUnknown(matched, keys[0].Left, rows, values)
+}
+
+// orUnknown turns a comparison's failure to match into NULL, if there were rows and either side had a NULL.
+func orUnknown(matched, left *plan.Expr, rows, values plan.AggCall) *plan.Expr {
 	hasRows, hasNull := plan.Predicate(">", rows.Ref(), bigint(0)), plan.Predicate(">", rows.Ref(), values.Ref())
-	return plan.Or(matched, plan.And(hasRows, plan.Or(logical.IsNull(keys[0].Left), hasNull), null(plan.Boolean)))
+	return plan.Or(matched, plan.And(hasRows, plan.Or(logical.IsNull(left), hasNull), null(plan.Boolean)))
+}
+
+// anyByExtremes is anyRow for an inequality, which holds for some value if it does for the least or the greatest.
+// It returns nil for any other test.
+func (c *clause) anyByExtremes(r relation, test *plan.Expr) *plan.Expr {
+	outcome, own := function.Comparisons[test.Func], r.node.Output()
+	if test.Op != plan.OpCall || outcome&^function.Equal == 0 || len(r.columns) > 1 || !logical.IsClosed(r.node) {
+		return nil
+	}
+	left, right := test.Args[0], test.Args[1]
+	kind := right.Type.Kind
+	isOrdered := kind.IsNumber() || kind.IsInstant() || kind == types.Text
+	if !isOrdered || plan.Uses(left).Meets(own) || plan.Uses(right).IsEmpty() || !plan.Uses(right).Within(own) {
+		return nil
+	}
+	rows := c.newCall(function.Count, types.Of(types.Int8))
+	values := c.newCall(function.Count, rows.Type, right)
+	summary := &plan.Aggregate{Input: r.node, Calls: []plan.AggCall{rows, values}}
+	var tests []*plan.Expr
+	for _, extreme := range []struct {
+		name    string
+		decides function.Outcome
+	}{{"min", function.Greater}, {"max", function.Less}} {
+		if outcome&extreme.decides != 0 {
+			call := c.newCall(extreme.name, right.Type, right)
+			summary.Calls = append(summary.Calls, call)
+			tests = append(tests, logical.Coalesce(plan.Predicate(test.Func, left, call.Ref()), plan.False))
+		}
+	}
+	c.subqueries = append(c.subqueries, &plan.Join{Right: summary})
+	return orUnknown(plan.Or(tests...), left, rows, values)
 }
 
 // inBranch binds a part of a CASE that counts only where the conditions passed do not hold, and where taken does if

@@ -73,9 +73,9 @@ func joinParts(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggC
 func groupTwice(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.AggCall, columns *plan.Columns) plan.Node {
 	keys := logical.Map(a.Keys, func(key plan.Def) plan.Def { return plan.Def{ID: key.ID, Expr: key.Ref()} })
 	final := &plan.Aggregate{Keys: keys, Calls: logical.Map(plain, plan.AggCall.Merged)}
-	var values []plan.Def
+	var values []distinctValue
 	for _, calls := range byArgument {
-		value := columns.Define(logical.Label(columns.Format(calls[0].Args[0])), calls[0].Args[0])
+		value := newDistinctValue(calls, columns)
 		values = append(values, value)
 		for _, call := range calls {
 			call.Args, call.Distinct = []*plan.Expr{value.Ref()}, false
@@ -84,6 +84,37 @@ func groupTwice(a *plan.Aggregate, plain []plan.AggCall, byArgument [][]plan.Agg
 	}
 	final.Input = groupByEach(a, values, plain, columns)
 	return final
+}
+
+// distinctValue is the column that calls with the same distinct argument read, and the keys that group by it.
+type distinctValue struct {
+	plan.Def
+	keys []plan.Def
+}
+
+// newDistinctValue groups by a row's fields where the row is only counted, so that it is never built.
+func newDistinctValue(calls []plan.AggCall, columns *plan.Columns) distinctValue {
+	define := func(e *plan.Expr) plan.Def { return columns.Define(logical.Label(columns.Format(e)), e) }
+	arg := calls[0].Args[0]
+	readsValue := func(call plan.AggCall) bool { return call.Func != function.Count }
+	if !arg.IsCall(function.MakeRow) || len(arg.Args) == 0 || slices.ContainsFunc(calls, readsValue) {
+		value := define(arg)
+		return distinctValue{value, []plan.Def{value}}
+	}
+	value := distinctValue{Def: columns.Define(logical.Label(columns.Format(arg)), plan.True)}
+	for field := range slices.Chunk(arg.Args, 2) { // Each has its name and then its value.
+		value.keys = append(value.keys, define(field[1]))
+	}
+	return value
+}
+
+// groupedBy adds the value's keys to an aggregate's.
+func (v distinctValue) groupedBy(input plan.Node, keys []plan.Def, calls []plan.AggCall) plan.Node {
+	grouped := &plan.Aggregate{Input: input, Keys: slices.Concat(keys, v.keys), Calls: calls}
+	if grouped.Output().Has(v.ID) {
+		return grouped
+	}
+	return logical.Project(grouped, []plan.Def{v.Def})
 }
 
 // repeatable returns an aggregate's input and keys in a form that several aggregates may read.
@@ -106,16 +137,18 @@ func repeatable(a *plan.Aggregate, columns *plan.Columns) (plan.Node, []plan.Def
 
 // groupByEach unites a grouping for each value, in whose rows the other values are NULL. Lists have a partial one of
 // their own.
-func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, columns *plan.Columns) plan.Node {
+func groupByEach(
+	a *plan.Aggregate, values []distinctValue, plain []plan.AggCall, columns *plan.Columns,
+) plan.Node {
 	lists, others := logical.Partition(plain, plan.AggCall.IsList)
 	if len(values) == 1 && lists == nil {
-		return &plan.Aggregate{Input: a.Input, Keys: append(slices.Clip(a.Keys), values[0]), Calls: plain}
+		return values[0].groupedBy(a.Input, a.Keys, plain)
 	}
 	input, keys := repeatable(a, columns)
-	branches := logical.Map(values, func(value plan.Def) *plan.Aggregate {
-		return &plan.Aggregate{Input: input, Keys: append(slices.Clip(keys), value)}
-	})
-	branches[0].Calls = others
+	branches := []plan.Node{values[0].groupedBy(input, keys, others)}
+	for _, value := range values[1:] {
+		branches = append(branches, value.groupedBy(input, keys, nil))
+	}
 	if lists != nil {
 		branches = append(branches, &plan.Aggregate{Input: input, Keys: keys, Calls: lists, Partial: true})
 	}
@@ -128,7 +161,7 @@ func groupByEach(a *plan.Aggregate, values []plan.Def, plain []plan.AggCall, col
 			ID: call.ID, Expr: plan.Const(call.Type, types.Value{Null: call.Func != function.Count}),
 		})
 	}
-	union := &plan.Union{Branches: logical.Map(branches, func(branch *plan.Aggregate) plan.Node {
+	union := &plan.Union{Branches: logical.Map(branches, func(branch plan.Node) plan.Node {
 		_, absent := logical.Partition(blanks, func(blank plan.Def) bool { return branch.Output().Has(blank.ID) })
 		return logical.Project(branch, absent)
 	})}

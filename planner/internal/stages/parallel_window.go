@@ -210,6 +210,8 @@ func (r *rangeWindow) framed(call plan.WindowCall) *plan.Expr {
 		return r.across(call.Func, allRows, in(allRows))
 	case function.IsWindow(call.Func), frame.Start.Bounded && frame.End.Bounded:
 		return in(frame)
+	case call.Func == function.Sum && r.Order == nil && frame == allRows: // Even floats are then added in any order.
+		return r.across(call.Merged().Func, allRows, in(allRows))
 	case call.IsList() || call.Aggregate().OrderSensitive || (call.Func == function.Sum && call.Type.Kind.IsFloat()):
 		return nil
 	case frame.Start.Bounded:
