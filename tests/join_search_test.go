@@ -61,7 +61,8 @@ func hiddenCondition(pick func(...string) string, as string, compare func(left, 
 // quantifiedQuery compares a value or a row with all or any of a subquery's.
 func quantifiedQuery(pick func(...string) string, as, right string) string {
 	operator := pick("<", "<=", ">", ">=", "<>", "=") + pick(" any ", " all ")
-	from := " from " + right + pick("", " where r.k = l.k", " where r.x > 80", " where r.x = 3", " where r.x is null") + ")"
+	where := pick("true", "true", "r.k = l.k", "r.x > 80", "r.x = 3", "r.x is null")
+	from := " from " + right + " where " + where + ")"
 	test := pick(
 		fmt.Sprintf(as+operator+"(select "+as, "l.x", pick("r.x", "r.y"))+from,
 		"(l.x, l.k)"+pick(" in ", " not in ")+"(select r.x, r.k"+from,

@@ -211,7 +211,8 @@ func TestAShuffledJoinIsComputedOnlyForNewFiles(t *testing.T) {
 			"to 'log/%[1]d.parquet'", file, rows))
 	}
 	questions := []string{
-		"select land, sum(v + city) from log join users u on who = u.id join cities c on city = c.id group by 1 order by 1",
+		"select land, sum(v + city) from log join users u on who = u.id join cities c on city = c.id " +
+			"group by 1 order by 1",
 		"select (city + v) % 4, count(*) from users right join log on who = id group by 1 order by 1",
 		"select v % 4, count(*) from log where not exists (select from users where who = id) group by 1 order by 1",
 	}

@@ -110,7 +110,8 @@ func commonLogarithm(x float64) (float64, error) {
 	return numeric.Log10(x), nil
 }
 
-var errBuckets = sqlerr.New(sqlerr.InvalidWidthBucket, "the count must be positive, and the bounds finite and different")
+var errBuckets = sqlerr.New(sqlerr.InvalidWidthBucket,
+	"the count must be positive, and the bounds finite and different")
 
 // outerBucket returns the bucket of a value that lies before the first bound or from the last on. It takes the order
 // of the bounds, and how the value compares with each.

@@ -14,7 +14,7 @@ type Task struct {
 	exec.Task
 	// Epoch tells the stage's tasks from those before a rollback, with which they share nothing.
 	Epoch int
-	// ListBlocks, in the driver's own process, gives Inputs. Each task lists its own, so that all cores share that work.
+	// ListBlocks, in the driver's own process, gives Inputs. Each task calls it, so that all cores share that work.
 	ListBlocks func() [][]exchange.Block
 	// Wide holds, by index, the inputs whose blocks only their holders list.
 	Wide map[int]WideInput
