@@ -10,6 +10,7 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/apache/arrow/go/v17/parquet/compress"
+	"github.com/golang/snappy"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
@@ -118,7 +119,8 @@ var WrittenCodecs = map[string]compress.Compression{
 func pack(codec compress.Compression, dst, page []byte) []byte {
 	switch codec {
 	case compress.Codecs.Snappy:
-		return s2.EncodeSnappy(dst[:cap(dst)], page)
+		// This encoder looks back at most 64kB, as other writers do. Copies from further back are slower to decode.
+		return snappy.Encode(dst[:cap(dst)], page)
 	case compress.Codecs.Uncompressed:
 		return append(dst[:0], page...)
 	default:
