@@ -255,3 +255,48 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 		guarded, "100 / a < 100 / b", "(100 / a < 100 / b) is true", 1,
 	)))
 }
+
+// An exact search's findings are not tested again, so it must order every type as the operators do.
+func TestSearchesOrderEachTypeAsPostgresDoes(t *testing.T) {
+	reference, conn := postgres(t), connect(t, serve(t).DSN())
+	for kind, values := range map[string]string{
+		"float8":      "0,-0,NaN,inf,-inf,1e-300",
+		"real":        "0,-0,NaN,inf,0.1",
+		"numeric":     "1.0,1.00,NaN,inf,-inf,1e40,-0.5",
+		"char(3)":     `a,"a ",ab,"",B`,
+		"text":        `a,"a ",é,"",B`,
+		"interval":    "1 mon,30 days,720 hours,-1 day,1 s",
+		"timetz":      "10:00+01,09:00+00,09:00-01,00:00+14",
+		"time":        "00:00,24:00,12:00",
+		"date":        "infinity,-infinity,2020-01-01,0044-03-15 BC",
+		"timestamptz": "infinity,-infinity,2020-01-01,1969-12-31 23:59:59.5",
+		"bool":        "t,f",
+		"oid":         "0,7,4294967295",
+		"uuid":        "00000000-0000-0000-0000-000000000001,ffffffff-0000-0000-0000-000000000000",
+		"inet":        "10.0.0.1/8,10.0.0.1,9.0.0.0/8,::1",
+		"varbit":      "0,00,1,01",
+		"jsonb":       `1,1.0,true,"[]","[1]","{}"`,
+		"int4range":   `empty,"[1,2)","[1,1]","(,5)","[0,)"`,
+	} {
+		side := fmt.Sprintf("(select x, n from unnest('{%s,null}'::%s[]) with ordinality u(x, n), "+
+			"generate_series(1, 30))", values, kind)
+		for _, on := range []string{
+			"a.x < b.x", "a.x >= b.x", "a.x <> b.x", "a.x <= b.x and a.n > b.n", "a.n < b.n and a.x > b.x",
+			"a.n < b.n and (b.x is null or a.x < b.x)",
+		} {
+			sql := "select count(*), sum(a.n * 100 + b.n) from " + side + " a join " + side + " b on " + on
+			expect(t, conn, sql, ask(t, reference, sql))
+		}
+	}
+}
+
+func TestNestedQuantifiersDoNotMultiply(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	for _, operator := range []string{"> all", "<> any", "= any"} {
+		value := "1"
+		for range 40 { // Repeating each operand would make a trillion copies.
+			value = "case when " + value + " " + operator + " (values (0), (-1)) then 1 else 0 end"
+		}
+		expect(t, conn, "select "+value, "1")
+	}
+}

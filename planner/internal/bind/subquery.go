@@ -196,6 +196,10 @@ func (c *clause) anyByExtremes(r relation, test *plan.Expr) *plan.Expr {
 	if !isOrdered || plan.Uses(left).Meets(own) || plan.Uses(right).IsEmpty() || !plan.Uses(right).Within(own) {
 		return nil
 	}
+	const largest = 64 // The left side is repeated, and may itself hold such a comparison.
+	if left.Size(largest) > largest {
+		return nil
+	}
 	rows := c.newCall(function.Count, types.Of(types.Int8))
 	values := c.newCall(function.Count, rows.Type, right)
 	summary := &plan.Aggregate{Input: r.node, Calls: []plan.AggCall{rows, values}}
