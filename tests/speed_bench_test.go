@@ -2,6 +2,7 @@ package tests
 
 import (
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -38,4 +39,16 @@ func BenchmarkStartUp(b *testing.B) {
 		"duckdb",
 		running(needProgram(b, "duckdb"), "-c", "select 1"),
 	)
+}
+
+// BenchmarkWorkloadOnTwoCores is BenchmarkTwoCores for all the queries of a workload.
+func BenchmarkWorkloadOnTwoCores(b *testing.B) {
+	queries := workloadQueries(b, "*.sql")
+	on := func(cores string) func() float64 {
+		b.Setenv("GOMAXPROCS", cores)
+		server := serve(b, "--data", filepath.Join(*workload, "data"), "--cores", cores,
+			"--set=stage_reuse=off", "--set=data_cache=off")
+		return timing(b, connect(b, server.DSN()), queries...)
+	}
+	compare(b, "one", on("1"), "two", on("2"))
 }

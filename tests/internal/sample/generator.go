@@ -130,6 +130,10 @@ func (g *generator) output(depth int) (targets []string, rest string) {
 	for range 1 + g.IntN(3) {
 		targets = append(targets, g.aggregate())
 	}
+	// A join may make two keys equal, which is hidden for the reason that filter gives.
+	if g.sets && len(keys) > 1 {
+		targets[1] = "coalesce(" + targets[1] + ")"
+	}
 	if keys != nil {
 		form := "%s"
 		if g.sets {
