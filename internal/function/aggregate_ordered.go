@@ -124,17 +124,22 @@ func bindDeciding(bound []Arg, result types.Type) Kernel {
 }
 
 func mode(r *row, all ranked) (types.Value, error) {
-	sorted := all.values
-	best, most := sorted[0], 0
+	isEqual := func(a, b types.Value) bool { return types.Compare(r.result, a, b) == 0 }
+	return all.values[longestRun(all.values, isEqual)], nil
+}
+
+// longestRun returns where the first of the longest runs of equal values starts.
+func longestRun[T any](sorted []T, isEqual func(a, b T) bool) (best int) {
+	most := 0
 	for start, end := 0, 0; start < len(sorted); start = end {
-		for end < len(sorted) && types.Compare(r.result, sorted[start], sorted[end]) == 0 {
+		for end < len(sorted) && isEqual(sorted[start], sorted[end]) {
 			end++
 		}
 		if end-start > most {
-			best, most = sorted[start], end-start
+			best, most = start, end-start
 		}
 	}
-	return best, nil
+	return best
 }
 
 func interpolate(k types.Kind, sorted ranked, share float64) (types.Value, error) {

@@ -97,7 +97,7 @@ func placeDeciding(r *row, words []int64) ranked {
 		return sorted
 	case !r.has(2):
 		slices.Sort(words)
-		return ranked{count: 1, ranks: []int{longestRun(words)}}
+		return ranked{count: 1, ranks: []int{longestRun(words, func(a, b int64) bool { return a == b })}}
 	}
 	sorted.ranks = slices.DeleteFunc(decidingRanks(r, int64(len(words))), func(rank int) bool {
 		return rank >= len(words)
@@ -108,20 +108,6 @@ func placeDeciding(r *row, words []int64) ranked {
 		placeAll(words, sorted.ranks, 0)
 	}
 	return sorted
-}
-
-// longestRun returns where the first of the longest runs of equal words starts.
-func longestRun(words []int64) (best int) {
-	most := 0
-	for start, end := 0, 0; start < len(words); start = end {
-		for end < len(words) && words[end] == words[start] {
-			end++
-		}
-		if end-start > most {
-			best, most = start, end-start
-		}
-	}
-	return best
 }
 
 // placeAll moves to each of some rising ranks the word that sorting would put there. The first word has a given rank.

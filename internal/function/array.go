@@ -159,7 +159,7 @@ func (r *row) finds(a, b int, present bool) bool {
 
 func joinElements(r *row) (types.Value, error) {
 	element, separator := r.typ(0).Element(), ""
-	joined := make([]byte, 0, len(r.str(0)))
+	joined := r.buffer[:0]
 	for v := range types.Elements(element, r.values[0]) {
 		switch {
 		case !v.Null:
@@ -171,6 +171,7 @@ func joinElements(r *row) (types.Value, error) {
 		}
 		separator = r.str(1)
 	}
+	r.buffer = joined
 	return types.Value{Str: vector.String(joined), Null: r.values[0].Null || r.values[1].Null}, nil
 }
 

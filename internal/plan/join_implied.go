@@ -68,7 +68,8 @@ func (n *Join) impliedByParts(e *Expr, d demand) *Expr {
 		return n.implied(sole, d)
 	}
 	isConjunction := (e.Op == OpAnd) != d.negated
-	if keys, _ := SplitKeys(e.Args, n.Left.Output(), n.Right.Output()); d.orNull && !d.negated && isConjunction {
+	if d.orNull && !d.negated && isConjunction {
+		keys, _ := SplitKeys(e.Args, n.Left.Output(), n.Right.Output())
 		keys = slices.DeleteFunc(keys, func(key JoinKey) bool { return key.NullsMatch })
 		if len(keys) > 1 {
 			return equalOrNull(keys)

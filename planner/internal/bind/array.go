@@ -133,11 +133,10 @@ func (c *clause) anyElement(e *ast.Quantified) *plan.Expr {
 		op, wanted = positive, !wanted
 	}
 	var found *plan.Expr
-	element := array.Type.Element()
 	if items := constantElements(array); op == "=" && wanted && items != nil {
 		found = plan.Or(c.inConstants(e.Pos(), left, items)...)
 	} else {
-		pair := []*plan.Expr{left, plan.Column(0, element)}
+		pair := []*plan.Expr{left, plan.Column(0, array.Type.Element())}
 		f := c.findOperator(op, e.Pos(), pair)
 		pair, result := c.fit(&f.Signature, e.Pos(), pair)
 		if result.Kind != types.Bool || pair[1].Type.Kind.IsArray() {
