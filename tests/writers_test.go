@@ -4,19 +4,25 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 )
 
-func TestWhatOtherWritersMake(t *testing.T) {
+func otherWriters(t *testing.T) *pgx.Conn {
 	folder, err := filepath.Abs("testdata/writers")
 	must(t, err)
-	conn := connect(t, serve(t, "--data", folder).DSN())
+	return connect(t, serve(t, "--data", folder).DSN())
+}
+
+func TestWhatOtherWritersMake(t *testing.T) {
+	conn := otherWriters(t)
 	expect(t, conn, "select * from int96", "1969-12-31 23:59:59.999999\n2024-02-29 12:00:00.25\nNULL")
 	expect(t, conn,
 		"select * from read_parquet('integer_*.parquet')",
@@ -34,6 +40,65 @@ func TestWhatOtherWritersMake(t *testing.T) {
 		expect(t, conn, "select count(*) from "+table+" where city = 'a/b'", "2")
 	}
 	expectError(t, conn, "insert into orders values (5)", "42809")
+}
+
+func TestDurationsAreIntervals(t *testing.T) {
+	conn := otherWriters(t)
+	expect(t, conn, "select s, ms, us, ns, lap.took, lap.n, waits from durations order by id",
+		"00:01:30 | 00:00:01.5 | 24:00:00.000001 | 00:00:00.000001 | 00:00:02.5 | 7 | {00:01:00,NULL}\n"+
+			"-00:00:01 | -00:00:00.001 | -00:00:00.000001 | -00:00:00.000002 | NULL | 8 | {}\n"+
+			"NULL | NULL | NULL | NULL | NULL | NULL | NULL")
+	expect(t, conn, "select id from durations where s > '1 minute' and ms < '2 seconds'", "1")
+}
+
+func TestNanosecondsAreDroppedOnlyWhenAsked(t *testing.T) {
+	conn := otherWriters(t)
+	for column, want := range map[string]string{
+		"took": "00:00:00.000001", "clock": "00:00:00.000001", "at": "1970-01-01 00:00:00.000001",
+		"lap": `{"took": "00:00:00.000001"}`, "lap.took": "00:00:00.000001",
+	} {
+		values := "select distinct " + column + " from "
+		expect(t, conn, values+"read_parquet('nanoseconds.parquet', microseconds => true)", want)
+		expectError(t, conn, values+"nanoseconds", "22008", "nanoseconds.parquet", "microseconds => true")
+	}
+	expect(t, conn, "select sum(id) from nanoseconds", "3")
+}
+
+func TestWideDecimalsKeepEveryDigit(t *testing.T) {
+	conn := otherWriters(t)
+	expect(t, conn, "select wide - 1e45, s.x + 1 from wide_decimals where wide > 0 order by wide",
+		"0.00000000000000000001 | 1"+strings.Repeat("0", 50)+"\n0.00000000000000000002 | 0")
+	expect(t, conn, "select count(distinct wide), min(wide) from wide_decimals", "3 | -0.50000000000000000000")
+	ask(t, conn, "create table t as select wide, s.x from wide_decimals")
+	expect(t, conn, "select * from t order by 1", ask(t, conn, "select wide, s.x from wide_decimals order by 1"))
+	// Within a struct, a table has only the 38 digits that its format allows.
+	expectError(t, conn, "create table nested as select s from wide_decimals", "22003", `"s"`)
+}
+
+func TestSparksTimesMeanWhatItMeant(t *testing.T) {
+	conn := otherWriters(t)
+	for table, day := range map[string]string{
+		"spark_2": "1500-01-01", "spark_3_legacy": "1500-01-01", "spark_3": "1500-01-10",
+	} {
+		expect(t, conn, "select day, at, s.day from "+table+" order by 1",
+			fmt.Sprintf("%s | %[1]s 00:00:00.000001 | %[1]s\n2022-01-08 | 1970-01-01 00:00:00 | NULL", day))
+		// The statistics are in the file's calendar too.
+		expect(t, conn, fmt.Sprintf("select count(*) from %s where day = '%s' and at::date <= '%[2]s'", table, day), "1")
+	}
+	expect(t, conn, "select s from int96_nested",
+		`{"at": "2024-02-29T12:00:00.25+00:00", "all": ["1500-01-10T00:00:00+00:00", null]}`+"\nNULL")
+}
+
+func TestAShreddedVariantIsPutTogether(t *testing.T) {
+	conn := otherWriters(t)
+	expect(t, conn, "select v from shredded order by id", strings.Join([]string{
+		`{"a": 1, "in": {"b": true}, "tags": ["x", "y"]}`,
+		`{"a": "one", "more": 1.5, "tags": ["z", 3]}`,
+		`[1, 2]`,
+		`{"in": {"b": null, "c": 2}}`,
+		`null`,
+	}, "\n"))
+	expect(t, conn, "select id, v -> 'tags' ->> 1 from shredded where v ->> 'a' = 'one'", "2 | 3")
 }
 
 func compressed(t *testing.T, suffix, text string) string {

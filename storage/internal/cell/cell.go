@@ -25,7 +25,9 @@ type Options struct {
 	Decimal, DateOrder string
 	// Keep leaves out no line below the header.
 	AllText, Fill, Keep bool
-	Types               map[string]types.Type
+	// Microseconds lets a Parquet file lose the nanoseconds that its columns' types cannot hold.
+	Microseconds bool
+	Types        map[string]types.Type
 }
 
 // InferredSchema is what is known of a file.

@@ -109,6 +109,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		cell.Options{})
 	check("blank names", "a,,,d\nx,y,1,2\n", "a:text column2:text column3:int8 d:int8 |x|y|1|2", cell.Options{})
 	check("a blank name over units", "a,,c\nm,kg,s\n1,2,3\n", "a:int8 column2:int8 c:int8 |1|2|3", cell.Options{})
+	for _, units := range []string{",,-", "-,-,-", ",,[-]", " , , - "} {
+		check("no unit", "a,b,c\n"+units+"\nx,y,3\nz,w,4\n", "a:text b:text c:int8 |x|y|3 |z|w|4", cell.Options{})
+	}
+	check("a missing value", "a,b\nm,-\nz,4\n", "a:text b:text |m|- |z|4", cell.Options{})
 	check("an index", ",a,b\nx,y,1\nz,w,2\n", "column1:text a:text b:int8 |x|y|1 |z|w|2", cell.Options{})
 	check("no header", "1,x\n2,y\n", "column1:int8 column2:text |1|x |2|y", cell.Options{})
 }

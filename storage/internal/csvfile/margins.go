@@ -104,15 +104,22 @@ var unit = regexp.MustCompile(`^(?:\[.*\]|\(.*\)|[-%‰$€£]|°[CF]?|USD|EUR|G
 
 // isUnits reports whether the first row has only the names of units, over columns of numbers.
 func isUnits(rows []sampleRow) bool {
-	overNumbers := 0
+	overNumbers, dashes := 0, 0
 	for column := 0; len(rows) > 1 && column < len(rows[0].cells); column++ {
 		text := strings.TrimSpace(rows[0].cells[column])
 		if text != "" && !unit.MatchString(text) {
 			return false
 		}
-		overNumbers += vector.Bit(text != "" && text != "-" && guessOf(rows[1:], column).IsTyped())
+		if text != "" && guessOf(rows[1:], column).IsTyped() {
+			overNumbers++
+			dashes += vector.Bit(text == "-")
+		}
 	}
-	return overNumbers > 0
+	if dashes == 0 || overNumbers > dashes {
+		return overNumbers > 0
+	}
+	// A dash is the unit of a pure number, but also a missing value. It counts only where it and blanks fill a row.
+	return len(rows[0].cells) > 1 && strings.Trim(strings.Join(rows[0].cells, ""), "- ") == ""
 }
 
 // trimFooter finds totals and notes in the last text of a file, which starts on a line. It returns where the rows end.

@@ -18,10 +18,13 @@ import (
 // ReadOptions checks the named arguments of a function that reads files.
 func ReadOptions(format Format, given map[string]string) (o cell.Options, err error) {
 	known := textFormats[format].options
+	if format == Parquet {
+		known = []string{"microseconds"}
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(known, name) {
 			return o, sqlerr.New(sqlerr.InvalidParameterValue, `read_%s has no option "%s"`, format, name).
-				WithHint("Its options are: %s.", cmp.Or(strings.Join(known, ", "), "none"))
+				WithHint("Its options are: %s.", strings.Join(known, ", "))
 		}
 		if err := setOption(&o, name, given[name]); err != nil {
 			return o, sqlerr.New(sqlerr.InvalidParameterValue,
@@ -54,6 +57,9 @@ func setOption(o *cell.Options, name, value string) error {
 		return notFlag
 	case "fill":
 		o.Fill = flag.IsTrue()
+		return notFlag
+	case "microseconds":
+		o.Microseconds = flag.IsTrue()
 		return notFlag
 	case "skip":
 		lines, err := strconv.ParseUint(value, 10, 31)

@@ -27,6 +27,8 @@ type Footer struct {
 
 	size   int64
 	shapes map[string]*shape // the readable fields
+	// hasFinerLeaves is set if some leaf may hold more digits of a second than its type.
+	hasFinerLeaves bool
 }
 
 // Group is a row group.

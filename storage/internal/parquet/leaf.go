@@ -30,6 +30,8 @@ type leaf struct {
 	onlyNull, julian bool
 	// rangesHold is set if the file's writer can be trusted with the least and greatest values.
 	rangesHold bool
+	// truncates is set if nanoseconds that its type cannot hold may be dropped.
+	truncates bool
 }
 
 var plainKinds = map[parquet.Type]types.Kind{

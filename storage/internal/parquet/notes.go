@@ -84,15 +84,17 @@ func fromJulian[T vector.Word](values []T, perDay int64) {
 	}
 }
 
-// decodeDurations keeps microseconds, as an interval does.
 func (l *leaf) decodeDurations(out *vector.Vector, stored []int64) error {
 	factor := map[int]int64{unitSeconds: types.MicrosPerSecond, unitMillis: 1000, unitMicros: 1, unitNanos: 1}[l.unit]
 	packed := vector.Make[types.Int128](out, l.typ, len(stored))
 	for i, x := range stored {
-		if l.unit == unitNanos {
-			x /= types.NanosPerMicro
-		}
 		var err error
+		if l.unit == unitNanos {
+			x, err = l.micros(x)
+		}
+		if err != nil {
+			return err
+		}
 		packed[i], err = (types.Span{Micros: x * factor}).Pack()
 		if err != nil || x*factor/factor != x {
 			return types.ErrIntervalRange

@@ -151,7 +151,11 @@ func (l *leaf) decodeInt64s(out *vector.Vector, data []byte) error {
 		return err
 	case l.unit == unitNanos:
 		for i, x := range stored {
-			stored[i] = types.FloorDiv(x, 1000)
+			micros, err := l.micros(x)
+			if err != nil {
+				return err
+			}
+			stored[i] = micros
 		}
 	}
 	if l.typ.Kind == types.Time {
@@ -169,7 +173,11 @@ func (l *leaf) decodeInt96s(out *vector.Vector, data []byte) error {
 		if days > types.MaxDate {
 			return errTimeRange
 		}
-		values[i] = days*types.MicrosPerDay + types.FloorDiv(nanos, 1000)
+		micros, err := l.micros(nanos)
+		if err != nil {
+			return err
+		}
+		values[i] = days*types.MicrosPerDay + micros
 	}
 	return nil
 }

@@ -182,6 +182,18 @@ func (s *shape) fullType() types.Type {
 	return s.typ()
 }
 
+// markInstants gives a zone to each INT96 within a struct or a map. Its writers mean an instant, and JSON must say so.
+func (s *shape) markInstants() {
+	for s.form == formList {
+		s = s.children[0]
+	}
+	for _, l := range s.leaves {
+		if s.form != formValue && l.physical == parquet.Types.Int96 {
+			l.typ = types.Of(types.Timestamptz)
+		}
+	}
+}
+
 // child returns a struct's field, or nil.
 func (s *shape) child(name string) *shape {
 	if i := slices.IndexFunc(s.children, func(c *shape) bool { return c.name == name }); i >= 0 {
@@ -232,6 +244,7 @@ func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion, no
 		if b.err != nil {
 			return nil, b.err
 		}
+		s.markInstants()
 		field := tabular.Field{Name: s.name, Type: s.fullType(), OnlyNull: len(s.leaves) == 1 && s.leaves[0].onlyNull}
 		if seen[s.name] {
 			return nil, fmt.Errorf(`it has two columns named "%s"`, s.name)
@@ -244,6 +257,7 @@ func (f *Footer) readSchema(elements []*element, writer *metadata.AppVersion, no
 		}
 		f.Fields = append(f.Fields, field)
 	}
+	f.hasFinerLeaves = slices.ContainsFunc(b.leaves, (*leaf).isFinerThanItsType)
 	return b.leaves, nil
 }
 
@@ -296,11 +310,6 @@ func (b *shaper) content(e *element, defined, repeats int32) *shape {
 	var children []*shape
 	for _, child := range e.children {
 		children = append(children, b.field(child, defined, repeats))
-	}
-	for _, child := range children {
-		if l := child.flat(); l != nil && l.physical == parquet.Types.Int96 { // Its writers mean an instant.
-			l.typ = types.Of(types.Timestamptz)
-		}
 	}
 	s := collection(formStruct, e, defined, repeats, children...)
 	if s.child("metadata").flat() != nil && (e.logical == logicalVariant || b.notes.isVariant(s)) {

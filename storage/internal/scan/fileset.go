@@ -234,7 +234,7 @@ func (s *FileSet) splits(
 		}
 		d := detail{
 			Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
-			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys,
+			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys, Microseconds: s.Options.Microseconds,
 		}
 		for i, index := range s.Match(m.Description) {
 			if index >= 0 && s.Fields[index].Name != m.Fields[i].Name {

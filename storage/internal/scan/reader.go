@@ -33,6 +33,8 @@ type detail struct {
 	Data     []byte    `json:",omitempty"`
 	Deletes  []Deletes `json:",omitempty"`
 	Keys     string    `json:",omitempty"`
+	// Microseconds is as in cell.Options.
+	Microseconds bool `json:",omitempty"`
 	// Counted marks a split that has no file, and whose rows have only partition columns.
 	Counted bool `json:",omitempty"`
 	// From and To, if it is set, enclose the rows of a row group that several splits share.
@@ -49,7 +51,8 @@ func detailOf(split tabular.Split) (detail, error) {
 }
 
 func (d detail) encode() string {
-	if d.Format == fileformat.Parquet && !d.Declared && len(d.Partition)+len(d.Renamed) == 0 && d.To == 0 {
+	isPlain := !d.Declared && !d.Microseconds && len(d.Partition)+len(d.Renamed) == 0 && d.To == 0
+	if d.Format == fileformat.Parquet && isPlain {
 		return ""
 	}
 	text, _ := json.Marshal(d) // every part of it has a form
@@ -220,7 +223,11 @@ func (r *Reader) openParquet(
 			}
 		}
 	}
-	part, err := file.Footer.OpenPart(r.file, group, d.From, cmp.Or(d.To, math.MaxInt64), names, usable)
+	footer := file.Footer
+	if d.Microseconds || d.Declared { // A table's own type asks for them.
+		footer = footer.InMicroseconds()
+	}
+	part, err := footer.OpenPart(r.file, group, d.From, cmp.Or(d.To, math.MaxInt64), names, usable)
 	firstRow := sync.OnceValue(func() (rows int64) {
 		for _, earlier := range file.Footer.Groups[:group] {
 			rows += earlier.Rows
