@@ -102,7 +102,7 @@ func (q *splitQueue) next() (*storage.Reader, error) {
 		}
 	}
 	err := o.err
-	if err == nil {
+	if err == nil && o.reader.Footprint() > 0 { // One that has been ruled out says nothing of what the others take.
 		err = q.openAhead(o.reader.Footprint())
 	}
 	if err == nil {

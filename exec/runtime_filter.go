@@ -27,7 +27,11 @@ func (p *pipeline) addRuntimeFilter(s *scanner, n *plan.Scan, planned *plan.Runt
 	s.tests = append(
 		s.tests, &scanTest{columns: []int{slices.Index(n.Cols, planned.Col)}, passing: passing, optional: true},
 	)
-	if field := n.Field(planned.Col); runtimeFilter.Bounded && field.Type.IsWord() {
+	field := n.Field(planned.Col)
+	if field.Partition && (field.Type.IsWord() || field.Type.Kind == types.Text) {
+		s.predicates = append(s.predicates, partitionsWithin(runtimeFilter, field))
+	}
+	if runtimeFilter.Bounded && field.Type.IsWord() {
 		s.predicates = append(s.predicates,
 			tabular.PruningPredicate{
 				Field:   field.Stored(),
@@ -41,6 +45,18 @@ func (p *pipeline) addRuntimeFilter(s *scanner, n *plan.Scan, planned *plan.Runt
 			})
 	}
 	return nil
+}
+
+// partitionsWithin rules out the files that have one value of a field, if that does not pass a runtime filter.
+func partitionsWithin(runtimeFilter *hashtable.RuntimeFilter, field tabular.Field) tabular.PruningPredicate {
+	return tabular.PruningPredicate{Field: field.Stored(), Test: func(r tabular.Range) bool {
+		if types.Compare(field.Type, r.Min, r.Max) != 0 {
+			return true
+		}
+		key := vector.New(field.Type)
+		key.AppendValue(r.Min)
+		return len(runtimeFilter.Pass(new(hashtable.Scratch), key)) > 0
+	}}
 }
 
 // buildRuntimeFilter returns nil if the other stage has turned out too large.

@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/minio/minio-go/v7"
@@ -39,34 +41,34 @@ func startS3(t testing.TB) *rig.S3 {
 
 func TestS3(t *testing.T) {
 	startS3(t)
-	out, code := run(
-		"",
-		"sql",
-		"--data",
-		data,
-		"-c",
-		"copy big to '"+bucket+"/data/big.parquet'; copy mid to '"+bucket+"/data/mid/year=2024/a.csv'",
-	)
-	if code != 0 {
-		t.Fatal(out)
-	}
-	t.Run("data and warehouse", checkS3Tables)
+	uploadSamples(t, bucket)
+	t.Run("data and warehouse", func(t *testing.T) { checkTablesInStore(t, bucket) })
 	t.Run("a listing of several pages", checkS3Listing)
 	t.Run("requests", checkS3Requests)
 	t.Run("footers", checkS3Footers)
 	t.Run("partitions", checkS3Partitions)
 	t.Run("a large row group", checkS3RowGroup)
+	t.Run("reading ahead", checkS3ReadingAhead)
+	t.Run("the budget of what is read ahead", checkS3Budget)
+	t.Run("caches of several workers", checkS3Affinity)
 }
 
-func checkS3Tables(t *testing.T) {
-	flags := []string{"--data", bucket + "/data", "--warehouse", bucket + "/warehouse", "--set=vacuum_retention=0"}
+func uploadSamples(t *testing.T, root string) {
+	copies := "copy big to '" + root + "/data/big.parquet'; copy mid to '" + root + "/data/mid/year=2024/a.csv'"
+	if out, code := run("", "sql", "--data", data, "-c", copies); code != 0 {
+		t.Fatal(out)
+	}
+}
+
+func checkTablesInStore(t *testing.T, root string) {
+	flags := []string{"--data", root + "/data", "--warehouse", root + "/warehouse", "--set=vacuum_retention=0"}
 	a := connect(t, serve(t, flags...).DSN())
 	b := connect(t, serve(t, flags...).DSN())
 	local := connect(t, serve(t).DSN())
 	const summary = "select count(*), sum(big.n), max(big.u), sum(mid.w) from big join mid on mid.id = big.k"
 	expect(t, a, summary, ask(t, local, summary))
 	expect(t, a, "select distinct year from read_csv('mid/*/*.csv')", "2024")
-	expectError(t, a, "select * from read_csv('"+bucket+"/elsewhere.csv')", "42501")
+	expectError(t, a, "select * from read_csv('"+root+"/elsewhere.csv')", "42501")
 	checkTwoWriters(t, a, b)
 	ask(t, a, "vacuum")
 	expect(t, b, "select count(*) from shared", "19")
@@ -241,4 +243,88 @@ func checkS3Partitions(t *testing.T) {
 func checkS3RowGroup(t *testing.T) {
 	putAll(t, 1, func(int) (string, string) { return "groups/one.parquet", oneRowGroup(t, sharedGroupRows) })
 	checkSharedRowGroup(t, bucket+"/groups")
+}
+
+// putNumbered makes a Delta table of many files, each with one value of the column part.
+func putNumbered(t *testing.T, folder string, files int) {
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	ask(t, conn, fmt.Sprintf(`create table t with (location = '%s/t', partition_by = 'part') as
+		select i %% %d part, i from generate_series(1, %[2]d * 300) i`, folder, files))
+}
+
+func isDataRead(r *http.Request) bool {
+	return r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/part=")
+}
+
+// delayReads makes the store slow, and counts the reads of data files: all of them, and the most at one time.
+func delayReads(t *testing.T) (reads, most *atomic.Int64) {
+	var mu sync.Mutex
+	var inFlight int64
+	most = new(atomic.Int64)
+	count := func(change int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		inFlight += change
+		most.Store(max(most.Load(), inFlight))
+	}
+	return watchRequests(t, os.Getenv("AWS_ENDPOINT_URL"), func(r *http.Request) bool {
+		if isDataRead(r) {
+			count(1)
+			time.Sleep(50 * time.Millisecond)
+			count(-1)
+		}
+		return isDataRead(r)
+	}), most
+}
+
+func checkS3Budget(t *testing.T) {
+	content := parquetOf(t, "select md5(i::text) m from generate_series(1, 25000) i")
+	putAll(t, 40, func(i int) (string, string) { return fmt.Sprintf("budget/t/part=%d/a.parquet", i), content })
+	_, most := delayReads(t)
+	inFlightWith := func(memory string) int64 {
+		conn := connect(t, serve(t, "--data", bucket+"/budget", "--cores", "1", "--memory", memory).DSN())
+		ask(t, conn, "set data_cache = off; explain select * from t") // which reads the footers
+		most.Store(0)
+		expect(t, conn, "select sum(length(m)) from t", "32000000")
+		return most.Load()
+	}
+	if roomy, tight := inFlightWith("1GB"), inFlightWith("16MB"); tight > 8 || roomy <= 8 {
+		t.Errorf("%d requests were in flight with much memory, and %d with little", roomy, tight)
+	}
+}
+
+func checkS3ReadingAhead(t *testing.T) {
+	const files, cores = 600, 1
+	putNumbered(t, bucket+"/ahead", files)
+	reads, most := delayReads(t)
+	p := serve(t, "--data", bucket+"/ahead", "--cores", fmt.Sprint(cores), "--set=data_cache=off")
+	conn := connect(t, p.DSN())
+	expect(t, conn, "select count(i) from (select i from t limit 5) few", "5")
+	awaitIdle(t, t.TempDir(), p)
+	if reads.Load() > files/3 {
+		t.Errorf("five rows took %d requests for %d files", reads.Load(), files)
+	}
+	expect(t, conn, "select max(i % 7) from t", "6")
+	if most.Load() < 8*cores {
+		t.Errorf("one core had at most %d requests in flight", most.Load())
+	}
+}
+
+func checkS3Affinity(t *testing.T) {
+	const files = 40
+	putNumbered(t, bucket+"/affinity", files)
+	reads := watchRequests(t, os.Getenv("AWS_ENDPOINT_URL"), isDataRead)
+	p := coordinator(t, "--data", bucket+"/affinity", "--set=stage_reuse=off")
+	for range 3 {
+		worker(t, p.Ready["rpc"])
+	}
+	conn := connect(t, p.DSN())
+	awaitWorkers(t, conn, 3)
+	expect(t, conn, "select max(i % 7) from t", "6")
+	first := reads.Swap(0)
+	expect(t, conn, "select max(i % 5) from t", "4")
+	// Were splits placed by chance, two thirds would go to a worker that lacks them.
+	if first < files || reads.Load() > files/4 {
+		t.Errorf("%d files took %d requests, and then %d", files, first, reads.Load())
+	}
 }

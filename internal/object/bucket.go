@@ -3,6 +3,7 @@ package object
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -109,6 +110,8 @@ func (k key) explain(ctx context.Context, path string, err error) error {
 		return fs.ErrNotExist
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
 		return ErrChanged
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return &fs.PathError{Op: "request", Path: path, Err: fmt.Errorf("%w: %w", fs.ErrPermission, withoutQueries(err))}
 	default:
 		return &fs.PathError{Op: "request", Path: path, Err: withoutQueries(err)}
 	}

@@ -30,6 +30,8 @@ type Table struct {
 	// CountedSplits, if set, is Splits for a scan that wants only partition columns. It opens no file whose rows a log
 	// counts.
 	CountedSplits func(predicates []PruningPredicate) ([]Split, error)
+	// UnopenedSplits, if set, is Splits for a scan that may well leave files unread.
+	UnopenedSplits func(predicates []PruningPredicate, skips Skips) ([]Split, error)
 	// RangeOf encloses the values that a field, by its stored name, has in one of those parts.
 	RangeOf func(split Split, field string) Range
 	// Divide cuts one of those parts into n, if it can. Each of those repeats some of the others' work.
@@ -169,7 +171,7 @@ func (t *Table) WithVirtual(fields ...Field) *Table {
 // Narrow promises that a query is concerned only with the rows within a predicate, so that other files can be skipped.
 func (t *Table) Narrow(predicate PruningPredicate) {
 	splits := t.Splits
-	t.Within, t.CountedSplits = append(t.Within, predicate), nil
+	t.Within, t.CountedSplits, t.UnopenedSplits = append(t.Within, predicate), nil, nil
 	t.Splits = func(predicates []PruningPredicate) ([]Split, error) {
 		return splits(append(slices.Clip(predicates), predicate))
 	}
@@ -194,6 +196,15 @@ type Split struct {
 	Rows  int64
 	// Detail is all else that storage needs to read the part.
 	Detail string
+}
+
+// Skips says why a running scan may leave files unread. A small file that it could leave is one split, and nothing
+// opens it before its task does.
+type Skips struct {
+	// HasLimit is set if it may stop before its last file.
+	HasLimit bool
+	// Filtered are the fields that have runtime filters.
+	Filtered []Field
 }
 
 // IsRemote reports whether the file is in an object store.

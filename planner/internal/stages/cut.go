@@ -23,6 +23,8 @@ type cutter struct {
 	runtimeFilters map[*plan.Scan][]runtimeFilter
 	shared         map[*logical.Shared]*exchange
 	stages         map[*exchange]*plan.Stage
+	// limited holds the scans that a LIMIT may stop.
+	limited map[*plan.Scan]bool
 	// parts holds the exchanges that stand for one, which are several if it follows a union.
 	parts map[*exchange][]*exchange
 	// last is the stage that gives the result: the first to be started, since each starts those that it reads.
@@ -146,6 +148,8 @@ func (c *cutter) cut(n plan.Node, s *plan.Stage) plan.Node {
 			sorted.Repeatable = false // Its readers must all find tied rows in the same order.
 			depend(s, sorted, plan.Everything)
 		}
+	case *plan.Limit:
+		c.limited[scanBelow(n.Input)] = true
 	case *plan.Series:
 		s.Sources = shareSeries(n.Count, c.sizing(s, tapering(c.Slots)))
 		return n
@@ -169,12 +173,7 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 			Col: sv.col, Input: input, Cols: sv.source.cols, Key: slices.Index(sv.source.cols, sv.key),
 		})
 	}
-	list := n.Table().Splits
-	isStored := func(f tabular.Field) bool { return !f.Partition }
-	if counted := n.Table().CountedSplits; counted != nil && !slices.ContainsFunc(n.Fields, isStored) {
-		list = counted
-	}
-	splits, err := list(n.PruningPredicates())
+	splits, err := splitsOf(&scan, c.limited[n])
 	s.Remote, s.NoCache = slices.ContainsFunc(splits, tabular.Split.IsRemote), c.NoDataCache
 	switch {
 	case err != nil:

@@ -34,6 +34,37 @@ func forFiles(slots int) sizing {
 // forClient makes only small ones, since the first row waits for the whole of one's output.
 func forClient(_, _ int64) int64 { return minTaskRows }
 
+// scanBelow returns the scan whose rows a node passes on as they come, or nil.
+func scanBelow(n plan.Node) *plan.Scan {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return n
+	case *plan.Project:
+		return scanBelow(n.Input)
+	case *plan.Filter:
+		return scanBelow(n.Input)
+	default:
+		return nil
+	}
+}
+
+// splitsOf lists a scan's splits in the way that opens the fewest files.
+func splitsOf(n *plan.Scan, hasLimit bool) ([]tabular.Split, error) {
+	table, skips := n.Table(), tabular.Skips{HasLimit: hasLimit}
+	for _, filter := range n.RuntimeFilters {
+		skips.Filtered = append(skips.Filtered, n.Field(filter.Col))
+	}
+	isStored := func(f tabular.Field) bool { return !f.Partition }
+	switch {
+	case table.CountedSplits != nil && !slices.ContainsFunc(n.Fields, isStored):
+		return table.CountedSplits(n.PruningPredicates())
+	case table.UnopenedSplits != nil && n.Top == nil: // A threshold needs the row groups' ranges.
+		return table.UnopenedSplits(n.PruningPredicates(), skips)
+	default:
+		return table.Splits(n.PruningPredicates())
+	}
+}
+
 // divideLarge cuts the splits that hold more than a slot's share of the rows, beside which slots would be idle.
 func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divided []tabular.Split) {
 	const mostParts, usualPartRows = 16, 4 * minTaskRows // Smaller parts mostly decompress the same pages.

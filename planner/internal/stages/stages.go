@@ -74,6 +74,7 @@ func cutWithout(
 	c := &cutter{
 		Options: options, query: result, columns: q.Columns, estimator: estimator,
 		runtimeFilters: map[*plan.Scan][]runtimeFilter{},
+		limited:        map[*plan.Scan]bool{},
 		shared:         map[*logical.Shared]*exchange{},
 		stages:         map[*exchange]*plan.Stage{},
 		parts:          map[*exchange][]*exchange{},

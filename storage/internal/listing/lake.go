@@ -3,7 +3,10 @@ package listing
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +35,9 @@ type Lake struct {
 	files   *scan.Files
 	store   object.Store
 	formats []tableformat.Format
+	// closed are the data folders that a store will not list for the server's own keys. They show no tables, but a
+	// catalog may lend keys for its tables in them.
+	closed []string
 	// uneven holds the folders whose files have proved unlike their sample.
 	uneven sync.Map
 }
@@ -43,6 +49,11 @@ func NewLake(ctx context.Context, places Places, files *scan.Files, formats []ta
 		path, err := object.Abs(folder) // workers have other working directories
 		if err == nil {
 			_, err = l.store.List(ctx, path)
+		}
+		if errors.Is(err, fs.ErrPermission) && !object.IsLocal(path) {
+			slog.Warn("a data folder can serve only tables whose catalog lends keys", "cause", err)
+			l.closed = append(l.closed, path)
+			continue
 		}
 		if err != nil {
 			return nil, fmt.Errorf("data folder: %w", err)
@@ -64,7 +75,7 @@ func (l *Lake) roots() []string { return append(slices.Clip(l.Data), l.Warehouse
 // Guard refuses a path that leads out of the data folders and the warehouse, if the lake is confined.
 func (l *Lake) Guard(path string) error {
 	holds := func(root string) bool { return object.ResolvesInto(l.store, root, path) }
-	if !l.Confined || slices.ContainsFunc(l.roots(), holds) {
+	if !l.Confined || slices.ContainsFunc(l.roots(), holds) || slices.ContainsFunc(l.closed, holds) {
 		return nil
 	}
 	return sqlerr.New(sqlerr.InsufficientPrivilege, `"%s" leads out of the data folders and the warehouse`, path)

@@ -109,7 +109,7 @@ func (o opener) rows(ctx context.Context, relation *catalog.Relation) (*tabular.
 	}
 	table, err := own.Rows(ctx)
 	if e.Unpopulated && err == nil {
-		table.CountedSplits = nil
+		table.CountedSplits, table.UnopenedSplits = nil, nil
 		table.Splits = func([]tabular.PruningPredicate) ([]tabular.Split, error) {
 			return nil,
 				sqlerr.New(sqlerr.NotInPrerequisiteState, `materialized view "%s" has not been populated`, e.Name).

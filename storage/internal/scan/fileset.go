@@ -84,16 +84,22 @@ func (s *FileSet) Describe(ctx context.Context, members []*File) {
 	group.Wait()
 }
 
+// check finds a file's size and version, if they are not yet known.
+func (s *FileSet) check(ctx context.Context, m *File) {
+	if !m.Unchecked {
+		return
+	}
+	info, err := s.Files.Store.Stat(ctx, m.Path)
+	m.Unchecked, m.Size, m.Version = false, info.Size, info.Version
+	if err != nil {
+		m.Err = cmp.Or(s.Guard(m.Path), object.Failure("read", m.Path, err))
+	}
+}
+
 func (s *FileSet) describeEach(ctx context.Context, members []*File) {
 	ctx = object.WithKeys(ctx, s.Keys)
 	for _, m := range members {
-		if m.Unchecked {
-			info, err := s.Files.Store.Stat(ctx, m.Path)
-			m.Unchecked, m.Size, m.Version = false, info.Size, info.Version
-			if err != nil {
-				m.Err = cmp.Or(s.Guard(m.Path), object.Failure("read", m.Path, err))
-			}
-		}
+		s.check(ctx, m)
 		if m.Err != nil || m.Description != nil {
 			continue
 		}
@@ -140,11 +146,14 @@ func (s *FileSet) Finish(ctx context.Context) *tabular.Table {
 		}
 	}
 	s.Splits = func(predicates []tabular.PruningPredicate) ([]tabular.Split, error) {
-		return s.splits(ctx, predicates, false)
+		return s.splits(ctx, predicates, func(*File) *detail { return nil })
 	}
 	if s.Declared {
 		s.CountedSplits = func(predicates []tabular.PruningPredicate) ([]tabular.Split, error) {
-			return s.splits(ctx, predicates, true)
+			return s.splits(ctx, predicates, onlyCounted)
+		}
+		s.UnopenedSplits = func(predicates []tabular.PruningPredicate, skips tabular.Skips) ([]tabular.Split, error) {
+			return s.splits(ctx, predicates, func(m *File) *detail { return s.unopened(m, skips) })
 		}
 	}
 	byPath := sync.OnceValue(func() map[string]*File {
@@ -189,18 +198,24 @@ func typeOf(fields []tabular.Field, name string) types.Type {
 // MayMatch reports whether the partition and the table's statistics let a file hold a row within all the predicates.
 func (m *File) MayMatch(fields []tabular.Field, predicates []tabular.PruningPredicate) bool {
 	for _, b := range predicates {
-		text, isPartition := m.Partition[b.Field]
-		if !isPartition {
-			continue
-		}
-		t := typeOf(fields, b.Field)
-		value, err := PartitionValue(t, text)
-		if err == nil &&
-			((value.Null && !b.OrNull) || !b.Admits(t, tabular.Range{Known: !value.Null, Min: value, Max: value})) {
+		if len(m.Partition) > 0 && !partitionAdmits(m.Partition, typeOf(fields, b.Field), b) {
 			return false
 		}
 	}
 	return len(predicates) == 0 || m.Admits == nil || m.Admits(predicates)
+}
+
+// partitionAdmits is true too if the predicate's field, whose type is t, is not among the partition's.
+func partitionAdmits(partition map[string]*string, t types.Type, b tabular.PruningPredicate) bool {
+	text, isPartition := partition[b.Field]
+	if !isPartition {
+		return true
+	}
+	value, err := PartitionValue(t, text)
+	if value.Null && err == nil {
+		return b.OrNull
+	}
+	return err != nil || b.Admits(t, tabular.Range{Known: true, Min: value, Max: value})
 }
 
 // wanted returns the files that may hold rows within some predicates.
@@ -212,30 +227,37 @@ func (s *FileSet) wanted(predicates []tabular.PruningPredicate) (files []*File, 
 	return slices.DeleteFunc(files, func(m *File) bool { return !m.MayMatch(s.Fields, predicates) }), err
 }
 
-// splits opens no file that has been counted, if only its count is wanted.
+// splits opens no file for which fromLog gives the detail of one split.
 func (s *FileSet) splits(
-	ctx context.Context, predicates []tabular.PruningPredicate, onlyCount bool,
+	ctx context.Context, predicates []tabular.PruningPredicate, fromLog func(*File) *detail,
 ) (splits []tabular.Split, err error) {
 	wanted, err := s.wanted(predicates)
 	if err != nil {
 		return nil, err
 	}
-	isKnown := func(m *File) bool { return m.Description != nil || (onlyCount && m.Counted) }
-	s.Describe(ctx, slices.DeleteFunc(slices.Clone(wanted), isKnown))
+	details := make([]*detail, len(wanted))
+	var needed []*File
+	for i, m := range wanted {
+		details[i] = fromLog(m)
+		if details[i] == nil && m.Description == nil {
+			needed = append(needed, m)
+		}
+	}
+	s.Describe(ctx, needed)
 	splits = make([]tabular.Split, 0, len(wanted))
-	for _, m := range wanted {
-		if onlyCount && m.Counted {
-			d := detail{Format: m.Format, Partition: m.Partition, Declared: true, Counted: true}
-			splits = append(splits, tabular.Split{Rows: m.Live, Detail: d.encode()})
+	for i, m := range wanted {
+		if details[i] != nil {
+			split, err := s.splitFromLog(ctx, m, *details[i])
+			if err != nil {
+				return nil, err
+			}
+			splits = append(splits, split)
 			continue
 		}
 		if err := cmp.Or(m.Err, s.guardDeletes(m)); err != nil {
 			return nil, err
 		}
-		d := detail{
-			Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
-			Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys, Microseconds: s.Options.Microseconds,
-		}
+		d := s.detailOf(m)
 		for i, index := range s.Match(m.Description) {
 			if index >= 0 && s.Fields[index].Name != m.Fields[i].Name {
 				d.Renamed[s.Fields[index].Name] = m.Fields[i].Name
@@ -254,6 +276,13 @@ func (s *FileSet) splits(
 		}
 	}
 	return splits, nil
+}
+
+func (s *FileSet) detailOf(m *File) detail {
+	return detail{
+		Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
+		Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys, Microseconds: s.Options.Microseconds,
+	}
 }
 
 func (s *FileSet) appendGroups(
@@ -282,7 +311,7 @@ func (s *FileSet) appendGroups(
 func divide(split tabular.Split, n int64, file *File) []tabular.Split {
 	const mostWithoutIndex = 4
 	d, err := detailOf(split)
-	if err != nil || d.Format != fileformat.Parquet || d.Counted {
+	if err != nil || d.Format != fileformat.Parquet || d.Counted || d.Unopened {
 		return []tabular.Split{split}
 	}
 	if split.IsRemote() && (file == nil || file.Description == nil || !file.Footer.HasPageIndex(split.Group)) {

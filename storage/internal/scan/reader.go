@@ -37,6 +37,10 @@ type detail struct {
 	Microseconds bool `json:",omitempty"`
 	// Counted marks a split that has no file, and whose rows have only partition columns.
 	Counted bool `json:",omitempty"`
+	// Unopened marks a split that is a whole file, of which the planner has seen only what the log says.
+	Unopened bool `json:",omitempty"`
+	// Ranges holds the least and greatest values that the log gives for some fields that are words.
+	Ranges map[string][2]int64 `json:",omitempty"`
 	// From and To, if it is set, enclose the rows of a row group that several splits share.
 	From, To int64 `json:",omitempty"`
 }
@@ -95,6 +99,10 @@ func (f *Files) Open(
 	ctx = object.WithKeys(ctx, d.Keys)
 	info := object.Info{Path: split.Path, Size: split.Size, Version: split.Version}
 	r := &Reader{path: split.Path, columns: make([]readColumn, len(fields))}
+	if d.excludes(fields, predicates) {
+		r.file, r.part = object.InMemory(nil), new(counter)
+		return r, nil
+	}
 	if d.Counted {
 		r.file, r.part = object.InMemory(nil), &counter{left: split.Rows}
 		_, err = r.choose(d, fields, func(string) bool { return false })
@@ -191,6 +199,9 @@ func (r *Reader) openText(info object.Info, d detail, fields []tabular.Field) er
 func (r *Reader) openParquet(
 	file *fileformat.Description, group int, d detail, fields []tabular.Field, predicates []tabular.PruningPredicate,
 ) error {
+	if d.Unopened {
+		d.Renamed = respelled(file, fields, d.Renamed)
+	}
 	read, err := r.choose(d, fields, func(name string) bool {
 		own := file.Field(name)
 		return own != nil && (!own.OnlyNull || own.Type.Kind.IsArray() || own.Type.Shape != "")
@@ -226,6 +237,11 @@ func (r *Reader) openParquet(
 	footer := file.Footer
 	if d.Microseconds || d.Declared { // A table's own type asks for them.
 		footer = footer.InMicroseconds()
+	}
+	if d.Unopened {
+		whole := &wholeFile{footer: footer, file: r.file, names: names, predicates: usable}
+		r.part, r.position = whole, whole.position
+		return whole.openNext()
 	}
 	part, err := footer.OpenPart(r.file, group, d.From, cmp.Or(d.To, math.MaxInt64), names, usable)
 	firstRow := sync.OnceValue(func() (rows int64) {
