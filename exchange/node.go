@@ -99,6 +99,8 @@ type Task struct {
 	Memory *memory.Pool
 	// Cancelled, if set, returns why the task must stop. Long sorts ask it.
 	Cancelled func() error
+	// ExpectedRows, if positive, guesses how many rows it will write, so that their buffers need not grow.
+	ExpectedRows int64
 
 	node    *Node
 	quota   block.Quota

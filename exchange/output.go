@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"math"
+
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
 	"github.com/zarrowdb/zarrow/exchange/internal/fetch"
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -21,22 +23,19 @@ type Output struct {
 	chunkBytes int64
 	open       []*vector.Batch // by partition
 	held       *memory.Reservation
+	// rowsEach is how many rows a partition is expected to get, or 0.
+	rowsEach int
 }
 
 // Append adds the given rows of b to a partition.
 func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
+	var before int64
 	if o.open[partition] == nil {
-		o.open[partition] = vector.NewBatch(o.columns)
+		o.open[partition] = o.newChunk(b, len(rows))
+	} else {
+		before = o.open[partition].Footprint()
 	}
 	open := o.open[partition]
-	before := open.Footprint()
-	if open.Len == 0 && len(rows) < b.Len && b.Len >= vector.BatchSize/2 {
-		// After a full batch more are likely, and growing step by step would copy the rows many times.
-		const batches, mostRows = 16, 1024
-		for _, col := range open.Cols {
-			col.Reserve(min(batches*len(rows), mostRows), 0)
-		}
-	}
 	open.AppendRows(b, rows)
 	if grown := open.Footprint() - before; grown > 0 && !o.held.TryGrow(grown) {
 		return o.closeAll()
@@ -50,6 +49,39 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 		o.open[partition] = open.Like()
 	}
 	return o.add(partition, open)
+}
+
+// newChunk makes room for the rows that are likely to follow a partition's first, which are some of b's. Growing step
+// by step would copy them many times.
+func (o *Output) newChunk(b *vector.Batch, rows int) *vector.Batch {
+	const batches, mostGuessed = 16, 1024
+	room := 0
+	if rows < b.Len && b.Len >= vector.BatchSize/2 {
+		room = min(batches*rows, mostGuessed)
+	}
+	if o.rowsEach > 0 {
+		rowBytes := max(b.Size()/int64(max(b.Len, 1)), 1)
+		for _, col := range b.Cols {
+			rowBytes += int64(col.UsualLength())
+		}
+		room = min(o.rowsEach, int(o.chunkBytes/rowBytes))
+	}
+	chunk := vector.NewBatch(o.columns)
+	for i := 0; room > rows && i < len(chunk.Cols); i++ {
+		stringBytes := 0
+		if o.rowsEach > 0 {
+			stringBytes = room * b.Cols[i].UsualLength()
+		}
+		chunk.Cols[i].Reserve(room, stringBytes)
+	}
+	return chunk
+}
+
+// withSpread returns a share of some rows that chance seldom exceeds.
+func withSpread(rows int64, partitions int) int {
+	const drift, deviations = 1.05, 2.5
+	share := float64(rows) / float64(partitions)
+	return int(drift*share + deviations*math.Sqrt(share))
 }
 
 // add stores a batch, in parts if it is too large.
@@ -93,6 +125,7 @@ func (t *Task) Write(
 		open:       make([]*vector.Batch, p.Count()),
 		held:       t.Reserve("a shuffle write"),
 		chunkBytes: min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxChunkBytes),
+		rowsEach:   withSpread(t.ExpectedRows, p.Count()),
 	}
 	w, written := m.NewWriter(t, schema, out), false
 	defer func() {
@@ -103,7 +136,7 @@ func (t *Task) Write(
 			out.chunks.Discard()
 		}
 	}()
-	err := dealAll(produce, p, w, schema.Columns)
+	err := out.packOrDeal(produce, p, w)
 	if err == nil {
 		err = w.Flush()
 	}

@@ -31,11 +31,9 @@ type aggregator struct {
 	*plan.Aggregate
 	pipeline *pipeline
 	// output is the types of the keys and the results.
-	output       []types.Type
-	grouper      *hashtable.Grouper // nil without keys
-	accumulators []function.Accumulator
-	results      []vector.Vector
-	reservation  *memory.Reservation
+	output []types.Type
+	groupTables
+	reservation *memory.Reservation
 	// emit takes results, and emitStates takes what accumulators give, which for a list is not yet joined.
 	emit, emitStates vector.Emit
 
@@ -85,12 +83,18 @@ func (a *aggregator) run(input feed) error {
 			a.lists.Close()
 		}
 	}()
-	a.startAfresh()
+	if !a.takeSpare() {
+		a.startAfresh()
+	}
 	if err := input(a.add); err != nil {
 		return err
 	}
 	if a.spill == nil && a.lists == nil {
-		return a.flush(a.emitStates)
+		err := a.flush(a.emitStates)
+		if err == nil {
+			a.leaveSpare()
+		}
+		return err
 	}
 	if err := a.spillGroups(); err != nil {
 		return err

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/internal/team"
 	"github.com/zarrowdb/zarrow/storage"
 )
 
@@ -38,6 +40,7 @@ type splitQueue struct {
 
 type openedSplit struct {
 	done   chan struct{}
+	split  tabular.Split
 	reader *storage.Reader
 	err    error
 }
@@ -66,7 +69,8 @@ func (q *splitQueue) close() {
 
 // begin starts opening the next split.
 func (q *splitQueue) begin() {
-	o, split := &openedSplit{done: make(chan struct{})}, q.waiting[0]
+	split := q.waiting[0]
+	o := &openedSplit{done: make(chan struct{}), split: split}
 	q.waiting, q.opening = q.waiting[1:], append(q.opening, o)
 	if q.lastPath != split.Path {
 		q.byNode[q.scan].Files++
@@ -105,6 +109,9 @@ func (q *splitQueue) next() (*storage.Reader, error) {
 	if err == nil && o.reader.Footprint() > 0 { // One that has been ruled out says nothing of what the others take.
 		err = q.openAhead(o.reader.Footprint())
 	}
+	if err == nil && o.reader.Sharable != nil {
+		err = q.sharePages(o)
+	}
 	if err == nil {
 		if wait := o.reader.Arrival(); wait != nil {
 			err = q.Idle(wait)
@@ -115,6 +122,32 @@ func (q *splitQueue) next() (*storage.Reader, error) {
 	}
 	q.opening = q.opening[1:]
 	return o.reader, nil
+}
+
+// sharePages has the tasks with parts of one row group decompress it together, if the budget allows.
+func (q *splitQueue) sharePages(o *openedSplit) error {
+	const mostBytes = 64 << 20
+	part := o.reader.Sharable
+	bytes := part.SharedBytes()
+	if bytes == 0 || bytes > mostBytes {
+		return nil
+	}
+	group := tabular.Split{Path: o.split.Path, Version: o.split.Version, Group: o.split.Group}
+	timeBefore, pathBefore := q.sharedTime, q.sharedPath
+	pages, err := once(q.pipeline, group, "a shared row group",
+		func(r *memory.Reservation, t *team.Team) (storage.SharedPages, error) {
+			if !r.TakeIfFree(bytes) {
+				return nil, nil
+			}
+			return part.DecompressAll(t), nil
+		})
+	part.Use(pages)
+
+	// Only this group's tasks help and wait, so what they cannot take from this one counts as its own time.
+	spent, longest := q.sharedTime-timeBefore, q.sharedPath-pathBefore
+	own := max(longest, spent/time.Duration(part.Parts()))
+	q.sharedTime, q.sharedPath = q.sharedTime-own, pathBefore
+	return err
 }
 
 // openAhead opens as many splits as the budget has room for, if they are like one that takes so many bytes.

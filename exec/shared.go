@@ -15,6 +15,9 @@ type Shared struct {
 	mu        sync.Mutex
 	entries   map[any]*sharedEntry
 	threshold threshold
+	spare     spareTables
+	// yields are the rows that the last two tasks wrote for each unit of their input.
+	yields [2]float64
 }
 
 type sharedEntry struct {
@@ -32,6 +35,19 @@ func (s *Shared) Release() {
 		e.reservation.Release()
 	}
 	s.entries = nil
+}
+
+// expectedRows guesses what a task will write. It errs low, since room that is not filled stays with the block.
+func (s *Shared) expectedRows(input float64) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int64(input * min(s.yields[0], s.yields[1]))
+}
+
+func (s *Shared) noteYield(input float64, rows int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.yields = [2]float64{s.yields[1], float64(rows) / max(input, 1)}
 }
 
 // once returns the value for key, which is a part of the stage's plan. If the task that builds it fails, the next one

@@ -23,7 +23,8 @@ func (p *pipeline) write() (*exchange.Status, error) {
 		return nil, err
 	}
 	manager := p.managerFor(s.Partitioning.Scheme == plan.Kept || s.Partitioning.Scheme == plan.Sampled)
-	return p.shuffle.Write(p.ID, manager, schema, partitioner, func(emit vector.Emit) error {
+	p.shuffle.ExpectedRows = p.Shared.expectedRows(p.input.total)
+	status, err := p.shuffle.Write(p.ID, manager, schema, partitioner, func(emit vector.Emit) error {
 		if s.RowFormat != nil {
 			return p.encodeRows(emit)
 		}
@@ -33,6 +34,10 @@ func (p *pipeline) write() (*exchange.Status, error) {
 		}
 		return p.run(s.Root, s.Output, flattening(schema.Columns, isKey, emit))
 	})
+	if err == nil {
+		p.Shared.noteYield(p.input.total, status.Rows)
+	}
+	return status, err
 }
 
 // encodeRows emits the stage's rows as the client's messages.

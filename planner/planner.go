@@ -85,8 +85,9 @@ func optimise(q *logical.Query, validate bool) *estimate.Estimator {
 		}
 	}
 	check("binding")
+	roughly := rewrite.Rule{Name: "compare roughly", Apply: rewrite.CompareRoughly}
 	sharing := rewrite.Rule{Name: "share expressions", Apply: rewrite.ShareExpressions}
-	for _, rule := range append(slices.Clip(rewrite.Rules), joinOrder, sharing) {
+	for _, rule := range append(slices.Clip(rewrite.Rules), joinOrder, roughly, sharing) {
 		q.Budget.Spend(0)
 		rule.Apply(q)
 		check(rule.Name)

@@ -8,6 +8,7 @@ import (
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
 	"github.com/zarrowdb/zarrow/storage/internal/listing"
 	"github.com/zarrowdb/zarrow/storage/internal/namespace"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 	"github.com/zarrowdb/zarrow/storage/internal/transaction"
@@ -19,6 +20,7 @@ import (
 type (
 	Files        = scan.Files
 	Reader       = scan.Reader
+	SharedPages  = parquet.SharedPages
 	Excerpt      = scan.Excerpt
 	Format       = fileformat.Format
 	Places       = listing.Places

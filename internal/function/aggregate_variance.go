@@ -16,6 +16,7 @@ func defineExactly(name string, spent int64, root bool) {
 	for _, k := range of(num, bigint, types.Int2, int4) {
 		defineRecipe(name, of(k), num, Recipe{Inner: exactMoments, Finish: finish, Faster: &Recipe{Finish: finish}})
 	}
+	defineRoughVariance(finish, spent, root)
 	variance := func(m exactSums) types.Value {
 		if m.count <= spent {
 			return types.Null

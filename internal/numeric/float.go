@@ -56,3 +56,16 @@ func (a Number) Float(size int) float64 {
 	f, _ := strconv.ParseFloat(a.String(), size)
 	return f
 }
+
+// Estimate returns a float that is right but for its last few bits, or NaN if the scale is beyond a float's.
+func (a Short) Estimate() float64 {
+	const greatestScale = 300
+	if a.scale > greatestScale {
+		return math.NaN()
+	}
+	size := (float64(a.hi)*0x1p64 + float64(a.lo)) * math.Pow10(-int(a.scale))
+	if a.negative {
+		return -size
+	}
+	return size
+}

@@ -2,6 +2,7 @@
 package vector
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -314,6 +315,15 @@ func (v *Vector) Size() int64 {
 		return int64(size) + v.stringBytes()
 	}
 	return int64(size + len(v.Data))
+}
+
+// UsualLength guesses the bytes of one of v's strings. It is 0 if v has none, or is nested.
+func (v *Vector) UsualLength() int {
+	entries := cmp.Or(v.Dict, v)
+	if entries.Children != nil || entries.Len == 0 {
+		return 0
+	}
+	return int((entries.stringBytes() + int64(entries.Len) - 1) / int64(entries.Len))
 }
 
 // stringBytes does not count a dictionary's.

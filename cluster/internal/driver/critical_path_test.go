@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -21,12 +20,13 @@ import (
 	"github.com/zarrowdb/zarrow/cluster/internal/worker"
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/exec"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 )
 
 var workload = flag.String("workload", "", "a folder with data/*.parquet and queries/*.sql, for BenchmarkCriticalPath")
 
-const modelCores, modelRuns = 64, 3
+const modelCores, modelMemory, modelRuns = 64, 12 << 30, 3
 
 // run is the times of one query's tasks, by stage and then in the order in which they ran, and the time outside them.
 type run struct {
@@ -44,19 +44,24 @@ func (r run) work() (total time.Duration) {
 	return total
 }
 
-// best takes each time from the run in which it is least, since whatever else the machine does only adds to it.
-func best(runs []run) run {
-	least := slices.MinFunc(runs, func(a, b run) int { return cmp.Compare(a.serial, b.serial) })
-	for _, r := range runs {
-		for stage, tasks := range least.tasks {
-			for i := 0; len(r.tasks[stage]) == len(tasks) && i < len(tasks); i++ {
-				if r.tasks[stage][i].Time < tasks[i].Time {
-					tasks[i] = r.tasks[stage][i]
+// median takes each time from the run in which it is in the middle. On one core, a garbage collection falls wholly
+// on whichever task is running, where many cores would share it.
+func median(runs []run) run {
+	slices.SortFunc(runs, func(a, b run) int { return cmp.Compare(a.serial, b.serial) })
+	middle := runs[len(runs)/2]
+	for stage, tasks := range middle.tasks {
+		for i := range tasks {
+			var tries []exec.Metrics
+			for _, r := range runs {
+				if len(r.tasks[stage]) == len(tasks) {
+					tries = append(tries, r.tasks[stage][i])
 				}
 			}
+			slices.SortFunc(tries, func(a, b exec.Metrics) int { return cmp.Compare(a.Time, b.Time) })
+			tasks[i] = tries[len(tries)/2]
 		}
 	}
-	return least
+	return middle
 }
 
 // oneAtATime lets a worker that claims many cores run one task after another, so that each has its true time.
@@ -76,9 +81,6 @@ func (l *oneAtATime) measure(c *enginetest.Client, sql string) run {
 		ended, l.run = l.run, run{stages: map[int32]*plan.Stage{}, tasks: map[int32][]exec.Metrics{}}
 		return ended
 	}
-	// On one core a garbage collection falls wholly on whichever task is running, where many cores would share it.
-	runtime.GC()
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	restart()
 	began := time.Now()
 	c.Send(sql)
@@ -179,11 +181,12 @@ func BenchmarkCriticalPath(b *testing.B) {
 		b.Skip("it needs -workload")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // Work that tasks share then has its true time too.
+	memory.FitCollector(modelMemory)                // as a server does
 	link := new(oneAtATime)
 	c := enginetest.Connect(b, enginetest.New(b, enginetest.Config{
 		Data:      []string{filepath.Join(*workload, "data")},
 		Cores:     modelCores,
-		Memory:    12 << 30,
+		Memory:    modelMemory,
 		Intercept: link.intercept,
 	}))
 	c.Expect("set stage_reuse = off", "SET")
@@ -197,7 +200,7 @@ func BenchmarkCriticalPath(b *testing.B) {
 		for range modelRuns {
 			runs = append(runs, link.measure(c, string(sql)))
 		}
-		typical := best(runs)
+		typical := median(runs)
 		if testing.Verbose() {
 			typical.printStages()
 		}

@@ -33,6 +33,27 @@ type chunk struct {
 	batch          *vector.Batch
 	offset, length int64
 	crc            uint32
+	// to is set if the chunk is only the batch's rows from one up to another.
+	from, to int32
+}
+
+// rows returns those of a chunk that is in memory.
+func (c chunk) rows() *vector.Batch {
+	if c.to == 0 {
+		return c.batch
+	}
+	view := vector.Blank(len(c.batch.Cols))
+	view.Slice(c.batch, int(c.from), int(c.to))
+	return view
+}
+
+func (c chunk) encode() (parts, error) {
+	if c.to == 0 {
+		return encodeParts(c.batch)
+	}
+	own := vector.NewBatch(c.batch.Types())
+	own.Append(c.rows())
+	return encodeParts(own)
 }
 
 // NewOutput starts an output, which its owner must Commit or Discard.
@@ -50,13 +71,38 @@ func (o *Output) Spilled() int64 { return o.scratch.size }
 
 // Add takes a batch that was built by appending, and that nobody will change, as the next chunk of a partition.
 func (o *Output) Add(partition int, b *vector.Batch) error {
-	const perColumn = 256 // the vector itself, which counts where chunks are small
-	if !o.reservation.TryGrow(max(b.Footprint(), b.Size()) + perColumn*int64(len(b.Cols))) {
+	if !o.hold(b) {
 		return o.Spill(partition, b)
 	}
 	o.chunks, o.rows = append(o.chunks, chunk{partition: int32(partition), size: sizeOf(b), batch: b}),
 		o.rows+int64(b.Len)
 	return nil
+}
+
+func (o *Output) hold(b *vector.Batch) bool {
+	const perColumn = 256 // the vector itself, which counts where chunks are small
+	return o.reservation.TryGrow(max(b.Footprint(), b.Size()) + perColumn*int64(len(b.Cols)))
+}
+
+// Run is some rows of a batch that belong to one partition. They begin where the run before ends.
+type Run struct{ Partition, End int32 }
+
+// AddPacked is Add for many small chunks that lie in one batch. It takes none, and reports false, if the budget lacks
+// room or if one has more than so many bytes.
+func (o *Output) AddPacked(b *vector.Batch, runs []Run, mostBytes int64) bool {
+	chunks, view, from := make([]chunk, len(runs)), vector.Blank(len(b.Cols)), int32(0)
+	for i, run := range runs {
+		view.Slice(b, int(from), int(run.End))
+		chunks[i], from = chunk{partition: run.Partition, size: sizeOf(view), batch: b, from: from, to: run.End}, run.End
+		if int64(chunks[i].size) > mostBytes {
+			return false
+		}
+	}
+	if !o.hold(b) {
+		return false
+	}
+	o.chunks, o.rows = append(o.chunks, chunks...), o.rows+int64(b.Len)
+	return true
 }
 
 // sizeOf returns what a chunk counts for: the bytes of its Arrow buffers, and at least one.
@@ -86,8 +132,8 @@ func (o *Output) AddEncoded(partition int, size uint32, e Encoded) error {
 
 // Load returns chunk i, which the caller must not change.
 func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
-	if b := o.chunks[i].batch; b != nil {
-		return b, nil
+	if c := o.chunks[i]; c.batch != nil {
+		return c.rows(), nil
 	}
 	encoded, err := o.encoded(i)
 	if err != nil {
@@ -100,8 +146,8 @@ func (o *Output) Load(i int, columns []types.Type) (*vector.Batch, error) {
 }
 
 func (o *Output) outgoing(i int) (outgoing, error) {
-	if b := o.chunks[i].batch; b != nil {
-		stream, err := encodeParts(b)
+	if c := o.chunks[i]; c.batch != nil {
+		stream, err := c.encode()
 		return outgoing{parts: stream, crc: stream.checksum(), chunks: 1}, err
 	}
 	e, err := o.encoded(i)

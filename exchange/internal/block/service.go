@@ -62,11 +62,15 @@ func (s service) smallRun(wanted []*blockpb.ChunkID, mayMerge bool) (run []*vect
 			break // The error is reported when this chunk is the first.
 		}
 		p := o.chunks[id.Index]
-		if p.batch == nil || p.size > smallBytes || p.batch.Len > smallBytes {
+		if p.batch == nil || p.size > smallBytes {
 			break
 		}
-		run = append(run, p.batch)
-		bytes += max(int(p.size), p.batch.Len)
+		rows := p.rows()
+		if rows.Len > smallBytes {
+			break
+		}
+		run = append(run, rows)
+		bytes += max(int(p.size), rows.Len)
 	}
 	return run
 }

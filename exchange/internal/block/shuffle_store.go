@@ -99,7 +99,7 @@ func (o *Output) front(label Label) ([]byte, storedObject, error) {
 	var offset int64
 	for i, p := range o.chunks {
 		if p.batch != nil {
-			stream, err := encodeParts(p.batch)
+			stream, err := p.encode()
 			if err != nil {
 				return nil, storedObject{}, err
 			}

@@ -185,7 +185,11 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	}
 	const bytesPerSplit = 256
 	c.budget.Spend(bytesPerSplit * len(splits))
-	s.Sources = shareSplits(divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient))
+	parts, size := divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient)
+	if len(splits) < len(parts) && len(parts) <= c.Slots && !s.Writes { // They were cut so that each slot has one.
+		size = oneEach
+	}
+	s.Sources = shareSplits(parts, size)
 	if s != c.last && !s.Writes && n.Top == nil && isFilteredByPeriod(&scan, splits) {
 		spreadNeighbours(s.Sources, c.Slots)
 	}

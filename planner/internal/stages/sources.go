@@ -31,6 +31,9 @@ func forFiles(slots int) sizing {
 	}
 }
 
+// oneEach gives each split a task of its own.
+func oneEach(_, _ int64) int64 { return 0 }
+
 // forClient makes only small ones, since the first row waits for the whole of one's output.
 func forClient(_, _ int64) int64 { return minTaskRows }
 
@@ -73,7 +76,7 @@ func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divid
 	for _, split := range splits {
 		minPartRows := int64(usualPartRows)
 		if object.IsLocal(split.Path) { // With many slots, those that repeat the work would have had none.
-			minPartRows = min(max(2*usualPartRows/int64(slots), minTaskRows/2), usualPartRows)
+			minPartRows = min(max(2*usualPartRows/int64(slots), minTaskRows/4), usualPartRows)
 		}
 		parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts)
 		if parts > 1 && table.Divide != nil {

@@ -21,6 +21,7 @@ type pages struct {
 	chunk  chunk
 	stream pageStream
 	cache  *object.DecodedCache
+	shared SharedPages
 
 	dictionary vector.Vector
 
@@ -56,7 +57,7 @@ const (
 
 func (p *pages) reset(file io.ReaderAt, l *leaf, c chunk) {
 	p.leaf, p.chunk, p.start, p.end = l, c, 0, 0
-	p.cache = object.DecodedOf(file)
+	p.cache, p.shared = object.DecodedOf(file), nil
 	if p.cache == nil || c.codec == compress.Codecs.Uncompressed {
 		p.stream.reset(file, c, readAhead)
 	} else {
@@ -105,8 +106,15 @@ func (p *pages) inflate(buffer *[]byte, h header, levels int) ([]byte, error) {
 		return p.stream.body(h)
 	}
 	offset := p.stream.offset()
-	if kept := p.cache.Get(offset); kept != nil {
+	kept := p.shared[offset]
+	if kept == nil {
+		kept = p.cache.Get(offset)
+	}
+	if kept != nil {
 		p.stream.skip(h)
+		if p.leaf.physical == parquet.Types.ByteArray { // Strings are only read.
+			return kept, nil
+		}
 		*buffer = append((*buffer)[:0], kept...) // Decoding may work in place.
 		return *buffer, nil
 	}

@@ -20,9 +20,9 @@ type Reader struct {
 	columns    []*column
 	assemblers []*assembler
 	// One whose values are in two parts has a joiner too.
-	joiners   []*joiner
-	group     int
-	footprint int64
+	joiners          []*joiner
+	group            int
+	footprint, parts int64
 	// The batch is the rows from start up to end, of total. Those in gaps are not wanted.
 	start, end, total int64
 	gaps              []stretch
@@ -48,7 +48,7 @@ func (f *Footer) OpenPart(
 		names: names, group: group, end: min(from, g.Rows), total: min(to, g.Rows),
 		gaps:    f.excluded(file, g, predicates),
 		columns: make([]*column, len(names)), assemblers: make([]*assembler, len(names)),
-		joiners: make([]*joiner, len(names)), batchRows: vector.BatchSize,
+		joiners: make([]*joiner, len(names)), batchRows: vector.BatchSize, parts: max(g.Rows/max(to-from, 1), 1),
 	}
 	r.skipGaps()
 	if r.end == r.total {
@@ -106,7 +106,7 @@ func trim(chunks []object.Span) (total int64) {
 func (r *Reader) Close() {
 	for _, c := range slices.Backward(r.columns) { // so that the next reader's columns get the buffers that fit them
 		if c != nil {
-			c.stream.file = nil
+			c.stream.file, c.shared = nil, nil
 			columnPool.Put(c)
 		}
 	}

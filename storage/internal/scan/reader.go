@@ -16,6 +16,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
 // detail is a split's Detail, in JSON. It is empty for a plain Parquet file.
@@ -65,6 +66,9 @@ func (d detail) encode() string {
 
 // Reader reads one split a batch at a time, and decodes only the columns and rows that are asked for.
 type Reader struct {
+	// Sharable is set if the split is a part of a small row group, whose pages are best decompressed once for all.
+	Sharable *parquet.Reader
+
 	path    string
 	file    object.File
 	part    fileformat.Reader
@@ -252,6 +256,9 @@ func (r *Reader) openParquet(
 	})
 	r.position = func() int64 { return firstRow() + part.Position() }
 	r.part = part
+	if d.To > 0 && object.IsLocal(r.path) && file.Footer.Groups[group].Rows <= tabular.SmallGroupRows {
+		r.Sharable = part
+	}
 	return err
 }
 
