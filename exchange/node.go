@@ -142,12 +142,16 @@ func (t *Task) FetchAll(
 	return t.fetcher.FetchAll(ctx, blocks, columns, ordinals, members)
 }
 
-// stream is Fetch for a reader that keeps no batch.
+// stream is Fetch for a reader that keeps no batch. It joins small chunks, since a batch costs each operator something.
 func (t *Task) stream(ctx context.Context, blocks []Block, columns []types.Type, emit vector.Emit) error {
-	return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Chunk) error {
-		defer p.Recycle()
-		return emitChunk(p, emit)
-	})
+	const smallRows, leastBlocks = vector.BatchSize / 16, 8
+	least := smallRows * vector.Bit(len(blocks) >= leastBlocks)
+	return inFullerBatches(func(emit vector.Emit) error {
+		return t.fetcher.FetchMerged(ctx, blocks, columns, func(p fetch.Chunk) error {
+			defer p.Recycle()
+			return emitChunk(p, emit)
+		})
+	}, columns, least, emit)
 }
 
 func emitChunk(p fetch.Chunk, emit vector.Emit) error {

@@ -219,25 +219,31 @@ func (p *sampling) Deal(b *vector.Batch, w Writer) error {
 // dealAll deals what produce emits. It gathers small batches first, since a row or two for each partition costs far
 // more than copying them.
 func dealAll(produce func(vector.Emit) error, p Partitioner, w Writer, columns []types.Type) error {
-	const rowsEach, mostBytes = 16, 256 << 10
+	const rowsEach = 16
+	least := min(rowsEach*(p.Count()-1), vector.BatchSize/2)
+	return inFullerBatches(produce, columns, least, func(b *vector.Batch) error { return p.Deal(b, w) })
+}
+
+// inFullerBatches passes on what produce emits, in order, and joins the batches that have fewer than least rows.
+func inFullerBatches(produce func(vector.Emit) error, columns []types.Type, least int, emit vector.Emit) error {
+	const mostBytes = 256 << 10
 	gathered := vector.NewBatch(columns)
 	flush := func() error {
 		if gathered.Len == 0 {
 			return nil
 		}
 		defer gathered.Reset()
-		return p.Deal(gathered, w)
+		return emit(gathered)
 	}
 	err := produce(func(b *vector.Batch) error {
-		isSmall := b.Len < min(rowsEach*(p.Count()-1), vector.BatchSize/2) &&
-			gathered.Size()+b.CopiedBytes() < vector.MaxBatchBytes
+		isSmall := b.Len < least && gathered.Size()+b.CopiedBytes() < vector.MaxBatchBytes
 		if !isSmall || gathered.Len+b.Len > vector.BatchSize || gathered.Size() > mostBytes {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
 		if !isSmall {
-			return p.Deal(b, w)
+			return emit(b)
 		}
 		gathered.Append(b)
 		return nil

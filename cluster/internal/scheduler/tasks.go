@@ -13,6 +13,9 @@ const (
 	maxTaskBytes = 1 << 20
 )
 
+// chunkWork counts in bytes what it costs to find and open a chunk. In a wide shuffle that may outweigh its rows.
+const chunkWork = 512
+
 // drawTasks fixes a stage's tasks, now that its parents' sizes are known, and queues them.
 func (s *Scheduler) drawTasks(st *stage) {
 	s.adaptJoin(st)
@@ -72,7 +75,15 @@ func sizes(stages ...*stage) (each []int64, total int64) {
 func (st *stage) coalesce(parents []*stage, slots int) []task {
 	how := parents[0].plan.Partitioning
 	each, total := sizes(parents...)
-	target := min(max(total/int64(2*slots), minTaskBytes), maxTaskBytes)
+	work := total
+	for _, parent := range parents {
+		for _, output := range parent.snapshot() {
+			for _, partition := range output.Partitions {
+				each[partition], work = each[partition]+chunkWork, work+chunkWork
+			}
+		}
+	}
+	target := min(max(work/int64(2*slots), minTaskBytes), maxTaskBytes)
 	if st.plan.Writes { // each task makes a file
 		target = min(max(total/int64(slots), 16*maxTaskBytes), 256*maxTaskBytes)
 	}

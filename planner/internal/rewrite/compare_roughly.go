@@ -43,6 +43,8 @@ func estimateOf(e *plan.Expr) *plan.Expr {
 	switch {
 	case e.Type.Kind != types.Numeric: // such as a count
 		return e
+	case e.Op == plan.OpCast && e.Type == types.Of(types.Numeric) && e.Args[0].Type.Kind == types.Numeric:
+		return estimateOf(e.Args[0]) // It changes no digit.
 	case sparesWork(e):
 		return logical.Call(function.Rough+" "+e.Func, logical.Map(e.Args, estimateOf)...)
 	default:
