@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -118,6 +120,9 @@ func mostInput(tasks []task, parents []*stage) []*executor {
 			}
 			held[t.holder] = append(held[t.holder], t.output)
 		}
+	}
+	if len(holders) == 1 {
+		return slices.Repeat(holders, len(tasks))
 	}
 	taskOf := make([]int32, tasks[len(tasks)-1].to)
 	for i, t := range tasks {

@@ -125,7 +125,10 @@ func (p *pages) inflate(buffer *[]byte, h header, levels int) ([]byte, error) {
 	if limit := maxExpansion[p.chunk.codec]; limit > 0 && (h.plainSize-levels)/limit > len(body)-levels {
 		return nil, errHeader
 	}
-	*buffer = vector.Resize((*buffer)[:0], h.plainSize)
+	if cap(*buffer) < h.plainSize {
+		*buffer = vector.Uncleared[byte](max(h.plainSize, 2*cap(*buffer)))
+	}
+	*buffer = (*buffer)[:h.plainSize]
 	copy(*buffer, body[:levels])
 	err = decompress(p.chunk.codec, (*buffer)[levels:], body[levels:])
 	if err == nil {
