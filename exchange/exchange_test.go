@@ -183,3 +183,66 @@ func TestMergeOrdersRunsThatEndAtDifferentTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestAWideShufflesSmallChunksShareABatch(t *testing.T) {
+	const partitions = 200
+	for _, budget := range []int64{1 << 30, 300 << 10} { // The second has no room to gather the rows.
+		pool := memory.NewPool(budget)
+		n := NewNode("here", t.TempDir(), pool, memory.NewPool(1<<40), nil, nil)
+		output := write(t, n, InOrder, 0, ByHash([]int{0}, partitions))
+		const rowBytes = 8 + 8 + 4
+		if budget == 1<<30 && pool.Used() > 10_000*rowBytes*5/4 {
+			t.Errorf("the blocks take %d bytes", pool.Used())
+		}
+		home, rows := map[int64]int32{}, 0
+		for p := range int32(partitions) {
+			var got []int64
+			blocks := output.AppendBlocks(nil, p, p+1)
+			if err := n.NewTask(1<<20, Quota{}).Fetch(t.Context(), blocks, schema.Columns, keys(t, &got)); err != nil {
+				t.Fatal(err)
+			}
+			for _, key := range got {
+				if first, isKnown := home[key]; isKnown && first != p {
+					t.Fatalf("key %d is in two partitions", key)
+				}
+				home[key] = p
+			}
+			rows += len(got)
+		}
+		if rows != 10_000 {
+			t.Errorf("budget %d: %d rows", budget, rows)
+		}
+	}
+}
+
+func TestAReducerGetsSmallChunksAsFullerBatches(t *testing.T) {
+	n := NewNode("here", t.TempDir(), memory.NewPool(1<<30), memory.NewPool(1<<40), nil, nil)
+	blocks := write(t, n, InOrder, 0, ByHash([]int{0}, 200)).AppendBlocks(nil, 0, 200)
+	var got []int64
+	batches, check := 0, keys(t, &got)
+	err := InOrder.Read(t.Context(), n.NewTask(1<<20, Quota{}), Schema{Columns: schema.Columns}, blocks,
+		func(b *vector.Batch) error {
+			batches++
+			return check(b)
+		})
+	if err != nil || len(got) != 10_000 || batches > 10 {
+		t.Errorf("%d rows in %d batches, %v", len(got), batches, err)
+	}
+}
+
+func TestRowsThatAreExpectedFitTheirFirstBuffers(t *testing.T) {
+	const rows = 33_000 // which is just past a doubling
+	pool, columns := memory.NewPool(1<<30), []types.Type{types.Of(types.Int8)}
+	task := NewNode("here", t.TempDir(), pool, memory.NewPool(1<<40), nil, nil).NewTask(1<<30, Quota{})
+	task.ExpectedRows = rows
+	_, err := task.Write(OutputID{}, InOrder, Schema{Columns: columns}, Single{}, func(emit vector.Emit) error {
+		b := vector.NewBatch(columns)
+		for i := range int64(rows) {
+			b.AppendValues(types.IntValue(i))
+		}
+		return b.Chunks(emit)
+	})
+	if err != nil || pool.Used() > 8*rows*5/4 {
+		t.Errorf("the block takes %d bytes, %v", pool.Used(), err)
+	}
+}

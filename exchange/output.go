@@ -23,8 +23,8 @@ type Output struct {
 	chunkBytes int64
 	open       []*vector.Batch // by partition
 	held       *memory.Reservation
-	// rowsEach is how many rows a partition is expected to get, or 0.
-	rowsEach int
+	// expectedRows is as in Task.
+	expectedRows int64
 }
 
 // Append adds the given rows of b to a partition.
@@ -59,17 +59,17 @@ func (o *Output) newChunk(b *vector.Batch, rows int) *vector.Batch {
 	if rows < b.Len && b.Len >= vector.BatchSize/2 {
 		room = min(batches*rows, mostGuessed)
 	}
-	if o.rowsEach > 0 {
+	if o.expectedRows > 0 {
 		rowBytes := max(b.Size()/int64(max(b.Len, 1)), 1)
 		for _, col := range b.Cols {
 			rowBytes += int64(col.UsualLength())
 		}
-		room = min(o.rowsEach, int(o.chunkBytes/rowBytes))
+		room = min(withSpread(o.expectedRows, len(o.open)), int(o.chunkBytes/rowBytes))
 	}
 	chunk := vector.NewBatch(o.columns)
 	for i := 0; room > rows && i < len(chunk.Cols); i++ {
 		stringBytes := 0
-		if o.rowsEach > 0 {
+		if o.expectedRows > 0 {
 			stringBytes = room * b.Cols[i].UsualLength()
 		}
 		chunk.Cols[i].Reserve(room, stringBytes)
@@ -120,12 +120,12 @@ func (t *Task) Write(
 	id OutputID, m Manager, schema Schema, p Partitioner, produce func(vector.Emit) error,
 ) (*Status, error) {
 	out := &Output{
-		chunks:     t.node.store.NewOutput(t.quota),
-		columns:    schema.Columns,
-		open:       make([]*vector.Batch, p.Count()),
-		held:       t.Reserve("a shuffle write"),
-		chunkBytes: min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxChunkBytes),
-		rowsEach:   withSpread(t.ExpectedRows, p.Count()),
+		chunks:       t.node.store.NewOutput(t.quota),
+		columns:      schema.Columns,
+		open:         make([]*vector.Batch, p.Count()),
+		held:         t.Reserve("a shuffle write"),
+		chunkBytes:   min(max(t.fetcher.MaxInFlight/fetch.RequestsInFlight, 1), maxChunkBytes),
+		expectedRows: t.ExpectedRows,
 	}
 	w, written := m.NewWriter(t, schema, out), false
 	defer func() {
@@ -136,7 +136,10 @@ func (t *Task) Write(
 			out.chunks.Discard()
 		}
 	}()
-	err := out.packOrDeal(produce, p, w)
+	if _, isPlain := w.(hashWriter); isPlain && p.Count() >= leastPackedPartitions { // Any other manager's writer must see the rows.
+		produce = out.packing(produce, p)
+	}
+	err := dealAll(produce, p, w, schema.Columns)
 	if err == nil {
 		err = w.Flush()
 	}

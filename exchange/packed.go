@@ -1,7 +1,10 @@
 package exchange
 
 import (
+	"sync"
+
 	"github.com/zarrowdb/zarrow/exchange/internal/block"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -14,73 +17,80 @@ const (
 	mostPackedBytes       = 2 << 20
 )
 
-// packer is a Writer that takes each partition's rows in one call.
+// packer gathers a task's rows. As a Writer it notes the order in which they are dealt.
 type packer struct {
-	rows []int32
-	runs []block.Run
+	gathered vector.Batch
+	rows     []int32
+	runs     []block.Run
 }
 
-func (p *packer) Write(partition int, _ *vector.Batch, rows []int32) error {
-	p.rows = append(p.rows, rows...)
-	p.runs = append(p.runs, block.Run{Partition: int32(partition), End: int32(len(p.rows))})
+var packers = sync.Pool{New: func() any { return new(packer) }}
+
+func (k *packer) Write(partition int, _ *vector.Batch, rows []int32) error {
+	k.rows = append(k.rows, rows...)
+	k.runs = append(k.runs, block.Run{Partition: int32(partition), End: int32(len(k.rows))})
 	return nil
 }
 func (*packer) Flush() error { return nil }
 func (*packer) Close()       {}
 
-// packOrDeal deals what produce emits to w, unless all of it is little enough to be packed.
-func (o *Output) packOrDeal(produce func(vector.Emit) error, p Partitioner, w Writer) error {
-	_, keepsOrder := w.(hashWriter)
-	if !keepsOrder || p.Count() < leastPackedPartitions {
-		return dealAll(produce, p, w, o.columns)
-	}
-	gathered := vector.NewBatch(o.columns)
-	return dealAll(func(emit vector.Emit) error {
+// packing passes on what produce emits, unless all of it is little enough to be packed.
+func (o *Output) packing(produce func(vector.Emit) error, p Partitioner) func(vector.Emit) error {
+	return func(emit vector.Emit) error {
+		k, _ := packers.Get().(*packer)
+		defer packers.Put(k)
+		k.reset(o.columns)
+		isGathering := true
+		giveUp := func() error {
+			isGathering = false
+			o.held.Release() // The partitions' own buffers now reserve for these rows.
+			return k.gathered.Chunks(emit)
+		}
 		err := produce(func(b *vector.Batch) error {
-			if gathered == nil {
-				return emit(b)
-			}
-			if o.gather(gathered, b) {
+			if isGathering && o.hasRoom(&k.gathered, b) {
+				k.gathered.Append(b)
 				return nil
 			}
-			earlier := gathered
-			gathered = nil
-			o.held.Release() // The partitions' buffers now reserve for these rows.
-			if err := earlier.Chunks(emit); err != nil {
-				return err
+			if isGathering {
+				if err := giveUp(); err != nil {
+					return err
+				}
 			}
 			return emit(b)
 		})
-		if err != nil || gathered == nil || o.pack(gathered, p) {
+		if err != nil || !isGathering || o.pack(k, p) {
 			return err
 		}
-		o.held.Release()
-		return gathered.Chunks(emit)
-	}, p, w, o.columns)
+		return giveUp()
+	}
 }
 
-// gather reports false if a batch is too much to add.
-func (o *Output) gather(gathered, b *vector.Batch) bool {
+func (k *packer) reset(columns []types.Type) {
+	k.gathered.Len, k.rows, k.runs = 0, k.rows[:0], k.runs[:0]
+	k.gathered.Cols = vector.Resize(k.gathered.Cols, len(columns))
+	for i, t := range columns {
+		if k.gathered.Cols[i] == nil {
+			k.gathered.Cols[i] = new(vector.Vector)
+		}
+		k.gathered.Cols[i].Reset(t)
+	}
+}
+
+// hasRoom reports whether a batch may join those gathered.
+func (o *Output) hasRoom(gathered, b *vector.Batch) bool {
 	const copies = 3 // Its buffers double, and packing copies them.
 	bytes := gathered.Size() + b.Size() + b.CopiedBytes()
-	expected := int64(o.rowsEach*len(o.open)) * b.Size() / int64(max(b.Len, 1))
-	if max(bytes, expected) > mostPackedBytes || gathered.Len+b.Len > maxChunkRows || !o.held.TryResize(copies*bytes) {
-		return false
-	}
-	for i := 0; gathered.Len == 0 && i < len(b.Cols); i++ {
-		gathered.Cols[i].Reserve(o.rowsEach*len(o.open), 0)
-	}
-	gathered.Append(b)
-	return true
+	expected := o.expectedRows * b.Size() / int64(max(b.Len, 1))
+	return max(bytes, expected) <= mostPackedBytes && gathered.Len+b.Len <= maxChunkRows &&
+		o.held.TryResize(copies*bytes)
 }
 
-// pack reports whether it has stored the rows.
-func (o *Output) pack(b *vector.Batch, p Partitioner) bool {
-	order := &packer{rows: make([]int32, 0, b.Len), runs: make([]block.Run, 0, p.Count())}
-	if b.Len == 0 || p.Deal(b, order) != nil || len(order.runs) < leastPackedPartitions/2 {
+// pack reports whether it has stored the gathered rows.
+func (o *Output) pack(k *packer, p Partitioner) bool {
+	if k.gathered.Len == 0 || p.Deal(&k.gathered, k) != nil || len(k.runs) < leastPackedPartitions/2 {
 		return false
 	}
 	packed := vector.NewBatch(o.columns)
-	packed.AppendRows(b, order.rows)
-	return o.chunks.AddPacked(packed, order.runs, o.chunkBytes)
+	packed.AppendRows(&k.gathered, k.rows)
+	return o.chunks.AddPacked(packed, k.runs, o.chunkBytes)
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 )
 
-// oneRowGroup makes an uncompressed file whose chunks are longer than what the reader takes at a time.
-func oneRowGroup(t *testing.T, rows int64) string {
+// oneRowGroup makes a file that is uncompressed unless the options say otherwise. With sharedGroupRows, its chunks are
+// longer than what the reader takes at a time.
+func oneRowGroup(t *testing.T, rows int64, options ...parquet.WriterProperty) string {
 	t.Helper()
 	b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{
 		{Name: "i", Type: arrow.PrimitiveTypes.Int64},
@@ -35,8 +37,9 @@ func oneRowGroup(t *testing.T, rows int64) string {
 		items.AppendValues([]int64{i, i}[:i%3], nil)
 	}
 	var file bytes.Buffer
+	properties := parquet.NewWriterProperties(options...)
 	table := array.NewTableFromRecords(b.Schema(), []arrow.Record{b.NewRecord()})
-	must(t, pqarrow.WriteTable(table, &file, rows, parquet.NewWriterProperties(), pqarrow.DefaultWriterProps()))
+	must(t, pqarrow.WriteTable(table, &file, rows, properties, pqarrow.DefaultWriterProps()))
 	return file.String()
 }
 
@@ -49,13 +52,30 @@ func TestTasksShareALargeRowGroup(t *testing.T) {
 func checkSharedRowGroup(t *testing.T, folder string) {
 	const rows = sharedGroupRows
 	conn := connect(t, serve(t, "--data", folder, "--cores", "3").DSN())
-	const query = `select count(*), count(distinct i) from one where coded = i * 7 % 70001
-		and word is not distinct from case when i % 9 <> 0 then 'w' || i % 1000 end and cardinality(list) = i % 3 ` +
-		`and i = all (list)`
-	expect(t, conn, query, fmt.Sprint(rows, " | ", rows))
+	expect(t, conn, countWholeRows, fmt.Sprint(rows, " | ", rows))
 	expect(t, conn, "select coded, word, list from one where i = 2000003", "69822 | w3 | {2000003,2000003}")
 	plan := ask(t, conn, "explain analyze select sum(coded) from one")
 	if !strings.Contains(plan, "| 3 tasks") || !strings.Contains(plan, "1 row group") {
 		t.Errorf("three tasks should scan the one row group:\n%s", plan)
+	}
+}
+
+const countWholeRows = `select count(*), count(distinct i) from one where coded = i * 7 % 70001
+	and word is not distinct from case when i % 9 <> 0 then 'w' || i % 1000 end and cardinality(list) = i % 3
+	and i = all (list)`
+
+func TestTasksShareTheDecompressedPagesOfASmallRowGroup(t *testing.T) {
+	for _, version := range []parquet.DataPageVersion{parquet.DataPageV1, parquet.DataPageV2} {
+		file := oneRowGroup(t, 100_000, parquet.WithCompression(compress.Codecs.Snappy),
+			parquet.WithDataPageVersion(version), parquet.WithDictionaryFor("word", false))
+		conn := connect(t, serve(t, "--data", lake(t, map[string]string{"one.parquet": file}), "--cores", "32").DSN())
+		ask(t, conn, "set stage_reuse = off")
+		for range 3 { // The last finds the pages in the data cache.
+			expect(t, conn, countWholeRows, "100000 | 100000")
+		}
+		plan := ask(t, conn, "explain analyze select max(word) from one where i % 2 = 0")
+		if !strings.Contains(plan, "| 12 tasks") {
+			t.Errorf("twelve tasks should scan the one row group:\n%s", plan)
+		}
 	}
 }

@@ -13,9 +13,12 @@ import (
 // exact value is, and each step adds a relative error below 10^-8. The most comes from the root of a large variance,
 // which is rounded to a whole number.
 
-// Rough names the function that estimates a numeric. After it and a space comes the name of any function whose
-// estimate it gives, or of a comparison, which gives NULL where the estimates cannot decide it.
-const Rough = "rough"
+// Estimate names the function that estimates a numeric.
+const Estimate = "rough value"
+
+// Rough names the function that estimates another's result from estimates of its arguments. That of a comparison gives
+// NULL where those cannot decide it.
+func Rough(name string) string { return "rough " + name }
 
 // MostRoughSteps keeps the error of an estimate below roughError.
 const MostRoughSteps = 200
@@ -23,7 +26,7 @@ const MostRoughSteps = 200
 const roughError = 1e-5
 
 // HasRough reports whether a function of numerics can be estimated.
-func HasRough(name string) bool { return scalars[Rough+" "+name] != nil }
+func HasRough(name string) bool { return scalars[Rough(name)] != nil }
 
 // trusted keeps estimates so far within a float's range that no step can overflow or underflow.
 func trusted(x float64) float64 {
@@ -35,26 +38,26 @@ func trusted(x float64) float64 {
 }
 
 func init() {
-	define(Rough, of(num), f8, CannotFail, func(_ []Arg, result types.Type) Kernel {
+	define(Estimate, of(num), f8, CannotFail, func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args vectors, n int) error {
 			estimate(vector.Make[float64](out, result, n), args[0])
 			return nil
 		}
 	})
-	define(Rough+" *", of(f8, f8), f8, CannotFail, roughStep(func(dst, x, y []float64) {
+	define(Rough("*"), of(f8, f8), f8, CannotFail, roughStep(func(dst, x, y []float64) {
 		for i := range dst {
 			dst[i] = trusted(x[i] * y[i])
 		}
 	}))
-	define(Rough+" /", of(f8, f8), f8, CannotFail, roughStep(func(dst, x, y []float64) {
+	define(Rough("/"), of(f8, f8), f8, CannotFail, roughStep(func(dst, x, y []float64) {
 		for i := range dst {
 			dst[i] = trusted(x[i] / y[i])
 		}
 	}))
-	define(Rough+" abs", of(f8), f8, CannotFail, mapFloats(math.Abs))
-	define(Rough+" sqrt", of(f8), f8, CannotFail, mapFloats(math.Sqrt))
+	define(Rough("abs"), of(f8), f8, CannotFail, mapFloats(math.Abs))
+	define(Rough("sqrt"), of(f8), f8, CannotFail, mapFloats(math.Sqrt))
 	for name, outcome := range Comparisons {
-		define(Rough+" "+name, of(f8, f8), types.Bool, CannotFail, compareRoughly(outcome))
+		define(Rough(name), of(f8, f8), types.Bool, CannotFail, compareRoughly(outcome))
 	}
 }
 
@@ -109,7 +112,7 @@ func compareRoughly(outcome Outcome) binder {
 func defineRoughVariance(name string, spent int64, root bool) {
 	// A difference that is a smaller share of its terms has lost too many of their digits.
 	const leastSpread = 1e-5
-	define(Rough+" "+name, of(bigint, f8, f8), f8, CannotFail, func(_ []Arg, result types.Type) Kernel {
+	define(Rough(name), of(bigint, f8, f8), f8, CannotFail, func(_ []Arg, result types.Type) Kernel {
 		return func(out *vector.Vector, args vectors, n int) error {
 			dst := vector.Make[float64](out, result, n)
 			sums, squares := vector.Values[float64](args[1]), vector.Values[float64](args[2])

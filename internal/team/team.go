@@ -100,7 +100,7 @@ func (t *Team) offer(w *Work) {
 
 // Parts returns how many parts are worth making of so many rows.
 func (t *Team) Parts(rows int) int {
-	const leastRows = 16 << 10
+	const leastRows = 4 << 10
 	if t == nil {
 		return 1
 	}

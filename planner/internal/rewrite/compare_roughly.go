@@ -46,9 +46,9 @@ func estimateOf(e *plan.Expr) *plan.Expr {
 	case e.Op == plan.OpCast && e.Type == types.Of(types.Numeric) && e.Args[0].Type.Kind == types.Numeric:
 		return estimateOf(e.Args[0]) // It changes no digit.
 	case sparesWork(e):
-		return logical.Call(function.Rough+" "+e.Func, logical.Map(e.Args, estimateOf)...)
+		return logical.Call(function.Rough(e.Func), logical.Map(e.Args, estimateOf)...)
 	default:
-		return logical.Call(function.Rough, e)
+		return logical.Call(function.Estimate, e)
 	}
 }
 
@@ -59,7 +59,7 @@ func roughlyFirst(e *plan.Expr) *plan.Expr {
 	}
 	switch left, right := e.Args[0], e.Args[1]; {
 	case sparesWork(left) || sparesWork(right):
-		rough := logical.Call(function.Rough+" "+e.Func, estimateOf(left), estimateOf(right))
+		rough := logical.Call(function.Rough(e.Func), estimateOf(left), estimateOf(right))
 		return &plan.Expr{Op: plan.OpCoalesce, Type: plan.Boolean, Args: []*plan.Expr{rough, e}}
 	case left.Op == plan.OpCase && right.Op == plan.OpConst && left.Any(isInexact):
 		return compareResults(left, e.Func, right)

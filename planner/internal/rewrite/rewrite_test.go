@@ -69,3 +69,21 @@ func TestACostlyExpressionIsComputedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyComparisonsThatSpareAQuotientTryFloatsFirst(t *testing.T) {
+	for having, want := range map[string]bool{
+		"avg(id) > 3": true,
+		"case when avg(id) = 0 then 0 else stddev(id) / avg(id) end > 1": true,
+		"avg(id) - max(id) > 3":                  false, // A difference may cancel the digits that floats have.
+		"sum(id) * 1.5 > 3":                      false,
+		"random()::numeric / count(*) > max(id)": false,
+	} {
+		q := plannertest.Rewritten(t, "select day from sales group by 1 having "+having)
+		rewrite.CompareRoughly(q)
+		isRough := func(e *plan.Expr) bool { return e.IsCall(function.Rough(">")) }
+		got := plannertest.Nodes[*plan.Filter](q.Root)[0].Conds[0].Any(isRough)
+		if err := q.Validate(); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", having, got, err)
+		}
+	}
+}

@@ -186,7 +186,7 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	const bytesPerSplit = 256
 	c.budget.Spend(bytesPerSplit * len(splits))
 	parts, size := divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient)
-	if len(splits) < len(parts) && len(parts) <= c.Slots && !s.Writes { // They were cut so that each slot has one.
+	if len(splits) < len(parts) && len(parts) <= 2*c.Slots && !s.Writes { // Joining them would undo their cutting.
 		size = oneEach
 	}
 	s.Sources = shareSplits(parts, size)

@@ -68,17 +68,22 @@ func splitsOf(n *plan.Scan, hasLimit bool) ([]tabular.Split, error) {
 	}
 }
 
-// divideLarge cuts the splits that hold more than a slot's share of the rows, beside which slots would be idle.
+// divideLarge cuts the splits beside which slots would be idle: those that hold more than a slot's share of the rows,
+// and the few that are left over when every slot has had as many as the others.
 func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divided []tabular.Split) {
 	const mostParts, usualPartRows = 16, 4 * minTaskRows // Smaller parts mostly decompress the same pages.
-	share := rowsOf(splits)/int64(slots) + 1
+	share, leftOver := rowsOf(splits)/int64(slots)+1, len(splits)%slots
 	divided = make([]tabular.Split, 0, len(splits))
-	for _, split := range splits {
+	for i, split := range splits {
 		minPartRows := int64(usualPartRows)
 		if object.IsLocal(split.Path) { // With many slots, those that repeat the work would have had none.
 			minPartRows = min(max(2*usualPartRows/int64(slots), minTaskRows/4), usualPartRows)
 		}
-		parts := min((split.Rows+share*3/4)/share, split.Rows/minPartRows, mostParts)
+		parts := (split.Rows + share*3/4) / share
+		if len(splits) > slots && i >= len(splits)-leftOver {
+			parts = max(parts, int64(slots/leftOver))
+		}
+		parts = min(parts, split.Rows/minPartRows, mostParts)
 		if parts > 1 && table.Divide != nil {
 			divided = append(divided, table.Divide(split, parts)...)
 		} else {

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -30,9 +31,19 @@ func TestASmallLocalTableIsDividedOnlyAmongManySlots(t *testing.T) {
 	for _, c := range []struct {
 		path        string
 		slots, want int
-	}{{"/a.parquet", 2, 1}, {"/a.parquet", 64, 7}, {"s3://b/a.parquet", 64, 1}} {
+	}{{"/a.parquet", 2, 1}, {"/a.parquet", 64, 14}, {"s3://b/a.parquet", 64, 1}} {
 		if got := divideLarge(table, []tabular.Split{{Path: c.path, Rows: 120_000}}, c.slots); len(got) != c.want {
 			t.Errorf("%v: %d parts", c, len(got))
+		}
+	}
+}
+
+func TestTheSplitsThatWouldLeaveSlotsIdleAtTheEndAreDivided(t *testing.T) {
+	table := &tabular.Table{Divide: func(_ tabular.Split, n int64) []tabular.Split { return make([]tabular.Split, n) }}
+	for splits, want := range map[int]int{64: 64, 64 + 16: 64 + 64, 64 + 40: 64 + 40} {
+		all := slices.Repeat([]tabular.Split{{Path: "/a.parquet", Rows: 120_000}}, splits)
+		if got := divideLarge(table, all, 64); len(got) != want {
+			t.Errorf("%d splits make %d parts", splits, len(got))
 		}
 	}
 }
