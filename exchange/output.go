@@ -136,7 +136,8 @@ func (t *Task) Write(
 			out.chunks.Discard()
 		}
 	}()
-	if _, isPlain := w.(hashWriter); isPlain && p.Count() >= leastPackedPartitions { // Any other manager's writer must see the rows.
+	// Any other manager's writer must see the rows.
+	if _, isPlain := w.(hashWriter); isPlain && p.Count() >= leastPackedPartitions {
 		produce = out.packing(produce, p)
 	}
 	err := dealAll(produce, p, w, schema.Columns)

@@ -68,7 +68,11 @@ func newJoiner(
 		j.test = eval.Compile([]*plan.Expr{n.Test}, tested, m)
 	}
 	if len(n.Conds) > 0 {
-		j.passing = eval.NewFilter(n.Conds, tested, m)
+		conds := make([]*plan.Expr, len(n.Conds))
+		for i, cond := range n.Conds {
+			conds[i] = cond.RoughlyFirst()
+		}
+		j.passing = eval.NewFilter(conds, tested, m)
 	}
 	j.tested = newPairing(tested, left, right)
 	if n.Kind == plan.Mark {

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// deltaTable starts the table d as another engine would. The protocol and the configuration are members of JSON objects.
+// deltaTable starts the table d as another engine would. Its protocol and configuration are members of objects.
 func (l foreignTables) deltaTable(protocol, configuration string, fields ...string) {
 	l.put("d/_delta_log/00000000000000000000.json", []byte(deltaDefinition(protocol, configuration, fields...)))
 }
@@ -24,7 +24,8 @@ func deltaField(name, kind, metadata string) string {
 }
 
 func withFeatures(features string) string {
-	return fmt.Sprintf(`"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":[%s],"writerFeatures":[%[1]s]`, features)
+	const protocol = `"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":[%s],"writerFeatures":[%[1]s]`
+	return fmt.Sprintf(protocol, features)
 }
 
 // actions returns a query of one kind of action in a version of d.
@@ -46,12 +47,14 @@ func TestWritesKeepADeltaTablesConstraints(t *testing.T) {
 		deltaField("id", "long", invariant), deltaField("Unit Price", "long", ""), deltaField("kind", "string", ""))
 	ask(t, l.conn, adopt)
 	ask(t, l.conn, "insert into t values (1, 5, 'a'), (2, 6, 'b')")
+	const merge = `merge into t using (select 1 id) s on s.id = t.id when matched then update set "Unit Price" = -1`
 	for sql, name := range map[string]string{
-		"insert into t values (3, 5, 'a'), (4, 0, 'a')":                                                    "priced",
-		"insert into t values (3, null, 'a')":                                                              "priced", // Unlike SQL's checks, Delta's must be true.
-		"insert into t values (100, 1, 'a')":                                                               "id_invariant",
-		"update t set kind = 'c' where id = 2":                                                             "known",
-		`merge into t using (select 1 id) s on s.id = t.id when matched then update set "Unit Price" = -1`: "priced",
+		"insert into t values (3, 5, 'a'), (4, 0, 'a')": "priced",
+		// Unlike SQL's checks, Delta's must be true.
+		"insert into t values (3, null, 'a')":  "priced",
+		"insert into t values (100, 1, 'a')":   "id_invariant",
+		"update t set kind = 'c' where id = 2": "known",
+		merge:                                  "priced",
 	} {
 		expectError(t, l.conn, sql, "23514", name)
 	}
@@ -103,7 +106,8 @@ func TestWritesListTheirChangesInADeltaTablesFeed(t *testing.T) {
 				when not matched then insert values (s.id, 'added')`,
 				"200 added insert, 4 old delete, 5 merged update_postimage, 5 old update_preimage"},
 			// A version that has a feed is read by it alone, so it must list what the same commit only adds.
-			{"begin; insert into t values (300, 'x'); delete from t where id = 6; commit", "300 x insert, 6 old delete"},
+			{"begin; insert into t values (300, 'x'); delete from t where id = 6; commit",
+				"300 x insert, 6 old delete"},
 		} {
 			ask(t, l.conn, step[0])
 			files := ask(t, l.conn, "select array_agg('d/' || (a ->> 'path')) from "+actions(l.deltaVersion(), "cdc"))
@@ -177,7 +181,8 @@ func TestADeltaTablesVariantIsJSON(t *testing.T) {
 	l.put("d/a.parquet", file)
 	l.deltaTable(withFeatures(`"variantType","variantShredding"`), "",
 		deltaField("id", "integer", ""), deltaField("v", "variant", ""))
-	l.put("d/_delta_log/00000000000000000001.json", fmt.Appendf(nil, `{"add":{"path":"a.parquet","size":%d}}`, len(file)))
+	l.put("d/_delta_log/00000000000000000001.json",
+		fmt.Appendf(nil, `{"add":{"path":"a.parquet","size":%d}}`, len(file)))
 	expect(t, l.conn, "select id, v -> 'in' from d where v ? 'in' order by id",
 		`1 | {"b": true}`+"\n"+`4 | {"b": null, "c": 2}`)
 }

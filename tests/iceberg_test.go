@@ -171,7 +171,8 @@ func TestIcebergPartitionsFollowTheirTransformsAsThoseChange(t *testing.T) {
 		}
 	}
 	for _, condition := range []string{
-		"id = 3", "id in (4, 5)", "at < '2024-02-01 00:00+00'", "at >= '2024-02-02 10:00+00'", "code = 'b4'", "code > 'b'",
+		"id = 3", "id in (4, 5)", "at < '2024-02-01 00:00+00'", "at >= '2024-02-02 10:00+00'",
+		"code = 'b4'", "code > 'b'",
 	} {
 		const count = "select count(code), sum(id) from "
 		expect(t, conn, count+"events where "+condition, ask(t, conn, count+"plain where "+condition))
@@ -247,8 +248,8 @@ func checkVendedKeys(t *testing.T, s3 *rig.S3) {
 	conn := connect(t, p.DSN())
 	awaitWorkers(t, conn, 1)
 	ask(t, conn, fmt.Sprintf(`create server lake foreign data wrapper iceberg
-		options (uri '%s', warehouse 's3://tables/', prefix 'tables'); create user mapping for current_user server lake`,
-		lendingCatalog(t, s3)))
+		options (uri '%s', warehouse 's3://tables/', prefix 'tables');
+		create user mapping for current_user server lake`, lendingCatalog(t, s3)))
 	ask(t, conn, "create schema shop; import foreign schema ns from server lake into shop")
 	ask(t, conn, "create table shop.lent"+shopColumns)
 	changeAndCheck(t, conn, "shop.lent")

@@ -47,6 +47,11 @@ func TestChildVectorsGiveWhatFlatValuesDo(t *testing.T) {
 			"select id, u, n, cardinality(l), s from $t, unnest(l) with ordinality x(u, n) " +
 				"where id % 3 = 0 order by 1, 3",
 			"select id, unnest(l), unnest(l[2:]) from $t where id < 99 order by 1, 2, 3",
+			"select l[1], l[2], l[id % 4 - 1], l[1][1], l[9], l[nullif(id % 2, 0)] from $t order by id",
+			"select array_length(l, 1), array_lower(l, id::int % 3), array_upper(l, nullif(id::int % 2, 0)) " +
+				"from $t order by id",
+			"select array_position(l, 't1'), array_position(l, null), array_position(l, l[2]), " +
+				"array_position(l, 't2', 2) from $t order by id",
 			"select s, lag(m) over (partition by l order by id), rank() over (order by s) from $t order by id",
 			"select distinct on (id % 50) s, m from $t order by id % 50, id desc",
 			"select case when id % 2 = 0 then s else m end, coalesce(s, '{}'), s is null from $t order by id",

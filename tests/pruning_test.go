@@ -91,7 +91,8 @@ func TestAFileThatThePlannerHasNotOpenedGivesTheSameRows(t *testing.T) {
 	l.put("d/_delta_log/00000000000000000001.json", []byte(adds))
 	expect(t, l.conn, "select count(*), sum(id), count(note) from (select * from d limit 100000) d",
 		ask(t, l.conn, "select count(*), sum(id), 0 from d"))
-	expect(t, l.conn, "select id from d join generate_series(31999, 32002) i on id = i order by id", "31999\n32000\n32002")
+	expect(t, l.conn, "select id from d join generate_series(31999, 32002) i on id = i order by id",
+		"31999\n32000\n32002")
 
 	l.put("d/_delta_log/00000000000000000002.json",
 		fmt.Appendf(nil, `{"add":{"path":"file://%s/big.parquet","size":1,"stats":"{\"numRecords\":1}"}}`, data))

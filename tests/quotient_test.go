@@ -17,7 +17,8 @@ func quotientQuery(random *rand.Rand) string {
 	}
 	compare := func() string { return pick(" < ", " <= ", " = ", " <> ", " >= ", " > ") }
 	limit := func() string {
-		return pick("0", "1", "0.5", "-2", "0.33333333333333333333", "0.3333333333333333333", "1.00000000000000001", "7")
+		return pick("0", "1", "0.5", "-2", "0.33333333333333333333", "0.3333333333333333333",
+			"1.00000000000000001", "7")
 	}
 	x, y := number("x"), number("y")
 	quotient := pick(
@@ -28,7 +29,8 @@ func quotientQuery(random *rand.Rand) string {
 	return pick(
 		"select id from r where "+quotient+compare()+pick(limit(), x, y+" / 2"),
 		"select id, "+quotient+compare()+limit()+" from r",
-		"select id % 700 from r group by 1 having "+spread+pick("", " / nullif(avg(y), 0)")+compare()+pick(limit(), spread),
+		"select id % 700 from r group by 1 having "+spread+pick("", " / nullif(avg(y), 0)")+
+			compare()+pick(limit(), spread),
 		"select id from r where "+x+compare()+"(select avg("+y+") from l)",
 	)
 }

@@ -181,3 +181,19 @@ func TestManyDistinctCountsShareOneExchange(t *testing.T) {
 		t.Errorf("the plan is\n%s", plan)
 	}
 }
+
+func TestARowIsGroupedByItsFields(t *testing.T) {
+	conn, reference := connect(t, serve(t).DSN()), postgres(t)
+	for _, sql := range []string{
+		"select distinct (k % 5, s) from big order by 1",
+		"select (k % 3, null::int, (b % 2, 1)) r, k % 2, count(*) from big group by 1, 2 order by 1, 2",
+		"select r, count(*) from (select (k % 3, b % 2) r from big where id < 0) t group by 1",
+		"select row_to_json(r)::text from (select distinct t r from (select k % 3 a, b % 2 b from big) t) d order by 1",
+	} {
+		expect(t, conn, sql, ask(t, reference, sql))
+	}
+	plan := ask(t, conn, "explain select distinct (k, b) from big")
+	if !strings.Contains(plan, "Partial aggregate by k, b") {
+		t.Errorf("the rows are built before they are grouped:\n%s", plan)
+	}
+}

@@ -83,7 +83,8 @@ func TestSparksTimesMeanWhatItMeant(t *testing.T) {
 		expect(t, conn, "select day, at, s.day from "+table+" order by 1",
 			fmt.Sprintf("%s | %[1]s 00:00:00.000001 | %[1]s\n2022-01-08 | 1970-01-01 00:00:00 | NULL", day))
 		// The statistics are in the file's calendar too.
-		expect(t, conn, fmt.Sprintf("select count(*) from %s where day = '%s' and at::date <= '%[2]s'", table, day), "1")
+		const onThatDay = "select count(*) from %s where day = '%s' and at::date <= '%[2]s'"
+		expect(t, conn, fmt.Sprintf(onThatDay, table, day), "1")
 	}
 	expect(t, conn, "select s from int96_nested",
 		`{"at": "2024-02-29T12:00:00.25+00:00", "all": ["1500-01-10T00:00:00+00:00", null]}`+"\nNULL")

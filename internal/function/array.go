@@ -57,14 +57,20 @@ func init() {
 			return types.ArrayValue(types.Of(int4), r.positions(all, math.MinInt32)),
 				r.requireList("searching for elements in")
 		}))
-	define("array_position", of(Array, Element, int4), int4, SeesNulls,
-		onArray(func(r *row, all []types.Value) (types.Value, error) {
-			if r.has(2) && r.values[2].Null && all != nil {
-				return failure(sqlerr.NullNotAllowed, "initial position must not be null")
+	position := onArray(func(r *row, all []types.Value) (types.Value, error) {
+		if r.has(2) && r.values[2].Null && all != nil {
+			return failure(sqlerr.NullNotAllowed, "initial position must not be null")
+		}
+		return append(r.positions(all, r.intOr(2, math.MinInt32)), types.Null)[0],
+			r.requireList("searching for elements in")
+	})
+	define("array_position", of(Array, Element, int4), int4, SeesNulls|takesChildren,
+		func(bound []Arg, result types.Type) Kernel {
+			if len(bound) > 2 || bound[1].Type.CanNest() {
+				return position(bound, result)
 			}
-			return append(r.positions(all, r.intOr(2, math.MinInt32)), types.Null)[0],
-				r.requireList("searching for elements in")
-		})).optional(1)
+			return unlessNested(searchEntries, position)(bound, result)
+		}).optional(1)
 	define("width_bucket", of(Element, Array), int4, 0, strict(func(r *row) (types.Value, error) {
 		bounds := r.elements(1)
 		if dimensions, _ := types.SplitArray(r.values[1]); len(dimensions) > 1 {

@@ -26,7 +26,8 @@ func init() {
 	define(StackArrays, of(Array), Array, Variadic|SeesNulls, lenient(func(r *row) (types.Value, error) {
 		return types.Stack(r.values)
 	}))
-	define(Subscript, of(Array, int4), Element, CannotFail|Variadic, strict(elementAt))
+	define(Subscript, of(Array, int4), Element, CannotFail|Variadic|takesChildren,
+		unlessNested(pickEntries, strict(elementAt)))
 	define(Slice, of(Array, int4), Array, CannotFail|Variadic, strict(func(r *row) (types.Value, error) {
 		return r.slice(r.values[1:])
 	}))
@@ -64,12 +65,13 @@ func defineMeasures() {
 		"array_lower":  func(d dimension) int { return d.Lower },
 		"array_upper":  dimension.Upper,
 	} {
-		define(name, of(Array, int4), int4, CannotFail, strict(func(r *row) (types.Value, error) {
+		flat := strict(func(r *row) (types.Value, error) {
 			if d, ok := r.chosenDimension(); ok {
 				return intOf(measure(d))
 			}
 			return types.Null, nil
-		}))
+		})
+		define(name, of(Array, int4), int4, CannotFail|takesChildren, unlessNested(measureEntries(measure), flat))
 	}
 	define("array_ndims", of(Array), int4, CannotFail, strict(func(r *row) (types.Value, error) {
 		return types.Value{Bits: types.Widen(int64(len(r.dimensions()))), Null: r.str(0) == ""}, nil

@@ -23,18 +23,6 @@ func unlessNested(nested, flat binder) binder {
 	}
 }
 
-func countEntries(_ []Arg, result types.Type) Kernel {
-	return func(out *vector.Vector, args vectors, n int) error {
-		counts := vector.Make[int32](out, result, n)
-		for i := range counts {
-			lists, row := args[0].Entry(i)
-			from, to := lists.Children.Entries(row)
-			counts[i] = int32(to - from)
-		}
-		return nil
-	}
-}
-
 // memberwise makes a kernel that takes an object and a key, and converts the JSON of that member. That is empty if
 // there is none.
 func memberwise(convert func(l types.Locale, result types.Type, member string) (types.Value, error)) binder {

@@ -98,8 +98,9 @@ func compareRoughly(outcome Outcome) binder {
 		return func(out *vector.Vector, args vectors, n int) error {
 			dst, right := vector.Make[uint8](out, result, n), vector.Values[float64](args[1])
 			for i, x := range vector.Values[float64](args[0])[:n] {
-				dst[i] = results[vector.Bit(x > right[i])]
-				if isApart := math.Abs(x-right[i]) > roughError*(math.Abs(x)+math.Abs(right[i])); !isApart {
+				y := right[i]
+				dst[i] = results[math.Float64bits(y-x)>>63] // by the sign, since a branch would be mispredicted
+				if isApart := (y-x)*(y-x) > roughError*roughError*(x*x+y*y); !isApart {
 					out.SetNull(i)
 				}
 			}

@@ -104,7 +104,10 @@ func format(r *row) (types.Value, error) {
 		if parts[2] != "" {
 			width = min(width, -width)
 		}
-		fmt.Fprintf(&out, "%*s", width, item)
+		if width != 0 {
+			item = fmt.Sprintf("%*s", width, item)
+		}
+		out.WriteString(item)
 		rest = after[len(parts[0]):]
 	}
 }

@@ -3,6 +3,7 @@ package numeric
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"testing"
@@ -76,6 +77,19 @@ func TestEveryFormAgreesWithExactFractions(t *testing.T) {
 		q, err := a.Div(b)
 		if err == nil && !q.IsZero() && q.String() != new(big.Rat).Quo(a.Rat(), b.Rat()).FloatString(q.Scale()) {
 			t.Fatalf("%s / %s is not %s", a, b, q)
+		}
+	}
+}
+
+func TestTheExponentialOfAPairHasTwiceAFloatsDigits(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		x := r.NormFloat64() * math.Pow10(r.IntN(5)-3)
+		got, want := pair{x, 0}.exp(), bigExp(new(big.Float).SetPrec(200).SetFloat64(x))
+		difference := new(big.Float).Sub(want, big.NewFloat(got.hi))
+		difference.Sub(difference, big.NewFloat(got.lo))
+		if share, _ := difference.Quo(difference, want).Float64(); math.Abs(share) > 1e-29 {
+			t.Fatalf("e^%v is wrong by %v of itself", x, share)
 		}
 	}
 }

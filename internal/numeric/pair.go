@@ -1,6 +1,9 @@
 package numeric
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // pair is a number as the sum of two floats, which gives about 31 digits at a small part of a big number's cost.
 // Whatever it cannot compute well is NaN, which spreads to the result.
@@ -72,17 +75,45 @@ func (a pair) sqrt() pair {
 	return twoSum(root.hi, a.minus(root.times(root)).hi/(2*root.hi))
 }
 
+// expSteps is how many parts each doubling is cut into, so that a few terms of the series serve for the rest.
+const expSteps = 256
+
+// expTables holds 2^(i/expSteps), and the reciprocals of the factorials.
+var expTables = sync.OnceValues(func() (powers *[expSteps]pair, reciprocals *[10]pair) {
+	const terms = 28
+	powers, reciprocals = new([expSteps]pair), &[10]pair{{1, 0}}
+	for i := range powers {
+		x, sum := lnTwo.times(pair{float64(i) / expSteps, 0}), pair{1, 0}
+		for n := float64(terms); n > 0; n-- {
+			sum = sum.times(x).over(pair{n, 0}).plus(pair{1, 0})
+		}
+		powers[i] = sum
+	}
+	for n := 1; n < len(reciprocals); n++ {
+		reciprocals[n] = reciprocals[n-1].over(pair{float64(n), 0})
+	}
+	return powers, reciprocals
+})
+
 func (a pair) exp() pair {
-	const limit, terms = 300, 22
+	const limit, pairTerms = 300, 5
 	if math.IsNaN(a.hi) || math.Abs(a.hi) > limit {
 		return unknown
 	}
-	twos := math.Round(a.hi / math.Ln2)
-	rest, sum := a.minus(lnTwo.times(pair{twos, 0})), pair{1, 0}
-	for n := float64(terms); n > 0; n-- {
-		sum = sum.times(rest).over(pair{n, 0}).plus(pair{1, 0})
+	powers, reciprocals := expTables()
+	steps := int(math.Round(a.hi * (expSteps / math.Ln2)))
+	rest := a.minus(lnTwo.times(pair{float64(steps) / expSteps, 0}))
+	var sum pair
+	for n := len(reciprocals) - 1; n >= pairTerms; n-- { // These terms are below 10^-16, so one float holds them.
+		sum.hi = sum.hi*rest.hi + reciprocals[n].hi
 	}
-	return pair{math.Ldexp(sum.hi, int(twos)), math.Ldexp(sum.lo, int(twos))}
+	for n := pairTerms - 1; n >= 0; n-- {
+		sum = sum.times(rest).plus(reciprocals[n])
+	}
+	step := steps & (expSteps - 1)
+	sum = sum.times(powers[step])
+	twos := math.Ldexp(1, (steps-step)/expSteps)
+	return pair{sum.hi * twos, sum.lo * twos}
 }
 
 // ln takes one step of Newton's method from the float's. Its error does not shrink with the result, so it gives up near

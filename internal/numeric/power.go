@@ -116,7 +116,6 @@ func (a Number) Log(x Number) (Number, error) {
 // Pow returns a^b.
 func (a Number) Pow(b Number) (Number, error) {
 	whole := b.Trim()
-	isOdd := whole.scale == 0 && whole.Coefficient().Bit(0) == 1
 	switch {
 	case a.IsNaN() && b.IsZero(), b.IsNaN() && a.Cmp(one) == 0:
 		return one, nil
@@ -128,7 +127,7 @@ func (a Number) Pow(b Number) (Number, error) {
 		return Number{}, errComplexPower
 	}
 	result, err := positivePower(a.Abs(), b)
-	if a.Sign() < 0 && isOdd {
+	if a.Sign() < 0 && whole.scale == 0 && whole.Coefficient().Bit(0) == 1 {
 		result = result.Neg()
 	}
 	return result, err
@@ -160,6 +159,9 @@ func wholePower(a Number, n int64) (Number, error) {
 	// Up to this many digits it is quickest to compute all of them.
 	const exactDigits = 2000
 	scale := resultScale(0, a, a)
+	if power, ok := shortPower(a, n); ok {
+		return power.Round(scale, HalfAway), nil
+	}
 	if count := max(n, -n); count*int64(max(a.Digits(), a.Scale())) <= exactDigits || count <= 1 {
 		power := FromBig(new(big.Int).Exp(a.Coefficient(), big.NewInt(count), nil), a.Scale()*int(count))
 		if n < 0 {
@@ -179,6 +181,20 @@ func wholePower(a Number, n int64) (Number, error) {
 	default:
 		return roundFloat(bigWholePower(a.bigFloat(scale+int(max(size, 0))), n), scale).checked()
 	}
+}
+
+// shortPower multiplies out a small power, as long as that fits two words.
+func shortPower(a Number, n int64) (_ Number, ok bool) {
+	const mostFactors = 8
+	if !a.isSmall() || n < 1 || n > mostFactors {
+		return Number{}, false
+	}
+	base := NewShort(a.small, a.Scale())
+	power, ok := base, true
+	for ; n > 1 && ok; n-- {
+		power, ok = power.Mul(base)
+	}
+	return power.Number(), ok
 }
 
 // estimateExponent returns the x for which a^b is about e^x.

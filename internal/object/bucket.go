@@ -111,7 +111,8 @@ func (k key) explain(ctx context.Context, path string, err error) error {
 	case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
 		return ErrChanged
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return &fs.PathError{Op: "request", Path: path, Err: fmt.Errorf("%w: %w", fs.ErrPermission, withoutQueries(err))}
+		refusal := fmt.Errorf("%w: %w", fs.ErrPermission, withoutQueries(err))
+		return &fs.PathError{Op: "request", Path: path, Err: refusal}
 	default:
 		return &fs.PathError{Op: "request", Path: path, Err: withoutQueries(err)}
 	}

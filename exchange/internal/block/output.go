@@ -93,7 +93,8 @@ func (o *Output) AddPacked(b *vector.Batch, runs []Run, mostBytes int64) bool {
 	chunks, view, from := make([]chunk, len(runs)), vector.Blank(len(b.Cols)), int32(0)
 	for i, run := range runs {
 		view.Slice(b, int(from), int(run.End))
-		chunks[i], from = chunk{partition: run.Partition, size: sizeOf(view), batch: b, from: from, to: run.End}, run.End
+		chunks[i] = chunk{partition: run.Partition, size: sizeOf(view), batch: b, from: from, to: run.End}
+		from = run.End
 		if int64(chunks[i].size) > mostBytes {
 			return false
 		}

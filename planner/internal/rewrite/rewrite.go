@@ -20,6 +20,7 @@ var Rules = []Rule{
 	{"read leaves", readLeaves},
 	{"push filters", eachTree(pushFilters)},
 	{"filter shared", filterShared},
+	{"group by fields", eachTree(groupByFields)},
 	{"drop dependent keys", eachTree(dropDependentKeys)},
 	{"factor sums", eachTree(factorSums)},
 	{"split distinct", eachTree(splitDistinct)},
@@ -28,6 +29,7 @@ var Rules = []Rule{
 	{"limit row numbers", eachTree(limitRowNumbers)},
 	{"limit sorts", eachTree(limitSorts)},
 	{"prune columns", func(q *logical.Query) { q.Prune() }},
+	{"bound deep sorts", eachTree(boundDeepSorts)},
 }
 
 // eachTree makes a rule of a function that rewrites one of a query's trees.

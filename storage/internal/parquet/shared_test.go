@@ -13,7 +13,8 @@ import (
 )
 
 func TestAPartOfAGroupTakesItsPagesFromThoseShared(t *testing.T) {
-	file, want := write(t, 3000, 0, parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false))
+	file, want := write(t, 3000, 0,
+		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false))
 	footer, err := ReadFooter(object.InMemory(file), int64(len(file)))
 	if err != nil {
 		t.Fatal(err)
