@@ -10,10 +10,11 @@ import (
 var ballast []byte
 
 // FitCollector fits Go's garbage collector to a process's budget, where the environment leaves that open.
-func FitCollector(budget int64) {
-	const mostBallast, headroom = 256 << 20, 64 << 20
+func FitCollector(budget int64, cores int) {
+	// Garbage comes faster with more cores, and collections should not come as much more often.
+	const leastBallast, ballastPerCore, headroom = 256 << 20, 16 << 20, 64 << 20
 	if os.Getenv("GOGC") == "" && budget > 0 {
-		ballast = make([]byte, min(budget/8, mostBallast))
+		ballast = make([]byte, min(budget/8, max(ballastPerCore*int64(cores), leastBallast)))
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(budget + max(budget/10, headroom) + int64(len(ballast)))
