@@ -35,7 +35,7 @@ func onceSaved(t *testing.T, dsn string) <-chan string {
 
 func TestAQuerySurvivesTheLossOfEveryWorker(t *testing.T) {
 	store := t.TempDir()
-	p := coordinator(t, "--shuffle-store", store)
+	p := coordinator(t, "--shuffle-store", store, "--set=shuffle_partitions=64") // so many that chunks are packed
 	join, conn := p.Ready["rpc"], connect(t, p.DSN())
 	workers := []*rig.Process{worker(t, join), worker(t, join)}
 	awaitWorkers(t, conn, 2)
