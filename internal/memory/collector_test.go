@@ -9,6 +9,7 @@ func TestTheBallastGrowsWithTheCoresButNotPastAShareOfTheBudget(t *testing.T) {
 	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	defer debug.FreeOSMemory()
 	defer func() { ballast = nil }()
 	for _, c := range []struct {
 		budget, want Size

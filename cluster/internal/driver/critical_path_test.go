@@ -181,7 +181,7 @@ func BenchmarkCriticalPath(b *testing.B) {
 		b.Skip("it needs -workload")
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // Work that tasks share then has its true time too.
-	memory.FitCollector(modelMemory, modelCores)                // as a server does
+	memory.FitCollector(modelMemory, modelCores)    // as a server does
 	link := new(oneAtATime)
 	c := enginetest.Connect(b, enginetest.New(b, enginetest.Config{
 		Data:      []string{filepath.Join(*workload, "data")},
