@@ -126,10 +126,10 @@ func (q *splitQueue) next() (*storage.Reader, error) {
 
 // sharePages has the tasks with parts of one row group decompress it together, if the budget allows.
 func (q *splitQueue) sharePages(o *openedSplit) error {
-	const mostBytes = 64 << 20
+	const mostBytes, shareOfBudget = 64 << 20, 256 // Many groups may be held, and none gives way to an operator.
 	part := o.reader.Sharable
 	bytes := part.SharedBytes()
-	if bytes == 0 || bytes > mostBytes {
+	if bytes == 0 || bytes > min(mostBytes, q.shuffle.Memory.Limit()/shareOfBudget) {
 		return nil
 	}
 	group := tabular.Split{Path: o.split.Path, Version: o.split.Version, Group: o.split.Group}

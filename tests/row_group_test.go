@@ -79,3 +79,12 @@ func TestTasksShareTheDecompressedPagesOfASmallRowGroup(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallBudgetIsNotSpentOnManyPartsOfARowGroup(t *testing.T) {
+	file := oneRowGroup(t, 100_000, parquet.WithCompression(compress.Codecs.Snappy))
+	folder := lake(t, map[string]string{"one.parquet": file})
+	conn := connect(t, serve(t, "--data", folder, "--cores", "32", "--memory", "64MB").DSN())
+	if plan := ask(t, conn, "explain analyze select max(word) from one"); strings.Contains(plan, " tasks in") {
+		t.Errorf("one task should scan the row group:\n%s", plan)
+	}
+}

@@ -106,7 +106,7 @@ func (r *Runner) plan(ctx context.Context, statement planner.Statement, pending 
 		mostKept          = 256 << 20
 	)
 	options, capacity := r.Planning, r.Driver.Capacity()
-	options.Workers, options.Slots = capacity.Workers, capacity.Slots
+	options.Workers, options.Slots, options.Memory = capacity.Workers, capacity.Slots, capacity.Memory
 	options.BroadcastThreshold = min(options.BroadcastThreshold, capacity.LeastMemory/broadcastShare+1)
 	options.MaxCollected = capacity.LeastMemory / bytesPerCollected
 	if r.Running.Reuse {

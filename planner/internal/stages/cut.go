@@ -185,7 +185,7 @@ func (c *cutter) scan(n *plan.Scan, s *plan.Stage, extremes []plan.Order) plan.N
 	}
 	const bytesPerSplit = 256
 	c.budget.Spend(bytesPerSplit * len(splits))
-	parts, size := divideLarge(n.Table(), splits, c.Slots), c.sizing(s, forClient)
+	parts, size := divideLarge(n.Table(), splits, c.readers()), c.sizing(s, forClient)
 	if len(splits) < len(parts) && len(parts) <= 2*c.Slots && !s.Writes { // Joining them would undo their cutting.
 		size = oneEach
 	}

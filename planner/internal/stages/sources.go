@@ -68,6 +68,15 @@ func splitsOf(n *plan.Scan, hasLimit bool) ([]tabular.Split, error) {
 	}
 }
 
+// readers returns among how many slots a scan is worth cutting. Each part needs the buffers of a whole row group.
+func (o Options) readers() int {
+	const bytesEach, least = 64 << 20, 2
+	if o.Memory == 0 {
+		return o.Slots
+	}
+	return min(o.Slots, max(int(o.Memory/bytesEach), least))
+}
+
 // divideLarge cuts the splits beside which slots would be idle: those that hold more than a slot's share of the rows,
 // and the few that are left over when every slot has had as many as the others.
 func divideLarge(table *tabular.Table, splits []tabular.Split, slots int) (divided []tabular.Split) {

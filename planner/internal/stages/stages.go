@@ -21,7 +21,9 @@ type Options struct {
 	KeepBytes int64
 	// MaxCollected is the most rows that a percentile or a mode may gather in memory, or 0 for any number.
 	MaxCollected int64
-	NoDataCache  bool
+	// Memory is the workers' in all, or 0 if that is not known.
+	Memory      int64
+	NoDataCache bool
 	// Validate has the plan checked after each rule.
 	Validate bool
 }
