@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -172,9 +173,24 @@ func (s *S3) MakeCatalog(bucket string) error {
 }
 
 // StartS3 starts SeaweedFS on loopback, with its files in folder. It may return one to kill together with an error.
-func StartS3(folder string) (s *S3, err error) {
+// It needs nine ports, any of which another process may take first, so a start that fails is tried once more.
+func StartS3(folder string) (*S3, error) {
 	if _, err := exec.LookPath("weed"); err != nil {
 		return nil, fmt.Errorf("SeaweedFS is %w", ErrNotInstalled)
+	}
+	s, err := startS3(filepath.Join(folder, "first"))
+	if err == nil || s == nil {
+		return s, err
+	}
+	s.Kill()
+	log := s.Log()
+	slog.Warn("SeaweedFS did not start", "cause", err, "log", log[max(len(log)-2000, 0):])
+	return startS3(filepath.Join(folder, "second"))
+}
+
+func startS3(folder string) (s *S3, err error) {
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return nil, err
 	}
 	const key, secret = "tester", "a-secret-for-tests"
 	keys := filepath.Join(folder, "keys.json")
