@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -71,8 +72,46 @@ func TestWideDecimalsKeepEveryDigit(t *testing.T) {
 	expect(t, conn, "select count(distinct wide), min(wide) from wide_decimals", "3 | -0.50000000000000000000")
 	ask(t, conn, "create table t as select wide, s.x from wide_decimals")
 	expect(t, conn, "select * from t order by 1", ask(t, conn, "select wide, s.x from wide_decimals order by 1"))
-	// Within a struct, a table has only the 38 digits that its format allows.
-	expectError(t, conn, "create table nested as select s from wide_decimals", "22003", `"s"`)
+	ask(t, conn, "create table nested as select s from wide_decimals")
+	expect(t, conn, "select s from nested order by s.x", ask(t, conn, "select s from wide_decimals order by s.x"))
+}
+
+func TestNestedLeavesAreWrittenBackExactly(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS("testdata/writers")))
+	conn := connect(t, serve(t, "--data", folder).DSN())
+	big := strings.Repeat("9", 39) + ".00000000000000000001"
+	expect(t, conn, `select s ->> 'at', s.x, s #>> '{in,at}', m from fine_leaves where id = 1`,
+		"1970-01-01T00:00:00.000001001 | "+big+" | 1969-12-31T23:59:59.999999999+00:00 | "+
+			`{"1970-01-01T00:00:00.000002": null, "1970-01-01T00:00:00.000001001": `+big+`}`)
+
+	ask(t, conn, "create view many as select id + 4 * i as id, s, m, l, ll from fine_leaves, generate_series(0, 9999) i")
+	ask(t, conn, "create table in_delta as select * from many")
+	ask(t, conn, "create table in_iceberg with (format = 'iceberg') as select * from many")
+	ask(t, conn, "create table from_json as select * from many limit 0")
+	ask(t, conn, "insert into from_json "+
+		"select id, s::text::jsonb, m::text::jsonb, l::text::jsonb[], ll::text::jsonb[] from many")
+	ask(t, conn, fmt.Sprintf("copy (select * from in_delta) to '%s/copy.parquet' (compression zstd)", folder))
+	for _, table := range []string{"in_delta", "in_iceberg", "from_json", "read_parquet('copy.parquet')"} {
+		for _, query := range []string{
+			"select s, m, l, ll, count(*) from %s group by 1, 2, 3, 4 order by min(id)",
+			"select id, s, m, l, ll from %s where id %% 9001 < 3 order by id",
+			"select count(distinct s.at), sum(s.x), sum(s.took), max(s.clock), sum(s.n) from %s",
+			"select distinct pg_typeof(s.x), pg_typeof(s.took), pg_typeof(s.clock), pg_typeof(s.n) from %s",
+			// The statistics are those of the nearest values, which would refute these.
+			"select count(*) from %s where s.x > 1e38",
+			"select count(*) from %s where s.at > '1970-01-01 00:00:00.000001'",
+		} {
+			expect(t, conn, fmt.Sprintf(query, table), ask(t, conn, fmt.Sprintf(query, "many")))
+		}
+	}
+	for _, format := range []string{"delta", "iceberg"} {
+		const parts = "select id, ll[1] as first, l[1] as entry, s.in as inner_part from fine_leaves order by id"
+		ask(t, conn, fmt.Sprintf("create table %s_parts with (format = '%[1]s') as %s", format, parts))
+		expect(t, conn, "select * from "+format+"_parts order by id", ask(t, conn, parts))
+	}
+	expectError(t, conn, `insert into in_delta (s) values ('{"x": 1e-21}')`, "22000", "more digits")
+	expectError(t, conn, `insert into in_iceberg (s) values ('{"x": 1e40}')`, "22003", `"s"`)
 }
 
 func TestSparksTimesMeanWhatItMeant(t *testing.T) {

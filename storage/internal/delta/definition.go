@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/zarrowdb/zarrow/internal/tabular"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 	"github.com/zarrowdb/zarrow/storage/internal/scan"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
@@ -63,10 +64,7 @@ func redefine(stored schemaField, f tabular.Field) schemaField {
 	}
 	if old, _ := stored.field(); stored.Type == nil || old.Type != f.Type || old.OnlyNull != f.OnlyNull {
 		stored.Type = json.RawMessage(encodeType(f.Type, !f.NoNullElements))
-		stored.setProperty(typeKey, "")
-		if storedType(f.Type) != f.Type {
-			stored.setProperty(typeKey, f.Type.String())
-		}
+		stored.setProperty(typeKey, parquet.NoteExactType(f.Type, typeNames))
 	}
 	stored.Name, stored.Nullable = f.Name, !f.NotNull
 	stored.setProperty(defaultKey, f.Default)

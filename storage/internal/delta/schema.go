@@ -63,15 +63,7 @@ var typeNames = map[types.Kind]string{
 // storedType returns the nearest type that Delta has.
 func storedType(t types.Type) types.Type { return parquet.NearestType(t, typeNames) }
 
-// writtenType is storedType, but for the types of which a file keeps the exact values beside the nearest.
-func writtenType(t types.Type) types.Type {
-	stored := storedType(t)
-	stored.Free = t.Free
-	if t.Kind.Element().IsNano() {
-		stored.Kind = t.Kind
-	}
-	return stored
-}
+func writtenType(t types.Type) types.Type { return parquet.WrittenType(t, typeNames) }
 
 func encodeType(t types.Type, containsNull bool) string {
 	return encodeNested(storedType(t).Nested(), containsNull)
@@ -161,6 +153,8 @@ func (f *schemaField) field() (_ tabular.Field, writable bool) {
 	}
 	if err == nil && storedType(exact) == field.Type {
 		field.Type = exact
+	} else if field.Type.Shape != "" {
+		field.Type = parquet.ExactType(field.Type, f.property(typeKey), typeNames)
 	}
 	if field.Type.Kind.Element() == types.Unknown {
 		field.Type, field.Unreadable = types.Of(types.Text), fmt.Sprintf("the Delta type %s is not supported", stored)

@@ -84,7 +84,7 @@ func (w *writer) startFile(ctx context.Context, keys *vector.Batch, row int) err
 	w.key = vector.NewBatch(keys.Types())
 	w.key.AppendRows(keys, []int32{int32(row)})
 	w.parquet = fileformat.NewParquetWriter(w.out, w.stored, writtenType, 1)
-	w.parquet.File.OnlyMicros, w.parquet.File.Budget = true, w.Sink.Budget
+	w.parquet.File.Nearest, w.parquet.File.Budget = storedType, w.Sink.Budget
 	return nil
 }
 

@@ -76,8 +76,7 @@ func (d *Description) Restate(
 	if own == nil {
 		return predicate, false
 	}
-	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale && !own.Type.Free && !t.Free &&
-		(!t.Kind.IsNano() || d.Footer == nil || d.Footer.Leaf(own.Name).Type == own.Type)
+	sameType := own.Type.Kind == t.Kind && own.Type.Scale == t.Scale && !own.Type.Free && !t.Free
 	return predicate, sameType || (own.Type.Kind.IsInteger() && t.Kind.IsInteger())
 }
 

@@ -44,10 +44,7 @@ func (v *version) declared(f field) tabular.Field {
 	column := f.column(v.names)
 	column.NotNull, column.Default = f.Required, v.Properties[fmt.Sprint(defaultKey, f.ID)]
 	column.NoNullElements = f.Type.Element != nil && f.Type.parts()[0].Required
-	exact, err := types.ParseType(v.Properties[fmt.Sprint(typeKey, f.ID)])
-	if err == nil && storedType(exact) == column.Type {
-		column.Type = exact
-	}
+	column.Type = parquet.ExactType(column.Type, v.Properties[fmt.Sprint(typeKey, f.ID)], typeNames)
 	return column
 }
 
@@ -134,8 +131,8 @@ func (s *state) Complete(sink *tabular.Sink) {
 }
 
 func (l *layout) note(id int32, column tabular.Field) {
-	if storedType(column.Type) != column.Type && column.Type.Shape == "" && column.Type.Enum == "" {
-		l.Properties[fmt.Sprint(typeKey, id)] = column.Type.String()
+	if exact := parquet.NoteExactType(column.Type, typeNames); exact != "" && column.Type.Enum == "" {
+		l.Properties[fmt.Sprint(typeKey, id)] = exact
 	}
 	if column.Default != "" {
 		l.Properties[fmt.Sprint(defaultKey, id)] = column.Default

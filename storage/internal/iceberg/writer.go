@@ -12,6 +12,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
+	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 	"github.com/zarrowdb/zarrow/storage/internal/tableformat"
 )
 
@@ -47,15 +48,7 @@ func (*Format) NewWriter(store object.Store, sink tabular.Sink) tableformat.Writ
 	return &writer{tableformat.Outputs{Store: store, Sink: sink}, spec, map[string]*partitionFile{}}
 }
 
-// writtenType is storedType, but for the types of which a file keeps the exact values beside the nearest.
-func writtenType(t types.Type) types.Type {
-	stored := storedType(t)
-	stored.Free = t.Free
-	if t.Kind.Element().IsNano() {
-		stored.Kind = t.Kind
-	}
-	return stored
-}
+func writtenType(t types.Type) types.Type { return parquet.WrittenType(t, typeNames) }
 
 func (w *writer) Write(ctx context.Context, b *vector.Batch) error {
 	if err := tableformat.CheckRows(&w.Sink, b); err != nil {
@@ -104,7 +97,7 @@ func (w *writer) route(ctx context.Context, b *vector.Batch) (touched []*partiti
 		if f == nil {
 			f = &partitionFile{out: w.Start(ctx, "data/"), partition: slices.Clone(values)}
 			f.parquet = fileformat.NewParquetWriter(f.out, w.Sink.Fields, writtenType, 1)
-			f.parquet.File.OnlyMicros, f.parquet.File.Budget = true, w.Sink.Budget
+			f.parquet.File.Nearest, f.parquet.File.Budget = storedType, w.Sink.Budget
 			w.open[string(key)] = f
 		}
 		f.rows = append(f.rows, int32(row))

@@ -19,6 +19,9 @@ import (
 // In a schema element it says that the column stands for a Free numeric, or for a timestamp in nanoseconds.
 const extensionField = 32000
 
+// fullTypeField, in the schema element of a leaf within a struct or a map, names the type that the leaf stands for.
+const fullTypeField = 32001
+
 var exactLeaf = &leaf{typ: types.Of(types.Text), physical: parquet.Types.ByteArray, defined: 1}
 
 // fullType returns the type that a marked column stands for.
@@ -47,7 +50,9 @@ func nearestValue(from, to types.Type, v types.Value) (_ types.Value, isExact bo
 		n := v.Number(from)
 		x, err := types.NumberValue(to, n)
 		return x, err == nil && n.Scale() <= int(to.Scale) && n.Trim().Scale() == n.Scale()
-	case from.Kind != to.Kind:
+	case to.Kind == types.Text && from.Kind != types.Text:
+		return types.TextValue(types.Standard.Text(from, v)), true
+	case from.Kind.IsNano() && !to.Kind.IsNano():
 		return types.IntValue(types.NanosToMicros(v.Int())), v.Int()%types.NanosPerMicro == 0
 	default:
 		return v, true
@@ -58,7 +63,7 @@ func fullValue(from, to types.Type, v types.Value) types.Value {
 	switch {
 	case from.IsDecimal() && to.Free:
 		return types.FreeValue(v.Number(from).Trim())
-	case from.Kind != to.Kind:
+	case to.Kind.IsNano():
 		nanos, _ := types.MicrosToNanos(v.Int())
 		return types.IntValue(nanos)
 	default:
@@ -110,6 +115,9 @@ func Join(out *vector.Vector, t types.Type, nearest, exact *vector.Vector) error
 		parse = func(t types.Type, text string) (types.Value, error) { return types.FromJSON(types.Standard, t, text) }
 	}
 	widen := func(v types.Value) types.Value { return fullValue(nearest.Type.Element(), t.Element(), v) }
+	if nearest.Type.Kind == types.Text {
+		exact = nearest
+	}
 	out.Reset(t)
 	for i := range nearest.Len {
 		switch {
@@ -140,13 +148,14 @@ type joiner struct {
 
 // newJoiner returns nil if the nearest values are the very ones.
 func newJoiner(file io.ReaderAt, s *shape, c chunk) *joiner {
-	if !s.isMarked() && c.exact == nil {
+	l := s.leaves[0]
+	if !s.isMarked() && (c.exact == nil || l.isInner()) {
 		return nil
 	}
 	j := &joiner{typ: s.fullType()}
 	if c.exact != nil {
 		j.exact = new(column)
-		j.exact.reset(file, exactLeaf, *c.exact)
+		j.exact.reset(file, l.exactPart(), *c.exact)
 	}
 	return j
 }

@@ -158,7 +158,7 @@ func readGroup(t *thrift) (g groupMetadata) {
 		1: &c.file, 3: func() { c.described = true; t.read(column) },
 		4: &c.pageLocations.offset, 5: &c.pageLocations.size, 6: &c.pageRanges.offset, 7: &c.pageRanges.size,
 		extensionField: func() {
-			c.exact = &chunk{codec: compress.Codecs.Snappy}
+			c.exact = new(chunk)
 			t.read(targets{1: &c.exact.offset, 2: &c.exact.size, 3: &c.exact.plainSize})
 		},
 	}
@@ -169,6 +169,9 @@ func readGroup(t *thrift) (g groupMetadata) {
 			c.offset = c.dictionary
 		}
 		c.codec = compress.Compression(codec)
+		if c.exact != nil {
+			c.exact.codec = c.codec
+		}
 		g.chunks = append(g.chunks, c)
 	}})
 	return g

@@ -26,6 +26,8 @@ type leaf struct {
 	unit     int
 	// marked is set if its values are only the nearest to those of another type.
 	marked bool
+	// full is that type, for a leaf within a struct or a map.
+	full types.Type
 	// onlyNull is set for Parquet's type Null, and julian if its old dates are those of the Julian calendar.
 	onlyNull, julian bool
 	// rangesHold is set if the file's writer can be trusted with the least and greatest values.
@@ -57,6 +59,13 @@ func newLeaf(e *element, writer *metadata.AppVersion) (*leaf, error) {
 	}
 	l.typ = l.annotated(e)
 	l.marked = e.marked && (l.typ.IsDecimal() || l.typ.Kind == types.Timestamp || l.typ.Kind == types.Timestamptz)
+	if e.fullType != nil {
+		l.full, _ = types.ParseType(string(e.fullType))
+		l.marked = true
+		if !isNearest(l.typ, l.full) {
+			return nil, errFooter
+		}
+	}
 	l.onlyNull = e.logical == logicalNull
 	order, logical := schema.SortUNSIGNED, schema.LogicalType(schema.NoLogicalType{})
 	if l.typ.Kind == types.Numeric && !l.unsigned {

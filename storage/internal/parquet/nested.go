@@ -10,8 +10,10 @@ import (
 
 // assembler makes child vectors of a nested field's leaves, after "Dremel: Interactive Analysis of Web-Scale Datasets".
 type assembler struct {
-	shape   *shape
+	shape *shape
+	// cursors has one for each leaf, and after them those of exact, which read the second chunks of some leaves.
 	cursors []*cursor
+	exact   map[int]*cursor
 	// variants holds, for each of those, the struct that it is stored as.
 	variants map[*shape]*vector.Vector
 	// hasAdded is set if some struct has fields that the type lacks, so that it must be passed on flat.
@@ -24,11 +26,18 @@ type assembler struct {
 }
 
 func newAssembler(file io.ReaderAt, s *shape, chunks []chunk) *assembler {
-	a := &assembler{shape: s, first: -1, variants: map[*shape]*vector.Vector{}}
+	a := &assembler{shape: s, first: -1, variants: map[*shape]*vector.Vector{}, exact: map[int]*cursor{}}
 	for _, l := range s.leaves {
 		c := new(cursor)
 		c.reset(file, l, chunks[l.number])
 		a.cursors = append(a.cursors, c)
+	}
+	for _, l := range s.leaves {
+		if second := chunks[l.number].exact; second != nil && l.isInner() {
+			c := new(cursor)
+			c.reset(file, l.exactPart(), *second)
+			a.cursors, a.exact[l.number] = append(a.cursors, c), c
+		}
 	}
 	a.batch.Nest(s.typ())
 	a.prepare(&a.batch, s)
@@ -93,7 +102,11 @@ type place struct{ defined, repeated int32 }
 func (a *assembler) assemble(v *vector.Vector, s *shape, at place, rows int) error {
 	switch s.form {
 	case formValue:
-		a.cursor(s.leaves[0]).fill(v, at.defined)
+		if l := s.leaves[0]; !l.isInner() {
+			a.cursor(l).fill(v, at.defined)
+		} else if err := a.join(v, l, at.defined); err != nil {
+			return err
+		}
 	case formVariant:
 		stored := a.variants[s]
 		if err := a.assembleGroup(stored, s, at, rows); err != nil {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -71,6 +72,7 @@ type element struct {
 	physical, length, repetition, width, scale, precision int
 	id                                                    int
 	marked                                                bool
+	fullType                                              []byte
 	children                                              []*element
 }
 
@@ -78,7 +80,7 @@ func readElement(t *thrift) *element {
 	e, converted := &element{physical: -1}, -1
 	t.read(targets{1: &e.physical, 2: &e.length, 3: &e.repetition, 4: &e.name, 5: &e.width, 6: &converted, 7: &e.scale,
 		8: &e.precision, 9: &e.id,
-		extensionField: &e.marked, 10: func() {
+		extensionField: &e.marked, fullTypeField: &e.fullType, 10: func() {
 			clock := targets{1: &e.utc, 2: func() { e.unit = t.choice(nil) }}
 			e.logical = t.choice(map[int]targets{
 				logicalDecimal:   {1: &e.scale, 2: &e.precision},
@@ -150,7 +152,7 @@ func (s *shape) typ() types.Type {
 func (s *shape) nested() types.Nested {
 	switch s.form {
 	case formValue:
-		return types.Nested{Leaf: s.leaves[0].typ}
+		return types.Nested{Leaf: cmp.Or(s.leaves[0].full, s.leaves[0].typ)}
 	case formVariant:
 		return types.Nested{Leaf: types.Of(types.JSONB)}
 	}
@@ -172,12 +174,19 @@ func (s *shape) kept() []*shape {
 	return slices.DeleteFunc(slices.Clone(s.children), func(child *shape) bool { return child.isDropped })
 }
 
-func (s *shape) isMarked() bool { return s.leaves[0].marked && s.typ().Element() == s.leaves[0].typ }
+// isMarked reports whether a whole value, and not each leaf of it, must be made from the nearest.
+func (s *shape) isMarked() bool {
+	l := s.leaves[0]
+	if l.isInner() {
+		return s.form == formValue
+	}
+	return l.marked && s.typ().Element() == l.typ
+}
 
 // fullType is the type of the values, of which those in the leaves may be only the nearest.
 func (s *shape) fullType() types.Type {
 	if s.isMarked() {
-		return fullType(s.typ())
+		return cmp.Or(s.leaves[0].full, fullType(s.typ()))
 	}
 	return s.typ()
 }
@@ -215,7 +224,7 @@ func (f *Footer) addShape(path string, s *shape) {
 // Leaf returns the field for such a path, or nil.
 func (f *Footer) Leaf(path string) *tabular.Field {
 	if l := f.shapes[path].flat(); l != nil {
-		return &tabular.Field{Name: path, Type: l.typ, OnlyNull: l.onlyNull}
+		return &tabular.Field{Name: path, Type: f.shapes[path].fullType(), OnlyNull: l.onlyNull}
 	}
 	return nil
 }

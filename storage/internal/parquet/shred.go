@@ -21,6 +21,9 @@ type entries struct {
 	// defined and repeated are the greatest levels.
 	defined, repeated int32
 	values            *vector.Vector
+	// nearest is the type that the file has for them. A map's key is required, so it cannot be NULL.
+	nearest    types.Type
+	isRequired bool
 }
 
 // shredder is a part of a nested field, with the leaves below it.
@@ -32,19 +35,33 @@ type shredder struct {
 	defined, repeated int32
 }
 
+// position is where a part lies within its field.
+type position struct {
+	path       []string
+	mapping    *tabular.Mapping
+	repetition int
+	// defined and repeated are the levels of its parent.
+	defined, repeated int32
+}
+
 // newShredder appends the part's elements to a file's schema. Every part is optional but a map's key.
-func newShredder(
-	n types.Nested, m *tabular.Mapping, path []string, repetition int, defined, repeats int32, schema *[]record,
-) *shredder {
-	s := &shredder{Nested: n, defined: defined + int32(vector.Bit(repetition == optional)), repeated: repeats}
-	name := path[len(path)-1]
-	group := record{3: repetition, 4: name, 5: len(n.Parts)}
+func (w *Writer) newShredder(n types.Nested, at position, schema *[]record) *shredder {
+	s := &shredder{Nested: n, defined: at.defined + int32(vector.Bit(at.repetition == optional)), repeated: at.repeated}
+	path, name := at.path, at.path[len(at.path)-1]
+	group := record{3: at.repetition, 4: name, 5: len(n.Parts)}
 	var names []string
 	switch n.Form {
 	case "":
-		leaf := leafElement(name, n.Leaf)
-		leaf[3], *schema = repetition, append(*schema, leaf)
-		s.leaves = []*entries{{path: path, defined: s.defined, repeated: repeats, values: vector.New(n.Leaf)}}
+		l := &entries{
+			path: path, defined: s.defined, repeated: s.repeated, values: vector.New(n.Leaf),
+			nearest: w.Nearest(n.Leaf), isRequired: at.repetition == required,
+		}
+		element := leafElement(name, l.nearest)
+		element[3] = at.repetition
+		if l.nearest != n.Leaf {
+			element[fullTypeField] = n.Leaf.String()
+		}
+		s.leaves, *schema = []*entries{l}, append(*schema, element)
 		return s
 	case types.Struct:
 		*schema = append(*schema, group)
@@ -54,7 +71,7 @@ func newShredder(
 		if n.Form == types.Map {
 			logical, entry, names = logicalMap, "key_value", []string{"key", "value"}
 		}
-		group[5], path, s.repeated = 1, append(slices.Clip(path), entry), repeats+1
+		group[5], path, s.repeated = 1, append(slices.Clip(path), entry), at.repeated+1
 		*schema = append(
 			*schema,
 			annotate(group, annotation{logical: logical}, record{}),
@@ -65,30 +82,22 @@ func newShredder(
 		if names != nil {
 			part.Name = names[i]
 		}
-		repetition := optional * vector.Bit(n.Form != types.Map || i > 0)
-		child := newShredder(
-			part, m.Part(i), append(slices.Clip(path), m.Part(i).WrittenName(part.Name)),
-			repetition, s.defined+s.repeated-repeats, s.repeated, schema,
-		)
+		child := w.newShredder(part, position{
+			path:       append(slices.Clip(path), at.mapping.Part(i).WrittenName(part.Name)),
+			mapping:    at.mapping.Part(i),
+			repetition: optional * vector.Bit(n.Form != types.Map || i > 0),
+			defined:    s.defined + s.repeated - at.repeated,
+			repeated:   s.repeated,
+		}, schema)
 		s.parts, s.leaves = append(s.parts, child), append(s.leaves, child.leaves...)
 	}
 	return s
 }
 
-// fieldShredder is newShredder for a whole field.
-func fieldShredder(f tabular.Field, schema *[]record) *shredder {
-	return newShredder(f.Type.Nested(), f.Mapping, []string{f.Mapping.WrittenName(f.Name)}, optional, 0, 0, schema)
-}
-
-// shred returns the leaves of a column whose type is a field's.
-func shred(f tabular.Field, v *vector.Vector) ([]*entries, error) {
-	s := fieldShredder(f, new([]record))
-	for i := range v.Len {
-		if err := s.addRow(v, i, 0); err != nil {
-			return nil, sqlerr.In(err, `column "%s"`, f.Name)
-		}
-	}
-	return s.leaves, nil
+// newFieldShredder is newShredder for a whole field.
+func (w *Writer) newFieldShredder(f tabular.Field, schema *[]record) *shredder {
+	at := position{path: []string{f.Mapping.WrittenName(f.Name)}, mapping: f.Mapping, repetition: optional}
+	return w.newShredder(f.Type.Nested(), at, schema)
 }
 
 // stop gives each leaf an entry that has no value.
@@ -179,11 +188,14 @@ func (s *shredder) addStruct(value string, repetition int32) (err error) {
 // addLeaf refuses a value that its type would round.
 func (s *shredder) addLeaf(value string, repetition int32) error {
 	v, err := types.FromJSON(types.Standard, s.Leaf, value)
+	if err == nil {
+		v, err = types.Fit(s.Leaf, v, false)
+	}
 	if err != nil {
 		return err
 	}
 	isRounded := s.Leaf.Kind.IsInstant() && types.HasNanos(value)
-	if s.Leaf.IsDecimal() {
+	if s.Leaf.Kind == types.Numeric {
 		n, _ := numeric.Parse(jsonb.Text(value))
 		isRounded = n.Cmp(v.Number(s.Leaf)) != 0
 	}

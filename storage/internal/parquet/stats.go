@@ -22,7 +22,7 @@ func (f *Footer) Admits(group int, predicates ...tabular.PruningPredicate) bool 
 // Range encloses a field's values in a row group, which has some if it is known.
 func (f *Footer) Range(group int, field string) tabular.Range {
 	l := f.shapes[field].flat()
-	if l == nil || l.typ.Kind.IsFloat() || f.Groups[group].chunks[l.number].allNull {
+	if l == nil || l.marked || l.typ.Kind.IsFloat() || f.Groups[group].chunks[l.number].allNull {
 		return tabular.Range{}
 	}
 	return f.Groups[group].chunks[l.number].values
@@ -31,7 +31,7 @@ func (f *Footer) Range(group int, field string) tabular.Range {
 // bounded returns the leaf whose statistics can refute a predicate in a row group, if there is one.
 func (f *Footer) bounded(group Group, predicate tabular.PruningPredicate) *leaf {
 	l := f.shapes[predicate.Field].flat()
-	if l == nil || (predicate.OrNull && l.defined > 0 && !group.chunks[l.number].noNulls) {
+	if l == nil || l.marked || (predicate.OrNull && l.defined > 0 && !group.chunks[l.number].noNulls) {
 		return nil
 	}
 	return l

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -27,15 +28,16 @@ type Writer struct {
 	// Summaries describe each field's values so far, and are whole after Close.
 	Summaries  []Summary
 	Rows, Size int64
-	// OnlyMicros has the columns of timestamps in nanoseconds hold microseconds, for a table format that has no others.
-	OnlyMicros bool
+	// Nearest gives the type that other engines see. A table format that has fewer than Parquet sets its own.
+	Nearest func(types.Type) types.Type
 	// Codec is one of WrittenCodecs. It may be changed before the first row.
 	Codec compress.Compression
 	// Budget, if positive, is the memory that the writer shares with others. A small one makes row groups smaller.
 	Budget int64
 
 	out io.Writer
-	// fields has the types of the nearest values, from the first row group on.
+	// fields has the types of the nearest values, from the first row group on. A struct or a map keeps its own, since
+	// its leaves are split one by one.
 	fields   []tabular.Field
 	pending  *vector.Batch
 	parallel int
@@ -51,17 +53,10 @@ type Summary struct {
 // StoredType returns the type in which the values of t must be given to a Writer.
 func StoredType(t types.Type) types.Type {
 	switch k := t.Kind; {
+	case t.Shape != "", k == types.Numeric:
+		return t
 	case k.IsArray():
 		return StoredType(t.Element()).Array()
-	case t.Shape != "":
-		return t.Nested().MapLeaves(func(leaf types.Type) types.Type {
-			if leaf.Kind == types.Numeric {
-				return NearestDecimal(leaf)
-			}
-			return StoredType(leaf)
-		}).Type()
-	case k == types.Numeric:
-		return t
 	case k.IsNumber(), k.IsInstant(), k.IsNano(),
 		slices.Contains([]types.Kind{types.Bool, types.Bytea, types.Time, types.UUID}, k):
 		return types.Of(k)
@@ -74,7 +69,7 @@ func StoredType(t types.Type) types.Type {
 // scale that suits its values. It encodes as many columns at once as parallel says.
 func NewWriter(out io.Writer, fields []tabular.Field, parallel int) *Writer {
 	w := &Writer{
-		Summaries: make([]Summary, len(fields)), Codec: compress.Codecs.Snappy,
+		Summaries: make([]Summary, len(fields)), Codec: compress.Codecs.Snappy, Nearest: nearestInFile,
 		out: out, fields: slices.Clone(fields), pending: vector.Blank(len(fields)), parallel: parallel,
 	}
 	for i, f := range fields {
@@ -121,10 +116,8 @@ func (w *Writer) flush(isLast bool) error {
 			f.Type.Precision, f.Type.Scale = types.MaxPrecision, uint8(fittingScale(w.pending.Cols[i], isLast))
 			f.Type.Length = 0
 		}
-		if f.Type.Free {
-			w.fields[i].Type = NearestDecimal(f.Type)
-		} else if w.OnlyMicros {
-			w.fields[i].Type.Kind = f.Type.Kind.InMicros()
+		if f.Type.Shape == "" {
+			w.fields[i].Type = w.Nearest(f.Type)
 		}
 	}
 	if w.pending.Len == 0 {
@@ -182,17 +175,41 @@ func (w *Writer) writeFlat(group *rowGroup, e *encoder, f tabular.Field, exact *
 		return err
 	}
 	e.encode(exact)
+	return w.writeExact(group, e)
+}
+
+// writeExact writes what e has encoded as the second part of the last chunk.
+func (w *Writer) writeExact(group *rowGroup, e *encoder) error {
 	group.chunks[len(group.chunks)-1][extensionField] = record{1: w.offset(), 2: int64(len(e.out)), 3: e.plainSize}
 	return w.write(e.out)
 }
 
 func (w *Writer) writeNested(group *rowGroup, e *encoder, f tabular.Field, v *vector.Vector) error {
-	leaves, err := shred(f, v)
-	for i := 0; err == nil && i < len(leaves); i++ {
-		e.encodeLeaf(leaves[i])
-		err = w.writeChunk(group, e, leaves[i].path)
+	s := w.newFieldShredder(f, new([]record))
+	for i := range v.Len {
+		if err := s.addRow(v, i, 0); err != nil {
+			return sqlerr.In(err, `column "%s"`, f.Name)
+		}
 	}
-	return err
+	for _, l := range s.leaves {
+		if err := w.writeLeaf(group, e, l); err != nil {
+			return sqlerr.In(err, `column "%s"`, f.Name)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) writeLeaf(group *rowGroup, e *encoder, l *entries) error {
+	nearest, exact, err := l.split()
+	if err != nil {
+		return err
+	}
+	e.encodeLeaf(nearest)
+	if err := w.writeChunk(group, e, l.path); err != nil || exact == nil {
+		return err
+	}
+	e.encodeLeaf(exact)
+	return w.writeExact(group, e)
 }
 
 // offset returns where the next bytes go.
@@ -246,7 +263,7 @@ func (w *Writer) Close() error {
 	schema, orders := []record{{4: "schema", 5: len(w.fields)}}, []record(nil)
 	for i, f := range w.fields {
 		first := len(schema)
-		for range fieldShredder(f, &schema).leaves {
+		for range w.newFieldShredder(f, &schema).leaves {
 			orders = append(orders, record{1: record{}})
 		}
 		if f.Mapping != nil {
