@@ -198,11 +198,7 @@ type Split struct {
 	Detail string
 }
 
-// SmallGroupRows is the most rows that a row group on disk may have for its parts to share their decompressed pages.
-const SmallGroupRows = 1 << 17
-
-// Skips says why a running scan may leave files unread. A small file that it could leave is one split, and nothing
-// opens it before its task does.
+// Skips says why a running scan may leave files unread. Nothing opens a file that it could leave before a task does.
 type Skips struct {
 	// HasLimit is set if it may stop before its last file.
 	HasLimit bool

@@ -33,8 +33,9 @@ type Footer struct {
 
 // Group is a row group.
 type Group struct {
-	Rows   int64
-	chunks []chunk // by leaf number
+	// First is the number of its first row within the file.
+	First, Rows int64
+	chunks      []chunk // by leaf number
 }
 
 // chunk is one column of one row group.
@@ -185,7 +186,7 @@ func (f *Footer) addGroup(raw groupMetadata, leaves []*leaf) error {
 	if len(raw.chunks) != len(leaves) || raw.rows < 0 || raw.rows > math.MaxInt64-f.Rows {
 		return errFooter
 	}
-	group := Group{Rows: raw.rows}
+	group := Group{First: f.Rows, Rows: raw.rows}
 	for i, l := range leaves {
 		c := &raw.chunks[i]
 		if !c.described || len(c.file) > 0 {

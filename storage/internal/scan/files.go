@@ -9,6 +9,8 @@ import (
 	"errors"
 	"io/fs"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/zarrowdb/zarrow/internal/cache"
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/storage/internal/cell"
@@ -24,7 +26,8 @@ type Files struct {
 	Workers FooterReaders
 	deletes *cache.Cache[string, *deleted]
 
-	known *cache.Cache[descriptionKey, versionedDescription]
+	known   *cache.Cache[descriptionKey, versionedDescription]
+	reading singleflight.Group
 }
 
 type descriptionKey struct {
@@ -80,6 +83,18 @@ func (f *Files) describe(
 	}
 	f.remember(key, file.Version, d)
 	return d, nil
+}
+
+// describeOnce has the splits of one file wait for a single reading of its footer. If that fails, perhaps because its
+// query has ended, each finds out for itself.
+func (f *Files) describeOnce(ctx context.Context, file *File) {
+	done := f.reading.DoChan(file.Path, func() (any, error) {
+		return f.describe(ctx, file, cell.Options{}, object.AllowAll)
+	})
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
 }
 
 func (f *Files) remember(key descriptionKey, version string, d *fileformat.Description) {

@@ -61,23 +61,32 @@ type FileSet struct {
 	Select func(predicates []tabular.PruningPredicate) ([]*File, error)
 }
 
+// filesAtOnce is how many files on disk are looked at together.
+const filesAtOnce = 8
+
 // Describe reads the footer, or infers the schema, of each file that has no description yet.
 func (s *FileSet) Describe(ctx context.Context, members []*File) {
-	const onDisk, inStore, most = 8, 128, 2048
-	if len(members) <= 1 {
-		s.describeEach(ctx, members)
-		return
-	}
-	concurrency := onDisk
-	if !object.IsLocal(members[0].Path) && members[0].Format == fileformat.Parquet {
+	const inStore, most = 128, 2048
+	concurrency := filesAtOnce
+	if len(members) > 1 && !object.IsLocal(members[0].Path) && members[0].Format == fileformat.Parquet {
 		concurrency = min(inStore*max(s.Files.footerReaders(members[0]), 1), most)
+	}
+	ctx = object.WithKeys(ctx, s.Keys)
+	inParallel(len(members), concurrency, func(i int) { s.describe(ctx, members[i]) })
+}
+
+// inParallel calls do with each number below n, in at most so many goroutines.
+func inParallel(n, concurrency int, do func(int)) {
+	if n == 1 {
+		do(0)
+		return
 	}
 	var next atomic.Int64
 	var group sync.WaitGroup
-	for range min(concurrency, len(members)) {
+	for range min(concurrency, n) {
 		group.Go(func() {
-			for i := next.Add(1); int(i) <= len(members); i = next.Add(1) {
-				s.describeEach(ctx, members[i-1:i])
+			for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
+				do(i - 1)
 			}
 		})
 	}
@@ -96,17 +105,14 @@ func (s *FileSet) check(ctx context.Context, m *File) {
 	}
 }
 
-func (s *FileSet) describeEach(ctx context.Context, members []*File) {
-	ctx = object.WithKeys(ctx, s.Keys)
-	for _, m := range members {
-		s.check(ctx, m)
-		if m.Err != nil || m.Description != nil {
-			continue
-		}
-		m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard)
-		if m.Err == nil && m.Footer != nil {
-			m.Description = m.Mapped(s.Fields)
-		}
+func (s *FileSet) describe(ctx context.Context, m *File) {
+	s.check(ctx, m)
+	if m.Err != nil || m.Description != nil {
+		return
+	}
+	m.Description, m.Err = s.Files.describe(ctx, m, s.Options, s.Guard)
+	if m.Err == nil && m.Footer != nil {
+		m.Description = m.Mapped(s.Fields)
 	}
 }
 
@@ -227,7 +233,7 @@ func (s *FileSet) wanted(predicates []tabular.PruningPredicate) (files []*File, 
 	return slices.DeleteFunc(files, func(m *File) bool { return !m.MayMatch(s.Fields, predicates) }), err
 }
 
-// splits opens no file for which fromLog gives the detail of one split.
+// splits opens no file for which fromLog gives a detail.
 func (s *FileSet) splits(
 	ctx context.Context, predicates []tabular.PruningPredicate, fromLog func(*File) *detail,
 ) (splits []tabular.Split, err error) {
@@ -236,28 +242,31 @@ func (s *FileSet) splits(
 		return nil, err
 	}
 	details := make([]*detail, len(wanted))
-	var needed []*File
+	var needed, unopened []*File
 	for i, m := range wanted {
 		details[i] = fromLog(m)
 		if details[i] == nil && m.Description == nil {
 			needed = append(needed, m)
+		} else if details[i] != nil && details[i].Unopened {
+			unopened = append(unopened, m)
 		}
 	}
 	s.Describe(ctx, needed)
+	refusals := make([]error, len(unopened))
+	inParallel(len(unopened), filesAtOnce, func(i int) { refusals[i] = s.vet(ctx, unopened[i]) })
+	if err := cmp.Or(refusals...); err != nil {
+		return nil, err
+	}
 	splits = make([]tabular.Split, 0, len(wanted))
 	for i, m := range wanted {
 		if details[i] != nil {
-			split, err := s.splitFromLog(ctx, m, *details[i])
-			if err != nil {
-				return nil, err
-			}
-			splits = append(splits, split)
+			splits = appendFromLog(splits, m, *details[i])
 			continue
 		}
 		if err := cmp.Or(m.Err, s.guardDeletes(m)); err != nil {
 			return nil, err
 		}
-		d := s.detailOf(m)
+		d := s.newDetail(m)
 		for i, index := range s.Match(m.Description) {
 			if index >= 0 && s.Fields[index].Name != m.Fields[i].Name {
 				d.Renamed[s.Fields[index].Name] = m.Fields[i].Name
@@ -278,7 +287,7 @@ func (s *FileSet) splits(
 	return splits, nil
 }
 
-func (s *FileSet) detailOf(m *File) detail {
+func (s *FileSet) newDetail(m *File) detail {
 	return detail{
 		Format: m.Format, Partition: m.Partition, Renamed: map[string]string{},
 		Declared: s.Declared, Data: m.Data, Deletes: m.Deletes, Keys: s.Keys, Microseconds: s.Options.Microseconds,
@@ -306,16 +315,18 @@ func (s *FileSet) appendGroups(
 	return splits
 }
 
-// divide takes the split's file if that is known. Where a remote one has no index of its pages, each part must fetch
-// those before its own, so it makes only a few.
+// mostPartsWithoutIndex bounds the parts of a remote row group that has no index of its pages, since each part must
+// fetch the pages before its own.
+const mostPartsWithoutIndex = 4
+
+// divide takes the split's file if that is known.
 func divide(split tabular.Split, n int64, file *File) []tabular.Split {
-	const mostWithoutIndex = 4
 	d, err := detailOf(split)
 	if err != nil || d.Format != fileformat.Parquet || d.Counted || d.Unopened {
 		return []tabular.Split{split}
 	}
 	if split.IsRemote() && (file == nil || file.Description == nil || !file.Footer.HasPageIndex(split.Group)) {
-		n = min(n, mostWithoutIndex)
+		n = min(n, mostPartsWithoutIndex)
 	}
 	parts := slices.Repeat([]tabular.Split{split}, int(n))
 	for i := range n {

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
-	"sync"
 
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
@@ -38,11 +36,11 @@ type detail struct {
 	Microseconds bool `json:",omitempty"`
 	// Counted marks a split that has no file, and whose rows have only partition columns.
 	Counted bool `json:",omitempty"`
-	// Unopened marks a split that is a whole file, of which the planner has seen only what the log says.
+	// Unopened marks a split of a file of which the planner has seen only what the log says.
 	Unopened bool `json:",omitempty"`
 	// Ranges holds the least and greatest values that the log gives for some fields that are words.
 	Ranges map[string][2]int64 `json:",omitempty"`
-	// From and To, if it is set, enclose the rows of a row group that several splits share.
+	// From and To, if it is set, enclose the rows of a row group, or an unopened file, that several splits share.
 	From, To int64 `json:",omitempty"`
 }
 
@@ -78,6 +76,9 @@ type Reader struct {
 	// position gives the number within a Parquet file of the batch's first row.
 	position func() int64
 }
+
+// smallGroupRows is the most rows that a row group on disk may have for its parts to share their decompressed pages.
+const smallGroupRows = 1 << 17
 
 // readColumn is either constant, or the column at index among those read from the file.
 type readColumn struct {
@@ -133,6 +134,9 @@ func (f *Files) Open(
 	case d.Format == fileformat.Parquet:
 		// Workers need no guard, since they open only the versions of files that a coordinator has checked.
 		file := &File{Info: info, Format: d.Format, Data: d.Data}
+		if d.Unopened && d.From+d.To > 0 {
+			f.describeOnce(ctx, file)
+		}
 		described, failure := f.describe(ctx, file, cell.Options{}, object.AllowAll)
 		if failure != nil {
 			return nil, cmp.Or(readFailure(info, r.file.Close()), failure)
@@ -242,22 +246,18 @@ func (r *Reader) openParquet(
 	if d.Microseconds || d.Declared { // A table's own type asks for them.
 		footer = footer.InMicroseconds()
 	}
+	rows := &rowRange{footer: footer, file: r.file, names: names, predicates: usable}
+	r.part, r.position = rows, rows.position
 	if d.Unopened {
-		whole := &wholeFile{footer: footer, file: r.file, names: names, predicates: usable}
-		r.part, r.position = whole, whole.position
-		return whole.openNext()
+		rows.from = snap(footer, d.From, partRows(r.path))
+		rows.to = snap(footer, cmp.Or(d.To, footer.Rows), partRows(r.path))
+		return rows.openNext()
 	}
-	part, err := footer.OpenPart(r.file, group, d.From, cmp.Or(d.To, math.MaxInt64), names, usable)
-	firstRow := sync.OnceValue(func() (rows int64) {
-		for _, earlier := range file.Footer.Groups[:group] {
-			rows += earlier.Rows
-		}
-		return rows
-	})
-	r.position = func() int64 { return firstRow() + part.Position() }
-	r.part = part
-	if d.To > 0 && object.IsLocal(r.path) && file.Footer.Groups[group].Rows <= tabular.SmallGroupRows {
-		r.Sharable = part
+	own := footer.Groups[group]
+	rows.from, rows.to = own.First+d.From, own.First+cmp.Or(d.To, own.Rows)
+	err = rows.openNext()
+	if d.To > 0 && object.IsLocal(r.path) && own.Rows <= smallGroupRows {
+		r.Sharable = rows.group
 	}
 	return err
 }

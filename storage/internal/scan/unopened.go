@@ -10,13 +10,11 @@ import (
 	"github.com/zarrowdb/zarrow/internal/object"
 	"github.com/zarrowdb/zarrow/internal/tabular"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/storage/internal/fileformat"
-	"github.com/zarrowdb/zarrow/storage/internal/parquet"
 )
 
-// This file plans splits from a table's log alone, and reads them. A LIMIT or a runtime filter can then spare a file
-// even the reading of its footer.
+// This file plans splits from a table's log alone. A LIMIT or a runtime filter can then spare a file even the reading
+// of its footer.
 
 // onlyCounted serves a scan that wants no stored column.
 func onlyCounted(m *File) *detail {
@@ -26,17 +24,23 @@ func onlyCounted(m *File) *detail {
 	return &detail{Format: m.Format, Partition: m.Partition, Declared: true, Counted: true}
 }
 
-// unopened returns nil for a file that the scan is likely to read, or that is too large for one task.
-func (s *FileSet) unopened(m *File, skips tabular.Skips) *detail {
-	const onDisk, inStore = 1 << 17, 1 << 20 // A footer on disk costs little, beside sharing the file's rows.
-	mostRows := int64(inStore)
-	if object.IsLocal(m.Path) {
-		mostRows = onDisk
+// partRows returns the most rows in a split that is planned from the log. On disk that is a usual row group, so that
+// tasks end together. In a store it is more, since each split costs requests.
+func partRows(path string) int64 {
+	const onDisk, inStore = 1 << 17, 1 << 20
+	if object.IsLocal(path) {
+		return onDisk
 	}
-	if m.Live <= 0 || m.Live > mostRows || m.Data != nil || (!skips.HasLimit && skips.Filtered == nil) {
+	return inStore
+}
+
+// unopened returns nil for a file that the scan is likely to read, or that is large and whose row groups are known.
+func (s *FileSet) unopened(m *File, skips tabular.Skips) *detail {
+	isBetterCut := m.Live > partRows(m.Path) && m.Description != nil
+	if m.Live <= 0 || isBetterCut || m.Data != nil || (!skips.HasLimit && skips.Filtered == nil) {
 		return nil
 	}
-	d, maySkip := s.detailOf(m), skips.HasLimit
+	d, maySkip := s.newDetail(m), skips.HasLimit
 	d.Unopened, d.Renamed, d.Ranges = true, m.Renamed, map[string][2]int64{}
 	for _, f := range skips.Filtered {
 		if _, isPartition := m.Partition[f.Stored()]; isPartition {
@@ -65,17 +69,35 @@ func (s *FileSet) narrowRange(m *File, name string) tabular.Range {
 	return own
 }
 
-func (s *FileSet) splitFromLog(ctx context.Context, m *File, d detail) (tabular.Split, error) {
-	if d.Counted {
-		return tabular.Split{Rows: m.Live, Detail: d.encode()}, nil
-	}
+// vet does for a file that stays unopened the checks that reading its footer would have done.
+func (s *FileSet) vet(ctx context.Context, m *File) error {
 	s.check(ctx, m)
 	if m.Err != nil && m.Version == "" { // Any other error is from sampling it, and matters only if a task opens it.
-		return tabular.Split{}, m.Err
+		return m.Err
 	}
-	split := tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Rows: m.Live, Detail: d.encode()}
 	// A worker opens whatever it is given, so this is the last place to refuse a path that the log names.
-	return split, cmp.Or(s.Guard(m.Path), s.guardDeletes(m))
+	return cmp.Or(s.Guard(m.Path), s.guardDeletes(m))
+}
+
+// appendFromLog cuts a file by the log's count of its rows. The last split has no end, so a count that leaves out
+// deleted rows, or is wrong, loses none.
+func appendFromLog(splits []tabular.Split, m *File, d detail) []tabular.Split {
+	const mostParts = 1024
+	if d.Counted {
+		return append(splits, tabular.Split{Rows: m.Live, Detail: d.encode()})
+	}
+	parts := min((m.Live-1)/partRows(m.Path)+1, mostParts)
+	rows := m.Live / parts
+	for i := range parts {
+		split := tabular.Split{Path: m.Path, Version: m.Version, Size: m.Size, Rows: rows}
+		d.From, d.To = i*rows, (i+1)*rows
+		if i == parts-1 {
+			d.To, split.Rows = 0, m.Live-d.From
+		}
+		split.Detail = d.encode()
+		splits = append(splits, split)
+	}
+	return splits
 }
 
 // excludes reports whether a split's partition or ranges show that it has no row within the predicates.
@@ -106,57 +128,4 @@ func respelled(file *fileformat.Description, fields []tabular.Field, renamed map
 	}
 	maps.Copy(all, renamed)
 	return all
-}
-
-// wholeFile reads in turn each row group that the predicates admit.
-type wholeFile struct {
-	footer     *parquet.Footer
-	file       object.File
-	names      []string
-	predicates []tabular.PruningPredicate
-	// group is nil at the end. It starts at the file's row first, and next is the one after it.
-	group          *parquet.Reader
-	next           int
-	first, nextRow int64
-}
-
-func (w *wholeFile) openNext() (err error) {
-	w.Close()
-	for ; w.group == nil && err == nil && w.next < len(w.footer.Groups); w.next++ {
-		w.first, w.nextRow = w.nextRow, w.nextRow+w.footer.Groups[w.next].Rows
-		if w.nextRow > w.first && w.footer.Admits(w.next, w.predicates...) {
-			w.group, err = w.footer.Open(w.file, w.next, w.names, w.predicates)
-		}
-	}
-	return err
-}
-
-func (w *wholeFile) Next() (n int, err error) {
-	for w.group != nil && n == 0 && err == nil {
-		n, err = w.group.Next()
-		if n == 0 && err == nil {
-			err = w.openNext()
-		}
-	}
-	return n, err
-}
-
-func (w *wholeFile) Column(i int, rows []int32) (*vector.Vector, error) {
-	return w.group.Column(i, rows)
-}
-
-func (w *wholeFile) position() int64 { return w.first + w.group.Position() }
-
-func (w *wholeFile) Footprint() int64 {
-	if w.group == nil {
-		return 0
-	}
-	return w.group.Footprint()
-}
-
-func (w *wholeFile) Close() {
-	if w.group != nil {
-		w.group.Close()
-		w.group = nil
-	}
 }
