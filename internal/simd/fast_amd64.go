@@ -24,7 +24,7 @@ var setBits = func() (indexes [256][8]byte) {
 	return indexes
 }()
 
-// Each function here does as many whole groups of eight as it can, and says how far it came.
+// Each function here does as many whole groups of eight, or of sixteen, as it can, and says how far it came.
 
 func greatestFast(values []int32) (greatest uint32, done int) {
 	if !enabled {
@@ -38,16 +38,16 @@ func greatestFast(values []int32) (greatest uint32, done int) {
 
 // AVX2 compares only signed values, so distances are counted from the least one.
 func selectRangeFast[T Word](out []int32, values []T, lo, hi int64) (selected, done int) {
-	done = len(values) &^ 7
+	done = inWholeSteps(len(values))
 	switch values := any(values).(type) {
 	case []int32:
 		lo, hi = max(lo, math.MinInt32), min(hi, math.MaxInt32)
 		if enabled && lo <= hi && hi-lo < math.MaxUint32 {
-			return selectRange32AVX2(out, values[:done], math.MinInt32-lo, math.MinInt32+hi-lo+1), done
+			return selectRange32(out, values[:done], math.MinInt32-lo, math.MinInt32+hi-lo+1), done
 		}
 	case []int64:
 		if enabled && uint64(hi-lo) < math.MaxUint64 {
-			return selectRange64AVX2(out, values[:done], math.MinInt64-lo, math.MinInt64+hi-lo+1), done
+			return selectRange64(out, values[:done], math.MinInt64-lo, math.MinInt64+hi-lo+1), done
 		}
 	}
 	return 0, 0
@@ -57,15 +57,15 @@ func selectMembersFast[T Word](out []int32, values []T, set []uint64, base int64
 	if !enabled || size > math.MaxInt32 {
 		return 0, 0
 	}
-	done = len(values) &^ 7
+	done = inWholeSteps(len(values))
 	switch values := any(values).(type) {
 	case []int32:
 		// So that no distance wraps around into the set.
 		if math.MinInt32 <= base && base <= math.MaxInt32+1-int64(size) {
-			return selectMembers32AVX2(out, values[:done], set, base, size), done
+			return selectMembers32(out, values[:done], set, base, size), done
 		}
 	case []int64:
-		return selectMembers64AVX2(out, values[:done], set, base, size), done
+		return selectMembers64(out, values[:done], set, base, size), done
 	}
 	return 0, 0
 }
@@ -156,12 +156,12 @@ func selectOthersFast[T Word](out []int32, values []T, x T) (selected, done int)
 	if !enabled {
 		return 0, 0
 	}
-	done = len(values) &^ 7
+	done = inWholeSteps(len(values))
 	switch values := any(values).(type) {
 	case []int32:
-		selected = selectRange32AVX2(out, values[:done], math.MaxInt32-int64(x), math.MaxInt32)
+		selected = selectRange32(out, values[:done], math.MaxInt32-int64(x), math.MaxInt32)
 	case []int64:
-		selected = selectRange64AVX2(out, values[:done], math.MaxInt64-int64(x), math.MaxInt64)
+		selected = selectRange64(out, values[:done], math.MaxInt64-int64(x), math.MaxInt64)
 	}
 	return selected, done
 }
@@ -170,14 +170,9 @@ func sumFast[T Word](values []T) (high, low int64, done int) {
 	if !enabled {
 		return 0, 0, 0
 	}
-	var totals, highs [4]int64
-	done = len(values) &^ 7
-	switch values := any(values).(type) {
-	case []int32:
-		sum32AVX2(values[:done], &totals, &highs)
-	case []int64:
-		sum64AVX2(values[:done], &totals, &highs)
-	}
+	var totals, highs [8]int64
+	done = inWholeSteps(len(values))
+	sumInLanes(values[:done], &totals, &highs)
 	for lane := range totals {
 		high, low = high+highs[lane], low+totals[lane]-highs[lane]<<32
 	}
@@ -185,9 +180,13 @@ func sumFast[T Word](values []T) (high, low int64, done int) {
 }
 
 func extentFast[T Word](values []T) (least, greatest T, done int) {
-	done = len(values) &^ 7
+	done = inWholeSteps(len(values))
 	if !enabled || done == 0 {
 		return values[0], values[0], 0
+	}
+	if wide {
+		least, greatest = extentWide(values[:done])
+		return least, greatest, done
 	}
 	var lows, highs [8]T
 	switch values := any(values).(type) {
@@ -247,8 +246,8 @@ func selectBitsFast(out []int32, set []uint64) (selected, done int) {
 	if !enabled {
 		return 0, 0
 	}
-	done = len(out) &^ 7
-	return selectBitsAVX2(out, out[:done], set), done
+	done = inWholeSteps(len(out))
+	return selectBits(out, done, set), done
 }
 
 // bitsBelow has, for each bit of a byte, how many set ones are below it.

@@ -2,7 +2,7 @@
 
 package simd
 
-var enabled = false
+var enabled, wide = false, false
 
 func greatestFast([]int32) (greatest uint32, done int) { return 0, 0 }
 

@@ -29,6 +29,14 @@ func checkWords[T Word](t *testing.T) {
 		if least, greatest := Extent(values); least != slices.Min(values) || greatest != slices.Max(values) {
 			t.Fatalf("%v do not reach from %d to %d", values, least, greatest)
 		}
+		agree(t, "Extent", func() []T {
+			least, greatest := Extent(values)
+			return []T{least, greatest}
+		})
+		agree(t, "Sum", func() [2]int64 {
+			high, low := Sum(values)
+			return [2]int64{high + low>>32, int64(uint32(low))}
+		})
 		agree(t, "SelectOthers", func() []int32 { return SelectOthers(make([]int32, len(values)), values, values[0]) })
 		agree(t, "Gather", func() []T {
 			dst := make([]T, len(rows))

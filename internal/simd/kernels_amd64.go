@@ -82,6 +82,26 @@ func extent32AVX2(values []int32, least *[8]int32, greatest *[8]int32)
 //go:noescape
 func markRunEnds32AVX2(ends []uint64, values []int32)
 
+// selectRange32AVX512 is as for AVX2.
+//
+//go:noescape
+func selectRange32AVX512(out []int32, values []int32, shift int64, limit int64) int
+
+// selectMembers32AVX512 is as for AVX2.
+//
+//go:noescape
+func selectMembers32AVX512(out []int32, values []int32, set []uint64, base int64, size uint64) int
+
+// sum32AVX512 is as for AVX2.
+//
+//go:noescape
+func sum32AVX512(values []int32, totals *[8]int64, highs *[8]int64)
+
+// extent32AVX512 leaves in each lane the least and the greatest of every sixteenth value, of which there are some.
+//
+//go:noescape
+func extent32AVX512(values []int32, least *[16]int32, greatest *[16]int32)
+
 // selectRange64AVX2 selects the values that are less than limit once shift has been added, which may wrap around.
 //
 //go:noescape
@@ -111,6 +131,26 @@ func extent64AVX2(values []int64, least *[8]int64, greatest *[8]int64)
 //
 //go:noescape
 func markRunEnds64AVX2(ends []uint64, values []int64)
+
+// selectRange64AVX512 is as for AVX2.
+//
+//go:noescape
+func selectRange64AVX512(out []int32, values []int64, shift int64, limit int64) int
+
+// selectMembers64AVX512 is as for AVX2.
+//
+//go:noescape
+func selectMembers64AVX512(out []int32, values []int64, set []uint64, base int64, size uint64) int
+
+// sum64AVX512 is as for AVX2.
+//
+//go:noescape
+func sum64AVX512(values []int64, totals *[8]int64, highs *[8]int64)
+
+// extent64AVX512 leaves in each lane the least and the greatest of every sixteenth value, of which there are some.
+//
+//go:noescape
+func extent64AVX512(values []int64, least *[16]int64, greatest *[16]int64)
 
 // gatherFewAVX2 holds all of src in two registers.
 //
@@ -146,6 +186,11 @@ func insertAVX2(slots []uint64, cursors []uint64, rows []int32, ids []int32, fou
 //
 //go:noescape
 func findPairAVX2(s []byte, first uint64, last uint64, distance int) int
+
+// selectBitsAVX512 takes n bits.
+//
+//go:noescape
+func selectBitsAVX512(out []int32, n int, set []uint64) int
 
 // fold carries a CRC32C, without its inversions, over n bytes. n is a multiple of 256, and at least 512.
 //

@@ -754,6 +754,148 @@ test:
 	VZEROUPPER
 	RET
 
+// func selectRange32AVX512(out []int32, values []int32, shift int64, limit int64) int
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·selectRange32AVX512(SB), NOSPLIT, $0-72
+	MOVQ         shift+48(FP), AX
+	VPBROADCASTD AX, Z0
+	MOVQ         limit+56(FP), AX
+	VPBROADCASTD AX, Z1
+	MOVQ         values_base+24(FP), AX
+	MOVQ         values_len+32(FP), CX
+	MOVQ         out_base+0(FP), DX
+	MOVQ         out_len+8(FP), BX
+	MOVL         $0x00000010, BX
+	VPBROADCASTD BX, Z3
+	XORL         BX, BX
+	LEAQ         ·firstRows+0(SB), SI
+	VMOVDQU32    (SI), Z2
+	XORL         SI, SI
+	JMP          test
+
+loop:
+	VPADDD      (AX)(SI*4), Z0, Z4
+	VPCMPD      $0x01, Z1, Z4, K1
+	VMOVDQA32   Z2, Z4
+	VPCOMPRESSD Z2, K1, Z4
+	VMOVDQU32   Z4, (DX)(BX*4)
+	KMOVW       K1, DI
+	POPCNTL     DI, DI
+	ADDQ        DI, BX
+	VPADDD      Z3, Z2, Z2
+	ADDQ        $0x10, SI
+
+test:
+	CMPQ SI, CX
+	JB   loop
+	VZEROUPPER
+	MOVQ BX, ret+64(FP)
+	RET
+
+// func selectMembers32AVX512(out []int32, values []int32, set []uint64, base int64, size uint64) int
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·selectMembers32AVX512(SB), NOSPLIT, $0-96
+	MOVQ         set_base+48(FP), AX
+	MOVQ         set_len+56(FP), CX
+	MOVQ         base+72(FP), CX
+	VPBROADCASTD CX, Z0
+	MOVQ         size+80(FP), CX
+	VPBROADCASTD CX, Z1
+	MOVL         $0x00000001, CX
+	VPBROADCASTD CX, Z2
+	MOVQ         values_base+24(FP), CX
+	MOVQ         values_len+32(FP), DX
+	MOVQ         out_base+0(FP), BX
+	MOVQ         out_len+8(FP), SI
+	MOVL         $0x00000010, SI
+	VPBROADCASTD SI, Z4
+	XORL         SI, SI
+	LEAQ         ·firstRows+0(SB), DI
+	VMOVDQU32    (DI), Z3
+	XORL         DI, DI
+	JMP          test
+
+loop:
+	VMOVDQU32   (CX)(DI*4), Z5
+	VPSUBD      Z0, Z5, Z5
+	VPMINUD     Z1, Z5, Z5
+	VPSRLD      $0x05, Z5, Z6
+	KXNORW      K0, K0, K1
+	VPXORD      Z6, Z6, Z7
+	VPGATHERDD  (AX)(Z6*4), K1, Z7
+	VPRORVD     Z5, Z7, Z7
+	VPTESTMD    Z2, Z7, K1
+	VMOVDQA32   Z3, Z5
+	VPCOMPRESSD Z3, K1, Z5
+	VMOVDQU32   Z5, (BX)(SI*4)
+	KMOVW       K1, R8
+	POPCNTL     R8, R8
+	ADDQ        R8, SI
+	VPADDD      Z4, Z3, Z3
+	ADDQ        $0x10, DI
+
+test:
+	CMPQ DI, DX
+	JB   loop
+	VZEROUPPER
+	MOVQ SI, ret+88(FP)
+	RET
+
+// func sum32AVX512(values []int32, totals *[8]int64, highs *[8]int64)
+// Requires: AVX, AVX512F
+TEXT ·sum32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	MOVQ         totals+24(FP), DX
+	MOVQ         highs+32(FP), BX
+	MOVL         $0x00000000, SI
+	VPBROADCASTD SI, Z0
+	MOVL         $0x00000000, SI
+	VPBROADCASTD SI, Z1
+	XORL         SI, SI
+	JMP          test
+
+loop:
+	VPMOVSXDQ (AX)(SI*4), Z2
+	VPADDQ    Z2, Z0, Z0
+	VPMOVSXDQ 32(AX)(SI*4), Z2
+	VPADDQ    Z2, Z0, Z0
+	ADDQ      $0x10, SI
+
+test:
+	CMPQ      SI, CX
+	JB        loop
+	VMOVDQU64 Z0, (DX)
+	VMOVDQU64 Z1, (BX)
+	VZEROUPPER
+	RET
+
+// func extent32AVX512(values []int32, least *[16]int32, greatest *[16]int32)
+// Requires: AVX, AVX512F
+TEXT ·extent32AVX512(SB), NOSPLIT, $0-40
+	MOVQ      values_base+0(FP), AX
+	MOVQ      values_len+8(FP), CX
+	MOVQ      least+24(FP), DX
+	MOVQ      greatest+32(FP), BX
+	VMOVDQU64 (AX), Z0
+	VMOVDQU64 (AX), Z1
+	XORL      SI, SI
+	JMP       test
+
+loop:
+	VMOVDQU64 (AX)(SI*4), Z2
+	VPMINSD   Z2, Z0, Z0
+	VPMAXSD   Z2, Z1, Z1
+	ADDQ      $0x10, SI
+
+test:
+	CMPQ      SI, CX
+	JB        loop
+	VMOVDQU64 Z0, (DX)
+	VMOVDQU64 Z1, (BX)
+	VZEROUPPER
+	RET
+
 // func selectRange64AVX2(out []int32, values []int64, shift int64, limit int64) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·selectRange64AVX2(SB), NOSPLIT, $0-72
@@ -1010,6 +1152,168 @@ loop:
 test:
 	CMPQ BX, DX
 	JB   loop
+	VZEROUPPER
+	RET
+
+// func selectRange64AVX512(out []int32, values []int64, shift int64, limit int64) int
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·selectRange64AVX512(SB), NOSPLIT, $0-72
+	MOVQ         shift+48(FP), AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         limit+56(FP), AX
+	VPBROADCASTQ AX, Z1
+	MOVQ         values_base+24(FP), AX
+	MOVQ         values_len+32(FP), CX
+	MOVQ         out_base+0(FP), DX
+	MOVQ         out_len+8(FP), BX
+	MOVL         $0x00000010, BX
+	VPBROADCASTD BX, Z3
+	XORL         BX, BX
+	LEAQ         ·firstRows+0(SB), SI
+	VMOVDQU32    (SI), Z2
+	XORL         SI, SI
+	JMP          test
+
+loop:
+	VPADDQ      (AX)(SI*8), Z0, Z4
+	VPCMPQ      $0x01, Z1, Z4, K1
+	VPADDQ      64(AX)(SI*8), Z0, Z4
+	VPCMPQ      $0x01, Z1, Z4, K2
+	KUNPCKBW    K1, K2, K1
+	VMOVDQA32   Z2, Z4
+	VPCOMPRESSD Z2, K1, Z4
+	VMOVDQU32   Z4, (DX)(BX*4)
+	KMOVW       K1, DI
+	POPCNTL     DI, DI
+	ADDQ        DI, BX
+	VPADDD      Z3, Z2, Z2
+	ADDQ        $0x10, SI
+
+test:
+	CMPQ SI, CX
+	JB   loop
+	VZEROUPPER
+	MOVQ BX, ret+64(FP)
+	RET
+
+// func selectMembers64AVX512(out []int32, values []int64, set []uint64, base int64, size uint64) int
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·selectMembers64AVX512(SB), NOSPLIT, $0-96
+	MOVQ         set_base+48(FP), AX
+	MOVQ         set_len+56(FP), CX
+	MOVQ         base+72(FP), CX
+	VPBROADCASTQ CX, Z0
+	MOVQ         size+80(FP), CX
+	VPBROADCASTQ CX, Z1
+	MOVL         $0x00000001, CX
+	VPBROADCASTD CX, Z2
+	MOVQ         values_base+24(FP), CX
+	MOVQ         values_len+32(FP), DX
+	MOVQ         out_base+0(FP), BX
+	MOVQ         out_len+8(FP), SI
+	MOVL         $0x00000010, SI
+	VPBROADCASTD SI, Z4
+	XORL         SI, SI
+	LEAQ         ·firstRows+0(SB), DI
+	VMOVDQU32    (DI), Z3
+	XORL         DI, DI
+	JMP          test
+
+loop:
+	VMOVDQU64    (CX)(DI*8), Z5
+	VPSUBQ       Z0, Z5, Z5
+	VPMINUQ      Z1, Z5, Z5
+	VPMOVQD      Z5, Y5
+	VMOVDQU64    64(CX)(DI*8), Z6
+	VPSUBQ       Z0, Z6, Z6
+	VPMINUQ      Z1, Z6, Z6
+	VPMOVQD      Z6, Y6
+	VINSERTI64X4 $0x01, Y6, Z5, Z5
+	VPSRLD       $0x05, Z5, Z6
+	KXNORW       K0, K0, K1
+	VPXORD       Z6, Z6, Z7
+	VPGATHERDD   (AX)(Z6*4), K1, Z7
+	VPRORVD      Z5, Z7, Z7
+	VPTESTMD     Z2, Z7, K1
+	VMOVDQA32    Z3, Z5
+	VPCOMPRESSD  Z3, K1, Z5
+	VMOVDQU32    Z5, (BX)(SI*4)
+	KMOVW        K1, R8
+	POPCNTL      R8, R8
+	ADDQ         R8, SI
+	VPADDD       Z4, Z3, Z3
+	ADDQ         $0x10, DI
+
+test:
+	CMPQ DI, DX
+	JB   loop
+	VZEROUPPER
+	MOVQ SI, ret+88(FP)
+	RET
+
+// func sum64AVX512(values []int64, totals *[8]int64, highs *[8]int64)
+// Requires: AVX, AVX512F
+TEXT ·sum64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	MOVQ         totals+24(FP), DX
+	MOVQ         highs+32(FP), BX
+	MOVL         $0x00000000, SI
+	VPBROADCASTD SI, Z0
+	MOVL         $0x00000000, SI
+	VPBROADCASTD SI, Z1
+	XORL         SI, SI
+	JMP          test
+
+loop:
+	VMOVDQU64 (AX)(SI*8), Z2
+	VPADDQ    Z2, Z0, Z0
+	VPSRAQ    $0x20, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVDQU64 64(AX)(SI*8), Z2
+	VPADDQ    Z2, Z0, Z0
+	VPSRAQ    $0x20, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	ADDQ      $0x10, SI
+
+test:
+	CMPQ      SI, CX
+	JB        loop
+	VMOVDQU64 Z0, (DX)
+	VMOVDQU64 Z1, (BX)
+	VZEROUPPER
+	RET
+
+// func extent64AVX512(values []int64, least *[16]int64, greatest *[16]int64)
+// Requires: AVX, AVX512F
+TEXT ·extent64AVX512(SB), NOSPLIT, $0-40
+	MOVQ      values_base+0(FP), AX
+	MOVQ      values_len+8(FP), CX
+	MOVQ      least+24(FP), DX
+	MOVQ      greatest+32(FP), BX
+	VMOVDQU64 (AX), Z0
+	VMOVDQU64 (AX), Z1
+	VMOVDQU64 64(AX), Z2
+	VMOVDQU64 64(AX), Z3
+	XORL      SI, SI
+	JMP       test
+
+loop:
+	VMOVDQU64 (AX)(SI*8), Z4
+	VPMINSQ   Z4, Z0, Z0
+	VPMAXSQ   Z4, Z1, Z1
+	VMOVDQU64 64(AX)(SI*8), Z4
+	VPMINSQ   Z4, Z2, Z2
+	VPMAXSQ   Z4, Z3, Z3
+	ADDQ      $0x10, SI
+
+test:
+	CMPQ      SI, CX
+	JB        loop
+	VMOVDQU64 Z0, (DX)
+	VMOVDQU64 Z1, (BX)
+	VMOVDQU64 Z2, 64(DX)
+	VMOVDQU64 Z3, 64(BX)
 	VZEROUPPER
 	RET
 
@@ -1323,6 +1627,41 @@ found:
 	ADDQ SI, BX
 	MOVQ BX, ret+48(FP)
 	VZEROUPPER
+	RET
+
+// func selectBitsAVX512(out []int32, n int, set []uint64) int
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·selectBitsAVX512(SB), NOSPLIT, $0-64
+	MOVQ         set_base+32(FP), AX
+	MOVQ         set_len+40(FP), CX
+	MOVQ         n+24(FP), CX
+	MOVQ         out_base+0(FP), DX
+	MOVQ         out_len+8(FP), BX
+	MOVL         $0x00000010, BX
+	VPBROADCASTD BX, Z1
+	XORL         BX, BX
+	LEAQ         ·firstRows+0(SB), SI
+	VMOVDQU32    (SI), Z0
+	XORL         SI, SI
+	JMP          test
+
+loop:
+	KMOVW       (AX), K1
+	ADDQ        $0x02, AX
+	VMOVDQA32   Z0, Z2
+	VPCOMPRESSD Z0, K1, Z2
+	VMOVDQU32   Z2, (DX)(BX*4)
+	KMOVW       K1, DI
+	POPCNTL     DI, DI
+	ADDQ        DI, BX
+	VPADDD      Z1, Z0, Z0
+	ADDQ        $0x10, SI
+
+test:
+	CMPQ SI, CX
+	JB   loop
+	VZEROUPPER
+	MOVQ BX, ret+56(FP)
 	RET
 
 // func fold(crc uint64, src *byte, n int, factors *[2]uint64) uint64

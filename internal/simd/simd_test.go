@@ -12,17 +12,25 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// agree runs f with the assembly and with its twin.
+// agree runs f with each kind of assembly that the processor has, and with the twin.
 func agree[T any](t *testing.T, what string, f func() T) {
 	t.Helper()
 	if !enabled {
 		t.Skip("this processor runs only the plain Go")
 	}
-	fast := f()
+	defer func(wasWide bool) { enabled, wide = true, wasWide }(wide)
+	fast := map[string]T{}
+	if wide {
+		fast["AVX-512"] = f()
+	}
+	wide = false
+	fast["AVX2"] = f()
 	enabled = false
-	defer func() { enabled = true }()
-	if plain := f(); !reflect.DeepEqual(fast, plain) {
-		t.Fatalf("%s: the assembly gives %.80v, and its twin %.80v", what, fast, plain)
+	plain := f()
+	for name, result := range fast {
+		if !reflect.DeepEqual(result, plain) {
+			t.Fatalf("%s: %s gives %.80v, and its twin %.80v", what, name, result, plain)
+		}
 	}
 }
 
@@ -228,6 +236,38 @@ func TestChecksum(t *testing.T) {
 		if CopyChecksum(before, copied, part) != Checksum(before, part) ||
 			!bytes.Equal(copied, append(slices.Clip(part), 0)) {
 			t.Fatalf("CopyChecksum differs on %d bytes", length)
+		}
+	}
+}
+
+// BenchmarkKernels shows what each kind of assembly gains on this processor.
+func BenchmarkKernels(b *testing.B) {
+	defer func(wasEnabled, wasWide bool) { enabled, wide = wasEnabled, wasWide }(enabled, wide)
+	r, values, out, set := rand.New(rand.NewPCG(3, 3)), make([]int64, 2048), make([]int32, 2048), make([]uint64, 2048)
+	for i := range values {
+		values[i], set[i] = r.Int64N(1<<16), r.Uint64()>>1
+	}
+	kinds := []string{"Go"}
+	if enabled {
+		kinds = append(kinds, "AVX2")
+	}
+	if wide {
+		kinds = append(kinds, "AVX-512")
+	}
+	for name, kernel := range map[string]func(){
+		"SelectRange":   func() { SelectRange(out, values, 1000, 30_000) },
+		"SelectMembers": func() { SelectMembers(out, values, set, 0, 1<<16-1) },
+		"SelectBits":    func() { SelectBits(out, set) },
+		"Sum":           func() { Sum(values) },
+		"Extent":        func() { Extent(values) },
+	} {
+		for _, kind := range kinds {
+			enabled, wide = kind != "Go", kind == "AVX-512"
+			b.Run(name+"/"+kind, func(b *testing.B) {
+				for b.Loop() {
+					kernel()
+				}
+			})
 		}
 	}
 }

@@ -25,6 +25,10 @@ func main() {
 		sum(width)
 		extent(width)
 		markRunEnds(width)
+		selectRangeWide(width)
+		selectMembersWide(width)
+		sumWide(width)
+		extentWide(width)
 	}
 	gatherFew()
 	selectBits()
@@ -33,6 +37,7 @@ func main() {
 	probe(false)
 	probe(true)
 	findPair()
+	selectBitsWide()
 	fold(false)
 	fold(true)
 	Generate()

@@ -15,13 +15,15 @@ func eachEight(n Register, body func(i GPVirtual)) {
 }
 
 // loopOfEight is eachEight for a caller that still needs its vectors afterwards.
-func loopOfEight(n Register, body func(i GPVirtual)) {
+func loopOfEight(n Register, body func(i GPVirtual)) { loopBy(8, n, body) }
+
+func loopBy(step uint8, n Register, body func(i GPVirtual)) {
 	i := GP64()
 	XORL(i.As32(), i.As32())
 	JMP(LabelRef("test"))
 	Label("loop")
 	body(i)
-	ADDQ(U8(8), i)
+	ADDQ(U8(step), i)
 	Label("test")
 	CMPQ(i, n)
 	JB(LabelRef("loop"))
