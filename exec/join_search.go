@@ -27,13 +27,13 @@ type searchIndex struct {
 
 // searchBytes is about the most that a search's indexes of some rows need while they are built.
 func searchBytes(search plan.Search, rows *vector.Batch) (bytes int64) {
-	const valuesMarksAndTree, postingAndCount = 64, 128
+	const valuesMarksAndTree = 64
 	for _, s := range search.Branches() {
 		switch {
 		case s.Sorted != nil:
 			bytes += (vector.SortBytesPerRow + valuesMarksAndTree) * int64(rows.Len)
 		case s.Containment != nil:
-			bytes += inverted.BytesPerByte*rows.Size() + postingAndCount*int64(rows.Len)
+			bytes += inverted.BytesPerByte*rows.Size() + inverted.BytesPerRow(s.Containment)*int64(rows.Len)
 		default:
 			bytes += hashtable.IndexBytesPerRow * int64(rows.Len)
 		}

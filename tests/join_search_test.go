@@ -126,7 +126,9 @@ func containmentQuery(random *rand.Rand) string {
 		" like 'Ab' || @.x || '%'", " ilike '%' || @.x || '.É_' || @.k || '%'", " like @.x::text",
 		" like '%' || @.y || '!_cdefgh%' escape '!'", " like repeat('%', @.k) || left(@.x::text, @.k) || '%'",
 		" ~ (@.x || '\\.é' || @.k || '*')", " ~* ('^aB' || @.x || '?1')", " ~ (@.x || '|' || @.y)",
-		" ~ (@.k || '{0}7$')",
+		" ~ (@.k || '{0}7$')", " like repeat('_', @.k)", " like repeat('_', @.x % 20) || '%'",
+		" ~ ('^\\w{' || @.k || ',4}$')", " ~ ('(?i)^(aB|x)(' || @.x || '|' || @.y || ')\\y')",
+		" ~* ('[É' || @.k || '][' || @.x || ']+.|^' || @.y || '$')", " similar to '(Ab|' || @.k || ')(' || @.x || '|7)%'",
 		" ~ (@.x || '[0-9]?\\d')", " similar to '%' || @.x || '_é%'", " ^@ ('Ab' || @.k)",
 	)
 	array := func(of string) string {
@@ -218,6 +220,10 @@ func TestJoinsThatCompareTheirSidesDoNotTryAllPairs(t *testing.T) {
 		"'x' || b || 'y' like '%x' || a || 'y'":                                              "300000",
 		"strpos('<' || a || '>', '<' || b || '>') > 0":                                       "300000",
 		"b < 3000 and a < 3000 and a || '.' ~ ('^' || b || '\\.')":                           "2999",
+		"repeat('x', a % 9) like repeat('_', case when b = 1 then 5 else 10 + b % 9 end)":    "33333",
+		"repeat('x', b % 9 + 20 * (b / 300000)) like repeat('_', 10 + a % 9) || '%'":         "300000",
+		"repeat('x', a % 9) ~ ('^\\w{' || 10 + b % 9 || '}$|^\\d{12}$')":                     "0",
+		"b < 30000 and '<' || a || '>' ~ ('[<(](' || b || '|' || b + 30000 || ')[)>]')":      "59998",
 		"a % 2 = b % 2 and (a = b + 2 or a = b + 1)":                                         "299998",
 		"a % 2 = b % 2 and array[a] && array[b]":                                             "300000",
 		"a = b or (a between b + 1 and b + 2) or b = 7":                                      "1199994",

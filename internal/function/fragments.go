@@ -1,10 +1,10 @@
 package function
 
 import (
-	"bytes"
 	"slices"
-	"strings"
 	"unicode/utf8"
+
+	"github.com/zarrowdb/zarrow/internal/regex"
 )
 
 // This file tells what a text must hold in order to match a pattern, so that a join need not try every pair.
@@ -20,84 +20,63 @@ const (
 	Prefix
 )
 
-// TextEnd stands before and after a text in which fragments are looked for. No text holds it.
-const TextEnd = 0
-
 // AppendSearched appends a text, between its ends, as fragments are looked for in it.
 func AppendSearched(dst, text []byte, anyCase bool) []byte {
-	dst = append(dst, TextEnd)
+	dst = append(dst, regex.TextEnd...)
 	if anyCase {
-		return append(lowerCase.append(dst, text), TextEnd)
+		return append(lowerCase.append(dst, text), regex.TextEnd...)
 	}
-	return append(append(dst, text...), TextEnd)
+	return append(append(dst, text...), regex.TextEnd...)
 }
 
-// Fragments returns some texts that all lie within any that matches a pattern. There may be none.
-func (k PatternKind) Fragments(source []byte, anyCase bool) (fragments [][]byte) {
-	ends := []byte{TextEnd}
+// Needs returns what is true of every text that matches a pattern.
+func (k PatternKind) Needs(source []byte, anyCase bool) regex.Needs {
+	needs := regex.Anything
+	var fragments []string
 	switch k {
-	case LikePattern:
-		segments, _ := compilePattern(source, anyCase) // Without fragments, the join meets the error itself.
-		for i, literals := range segments {
-			if i == 0 {
-				literals[0] = append(ends, literals[0]...)
-			}
-			if last := len(literals) - 1; i == len(segments)-1 {
-				literals[last] = append(literals[last], TextEnd)
-			}
-			fragments = append(fragments, literals...)
-		}
 	case RegexpPattern:
-		fragments = regexpFragments(string(source), anyCase)
+		return regexpNeeds(string(source), anyCase)
+	case LikePattern:
+		segments, _ := compilePattern(source, anyCase) // If that says nothing, the join meets the error itself.
+		fragments, needs.Shortest = segments.literals()
+		if len(segments) == 1 {
+			needs.Longest = needs.Shortest
+		}
 	case Substring:
-		fragments = [][]byte{source}
+		fragments = []string{string(source)}
 	case Prefix:
-		fragments = [][]byte{append(ends, source...)}
+		fragments = []string{regex.TextEnd + string(source)}
 	}
-	return slices.DeleteFunc(fragments, func(f []byte) bool { return len(bytes.Trim(f, string(ends))) == 0 })
+	for _, fragment := range fragments {
+		if choice := []string{fragment}; regex.Strength(choice) > 0 {
+			needs.Choices = append(needs.Choices, choice)
+		}
+	}
+	return needs
 }
 
-// regexpFragments takes the plain characters up to the first group, bracket or class. A choice may leave out any.
-func regexpFragments(source string, anyCase bool) (fragments [][]byte) {
-	if inner, ok := strings.CutPrefix(source, "^(?:"); ok && strings.Index(inner, ")") == len(inner)-len(")$") {
-		source = "^" + inner // as SIMILAR TO gives it
-	}
-	if strings.Contains(source, "|") || strings.HasPrefix(source, "***") {
-		return nil
-	}
-	var run []byte
-	endRun := func() {
-		if anyCase {
-			run = lowerCase.append(nil, run)
+// literals returns too the fewest characters that can match.
+func (p pattern) literals() (all []string, shortest int) {
+	for _, literals := range p {
+		for _, literal := range literals {
+			all, shortest = append(all, string(literal)), shortest+utf8.RuneCount(literal)
 		}
-		fragments, run = append(fragments, run), nil
+		shortest += len(literals) - 1
 	}
-	for i := 0; i < len(source); i++ {
-		switch c := source[i]; {
-		case c == '^' && i == 0:
-			run = append(run, TextEnd)
-		case c == '\\' && i+1 < len(source) && strings.IndexByte(`\.+*?()[]{}^$/-`, source[i+1]) >= 0:
-			i++
-			run = append(run, source[i])
-		case c == '*' || c == '?' || c == '{': // The last character need not be there.
-			_, size := utf8.DecodeLastRune(run)
-			run = run[:len(run)-size]
-			endRun()
-			if c == '{' {
-				return fragments
-			}
-		case strings.IndexByte(".+^$", c) >= 0:
-			endRun()
-		case strings.IndexByte(`\()[`, c) >= 0:
-			if strings.HasPrefix(source[i:], "(?#") { // A quantifier may follow the comment.
-				return fragments
-			}
-			endRun()
-			return fragments
-		default:
-			run = append(run, c)
-		}
+	if len(all) > 0 {
+		all[0] = regex.TextEnd + all[0]
+		all[len(all)-1] += regex.TextEnd
 	}
-	endRun()
-	return fragments
+	return all, shortest
+}
+
+// regexpNeeds goes by the length alone where that rules out more than a single character of a class would.
+func regexpNeeds(source string, anyCase bool) regex.Needs {
+	needs := regex.NeedsOf(source, anyCase)
+	if needs.Longest < regex.Anything.Longest {
+		needs.Choices = slices.DeleteFunc(needs.Choices, func(choice []string) bool {
+			return len(choice) > 1 && regex.Strength(choice) == 1
+		})
+	}
+	return needs
 }

@@ -44,10 +44,11 @@ func preferenceOf(re *syntax.Regexp) preference {
 	return indifferent
 }
 
+const unbounded = 1 << 30
+
 // width returns the fewest and the most characters that can match. The latter is at least unbounded if there is no
 // limit.
 func width(re *syntax.Regexp) (least, most int) {
-	const unbounded = 1 << 30
 	for i, sub := range re.Sub {
 		if lo, hi := width(sub); re.Op == syntax.OpAlternate && i > 0 {
 			least, most = min(least, lo), max(most, hi)

@@ -5,14 +5,25 @@ package inverted
 import (
 	"slices"
 
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/regex"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // BytesPerByte is about the most that an index needs for each byte of its values, while it is built.
 const BytesPerByte = 12
+
+// BytesPerRow is what it needs besides. A regular expression has a token for each fragment of a choice.
+func BytesPerRow(c *plan.Containment) int64 {
+	const postingAndCount = 128
+	if c.Pattern == function.RegexpPattern && c.IsPartOnRight {
+		return postingAndCount * regex.MostInChoice
+	}
+	return postingAndCount
+}
 
 // Index does not change, so goroutines may share it.
 type Index struct {
@@ -25,6 +36,8 @@ type Index struct {
 	postings map[uint64][]int32
 	// gramLengths has a bit for each length that a token of a text has.
 	gramLengths uint16
+	// spans lists, rising, the lengths that the patterns with no fragment allow, where those are more than one.
+	spans []span
 	// texts takes the place of all that where the build side has the texts that are searched.
 	texts *suffixes
 }
@@ -42,12 +55,16 @@ func New(c *plan.Containment, values *vector.Vector, keyOf []int32, account *met
 		x.texts = newSuffixes(values, c.AnyCase)
 		return x
 	}
+	if c.Pattern != 0 {
+		x.indexPatterns(values, account)
+		return x
+	}
 	f := x.NewFinder(account)
 	// A whole needs every token of a part, so the rarest is enough to find the part by.
 	isFoundByOne := c.IsPartOnRight && !c.NeedsOnlyOne
 	counts := map[uint64]int32{}
 	for row := 0; isFoundByOne && row < values.Len; row++ {
-		for _, token := range f.tokensOf(values, row, true) {
+		for _, token := range f.tokensOf(values, row) {
 			counts[token]++
 		}
 	}
@@ -55,7 +72,7 @@ func New(c *plan.Containment, values *vector.Vector, keyOf []int32, account *met
 		if keyOf[row] < 0 || values.IsNull(int(row)) {
 			continue
 		}
-		tokens := f.tokensOf(values, int(row), c.IsPartOnRight)
+		tokens := f.tokensOf(values, int(row))
 		switch {
 		case !isFoundByOne:
 		case len(tokens) == 0:
@@ -63,16 +80,19 @@ func New(c *plan.Containment, values *vector.Vector, keyOf []int32, account *met
 		default:
 			tokens[0] = slices.MinFunc(tokens, func(a, b uint64) int { return int(counts[a] - counts[b]) })
 			tokens = tokens[:1]
-			x.gramLengths |= 1 << gramLength(tokens[0])
 		}
 		for _, token := range tokens {
-			at := slot(token, keyOf[row])
-			if known := x.postings[at]; len(known) == 0 || known[len(known)-1] != row {
-				x.postings[at] = append(known, row)
-			}
+			x.post(token, row)
 		}
 	}
 	return x
+}
+
+func (x *Index) post(token uint64, row int32) {
+	at := slot(token, x.keyOf[row])
+	if known := x.postings[at]; len(known) == 0 || known[len(known)-1] != row {
+		x.postings[at] = append(known, row)
+	}
 }
 
 // Finder is one goroutine's use of an Index.
@@ -83,6 +103,7 @@ type Finder struct {
 	found   []int32
 	text    []byte
 	element vector.Vector
+	needs   map[string]regex.Needs
 }
 
 // NewFinder returns a finder whose work can be cancelled through an account.
@@ -96,18 +117,18 @@ func (f *Finder) Find(values *vector.Vector, row int, key int32, all []int32) []
 	case values.IsNull(row):
 		return nil
 	case f.texts != nil:
-		if !f.findTexts(f.Pattern.Fragments(values.Bytes(row), f.AnyCase), len(all)) {
+		if !f.findTexts(f.needsOf(values.Bytes(row)), len(all)) {
 			return all
 		}
 	case !f.IsPartOnRight && !f.NeedsOnlyOne:
-		tokens := f.tokensOf(values, row, true)
+		tokens := f.tokensOf(values, row)
 		if len(tokens) == 0 {
 			return all
 		}
 		rarity := func(a, b uint64) int { return len(f.postings[slot(a, key)]) - len(f.postings[slot(b, key)]) }
 		f.found = append(f.found, f.postings[slot(slices.MinFunc(tokens, rarity), key)]...)
 	default:
-		f.tokens = append(f.tokensOf(values, row, !f.IsPartOnRight), anyToken)
+		f.tokens = append(f.tokensOf(values, row), anyToken)
 		slices.Sort(f.tokens)
 		for _, token := range slices.Compact(f.tokens) {
 			f.found = append(f.found, f.postings[slot(token, key)]...)

@@ -2,6 +2,7 @@ package inverted
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
@@ -17,10 +18,10 @@ const longestGram, lengthShift = 7, 56
 // gramLength is meaningless, but within bounds, for an element's token.
 func gramLength(token uint64) uint64 { return token >> lengthShift & longestGram }
 
-func appendGrams(tokens []uint64, text []byte, length int) []uint64 {
+func appendGrams[T string | []byte](tokens []uint64, text T, length int) []uint64 {
 	var gram uint64
-	for i, c := range text {
-		gram = (gram<<8 | uint64(c)) & (1<<(8*length) - 1)
+	for i := range len(text) {
+		gram = (gram<<8 | uint64(text[i])) & (1<<(8*length) - 1)
 		if i+1 >= length {
 			tokens = append(tokens, gram|uint64(length)<<lengthShift)
 		}
@@ -28,8 +29,8 @@ func appendGrams(tokens []uint64, text []byte, length int) []uint64 {
 	return tokens
 }
 
-// tokensOf returns the tokens of a part or of a whole, good until the next call.
-func (f *Finder) tokensOf(values *vector.Vector, row int, isPart bool) []uint64 {
+// tokensOf returns the tokens of a value that is no pattern, good until the next call.
+func (f *Finder) tokensOf(values *vector.Vector, row int) []uint64 {
 	f.tokens = f.tokens[:0]
 	switch {
 	case values.IsNull(row):
@@ -37,10 +38,6 @@ func (f *Finder) tokensOf(values *vector.Vector, row int, isPart bool) []uint64 
 		f.hashScalars(values.Peek(row).Str, 0)
 	case f.Pattern == 0:
 		f.hashElements(values, row)
-	case isPart:
-		for _, fragment := range f.Pattern.Fragments(values.Bytes(row), f.AnyCase) {
-			f.tokens = appendGrams(f.tokens, fragment, min(len(fragment), longestGram))
-		}
 	default:
 		f.text = function.AppendSearched(f.text[:0], values.Bytes(row), f.AnyCase)
 		for length := 1; length <= longestGram; length++ {
@@ -48,6 +45,7 @@ func (f *Finder) tokensOf(values *vector.Vector, row int, isPart bool) []uint64 
 				f.tokens = appendGrams(f.tokens, f.text, length)
 			}
 		}
+		f.addLengthTokens(utf8.RuneCount(values.Bytes(row)))
 	}
 	f.account.Work(len(f.tokens))
 	return f.tokens
