@@ -124,9 +124,15 @@ func (re *Regexp) first(s string) []int {
 }
 
 // All returns the matches that start at byte from or later. Unlike in Go, an empty one may follow another at once.
+// The result is good until the next search.
 func (re *Regexp) All(s string, from int) (all [][]int) {
 	isShort := !re.isLong(s) && len(s) <= longestAtOnce
 	if re.plainFinds() && re.divider == nil && from == 0 && !re.mayBeEmpty && isShort {
+		if re.runs != nil {
+			if matches, ok := re.runs.all(s); ok {
+				return matches
+			}
+		}
 		return re.plain.FindAllStringSubmatchIndex(s, -1)
 	}
 	for from <= len(s) {

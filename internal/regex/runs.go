@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -17,10 +16,18 @@ type runMatcher struct {
 	// prefix starts every match.
 	prefix   string
 	anchored bool
+	// opening, if set, is the class of every match's first byte. opensRun is set if any number of those may follow it.
+	opening  *[256]bool
+	opensRun bool
+	// onlyASCII is set if some class has some characters beyond ASCII and lacks others, so that bytes cannot decide.
+	onlyASCII bool
 
 	slots, best []int
 	effort      int
 	retries     []retry
+	// matches are parts of allSlots.
+	matches  [][]int
+	allSlots []int
 }
 
 // retry is a way still to try: from step pc at each position from at down to least.
@@ -53,8 +60,22 @@ func newRunMatcher(tree *syntax.Regexp) *runMatcher {
 	for pc := range m.steps {
 		m.steps[pc].isPossessive = m.steps[pc].op == syntax.OpStar && m.needsWholeRun(pc)
 	}
-	m.prefix, m.anchored = m.steps[0].literal, m.steps[0].op == syntax.OpBeginText
+	if pc := m.skipCaptures(0); pc < len(m.steps) {
+		first := m.steps[pc]
+		m.prefix, m.anchored = first.literal, first.op == syntax.OpBeginText
+		if first.op == syntax.OpCharClass {
+			m.opening = first.class
+			m.opensRun = pc+1 < len(m.steps) && m.steps[pc+1].op == syntax.OpStar && *m.steps[pc+1].class == *first.class
+		}
+	}
 	return m
+}
+
+func (m *runMatcher) skipCaptures(pc int) int {
+	for pc < len(m.steps) && m.steps[pc].op == syntax.OpCapture {
+		pc++
+	}
+	return pc
 }
 
 func literalStep(literal string) runStep {
@@ -77,8 +98,13 @@ func (m *runMatcher) add(re *syntax.Regexp) bool {
 	case syntax.OpBeginText, syntax.OpEndText:
 		m.emit(runStep{op: re.Op})
 	case syntax.OpLiteral:
-		m.emit(literalStep(string(re.Rune)))
-		return re.Flags&syntax.FoldCase == 0
+		if re.Flags&syntax.FoldCase == 0 {
+			m.emit(literalStep(string(re.Rune)))
+			break
+		}
+		for _, c := range re.Rune {
+			m.addRanges(syntax.OpCharClass, casesOf(c))
+		}
 	case syntax.OpConcat:
 		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !m.add(sub) })
 	case syntax.OpCapture:
@@ -113,23 +139,40 @@ func (m *runMatcher) addChoice(ways []*syntax.Regexp) bool {
 	return ok
 }
 
-// addClass takes a class that has all the characters beyond ASCII or none of them, so that bytes decide.
+// casesOf returns a class's ranges for a character in any case.
+func casesOf(c rune) []rune {
+	ranges := []rune{c, c}
+	for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+		ranges = append(ranges, other, other)
+	}
+	return ranges
+}
+
+// addClass reports false for a part that is not a single character.
 func (m *runMatcher) addClass(op syntax.Op, re *syntax.Regexp) bool {
-	ranges := re.Rune
-	switch {
+	switch isOne := re.Op == syntax.OpLiteral && len(re.Rune) == 1; {
 	case re.Op == syntax.OpAnyChar:
-		ranges = []rune{0, unicode.MaxRune}
+		m.addRanges(op, []rune{0, unicode.MaxRune})
 	case re.Op == syntax.OpAnyCharNotNL:
-		ranges = []rune{0, '\n' - 1, '\n' + 1, unicode.MaxRune}
-	case re.Op == syntax.OpLiteral && len(ranges) == 1 && re.Flags&syntax.FoldCase == 0:
-		ranges = []rune{ranges[0], ranges[0]}
-	case re.Op != syntax.OpCharClass:
+		m.addRanges(op, []rune{0, '\n' - 1, '\n' + 1, unicode.MaxRune})
+	case isOne && re.Flags&syntax.FoldCase != 0:
+		m.addRanges(op, casesOf(re.Rune[0]))
+	case isOne:
+		m.addRanges(op, []rune{re.Rune[0], re.Rune[0]})
+	case re.Op == syntax.OpCharClass:
+		m.addRanges(op, re.Rune)
+	default:
 		return false
 	}
+	return true
+}
+
+// addRanges takes the first and last character of each range of a class.
+func (m *runMatcher) addRanges(op syntax.Op, ranges []rune) {
 	step := runStep{op: op, class: new([256]bool)}
 	for r := range slices.Chunk(ranges, 2) {
 		if r[1] >= utf8.RuneSelf && (r[0] > utf8.RuneSelf || r[1] < unicode.MaxRune) {
-			return false
+			m.onlyASCII = true
 		}
 		for c := r[0]; c <= min(r[1], 255); c++ {
 			step.class[c] = true
@@ -145,144 +188,25 @@ func (m *runMatcher) addClass(op syntax.Op, re *syntax.Regexp) bool {
 		step.stops = new(string(stops))
 	}
 	m.emit(step)
-	return true
 }
 
 // needsWholeRun reports whether the pattern ends after a run, or goes on with something that the run cannot hold.
 func (m *runMatcher) needsWholeRun(pc int) bool {
-	next := pc + 1
-	for next < len(m.steps) && m.steps[next].op == syntax.OpCapture {
-		next++
+	run, after := m.steps[pc].class, m.skipCaptures(pc+1)
+	if after == len(m.steps) {
+		return true
 	}
-	return next == len(m.steps) || m.steps[next].op == syntax.OpEndText ||
-		(m.steps[next].op == syntax.OpLiteral && !m.steps[pc].class[m.steps[next].literal[0]])
-}
-
-// first is Regexp.First. The match is good until the next call.
-func (m *runMatcher) first(s string) (match []int, ok bool) {
-	const effortPerByte, leastEffort = 8, 200
-	m.best, m.effort = m.best[:0], leastEffort+effortPerByte*len(s)
-	for i := range m.slots {
-		m.slots[i] = -1
-	}
-	for start := 0; start <= len(s) && len(m.best) == 0 && m.effort >= 0 && (start == 0 || !m.anchored); start++ {
-		if m.prefix != "" {
-			skipped := strings.Index(s[start:], m.prefix)
-			if skipped < 0 {
-				break
-			}
-			start += skipped
-		}
-		if start == len(s) || utf8.RuneStart(s[start]) {
-			m.tryFrom(s, start)
-		}
-	}
-	if len(m.best) == 0 {
-		return nil, m.effort >= 0
-	}
-	return m.best, m.effort >= 0
-}
-
-// tryFrom tries every way from a position, until one reaches the end of the text.
-func (m *runMatcher) tryFrom(text string, start int) {
-	m.slots[0], m.retries = start, m.retries[:0]
-	for pc, at := 0, start; pc >= 0 && m.effort >= 0; pc, at = m.backtrack(text) {
-		m.effort--
-		if end := m.follow(text, pc, at); end >= 0 && (len(m.best) == 0 || end > m.best[1]) {
-			m.slots[1] = end
-			m.best = append(m.best[:0], m.slots...)
-			if end == len(text) {
-				return
+	switch next := m.steps[after]; next.op {
+	case syntax.OpLiteral:
+		return !run[next.literal[0]]
+	case syntax.OpCharClass:
+		for c, isIn := range next.class {
+			if isIn && run[c] {
+				return false
 			}
 		}
+		return true
+	default:
+		return next.op == syntax.OpEndText
 	}
-}
-
-// backtrack returns the next way to try, or a negative pc.
-func (m *runMatcher) backtrack(text string) (pc, at int) {
-	for len(m.retries) > 0 {
-		top := &m.retries[len(m.retries)-1]
-		pc, at = top.pc, top.at
-		top.at--
-		if pc < 0 || at == top.least {
-			m.retries = m.retries[:len(m.retries)-1]
-		}
-		if pc < 0 {
-			m.slots[-pc-1] = at
-		} else if at == len(text) || utf8.RuneStart(text[at]) {
-			return pc, at
-		}
-	}
-	return -1, 0
-}
-
-// follow takes the first way from a step and a position, and notes the others. It returns the match's end, or -1.
-func (m *runMatcher) follow(text string, pc, at int) int {
-	for steps := m.steps; pc < len(steps); pc++ {
-		switch step := &steps[pc]; step.op {
-		case syntax.OpLiteral:
-			if !step.begins(text[at:]) {
-				return -1
-			}
-			at += len(step.literal)
-		case syntax.OpCharClass:
-			if at == len(text) || !step.class[text[at]] {
-				return -1
-			}
-			for at++; at < len(text) && !utf8.RuneStart(text[at]); {
-				at++
-			}
-		case syntax.OpBeginText:
-			if at > 0 {
-				return -1
-			}
-		case syntax.OpEndText:
-			if at < len(text) {
-				return -1
-			}
-		case syntax.OpEmptyMatch:
-			pc = step.to - 1
-		case syntax.OpAlternate:
-			if first := steps[pc+1].literal; first != "" && (at == len(text) || text[at] != first[0]) {
-				pc = step.to - 1
-			} else {
-				m.retries = append(m.retries, retry{step.to, at, at})
-			}
-		case syntax.OpCapture:
-			m.retries = append(m.retries, retry{pc: -step.to - 1, at: m.slots[step.to]})
-			m.slots[step.to] = at
-		default:
-			end := at + step.runIn(text[at:])
-			if !step.isPossessive && end > at {
-				m.retries = append(m.retries, retry{pc + 1, end - 1, at})
-			}
-			m.effort, at = m.effort-(end-at), end
-		}
-	}
-	return at
-}
-
-// begins reports whether a text begins with the step's literal.
-func (step *runStep) begins(text string) bool {
-	if step.mask == 0 || len(text) < 8 {
-		return strings.HasPrefix(text, step.literal)
-	}
-	return binary.LittleEndian.Uint64([]byte(text[:8]))&step.mask == step.word
-}
-
-// runIn returns the length of the longest run at the start of a text.
-func (step *runStep) runIn(text string) (n int) {
-	if step.stops == nil {
-		for n < len(text) && step.class[text[n]] {
-			n++
-		}
-		return n
-	}
-	if stops := *step.stops; stops != "" {
-		n = strings.IndexByte(text, stops[0])
-		if n >= 0 {
-			return n
-		}
-	}
-	return len(text)
 }
