@@ -180,3 +180,30 @@ func TestEveryFunctionAgreesWithPostgres(t *testing.T) {
 		}
 	}
 }
+
+func TestSeriesAndJoinsOfEachRowAgreeWithPostgres(t *testing.T) {
+	oracle, conn := postgres(t), connect(t, serve(t).DSN())
+	for _, c := range []*pgx.Conn{oracle, conn} {
+		ask(t, c, `create table spans as select i, nullif(i % 7 - 3, 2) a, nullif(i % 11 - 5, 4)::int8 b,
+			(array[1, 2, -1, -3, null])[i % 5 + 1] step, (array['x', null, '', 'é' || i])[i % 3 + 1:i % 6] words
+			from generate_series(1, 5000) i`)
+	}
+	for _, sql := range []string{
+		"select count(*), sum(i * g), sum(n * g) from spans, generate_series(a, a * a) with ordinality s(g, n)",
+		"select count(*), count(g), sum(i * g) from spans left join generate_series(a, b, step) g on true",
+		"select count(x), count(y), sum(i * x), sum(x * y) from " +
+			"(select i, generate_series(a, 2) x, generate_series(b, 0, step) y from spans) t",
+		"select sum(g) from spans, generate_series(9223372036854775800 + a, 9223372036854775807, 3) g",
+		"select sum(g) from spans, generate_series(-2147483648 + abs(a), 2147483647, 2147483647) g",
+		"select sum(g) from spans, generate_series(9223372036854775807 - i, -1, -9223372036854775807 - 1) g",
+		"select sum(g) from spans, generate_series(1, i % 9 / 8 * 3000) g where i < 500",
+		"select count(*) from spans, generate_series(nullif(a, 0), 9, a) g",
+		"select count(*) from spans, generate_series(a, 9, a) g",
+		"select md5(string_agg(format('%s|%%|%s|%L', array_to_string(words, nullif(i % 4, 0)::text), " +
+			"string_to_array(array_to_string(words, ',', '-'), nullif(left(',', a), ''), 'x'), a), '' order by i)) from spans",
+	} {
+		if got, want := outcome(t, conn, sql), outcome(t, oracle, sql); got != want {
+			t.Errorf("%s\ngot  %.200s\nwant %.200s", sql, got, want)
+		}
+	}
+}

@@ -51,7 +51,7 @@ func init() {
 		}
 		return boolOf(r.finds(0, 1, true))
 	}))
-	define("array_to_string", of(Array, text, text), text, SeesNulls, lenient(joinElements)).optional(1)
+	define("array_to_string", of(Array, text, text), text, SeesNulls|takesChildren, bindJoin).optional(1)
 	define("array_positions", of(Array, Element), int4.Array(), SeesNulls,
 		onArray(func(r *row, all []types.Value) (types.Value, error) {
 			return types.ArrayValue(types.Of(int4), r.positions(all, math.MinInt32)),

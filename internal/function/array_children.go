@@ -87,3 +87,33 @@ func searchEntries(_ []Arg, result types.Type) Kernel {
 		return nil
 	}
 }
+
+// bindJoin has a loop of its own for the usual call of array_to_string, which leaves out the NULLs among some texts.
+func bindJoin(bound []Arg, result types.Type) Kernel {
+	general, account := lenient(joinElements)(bound, result), accountOf(bound)
+	return func(out *vector.Vector, args vectors, n int) error {
+		if !args[0].IsNested() || len(args) > 2 || args[0].Type.Kind.Element() != text {
+			return general(out, args, n)
+		}
+		out.Reset(result)
+		for i := range n {
+			elements, from, to := entriesOf(args[0], i)
+			var separator []byte
+			for at := from; at < to; at++ {
+				if elements.IsNull(at) {
+					continue
+				}
+				out.Data, separator = append(append(out.Data, separator...), elements.Bytes(at)...), args[1].Bytes(i)
+				if len(out.Data) > smallText {
+					if err := makeRoom(account, len(out.Data), n); err != nil {
+						return err
+					}
+				}
+			}
+			out.EndString()
+		}
+		out.AddNulls(args[0])
+		out.AddNulls(args[1])
+		return nil
+	}
+}

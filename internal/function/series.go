@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/numeric"
@@ -18,18 +19,8 @@ var ErrZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equ
 
 func init() {
 	for _, k := range of(int4, bigint, num) {
-		f := define(Series, of(k, k, k), k, Set|Aligned|ScaleOfFirst, strict(func(r *row) (types.Value, error) {
-			if r.typ(0).Free {
-				return r.numberSeries()
-			}
-			step := types.Pow10[r.typ(0).Scale]
-			if r.has(2) {
-				step = r.values[2].Bits
-			}
-			return r.series(step.Cmp(types.Int128{}), func(x types.Int128) (types.Int128, error) {
-				return x.Add(step), nil
-			})
-		}))
+		bind := map[types.Kind]binder{int4: integerSeries[int32], bigint: integerSeries[int64], num: strict(decimalSeries)}
+		f := define(Series, of(k, k, k), k, Set|Aligned|ScaleOfFirst, bind[k])
 		f.result = func(args []Arg) (types.Type, error) {
 			t, _ := types.Common(args[0].Type, args[1].Type)
 			return t, nil
@@ -44,6 +35,68 @@ func init() {
 			})
 		}))
 	}
+}
+
+// integerSeries puts the values in a child vector, from which they are picked as they are.
+func integerSeries[T vector.Word](bound []Arg, _ types.Type) Kernel {
+	const bytesEach = 8
+	account, most := accountOf(bound), uint64(maxText()/4/bytesEach)
+	return func(out *vector.Vector, args vectors, n int) error {
+		out.Nest(args[0].Type.Array())
+		values, starts, stops := out.Children.Vectors[0], vector.Values[T](args[0]), vector.Values[T](args[1])
+		for i := range n {
+			step := T(1)
+			if len(args) > 2 {
+				step = vector.Values[T](args[2])[i]
+			}
+			steps, isEmpty := countSteps(int64(starts[i]), int64(stops[i]), int64(step))
+			switch {
+			case slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.IsNull(i) }):
+			case step == 0:
+				return ErrZeroStep
+			case isEmpty:
+			case steps >= most:
+				return errLongSeries()
+			default:
+				if bytes := bytesEach * (values.Len + int(steps)); bytes > smallText {
+					if err := makeRoom(account, bytes, n); err != nil {
+						return err
+					}
+				}
+				series := vector.Extend[T](values, int(steps)+1)
+				for at := range series {
+					series[at] = starts[i] + T(at)*step
+				}
+			}
+			out.EndNested()
+		}
+		return nil
+	}
+}
+
+// countSteps returns how many fit from start to stop. Distances are unsigned, so that they cannot overflow.
+func countSteps(start, stop, step int64) (steps uint64, isEmpty bool) {
+	switch {
+	case step == 1:
+		return uint64(stop - start), stop < start
+	case step > 0:
+		return uint64(stop-start) / uint64(step), stop < start
+	case step < 0:
+		return uint64(start-stop) / uint64(-step), start < stop
+	default:
+		return 0, true
+	}
+}
+
+func decimalSeries(r *row) (types.Value, error) {
+	if r.typ(0).Free {
+		return r.numberSeries()
+	}
+	step := types.Pow10[r.typ(0).Scale]
+	if r.has(2) {
+		step = r.values[2].Bits
+	}
+	return r.series(step.Cmp(types.Int128{}), func(x types.Int128) (types.Int128, error) { return x.Add(step), nil })
 }
 
 func (r *row) series(direction int, next func(types.Int128) (types.Int128, error)) (_ types.Value, err error) {

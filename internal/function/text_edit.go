@@ -10,6 +10,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 func init() {
@@ -122,13 +123,6 @@ func overlay(r *row) (types.Value, error) {
 	return textOf(firstRunes(s, start) + r.str(1) + s[len(firstRunes(s, end)):])
 }
 
-func split(s, separator string) []string {
-	if separator == "" {
-		return []string{s}
-	}
-	return strings.Split(s, separator)
-}
-
 func splitPart(r *row) (types.Value, error) {
 	s, separator, n := r.str(0), r.str(1), int(r.int(2))
 	switch {
@@ -152,17 +146,25 @@ func splitPart(r *row) (types.Value, error) {
 }
 
 func splitText(r *row) (types.Value, error) {
-	parts := split(r.str(0), r.str(1))
 	if r.str(0) == "" {
 		return r.values[0], nil
-	} else if r.values[1].Null {
-		parts = strings.Split(r.str(0), "")
 	}
-	elements := make([]types.Value, len(parts))
-	for i, part := range parts {
-		elements[i] = types.Value{Str: part, Null: r.has(2) && r.values[2] == types.TextValue(part)}
+	r.buffer = r.buffer[:0]
+	add := func(part string) {
+		if r.has(2) && !r.values[2].Null && r.str(2) == part {
+			r.buffer = types.AppendElement(r.buffer, textType, types.Null)
+		} else {
+			r.buffer = types.AppendString(r.buffer, part)
+		}
 	}
-	return arrayOf(textType, elements)
+	if r.str(1) == "" && !r.values[1].Null {
+		add(r.str(0))
+	} else {
+		for part := range strings.SplitSeq(r.str(0), r.str(1)) { // A NULL separator is empty, and gives each character.
+			add(part)
+		}
+	}
+	return types.TextValue(vector.String(r.buffer)), nil
 }
 
 func concatSeparated(r *row) (types.Value, error) {

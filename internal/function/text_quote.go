@@ -13,6 +13,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/sqlerr"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
 // This file holds the functions that write and read text as SQL spells it.
@@ -62,25 +63,24 @@ func bindQuote(bound []Arg, result types.Type) Kernel {
 // The parts are the argument's number, the flags, the width and the type.
 var formatSpecifier = regexp.MustCompile(`^(?:(\d{1,4})\$)?(-*)(\d{0,6}|\*(?:\d{1,4}\$)?)([sIL])`)
 
-// plainSpecifier is the commonest one, already taken apart.
-var plainSpecifier = formatSpecifier.FindStringSubmatch("s")
-
 func format(r *row) (types.Value, error) {
-	var out strings.Builder
+	r.buffer = r.buffer[:0]
 	for rest, next := r.str(0), 1; ; next++ {
 		before, after, found := strings.Cut(rest, "%")
-		out.WriteString(before)
-		if !found {
-			return types.Value{Str: out.String(), Null: r.values[0].Null}, nil
-		} else if strings.HasPrefix(after, "%") {
-			out.WriteByte('%')
-			rest, next = after[1:], next-1
+		r.buffer = append(r.buffer, before...)
+		switch {
+		case !found:
+			return types.Value{Str: vector.String(r.buffer), Null: r.values[0].Null}, nil
+		case len(r.buffer) > smallText && len(r.buffer) > maxText():
+			return types.Null, textTooLong()
+		case strings.HasPrefix(after, "%"):
+			r.buffer, rest, next = append(r.buffer, '%'), after[1:], next-1
+			continue
+		case strings.HasPrefix(after, "s") && r.has(next) && !r.values[next].Null: // the commonest specifier
+			r.buffer, rest = r.locale.AppendText(r.buffer, r.typ(next), r.values[next]), after[1:]
 			continue
 		}
-		parts := plainSpecifier
-		if !strings.HasPrefix(after, "s") {
-			parts = formatSpecifier.FindStringSubmatch(after)
-		}
+		parts := formatSpecifier.FindStringSubmatch(after)
 		if parts == nil {
 			return invalid(`unrecognized format() specifier "%%%s"`, firstRunes(after, 1))
 		}
@@ -98,7 +98,7 @@ func format(r *row) (types.Value, error) {
 			return invalid("too few arguments for format()")
 		}
 		item, err := r.formatted(next, parts[4])
-		if err != nil || max(width, -width) > 1e6 || out.Len() > maxText() {
+		if err != nil || max(width, -width) > 1e6 {
 			return types.Null, cmp.Or(err, textTooLong())
 		}
 		if parts[2] != "" {
@@ -107,7 +107,7 @@ func format(r *row) (types.Value, error) {
 		if width != 0 {
 			item = fmt.Sprintf("%*s", width, item)
 		}
-		out.WriteString(item)
+		r.buffer = append(r.buffer, item...)
 		rest = after[len(parts[0]):]
 	}
 }
