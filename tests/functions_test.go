@@ -200,7 +200,8 @@ func TestSeriesAndJoinsOfEachRowAgreeWithPostgres(t *testing.T) {
 		"select count(*) from spans, generate_series(nullif(a, 0), 9, a) g",
 		"select count(*) from spans, generate_series(a, 9, a) g",
 		"select md5(string_agg(format('%s|%%|%s|%L', array_to_string(words, nullif(i % 4, 0)::text), " +
-			"string_to_array(array_to_string(words, ',', '-'), nullif(left(',', a), ''), 'x'), a), '' order by i)) from spans",
+			"string_to_array(array_to_string(words, ',', '-'), nullif(left(',', a), ''), 'x'), a), " +
+			"'' order by i)) from spans",
 	} {
 		if got, want := outcome(t, conn, sql), outcome(t, oracle, sql); got != want {
 			t.Errorf("%s\ngot  %.200s\nwant %.200s", sql, got, want)

@@ -85,7 +85,8 @@ func TestNestedLeavesAreWrittenBackExactly(t *testing.T) {
 		"1970-01-01T00:00:00.000001001 | "+big+" | 1969-12-31T23:59:59.999999999+00:00 | "+
 			`{"1970-01-01T00:00:00.000002": null, "1970-01-01T00:00:00.000001001": `+big+`}`)
 
-	ask(t, conn, "create view many as select id + 4 * i as id, s, m, l, ll from fine_leaves, generate_series(0, 9999) i")
+	ask(t, conn, "create view many as select id + 4 * i as id, s, m, l, ll "+
+		"from fine_leaves, generate_series(0, 9999) i")
 	ask(t, conn, "create table in_delta as select * from many")
 	ask(t, conn, "create table in_iceberg with (format = 'iceberg') as select * from many")
 	ask(t, conn, "create table from_json as select * from many limit 0")

@@ -19,7 +19,9 @@ var ErrZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equ
 
 func init() {
 	for _, k := range of(int4, bigint, num) {
-		bind := map[types.Kind]binder{int4: integerSeries[int32], bigint: integerSeries[int64], num: strict(decimalSeries)}
+		bind := map[types.Kind]binder{
+			int4: integerSeries[int32], bigint: integerSeries[int64], num: strict(decimalSeries),
+		}
 		f := define(Series, of(k, k, k), k, Set|Aligned|ScaleOfFirst, bind[k])
 		f.result = func(args []Arg) (types.Type, error) {
 			t, _ := types.Common(args[0].Type, args[1].Type)

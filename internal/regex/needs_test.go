@@ -20,7 +20,8 @@ func TestWhatPatternsNeed(t *testing.T) {
 	} {
 		needs := NeedsOf(source, false)
 		got := fmt.Sprintf("%v %d to %d", needs.Choices, needs.Shortest, needs.Longest)
-		if got = strings.NewReplacer(TextEnd, "|", fmt.Sprint(Anything.Longest), "any").Replace(got); got != want {
+		got = strings.NewReplacer(TextEnd, "|", fmt.Sprint(Anything.Longest), "any").Replace(got)
+		if got != want {
 			t.Errorf("%s needs %s, not %s", source, got, want)
 		}
 	}
@@ -32,7 +33,9 @@ func randomPattern(r *rand.Rand, depth int) (source string) {
 		if depth > 0 && r.IntN(3) == 0 {
 			source += pick("(", "(", "(?:", "(?=", "(?!") + randomPattern(r, depth-1) + ")"
 		} else {
-			source += pick("a", "a", "s", "S", "é", "1", ".", "[as]", "[^a]", `\d`, `\w`, "^", "$", `\y`, `\1`, "|", "\n")
+			source += pick(
+				"a", "a", "s", "S", "é", "1", ".", "[as]", "[^a]", `\d`, `\w`, "^", "$", `\y`, `\1`, "|", "\n",
+			)
 		}
 		source += pick("", "", "", "", "?", "*", "+", "{2}", "{0,2}", "+?")
 	}

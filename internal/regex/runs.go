@@ -65,7 +65,8 @@ func newRunMatcher(tree *syntax.Regexp) *runMatcher {
 		m.prefix, m.anchored = first.literal, first.op == syntax.OpBeginText
 		if first.op == syntax.OpCharClass {
 			m.opening = first.class
-			m.opensRun = pc+1 < len(m.steps) && m.steps[pc+1].op == syntax.OpStar && *m.steps[pc+1].class == *first.class
+			m.opensRun = pc+1 < len(m.steps) && m.steps[pc+1].op == syntax.OpStar &&
+				*m.steps[pc+1].class == *first.class
 		}
 	}
 	return m

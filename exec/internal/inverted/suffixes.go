@@ -45,8 +45,8 @@ func (s *suffixes) shorterThan(length int) int {
 	return sort.Search(len(s.byLength), func(i int) bool { return int(s.lengths[s.byLength[i]]) >= length })
 }
 
-// findTexts fills f.found: by a choice that is rare, or else by the strongest, or else by the texts' lengths. It reports
-// false if each of those has more than so many places, and so rules out little.
+// findTexts fills f.found: by a choice that is rare, or else by the strongest, or else by the texts' lengths. It
+// reports false if each of those has more than so many places, and so rules out little.
 func (f *Finder) findTexts(needs regex.Needs, most int) bool {
 	const rare = 64
 	fitting := f.texts.byLength[f.texts.shorterThan(needs.Shortest):f.texts.shorterThan(needs.Longest+1)]

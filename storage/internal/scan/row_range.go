@@ -24,7 +24,8 @@ type rowRange struct {
 
 // groupAt returns the row group that holds one of a file's rows.
 func groupAt(footer *parquet.Footer, row int64) int {
-	return sort.Search(len(footer.Groups), func(i int) bool { return footer.Groups[i].First+footer.Groups[i].Rows > row })
+	groups := footer.Groups
+	return sort.Search(len(groups), func(i int) bool { return groups[i].First+groups[i].Rows > row })
 }
 
 // snap moves a cut that was made without the footer to the nearest good place: the edge of a row group, or one of a few

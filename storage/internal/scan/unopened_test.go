@@ -50,7 +50,8 @@ func loggedFile(t *testing.T, groups []int, logged int64) (*countingStore, *File
 	s := &FileSet{
 		Table: &tabular.Table{Fields: numbered}, Files: NewFiles(store, 1<<20), Guard: object.AllowAll, Declared: true,
 		Members: []*File{{
-			Info: info, Format: fileformat.Parquet, Live: logged, Range: func(tabular.Field) tabular.Range { return all },
+			Info: info, Format: fileformat.Parquet, Live: logged,
+			Range: func(tabular.Field) tabular.Range { return all },
 		}},
 	}
 	s.Finish(t.Context())
@@ -65,7 +66,9 @@ func check(t *testing.T, err error) {
 }
 
 // readInOrder checks that the splits give a file's rows from its first on, with their positions, and counts them.
-func readInOrder(t *testing.T, s *FileSet, splits []tabular.Split, predicates ...tabular.PruningPredicate) (next int64) {
+func readInOrder(
+	t *testing.T, s *FileSet, splits []tabular.Split, predicates ...tabular.PruningPredicate,
+) (next int64) {
 	for _, split := range splits {
 		r, err := s.Files.Open(t.Context(), split, []tabular.Field{numbered[0], tabular.PositionField}, predicates)
 		check(t, err)
@@ -86,14 +89,15 @@ func readInOrder(t *testing.T, s *FileSet, splits []tabular.Split, predicates ..
 func TestTheSplitsOfALargeUnopenedFileGiveEachRowOnce(t *testing.T) {
 	const rows = 700_001
 	for _, groups := range [][]int{
-		{rows}, {1, rows - 2, 1}, {100_000, 100_000, 100_000, 100_000, 100_000, 100_000, 100_001}, {300_000, 1, 400_000},
+		{rows}, {1, rows - 2, 1}, {100_000, 100_000, 100_000, 100_000, 100_000, 100_000, 100_001},
+		{300_000, 1, 400_000},
 	} {
 		for _, logged := range []int64{rows, rows - 250_000, 3 * rows, 1} {
 			store, s := loggedFile(t, groups, logged)
 			splits, err := s.UnopenedSplits(nil, tabular.Skips{HasLimit: true})
 			check(t, err)
 			if store.opened.Load() > 0 || int64(len(splits))*partRows("/f") < logged {
-				t.Errorf("planning %d rows opened %d files and made %d splits", logged, store.opened.Load(), len(splits))
+				t.Errorf("%d rows took %d openings, for %d splits", logged, store.opened.Load(), len(splits))
 			}
 			if got := readInOrder(t, s, splits); got != rows {
 				t.Errorf("groups %v, logged as %d rows, gave %d", groups, logged, got)
