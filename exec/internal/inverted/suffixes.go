@@ -20,7 +20,9 @@ type suffixes struct {
 }
 
 func newSuffixes(texts *vector.Vector, anyCase bool) *suffixes {
-	s := &suffixes{starts: make([]int, texts.Len), lengths: make([]int32, texts.Len), byLength: make([]int32, texts.Len)}
+	s := &suffixes{
+		starts: make([]int, texts.Len), lengths: make([]int32, texts.Len), byLength: make([]int32, texts.Len),
+	}
 	var all []byte
 	for row := range texts.Len {
 		s.starts[row], s.byLength[row] = len(all), int32(row)
