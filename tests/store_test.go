@@ -13,7 +13,7 @@ import (
 // slowReducer has a quick first stage, and then one that takes seconds.
 const slowReducer = `select count(*), sum(n)
 	from (select i % 64 as k, count(*) as n from generate_series(1, 40000000) i group by 1) g,
-	generate_series(1, 400000 + k) j where j = 1`
+	generate_series(1, 200000 + k) j where md5(j::text) = md5('1')`
 
 const slowAnswer = "64 | 40000000"
 
