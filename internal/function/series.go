@@ -18,10 +18,8 @@ const Series = "generate_series"
 var ErrZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
 
 func init() {
+	bind := map[types.Kind]binder{int4: integerSeries[int32], bigint: integerSeries[int64], num: strict(decimalSeries)}
 	for _, k := range of(int4, bigint, num) {
-		bind := map[types.Kind]binder{
-			int4: integerSeries[int32], bigint: integerSeries[int64], num: strict(decimalSeries),
-		}
 		f := define(Series, of(k, k, k), k, Set|Aligned|ScaleOfFirst, bind[k])
 		f.result = func(args []Arg) (types.Type, error) {
 			t, _ := types.Common(args[0].Type, args[1].Type)

@@ -15,8 +15,7 @@ import (
 // A gram is up to seven bytes of a text. Its token has them in its low bytes, and their number in the highest.
 const longestGram, lengthShift = 7, 56
 
-// gramLength is meaningless, but within bounds, for an element's token.
-func gramLength(token uint64) uint64 { return token >> lengthShift & longestGram }
+func gramLength(token uint64) uint64 { return token >> lengthShift }
 
 func appendGrams[T string | []byte](tokens []uint64, text T, length int) []uint64 {
 	var gram uint64
