@@ -49,7 +49,7 @@ func integerSeries[T vector.Word](bound []Arg, _ types.Type) Kernel {
 			if len(args) > 2 {
 				step = vector.Values[T](args[2])[i]
 			}
-			steps, isEmpty := countSteps(int64(starts[i]), int64(stops[i]), int64(step))
+			steps, isEmpty := CountSteps(int64(starts[i]), int64(stops[i]), int64(step))
 			switch {
 			case slices.ContainsFunc(args, func(v *vector.Vector) bool { return v.IsNull(i) }):
 			case step == 0:
@@ -74,8 +74,9 @@ func integerSeries[T vector.Word](bound []Arg, _ types.Type) Kernel {
 	}
 }
 
-// countSteps returns how many fit from start to stop. Distances are unsigned, so that they cannot overflow.
-func countSteps(start, stop, step int64) (steps uint64, isEmpty bool) {
+// CountSteps returns how many steps of a series fit from start to stop. Distances are unsigned, so that they cannot
+// overflow.
+func CountSteps(start, stop, step int64) (steps uint64, isEmpty bool) {
 	switch {
 	case step == 1:
 		return uint64(stop - start), stop < start

@@ -58,15 +58,11 @@ func (b *binder) series(call *ast.Call, s *scope, name string) (plan.Node, *plan
 }
 
 func countSeries(pos sqlerr.Pos, start, stop, step int64) int64 {
-	var steps uint64
-	switch {
-	case step == 0:
+	if step == 0 {
 		panic(function.ErrZeroStep.At(pos))
-	case step > 0 && start <= stop:
-		steps = uint64(stop-start) / uint64(step)
-	case step < 0 && start >= stop:
-		steps = uint64(start-stop) / uint64(-step)
-	default:
+	}
+	steps, isEmpty := function.CountSteps(start, stop, step)
+	if isEmpty {
 		return 0
 	}
 	if steps >= math.MaxInt64 {
