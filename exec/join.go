@@ -15,7 +15,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
-// buildSide is a join's right side, indexed by key. It does not change, so tasks may share it.
+// buildSide is a join's right side, indexed by key. Tasks may share it.
 type buildSide struct {
 	// rows has one more row than count, of NULLs, if the join pads its left rows.
 	rows  *vector.Batch
@@ -23,6 +23,7 @@ type buildSide struct {
 	index *hashtable.Index
 	// searches has one for each branch of the join's search, if it uses that.
 	searches []searchIndex
+	later    *laterIndexes
 }
 
 // join is what all parts of one join's work have in common.
@@ -33,6 +34,9 @@ type join struct {
 	left, right, want []plan.ColID
 	emit              vector.Emit
 	search            plan.Search
+	// adapts is set if the search may find many pairs that are not wanted. prepays is set if the build side then
+	// reserves room for another index, since it may take all the memory that there is.
+	adapts, prepays bool
 }
 
 func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error {
@@ -41,6 +45,8 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 	if j.search.Branches() == nil && n.Keep == 0 {
 		j.search = n.SearchByDifference()
 	}
+	j.adapts = n.Best != nil || (!j.search.Exact && len(n.Tested()) > 0)
+	j.prepays = j.adapts && len(n.Keys) == 0
 	j.left, j.right = needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
 	left := func(emit vector.Emit) error { return p.runFor(n, n.Left, j.left, emit) }
 	right := func(emit vector.Emit) error { return p.runFor(n, n.Right, j.right, emit) }
@@ -67,7 +73,7 @@ func (j *join) buildShared(right feed, r *memory.Reservation, t *team.Team) (*bu
 		rows, err = j.gatherAlone(right, r)
 	}
 	if err == nil {
-		return j.encode(j.index(rows, t), t), nil
+		return j.encode(j.index(rows, r, t), t), nil
 	}
 	r.Release()
 	if errors.Is(err, errTooLarge) {
@@ -144,7 +150,8 @@ func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 
 // fits reserves for a build side. One batch always fits.
 func (j *join) fits(rows *vector.Batch, r *memory.Reservation) bool {
-	bytes := rows.Footprint() + hashtable.IndexBytesPerRow*int64(rows.Len) + searchBytes(j.search, rows)
+	bytes := rows.Footprint() + hashtable.IndexBytesPerRow*int64(rows.Len) + searchBytes(j.search, rows) +
+		j.prepaid(rows)
 	return (r.Fits(bytes) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
 }
 
@@ -162,6 +169,9 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
 	joiner.cancelled, joiner.passPart = j.ctx.Err, j.passPart
 	joiner.pass, joiner.searcher = pass, j.newSearcher(side)
+	if j.adapts {
+		joiner.chooser = &chooser{join: j, side: side, planned: joiner.planned}
+	}
 	if err := left(joiner.probe); err != nil {
 		return err
 	}
@@ -193,7 +203,8 @@ func nullsMatching(keys []plan.JoinKey) []bool {
 	return nullsMatch
 }
 
-func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
+// index takes the reservation that holds the rows.
+func (j *join) index(rows *vector.Batch, r *memory.Reservation, t *team.Team) *buildSide {
 	n, layout := j.Join, j.right
 	_, keys := n.KeyExprs()
 	nullsMatch := nullsMatching(n.Keys)
@@ -201,6 +212,7 @@ func (j *join) index(rows *vector.Batch, t *team.Team) *buildSide {
 		rows:  rows,
 		count: rows.Len,
 		index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyOrdinals(keys, layout)), nullsMatch, t),
+		later: &laterIndexes{reservation: r, prepaid: j.prepaid(rows)},
 	}
 	j.indexForSearch(side)
 	if n.Kind == plan.Left || n.Kind == plan.Full {

@@ -3,7 +3,6 @@ package exec
 import (
 	"slices"
 
-	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
@@ -31,6 +30,7 @@ type joiner struct {
 	passPart func(from, to float64, work func() error) error
 	pass     *pass     // nil if the build side is whole
 	searcher *searcher // nil if every row with the key must be tried
+	chooser  *chooser  // nil if there is no other way to find partners
 	// searches is set if the searcher serves the current batch.
 	searches bool
 	// triesFewFirst is set if one match settles a left row, so that its other partners need not even be listed.
@@ -38,10 +38,8 @@ type joiner struct {
 	unsettled, openRows, openIDs []int32
 	emit                         vector.Emit
 
-	// passing tests pairs on the join's other conditions, and test computes a mark join's. Either may be nil.
-	passing       eval.Filter
-	test          *eval.Program
-	tested, shown *pairing
+	*pairTests
+	shown *pairing
 	// mark is the column that a mark join adds. It stands in for the right side when rows are shown.
 	mark vector.Vector
 
@@ -62,19 +60,7 @@ func newJoiner(
 	}
 	// A pair may be tested twice, which would give a volatile condition a second chance.
 	j.triesFewFirst = !n.Kind.ShowsRight() && !slices.ContainsFunc(n.Conds, (*plan.Expr).IsVolatile)
-	tested := plan.Uses(n.Conds...).IDs()
-	if n.Test != nil {
-		tested = plan.Uses(append(slices.Clip(n.Conds), n.Test)...).IDs()
-		j.test = eval.Compile([]*plan.Expr{n.Test}, tested, m)
-	}
-	if len(n.Conds) > 0 {
-		conds := make([]*plan.Expr, len(n.Conds))
-		for i, cond := range n.Conds {
-			conds[i] = cond.RoughlyFirst()
-		}
-		j.passing = eval.NewFilter(conds, tested, m)
-	}
-	j.tested = newPairing(tested, left, right)
+	j.pairTests = newPairTests(n, left, right, m)
 	if n.Kind == plan.Mark {
 		right = []plan.ColID{n.Mark}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/exec/internal/inverted"
+	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -66,11 +67,11 @@ func (j *join) indexForSearch(side *buildSide) {
 	if sorted := j.search.Sorted; (sorted == nil || sorted[0].IsDifference()) && len(j.Keys) > 0 {
 		fewestRowsPerKey = 64
 	}
-	if side.index.Starts == nil || side.count < fewestRowsPerKey*side.index.Keys {
+	if side.index.Starts == nil || side.count < max(fewestRowsPerKey, 2*len(j.search.Alternatives))*side.index.Keys {
 		return
 	}
 	for _, s := range j.search.Branches() {
-		index, err := j.indexBranch(s, side)
+		index, err := j.indexBranch(s, side, j.meter())
 		if err != nil {
 			side.searches = nil
 			return
@@ -79,7 +80,7 @@ func (j *join) indexForSearch(side *buildSide) {
 	}
 }
 
-func (j *join) indexBranch(s plan.Search, side *buildSide) (x searchIndex, err error) {
+func (j *join) indexBranch(s plan.Search, side *buildSide, m *meter.Meter) (x searchIndex, err error) {
 	_, exprs := searched(s)
 	order := []vector.SortKey{{}}
 	for i, key := range j.Nearest {
@@ -90,12 +91,12 @@ func (j *join) indexBranch(s plan.Search, side *buildSide) (x searchIndex, err e
 		order = append(order, vector.SortKey{Col: len(exprs), Desc: key.Desc, NullsFirst: key.NullsFirst})
 		exprs = append(exprs, j.columns.Ref(key.Col))
 	}
-	switch values, err := j.computeAll(exprs, side.rows); {
+	switch values, err := j.computeAll(exprs, side.rows, m, nil); {
 	case err != nil:
 		return x, err
 	case s.Containment != nil:
 		keyOf := keyNumbers(side.index, values.Len)
-		x.contents = inverted.New(s.Containment, values.Cols[0], keyOf, j.meter().Account(0))
+		x.contents = inverted.New(s.Containment, values.Cols[0], keyOf, m.Account(0))
 	case s.Sorted != nil:
 		x.ranges = newRangeIndex(s, side.index, values, order)
 	default:
@@ -115,18 +116,22 @@ func keyNumbers(keys *hashtable.Index, rows int) []int32 {
 	return keyOf
 }
 
-func (j *join) computeAll(exprs []*plan.Expr, rows *vector.Batch) (*vector.Batch, error) {
+// computeAll has an account hold the values, unless that is nil since they have been reserved.
+func (j *join) computeAll(
+	exprs []*plan.Expr, rows *vector.Batch, m *meter.Meter, account *meter.Account,
+) (*vector.Batch, error) {
 	var columns []types.Type
 	for _, e := range exprs {
 		columns = append(columns, e.Type)
 	}
-	values, program := vector.NewBatch(columns), eval.Compile(exprs, j.right, j.meter())
+	values, program := vector.NewBatch(columns), eval.Compile(exprs, j.right, m)
 	return values, rows.Chunks(func(b *vector.Batch) error {
 		some, err := program.Run(b)
-		if err == nil {
-			values.Append(some)
+		if err != nil {
+			return err
 		}
-		return err
+		values.Append(some)
+		return account.Hold(values.Footprint())
 	})
 }
 
@@ -156,7 +161,7 @@ func (j *join) newSearcher(side *buildSide) *searcher {
 	if side.searches == nil {
 		return nil
 	}
-	s := &searcher{isExact: j.search.Exact}
+	s := &searcher{isExact: j.search.Exact && !j.adapts}
 	for i, branch := range j.search.Branches() {
 		exprs, _ := searched(branch)
 		b := &branchSearcher{

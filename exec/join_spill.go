@@ -32,7 +32,7 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 	if err != nil {
 		return err
 	} else if rights == nil {
-		return j.stream(j.index(rows, nil), left, nil)
+		return j.stream(j.index(rows, reservation, nil), left, nil)
 	}
 
 	lefts := j.divide(j.columns.Types(j.left), keyOrdinals(leftKeys, j.left), round)
@@ -77,20 +77,21 @@ func (j *join) joinInPasses(left, right feed, leftRows int) error {
 	if err := remembered.Resize(int64(leftRows)); err != nil {
 		return err
 	}
+	j.prepays = j.adapts
 	rows, states := vector.NewBatch(j.columns.Types(j.right)), make([]uint8, leftRows)
 	err := right(func(b *vector.Batch) error {
 		rows.Append(b)
 		if j.fits(rows, reservation) {
 			return nil
 		}
-		side := j.index(rows, nil)
+		side := j.index(rows, reservation, nil)
 		rows = vector.NewBatch(rows.Types())
 		return j.stream(side, left, &pass{states: states})
 	})
 	if err != nil {
 		return err
 	}
-	return j.stream(j.index(rows, nil), left, &pass{states: states, last: true})
+	return j.stream(j.index(rows, reservation, nil), left, &pass{states: states, last: true})
 }
 
 // remember merges what this pass and the earlier ones have found of a batch's rows.

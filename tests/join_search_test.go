@@ -144,7 +144,16 @@ func containmentQuery(random *rand.Rand) string {
 	network := "set_masklen('10.0.0.0'::inet + %[1]s.x * 3, 32 - %[1]s.k)"
 	period := "(date '2020-01-01' + %[1]s.x, date '2020-01-01' + %[1]s.y::int)"
 	on := pick(
-		"("+text+")"+pattern, "("+text+")"+pattern, "position(@.x || '.' in "+text+") "+pick("> 0", "= 3", "< 4"),
+		"("+text+")"+pick(" like", " ilike", " ~")+" any (array['%b' || @.x || '.%', @.y::text, null])",
+		pick("regexp_match", "substring", "regexp_substr")+"("+text+", @.x || '\\.') is not null",
+		pick("regexp_count", "regexp_instr")+"("+text+", '^A.' || @.x) > 0", "regexp_like("+text+", 'AB' || @.x, 'i')",
+		"#.x || '.' || #.k = "+pick("@.x || '.' || #.k", "#.x || ('.' || @.k)",
+			"left(#.x::text, 1) || @.k || '.' || #.k"),
+		pick("jsonb_build_object(coalesce(#.x, 0), 1, 'é\"', #.k)", "jsonb_build_array(#.x::text, #.k)",
+			"to_jsonb(#.x::text)")+
+			pick(" ? @.x::text", " ?| array[@.x::text, @.k::text]", " ?& (array[@.x::text, 'é\"'])[1:@.k - 1]"),
+		"("+text+")"+pattern, "("+text+")"+pattern, "("+text+")"+pattern,
+		"position(@.x || '.' in "+text+") "+pick("> 0", "= 3", "< 4"),
 		array("#")+as+pick(" && ", " @> ", " <@ ")+array("@")+as, "@.x = any ("+array("#")+")",
 		span("#")+pick(" && ", " @> ", " <@ ", " -|- ")+span("@"), "int4range(#.x, #.x + #.k, '[]') @> @.x",
 		"daterange(date '2020-01-01' + #.x, null) @> coalesce(date '2020-01-01' + @.x, 'infinity')",
@@ -178,6 +187,10 @@ func compareGenerated(t *testing.T, generate func(*rand.Rand) string) {
 }
 
 func compareSomeGenerated(t *testing.T, count uint64, generate func(*rand.Rand) string) {
+	compareOnTables(t, searchTables, count, generate)
+}
+
+func compareOnTables(t *testing.T, tables string, count uint64, generate func(*rand.Rand) string) {
 	reference := postgres(t)
 	servers := []*pgx.Conn{
 		connect(t, serve(t).DSN()),
@@ -185,7 +198,7 @@ func compareSomeGenerated(t *testing.T, count uint64, generate func(*rand.Rand) 
 		connect(t, serve(t, "--memory", "256kB").DSN()),
 	}
 	for _, conn := range append(servers, reference) {
-		for statement := range strings.SplitSeq(searchTables, ";") {
+		for statement := range strings.SplitSeq(tables, ";") {
 			ask(t, conn, statement)
 		}
 	}

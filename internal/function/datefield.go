@@ -195,7 +195,8 @@ func init() {
 		}))
 }
 
-func fieldName(written string) string {
+// FieldName returns the usual name of a date's field, however it was written.
+func FieldName(written string) string {
 	if strings.EqualFold(written, "m") {
 		return "minute"
 	}
@@ -204,13 +205,13 @@ func fieldName(written string) string {
 }
 
 func findField(name string, k types.Kind) (field, error) {
-	f, ok := fields[fieldName(name)]
+	f, ok := fields[FieldName(name)]
 	switch {
 	case !ok || name == "":
 		return f, sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, name, k)
 	case !strings.ContainsAny(f.kinds, kindLetters[k]):
 		return f, sqlerr.Unsupported(`unit "%s" for type %s`, name, k)
-	case fieldName(name) == "epoch" && k == date:
+	case FieldName(name) == "epoch" && k == date:
 		return field{read: func(p parts) int64 { return p.day.Unix() }}, nil
 	}
 	return f, nil

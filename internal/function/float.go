@@ -119,6 +119,8 @@ func logarithm(x float64) (float64, error) {
 
 func power(a, b float64) (float64, error) {
 	switch {
+	case b == 2: // The commonest, which needs no loop.
+		return checkFloat(a*a, a, b)
 	case a == 0 && b < 0:
 		return 0, sqlerr.New(sqlerr.InvalidPower, "zero raised to a negative power is undefined")
 	case a < 0 && math.Abs(b-math.Trunc(b)) > 0:

@@ -55,7 +55,7 @@ func infiniteField(r *row, i int) (types.Value, error) {
 	switch _, err := findField(r.str(0), r.typ(i).Kind); {
 	case err != nil ||
 		!slices.Contains(
-			[]string{"millennium", "century", "decade", "year", "isoyear", "julian", "epoch"}, fieldName(r.str(0)),
+			[]string{"millennium", "century", "decade", "year", "isoyear", "julian", "epoch"}, FieldName(r.str(0)),
 		):
 		return types.Null, err
 	case r.result.Free:

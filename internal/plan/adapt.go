@@ -95,10 +95,10 @@ func (s *Stage) ShuffledJoin() (join *Join, left, right int) {
 	return join, left, right
 }
 
-// Swap returns the join with its sides exchanged, which its kind must allow.
+// Swap returns the join with its sides exchanged, which MaySwap must allow.
 func (n *Join) Swap() *Join {
 	j := *n
-	j.Kind, _ = n.Kind.Swapped()
+	j.Kind = n.Kind.Swapped()
 	j.Left, j.Right, j.Keys = n.Right, n.Left, nil
 	for _, k := range n.Keys {
 		j.Keys = append(j.Keys, JoinKey{Left: k.Right, Right: k.Left, NullsMatch: k.NullsMatch})

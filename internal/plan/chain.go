@@ -49,9 +49,8 @@ func isAdditive(n Node, input Input) bool {
 	case *Read:
 		return n.Input == input
 	case *Join:
-		swapped, maySwap := n.Kind.Swapped()
 		return (!n.Kind.TracksRight() && isAdditive(n.Left, input)) ||
-			(maySwap && !swapped.TracksRight() && n.Keep == 0 && isAdditive(n.Right, input))
+			(n.MaySwap() && !n.Kind.Swapped().TracksRight() && isAdditive(n.Right, input))
 	case *Aggregate:
 		return n.Partial && isAdditive(n.Input, input)
 	default:

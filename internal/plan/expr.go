@@ -144,6 +144,26 @@ func (e *Expr) Substitute(with map[ColID]*Expr) *Expr {
 	return e.MapArgs(func(arg *Expr) *Expr { return arg.Substitute(with) })
 }
 
+// WithoutLets returns e with each subject written out, unless that would make it large.
+func (e *Expr) WithoutLets() *Expr {
+	const largest = 1024
+	if written := e.withSubject(nil); written.Size(largest) <= largest {
+		return written
+	}
+	return e
+}
+
+func (e *Expr) withSubject(subject *Expr) *Expr {
+	switch e.Op {
+	case OpSubject:
+		return subject
+	case OpLet:
+		return e.Args[1].withSubject(e.Args[0].withSubject(subject))
+	default:
+		return e.MapArgs(func(arg *Expr) *Expr { return arg.withSubject(subject) })
+	}
+}
+
 // Uses returns the columns that the expressions read.
 func Uses(exprs ...*Expr) ColSet {
 	ids := make([]ColID, 0, 8)

@@ -28,9 +28,9 @@ func (k JoinKind) String() string {
 	return [...]string{"inner", "left", "full", "semi", "anti", "mark", "right", "right semi", "right anti"}[k]
 }
 
-// Swapped returns the kind that gives the same rows with the sides swapped, if there is one.
-func (k JoinKind) Swapped() (JoinKind, bool) {
-	return [...]JoinKind{Inner, Right, Full, RightSemi, RightAnti, Mark, Left, Semi, Anti}[k], k != Mark
+// Swapped returns the kind that gives the same rows with the sides swapped. A mark join has none.
+func (k JoinKind) Swapped() JoinKind {
+	return [...]JoinKind{Inner, Right, Full, RightSemi, RightAnti, Mark, Left, Semi, Anti}[k]
 }
 
 // KeepsUnmatchedLeft reports whether a left row with no match affects the result.
@@ -64,9 +64,24 @@ type Join struct {
 	// The join may give more.
 	Nearest []Order
 	Keep    int64
+	// Best takes the place of those where no sorted search gives that order.
+	Best *Best
 
 	output outputCache
 }
+
+// Best says that only the first Count partners of each left row are wanted, in the order of an expression such as
+// their distance. The join may give more.
+type Best struct {
+	By               *Expr
+	Desc, NullsFirst bool
+	Count            int64
+	// WithTies is set if those that tie with the last are wanted too, since other keys decide among them.
+	WithTies bool
+}
+
+// MaySwap reports whether the join would give the rows that are wanted with its sides exchanged.
+func (n *Join) MaySwap() bool { return n.Kind != Mark && n.Keep == 0 && n.Best == nil }
 
 // JoinKey is an equality between the sides of a join.
 type JoinKey struct {
@@ -124,6 +139,18 @@ func asKey(cond *Expr, left, right ColSet) (JoinKey, bool) {
 	return JoinKey{}, false
 }
 
+// Separates reports whether one expression reads only the left side, and the other only the right.
+func (n *Join) Separates(a, b *Expr) bool {
+	x, y, left, right := Uses(a), Uses(b), n.Left.Output(), n.Right.Output()
+	return !x.IsEmpty() && !y.IsEmpty() && ((x.Within(left) && y.Within(right)) || (x.Within(right) && y.Within(left)))
+}
+
+// Mixes reports whether an expression reads both sides.
+func (n *Join) Mixes(e *Expr) bool {
+	uses := Uses(e)
+	return uses.Meets(n.Left.Output()) && uses.Meets(n.Right.Output())
+}
+
 func (n *Join) Inputs() []Node       { return []Node{n.Left, n.Right} }
 func (n *Join) Uses() ColSet         { return Uses(n.Exprs()...).Union(OrderedBy(n.Nearest)) }
 func (*Join) Properties() Properties { return OrderFree }
@@ -142,6 +169,9 @@ func (n *Join) Exprs() []*Expr {
 	if n.Test != nil {
 		exprs = append(exprs, n.Test)
 	}
+	if n.Best != nil {
+		exprs = append(exprs, n.Best.By)
+	}
 	return exprs
 }
 
@@ -153,6 +183,10 @@ func (n *Join) MapExprs(f func(*Expr) *Expr) Node {
 	})
 	if n.Test != nil {
 		join.Test = f(n.Test)
+	}
+	if n.Best != nil {
+		join.Best = new(*n.Best)
+		join.Best.By = f(n.Best.By)
 	}
 	return &join
 }
@@ -177,6 +211,8 @@ func (n *Join) Describe(c Columns) string {
 	switch search := n.Search(); {
 	case n.Keep > 0:
 		method = "As-of"
+	case n.Best != nil:
+		method = "Nearest"
 	case len(n.Keys) > 0, search.Alternatives != nil && search.Alternatives[0].Keys != nil:
 	case search.Sorted != nil, search.Alternatives != nil:
 		method = "Range"
@@ -184,6 +220,8 @@ func (n *Join) Describe(c Columns) string {
 		method = "Containment"
 	case n.SearchByDifference().Sorted != nil:
 		method = "Range"
+	case len(n.Tested()) > 0:
+		method = "Adaptive"
 	default:
 		method = "Loop"
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -12,8 +13,9 @@ type Containment struct {
 	Whole, Part *Expr
 	// IsPartOnRight says which side the part is from.
 	IsPartOnRight bool
-	// Pattern is set if the whole is a text. Otherwise both are jsonb, or it is an array and the part is an
-	// element or another array.
+	// Pattern is set if the whole is a text, and the part may then be an array of patterns. Otherwise the whole is
+	// jsonb and the part is jsonb, a key or an array of keys, or the whole is an array and the part is an element or
+	// another array.
 	Pattern function.PatternKind
 	AnyCase bool
 	// NeedsOnlyOne is set if a single element of the part suffices.
@@ -28,12 +30,6 @@ func (c *Containment) Sides() (left, right *Expr) {
 	return c.Part, c.Whole
 }
 
-// Separates reports whether one expression reads only the left side, and the other only the right.
-func (n *Join) Separates(a, b *Expr) bool {
-	x, y, left, right := Uses(a), Uses(b), n.Left.Output(), n.Right.Output()
-	return !x.IsEmpty() && !y.IsEmpty() && ((x.Within(left) && y.Within(right)) || (x.Within(right) && y.Within(left)))
-}
-
 // containment returns nil if no condition is one.
 func (n *Join) containment(conds []*Expr) *Containment {
 	for _, cond := range conds {
@@ -41,10 +37,11 @@ func (n *Join) containment(conds []*Expr) *Containment {
 		if cond.Op != OpCall || cond.IsVolatile() {
 			continue
 		}
-		c := cmp.Or(asTextSearch(cond), asElementSearch(cond))
-		if c != nil && n.Separates(c.Whole, c.Part) {
-			c.IsPartOnRight = Uses(c.Part).Within(n.Right.Output())
-			return c
+		for _, c := range append(asConcatenation(cond), asTextSearch(cond), asElementSearch(cond)) {
+			if c != nil && n.Separates(c.Whole, c.Part) {
+				c.IsPartOnRight = Uses(c.Part).Within(n.Right.Output())
+				return c
+			}
 		}
 	}
 	return nil
@@ -60,21 +57,64 @@ var textSearches = map[string]Containment{
 	"^@":           {Pattern: function.Prefix},
 }
 
+// textFinders are the functions that give 0 or NULL where a text does not have what they look for.
+var textFinders = map[string]Containment{
+	"position":      {Pattern: function.Substring},
+	"strpos":        {Pattern: function.Substring},
+	"regexp_count":  {Pattern: function.RegexpPattern},
+	"regexp_instr":  {Pattern: function.RegexpPattern},
+	"regexp_match":  {Pattern: function.RegexpPattern},
+	"regexp_substr": {Pattern: function.RegexpPattern},
+	"substring":     {Pattern: function.RegexpPattern},
+}
+
 func asTextSearch(cond *Expr) *Containment {
 	c, ok := textSearches[cond.Func]
-	if found := foundPosition(cond); found != nil {
-		c, ok, cond = Containment{Pattern: function.Substring}, true, found
+	args := cond.Args
+	switch found := successfulCall(cond); {
+	case found != nil:
+		c, ok = textFinders[found.Func]
+		args = found.Args
+	case cond.Func == function.AnyElement && args[1].Value.IsTrue():
+		c, ok = textSearches[args[0].Value.Str]
+		args = args[2:]
+	case cond.Func == "regexp_like" && len(args) == 3 && args[2].Value.Str == "i":
+		c.AnyCase, args = true, args[:2]
 	}
-	isText := func(e *Expr) bool { return e.Type.Kind == types.Text || e.Type.Kind == types.Char }
-	if !ok || len(cond.Args) != 2 || !isText(cond.Args[0]) || !isText(cond.Args[1]) {
+	if !ok || len(args) != 2 || !args[0].Type.Kind.IsString() || !args[1].Type.Kind.Element().IsString() {
 		return nil
 	}
-	c.Whole, c.Part = cond.Args[0], cond.Args[1]
+	c.Whole, c.Part = args[0], args[1]
 	return &c
 }
 
-// foundPosition returns the call within a comparison that holds only if that call has found its substring.
-func foundPosition(cond *Expr) *Expr {
+// asConcatenation reads "whole = a || b" as a search for each of the texts that are put together.
+func asConcatenation(cond *Expr) (each []*Containment) {
+	var add func(whole, part *Expr, kind function.PatternKind)
+	add = func(whole, part *Expr, kind function.PatternKind) {
+		if !part.IsCall("||") || part.Type.Kind != types.Text {
+			return
+		}
+		for _, operand := range part.Args {
+			each = append(each, &Containment{Whole: whole, Part: operand, Pattern: kind})
+			add(whole, operand, kind)
+			kind = function.Substring
+		}
+	}
+	if cond.IsCall("=") {
+		add(cond.Args[0], cond.Args[1], function.Prefix)
+		add(cond.Args[1], cond.Args[0], function.Prefix)
+	}
+	return each
+}
+
+// successfulCall returns the call within a condition that holds only if that call gives neither NULL nor 0.
+func successfulCall(cond *Expr) *Expr {
+	if cond.IsCall(function.Not) && cond.Args[0].IsCall(function.IsNull) {
+		if call := cond.Args[0].Args[0]; call.Op == OpCall && !call.Type.Kind.IsInteger() {
+			return call
+		}
+	}
 	outcome, isComparison := function.Comparisons[cond.Func]
 	if !isComparison {
 		return nil
@@ -83,8 +123,7 @@ func foundPosition(cond *Expr) *Expr {
 	if call.Op == OpConst {
 		call, limit, outcome = limit, call, outcome.Mirror()
 	}
-	isPosition := call.IsCall("position") || call.IsCall("strpos")
-	if !isPosition || limit.Op != OpConst || !limit.Type.Kind.IsInteger() ||
+	if call.Op != OpCall || limit.Op != OpConst || !limit.Type.Kind.IsInteger() ||
 		outcome.Holds(cmp.Compare(0, limit.Value.Int())) {
 		return nil
 	}
@@ -96,6 +135,8 @@ func asElementSearch(cond *Expr) *Containment {
 	switch args := cond.Args; {
 	case cond.Func == function.AnyElement && args[0].Value.Str == "=" && args[1].Value.IsTrue():
 		c.Whole, c.Part = args[3], args[2]
+	case slices.Contains([]string{"?", "?|", "?&", "jsonb_exists"}, cond.Func):
+		return &Containment{Whole: args[0], Part: args[1], NeedsOnlyOne: cond.Func == "?|"}
 	case len(args) != 2 || !isContainer(args[0]) || !isContainer(args[1]):
 		return nil
 	case cond.Func == "@>", cond.Func == "&&" && args[0].Type.Kind.IsArray():

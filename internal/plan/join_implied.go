@@ -8,14 +8,14 @@ import (
 	"github.com/zarrowdb/zarrow/internal/types"
 )
 
-// A join's comparisons may be hidden under NOT, CASE, GREATEST or a test for NULL. This file finds plainer conditions
-// that hold for every pair that the join wants, and perhaps for more. A search can go by those.
+// A join's comparisons may be hidden under NOT, CASE, COALESCE, GREATEST or a test for NULL. This file finds plainer
+// conditions that hold for every pair that the join wants, and perhaps for more. A search can go by those.
 
 // impliedConds returns them. A mark join with a test wants the pairs for which that is true or NULL.
 func (n *Join) impliedConds() []*Expr {
 	var all []*Expr
 	for _, cond := range n.Conds {
-		all = append(all, n.implied(withoutTry(cond), demand{}))
+		all = append(all, n.implied(withoutTry(cond).WithoutLets(), demand{}))
 	}
 	if n.Test != nil {
 		all = append(all, n.implied(n.Test, demand{orNull: true}))
@@ -49,17 +49,93 @@ func (n *Join) implied(e *Expr, d demand) *Expr {
 	case e.Op == OpCoalesce && len(e.Args) == 2:
 		d.orNull = d.orNull || !n.implied(e.Args[1], d).Equal(False)
 		return n.implied(e.Args[0], d)
-	case e.Op == OpCall && function.Comparisons[e.Func] != 0:
-		outcome := function.Comparisons[e.Func]
-		if d.negated {
-			outcome = outcome.Negate()
-		}
-		return n.impliedByComparison(e.Args[0], outcome, e.Args[1], d.orNull)
+	case e.Op == OpCall:
+		return n.impliedByCall(e, d)
 	case d.negated || d.orNull:
 		return True
 	default:
 		return e
 	}
+}
+
+func (n *Join) impliedByCall(call *Expr, d demand) *Expr {
+	outcome, isComparison := function.Comparisons[call.Func]
+	if d.negated {
+		outcome = outcome.Negate()
+	}
+	switch choice := n.movedIntoChoice(call); {
+	case choice != nil:
+		return n.impliedByChoice(choice, d)
+	case isComparison:
+		return n.impliedByComparison(call.Args[0], outcome, call.Args[1], d.orNull)
+	case call.IsCall(function.IsNull) && d.negated:
+		return Predicate(function.Not, call)
+	case call.IsCall(function.IsNull) || (!d.negated && !d.orNull):
+		return call
+	default:
+		return True
+	}
+}
+
+// movedIntoChoice returns the arguments of a CASE that means what a call does, if the call takes a CASE or a COALESCE
+// that reads both sides. So "a = coalesce(b, a)" becomes a choice between "a = b" and "a = a".
+func (n *Join) movedIntoChoice(call *Expr) []*Expr {
+	for i, arg := range call.Args {
+		choice := asChoice(arg)
+		if choice == nil || !n.Mixes(arg) {
+			continue
+		}
+		return mapResults(choice, func(result *Expr) *Expr {
+			isNullConstant := result.Op == OpConst && result.Value.Null
+			switch {
+			case call.IsCall(function.IsNull) && result.Op == OpConst:
+				return Const(Boolean, types.BoolValue(isNullConstant))
+			case isNullConstant && !call.Scalar().Has(function.SeesNulls):
+				return Const(Boolean, types.Null)
+			}
+			moved := *call
+			moved.Args = slices.Clone(call.Args)
+			moved.Args[i] = result
+			return &moved
+		})
+	}
+	return nil
+}
+
+// asChoice returns the arguments of a CASE that means what e does, or nil.
+func asChoice(e *Expr) (choice []*Expr) {
+	switch {
+	case len(e.Args) > 2*mostBranches:
+		return nil
+	case e.Op == OpCase:
+		return e.Args
+	case e.Op == OpCoalesce:
+		last := len(e.Args) - 1
+		for _, arg := range e.Args[:last] {
+			choice = append(choice, Predicate(function.Not, isNull(arg)), arg)
+		}
+		return append(choice, e.Args[last])
+	case e.Op == OpCast:
+		return mapResults(asChoice(e.Args[0]), func(result *Expr) *Expr {
+			if result.Op == OpConst && result.Value.Null {
+				return Const(e.Type, types.Null)
+			}
+			return e.MapArgs(func(*Expr) *Expr { return result })
+		})
+	default:
+		return nil
+	}
+}
+
+// mapResults returns the arguments of a CASE with f applied to each result.
+func mapResults(choice []*Expr, f func(*Expr) *Expr) []*Expr {
+	mapped := slices.Clone(choice)
+	for i, arg := range choice {
+		if isResult := i%2 == 1 || i == len(choice)-1; isResult {
+			mapped[i] = f(arg)
+		}
+	}
+	return mapped
 }
 
 func (n *Join) impliedByParts(e *Expr, d demand) *Expr {

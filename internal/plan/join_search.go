@@ -64,14 +64,40 @@ func (n *Join) Search() Search {
 
 func (n *Join) searchAmong(conds []*Expr) Search {
 	s := n.searchOf(conds)
+	var hashed, other []Search
 	for _, cond := range conds {
 		each := n.alternatives(withoutTry(cond))
-		isHashed := !slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil })
-		if each != nil && (isHashed || !s.isNarrow()) {
-			return Search{Alternatives: each}
+		if slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil }) {
+			other = append(other, Search{Alternatives: each})
+		} else if each != nil {
+			hashed = n.combined(hashed, each)
 		}
 	}
-	return s
+	switch {
+	case hashed != nil:
+		return Search{Alternatives: hashed}
+	case other != nil && !s.isNarrow():
+		return other[0]
+	default:
+		return s
+	}
+}
+
+// combined returns the branches of two hashed ORs that must both hold, as where several columns of a table of rules
+// may each be NULL to match anything. If those would be too many it returns the first's.
+func (n *Join) combined(first, second []Search) (both []Search) {
+	const most = 16
+	if first == nil {
+		return second
+	} else if len(first)*len(second) > most {
+		return first
+	}
+	for _, a := range first {
+		for _, b := range second {
+			both = append(both, Search{Keys: slices.Concat(a.Keys, b.Keys[len(n.Keys):])})
+		}
+	}
+	return both
 }
 
 // SearchByDifference serves a join that has no other search. It finds the rows that a <> does not rule out, which
@@ -121,33 +147,40 @@ func (n *Join) searchOf(conds []*Expr) (s Search) {
 	return s
 }
 
+// mostBranches limits an OR that is searched, since each branch has an index.
+const mostBranches = 64
+
 // alternatives returns nil unless every branch of an OR has a search, and some branch compares the sides.
 func (n *Join) alternatives(or *Expr) (each []Search) {
-	const mostBranches = 64 // since each has an index
 	if or.Op != OpOr || or.IsVolatile() {
 		return nil
 	}
 	comparesSides := false
 	for _, branch := range or.Split(OpOr) {
-		conds := branch.Split(OpAnd)
-		keys, _ := SplitKeys(conds, n.Left.Output(), n.Right.Output())
-		s := n.searchOf(conds)
-		comparesSides = comparesSides || keys != nil || s.Branches() != nil
-		if keys != nil || s.Branches() == nil {
-			keys = append(keys, n.oneSided(conds)...)
-		}
-		if keys != nil {
-			s = Search{Keys: slices.Concat(n.Keys, keys)}
-		}
+		s, compares := n.branch(branch.Split(OpAnd))
 		if s.Branches() == nil || len(each) == mostBranches {
 			return nil
 		}
-		each = append(each, s)
+		each, comparesSides = append(each, s), comparesSides || compares
 	}
 	if !comparesSides {
 		return nil
 	}
 	return each
+}
+
+// branch returns a search for some conditions, which may be equalities or read only one side.
+func (n *Join) branch(conds []*Expr) (s Search, comparesSides bool) {
+	keys, _ := SplitKeys(conds, n.Left.Output(), n.Right.Output())
+	s = n.searchOf(conds)
+	comparesSides = keys != nil || s.Branches() != nil
+	if keys != nil || s.Branches() == nil {
+		keys = append(keys, n.oneSided(conds)...)
+	}
+	if keys != nil {
+		s = Search{Keys: slices.Concat(n.Keys, keys)}
+	}
+	return s, comparesSides
 }
 
 // oneSided makes a key of the conditions that read one side each, as in "a.x = b.x OR b.x IS NULL": both must be true.

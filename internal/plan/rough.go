@@ -63,12 +63,6 @@ func roughlyFirst(e *Expr) *Expr {
 
 // compareResults moves a comparison into the results of a CASE, such as guards a division against zero.
 func compareResults(choice *Expr, comparison string, constant *Expr) *Expr {
-	moved := &Expr{Op: OpCase, Type: Boolean}
-	for i, arg := range choice.Args {
-		if isResult := i%2 == 1 || i == len(choice.Args)-1; isResult {
-			arg = Predicate(comparison, arg, constant)
-		}
-		moved.Args = append(moved.Args, roughlyFirst(arg))
-	}
-	return moved
+	moved := mapResults(choice.Args, func(result *Expr) *Expr { return Predicate(comparison, result, constant) })
+	return &Expr{Op: OpCase, Type: Boolean, Args: mapAll(moved, roughlyFirst)}
 }

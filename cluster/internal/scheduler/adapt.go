@@ -50,7 +50,7 @@ func (s *Scheduler) adaptJoin(st *stage) {
 	}
 	_, left := sizes(st.parents[l])
 	_, right := sizes(st.parents[r])
-	if _, ok := join.Kind.Swapped(); ok && right > max(2*left, worthwhile) {
+	if join.MaySwap() && right > max(2*left, worthwhile) {
 		st.note("swapped the join's sides, to build on %s and not %s", memory.Size(left), memory.Size(right))
 		st.plan = st.plan.Replacing(join, join.Swap())
 		join, l, _ = st.plan.ShuffledJoin()

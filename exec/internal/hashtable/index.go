@@ -50,6 +50,16 @@ func NewIndex(keys *vector.Batch, nullsMatch []bool, t *team.Team) *Index {
 	return x
 }
 
+// Classified returns an index that serves only Of, for rows whose keys have been numbered already.
+func Classified(rows, ids []int32, keys int) *Index {
+	x := &Index{Keys: keys}
+	x.arrange(rows, ids, nil)
+	return x
+}
+
+// Footprint returns the bytes that an index of several key columns holds.
+func (x *Index) Footprint() int64 { return x.table.Footprint() + int64(4*(len(x.Rows)+len(x.Starts))) }
+
 // buildDense reports whether the keys are integers that lie close enough together.
 func (x *Index) buildDense(keys *vector.Batch, t *team.Team) bool {
 	e, ok := extentOf(keys.Cols, t)

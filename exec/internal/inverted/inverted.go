@@ -9,7 +9,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/regex"
-	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -29,10 +28,9 @@ func BytesPerRow(c *plan.Containment) int64 {
 type Index struct {
 	plan.Containment
 	// keyOf has the number of each row's join key, which is negative if it can match none.
-	keyOf  []int32
-	isJSON bool
-	// postings lists the rows by token and key. A token is the hash of an element or of a scalar within jsonb, or a few
-	// bytes of a text. The rows that any value may match have anyToken.
+	keyOf []int32
+	// postings lists the rows by token and key. A token is the hash of an element, of a key or of a scalar within
+	// jsonb, or a few bytes of a text. The rows that any value may match have anyToken.
 	postings map[uint64][]int32
 	// gramLengths has a bit for each length that a token of a text has.
 	gramLengths uint16
@@ -50,7 +48,6 @@ func slot(token uint64, key int32) uint64 { return token + uint64(key)*0x9e3779b
 // New indexes the values of the build side.
 func New(c *plan.Containment, values *vector.Vector, keyOf []int32, account *meter.Account) *Index {
 	x := &Index{Containment: *c, keyOf: keyOf, postings: map[uint64][]int32{}}
-	x.isJSON = c.Pattern == 0 && c.Whole.Type.Kind == types.JSONB
 	if c.Pattern != 0 && !c.IsPartOnRight {
 		x.texts = newSuffixes(values, c.AnyCase)
 		return x
@@ -117,8 +114,10 @@ func (f *Finder) Find(values *vector.Vector, row int, key int32, all []int32) []
 	case values.IsNull(row):
 		return nil
 	case f.texts != nil:
-		if !f.findTexts(f.needsOf(values.Bytes(row)), len(all)) {
-			return all
+		for pattern := range textsOf(values, row) {
+			if !f.findTexts(f.needsOf(pattern), len(all)-len(f.found)) {
+				return all
+			}
 		}
 	case !f.IsPartOnRight && !f.NeedsOnlyOne:
 		tokens := f.tokensOf(values, row)

@@ -40,8 +40,11 @@ func (x *Index) indexPatterns(patterns *vector.Vector, account *meter.Account) {
 	f := x.NewFinder(account)
 	each := func(do func(int32, regex.Needs)) {
 		for row := range patterns.Len {
-			if x.keyOf[row] >= 0 && !patterns.IsNull(row) {
-				do(int32(row), f.needsOf(patterns.Bytes(row)))
+			if x.keyOf[row] < 0 || patterns.IsNull(row) {
+				continue
+			}
+			for pattern := range textsOf(patterns, row) {
+				do(int32(row), f.needsOf(pattern))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package inverted
 
 import (
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -33,10 +34,12 @@ func (f *Finder) tokensOf(values *vector.Vector, row int) []uint64 {
 	f.tokens = f.tokens[:0]
 	switch {
 	case values.IsNull(row):
-	case f.isJSON:
+	case f.Pattern == 0 && f.Whole.Type.Kind != types.JSONB:
+		f.hashElements(values, row)
+	case f.Pattern == 0 && f.Part.Type.Kind == types.JSONB:
 		f.hashScalars(values.Peek(row).Str, 0)
 	case f.Pattern == 0:
-		f.hashElements(values, row)
+		f.hashKeys(values, row)
 	default:
 		f.text = function.AppendSearched(f.text[:0], values.Bytes(row), f.AnyCase)
 		for length := 1; length <= longestGram; length++ {
@@ -82,5 +85,44 @@ func (f *Finder) hashScalars(value string, path uint64) {
 		fallthrough
 	default:
 		f.tokens = append(f.tokens, xxh3.HashStringSeed(value, path))
+	}
+}
+
+// hashKeys takes the keys that are looked for, or the jsonb that may have them. An array has its strings as keys, and a
+// string has itself.
+func (f *Finder) hashKeys(values *vector.Vector, row int) {
+	add := func(key string) { f.tokens = append(f.tokens, xxh3.HashString(key)) }
+	if values.Type.Kind != types.JSONB {
+		for key := range textsOf(values, row) {
+			add(vector.String(key))
+		}
+		return
+	}
+	switch value := values.Peek(row).Str; jsonb.KindOf(value) {
+	case jsonb.Object:
+		for key := range jsonb.Members(value) {
+			add(key)
+		}
+	case jsonb.Array:
+		for element := range jsonb.Elements(value) {
+			add(jsonb.Text(element))
+		}
+	default:
+		add(jsonb.Text(value))
+	}
+}
+
+// textsOf yields a text, or those of an array that are not NULL.
+func textsOf(values *vector.Vector, row int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if !values.Type.Kind.IsArray() {
+			yield(values.Bytes(row))
+			return
+		}
+		for element := range types.Elements(values.Type.Element(), values.Peek(row)) {
+			if !element.Null && !yield([]byte(element.Str)) {
+				return
+			}
+		}
 	}
 }

@@ -82,7 +82,7 @@ func (e *Estimator) joined(n *plan.Join) Relation {
 		}
 	}
 	if kind >= plan.Right {
-		kind, _ = kind.Swapped()
+		kind = kind.Swapped()
 		left, right, keys = right, left, logical.Map(keys, func(k Key) Key { return Key{k.Right, k.Left} })
 	}
 	r.Rows = JoinRows(kind, left.Rows, right.Rows, keys, share)

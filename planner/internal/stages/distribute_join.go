@@ -62,7 +62,7 @@ func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, distribut
 	j := *n
 	leftKeys, rightKeys := n.KeyExprs()
 	left, right := d.side(n.Left, leftKeys, want), d.side(n.Right, rightKeys, want)
-	if swapped, ok := n.Kind.Swapped(); ok && n.Keep == 0 && shouldSwap(swapped, left, right) {
+	if swapped := n.Kind.Swapped(); n.MaySwap() && shouldSwap(swapped, left, right) {
 		j.Kind, left, right = swapped, right, left
 	}
 	d.bringTogether(n, j.Kind, &left, &right)

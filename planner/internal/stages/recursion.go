@@ -54,7 +54,7 @@ func (d *distributor) stepJoin(n *plan.Join) (plan.Node, bool) {
 		}
 	})
 	j.Left, j.Right = logical.Project(n.Left, left.Defs), logical.Project(n.Right, right.Defs)
-	if _, ok := n.Kind.Swapped(); ok && logical.Rounds(n.Left).IsEmpty() {
+	if n.MaySwap() && logical.Rounds(n.Left).IsEmpty() {
 		j = *j.Swap()
 	}
 	fixed := logical.Rounds(j.Right).IsEmpty()

@@ -1,0 +1,158 @@
+package boxes
+
+import (
+	"math"
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/vector"
+)
+
+// Finder is one goroutine's use of a Tree.
+type Finder struct {
+	*Tree
+	in    operands
+	found []int32
+	// looks counts the boxes that have been tested.
+	looks int
+
+	// point is the box of a single row.
+	point []interval
+	// earliest has, for each row that was found, how early it may come among the best. latest has, rising, how late the
+	// best of those that must pass may come.
+	earliest, latest []float64
+}
+
+// NewFinder returns a finder.
+func (t *Tree) NewFinder() *Finder {
+	return &Finder{Tree: t, in: operands{left: make([]interval, len(t.left))}, point: make([]interval, len(t.right))}
+}
+
+// Find returns enough of the rows with a key that one row of the left side's operands may match, good until the next
+// call, and how many boxes it has looked at. If the tree ranks, it leaves out rows that cannot be among the best.
+func (f *Finder) Find(values *vector.Batch, row int, key int32, enough int) (found []int32, looks int) {
+	for i, o := range f.left {
+		f.in.left[i] = o.measure(values.Cols[i], row)
+	}
+	f.found, f.looks = f.found[:0], 0
+	if f.Ranks() {
+		f.findBest(f.roots[key])
+	} else {
+		f.findAll(f.roots[key], enough)
+	}
+	return f.found, f.looks
+}
+
+func (f *Finder) findAll(root int32, enough int) {
+	for at, end := root, f.nodes[root].end; at < end && len(f.found) < enough; {
+		n := f.nodes[at]
+		some, all := f.test(f.box(int(at)))
+		if isLeaf := n.end == at+1; some && !all && !isLeaf {
+			at++
+			continue
+		}
+		if some {
+			f.found = append(f.found, f.rows[n.from:][:min(int(n.to-n.from), enough-len(f.found))]...)
+		}
+		at = n.end
+	}
+}
+
+// test reports whether some rows within a box may pass, and whether all must.
+func (f *Finder) test(box []interval) (some, all bool) {
+	f.in.right, all = box, true
+	f.looks++
+	for _, test := range f.tests {
+		result := test(&f.in)
+		if !result.mayBeTrue() {
+			return false, false
+		}
+		all = all && result.isTrue()
+	}
+	return true, all
+}
+
+// place is where the rows within a box may come in the order of the best, which rises.
+type place struct {
+	earliest, latest float64
+	some, all        bool
+}
+
+func (f *Finder) placeOf(box []interval) (p place) {
+	p.some, p.all = f.test(box)
+	if !p.some {
+		return p
+	}
+	rank := f.rank(&f.in)
+	if f.join.Best.Desc {
+		rank = negate(rank)
+	}
+	p.earliest, p.latest = rank.lo, rank.hi
+	if rank.mayBeNull && f.join.Best.NullsFirst {
+		p.earliest = math.Inf(-1)
+	} else if rank.mayBeNull {
+		p.latest = math.Inf(1)
+	}
+	return p
+}
+
+// last returns how late the last of the best may come. It reports false until there are enough of those.
+func (f *Finder) last() (float64, bool) {
+	if int64(len(f.latest)) < f.join.Best.Count {
+		return math.Inf(1), false
+	}
+	return f.latest[len(f.latest)-1], true
+}
+
+func (f *Finder) isOutranked(p place) bool {
+	last, isKnown := f.last()
+	return !p.some || (isKnown && (p.earliest > last || (p.earliest == last && !f.join.Best.WithTies)))
+}
+
+func (f *Finder) findBest(root int32) {
+	f.earliest, f.latest = f.earliest[:0], f.latest[:0]
+	f.descend(root, f.placeOf(f.box(int(root))))
+	last, _ := f.last()
+	kept := f.found[:0]
+	for i, row := range f.found {
+		if f.earliest[i] <= last {
+			kept = append(kept, row)
+		}
+	}
+	f.found = kept
+}
+
+// descend takes the more promising child first, whose rows may then outrank all of the other's.
+func (f *Finder) descend(at int32, p place) {
+	n := f.nodes[at]
+	switch {
+	case f.isOutranked(p):
+	case n.end == at+1:
+		for _, row := range f.rows[n.from:n.to] {
+			f.consider(row)
+		}
+	default:
+		first, second := at+1, f.nodes[at+1].end
+		a, b := f.placeOf(f.box(int(first))), f.placeOf(f.box(int(second)))
+		if b.earliest < a.earliest {
+			first, second, a, b = second, first, b, a
+		}
+		f.descend(first, a)
+		f.descend(second, b)
+	}
+}
+
+func (f *Finder) consider(row int32) {
+	for i, o := range f.right {
+		f.point[i] = o.measure(f.values.Cols[i], int(row))
+	}
+	p := f.placeOf(f.point)
+	if f.isOutranked(p) {
+		return
+	}
+	f.found, f.earliest = append(f.found, row), append(f.earliest, p.earliest)
+	if p.all {
+		at, _ := slices.BinarySearch(f.latest, p.latest)
+		f.latest = slices.Insert(f.latest, at, p.latest)
+		f.latest = f.latest[:min(int64(len(f.latest)), f.join.Best.Count)]
+	}
+}

@@ -1,0 +1,94 @@
+package stages
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/boxes"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// Where a join's pairs are grouped by one side and only the first of each group are wanted, those are among the first
+// partners of that side's rows. This file tells the join so, which then need not list the others.
+
+// firstRows describes what is wanted of an operator's rows.
+type firstRows struct {
+	groups []*plan.Expr
+	// by is the value of order's first key.
+	by    *plan.Expr
+	order []plan.Order
+	count int64
+}
+
+// forExtreme returns the input of an aggregation, which needs one row of each group if it only takes a least or a
+// greatest value.
+func (d *distributor) forExtreme(n *plan.Aggregate) plan.Node {
+	if len(n.Calls) != 1 || (n.Calls[0].Func != "min" && n.Calls[0].Func != "max") {
+		return n.Input
+	}
+	return d.withNearest(n.Input, firstRows{
+		groups: logical.Map(n.Keys, func(key plan.Def) *plan.Expr { return key.Expr }),
+		by:     n.Calls[0].Args[0],
+		order:  []plan.Order{{Desc: n.Calls[0].Func == "max"}},
+		count:  1,
+	})
+}
+
+// withNearest returns n itself unless it is such a join, or computes columns from one.
+func (d *distributor) withNearest(n plan.Node, wanted firstRows) plan.Node {
+	switch n := n.(type) {
+	case *plan.Project:
+		with := logical.Replacements(n.Defs)
+		wanted.groups = logical.Map(wanted.groups, func(e *plan.Expr) *plan.Expr { return e.Substitute(with) })
+		wanted.by = wanted.by.Substitute(with)
+		const largest = 256 // Each substitution may double an expression.
+		isLarge := func(e *plan.Expr) bool { return e.Size(largest) > largest }
+		if isLarge(wanted.by) || slices.ContainsFunc(wanted.groups, isLarge) {
+			return n
+		}
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return d.withNearest(input, wanted) })
+	case *plan.Join:
+		if nearest := d.nearestJoin(n, wanted); nearest != nil {
+			return nearest
+		}
+	}
+	return n
+}
+
+func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
+	isVolatile := wanted.by.IsVolatile() || slices.ContainsFunc(wanted.groups, (*plan.Expr).IsVolatile)
+	if (n.Kind != plan.Inner && n.Kind != plan.Left) || !n.MaySwap() || isVolatile {
+		return nil
+	}
+	j, grouped := new(*n), plan.Uses(wanted.groups...)
+	if n.Kind == plan.Inner && !grouped.Within(n.Left.Output()) {
+		j = n.Swap()
+	}
+	if !grouped.Within(j.Left.Output()) {
+		return nil
+	}
+	first, rest := wanted.order[0], wanted.order[1:]
+	if s := j.Search(); s.Exact && s.Other == nil && wanted.by.Op == plan.OpColumn &&
+		s.Sorted[0].Right.Equal(wanted.by) && plan.OrderedBy(rest).Within(j.Right.Output()) {
+		first.Col = wanted.by.Col
+		j.Nearest, j.Keep = append([]plan.Order{first}, rest...), wanted.count
+		return j
+	}
+	j.Best = &plan.Best{
+		By: wanted.by, Desc: first.Desc, NullsFirst: first.NullsFirst, Count: wanted.count, WithTies: len(rest) > 0,
+	}
+	if !d.hasManyPairs(n, wanted.count) || !boxes.Of(j).Ranks() {
+		return nil
+	}
+	return j
+}
+
+// hasManyPairs reports whether listing a join's pairs is likely to cost more than indexing whichever side is larger.
+func (d *distributor) hasManyPairs(n *plan.Join, wanted int64) bool {
+	pairsPerRow := 16.0
+	if len(n.Keys) == 0 { // That side is then broadcast too.
+		pairsPerRow = 256
+	}
+	rows := d.estimator.Of(n.Left).Rows + d.estimator.Of(n.Right).Rows
+	return d.estimator.Of(n).Rows > max(pairsPerRow, float64(wanted))*rows
+}
