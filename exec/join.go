@@ -39,7 +39,7 @@ type join struct {
 	adapts, prepays bool
 }
 
-func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error {
+func (p *pipeline) newJoin(n *plan.Join, want []plan.ColID, emit vector.Emit) *join {
 	needed := plan.SetOf(want...).Union(n.Uses())
 	j := &join{Join: n, pipeline: p, want: want, emit: emit, search: n.Search()}
 	if j.search.Branches() == nil && n.Keep == 0 {
@@ -48,6 +48,11 @@ func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error
 	j.adapts = n.Best != nil || (!j.search.Exact && len(n.Tested()) > 0)
 	j.prepays = j.adapts && len(n.Keys) == 0
 	j.left, j.right = needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
+	return j
+}
+
+func (p *pipeline) join(n *plan.Join, want []plan.ColID, emit vector.Emit) error {
+	j := p.newJoin(n, want, emit)
 	left := func(emit vector.Emit) error { return p.runFor(n, n.Left, j.left, emit) }
 	right := func(emit vector.Emit) error { return p.runFor(n, n.Right, j.right, emit) }
 	if isBroadcast(n.Right) {
@@ -166,6 +171,9 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 	if side.count == 0 && !j.Kind.KeepsUnmatchedLeft() && pass == nil {
 		return nil
 	}
+	if j.isBetterSwapped(side) {
+		return j.newJoin(j.Swap(), j.want, j.emit).joinOrDivide(side.rows.Chunks, left, maxRounds)
+	}
 	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
 	joiner.cancelled, joiner.passPart = j.ctx.Err, j.passPart
 	joiner.pass, joiner.searcher = pass, j.newSearcher(side)
@@ -176,6 +184,13 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 		return err
 	}
 	return joiner.finish()
+}
+
+// isBetterSwapped picks out a right semi or anti join whose keys have many rows. It would list every pair that passes,
+// where with its sides swapped it stops at each row's first.
+func (j *join) isBetterSwapped(side *buildSide) bool {
+	const manyRows = 256
+	return !j.Kind.ShowsLeft() && len(j.Conds) > 0 && side.index.UsualRows() >= manyRows
 }
 
 func isBroadcast(n plan.Node) bool {
@@ -214,7 +229,9 @@ func (j *join) index(rows *vector.Batch, r *memory.Reservation, t *team.Team) *b
 		index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyOrdinals(keys, layout)), nullsMatch, t),
 		later: &laterIndexes{reservation: r, prepaid: j.prepaid(rows)},
 	}
-	j.indexForSearch(side)
+	if !j.isBetterSwapped(side) {
+		j.indexForSearch(side)
+	}
 	if n.Kind == plan.Left || n.Kind == plan.Full {
 		rows.AppendNulls()
 	}

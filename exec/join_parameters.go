@@ -42,11 +42,11 @@ func (j *join) indexedBy(keys *hashtable.Index, rows *vector.Batch, parameters [
 	copy(vector.Make[int32](class, classType, rows.Len), keyNumbers(keys, rows.Len))
 	columns := slices.Concat(rows.Cols, []*vector.Vector{class}, parameters)
 	side := &buildSide{rows: &vector.Batch{Cols: columns, Len: rows.Len}, index: keys}
-	index, err := j.indexBranch(j.search, side, m)
-	if err != nil {
+	searches := j.indexBranches(side, m)
+	if searches == nil {
 		return nil
 	}
-	return &buildSide{index: keys, searches: []searchIndex{index}}
+	return &buildSide{index: keys, searches: searches}
 }
 
 // appendIdentity appends bytes that are the same only for rows whose values no function can tell apart. Being equal is

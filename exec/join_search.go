@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/exec/internal/inverted"
+	"github.com/zarrowdb/zarrow/internal/boxes"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
@@ -24,15 +25,18 @@ type searchIndex struct {
 	ranges   *rangeIndex
 	contents *inverted.Index
 	keys     *hashtable.Index
+	tree     *boxes.Tree
 }
 
 // searchBytes is about the most that a search's indexes of some rows need while they are built.
 func searchBytes(search plan.Search, rows *vector.Batch) (bytes int64) {
-	const valuesMarksAndTree = 64
+	const valuesMarksAndTree, valuesAndBoxes = 64, 128
 	for _, s := range search.Branches() {
 		switch {
 		case s.Sorted != nil:
 			bytes += (vector.SortBytesPerRow + valuesMarksAndTree) * int64(rows.Len)
+		case s.Computed != nil:
+			bytes += (vector.SortBytesPerRow + valuesAndBoxes) * int64(rows.Len)
 		case s.Containment != nil:
 			bytes += inverted.BytesPerByte*rows.Size() + inverted.BytesPerRow(s.Containment)*int64(rows.Len)
 		default:
@@ -62,25 +66,33 @@ func searched(s plan.Search) (left, right []*plan.Expr) {
 
 // indexForSearch adds to a build side what its search needs, if its keys have enough rows for that to pay.
 func (j *join) indexForSearch(side *buildSide) {
-	fewestRowsPerKey := 8
+	fewestRowsPerKey := max(8, 2*len(j.search.Alternatives))
 	// The other indexes cost more to build, and a <> usually rules out little.
 	if sorted := j.search.Sorted; (sorted == nil || sorted[0].IsDifference()) && len(j.Keys) > 0 {
-		fewestRowsPerKey = 64
+		fewestRowsPerKey = max(fewestRowsPerKey, 64)
 	}
-	if side.index.Starts == nil || side.count < max(fewestRowsPerKey, 2*len(j.search.Alternatives))*side.index.Keys {
-		return
-	}
-	for _, s := range j.search.Branches() {
-		index, err := j.indexBranch(s, side, j.meter())
-		if err != nil {
-			side.searches = nil
-			return
-		}
-		side.searches = append(side.searches, index)
+	if j.search.Branches() != nil && side.index.UsualRows() >= fewestRowsPerKey {
+		side.searches = j.indexBranches(side, j.meter())
 	}
 }
 
+// indexBranches returns nil unless all can be built.
+func (j *join) indexBranches(side *buildSide, m *meter.Meter) (all []searchIndex) {
+	for _, s := range j.search.Branches() {
+		index, err := j.indexBranch(s, side, m)
+		if err != nil {
+			return nil
+		}
+		all = append(all, index)
+	}
+	return all
+}
+
 func (j *join) indexBranch(s plan.Search, side *buildSide, m *meter.Meter) (x searchIndex, err error) {
+	if s.Computed != nil {
+		x.tree, err = j.newTree(boxes.Of(s.Computed), side.index, side.rows, m)
+		return x, err
+	}
 	_, exprs := searched(s)
 	order := []vector.SortKey{{}}
 	for i, key := range j.Nearest {
@@ -146,6 +158,8 @@ type searcher struct {
 type branchSearcher struct {
 	searchIndex
 	finder  *inverted.Finder
+	boxes   *boxes.Finder
+	account *meter.Account
 	probe   hashtable.Probe
 	program *eval.Program
 	// most is how many partners a row needs.
@@ -164,13 +178,15 @@ func (j *join) newSearcher(side *buildSide) *searcher {
 	s := &searcher{isExact: j.search.Exact && !j.adapts}
 	for i, branch := range j.search.Branches() {
 		exprs, _ := searched(branch)
-		b := &branchSearcher{
-			searchIndex: side.searches[i], program: eval.Compile(exprs, j.left, j.meter()), most: math.MaxInt,
-		}
+		b := &branchSearcher{searchIndex: side.searches[i], account: j.meter().Account(0), most: math.MaxInt}
 		b.probe.Index = b.keys
 		if b.contents != nil {
-			b.finder = b.contents.NewFinder(j.meter().Account(0))
+			b.finder = b.contents.NewFinder(b.account)
+		} else if b.tree != nil {
+			b.boxes = b.tree.NewFinder()
+			exprs, _ = b.tree.Sides()
 		}
+		b.program = eval.Compile(exprs, j.left, j.meter())
 		if j.Keep > 0 {
 			b.most = int(j.Keep)
 		} else if j.search.Exact && !j.Kind.ShowsRight() && j.Test == nil {
@@ -230,6 +246,10 @@ func (b *branchSearcher) find(row, key int32, all []int32, enough int) []int32 {
 		return b.ranges.find(b.values, int(row), key, min(b.most, enough), &b.found)
 	case b.finder != nil:
 		return b.finder.Find(b.values.Cols[0], int(row), key, all)
+	case b.boxes != nil:
+		found, looks := b.boxes.Find(b.values, int(row), key, enough)
+		b.account.Work(boxCost * looks)
+		return found
 	case b.ids[row] == hashtable.None:
 		return nil
 	case b.keys.InOrder:

@@ -1,46 +1,78 @@
 package exec
 
 import (
+	"errors"
+
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
+	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/boxes"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
+
+func (j *join) newTree(
+	condition *boxes.Condition, keys *hashtable.Index, rows *vector.Batch, m *meter.Meter,
+) (*boxes.Tree, error) {
+	if condition == nil {
+		return nil, errNoTree
+	}
+	_, right := condition.Sides()
+	values, err := j.computeAll(right, rows, m, nil)
+	if err != nil {
+		return nil, err
+	}
+	return boxes.NewTree(condition, values, keyNumbers(keys, rows.Len), keys.Keys, m.Account(0)), nil
+}
+
+var errNoTree = errors.New("the conditions cannot be computed on boxes")
+
+// boxCost is that of looking at one box, in tests of a pair.
+const boxCost = 6
 
 // treeSearch is the method that looks through a tree of boxes.
 type treeSearch struct {
 	finder  *boxes.Finder
 	program *eval.Program
 	account *meter.Account
-	values  *vector.Batch
+	// values has the operands of a batch, of which row is being sought for.
+	batch, values *vector.Batch
+	row           int32
 }
 
 func (j *join) newTreeSearch(condition *boxes.Condition, name string, side *buildSide) method {
-	left, right := condition.Sides()
+	left, _ := condition.Sides()
 	x := j.later(side, name, condition.BytesPerRow()*int64(side.count), func(m *meter.Meter) *laterIndex {
-		values, err := j.computeAll(right, side.ownRows(), m, nil)
+		tree, err := j.newTree(condition, side.index, side.ownRows(), m)
 		if err != nil {
 			return nil
 		}
-		keyOf := keyNumbers(side.index, side.count)
-		return &laterIndex{tree: boxes.NewTree(condition, values, keyOf, side.index.Keys, m.Account(0))}
+		return &laterIndex{tree: tree}
 	})
 	if x == nil {
 		return nil
 	}
-	return &treeSearch{
+	s := &treeSearch{
 		finder: x.tree.NewFinder(), program: eval.Compile(left, j.left, j.meter()), account: j.meter().Account(0),
 	}
+	if condition.Ranks() && len(j.Conds) > 0 {
+		tests := newPairTests(j.Join, j.left, j.right, j.meter())
+		var lefts []int32
+		s.finder.Verify = func(rights []int32) ([]int32, error) {
+			return tests.passing(tests.tested.pair(s.batch, repeat(&lefts, int(s.row), len(rights)), side.rows, rights))
+		}
+	}
+	return s
 }
 
 func (s *treeSearch) start(b *vector.Batch, _ []int32) bool {
 	var err error
 	s.values, err = s.program.Run(b)
+	s.batch = b
 	return err == nil
 }
 
 func (s *treeSearch) partners(row, key int32, enough int) (found []int32, cost int) {
-	const boxCost = 6
+	s.row = row
 	found, boxes := s.finder.Find(s.values, int(row), key, enough)
 	s.account.Work(boxCost * boxes)
 	return found, boxCost * boxes

@@ -115,7 +115,7 @@ func (x *valueIndexes) searcherFor(name string) *searcher {
 		switch {
 		case side == nil:
 			return nil
-		case side.searches[0].keys != nil:
+		case x.sub.search.Keys != nil:
 			return &laterIndex{side: side, bytes: side.searches[0].keys.Footprint()}
 		default:
 			return &laterIndex{side: side}

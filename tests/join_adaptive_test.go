@@ -73,12 +73,14 @@ func adaptiveQuery(random *rand.Rand) string {
 	near := func() string { return measure(pick) + pick(" < 3", " <= 9", " = 2", " between 1 and 4", " in (0, 5)") }
 	on := pick("", "", "l.id % 2 = r.id % 2 and ") + "(" + pick(
 		near(), near(), near(), near()+" and "+pick("l.id < r.id", "l.id <> r.id", "l.k is not null", "r.id % 9 > 0"),
-		near()+" or "+near(), "not "+measure(pick)+" > 3",
+		near()+" or "+pick(near(), "l.x::text = r.y::text", "l.id::text like r.x || '_'", parameterized(pick)),
+		"not "+measure(pick)+" > 3",
 		"#.x between @.x and @.x + 30 and #.y between @.y and @.y + 5",
 		parameterized(pick), parameterized(pick), parameterized(pick), wildcard(pick), wildcard(pick),
 	) + ")"
 	right := pick("r", "r", "r", "r", "r", "(select * from r where id < 0) r")
-	some := pick("true", "true", "l.id % 2 = r.id % 2", "l.id <> r.id", "r.x <= l.x", "l.k = 1", "r.k <> l.k", near())
+	some := pick("true", "true", "l.id % 2 = r.id % 2", "l.id <> r.id", "r.x <= l.x", "l.k = 1", "r.k <> l.k", near(),
+		"l.k::text < r.k::text", "case when r.x > 0 then md5(l.k::text || 9 / r.x) < '4' else true end")
 	by := pick(measure(pick), measure(pick), "r.f", "r.t")
 	order := by + pick("", "", " desc", " nulls first", " desc nulls last")
 	rows := pick("1", "1", "3")
@@ -117,6 +119,15 @@ func TestJoinsOnArithmeticAndParametersDoNotTryAllPairs(t *testing.T) {
 		"md5(# || '.' || @ % 3) = md5(@ || '.' || 0)":                                 "33333",
 		"left(#::text, length(@::text)) = @::text":                                    "488895",
 		"#::text ~ ('\\w{' || @ % 3 + 1 || '}\\s')":                                   "0",
+		"md5(#::text) = md5(@::text) or power(# + @, 1.5) = 1000":                     "100098",
+		"# = @ or left(#::text, length(@::text) + 1) = @ || '7'":                      "138889",
+		"int8range(@, @ + # % 3) && int8range(#, # + 1)":                              "100000",
+		"not isempty(int4range(#, # + 1) * int4range(@, @ + 2))":                      "199999",
+		"int4range(#, # + 1) << int4range(@ - 99997, @)":                              "3",
+		"# <= any (array[@ - 99998, 0])":                                              "3",
+		"array_position(array[#, # + 1], @) is not null":                              "199999",
+		"extract(epoch from age(to_timestamp(#), to_timestamp(@))) between 0 and 1":   "199999",
+		"coalesce(md5(#::text) = md5(@::text), false)":                                "100000",
 		"# || '.' = @ || left('.', # % 2)":                                            "50000",
 		"md5(#::text) = coalesce(md5(nullif(@, 1)::text), md5(#::text))":              "199999",
 		"#::text like any (array[@ || '', @ || '_'])":                                 "199991",
@@ -137,11 +148,11 @@ func TestTheNearestPartnersAreFoundWithoutTheOthers(t *testing.T) {
 	conn := connect(t, serve(t).DSN())
 	ask(t, conn, "set statement_timeout = '1 min'")
 	for value, want := range map[string]string{
-		"(select b from @ order by abs(3 * b - a), b limit 1)":          "1666683334",
-		"(select b from @ where a <> b order by abs(b - a), b limit 1)": "4999950002",
-		"(select max(b) from @ where b < a)":                            "4999950000",
-		"(select max(b % 1000) from @ where b < a)":                     "99400500",
-		"(select min(abs(3 * b - a)) from @)":                           "66668",
+		"(select b from @ order by abs(3 * b - a), b limit 1)":                      "1666683334",
+		"(select b from @ where a::text <> b::text order by abs(b - a), b limit 1)": "4999950002",
+		"(select max(b) from @ where b < a)":                                        "4999950000",
+		"(select max(b % 1000) from @ where b < a)":                                 "99400500",
+		"(select min(abs(3 * b - a)) from @)":                                       "66668",
 	} {
 		value = strings.ReplaceAll(value, "@", manyRows+" b")
 		expect(t, conn, "select sum("+value+") from "+manyRows+" a", want)
@@ -161,4 +172,18 @@ func TestJoinsThatKeepFewPartnersAreNotSwapped(t *testing.T) {
 		expect(t, conn, "select count(*), min(n.t - e.t), max(n.t - e.t) from events e, "+
 			"lateral (select p.t from prices p where p.k = e.k "+order+" limit 1) n", want)
 	}
+}
+
+func TestKeysWithManyRowsAreSearched(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	ask(t, conn, "set statement_timeout = '1 min'")
+	// The semi and anti joins are planned to build on their own, smaller side.
+	const larger = "(select from generate_series(1, 1000000) b where a % 2 = b % 2 and b - 5 > a * 5)"
+	expect(t, conn, "select count(*) from generate_series(1, 200000) a where exists "+larger, "199998")
+	expect(t, conn, "select count(*) from generate_series(1, 200000) a where not exists "+larger, "2")
+	// All rows but those of one key have a key of their own.
+	const skewed = "(select i, greatest(i, 400000) as k from generate_series(1, 800000) i)"
+	ask(t, conn, "set shuffle_partitions = 1")
+	expect(t, conn, "select count(*) from "+skewed+" a join "+skewed+" b on a.k = b.k and a.i between b.i and b.i + 1",
+		"1199999")
 }

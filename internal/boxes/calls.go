@@ -90,6 +90,8 @@ func (c *Condition) call(e *plan.Expr) bound {
 		return c.arithmetic(e)
 	case len(e.Args) == 1 && e.Func == "-":
 		return unary(negate, c.compile(first))
+	case slices.Contains([]string{"justify_days", "justify_hours", "justify_interval"}, e.Func):
+		return c.compile(first)
 	case len(e.Args) == 2:
 		return c.ofTimes(e)
 	default:
@@ -165,8 +167,16 @@ func (c *Condition) ofTimes(e *plan.Expr) bound {
 	switch e.Func {
 	case "extract", "date_part":
 		return c.field(function.FieldName(a.Value.Str), b)
+	case "date_trunc":
+		unit := map[string]float64{
+			"day": day, "hour": float64(types.MicrosPerHour), "minute": float64(types.MicrosPerMinute),
+		}[function.FieldName(a.Value.Str)]
+		if unit == 0 || !isDifference(b) {
+			return nil
+		}
+		return unary(func(span interval) interval { return span.widened(unit) }, c.compile(b))
 	case "age":
-		return binary(age, c.compile(a), c.compile(b))
+		return binary(ageIn(types.LocaleNamed(e.Locale).Zone), c.compile(a), c.compile(b))
 	case "*", "/":
 		const rounding = types.MicrosPerSecond // Parts of a day are rounded to six digits.
 		product := binary(ofTwoNumbers[e.Func], c.compile(a), c.compile(b))
@@ -200,14 +210,28 @@ func (c *Condition) sumOfTimes(e *plan.Expr) bound {
 	}
 }
 
-func age(a, b interval) interval {
-	return subtract(a, b).times(nominalMonth / averageMonth).widened(monthsVaryBy)
+func ageIn(zone types.Zone) func(a, b interval) interval {
+	const shortestMonth = 28 * day
+	return func(a, b interval) interval {
+		onClocks := subtract(a, b)
+		if zone != types.UTC {
+			onClocks = onClocks.widened(zonesVaryBy)
+		}
+		if abs(onClocks).hi < shortestMonth {
+			return onClocks
+		}
+		return onClocks.times(nominalMonth / averageMonth).widened(monthsVaryBy)
+	}
+}
+
+func isDifference(e *plan.Expr) bool {
+	return e.IsCall("-") && e.Type.Kind == types.Interval && e.Args[0].Type.Kind.IsInstant()
 }
 
 // field serves an age and the difference of two timestamps, since it is known how those are split into months and days.
 func (c *Condition) field(name string, of *plan.Expr) bound {
 	isAge := of.IsCall("age")
-	isDifference := of.IsCall("-") && of.Type.Kind == types.Interval && of.Args[0].Type.Kind.IsInstant()
+	isDifference := isDifference(of)
 	whole := stepped(math.Trunc)
 	var f func(interval) interval
 	switch {
@@ -218,6 +242,10 @@ func (c *Condition) field(name string, of *plan.Expr) bound {
 	case isDifference && name == "hour":
 		f = func(span interval) interval {
 			return whole(remainder(span, exactly(day, day)).times(1.0 / types.MicrosPerHour))
+		}
+	case isAge && name == "epoch": // There a year has 365¼ days.
+		f = func(span interval) interval {
+			return hull(span, span.times(365.25/360)).times(1.0 / types.MicrosPerSecond)
 		}
 	case isAge && name == "year":
 		f = func(span interval) interval { return whole(span.widened(2 * day).times(1 / (12 * nominalMonth))) }
@@ -230,13 +258,12 @@ func (c *Condition) field(name string, of *plan.Expr) bound {
 }
 
 func (c *Condition) cast(e *plan.Expr, to types.Type) bound {
-	const zonesAndDays = 2 * day
 	from, value := e.Type, c.compile(e)
 	precision, scale := to.Limits()
 	keepsDigits := (from.Kind.IsInteger() || from.IsDecimal()) && int(from.Scale) <= scale
 	switch {
 	case from.Kind.IsInstant() && to.Kind.IsInstant():
-		return unary(func(a interval) interval { return a.widened(zonesAndDays) }, value)
+		return unary(func(a interval) interval { return a.widened(zonesVaryBy) }, value)
 	case from.Kind == types.Bool && to.Kind.IsInteger(), from.Kind.IsInteger() && to.Kind.IsInteger():
 		return value
 	case !from.Kind.IsNumber() || !to.Kind.IsNumber():

@@ -20,7 +20,7 @@ type Condition struct {
 	// The rows of the right side are arranged by so many of its first operands.
 	axes  int
 	tests []bound
-	// rank is set if the join wants only its best partners, and the tests are all that those must pass.
+	// rank is set if the join wants only its best partners.
 	rank bound
 }
 
@@ -36,9 +36,7 @@ func Of(n *plan.Join) *Condition {
 		return c
 	}
 	c := &Condition{join: n}
-	c.addAll(slices.DeleteFunc(n.Tested(), func(cond *plan.Expr) bool {
-		return cond.IsCall("<>") && n.IsPlainComparison(cond) // It rules out no box but one of equal values.
-	}))
+	c.addAll(n.Tested())
 	if len(c.right) == 0 {
 		return nil
 	}
@@ -50,24 +48,28 @@ const largest, mostTests = 256, 16
 
 func ranking(n *plan.Join) *Condition {
 	const mostKept = 1024
-	if n.Best == nil || n.Best.Count > mostKept {
+	if n.Best == nil || n.Best.Count > mostKept || slices.ContainsFunc(n.Conds, (*plan.Expr).IsVolatile) {
 		return nil
 	}
 	c, by := &Condition{join: n}, n.Best.By.WithoutLets()
 	if by.Size(largest) <= largest {
 		c.rank = c.compile(by)
 	}
-	if len(c.right) == 0 || !c.addAll(n.Conjuncts()) {
+	if len(c.right) == 0 {
 		return nil
 	}
+	c.addAll(n.Conjuncts())
 	return c
 }
 
 // Ranks reports whether a tree can find a join's best partners without the others. c may be nil.
 func (c *Condition) Ranks() bool { return c != nil && c.rank != nil }
 
-// addAll reports whether each of the conditions has become a test.
-func (c *Condition) addAll(conds []*plan.Expr) bool {
+func (c *Condition) addAll(conds []*plan.Expr) {
+	conds = slices.DeleteFunc(conds, func(cond *plan.Expr) bool {
+		isDifference := cond.IsCall("<>") && c.join.IsPlainComparison(cond) // It rules out hardly any box.
+		return isDifference || cond.Size(largest) > largest
+	})
 	tried := conds[:min(len(conds), mostTests)]
 	// One limit on a value, such as "a.id < b.id", halves the pairs at most. Arranging the rows by it would spread out
 	// those that the other conditions find.
@@ -84,7 +86,6 @@ func (c *Condition) addAll(conds []*plan.Expr) bool {
 		c.add(cond)
 	}
 	c.axes = min(cmp.Or(arranging, len(c.right)), mostAxes)
-	return len(c.tests) == len(conds)
 }
 
 // isLoose reports whether a condition plainly compares two values that no other one does.
@@ -96,9 +97,6 @@ func isLoose(n *plan.Join, cond *plan.Expr, all []*plan.Expr) bool {
 }
 
 func (c *Condition) add(cond *plan.Expr) {
-	if cond.Size(largest) > largest || cond.IsVolatile() {
-		return
-	}
 	if test := c.compile(cond); test != nil {
 		c.tests = append(c.tests, test)
 	}

@@ -24,7 +24,8 @@ var samples = [][2]string{
 	{"numeric", "0,1,2,-3,0.5,0.001,1.0000000000000000001,100000000000000000001,100000000000000000000,NaN"},
 	{"numeric(9,2)", "0,0.05,0.15,-0.25,1.5,99.99"},
 	{"date", "2020-01-31,2020-02-29,2021-02-28,2021-03-01,1900-03-01,infinity"},
-	{"timestamp", "2020-01-31 23:59:59.999999,2020-02-29,2021-02-28 12:00,2019-03-01,1850-07-31,-infinity"},
+	{"timestamp", "2020-02-01," +
+		"2020-01-31 23:59:59.999999,2020-02-29,2021-02-28 12:00,2021-03-27 23:00,2021-03-28 12:00,2019-03-01,1850-07-31,-infinity"},
 	{"timestamptz", "2021-03-13 12:00Z,2021-03-14 12:00Z,2020-03-14 12:00Z,2021-11-07 06:00Z,1883-01-01Z"},
 	{"interval", "0,1 mon,-1 day,30 days,1 mon -30 days,25 hours,100 years,0.000001 s"},
 	{"time", "00:00,12:30,24:00"},
@@ -98,12 +99,18 @@ func (g *expressions) call(name string, args ...*plan.Expr) *plan.Expr {
 }
 
 var (
-	ofOne = append(slices.Sorted(maps.Keys(ofOneNumber)), function.Not, function.IsNull)
-	ofTwo = slices.Concat(
+	ofOne   = append(slices.Sorted(maps.Keys(ofOneNumber)), function.Not, function.IsNull, "justify_interval")
+	ofField = []string{"extract", "date_part", "date_trunc"}
+	ofTwo   = slices.Concat(
 		slices.Sorted(maps.Keys(ofTwoNumbers)), slices.Sorted(maps.Keys(function.Comparisons)),
 		[]string{"greatest", "least", "age", "age", "-", "-", "-", "+", "+"},
 	)
 )
+
+func (g *expressions) field() *plan.Expr {
+	name := pick(g.random, []string{"epoch", "days", "hour", "minute", "Year", "month"})
+	return plan.Const(types.Of(types.Text), types.TextValue(name))
+}
 
 // over returns an expression of one or two others, or nil.
 func (g *expressions) over(a, b *plan.Expr) *plan.Expr {
@@ -111,8 +118,7 @@ func (g *expressions) over(a, b *plan.Expr) *plan.Expr {
 	case 0:
 		return g.call(pick(g.random, ofOne), a)
 	case 1:
-		field := types.TextValue(pick(g.random, []string{"epoch", "days", "hour", "minute", "Year", "month"}))
-		return g.call(pick(g.random, []string{"extract", "date_part"}), plan.Const(types.Of(types.Text), field), a)
+		return g.call(pick(g.random, ofField), g.field(), a)
 	case 2:
 		to := pick(g.random, g.columns).Type
 		if _, ok := function.Cast(a.Type, to, types.Locale{}); !ok {
@@ -198,7 +204,9 @@ func (g *expressions) check(e *plan.Expr) (finite int) {
 func TestIntervalsHoldWhatExpressionsGive(t *testing.T) {
 	g := newExpressions(t)
 	checked := map[string]int{}
-	for range 12 {
+	zones := []string{g.locale, ""}
+	for round := range 12 {
+		g.locale = zones[round%2]
 		pool := slices.Clone(g.columns)
 		for len(pool) < 1200 {
 			// Small expressions are preferred, since the values of large ones are mostly errors.
@@ -216,6 +224,23 @@ func TestIntervalsHoldWhatExpressionsGive(t *testing.T) {
 	for _, name := range slices.Concat(ofOne, ofTwo, []string{"extract", "date_part", ""}) {
 		if checked[name] < 20 {
 			t.Errorf("%q was checked only %d times", name, checked[name])
+		}
+	}
+}
+
+func TestPartsOfDifferencesAreBounded(t *testing.T) {
+	g := newExpressions(t)
+	const timestamp = 8
+	for _, difference := range []string{"-", "age"} {
+		span := g.call(difference, g.columns[timestamp], g.columns[len(samples)+timestamp])
+		for _, name := range ofField {
+			finite := 0
+			for range 3000 {
+				finite += g.check(g.call(name, g.field(), span))
+			}
+			if finite < 100 && (name != "date_trunc" || difference != "age") {
+				t.Errorf("%s of %s was finite only %d times", name, difference, finite)
+			}
 		}
 	}
 }

@@ -10,15 +10,21 @@ import (
 // Finder is one goroutine's use of a Tree.
 type Finder struct {
 	*Tree
+	// Verify is needed if the tree ranks and the join has conditions. It returns the indexes of those of some rows that
+	// pass them, with the left row that is sought for, or an error.
+	Verify func(rows []int32) ([]int32, error)
+
 	in    operands
 	found []int32
 	// looks counts the boxes that have been tested.
 	looks int
 
-	// point is the box of a single row.
-	point []interval
+	// point is the box of a single row. near has the rows of a leaf that may be among the best, and places theirs.
+	point  []interval
+	near   []int32
+	places []place
 	// earliest has, for each row that was found, how early it may come among the best. latest has, rising, how late the
-	// best of those that must pass may come.
+	// best of those that pass may come.
 	earliest, latest []float64
 }
 
@@ -74,12 +80,12 @@ func (f *Finder) test(box []interval) (some, all bool) {
 // place is where the rows within a box may come in the order of the best, which rises.
 type place struct {
 	earliest, latest float64
-	some, all        bool
+	mayPass          bool
 }
 
 func (f *Finder) placeOf(box []interval) (p place) {
-	p.some, p.all = f.test(box)
-	if !p.some {
+	p.mayPass, _ = f.test(box)
+	if !p.mayPass {
 		return p
 	}
 	rank := f.rank(&f.in)
@@ -105,7 +111,7 @@ func (f *Finder) last() (float64, bool) {
 
 func (f *Finder) isOutranked(p place) bool {
 	last, isKnown := f.last()
-	return !p.some || (isKnown && (p.earliest > last || (p.earliest == last && !f.join.Best.WithTies)))
+	return !p.mayPass || (isKnown && (p.earliest > last || (p.earliest == last && !f.join.Best.WithTies)))
 }
 
 func (f *Finder) findBest(root int32) {
@@ -127,9 +133,7 @@ func (f *Finder) descend(at int32, p place) {
 	switch {
 	case f.isOutranked(p):
 	case n.end == at+1:
-		for _, row := range f.rows[n.from:n.to] {
-			f.consider(row)
-		}
+		f.consider(f.rows[n.from:n.to])
 	default:
 		first, second := at+1, f.nodes[at+1].end
 		a, b := f.placeOf(f.box(int(first))), f.placeOf(f.box(int(second)))
@@ -141,18 +145,34 @@ func (f *Finder) descend(at int32, p place) {
 	}
 }
 
-func (f *Finder) consider(row int32) {
-	for i, o := range f.right {
-		f.point[i] = o.measure(f.values.Cols[i], int(row))
+func (f *Finder) consider(rows []int32) {
+	f.near, f.places = f.near[:0], f.places[:0]
+	for _, row := range rows {
+		for i, o := range f.right {
+			f.point[i] = o.measure(f.values.Cols[i], int(row))
+		}
+		if p := f.placeOf(f.point); !f.isOutranked(p) {
+			f.near, f.places = append(f.near, row), append(f.places, p)
+		}
 	}
-	p := f.placeOf(f.point)
-	if f.isOutranked(p) {
-		return
+	passed, isKnown := vector.Identity(len(f.near)), true
+	if f.Verify != nil && len(f.near) > 0 {
+		some, err := f.Verify(f.near)
+		isKnown = err == nil // If not, the join meets the error itself.
+		if isKnown {
+			passed = some
+		}
 	}
-	f.found, f.earliest = append(f.found, row), append(f.earliest, p.earliest)
-	if p.all {
-		at, _ := slices.BinarySearch(f.latest, p.latest)
-		f.latest = slices.Insert(f.latest, at, p.latest)
-		f.latest = f.latest[:min(int64(len(f.latest)), f.join.Best.Count)]
+	for _, i := range passed {
+		p := f.places[i]
+		if f.isOutranked(p) {
+			continue
+		}
+		f.found, f.earliest = append(f.found, f.near[i]), append(f.earliest, p.earliest)
+		if isKnown {
+			at, _ := slices.BinarySearch(f.latest, p.latest)
+			f.latest = slices.Insert(f.latest, at, p.latest)
+			f.latest = f.latest[:min(int64(len(f.latest)), f.join.Best.Count)]
+		}
 	}
 }

@@ -18,6 +18,8 @@ type plane struct {
 	distance *plan.Expr
 	points   [][2]float64
 	keyOf    []int32
+	// passes, if set, is what the join's conditions say of a row.
+	passes func(row int32, distance float64) bool
 }
 
 func newPlane(random *rand.Rand) *plane {
@@ -72,6 +74,14 @@ func (p *plane) check(t *testing.T, random *rand.Rand, wanted func([]int32, func
 			return p.keyOf[row] != key%2
 		})
 		slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(distance(a), distance(b)) })
+		f.Verify = func(rows []int32) (passed []int32, _ error) {
+			for i, row := range rows {
+				if p.passes == nil || p.passes(row, distance(row)) {
+					passed = append(passed, int32(i))
+				}
+			}
+			return passed, nil
+		}
 		found, looks := f.Find(valuesOf(left, from), 0, key%2, math.MaxInt)
 		want := wanted(rows, distance)
 		isLost := func(row int32) bool { return !slices.Contains(found, row) }
@@ -100,7 +110,8 @@ func TestTreeFindsTheBestRowsAndFewOthers(t *testing.T) {
 
 	const least = 0.0001
 	p.join.Conds = []*plan.Expr{plan.Predicate(">", p.distance, float(least))}
+	p.passes = func(row int32, distance float64) bool { return distance > least && row%2 == 0 }
 	p.check(t, random, func(rows []int32, distance func(int32) float64) []int32 {
-		return slices.DeleteFunc(rows, func(row int32) bool { return distance(row) <= least })[:5]
+		return slices.DeleteFunc(rows, func(row int32) bool { return !p.passes(row, distance(row)) })[:5]
 	})
 }

@@ -72,8 +72,10 @@ func count(n int64) interval {
 // many average ones.
 const nominalMonth, averageMonth, monthsVaryBy = 30 * day, 30.436875 * day, 10 * day
 
+// zonesVaryBy is more than the offsets of any two clocks differ, even with a day's start taken for a time in it.
+const zonesVaryBy = 2 * day
+
 func (o operand) measureSpan(span types.Span) interval {
-	const zonesVaryBy = 2 * day
 	months := count(span.Months)
 	rest := add(count(span.Days).times(day), count(span.Micros))
 	switch {

@@ -39,6 +39,8 @@ func (n *Join) implied(e *Expr, d demand) *Expr {
 	case e.Op == OpConst:
 		return Const(Boolean, types.BoolValue((e.Value.Null && d.orNull) ||
 			(!e.Value.Null && e.Value.IsTrue() != d.negated)))
+	case e.Op == OpCall && !d.negated && !d.orNull && n.Mixes(e) && enclosure(e) != nil:
+		return enclosure(e)
 	case e.IsCall(function.Not):
 		d.negated = !d.negated
 		return n.implied(e.Args[0], d)
@@ -63,9 +65,13 @@ func (n *Join) impliedByCall(call *Expr, d demand) *Expr {
 	if d.negated {
 		outcome = outcome.Negate()
 	}
-	switch choice := n.movedIntoChoice(call); {
+	switch choice, listed, sought := n.movedIntoChoice(call), asAlternatives(call), asElement(call, d.negated); {
 	case choice != nil:
 		return n.impliedByChoice(choice, d)
+	case listed != nil && (d.negated || call.Args[0].Value.Str != "="): // An inverted index serves that better.
+		return n.implied(listed, d)
+	case sought != nil && !d.orNull:
+		return sought
 	case isComparison:
 		return n.impliedByComparison(call.Args[0], outcome, call.Args[1], d.orNull)
 	case call.IsCall(function.IsNull) && d.negated:
@@ -75,6 +81,41 @@ func (n *Join) impliedByCall(call *Expr, d demand) *Expr {
 	default:
 		return True
 	}
+}
+
+// asAlternatives writes a comparison with ANY or ALL of a few listed values as an OR, and otherwise returns nil.
+func asAlternatives(call *Expr) *Expr {
+	if call.Func != function.AnyElement || !call.Args[3].IsCall(function.MakeArray) {
+		return nil
+	}
+	operator, wanted, value := call.Args[0].Value.Str, call.Args[1].Value.IsTrue(), call.Args[2]
+	var each []*Expr
+	for _, item := range call.Args[3].Args {
+		if function.Comparisons[operator] == 0 || !sortAlike(value.Type, item.Type) {
+			return nil
+		}
+		each = append(each, Predicate(operator, value, item))
+		if !wanted {
+			each[len(each)-1] = Predicate(function.Not, each[len(each)-1])
+		}
+	}
+	return Or(each...)
+}
+
+// asElement returns what holds where a condition says that array_position has found something, or nil.
+func asElement(cond *Expr, negated bool) *Expr {
+	if negated {
+		cond = Predicate(function.Not, cond)
+	}
+	call := successfulCall(cond)
+	if cond.IsCall(function.Not) && cond.Args[0].IsCall(function.IsNull) {
+		call = cond.Args[0].Args[0]
+	}
+	if call == nil || !call.IsCall("array_position") || call.Args[0].Type.Element() != call.Args[1].Type {
+		return nil
+	}
+	equals := Const(types.Of(types.Text), types.TextValue("="))
+	return Or(Predicate(function.AnyElement, equals, True, call.Args[1], call.Args[0]), isNull(call.Args[1]))
 }
 
 // movedIntoChoice returns the arguments of a CASE that means what a call does, if the call takes a CASE or a COALESCE

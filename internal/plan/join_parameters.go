@@ -55,8 +55,8 @@ func (n *Join) Specializations(ofRight bool, unused ColID) []Specialization {
 	conds := n.Tested()
 	var partial, whole [][]*Expr
 	for _, cond := range conds {
-		if operand := n.soleMixedOperand(cond); operand != nil {
-			partial = append(partial, appendParts(nil, operand, side))
+		if parameters := n.appendParameters(nil, cond, side); parameters != nil {
+			partial = append(partial, parameters)
 		}
 		if !n.IsPlainComparison(cond) {
 			whole = append(whole, appendParts(nil, cond, side))
@@ -83,16 +83,18 @@ func (n *Join) IsPlainComparison(cond *Expr) bool {
 	return cond.Op == OpCall && function.Comparisons[cond.Func] != 0 && n.Separates(cond.Args[0], cond.Args[1])
 }
 
-// soleMixedOperand returns the operand of an operator that reads both sides, if the other does not.
-func (n *Join) soleMixedOperand(cond *Expr) *Expr {
+// appendParameters adds the parts from one side of each value within a condition that reads both.
+func (n *Join) appendParameters(parameters []*Expr, e *Expr, side ColSet) []*Expr {
 	switch {
-	case cond.Op != OpCall || len(cond.Args) != 2 || n.Mixes(cond.Args[0]) == n.Mixes(cond.Args[1]):
-		return nil
-	case n.Mixes(cond.Args[0]):
-		return cond.Args[0]
+	case !n.Mixes(e):
+	case e.Type.Kind != types.Bool:
+		return appendParts(parameters, e, side)
 	default:
-		return cond.Args[1]
+		for _, arg := range e.Args {
+			parameters = n.appendParameters(parameters, arg, side)
+		}
 	}
+	return parameters
 }
 
 // appendParts adds the largest expressions within e that read only one side, each once.
@@ -130,6 +132,12 @@ func (n *Join) specialize(conds, parameters []*Expr, ofRight bool, unused ColID)
 		}
 	}
 	s.Search, compares = s.Join.branch(s.Join.Conds)
+	if !compares {
+		// Conditions of one side are no search to that, so it finds one only if the sides are compared.
+		if hidden := s.Join.Search(); hidden.Branches() != nil {
+			s.Search, compares = hidden, true
+		}
+	}
 	s.Search.Exact = false
 	return s, compares
 }

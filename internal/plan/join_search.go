@@ -31,11 +31,14 @@ type Search struct {
 	Alternatives []Search
 	// Keys is set only in one of those, and alone. It has the join's keys and the branch's.
 	Keys []JoinKey
+	// Computed likewise is set only for a branch, and alone. It is the join on just that branch's conditions, which a
+	// tree of boxes may serve.
+	Computed *Join
 }
 
 // Branches returns the searches whose findings together are this one's. There are none if it finds nothing out.
 func (s Search) Branches() []Search {
-	if s.Sorted != nil || s.Containment != nil || s.Keys != nil {
+	if s.Sorted != nil || s.Containment != nil || s.Keys != nil || s.Computed != nil {
 		return []Search{s}
 	}
 	return s.Alternatives
@@ -54,7 +57,11 @@ func (n *Join) Search() Search {
 	if s.isNarrow() || n.Keep > 0 || (n.Conds == nil && n.Test == nil) {
 		return s
 	}
-	weaker := n.searchAmong(n.impliedConds())
+	implied := n.impliedConds()
+	if keys, _ := SplitKeys(implied, n.Left.Output(), n.Right.Output()); keys != nil {
+		return Search{Alternatives: []Search{{Keys: slices.Concat(n.Keys, keys)}}}
+	}
+	weaker := n.searchAmong(implied)
 	weaker.Exact = false
 	if weaker.isNarrow() || s.Branches() == nil {
 		return weaker
@@ -64,13 +71,17 @@ func (n *Join) Search() Search {
 
 func (n *Join) searchAmong(conds []*Expr) Search {
 	s := n.searchOf(conds)
-	var hashed, other []Search
+	var hashed, other, uncertain []Search
 	for _, cond := range conds {
 		each := n.alternatives(withoutTry(cond))
-		if slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil }) {
-			other = append(other, Search{Alternatives: each})
-		} else if each != nil {
+		switch {
+		case each == nil:
+		case !slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil }):
 			hashed = n.combined(hashed, each)
+		case slices.ContainsFunc(each, func(branch Search) bool { return branch.Computed != nil }):
+			uncertain = append(uncertain, Search{Alternatives: each})
+		default:
+			other = append(other, Search{Alternatives: each})
 		}
 	}
 	switch {
@@ -78,6 +89,8 @@ func (n *Join) searchAmong(conds []*Expr) Search {
 		return Search{Alternatives: hashed}
 	case other != nil && !s.isNarrow():
 		return other[0]
+	case uncertain != nil && s.Branches() == nil:
+		return uncertain[0]
 	default:
 		return s
 	}
@@ -158,6 +171,9 @@ func (n *Join) alternatives(or *Expr) (each []Search) {
 	comparesSides := false
 	for _, branch := range or.Split(OpOr) {
 		s, compares := n.branch(branch.Split(OpAnd))
+		if s.Branches() == nil && n.Mixes(branch) {
+			s, compares = Search{Computed: &Join{Left: n.Left, Right: n.Right, Conds: branch.Split(OpAnd)}}, true
+		}
 		if s.Branches() == nil || len(each) == mostBranches {
 			return nil
 		}

@@ -164,6 +164,20 @@ func (x *Index) Of(id int32) []int32 {
 	return x.Rows[x.Starts[id]:x.Starts[id+1]]
 }
 
+// UsualRows returns how many rows have the key of an average row. One very common key raises that, however many rare
+// ones there are.
+func (x *Index) UsualRows() int {
+	if len(x.Rows) == 0 || x.Starts == nil {
+		return 1
+	}
+	pairs := 0
+	for key := range x.Keys {
+		rows := int(x.Starts[key+1] - x.Starts[key])
+		pairs += rows * rows
+	}
+	return pairs / len(x.Rows)
+}
+
 // withoutNulls works in place.
 func (x *Index) withoutNulls(keys *vector.Batch, rows []int32) []int32 {
 	for c, key := range keys.Cols {

@@ -71,7 +71,7 @@ func (d *distributor) join(n *plan.Join, want plan.ColSet) (plan.Node, distribut
 		j.Keys[i].Left, j.Keys[i].Right = d.columns.Ref(left.keys[i]), d.columns.Ref(right.keys[i])
 	}
 	if j.Keep == 0 {
-		j.Conds = slices.Concat(j.Conds, bandBounds(&j), enclosureBounds(&j))
+		j.Conds = slices.Concat(j.Conds, bandBounds(&j))
 	}
 	return &j, joinDistribution(&j, left.distribution, right.distribution)
 }
