@@ -174,6 +174,11 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 	if j.isBetterSwapped(side) {
 		return j.newJoin(j.Swap(), j.want, j.emit).joinOrDivide(side.rows.Chunks, left, maxRounds)
 	}
+	if j.wantsNoPair(side) {
+		anti, n := *j, *j.Join
+		anti.Join, n.Kind, n.NullOnly = &n, plan.Anti, 0
+		return anti.stream(side, left, pass) // It pads its rows just as a left join does.
+	}
 	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
 	joiner.cancelled, joiner.passPart = j.ctx.Err, j.passPart
 	joiner.pass, joiner.searcher = pass, j.newSearcher(side)
@@ -184,6 +189,15 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 		return err
 	}
 	return joiner.finish()
+}
+
+// wantsNoPair reports whether only rows with a NULL in some column are wanted, and no pair can have one.
+func (j *join) wantsNoPair(side *buildSide) bool {
+	if j.NullOnly == 0 {
+		return false
+	}
+	valid := side.rows.Cols[slices.Index(j.right, j.NullOnly)].Valid
+	return j.Compares(j.NullOnly) || valid == nil || valid.Count(side.count) == side.count
 }
 
 // isBetterSwapped picks out a right semi or anti join whose keys have many rows. It would list every pair that passes,

@@ -53,6 +53,7 @@ type field struct {
 	read  func(p parts) int64
 	// hasTime adds the time of day, as a fraction.
 	hasTime bool
+	isEpoch bool
 	// A field that date_trunc takes has a length in one of these.
 	months, days, micros int64
 }
@@ -134,10 +135,9 @@ var fields = map[string]field{
 	"timezone":        zoneField(types.MicrosPerSecond, endless),
 	"timezone_hour":   zoneField(types.MicrosPerHour, endless),
 	"timezone_minute": zoneField(types.MicrosPerMinute, types.MicrosPerHour),
-	"epoch": {scale: 6, kinds: "dtszi", read: func(p parts) int64 {
-		if p.kind == interval { // a year has 365¼ days
-			return p.span.Months/12*(1461*types.MicrosPerDay/4) +
-				(p.span.Months%12*30+p.span.Days)*types.MicrosPerDay + p.clock
+	"epoch": {scale: 6, isEpoch: true, kinds: "dtszi", read: func(p parts) int64 {
+		if p.kind == interval {
+			return epochOf(p.span)
 		}
 		return p.day.UnixMicro() + p.clock - p.offset
 	}},
@@ -157,7 +157,7 @@ func init() {
 			of(text, k),
 			num,
 			cannotFailIfConstant,
-			unlessEpoch(relabel, byPeriod(field.steadyFor, withField(extract))),
+			unlessEpoch(relabel, unlessSpan(relabel, byPeriod(field.steadyFor, withField(extract)))),
 		).result = func(args []Arg) (types.Type, error) {
 			if args[0].Const == nil || args[0].Const.Null {
 				return types.Of(num), nil
@@ -178,7 +178,7 @@ func init() {
 				of(text, k),
 				f8,
 				cannotFailIfConstant,
-				unlessEpoch(inSeconds, byPeriod(field.steadyFor, withField(datePart))),
+				unlessEpoch(inSeconds, unlessSpan(inUnits, byPeriod(field.steadyFor, withField(datePart)))),
 			)
 		}
 		if k != date && k != types.Time && k != types.TimeTZ {
@@ -231,7 +231,11 @@ func withField(use func(f field, p parts, r *row) (types.Value, error)) binder {
 				}
 				name = strings.Clone(r.str(0))
 			}
-			return use(f, partsOf(r.typ(1).Kind, r.locale.Zone, r.values[1]), r)
+			p := partsOf(r.typ(1).Kind, r.locale.Zone, r.values[1])
+			if p.kind == interval && f.isEpoch && !hasEpoch(r.values[1].Bits) {
+				return types.Null, types.ErrIntervalRange
+			}
+			return use(f, p, r)
 		})(args, result)
 	}
 }

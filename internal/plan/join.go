@@ -66,6 +66,9 @@ type Join struct {
 	Keep    int64
 	// Best takes the place of those where no sorted search gives that order.
 	Best *Best
+	// If NullOnly is not 0, only those rows of a left join are wanted in which that column of the right side is NULL.
+	// The join may give more.
+	NullOnly ColID
 
 	output outputCache
 }
@@ -81,7 +84,17 @@ type Best struct {
 }
 
 // MaySwap reports whether the join would give the rows that are wanted with its sides exchanged.
-func (n *Join) MaySwap() bool { return n.Kind != Mark && n.Keep == 0 && n.Best == nil }
+func (n *Join) MaySwap() bool {
+	return n.Kind != Mark && n.Keep == 0 && n.Best == nil && n.NullOnly == 0
+}
+
+// Compares reports whether a column is an operand of a comparison among the conditions, and so is NULL in no pair.
+func (n *Join) Compares(id ColID) bool {
+	return slices.ContainsFunc(n.AllConds(), func(cond *Expr) bool {
+		isIt := func(arg *Expr) bool { return arg.Op == OpColumn && arg.Col == id }
+		return cond.Op == OpCall && function.Comparisons[cond.Func] != 0 && slices.ContainsFunc(cond.Args, isIt)
+	})
+}
 
 // JoinKey is an equality between the sides of a join.
 type JoinKey struct {

@@ -28,7 +28,8 @@ func enclosure(cond *Expr) *Expr {
 	edge := func(name string) func(*Expr) *Expr {
 		return func(e *Expr) *Expr {
 			if e.Type.Kind.IsRange() && !mayBeEmpty {
-				e = &Expr{Op: OpCase, Type: e.Type, Args: []*Expr{Predicate("isempty", e), Const(e.Type, types.Null), e}}
+				choice := []*Expr{Predicate("isempty", e), Const(e.Type, types.Null), e}
+				e = &Expr{Op: OpCase, Type: e.Type, Args: choice}
 			}
 			return &Expr{Op: OpCall, Type: types.Of(types.Float8), Func: name, Args: []*Expr{e}}
 		}

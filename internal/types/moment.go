@@ -61,6 +61,9 @@ func ReadMoment(text string, dayFirst bool) (Moment, error) {
 }
 
 func readMoment(text string, order DateOrder, timeOnly bool) (Moment, error) {
+	if m, ok := readPlainMoment(text); ok {
+		return m, nil
+	}
 	r := momentReader{rest: text, timeOnly: timeOnly}
 	for r.rest != "" {
 		if !r.field() {
@@ -80,6 +83,30 @@ func readMoment(text string, order DateOrder, timeOnly bool) (Moment, error) {
 		return Moment{}, errMomentRange
 	}
 	return r.Moment, nil
+}
+
+// readPlainMoment takes the commonest spellings, 2024-12-31 and 2024-12-31 23:59:59, several times as quickly.
+func readPlainMoment(text string) (m Moment, ok bool) {
+	const shape, dateLength = "0000-00-00 00:00:00", 10
+	if len(text) != dateLength && len(text) != len(shape) {
+		return m, false
+	}
+	var fields [6]int64
+	field := 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case shape[i] == '0' && isDigit(c):
+			fields[field] = 10*fields[field] + int64(c-'0')
+		case c == shape[i], c == 'T' && i == dateLength:
+			field++
+		default:
+			return m, false
+		}
+	}
+	m.Days, ok = CivilDate(fields[0], fields[1], fields[2])
+	m.HasDate, m.HasClock = true, len(text) > dateLength
+	m.Clock = fields[3]*MicrosPerHour + fields[4]*MicrosPerMinute + fields[5]*MicrosPerSecond
+	return m, ok && fields[0] > 0 && fields[3] < 24 && fields[4] < 60 && fields[5] < 60
 }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }

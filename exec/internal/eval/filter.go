@@ -113,6 +113,10 @@ func whereTrue(p *partial) selector {
 func allOf(conds []*plan.Expr, layout []plan.ColID, m mode) selector {
 	var selectors []selector
 	for len(conds) > 0 {
+		if both := asOneTest(conds); both != nil {
+			selectors, conds = append(selectors, newSelector(both, layout, m)), conds[2:]
+			continue
+		}
 		w, ok := windowOf(conds[0])
 		if !ok {
 			selectors, conds = append(selectors, newSelector(conds[0], layout, m)), conds[1:]
@@ -133,6 +137,24 @@ func allOf(conds []*plan.Expr, layout []plan.ColID, m mode) selector {
 		}
 		return rows, err
 	}
+}
+
+// asOneTest returns the first two conditions with their subject computed once, if they compare the same result of a
+// function, as BETWEEN does.
+func asOneTest(conds []*plan.Expr) *plan.Expr {
+	isComparison := func(e *plan.Expr) bool { return e.Op == plan.OpCall && function.Comparisons[e.Func] != 0 }
+	if len(conds) < 2 || !isComparison(conds[0]) || !isComparison(conds[1]) {
+		return nil
+	}
+	subject := conds[0].Args[0]
+	if len(subject.Args) == 0 || !subject.Equal(conds[1].Args[0]) || subject.IsVolatile() {
+		return nil
+	}
+	it := &plan.Expr{Op: plan.OpSubject, Type: subject.Type}
+	body := plan.And(
+		plan.Predicate(conds[0].Func, it, conds[0].Args[1]), plan.Predicate(conds[1].Func, it, conds[1].Args[1]),
+	)
+	return &plan.Expr{Op: plan.OpLet, Type: plan.Boolean, Args: []*plan.Expr{subject, body}}
 }
 
 func anyOf(conds []*plan.Expr, layout []plan.ColID, m mode) selector {

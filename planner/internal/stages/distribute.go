@@ -151,6 +151,9 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, dist
 		return d.join(n, want)
 	case *plan.Write:
 		return d.write(n), distribution{}
+	case *plan.Filter:
+		input, s := d.distribute(d.withNullOnly(n), want)
+		return n.WithInputs(input), s
 	default:
 		if !n.Properties().RowByRow {
 			panic(fmt.Sprintf("nothing says how to distribute a %T", n))

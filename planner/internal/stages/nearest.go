@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/boxes"
+	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
 // Where a join's pairs are grouped by one side and only the first of each group are wanted, those are among the first
-// partners of that side's rows. This file tells the join so, which then need not list the others.
+// partners of that side's rows. This file tells a join which of its pairs are wanted, and it need not list the rest.
 
 // firstRows describes what is wanted of an operator's rows.
 type firstRows struct {
@@ -81,6 +83,27 @@ func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
 		return nil
 	}
 	return j
+}
+
+// withNullOnly returns a filter's input. If that is a left join which is written for its rows with no partner, as in
+// "WHERE b.id IS NULL", it tells the join so, which may then stop at each row's first partner.
+func (d *distributor) withNullOnly(n *plan.Filter) plan.Node {
+	join, ok := n.Input.(*plan.Join)
+	if !ok || join.Kind != plan.Left || !d.hasManyPairs(join, 1) {
+		return n.Input
+	}
+	for _, cond := range n.Conds {
+		if !cond.IsCall(function.IsNull) {
+			continue
+		}
+		if tested := cond.Args[0]; tested.Op == plan.OpColumn && join.Right.Output().Has(tested.Col) &&
+			tested.Type.Kind != types.Record {
+			j := *join
+			j.NullOnly = tested.Col
+			return &j
+		}
+	}
+	return n.Input
 }
 
 // hasManyPairs reports whether listing a join's pairs is likely to cost more than indexing whichever side is larger.
