@@ -92,6 +92,7 @@ func adaptiveQuery(random *rand.Rand) string {
 		"select count(*), sum(l.id), sum(r.id) from l full join "+right+" on l.id % 2 = r.id % 2 and "+on,
 		"select l.id, r.id from l left join "+right+" on "+pick(on, "l.id % 2 = r.id % 2 and "+some)+" where "+
 			pick("r.id", "r.id", "r.x", "r.k")+" is null",
+		"select distinct "+pick("l.x", "l.id % 7, l.k", "r.x", "l.k, r.k")+" from l join "+right+" on "+pick(on, some),
 		"select id from l where "+pick("", "not")+" exists (select from "+right+" where "+on+")",
 		"select id, k in (select r.k from "+right+" where "+on+") from l",
 		"select l.id, n.id from l left join lateral (select r.id from "+right+" where "+some+" order by "+order+
@@ -183,6 +184,8 @@ func TestKeysWithManyRowsAreSearched(t *testing.T) {
 	const larger = "(select from generate_series(1, 1000000) b where a % 2 = b % 2 and b - 5 > a * 5)"
 	expect(t, conn, "select count(*) from generate_series(1, 200000) a where exists "+larger, "199998")
 	expect(t, conn, "select count(*) from generate_series(1, 200000) a where not exists "+larger, "2")
+	expect(t, conn, "select count(distinct a) from generate_series(1, 500000) a "+
+		"join generate_series(1, 500000) b on a % 2 = b % 2 and b > a", "499998")
 	for _, tested := range []string{"b", "c"} {
 		expect(t, conn, "select count(*) from generate_series(1, 500000) a left join "+
 			"(select nullif(i, 7) as b, i as c from generate_series(1, 500000) i) t on a % 2 = c % 2 and b > a "+

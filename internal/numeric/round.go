@@ -61,6 +61,10 @@ func (a Number) Trim() Number {
 		zeros := len(digits) - len(bytes.TrimRight(digits, "0"))
 		return a.Round(max(a.Scale()-zeros, 0), TowardZero)
 	}
+	for a.scale >= 4 && a.small%10000 == 0 { // A float's 15 digits often end in many.
+		a.small /= 10000
+		a.scale -= 4
+	}
 	for a.scale > 0 && a.small%10 == 0 {
 		a.small /= 10
 		a.scale--

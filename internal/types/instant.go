@@ -91,8 +91,11 @@ func errFieldRange(text string) error {
 
 // atoi reads digits that a pattern has matched. An absent field is 0.
 func atoi(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64)
-	return n
+	if digits == "" { // An error would be allocated.
+		return 0
+	}
+	n, _ := strconv.Atoi(digits)
+	return int64(n)
 }
 
 func clockMicros(hours, minutes, seconds string) int64 {

@@ -16,24 +16,26 @@ import (
 // firstRows describes what is wanted of an operator's rows.
 type firstRows struct {
 	groups []*plan.Expr
-	// by is the value of order's first key.
+	// by is the value of order's first key. With no order, any row of each group will do.
 	by    *plan.Expr
 	order []plan.Order
 	count int64
 }
 
-// forExtreme returns the input of an aggregation, which needs one row of each group if it only takes a least or a
-// greatest value.
+// forExtreme returns the input of an aggregation, which needs one row of each group if it only lists the groups, or
+// takes a least or a greatest value.
 func (d *distributor) forExtreme(n *plan.Aggregate) plan.Node {
-	if len(n.Calls) != 1 || (n.Calls[0].Func != "min" && n.Calls[0].Func != "max") {
-		return n.Input
+	wanted := firstRows{
+		groups: logical.Map(n.Keys, func(key plan.Def) *plan.Expr { return key.Expr }), by: plan.True, count: 1,
 	}
-	return d.withNearest(n.Input, firstRows{
-		groups: logical.Map(n.Keys, func(key plan.Def) *plan.Expr { return key.Expr }),
-		by:     n.Calls[0].Args[0],
-		order:  []plan.Order{{Desc: n.Calls[0].Func == "max"}},
-		count:  1,
-	})
+	if len(n.Calls) > 0 {
+		call := n.Calls[0]
+		if len(n.Calls) > 1 || (call.Func != "min" && call.Func != "max") {
+			return n.Input
+		}
+		wanted.by, wanted.order = call.Args[0], []plan.Order{{Desc: call.Func == "max"}}
+	}
+	return d.withNearest(n.Input, wanted)
 }
 
 // withNearest returns n itself unless it is such a join, or computes columns from one.
@@ -43,6 +45,9 @@ func (d *distributor) withNearest(n plan.Node, wanted firstRows) plan.Node {
 		with := logical.Replacements(n.Defs)
 		wanted.groups = logical.Map(wanted.groups, func(e *plan.Expr) *plan.Expr { return e.Substitute(with) })
 		wanted.by = wanted.by.Substitute(with)
+		if wanted.order == nil && !plan.Uses(n.Exprs()...).Within(plan.Uses(wanted.groups...)) {
+			return n // It may read the side that a semi join would hide.
+		}
 		const largest = 256 // Each substitution may double an expression.
 		isLarge := func(e *plan.Expr) bool { return e.Size(largest) > largest }
 		if isLarge(wanted.by) || slices.ContainsFunc(wanted.groups, isLarge) {
@@ -68,6 +73,13 @@ func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
 	}
 	if !grouped.Within(j.Left.Output()) {
 		return nil
+	}
+	if wanted.order == nil {
+		if j.Kind != plan.Inner || !d.hasManyPairs(n, 1) {
+			return nil
+		}
+		j.Kind = plan.Semi
+		return j
 	}
 	first, rest := wanted.order[0], wanted.order[1:]
 	if s := j.Search(); s.Exact && s.Other == nil && wanted.by.Op == plan.OpColumn &&
