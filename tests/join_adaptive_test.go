@@ -93,6 +93,9 @@ func adaptiveQuery(random *rand.Rand) string {
 		"select l.id, r.id from l left join "+right+" on "+pick(on, "l.id % 2 = r.id % 2 and "+some)+" where "+
 			pick("r.id", "r.id", "r.x", "r.k")+" is null",
 		"select distinct "+pick("l.x", "l.id % 7, l.k", "r.x", "l.k, r.k")+" from l join "+right+" on "+pick(on, some),
+		// This is planned as a right semi or anti join, with all its rows under one key.
+		"select id from l where "+pick("", "not")+" exists (select from (select * from r union all select * from r) r "+
+			"where l.id / 1000 = r.id / 1000 and "+on+")",
 		"select id from l where "+pick("", "not")+" exists (select from "+right+" where "+on+")",
 		"select id, k in (select r.k from "+right+" where "+on+") from l",
 		"select l.id, n.id from l left join lateral (select r.id from "+right+" where "+some+" order by "+order+
