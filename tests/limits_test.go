@@ -75,6 +75,9 @@ func TestARolesQueriesWaitForItsOthers(t *testing.T) {
 	ask(t, root, "create role r login; alter role r set max_running_queries = 1")
 	const states = "select string_agg(state, ' ' order by id) from zarrow.queries where role = 'r'"
 	first := inBackground(t, connect(t, asRoleR(p)), endless)
+	// A statement is running for a moment before it is planned too, and the second could overtake it then.
+	awaitAnswer(t, root, "select count(*) > 0 from zarrow.stages s join zarrow.queries q on q.id = s.query_id "+
+		"where q.role = 'r'", "t")
 	awaitAnswer(t, root, states, "running")
 	second := inBackground(t, connect(t, asRoleR(p)), "select count(*) from generate_series(1, 1000)")
 	awaitAnswer(t, root, states, "running queued")
