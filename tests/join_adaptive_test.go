@@ -25,7 +25,7 @@ func measure(pick func(...string) string) string {
 	as := pick("", "", "::float8", "::numeric", "::real", "::numeric(9,2)")
 	return strings.ReplaceAll(pick(
 		"abs(#.x$ + @.x$ - 400)", "abs(#.x$ * @.y$ - 900) / 20", "abs(#.f - @.f) * 9",
-		"abs(#.x$ - @.x$) * 99 / (@.x + 1)",
+		"(#.x | @.x) - (#.x & @.x)", "abs(#.x$ - @.x$) * 99 / (@.x + 1)",
 		"sqrt((#.x - @.x)::float8 ^ 2 + (#.y - @.y) ^ 2)", "(#.x$ - @.x$) * (#.x$ - @.x$) + abs(#.f - @.f)",
 		"abs(#.x - coalesce(@.x, #.x)) + abs(#.y - coalesce(@.y, 0))", "(#.x + @.x) % 211",
 		"abs(#.x$ - @.y$ - 9) * #.k",
@@ -134,6 +134,7 @@ func TestJoinsOnArithmeticAndParametersDoNotTryAllPairs(t *testing.T) {
 		"array_position(array[#, # + 1], @) is not null":                              "199999",
 		"extract(epoch from age(to_timestamp(#), to_timestamp(@))) between 0 and 1":   "199999",
 		"coalesce(md5(#::text) = md5(@::text), false)":                                "100000",
+		"(# | @) - (# & @) < 2":                                                       "199998",
 		"# || '.' = @ || left('.', # % 2)":                                            "50000",
 		"md5(#::text) = coalesce(md5(nullif(@, 1)::text), md5(#::text))":              "199999",
 		"#::text like any (array[@ || '', @ || '_'])":                                 "199991",

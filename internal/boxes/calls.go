@@ -68,6 +68,9 @@ var ofTwoNumbers = map[string]func(a, b interval) interval{
 	"round": roundTo,
 	"trunc": roundTo,
 	"atan2": atan2,
+	"&":     bitwise(bitAnd),
+	"|":     bitwise(bitOr),
+	"#":     bitwise(bitXor),
 }
 
 func (c *Condition) call(e *plan.Expr) bound {

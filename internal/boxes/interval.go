@@ -2,6 +2,7 @@ package boxes
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -27,6 +28,9 @@ var (
 var nothing = interval{lo: onlyNull.lo, hi: onlyNull.hi}
 
 const huge = 1e300
+
+// exactUpTo is where floats begin to skip integers.
+const exactUpTo = 1 << 53
 
 func (a interval) isEmpty() bool    { return a.lo > a.hi }
 func (a interval) isWild() bool     { return a.hi > huge }
@@ -231,4 +235,29 @@ func atan2(y, x interval) interval {
 		return around(-math.Pi, math.Pi)
 	}
 	return among(math.Atan2(y.lo, x.lo), math.Atan2(y.lo, x.hi), math.Atan2(y.hi, x.lo), math.Atan2(y.hi, x.hi))
+}
+
+// bitwise serves an operation on integers. f gets, for each, the bits that must be set and those that may be.
+func bitwise(f func(mustA, mayA, mustB, mayB uint64) (must, may uint64)) func(a, b interval) interval {
+	bitsOf := func(a interval) (must, may uint64) {
+		lo, hi := uint64(a.lo), uint64(a.hi)
+		varying := uint64(1)<<bits.Len64(lo^hi) - 1
+		return lo &^ varying, lo | varying
+	}
+	return func(a, b interval) interval {
+		if min(a.lo, b.lo) < 0 || max(a.hi, b.hi) >= exactUpTo {
+			return anything
+		}
+		mustA, mayA := bitsOf(a)
+		mustB, mayB := bitsOf(b)
+		must, may := f(mustA, mayA, mustB, mayB)
+		return exactly(float64(must), float64(may))
+	}
+}
+
+func bitAnd(mustA, mayA, mustB, mayB uint64) (must, may uint64) { return mustA & mustB, mayA & mayB }
+func bitOr(mustA, mayA, mustB, mayB uint64) (must, may uint64)  { return mustA | mustB, mayA | mayB }
+
+func bitXor(mustA, mayA, mustB, mayB uint64) (must, may uint64) {
+	return mustA&^mayB | mustB&^mayA, mayA&^mustB | mayB&^mustA
 }

@@ -60,7 +60,6 @@ func (o operand) measure(v *vector.Vector, row int) interval {
 }
 
 func count(n int64) interval {
-	const exactUpTo = 1 << 53
 	x := float64(n)
 	if math.Abs(x) < exactUpTo {
 		return exactly(x, x)
