@@ -19,7 +19,7 @@ func enclosure(cond *Expr) *Expr {
 	if intersection := nonEmpty(cond); intersection != nil {
 		cond = Predicate("&&", intersection.Args...)
 	}
-	if len(cond.Args) != 2 {
+	if cond.Op != OpCall || len(cond.Args) != 2 {
 		return nil
 	}
 	a, b := cond.Args[0], cond.Args[1]

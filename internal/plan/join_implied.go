@@ -33,14 +33,15 @@ type demand struct {
 func (n *Join) implied(e *Expr, d demand) *Expr {
 	const deepest = 6
 	d.depth++
-	switch {
-	case d.depth > deepest || e.IsVolatile():
+	if d.depth > deepest || e.IsVolatile() {
 		return True
+	}
+	switch edges := enclosure(e); {
 	case e.Op == OpConst:
 		return Const(Boolean, types.BoolValue((e.Value.Null && d.orNull) ||
 			(!e.Value.Null && e.Value.IsTrue() != d.negated)))
-	case e.Op == OpCall && !d.negated && !d.orNull && n.Mixes(e) && enclosure(e) != nil:
-		return enclosure(e)
+	case edges != nil && !d.negated && !d.orNull && n.Mixes(e):
+		return edges
 	case e.IsCall(function.Not):
 		d.negated = !d.negated
 		return n.implied(e.Args[0], d)

@@ -155,9 +155,10 @@ func replaceParts(e *Expr, parts []*Expr, columns []ColID) *Expr {
 func (n *Join) Hoisted(unused ColID) (_ *Join, left, right []Def) {
 	var parts []*Expr
 	var columns []ColID
+	tested := n.Tested()
 	define := func(side Node) (_ Node, defs []Def) {
 		var own []*Expr
-		for _, cond := range n.Tested() {
+		for _, cond := range tested {
 			own = appendParts(own, cond, side.Output())
 		}
 		for _, part := range own {

@@ -200,7 +200,7 @@ func (d *distributor) aggregate(n *plan.Aggregate, by []plan.ColID) (plan.Node, 
 	if finer, ok := n.Input.(*plan.Aggregate); ok && plan.Node(finer) != d.toKeep {
 		input, s = d.aggregate(finer, d.keysForBoth(n, finer))
 	} else {
-		input, s = d.distribute(d.forExtreme(n), n.Uses())
+		input, s = d.distribute(d.withOneRowPerGroup(n), n.Uses())
 	}
 	for _, key := range n.Keys {
 		s = s.equating(key.Expr, key.Ref())

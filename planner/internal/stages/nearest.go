@@ -22,9 +22,9 @@ type firstRows struct {
 	count int64
 }
 
-// forExtreme returns the input of an aggregation, which needs one row of each group if it only lists the groups, or
+// withOneRowPerGroup returns the input of an aggregation, which needs no more if it only lists the groups, or
 // takes a least or a greatest value.
-func (d *distributor) forExtreme(n *plan.Aggregate) plan.Node {
+func (d *distributor) withOneRowPerGroup(n *plan.Aggregate) plan.Node {
 	wanted := firstRows{
 		groups: logical.Map(n.Keys, func(key plan.Def) *plan.Expr { return key.Expr }), by: plan.True, count: 1,
 	}
