@@ -9,15 +9,13 @@ import (
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
-	"github.com/zarrowdb/zarrow/internal/types"
 )
 
 // runSeries runs a task that keeps the numbers from 1 to 10,000 that are above 9,000.
 func runSeries(ctx context.Context, t *testing.T) (*exchange.Status, Metrics, error) {
 	stage := new(plan.Stage)
-	bigint := types.Of(types.Int8)
 	n := stage.Columns.Add("n", bigint)
-	isLarge := plan.Predicate(">", stage.Columns.Ref(n), plan.Const(bigint, types.IntValue(9000)))
+	isLarge := plan.Predicate(">", stage.Columns.Ref(n), constant(9000))
 	stage.Root = &plan.Filter{
 		Input: &plan.Series{Col: n, Start: 1, Step: 1, Count: 10_000}, Conds: []*plan.Expr{isLarge},
 	}

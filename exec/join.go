@@ -155,9 +155,12 @@ func (j *join) makeRoom(rows, first *vector.Batch, r *memory.Reservation) {
 
 // fits reserves for a build side. One batch always fits.
 func (j *join) fits(rows *vector.Batch, r *memory.Reservation) bool {
-	bytes := rows.Footprint() + hashtable.IndexBytesPerRow*int64(rows.Len) + searchBytes(j.search, rows) +
-		j.prepaid(rows)
-	return (r.Fits(bytes) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
+	return (r.Fits(rows.Footprint()+j.indexBytes(rows)) && rows.Len < math.MaxInt32/2) || isOneBatch(rows)
+}
+
+// indexBytes is what a build side needs besides its rows.
+func (j *join) indexBytes(rows *vector.Batch) int64 {
+	return hashtable.IndexBytesPerRow*int64(rows.Len) + searchBytes(j.search, rows) + j.prepaid(rows)
 }
 
 // isOneBatch reports whether rows are too few for spilling them to help.
@@ -165,10 +168,10 @@ func isOneBatch(rows *vector.Batch) bool {
 	return rows.Len <= 1 || (rows.Len <= vector.BatchSize && rows.CopiedBytes() <= vector.MaxBatchBytes)
 }
 
-// stream passes the left side by a build side. pass is nil unless that is only some of the rows that the left ones may
+// stream passes the left side by a build side. m is nil unless that is only some of the rows that the left ones may
 // match.
-func (j *join) stream(side *buildSide, left feed, pass *pass) error {
-	if side.count == 0 && !j.Kind.KeepsUnmatchedLeft() && pass == nil {
+func (j *join) stream(side *buildSide, left feed, m *matches) error {
+	if side.count == 0 && !j.Kind.KeepsUnmatchedLeft() {
 		return nil
 	}
 	if j.isBetterSwapped(side) {
@@ -177,11 +180,12 @@ func (j *join) stream(side *buildSide, left feed, pass *pass) error {
 	if j.wantsNoPair(side) {
 		anti, n := *j, *j.Join
 		anti.Join, n.Kind, n.NullOnly = &n, plan.Anti, 0
-		return anti.stream(side, left, pass) // It pads its rows just as a left join does.
+		return anti.stream(side, left, m) // It pads its rows just as a left join does.
 	}
+	defer j.lendBuffers()()
 	joiner := newJoiner(j.Join, side, j.left, j.right, j.want, j.columns, j.meter(), j.emit)
 	joiner.cancelled, joiner.passPart = j.ctx.Err, j.passPart
-	joiner.pass, joiner.searcher = pass, j.newSearcher(side)
+	joiner.matches, joiner.searcher = m, j.newSearcher(side)
 	if j.adapts {
 		joiner.chooser = &chooser{join: j, side: side, planned: joiner.planned}
 	}

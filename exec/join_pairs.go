@@ -175,6 +175,7 @@ func (j *joiner) pairs(b *vector.Batch, lefts, rights []int32) error {
 	}
 	setState(j.leftState, lefts)
 	setState(j.rightState, rights)
+	j.matches.count(lefts)
 	if !j.showsPairs() {
 		return nil
 	}

@@ -28,7 +28,7 @@ type joiner struct {
 	cancelled   func() error
 	// passPart lets the task's progress move within a batch.
 	passPart func(from, to float64, work func() error) error
-	pass     *pass     // nil if the build side is whole
+	matches  *matches  // nil if the build side is whole
 	searcher *searcher // nil if every row with the key must be tried
 	chooser  *chooser  // nil if there is no other way to find partners
 	// searches is set if the searcher serves the current batch.
@@ -65,7 +65,7 @@ func newJoiner(
 		right = []plan.ColID{n.Mark}
 	}
 	j.shown = newPairing(want, left, right)
-	if n.Kind.KeepsUnmatchedLeft() || n.Kind == plan.Semi {
+	if n.Kind.TracksLeft() {
 		j.leftState = make([]uint8, vector.BatchSize)
 	}
 	if n.Kind.TracksRight() {
@@ -78,7 +78,7 @@ func (j *joiner) showsPairs() bool { return j.kind.ShowsLeft() && j.kind.ShowsRi
 
 func (j *joiner) probe(b *vector.Batch) error {
 	rows, ids := j.finder.Find(j.keys.Project(b, j.keyOrdinals))
-	if j.kind == plan.Left && j.finder.Starts == nil && j.passing == nil && j.pass == nil {
+	if j.kind == plan.Left && j.finder.Starts == nil && j.passing == nil && j.matches == nil {
 		return j.lookUp(b, rows, ids)
 	}
 	clear(j.leftState)
@@ -157,27 +157,33 @@ func repeat(buffer *[]int32, row, n int) []int32 {
 	return *buffer
 }
 
-// finishBatch shows the left rows that depend on whether they matched.
 func (j *joiner) finishBatch(b *vector.Batch) error {
-	if j.leftState != nil && j.pass != nil {
-		j.pass.remember(j.leftState[:b.Len])
-	}
 	switch {
-	case j.leftState == nil, j.pass != nil && !j.pass.last:
+	case j.leftState == nil:
 		return nil
-	case j.kind == plan.Mark:
-		return j.emitMarks(b)
+	case j.matches != nil:
+		mergeStates(j.matches.left, j.matches.leftNumbers, j.leftState[:b.Len])
+		return nil
+	default:
+		return j.showLeft(b, j.leftState[:b.Len])
 	}
-	rows := j.withState(j.leftState[:b.Len], 0, j.shownState())
+}
+
+// showLeft shows those of some left rows that depend on whether they matched.
+func (j *joiner) showLeft(b *vector.Batch, states []uint8) error {
+	if j.kind == plan.Mark {
+		return j.emitMarks(b, states)
+	}
+	rows := j.withState(states, 0, j.shownState())
 	if len(rows) == 0 {
 		return nil
 	}
 	return j.emit(j.shown.pair(b, rows, j.build.rows, repeat(&j.rights, j.build.count, len(rows))))
 }
 
-func (j *joiner) emitMarks(b *vector.Batch) error {
+func (j *joiner) emitMarks(b *vector.Batch, states []uint8) error {
 	marks := vector.Make[uint8](&j.mark, plan.Boolean, b.Len)
-	for i, state := range j.leftState[:b.Len] {
+	for i, state := range states {
 		marks[i] = state / matched
 		if state == perhapsMatched {
 			j.mark.SetNull(i)
@@ -187,14 +193,22 @@ func (j *joiner) emitMarks(b *vector.Batch) error {
 	return j.emit(j.shown.pair(b, all, &vector.Batch{Cols: []*vector.Vector{&j.mark}, Len: b.Len}, all))
 }
 
-// finish shows the right rows that depend on whether they matched.
 func (j *joiner) finish() error {
+	if j.matches != nil {
+		mergeStates(j.matches.right, j.matches.rightNumbers, j.rightState)
+		return nil
+	}
+	return j.showRight(j.build.rows, j.rightState)
+}
+
+// showRight is showLeft for right rows.
+func (j *joiner) showRight(b *vector.Batch, states []uint8) error {
 	nulls := vector.NewBatch(j.leftTypes)
 	nulls.AppendNulls()
-	for first := 0; first < len(j.rightState); first += vector.BatchSize {
-		states := j.rightState[first:min(first+vector.BatchSize, len(j.rightState))]
-		if rows := j.withState(states, first, j.shownState()); len(rows) > 0 {
-			if err := j.emit(j.shown.pair(nulls, repeat(&j.lefts, 0, len(rows)), j.build.rows, rows)); err != nil {
+	for first := 0; first < len(states); first += vector.BatchSize {
+		some := states[first:min(first+vector.BatchSize, len(states))]
+		if rows := j.withState(some, first, j.shownState()); len(rows) > 0 {
+			if err := j.emit(j.shown.pair(nulls, repeat(&j.lefts, 0, len(rows)), b, rows)); err != nil {
 				return err
 			}
 		}

@@ -72,6 +72,7 @@ func (j *join) indexForSearch(side *buildSide) {
 		fewestRowsPerKey = max(fewestRowsPerKey, 64)
 	}
 	if j.search.Branches() != nil && side.index.UsualRows() >= fewestRowsPerKey {
+		defer j.lendBuffers()()
 		side.searches = j.indexBranches(side, j.meter())
 	}
 }

@@ -52,7 +52,7 @@ func (j *join) joinParts(lefts, rights *divided, round int) (err error) {
 		switch left, right := j.replay(lefts.Part(part)), j.replay(rights.Part(part)); {
 		case lefts.Rows(part) == 0 && !j.Kind.KeepsUnmatchedRight():
 		case round == maxRounds || 10*rights.Rows(part) > 9*total:
-			err = j.joinInPasses(left, right, lefts.Rows(part)) // it is mostly one key
+			err = j.joinLargeKey(left, right, lefts.Rows(part), rights.Rows(part))
 		default:
 			err = j.joinOrDivide(left, right, round+1)
 		}
@@ -60,44 +60,51 @@ func (j *join) joinParts(lefts, rights *divided, round int) (err error) {
 	return err
 }
 
-// pass is one of several times that the left rows go by, each time past other right rows.
-type pass struct {
-	// states holds what is known of each left row's matches, and next is the ordinal of the next row.
-	states []uint8
-	next   int
-	last   bool
-}
-
-// joinInPasses takes as many right rows at a time as fit.
-func (j *join) joinInPasses(left, right feed, leftRows int) error {
-	reservation := j.shuffle.Reserve("a join's build side")
-	remembered := j.shuffle.Reserve("the matches of a join's largest key")
+// joinLargeKey serves rows that keys cannot divide, since most have the same one or the join has none. It takes the
+// right side a part at a time, and shows the rows that depend on whether they matched once all parts are done.
+func (j *join) joinLargeKey(left, right feed, leftRows, rightRows int) error {
+	if !j.Kind.ShowsLeft() && len(j.Conds) > 0 { // It can then drop each row at its first match.
+		return j.newJoin(j.Swap(), j.want, j.emit).joinLargeKey(right, left, rightRows, leftRows)
+	}
+	reservation := j.shuffle.Reserve("the matches of a join's largest key")
 	defer reservation.Release()
-	defer remembered.Release()
-	if err := remembered.Resize(int64(leftRows)); err != nil {
+	m, err := j.newMatches(right, leftRows, rightRows, reservation)
+	if err != nil {
 		return err
 	}
 	j.prepays = j.adapts
-	rows, states := vector.NewBatch(j.columns.Types(j.right)), make([]uint8, leftRows)
+	divisions := j.divisions()
+	if len(divisions) == 0 || !canDivide(divisions, left, right) {
+		divisions, err = nil, j.joinInPasses(numbered(left), numbered(right), m)
+	}
+	for i := 0; err == nil && i < len(divisions); i++ {
+		err = divisions[i].joinByRegions(numbered(left), numbered(right), rightRows, m)
+	}
+	if err != nil {
+		return err
+	}
+	return j.showByMatches(left, right, m)
+}
+
+// joinInPasses takes as many right rows at a time as fit, and passes all the left ones by those. Both are numbered.
+func (j *join) joinInPasses(left, right feed, m *matches) error {
+	reservation := j.shuffle.Reserve("a join's build side")
+	defer reservation.Release()
+	rows := vector.NewBatch(j.numberedTypes(j.right))
+	pass := func() error {
+		own, numbers := splitNumbers(rows, j.right)
+		rows, m.rightNumbers = vector.NewBatch(rows.Types()), numbers
+		return j.stream(j.index(own, reservation, nil), m.unsettled(left, j.left), m)
+	}
 	err := right(func(b *vector.Batch) error {
 		rows.Append(b)
 		if j.fits(rows, reservation) {
 			return nil
 		}
-		side := j.index(rows, reservation, nil)
-		rows = vector.NewBatch(rows.Types())
-		return j.stream(side, left, &pass{states: states})
+		return pass()
 	})
-	if err != nil {
+	if err != nil || rows.Len == 0 {
 		return err
 	}
-	return j.stream(j.index(rows, reservation, nil), left, &pass{states: states, last: true})
-}
-
-// remember merges what this pass and the earlier ones have found of a batch's rows.
-func (p *pass) remember(found []uint8) {
-	for i := range found {
-		found[i] = max(found[i], p.states[p.next+i])
-	}
-	p.next += copy(p.states[p.next:], found)
+	return pass()
 }

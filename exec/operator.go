@@ -90,6 +90,18 @@ func (p *pipeline) open(o *operator) {
 
 func (o *operator) close() { o.buffers.Release() }
 
+// lendBuffers gives the operator at work another meter, until the function that it returns frees what has been
+// reserved through that. An operator that compiles expressions for one part after another would otherwise pile it up.
+func (p *pipeline) lendBuffers() (free func()) {
+	o := p.current
+	meter, buffers := o.meter, o.buffers
+	p.open(o)
+	return func() {
+		o.close()
+		o.meter, o.buffers = meter, buffers
+	}
+}
+
 // meter returns the meter of the operator that is at work.
 func (p *pipeline) meter() *meter.Meter { return p.current.meter }
 

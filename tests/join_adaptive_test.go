@@ -7,18 +7,18 @@ import (
 	"testing"
 )
 
-// adaptiveTables have NULLs, ties and values that are not finite, and enough rows for a join to build more indexes.
+// adaptiveTables have NULLs, ties and values that are not finite. A few hundred rows make a join build more indexes.
 const adaptiveTables = `
 create table l as select i as id, nullif(i % 5, 4) as k, nullif(i * 37 % 401, 7) as x,
 	nullif(i * 11 % 97, 3)::int8 as y,
 	case i when 200 then 'NaN' when 300 then 'inf' else nullif(i * 53 % 499, 9) / 8.0::float8 end as f,
 	timestamptz '2020-01-31' + nullif(i * 29 % 700, 5) * interval '31 hours' as t
-from generate_series(1, 420) i;
+from generate_series(1, $l) i;
 create table r as select i as id, nullif(i % 3 + 1, 2) as k, nullif(i * 13 % 389, 5) as x,
 	nullif(i * 7 % 89, 8)::int8 as y,
 	case i when 20 then 'NaN' when 30 then '-inf' else nullif(i * 31 % 503, 9) / 8.0::float8 end as f,
 	timestamptz '2020-01-31' + nullif(i * 17 % 900, 5) * interval '23 hours' as t
-from generate_series(1, 640) i`
+from generate_series(1, $r) i`
 
 // measure is arithmetic on both sides, which # and @ stand for, that is small for few pairs and never fails.
 func measure(pick func(...string) string) string {
@@ -107,7 +107,7 @@ func adaptiveQuery(random *rand.Rand) string {
 }
 
 func TestAdaptiveJoinsAgreeWithPostgres(t *testing.T) {
-	compareOnTables(t, adaptiveTables, 3**queries, adaptiveQuery)
+	compareOnTables(t, sized(adaptiveTables, 420, 640), 3**queries, adaptiveQuery)
 }
 
 // All pairs would be 10 billion, which no test's time allows.

@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,13 +12,18 @@ import (
 	"github.com/zarrowdb/zarrow/tests/internal/sample"
 )
 
+// sized gives the tables l and r so many rows.
+func sized(tables string, left, right int) string {
+	return strings.NewReplacer("$l", strconv.Itoa(left), "$r", strconv.Itoa(right)).Replace(tables)
+}
+
 // searchTables have NULLs, ties, and keys that only one side has.
 const searchTables = `
 create table l as select i as id, nullif(i % 5, 4) as k, nullif(i * 37 % 101, 7) as x, nullif(i * 11 % 97, 3)::int8 as y
-from generate_series(1, 150) i;
+from generate_series(1, $l) i;
 create table r as select i as id, nullif(i % 4 + 1, 2) as k, nullif(i * 13 % 89, 5) as x, nullif(i * 13 % 89 + i % ` +
 	`9, 8)::int8 as y
-from generate_series(1, 2300) i`
+from generate_series(1, $r) i`
 
 // bandCondition limits the difference between a value of each side.
 func bandCondition(pick func(...string) string) string {
@@ -192,16 +198,22 @@ func compareGenerated(t *testing.T, generate func(*rand.Rand) string) {
 }
 
 func compareSomeGenerated(t *testing.T, count uint64, generate func(*rand.Rand) string) {
-	compareOnTables(t, searchTables, count, generate)
+	compareOnTables(t, sized(searchTables, 150, 2300), count, generate)
 }
 
 func compareOnTables(t *testing.T, tables string, count uint64, generate func(*rand.Rand) string) {
-	reference := postgres(t)
 	servers := []*pgx.Conn{
 		connect(t, serve(t).DSN()),
 		connect(t, serve(t, "--workers", "3").DSN()),
 		connect(t, serve(t, "--memory", "256kB").DSN()),
 	}
+	compareOnServers(t, servers, postgres(t), tables, count, generate)
+}
+
+func compareOnServers(
+	t *testing.T, servers []*pgx.Conn, reference *pgx.Conn, tables string, count uint64,
+	generate func(*rand.Rand) string,
+) {
 	for _, conn := range append(servers, reference) {
 		for statement := range strings.SplitSeq(tables, ";") {
 			ask(t, conn, statement)

@@ -36,9 +36,7 @@ func (t *Tree) NewFinder() *Finder {
 // Find returns enough of the rows with a key that one row of the left side's operands may match, good until the next
 // call, and how many boxes it has looked at. If the tree ranks, it leaves out rows that cannot be among the best.
 func (f *Finder) Find(values *vector.Batch, row int, key int32, enough int) (found []int32, looks int) {
-	for i, o := range f.left {
-		f.in.left[i] = o.measure(values.Cols[i], row)
-	}
+	f.seek(values, row)
 	f.found, f.looks = f.found[:0], 0
 	if f.Ranks() {
 		f.findBest(f.roots[key])
@@ -46,6 +44,12 @@ func (f *Finder) Find(values *vector.Batch, row int, key int32, enough int) (fou
 		f.findAll(f.roots[key], enough)
 	}
 	return f.found, f.looks
+}
+
+func (f *Finder) seek(values *vector.Batch, row int) {
+	for i, o := range f.left {
+		f.in.left[i] = o.measure(values.Cols[i], row)
+	}
 }
 
 func (f *Finder) findAll(root int32, enough int) {
@@ -109,6 +113,12 @@ func (f *Finder) last() (float64, bool) {
 	return f.latest[len(f.latest)-1], true
 }
 
+// Reach returns how late the last of the best that Find gave may come. It is infinite if they were too few.
+func (f *Finder) Reach() float64 {
+	last, _ := f.last()
+	return last
+}
+
 func (f *Finder) isOutranked(p place) bool {
 	last, isKnown := f.last()
 	return !p.mayPass || (isKnown && (p.earliest > last || (p.earliest == last && !f.join.Best.WithTies)))
@@ -117,7 +127,7 @@ func (f *Finder) isOutranked(p place) bool {
 func (f *Finder) findBest(root int32) {
 	f.earliest, f.latest = f.earliest[:0], f.latest[:0]
 	f.descend(root, f.placeOf(f.box(int(root))))
-	last, _ := f.last()
+	last := f.Reach()
 	kept := f.found[:0]
 	for i, row := range f.found {
 		if f.earliest[i] <= last {

@@ -67,21 +67,26 @@ func NewTree(c *Condition, values *vector.Batch, keyOf []int32, keys int, accoun
 // placeOnCurve interleaves the bits of each row's ranks on the axes. Ranks make the axes' units and outliers harmless.
 func (c *Condition) placeOnCurve(places []int64, values *vector.Batch, account *meter.Account) {
 	clear(places)
-	width := min(63/c.axes, 31)
 	for axis := range c.axes {
 		column, sorted := values.Cols[axis], vector.SortMetered(values, []vector.SortKey{{Col: axis}}, account)
 		var spread int64
 		for rank, row := range sorted {
 			if rank > 0 && !vector.Same(column, int(row), column, int(sorted[rank-1])) {
-				share := int64(rank) << width / int64(len(sorted))
-				spread = 0
-				for bit := range width {
-					spread |= (share >> bit & 1) << (bit*c.axes + axis)
-				}
+				spread = c.bitsOnCurve(axis, rank, len(sorted))
 			}
 			places[row] |= spread
 		}
 	}
+}
+
+// bitsOnCurve returns an axis's part of the place of a row that has a rank among so many.
+func (c *Condition) bitsOnCurve(axis, rank, count int) (spread int64) {
+	width := min(63/c.axes, 31)
+	share := int64(rank) << width / int64(count)
+	for bit := range width {
+		spread |= (share >> bit & 1) << (bit*c.axes + axis)
+	}
+	return spread
 }
 
 type builder struct {

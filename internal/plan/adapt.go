@@ -144,3 +144,24 @@ func (s *Stage) MayStopEarly() (stops bool) {
 	})
 	return stops
 }
+
+// KeylessBuilds returns, for each join that broadcasts its build side since it has no keys, the indexes of that side's
+// inputs.
+func (s *Stage) KeylessBuilds() (builds [][]int) {
+	Walk(s.Root, func(n Node) {
+		join, ok := n.(*Join)
+		if !ok || len(join.Keys) > 0 {
+			return
+		}
+		var inputs []int
+		Walk(join.Right, func(n Node) {
+			if read, ok := n.(*Read); ok && read.Input.Access == Everything {
+				inputs = append(inputs, slices.Index(s.Inputs, read.Input))
+			}
+		})
+		if inputs != nil {
+			builds = append(builds, inputs)
+		}
+	})
+	return builds
+}

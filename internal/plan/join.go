@@ -39,6 +39,9 @@ func (k JoinKind) KeepsUnmatchedLeft() bool { return k == Left || k == Full || k
 // KeepsUnmatchedRight reports whether a right row with no match affects the result.
 func (k JoinKind) KeepsUnmatchedRight() bool { return k == Right || k == Full || k == RightAnti }
 
+// TracksLeft reports whether the join must know which left rows matched.
+func (k JoinKind) TracksLeft() bool { return k.KeepsUnmatchedLeft() || k == Semi }
+
 // TracksRight reports whether the join must know which right rows matched, so that one task must see all their
 // partners.
 func (k JoinKind) TracksRight() bool { return k.KeepsUnmatchedRight() || k == RightSemi }

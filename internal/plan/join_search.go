@@ -44,9 +44,29 @@ func (s Search) Branches() []Search {
 	return s.Alternatives
 }
 
-// isNarrow reports whether the search is likely to rule out most pairs.
-func (s Search) isNarrow() bool {
-	isWide := func(branch Search) bool { return !branch.isNarrow() }
+// Inequalities returns Sorted, and then any Other.
+func (s Search) Inequalities() []Inequality {
+	if s.Other == nil {
+		return s.Sorted
+	}
+	return append(slices.Clip(s.Sorted), *s.Other)
+}
+
+// Cond returns the condition that holds for just the pairs that a search by keys or inequalities finds.
+func (s Search) Cond() *Expr {
+	var conds []*Expr
+	for _, key := range s.Keys {
+		conds = append(conds, key.Cond())
+	}
+	for _, q := range s.Inequalities() {
+		conds = append(conds, Predicate(q.Outcome.Operator(), q.Right, q.Left))
+	}
+	return And(conds...)
+}
+
+// IsNarrow reports whether the search is likely to rule out most pairs.
+func (s Search) IsNarrow() bool {
+	isWide := func(branch Search) bool { return !branch.IsNarrow() }
 	return s.Containment != nil || len(s.Sorted) > 1 || s.Other != nil || s.Keys != nil ||
 		(s.Alternatives != nil && !slices.ContainsFunc(s.Alternatives, isWide))
 }
@@ -54,7 +74,7 @@ func (s Search) isNarrow() bool {
 // Search looks through the conditions, and then through what they imply.
 func (n *Join) Search() Search {
 	s := n.searchAmong(n.Conds)
-	if s.isNarrow() || n.Keep > 0 || (n.Conds == nil && n.Test == nil) {
+	if s.IsNarrow() || n.Keep > 0 || (n.Conds == nil && n.Test == nil) {
 		return s
 	}
 	implied := n.impliedConds()
@@ -63,7 +83,7 @@ func (n *Join) Search() Search {
 	}
 	weaker := n.searchAmong(implied)
 	weaker.Exact = false
-	if weaker.isNarrow() || s.Branches() == nil {
+	if weaker.IsNarrow() || s.Branches() == nil {
 		return weaker
 	}
 	return s
@@ -87,7 +107,7 @@ func (n *Join) searchAmong(conds []*Expr) Search {
 	switch {
 	case hashed != nil:
 		return Search{Alternatives: hashed}
-	case other != nil && !s.isNarrow():
+	case other != nil && !s.IsNarrow():
 		return other[0]
 	case uncertain != nil && s.Branches() == nil:
 		return uncertain[0]

@@ -103,6 +103,24 @@ type Source struct {
 // IsZero reports whether the source has no rows.
 func (s Source) IsZero() bool { return s.Splits == nil && s.From == s.To }
 
+// MergeSources joins neighbours into at most so many sources of about equal size.
+func MergeSources(sources []Source, most int) (merged []Source) {
+	weight := func(s Source) int64 { return RowsIn([]Source{s}) + s.To - s.From + 1 }
+	var total, before int64
+	for _, s := range sources {
+		total += weight(s)
+	}
+	for _, s := range sources {
+		if middle := before + weight(s)/2; merged == nil || middle > (total/int64(most)+1)*int64(len(merged)) {
+			merged = append(merged, Source{From: s.From})
+		}
+		last := &merged[len(merged)-1]
+		last.Splits, last.To, last.Digests = append(last.Splits, s.Splits...), s.To, last.Digests+s.Digests
+		before += weight(s)
+	}
+	return merged
+}
+
 // Scheme is a way of dealing rows to partitions.
 type Scheme uint8
 
@@ -140,10 +158,10 @@ type Access uint8
 // The kinds of access.
 const (
 	OwnPartitions Access = iota // the task's partitions, from every map
-	OwnMap                      // partition 0 of the map with the task's number
+	OwnMap                      // partition 0 of the task's own map, or of a few in a row
 	Everything                  // all partitions of every map, once for each worker
 	TheSample                   // SamplePartition of every map, once for each worker
-	WholeMap                    // all partitions of the map with the task's number
+	WholeMap                    // all partitions of those
 )
 
 // Input is a dependency on another stage.

@@ -125,12 +125,16 @@ func (r *Result) submit(q *plan.Query) {
 	r.encoded = map[*plan.Stage]func() []byte{}
 	r.run.start(r.id, q)
 	d.active[r.id] = r
-	sender := r.record.sender
+	sender, budget := r.record.sender, d.capacity().LeastMemory
+	if sender.Quota.Role != "" {
+		budget = budget / 100 * int64(sender.Quota.Memory)
+	}
 	d.scheduler.Submit(r.id, q, scheduler.Terms{
 		Patience:   r.options.WorkerWait,
 		Role:       sender.User,
 		MaxRunning: sender.MaxRunning,
 		Ordinary:   sender.Quota.Role != "",
+		Memory:     budget,
 	})
 }
 

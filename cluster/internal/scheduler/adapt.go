@@ -74,6 +74,28 @@ func (s *Scheduler) adaptJoin(st *stage) {
 	}
 }
 
+// hasLargeBroadcast reports whether a join's broadcast side may well outgrow a worker's memory. Tasks then cannot share
+// it, and each sorts it anew. So there must be no more of them than run at once, or the work would grow with the
+// product of the sides' sizes.
+func (st *stage) hasLargeBroadcast() bool {
+	const indexBytesPerRow = 256
+	for _, inputs := range st.plan.KeylessBuilds() {
+		var bytes, rows int64
+		for _, i := range inputs {
+			_, size := sizes(st.parents[i])
+			bytes += size
+			for _, output := range st.parents[i].snapshot() {
+				rows += output.Rows
+			}
+		}
+		if budget := st.query.Memory; budget > 0 && rows > vector.BatchSize && bytes+indexBytesPerRow*rows > budget/2 {
+			st.note("made its tasks few, since a join's broadcast side of %s may not fit in memory", memory.Size(bytes))
+			return true
+		}
+	}
+	return false
+}
+
 // splitSkewed shares each partition that is far larger than the usual among several tasks, each of which takes it from
 // some of the maps.
 func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {

@@ -19,6 +19,8 @@ type Terms struct {
 	MaxRunning int
 	// Ordinary is set unless the role is a superuser, whose queries never wait for those of others.
 	Ordinary bool
+	// Memory is the most that it may take of any one worker's, or 0 if that is not known.
+	Memory int64
 }
 
 // admit lets waiting queries start, in order, while few enough are at work.

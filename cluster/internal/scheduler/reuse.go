@@ -131,7 +131,7 @@ func (st *stage) isDrawnAlike() bool {
 // isShareable leaves out a stage whose readers go by its tasks, unless those can be drawn again.
 func (st *stage) isShareable() bool {
 	isReadByTask := st.plan.Partitioning.Scheme == plan.Kept || st.plan.Partitioning.Scheme == plan.Sampled
-	canBeRedrawn := st.isDrawnAlike() || st.origin == regrouped
+	canBeRedrawn := st.isDrawnAlike() || (st.origin == regrouped && st.plan.Base != "")
 	return st.plan.Fingerprint != "" && st.origin != empty && (canBeRedrawn || !isReadByTask)
 }
 

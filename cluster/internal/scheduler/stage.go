@@ -58,7 +58,8 @@ const (
 	empty
 	// borrowed tasks are those of another query, whose outputs were cached. They cannot be computed here.
 	borrowed
-	// regrouped tasks divide the splits otherwise than planned, so that cached outputs serve for some.
+	// regrouped tasks divide the splits otherwise than planned, so that cached outputs serve for some or so that
+	// they are few.
 	regrouped
 )
 
@@ -103,7 +104,7 @@ type taskSet struct {
 
 type task struct {
 	from, to int32 // partitions
-	// maps, unless it is empty, is the only ones of the divisible input that it reads.
+	// maps, unless it is empty, is the only ones that it reads of the divisible input, or of one that goes by maps.
 	maps    [2]int
 	output  *exchange.Status
 	holder  *executor // nil once the client has the output

@@ -32,20 +32,36 @@ func (s *Scheduler) drawTasks(st *stage) {
 		default:
 		}
 	}
-	var homes []*executor
+	_, slots := s.Capacity()
+	slots = max(slots, 1)
+	wantsFew := st.hasLargeBroadcast()
 	switch {
 	case byMap != nil:
-		for i := range byMap.tasks {
-			homes = append(homes, byMap.tasks[i].holder)
-		}
-		st.setTasks(make([]task, len(homes)), homes)
+		st.drawByMap(byMap, wantsFew, slots)
 	case byPartition != nil:
-		_, slots := s.Capacity()
-		tasks := st.splitSkewed(st.coalesce(byPartition, max(slots, 1)), max(slots, 1))
+		tasks := st.splitSkewed(st.coalesce(byPartition, wantsFew, slots), slots)
 		st.setTasks(tasks, mostInput(tasks, byPartition))
+	case wantsFew && len(st.plan.Sources) > slots:
+		st.origin, st.sources = regrouped, plan.MergeSources(st.plan.Sources, slots)
+		st.setTasks(make([]task, len(st.sources)), s.cacheHomes(st, st.sources))
 	default:
 		st.setTasks(make([]task, max(len(st.plan.Sources), 1)), s.cacheHomes(st, st.plan.Sources))
 	}
+}
+
+// drawByMap makes a task for each of a parent's, or else one for each slot.
+func (st *stage) drawByMap(parent *stage, wantsFew bool, slots int) {
+	maps := len(parent.tasks)
+	count := maps
+	if wantsFew {
+		count = min(maps, slots)
+	}
+	tasks, homes := make([]task, count), make([]*executor, count)
+	for i := range tasks {
+		tasks[i].maps = [2]int{i * maps / count, (i + 1) * maps / count}
+		homes[i] = parent.tasks[tasks[i].maps[0]].holder
+	}
+	st.setTasks(tasks, homes)
 }
 
 // setTasks queues tasks, each best run on its home if they have homes.
@@ -74,7 +90,7 @@ func sizes(stages ...*stage) (each []int64, total int64) {
 }
 
 // coalesce makes a task of each range of partitions.
-func (st *stage) coalesce(parents []*stage, slots int) []task {
+func (st *stage) coalesce(parents []*stage, wantsFew bool, slots int) []task {
 	how := parents[0].plan.Partitioning
 	each, total := sizes(parents...)
 	work := total
@@ -88,6 +104,9 @@ func (st *stage) coalesce(parents []*stage, slots int) []task {
 	target := min(max(work/int64(2*slots), minTaskBytes), maxTaskBytes)
 	if st.plan.Writes { // each task makes a file
 		target = min(max(total/int64(slots), 16*maxTaskBytes), 256*maxTaskBytes)
+	}
+	if wantsFew {
+		target = max(target, work/int64(slots)+slices.Max(each))
 	}
 	var tasks []task
 	var bytes int64
@@ -161,17 +180,17 @@ func (st *stage) inputs(number int32) []Input {
 		if st.origin == empty {
 			break
 		}
-		all := parent.snapshot()
+		all, maps := parent.snapshot(), st.tasks[number].maps
 		switch st.plan.Inputs[i].Access {
 		case plan.OwnPartitions:
 			inputs[i] = Input{Outputs: all, From: st.tasks[number].from, To: st.tasks[number].to, Partitioned: true}
-			if maps := st.tasks[number].maps; maps[1] > 0 && i == st.plan.Divisible() {
+			if maps[1] > 0 && i == st.plan.Divisible() {
 				inputs[i].Outputs, inputs[i].Partitioned = all[maps[0]:maps[1]], false
 			}
 		case plan.WholeMap:
-			inputs[i] = Input{Outputs: all[number : number+1], To: int32(parent.plan.Partitioning.Count)}
+			inputs[i] = Input{Outputs: all[maps[0]:maps[1]], To: int32(parent.plan.Partitioning.Count)}
 		case plan.OwnMap:
-			inputs[i] = Input{Outputs: all[number : number+1], To: 1}
+			inputs[i] = Input{Outputs: all[maps[0]:maps[1]], To: 1}
 		case plan.Everything:
 			inputs[i] = Input{Outputs: all, To: int32(parent.plan.Partitioning.Count), IsCommon: true}
 		case plan.TheSample:
