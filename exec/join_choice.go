@@ -122,15 +122,23 @@ func (c *chooser) partners(row, key int32, all []int32, enough int) []int32 {
 		c.activate()
 	}
 	c.rows++
-	for _, indexes := range c.byValue {
-		if found, ok := indexes.partners(c.number, row, key, all, enough); ok {
-			c.waste += len(found)
-			return found
-		}
+	var found []int32
+	isIndexed := false
+	for i := 0; !isIndexed && i < len(c.byValue); i++ {
+		found, isIndexed = c.byValue[i].partners(c.number, row, key, all, enough)
 	}
 	isWhole := enough == math.MaxInt
-	chosen, cost := c.choose(isWhole), 0
-	var found []int32
+	var chosen *candidate
+	if !isIndexed || len(found) >= manyPairs {
+		var isTrial bool
+		chosen, isTrial = c.choose(isWhole)
+		isIndexed = isIndexed && !isTrial && !chosen.isBetterThan(&candidate{cost: len(found), pairs: len(all)})
+	}
+	if isIndexed {
+		c.waste += len(found)
+		return found
+	}
+	cost := 0
 	if chosen.method == nil {
 		found = c.planned(row, key, all, enough)
 	} else {
@@ -148,20 +156,20 @@ func (c *chooser) partners(row, key int32, all []int32, enough int) []int32 {
 }
 
 // choose returns the best candidate, unless it may try another and one is due.
-func (c *chooser) choose(mayTry bool) *candidate {
+func (c *chooser) choose(mayTry bool) (_ *candidate, isTrial bool) {
 	isDue := func(m *candidate) bool { return mayTry && m.price+trialShare*m.cost < c.waste }
 	best := &c.asPlanned
 	if c.asPlanned.pairs == 0 || (c.isActive && isDue(best)) {
-		return best
+		return best, mayTry
 	}
 	for _, m := range c.candidates {
 		if isDue(m) && c.prepare(m) {
-			return m
+			return m, true
 		} else if m.isBetterThan(best) && c.prepare(m) {
 			best = m
 		}
 	}
-	return best
+	return best, false
 }
 
 // prepare reports whether a candidate can serve the current batch.

@@ -88,7 +88,7 @@ func (h *hoisted) newClassSearch(s plan.Specialization, name string) method {
 		if classes == nil {
 			return nil
 		}
-		indexed := sub.indexedBy(classes.index, read, nil, m)
+		indexed := sub.searchesOf(specializedSide(classes.index, read, nil), m)
 		if indexed == nil {
 			return nil
 		}

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
@@ -15,6 +14,7 @@ import (
 // This file has what the two uses of a plan.Specialization share. If the parameters are the right side's, its rows are
 // put in classes by their values, and each left row is searched for once in each class. If they are the left side's,
 // the right side is indexed once for each value that recurs.
+// Where both sides have some, it is put in classes for each such value.
 
 var classType = types.Of(types.Int4)
 
@@ -34,19 +34,21 @@ func (j *join) specialized(s plan.Specialization) (sub *join, fromLeft *picker, 
 	return sub, fromLeft, fromRight
 }
 
-// indexedBy returns a specialized join's build side, or nil if its search cannot be computed. keys says which rows are
-// in each class, and the parameters are those that the side has.
-func (j *join) indexedBy(keys *hashtable.Index, rows *vector.Batch, parameters []*vector.Vector, m *meter.Meter,
-) *buildSide {
+// specializedSide returns a specialized join's build side. keys says which rows are in each class, and the parameters
+// are those that the side has.
+func specializedSide(keys *hashtable.Index, rows *vector.Batch, parameters []*vector.Vector) *buildSide {
 	class := new(vector.Vector)
 	copy(vector.Make[int32](class, classType, rows.Len), keyNumbers(keys, rows.Len))
-	columns := slices.Concat(rows.Cols, []*vector.Vector{class}, parameters)
-	side := &buildSide{rows: &vector.Batch{Cols: columns, Len: rows.Len}, index: keys}
+	return &buildSide{rows: withColumns(withColumns(rows, class), parameters...), count: rows.Len, index: keys}
+}
+
+// searchesOf returns such a side's indexes without its rows, or nil if its search cannot be computed.
+func (j *join) searchesOf(side *buildSide, m *meter.Meter) *buildSide {
 	searches := j.indexBranches(side, m)
 	if searches == nil {
 		return nil
 	}
-	return &buildSide{index: keys, searches: searches}
+	return &buildSide{index: side.index, searches: searches}
 }
 
 // appendIdentity appends bytes that are the same only for rows whose values no function can tell apart. Being equal is

@@ -14,6 +14,7 @@ type valueIndexes struct {
 	*hoisted
 	name       string
 	sub        *join
+	then       *plan.Specialization
 	fromLeft   *picker
 	fromRight  []int
 	parameters *eval.Program
@@ -38,12 +39,15 @@ type leftValue struct {
 	// cost is that of so many rows, which went without an index.
 	cost, rows int
 	isTried    bool
-	searcher   *searcher
+	search     rowSearch
 }
+
+// rowSearch finds the partners of a specialized join's single left row, unless it reports false.
+type rowSearch func(row *vector.Batch, key int32, all []int32, enough int) ([]int32, bool)
 
 func (h *hoisted) newValueIndexes(s plan.Specialization, name string, price int) *valueIndexes {
 	x := &valueIndexes{
-		hoisted: h, name: name, parameters: eval.Compile(s.Parameters, h.left, h.meter()),
+		hoisted: h, name: name, then: s.Then, parameters: eval.Compile(s.Parameters, h.left, h.meter()),
 		account: h.meter().Account(0), price: price, known: map[string]*leftValue{},
 	}
 	x.sub, x.fromLeft, x.fromRight = h.specialized(s)
@@ -63,16 +67,13 @@ func (x *valueIndexes) partners(number int, row, key int32, all []int32, enough 
 	}
 	x.row[0], x.identity = row, appendIdentity(x.identity[:0], x.values, int(row))
 	x.current = x.known[string(x.identity)]
-	if x.current == nil || x.current.searcher == nil {
+	if x.current == nil || x.current.search == nil {
 		return nil, false
 	}
 	vector.Make[int32](&x.class, classType, 1)[0] = key
 	columns := append(slices.Clip(x.fromLeft.pick(&x.batch, x.row[:]).Cols), &x.class)
-	if !x.current.searcher.start(&vector.Batch{Cols: columns, Len: 1}) {
-		return nil, false
-	}
-	found := x.current.searcher.partners(0, key, all, enough)
-	return found, len(found) <= x.current.cost/x.current.rows
+	found, ok := x.current.search(&vector.Batch{Cols: columns, Len: 1}, key, all, enough)
+	return found, ok && len(found) <= x.current.cost/x.current.rows
 }
 
 // charge notes what the last row has cost without an index.
@@ -87,7 +88,7 @@ func (x *valueIndexes) charge(cost int) {
 		return
 	}
 	if name := x.name + string(x.identity); isDue || x.side.later.has(name) {
-		v.isTried, v.searcher = true, x.searcherFor(name)
+		v.isTried, v.search = true, x.searchFor(name)
 	}
 }
 
@@ -103,16 +104,23 @@ func (x *valueIndexes) add() bool {
 	return true
 }
 
-// searcherFor serves the last row's values. It may return nil.
-func (x *valueIndexes) searcherFor(name string) *searcher {
+// sideFor returns the specialized join's build side for the last row's values.
+func (x *valueIndexes) sideFor(rows *vector.Batch) *buildSide {
+	parameters := vector.Blank(len(x.values.Cols)).Cols
+	for i, column := range x.values.Cols {
+		parameters[i].Repeat(column.Type, column.Value(int(x.row[0])), rows.Len)
+	}
+	return specializedSide(x.side.index, rows, parameters)
+}
+
+// searchFor serves those values. It may return nil.
+func (x *valueIndexes) searchFor(name string) rowSearch {
 	rows := new(vector.Batch).Project(x.side.ownRows(), x.fromRight)
+	if x.then != nil {
+		return x.searchOfClasses(x.sideFor(rows), name)
+	}
 	index := x.sub.later(x.side, name, searchBytes(x.sub.search, rows), func(m *meter.Meter) *laterIndex {
-		parameters := vector.Blank(len(x.values.Cols)).Cols
-		for i, column := range x.values.Cols {
-			parameters[i].Repeat(column.Type, column.Value(int(x.row[0])), rows.Len)
-		}
-		side := x.sub.indexedBy(x.side.index, rows, parameters, m)
-		switch {
+		switch side := x.sub.searchesOf(x.sideFor(rows), m); {
 		case side == nil:
 			return nil
 		case x.sub.search.Keys != nil:
@@ -124,5 +132,29 @@ func (x *valueIndexes) searcherFor(name string) *searcher {
 	if index == nil {
 		return nil
 	}
-	return x.sub.newSearcher(index.side)
+	searcher := x.sub.newSearcher(index.side)
+	return func(row *vector.Batch, key int32, all []int32, enough int) ([]int32, bool) {
+		if !searcher.start(row) {
+			return nil, false
+		}
+		return searcher.partners(0, key, all, enough), true
+	}
+}
+
+// searchOfClasses goes on to fix the right side's parameters. It may return nil.
+func (x *valueIndexes) searchOfClasses(side *buildSide, name string) rowSearch {
+	side.later = x.side.later
+	left := &hoisted{join: x.sub, side: side}
+	classes := left.newClassSearch(*x.then, name)
+	left.side = nil // Only building the index needs those rows.
+	if classes == nil {
+		return nil
+	}
+	var keyOf [1]int32
+	return func(row *vector.Batch, key int32, _ []int32, enough int) ([]int32, bool) {
+		left.batch, keyOf[0] = *row, key
+		classes.start(row, keyOf[:])
+		found, _ := classes.partners(0, key, enough)
+		return found, true
+	}
 }

@@ -30,6 +30,7 @@ func measure(pick func(...string) string) string {
 		"abs(#.x - coalesce(@.x, #.x)) + abs(#.y - coalesce(@.y, 0))", "(#.x + @.x) % 211",
 		"abs(#.x$ - @.y$ - 9) * #.k",
 		"greatest(#.x$, @.x$) - least(#.x$, @.x$)", "abs(round((#.x - @.x) / 3.0, 1))", "abs((#.x$ - @.x$)::int / 2)",
+		"abs(width_bucket(#.x$, @.x$, @.x$ + (2 * @.k - 5) * 9, 4) - 2) * 2",
 		"case when @.k = 1 then abs(#.x - @.y) when #.y < @.y then #.x + @.x end", "abs(#.t::date - @.t::date)",
 		"abs(extract(epoch from #.t - @.t)) / 86400", "abs(date_part('day', #.t - @.t) - 30)",
 		"abs(extract(year from age(#.t, @.t)) * 12 + extract(month from age(#.t, @.t)) - 25) * 9",
@@ -50,9 +51,28 @@ func parameterized(pick func(...string) string) string {
 		"(1 << #.k) & (@.y % 4) <> 0 and #.id % 40 = 0", "md5(#.x::text || @.k) = md5(@.id::text)",
 		"#.x || '.' || (array[1.0, 1.00, 1])[@.k] = @.x || '.1.0'",
 		"#.x || '.' || (array['0', '-0'])[@.k]::float8 = @.x || '.-0'",
+		"md5(#.x::text || @.k) = md5(@.x::text || #.k)", "left(#.id::text, @.k) = left(@.id::text, #.k + 1)",
 		"case when @.x > 0 then #.x % (@.k + 1) = 0 and 1000 / @.x > 200 end",
 		"case when #.x > 0 then 1000 / #.x = @.x * @.k else @.id = 3 end",
 	)
+}
+
+// assembled compares arrays or texts that are made of both sides.
+func assembled(pick func(...string) string) string {
+	as := pick("", "::text", "::float8", "::numeric(9,2)")
+	return strings.ReplaceAll(pick(
+		"array[#.x$, @.k$] "+pick("=", "<", ">=", "<>")+" array[@.x$"+pick("", ", #.k$", ", #.k$")+"]",
+		"not array[@.k$, #.x$] "+pick("<>", "<", ">")+" array[#.k$, @.x$]",
+		"#.x::text || @.k = @.x::text || #.k", "#.k::text || @.x = (#.id % 5)::text || #.y || @.k",
+		"#.k::text || @.k || #.x = #.k::text || #.k || @.x", "concat(#.x, '-', @.k) = concat(@.x, '-', #.k)",
+		"concat(#.k, @.x) = concat(@.k, #.x) is not false", "concat(#.x, @.y) = concat(@.x, #.y)",
+		"(#.x + @.x"+pick("", "::numeric(9,2)", "::float8")+")::text "+
+			pick("= '400'", "= '400.00'", "in ('7', '8.00', null)", "= @.y::text", "= 'x'"),
+		"(#.x - @.x)::varchar(1) = '7'", "not (#.x - @.x * 1.0)::text = '7'",
+		"(#.t - @.t)::text = "+pick("'08:00:00'", "'-1 days -06:00:00'", "'1 mon'"),
+		fmt.Sprintf(pick("cardinality(%s)", "array_length(%s, 1)"), "array_positions(array[#.x, #.id], @.x)")+
+			pick(" > 0", " = 2", " is not null", " < 1"),
+	), "$", as)
 }
 
 // wildcard is a condition in which a NULL, or a CASE, says what is compared.
@@ -77,6 +97,7 @@ func adaptiveQuery(random *rand.Rand) string {
 		"not "+measure(pick)+" > 3",
 		"#.x between @.x and @.x + 30 and #.y between @.y and @.y + 5",
 		parameterized(pick), parameterized(pick), parameterized(pick), wildcard(pick), wildcard(pick),
+		assembled(pick), assembled(pick),
 	) + ")"
 	right := pick("r", "r", "r", "r", "r", "(select * from r where id < 0) r")
 	some := pick("true", "true", "l.id % 2 = r.id % 2", "l.id <> r.id", "r.x <= l.x", "l.k = 1", "r.k <> l.k", near(),
@@ -139,6 +160,14 @@ func TestJoinsOnArithmeticAndParametersDoNotTryAllPairs(t *testing.T) {
 		"md5(#::text) = coalesce(md5(nullif(@, 1)::text), md5(#::text))":              "199999",
 		"#::text like any (array[@ || '', @ || '_'])":                                 "199991",
 		"jsonb_build_array(#::text) ?| array[@::text, 'x']":                           "100000",
+		"array[#, @] = array[@, #]":                                                   "100000",
+		"array[#, @] < array[@ - 99997, #]":                                           "3",
+		"#::text || '.' || @ = @::text || '.' || #":                                   "100000",
+		"concat(#, @, '.', #) = concat(#, #, '.', @)":                                 "100000",
+		"left(#::text, @ % 2 + 6) = left(@::text, # % 2 + 6)":                         "100000",
+		"cardinality(array_positions(array[#, # + 1], @)) > 0":                        "199999",
+		"width_bucket(#, @, @ + 2, 1) = 1":                                            "199999",
+		"(# - @)::text in ('0', '1')":                                                 "199999",
 		"extract(day from to_timestamp(# * 86400.0) - to_timestamp(@ * 86400.0)) = 3": "99997",
 		fmt.Sprintf("acos(least(1, sin(%[1]s) * sin(%[2]s) + cos(%[1]s) * cos(%[2]s) * cos(# %% 2 - @ %% 2))) < 1e-6",
 			north, south): "100000",

@@ -87,8 +87,12 @@ func (c *Condition) call(e *plan.Expr) bound {
 		return c.fold(greatest, e.Args)
 	case e.Func == "least":
 		return c.fold(least, e.Args)
+	case e.Func == "=" && first.Type.Kind == types.Text:
+		return c.writtenAs(first, e.Args[1])
 	case isComparison && (ofNumbers || first.Type.Kind == e.Args[1].Type.Kind):
 		return binary(compare(outcome), c.compile(first), c.compile(e.Args[1]))
+	case e.Func == "width_bucket" && ofNumbers:
+		return c.bucket(e.Args[0], e.Args[1], e.Args[2], e.Args[3])
 	case ofNumbers:
 		return c.arithmetic(e)
 	case len(e.Args) == 1 && e.Func == "-":
@@ -119,6 +123,44 @@ func (c *Condition) arithmetic(e *plan.Expr) bound {
 	default:
 		return binary(ofTwoNumbers[e.Func], first, c.compile(second))
 	}
+}
+
+// bucket is width_bucket.
+func (c *Condition) bucket(value, from, to, buckets *plan.Expr) bound {
+	typ := types.Of(value.Type.Kind) // A numeric of any size holds every difference.
+	exact := func(e *plan.Expr) *plan.Expr {
+		if e.Type == typ {
+			return e
+		}
+		return &plan.Expr{Op: plan.OpCast, Type: typ, Args: []*plan.Expr{e}}
+	}
+	minusFrom := func(e *plan.Expr) bound {
+		return c.compile(&plan.Expr{Op: plan.OpCall, Type: typ, Func: "-", Args: []*plan.Expr{exact(e), exact(from)}})
+	}
+	one := exactly(1, 1)
+	numbered := func(share, count interval) interval {
+		before := stepped(math.Floor)(multiply(share, count))
+		return integers(least(greatest(add(before, one), exactly(0, 0)), add(count, one)))
+	}
+	return binary(numbered, binary(divide, minusFrom(value), minusFrom(to)), c.compile(buckets))
+}
+
+// writtenAs serves an equality of texts, of which one is an exact number or an interval that is written out. Its
+// value must then be what the other text reads as.
+func (c *Condition) writtenAs(written, text *plan.Expr) bound {
+	if !c.join.Mixes(written) {
+		written, text = text, written
+	}
+	if written.Op != plan.OpCast || written.Type != types.Of(types.Text) || c.join.Mixes(text) {
+		return nil
+	}
+	value, read := written.Args[0], *written
+	if kind := value.Type.Kind; !kind.IsInteger() && kind != types.Numeric && kind != types.Interval {
+		return nil
+	}
+	read.Type, read.Args = value.Type, []*plan.Expr{text}
+	mayBeEqual := func(a, b interval) interval { return truth(compare(function.Equal)(a, b).mayBeTrue(), true, false) }
+	return binary(mayBeEqual, c.compile(value), c.compile(&read))
 }
 
 func float(x float64) *plan.Expr { return plan.Const(types.Of(types.Float8), types.FloatValue(x)) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
 )
 
 // Condition is as much of a join's conditions as can be computed on a box. It does not change.
@@ -198,6 +199,13 @@ func (c *Condition) choice(args []*plan.Expr) bound {
 }
 
 func (c *Condition) membership(e *plan.Expr, items []*plan.Expr) bound {
+	if e.Type.Kind == types.Text {
+		var each []*plan.Expr
+		for _, item := range items {
+			each = append(each, plan.Predicate("=", e, item))
+		}
+		return c.fold(or, each)
+	}
 	value, equals := c.compile(e), compare(function.Equal)
 	if value == nil {
 		return nil

@@ -74,7 +74,11 @@ func (n *Join) impliedByCall(call *Expr, d demand) *Expr {
 	case sought != nil && !d.orNull:
 		return sought
 	case isComparison:
-		return n.impliedByComparison(call.Args[0], outcome, call.Args[1], d.orNull)
+		whole := n.impliedByComparison(call.Args[0], outcome, call.Args[1], d.orNull)
+		if d.orNull || !slices.ContainsFunc(call.Args, n.Mixes) {
+			return whole
+		}
+		return allOf([]*Expr{whole, n.impliedByPieces(call.Args[0], outcome, call.Args[1])})
 	case call.IsCall(function.IsNull) && d.negated:
 		return Predicate(function.Not, call)
 	case call.IsCall(function.IsNull) || (!d.negated && !d.orNull):
@@ -103,7 +107,8 @@ func asAlternatives(call *Expr) *Expr {
 	return Or(each...)
 }
 
-// asElement returns what holds where a condition says that array_position has found something, or nil.
+// asElement returns what holds where a condition says that array_position or array_positions has found
+// something, or nil.
 func asElement(cond *Expr, negated bool) *Expr {
 	if negated {
 		cond = Predicate(function.Not, cond)
@@ -112,7 +117,15 @@ func asElement(cond *Expr, negated bool) *Expr {
 	if cond.IsCall(function.Not) && cond.Args[0].IsCall(function.IsNull) {
 		call = cond.Args[0].Args[0]
 	}
-	if call == nil || !call.IsCall("array_position") || call.Args[0].Type.Element() != call.Args[1].Type {
+	name := "array_position"
+	if call != nil && (call.IsCall("cardinality") || call.IsCall("array_length")) {
+		// An empty array has no length, but its cardinality is 0 and not NULL.
+		if successfulCall(cond) == nil && call.IsCall("cardinality") {
+			return nil
+		}
+		call, name = call.Args[0], "array_positions"
+	}
+	if call == nil || !call.IsCall(name) || call.Args[0].Type.Element() != call.Args[1].Type {
 		return nil
 	}
 	equals := Const(types.Of(types.Text), types.TextValue("="))

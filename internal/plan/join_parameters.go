@@ -22,6 +22,8 @@ type Specialization struct {
 	// LeftClass and RightClass are the integers that are Join's only key. They stand for a value of the original's
 	// keys, and where the parameters are the right side's, for their values too.
 	LeftClass, RightClass ColID
+	// Then is set in place of Search if parameters of the right side must be fixed too. It specializes Join.
+	Then *Specialization
 }
 
 // Conjuncts returns what a pair must pass besides the keys.
@@ -75,7 +77,32 @@ func (n *Join) Specializations(ofRight bool, unused ColID) []Specialization {
 			all = append(all, s)
 		}
 	}
+	if !ofRight {
+		all = append(all, n.crossed(conds, unused)...)
+	}
 	return all
+}
+
+// crossed serves the first comparison whose operands each read both sides, as "f(l.a, r.b) = f(r.a, l.b)" does. It
+// fixes the left side's parts of one operand, and then the right side's parts of the other.
+func (n *Join) crossed(conds []*Expr, unused ColID) (each []Specialization) {
+	i := slices.IndexFunc(conds, func(cond *Expr) bool {
+		return cond.Op == OpCall && len(cond.Args) == 2 && n.Mixes(cond.Args[0]) && n.Mixes(cond.Args[1])
+	})
+	if i < 0 {
+		return nil
+	}
+	for _, operand := range conds[i].Args {
+		s, _ := n.specialize(conds, appendParts(nil, operand, n.Left.Output()), false, unused)
+		if s.Parameters == nil {
+			continue
+		}
+		if then := s.Join.Specializations(true, slices.Max(s.Columns)+1); then != nil {
+			s.Search, s.Then = Search{}, &then[0]
+			each = append(each, s)
+		}
+	}
+	return each
 }
 
 // IsPlainComparison reports whether a condition compares a value of one side with a value of the other.

@@ -79,6 +79,9 @@ func (s *Scheduler) adaptJoin(st *stage) {
 // product of the sides' sizes.
 func (st *stage) hasLargeBroadcast() bool {
 	const indexBytesPerRow = 256
+	if st.query.Memory == 0 {
+		return false
+	}
 	for _, inputs := range st.plan.KeylessBuilds() {
 		var bytes, rows int64
 		for _, i := range inputs {
@@ -88,7 +91,7 @@ func (st *stage) hasLargeBroadcast() bool {
 				rows += output.Rows
 			}
 		}
-		if budget := st.query.Memory; budget > 0 && rows > vector.BatchSize && bytes+indexBytesPerRow*rows > budget/2 {
+		if rows > vector.BatchSize && bytes+indexBytesPerRow*rows > st.query.Memory/2 {
 			st.note("made its tasks few, since a join's broadcast side of %s may not fit in memory", memory.Size(bytes))
 			return true
 		}
