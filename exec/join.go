@@ -78,7 +78,9 @@ func (j *join) buildShared(right feed, r *memory.Reservation, t *team.Team) (*bu
 		rows, err = j.gatherAlone(right, r)
 	}
 	if err == nil {
-		return j.encode(j.index(rows, r, t), t), nil
+		if side := j.index(rows, r, t); j.prepayForLargeKeys(side) {
+			return j.encode(side, t), nil
+		}
 	}
 	r.Release()
 	if errors.Is(err, errTooLarge) {
@@ -204,11 +206,13 @@ func (j *join) wantsNoPair(side *buildSide) bool {
 	return j.Compares(j.NullOnly) || valid == nil || valid.Count(side.count) == side.count
 }
 
+// manyRowsPerKey is where trying all the pairs with equal keys begins to cost far more than searching them.
+const manyRowsPerKey = 256
+
 // isBetterSwapped picks out a right semi or anti join whose keys have many rows. It would list every pair that passes,
 // where with its sides swapped it stops at each row's first.
 func (j *join) isBetterSwapped(side *buildSide) bool {
-	const manyRows = 256
-	return !j.Kind.ShowsLeft() && len(j.Conds) > 0 && side.index.UsualRows() >= manyRows
+	return !j.Kind.ShowsLeft() && len(j.Conds) > 0 && side.index.UsualRows() >= manyRowsPerKey
 }
 
 func isBroadcast(n plan.Node) bool {

@@ -94,7 +94,7 @@ func (c *chooser) activate() {
 	indexCost := c.indexCost()
 	add := func(name string, open func(name string) method) {
 		candidate := &candidate{open: func() method { return open(name) }}
-		if !c.side.later.has(name) { // One at a time, since the first may leave no need for the next.
+		if !c.side.later.isWorthwhile(name) { // One at a time, since the first may leave no need for the next.
 			candidate.price = indexCost * (len(c.candidates) + 1)
 		}
 		c.candidates = append(c.candidates, candidate)
@@ -159,7 +159,8 @@ func (c *chooser) partners(row, key int32, all []int32, enough int) []int32 {
 func (c *chooser) choose(mayTry bool) (_ *candidate, isTrial bool) {
 	isDue := func(m *candidate) bool { return mayTry && m.price+trialShare*m.cost < c.waste }
 	best := &c.asPlanned
-	if c.asPlanned.pairs == 0 || (c.isActive && isDue(best)) {
+	// A join for the best partners does not go back to it, since all that it lists would be shown.
+	if c.asPlanned.pairs == 0 || (c.isActive && c.Best == nil && isDue(best)) {
 		return best, mayTry
 	}
 	for _, m := range c.candidates {

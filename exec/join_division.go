@@ -6,6 +6,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/eval"
 	"github.com/zarrowdb/zarrow/internal/boxes"
 	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
@@ -19,20 +20,32 @@ type division struct {
 	// At most one of these is set.
 	inequalities []plan.Inequality
 	boxes        *boxes.Condition
+	// room holds one region at a time, and before the first a sample.
+	room *memory.Reservation
 }
 
 // divisions returns those that together find each pair once, or nil if the join's conditions allow none.
-func (j *join) divisions() (all []*division) {
-	if condition := boxes.Of(j.Join); j.adapts && condition != nil && (condition.Ranks() || !j.search.IsNarrow()) {
+func (j *join) divisions() []*division {
+	byBranch, condition := j.divisionsByBranch(), boxes.Of(j.Join)
+	isWide := func(d *division) bool { return d.boxes == nil && !d.search.IsNarrow() }
+	isNarrow := j.search.IsNarrow() || (byBranch != nil && !slices.ContainsFunc(byBranch, isWide))
+	if j.adapts && condition != nil && (condition.Ranks() || !isNarrow) {
 		return []*division{{join: j, keys: j.Keys, boxes: condition}}
 	}
+	return byBranch
+}
+
+// divisionsByBranch returns one for each branch of the join's search, or nil.
+func (j *join) divisionsByBranch() (all []*division) {
 	branches := j.search.Branches()
 	for i, branch := range branches {
-		d := &division{join: j, keys: branch.Keys, inequalities: branch.Inequalities()}
-		switch {
-		case branch.Sorted != nil:
-			d.keys = j.Keys
-		case branch.Keys == nil:
+		d := &division{join: j, keys: j.Keys, inequalities: branch.Inequalities()}
+		if branch.Keys != nil {
+			d.keys = branch.Keys
+		} else if branch.Computed != nil {
+			d.boxes = boxes.Of(branch.Computed)
+		}
+		if branch.Cond() == nil || (branch.Keys == nil && branch.Sorted == nil && d.boxes == nil) {
 			return nil
 		}
 		if len(branches) > 1 {
@@ -48,11 +61,12 @@ func (j *join) onBranch(branch plan.Search, earlier []plan.Search) *join {
 	own, n := *j, *j.Join
 	own.Join, own.search = &n, branch
 	own.search.Exact = false
-	n.Conds = append(slices.Clip(n.Conds), branch.Cond())
+	n.Conds = slices.Clip(n.Conds)
 	for _, other := range earlier {
 		isFound := &plan.Expr{Op: plan.OpCoalesce, Type: plan.Boolean, Args: []*plan.Expr{other.Cond(), plan.False}}
 		n.Conds = append(n.Conds, plan.Predicate(function.Not, isFound))
 	}
+	n.Conds = append(n.Conds, branch.Cond())
 	return &own
 }
 

@@ -18,6 +18,8 @@ type laterIndexes struct {
 	prepaid     int64
 	// byName has nil for one that has turned out impossible.
 	byName map[string]*laterIndex
+	// expected has those that the part of the right side before this one had, if it is taken in parts.
+	expected map[string]bool
 }
 
 // laterIndex has a tree, or else the side of a derived join and perhaps its classes. It does not change.
@@ -29,15 +31,30 @@ type laterIndex struct {
 	bytes int64
 }
 
+// prepaid returns the room for more indexes that is reserved with some rows. A join with no search relies on those.
 func (j *join) prepaid(rows *vector.Batch) int64 {
-	const usualBytesPerRow = 160
-	return int64(usualBytesPerRow * rows.Len * vector.Bit(j.prepays))
+	const bytesPerIndexedRow = 160
+	indexes := 1 + vector.Bit(j.search.Branches() == nil)
+	return int64(bytesPerIndexedRow * indexes * rows.Len * vector.Bit(j.prepays))
 }
 
-func (l *laterIndexes) has(name string) bool {
+// prepayForLargeKeys reserves that room for a side whose keys turn out to leave many pairs to try. It reports false if
+// there is none, since spilling then costs far less than going without.
+func (j *join) prepayForLargeKeys(side *buildSide) bool {
+	if !j.adapts || j.prepays || j.search.IsNarrow() || side.index.UsualRows() < manyRowsPerKey {
+		return true
+	}
+	prepaying, rows, r := *j, side.ownRows(), side.later.reservation
+	prepaying.prepays = true
+	side.later.prepaid = prepaying.prepaid(rows)
+	return r.Fits(r.Bytes()+side.later.prepaid) || isOneBatch(rows)
+}
+
+// isWorthwhile reports whether an index has been found so already.
+func (l *laterIndexes) isWorthwhile(name string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.byName[name] != nil
+	return l.byName[name] != nil || l.expected[name]
 }
 
 // pay reports whether there is room for so many more bytes. Since the join can do without, it leaves half the budget.

@@ -54,6 +54,8 @@ type matches struct {
 	found        []int32
 	// These number the left batch and the build side that are in hand.
 	leftNumbers, rightNumbers []int64
+	// indexes names those that the last part came to have.
+	indexes map[string]bool
 }
 
 func (j *join) newMatches(right feed, leftRows, rightRows int, r *memory.Reservation) (*matches, error) {

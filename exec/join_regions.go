@@ -6,7 +6,6 @@ import (
 
 	"github.com/zarrowdb/zarrow/exchange"
 	"github.com/zarrowdb/zarrow/internal/boxes"
-	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/meter"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
@@ -31,23 +30,15 @@ type regions struct {
 	rulers []ruler
 }
 
-// regionBytes is what a region may need in memory. Every core may be joining one, and has other needs too.
-func (d *division) regionBytes() int64 { return d.shuffle.Memory.Limit() / int64(2*d.Cores) }
-
 // bytesToBuild is about what some rows would add to a build side.
 func (j *join) bytesToBuild(b *vector.Batch) int64 {
 	return max(b.Size(), b.CopiedBytes()) + j.indexBytes(b)
 }
 
-// sample returns some of the numbered right rows, taken evenly from all. If there is room they are as many as a
-// region has.
-func (d *division) sample(right feed, rightRows int, r *memory.Reservation) (*vector.Batch, error) {
+// sample returns about as many of the numbered right rows as a region has, taken evenly from all.
+func (d *division) sample(right feed, rightRows int) (*vector.Batch, error) {
 	const leastBytes = 256 << 10
-	mostBytes := d.regionBytes()
-	for mostBytes > leastBytes && !r.Fits(mostBytes) {
-		mostBytes /= 2
-	}
-	mostBytes = max(mostBytes, leastBytes)
+	mostBytes := max(d.room.Bytes(), leastBytes)
 	sample := vector.NewBatch(d.columns.Types(d.right))
 	var rows []int32
 	return sample, right(func(b *vector.Batch) error {
@@ -69,9 +60,7 @@ func (d *division) curve(right feed, rightRows int) (*boxes.Curve, error) {
 	if d.boxes == nil {
 		return nil, nil
 	}
-	reservation := d.shuffle.Reserve("a sample of a join's build side")
-	defer reservation.Release()
-	sample, err := d.sample(right, rightRows, reservation)
+	sample, err := d.sample(right, rightRows)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +170,10 @@ type cutter struct {
 
 func (c *cutter) add(b *vector.Batch) error {
 	bytes := c.bytesToBuild(b)
-	if c.bytes+bytes > c.regionBytes() {
+	if c.adapts { // Regions cost little, so they leave ample room for more indexes.
+		bytes += bytes / 2
+	}
+	if c.bytes+bytes > c.room.Bytes() {
 		if err := c.endRegion(); err != nil {
 			return err
 		}

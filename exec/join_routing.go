@@ -19,6 +19,8 @@ import (
 // joinByRegions takes numbered rows.
 func (d *division) joinByRegions(left, right feed, rightRows int, m *matches) error {
 	defer d.lendBuffers()()
+	d.room = d.reserveRoom(2 * d.Cores) // Every core may be joining a region, and has other needs too.
+	defer d.room.Release()
 	spill := d.shuffle.NewSpill(d.numberedTypes(d.right), 1)
 	defer spill.Close()
 	all, err := d.cut(right, rightRows, spill)
@@ -32,7 +34,7 @@ func (d *division) joinByRegions(left, right feed, rightRows int, m *matches) er
 	if d.boxes != nil {
 		r.seeker = d.boxes.NewSeeker()
 	}
-	if d.boxes.Ranks() {
+	if d.boxes.Ranks() && all.root.halves != nil {
 		left, r.types = d.withReach(left, right, rightRows), append(r.types, reachType)
 	}
 	return r.joinRegion(all.root, left)
@@ -44,13 +46,11 @@ var reachType = types.Of(types.Float8)
 // row's best in a sample of the right side.
 func (d *division) withReach(left, right feed, rightRows int) feed {
 	return func(emit vector.Emit) error {
-		reservation := d.shuffle.Reserve("a sample of a join's build side")
-		defer reservation.Release()
-		sample, err := d.sample(right, rightRows, reservation)
+		sample, err := d.sample(right, rightRows)
 		if err != nil {
 			return err
 		}
-		side := d.index(sample, reservation, nil)
+		side := d.index(sample, d.room, nil)
 		tree, _ := d.newTreeSearch(d.boxes, "tree", side).(*treeSearch)
 		probe := hashtable.Probe{Index: side.index}
 		leftKeys, _ := d.KeyExprs()
@@ -113,7 +113,15 @@ const (
 
 func (r *router) joinRegion(top *region, left feed) error {
 	if top.halves == nil {
-		return r.joinInPasses(left, r.replay(top.rows), r.matches)
+		rows := vector.NewBatch(r.numberedTypes(r.right))
+		err := r.replay(top.rows)(func(b *vector.Batch) error {
+			rows.Append(b)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return r.joinPart(left, rows, r.room, r.matches)
 	}
 	s := &step{
 		router: r, top: top, below: make([]*region, spillParts),

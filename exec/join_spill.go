@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 
+	"github.com/zarrowdb/zarrow/internal/memory"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -31,8 +32,18 @@ func (j *join) joinOrDivide(left, right feed, round int) error {
 	})
 	if err != nil {
 		return err
-	} else if rights == nil {
-		return j.stream(j.index(rows, reservation, nil), left, nil)
+	}
+	if rights == nil {
+		side := j.index(rows, reservation, nil)
+		if j.prepayForLargeKeys(side) {
+			return j.stream(side, left, nil)
+		}
+		rights = j.divide(rows.Types(), keyOrdinals(rightKeys, j.right), round)
+		if err := rights.add(side.ownRows()); err != nil {
+			return err
+		}
+		rows = nil
+		reservation.Release()
 	}
 
 	lefts := j.divide(j.columns.Types(j.left), keyOrdinals(leftKeys, j.left), round)
@@ -88,23 +99,46 @@ func (j *join) joinLargeKey(left, right feed, leftRows, rightRows int) error {
 
 // joinInPasses takes as many right rows at a time as fit, and passes all the left ones by those. Both are numbered.
 func (j *join) joinInPasses(left, right feed, m *matches) error {
-	reservation := j.shuffle.Reserve("a join's build side")
-	defer reservation.Release()
+	room := j.reserveRoom(2)
+	defer room.Release()
 	rows := vector.NewBatch(j.numberedTypes(j.right))
-	pass := func() error {
-		own, numbers := splitNumbers(rows, j.right)
-		rows, m.rightNumbers = vector.NewBatch(rows.Types()), numbers
-		return j.stream(j.index(own, reservation, nil), m.unsettled(left, j.left), m)
-	}
 	err := right(func(b *vector.Batch) error {
 		rows.Append(b)
-		if j.fits(rows, reservation) {
+		if rows.Footprint()+j.indexBytes(rows) < room.Bytes() {
 			return nil
 		}
-		return pass()
+		part := rows
+		rows = vector.NewBatch(rows.Types())
+		return j.joinPart(left, part, room, m)
 	})
 	if err != nil || rows.Len == 0 {
 		return err
 	}
-	return pass()
+	return j.joinPart(left, rows, room, m)
+}
+
+// reserveRoom takes one part in so many of the budget, or less if others hold it. The room is for one part of a right
+// side after another. It is held throughout, or the operators that the join's rows go to would take it in between.
+func (j *join) reserveRoom(share int) *memory.Reservation {
+	room := j.shuffle.Reserve("a join's build side")
+	for bytes := room.Limit() / int64(share); !room.Fits(bytes) && bytes > 0; {
+		bytes /= 2
+	}
+	return room
+}
+
+// joinPart takes numbered rows.
+func (j *join) joinPart(left feed, rows *vector.Batch, r *memory.Reservation, m *matches) error {
+	held := r.Bytes()
+	defer r.TryResize(held) // More indexes may have taken more.
+	spare := held - rows.Footprint() - j.indexBytes(rows)
+	rows, m.rightNumbers = splitNumbers(rows, j.right)
+	side := j.index(rows, r, nil)
+	side.later.prepaid += max(spare, 0)
+	side.later.expected, m.indexes = m.indexes, map[string]bool{}
+	err := j.stream(side, m.unsettled(left, j.left), m)
+	for name, index := range side.later.byName {
+		m.indexes[name] = index != nil
+	}
+	return err
 }

@@ -87,7 +87,7 @@ func (x *valueIndexes) charge(cost int) {
 	if v.isTried || (!isDue && v.rows > 1) {
 		return
 	}
-	if name := x.name + string(x.identity); isDue || x.side.later.has(name) {
+	if name := x.name + string(x.identity); isDue || x.side.later.isWorthwhile(name) {
 		v.isTried, v.search = true, x.searchFor(name)
 	}
 }

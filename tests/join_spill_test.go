@@ -43,6 +43,33 @@ func TestJoinsOfTwoSidesThatSpillAgreeWithThoseInMemory(t *testing.T) {
 	}
 }
 
+// nearestQuery takes the first few partners of each row of l, among ties that span several regions.
+func nearestQuery(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	direction := pick("", " desc")
+	where := pick("", "l.id % 2 = r.id % 2 and ") + "r.@ " + pick("<", "<=", ">", ">=") + " l.@"
+	order := "r.@" + direction + pick(", r.id", ", r.id desc", ", r.y desc nulls last, r.id")
+	if random.IntN(2) == 0 {
+		where += pick("", " and r.k <> l.k")
+		order = pick("abs(r.id - l.id * 19)", "(r.x - l.x) ^ 2 + (r.f - l.f) ^ 2", "r.t") + direction + ", r.id"
+	}
+	return strings.ReplaceAll(
+		"select l.id, n.id from l "+pick("", "left")+" join lateral (select r.id from r where "+where+
+			" order by "+order+" limit "+pick("1", "1", "3", "70")+") n on true",
+		"@", pick("k", "k", "x", "f", "t"),
+	)
+}
+
+func TestNearestPartnersThatSpillAgreeWithPostgres(t *testing.T) {
+	compareOnServers(t, serversThatSpill(t), postgres(t), sized(adaptiveTables, 30, 36000), *queries, nearestQuery)
+}
+
+// Only a join with many pairs for each row is planned to find the nearest by an expression.
+func TestNearestPartnersThatSpillAgreeWithThoseInMemory(t *testing.T) {
+	tables := sized(adaptiveTables, 2000, 12000)
+	compareOnServers(t, serversThatSpill(t), connect(t, serve(t).DSN()), tables, *queries/2, nearestQuery)
+}
+
 func TestEachKindOfJoinThatSpillsKeepsItsRows(t *testing.T) {
 	// Both sides have 50,000 rows in no order, with NULLs, and some that match nothing.
 	const side = "(select nullif(i * 7919 %% 50000 + %d, 30000) as x, i / 49000 as k from generate_series(1, 50000) i)"
@@ -61,6 +88,8 @@ func TestEachKindOfJoinThatSpillsKeepsItsRows(t *testing.T) {
 		"b.x::text between a.x::text and a.x || '0'",
 		"(a.x = b.x or a.x between b.x - 1 and b.x or a.x = 60000 - b.x)",
 		"(a.x % 250 - b.x % 250) ^ 2 + (a.x / 250 - b.x / 250) ^ 2 < 2",
+		"(abs(a.x - b.x) < 2 or abs(a.x * 7 % 50000 - b.x) < 1)",
+		"(a.x = b.x or a.x = 20000 and b.x = 7 or 9 / (a.x - b.x) > 4)",
 		// The division fails for a row that the other condition spares.
 		"case when b.x <> 20000 then b.x between a.x and a.x + 1 and a.x * 0 <= 1 / abs(b.x - 20000) end and " +
 			"b.x between a.x and a.x + 1",
@@ -79,6 +108,20 @@ func TestEachKindOfJoinThatSpillsKeepsItsRows(t *testing.T) {
 	}
 }
 
+func TestAJoinSpillsIfItsLargeKeysLeaveNoRoomForAnIndex(t *testing.T) {
+	conn := connect(t, serve(t, "--memory", "16MB", "--cores", "2").DSN())
+	ask(t, conn, "set statement_timeout = '1 min'; set shuffle_partitions = 1; set broadcast_threshold = 0")
+	// The rows fit, but their tree would not. All pairs would be 5 billion.
+	expect(t, conn, `select count(*) from generate_series(1, 70000) a join generate_series(1, 70000) b
+		on a / 200000 = b / 200000 and power(a + b, 1.5) = 1000`, "99")
+}
+
+func TestARowWithPartnersStillMeetsANullInALaterRegion(t *testing.T) {
+	expect(t, serversThatSpill(t)[0], `select count(*), count(b) from generate_series(1, 2000) a
+		left join (select b, nullif(b, 39000) as v from generate_series(1, 40000) b) r on b > a where v is null`,
+		"2000 | 2000")
+}
+
 // Each task of such a join sorts all of the broadcast side.
 func TestAJoinWhoseBroadcastSideSpillsHasATaskForEachSlot(t *testing.T) {
 	conn := connect(t, serve(t, "--memory", "8MB", "--cores", "2").DSN())
@@ -94,8 +137,8 @@ func TestAJoinWhoseBroadcastSideSpillsHasATaskForEachSlot(t *testing.T) {
 		"shared",
 		"(select distinct a, md5(a::text) from t) d",
 	} {
-		sql := "with shared as materialized (select a from generate_series(1, 300000) a) select count(b), sum(a) from " +
-			left + " left join (select a as b from shared) r on a between b and b + 1"
+		sql := "with shared as materialized (select a from generate_series(1, 300000) a) " +
+			"select count(b), sum(a) from " + left + " left join (select a as b from shared) r on a between b and b + 1"
 		expect(t, conn, sql, "599999 | 90000299999")
 		if plan := ask(t, conn, "explain analyze "+sql); !hasTwoTasks.MatchString(plan) {
 			t.Errorf("from %s:\n%s", left, plan)

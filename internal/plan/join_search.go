@@ -34,6 +34,8 @@ type Search struct {
 	// Computed likewise is set only for a branch, and alone. It is the join on just that branch's conditions, which a
 	// tree of boxes may serve.
 	Computed *Join
+	// Written is the branch's condition, if the OR is one that the join tests.
+	Written *Expr
 }
 
 // Branches returns the searches whose findings together are this one's. There are none if it finds nothing out.
@@ -52,8 +54,13 @@ func (s Search) Inequalities() []Inequality {
 	return append(slices.Clip(s.Sorted), *s.Other)
 }
 
-// Cond returns the condition that holds for just the pairs that a search by keys or inequalities finds.
+// Cond returns a condition for a branch of an OR, or nil. The branch finds every pair for which it holds, and it holds
+// for some branch of each pair that the join wants. Testing them in turn on such a pair, up to that one, cannot fail
+// where the branches' values can be computed.
 func (s Search) Cond() *Expr {
+	if s.Written != nil || (s.Keys == nil && s.Sorted == nil) {
+		return s.Written
+	}
 	var conds []*Expr
 	for _, key := range s.Keys {
 		conds = append(conds, key.Cond())
@@ -93,7 +100,7 @@ func (n *Join) searchAmong(conds []*Expr) Search {
 	s := n.searchOf(conds)
 	var hashed, other, uncertain []Search
 	for _, cond := range conds {
-		each := n.alternatives(withoutTry(cond))
+		each := n.alternatives(withoutTry(cond), slices.Contains(n.Conds, cond) && cond.Op != OpTry)
 		switch {
 		case each == nil:
 		case !slices.ContainsFunc(each, func(branch Search) bool { return branch.Keys == nil }):
@@ -184,7 +191,7 @@ func (n *Join) searchOf(conds []*Expr) (s Search) {
 const mostBranches = 64
 
 // alternatives returns nil unless every branch of an OR has a search, and some branch compares the sides.
-func (n *Join) alternatives(or *Expr) (each []Search) {
+func (n *Join) alternatives(or *Expr, isTested bool) (each []Search) {
 	if or.Op != OpOr || or.IsVolatile() {
 		return nil
 	}
@@ -196,6 +203,9 @@ func (n *Join) alternatives(or *Expr) (each []Search) {
 		}
 		if s.Branches() == nil || len(each) == mostBranches {
 			return nil
+		}
+		if isTested {
+			s.Written = branch
 		}
 		each, comparesSides = append(each, s), comparesSides || compares
 	}
