@@ -21,6 +21,8 @@ type buildSide struct {
 	rows  *vector.Batch
 	count int
 	index *hashtable.Index
+	// usualRows is the index's, or 0 if keys are all that the join asks of a pair.
+	usualRows int
 	// searches has one for each branch of the join's search, if it uses that.
 	searches []searchIndex
 	later    *laterIndexes
@@ -212,7 +214,7 @@ const manyRowsPerKey = 256
 // isBetterSwapped picks out a right semi or anti join whose keys have many rows. It would list every pair that passes,
 // where with its sides swapped it stops at each row's first.
 func (j *join) isBetterSwapped(side *buildSide) bool {
-	return !j.Kind.ShowsLeft() && len(j.Conds) > 0 && side.index.UsualRows() >= manyRowsPerKey
+	return !j.Kind.ShowsLeft() && len(j.Conds) > 0 && side.usualRows >= manyRowsPerKey
 }
 
 func isBroadcast(n plan.Node) bool {
@@ -250,6 +252,9 @@ func (j *join) index(rows *vector.Batch, r *memory.Reservation, t *team.Team) *b
 		count: rows.Len,
 		index: hashtable.NewIndex(new(vector.Batch).Project(rows, keyOrdinals(keys, layout)), nullsMatch, t),
 		later: &laterIndexes{reservation: r, prepaid: j.prepaid(rows)},
+	}
+	if len(n.Conds) > 0 || n.Test != nil || n.Best != nil {
+		side.usualRows = side.index.UsualRows()
 	}
 	if !j.isBetterSwapped(side) {
 		j.indexForSearch(side)

@@ -41,7 +41,7 @@ func (j *join) prepaid(rows *vector.Batch) int64 {
 // prepayForLargeKeys reserves that room for a side whose keys turn out to leave many pairs to try. It reports false if
 // there is none, since spilling then costs far less than going without.
 func (j *join) prepayForLargeKeys(side *buildSide) bool {
-	if !j.adapts || j.prepays || j.search.IsNarrow() || side.index.UsualRows() < manyRowsPerKey {
+	if !j.adapts || j.prepays || j.search.IsNarrow() || side.usualRows < manyRowsPerKey {
 		return true
 	}
 	prepaying, rows, r := *j, side.ownRows(), side.later.reservation

@@ -71,7 +71,7 @@ func (j *join) indexForSearch(side *buildSide) {
 	if sorted := j.search.Sorted; (sorted == nil || sorted[0].IsDifference()) && len(j.Keys) > 0 {
 		fewestRowsPerKey = max(fewestRowsPerKey, 64)
 	}
-	if j.search.Branches() != nil && side.index.UsualRows() >= fewestRowsPerKey {
+	if j.search.Branches() != nil && side.usualRows >= fewestRowsPerKey {
 		defer j.lendBuffers()()
 		side.searches = j.indexBranches(side, j.meter())
 	}

@@ -99,6 +99,7 @@ func (j *join) joinLargeKey(left, right feed, leftRows, rightRows int) error {
 
 // joinInPasses takes as many right rows at a time as fit, and passes all the left ones by those. Both are numbered.
 func (j *join) joinInPasses(left, right feed, m *matches) error {
+	m.keep = 0 // The first partners that a row meets here need not be its nearest.
 	room := j.reserveRoom(2)
 	defer room.Release()
 	rows := vector.NewBatch(j.numberedTypes(j.right))

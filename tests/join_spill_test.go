@@ -116,6 +116,14 @@ func TestAJoinSpillsIfItsLargeKeysLeaveNoRoomForAnIndex(t *testing.T) {
 		on a / 200000 = b / 200000 and power(a + b, 1.5) = 1000`, "99")
 }
 
+// Such a join cannot be cut into regions, so its parts come in no order of nearness.
+func TestAnAsOfJoinThatSpillsMayHaveRowsWhoseLimitFails(t *testing.T) {
+	expect(t, serversThatSpill(t)[0], `select count(*), min(n.b) from generate_series(0, 999) a,
+		lateral (select b from generate_series(1, 40000) b
+			where b / 50000 = a / 2 and b < 30000 / (1 - least(a / 2, 1)) order by b desc limit 1) n`,
+		"2 | 29999")
+}
+
 func TestARowWithPartnersStillMeetsANullInALaterRegion(t *testing.T) {
 	expect(t, serversThatSpill(t)[0], `select count(*), count(b) from generate_series(1, 2000) a
 		left join (select b, nullif(b, 39000) as v from generate_series(1, 40000) b) r on b > a where v is null`,

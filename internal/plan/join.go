@@ -64,7 +64,7 @@ type Join struct {
 	// Lateral lets Right read Left's columns. The planner rewrites all such joins away.
 	Lateral bool
 	// If Keep is not 0, only so many partners of each left row are wanted, the first in the order Nearest.
-	// The join may give more.
+	// Its first key stands for the value that the search sorts by, and names a column of that. The join may give more.
 	Nearest []Order
 	Keep    int64
 	// Best takes the place of those where no sorted search gives that order.

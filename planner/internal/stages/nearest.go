@@ -20,7 +20,11 @@ type firstRows struct {
 	by    *plan.Expr
 	order []plan.Order
 	count int64
+	// conds are what the rows must pass first. Those that may fail stand above a join, which only tries them.
+	conds []*plan.Expr
 }
+
+func (w firstRows) exprs() []*plan.Expr { return append(slices.Concat(w.groups, w.conds), w.by) }
 
 // withOneRowPerGroup returns the input of an aggregation, which needs no more if it only lists the groups, or
 // takes a least or a greatest value.
@@ -38,38 +42,59 @@ func (d *distributor) withOneRowPerGroup(n *plan.Aggregate) plan.Node {
 	return d.withNearest(n.Input, wanted)
 }
 
-// withNearest returns n itself unless it is such a join, or computes columns from one.
+// withNearest returns n itself unless it is such a join, or filters one or computes columns from one.
 func (d *distributor) withNearest(n plan.Node, wanted firstRows) plan.Node {
+	if nearest := d.asNearest(n, wanted); nearest != nil {
+		return nearest
+	}
+	return n
+}
+
+// asNearest returns nil in that case.
+func (d *distributor) asNearest(n plan.Node, wanted firstRows) plan.Node {
 	switch n := n.(type) {
+	case *plan.Filter:
+		wanted.conds = slices.Concat(n.Conds, wanted.conds)
+		return d.asNearest(n.Input, wanted)
 	case *plan.Project:
 		with := logical.Replacements(n.Defs)
-		wanted.groups = logical.Map(wanted.groups, func(e *plan.Expr) *plan.Expr { return e.Substitute(with) })
-		wanted.by = wanted.by.Substitute(with)
+		substitute := func(e *plan.Expr) *plan.Expr { return e.Substitute(with) }
+		wanted.groups, wanted.conds = logical.Map(wanted.groups, substitute), logical.Map(wanted.conds, substitute)
+		wanted.by = substitute(wanted.by)
 		if wanted.order == nil && !plan.Uses(n.Exprs()...).Within(plan.Uses(wanted.groups...)) {
-			return n // It may read the side that a semi join would hide.
+			return nil // It may read the side that a semi join would hide.
 		}
 		const largest = 256 // Each substitution may double an expression.
-		isLarge := func(e *plan.Expr) bool { return e.Size(largest) > largest }
-		if isLarge(wanted.by) || slices.ContainsFunc(wanted.groups, isLarge) {
-			return n
+		if slices.ContainsFunc(wanted.exprs(), func(e *plan.Expr) bool { return e.Size(largest) > largest }) {
+			return nil
 		}
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return d.withNearest(input, wanted) })
+		if input := d.asNearest(n.Input, wanted); input != nil {
+			return n.WithInputs(input)
+		}
 	case *plan.Join:
 		if nearest := d.nearestJoin(n, wanted); nearest != nil {
 			return nearest
 		}
 	}
-	return n
+	return nil
+}
+
+// withConds returns a copy of a join that tests more conditions after its own, and so no longer tries them.
+func withConds(n *plan.Join, conds []*plan.Expr) *plan.Join {
+	isTried := func(e *plan.Expr) bool { return e.Op == plan.OpTry && slices.ContainsFunc(conds, e.Args[0].Equal) }
+	j := new(*n)
+	j.Conds = append(slices.DeleteFunc(slices.Clone(n.Conds), isTried), conds...)
+	return j
 }
 
 func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
-	isVolatile := wanted.by.IsVolatile() || slices.ContainsFunc(wanted.groups, (*plan.Expr).IsVolatile)
-	if (n.Kind != plan.Inner && n.Kind != plan.Left) || !n.MaySwap() || isVolatile {
+	isOfItsKind := n.Kind == plan.Inner || (n.Kind == plan.Left && len(wanted.conds) == 0)
+	if !isOfItsKind || !n.MaySwap() || slices.ContainsFunc(wanted.exprs(), (*plan.Expr).IsVolatile) {
 		return nil
 	}
-	j, grouped := new(*n), plan.Uses(wanted.groups...)
+	j, grouped := withConds(n, wanted.conds), plan.Uses(wanted.groups...)
 	if n.Kind == plan.Inner && !grouped.Within(n.Left.Output()) {
-		j = n.Swap()
+		j = j.Swap()
 	}
 	if !grouped.Within(j.Left.Output()) {
 		return nil
@@ -82,9 +107,9 @@ func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
 		return j
 	}
 	first, rest := wanted.order[0], wanted.order[1:]
-	if s := j.Search(); s.Exact && s.Other == nil && wanted.by.Op == plan.OpColumn &&
-		s.Sorted[0].Right.Equal(wanted.by) && plan.OrderedBy(rest).Within(j.Right.Output()) {
-		first.Col = wanted.by.Col
+	if s := j.Search(); s.Exact && s.Other == nil && s.Sorted[0].Right.Equal(wanted.by) &&
+		plan.OrderedBy(rest).Within(j.Right.Output()) {
+		first.Col = plan.Uses(wanted.by).IDs()[0]
 		j.Nearest, j.Keep = append([]plan.Order{first}, rest...), wanted.count
 		return j
 	}

@@ -17,7 +17,8 @@ func (d *distributor) limitEach(n *plan.Limit, want plan.ColSet) (plan.Node, dis
 	isLimited := n.Count > 0 && keep > 0 && len(within) > 0
 	if isLimited {
 		first := d.columns.Ref(within[0].Col)
-		source = d.withNearest(source, firstRows{logical.Map(n.Per, d.columns.Ref), first, within, keep})
+		wanted := firstRows{groups: logical.Map(n.Per, d.columns.Ref), by: first, order: within, count: keep}
+		source = d.withNearest(source, wanted)
 	}
 	if !isLimited || keep > mostThinned {
 		input, s := d.sortedGroups(source, n.Per, sort.Order, want)
