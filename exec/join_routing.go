@@ -221,11 +221,7 @@ func (s *step) find(r *region, at, places, from, enough int) {
 // mayMeet reports whether the row in hand may have a partner in a region.
 func (r *router) mayMeet(within *region) bool {
 	for i, mark := range r.marks {
-		low, high := within.low[i], within.high[i]
-		possible := function.Less*function.Outcome(vector.Bit(low < mark)) |
-			function.Equal*function.Outcome(vector.Bit(low <= mark && mark <= high)) |
-			function.Greater*function.Outcome(vector.Bit(high > mark))
-		if possible&r.outcomes[i] == 0 {
+		if function.PossibleOutcomes(within.low[i], within.high[i], mark, mark)&r.outcomes[i] == 0 {
 			return false
 		}
 	}

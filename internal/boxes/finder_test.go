@@ -115,3 +115,42 @@ func TestTreeFindsTheBestRowsAndFewOthers(t *testing.T) {
 		return slices.DeleteFunc(rows, func(row int32) bool { return !p.passes(row, distance(row)) })[:5]
 	})
 }
+
+func TestRegionsAlongTheCurveLeaveFewForEachRow(t *testing.T) {
+	const limit, regionRows = 0.0005, 500
+	random := rand.New(rand.NewPCG(1, 2))
+	p := newPlane(random)
+	for i := 2; i < len(p.points); i += 200 { // These must not spoil every box.
+		p.points[i][0] = math.NaN()
+	}
+	p.join.Conds = []*plan.Expr{plan.Predicate("<", p.distance, float(limit))}
+	c := Of(p.join)
+	left, right := c.Sides()
+	places := make([]int64, len(p.points))
+	NewCurve(c, valuesOf(right, p.points[:regionRows]...)).Place(places, valuesOf(right, p.points...))
+	rows := slices.Clone(vector.Identity(len(p.points)))
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(places[a], places[b]) })
+
+	seeker := c.NewSeeker()
+	for range 10 {
+		from, met := [2]float64{random.Float64(), random.Float64()}, 0
+		seeker.Seek(valuesOf(left, from), 0)
+		for region := range slices.Chunk(rows, regionRows) {
+			var points [][2]float64
+			hasPartner := false
+			for _, row := range region {
+				point := p.points[row]
+				points = append(points, point)
+				hasPartner = hasPartner || math.Hypot(point[0]-from[0], point[1]-from[1]) < math.Sqrt(limit)
+			}
+			mayMeet := seeker.MayMeet(c.BoxOf(valuesOf(right, points...)))
+			met += vector.Bit(mayMeet)
+			if hasPartner && !mayMeet {
+				t.Errorf("a region with a partner of %v was ruled out", from)
+			}
+		}
+		if met > 9 {
+			t.Errorf("%v may meet %d regions of %d", from, met, len(rows)/regionRows)
+		}
+	}
+}

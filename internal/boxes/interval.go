@@ -116,9 +116,7 @@ func negate(a interval) interval { return interval{-a.hi, -a.lo, a.mayBeNull} }
 
 func compare(outcome function.Outcome) func(a, b interval) interval {
 	return func(a, b interval) interval {
-		possible := function.Less*function.Outcome(vector.Bit(a.lo < b.hi)) |
-			function.Equal*function.Outcome(vector.Bit(a.lo <= b.hi && b.lo <= a.hi)) |
-			function.Greater*function.Outcome(vector.Bit(a.hi > b.lo))
+		possible := function.PossibleOutcomes(a.lo, a.hi, b.lo, b.hi)
 		return truth(possible&outcome != 0, possible&^outcome != 0, false)
 	}
 }

@@ -44,6 +44,13 @@ var Comparisons = map[string]Outcome{
 // Holds reports whether the comparison is true of two values whose order is sign: -1, 0 or 1.
 func (o Outcome) Holds(sign int) bool { return o>>uint(sign+1)&1 != 0 }
 
+// PossibleOutcomes returns how a value from one range may compare with a value from another.
+func PossibleOutcomes[T int64 | float64](aLow, aHigh, bLow, bHigh T) Outcome {
+	return Less*Outcome(vector.Bit(aLow < bHigh)) |
+		Equal*Outcome(vector.Bit(aLow <= bHigh && bLow <= aHigh)) |
+		Greater*Outcome(vector.Bit(aHigh > bLow))
+}
+
 // Mirror returns the comparison with its sides swapped.
 func (o Outcome) Mirror() Outcome { return o&Equal | o&Less<<2 | o&Greater>>2 }
 

@@ -3,8 +3,12 @@ package plan
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
+	"strconv"
 	"testing"
+
+	"github.com/zarrowdb/zarrow/internal/tabular"
 )
 
 func TestColSetsAgreeWithLists(t *testing.T) {
@@ -38,5 +42,21 @@ func TestAChangedCopyHasItsOwnOutput(t *testing.T) {
 	semi.Kind, other.Right = Semi, &Values{Cols: []ColID{3}}
 	if got := fmt.Sprint(join.Output().IDs(), semi.Output().IDs(), other.Output().IDs()); got != "[1 2] [1] [1 3]" {
 		t.Error(got)
+	}
+}
+
+func TestMergedSourcesKeepEverySplitAndRowInOrder(t *testing.T) {
+	var series, scans []Source
+	for i := range int64(9) {
+		series = append(series, Source{From: 10 * i, To: 10*i + 10})
+		scans = append(scans, Source{Splits: []tabular.Split{{Rows: 1000 >> i}}, Digests: strconv.Itoa(int(i))})
+	}
+	want := []Source{{From: 0, To: 30}, {From: 30, To: 60}, {From: 60, To: 90}}
+	if got := MergeSources(series, 3); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	got := MergeSources(scans, 2)
+	if len(got) != 2 || got[0].Digests != "0" || got[1].Digests != "12345678" || RowsIn(got) != RowsIn(scans) {
+		t.Errorf("got %v", got)
 	}
 }

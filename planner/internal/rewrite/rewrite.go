@@ -16,6 +16,7 @@ type Rule struct {
 var Rules = []Rule{
 	{"inline single use", inlineSingleUse},
 	{"filter lateral", eachTree(filterLateral)},
+	{"sink lateral", eachTree(sinkLateral)},
 	{"decorrelate", decorrelate},
 	{"read leaves", readLeaves},
 	{"push filters", eachTree(pushFilters)},

@@ -152,7 +152,7 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, dist
 	case *plan.Write:
 		return d.write(n), distribution{}
 	case *plan.Filter:
-		input, s := d.distribute(d.withNullOnly(n), want)
+		input, s := d.distribute(cmp.Or(d.withFirstRanks(n), d.withNullOnly(n)), want)
 		return n.WithInputs(input), s
 	default:
 		if !n.Properties().RowByRow {

@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
@@ -20,6 +21,8 @@ type firstRows struct {
 	by    *plan.Expr
 	order []plan.Order
 	count int64
+	// withTies is set if those that tie with the last are wanted too.
+	withTies bool
 	// conds are what the rows must pass first. Those that may fail stand above a join, which only tries them.
 	conds []*plan.Expr
 }
@@ -40,6 +43,40 @@ func (d *distributor) withOneRowPerGroup(n *plan.Aggregate) plan.Node {
 		wanted.by, wanted.order = call.Args[0], []plan.Order{{Desc: call.Func == "max"}}
 	}
 	return d.withNearest(n.Input, wanted)
+}
+
+// withFirstRanks returns a filter's input, or nil unless that ranks a join's pairs and only the first few ranks are
+// wanted. Those do not depend on the rows that come after them.
+func (d *distributor) withFirstRanks(n *plan.Filter) plan.Node {
+	w, ok := n.Input.(*plan.Window)
+	if !ok || len(w.Order) == 0 {
+		return nil
+	}
+	functions := map[plan.ColID]string{}
+	for _, call := range w.Calls {
+		if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, call.Func) {
+			return nil
+		}
+		functions[call.ID] = call.Func
+	}
+	for _, cond := range n.Conds {
+		column, outcome, last, ok := cond.Comparison()
+		if !ok || outcome&function.Greater != 0 || functions[column.Col] == "" {
+			continue
+		}
+		count := last.Int() - int64(vector.Bit(outcome == function.Less))
+		if count < 1 || (count > 1 && functions[column.Col] == "dense_rank") {
+			continue
+		}
+		wanted := firstRows{
+			groups: logical.Map(w.Partition, d.columns.Ref), by: d.columns.Ref(w.Order[0].Col), order: w.Order,
+			count: count, withTies: true,
+		}
+		if input := d.asNearest(w.Input, wanted); input != nil {
+			return w.WithInputs(input)
+		}
+	}
+	return nil
 }
 
 // withNearest returns n itself unless it is such a join, or filters one or computes columns from one.
@@ -107,14 +144,15 @@ func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
 		return j
 	}
 	first, rest := wanted.order[0], wanted.order[1:]
-	if s := j.Search(); s.Exact && s.Other == nil && s.Sorted[0].Right.Equal(wanted.by) &&
+	if s := j.Search(); s.Exact && s.Other == nil && s.Sorted[0].Right.Equal(wanted.by) && !wanted.withTies &&
 		plan.OrderedBy(rest).Within(j.Right.Output()) {
 		first.Col = plan.Uses(wanted.by).IDs()[0]
 		j.Nearest, j.Keep = append([]plan.Order{first}, rest...), wanted.count
 		return j
 	}
 	j.Best = &plan.Best{
-		By: wanted.by, Desc: first.Desc, NullsFirst: first.NullsFirst, Count: wanted.count, WithTies: len(rest) > 0,
+		By: wanted.by, Desc: first.Desc, NullsFirst: first.NullsFirst, Count: wanted.count,
+		WithTies: wanted.withTies || len(rest) > 0,
 	}
 	if !d.hasManyPairs(n, wanted.count) || !boxes.Of(j).Ranks() {
 		return nil
