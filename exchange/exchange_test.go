@@ -246,3 +246,25 @@ func TestRowsThatAreExpectedFitTheirFirstBuffers(t *testing.T) {
 		t.Errorf("the block takes %d bytes, %v", pool.Used(), err)
 	}
 }
+
+func TestAFullBudgetDoesNotMakeAChunkOfEveryFewRows(t *testing.T) {
+	const budget, rows, partitions, fewestRowsEach = 16 << 20, 400_000, 128, 150
+	pool := memory.NewPool(budget)
+	pool.Reserve("other work").TryResize(budget)
+	task := NewNode("here", t.TempDir(), pool, memory.NewPool(1<<40), nil, nil).NewTask(48<<20, Quota{})
+	task.ExpectedRows = rows
+	numbers := Schema{Columns: schema.Columns[:1]}
+	status, err := task.Write(OutputID{}, InOrder, numbers, ByHash([]int{0}, partitions), func(emit vector.Emit) error {
+		b := vector.NewBatch(numbers.Columns)
+		for i := range int64(rows) {
+			b.AppendValues(types.IntValue(i))
+		}
+		return b.Chunks(emit)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if status.Rows != rows || len(status.Sizes) > rows/fewestRowsEach {
+		t.Errorf("%d rows lie in %d chunks", status.Rows, len(status.Sizes))
+	}
+}

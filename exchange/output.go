@@ -25,6 +25,8 @@ type Output struct {
 	held       *memory.Reservation
 	// expectedRows is as in Task.
 	expectedRows int64
+	// isShort is set once memory has been refused. Room that may not be filled would then only make the chunks tiny.
+	isShort bool
 }
 
 // Append adds the given rows of b to a partition.
@@ -37,7 +39,8 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 	}
 	open := o.open[partition]
 	open.AppendRows(b, rows)
-	if grown := open.Footprint() - before; grown > 0 && !o.held.TryGrow(grown) {
+	if grown := open.Footprint() - before; grown > 0 && !o.held.Fits(o.held.Bytes()+grown) {
+		o.isShort = true
 		return o.closeAll()
 	}
 	// Short of the limit, since a chunk past it is copied.
@@ -45,7 +48,7 @@ func (o *Output) Append(partition int, b *vector.Batch, rows []int32) error {
 		return nil
 	}
 	o.open[partition] = nil
-	if open.Size() <= 2*o.chunkBytes { // one long row says nothing of the next
+	if open.Size() <= 2*o.chunkBytes && !o.isShort { // one long row says nothing of the next
 		o.open[partition] = open.Like()
 	}
 	return o.add(partition, open)
@@ -67,7 +70,7 @@ func (o *Output) newChunk(b *vector.Batch, rows int) *vector.Batch {
 		room = min(withSpread(o.expectedRows, len(o.open)), int(o.chunkBytes/rowBytes))
 	}
 	chunk := vector.NewBatch(o.columns)
-	for i := 0; room > rows && i < len(chunk.Cols); i++ {
+	for i := 0; !o.isShort && room > rows && i < len(chunk.Cols); i++ {
 		stringBytes := 0
 		if o.expectedRows > 0 {
 			stringBytes = room * b.Cols[i].UsualLength()

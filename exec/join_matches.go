@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/memory"
@@ -48,10 +49,12 @@ func splitNumbers(b *vector.Batch, layout []plan.ColID) (own *vector.Batch, numb
 type matches struct {
 	// left and right have the state of each row. Each is empty if the kind of join has no use for it.
 	left, right []uint8
-	// stopsAtFirst is set if one match settles a left row. In an as-of join so many do as it keeps, which found counts.
+	// stopsAtFirst is set if one match settles a left row. In an as-of join so many do as it keeps. found counts those
+	// up to the most that a byte holds, and beyond counts the rest if more are kept.
 	stopsAtFirst bool
 	keep         int64
-	found        []int32
+	found        []uint8
+	beyond       []int32
 	// These number the left batch and the build side that are in hand.
 	leftNumbers, rightNumbers []int64
 	// indexes names those that the last part came to have.
@@ -60,14 +63,15 @@ type matches struct {
 
 func (j *join) newMatches(right feed, leftRows, rightRows int, r *memory.Reservation) (*matches, error) {
 	const bytesPerCount = 4
-	counts := leftRows * vector.Bit(j.Keep > 0)
+	counts, longCounts := leftRows*vector.Bit(j.Keep > 0), leftRows*vector.Bit(j.Keep > math.MaxUint8)
 	leftRows *= vector.Bit(j.Kind.TracksLeft())
 	rightRows *= vector.Bit(j.Kind.TracksRight())
-	if err := r.Resize(int64(leftRows + rightRows + bytesPerCount*counts)); err != nil {
+	if err := r.Resize(int64(leftRows + rightRows + counts + bytesPerCount*longCounts)); err != nil {
 		return nil, err
 	}
 	m := &matches{
-		left: make([]uint8, leftRows), right: make([]uint8, rightRows), found: make([]int32, counts),
+		left: make([]uint8, leftRows), right: make([]uint8, rightRows),
+		found: make([]uint8, counts), beyond: make([]int32, longCounts),
 		stopsAtFirst: !j.Kind.ShowsRight() || j.NullOnly != 0, keep: j.Keep,
 	}
 	if j.NullOnly == 0 {
@@ -83,7 +87,14 @@ func (j *join) newMatches(right feed, leftRows, rightRows int, r *memory.Reserva
 func (m *matches) maySettle() bool { return m.stopsAtFirst || m.keep > 0 }
 
 func (m *matches) isSettled(number int64) bool {
-	return (m.stopsAtFirst && m.left[number] == matched) || (m.keep > 0 && int64(m.found[number]) >= m.keep)
+	switch {
+	case m.keep == 0:
+		return m.stopsAtFirst && m.left[number] == matched
+	case m.keep <= math.MaxUint8:
+		return int64(m.found[number]) >= m.keep
+	default:
+		return int64(m.found[number])+int64(m.beyond[number]) >= m.keep
+	}
 }
 
 // unsettled gives those numbered left rows that need more partners, without their numbers.
@@ -107,7 +118,11 @@ func (m *matches) unsettled(left feed, layout []plan.ColID) feed {
 // count notes a partner for each of some rows of the left batch. m may be nil.
 func (m *matches) count(rows []int32) {
 	for i := 0; m != nil && m.keep > 0 && i < len(rows); i++ {
-		m.found[m.leftNumbers[rows[i]]]++
+		if number := m.leftNumbers[rows[i]]; m.found[number] < math.MaxUint8 {
+			m.found[number]++
+		} else if len(m.beyond) > 0 {
+			m.beyond[number]++
+		}
 	}
 }
 

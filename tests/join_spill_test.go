@@ -55,7 +55,7 @@ func nearestQuery(random *rand.Rand) string {
 	}
 	return strings.ReplaceAll(
 		"select l.id, n.id from l "+pick("", "left")+" join lateral (select r.id from r where "+where+
-			" order by "+order+" limit "+pick("1", "1", "3", "70")+") n on true",
+			" order by "+order+" limit "+pick("1", "1", "3", "70", "300")+") n on true",
 		"@", pick("k", "k", "x", "f", "t"),
 	)
 }
