@@ -123,9 +123,10 @@ func (c *chooser) partners(row, key int32, all []int32, enough int) []int32 {
 	}
 	c.rows++
 	var found []int32
-	isIndexed := false
-	for i := 0; !isIndexed && i < len(c.byValue); i++ {
-		found, isIndexed = c.byValue[i].partners(c.number, row, key, all, enough)
+	// Only those that are asked learn this row's values, and so may be charged for it.
+	isIndexed, asked := false, 0
+	for ; !isIndexed && asked < len(c.byValue); asked++ {
+		found, isIndexed = c.byValue[asked].partners(c.number, row, key, all, enough)
 	}
 	isWhole := enough == math.MaxInt
 	var chosen *candidate
@@ -149,7 +150,7 @@ func (c *chooser) partners(row, key int32, all []int32, enough int) []int32 {
 	if isWhole {
 		chosen.cost, chosen.pairs = chosen.cost+cost, chosen.pairs+len(all)
 	}
-	for i := 0; (isWhole || len(found) < enough) && i < len(c.byValue); i++ {
+	for i := 0; (isWhole || len(found) < enough) && i < asked; i++ {
 		c.byValue[i].charge(cost)
 	}
 	return found
