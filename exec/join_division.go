@@ -154,7 +154,7 @@ func (l *locator) locate(b *vector.Batch) error {
 	l.rows = append(l.rows[:0], vector.Identity(b.Len)...)
 	for i, isStrict := range l.isStrict {
 		if column := values.Cols[i]; isStrict && column.Valid != nil {
-			l.rows = slices.DeleteFunc(l.rows, func(row int32) bool { return column.IsNull(int(row)) })
+			l.rows = column.DropNulls(l.rows)
 		}
 	}
 	return nil
