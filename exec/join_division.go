@@ -22,6 +22,9 @@ type division struct {
 	boxes        *boxes.Condition
 	// room holds one region at a time, and before the first a sample.
 	room *memory.Reservation
+	// These are set if boxes is, once the work has begun. The sample is kept only until it has served the left side.
+	curve  *boxes.Curve
+	sample *vector.Batch
 }
 
 // divisions returns those that together find each pair once, or nil if the join's conditions allow none.

@@ -35,8 +35,8 @@ func (j *join) bytesToBuild(b *vector.Batch) int64 {
 	return max(b.Size(), b.CopiedBytes()) + j.indexBytes(b)
 }
 
-// sample returns about as many of the numbered right rows as a region has, taken evenly from all.
-func (d *division) sample(right feed, rightRows int) (*vector.Batch, error) {
+// drawSample returns about as many of the numbered right rows as a region has, taken evenly from all.
+func (d *division) drawSample(right feed, rightRows int) (*vector.Batch, error) {
 	const leastBytes = 256 << 10
 	mostBytes := max(d.room.Bytes(), leastBytes)
 	sample := vector.NewBatch(d.columns.Types(d.right))
@@ -55,26 +55,24 @@ func (d *division) sample(right feed, rightRows int) (*vector.Batch, error) {
 	})
 }
 
-// curve returns the order in which rows are near those with like boxes, or nil if the division has none.
-func (d *division) curve(right feed, rightRows int) (*boxes.Curve, error) {
-	if d.boxes == nil {
-		return nil, nil
-	}
-	sample, err := d.sample(right, rightRows)
+// drawCurve finds an order in which rows are near those with like boxes.
+func (d *division) drawCurve(right feed, rightRows int) error {
+	sample, err := d.drawSample(right, rightRows)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, operands := d.boxes.Sides()
 	values, err := d.computeAll(operands, sample, d.meter(), nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return boxes.NewCurve(d.boxes, values), nil
+	d.curve, d.sample = boxes.NewCurve(d.boxes, values), sample
+	return d.meter().Account(0).Hold(d.rankedBytes(d.boxes, sample))
 }
 
 // sorted gives those of the numbered right rows that may match, by key and then by the first compared value or along
 // a curve. For an as-of join that is the order of nearness.
-func (d *division) sorted(right feed, curve *boxes.Curve, emit vector.Emit) error {
+func (d *division) sorted(right feed, emit vector.Emit) error {
 	schema := exchange.Schema{Columns: d.numberedTypes(d.right)}
 	if len(d.keys) > 0 {
 		schema.Order = append(schema.Order, vector.SortKey{Col: len(schema.Columns)})
@@ -86,7 +84,7 @@ func (d *division) sorted(right feed, curve *boxes.Curve, emit vector.Emit) erro
 		schema.Columns = append(schema.Columns, d.inequalities[0].Right.Type)
 	}
 	compared := len(schema.Order)
-	if curve != nil {
+	if d.curve != nil {
 		schema.Order = append(schema.Order, vector.SortKey{Col: len(schema.Columns)})
 		schema.Columns = append(schema.Columns, numberType)
 	} else if d.Keep > 0 {
@@ -101,8 +99,8 @@ func (d *division) sorted(right feed, curve *boxes.Curve, emit vector.Emit) erro
 			return err
 		}
 		b = withColumns(b, locator.compared[:compared]...)
-		if curve != nil {
-			curve.Place(vector.Make[int64](&places, numberType, b.Len), &locator.operands)
+		if d.curve != nil {
+			d.curve.Place(vector.Make[int64](&places, numberType, b.Len), &locator.operands)
 			b = withColumns(b, &places)
 		}
 		picked.Pick(b, locator.rows)
@@ -115,13 +113,9 @@ func (d *division) sorted(right feed, curve *boxes.Curve, emit vector.Emit) erro
 }
 
 // cut writes the numbered right rows to a spill with one part.
-func (d *division) cut(right feed, rightRows int, spill *exchange.Spill) (*regions, error) {
-	curve, err := d.curve(right, rightRows)
-	if err != nil {
-		return nil, err
-	}
+func (d *division) cut(right feed, spill *exchange.Spill) (*regions, error) {
 	c := &cutter{division: d, spill: spill, locator: d.newLocator(true), account: d.meter().Account(0)}
-	if err := cmp.Or(d.sorted(right, curve, c.add), c.endRegion()); err != nil {
+	if err := cmp.Or(d.sorted(right, c.add), c.endRegion()); err != nil {
 		return nil, err
 	}
 	all := new(regions)
@@ -188,8 +182,8 @@ func (c *cutter) add(b *vector.Batch) error {
 		}
 		appendEnds(c.batchEnds[i], column)
 	}
-	if c.boxes != nil {
-		c.box = c.box.Union(c.boxes.BoxOf(&c.locator.operands))
+	if c.curve != nil {
+		c.box = c.box.Union(c.curve.BoxOf(&c.locator.operands))
 	}
 	return c.spill.Write(0, b, vector.Identity(b.Len))
 }

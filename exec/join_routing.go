@@ -21,9 +21,14 @@ func (d *division) joinByRegions(left, right feed, rightRows int, m *matches) er
 	defer d.lendBuffers()()
 	d.room = d.reserveRoom(2 * d.Cores) // Every core may be joining a region, and has other needs too.
 	defer d.room.Release()
+	if d.boxes != nil {
+		if err := d.drawCurve(right, rightRows); err != nil {
+			return err
+		}
+	}
 	spill := d.shuffle.NewSpill(d.numberedTypes(d.right), 1)
 	defer spill.Close()
-	all, err := d.cut(right, rightRows, spill)
+	all, err := d.cut(right, spill)
 	if err != nil || all.root == nil {
 		return err
 	}
@@ -31,11 +36,13 @@ func (d *division) joinByRegions(left, right feed, rightRows int, m *matches) er
 		division: d, matches: m, rulers: all.rulers, outcomes: d.outcomes(), locator: d.newLocator(false),
 		types: d.numberedTypes(d.left), marks: make([]int64, len(all.rulers)),
 	}
-	if d.boxes != nil {
-		r.seeker = d.boxes.NewSeeker()
+	if d.curve != nil {
+		r.seeker = d.curve.NewSeeker()
 	}
 	if d.boxes.Ranks() && all.root.halves != nil {
-		left, r.types = d.withReach(left, right, rightRows), append(r.types, reachType)
+		left, r.types = d.withReach(left), append(r.types, reachType)
+	} else {
+		d.sample = nil
 	}
 	return r.joinRegion(all.root, left)
 }
@@ -43,14 +50,11 @@ func (d *division) joinByRegions(left, right feed, rightRows int, m *matches) er
 var reachType = types.Of(types.Float8)
 
 // withReach adds a column that says how late the last of each left row's best partners may come. It is that of the
-// row's best in a sample of the right side.
-func (d *division) withReach(left, right feed, rightRows int) feed {
+// row's best in the sample of the right side. The rows can be read only once.
+func (d *division) withReach(left feed) feed {
 	return func(emit vector.Emit) error {
-		sample, err := d.sample(right, rightRows)
-		if err != nil {
-			return err
-		}
-		side := d.index(sample, d.room, nil)
+		side := d.index(d.sample, d.room, nil)
+		d.sample = nil
 		tree, _ := d.newTreeSearch(d.boxes, "tree", side).(*treeSearch)
 		probe := hashtable.Probe{Index: side.index}
 		leftKeys, _ := d.KeyExprs()

@@ -7,6 +7,7 @@ import (
 	"github.com/zarrowdb/zarrow/exec/internal/hashtable"
 	"github.com/zarrowdb/zarrow/internal/boxes"
 	"github.com/zarrowdb/zarrow/internal/meter"
+	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/vector"
 )
 
@@ -22,6 +23,12 @@ func (j *join) newTree(
 		return nil, err
 	}
 	return boxes.NewTree(condition, values, keyNumbers(keys, rows.Len), keys.Keys, m.Account(0)), nil
+}
+
+// rankedBytes is about the size of the values that a condition measures by rank, for some rows of the right side.
+func (j *join) rankedBytes(condition *boxes.Condition, rows *vector.Batch) int64 {
+	read := eval.Ordinals(plan.Uses(condition.Ranked()...).IDs(), j.right)
+	return new(vector.Batch).Project(rows, read).CopiedBytes()
 }
 
 var errNoTree = errors.New("the conditions cannot be computed on boxes")
@@ -41,7 +48,8 @@ type treeSearch struct {
 
 func (j *join) newTreeSearch(condition *boxes.Condition, name string, side *buildSide) method {
 	left, _ := condition.Sides()
-	x := j.later(side, name, condition.BytesPerRow()*int64(side.count), func(m *meter.Meter) *laterIndex {
+	bytes := condition.BytesPerRow()*int64(side.count) + j.rankedBytes(condition, side.rows)
+	x := j.later(side, name, bytes, func(m *meter.Meter) *laterIndex {
 		tree, err := j.newTree(condition, side.index, side.ownRows(), m)
 		if err != nil {
 			return nil

@@ -87,6 +87,8 @@ func (c *Condition) call(e *plan.Expr) bound {
 		return c.fold(greatest, e.Args)
 	case e.Func == "least":
 		return c.fold(least, e.Args)
+	case isComparison && !isMeasurable(first.Type) && c.join.IsPlainComparison(e):
+		return c.compareByRank(e.Args[0], e.Args[1], outcome)
 	case e.Func == "=" && first.Type.Kind == types.Text:
 		return c.writtenAs(first, e.Args[1])
 	case isComparison && (ofNumbers || first.Type.Kind == e.Args[1].Type.Kind):

@@ -53,8 +53,12 @@ func ranking(n *plan.Join) *Condition {
 		return nil
 	}
 	c, by := &Condition{join: n}, n.Best.By.WithoutLets()
-	if by.Size(largest) <= largest {
+	switch {
+	case by.Size(largest) > largest:
+	case isMeasurable(by.Type):
 		c.rank = c.compile(by)
+	case !n.Mixes(by):
+		c.rank = c.operand(operand{expr: by, among: by})
 	}
 	if len(c.right) == 0 {
 		return nil
@@ -144,17 +148,20 @@ func (c *Condition) compile(e *plan.Expr) (b bound) {
 	return b
 }
 
+// isOfRight takes an expression that reads at most one side.
+func (c *Condition) isOfRight(e *plan.Expr) bool { return plan.Uses(e).Meets(c.join.Right.Output()) }
+
 func (c *Condition) operand(o operand) bound {
 	place := func(list *[]operand) int {
 		i := slices.IndexFunc(*list, func(known operand) bool {
-			return known.isShift == o.isShift && known.expr.Equal(o.expr)
+			return known.isShift == o.isShift && known.expr.Equal(o.expr) && known.isAmong(o.among)
 		})
 		if i < 0 {
 			i, *list = len(*list), append(*list, o)
 		}
 		return i
 	}
-	if plan.Uses(o.expr).Meets(c.join.Right.Output()) {
+	if c.isOfRight(o.expr) {
 		i := place(&c.right)
 		return func(in *operands) interval { return in.right[i] }
 	}

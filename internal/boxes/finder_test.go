@@ -127,11 +127,12 @@ func TestRegionsAlongTheCurveLeaveFewForEachRow(t *testing.T) {
 	c := Of(p.join)
 	left, right := c.Sides()
 	places := make([]int64, len(p.points))
-	NewCurve(c, valuesOf(right, p.points[:regionRows]...)).Place(places, valuesOf(right, p.points...))
+	curve := NewCurve(c, valuesOf(right, p.points[:regionRows]...))
+	curve.Place(places, valuesOf(right, p.points...))
 	rows := slices.Clone(vector.Identity(len(p.points)))
 	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(places[a], places[b]) })
 
-	seeker := c.NewSeeker()
+	seeker := curve.NewSeeker()
 	for range 10 {
 		from, met := [2]float64{random.Float64(), random.Float64()}, 0
 		seeker.Seek(valuesOf(left, from), 0)
@@ -143,7 +144,7 @@ func TestRegionsAlongTheCurveLeaveFewForEachRow(t *testing.T) {
 				points = append(points, point)
 				hasPartner = hasPartner || math.Hypot(point[0]-from[0], point[1]-from[1]) < math.Sqrt(limit)
 			}
-			mayMeet := seeker.MayMeet(c.BoxOf(valuesOf(right, points...)))
+			mayMeet := seeker.MayMeet(curve.BoxOf(valuesOf(right, points...)))
 			met += vector.Bit(mayMeet)
 			if hasPartner && !mayMeet {
 				t.Errorf("a region with a partner of %v was ruled out", from)

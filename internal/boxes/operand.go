@@ -13,6 +13,15 @@ type operand struct {
 	expr *plan.Expr
 	// isShift marks an SQL interval that is added to an instant, so that its months and days have no fixed length.
 	isShift bool
+	// among is set if it is measured by rank, among the values of this expression of the right side. scale then has
+	// those values. A tree's own rows need none, since it holds their ranks.
+	among *plan.Expr
+	scale *scale
+}
+
+// isAmong takes nil for an operand that is not measured by rank.
+func (o operand) isAmong(e *plan.Expr) bool {
+	return o.among == e || (o.among != nil && e != nil && o.among.Equal(e))
 }
 
 const day = float64(types.MicrosPerDay)
@@ -42,6 +51,8 @@ func (o operand) measure(v *vector.Vector, row int) interval {
 	switch kind := o.expr.Type.Kind; {
 	case value.Null:
 		return onlyNull
+	case o.scale != nil:
+		return o.scale.measure(v, row)
 	case kind.IsFloat():
 		return exactly(value.Float(), value.Float())
 	case kind == types.Numeric:

@@ -19,6 +19,7 @@ type Curve struct {
 
 // NewCurve takes the right side's operands for a sample of its rows.
 func NewCurve(c *Condition, sample *vector.Batch) *Curve {
+	c = c.scaledBy(sample, nil)
 	curve := &Curve{Condition: c, samples: make([][]float64, c.axes)}
 	for axis := range curve.samples {
 		for row := range sample.Len {
@@ -49,7 +50,7 @@ func (c *Curve) Place(places []int64, values *vector.Batch) {
 type Box []interval
 
 // BoxOf takes those operands.
-func (c *Condition) BoxOf(values *vector.Batch) Box {
+func (c *Curve) BoxOf(values *vector.Batch) Box {
 	box := slices.Repeat(Box{nothing}, len(c.right))
 	for i, o := range c.right {
 		for row := range values.Len {
@@ -71,13 +72,14 @@ func (b Box) Union(other Box) Box {
 // Seeker is one goroutine's way to ask about boxes.
 type Seeker struct {
 	finder *Finder
-	// Reach matters if the condition ranks. It is how late a partner may come and still be wanted.
+	// Reach matters if the condition ranks. It is how late a partner may come and still be wanted, as a tree of the
+	// curve's sample tells it.
 	Reach float64
 }
 
 // NewSeeker returns one that wants partners however late they come.
-func (c *Condition) NewSeeker() *Seeker {
-	return &Seeker{finder: (&Tree{Condition: c}).NewFinder(), Reach: math.Inf(1)}
+func (c *Curve) NewSeeker() *Seeker {
+	return &Seeker{finder: (&Tree{Condition: c.Condition}).NewFinder(), Reach: math.Inf(1)}
 }
 
 // Seek names the row of the left side's operands that is asked about.

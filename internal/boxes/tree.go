@@ -42,6 +42,12 @@ type node struct{ from, to, end int32 }
 // NewTree takes the values of the right side's operands. keyOf has the number of each row's key, of which there are so
 // many. It is negative for a row that can match none.
 func NewTree(c *Condition, values *vector.Batch, keyOf []int32, keys int, account *meter.Account) *Tree {
+	c, values = c.scaledBy(values, account), &vector.Batch{Cols: slices.Clone(values.Cols), Len: values.Len}
+	for i, o := range c.right {
+		if o.scale != nil {
+			values.Cols[i], c.right[i].scale = o.scale.ranks(), nil
+		}
+	}
 	order := vector.NewBatch([]types.Type{types.Of(types.Int4), types.Of(types.Int8)})
 	copy(vector.Extend[int32](order.Cols[0], values.Len), keyOf)
 	places := vector.Extend[int64](order.Cols[1], values.Len)

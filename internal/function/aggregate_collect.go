@@ -16,6 +16,8 @@ const (
 	Item = "item to collect"
 	// Collect gathers items, and leaves them for a List's scalar function.
 	Collect = "collect items"
+	// FirstItem is like Collect, but keeps only the item that would come first.
+	FirstItem = "first item"
 )
 
 // List joins the texts of items in the order of their keys, with each one's delimiter before it unless it is the first.
@@ -42,6 +44,8 @@ func init() {
 	}
 	gather := func(types.Type) Accumulator { return &byteStates{step: add} }
 	defineAggregate(Collect, of(Any), bytea, Collect, gather).OrderSensitive = true
+	first := func(types.Type) Accumulator { return &byteStates{step: keepFirstItem} }
+	defineAggregate(FirstItem, of(Any), bytea, FirstItem, first).OrderSensitive = true
 	for name, list := range lists {
 		defineAggregate(name, of(Any), Any, name, gather).OrderSensitive = true
 		define(name, of(Any), Any, CannotFail, list.bind)
@@ -145,6 +149,17 @@ func cutItem(items string) (delimiter, text, key, rest string) {
 	text, _, rest = types.CutBytes(rest)
 	key, _, rest = types.CutBytes(rest)
 	return delimiter, text, key, rest
+}
+
+func keepFirstItem(state []byte, arg *vector.Vector, i int) []byte {
+	item := arg.Bytes(i)
+	if len(state) > 0 {
+		_, _, key, _ := cutItem(vector.String(item))
+		if _, _, known, _ := cutItem(vector.String(state)); known <= key {
+			return state
+		}
+	}
+	return append(state[:0], item...)
 }
 
 // Runs cuts items into short runs that have one key, and yields each after that key.

@@ -88,7 +88,15 @@ type Best struct {
 
 // MaySwap reports whether the join would give the rows that are wanted with its sides exchanged.
 func (n *Join) MaySwap() bool {
-	return n.Kind != Mark && n.Keep == 0 && n.Best == nil && n.NullOnly == 0
+	return n.Kind != Mark && n.PartnersWanted() == 0 && n.NullOnly == 0
+}
+
+// PartnersWanted returns how many of each left row's partners are wanted, or 0 for all.
+func (n *Join) PartnersWanted() int64 {
+	if n.Best != nil {
+		return n.Best.Count
+	}
+	return n.Keep
 }
 
 // Compares reports whether a column is an operand of a comparison among the conditions, and so is NULL in no pair.

@@ -146,7 +146,7 @@ func asElementSearch(cond *Expr) *Containment {
 	default:
 		return nil
 	}
-	if !sortAlike(c.Whole.Type.Element(), c.Part.Type.Element()) {
+	if !SortAlike(c.Whole.Type.Element(), c.Part.Type.Element()) {
 		return nil
 	}
 	return &c

@@ -96,7 +96,7 @@ func asAlternatives(call *Expr) *Expr {
 	operator, wanted, value := call.Args[0].Value.Str, call.Args[1].Value.IsTrue(), call.Args[2]
 	var each []*Expr
 	for _, item := range call.Args[3].Args {
-		if function.Comparisons[operator] == 0 || !sortAlike(value.Type, item.Type) {
+		if function.Comparisons[operator] == 0 || !SortAlike(value.Type, item.Type) {
 			return nil
 		}
 		each = append(each, Predicate(operator, value, item))
@@ -272,7 +272,7 @@ func (n *Join) impliedByComparison(a *Expr, outcome function.Outcome, b *Expr, o
 		return allOf(bounds)
 	case !orNull:
 		return plain
-	case isBound && sortAlike(a.Type, b.Type):
+	case isBound && SortAlike(a.Type, b.Type):
 		return atMostOrNull(a, b)
 	default:
 		return Or(plain, isNull(a), isNull(b))

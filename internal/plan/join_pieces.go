@@ -22,7 +22,7 @@ func (n *Join) impliedByPieces(a *Expr, outcome function.Outcome, b *Expr) *Expr
 
 func impliedByElements(a []*Expr, outcome function.Outcome, b []*Expr) *Expr {
 	var all []*Expr
-	for i := 0; i < min(len(a), len(b)) && sortAlike(a[i].Type, b[i].Type); i++ {
+	for i := 0; i < min(len(a), len(b)) && SortAlike(a[i].Type, b[i].Type); i++ {
 		switch {
 		case outcome == function.Equal:
 			all = append(all, Predicate(function.NotDistinct, a[i], b[i]))

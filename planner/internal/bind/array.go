@@ -99,7 +99,26 @@ func (c *clause) subscripted(array *plan.Expr, run []*ast.Subscript) *plan.Expr 
 			args = append(args, c.index(e.From, 0))
 		}
 	}
+	if name == function.Subscript && len(args) == 2 && args[1].Equal(integer(1)) {
+		args[0] = c.onlyFirstOf(array)
+	}
 	return c.operator(name, pos, args...)
+}
+
+// onlyFirstOf returns an array that has the same first element. If that is an array_agg, it collects no other.
+func (c *clause) onlyFirstOf(array *plan.Expr) *plan.Expr {
+	if c.grouping == nil || array.Op != plan.OpColumn {
+		return array
+	}
+	for _, call := range c.grouping.calls {
+		if call.ID == array.Col && call.IsList() && !call.Args[0].IsVolatile() {
+			first := c.grouping.add(c.binder)(plan.AggCall{
+				Func: function.FirstItem, Type: call.Args[0].Type, Args: call.Args,
+			})
+			return &plan.Expr{Op: plan.OpCall, Type: array.Type, Func: call.Func, Args: []*plan.Expr{first}}
+		}
+	}
+	return array
 }
 
 func (c *clause) index(syntax ast.Expr, absent int32) *plan.Expr {

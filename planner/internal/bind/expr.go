@@ -134,6 +134,9 @@ func (c *clause) operatorExpr(e *ast.Operator) *plan.Expr {
 	if len(e.Args) == 2 && isRow(e.Args[0]) && isRow(e.Args[1]) {
 		return c.compareRows(e.Name, e.Pos(), c.fields(e.Args[0]), c.fields(e.Args[1]))
 	}
+	if subquery, ok := e.Args[len(e.Args)-1].(*ast.Subquery); ok && subquery.Kind == ast.Scalar && isRow(e.Args[0]) {
+		return c.compareWithOnlyRow(e.Name, e.Pos(), c.fields(e.Args[0]), subquery)
+	}
 	return c.operator(e.Name, e.Pos(), logical.Map(e.Args, c.expr)...)
 }
 

@@ -196,7 +196,7 @@ func (c *clause) inline(r *invocation) (value *plan.Expr) {
 	if value != nil {
 		return value
 	}
-	return c.scalar(rows.node, rows.columns[0].expr)
+	return c.onlyRow(relation{node: rows.node, columns: rows.columns[:1]})[0]
 }
 
 // bodyRows returns what a body gives, in the declared types. shared is as share has returned it.

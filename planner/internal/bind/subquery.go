@@ -86,7 +86,29 @@ func (c *clause) subquery(e *ast.Subquery) *plan.Expr {
 		c.subqueries = append(c.subqueries, &plan.Join{Right: &plan.Aggregate{Input: r.node, Calls: g.calls}})
 		return logical.Coalesce(array, plan.Const(array.Type, types.TextValue("")))
 	}
-	return c.scalar(r.node, r.columns[0].expr)
+	return c.onlyRow(r)[0]
+}
+
+// compareWithOnlyRow binds "(a, b) = (SELECT x, y …)". A subquery that gives one record is compared as that.
+func (c *clause) compareWithOnlyRow(op string, pos sqlerr.Pos, left []*plan.Expr, e *ast.Subquery) *plan.Expr {
+	c.enclosing = append(c.enclosing, c)
+	defer func() { c.enclosing = c.enclosing[:len(c.enclosing)-1] }()
+	r := c.query(e.Query, c.scope)
+	if len(r.columns) == 1 && r.columns[0].expr.Type.Kind == types.Record {
+		return c.operator(op, pos, c.row(nil, left), c.onlyRow(r)[0])
+	}
+	checkCompared(r, left, e.Pos())
+	return c.compareRows(op, pos, left, c.onlyRow(r))
+}
+
+func checkCompared(r relation, compared []*plan.Expr, pos sqlerr.Pos) {
+	if len(compared) != len(r.columns) {
+		fail(pos, sqlerr.SyntaxError,
+			"subquery has %s, and is compared with %d",
+			plan.Plural(len(r.columns), "column"),
+			len(compared),
+		)
+	}
 }
 
 func (c *clause) mark(j *plan.Join) *plan.Expr {
@@ -95,24 +117,29 @@ func (c *clause) mark(j *plan.Join) *plan.Expr {
 	return c.columns.Ref(j.Mark)
 }
 
-// scalar joins an aggregate without keys, which has exactly one row. If the subquery is not one, it is wrapped in one.
-func (c *clause) scalar(node plan.Node, value *plan.Expr) *plan.Expr {
+// onlyRow returns a subquery's values. It joins an aggregate without keys, which has exactly one row. If the subquery
+// is not one, it is wrapped in one.
+func (c *clause) onlyRow(r relation) []*plan.Expr {
+	node, values := r.node, logical.Map(r.columns, func(col column) *plan.Expr { return col.expr })
 	if project, ok := node.(*plan.Project); ok && isGlobalAggregate(project.Input) {
-		// Computing the value after the join keeps it from failing for rows that do not need it.
-		inlined := value.Substitute(logical.Replacements(project.Defs))
-		if plan.Uses(inlined).Within(project.Input.Output()) && !inlined.IsVolatile() {
-			node, value = project.Input, inlined
+		// Computing the values after the join keeps them from failing for rows that do not need them.
+		with := logical.Replacements(project.Defs)
+		inlined := logical.Map(values, func(e *plan.Expr) *plan.Expr { return e.Substitute(with) })
+		if plan.Uses(inlined...).Within(project.Input.Output()) && !slices.ContainsFunc(inlined, (*plan.Expr).IsVolatile) {
+			node, values = project.Input, inlined
 		}
 	}
 	if !isGlobalAggregate(node) {
-		one, rows := c.newCall(function.AnyValue, value.Type, value), c.newCall(function.Count, types.Of(types.Int8))
-		node = &plan.Aggregate{Input: node, Calls: []plan.AggCall{one, rows}}
-		value = &plan.Expr{
-			Op: plan.OpCall, Type: one.Type, Func: function.OnlyRow, Args: []*plan.Expr{one.Ref(), rows.Ref()},
-		}
+		ones := logical.Map(values, func(e *plan.Expr) plan.AggCall { return c.newCall(function.AnyValue, e.Type, e) })
+		rows := c.newCall(function.Count, types.Of(types.Int8))
+		node = &plan.Aggregate{Input: node, Calls: append(ones, rows)}
+		values = logical.Map(ones, func(one plan.AggCall) *plan.Expr {
+			args := []*plan.Expr{one.Ref(), rows.Ref()}
+			return &plan.Expr{Op: plan.OpCall, Type: one.Type, Func: function.OnlyRow, Args: args}
+		})
 	}
 	c.subqueries = append(c.subqueries, &plan.Join{Right: node})
-	return value
+	return values
 }
 
 func isGlobalAggregate(n plan.Node) bool {
@@ -133,13 +160,7 @@ func (c *clause) quantified(e *ast.Subquery) *plan.Expr {
 		(len(left) > 1 || left[0].Type.Kind != types.Record) {
 		left = []*plan.Expr{c.row(nil, left)}
 	}
-	if len(left) != len(r.columns) {
-		fail(e.Pos(), sqlerr.SyntaxError,
-			"subquery has %s, and is compared with %d",
-			plan.Plural(len(r.columns), "column"),
-			len(left),
-		)
-	}
+	checkCompared(r, left, e.Pos())
 	test := c.compareRows(e.Operator, e.Pos(), left, logical.Map(r.columns, func(col column) *plan.Expr {
 		return col.expr
 	}))

@@ -86,6 +86,9 @@ func (e *Estimator) joined(n *plan.Join) Relation {
 		left, right, keys = right, left, logical.Map(keys, func(k Key) Key { return Key{k.Right, k.Left} })
 	}
 	r.Rows = JoinRows(kind, left.Rows, right.Rows, keys, share)
+	if wanted := n.PartnersWanted(); wanted > 0 {
+		r.Rows = min(r.Rows, left.Rows*float64(wanted))
+	}
 	return r
 }
 

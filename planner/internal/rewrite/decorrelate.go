@@ -115,7 +115,9 @@ func (u *unnesting) hoist(n plan.Node) (rest plan.Node, conds conditions, ok boo
 	if !u.correlated(n) {
 		return n, nil, true
 	}
-	isCorrelated := func(c *plan.Expr) bool { return plan.Uses(c).Meets(u.outer) }
+	// Conditions on a query further out go too. That one's values then need not be paired with these rows.
+	offered := n.Output()
+	isCorrelated := func(c *plan.Expr) bool { return !plan.Uses(c).Within(offered) }
 	inputs, own := n.Inputs(), conditions(nil)
 	switch node := n.(type) {
 	case *plan.Filter:

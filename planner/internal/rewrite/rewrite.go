@@ -15,6 +15,7 @@ type Rule struct {
 // Rules lists them in the order in which they run.
 var Rules = []Rule{
 	{"inline single use", inlineSingleUse},
+	{"bound by rivals", eachTree(boundByRivals)},
 	{"filter lateral", eachTree(filterLateral)},
 	{"sink lateral", eachTree(sinkLateral)},
 	{"decorrelate", decorrelate},

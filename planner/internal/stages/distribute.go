@@ -152,7 +152,7 @@ func (d *distributor) distribute(n plan.Node, want plan.ColSet) (plan.Node, dist
 	case *plan.Write:
 		return d.write(n), distribution{}
 	case *plan.Filter:
-		input, s := d.distribute(cmp.Or(d.withFirstRanks(n), d.withNullOnly(n)), want)
+		input, s := d.distribute(d.withNullOnly(n), want)
 		return n.WithInputs(input), s
 	default:
 		if !n.Properties().RowByRow {
@@ -200,7 +200,7 @@ func (d *distributor) aggregate(n *plan.Aggregate, by []plan.ColID) (plan.Node, 
 	if finer, ok := n.Input.(*plan.Aggregate); ok && plan.Node(finer) != d.toKeep {
 		input, s = d.aggregate(finer, d.keysForBoth(n, finer))
 	} else {
-		input, s = d.distribute(d.withOneRowPerGroup(n), n.Uses())
+		input, s = d.distribute(n.Input, n.Uses())
 	}
 	for _, key := range n.Keys {
 		s = s.equating(key.Expr, key.Ref())

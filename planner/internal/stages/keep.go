@@ -19,8 +19,9 @@ func underLastStep(root plan.Node) plan.Node {
 			sorted = true
 		case *plan.Project, *plan.Filter, *plan.Limit, *plan.Window:
 		default:
-			_, isJoin := n.(*plan.Join)
-			_, isScan := n.(*plan.Scan) // which under a sort has a better way: it skips most rows
+			join, isJoin := n.(*plan.Join)
+			isJoin = isJoin && join.PartnersWanted() == 0 // Otherwise it gives only what this query needs.
+			_, isScan := n.(*plan.Scan)                   // which under a sort has a better way: it skips most rows
 			if (isJoin && (aggregated || sorted)) || (isScan && aggregated) {
 				return n
 			}

@@ -17,36 +17,78 @@ import (
 // firstRows describes what is wanted of an operator's rows.
 type firstRows struct {
 	groups []*plan.Expr
-	// by is the value of order's first key. With no order, any row of each group will do.
-	by    *plan.Expr
-	order []plan.Order
+	// With no order, any rows of each group will do.
+	order []sortKey
 	count int64
 	// withTies is set if those that tie with the last are wanted too.
 	withTies bool
-	// conds are what the rows must pass first. Those that may fail stand above a join, which only tries them.
-	conds []*plan.Expr
+	// read is set if only those columns are, and a row that is repeated counts for no more.
+	read *plan.ColSet
 }
 
-func (w firstRows) exprs() []*plan.Expr { return append(slices.Concat(w.groups, w.conds), w.by) }
+// sortKey is a key of an order that may be any expression.
+type sortKey struct {
+	value            *plan.Expr
+	desc, nullsFirst bool
+}
 
-// withOneRowPerGroup returns the input of an aggregation, which needs no more if it only lists the groups, or
-// takes a least or a greatest value.
+func (k sortKey) by(id plan.ColID) plan.Order {
+	return plan.Order{Col: id, Desc: k.desc, NullsFirst: k.nullsFirst}
+}
+
+func (d *distributor) sortKeys(order []plan.Order) []sortKey {
+	return logical.Map(order, func(key plan.Order) sortKey {
+		return sortKey{value: d.columns.Ref(key.Col), desc: key.Desc, nullsFirst: key.NullsFirst}
+	})
+}
+
+func valuesOf(keys []sortKey) []*plan.Expr {
+	return logical.Map(keys, func(key sortKey) *plan.Expr { return key.value })
+}
+
+// orderOfPartners leaves out the keys that are the same for all pairs of a left row.
+func (w firstRows) orderOfPartners(j *plan.Join) []sortKey {
+	_, keys := logical.Partition(w.order, func(key sortKey) bool { return isOfLeftRow(key.value, j) })
+	return keys
+}
+
+// hasClasses reports whether the pairs of one left row may lie in several groups.
+func (w firstRows) hasClasses(j *plan.Join) bool {
+	return slices.ContainsFunc(w.groups, func(e *plan.Expr) bool { return !isOfLeftRow(e, j) })
+}
+
+func isOfLeftRow(e *plan.Expr, j *plan.Join) bool { return isWithin(j.Left)(e) || isRightKey(e, j) }
+
+func isRightKey(e *plan.Expr, j *plan.Join) bool {
+	return slices.ContainsFunc(j.Keys, func(key plan.JoinKey) bool { return key.Right.Equal(e) })
+}
+
+// withOneRowPerGroup serves an aggregation that only lists the groups, or takes a least or a greatest value. Like the
+// next two, it returns nil unless it can spare a join some pairs.
 func (d *distributor) withOneRowPerGroup(n *plan.Aggregate) plan.Node {
-	wanted := firstRows{
-		groups: logical.Map(n.Keys, func(key plan.Def) *plan.Expr { return key.Expr }), by: plan.True, count: 1,
-	}
+	wanted := firstRows{groups: plan.Exprs(n.Keys), count: 1, read: new(n.Uses())}
 	if len(n.Calls) > 0 {
 		call := n.Calls[0]
 		if len(n.Calls) > 1 || (call.Func != "min" && call.Func != "max") {
-			return n.Input
+			return nil
 		}
-		wanted.by, wanted.order = call.Args[0], []plan.Order{{Desc: call.Func == "max"}}
+		wanted.order = []sortKey{{value: call.Args[0], desc: call.Func == "max"}}
 	}
-	return d.withNearest(n.Input, wanted)
+	return over(n, d.withFirstRows(n.Input, wanted))
 }
 
-// withFirstRanks returns a filter's input, or nil unless that ranks a join's pairs and only the first few ranks are
-// wanted. Those do not depend on the rows that come after them.
+// withFirstOfEach serves a limit for each group.
+func (d *distributor) withFirstOfEach(n *plan.Limit) plan.Node {
+	count := n.Offset + n.Count
+	if n.Per == nil || n.Count <= 0 || count <= 0 {
+		return nil
+	}
+	sort, _ := n.Input.(*plan.Sort) // as logical.LimitPer builds it
+	wanted := firstRows{groups: logical.Map(n.Per, d.columns.Ref), order: d.sortKeys(orderInGroups(n)), count: count}
+	return over(n, over(sort, d.withFirstRows(sort.Input, wanted)))
+}
+
+// withFirstRanks serves a filter that wants only the first few ranks. Those do not depend on the rows after them.
 func (d *distributor) withFirstRanks(n *plan.Filter) plan.Node {
 	w, ok := n.Input.(*plan.Window)
 	if !ok || len(w.Order) == 0 {
@@ -69,92 +111,89 @@ func (d *distributor) withFirstRanks(n *plan.Filter) plan.Node {
 			continue
 		}
 		wanted := firstRows{
-			groups: logical.Map(w.Partition, d.columns.Ref), by: d.columns.Ref(w.Order[0].Col), order: w.Order,
-			count: count, withTies: true,
+			groups: logical.Map(w.Partition, d.columns.Ref), order: d.sortKeys(w.Order), count: count, withTies: true,
 		}
-		if input := d.asNearest(w.Input, wanted); input != nil {
-			return w.WithInputs(input)
-		}
-	}
-	return nil
-}
-
-// withNearest returns n itself unless it is such a join, or filters one or computes columns from one.
-func (d *distributor) withNearest(n plan.Node, wanted firstRows) plan.Node {
-	if nearest := d.asNearest(n, wanted); nearest != nil {
-		return nearest
-	}
-	return n
-}
-
-// asNearest returns nil in that case.
-func (d *distributor) asNearest(n plan.Node, wanted firstRows) plan.Node {
-	switch n := n.(type) {
-	case *plan.Filter:
-		wanted.conds = slices.Concat(n.Conds, wanted.conds)
-		return d.asNearest(n.Input, wanted)
-	case *plan.Project:
-		with := logical.Replacements(n.Defs)
-		substitute := func(e *plan.Expr) *plan.Expr { return e.Substitute(with) }
-		wanted.groups, wanted.conds = logical.Map(wanted.groups, substitute), logical.Map(wanted.conds, substitute)
-		wanted.by = substitute(wanted.by)
-		if wanted.order == nil && !plan.Uses(n.Exprs()...).Within(plan.Uses(wanted.groups...)) {
-			return nil // It may read the side that a semi join would hide.
-		}
-		const largest = 256 // Each substitution may double an expression.
-		if slices.ContainsFunc(wanted.exprs(), func(e *plan.Expr) bool { return e.Size(largest) > largest }) {
-			return nil
-		}
-		if input := d.asNearest(n.Input, wanted); input != nil {
-			return n.WithInputs(input)
-		}
-	case *plan.Join:
-		if nearest := d.nearestJoin(n, wanted); nearest != nil {
-			return nearest
+		if input := d.withFirstRows(w.Input, wanted); input != nil {
+			return over(n, over(w, input))
 		}
 	}
 	return nil
 }
 
-// withConds returns a copy of a join that tests more conditions after its own, and so no longer tries them.
-func withConds(n *plan.Join, conds []*plan.Expr) *plan.Join {
-	isTried := func(e *plan.Expr) bool { return e.Op == plan.OpTry && slices.ContainsFunc(conds, e.Args[0].Equal) }
-	j := new(*n)
-	j.Conds = append(slices.DeleteFunc(slices.Clone(n.Conds), isTried), conds...)
+// over returns an operator with another input, or nil if that is.
+func over(n, input plan.Node) plan.Node {
+	if input == nil {
+		return nil
+	}
+	return n.WithInputs(input)
+}
+
+// withFirstRows returns a tree that gives at least the wanted rows of n, or nil.
+func (d *distributor) withFirstRows(n plan.Node, wanted firstRows) plan.Node {
+	p := pairsOf(n)
+	if p == nil {
+		return nil
+	}
+	wanted.groups = logical.Map(wanted.groups, p.restate)
+	wanted.order = logical.Map(wanted.order, func(key sortKey) sortKey {
+		key.value = p.restate(key.value)
+		return key
+	})
+	if !p.hasAll(slices.Concat(wanted.groups, valuesOf(wanted.order))) {
+		return nil
+	}
+	for _, projection := range p.projections {
+		if wanted.read != nil {
+			wanted.read = new(wanted.read.Union(projection.Uses()))
+		}
+	}
+	d.putFewerClassesRight(p, wanted.groups)
+	for _, rewrite := range []func(*plan.Join, firstRows) plan.Node{d.semiJoin, d.nearestJoin, d.expiringJoin} {
+		if join := p.eitherWay(func(j *plan.Join) plan.Node { return rewrite(j, wanted) }); join != nil {
+			return p.over(join)
+		}
+	}
+	return nil
+}
+
+// semiJoin serves where it only matters which left rows have a partner. It may change j, and may return nil.
+func (d *distributor) semiJoin(j *plan.Join, wanted firstRows) plan.Node {
+	if j.Kind != plan.Inner || wanted.read == nil || wanted.read.Meets(j.Right.Output()) || !d.hasManyPairs(j, 1) {
+		return nil
+	}
+	j.Kind = plan.Semi
 	return j
 }
 
-func (d *distributor) nearestJoin(n *plan.Join, wanted firstRows) *plan.Join {
-	isOfItsKind := n.Kind == plan.Inner || (n.Kind == plan.Left && len(wanted.conds) == 0)
-	if !isOfItsKind || !n.MaySwap() || slices.ContainsFunc(wanted.exprs(), (*plan.Expr).IsVolatile) {
+// nearestJoin likewise serves where each left row's first partners are enough.
+func (d *distributor) nearestJoin(j *plan.Join, wanted firstRows) plan.Node {
+	keys := wanted.orderOfPartners(j)
+	if wanted.hasClasses(j) || (keys == nil && wanted.withTies) {
 		return nil
 	}
-	j, grouped := withConds(n, wanted.conds), plan.Uses(wanted.groups...)
-	if n.Kind == plan.Inner && !grouped.Within(n.Left.Output()) {
-		j = j.Swap()
-	}
-	if !grouped.Within(j.Left.Output()) {
-		return nil
-	}
-	if wanted.order == nil {
-		if j.Kind != plan.Inner || !d.hasManyPairs(n, 1) {
+	search := j.Search()
+	if keys == nil { // Any will do, and those that the search finds first cost least.
+		if search.Sorted == nil || !d.hasManyPairs(j, wanted.count) {
 			return nil
 		}
-		j.Kind = plan.Semi
+		keys = []sortKey{{value: search.Sorted[0].Right, desc: search.Sorted[0].Outcome&function.Less != 0}}
+	}
+	first, rest := keys[0], keys[1:]
+	isComputed := func(e *plan.Expr) bool { return e.Op != plan.OpColumn }
+	if search.Exact && search.Other == nil && search.Sorted[0].Right.Equal(first.value) && !wanted.withTies &&
+		!slices.ContainsFunc(valuesOf(rest), isComputed) {
+		j.Nearest = logical.Map(keys, func(key sortKey) plan.Order { return key.by(plan.Uses(key.value).IDs()[0]) })
+		j.Keep = wanted.count
 		return j
 	}
-	first, rest := wanted.order[0], wanted.order[1:]
-	if s := j.Search(); s.Exact && s.Other == nil && s.Sorted[0].Right.Equal(wanted.by) && !wanted.withTies &&
-		plan.OrderedBy(rest).Within(j.Right.Output()) {
-		first.Col = plan.Uses(wanted.by).IDs()[0]
-		j.Nearest, j.Keep = append([]plan.Order{first}, rest...), wanted.count
-		return j
+	if !d.hasManyPairs(j, wanted.count) {
+		return nil
 	}
 	j.Best = &plan.Best{
-		By: wanted.by, Desc: first.Desc, NullsFirst: first.NullsFirst, Count: wanted.count,
+		By: first.value, Desc: first.desc, NullsFirst: first.nullsFirst, Count: wanted.count,
 		WithTies: wanted.withTies || len(rest) > 0,
 	}
-	if !d.hasManyPairs(n, wanted.count) || !boxes.Of(j).Ranks() {
+	if !boxes.Of(j).Ranks() {
 		return nil
 	}
 	return j
@@ -179,14 +218,4 @@ func (d *distributor) withNullOnly(n *plan.Filter) plan.Node {
 		}
 	}
 	return n.Input
-}
-
-// hasManyPairs reports whether listing a join's pairs is likely to cost more than indexing whichever side is larger.
-func (d *distributor) hasManyPairs(n *plan.Join, wanted int64) bool {
-	pairsPerRow := 16.0
-	if len(n.Keys) == 0 { // That side is then broadcast too.
-		pairsPerRow = 256
-	}
-	rows := d.estimator.Of(n.Left).Rows + d.estimator.Of(n.Right).Rows
-	return d.estimator.Of(n).Rows > max(pairsPerRow, float64(wanted))*rows
 }

@@ -38,6 +38,7 @@ func Cut(q *logical.Query, estimator *estimate.Estimator, options Options) *plan
 		}
 		return d.aggregateEarly(root, nil)
 	})
+	q.Rewrite(d.listFewerPairs)
 	q.Rewrite(d.splitWindows)
 	q.Rewrite(d.parallelWindows)
 	return cutWithout(*q, estimator, options, nil)

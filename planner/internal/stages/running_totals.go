@@ -1,0 +1,119 @@
+package stages
+
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/function"
+	"github.com/zarrowdb/zarrow/internal/plan"
+	"github.com/zarrowdb/zarrow/internal/types"
+	"github.com/zarrowdb/zarrow/planner/internal/logical"
+)
+
+// An aggregate over "all rows up to this one" is a running total. A window computes those for the right side of a
+// prefix join, and each left row then needs only the last that it admits of each class.
+
+// withRunningTotals may return nil.
+func (d *distributor) withRunningTotals(n *plan.Aggregate) plan.Node {
+	below := pairsOf(n.Input)
+	if below == nil || len(below.join.Conds) == 0 || !d.hasManyPairs(below.join, 1) {
+		return nil
+	}
+	top, _ := n.MapExprs(below.restate).(*plan.Aggregate)
+	if !below.hasAll(top.Exprs()) {
+		return nil
+	}
+	groups := plan.Exprs(top.Keys)
+	d.putFewerClassesRight(below, groups)
+	return below.eitherWay(func(j *plan.Join) plan.Node {
+		_, ofRight := logical.Partition(groups, isWithin(j.Left))
+		isUnfit := func(call plan.AggCall) bool { return !runs(call, j) && !readsLeftOnce(call, j) }
+		if slices.ContainsFunc(top.Calls, isUnfit) || !arePadded(ofRight, j) {
+			return nil
+		}
+		mayFail := slices.ContainsFunc(top.Calls, mayOverflow) ||
+			slices.ContainsFunc(slices.DeleteFunc(top.Exprs(), isWithin(j.Left)), (*plan.Expr).MayFail)
+		if p := d.asPrefixJoin(j, groups, mayFail); p != nil {
+			return d.totalled(top, p)
+		}
+		return nil
+	})
+}
+
+// runs reports whether a call can be computed from the right side alone, with a result of a modest size for each row.
+func runs(call plan.AggCall, j *plan.Join) bool {
+	isModest := call.Func == function.FirstItem || (!call.IsList() && call.Type.Kind != types.Bytea)
+	return isModest && plan.Uses(call.Args...).Within(j.Right.Output()) && arePadded(call.Args, j)
+}
+
+// mayOverflow reports whether adding up rows can fail. Integers have room enough, and a query whose decimals overflow
+// is planned again.
+func mayOverflow(call plan.AggCall) bool {
+	return call.Func == function.Sum && (call.Type.Kind.IsFloat() || call.Type.Kind == types.Interval)
+}
+
+// readsLeftOnce reports whether a call of the left side's columns needs no more than a count of each row's pairs.
+func readsLeftOnce(call plan.AggCall, j *plan.Join) bool {
+	return slices.Contains([]string{function.Count, "min", "max", "bool_and", "bool_or"}, call.Func) &&
+		plan.Uses(call.Args...).Within(j.Left.Output())
+}
+
+// arePadded reports whether some expressions of the right side are NULL for any left row that has no partner.
+func arePadded(exprs []*plan.Expr, j *plan.Join) bool {
+	var padded func(e *plan.Expr) *plan.Expr
+	padded = func(e *plan.Expr) *plan.Expr {
+		if e.Op == plan.OpColumn {
+			return plan.Const(e.Type, types.Null)
+		}
+		return logical.Simplify(e.MapArgs(padded))
+	}
+	return j.Kind == plan.Inner || !slices.ContainsFunc(exprs, func(e *plan.Expr) bool {
+		e = padded(e.WithoutLets())
+		return e.Op != plan.OpConst || !e.Value.Null
+	})
+}
+
+// totalled returns an aggregation of a join's pairs as one of running totals.
+func (d *distributor) totalled(top *plan.Aggregate, p *prefixJoin) plan.Node {
+	// A row of steps stands for all those of its class that have one compared value.
+	keys := plan.SetOf(p.classes...).Union(plan.SetOf(p.compared))
+	steps := &plan.Aggregate{Input: p.rows(), Keys: logical.Keys(keys.IDs(), d.columns)}
+	totals := &plan.Window{Input: steps, Partition: p.classes, Order: []plan.Order{p.order()}}
+	running := func(call plan.AggCall) *plan.Expr {
+		call.ID = d.columns.Add(logical.Label(d.columns.FormatCall(call)), call.Type)
+		steps.Calls = append(steps.Calls, call)
+		return addCall(totals, call.Merged(), upToPeers, d.columns)
+	}
+	result := &plan.Aggregate{Keys: slices.Clone(top.Keys), Partial: top.Partial}
+	hasClasses := false
+	for i, key := range result.Keys {
+		if !isWithin(p.Left)(key.Expr) {
+			result.Keys[i].Expr = p.class(key.Expr)
+			hasClasses = hasClasses || !isRightKey(result.Keys[i].Expr, p.Join)
+		}
+	}
+	for _, call := range top.Calls {
+		merged := call.Merged()
+		switch {
+		case call.Func == function.Count && plan.Uses(call.Args...).Within(p.Left.Output()):
+			rows := running(plan.AggCall{Func: function.Count, Type: call.Type})
+			isNull := plan.Or(logical.Map(call.Args, logical.IsNull)...)
+			merged.Args[0] = logical.Choose(isNull, integer(0), logical.Coalesce(rows, integer(1)))
+		case runs(call, p.Join):
+			merged.Args[0] = running(call)
+		default:
+			merged = call
+		}
+		result.Calls = append(result.Calls, merged)
+	}
+
+	next := plan.AggCall{Func: "lead", Type: p.limit.Right.Type, Args: []*plan.Expr{p.limit.Right}}
+	isLast := p.stopsBefore(addCall(totals, next, allRows, d.columns))
+	p.Right = totals
+	if hasClasses {
+		p.Conds = append(p.Conds, isLast)
+		return result.WithInputs(p.Join)
+	}
+	// An as-of join is quicker, but may give more than the last.
+	p.Nearest, p.Keep = []plan.Order{{Col: p.compared, Desc: !p.order().Desc}}, 1
+	return result.WithInputs(logical.Filter(p.Join, []*plan.Expr{isLast}))
+}
