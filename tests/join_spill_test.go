@@ -153,3 +153,11 @@ func TestAJoinWhoseBroadcastSideSpillsHasATaskForEachSlot(t *testing.T) {
 		}
 	}
 }
+
+// Each region compiles the condition anew, and together their buffers would be several times the budget.
+func TestAJoinOfManyRegionsFreesTheBuffersOfEach(t *testing.T) {
+	conn := connect(t, serve(t, "--memory", "16MB", "--cores", "2").DSN())
+	const points = "(select i * 7919 % 1000 as x, (i / 1000)::float8 as y from generate_series(0::int8, 999999) i)"
+	expect(t, conn, "select count(*) from "+points+" a join "+points+" b on (a.x - b.x) ^ 2 + (a.y - b.y) ^ 2 < 1",
+		"1000000")
+}
