@@ -96,13 +96,14 @@ func adaptiveQuery(random *rand.Rand) string {
 		near()+" or "+pick(near(), "l.x::text = r.y::text", "l.id::text like r.x || '_'", parameterized(pick)),
 		"not "+measure(pick)+" > 3",
 		"#.x between @.x and @.x + 30 and #.y between @.y and @.y + 5",
+		"#.x::text >= @.x::text and (#.x::text < nullif(@.x, 100)::text || '1' or @.y = 1)",
 		parameterized(pick), parameterized(pick), parameterized(pick), wildcard(pick), wildcard(pick),
 		assembled(pick), assembled(pick),
 	) + ")"
 	right := pick("r", "r", "r", "r", "r", "(select * from r where id < 0) r")
 	some := pick("true", "true", "l.id % 2 = r.id % 2", "l.id <> r.id", "r.x <= l.x", "l.k = 1", "r.k <> l.k", near(),
 		"l.k::text < r.k::text", "case when r.x > 0 then md5(l.k::text || 9 / r.x) < '4' else true end")
-	by := pick(measure(pick), measure(pick), "r.f", "r.t")
+	by := pick(measure(pick), measure(pick), "r.f", "r.t", "r.x::text")
 	order := by + pick("", "", " desc", " nulls first", " desc nulls last")
 	rows := pick("1", "1", "3")
 	sides := [][]string{{"#.", "l.", "@.", "r."}, {"#.", "r.", "@.", "l."}}[random.IntN(2)]

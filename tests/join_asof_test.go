@@ -28,6 +28,11 @@ func newAsOf(random *rand.Rand) asOf {
 	}
 	a.where = a.key + guard + sides[0] + pick(" < ", " <= ", " > ", " >= ") + sides[1] +
 		pick("", "", "", "", " and @.x > 0 and 400 / @.x > 1", " and @.id <> l.id + 1", " and @.id % 7 > l.k * 1")
+	if random.IntN(8) == 0 {
+		a.key, a.where = "@.k = l.k and ", "@.k = l.k and l.y > 5"
+	}
+	// The planner cannot tell that this leaves no row.
+	a.where += pick("", "", "", "", "", "", "", "", "", " and @.id + 0 <> @.id")
 	a.value = pick(sides[0], sides[0], sides[0], "@.x", "@.y::text")
 	return a
 }
@@ -36,7 +41,8 @@ func named(table, text string) string { return strings.ReplaceAll(text, "@", tab
 
 // pairs joins the tables in any way.
 func (a asOf) pairs() string {
-	return " from " + a.pick("l, r where ", "r join l on ", "l left join r on ") + a.where
+	lookup := a.pick("", "", " left join (values (1), (1), (2)) v (k) on v.k = r.k")
+	return " from " + a.pick("l, r where "+a.where, "r join l on "+a.where+lookup, "l left join r on "+a.where+lookup)
 }
 
 // summed makes one row of a query's columns a and b.
@@ -60,7 +66,7 @@ func asOfQuery(random *rand.Rand) string {
 			pick("", "l.y, ")+order+", r.id",
 		"select * from (select l.id a, r.id b, "+pick("rank", "dense_rank")+"() over (partition by "+
 			pick("l.id", "l.id", "l.y")+class+" order by "+order+pick("", ", r.k")+") n"+a.pairs()+") t where n "+
-			pick("= ", "<= ", "< ")+pick("1", "2", "4"),
+			pick("in (3, 1)", pick("= ", "<= ", "< ")+pick("1", "2", "4"), "<= 2"),
 		"select * from (select l.id a, r.id b, row_number() over (partition by l.id"+class+" order by "+order+
 			", r.id) n"+a.pairs()+") t where n <= "+pick("1", "2", "5"),
 		"select l.id a, "+pick("0", "max(l.y)", "min(r.x)", "max(r.id)")+" b"+a.pairs()+" group by l.id"+class,
@@ -195,6 +201,8 @@ func TestAsOfJoinsDoNotListAllPairsHoweverTheyAreWritten(t *testing.T) {
 		"select distinct on (l.t, r.k) l.t - r.t from l, r where @ order by l.t, r.k, l.s, r.t desc",
 		"select d from (select l.t - r.t d, rank() over (partition by l.t order by r.t desc) from l, r where @) t "+
 			"where rank = 1",
+		"select d from (select l.t - r.t d, row_number() over (partition by l.t order by r.t desc) n "+
+			"from l left join r on @ left join r p on p.s = r.s) t where n in (0, 1)",
 		"select l.t - p.t from l join r p on p.k = l.k and p.t = (select max(t) from r where @)",
 		"select l.t - p.t from l join r p on p.k = l.k and p.t in (select max(t) from r where @)",
 		"select l.t - p.t from l left join r p on p.t in (select t from r where @ order by t desc limit 1)",
@@ -237,6 +245,10 @@ func TestTheLatestOfEachClassAsOfEachRowIsFoundWithoutAllPairs(t *testing.T) {
 		"select n from (select rank() over (partition by l.t, r.k order by r.t desc) n @) t where n <= 2",
 		"select n from (select row_number() over (partition by l.t, r.k order by md5(r.s)) n @) t where n <= 2",
 	)
+	expectEach(t, conn, "from l, r where r.k = l.k", "599998 | 1 | 2",
+		"select n from (select dense_rank() over (partition by l.t order by r.t desc) n @ and r.t <= l.t) t where n < 3",
+		"select distinct on (l.t, r.t % 4) r.t % 4 / 2 + 1 @ and l.t > 1 order by l.t, r.t % 4, r.s",
+	)
 }
 
 func TestAggregatesOverAnInequalityDoNotListAllPairs(t *testing.T) {
@@ -246,10 +258,18 @@ func TestAggregatesOverAnInequalityDoNotListAllPairs(t *testing.T) {
 		"select count(r.s) from l left join r on @ group by l.t",
 		"select coalesce(sum(r.t / r.t), 0) + 0 * max(l.t) from l left join r on @ group by l.t",
 	)
+	expectEach(t, conn, "r.k = l.k", "300000 | 150000 | 150000", "select count(r.s) from l, r where @ group by l.t")
 	expectEach(t, conn, "r.t <= l.t", "599999 | 1 | 150000",
 		"select count(l.s) from r, l where @ group by l.t, r.k",
 		"select (max(r.t) - min(r.t)) / 2 + 1 from l, r where @ group by l.t, r.k",
 	)
+}
+
+func TestTotalsOfASideThatTurnsOutEmpty(t *testing.T) {
+	conn := withLongTables(t)
+	const none = "(select * from r where s like '%x' or t <> t) r"
+	expectEach(t, conn, none, "0 | NULL | NULL", "select count(*) from l, @ group by l.t")
+	expectEach(t, conn, none, "300000 | 1 | 1", "select count(*) from l left join @ on l.k = 0 group by l.t")
 }
 
 func TestRunningTotalsDoNotFailOnRowsThatAreInNoPair(t *testing.T) {

@@ -51,12 +51,13 @@ func nearestQuery(random *rand.Rand) string {
 	order := "r.@" + direction + pick(", r.id", ", r.id desc", ", r.y desc nulls last, r.id")
 	if random.IntN(2) == 0 {
 		where += pick("", " and r.k <> l.k")
-		order = pick("abs(r.id - l.id * 19)", "(r.x - l.x) ^ 2 + (r.f - l.f) ^ 2", "r.t") + direction + ", r.id"
+		order = pick("abs(r.id - l.id * 19)", "(r.x - l.x) ^ 2 + (r.f - l.f) ^ 2", "r.t", "r.id::text")
+		order += direction + ", r.id"
 	}
 	return strings.ReplaceAll(
 		"select l.id, n.id from l "+pick("", "left")+" join lateral (select r.id from r where "+where+
 			" order by "+order+" limit "+pick("1", "1", "3", "70", "300")+") n on true",
-		"@", pick("k", "k", "x", "f", "t"),
+		"@", pick("k", "k", "x", "f", "t", "x::text", "id::text"),
 	)
 }
 

@@ -1,6 +1,7 @@
 package logical
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zarrowdb/zarrow/internal/function"
@@ -94,4 +95,20 @@ func Call(name string, args ...*plan.Expr) *plan.Expr {
 		panic(err)
 	}
 	return Simplify(&plan.Expr{Op: plan.OpCall, Type: result, Func: name, Args: args})
+}
+
+// GreatestAllowed reads a condition that limits a column of integers from above. It gives no column for any other.
+func GreatestAllowed(cond *plan.Expr) (column plan.ColID, greatest int64) {
+	if cond.Op == plan.OpIn && cond.Args[0].Op == plan.OpColumn && cond.Args[0].Type.Kind.IsInteger() {
+		return cond.Args[0].Col, slices.Max(Map(cond.Args[1:], func(item *plan.Expr) int64 { return item.Value.Int() }))
+	}
+	limited, outcome, value, ok := cond.Comparison()
+	switch {
+	case !ok || !limited.Type.Kind.IsInteger() || outcome&function.Greater != 0:
+		return 0, 0
+	case outcome == function.Less && value.Int() > math.MinInt64:
+		return limited.Col, value.Int() - 1
+	default:
+		return limited.Col, value.Int()
+	}
 }

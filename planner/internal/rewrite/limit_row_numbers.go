@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
@@ -21,11 +20,7 @@ func limitRowNumbers(root plan.Node, _ *plan.Columns) plan.Node {
 			return n
 		}
 		for _, cond := range filter.Conds {
-			column, outcome, value, ok := cond.Comparison()
-			if !ok || column.Col != w.Calls[0].ID || outcome&function.Greater != 0 || value.Null {
-				continue
-			}
-			if rows := value.Int(); rows > 0 && rows < math.MaxInt32 {
+			if column, rows := logical.GreatestAllowed(cond); column == w.Calls[0].ID && rows > 0 && rows < math.MaxInt32 {
 				order := slices.Concat(plan.Ascending(w.Partition), w.Order)
 				first := &plan.Limit{Input: &plan.Sort{Input: w.Input, Order: order}, Per: w.Partition, Count: rows}
 				return logical.Filter(w.WithInputs(first), filter.Conds)

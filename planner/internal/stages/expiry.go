@@ -13,26 +13,31 @@ import (
 // from every class of right rows. But a right row expires: once a date admits enough better rows of its class, it is
 // wanted for no later date. Windows find that point, and the join then is one of ranges.
 
-// expiringJoin may return nil.
+// expiringJoin may change j, and may return nil.
 func (d *distributor) expiringJoin(j *plan.Join, wanted firstRows) plan.Node {
 	keys := wanted.orderOfPartners(j)
 	values := valuesOf(keys)
-	if !wanted.hasClasses(j) || slices.ContainsFunc(values, j.Mixes) || !d.hasManyPairs(j, wanted.count) {
-		return nil
-	} else if keys == nil && wanted.order != nil { // With its sides swapped, the join has an order to go by.
+	isBetterSwapped := keys == nil && wanted.order != nil
+	if isBetterSwapped || slices.ContainsFunc(values, j.Mixes) || !d.hasManyPairs(j, wanted.count) {
 		return nil
 	}
 	p := d.asPrefixJoin(j, wanted.groups, slices.ContainsFunc(values, (*plan.Expr).MayFail))
-	if p == nil || function.FindAggregate("min", plan.Describe([]*plan.Expr{p.limit.Right})) == nil {
+	if p == nil || (p.limit != nil && function.FindAggregate("min", plan.Describe([]*plan.Expr{p.limit.Right})) == nil) {
 		return nil
 	}
 	order := logical.Map(keys, func(key sortKey) plan.Order { return key.by(p.inputs.Column("", key.value)) })
-	ranking := "dense_rank"
-	if !wanted.withTies { // Of rows that tie, any may be the first.
-		ranking, order = "row_number", append(order, p.order())
+	ranking := "row_number"
+	if wanted.withTies {
+		ranking = "dense_rank"
+	} else if p.limit != nil { // Of rows that tie, any may be the first.
+		order = append(order, p.order())
 	}
 	ranked := &plan.Window{Input: p.rows(), Partition: p.classes, Order: order}
 	rank := addCall(ranked, plan.AggCall{Func: ranking, Type: bigint}, allRows, d.columns)
+	if p.limit == nil {
+		p.Right = logical.Filter(ranked, []*plan.Expr{plan.Predicate("<=", rank, integer(wanted.count))})
+		return p.Join
+	}
 	rows, expiry := d.expiry(p, ranked, rank, wanted.count)
 	p.Right, p.Conds = rows, append(p.Conds, p.stopsBefore(expiry))
 	return p.Join

@@ -7,7 +7,6 @@ import (
 	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
-	"github.com/zarrowdb/zarrow/internal/vector"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
@@ -20,8 +19,8 @@ type firstRows struct {
 	// With no order, any rows of each group will do.
 	order []sortKey
 	count int64
-	// withTies is set if those that tie with the last are wanted too.
-	withTies bool
+	// withTies is set if those that tie with the last are wanted too, and isDense if rows that tie count as one.
+	withTies, isDense bool
 	// read is set if only those columns are, and a row that is repeated counts for no more.
 	read *plan.ColSet
 }
@@ -53,8 +52,8 @@ func (w firstRows) orderOfPartners(j *plan.Join) []sortKey {
 }
 
 // hasClasses reports whether the pairs of one left row may lie in several groups.
-func (w firstRows) hasClasses(j *plan.Join) bool {
-	return slices.ContainsFunc(w.groups, func(e *plan.Expr) bool { return !isOfLeftRow(e, j) })
+func hasClasses(groups []*plan.Expr, j *plan.Join) bool {
+	return slices.ContainsFunc(groups, func(e *plan.Expr) bool { return !isOfLeftRow(e, j) })
 }
 
 func isOfLeftRow(e *plan.Expr, j *plan.Join) bool { return isWithin(j.Left)(e) || isRightKey(e, j) }
@@ -102,16 +101,13 @@ func (d *distributor) withFirstRanks(n *plan.Filter) plan.Node {
 		functions[call.ID] = call.Func
 	}
 	for _, cond := range n.Conds {
-		column, outcome, last, ok := cond.Comparison()
-		if !ok || outcome&function.Greater != 0 || functions[column.Col] == "" {
-			continue
-		}
-		count := last.Int() - int64(vector.Bit(outcome == function.Less))
-		if count < 1 || (count > 1 && functions[column.Col] == "dense_rank") {
+		column, count := logical.GreatestAllowed(cond)
+		if functions[column] == "" || count < 1 {
 			continue
 		}
 		wanted := firstRows{
-			groups: logical.Map(w.Partition, d.columns.Ref), order: d.sortKeys(w.Order), count: count, withTies: true,
+			groups: logical.Map(w.Partition, d.columns.Ref), order: d.sortKeys(w.Order), count: count,
+			withTies: true, isDense: count > 1 && functions[column] == "dense_rank",
 		}
 		if input := d.withFirstRows(w.Input, wanted); input != nil {
 			return over(n, over(w, input))
@@ -130,10 +126,15 @@ func over(n, input plan.Node) plan.Node {
 
 // withFirstRows returns a tree that gives at least the wanted rows of n, or nil.
 func (d *distributor) withFirstRows(n plan.Node, wanted firstRows) plan.Node {
-	p := pairsOf(n)
-	if p == nil {
-		return nil
+	for p := pairsOf(n, 0); p != nil; p = pairsOf(n, p.lookups+1) {
+		if better := d.withFirstPairs(p, wanted); better != nil {
+			return better
+		}
 	}
+	return nil
+}
+
+func (d *distributor) withFirstPairs(p *pairs, wanted firstRows) plan.Node {
 	wanted.groups = logical.Map(wanted.groups, p.restate)
 	wanted.order = logical.Map(wanted.order, func(key sortKey) sortKey {
 		key.value = p.restate(key.value)
@@ -142,9 +143,9 @@ func (d *distributor) withFirstRows(n plan.Node, wanted firstRows) plan.Node {
 	if !p.hasAll(slices.Concat(wanted.groups, valuesOf(wanted.order))) {
 		return nil
 	}
-	for _, projection := range p.projections {
+	for _, above := range p.above {
 		if wanted.read != nil {
-			wanted.read = new(wanted.read.Union(projection.Uses()))
+			wanted.read = new(wanted.read.Union(above.Uses()))
 		}
 	}
 	d.putFewerClassesRight(p, wanted.groups)
@@ -168,7 +169,7 @@ func (d *distributor) semiJoin(j *plan.Join, wanted firstRows) plan.Node {
 // nearestJoin likewise serves where each left row's first partners are enough.
 func (d *distributor) nearestJoin(j *plan.Join, wanted firstRows) plan.Node {
 	keys := wanted.orderOfPartners(j)
-	if wanted.hasClasses(j) || (keys == nil && wanted.withTies) {
+	if hasClasses(wanted.groups, j) || wanted.isDense || (keys == nil && wanted.withTies) {
 		return nil
 	}
 	search := j.Search()

@@ -31,30 +31,38 @@ func (d *distributor) listFewerPairs(n plan.Node) plan.Node {
 	return better
 }
 
-// pairs is an inner or a left join, and the filters and projections above it.
+// pairs is an inner or a left join, and the filters, projections and lookups above it. A lookup is a left join, which
+// gives at least one row for each pair.
 type pairs struct {
 	// join also tests the filters' conditions. Those that may fail stand above a join, which only tries them.
 	join *plan.Join
-	// projections begins with the lowest. defs says what they compute from the join's columns, unless that is large or
-	// volatile.
-	projections []plan.Node
-	defs        map[plan.ColID]*plan.Expr
+	// above has the other operators, from the lowest up, of which so many are lookups.
+	above   []plan.Node
+	lookups int
+	// defs says what the projections compute, unless that is large or volatile.
+	defs map[plan.ColID]*plan.Expr
 }
 
-// pairsOf returns nil for any other tree.
-func pairsOf(n plan.Node) (p *pairs) {
+// pairsOf finds the join under so many lookups. It returns nil for any other tree.
+func pairsOf(n plan.Node, lookups int) (p *pairs) {
+	const mostLookups = 16
 	switch n := n.(type) {
 	case *plan.Join:
-		if (n.Kind == plan.Inner || n.Kind == plan.Left) && n.MaySwap() {
-			p = &pairs{join: n, defs: map[plan.ColID]*plan.Expr{}}
+		if lookups == 0 && (n.Kind == plan.Inner || n.Kind == plan.Left) && n.MaySwap() {
+			return &pairs{join: n, defs: map[plan.ColID]*plan.Expr{}}
+		} else if lookups > 0 && lookups <= mostLookups && n.Kind == plan.Left {
+			p = pairsOf(n.Left, lookups-1)
+		}
+		if p != nil {
+			p.above, p.lookups = append(p.above, n), lookups
 		}
 	case *plan.Project:
-		p = pairsOf(n.Input)
+		p = pairsOf(n.Input, lookups)
 		if p != nil {
 			p.project(n)
 		}
 	case *plan.Filter:
-		p = pairsOf(n.Input)
+		p = pairsOf(n.Input, lookups)
 		if p != nil && !p.filter(n.Conds) {
 			return nil
 		}
@@ -64,7 +72,7 @@ func pairsOf(n plan.Node) (p *pairs) {
 
 func (p *pairs) project(n *plan.Project) {
 	const largest = 256 // Each substitution may double an expression.
-	p.projections = append(p.projections, n)
+	p.above = append(p.above, n)
 	for _, def := range n.Defs {
 		if e := p.restate(def.Expr); e.Size(largest) <= largest && !e.IsVolatile() {
 			p.defs[def.ID] = e
@@ -89,10 +97,12 @@ func (p *pairs) hasAll(exprs []*plan.Expr) bool {
 	return plan.Uses(exprs...).Within(p.join.Output()) && !slices.ContainsFunc(exprs, (*plan.Expr).IsVolatile)
 }
 
-// over returns the projections above another join.
+// over returns the same operators above another join.
 func (p *pairs) over(join plan.Node) plan.Node {
-	for _, n := range p.projections {
-		join = n.WithInputs(join)
+	for _, n := range p.above {
+		inputs := n.Inputs()
+		inputs[0] = join
+		join = n.WithInputs(inputs...)
 	}
 	return join
 }

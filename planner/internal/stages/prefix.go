@@ -8,46 +8,49 @@ import (
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
 )
 
-// prefixJoin compares its sides by keys and just one inequality. So with the right rows of a key in the order of the
-// compared value, each left row's partners are the first so many, and windows over the right side can tell much of them.
+// prefixJoin compares its sides by keys and at most one inequality. With the right rows of a key in the order of the
+// compared value, each left row's partners are the first so many. So the right side alone can tell much about them.
 type prefixJoin struct {
 	*plan.Join
-	limit plan.Inequality
+	// limit is nil if there is no inequality. Its right side is a column.
+	limit *plan.Inequality
 	// inputs computes, for the right rows, what windows and aggregates need as columns.
 	inputs logical.Projection
-	// compared is the inequality's right side. classes are the keys, and the groups that come from the right side.
-	compared plan.ColID
-	classes  []plan.ColID
+	// classes are the keys, and the groups that come from the right side.
+	classes []plan.ColID
 }
 
 // asPrefixJoin takes a copy of a join, the groups of its pairs, and whether what else is computed for its right rows
 // may fail. It returns nil unless it is such a join, and each group reads only one side.
 func (d *distributor) asPrefixJoin(j *plan.Join, groups []*plan.Expr, mayFail bool) *prefixJoin {
-	_, ofRight := logical.Partition(j.Conds, isWithin(j.Left))
-	filters, mixed := logical.Partition(ofRight, isWithin(j.Right))
-	if len(mixed) != 1 || slices.ContainsFunc(groups, j.Mixes) || slices.ContainsFunc(j.Conds, (*plan.Expr).IsVolatile) {
+	ofLeft, others := logical.Partition(j.Conds, isWithin(j.Left))
+	filters, mixed := logical.Partition(others, isWithin(j.Right))
+	isVolatile := slices.ContainsFunc(j.Conds, (*plan.Expr).IsVolatile)
+	if len(mixed) > 1 || isVolatile || slices.ContainsFunc(groups, j.Mixes) {
 		return nil
 	}
-	limit, ok := j.Inequality(mixed[0])
-	if !ok {
-		return nil
-	}
+	p := &prefixJoin{Join: j, inputs: logical.Projection{Columns: d.columns}}
 	_, groups = logical.Partition(groups, isWithin(j.Left))
-	if mayFail || filters != nil || limit.Right.MayFail() || slices.ContainsFunc(groups, (*plan.Expr).MayFail) {
+	mayFail = mayFail || slices.ContainsFunc(groups, (*plan.Expr).MayFail)
+	if mixed != nil {
+		limit, ok := j.Inequality(mixed[0])
+		if !ok {
+			return nil
+		}
+		mayFail = mayFail || limit.Right.MayFail()
+		p.limit, limit.Right = &limit, d.columns.Ref(p.inputs.Column("", limit.Right))
+		ofLeft = append(ofLeft, p.admits(limit.Right))
+	}
+	if mayFail || filters != nil {
 		keepPartnersOnly(j)
 	}
-	p := &prefixJoin{Join: j, limit: limit, inputs: logical.Projection{Columns: d.columns}}
-	p.compared = p.inputs.Column("", limit.Right)
-	p.limit.Right = d.columns.Ref(p.compared)
-	p.Keys = slices.Clone(j.Keys)
+	p.Conds, p.Keys = ofLeft, slices.Clone(j.Keys)
 	for i, key := range p.Keys {
 		p.Keys[i].Right = p.class(key.Right)
 	}
 	for _, group := range groups {
 		p.class(group)
 	}
-	p.Conds = slices.DeleteFunc(slices.Clone(j.Conds), func(cond *plan.Expr) bool { return !isWithin(j.Left)(cond) })
-	p.Conds = append(p.Conds, p.admits(p.limit.Right))
 	return p
 }
 
@@ -87,13 +90,16 @@ func (p *prefixJoin) class(e *plan.Expr) *plan.Expr {
 
 // rows returns the right rows that can be partners, with the inputs.
 func (p *prefixJoin) rows() plan.Node {
-	isKnown := logical.Not(logical.IsNull(p.limit.Right))
-	return logical.Filter(logical.Project(p.Right, p.inputs.Defs), []*plan.Expr{isKnown})
+	rows := logical.Project(p.Right, p.inputs.Defs)
+	if p.limit == nil {
+		return rows
+	}
+	return logical.Filter(rows, []*plan.Expr{logical.Not(logical.IsNull(p.limit.Right))})
 }
 
 // order has first the rows that are partners of the most left rows.
 func (p *prefixJoin) order() plan.Order {
-	return plan.Order{Col: p.compared, Desc: p.limit.Outcome&function.Greater != 0}
+	return plan.Order{Col: p.limit.Right.Col, Desc: p.limit.Outcome&function.Greater != 0}
 }
 
 // admits is the inequality for any value in place of its right side.

@@ -14,8 +14,8 @@ import (
 
 // withRunningTotals may return nil.
 func (d *distributor) withRunningTotals(n *plan.Aggregate) plan.Node {
-	below := pairsOf(n.Input)
-	if below == nil || len(below.join.Conds) == 0 || !d.hasManyPairs(below.join, 1) {
+	below := pairsOf(n.Input, 0)
+	if below == nil || !d.hasManyPairs(below.join, 1) {
 		return nil
 	}
 	top, _ := n.MapExprs(below.restate).(*plan.Aggregate)
@@ -72,48 +72,62 @@ func arePadded(exprs []*plan.Expr, j *plan.Join) bool {
 	})
 }
 
-// totalled returns an aggregation of a join's pairs as one of running totals.
+// totalled returns an aggregation of a join's pairs as one of totals of its right side.
 func (d *distributor) totalled(top *plan.Aggregate, p *prefixJoin) plan.Node {
-	// A row of steps stands for all those of its class that have one compared value.
-	keys := plan.SetOf(p.classes...).Union(plan.SetOf(p.compared))
-	steps := &plan.Aggregate{Input: p.rows(), Keys: logical.Keys(keys.IDs(), d.columns)}
-	totals := &plan.Window{Input: steps, Partition: p.classes, Order: []plan.Order{p.order()}}
-	running := func(call plan.AggCall) *plan.Expr {
+	if p.limit == nil && p.classes == nil {
+		p.class(plan.True) // With no key, an aggregation would make a row of none.
+	}
+	steps := &plan.Aggregate{Input: p.rows(), Keys: logical.Keys(p.classes, d.columns)}
+	totals := &plan.Window{Input: steps, Partition: p.classes}
+	result := p.restated(top, func(call plan.AggCall) *plan.Expr {
 		call.ID = d.columns.Add(logical.Label(d.columns.FormatCall(call)), call.Type)
 		steps.Calls = append(steps.Calls, call)
+		if p.limit == nil {
+			return call.Ref()
+		}
 		return addCall(totals, call.Merged(), upToPeers, d.columns)
+	})
+	if p.limit == nil {
+		p.Right = steps
+		return result
 	}
-	result := &plan.Aggregate{Keys: slices.Clone(top.Keys), Partial: top.Partial}
-	hasClasses := false
+
+	// A step stands for all rows of its class that have one compared value.
+	compared := p.limit.Right
+	steps.Keys = logical.Keys(plan.SetOf(p.classes...).Union(plan.SetOf(compared.Col)).IDs(), d.columns)
+	p.Right, totals.Order = totals, []plan.Order{p.order()}
+	next := plan.AggCall{Func: "lead", Type: compared.Type, Args: []*plan.Expr{compared}}
+	isLast := p.stopsBefore(addCall(totals, next, allRows, d.columns))
+	if hasClasses(plan.Exprs(result.Keys), p.Join) {
+		p.Conds = append(p.Conds, isLast)
+		return result
+	}
+	// An as-of join is quicker, but may give more than the last.
+	p.Nearest, p.Keep = []plan.Order{{Col: compared.Col, Desc: !p.order().Desc}}, 1
+	return result.WithInputs(logical.Filter(p.Join, []*plan.Expr{isLast}))
+}
+
+// restated returns an aggregation that merges totals, given the means to have a call's total computed.
+func (p *prefixJoin) restated(top *plan.Aggregate, total func(plan.AggCall) *plan.Expr) *plan.Aggregate {
+	result := &plan.Aggregate{Input: p.Join, Keys: slices.Clone(top.Keys), Partial: top.Partial}
 	for i, key := range result.Keys {
 		if !isWithin(p.Left)(key.Expr) {
 			result.Keys[i].Expr = p.class(key.Expr)
-			hasClasses = hasClasses || !isRightKey(result.Keys[i].Expr, p.Join)
 		}
 	}
 	for _, call := range top.Calls {
 		merged := call.Merged()
 		switch {
 		case call.Func == function.Count && plan.Uses(call.Args...).Within(p.Left.Output()):
-			rows := running(plan.AggCall{Func: function.Count, Type: call.Type})
-			isNull := plan.Or(logical.Map(call.Args, logical.IsNull)...)
-			merged.Args[0] = logical.Choose(isNull, integer(0), logical.Coalesce(rows, integer(1)))
+			// A left row that has no partner is still one row.
+			rows := logical.Coalesce(total(plan.AggCall{Func: function.Count, Type: call.Type}), integer(1))
+			merged.Args[0] = logical.Choose(plan.Or(logical.Map(call.Args, logical.IsNull)...), integer(0), rows)
 		case runs(call, p.Join):
-			merged.Args[0] = running(call)
+			merged.Args[0] = total(call)
 		default:
 			merged = call
 		}
 		result.Calls = append(result.Calls, merged)
 	}
-
-	next := plan.AggCall{Func: "lead", Type: p.limit.Right.Type, Args: []*plan.Expr{p.limit.Right}}
-	isLast := p.stopsBefore(addCall(totals, next, allRows, d.columns))
-	p.Right = totals
-	if hasClasses {
-		p.Conds = append(p.Conds, isLast)
-		return result.WithInputs(p.Join)
-	}
-	// An as-of join is quicker, but may give more than the last.
-	p.Nearest, p.Keep = []plan.Order{{Col: p.compared, Desc: !p.order().Desc}}, 1
-	return result.WithInputs(logical.Filter(p.Join, []*plan.Expr{isLast}))
+	return result
 }
