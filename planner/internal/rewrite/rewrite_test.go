@@ -87,3 +87,27 @@ func TestOnlyComparisonsThatSpareAQuotientTryFloatsFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAreNumberedOnlyAsFarAsAConditionWants(t *testing.T) {
+	for cond, want := range map[string]int64{"n = 1": 1, "n < 4": 3, "n between 2 and 5": 5, "n in (3, 1)": 3, "n > 2": 0} {
+		q := plannertest.Rewritten(t,
+			"select 1 from (select row_number() over (partition by day order by id) n from sales) s where "+cond)
+		var got int64
+		for _, limit := range plannertest.Nodes[*plan.Limit](q.Root) {
+			got = limit.Count
+		}
+		if got != want {
+			t.Errorf("%s: the limit is %d, want %d", cond, got, want)
+		}
+	}
+}
+
+func TestOnlyTheFirstItemOfAnArrayIsCollectedIfNoOtherIsRead(t *testing.T) {
+	for subscript, want := range map[string]bool{"[1]": true, "[2]": false, "[1:2]": false} {
+		q := plannertest.Rewritten(t, "select (array_agg(id order by day))"+subscript+" from sales")
+		calls := plannertest.Nodes[*plan.Aggregate](q.Root)[0].Calls
+		if len(calls) != 1 || (calls[0].Func == function.FirstItem) != want {
+			t.Errorf("%s: the calls are %+v", subscript, calls)
+		}
+	}
+}
