@@ -45,6 +45,22 @@ func TestWhatPreventsReuse(t *testing.T) {
 	expectError(t, connect(t, as(dsn, "guest", "")), local, "42501")
 }
 
+func TestRowsThatProveTooManyAreNotKeptForOtherQueries(t *testing.T) {
+	conn := connect(t, serve(t, "--memory", "64MB").DSN())
+	ask(t, conn, "create table t as select i, i % 6000 as k from generate_series(1, 600000) i")
+	// The planner takes this side for one row.
+	const side = "(select * from t where i <= 60000 and i / 999999 = 0) b"
+	const sql = "select sum(a.i # b.i) > 0, count(*) from t a join " + side + " using (k)"
+	expect(t, conn, sql, "t | 6000000")
+	if plan := ask(t, conn, "explain analyze "+sql); !strings.Contains(plan, "to keep no rows for other queries") {
+		t.Errorf("the plan did not change:\n%s", plan)
+	}
+	const pairs = "explain select sum(a.i # b.i) from t a join "
+	if plan := ask(t, conn, pairs+side+" on a.i < b.i"); strings.Contains(plan, "kept") {
+		t.Errorf("a join with no key is kept:\n%s", plan)
+	}
+}
+
 func TestQueriesShareWhatLiesUnderTheirLastStep(t *testing.T) {
 	dsn := serve(t, "--workers", "2").DSN()
 	on, off := connect(t, dsn), connect(t, dsn)

@@ -130,3 +130,11 @@ func TestMySQLDialect(t *testing.T) {
 	ask(t, conn, "set sql_dialect = postgres")
 	expect(t, conn, "select 7 / 2", "3")
 }
+
+func TestARowIsComparedWithTheOnlyRowOfASubquery(t *testing.T) {
+	conn := connect(t, serve(t).DSN())
+	expect(t, conn, "select (1, 2) = (select 1, 2), (1, 2) < (select 1, 3), (1, 2) <> (select 1, 2 where false), "+
+		"(1, 2) = (select min(i), max(i) from generate_series(1, 3) i)", "t | t | NULL | f")
+	expectError(t, conn, "select (1, 2) = (select i, i from generate_series(1, 2) i)", "21000")
+	expectError(t, conn, "select (1, 2) = (select 1, 2, 3)", "42601")
+}

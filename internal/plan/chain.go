@@ -76,13 +76,13 @@ func (c Chain) Key(q *Query) [sha256.Size]byte {
 // chain's reader reads them all. The new query has no fingerprints yet.
 func (q *Query) Copying(chain Chain, shares [][]Source) (*Query, []*Stage) {
 	copied := *q
-	copied.Stages, copied.Shuffled = nil, map[int]func() (*Query, error){}
+	copied.Stages, copied.Fallbacks = nil, map[int]Fallback{}
 	copies := make([][]*Stage, len(q.Stages))
 	for _, s := range q.Stages {
 		if !slices.Contains(chain, s.ID) {
 			copies[s.ID] = []*Stage{copied.add(s.reading(func(id int) []*Stage { return copies[id] }))}
-			if again := q.Shuffled[s.ID]; again != nil {
-				copied.Shuffled[copies[s.ID][0].ID] = again
+			if fallback, ok := q.Fallbacks[s.ID]; ok {
+				copied.Fallbacks[copies[s.ID][0].ID] = fallback
 			}
 			continue
 		}

@@ -26,11 +26,18 @@ type Query struct {
 	HiddenBy string
 	// BroadcastThreshold is the most bytes that a join with keys may broadcast.
 	BroadcastThreshold int64
-	// Shuffled holds, for each stage that such a join broadcasts, a way to plan the query again with that join
-	// shuffled.
-	Shuffled map[int]func() (*Query, error)
+	// Fallbacks has one for each stage that was planned on the guess that its output is small.
+	Fallbacks map[int]Fallback
 	// Unbounded, if set, plans the query again with numerics of any size, for when a decimal has overflowed.
 	Unbounded func() (*Query, error)
+}
+
+// Fallback is another way to plan a query, for when a stage writes far more than it may.
+type Fallback struct {
+	Allowed int64
+	// Change completes "it was planned again", and ends with what has grown.
+	Change string
+	Plan   func() (*Query, error)
 }
 
 // ConstantRow returns the result if it is one row that planning has already computed, and otherwise nil.

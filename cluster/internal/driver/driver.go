@@ -211,7 +211,7 @@ func (d *Driver) ended(o worker.Outcome) {
 		r.run.ended(o, won)
 	}
 	if won {
-		r.checkBroadcast(int(o.ID.Stage))
+		r.checkSize(int(o.ID.Stage))
 		for _, e := range d.scheduler.Finished(o.ID) {
 			d.links[e].Retire(o.ID)
 		}

@@ -164,16 +164,18 @@ func (r *Result) wake() {
 	}
 }
 
-// checkBroadcast has the query planned again as soon as a join's broadcast side proves far larger than it may be.
-func (r *Result) checkBroadcast(stage int) {
+// checkSize has the query planned again as soon as a stage, such as a join's broadcast side, proves far larger than it
+// may be.
+func (r *Result) checkSize(stage int) {
 	const small = 1 << 20
-	bytes, again := r.run.stages[stage].Bytes, r.plan.Shuffled[stage]
-	if again != nil && r.outgrown == nil && !r.delivered && bytes/2 > max(r.plan.BroadcastThreshold, small) {
-		r.outgrown = again
+	bytes, fallback := r.run.stages[stage].Bytes, r.plan.Fallbacks[stage]
+	if fallback.Plan != nil && r.outgrown == nil && !r.delivered && bytes/2 > max(fallback.Allowed, small) {
+		r.outgrown = fallback.Plan
 		r.run.changes = append(r.run.changes, fmt.Sprintf(
-			"it was planned again to shuffle a join, since its broadcast side reached %s where %s is allowed",
+			"it was planned again %s reached %s where %s is allowed",
+			fallback.Change,
 			memory.Size(bytes),
-			memory.Size(r.plan.BroadcastThreshold),
+			memory.Size(fallback.Allowed),
 		))
 		r.wake()
 	}

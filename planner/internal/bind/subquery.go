@@ -125,7 +125,8 @@ func (c *clause) onlyRow(r relation) []*plan.Expr {
 		// Computing the values after the join keeps them from failing for rows that do not need them.
 		with := logical.Replacements(project.Defs)
 		inlined := logical.Map(values, func(e *plan.Expr) *plan.Expr { return e.Substitute(with) })
-		if plan.Uses(inlined...).Within(project.Input.Output()) && !slices.ContainsFunc(inlined, (*plan.Expr).IsVolatile) {
+		isVolatile := slices.ContainsFunc(inlined, (*plan.Expr).IsVolatile)
+		if plan.Uses(inlined...).Within(project.Input.Output()) && !isVolatile {
 			node, values = project.Input, inlined
 		}
 	}

@@ -45,7 +45,7 @@ func boundByRivals(root plan.Node, columns *plan.Columns) plan.Node {
 // rivals is a join of whose left rows only those are wanted that have no partner among some rows.
 type rivals struct {
 	columns *plan.Columns
-	// above are the conditions above the join. free has the columns that those and the join read of a query further out.
+	// above are the conditions above the join. free is what those and the join read of a query further out.
 	above conditions
 	free  plan.ColSet
 	// rows is the join's right side without the conditions, which all read the left side or a query around it.

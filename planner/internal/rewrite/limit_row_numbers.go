@@ -20,7 +20,8 @@ func limitRowNumbers(root plan.Node, _ *plan.Columns) plan.Node {
 			return n
 		}
 		for _, cond := range filter.Conds {
-			if column, rows := logical.GreatestAllowed(cond); column == w.Calls[0].ID && rows > 0 && rows < math.MaxInt32 {
+			column, rows := logical.GreatestAllowed(cond)
+			if column == w.Calls[0].ID && rows > 0 && rows < math.MaxInt32 {
 				order := slices.Concat(plan.Ascending(w.Partition), w.Order)
 				first := &plan.Limit{Input: &plan.Sort{Input: w.Input, Order: order}, Per: w.Partition, Count: rows}
 				return logical.Filter(w.WithInputs(first), filter.Conds)

@@ -89,7 +89,9 @@ func TestOnlyComparisonsThatSpareAQuotientTryFloatsFirst(t *testing.T) {
 }
 
 func TestRowsAreNumberedOnlyAsFarAsAConditionWants(t *testing.T) {
-	for cond, want := range map[string]int64{"n = 1": 1, "n < 4": 3, "n between 2 and 5": 5, "n in (3, 1)": 3, "n > 2": 0} {
+	for cond, want := range map[string]int64{
+		"n = 1": 1, "n < 4": 3, "n between 2 and 5": 5, "n in (3, 1)": 3, "n > 2": 0,
+	} {
 		q := plannertest.Rewritten(t,
 			"select 1 from (select row_number() over (partition by day order by id) n from sales) s where "+cond)
 		var got int64

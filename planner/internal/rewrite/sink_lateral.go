@@ -75,27 +75,19 @@ func (s *sinking) asInnerJoin(j *plan.Join) (_ *plan.Join, above conditions) {
 	return &plan.Join{Left: j.Left, Right: distinct, Lateral: true}, above
 }
 
-// demandsOf returns all that a pair must pass for a mark to be true.
-func demandsOf(j *plan.Join) conditions {
-	conds := j.AllConds()
-	if j.Test != nil {
-		conds = append(conds, j.Test)
-	}
-	return plan.And(conds...).Split(plan.OpAnd)
-}
-
 // sunkBeside joins a subquery to its left side without the part of that which has some columns, and returns the
 // conditions that this adds. It returns nil if it cannot.
 func (s *sinking) sunkBeside(lateral *plan.Join, avoided plan.ColSet, above conditions) (plan.Node, conditions) {
 	other, conds := smallestWith(lateral.Left, avoided)
 	conds = slices.Concat(conds, above)
 	own := new(*lateral)
-	others := lateral.Left.Output().Minus(other.Output()).Union(logical.Free(&plan.Filter{Input: lateral, Conds: above}))
+	others := lateral.Left.Output().Minus(other.Output()).Union(logical.Free(logical.Filter(lateral, above)))
 	own.Right = withoutColumns(lateral.Right, other.Output(), others, conds)
 	outer := logical.Free(own.Right).Union(own.Uses()).Intersect(own.Left.Output())
 	read, rest := outer.Intersect(other.Output()), outer.Minus(other.Output())
 	if read.IsEmpty() {
-		return sunkInto(own.Left, nil, rest, func(part plan.Node) plan.Node { return own.WithInputs(part, own.Right) }), nil
+		attach := func(part plan.Node) plan.Node { return own.WithInputs(part, own.Right) }
+		return sunkInto(own.Left, nil, rest, attach), nil
 	}
 	hasSpellings := func(id plan.ColID) bool { return (*s.columns)[id].Type.HasSpellings() }
 	if rest.IsEmpty() || !pairsFreely(other, lateral.Left, conds) || slices.ContainsFunc(read.IDs(), hasSpellings) {
@@ -122,7 +114,9 @@ func isInequality(e *plan.Expr) bool {
 
 // sunkWithValuesOf serves a subquery that reads some columns of the other part, such as the product whose price it
 // seeks for each date. It is computed for each distinct value of those, which the other part is then joined on.
-func (s *sinking) sunkWithValuesOf(lateral *plan.Join, other plan.Node, read, rest plan.ColSet) (plan.Node, conditions) {
+func (s *sinking) sunkWithValuesOf(
+	lateral *plan.Join, other plan.Node, read, rest plan.ColSet,
+) (plan.Node, conditions) {
 	shared := logical.Reusable(other)
 	values, in := &plan.Aggregate{Input: shared}, standIns{}
 	var conds conditions
@@ -136,85 +130,4 @@ func (s *sinking) sunkWithValuesOf(lateral *plan.Join, other plan.Node, read, re
 		subquery := logical.MapAllExprs(lateral.Right, restate)
 		return lateral.MapExprs(restate).WithInputs(&plan.Join{Left: part, Right: values}, subquery)
 	}), conds
-}
-
-func replaced(n, old, replacement plan.Node) plan.Node {
-	if n == old {
-		return replacement
-	}
-	return plan.MapInputs(n, func(input plan.Node) plan.Node { return replaced(input, old, replacement) })
-}
-
-// sideWith returns the index of an inner join's side that has some columns, or -1.
-func sideWith(n plan.Node, columns plan.ColSet) int {
-	if join, ok := n.(*plan.Join); !ok || join.Kind != plan.Inner || join.Lateral {
-		return -1
-	}
-	return slices.IndexFunc(n.Inputs(), func(side plan.Node) bool { return columns.Within(side.Output()) })
-}
-
-// smallestWith returns the smallest part of some inner joins that has some columns, and the conditions above that.
-func smallestWith(n plan.Node, columns plan.ColSet) (part plan.Node, conds conditions) {
-	for {
-		if filter, ok := n.(*plan.Filter); ok {
-			n, conds = filter.Input, append(conds, filter.Conds...)
-			continue
-		}
-		i := sideWith(n, columns)
-		if i < 0 {
-			return n, plan.And(conds...).Split(plan.OpAnd)
-		}
-		join, _ := n.(*plan.Join)
-		n, conds = n.Inputs()[i], append(conds, join.AllConds()...)
-	}
-}
-
-// withoutColumns has a subquery read, in place of some outer columns, others that conditions make the same.
-func withoutColumns(subquery plan.Node, unwanted, others plan.ColSet, conds conditions) plan.Node {
-	keys, _ := plan.SplitKeys(conds, unwanted, others)
-	same := standIns{}
-	for _, key := range keys {
-		a, b := key.Left, key.Right
-		if a.Op == plan.OpColumn && b.Op == plan.OpColumn && a.Type == b.Type && !a.Type.HasSpellings() {
-			same[a.Col] = b
-		}
-	}
-	return bottomUp(subquery, func(n plan.Node) plan.Node {
-		return n.MapExprs(func(e *plan.Expr) *plan.Expr { return e.Substitute(same) })
-	})
-}
-
-// needsDomain reports whether a subquery tests its outer columns by more than equalities.
-func needsDomain(subquery plan.Node, outer plan.ColSet) (found bool) {
-	plan.Walk(subquery, func(n plan.Node) {
-		if filter, ok := n.(*plan.Filter); ok {
-			found = found || slices.ContainsFunc(plan.And(filter.Conds...).Split(plan.OpAnd), func(c *plan.Expr) bool {
-				return !c.IsCall("=") && plan.Uses(c).Meets(outer)
-			})
-		}
-	})
-	return found
-}
-
-// sunkInto applies conditions to a tree, and joins a subquery to the smallest part of it that has the outer columns.
-func sunkInto(n plan.Node, conds conditions, outer plan.ColSet, attach func(part plan.Node) plan.Node) plan.Node {
-	if filter, ok := n.(*plan.Filter); ok {
-		return sunkInto(filter.Input, slices.Concat(filter.Conds, conds), outer, attach)
-	}
-	i := sideWith(n, outer)
-	if i < 0 {
-		// Below the subquery, a condition on a query further out would have it computed for pairs with that one's rows.
-		own, correlated := logical.Partition(plan.And(conds...).Split(plan.OpAnd), func(c *plan.Expr) bool {
-			return plan.Uses(c).Within(n.Output())
-		})
-		return logical.Filter(attach(logical.Filter(n, own)), correlated)
-	}
-	join, _ := n.(*plan.Join)
-	sides := n.Inputs()
-	all := plan.And(slices.Concat(join.AllConds(), conds)...).Split(plan.OpAnd)
-	own, rest := logical.Partition(all, func(c *plan.Expr) bool {
-		return plan.Uses(c).Within(sides[i].Output()) && !c.MayFail() && !c.IsVolatile()
-	})
-	sides[i] = sunkInto(sides[i], own, outer, attach)
-	return &plan.Join{Left: sides[0], Right: sides[1], Conds: rest}
 }

@@ -3,7 +3,6 @@ package stages
 import (
 	"slices"
 
-	"github.com/zarrowdb/zarrow/internal/function"
 	"github.com/zarrowdb/zarrow/internal/plan"
 	"github.com/zarrowdb/zarrow/internal/types"
 	"github.com/zarrowdb/zarrow/planner/internal/logical"
@@ -22,7 +21,7 @@ func (d *distributor) expiringJoin(j *plan.Join, wanted firstRows) plan.Node {
 		return nil
 	}
 	p := d.asPrefixJoin(j, wanted.groups, slices.ContainsFunc(values, (*plan.Expr).MayFail))
-	if p == nil || (p.limit != nil && function.FindAggregate("min", plan.Describe([]*plan.Expr{p.limit.Right})) == nil) {
+	if p == nil || (p.limit != nil && callOf("min", p.limit.Right).Aggregate() == nil) {
 		return nil
 	}
 	order := logical.Map(keys, func(key sortKey) plan.Order { return key.by(p.inputs.Column("", key.value)) })
@@ -52,16 +51,15 @@ func (d *distributor) expiry(p *prefixJoin, ranked plan.Node, rank *plan.Expr, c
 	if p.order().Desc {
 		first, last = last, first
 	}
-	of := func(name string, value *plan.Expr) plan.AggCall {
-		return plan.AggCall{Func: name, Type: value.Type, Args: []*plan.Expr{value}}
-	}
 	byRank := []plan.Order{{Col: rank.Col}}
 
 	hand := d.columns.Define("hand", logical.Call("%", rank, integer(count)))
 	hands := &plan.Window{
-		Input: logical.Project(ranked, []plan.Def{hand}), Partition: append(slices.Clip(p.classes), hand.ID), Order: byRank,
+		Input:     logical.Project(ranked, []plan.Def{hand}),
+		Partition: append(slices.Clip(p.classes), hand.ID),
+		Order:     byRank,
 	}
-	firstOfHand := addCall(hands, of(first, p.limit.Right), upToPeers, d.columns)
+	firstOfHand := addCall(hands, callOf(first, p.limit.Right), upToPeers, d.columns)
 
 	all := &plan.Window{Input: hands, Partition: p.classes, Order: byRank}
 	ranksBefore := plan.Frame{
@@ -69,9 +67,14 @@ func (d *distributor) expiry(p *prefixJoin, ranked plan.Node, rank *plan.Expr, c
 		Start: plan.FrameEdge{Bounded: true, Offset: -count},
 		End:   plan.FrameEdge{Bounded: true, Offset: -1},
 	}
-	lastOfAll := addCall(all, of(last, firstOfHand), ranksBefore, d.columns)
+	lastOfAll := addCall(all, callOf(last, firstOfHand), ranksBefore, d.columns)
 
 	hasEnough := plan.Predicate(">", rank, integer(count))
 	expiry := d.columns.Define("expiry", logical.Choose(hasEnough, lastOfAll, plan.Const(lastOfAll.Type, types.Null)))
 	return logical.Project(all, []plan.Def{expiry}), expiry.Ref()
+}
+
+// callOf is for a function whose result has its argument's type.
+func callOf(name string, value *plan.Expr) plan.AggCall {
+	return plan.AggCall{Func: name, Type: value.Type, Args: []*plan.Expr{value}}
 }

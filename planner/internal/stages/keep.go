@@ -1,6 +1,10 @@
 package stages
 
-import "github.com/zarrowdb/zarrow/internal/plan"
+import (
+	"slices"
+
+	"github.com/zarrowdb/zarrow/internal/plan"
+)
 
 // The charts of a dashboard aggregate or order the same joined and filtered rows, each in its own way. Only whole
 // stages are reused, so where those rows are few for the work that makes them, a stage ends with them.
@@ -20,14 +24,29 @@ func underLastStep(root plan.Node) plan.Node {
 		case *plan.Project, *plan.Filter, *plan.Limit, *plan.Window:
 		default:
 			join, isJoin := n.(*plan.Join)
-			isJoin = isJoin && join.PartnersWanted() == 0 // Otherwise it gives only what this query needs.
-			_, isScan := n.(*plan.Scan)                   // which under a sort has a better way: it skips most rows
+			isJoin = isJoin && mayServeOthers(join)
+			_, isScan := n.(*plan.Scan) // which under a sort has a better way: it skips most rows
 			if (isJoin && (aggregated || sorted)) || (isScan && aggregated) {
 				return n
 			}
 			return nil
 		}
 	}
+}
+
+// mayServeOthers leaves out a join that gives only the partners which one query wants. It also leaves out one that
+// pairs rows with no key, of which a single task may give any number before that is noticed.
+func mayServeOthers(j *plan.Join) bool {
+	pairsFreely := len(j.Keys) == 0 && j.Kind.ShowsRight() && !slices.ContainsFunc(j.Inputs(), isOneRow)
+	return j.PartnersWanted() == 0 && !pairsFreely
+}
+
+func isOneRow(n plan.Node) bool {
+	if project, ok := n.(*plan.Project); ok {
+		return isOneRow(project.Input)
+	}
+	aggregate, ok := n.(*plan.Aggregate)
+	return ok && aggregate.Keys == nil
 }
 
 // skipsMost reports whether a tree that markTop has given, if any, need read little of its scan.
@@ -72,7 +91,7 @@ func (d *distributor) keep(n plan.Node, want plan.ColSet) (plan.Node, distributi
 	if s.single || len(variants(input)) > 1 || !d.isWorthKeeping(n, want) {
 		return input, s
 	}
-	x := &exchange{input: input, scheme: plan.Kept, extra: extra}
+	x := &exchange{input: input, scheme: plan.Kept, extra: extra, isForOthers: true}
 	// A stage that reads partitions has other tasks in each query, so only its own partitions can be shared.
 	for _, equal := range s.keys {
 		ids := equal.Intersect(input.Output()).IDs()

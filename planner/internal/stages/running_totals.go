@@ -15,7 +15,11 @@ import (
 // withRunningTotals may return nil.
 func (d *distributor) withRunningTotals(n *plan.Aggregate) plan.Node {
 	below := pairsOf(n.Input, 0)
-	if below == nil || !d.hasManyPairs(below.join, 1) {
+	if below == nil {
+		return nil
+	}
+	hasManyPairs := d.hasManyPairs(below.join, 1)
+	if !hasManyPairs && len(below.join.Conds) == 0 {
 		return nil
 	}
 	top, _ := n.MapExprs(below.restate).(*plan.Aggregate)
@@ -32,7 +36,10 @@ func (d *distributor) withRunningTotals(n *plan.Aggregate) plan.Node {
 		}
 		mayFail := slices.ContainsFunc(top.Calls, mayOverflow) ||
 			slices.ContainsFunc(slices.DeleteFunc(top.Exprs(), isWithin(j.Left)), (*plan.Expr).MayFail)
-		if p := d.asPrefixJoin(j, groups, mayFail); p != nil {
+		// Totals of a few rows cost next to nothing, and spare much if the guess that they are few is wrong.
+		const fewRows = 1024
+		isCheap := d.estimator.Of(j.Right).Rows <= fewRows && !hasClasses(groups, j)
+		if p := d.asPrefixJoin(j, groups, mayFail); p != nil && (hasManyPairs || (isCheap && p.limit != nil)) {
 			return d.totalled(top, p)
 		}
 		return nil
@@ -96,8 +103,7 @@ func (d *distributor) totalled(top *plan.Aggregate, p *prefixJoin) plan.Node {
 	compared := p.limit.Right
 	steps.Keys = logical.Keys(plan.SetOf(p.classes...).Union(plan.SetOf(compared.Col)).IDs(), d.columns)
 	p.Right, totals.Order = totals, []plan.Order{p.order()}
-	next := plan.AggCall{Func: "lead", Type: compared.Type, Args: []*plan.Expr{compared}}
-	isLast := p.stopsBefore(addCall(totals, next, allRows, d.columns))
+	isLast := p.stopsBefore(addCall(totals, callOf("lead", compared), allRows, d.columns))
 	if hasClasses(plan.Exprs(result.Keys), p.Join) {
 		p.Conds = append(p.Conds, isLast)
 		return result

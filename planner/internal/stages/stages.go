@@ -55,7 +55,7 @@ func cutWithout(
 		Count:              plan.Unlimited,
 		CoordinatorOnly:    q.CoordinatorOnly,
 		BroadcastThreshold: options.BroadcastThreshold,
-		Shuffled:           map[int]func() (*plan.Query, error){},
+		Fallbacks:          map[int]plan.Fallback{},
 	}
 	d := &distributor{
 		Options: options, columns: q.Columns, estimator: estimator, shuffled: shuffled, offered: q.Offered,
@@ -94,11 +94,24 @@ func cutWithout(
 	for _, s := range result.Stages {
 		s.Columns = *q.Columns
 	}
+	cutAgain := func(options Options, shuffled []*plan.Join) func() (*plan.Query, error) {
+		return func() (again *plan.Query, err error) {
+			defer sqlerr.Recover(&err)
+			return cutWithout(original, estimator, options, shuffled), nil
+		}
+	}
 	for x, s := range c.stages {
 		if x.join != nil {
-			result.Shuffled[s.ID] = func() (again *plan.Query, err error) {
-				defer sqlerr.Recover(&err)
-				return cutWithout(original, estimator, options, append(slices.Clip(shuffled), x.join)), nil
+			result.Fallbacks[s.ID] = plan.Fallback{
+				Allowed: options.BroadcastThreshold, Change: "to shuffle a join, since its broadcast side",
+				Plan: cutAgain(options, append(slices.Clip(shuffled), x.join)),
+			}
+		} else if x.isForOthers {
+			keepingNone := options
+			keepingNone.KeepBytes = 0
+			result.Fallbacks[s.ID] = plan.Fallback{
+				Allowed: options.KeepBytes, Change: "to keep no rows for other queries, since they",
+				Plan: cutAgain(keepingNone, shuffled),
 			}
 		}
 	}
@@ -126,6 +139,8 @@ type exchange struct {
 	// pushedLimit is the stage's PushedLimit. join is set if it broadcasts a side that could be shuffled.
 	pushedLimit int64
 	join        *plan.Join
+	// isForOthers is set if it is there only so that other queries can reuse its rows.
+	isForOthers bool
 	// cols is what travels. Pruning fills it in, with extra though nothing reads that.
 	cols  []plan.ColID
 	extra plan.ColSet
