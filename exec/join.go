@@ -47,7 +47,7 @@ func (p *pipeline) newJoin(n *plan.Join, want []plan.ColID, emit vector.Emit) *j
 	if j.search.Branches() == nil && n.Keep == 0 {
 		j.search = n.SearchByDifference()
 	}
-	j.adapts = n.Best != nil || (!j.search.Exact && len(n.Tested()) > 0)
+	j.adapts = n.Best != nil || (n.Keep == 0 && !j.search.Exact && len(n.Tested()) > 0)
 	j.prepays = j.adapts && len(n.Keys) == 0
 	j.left, j.right = needed.Intersect(n.Left.Output()).IDs(), needed.Intersect(n.Right.Output()).IDs()
 	return j

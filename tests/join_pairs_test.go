@@ -44,6 +44,7 @@ func TestAsOfJoinsDoNotListAllPairsHoweverTheyAreWritten(t *testing.T) {
 			"from l left join r on @ left join r p on p.s = r.s) t where n in (0, 1)",
 		"select l.t - p.t from l join r p on p.k = l.k and p.t = (select max(t) from r where @)",
 		"select l.t - p.t from l join r p on p.k = l.k and p.t in (select max(t) from r where @)",
+		"select 2 * m::int from (select p.t in (select max(t) from r where @) m from l, r p) t where m",
 		"select l.t - p.t from l left join r p on p.t in (select t from r where @ order by t desc limit 1)",
 		"select l.t - p.t from l join r p on (p.k, p.t) = (select k, t from r where @ order by t desc limit 1)",
 		"select l.t - p.t from r p, l where p.k = l.k and p.t = (select max(t) from r where r.k = p.k and t < l.t)",
@@ -105,6 +106,8 @@ func TestAggregatesOverAnInequalityDoNotListAllPairs(t *testing.T) {
 		"select coalesce(sum(r.t / r.t), 0) + 0 * max(l.t) from l left join r on @ group by l.t",
 	)
 	expectEach(t, conn, "r.k = l.k", "300000 | 150000 | 150000", "select count(r.s) from l, r where @ group by l.t")
+	// The planner takes this side for one row.
+	expect(t, conn, "select count(*) from l, (select * from r where t / 999999 = 0) r where r.t < l.t", "44999850000")
 	expectEach(t, conn, "r.t <= l.t", "599999 | 1 | 150000",
 		"select count(l.s) from r, l where @ group by l.t, r.k",
 		"select (max(r.t) - min(r.t)) / 2 + 1 from l, r where @ group by l.t, r.k",
@@ -122,7 +125,7 @@ func TestRunningTotalsDoNotFailOnRowsThatAreInNoPair(t *testing.T) {
 	conn := withLongTables(t)
 	const early = "from (select * from l where t < 200000) l, r where r.t <= l.t"
 	expect(t, conn, "select sum(sign(1.0 / (r.t - 250000))) "+early, "-19999900000")
-	expect(t, conn, "select count(*) "+early+" and 1 / (r.t - 200000) + r.k = 0", "9999900001")
+	expect(t, conn, "select count(*) "+early+" and 1 / (r.t - 200000) + r.k < 1", "9999900001")
 	expect(t, conn, "select sum(case when r.t > 250000 then 1e308::float8 else 1 end) "+early, "19999900000")
 	expect(t, conn, "select count(*) from (select distinct on (l.t, r.k) 1 "+early+
 		" order by l.t, r.k, 300000 / (r.t - 250000)) t", "399997")

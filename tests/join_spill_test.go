@@ -162,3 +162,16 @@ func TestAJoinOfManyRegionsFreesTheBuffersOfEach(t *testing.T) {
 	expect(t, conn, "select count(*) from "+points+" a join "+points+" b on (a.x - b.x) ^ 2 + (a.y - b.y) ^ 2 < 1",
 		"1000000")
 }
+
+func TestTotalsAndClassesThatSpillAgreeWithThoseInMemory(t *testing.T) {
+	inMemory, servers := connect(t, serve(t).DSN()), serversThatSpill(t)
+	compareOnServers(t, servers, inMemory, sized(adaptiveTables, 700, 12000), *queries/2, func(random *rand.Rand) string {
+		if random.IntN(2) == 0 {
+			return classQuery(random)
+		}
+		return totalQuery(random, twoKeys)
+	})
+	// A condition on the left side must not make the join take its regions in any order but that of nearness.
+	expect(t, servers[0], `select sum(n) from (select count(b) n from generate_series(1, 3000) a
+		left join generate_series(1, 40000) b on a % 2 = 0 and b <= a * 10 group by a) t`, "22515000")
+}

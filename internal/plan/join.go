@@ -65,6 +65,7 @@ type Join struct {
 	Lateral bool
 	// If Keep is not 0, only so many partners of each left row are wanted, the first in the order Nearest.
 	// Its first key stands for the value that the search sorts by, and names a column of that. The join may give more.
+	// Any condition that the search does not serve must read only the left side.
 	Nearest []Order
 	Keep    int64
 	// Best takes the place of those where no sorted search gives that order.

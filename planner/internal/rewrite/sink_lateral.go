@@ -57,8 +57,7 @@ func (s *sinking) withKeysSunk(n plan.Node) plan.Node {
 // asInnerJoin restates "x IN (subquery)" as a join with the subquery's distinct values, whose keys are among the
 // conditions that it returns. It leaves any other join as it is.
 func (s *sinking) asInnerJoin(j *plan.Join) (_ *plan.Join, above conditions) {
-	isMark := plan.Column(j.Mark, plan.Boolean).Equal
-	if j.Kind != plan.Mark || !slices.ContainsFunc(s.above, isMark) {
+	if j.Kind != plan.Mark || !slices.ContainsFunc(s.above, plan.Column(j.Mark, plan.Boolean).Equal) {
 		return j, s.above
 	}
 	keys, rest := plan.SplitKeys(demandsOf(j), j.Uses().Minus(j.Right.Output()), j.Right.Output())
@@ -66,13 +65,14 @@ func (s *sinking) asInnerJoin(j *plan.Join) (_ *plan.Join, above conditions) {
 		return j, s.above
 	}
 	distinct := &plan.Aggregate{Input: j.Right}
-	above = slices.DeleteFunc(slices.Clone(s.above), isMark)
+	above = slices.Clone(s.above)
 	for _, key := range keys {
 		value := s.columns.Define(logical.Label(s.columns.Format(key.Right)), key.Right)
 		key.Right = value.Ref()
 		distinct.Keys, above = append(distinct.Keys, value), append(above, key.Cond())
 	}
-	return &plan.Join{Left: j.Left, Right: distinct, Lateral: true}, above
+	marked := logical.Project(distinct, []plan.Def{{ID: j.Mark, Expr: plan.True}})
+	return &plan.Join{Left: j.Left, Right: marked, Lateral: true}, above
 }
 
 // sunkBeside joins a subquery to its left side without the part of that which has some columns, and returns the

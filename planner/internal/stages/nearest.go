@@ -79,10 +79,10 @@ func (d *distributor) withOneRowPerGroup(n *plan.Aggregate) plan.Node {
 // withFirstOfEach serves a limit for each group.
 func (d *distributor) withFirstOfEach(n *plan.Limit) plan.Node {
 	count := n.Offset + n.Count
-	if n.Per == nil || n.Count <= 0 || count <= 0 {
+	sort, isSorted := n.Input.(*plan.Sort)
+	if n.Per == nil || !isSorted || n.Count <= 0 || count <= 0 {
 		return nil
 	}
-	sort, _ := n.Input.(*plan.Sort) // as logical.LimitPer builds it
 	wanted := firstRows{groups: logical.Map(n.Per, d.columns.Ref), order: d.sortKeys(orderInGroups(n)), count: count}
 	return over(n, over(sort, d.withFirstRows(sort.Input, wanted)))
 }

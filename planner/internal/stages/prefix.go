@@ -18,6 +18,8 @@ type prefixJoin struct {
 	inputs logical.Projection
 	// classes are the keys, and the groups that come from the right side.
 	classes []plan.ColID
+	// readsLeftTwice is set if the right rows are first reduced to those that have a partner.
+	readsLeftTwice bool
 }
 
 // asPrefixJoin takes a copy of a join, the groups of its pairs, and whether what else is computed for its right rows
@@ -41,7 +43,8 @@ func (d *distributor) asPrefixJoin(j *plan.Join, groups []*plan.Expr, mayFail bo
 		p.limit, limit.Right = &limit, d.columns.Ref(p.inputs.Column("", limit.Right))
 		ofLeft = append(ofLeft, p.admits(limit.Right))
 	}
-	if mayFail || filters != nil {
+	p.readsLeftTwice = mayFail || filters != nil
+	if p.readsLeftTwice {
 		keepPartnersOnly(j)
 	}
 	p.Conds, p.Keys = ofLeft, slices.Clone(j.Keys)

@@ -38,8 +38,9 @@ func (d *distributor) withRunningTotals(n *plan.Aggregate) plan.Node {
 			slices.ContainsFunc(slices.DeleteFunc(top.Exprs(), isWithin(j.Left)), (*plan.Expr).MayFail)
 		// Totals of a few rows cost next to nothing, and spare much if the guess that they are few is wrong.
 		const fewRows = 1024
-		isCheap := d.estimator.Of(j.Right).Rows <= fewRows && !hasClasses(groups, j)
-		if p := d.asPrefixJoin(j, groups, mayFail); p != nil && (hasManyPairs || (isCheap && p.limit != nil)) {
+		isSmall := d.estimator.Of(j.Right).Rows <= fewRows && !hasClasses(groups, j)
+		p := d.asPrefixJoin(j, groups, mayFail)
+		if p != nil && (hasManyPairs || (isSmall && p.limit != nil && !p.readsLeftTwice)) {
 			return d.totalled(top, p)
 		}
 		return nil
