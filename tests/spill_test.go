@@ -4,6 +4,7 @@ import (
 	"crypto/md5"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -175,6 +176,25 @@ func TestPlansAdaptToExactSizes(t *testing.T) {
 			t.Errorf("the plan does not say %q:\n%s", c[2], plan)
 		}
 		expect(t, conn, c[1], ask(t, plain, c[1]))
+	}
+}
+
+// Each share of a partition would index the other side's again.
+func TestASkewedPartitionIsSplitLessIfItsOtherSideIsLargeToo(t *testing.T) {
+	conn := connect(t, serve(t, "--cores", "2", "--set", "stage_reuse=off").DSN())
+	ask(t, conn, "set broadcast_threshold = 0")
+	shares := func(rightRows string) int {
+		plan := ask(t, conn, "explain analyze select count(b) from generate_series(1, 2000000) a left join "+
+			"generate_series(1, "+rightRows+") b on a / 9999999 = b / 9999999 and a between b and b + 1")
+		found := regexp.MustCompile(`split a partition of \S+ among (\d+) tasks`).FindStringSubmatch(plan)
+		if found == nil {
+			t.Fatalf("no partition was split:\n%s", plan)
+		}
+		count, _ := strconv.Atoi(found[1])
+		return count
+	}
+	if small, large := shares("1000"), shares("1500000"); small < 8 || large > 4 {
+		t.Errorf("there are %d shares beside a small side, and %d beside a large one", small, large)
 	}
 }
 

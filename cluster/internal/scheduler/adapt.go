@@ -111,9 +111,12 @@ func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
 		return tasks
 	}
 	each, total := sizes(parent)
-	target := max(slices.Sorted(slices.Values(each))[(len(each)-1)/2], total/int64(8*slots), maxTaskBytes)
+	usual := max(slices.Sorted(slices.Values(each))[(len(each)-1)/2], total/int64(8*slots), maxTaskBytes)
+	beside := st.sizesBeside(index)
 	for _, t := range tasks {
 		size := slices.Max(each[t.from:t.to])
+		// Each share reads the other inputs' partitions again. If those are large, it only pays to fill the slots.
+		target := max(usual, min(slices.Max(beside[t.from:t.to]), total/int64(2*slots)))
 		if size < 2*target {
 			split = append(split, t)
 			continue
@@ -140,6 +143,21 @@ func (st *stage) splitSkewed(tasks []task, slots int) (split []task) {
 		}
 	}
 	return split
+}
+
+// sizesBeside returns the bytes of each partition in all the partitioned inputs but one.
+func (st *stage) sizesBeside(index int) []int64 {
+	var others []*stage
+	for i, input := range st.plan.Inputs {
+		if i != index && input.Access == plan.OwnPartitions {
+			others = append(others, st.parents[i])
+		}
+	}
+	if others == nil {
+		return make([]int64, st.parents[index].plan.Partitioning.Count)
+	}
+	each, _ := sizes(others...)
+	return each
 }
 
 // stopAtLimit counts a stage's remaining tasks as done, and empty, once its leading ones have all the rows that its
