@@ -165,7 +165,8 @@ func TestAJoinOfManyRegionsFreesTheBuffersOfEach(t *testing.T) {
 
 func TestTotalsAndClassesThatSpillAgreeWithThoseInMemory(t *testing.T) {
 	inMemory, servers := connect(t, serve(t).DSN()), serversThatSpill(t)
-	compareOnServers(t, servers, inMemory, sized(adaptiveTables, 700, 12000), *queries/2, func(random *rand.Rand) string {
+	tables := sized(adaptiveTables, 700, 12000)
+	compareOnServers(t, servers, inMemory, tables, *queries/2, func(random *rand.Rand) string {
 		if random.IntN(2) == 0 {
 			return classQuery(random)
 		}

@@ -28,7 +28,7 @@ import (
 
 // version is raised by any change to the messages, the encoding of plans, the hash of rows or the meaning of a
 // function. It is a variable so that the linker can set it, as a test of rolling upgrades does.
-var version = "13"
+var version = "14"
 
 // Version returns the protocol's version. Only processes that have the same version work together.
 func Version() string { return version }
