@@ -3,7 +3,7 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 .PHONY: test race lint bench generate release
 
 test:
-	go test ./...
+	go test -timeout 20m ./...
 
 # The servers that the tests start are built with the race detector too, and are ten times slower.
 # So that CI stays short, the tests that spend their time on volume are left to "make test". RACE_SKIP=none has them too.

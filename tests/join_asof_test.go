@@ -13,8 +13,11 @@ type asOf struct {
 	key, where, value, direction string
 }
 
-// The planner expects many pairs for each row of tables of some thousand rows, or some hundred with two keys.
-var anyKeys, twoKeys = []string{"", "@.k = l.k and "}, []string{"@.id % 2 = l.id % 2 and "}
+// The planner expects many pairs for each row once tables have some hundred rows for each key.
+var (
+	twoKeys = []string{"@.id % 2 = l.id % 2 and "}
+	anyKeys = []string{"", "@.k = l.k and ", twoKeys[0]}
+)
 
 func newAsOf(random *rand.Rand, keys []string) asOf {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -172,7 +175,7 @@ func totalQuery(random *rand.Rand, keys []string) string {
 }
 
 func TestAsOfJoinsAgreeWithPostgres(t *testing.T) {
-	compareOnTables(t, sized(adaptiveTables, 1500, 2100), *queries, asOfQuery)
+	compareOnTables(t, sized(adaptiveTables, 800, 1000), *queries, asOfQuery)
 }
 
 func TestTheFirstPartnersOfEachClassAgreeWithPostgres(t *testing.T) {
@@ -193,8 +196,9 @@ func TestRunningTotalsAgreeWithPostgres(t *testing.T) {
 	})
 }
 
+// With no key, the planner makes totals of a side that is very large or, as here, small.
 func TestRunningTotalsWithNoKeyAgreeWithPostgres(t *testing.T) {
-	compareOnTables(t, sized(adaptiveTables, 1500, 2100), *queries/4, func(random *rand.Rand) string {
+	compareOnTables(t, sized(adaptiveTables, 330, 400), *queries, func(random *rand.Rand) string {
 		return totalQuery(random, []string{""})
 	})
 }

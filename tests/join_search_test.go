@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -224,7 +225,12 @@ func compareOnServers(
 		q, settings := sample.Query{SQL: generate(random)}, randomSettings(random)
 		conn := servers[s%uint64(len(servers))]
 		ask(t, conn, settings)
-		if diff := difference(rowsOf(t, conn, q), rowsOf(t, reference, q)); diff != "" {
+		var want []string
+		var beside sync.WaitGroup
+		beside.Go(func() { want = rowsOf(t, reference, q) })
+		got := rowsOf(t, conn, q)
+		beside.Wait()
+		if diff := difference(got, want); diff != "" {
 			t.Errorf("seed %d: %s\n%s;\n%s", s, diff, settings, q.SQL)
 		}
 	}
