@@ -144,7 +144,7 @@ func (n *Join) combined(first, second []Search) (both []Search) {
 // are few where most values are the same.
 func (n *Join) SearchByDifference() Search {
 	for _, cond := range n.Conds {
-		if q, ok := AsComparison(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok && q.IsDifference() {
+		if q, ok := asComparison(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok && q.IsDifference() {
 			return Search{Sorted: []Inequality{q}, Exact: len(n.Conds) == 1}
 		}
 	}
@@ -163,7 +163,7 @@ func withoutTry(cond *Expr) *Expr {
 func (n *Join) searchOf(conds []*Expr) (s Search) {
 	var all []Inequality
 	for _, cond := range conds {
-		if q, ok := n.Inequality(withoutTry(cond)); ok {
+		if q, ok := AsInequality(withoutTry(cond), n.Left.Output(), n.Right.Output()); ok {
 			all = append(all, q)
 		}
 	}
@@ -243,14 +243,14 @@ func (n *Join) oneSided(conds []*Expr) (keys []JoinKey) {
 	return keys
 }
 
-// Inequality reads a condition that is a <, <=, > or >= of the sides.
-func (n *Join) Inequality(cond *Expr) (Inequality, bool) {
-	q, ok := AsComparison(cond, n.Left.Output(), n.Right.Output())
+// AsInequality reads a condition that is a <, <=, > or >= of a value of some columns and one of others.
+func AsInequality(cond *Expr, left, right ColSet) (Inequality, bool) {
+	q, ok := asComparison(cond, left, right)
 	return q, ok && !q.IsDifference()
 }
 
-// AsComparison reads a condition that compares a value of some columns with one of others, but for an equality.
-func AsComparison(cond *Expr, left, right ColSet) (Inequality, bool) {
+// asComparison also reads a <>.
+func asComparison(cond *Expr, left, right ColSet) (Inequality, bool) {
 	if cond.Op != OpCall || !slices.Contains([]string{"<", "<=", ">", ">=", "<>"}, cond.Func) || cond.IsVolatile() {
 		return Inequality{}, false
 	}

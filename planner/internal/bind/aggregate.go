@@ -59,7 +59,7 @@ func (g *grouping) add(b *binder) adder {
 		if i >= 0 {
 			return g.calls[i].Ref()
 		}
-		call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), call.Type)
+		call.ID = logical.ResultOf(call, b.columns)
 		g.calls = append(g.calls, call)
 		return call.Ref()
 	}

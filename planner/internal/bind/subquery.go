@@ -150,7 +150,7 @@ func isGlobalAggregate(n plan.Node) bool {
 
 func (b *binder) newCall(name string, result types.Type, args ...*plan.Expr) plan.AggCall {
 	call := plan.AggCall{Type: result, Func: name, Args: args}
-	call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), result)
+	call.ID = logical.ResultOf(call, b.columns)
 	return call
 }
 

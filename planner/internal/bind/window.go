@@ -131,7 +131,7 @@ func (w *window) add(b *binder, frame plan.Frame) adder {
 		if i := w.index.Find(w.calls, plan.WindowCall{AggCall: call}, isSame); i >= 0 {
 			return w.calls[i].Ref()
 		}
-		call.ID = b.columns.Add(logical.Label(b.columns.FormatCall(call)), call.Type)
+		call.ID = logical.ResultOf(call, b.columns)
 		w.calls = append(w.calls, plan.WindowCall{AggCall: call, Frame: frame})
 		return call.Ref()
 	}

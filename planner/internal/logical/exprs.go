@@ -78,6 +78,11 @@ func Label(text string) string {
 	return text
 }
 
+// ResultOf adds the column for a call's result, and names it after the call.
+func ResultOf(call plan.AggCall, columns *plan.Columns) plan.ColID {
+	return columns.Add(Label(columns.FormatCall(call)), call.Type)
+}
+
 // Replacements maps each defined column to its expression.
 func Replacements(defs []plan.Def) map[plan.ColID]*plan.Expr {
 	with := make(map[plan.ColID]*plan.Expr, len(defs))

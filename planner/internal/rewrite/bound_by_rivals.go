@@ -115,7 +115,7 @@ func (r *rivals) bounded(left plan.Node, beats plan.Inequality, conds conditions
 	if !isAtHand || !read.Within(others) || !needsDomain(rows, read) || extreme.Aggregate() == nil {
 		return nil
 	}
-	extreme.ID = r.columns.Add(logical.Label(r.columns.FormatCall(extreme)), extreme.Type)
+	extreme.ID = logical.ResultOf(extreme, r.columns)
 	subquery, bound := r.unlessNullsPass(&plan.Aggregate{Input: rows, Calls: []plan.AggCall{extreme}}, extreme.Ref())
 	isBeaten := plan.Predicate(beats.Outcome.Operator(), bound, beats.Left)
 	mayWin := plan.Or(logical.IsNull(bound), logical.IsNull(beats.Left), logical.Not(isBeaten))
@@ -171,8 +171,8 @@ func sufficientInequality(cond *plan.Expr, rival plan.ColSet) (plan.Inequality, 
 		q, ok := sufficientInequality(otherwise, rival)
 		return q, ok && q.Outcome&function.Equal == 0 && isEqual.Equal(plan.Predicate("=", otherwise.Args...))
 	default:
-		q, ok := plan.AsComparison(cond, plan.Uses(cond).Minus(rival), rival)
-		return q, ok && !q.IsDifference() && !q.Right.MayFail()
+		q, ok := plan.AsInequality(cond, plan.Uses(cond).Minus(rival), rival)
+		return q, ok && !q.Right.MayFail()
 	}
 	return plan.Inequality{}, false
 }

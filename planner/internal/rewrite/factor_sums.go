@@ -96,7 +96,7 @@ func (f *sumFamily) define(columns *plan.Columns) {
 	for _, name := range []string{function.Sum, function.Count, "min", "max"} {
 		call := plan.AggCall{Func: name, Args: []*plan.Expr{f.integer}}
 		call.Type, _ = call.Aggregate().Result(plan.Describe(call.Args)) // Each of them takes any integer.
-		call.ID = columns.Add(logical.Label(columns.FormatCall(call)), call.Type)
+		call.ID = logical.ResultOf(call, columns)
 		f.calls = append(f.calls, call)
 	}
 }

@@ -234,7 +234,7 @@ func (s *splitter) add(call plan.AggCall) *plan.Expr {
 			return other.Ref()
 		}
 	}
-	call.ID = s.columns.Add(logical.Label(s.columns.FormatCall(call)), call.Type)
+	call.ID = logical.ResultOf(call, s.columns)
 	s.early.Calls = append(s.early.Calls, call)
 	return call.Ref()
 }

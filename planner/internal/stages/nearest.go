@@ -126,12 +126,15 @@ func over(n, input plan.Node) plan.Node {
 
 // withFirstRows returns a tree that gives at least the wanted rows of n, or nil.
 func (d *distributor) withFirstRows(n plan.Node, wanted firstRows) plan.Node {
-	for p := pairsOf(n, 0); p != nil; p = pairsOf(n, p.lookups+1) {
+	for lookups := 0; ; lookups++ {
+		p := pairsOf(n, lookups)
+		if p == nil {
+			return nil
+		}
 		if better := d.withFirstPairs(p, wanted); better != nil {
 			return better
 		}
 	}
-	return nil
 }
 
 func (d *distributor) withFirstPairs(p *pairs, wanted firstRows) plan.Node {

@@ -36,9 +36,8 @@ func (d *distributor) listFewerPairs(n plan.Node) plan.Node {
 type pairs struct {
 	// join also tests the filters' conditions. Those that may fail stand above a join, which only tries them.
 	join *plan.Join
-	// above has the other operators, from the lowest up, of which so many are lookups.
-	above   []plan.Node
-	lookups int
+	// above has the other operators, from the lowest up.
+	above []plan.Node
 	// defs says what the projections compute, unless that is large or volatile.
 	defs map[plan.ColID]*plan.Expr
 }
@@ -54,7 +53,7 @@ func pairsOf(n plan.Node, lookups int) (p *pairs) {
 			p = pairsOf(n.Left, lookups-1)
 		}
 		if p != nil {
-			p.above, p.lookups = append(p.above, n), lookups
+			p.above = append(p.above, n)
 		}
 	case *plan.Project:
 		p = pairsOf(n.Input, lookups)

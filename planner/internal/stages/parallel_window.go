@@ -82,7 +82,7 @@ func (r *rangeWindow) addCall(calls *[]plan.WindowCall, call plan.WindowCall) *p
 			return known.Ref()
 		}
 	}
-	call.ID = r.columns.Add(logical.Label(r.columns.FormatCall(call.AggCall)), call.Type)
+	call.ID = logical.ResultOf(call.AggCall, r.columns)
 	*calls = append(*calls, call)
 	return call.Ref()
 }

@@ -35,7 +35,7 @@ func (d *distributor) asPrefixJoin(j *plan.Join, groups []*plan.Expr, mayFail bo
 	_, groups = logical.Partition(groups, isWithin(j.Left))
 	mayFail = mayFail || slices.ContainsFunc(groups, (*plan.Expr).MayFail)
 	if mixed != nil {
-		limit, ok := j.Inequality(mixed[0])
+		limit, ok := plan.AsInequality(mixed[0], j.Left.Output(), j.Right.Output())
 		if !ok {
 			return nil
 		}
@@ -117,7 +117,7 @@ func (p *prefixJoin) stopsBefore(value *plan.Expr) *plan.Expr {
 
 // addCall adds a call to a window, and returns its result.
 func addCall(w *plan.Window, call plan.AggCall, frame plan.Frame, columns *plan.Columns) *plan.Expr {
-	call.ID = columns.Add(logical.Label(columns.FormatCall(call)), call.Type)
+	call.ID = logical.ResultOf(call, columns)
 	w.Calls = append(w.Calls, plan.WindowCall{AggCall: call, Frame: frame})
 	return call.Ref()
 }

@@ -88,7 +88,7 @@ func (d *distributor) totalled(top *plan.Aggregate, p *prefixJoin) plan.Node {
 	steps := &plan.Aggregate{Input: p.rows(), Keys: logical.Keys(p.classes, d.columns)}
 	totals := &plan.Window{Input: steps, Partition: p.classes}
 	result := p.restated(top, func(call plan.AggCall) *plan.Expr {
-		call.ID = d.columns.Add(logical.Label(d.columns.FormatCall(call)), call.Type)
+		call.ID = logical.ResultOf(call, d.columns)
 		steps.Calls = append(steps.Calls, call)
 		if p.limit == nil {
 			return call.Ref()
